@@ -1,0 +1,1 @@
+//! Internal to wavelift, with no stable interface: finds missing waits and wait states

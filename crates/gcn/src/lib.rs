@@ -1,0 +1,1 @@
+//! Internal to wavelift, with no stable interface: machine code for GCN, RDNA and CDNA

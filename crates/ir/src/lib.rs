@@ -1,0 +1,1 @@
+//! Internal to wavelift, with no stable interface: the SSA form and its analyses

@@ -1,0 +1,1 @@
+//! Internal to wavelift, with no stable interface: processors, instructions and their encodings

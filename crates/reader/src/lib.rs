@@ -1,0 +1,1 @@
+//! Internal to wavelift, with no stable interface: the reader of LLVM IR

@@ -1,0 +1,1 @@
+//! A compiler back end, assembler and simulator for AMD GPUs

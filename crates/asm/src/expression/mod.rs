@@ -1,0 +1,36 @@
+//! Expressions, with the GNU assembler's operators and precedence.
+//!
+//! An expression is read into postfix steps, and constants fold as they are read. What is left is kept in the symbol
+//! table until its labels are known.
+
+mod operator;
+mod parse;
+
+use crate::error::Span;
+use crate::symbols::SymbolId;
+pub use operator::{Binary, Unary};
+
+/// What an operand turned out to be.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Value {
+    Integer(i64),
+    Float(f64),
+    /// Depends on a label, a name that is defined later or elsewhere, or a relocation such as `table@rel32@lo+4`.
+    Deferred(Expression),
+}
+
+/// A deferred expression: a range of steps in the symbol table, and where it was written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Expression {
+    pub(crate) start: u32,
+    pub(crate) end: u32,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Step {
+    Constant(i64),
+    Symbol(SymbolId),
+    Unary(Unary),
+    Binary(Binary),
+}

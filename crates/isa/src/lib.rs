@@ -1,1 +1,19 @@
-//! Internal to wavelift, with no stable interface: processors, instructions and their encodings
+//! What the hardware is: processors and their features, operations, and instructions with their encodings.
+
+mod modifiers;
+mod operand;
+mod target;
+
+pub use modifiers::{Cache, Dpp, Flags, MatrixControl, Modifiers, OP_SEL_DST, OutputModifier};
+pub use modifiers::{Sdwa, SdwaSelect, SdwaUnused};
+pub use operand::{Inline, Operand, Reg, RegRange, ValueType};
+pub use target::{Feature, Features, Generation, Processor, Setting, Target, TargetError};
+
+/// The candidate that `word` is most likely a misspelling of, if any is close.
+pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let limit = (word.len() / 3).clamp(1, 4);
+    let word = word.to_ascii_lowercase();
+    let plausible = candidates.into_iter().filter(|candidate| candidate.len().abs_diff(word.len()) <= limit);
+    let scored = plausible.map(|candidate| (strsim::osa_distance(&word, &candidate.to_ascii_lowercase()), candidate));
+    scored.filter(|&(distance, _)| distance <= limit).min_by_key(|&(distance, _)| distance).map(|(_, name)| name)
+}

@@ -1,0 +1,211 @@
+//! One machine instruction, with its operands placed by role: the same in every form and on every generation.
+
+use crate::{Category, Flags, Form::*, Generation, Implicit, Modifiers, Op, Operand, Reg, RegRange};
+use crate::{SdwaUnused, Target, Traits};
+
+/// Where memory instructions keep their operands in [`Inst::src`]. The result is `dst[0]`.
+///
+/// An absent operand (`off`) is [`Operand::None`], and so is an absent scalar offset of a scalar load.
+pub mod slot {
+    /// The vector address, index or offset.
+    pub const ADDRESS: usize = 0;
+    /// What a store or an atomic writes. A buffer or image atomic returns its result in the same registers.
+    pub const DATA: usize = 1;
+    /// The second data operand of LDS instructions, in the order of the text.
+    pub const DATA2: usize = 2;
+    /// The scalar base address, or the resource descriptor.
+    pub const BASE: usize = 3;
+    pub const SOFFSET: usize = 4;
+    pub const SAMPLER: usize = 5;
+}
+
+/// Which of an operation's encodings is meant.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Form {
+    /// The operation's own format: the short one where it has one, else VOP3, VOP3P or whatever its unit uses.
+    #[default]
+    Native,
+    /// The 64-bit form of a VOP1, VOP2, VOPC or VINTRP operation. For any other this is the same as `Native`.
+    Vop3,
+    Sdwa,
+    /// The native format with DPP, be that short, VOP3 or VOP3P.
+    Dpp16,
+    Dpp8,
+    Vop3Dpp16,
+    Vop3Dpp8,
+    /// A VOPD pair whose second operation this is. See [`Inst::pair`] and [`Inst::halves`].
+    Dual(Op),
+}
+
+impl Form {
+    pub const fn is_dpp16(self) -> bool {
+        matches!(self, Dpp16 | Vop3Dpp16)
+    }
+
+    pub const fn is_dpp8(self) -> bool {
+        matches!(self, Dpp8 | Vop3Dpp8)
+    }
+
+    pub const fn is_dpp(self) -> bool {
+        self.is_dpp16() || self.is_dpp8()
+    }
+}
+
+/// The addresses of an image instruction after `src[ADDRESS]`, when they are not one tuple (NSA).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct ExtraAddresses {
+    vgprs: [u8; ExtraAddresses::CAPACITY],
+    /// Four bits for each address; zero ends the list.
+    dwords: [u8; ExtraAddresses::CAPACITY / 2],
+}
+
+impl ExtraAddresses {
+    pub const CAPACITY: usize = 12;
+
+    /// Appends VGPRs. There must be room, and at most 15 of them.
+    pub fn push(&mut self, address: RegRange) {
+        let index = self.len();
+        self.vgprs[index] = address.first.index() as u8;
+        self.dwords[index / 2] |= address.dwords << (index % 2 * 4);
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = RegRange> {
+        let range = |(index, &vgpr): (usize, &u8)| {
+            RegRange::new(Reg::vgpr(vgpr.into()), self.dwords[index / 2] >> (index % 2 * 4) & 0xf)
+        };
+        self.vgprs.iter().enumerate().map(range).take_while(|range| range.dwords != 0)
+    }
+
+    pub fn len(&self) -> usize {
+        self.iter().count()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.dwords[0] == 0
+    }
+}
+
+/// An instruction.
+///
+/// - ALU sources stand in `src[0..3]`, and an export's in `src[0..4]`. Memory instructions use [`slot`].
+/// - A comparison writes `dst[0]`; from GFX10 on `v_cmpx` has none. A carry goes out to `dst[1]`, and a carry or a
+///   select mask comes in from `src[2]`. Short forms name VCC there too.
+/// - An accumulator, as of `v_fmac`, stands in `src[2]` as well as in `dst[0]`.
+/// - `v_fmaak` has its literal in `src[2]`, and `v_fmamk` in `src[1]`.
+/// - `s_cmpk`, `s_setreg` and `s_waitcnt_vscnt` have their register or literal in `src[0]`.
+/// - `v_swap` and its kin have their second register in both `src[0]` and `dst[1]`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Inst {
+    pub op: Op,
+    pub form: Form,
+    pub dst: [Operand; 2],
+    pub src: [Operand; Inst::MAX_SOURCES],
+    pub mods: Modifiers,
+    pub extra_addresses: ExtraAddresses,
+}
+
+impl Inst {
+    pub const MAX_SOURCES: usize = 6;
+
+    /// The operation in its native form, with no operands and with neutral modifiers.
+    #[inline]
+    pub fn new(op: Op) -> Inst {
+        Inst {
+            op,
+            form: Native,
+            dst: [Operand::None; 2],
+            src: [Operand::None; Inst::MAX_SOURCES],
+            mods: op.neutral_modifiers(),
+            extra_addresses: ExtraAddresses::default(),
+        }
+    }
+
+    /// As [`Inst::new`], with the first destinations and sources filled in.
+    #[inline]
+    pub fn with_operands(op: Op, dst: &[Operand], src: &[Operand]) -> Inst {
+        let mut inst = Inst::new(op);
+        inst.dst[..dst.len()].copy_from_slice(dst);
+        inst.src[..src.len()].copy_from_slice(src);
+        inst
+    }
+
+    /// A SOPP instruction such as `s_nop 3`.
+    #[inline]
+    pub fn with_simm16(op: Op, simm16: u16) -> Inst {
+        let mut inst = Inst::new(op);
+        inst.mods.simm16 = simm16;
+        inst
+    }
+
+    /// Joins two instructions into a VOPD pair, which keeps the second in `dst[1]` and `src[3..6]`.
+    pub fn pair(x: &Inst, y: &Inst) -> Inst {
+        let src = [x.src[0], x.src[1], x.src[2], y.src[0], y.src[1], y.src[2]];
+        Inst { form: Dual(y.op), dst: [x.dst[0], y.dst[0]], src, ..Inst::new(x.op) }
+    }
+
+    /// The two instructions of a VOPD pair. Both read their sources before either writes.
+    pub fn halves(&self) -> Option<[Inst; 2]> {
+        let Dual(second) = self.form else { return None };
+        let x = Inst::with_operands(self.op, &self.dst[..1], &self.src[..3]);
+        Some([x, Inst::with_operands(second, &self.dst[1..], &self.src[3..])])
+    }
+
+    /// The instruction's literal, if it has one.
+    #[inline]
+    pub fn literal(&self) -> Option<u32> {
+        self.src.iter().find_map(|operand| if let Operand::Literal(value) = operand { Some(*value) } else { None })
+    }
+
+    /// Visits every register that is read, implicit ones included. One may come twice; NULL never comes.
+    ///
+    /// A destination counts when the result depends on it or leaves part of it in place by design (`v_writelane`,
+    /// `d16` loads, SDWA with `UNUSED_PRESERVE`), but not for the sake of inactive lanes or of a 16-bit result.
+    #[inline]
+    pub fn for_each_read(&self, target: &Target, mut visit: impl FnMut(RegRange)) {
+        let info = self.op.info();
+        visit_registers(&self.src, &mut visit);
+        self.extra_addresses.iter().for_each(&mut visit);
+        let preserves = self.form == Sdwa && self.mods.sdwa.dst_unused == SdwaUnused::Preserve;
+        if info.traits.contains(Traits::READS_DST) || preserves && self.dst[0].is_vgpr() {
+            visit_registers(&self.dst[..1], &mut visit);
+        }
+        visit_implicit(self.implicit_reads(target), target, &mut visit);
+    }
+
+    /// Visits every register that is written, implicit ones included. NULL never comes.
+    #[inline]
+    pub fn for_each_write(&self, target: &Target, mut visit: impl FnMut(RegRange)) {
+        visit_registers(&self.dst, &mut visit);
+        visit_implicit(self.op.info().implicit_writes, target, &mut visit);
+    }
+
+    /// The operation's implicit reads, and M0 where the generation or a modifier brings it in.
+    #[inline]
+    pub fn implicit_reads(&self, target: &Target) -> Implicit {
+        let info = self.op.info();
+        let bounds_lds = target.generation() < Generation::Gfx9 && info.category == Category::Lds && info.access.is_some();
+        let reads_m0 = bounds_lds || self.mods.flags.intersects(Flags::GDS | Flags::LDS | Flags::ROW_EN);
+        if reads_m0 { info.implicit_reads | Implicit::M0 } else { info.implicit_reads }
+    }
+}
+
+#[inline]
+fn visit_registers(operands: &[Operand], visit: &mut impl FnMut(RegRange)) {
+    operands.iter().filter_map(|operand| operand.range()).filter(|range| range.first != Reg::NULL).for_each(visit);
+}
+
+#[inline]
+fn visit_implicit(implicit: Implicit, target: &Target, visit: &mut impl FnMut(RegRange)) {
+    let mask = target.mask_dwords();
+    let registers = [
+        (Implicit::EXEC, RegRange::new(Reg::EXEC, mask)),
+        (Implicit::SCC, RegRange::new(Reg::SCC, 1)),
+        (Implicit::VCC, RegRange::new(Reg::VCC, mask)),
+        (Implicit::M0, RegRange::new(Reg::M0, 1)),
+    ];
+    for (flag, range) in registers {
+        if implicit.contains(flag) {
+            visit(range);
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! Everything in an instruction that is neither its operation nor an operand.
+
+use bitflags::bitflags;
+
+/// The bit of `op_sel` that picks the half of the destination.
+pub const OP_SEL_DST: u8 = 1 << 3;
+
+/// Masks have bit `i` for `src[i]`. Each field means what it means to the hardware, and is zero when unused.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Modifiers {
+    /// Also `neg_lo` of packed instructions.
+    pub neg: u8,
+    /// Mixed-precision instructions keep their `abs` here, though it is encoded in the place of `neg_hi`.
+    pub abs: u8,
+    pub neg_hi: u8,
+    /// Picks the high half of a 16-bit operand, in every form that can; [`OP_SEL_DST`] is for the destination.
+    /// It also holds `byte_sel`, `index_key`, and the `fi` and `bound_ctrl` of `v_permlane16`, as they are encoded.
+    pub op_sel: u8,
+    /// Plain packed arithmetic has all three bits set, as [`Inst::new`](crate::Inst::new) leaves them.
+    pub op_sel_hi: u8,
+    pub clamp: bool,
+    pub omod: OutputModifier,
+    pub flags: Flags,
+    pub cache: Cache,
+    /// In bytes, also for scalar loads of GFX6 and GFX7. With two LDS addresses it is `offset0`, in elements.
+    pub offset: i32,
+    pub offset1: u8,
+    /// The immediate of SOPK and SOPP instructions; a branch counts dwords from the next instruction.
+    /// Also the message of `s_sendmsg_rtn`, the mode of `s_set_gpr_idx_on`, the first operand of the probes and
+    /// prefetches, and the truth table of `v_bitop3`.
+    pub simm16: u16,
+    pub dpp: Dpp,
+    pub sdwa: Sdwa,
+    /// The components that an image instruction moves.
+    pub dmask: u8,
+    /// The kind of image, from GFX10 on.
+    pub dim: u8,
+    /// The format of a typed buffer access, as the generation encodes it.
+    pub format: u8,
+    pub export_target: u8,
+    /// The attribute and its channel, for interpolation and parameter loads.
+    pub attribute: u8,
+    pub channel: u8,
+    /// `wait_exp` of VINTERP instructions, and `wait_vdst` of LDSDIR instructions.
+    pub wait: u8,
+    pub matrix: MatrixControl,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum OutputModifier {
+    #[default]
+    None,
+    Mul2,
+    Mul4,
+    Div2,
+}
+
+bitflags! {
+    /// Single bits, named as in assembly text.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Flags: u32 {
+        const OFFEN = 1 << 0;
+        const IDXEN = 1 << 1;
+        const ADDR64 = 1 << 2;
+        const TFE = 1 << 3;
+        const LDS = 1 << 4;
+        const GDS = 1 << 5;
+        const LWE = 1 << 6;
+        const UNORM = 1 << 7;
+        const DA = 1 << 8;
+        const R128 = 1 << 9;
+        const A16 = 1 << 10;
+        const D16 = 1 << 11;
+        const DONE = 1 << 12;
+        const COMPR = 1 << 13;
+        const VM = 1 << 14;
+        const ROW_EN = 1 << 15;
+        const HIGH = 1 << 16;
+        const WAIT_VM_VSRC = 1 << 17;
+        const NV = 1 << 18;
+    }
+}
+
+bitflags! {
+    /// The cache policy. The values are those of the `aux` argument of LLVM's buffer intrinsics.
+    ///
+    /// Bit 0 also makes an atomic return the old value. The encoder sets it for an atomic that has a `dst[0]`.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Cache: u8 {
+        const GLC = 1;
+        const SLC = 2;
+        const DLC = 4;
+        const SCC = 16;
+        // CDNA3's names.
+        const SC0 = 1;
+        const NT = 2;
+        const SC1 = 16;
+        // GFX12's two fields.
+        const TH = 7;
+        const SCOPE = 3 << 3;
+    }
+}
+
+impl Cache {
+    /// GFX12's policy: a temporal hint, and a scope from 0 (compute unit) to 3 (system).
+    pub const fn with_hint_and_scope(hint: u8, scope: u8) -> Cache {
+        Cache::from_bits_retain(hint | scope << 3)
+    }
+
+    pub const fn hint(self) -> u8 {
+        self.bits() & Cache::TH.bits()
+    }
+
+    pub const fn scope(self) -> u8 {
+        (self.bits() & Cache::SCOPE.bits()) >> 3
+    }
+}
+
+/// Which lane the first source comes from. Only the DPP forms read it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Dpp {
+    /// `dpp_ctrl` as it is encoded, or for DPP8 eight lane numbers of three bits each.
+    pub control: u32,
+    pub row_mask: u8,
+    pub bank_mask: u8,
+    pub bound_ctrl: bool,
+    pub fetch_inactive: bool,
+}
+
+/// Which part of each register is used. Only the SDWA form reads it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Sdwa {
+    pub dst_sel: SdwaSelect,
+    pub dst_unused: SdwaUnused,
+    pub src_sel: [SdwaSelect; 2],
+    /// The sources that are extended with their sign.
+    pub sext: u8,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum SdwaSelect {
+    Byte0,
+    Byte1,
+    Byte2,
+    Byte3,
+    Word0,
+    Word1,
+    #[default]
+    Dword,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum SdwaUnused {
+    #[default]
+    Pad,
+    SignExtend,
+    Preserve,
+}
+
+/// The broadcast and swizzle controls of MFMA instructions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct MatrixControl {
+    pub cbsz: u8,
+    pub abid: u8,
+    /// For the double-precision instructions of CDNA3 these bits negate the sources.
+    pub blgp: u8,
+}

@@ -1,0 +1,186 @@
+//! A processor together with the settings that code for it is built under.
+
+mod feature;
+mod occupancy;
+mod processor;
+
+use std::fmt;
+
+pub use feature::{Feature, Features};
+pub use processor::{Generation, Processor};
+
+use crate::nearest;
+
+/// The state of `xnack` or `sramecc` that code may meet. A processor without the feature has it `Off`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Setting {
+    Any,
+    On,
+    Off,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Target {
+    processor: &'static Processor,
+    features: Features,
+    generation: Generation,
+    wave_size: u8,
+    xnack: Setting,
+    sramecc: Setting,
+    cumode: bool,
+    tgsplit: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum TargetError {
+    #[error("unknown processor '{name}'{}", suggest(*.nearest))]
+    UnknownProcessor { name: String, nearest: Option<&'static str> },
+    #[error("unknown feature '{name}'{}", suggest(*.nearest))]
+    UnknownFeature { name: String, nearest: Option<&'static str> },
+    #[error("'{0}' is no part of a target ID; expected xnack+, xnack-, sramecc+ or sramecc-")]
+    BadSetting(String),
+    #[error("{processor} does not support {feature}")]
+    Unsupported { processor: &'static str, feature: &'static str },
+}
+
+fn suggest(nearest: Option<&str>) -> String {
+    nearest.map(|name| format!("; did you mean '{name}'?")).unwrap_or_default()
+}
+
+/// What `--mattr` takes besides the names of [`Feature`]s.
+const MODES: [&str; 6] = ["wavefrontsize32", "wavefrontsize64", "xnack", "sramecc", "cumode", "tgsplit"];
+
+impl Target {
+    /// The processor with its default settings.
+    pub fn new(processor: &'static Processor) -> Target {
+        let setting = |feature| if processor.features.has(feature) { Setting::Any } else { Setting::Off };
+        let is_rdna = processor.generation >= Generation::Gfx10;
+        Target {
+            processor,
+            features: processor.features,
+            generation: processor.generation,
+            wave_size: if is_rdna { 32 } else { 64 },
+            xnack: setting(Feature::XnackSupport),
+            sramecc: setting(Feature::SrameccSupport),
+            cumode: !is_rdna,
+            tgsplit: false,
+        }
+    }
+
+    /// Reads a target ID such as `gfx942:sramecc+:xnack-`, and a list such as `+wavefrontsize64,-cumode`.
+    pub fn parse(id: &str, attributes: &str) -> Result<Target, TargetError> {
+        let mut parts = id.split(':');
+        let name = parts.next().unwrap_or_default();
+        let unknown = || TargetError::UnknownProcessor { name: name.into(), nearest: Processor::nearest_name(name) };
+        let mut target = Target::new(Processor::named(name).ok_or_else(unknown)?);
+        for part in parts {
+            let (mode, enable, support) = match part {
+                "xnack+" | "xnack-" => ("xnack", part.ends_with('+'), Feature::XnackSupport),
+                "sramecc+" | "sramecc-" => ("sramecc", part.ends_with('+'), Feature::SrameccSupport),
+                _ => return Err(TargetError::BadSetting(part.into())),
+            };
+            target.require(target.has(support), mode)?;
+            target.set(mode, enable)?;
+        }
+        for attribute in attributes.split(',').map(str::trim).filter(|attribute| !attribute.is_empty()) {
+            target.set(attribute.trim_start_matches(['+', '-']), !attribute.starts_with('-'))?;
+        }
+        Ok(target)
+    }
+
+    /// Turns one mode or feature on or off, by the name that `--mattr` knows it by.
+    pub fn set(&mut self, name: &str, enable: bool) -> Result<(), TargetError> {
+        let setting = if enable { Setting::On } else { Setting::Off };
+        let is_rdna = self.generation >= Generation::Gfx10;
+        match name {
+            "wavefrontsize32" if enable => {
+                self.require(is_rdna, "wavefrontsize32")?;
+                self.wave_size = 32;
+            }
+            "wavefrontsize32" => self.wave_size = 64,
+            "wavefrontsize64" => self.wave_size = if enable || !is_rdna { 64 } else { 32 },
+            "xnack" => {
+                self.require(!enable || self.has(Feature::XnackSupport), "xnack")?;
+                self.xnack = setting;
+            }
+            "sramecc" => {
+                self.require(!enable || self.has(Feature::SrameccSupport), "sramecc")?;
+                self.sramecc = setting;
+            }
+            "cumode" => self.cumode = enable || !is_rdna,
+            "tgsplit" => {
+                self.require(!enable || self.has(Feature::Gfx90aInsts), "tgsplit")?;
+                self.tgsplit = enable;
+            }
+            _ => {
+                let names = Feature::ALL.iter().map(|feature| feature.name()).chain(MODES);
+                let unknown = || TargetError::UnknownFeature { name: name.into(), nearest: nearest(name, names) };
+                let feature = [Feature::named(name).ok_or_else(unknown)?];
+                self.features = if enable { self.features.with(&feature) } else { self.features.without(&feature) };
+            }
+        }
+        Ok(())
+    }
+
+    fn require(&self, supported: bool, feature: &'static str) -> Result<(), TargetError> {
+        if supported { Ok(()) } else { Err(TargetError::Unsupported { processor: self.processor.name, feature }) }
+    }
+
+    pub fn processor(&self) -> &'static Processor {
+        self.processor
+    }
+
+    #[inline]
+    pub fn generation(&self) -> Generation {
+        self.generation
+    }
+
+    #[inline]
+    pub fn has(&self, feature: Feature) -> bool {
+        self.features.has(feature)
+    }
+
+    /// 32 or 64.
+    #[inline]
+    pub fn wave_size(&self) -> u32 {
+        self.wave_size.into()
+    }
+
+    /// How many SGPRs hold one bit for each lane.
+    #[inline]
+    pub fn mask_dwords(&self) -> u8 {
+        self.wave_size / 32
+    }
+
+    pub fn xnack(&self) -> Setting {
+        self.xnack
+    }
+
+    pub fn sramecc(&self) -> Setting {
+        self.sramecc
+    }
+
+    /// Whether a workgroup stays on one compute unit, as it always does before GFX10.
+    pub fn cumode(&self) -> bool {
+        self.cumode
+    }
+
+    /// Whether the waves of a workgroup may be split over compute units, on CDNA2 and later.
+    pub fn tgsplit(&self) -> bool {
+        self.tgsplit
+    }
+}
+
+/// The target ID, such as `gfx942:sramecc+:xnack-`.
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.processor.name)?;
+        let settings = [("sramecc", self.sramecc, Feature::SrameccSupport), ("xnack", self.xnack, Feature::XnackSupport)];
+        for (name, setting, support) in settings {
+            if self.has(support) && setting != Setting::Any {
+                write!(f, ":{name}{}", if setting == Setting::On { '+' } else { '-' })?;
+            }
+        }
+        Ok(())
+    }
+}

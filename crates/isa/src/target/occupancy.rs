@@ -1,0 +1,68 @@
+//! How register counts limit the waves that share a SIMD.
+
+use super::{Feature, Generation, Target};
+
+impl Target {
+    /// The most waves on one SIMD.
+    pub fn max_waves(&self) -> u32 {
+        self.processor.max_waves.into()
+    }
+
+    /// The unit in which the hardware gives VGPRs to a wave.
+    pub fn vgpr_granule(&self) -> u32 {
+        u32::from(self.processor.vgpr_granule) * (64 / self.wave_size())
+    }
+
+    /// The unit in which a kernel descriptor counts VGPRs.
+    pub fn vgpr_encoding_granule(&self) -> u32 {
+        if self.has(Feature::Gfx90aInsts) || self.wave_size() == 32 { 8 } else { 4 }
+    }
+
+    /// The most vector registers of one wave. Where VGPRs and AGPRs share a file, this counts both.
+    pub fn addressable_vgprs(&self) -> u32 {
+        if self.has(Feature::Gfx90aInsts) { 512 } else { 256 }
+    }
+
+    /// How many SGPRs, from `s0` up, code may name.
+    pub fn addressable_sgprs(&self) -> u32 {
+        match self.generation {
+            _ if self.has(Feature::SgprInitBug) => 96,
+            Generation::Gfx6 | Generation::Gfx7 => 104,
+            Generation::Gfx8 | Generation::Gfx9 => 102,
+            _ => 106,
+        }
+    }
+
+    pub fn waves_for_vgprs(&self, vgprs: u32) -> u32 {
+        (self.vgpr_file() / vgprs.max(1).next_multiple_of(self.vgpr_granule())).clamp(1, self.max_waves())
+    }
+
+    /// The most VGPRs that still allow this many waves.
+    pub fn vgprs_for_waves(&self, waves: u32) -> u32 {
+        let share = self.vgpr_file() / waves.clamp(1, self.max_waves());
+        (share - share % self.vgpr_granule()).min(self.addressable_vgprs())
+    }
+
+    /// `sgprs` includes those that the hardware adds for VCC, flat scratch and the xnack mask.
+    pub fn waves_for_sgprs(&self, sgprs: u32) -> u32 {
+        let steps = self.sgpr_steps();
+        let lost = steps.iter().filter(|&&limit| sgprs > limit).count() as u32;
+        if steps.is_empty() { self.max_waves() } else { (GCN_WAVE_SLOTS - lost).min(self.max_waves()) }
+    }
+
+    /// The SGPR counts above which one more wave no longer fits. From GFX10 on every wave has a full set.
+    fn sgpr_steps(&self) -> &'static [u32] {
+        match self.generation {
+            Generation::Gfx6 | Generation::Gfx7 => &[48, 56, 64, 72, 80],
+            Generation::Gfx8 | Generation::Gfx9 => &[80, 88, 100],
+            _ => &[],
+        }
+    }
+
+    fn vgpr_file(&self) -> u32 {
+        u32::from(self.processor.vgpr_file) * (64 / self.wave_size())
+    }
+}
+
+/// The waves that the scalar register file of GFX6 to GFX9 is divided among.
+const GCN_WAVE_SLOTS: u32 = 10;

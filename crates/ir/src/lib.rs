@@ -1,1 +1,34 @@
-//! Internal to wavelift, with no stable interface: the SSA form and its analyses
+//! Internal to wavelift, with no stable interface: the SSA form and its analyses.
+//!
+//! The IR keeps LLVM's meaning and drops its shape. Addresses are byte arithmetic, the generic intrinsics are plain
+//! operations, blocks take parameters in place of phis, and everything is a dense id into an array.
+
+mod access;
+mod body;
+mod builder;
+mod cfg;
+mod dominators;
+mod error;
+mod intrinsic;
+mod loops;
+mod module;
+mod op;
+mod types;
+
+pub use access::{Access, AccessFlags, AddressSpace, AtomicOp, Ordering, Scope};
+pub use body::{
+    Block, BlockData, Body, Call, CallId, Callee, Edge, Exit, InlineAsm, Inst, Origin, Slot, SlotId, Terminator, Value,
+};
+pub use builder::Builder;
+pub use cfg::{Cfg, EdgeRef};
+pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+pub use dominators::Dominators;
+pub use error::Error;
+pub use intrinsic::Intrinsic;
+pub use loops::{Loop, Loops};
+pub use module::{
+    Attributes, CallingConvention, DenormalMode, Extension, FloatMode, Function, FunctionId, Global, GlobalId,
+    Initialiser, Linkage, Module, Parameter, Passing, Signature, Symbol, SymbolAddress, Visibility,
+};
+pub use op::{Effects, Flags, FloatPredicate, IntPredicate, Op, Overflow, Reduction};
+pub use types::{Aggregate, Aggregates, Kind, Layout, Type};

@@ -1,0 +1,169 @@
+//! What a memory operation says besides its operands: where, how aligned, and how ordered.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(u8)]
+pub enum AddressSpace {
+    Flat = 0,
+    Global = 1,
+    Region = 2,
+    Local = 3,
+    Constant = 4,
+    Private = 5,
+    Constant32 = 6,
+    BufferFatPointer = 7,
+    BufferResource = 8,
+}
+
+impl AddressSpace {
+    pub fn from_number(number: u64) -> Option<Self> {
+        use AddressSpace::*;
+        const ALL: [AddressSpace; 9] =
+            [Flat, Global, Region, Local, Constant, Private, Constant32, BufferFatPointer, BufferResource];
+        ALL.get(usize::try_from(number).ok()?).copied()
+    }
+
+    pub fn pointer_bits(self) -> u32 {
+        match self {
+            Self::Flat | Self::Global | Self::Constant => 64,
+            Self::Region | Self::Local | Self::Private | Self::Constant32 => 32,
+            Self::BufferFatPointer => 160,
+            Self::BufferResource => 128,
+        }
+    }
+
+    /// The width of the offset that [`crate::Op::PtrAdd`] takes.
+    pub fn offset_bits(self) -> u32 {
+        match self {
+            Self::Flat | Self::Global | Self::Constant | Self::BufferResource => 64,
+            _ => 32,
+        }
+    }
+
+    /// Whether a pointer into this space and one into `other` can name the same byte.
+    pub fn overlaps(self, other: Self) -> bool {
+        let apart = |space| matches!(space, Self::Region | Self::Local | Self::Private);
+        self == other || self == Self::Flat || other == Self::Flat || !(apart(self) || apart(other))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Ordering {
+    NotAtomic,
+    Unordered,
+    Monotonic,
+    Acquire,
+    Release,
+    AcquireRelease,
+    SequentiallyConsistent,
+}
+
+impl Ordering {
+    pub fn acquires(self) -> bool {
+        matches!(self, Self::Acquire | Self::AcquireRelease | Self::SequentiallyConsistent)
+    }
+
+    pub fn releases(self) -> bool {
+        matches!(self, Self::Release | Self::AcquireRelease | Self::SequentiallyConsistent)
+    }
+}
+
+/// The threads that an atomic operation synchronises with, narrowest first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Scope {
+    SingleThread,
+    Wavefront,
+    Workgroup,
+    Agent,
+    System,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct AccessFlags: u8 {
+        const VOLATILE = 1 << 0;
+        const NONTEMPORAL = 1 << 1;
+        /// Nothing writes the loaded bytes between the kernel's start and this load, so the scalar cache may serve it.
+        const UNCLOBBERED = 1 << 2;
+        /// The scope ends in `one-as`: only the accessed address space is ordered.
+        const ONE_ADDRESS_SPACE = 1 << 3;
+        /// `!amdgpu.no.fine.grained.memory`
+        const NO_FINE_GRAINED_MEMORY = 1 << 4;
+        /// `!amdgpu.no.remote.memory`
+        const NO_REMOTE_MEMORY = 1 << 5;
+        /// `!amdgpu.ignore.denormal.mode`
+        const IGNORE_DENORMAL_MODE = 1 << 6;
+        /// A flat access that is known not to reach private memory.
+        const NOT_PRIVATE = 1 << 7;
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    /// Stays when legalisation turns the pointer into an integer. A fence orders every space that overlaps it.
+    pub space: AddressSpace,
+    pub align_log2: u8,
+    /// When not zero, only this many low bytes of an `i32` are stored, or loaded and extended with zeros.
+    pub narrow_bytes: u8,
+    /// For a compare-and-swap, the union of its two orderings.
+    pub ordering: Ordering,
+    pub scope: Scope,
+    pub flags: AccessFlags,
+}
+
+impl Access {
+    pub fn plain(space: AddressSpace, align: u32) -> Self {
+        Self {
+            space,
+            align_log2: align.trailing_zeros() as u8,
+            narrow_bytes: 0,
+            ordering: Ordering::NotAtomic,
+            scope: Scope::System,
+            flags: AccessFlags::empty(),
+        }
+    }
+
+    pub fn align(self) -> u64 {
+        1 << self.align_log2
+    }
+
+    /// The same access, `offset` bytes further on.
+    pub fn at_offset(self, offset: u64) -> Self {
+        Self { align_log2: self.align_log2.min(offset.trailing_zeros() as u8), ..self }
+    }
+
+    /// Neither volatile nor atomic: it may be merged, split, moved or dropped.
+    pub fn is_simple(self) -> bool {
+        self.ordering == Ordering::NotAtomic && !self.flags.contains(AccessFlags::VOLATILE)
+    }
+
+    /// Whether no store anywhere can change what this load reads.
+    pub fn is_constant(self) -> bool {
+        matches!(self.space, AddressSpace::Constant | AddressSpace::Constant32) && self.is_simple()
+    }
+}
+
+/// The operation of an `atomicrmw`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AtomicOp {
+    Exchange,
+    Add,
+    Sub,
+    And,
+    Nand,
+    Or,
+    Xor,
+    SMax,
+    SMin,
+    UMax,
+    UMin,
+    IncrementWrap,
+    DecrementWrap,
+    SubConditional,
+    SubSaturate,
+    FAdd,
+    FSub,
+    FMax,
+    FMin,
+    FMaximum,
+    FMinimum,
+}

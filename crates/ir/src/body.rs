@@ -1,0 +1,291 @@
+//! A function's code: an arena of values, and blocks that list them.
+//!
+//! An instruction is the value that it defines. Edges carry the arguments for their target's parameters, so control
+//! flow can be rewired without a look at the blocks on either side. Nothing stores predecessors or users: passes
+//! that need them work them out.
+
+use crate::{Flags, FunctionId, Layout, Op, Signature, Type};
+use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
+use std::ops::{Index, IndexMut};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Value(u32);
+entity_impl!(Value, "%");
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Block(u32);
+entity_impl!(Block, "block");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct SlotId(u32);
+entity_impl!(SlotId, "slot");
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct CallId(u32);
+entity_impl!(CallId, "call");
+
+/// Where something came from: the offset in the input of the instruction that it was made for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Origin(pub u32);
+
+const INLINE_OPERANDS: usize = 3;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Inst {
+    pub op: Op,
+    pub ty: Type,
+    pub flags: Flags,
+    pub origin: Origin,
+    operand_count: u32,
+    /// The operands, or in the first place their start in the body's pool.
+    operands: [Value; INLINE_OPERANDS],
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Edge {
+    pub target: Block,
+    pub arguments: SmallVec<[Value; 4]>,
+}
+
+impl Edge {
+    pub fn new(target: Block, arguments: &[Value]) -> Self {
+        Self { target, arguments: SmallVec::from_slice(arguments) }
+    }
+}
+
+/// How a block chooses among its edges.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Exit {
+    #[default]
+    Unreachable,
+    Return(Option<Value>),
+    Jump,
+    /// The first edge if true, the second if false.
+    Branch(Value),
+    /// The edge after the first for each case in turn; the first for any other value.
+    Switch(Value, Box<[u128]>),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Terminator {
+    pub exit: Exit,
+    pub edges: SmallVec<[Edge; 2]>,
+    pub origin: Origin,
+}
+
+impl Terminator {
+    pub fn jump(edge: Edge, origin: Origin) -> Self {
+        Self { exit: Exit::Jump, edges: smallvec![edge], origin }
+    }
+
+    pub fn branch(condition: Value, if_true: Edge, if_false: Edge, origin: Origin) -> Self {
+        Self { exit: Exit::Branch(condition), edges: smallvec![if_true, if_false], origin }
+    }
+
+    /// The value that it tests or returns.
+    pub fn operand(&self) -> Option<Value> {
+        match self.exit {
+            Exit::Return(value) => value,
+            Exit::Branch(value) | Exit::Switch(value, _) => Some(value),
+            Exit::Unreachable | Exit::Jump => None,
+        }
+    }
+
+    /// Its operand and the arguments of its edges.
+    pub fn values(&self) -> impl Iterator<Item = Value> {
+        self.operand().into_iter().chain(self.edges.iter().flat_map(|edge| edge.arguments.iter().copied()))
+    }
+
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut Value> {
+        let operand = match &mut self.exit {
+            Exit::Return(value) => value.as_mut(),
+            Exit::Branch(value) | Exit::Switch(value, _) => Some(value),
+            Exit::Unreachable | Exit::Jump => None,
+        };
+        operand.into_iter().chain(self.edges.iter_mut().flat_map(|edge| edge.arguments.iter_mut()))
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct BlockData {
+    pub parameters: SmallVec<[Value; 4]>,
+    pub insts: Vec<Value>,
+    pub terminator: Terminator,
+}
+
+/// Private memory that lasts for the whole call.
+#[derive(Clone, Copy, Debug)]
+pub struct Slot {
+    pub layout: Layout,
+}
+
+#[derive(Clone, Debug)]
+pub struct Call {
+    pub callee: Callee,
+    /// As the call site states it.
+    pub signature: Signature,
+    /// The callee reads none of the caller's stack slots, so it may take the caller's place.
+    pub tail: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Callee {
+    Direct(FunctionId),
+    Indirect,
+    Asm(InlineAsm),
+}
+
+#[derive(Clone, Debug)]
+pub struct InlineAsm {
+    pub template: String,
+    pub constraints: String,
+    pub side_effects: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Body {
+    /// The first is the entry: it has no parameters, and no edge leads to it.
+    pub blocks: PrimaryMap<Block, BlockData>,
+    pub slots: PrimaryMap<SlotId, Slot>,
+    pub calls: PrimaryMap<CallId, Call>,
+    values: PrimaryMap<Value, Inst>,
+    operand_pool: Vec<Value>,
+    wide_constants: Vec<u128>,
+    wide_constant_indices: FxHashMap<u128, u32>,
+    /// Constants and arguments, so that equal ones are one value.
+    interned: FxHashMap<(Op, Type), Value>,
+}
+
+impl Body {
+    pub const ENTRY: Block = Block(0);
+
+    /// One more than the highest value's index, for sizing side tables.
+    pub fn value_count(&self) -> usize {
+        self.values.len()
+    }
+
+    pub fn reserve(&mut self, values: usize) {
+        self.values.reserve(values);
+    }
+
+    /// Makes a value that no block lists yet.
+    #[inline]
+    pub fn make(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags, origin: Origin) -> Value {
+        let empty = [Value(0); INLINE_OPERANDS];
+        let value = self.values.push(Inst { op, ty, flags, origin, operand_count: 0, operands: empty });
+        self.set_operands(value, operands);
+        value
+    }
+
+    #[inline]
+    pub fn set_operands(&mut self, value: Value, operands: &[Value]) {
+        let inst = &mut self.values[value];
+        inst.operand_count = operands.len() as u32;
+        if operands.len() <= INLINE_OPERANDS {
+            inst.operands.iter_mut().zip(operands).for_each(|(place, operand)| *place = *operand);
+        } else {
+            inst.operands[0] = Value::new(self.operand_pool.len());
+            self.operand_pool.extend_from_slice(operands);
+        }
+    }
+
+    #[inline]
+    pub fn operands(&self, value: Value) -> &[Value] {
+        let inst = &self.values[value];
+        let count = inst.operand_count as usize;
+        inst.operands.get(..count).unwrap_or_else(|| &self.operand_pool[inst.operands[0].index()..][..count])
+    }
+
+    #[inline]
+    pub fn operands_mut(&mut self, value: Value) -> &mut [Value] {
+        let inst = &mut self.values[value];
+        let count = inst.operand_count as usize;
+        if count <= INLINE_OPERANDS {
+            &mut inst.operands[..count]
+        } else {
+            &mut self.operand_pool[inst.operands[0].index()..][..count]
+        }
+    }
+
+    /// The one value for an argument or for an operation that [`Op::is_constant`].
+    pub fn intern(&mut self, op: Op, ty: Type) -> Value {
+        let (flags, origin, operands) = (Flags::empty(), Origin::default(), [Value(0); INLINE_OPERANDS]);
+        let make = || self.values.push(Inst { op, ty, flags, origin, operand_count: 0, operands });
+        *self.interned.entry((op, ty)).or_insert_with(make)
+    }
+
+    /// The scalar of type `ty` with the low bits of `bits`.
+    pub fn constant(&mut self, ty: Type, bits: u128) -> Value {
+        let bits = bits & ty.mask();
+        let op = match u64::try_from(bits) {
+            Ok(bits) => Op::Const(bits),
+            Err(_) => Op::WideConst(*self.wide_constant_indices.entry(bits).or_insert_with(|| {
+                self.wide_constants.push(bits);
+                self.wide_constants.len() as u32 - 1
+            })),
+        };
+        self.intern(op, ty)
+    }
+
+    #[inline]
+    pub fn constant_bits(&self, value: Value) -> Option<u128> {
+        match self.values[value].op {
+            Op::Const(bits) => Some(bits.into()),
+            Op::WideConst(index) => Some(self.wide_constants[index as usize]),
+            _ => None,
+        }
+    }
+
+    pub fn add_block(&mut self) -> Block {
+        self.blocks.push(BlockData::default())
+    }
+
+    pub fn add_parameter(&mut self, block: Block, ty: Type, origin: Origin) -> Value {
+        let parameter = self.make(Op::Parameter, ty, &[], Flags::empty(), origin);
+        self.blocks[block].parameters.push(parameter);
+        parameter
+    }
+
+    pub fn successors(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> {
+        self.blocks[block].terminator.edges.iter().map(|edge| edge.target)
+    }
+
+    /// Passes every use of a value in `block` through `replace`.
+    pub fn replace_uses(&mut self, block: Block, mut replace: impl FnMut(Value) -> Value) {
+        for at in 0..self.blocks[block].insts.len() {
+            let inst = self.blocks[block].insts[at];
+            self.operands_mut(inst).iter_mut().for_each(|operand| *operand = replace(*operand));
+        }
+        self.blocks[block].terminator.values_mut().for_each(|value| *value = replace(*value));
+    }
+
+    /// Renumbers the blocks to stand in `order`, and drops the others, to which no kept edge may lead.
+    pub fn reorder_blocks(&mut self, order: &[Block]) {
+        let mut renumbered = vec![Self::ENTRY; self.blocks.len()];
+        let mut old = std::mem::replace(&mut self.blocks, PrimaryMap::with_capacity(order.len()));
+        for &block in order {
+            renumbered[block.index()] = self.blocks.push(std::mem::take(&mut old[block]));
+        }
+        for edge in self.blocks.values_mut().flat_map(|block| &mut block.terminator.edges) {
+            edge.target = renumbered[edge.target.index()];
+        }
+    }
+}
+
+impl Index<Value> for Body {
+    type Output = Inst;
+
+    #[inline]
+    fn index(&self, value: Value) -> &Inst {
+        &self.values[value]
+    }
+}
+
+impl IndexMut<Value> for Body {
+    #[inline]
+    fn index_mut(&mut self, value: Value) -> &mut Inst {
+        &mut self.values[value]
+    }
+}

@@ -1,0 +1,88 @@
+//! The dominator tree, by the iteration of Cooper, Harvey and Kennedy, numbered so that a query is two comparisons.
+
+use crate::{Block, Body, Cfg, EntityRef};
+
+const NONE: u32 = u32::MAX;
+
+#[derive(Clone, Debug)]
+pub struct Dominators {
+    parent: Vec<Block>,
+    preorder: Vec<Block>,
+    /// For each block, the range of `preorder` that it dominates.
+    subtree: Vec<(u32, u32)>,
+}
+
+impl Dominators {
+    pub fn new(cfg: &Cfg) -> Self {
+        let order = cfg.order();
+        let parents = parent_positions(cfg);
+        let mut sizes = vec![1u32; order.len()];
+        for at in (1..order.len()).rev() {
+            sizes[parents[at] as usize] += sizes[at];
+        }
+        let mut tree = Self {
+            parent: vec![Body::ENTRY; cfg.block_count()],
+            preorder: vec![Body::ENTRY; order.len()],
+            subtree: vec![(NONE, 0); cfg.block_count()],
+        };
+        tree.subtree[Body::ENTRY.index()] = (0, sizes[0]);
+        let mut next_child = vec![1u32; order.len()];
+        for (at, &block) in order.iter().enumerate().skip(1) {
+            let parent = parents[at] as usize;
+            let start = next_child[parent];
+            next_child[parent] += sizes[at];
+            next_child[at] = start + 1;
+            tree.parent[block.index()] = order[parent];
+            tree.preorder[start as usize] = block;
+            tree.subtree[block.index()] = (start, start + sizes[at]);
+        }
+        tree
+    }
+
+    /// The immediate dominator. The entry is its own.
+    pub fn parent(&self, block: Block) -> Block {
+        self.parent[block.index()]
+    }
+
+    /// Whether every path to the reachable block `lower` passes `upper`. A block dominates itself.
+    pub fn dominates(&self, upper: Block, lower: Block) -> bool {
+        let (start, end) = self.subtree[upper.index()];
+        (start..end).contains(&self.subtree[lower.index()].0)
+    }
+
+    /// The reachable blocks, each followed by all that it dominates. Siblings stand in reverse postorder.
+    pub fn preorder(&self) -> &[Block] {
+        &self.preorder
+    }
+
+    /// The lowest block that dominates both.
+    pub fn common(&self, mut first: Block, second: Block) -> Block {
+        while !self.dominates(first, second) {
+            first = self.parent(first);
+        }
+        first
+    }
+}
+
+/// The immediate dominator of each block, both as positions in reverse postorder.
+fn parent_positions(cfg: &Cfg) -> Vec<u32> {
+    let mut parents = vec![NONE; cfg.order().len()];
+    parents[0] = 0;
+    let mut changed = true;
+    while std::mem::take(&mut changed) {
+        for (at, &block) in cfg.order().iter().enumerate().skip(1) {
+            // Latest first: along a chain of exits to one block, each step up the tree is then taken only once.
+            let sources = cfg.predecessors(block).rev().map(|source| cfg.position(source) as u32);
+            let parent = sources.filter(|&source| parents[source as usize] != NONE).reduce(|mut left, mut right| {
+                while left != right {
+                    let lower = if left > right { &mut left } else { &mut right };
+                    *lower = parents[*lower as usize];
+                }
+                left
+            });
+            let parent = parent.unwrap_or(NONE);
+            changed |= std::mem::replace(&mut parents[at], parent) != parent;
+        }
+    }
+    parents
+}

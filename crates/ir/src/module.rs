@@ -1,0 +1,240 @@
+//! A module: functions, global variables and what the source says about them.
+
+use crate::{AddressSpace, Aggregates, Body, Layout, Origin, Type};
+use cranelift_entity::{PrimaryMap, entity_impl};
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct FunctionId(u32);
+entity_impl!(FunctionId, "function");
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct GlobalId(u32);
+entity_impl!(GlobalId, "global");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Symbol {
+    Function(FunctionId),
+    Global(GlobalId),
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Module {
+    pub triple: Option<String>,
+    pub code_object_version: Option<u32>,
+    pub aggregates: Aggregates,
+    pub functions: PrimaryMap<FunctionId, Function>,
+    pub globals: PrimaryMap<GlobalId, Global>,
+}
+
+impl Module {
+    pub fn name(&self, symbol: Symbol) -> &str {
+        match symbol {
+            Symbol::Function(id) => &self.functions[id].name,
+            Symbol::Global(id) => &self.globals[id].name,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Linkage {
+    #[default]
+    External,
+    /// Stays even when unused, but yields to another definition.
+    Weak,
+    /// Like `Weak`, but may be dropped when unused.
+    LinkOnce,
+    Internal,
+    /// Like `Internal`, and absent from the symbol table.
+    Private,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Visibility {
+    #[default]
+    Default,
+    Hidden,
+    Protected,
+}
+
+#[derive(Clone, Debug)]
+pub struct Global {
+    pub name: String,
+    pub origin: Origin,
+    pub linkage: Linkage,
+    pub visibility: Visibility,
+    pub space: AddressSpace,
+    pub layout: Layout,
+    pub constant: bool,
+    /// `None` for a declaration.
+    pub initialiser: Option<Initialiser>,
+}
+
+/// A variable's first contents. Past the end of `bytes` they are zero.
+#[derive(Clone, Debug, Default)]
+pub struct Initialiser {
+    pub bytes: Vec<u8>,
+    pub addresses: Vec<SymbolAddress>,
+}
+
+/// An address that the linker or the loader writes into an initialiser.
+#[derive(Clone, Copy, Debug)]
+pub struct SymbolAddress {
+    pub offset: u64,
+    pub bytes: u8,
+    pub symbol: Symbol,
+    pub addend: i64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Function {
+    pub name: String,
+    pub origin: Origin,
+    pub linkage: Linkage,
+    pub visibility: Visibility,
+    pub signature: Signature,
+    pub attributes: Attributes,
+    /// `None` for a declaration.
+    pub body: Option<Body>,
+}
+
+impl Function {
+    pub fn is_kernel(&self) -> bool {
+        self.signature.convention == CallingConvention::Kernel
+    }
+
+    /// The offset and size of each of a kernel's arguments in its argument segment.
+    pub fn kernel_arguments<'a>(&'a self, aggregates: &'a Aggregates) -> impl Iterator<Item = (u64, Layout)> + 'a {
+        let mut end = 0u64;
+        self.signature.parameters.iter().map(move |parameter| {
+            let layout = match parameter.passing {
+                Passing::ByReference(layout) | Passing::ByValue(layout) => layout,
+                Passing::Direct | Passing::InRegister => aggregates.layout(parameter.ty),
+            };
+            let offset = end.next_multiple_of(layout.align.into());
+            end = offset + layout.size;
+            (offset, layout)
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum CallingConvention {
+    /// `ccc`, `fastcc` and `coldcc`, which are alike here.
+    #[default]
+    Callable,
+    Kernel,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Signature {
+    pub convention: CallingConvention,
+    pub parameters: Vec<Parameter>,
+    pub result: Type,
+    pub result_extension: Extension,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Parameter {
+    pub ty: Type,
+    pub passing: Passing,
+    pub extension: Extension,
+    /// The alignment of what a pointer points to; 1 when not stated.
+    pub align: u32,
+    pub no_alias: bool,
+    pub read_only: bool,
+    pub write_only: bool,
+}
+
+impl Parameter {
+    pub fn new(ty: Type) -> Self {
+        let (passing, extension) = (Passing::Direct, Extension::None);
+        Self { ty, passing, extension, align: 1, no_alias: false, read_only: false, write_only: false }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Passing {
+    Direct,
+    /// `inreg`: in scalar registers.
+    InRegister,
+    /// `byval`: a pointer to a copy that the call makes.
+    ByValue(Layout),
+    /// `byref`: a pointer to the caller's own bytes, or into a kernel's argument segment.
+    ByReference(Layout),
+}
+
+/// How a narrow integer fills its register across a call.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Extension {
+    #[default]
+    None,
+    Zero,
+    Sign,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Attributes {
+    pub no_inline: bool,
+    pub always_inline: bool,
+    pub optimise_none: bool,
+    pub target_cpu: Option<String>,
+    pub target_features: Option<String>,
+    pub float_mode: FloatMode,
+    /// The least and the most work-items of a workgroup.
+    pub flat_workgroup_size: Option<(u32, u32)>,
+    pub required_workgroup_size: Option<[u32; 3]>,
+    pub uniform_workgroup_size: bool,
+    /// The least and the most waves on a SIMD; zero is no bound.
+    pub waves_per_simd: (u32, u32),
+    pub max_sgprs: Option<u32>,
+    pub max_vgprs: Option<u32>,
+}
+
+impl Attributes {
+    pub const MAX_WORKGROUP_SIZE: u32 = 1024;
+
+    /// The most work-items that a workgroup running this function can have.
+    pub fn max_workgroup_size(&self) -> u32 {
+        let required = self.required_workgroup_size.map(|size| size.into_iter().fold(1, u32::saturating_mul));
+        required.or(self.flat_workgroup_size.map(|(_, most)| most)).unwrap_or(Self::MAX_WORKGROUP_SIZE)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FloatMode {
+    pub f32_denormals: DenormalMode,
+    /// For `f16` and `f64`, which share a setting in hardware.
+    pub other_denormals: DenormalMode,
+    /// Whether minimum and maximum quiet signalling NaNs.
+    pub ieee: bool,
+    /// Whether clamping turns a NaN into zero.
+    pub dx10_clamp: bool,
+}
+
+impl Default for FloatMode {
+    fn default() -> Self {
+        let kept = DenormalMode::default();
+        Self { f32_denormals: kept, other_denormals: kept, ieee: true, dx10_clamp: true }
+    }
+}
+
+impl FloatMode {
+    pub fn denormals(self, ty: Type) -> DenormalMode {
+        if matches!(ty.element(), Type::F32 | Type::BF16) { self.f32_denormals } else { self.other_denormals }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct DenormalMode {
+    pub flush_inputs: bool,
+    pub flush_outputs: bool,
+    /// The caller decides, so the code must be right either way.
+    pub dynamic: bool,
+}
+
+impl DenormalMode {
+    /// Whether denormals are certain to count as zero, going in and coming out.
+    pub fn flushes(self) -> bool {
+        self.flush_inputs && self.flush_outputs && !self.dynamic
+    }
+}

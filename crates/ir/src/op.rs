@@ -1,0 +1,330 @@
+//! The operations. Unless noted, each means what its LLVM namesake means, and works lane by lane on vectors.
+
+use crate::{Access, AtomicOp, CallId, Intrinsic, SlotId, Symbol};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    // Values that stand in no block's list.
+    /// The bits of a scalar of any kind, extended with zeros. For a vector or an aggregate only zero, which fills it.
+    Const(u64),
+    /// A scalar with bits set above the lowest 64: an index into the body's wide constants.
+    WideConst(u32),
+    /// `undef` and `poison`.
+    Undefined,
+    Argument(u32),
+    /// A block's parameter, which takes the place of a phi.
+    Parameter,
+    /// The address of a function or a global variable.
+    Address(Symbol),
+    /// The private address of a fixed stack slot.
+    SlotAddress(SlotId),
+
+    Add,
+    Sub,
+    Mul,
+    /// The upper half of the full product.
+    UMulHigh,
+    SMulHigh,
+    UDiv,
+    SDiv,
+    URem,
+    SRem,
+    And,
+    Or,
+    Xor,
+    /// Shifts take their amount modulo the width when that is 32 or 64. A shift of `i64` may take an `i32` amount.
+    Shl,
+    LShr,
+    AShr,
+    /// Repeats the highest of this many low bits upwards.
+    SignExtendLow(u8),
+    SMin,
+    SMax,
+    UMin,
+    UMax,
+    Abs,
+    SCompare3,
+    UCompare3,
+    UAddSat,
+    SAddSat,
+    USubSat,
+    SSubSat,
+    UShlSat,
+    SShlSat,
+    FunnelShl,
+    FunnelShr,
+    /// With [`Flags::NONZERO`] the result for zero is unspecified.
+    CountLeadingZeros,
+    CountTrailingZeros,
+    CountOnes,
+    ByteSwap,
+    BitReverse,
+    /// Gives `{result, overflowed}`.
+    WithOverflow(Overflow),
+    ICmp(IntPredicate),
+
+    FAdd,
+    FSub,
+    FMul,
+    FDiv,
+    FRem,
+    Fma,
+    /// Fused or not, as suits the target.
+    FMulAdd,
+    FNeg,
+    FAbs,
+    CopySign,
+    MinNum,
+    MaxNum,
+    Minimum,
+    Maximum,
+    MinimumNum,
+    MaximumNum,
+    Canonicalize,
+    Floor,
+    Ceil,
+    FTrunc,
+    RoundEven,
+    Round,
+    Sqrt,
+    Exp,
+    Exp2,
+    Exp10,
+    Log,
+    Log2,
+    Log10,
+    Sin,
+    Cos,
+    Pow,
+    PowInt,
+    Ldexp,
+    /// Gives `{fraction, exponent}`.
+    Frexp,
+    /// Tests for the classes in the mask, whose bits are those of `llvm.is.fpclass` and of the hardware.
+    IsClass(u16),
+    FCmp(FloatPredicate),
+
+    Trunc,
+    ZExt,
+    SExt,
+    /// Widens an integer and leaves the new bits unspecified.
+    AnyExt,
+    FpTrunc,
+    FpExt,
+    FpToUi,
+    FpToSi,
+    FpToUiSat,
+    FpToSiSat,
+    UiToFp,
+    SiToFp,
+    /// Between types of one size, pointers and integers included.
+    Bitcast,
+    AddressSpaceCast,
+    Freeze,
+    /// `condition, if_true, if_false`
+    Select,
+    /// Its operand, kept for each lane as of the last time that the lane passed here. Uses beyond a loop that lanes
+    /// leave at different times read this in place of a value that the whole wave shares.
+    LaneCopy,
+
+    /// A vector from its lanes, or an aggregate from its members.
+    Build,
+    /// A lane or a member, by constant index.
+    Extract(u32),
+    /// `whole, part`
+    Insert(u32),
+    /// `vector, index`
+    ExtractDynamic,
+    /// `vector, element, index`
+    InsertDynamic,
+    /// Combines the lanes. `FAdd` and `FMul` take a start value first.
+    Reduce(Reduction),
+
+    /// `pointer, byte offset`; the offset has the address space's offset width.
+    PtrAdd,
+    /// `size in bytes`: stack space taken at run time.
+    DynamicAlloca {
+        align_log2: u8,
+    },
+    StackSave,
+    StackRestore,
+    /// `address`
+    Load(Access),
+    /// `address, value`
+    Store(Access),
+    /// `address, value`; gives the old value.
+    Atomic(AtomicOp, Access),
+    /// `address, expected, new`; gives the old value alone, and never fails spuriously.
+    CompareSwap(Access),
+    Fence(Access),
+    /// `destination, source, length`
+    MemCopy {
+        to: Access,
+        from: Access,
+        may_overlap: bool,
+    },
+    /// `destination, byte, length`
+    MemSet(Access),
+
+    /// The arguments; an indirect call has the callee's address after them.
+    Call(CallId),
+    Intrinsic(Intrinsic),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Overflow {
+    UAdd,
+    SAdd,
+    USub,
+    SSub,
+    UMul,
+    SMul,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Reduction {
+    Add,
+    Mul,
+    And,
+    Or,
+    Xor,
+    SMin,
+    SMax,
+    UMin,
+    UMax,
+    FAdd,
+    FMul,
+    MinNum,
+    MaxNum,
+    Minimum,
+    Maximum,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum IntPredicate {
+    Eq,
+    Ne,
+    ULt,
+    ULe,
+    UGt,
+    UGe,
+    SLt,
+    SLe,
+    SGt,
+    SGe,
+}
+
+impl IntPredicate {
+    pub fn inverse(self) -> Self {
+        use IntPredicate::*;
+        [Ne, Eq, UGe, UGt, ULe, ULt, SGe, SGt, SLe, SLt][self as usize]
+    }
+
+    /// The predicate that gives the same answer for exchanged operands.
+    pub fn swapped(self) -> Self {
+        use IntPredicate::*;
+        [Eq, Ne, UGt, UGe, ULt, ULe, SGt, SGe, SLt, SLe][self as usize]
+    }
+
+    pub fn is_signed(self) -> bool {
+        matches!(self, Self::SLt | Self::SLe | Self::SGt | Self::SGe)
+    }
+}
+
+bitflags::bitflags! {
+    /// The outcomes of a comparison for which it is true: `ole` is `LESS | EQUAL`.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+    pub struct FloatPredicate: u8 {
+        const LESS = 1;
+        const EQUAL = 2;
+        const GREATER = 4;
+        const UNORDERED = 8;
+    }
+}
+
+impl FloatPredicate {
+    pub fn inverse(self) -> Self {
+        self.complement()
+    }
+
+    pub fn swapped(self) -> Self {
+        let sides = Self::LESS | Self::GREATER;
+        if self.contains(sides) || !self.intersects(sides) { self } else { self ^ sides }
+    }
+}
+
+bitflags::bitflags! {
+    /// What an instruction promises about its operands, or allows for its result.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Flags: u16 {
+        const NO_UNSIGNED_WRAP = 1 << 0;
+        /// On an address, `inbounds` or `nusw`.
+        const NO_SIGNED_WRAP = 1 << 1;
+        const EXACT = 1 << 2;
+        const DISJOINT = 1 << 3;
+        const NON_NEGATIVE = 1 << 4;
+        const NONZERO = 1 << 5;
+        const NO_NANS = 1 << 6;
+        const NO_INFINITIES = 1 << 7;
+        const NO_SIGNED_ZEROS = 1 << 8;
+        const ALLOW_RECIPROCAL = 1 << 9;
+        const ALLOW_CONTRACTION = 1 << 10;
+        const APPROXIMATE = 1 << 11;
+        const REASSOCIATE = 1 << 12;
+        /// `!fpmath` allows an error of at least 1 ULP.
+        const ULP_1 = 1 << 13;
+        /// `!fpmath` allows at least 2 ULP.
+        const ULP_2 = 1 << 14;
+        /// `!fpmath` allows at least 2.5 ULP.
+        const ULP_2_5 = 1 << 15;
+    }
+}
+
+/// What, besides its operands, ties an instruction to its place. Each kind includes the ones before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Effects {
+    /// Free to move, merge and drop.
+    None,
+    /// Depends on memory, on the mode or on which lanes are active; may still be dropped when unused.
+    Reads,
+    Writes,
+}
+
+impl Op {
+    /// Whether the value stands in no block's instruction list.
+    pub fn is_floating(self) -> bool {
+        self.is_constant() || matches!(self, Op::Argument(_) | Op::Parameter)
+    }
+
+    /// Whether the value is the same everywhere in the function and needs no operand.
+    pub fn is_constant(self) -> bool {
+        matches!(self, Op::Const(_) | Op::WideConst(_) | Op::Undefined | Op::Address(_) | Op::SlotAddress(_))
+    }
+
+    pub fn effects(self) -> Effects {
+        match self {
+            Op::Load(access) if access.is_simple() => Effects::Reads,
+            Op::LaneCopy | Op::StackSave | Op::DynamicAlloca { .. } => Effects::Reads,
+            Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::CompareSwap(_) | Op::Fence(_) => Effects::Writes,
+            Op::MemCopy { .. } | Op::MemSet(_) | Op::StackRestore | Op::Call(_) => Effects::Writes,
+            Op::Intrinsic(intrinsic) => intrinsic.effects(),
+            _ => Effects::None,
+        }
+    }
+
+    /// Whether the first two operands may be exchanged.
+    pub fn is_commutative(self) -> bool {
+        use Op::*;
+        matches!(self, Add | Mul | UMulHigh | SMulHigh | And | Or | Xor | SMin | SMax | UMin | UMax)
+            || matches!(self, UAddSat | SAddSat | FAdd | FMul | Fma | FMulAdd)
+            || matches!(self, MinNum | MaxNum | Minimum | Maximum | MinimumNum | MaximumNum)
+    }
+
+    /// The access of an operation with one address.
+    pub fn access(self) -> Option<Access> {
+        match self {
+            Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) | Op::CompareSwap(access) => Some(access),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,246 @@
+//! Types. Scalars and vectors are self-contained words, so that comparing or deriving one touches no table.
+
+use crate::AddressSpace;
+use rustc_hash::FxHashMap;
+
+/// What a scalar, or each lane of a vector, is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    Void,
+    Int,
+    Half,
+    BFloat,
+    Float,
+    Double,
+    Pointer,
+    /// A struct or an array, described in the module's [`Aggregates`].
+    Aggregate,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(align(4))]
+pub struct Type {
+    kind: Kind,
+    /// An integer's width, a pointer's address space, or the top byte of an aggregate's index.
+    detail: u8,
+    /// Zero for a scalar. For an aggregate, the rest of its index.
+    lanes: u16,
+}
+
+impl Type {
+    pub const VOID: Self = Self::scalar(Kind::Void, 0);
+    pub const I1: Self = Self::int(1);
+    pub const I8: Self = Self::int(8);
+    pub const I16: Self = Self::int(16);
+    pub const I32: Self = Self::int(32);
+    pub const I64: Self = Self::int(64);
+    pub const I128: Self = Self::int(128);
+    pub const F16: Self = Self::scalar(Kind::Half, 16);
+    pub const BF16: Self = Self::scalar(Kind::BFloat, 16);
+    pub const F32: Self = Self::scalar(Kind::Float, 32);
+    pub const F64: Self = Self::scalar(Kind::Double, 64);
+
+    pub const MAX_INT_BITS: u32 = 128;
+    pub const MAX_LANES: u32 = 4096;
+
+    const fn scalar(kind: Kind, detail: u8) -> Self {
+        Self { kind, detail, lanes: 0 }
+    }
+
+    pub const fn int(bits: u32) -> Self {
+        debug_assert!(bits >= 1 && bits <= Self::MAX_INT_BITS);
+        Self::scalar(Kind::Int, bits as u8)
+    }
+
+    pub const fn pointer(space: AddressSpace) -> Self {
+        Self::scalar(Kind::Pointer, space as u8)
+    }
+
+    /// A vector of `lanes` elements of this type's element.
+    pub const fn vector(self, lanes: u32) -> Self {
+        debug_assert!(lanes >= 1 && lanes <= Self::MAX_LANES);
+        Self { lanes: lanes as u16, ..self }
+    }
+
+    /// What fills `count` registers: `i32`, or a vector of them.
+    pub const fn dwords(count: u32) -> Self {
+        if count == 1 { Self::I32 } else { Self::I32.vector(count) }
+    }
+
+    pub const fn kind(self) -> Kind {
+        self.kind
+    }
+
+    pub const fn is_vector(self) -> bool {
+        self.lanes != 0 && !self.is_aggregate()
+    }
+
+    pub const fn is_aggregate(self) -> bool {
+        matches!(self.kind, Kind::Aggregate)
+    }
+
+    /// Whether the scalar, or each lane, is an integer.
+    pub const fn is_int(self) -> bool {
+        matches!(self.kind, Kind::Int)
+    }
+
+    pub const fn is_float(self) -> bool {
+        matches!(self.kind, Kind::Half | Kind::BFloat | Kind::Float | Kind::Double)
+    }
+
+    pub const fn is_pointer(self) -> bool {
+        matches!(self.kind, Kind::Pointer)
+    }
+
+    /// One for a scalar.
+    pub const fn lanes(self) -> u32 {
+        if self.is_vector() { self.lanes as u32 } else { 1 }
+    }
+
+    /// The type of one lane; a scalar is its own element.
+    pub const fn element(self) -> Self {
+        if self.is_vector() { Self { lanes: 0, ..self } } else { self }
+    }
+
+    /// The same shape, scalar or vector, over another element.
+    pub const fn with_element(self, element: Self) -> Self {
+        Self { lanes: self.lanes, ..element }
+    }
+
+    pub fn address_space(self) -> Option<AddressSpace> {
+        self.is_pointer().then(|| AddressSpace::from_number(self.detail.into())).flatten()
+    }
+
+    /// The width of one lane; zero for void and aggregates.
+    pub fn element_bits(self) -> u32 {
+        match self.kind {
+            Kind::Aggregate => 0,
+            Kind::Pointer => self.address_space().map_or(0, AddressSpace::pointer_bits),
+            _ => self.detail.into(),
+        }
+    }
+
+    pub fn bits(self) -> u32 {
+        self.element_bits() * self.lanes()
+    }
+
+    /// Ones in every bit of one lane.
+    pub fn mask(self) -> u128 {
+        u128::MAX.checked_shr(128u32.saturating_sub(self.element_bits())).unwrap_or(0)
+    }
+
+    fn aggregate_index(self) -> usize {
+        usize::from(self.detail) << 16 | usize::from(self.lanes)
+    }
+}
+
+/// How a type lies in memory under the AMDGPU data layout.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Layout {
+    /// The distance between neighbours in an array.
+    pub size: u64,
+    pub align: u32,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Aggregate {
+    Array { element: Type, length: u64 },
+    Struct { fields: Vec<Type>, packed: bool },
+}
+
+#[derive(Clone, Debug)]
+struct LaidOut {
+    aggregate: Aggregate,
+    layout: Layout,
+    field_offsets: Vec<u64>,
+}
+
+/// A module's structs and arrays. Equal shapes are one type.
+#[derive(Clone, Debug, Default)]
+pub struct Aggregates {
+    entries: Vec<LaidOut>,
+    known: FxHashMap<Aggregate, Type>,
+}
+
+impl Aggregates {
+    const MAX_COUNT: usize = 1 << 24;
+    pub const MAX_SIZE: u64 = 1 << 48;
+
+    /// The type with this shape, unless it is larger than [`Self::MAX_SIZE`].
+    pub fn intern(&mut self, aggregate: Aggregate) -> Option<Type> {
+        if let Some(&ty) = self.known.get(&aggregate) {
+            return Some(ty);
+        }
+        let index = self.entries.len();
+        let laid_out = self.lay_out(aggregate.clone()).filter(|_| index < Self::MAX_COUNT)?;
+        let ty = Type { kind: Kind::Aggregate, detail: (index >> 16) as u8, lanes: index as u16 };
+        self.entries.push(laid_out);
+        self.known.insert(aggregate, ty);
+        Some(ty)
+    }
+
+    fn lay_out(&self, aggregate: Aggregate) -> Option<LaidOut> {
+        let mut field_offsets = Vec::new();
+        let layout = match &aggregate {
+            Aggregate::Array { element, length } => {
+                let element = self.layout(*element);
+                Layout { size: element.size.checked_mul(*length)?, align: element.align }
+            }
+            Aggregate::Struct { fields, packed } => {
+                let (mut end, mut align) = (0u64, 1);
+                for field in fields.iter().map(|&field| self.layout(field)) {
+                    let field_align = if *packed { 1 } else { field.align };
+                    let offset = end.checked_next_multiple_of(field_align.into())?;
+                    field_offsets.push(offset);
+                    end = offset.checked_add(field.size)?;
+                    align = align.max(field_align);
+                }
+                Layout { size: end.checked_next_multiple_of(align.into())?, align }
+            }
+        };
+        (layout.size <= Self::MAX_SIZE).then_some(LaidOut { aggregate, layout, field_offsets })
+    }
+
+    /// The shape of `ty`, if it is an aggregate.
+    pub fn get(&self, ty: Type) -> Option<&Aggregate> {
+        ty.is_aggregate().then(|| &self.entries[ty.aggregate_index()].aggregate)
+    }
+
+    pub fn layout(&self, ty: Type) -> Layout {
+        if ty.is_aggregate() {
+            return self.entries[ty.aggregate_index()].layout;
+        }
+        let bytes = ty.bits().div_ceil(8);
+        // The data layout names no integer wider than 64 bits, so those take its alignment.
+        let widest = if ty.is_int() && !ty.is_vector() { 8 } else { u32::MAX };
+        let align = bytes.next_power_of_two().min(widest);
+        Layout { size: bytes.next_multiple_of(align).into(), align }
+    }
+
+    /// The bytes that a load or store of `ty` touches.
+    pub fn store_size(&self, ty: Type) -> u64 {
+        if ty.is_aggregate() { self.layout(ty).size } else { ty.bits().div_ceil(8).into() }
+    }
+
+    /// How many fields or elements an aggregate has; zero for other types.
+    pub fn member_count(&self, ty: Type) -> u64 {
+        match self.get(ty) {
+            Some(Aggregate::Array { length, .. }) => *length,
+            Some(Aggregate::Struct { fields, .. }) => fields.len() as u64,
+            None => 0,
+        }
+    }
+
+    /// The type and byte offset of an aggregate's field or element.
+    pub fn member(&self, ty: Type, index: u64) -> Option<(Type, u64)> {
+        match self.get(ty)? {
+            Aggregate::Array { element, length } => {
+                (index < *length).then(|| (*element, index * self.layout(*element).size))
+            }
+            Aggregate::Struct { fields, .. } => {
+                let index = usize::try_from(index).ok()?;
+                Some((*fields.get(index)?, self.entries[ty.aggregate_index()].field_offsets[index]))
+            }
+        }
+    }
+}

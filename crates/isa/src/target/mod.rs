@@ -175,7 +175,8 @@ impl Target {
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.processor.name)?;
-        let settings = [("sramecc", self.sramecc, Feature::SrameccSupport), ("xnack", self.xnack, Feature::XnackSupport)];
+        let settings =
+            [("sramecc", self.sramecc, Feature::SrameccSupport), ("xnack", self.xnack, Feature::XnackSupport)];
         for (name, setting, support) in settings {
             if self.has(support) && setting != Setting::Any {
                 write!(f, ":{name}{}", if setting == Setting::On { '+' } else { '-' })?;

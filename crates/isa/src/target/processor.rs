@@ -1,0 +1,192 @@
+//! One row for each processor.
+
+use super::feature::Feature::{self, *};
+use super::feature::Features;
+use crate::nearest;
+
+/// A major version of the instruction set. CDNA processors belong to `Gfx9`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Generation {
+    Gfx6,
+    Gfx7,
+    Gfx8,
+    Gfx9,
+    Gfx10,
+    Gfx11,
+    Gfx12,
+}
+
+impl Generation {
+    pub const ALL: [Generation; 7] =
+        [Self::Gfx6, Self::Gfx7, Self::Gfx8, Self::Gfx9, Self::Gfx10, Self::Gfx11, Self::Gfx12];
+
+    /// The number in the generation's name.
+    pub const fn major(self) -> u8 {
+        self as u8 + 6
+    }
+}
+
+#[derive(Debug, PartialEq, Eq, Hash)]
+pub struct Processor {
+    pub name: &'static str,
+    pub aliases: &'static [&'static str],
+    pub generation: Generation,
+    /// The `EF_AMDGPU_MACH` value of the ELF header.
+    pub elf_mach: u8,
+    pub features: Features,
+    /// The VGPRs of one SIMD that waves of 64 lanes share. Waves of 32 lanes share twice as many.
+    pub vgpr_file: u16,
+    /// The unit in which a wave of 64 lanes is given VGPRs. It doubles for 32 lanes.
+    pub vgpr_granule: u8,
+    /// The most LDS that one workgroup can address.
+    pub lds_bytes: u32,
+    /// The most waves on one SIMD.
+    pub max_waves: u8,
+}
+
+impl Processor {
+    pub fn all() -> &'static [Processor] {
+        PROCESSORS
+    }
+
+    /// Finds a processor by its name or an alias.
+    pub fn named(name: &str) -> Option<&'static Processor> {
+        PROCESSORS.iter().find(|processor| processor.name == name || processor.aliases.contains(&name))
+    }
+
+    pub fn from_elf_mach(mach: u8) -> Option<&'static Processor> {
+        PROCESSORS.iter().find(|processor| processor.elf_mach == mach)
+    }
+
+    pub(super) fn nearest_name(name: &str) -> Option<&'static str> {
+        nearest(name, PROCESSORS.iter().flat_map(|row| row.aliases.iter().copied().chain([row.name])))
+    }
+
+    /// A processor of this one's family.
+    const fn member(self, name: &'static str, elf_mach: u8) -> Processor {
+        Processor { name, elf_mach, ..self }
+    }
+
+    const fn alias(self, aliases: &'static [&'static str]) -> Processor {
+        Processor { aliases, ..self }
+    }
+
+    const fn with(self, features: &[Feature]) -> Processor {
+        Processor { features: self.features.with(features), ..self }
+    }
+
+    const fn without(self, features: &[Feature]) -> Processor {
+        Processor { features: self.features.without(features), ..self }
+    }
+
+    const fn with_large_vgpr_file(self) -> Processor {
+        Processor { vgpr_file: 768, vgpr_granule: 12, ..self }
+    }
+}
+
+const GCN1: Processor = Processor {
+    name: "",
+    aliases: &[],
+    generation: Generation::Gfx6,
+    elf_mach: 0,
+    features: Features::NONE.with(&[MadMacF32, ImageInsts, Gds, TrigReducedRange]),
+    vgpr_file: 256,
+    vgpr_granule: 4,
+    lds_bytes: 32 << 10,
+    max_waves: 10,
+};
+const GCN2: Processor =
+    Processor { generation: Generation::Gfx7, lds_bytes: 64 << 10, ..GCN1 }.with(&[FlatAddressSpace]);
+const GCN3: Processor = Processor { generation: Generation::Gfx8, ..GCN2 }.with(&[
+    Insts16Bit,
+    Inv2PiInlineConstant,
+    Sdwa,
+    Dpp,
+    FastDenormalF32,
+]);
+const GFX9: Processor = Processor { generation: Generation::Gfx9, ..GCN3 }
+    .with(&[Vop3p, AddNoCarry, FlatGlobalInsts, FastFmaF32, XnackSupport, NegativeScratchOffsetBug])
+    .without(&[TrigReducedRange]);
+const VEGA: Processor = GFX9.with(&[ImageGather4D16Bug]);
+const CDNA: Processor = GFX9.with(&[FmaMix, DlInsts, Dot1, Dot5, Dot7, Mai, SrameccSupport]);
+const CDNA2: Processor = Processor { vgpr_file: 512, vgpr_granule: 8, max_waves: 8, ..CDNA }
+    .with(&[Gfx90aInsts, AlignedVgprs, Dpp64Bit, PackedF32, PackedTid, KernargPreload, BackOffBarrier])
+    .without(&[Gds]);
+const CDNA3: Processor = CDNA2.with(&[Gfx940Insts, ArchitectedFlatScratch]).without(&[MadMacF32, ImageInsts]);
+const CDNA4: Processor = Processor { lds_bytes: 160 << 10, ..CDNA3 }.with(&[Gfx950Insts, Fp8Insts]);
+const GFX10: Processor = Processor { generation: Generation::Gfx10, vgpr_file: 512, max_waves: 20, ..GFX9 }
+    .with(&[FmaMix, DlInsts, Dpp8, Vop3Literal, NsaEncoding, BackOffBarrier])
+    .without(&[NegativeScratchOffsetBug]);
+const RDNA1: Processor =
+    GFX10.with(&[NegativeUnalignedScratchOffsetBug, FlatSegmentOffsetBug, LdsMisalignedBug, Offset3fBug]);
+const RDNA2: Processor = Processor { vgpr_granule: 8, max_waves: 16, ..GFX10 }
+    .with(&[Gfx10_3Insts, RayTracing, Dot1, Dot5, Dot7])
+    .without(&[MadMacF32, XnackSupport]);
+const GFX11: Processor = Processor { generation: Generation::Gfx11, ..RDNA2 }
+    .with(&[Vopd, True16, RealTrue16, ArchitectedFlatScratch, PackedTid])
+    .without(&[Sdwa, Dot1]);
+const RDNA3: Processor = GFX11.with(&[MadIntraForwardBug, ValuTransUseHazard]);
+const RDNA3_5: Processor = GFX11.with(&[SaluFloat, DppSrc1Sgpr]);
+const RDNA4: Processor = Processor { generation: Generation::Gfx12, ..RDNA3_5 }
+    .with_large_vgpr_file()
+    .with(&[ArchitectedSgprs])
+    .without(&[RealTrue16, Dot5, Gds]);
+
+static PROCESSORS: &[Processor] = &[
+    GCN1.member("gfx600", 0x20).alias(&["tahiti"]).with(&[FastFmaF32]),
+    GCN1.member("gfx601", 0x21).alias(&["pitcairn", "verde"]),
+    GCN1.member("gfx602", 0x3a).alias(&["hainan", "oland"]),
+    GCN2.member("gfx700", 0x22).alias(&["kaveri"]),
+    GCN2.member("gfx701", 0x23).alias(&["hawaii"]).with(&[FastFmaF32]),
+    GCN2.member("gfx702", 0x24).with(&[FastFmaF32, LdsBankCount16]),
+    GCN2.member("gfx703", 0x25).alias(&["kabini", "mullins"]).with(&[LdsBankCount16]),
+    GCN2.member("gfx704", 0x26).alias(&["bonaire"]),
+    GCN2.member("gfx705", 0x3b).with(&[LdsBankCount16]),
+    GCN3.member("gfx801", 0x28).alias(&["carrizo"]).with(&[UnpackedD16, FastFmaF32, XnackSupport]),
+    GCN3.member("gfx802", 0x29).alias(&["iceland", "tonga"]).with(&[UnpackedD16, SgprInitBug]),
+    GCN3.member("gfx803", 0x2a).alias(&["fiji", "polaris10", "polaris11"]).with(&[UnpackedD16]),
+    GCN3.member("gfx805", 0x3c).alias(&["tongapro"]).with(&[UnpackedD16, SgprInitBug]),
+    GCN3.member("gfx810", 0x2b).alias(&["stoney"]).with(&[
+        XnackSupport,
+        LdsBankCount16,
+        ImageGather4D16Bug,
+        ImageStoreD16Bug,
+    ]),
+    VEGA.member("gfx900", 0x2c).with(&[MadMix]),
+    VEGA.member("gfx902", 0x2d).with(&[MadMix]),
+    VEGA.member("gfx904", 0x2e).with(&[FmaMix]),
+    VEGA.member("gfx906", 0x2f).with(&[FmaMix, DlInsts, Dot1, Dot7, SrameccSupport]),
+    VEGA.member("gfx909", 0x31).with(&[MadMix]),
+    VEGA.member("gfx90c", 0x32).with(&[MadMix]),
+    VEGA.member("gfx9-generic", 0x51).with(&[Generic]),
+    CDNA.member("gfx908", 0x30).with(&[MfmaInlineLiteralBug, ImageGather4D16Bug]),
+    CDNA2.member("gfx90a", 0x3f),
+    CDNA3.member("gfx942", 0x4c).with(&[Fp8Insts, Xf32Insts]),
+    CDNA4.member("gfx950", 0x4f),
+    CDNA3.member("gfx9-4-generic", 0x5f).with(&[Generic]),
+    RDNA1.member("gfx1010", 0x33),
+    RDNA1.member("gfx1011", 0x34).with(&[Dot1, Dot5, Dot7]),
+    RDNA1.member("gfx1012", 0x35).with(&[Dot1, Dot5, Dot7]),
+    RDNA1.member("gfx1013", 0x42).with(&[RayTracing]),
+    RDNA1.member("gfx10-1-generic", 0x52).with(&[Generic]),
+    RDNA2.member("gfx1030", 0x36),
+    RDNA2.member("gfx1031", 0x37),
+    RDNA2.member("gfx1032", 0x38),
+    RDNA2.member("gfx1033", 0x39),
+    RDNA2.member("gfx1034", 0x3e),
+    RDNA2.member("gfx1035", 0x3d),
+    RDNA2.member("gfx1036", 0x45),
+    RDNA2.member("gfx10-3-generic", 0x53).with(&[Generic]),
+    RDNA3.member("gfx1100", 0x41).with_large_vgpr_file().with(&[UserSgprInit16Bug]),
+    RDNA3.member("gfx1101", 0x46).with_large_vgpr_file(),
+    RDNA3.member("gfx1102", 0x47).with(&[UserSgprInit16Bug]),
+    RDNA3.member("gfx1103", 0x44),
+    RDNA3_5.member("gfx1150", 0x43),
+    RDNA3_5.member("gfx1151", 0x4a).with_large_vgpr_file(),
+    RDNA3_5.member("gfx1152", 0x55),
+    RDNA3_5.member("gfx1153", 0x58),
+    RDNA3.member("gfx11-generic", 0x54).with(&[UserSgprInit16Bug, Generic]),
+    RDNA4.member("gfx1200", 0x48),
+    RDNA4.member("gfx1201", 0x4e),
+    RDNA4.member("gfx12-generic", 0x59).with(&[Generic]),
+];

@@ -12,8 +12,11 @@ mod error;
 mod intrinsic;
 mod loops;
 mod module;
+mod observer;
 mod op;
+mod print;
 mod types;
+mod verify;
 
 pub use access::{Access, AccessFlags, AddressSpace, AtomicOp, Ordering, Scope};
 pub use body::{
@@ -30,5 +33,8 @@ pub use module::{
     Attributes, CallingConvention, DenormalMode, Extension, FloatMode, Function, FunctionId, Global, GlobalId,
     Initialiser, Linkage, Module, Parameter, Passing, Signature, Symbol, SymbolAddress, Visibility,
 };
+pub use observer::{Observation, Observer, Report, Watch};
 pub use op::{Effects, Flags, FloatPredicate, IntPredicate, Op, Overflow, Reduction};
+pub use print::{SymbolNames, print_function};
 pub use types::{Aggregate, Aggregates, Kind, Layout, Type};
+pub use verify::{check_types, verify};

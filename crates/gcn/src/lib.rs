@@ -1,1 +1,3 @@
 //! Internal to wavelift, with no stable interface: machine code for GCN, RDNA and CDNA
+
+pub mod machine;

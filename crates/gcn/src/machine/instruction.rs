@@ -1,0 +1,87 @@
+//! Instructions, and the virtual registers that they mention.
+
+use super::{Span, Vreg};
+use wavelift_ir::{CallId, Origin, Symbol};
+use wavelift_isa::{Inst, Reg};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Instruction {
+    pub kind: Kind,
+    /// Complete, but for the slots that mentions fill. A vector ALU operation is valid in its long form with any
+    /// registers of the right banks; the short form is chosen after allocation.
+    pub inst: Inst,
+    pub definitions: Span,
+    pub uses: Span,
+    /// Keeps its order with every other pinned instruction and every access to memory that is not constant:
+    /// volatile and atomic accesses, fences, barriers, and whatever has an effect besides its results.
+    pub pinned: bool,
+    /// A load of bytes that nothing writes.
+    pub constant_memory: bool,
+    pub origin: Origin,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Real,
+    /// A wait that orders memory, and that may be weakened when less is pending.
+    SoftWait,
+    /// Comes first in the function, and defines its inputs in their fixed registers.
+    Entry,
+    /// Defines registers and leaves them as they are.
+    Undefined,
+    /// The block's lanes leave it here, so this is where moves for its logical edges belong. Only scalar code follows.
+    /// Before a divergent branch it uses the condition, a lane mask whose inactive lanes are clear, and SCC is dead.
+    LanesLeave,
+    /// `s_swappc_b64`. It uses and defines fixed registers, and destroys all that the callee need not save.
+    Call,
+    /// `s_setpc_b64`, after the epilogue. It uses the return address and the results in their fixed registers.
+    Return,
+    /// Stands for instructions that must stay together, and is spelled out once registers are known. Its `inst`
+    /// has the implicit registers of the whole sequence.
+    Pseudo(Pseudo),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pseudo {
+    /// The address of a symbol, or of its entry in the global offset table, relative to the program counter.
+    SymbolAddress { symbol: Symbol, through_table: bool },
+    /// A vector move whose source or destination tuple is indexed by a scalar.
+    IndexedMove { writes: bool },
+    /// Nothing is scheduled across it.
+    InlineAsm(CallId),
+}
+
+/// One dword of an operand. An operand's dwords are consecutive mentions, and get consecutive registers with the
+/// alignment that the hardware wants for their bank and width. One register may be mentioned more than once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Mention {
+    pub vreg: Vreg,
+    /// Which dword of the operand this is, and how many that has.
+    pub index: u8,
+    pub width: u8,
+    pub place: Place,
+    /// The same for all dwords of the operand.
+    pub constraint: Constraint,
+}
+
+/// The slot of the instruction that an operand's registers go into.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    Destination(u8),
+    Source(u8),
+    /// In no slot.
+    Hidden,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Constraint {
+    Any,
+    /// The operand starts at this register.
+    Fixed(Reg),
+    /// A definition that takes the registers of the used operand whose first mention has this index among the uses.
+    Tied(u8),
+    /// A definition that shares no register with any use.
+    EarlyClobber,
+    /// A lane mask that allows a short form if it is in VCC.
+    PreferVcc,
+}

@@ -1,0 +1,100 @@
+//! Machine IR: real instructions over virtual registers, in SSA form.
+//!
+//! **Every virtual register is one dword.** A wide operand lists its dwords, and the allocator brings them side by
+//! side. So building, splitting and casting vectors costs no instruction, and liveness is exact for each dword.
+//!
+//! **There are two control-flow graphs over one list of blocks.** A lane follows the *logical* graph, which is the
+//! source's. The wave follows the *linear* graph, which visits both sides of a divergent branch. Vector registers are
+//! live, and have their phis, along logical edges; scalar registers along linear ones. Blocks stand in layout order,
+//! which is topological for both graphs but for the one back edge of each loop, and a loop's blocks are contiguous.
+//!
+//! EXEC, SCC and M0 are never allocated: instructions name them physically. SCC and M0 die within their block.
+
+mod block;
+mod instruction;
+
+pub use block::{Block, BlockId, Condition, Exit, Incoming, Phi};
+pub use instruction::{Constraint, Instruction, Kind, Mention, Place, Pseudo};
+
+use cranelift_entity::{PrimaryMap, entity_impl};
+use std::ops::Range;
+use wavelift_isa::Reg;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Vreg(u32);
+entity_impl!(Vreg, "%");
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Bank {
+    Scalar,
+    Vector,
+}
+
+/// A run of entries in one of a function's pools.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn new(range: Range<usize>) -> Self {
+        Self { start: range.start as u32, end: range.end as u32 }
+    }
+
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub fn len(self) -> usize {
+        (self.end - self.start) as usize
+    }
+
+    pub fn is_empty(self) -> bool {
+        self.start == self.end
+    }
+}
+
+/// What selection has settled about the stack. It grows upwards, and sizes count the bytes of one lane.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Frame {
+    /// The register that holds the frame's start. In a kernel there is none, and the frame starts at zero; a function
+    /// that leaves the stack pointer alone uses that, and any other the frame pointer.
+    pub base: Option<Reg>,
+    /// The stack arguments that came in, and then the stack slots. Spills go after them.
+    pub fixed_size: u32,
+    /// Calls or dynamic allocations use the stack pointer, so the prologue must move it past the frame.
+    pub uses_stack_pointer: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    pub is_kernel: bool,
+    pub frame: Frame,
+    pub blocks: PrimaryMap<BlockId, Block>,
+    pub banks: PrimaryMap<Vreg, Bank>,
+    pub instructions: Vec<Instruction>,
+    pub mentions: Vec<Mention>,
+    pub phis: Vec<Phi>,
+    pub incoming: Vec<Incoming>,
+}
+
+impl Function {
+    pub fn definitions(&self, instruction: &Instruction) -> &[Mention] {
+        &self.mentions[instruction.definitions.range()]
+    }
+
+    pub fn uses(&self, instruction: &Instruction) -> &[Mention] {
+        &self.mentions[instruction.uses.range()]
+    }
+
+    /// Empties the function and keeps its buffers.
+    pub fn clear(&mut self) {
+        self.blocks.clear();
+        self.banks.clear();
+        self.instructions.clear();
+        self.mentions.clear();
+        self.phis.clear();
+        self.incoming.clear();
+    }
+}

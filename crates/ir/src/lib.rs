@@ -9,6 +9,7 @@ mod builder;
 mod cfg;
 mod dominators;
 mod error;
+mod evaluate;
 mod intrinsic;
 mod loops;
 mod module;
@@ -27,6 +28,7 @@ pub use cfg::{Cfg, EdgeRef};
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
 pub use dominators::Dominators;
 pub use error::Error;
+pub use evaluate::{Estimates, Scalar, evaluate, with_overflow};
 pub use intrinsic::Intrinsic;
 pub use loops::{Loop, Loops};
 pub use module::{

@@ -1,0 +1,66 @@
+//! Rules for putting vectors and aggregates together and taking them apart.
+
+use crate::{Builder, Op, Type, Value};
+
+/// How far down a chain of insertions an extraction looks for its lane.
+const MAX_INSERTIONS_SKIPPED: usize = 64;
+
+impl Builder<'_> {
+    /// The value of which `part` is lane `index`.
+    fn source_of_lane(&self, part: Value, index: usize) -> Option<Value> {
+        self.body.operands_of(part, Op::Extract(index as u32)).map(|[whole]| whole)
+    }
+
+    pub(super) fn simplify_build(&mut self, ty: Type, parts: &[Value]) -> Option<Value> {
+        let mut defined = parts.iter().copied().enumerate().filter(|&(_, part)| !self.body.is_undefined(part));
+        let Some((index, last)) = defined.next_back() else { return Some(self.undefined(ty)) };
+        let whole = self.source_of_lane(last, index).filter(|&whole| self.ty(whole) == ty)?;
+        // The first lane of a wide integer is spelled as its truncation.
+        let wide = self.body.operands_of::<1>(whole, Op::Bitcast);
+        let is_lane = |(index, part)| {
+            self.source_of_lane(part, index) == Some(whole)
+                || (index == 0 && wide.is_some() && self.body.operands_of(part, Op::Trunc) == wide)
+        };
+        defined.all(is_lane).then_some(whole)
+    }
+
+    pub(super) fn simplify_extract(&mut self, ty: Type, whole: Value, index: u32) -> Option<Value> {
+        let mut source = whole;
+        for _ in 0..MAX_INSERTIONS_SKIPPED {
+            match (self.body[source].op, self.body.operands(source)) {
+                (Op::Insert(at), &[_, part]) if at == index => return Some(part),
+                (Op::Insert(_), &[earlier, _]) => source = earlier,
+                (Op::Build, parts) => return parts.get(index as usize).copied(),
+                (op @ (Op::Undefined | Op::Const(0)), _) => return Some(self.body.intern(op, ty)),
+                (Op::Bitcast, &[wide]) if ty == Type::I32 && self.ty(wide) == Type::I64 => {
+                    return self.simplify_half(wide, index);
+                }
+                _ => return (source != whole).then(|| self.emit(Op::Extract(index), ty, &[source])),
+            }
+        }
+        None
+    }
+
+    fn simplify_half(&mut self, wide: Value, index: u32) -> Option<Value> {
+        match (self.body[wide].op, self.body.operands(wide)) {
+            _ if index == 0 => Some(self.convert(Op::Trunc, Type::I32, wide)),
+            (Op::SExt, &[low]) if self.ty(low) == Type::I32 => Some(self.shift(Op::AShr, low, 31)),
+            (Op::AnyExt, &[low]) if self.ty(low) == Type::I32 => Some(self.undefined(Type::I32)),
+            _ => None,
+        }
+    }
+
+    pub(super) fn simplify_insert(&mut self, whole: Value, part: Value, index: u32) -> Option<Value> {
+        (self.source_of_lane(part, index as usize) == Some(whole)).then_some(whole)
+    }
+
+    pub(super) fn simplify_dynamic_index(&mut self, op: Op, ty: Type, operands: &[Value]) -> Option<Value> {
+        let (&index, operands) = operands.split_last()?;
+        let index = self.body.constant_bits(index)?;
+        if index >= self.ty(operands[0]).lanes().into() {
+            return Some(self.undefined(ty));
+        }
+        let op = if op == Op::ExtractDynamic { Op::Extract(index as u32) } else { Op::Insert(index as u32) };
+        Some(self.emit(op, ty, operands))
+    }
+}

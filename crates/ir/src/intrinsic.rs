@@ -1,6 +1,41 @@
 //! The operations that exist only on these GPUs, one row each.
 
-use crate::Effects;
+use crate::{AddressSpace, Effects, Type};
+
+/// The types that an operand or a result may have. Within one signature, like shapes stand for one type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Shape {
+    Exactly(Type),
+    /// A constant of this type.
+    Immediate(Type),
+    /// `half`, `float` or `double`.
+    Float,
+    /// `i16`, `i32` or `i64`.
+    Int,
+    /// Any scalar or vector.
+    Any,
+    /// `{Float, i1}`
+    FloatAndFlag,
+}
+
+impl Shape {
+    const VOID: Self = Self::Exactly(Type::VOID);
+    const I1: Self = Self::Exactly(Type::I1);
+    const I32: Self = Self::Exactly(Type::I32);
+    const I64: Self = Self::Exactly(Type::I64);
+    const F32: Self = Self::Exactly(Type::F32);
+    const F64: Self = Self::Exactly(Type::F64);
+    const V2F16: Self = Self::Exactly(Type::F16.vector(2));
+    const FLAT_POINTER: Self = Self::Exactly(Type::pointer(AddressSpace::Flat));
+    const CONSTANT_POINTER: Self = Self::Exactly(Type::pointer(AddressSpace::Constant));
+    const IMMEDIATE_I1: Self = Self::Immediate(Type::I1);
+    const IMMEDIATE_I16: Self = Self::Immediate(Type::I16);
+    const IMMEDIATE_I32: Self = Self::Immediate(Type::I32);
+    const FLOAT: Self = Self::Float;
+    const INT: Self = Self::Int;
+    const ANY: Self = Self::Any;
+    const FLOAT_AND_FLAG: Self = Self::FloatAndFlag;
+}
 
 /// How an intrinsic's result varies between the lanes of a wave.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,7 +47,7 @@ pub(crate) enum Variation {
 }
 
 macro_rules! intrinsics {
-    ($($(#[$doc:meta])* $variant:ident $name:literal $operands:literal $effects:ident $variation:ident,)*) => {
+    ($($(#[$doc:meta])* $variant:ident $name:literal ($($operand:ident)*) $result:ident $effects:ident $variation:ident,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         pub enum Intrinsic {
             $($(#[$doc])* $variant,)*
@@ -26,8 +61,13 @@ macro_rules! intrinsics {
                 match self { $(Self::$variant => $name,)* }
             }
 
+            /// What it takes and gives before legalisation.
+            pub fn shapes(self) -> (&'static [Shape], Shape) {
+                match self { $(Self::$variant => (&[$(Shape::$operand),*], Shape::$result),)* }
+            }
+
             pub fn operand_count(self) -> usize {
-                match self { $(Self::$variant => $operands,)* }
+                self.shapes().0.len()
             }
 
             pub fn effects(self) -> Effects {
@@ -41,82 +81,83 @@ macro_rules! intrinsics {
     };
 }
 
+// Variant, name, (operands), result, effects, variation.
 intrinsics! {
-    WorkitemIdX "amdgcn.workitem.id.x" 0 None Divergent,
-    WorkitemIdY "amdgcn.workitem.id.y" 0 None Divergent,
-    WorkitemIdZ "amdgcn.workitem.id.z" 0 None Divergent,
-    WorkgroupIdX "amdgcn.workgroup.id.x" 0 None Uniform,
-    WorkgroupIdY "amdgcn.workgroup.id.y" 0 None Uniform,
-    WorkgroupIdZ "amdgcn.workgroup.id.z" 0 None Uniform,
-    DispatchPtr "amdgcn.dispatch.ptr" 0 None Uniform,
-    DispatchId "amdgcn.dispatch.id" 0 None Uniform,
-    QueuePtr "amdgcn.queue.ptr" 0 None Uniform,
-    KernargSegmentPtr "amdgcn.kernarg.segment.ptr" 0 None Uniform,
-    ImplicitArgPtr "amdgcn.implicitarg.ptr" 0 None Uniform,
-    LdsKernelId "amdgcn.lds.kernel.id" 0 None Uniform,
-    GroupStaticSize "amdgcn.groupstaticsize" 0 None Uniform,
-    WavefrontSize "amdgcn.wavefrontsize" 0 None Uniform,
-    IsShared "amdgcn.is.shared" 1 None AsOperands,
-    IsPrivate "amdgcn.is.private" 1 None AsOperands,
+    WorkitemIdX "amdgcn.workitem.id.x" () I32 None Divergent,
+    WorkitemIdY "amdgcn.workitem.id.y" () I32 None Divergent,
+    WorkitemIdZ "amdgcn.workitem.id.z" () I32 None Divergent,
+    WorkgroupIdX "amdgcn.workgroup.id.x" () I32 None Uniform,
+    WorkgroupIdY "amdgcn.workgroup.id.y" () I32 None Uniform,
+    WorkgroupIdZ "amdgcn.workgroup.id.z" () I32 None Uniform,
+    DispatchPtr "amdgcn.dispatch.ptr" () CONSTANT_POINTER None Uniform,
+    DispatchId "amdgcn.dispatch.id" () I64 None Uniform,
+    QueuePtr "amdgcn.queue.ptr" () CONSTANT_POINTER None Uniform,
+    KernargSegmentPtr "amdgcn.kernarg.segment.ptr" () CONSTANT_POINTER None Uniform,
+    ImplicitArgPtr "amdgcn.implicitarg.ptr" () CONSTANT_POINTER None Uniform,
+    LdsKernelId "amdgcn.lds.kernel.id" () I32 None Uniform,
+    GroupStaticSize "amdgcn.groupstaticsize" () I32 None Uniform,
+    WavefrontSize "amdgcn.wavefrontsize" () I32 None Uniform,
+    IsShared "amdgcn.is.shared" (FLAT_POINTER) I1 None AsOperands,
+    IsPrivate "amdgcn.is.private" (FLAT_POINTER) I1 None AsOperands,
     /// The upper half of every flat address of LDS.
-    SharedAperture "wavelift.shared.aperture" 0 None Uniform,
+    SharedAperture "wavelift.shared.aperture" () I32 None Uniform,
     /// The upper half of every flat address of private memory.
-    PrivateAperture "wavelift.private.aperture" 0 None Uniform,
+    PrivateAperture "wavelift.private.aperture" () I32 None Uniform,
 
-    Barrier "amdgcn.s.barrier" 0 Writes Uniform,
-    BarrierSignal "amdgcn.s.barrier.signal" 1 Writes Uniform,
-    BarrierWait "amdgcn.s.barrier.wait" 1 Writes Uniform,
-    WaveBarrier "amdgcn.wave.barrier" 0 Writes Uniform,
-    SchedBarrier "amdgcn.sched.barrier" 1 Writes Uniform,
-    Waitcnt "amdgcn.s.waitcnt" 1 Writes Uniform,
-    Sleep "amdgcn.s.sleep" 1 Writes Uniform,
-    SetPriority "amdgcn.s.setprio" 1 Writes Uniform,
-    Trap "trap" 0 Writes Uniform,
-    DebugTrap "debugtrap" 0 Writes Uniform,
+    Barrier "amdgcn.s.barrier" () VOID Writes Uniform,
+    BarrierSignal "amdgcn.s.barrier.signal" (IMMEDIATE_I32) VOID Writes Uniform,
+    BarrierWait "amdgcn.s.barrier.wait" (IMMEDIATE_I16) VOID Writes Uniform,
+    WaveBarrier "amdgcn.wave.barrier" () VOID Writes Uniform,
+    SchedBarrier "amdgcn.sched.barrier" (IMMEDIATE_I32) VOID Writes Uniform,
+    Waitcnt "amdgcn.s.waitcnt" (IMMEDIATE_I32) VOID Writes Uniform,
+    Sleep "amdgcn.s.sleep" (IMMEDIATE_I32) VOID Writes Uniform,
+    SetPriority "amdgcn.s.setprio" (IMMEDIATE_I16) VOID Writes Uniform,
+    Trap "trap" () VOID Writes Uniform,
+    DebugTrap "debugtrap" () VOID Writes Uniform,
 
-    ReadFirstLane "amdgcn.readfirstlane" 1 Reads Uniform,
-    ReadLane "amdgcn.readlane" 2 Reads Uniform,
-    WriteLane "amdgcn.writelane" 3 Reads Divergent,
-    Ballot "amdgcn.ballot" 1 Reads Uniform,
-    MbcntLo "amdgcn.mbcnt.lo" 2 None Divergent,
-    MbcntHi "amdgcn.mbcnt.hi" 2 None Divergent,
-    DsBpermute "amdgcn.ds.bpermute" 2 Reads Divergent,
-    DsPermute "amdgcn.ds.permute" 2 Reads Divergent,
-    DsSwizzle "amdgcn.ds.swizzle" 2 Reads Divergent,
+    ReadFirstLane "amdgcn.readfirstlane" (ANY) ANY Reads Uniform,
+    ReadLane "amdgcn.readlane" (ANY I32) ANY Reads Uniform,
+    WriteLane "amdgcn.writelane" (ANY I32 ANY) ANY Reads Divergent,
+    Ballot "amdgcn.ballot" (I1) INT Reads Uniform,
+    MbcntLo "amdgcn.mbcnt.lo" (I32 I32) I32 None Divergent,
+    MbcntHi "amdgcn.mbcnt.hi" (I32 I32) I32 None Divergent,
+    DsBpermute "amdgcn.ds.bpermute" (I32 I32) I32 Reads Divergent,
+    DsPermute "amdgcn.ds.permute" (I32 I32) I32 Reads Divergent,
+    DsSwizzle "amdgcn.ds.swizzle" (I32 IMMEDIATE_I32) I32 Reads Divergent,
 
-    Rcp "amdgcn.rcp" 1 None AsOperands,
-    Rsq "amdgcn.rsq" 1 None AsOperands,
-    Sqrt "amdgcn.sqrt" 1 None AsOperands,
-    Exp2 "amdgcn.exp2" 1 None AsOperands,
-    Log2 "amdgcn.log" 1 None AsOperands,
-    Sin "amdgcn.sin" 1 None AsOperands,
-    Cos "amdgcn.cos" 1 None AsOperands,
-    Fract "amdgcn.fract" 1 None AsOperands,
-    FrexpMant "amdgcn.frexp.mant" 1 None AsOperands,
-    FrexpExp "amdgcn.frexp.exp" 1 None AsOperands,
-    Class "amdgcn.class" 2 None AsOperands,
-    FMed3 "amdgcn.fmed3" 3 None AsOperands,
-    TrigPreop "amdgcn.trig.preop" 2 None AsOperands,
+    Rcp "amdgcn.rcp" (FLOAT) FLOAT None AsOperands,
+    Rsq "amdgcn.rsq" (FLOAT) FLOAT None AsOperands,
+    Sqrt "amdgcn.sqrt" (FLOAT) FLOAT None AsOperands,
+    Exp2 "amdgcn.exp2" (FLOAT) FLOAT None AsOperands,
+    Log2 "amdgcn.log" (FLOAT) FLOAT None AsOperands,
+    Sin "amdgcn.sin" (FLOAT) FLOAT None AsOperands,
+    Cos "amdgcn.cos" (FLOAT) FLOAT None AsOperands,
+    Fract "amdgcn.fract" (FLOAT) FLOAT None AsOperands,
+    FrexpMant "amdgcn.frexp.mant" (FLOAT) FLOAT None AsOperands,
+    FrexpExp "amdgcn.frexp.exp" (FLOAT) INT None AsOperands,
+    Class "amdgcn.class" (FLOAT I32) I1 None AsOperands,
+    FMed3 "amdgcn.fmed3" (FLOAT FLOAT FLOAT) FLOAT None AsOperands,
+    TrigPreop "amdgcn.trig.preop" (F64 I32) F64 None AsOperands,
     /// `numerator, denominator, whether to scale the numerator`; gives `{scaled, flag}`.
-    DivScale "amdgcn.div.scale" 3 None AsOperands,
+    DivScale "amdgcn.div.scale" (FLOAT FLOAT IMMEDIATE_I1) FLOAT_AND_FLAG None AsOperands,
     /// The first member of [`Self::DivScale`]'s result.
-    DivScaleValue "wavelift.div.scale.value" 3 None AsOperands,
+    DivScaleValue "wavelift.div.scale.value" (FLOAT FLOAT IMMEDIATE_I1) FLOAT None AsOperands,
     /// The second member of the result whose first member is the operand.
-    DivScaleFlag "wavelift.div.scale.flag" 1 None AsOperands,
-    DivFmas "amdgcn.div.fmas" 4 None AsOperands,
-    DivFixup "amdgcn.div.fixup" 3 None AsOperands,
+    DivScaleFlag "wavelift.div.scale.flag" (FLOAT) I1 None AsOperands,
+    DivFmas "amdgcn.div.fmas" (FLOAT FLOAT FLOAT I1) FLOAT None AsOperands,
+    DivFixup "amdgcn.div.fixup" (FLOAT FLOAT FLOAT) FLOAT None AsOperands,
     /// An `f32` fused multiply-add that keeps denormals whatever the function's mode.
-    FmaKeepingDenormals "wavelift.fma.keeping.denormals" 3 None AsOperands,
+    FmaKeepingDenormals "wavelift.fma.keeping.denormals" (F32 F32 F32) F32 None AsOperands,
     /// The reciprocal that starts an integer division: it raises no floating-point exception.
-    RcpForIntegers "wavelift.rcp.for.integers" 1 None AsOperands,
-    CvtPkRtz "amdgcn.cvt.pkrtz" 2 None AsOperands,
+    RcpForIntegers "wavelift.rcp.for.integers" (F32) F32 None AsOperands,
+    CvtPkRtz "amdgcn.cvt.pkrtz" (F32 F32) V2F16 None AsOperands,
 
-    UBfe "amdgcn.ubfe" 3 None AsOperands,
-    SBfe "amdgcn.sbfe" 3 None AsOperands,
-    Perm "amdgcn.perm" 3 None AsOperands,
-    AlignByte "amdgcn.alignbyte" 3 None AsOperands,
-    MulU24 "amdgcn.mul.u24" 2 None AsOperands,
-    MulI24 "amdgcn.mul.i24" 2 None AsOperands,
+    UBfe "amdgcn.ubfe" (INT I32 I32) INT None AsOperands,
+    SBfe "amdgcn.sbfe" (INT I32 I32) INT None AsOperands,
+    Perm "amdgcn.perm" (I32 I32 I32) I32 None AsOperands,
+    AlignByte "amdgcn.alignbyte" (I32 I32 I32) I32 None AsOperands,
+    MulU24 "amdgcn.mul.u24" (I32 I32) INT None AsOperands,
+    MulI24 "amdgcn.mul.i24" (I32 I32) INT None AsOperands,
     /// Counts the leading bits that equal the sign, and gives -1 if all do.
-    LeadingSignBits "amdgcn.sffbh" 1 None AsOperands,
+    LeadingSignBits "amdgcn.sffbh" (I32) I32 None AsOperands,
 }

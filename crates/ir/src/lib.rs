@@ -7,6 +7,7 @@ mod access;
 mod body;
 mod builder;
 mod cfg;
+mod description;
 mod dominators;
 mod error;
 mod evaluate;
@@ -26,13 +27,14 @@ pub use body::{
 pub use builder::Builder;
 pub use cfg::{Cfg, EdgeRef};
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+pub use description::{ArgumentDescription, HiddenArguments, KernelDescription};
 pub use dominators::Dominators;
 pub use error::Error;
 pub use evaluate::{Estimates, Scalar, evaluate, with_overflow};
-pub use intrinsic::Intrinsic;
+pub use intrinsic::{Intrinsic, Shape};
 pub use loops::{Loop, Loops};
 pub use module::{
-    Attributes, CallingConvention, DenormalMode, Extension, FloatMode, Function, FunctionId, Global, GlobalId,
+    Alias, Attributes, CallingConvention, DenormalMode, Extension, FloatMode, Function, FunctionId, Global, GlobalId,
     Initialiser, Linkage, Module, Parameter, Passing, Signature, Symbol, SymbolAddress, Visibility,
 };
 pub use observer::{Observation, Observer, Report, Watch};

@@ -1,6 +1,6 @@
 //! A module: functions, global variables and what the source says about them.
 
-use crate::{AddressSpace, Aggregates, Body, Layout, Origin, Type};
+use crate::{AddressSpace, Aggregates, Body, KernelDescription, Layout, Origin, Type};
 use cranelift_entity::{PrimaryMap, entity_impl};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -24,6 +24,12 @@ pub struct Module {
     pub aggregates: Aggregates,
     pub functions: PrimaryMap<FunctionId, Function>,
     pub globals: PrimaryMap<GlobalId, Global>,
+    pub aliases: Vec<Alias>,
+    /// What `llvm.used` and `llvm.compiler.used` name: it stays even when nothing refers to it.
+    pub kept: Vec<Symbol>,
+    pub opencl_version: Option<[u32; 2]>,
+    /// The formats of OpenCL's `printf`, as the runtime wants them.
+    pub printf_formats: Vec<String>,
 }
 
 impl Module {
@@ -67,6 +73,16 @@ pub struct Global {
     pub constant: bool,
     /// `None` for a declaration.
     pub initialiser: Option<Initialiser>,
+}
+
+/// Another name that other modules know a function or a variable by. Nothing within the module refers to it.
+#[derive(Clone, Debug)]
+pub struct Alias {
+    pub name: String,
+    pub linkage: Linkage,
+    pub visibility: Visibility,
+    pub symbol: Symbol,
+    pub offset: u64,
 }
 
 /// A variable's first contents. Past the end of `bytes` they are zero.
@@ -188,6 +204,7 @@ pub struct Attributes {
     pub waves_per_simd: (u32, u32),
     pub max_sgprs: Option<u32>,
     pub max_vgprs: Option<u32>,
+    pub description: KernelDescription,
 }
 
 impl Attributes {

@@ -1,5 +1,6 @@
 //! Appends instructions to a block, with a short name for each common one.
 
+use crate::simplify::Simplifier;
 use crate::{Block, Body, Edge, Flags, FloatPredicate, IntPredicate, Intrinsic, Op, Origin, Terminator, Type, Value};
 
 pub struct Builder<'a> {
@@ -8,11 +9,14 @@ pub struct Builder<'a> {
     pub block: Block,
     /// The origin that they get.
     pub origin: Origin,
+    /// Present in a builder from [`Self::simplifying`].
+    pub(crate) simplifier: Option<Simplifier>,
 }
 
 impl<'a> Builder<'a> {
+    /// A builder that appends exactly what it is told to.
     pub fn new(body: &'a mut Body, block: Block) -> Self {
-        Self { body, block, origin: Origin::default() }
+        Self { body, block, origin: Origin::default(), simplifier: None }
     }
 
     pub fn ty(&self, value: Value) -> Type {
@@ -20,7 +24,16 @@ impl<'a> Builder<'a> {
     }
 
     pub fn emit_with(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags) -> Value {
-        let value = self.body.make(op, ty, operands, flags, self.origin);
+        match self.simplifier {
+            Some(_) => self.simplify(op, ty, operands, flags, None),
+            None => self.append(op, ty, operands, flags, None),
+        }
+    }
+
+    /// Lists `old`, or a new instruction.
+    #[inline]
+    pub(crate) fn append(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags, old: Option<Value>) -> Value {
+        let value = old.unwrap_or_else(|| self.body.make(op, ty, operands, flags, self.origin));
         self.body.blocks[self.block].insts.push(value);
         value
     }
@@ -31,6 +44,10 @@ impl<'a> Builder<'a> {
 
     pub fn constant(&mut self, ty: Type, bits: u128) -> Value {
         self.body.constant(ty, bits)
+    }
+
+    pub fn undefined(&mut self, ty: Type) -> Value {
+        self.body.intern(Op::Undefined, ty)
     }
 
     /// An operation whose result has its operand's type.
@@ -45,6 +62,33 @@ impl<'a> Builder<'a> {
     pub fn binary_with_constant(&mut self, op: Op, left: Value, bits: u128) -> Value {
         let right = self.constant(self.ty(left), bits);
         self.binary(op, left, right)
+    }
+
+    pub fn shift(&mut self, op: Op, value: Value, amount: u32) -> Value {
+        let amount = self.constant(self.ty(value).shift_amount(), amount.into());
+        self.binary(op, value, amount)
+    }
+
+    /// A scalar with every bit inverted.
+    pub fn not(&mut self, value: Value) -> Value {
+        self.binary_with_constant(Op::Xor, value, u128::MAX)
+    }
+
+    /// A vector's lane.
+    pub fn extract(&mut self, vector: Value, lane: u32) -> Value {
+        self.emit(Op::Extract(lane), self.ty(vector).element(), &[vector])
+    }
+
+    /// The low and the high `i32` of an `i64`.
+    pub fn halves(&mut self, value: Value) -> [Value; 2] {
+        let dwords = self.convert(Op::Bitcast, Type::dwords(2), value);
+        [0, 1].map(|lane| self.extract(dwords, lane))
+    }
+
+    /// The `i64` with these halves.
+    pub fn pair(&mut self, low: Value, high: Value) -> Value {
+        let dwords = self.emit(Op::Build, Type::dwords(2), &[low, high]);
+        self.convert(Op::Bitcast, Type::I64, dwords)
     }
 
     pub fn convert(&mut self, op: Op, ty: Type, operand: Value) -> Value {

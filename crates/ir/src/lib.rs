@@ -12,11 +12,14 @@ mod dominators;
 mod error;
 mod evaluate;
 mod intrinsic;
+mod known;
 mod loops;
 mod module;
 mod observer;
 mod op;
+mod pattern;
 mod print;
+mod simplify;
 mod types;
 mod verify;
 
@@ -32,6 +35,7 @@ pub use dominators::Dominators;
 pub use error::Error;
 pub use evaluate::{Estimates, Scalar, evaluate, with_overflow};
 pub use intrinsic::{Intrinsic, Shape};
+pub use known::{Known, KnownBits, low_bits};
 pub use loops::{Loop, Loops};
 pub use module::{
     Alias, Attributes, CallingConvention, DenormalMode, Extension, FloatMode, Function, FunctionId, Global, GlobalId,

@@ -280,6 +280,10 @@ bitflags::bitflags! {
     }
 }
 
+impl Flags {
+    pub const NO_WRAP: Self = Self::NO_UNSIGNED_WRAP.union(Self::NO_SIGNED_WRAP);
+}
+
 /// What, besides its operands, ties an instruction to its place. Each kind includes the ones before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Effects {

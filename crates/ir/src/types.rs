@@ -129,6 +129,17 @@ impl Type {
         u128::MAX.checked_shr(128u32.saturating_sub(self.element_bits())).unwrap_or(0)
     }
 
+    /// The low bits of `bits` that fill one lane, read as two's complement.
+    pub fn signed(self, bits: u128) -> i128 {
+        let unused = 128 - self.element_bits();
+        (bits << unused) as i128 >> unused
+    }
+
+    /// The narrowest type that the amount may have when this type is shifted.
+    pub fn shift_amount(self) -> Self {
+        if self == Self::I64 { Self::I32 } else { self }
+    }
+
     fn aggregate_index(self) -> usize {
         usize::from(self.detail) << 16 | usize::from(self.lanes)
     }

@@ -40,8 +40,7 @@ impl Scalar {
 
     /// An integer's value as two's complement.
     pub fn signed(self) -> i128 {
-        let unused = 128 - self.ty.element_bits();
-        (self.bits << unused) as i128 >> unused
+        self.ty.signed(self.bits)
     }
 }
 

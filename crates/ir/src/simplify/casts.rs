@@ -9,12 +9,23 @@ impl Builder<'_> {
             (Op::Undefined, _) => Some(self.undefined(ty)),
             (Op::Const(0), _) => Some(self.constant(ty, 0)),
             (Op::Bitcast, &[inner]) => Some(self.convert(Op::Bitcast, ty, inner)),
-            (Op::Build, _) if !ty.is_vector() => {
-                let bits = self.known(value).constant()?;
+            (Op::Build, _)
+                if !ty.is_vector()
+                    && let Some(bits) = self.known(value).constant() =>
+            {
                 Some(self.constant(ty, bits.into()))
             }
+            (Op::Build, &[low, high]) if ty == Type::I64 && self.ty(low) == Type::I32 => self.simplify_pair(low, high),
             _ => None,
         }
+    }
+
+    fn simplify_pair(&mut self, low: Value, high: Value) -> Option<Value> {
+        let extension = match self.body.with_constant(high, Op::AShr) {
+            Some((source, 31)) if source == low => Op::SExt,
+            _ => (self.body.constant_bits(high) == Some(0)).then_some(Op::ZExt)?,
+        };
+        Some(self.convert(extension, Type::I64, low))
     }
 
     pub(super) fn simplify_truncation(&mut self, ty: Type, value: Value) -> Option<Value> {
@@ -45,7 +56,6 @@ impl Builder<'_> {
             _ if narrow == ty => Some(value),
             (Op::AnyExt, Op::Undefined, _) => Some(self.undefined(ty)),
             (_, Op::Undefined, _) => Some(self.constant(ty, 0)),
-            (Op::AnyExt, Op::Const(bits), _) => Some(self.constant(ty, bits.into())),
             (Op::SExt, ..) if self.known(value).is_non_negative() => Some(self.convert(Op::ZExt, ty, value)),
             (_, Op::Trunc, &[inner]) if self.ty(inner) == ty => match op {
                 Op::AnyExt => Some(inner),

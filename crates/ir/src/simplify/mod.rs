@@ -10,7 +10,9 @@ mod numbering;
 mod sums;
 mod vectors;
 
-use crate::{Attributes, Block, Body, Builder, Effects, Flags, FloatMode, Known, KnownBits, Op, Type, Value};
+use crate::{
+    Attributes, Block, Body, Builder, Effects, Flags, FloatMode, Known, KnownBits, Op, Scalar, Type, Value, evaluate,
+};
 use numbering::{Key, Numbering};
 use smallvec::SmallVec;
 
@@ -69,10 +71,15 @@ impl<'a> Builder<'a> {
             return self.append(op, ty, operands, flags, old);
         };
         let facts = known.infer(self.body, op, ty, operands, flags);
-        if is_pure && ty.is_int() && !ty.is_vector() && let Some(bits) = facts.constant() {
+        if is_pure
+            && ty.is_int()
+            && !ty.is_vector()
+            && let Some(bits) = facts.constant()
+        {
             return self.constant(ty, bits.into());
         }
-        let key = (is_pure || matches!(op, Op::Load(access) if access.is_constant())).then(|| Key::new(op, ty, operands));
+        let key =
+            (is_pure || matches!(op, Op::Load(access) if access.is_constant())).then(|| Key::new(op, ty, operands));
         if let Some(equal) = key.and_then(|key| numbering.find(self.body, self.block, key)) {
             // It now serves both, so it promises only what both did. Its operands may have lost promises too.
             self.body[equal].flags &= flags;
@@ -127,16 +134,10 @@ impl<'a> Builder<'a> {
     }
 
     fn fold_constants(&mut self, op: Op, ty: Type, operands: &[Value]) -> Option<Value> {
-        let mut bits = [0; 4];
-        let (first, bits) = (*operands.first()?, bits.get_mut(..operands.len())?);
-        for (place, &operand) in bits.iter_mut().zip(operands) {
-            *place = self.body.constant_bits(operand)?;
-        }
-        let is_scalar = |ty: Type| !ty.is_vector() && !ty.is_aggregate();
-        if !is_scalar(ty) || !operands.iter().all(|&operand| is_scalar(self.ty(operand))) {
-            return None;
-        }
-        let result = crate::evaluate(op, ty, self.ty(first), bits, self.simplifier.as_ref()?.float_mode)?;
+        let scalar = |&operand: &Value| Some(Scalar { ty: self.ty(operand), bits: self.body.constant_bits(operand)? });
+        scalar(operands.first()?)?;
+        let scalars: SmallVec<[Scalar; 4]> = operands.iter().map(scalar).collect::<Option<_>>()?;
+        let result = evaluate(op, ty, &scalars, self.simplifier.as_ref()?.float_mode)?;
         Some(self.constant(ty, result))
     }
 

@@ -32,6 +32,9 @@ impl Builder<'_> {
                 (Op::Insert(_), &[earlier, _]) => source = earlier,
                 (Op::Build, parts) => return parts.get(index as usize).copied(),
                 (op @ (Op::Undefined | Op::Const(0)), _) => return Some(self.body.intern(op, ty)),
+                (Op::Bitcast, &[scalar]) if let Op::Const(bits) = self.body[scalar].op => {
+                    return Some(self.constant(ty, u128::from(bits).unbounded_shr(index * ty.bits())));
+                }
                 (Op::Bitcast, &[wide]) if ty == Type::I32 && self.ty(wide) == Type::I64 => {
                     return self.simplify_half(wide, index);
                 }
@@ -45,7 +48,7 @@ impl Builder<'_> {
         match (self.body[wide].op, self.body.operands(wide)) {
             _ if index == 0 => Some(self.convert(Op::Trunc, Type::I32, wide)),
             (Op::SExt, &[low]) if self.ty(low) == Type::I32 => Some(self.shift(Op::AShr, low, 31)),
-            (Op::AnyExt, &[low]) if self.ty(low) == Type::I32 => Some(self.undefined(Type::I32)),
+            (Op::AnyExt, &[low]) if self.ty(low) == Type::I32 => Some(self.constant(Type::I32, 0)),
             _ => None,
         }
     }

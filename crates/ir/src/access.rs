@@ -1,5 +1,7 @@
 //! What a memory operation says besides its operands: where, how aligned, and how ordered.
 
+use crate::Op;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[repr(u8)]
 pub enum AddressSpace {
@@ -29,6 +31,11 @@ impl AddressSpace {
             Self::BufferFatPointer => 160,
             Self::BufferResource => 128,
         }
+    }
+
+    /// What a flat null pointer becomes in this space. Address zero is a real place in LDS and on the stack.
+    pub fn null(self) -> u64 {
+        if matches!(self, Self::Region | Self::Local | Self::Private) { u32::MAX.into() } else { 0 }
     }
 
     /// The width of the offset that [`crate::Op::PtrAdd`] takes.
@@ -166,4 +173,31 @@ pub enum AtomicOp {
     FMin,
     FMaximum,
     FMinimum,
+}
+
+impl AtomicOp {
+    /// The operation that gives the new contents from the old ones and the operand, where a single one does.
+    pub fn arithmetic(self) -> Option<Op> {
+        Some(match self {
+            Self::Add => Op::Add,
+            Self::Sub => Op::Sub,
+            Self::And => Op::And,
+            Self::Or => Op::Or,
+            Self::Xor => Op::Xor,
+            Self::SMax => Op::SMax,
+            Self::SMin => Op::SMin,
+            Self::UMax => Op::UMax,
+            Self::UMin => Op::UMin,
+            Self::SubSaturate => Op::USubSat,
+            Self::FAdd => Op::FAdd,
+            Self::FSub => Op::FSub,
+            Self::FMax => Op::MaxNum,
+            Self::FMin => Op::MinNum,
+            Self::FMaximum => Op::Maximum,
+            Self::FMinimum => Op::Minimum,
+            Self::Exchange | Self::Nand | Self::IncrementWrap | Self::DecrementWrap | Self::SubConditional => {
+                return None;
+            }
+        })
+    }
 }

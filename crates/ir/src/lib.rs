@@ -11,6 +11,7 @@ mod description;
 mod dominators;
 mod error;
 mod evaluate;
+mod interpret;
 mod intrinsic;
 mod known;
 mod loops;
@@ -36,6 +37,7 @@ pub use error::Error;
 pub use evaluate::{Estimates, Scalar, evaluate, with_overflow};
 pub use intrinsic::{Intrinsic, Shape};
 pub use known::{Known, KnownBits, low_bits};
+pub use interpret::{Datum, Dispatch, Interpreter};
 pub use loops::{Loop, Loops};
 pub use module::{
     Alias, Attributes, CallingConvention, DenormalMode, Extension, FloatMode, Function, FunctionId, Global, GlobalId,

@@ -205,6 +205,10 @@ pub struct Attributes {
     pub max_sgprs: Option<u32>,
     pub max_vgprs: Option<u32>,
     pub description: KernelDescription,
+    /// The LDS that a kernel's variables take, once they are laid out. Dynamic LDS starts here.
+    pub static_lds_bytes: u32,
+    /// Whether a kernel reaches a variable in dynamic LDS, once they are laid out.
+    pub uses_dynamic_lds: bool,
 }
 
 impl Attributes {

@@ -200,6 +200,14 @@ pub enum Reduction {
     Maximum,
 }
 
+impl Reduction {
+    /// The operation that joins two lanes.
+    pub fn step(self) -> Op {
+        use Op::*;
+        [Add, Mul, And, Or, Xor, SMin, SMax, UMin, UMax, FAdd, FMul, MinNum, MaxNum, Minimum, Maximum][self as usize]
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum IntPredicate {
     Eq,

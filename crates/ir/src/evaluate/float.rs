@@ -68,8 +68,9 @@ pub(super) fn class(operand: Scalar) -> u16 {
     1 << if operand.bits & sign_bit(operand.ty) != 0 { 5 - from_zero } else { 6 + from_zero }
 }
 
-pub(crate) fn is_nan(operand: Scalar) -> bool {
-    widen(operand).is_nan()
+pub(crate) fn convert_toward_zero(operand: Scalar, ty: Type, mode: FloatMode) -> u128 {
+    let bits = narrow_rounding(ty, input(operand, mode), Round::TowardZero);
+    flushed(Scalar { ty, bits }, mode.denormals(ty).flush_outputs).bits
 }
 
 /// Turns a denormal into a zero of its sign, if `flush`.

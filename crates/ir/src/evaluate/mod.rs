@@ -9,7 +9,7 @@ mod integer;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use float::{frexp, is_nan};
+pub(crate) use float::{convert_toward_zero, frexp};
 pub use hardware::Estimates;
 pub(crate) use hardware::div_scale;
 pub use integer::with_overflow;

@@ -35,9 +35,9 @@ pub use description::{ArgumentDescription, HiddenArguments, KernelDescription};
 pub use dominators::Dominators;
 pub use error::Error;
 pub use evaluate::{Estimates, Scalar, evaluate, with_overflow};
+pub use interpret::{Datum, Dispatch, Interpreter};
 pub use intrinsic::{Intrinsic, Shape};
 pub use known::{Known, KnownBits, low_bits};
-pub use interpret::{Datum, Dispatch, Interpreter};
 pub use loops::{Loop, Loops};
 pub use module::{
     Alias, Attributes, CallingConvention, DenormalMode, Extension, FloatMode, Function, FunctionId, Global, GlobalId,

@@ -22,6 +22,7 @@ mod pattern;
 mod print;
 mod simplify;
 mod types;
+mod uniformity;
 mod verify;
 
 pub use access::{Access, AccessFlags, AddressSpace, AtomicOp, Ordering, Scope};
@@ -48,3 +49,4 @@ pub use op::{Effects, Flags, FloatPredicate, IntPredicate, Op, Overflow, Reducti
 pub use print::{SymbolNames, print_function};
 pub use types::{Aggregate, Aggregates, Kind, Layout, Type};
 pub use verify::{check_types, verify};
+pub use uniformity::Uniformity;

@@ -1,0 +1,71 @@
+//! Brings control flow into the form that a wave can follow, as [`wavelift_ir::Uniformity`] describes it.
+//!
+//! No block is copied and no branch is turned into nested conditionals: lanes keep following the source's graph.
+//! All it takes is that every cycle is a loop with one way in and one way round, and the right order of blocks.
+
+mod irreducible;
+mod loops;
+mod order;
+mod switches;
+mod unify_exits;
+
+use wavelift_ir::{Block, Body, Cfg, Dominators, Edge, EdgeRef, Loops, Terminator, Type, Value};
+
+/// The analyses that the steps share, worked out again only after a step has changed the graph.
+struct Graph {
+    cfg: Cfg,
+    dominators: Dominators,
+    loops: Loops,
+}
+
+impl Graph {
+    fn new(body: &Body) -> Self {
+        let cfg = Cfg::new(body);
+        let dominators = Dominators::new(&cfg);
+        let loops = Loops::new(&cfg, &dominators);
+        Self { cfg, dominators, loops }
+    }
+}
+
+/// `result` is the type that the function returns.
+pub fn structure(body: &mut Body, result: Type) {
+    if body.blocks.len() == 1 {
+        return unify_exits::return_in_place(body, Body::ENTRY, result);
+    }
+    switches::lower_switches(body);
+    let mut graph = Graph::new(body);
+    // Each round mends the outermost of the cycles that nest in each other.
+    while irreducible::add_dispatchers(body, &graph) {
+        switches::lower_switches(body);
+        graph = Graph::new(body);
+    }
+    if loops::add_preheaders_and_latches(body, &graph) {
+        graph = Graph::new(body);
+    }
+    if unify_exits::unify_exits(body, &graph, result) {
+        graph = Graph::new(body);
+    }
+    body.reorder_blocks(&order::wave_order(&graph));
+}
+
+/// Leads `edges`, which share a target, through a new block that jumps there.
+fn funnel(body: &mut Body, edges: &[EdgeRef]) -> Block {
+    let funnel = body.add_block();
+    let origin = body.blocks[edges[0].source].terminator.origin;
+    let mut onward = body.edge(edges[0]).clone();
+    for &edge in edges {
+        body.edge_mut(edge).target = funnel;
+    }
+    // An argument that all the edges share needs no parameter.
+    let shared = |at: usize| edges.iter().all(|&edge| body.edge(edge).arguments[at] == onward.arguments[at]);
+    let differing: Vec<usize> = (0..onward.arguments.len()).filter(|&at| !shared(at)).collect();
+    for &edge in edges {
+        let kept: Vec<Value> = differing.iter().map(|&at| body.edge(edge).arguments[at]).collect();
+        *body.edge_mut(edge) = Edge::new(funnel, &kept);
+    }
+    for at in differing {
+        onward.arguments[at] = body.add_parameter(funnel, body[onward.arguments[at]].ty, origin);
+    }
+    body.blocks[funnel].terminator = Terminator::jump(onward, origin);
+    funnel
+}

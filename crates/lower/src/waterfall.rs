@@ -1,0 +1,87 @@
+//! Wraps a loop around each instruction that needs a scalar operand and is given a divergent one.
+//!
+//! Each round takes the first remaining lane's operands, runs the instruction for all lanes that share them, and
+//! retires those lanes. Nothing may simplify the body afterwards: lane by lane, the loop means nothing.
+
+use wavelift_ir::{Block, Body, Builder, Callee, Edge, IntPredicate, Intrinsic, Op, Type, Uniformity, Value};
+
+/// Tells whether it added any loop, in which case the body has to be structured and analysed again.
+pub fn add_waterfalls(body: &mut Body, uniformity: &Uniformity) -> bool {
+    let block_count = body.blocks.len();
+    for block in body.blocks.keys() {
+        // From the end, so that the instructions yet to be looked at stay in this block.
+        for at in (0..body.blocks[block].insts.len()).rev() {
+            let inst = body.blocks[block].insts[at];
+            let diverges = |&place: &usize| {
+                let operand = body.operands(inst)[place];
+                uniformity.is_divergent(operand) || uniformity.outlives_divergent_loop(operand, block)
+            };
+            let places: Vec<usize> = scalar_operands(body, inst).filter(diverges).collect();
+            if !places.is_empty() {
+                wrap(body, block, at, &places);
+            }
+        }
+    }
+    body.blocks.len() != block_count
+}
+
+/// The places of the operands that the hardware takes from scalar registers alone.
+fn scalar_operands(body: &Body, inst: Value) -> impl Iterator<Item = usize> {
+    match body[inst].op {
+        Op::Call(call) if matches!(body.calls[call].callee, Callee::Indirect) => Some(body.operands(inst).len() - 1),
+        _ => None,
+    }
+    .into_iter()
+}
+
+fn wrap(body: &mut Body, block: Block, at: usize, places: &[usize]) {
+    let [header, served, latch, rest] = [(); 4].map(|()| body.add_block());
+    let following = body.blocks[block].insts.split_off(at + 1);
+    let terminator = std::mem::take(&mut body.blocks[block].terminator);
+    (body.blocks[rest].insts, body.blocks[rest].terminator) = (following, terminator);
+    let Some(value) = body.blocks[block].insts.pop() else { return };
+    let (inst, mut operands) = (body[value], body.operands(value).to_vec());
+
+    let mut builder = Builder::new(body, block);
+    builder.origin = inst.origin;
+    builder.jump(header, &[]);
+    builder.block = header;
+    let shared = places.iter().map(|&place| first_lane(&mut builder, &mut operands[place])).collect::<Vec<_>>();
+    let is_served = shared[1..].iter().fold(shared[0], |all, &next| builder.binary(Op::And, all, next));
+
+    // The old value becomes the latch's parameter, so that its users need no change.
+    let has_result = inst.ty != Type::VOID;
+    let unserved = has_result.then(|| builder.body.intern(Op::Undefined, inst.ty));
+    builder.branch(is_served, Edge::new(served, &[]), Edge::new(latch, unserved.as_slice()));
+    builder.block = served;
+    let result = builder.emit_with(inst.op, inst.ty, &operands, inst.flags);
+    builder.jump(latch, has_result.then_some(result).as_slice());
+    builder.block = latch;
+    builder.branch(is_served, Edge::new(rest, &[]), Edge::new(header, &[]));
+    if has_result {
+        body[value].op = Op::Parameter;
+        body.set_operands(value, &[]);
+        body.blocks[latch].parameters.push(value);
+    }
+}
+
+/// Replaces `operand` by the first lane's, and gives whether a lane's own is the same.
+fn first_lane(builder: &mut Builder, operand: &mut Value) -> Value {
+    let ty = builder.ty(*operand);
+    let first = builder.intrinsic(Intrinsic::ReadFirstLane, ty, &[*operand]);
+    let own = std::mem::replace(operand, first);
+    if !ty.is_vector() {
+        return builder.compare(IntPredicate::Eq, own, first);
+    }
+    let pairs = Type::I64.vector(ty.bits() / 64);
+    let [own, first] = [own, first].map(|tuple| builder.convert(Op::Bitcast, pairs, tuple));
+    let pair_is_equal = |builder: &mut Builder, lane| {
+        let [own, first] = [own, first].map(|tuple| builder.convert(Op::Extract(lane), Type::I64, tuple));
+        builder.compare(IntPredicate::Eq, own, first)
+    };
+    let start = pair_is_equal(builder, 0);
+    (1..pairs.lanes()).fold(start, |all, lane| {
+        let next = pair_is_equal(builder, lane);
+        builder.binary(Op::And, all, next)
+    })
+}

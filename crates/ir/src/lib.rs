@@ -48,5 +48,5 @@ pub use observer::{Observation, Observer, Report, Watch};
 pub use op::{Effects, Flags, FloatPredicate, IntPredicate, Op, Overflow, Reduction};
 pub use print::{SymbolNames, print_function};
 pub use types::{Aggregate, Aggregates, Kind, Layout, Type};
-pub use verify::{check_types, verify};
 pub use uniformity::Uniformity;
+pub use verify::{check_types, verify};

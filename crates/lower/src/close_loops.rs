@@ -29,8 +29,10 @@ impl Closer<'_> {
     fn use_copies(&mut self, block: Block) {
         let data = &self.body.blocks[block];
         let operands = data.insts.iter().flat_map(|&inst| self.body.operands(inst).iter().copied());
-        let mut wanted: Vec<Value> =
-            operands.chain(data.terminator.values()).filter(|&value| self.uniformity.outlives_divergent_loop(value, block)).collect();
+        let mut wanted: Vec<Value> = operands
+            .chain(data.terminator.values())
+            .filter(|&value| self.uniformity.outlives_divergent_loop(value, block))
+            .collect();
         if wanted.is_empty() {
             return;
         }

@@ -21,3 +21,11 @@
 //! - **Signatures** have one `i32` for each register that the calling convention assigns, and an `i32` or a tuple of
 //!   them as the result. A kernel keeps its signature but reads its arguments with loads from its argument segment.
 //! - **Control flow** has no switch and no irreducible cycle, and each loop has one latch.
+
+mod close_loops;
+mod structure;
+mod waterfall;
+
+pub use close_loops::close_loops;
+pub use structure::structure;
+pub use waterfall::add_waterfalls;

@@ -74,7 +74,8 @@ fn add_dispatcher(body: &mut Body, cfg: &Cfg, entries: &[Block], is_led: impl Fn
     let selector = body.add_parameter(dispatcher, Type::I32, origin);
     let places: Vec<Vec<usize>> = entries.iter().map(|&entry| share_parameters(body, dispatcher, entry)).collect();
     let parameters = body.blocks[dispatcher].parameters.clone();
-    let undefined: SmallVec<[Value; 4]> = parameters.iter().map(|&it| body.intern(Op::Undefined, body[it].ty)).collect();
+    let undefined: SmallVec<[Value; 4]> =
+        parameters.iter().map(|&it| body.intern(Op::Undefined, body[it].ty)).collect();
 
     let mut onward = SmallVec::new();
     for (number, (&entry, places)) in entries.iter().zip(&places).enumerate() {

@@ -1,0 +1,90 @@
+//! Turns an instruction into a closure that performs it. All decisions that do not depend on data are taken here, once.
+
+use wavelift_isa::{Category, Flags, Generation, Inst, Operand, Reg, Target, ValueType};
+
+use crate::fault::Result;
+use crate::memory::Memory;
+use crate::number::Name;
+use crate::wave::{Uniform, Wave};
+use crate::{access, matrix, scalar, vector};
+
+pub type Action = Box<dyn Fn(&mut Wave, &mut Memory) -> Result<()> + Send + Sync>;
+
+pub fn action(perform: impl Fn(&mut Wave, &mut Memory) -> Result<()> + Send + Sync + 'static) -> Option<Action> {
+    Some(Box::new(perform))
+}
+
+/// An action that touches only registers and cannot fail.
+pub fn in_registers(perform: impl Fn(&mut Wave) + Send + Sync + 'static) -> Option<Action> {
+    action(move |wave, _| {
+        perform(wave);
+        Ok(())
+    })
+}
+
+/// For hints, and for cache maintenance: the simulated memory is always coherent.
+pub fn no_effect() -> Option<Action> {
+    in_registers(|_| {})
+}
+
+/// An instruction with its name taken apart.
+#[derive(Clone)]
+pub struct Parsed {
+    pub inst: Inst,
+    pub name: Name,
+    pub target: Target,
+}
+
+impl Parsed {
+    pub fn new(inst: &Inst, target: &Target) -> Self {
+        Self { inst: *inst, name: Name::parse(inst.op.name(), target), target: *target }
+    }
+
+    pub fn generation(&self) -> Generation {
+        self.target.generation()
+    }
+
+    pub fn has_flag(&self, flag: Flags) -> bool {
+        self.inst.mods.flags.contains(flag)
+    }
+
+    pub fn source_type(&self, slot: usize) -> ValueType {
+        self.inst.op.info().src[slot].unwrap_or(ValueType::B32)
+    }
+
+    pub fn uniform(&self, slot: usize) -> Uniform {
+        Uniform::new(self.inst.src[slot], self.source_type(slot), &self.target)
+    }
+
+    /// The first register of a source in vector registers.
+    pub fn vector_source(&self, slot: usize) -> Option<Reg> {
+        vector_register(self.inst.src[slot])
+    }
+
+    pub fn vector_destination(&self) -> Option<Reg> {
+        vector_register(self.inst.dst[0])
+    }
+}
+
+fn vector_register(operand: Operand) -> Option<Reg> {
+    operand.range().map(|range| range.first).filter(|first| !first.is_scalar())
+}
+
+/// `None` for an instruction that has no semantics here.
+pub fn translate(inst: &Inst, target: &Target) -> Option<Action> {
+    if inst.mods.flags.contains(Flags::GDS) || inst.src[0].starts_at(Reg::LDS_DIRECT) {
+        return None;
+    }
+    let parsed = Parsed::new(inst, target);
+    match inst.op.info().category {
+        Category::Salu | Category::Branch | Category::Control => scalar::translate(&parsed),
+        Category::Valu | Category::Transcendental => vector::translate(&parsed),
+        Category::Matrix => matrix::translate(&parsed),
+        Category::Smem => access::scalar::translate(&parsed),
+        Category::Lds => access::lds::translate(&parsed),
+        Category::Buffer => access::buffer::translate(&parsed),
+        Category::Flat | Category::Global | Category::Scratch => access::flat::translate(&parsed),
+        Category::Image => access::image::translate(&parsed),
+        Category::Interpolation | Category::LdsDirect | Category::Export => None,
+    }
+}

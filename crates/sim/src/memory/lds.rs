@@ -1,0 +1,137 @@
+//! A workgroup's local data share, with the bookkeeping that finds races between its waves.
+//!
+//! Between two barriers the waves run one after the other. Each line of memory remembers which of its bytes the
+//! running wave has touched since the last barrier, and which the waves before it have. An overlap that involves a
+//! store is a race, whichever order the waves happened to run in, unless the store changes nothing.
+
+use crate::bits::ones;
+use crate::fault::{Problem, Result};
+use crate::garbage::garbage;
+
+const LINE: usize = 64;
+const WAVE_BITS: u32 = 8;
+
+#[derive(Clone, Copy, Default)]
+struct Touched {
+    loaded: u64,
+    stored: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+struct History {
+    /// The `Lds::turn` in which the line was last touched.
+    turn: u64,
+    own: Touched,
+    others: Touched,
+}
+
+pub struct Lds {
+    bytes: Vec<u8>,
+    /// Empty when races go unchecked.
+    lines: Vec<History>,
+    /// The count of synchronisations so far, above the number of the running wave.
+    turn: u64,
+}
+
+impl Lds {
+    pub fn new(size: usize, check_races: bool) -> Self {
+        let lines = vec![History::default(); if check_races { size.div_ceil(LINE) } else { 0 }];
+        Self { bytes: vec![0; size], lines, turn: 0 }
+    }
+
+    pub fn reset(&mut self) {
+        for (index, byte) in self.bytes.iter_mut().enumerate() {
+            *byte = (garbage(index) >> 16) as u8;
+        }
+        self.synchronise();
+    }
+
+    pub fn switch_to(&mut self, wave: usize) {
+        self.turn = self.turn & !ones(WAVE_BITS) | wave as u64;
+    }
+
+    /// Orders everything so far before everything that follows.
+    pub fn synchronise(&mut self) {
+        self.turn += 1 << WAVE_BITS;
+    }
+
+    #[inline]
+    fn range(&self, address: u64, size: usize) -> Result<std::ops::Range<usize>> {
+        if address + size as u64 > self.bytes.len() as u64 {
+            return Err(self.stray(address, size).into());
+        }
+        Ok(address as usize..address as usize + size)
+    }
+
+    #[cold]
+    fn stray(&self, address: u64, size: usize) -> Problem {
+        Problem::Outside { memory: "LDS".into(), offset: (address as i32).into(), size, limit: self.bytes.len() as u64 }
+    }
+
+    #[inline]
+    pub fn load(&mut self, address: u64, bytes: &mut [u8]) -> Result<()> {
+        let range = self.range(address, bytes.len())?;
+        bytes.copy_from_slice(&self.bytes[range.clone()]);
+        for (line, touched) in pieces(range) {
+            let Some(history) = self.history(line) else { break };
+            history.own.loaded |= touched;
+            let contested = touched & history.others.stored & !history.own.stored;
+            if contested != 0 {
+                return Err(race(line * LINE + contested.trailing_zeros() as usize, "loads", "stored"));
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    pub fn store(&mut self, address: u64, bytes: &[u8]) -> Result<()> {
+        let range = self.range(address, bytes.len())?;
+        for (line, touched) in pieces(range.clone()) {
+            let Some(history) = self.history(line) else { break };
+            history.own.stored |= touched;
+            let others = history.others;
+            for byte in crate::bits::set_bits(touched & (others.loaded | others.stored)) {
+                let at = line * LINE + byte;
+                if self.bytes[at] != bytes[at - range.start] {
+                    return Err(race(at, "changes", if others.stored >> byte & 1 != 0 { "stored" } else { "loaded" }));
+                }
+            }
+        }
+        self.bytes[range].copy_from_slice(bytes);
+        Ok(())
+    }
+
+    /// Atomics race with nothing. Since waves may use them to hand data over, they also count as a synchronisation.
+    pub fn update(&mut self, address: u64, size: usize, change: impl Fn(u64) -> u64) -> Result<u64> {
+        let range = self.range(address, size)?;
+        let old = super::little_endian(&self.bytes[range.clone()]);
+        self.bytes[range].copy_from_slice(&change(old).to_le_bytes()[..size]);
+        self.synchronise();
+        Ok(old)
+    }
+
+    #[inline]
+    fn history(&mut self, line: usize) -> Option<&mut History> {
+        let history = self.lines.get_mut(line)?;
+        if history.turn != self.turn {
+            let History { own, others, turn } = *history;
+            let earlier = Touched { loaded: own.loaded | others.loaded, stored: own.stored | others.stored };
+            let others = if turn >> WAVE_BITS == self.turn >> WAVE_BITS { earlier } else { Touched::default() };
+            *history = History { turn: self.turn, own: Touched::default(), others };
+        }
+        Some(history)
+    }
+}
+
+/// The one or two lines under an access, each with the mask of its bytes.
+#[inline]
+fn pieces(range: std::ops::Range<usize>) -> impl Iterator<Item = (usize, u64)> {
+    let (line, skip, mask) = (range.start / LINE, range.start % LINE, ones(range.len() as u32));
+    let spills = skip + range.len() > LINE;
+    std::iter::once((line, mask << skip)).chain(spills.then(|| (line + 1, mask >> (LINE - skip))))
+}
+
+#[cold]
+fn race(offset: usize, this: &'static str, other: &'static str) -> Box<Problem> {
+    Problem::LdsRace { offset, this, other }.into()
+}

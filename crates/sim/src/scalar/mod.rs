@@ -1,0 +1,14 @@
+//! The scalar unit.
+
+mod control;
+mod integer;
+mod status;
+
+use crate::action::{Action, Parsed};
+
+pub fn translate(parsed: &Parsed) -> Option<Action> {
+    if parsed.name.types.iter().any(|number| number.format().is_some()) {
+        return crate::vector::translate_scalar_float(parsed);
+    }
+    integer::translate(parsed).or_else(|| control::translate(parsed)).or_else(|| status::translate(parsed))
+}

@@ -1,0 +1,77 @@
+//! Instructions whose purpose is to move values between lanes.
+
+use wavelift_isa::Reg;
+
+use crate::action::{Action, Parsed, in_registers, no_effect};
+use crate::bits::{bit, field, mask_of, set_bits};
+use crate::wave::Wave;
+
+pub fn translate(parsed: &Parsed) -> Option<Action> {
+    let (result, source, destination) = (parsed.inst.dst[0], parsed.vector_source(0), parsed.vector_destination());
+    let (first, second) = (parsed.uniform(0), parsed.uniform(1));
+    match parsed.name.stem {
+        "readfirstlane" => {
+            let source = source?;
+            in_registers(move |wave| {
+                let lane = set_bits(wave.exec()).next().unwrap_or(0);
+                wave.set_scalar(result, wave.row(source)[lane].into());
+            })
+        }
+        "readlane" => {
+            let source = source?;
+            in_registers(move |wave| {
+                wave.set_scalar(result, wave.row(source)[second.read(wave) as usize % wave.lanes].into())
+            })
+        }
+        "writelane" => {
+            let destination = destination?;
+            in_registers(move |wave| {
+                let (value, lane) = (first.read(wave), second.read(wave) as usize % wave.lanes);
+                wave.row_mut(destination)[lane] = value as u32;
+            })
+        }
+        "permlane16" | "permlanex16" | "permlane16_var" | "permlanex16_var" => {
+            within_rows(parsed, source?, destination?)
+        }
+        "permlane64" if parsed.target.wave_size() == 32 => no_effect(),
+        "permlane64" => {
+            let (source, destination) = (source?, destination?);
+            in_registers(move |wave| {
+                wave.set_row(destination, &std::array::from_fn(|lane| wave.row(source)[lane ^ 32]), wave.exec())
+            })
+        }
+        "permlane16_swap" => swap_rows(source?, destination?, 16),
+        "permlane32_swap" => swap_rows(source?, destination?, 32),
+        _ => None,
+    }
+}
+
+/// Each lane picks one of sixteen lanes, from its own row or from the neighbouring one.
+fn within_rows(parsed: &Parsed, source: Reg, destination: Reg) -> Option<Action> {
+    let row_change = if parsed.name.stem.starts_with("permlanex") { 16 } else { 0 };
+    let (choices, low, high) = (parsed.vector_source(1), parsed.uniform(1), parsed.uniform(2));
+    let [fetch_inactive, zero_fill] = [0, 1].map(|position| bit(parsed.inst.mods.op_sel.into(), position));
+    let from = move |wave: &Wave, lane: usize| {
+        let column = match choices {
+            Some(reg) => u64::from(wave.row(reg)[lane]) % 16,
+            None => field(low.read(wave) | high.read(wave) << 32, lane as u32 % 16 * 4, 4),
+        };
+        Some((lane & !15 ^ row_change) + column as usize).filter(|&from| fetch_inactive || bit(wave.exec(), from))
+    };
+    in_registers(move |wave| {
+        let values = std::array::from_fn(|lane| from(wave, lane).map_or(0, |from| wave.row(source)[from]));
+        let writing = mask_of(wave.lanes, |lane| zero_fill || from(wave, lane).is_some());
+        wave.set_row(destination, &values, wave.exec() & writing);
+    })
+}
+
+/// Exchanges the odd groups of `size` lanes in the destination with the even groups in the source.
+fn swap_rows(source: Reg, destination: Reg, size: usize) -> Option<Action> {
+    let odd = mask_of(64, |lane| lane & size != 0);
+    in_registers(move |wave| {
+        let [from_source, from_destination] =
+            [source, destination].map(|reg| std::array::from_fn(|lane| wave.row(reg)[lane ^ size]));
+        wave.set_row(destination, &from_source, wave.exec() & odd);
+        wave.set_row(source, &from_destination, wave.exec() & !odd);
+    })
+}

@@ -1,0 +1,240 @@
+//! Floating-point arithmetic, in any format.
+
+use wavelift_isa::{Reg, SdwaUnused, ValueType};
+
+use super::builder::Builder;
+use super::operand::{Destination, Field, Input, Place};
+use super::part::{Compute, Compute::Lanes, Context, LaneFunction, Part};
+use super::{Parts, one, two};
+use crate::bits::{bit, signed};
+use crate::float::Extreme::{self, Greatest, Least};
+use crate::float::{Float, Format, NanRule, cosine_of_turns, sine_of_turns};
+use crate::number::Number;
+use crate::wave::Uniform;
+
+pub fn parts(builder: &Builder) -> Option<Parts> {
+    let (inst, from) = (&builder.parsed.inst, builder.parsed.name.source());
+    let part = |function| builder.part(Lanes(function));
+    let with_host = |host, function| {
+        builder.part(if from == Number::F32 { Compute::Host(host, function) } else { Lanes(function) })
+    };
+    let sum = || with_host(host_add, |cx, [a, b, ..]| cx.result.add(cx.read(a), cx.read(b)));
+    let difference = |mut part: Part| {
+        let subtrahend = &mut part.sources[1];
+        subtrahend.high.as_mut().unwrap_or(&mut subtrahend.low).flip ^= 1 << ((from.bits() - 1) % 32);
+        one(part)
+    };
+    match builder.stem {
+        "add" => one(sum()),
+        "sub" => difference(sum()),
+        "subrev" => difference(sum().swapped()),
+        "mul" => one(with_host(host_multiply, |cx, [a, b, ..]| cx.result.multiply(cx.read(a), cx.read(b)))),
+        // On 16-bit operations, "legacy" only means that the high half of the result is cleared.
+        "fma_legacy" if from.bits() == 16 => one(part(fused)),
+        "mad_legacy" if from.bits() == 16 => one(part(unfused)),
+        "fma" | "fmac" | "fmaak" | "fmamk" => one(with_host(host_fma, fused)),
+        "fma_mix" | "fma_mixlo" | "fma_mixhi" | "mad_mix" | "mad_mixlo" | "mad_mixhi" => mixed(builder),
+        "div_scale" => {
+            let scaled = part(|cx, [a, b, c, _]| cx.source.div_scale(a, b, c).0);
+            two(
+                scaled.clone(),
+                scaled.flag(Lanes(|cx, [a, b, c, _]| cx.source.div_scale(a, b, c).1.into()), inst.dst[1]),
+            )
+        }
+        "div_fmas" => {
+            let vcc = Input::new(Place::Mask(Uniform::Pair(Reg::VCC)));
+            one(part(|cx, [a, b, c, moved]| cx.result.div_fmas(a, b, c, moved != 0)).with_source(3, vcc))
+        }
+        "ldexp" if builder.parsed.source_type(1) == ValueType::B16 => {
+            one(part(|cx, [a, b, ..]| cx.result.scale(cx.read(a), signed(b, 16) as i32)))
+        }
+        stem => one(part(arithmetic(stem).or_else(|| ordering(stem)).or_else(|| elementary(stem))?)),
+    }
+}
+
+fn arithmetic(stem: &str) -> Option<LaneFunction> {
+    Some(match stem {
+        "mad" | "mac" | "madak" | "madmk" => unfused,
+        "mul_dx9_zero" => |cx, sources| {
+            let [a, b, ..] = zero_wins(cx, sources);
+            cx.result.multiply(cx.read(a), cx.read(b))
+        },
+        "fma_dx9_zero" | "fmac_dx9_zero" => |cx, sources| fused(cx, zero_wins(cx, sources)),
+        "mad_legacy" | "mac_legacy" => |cx, sources| unfused(cx, zero_wins(cx, sources)),
+        "mullit" => |cx, sources| {
+            let [a, b, c, _] = zero_wins(cx, sources).map(|bits| cx.read(bits));
+            let lit = cx.read(sources[1]) > f32::MIN.into() && c > 0.0;
+            if lit { cx.result.multiply(a, b) } else { f32::MIN.to_bits().into() }
+        },
+        "ldexp" => |cx, [a, b, ..]| cx.result.scale(cx.read(a), b as i32),
+        "div_fixup" | "div_fixup_legacy" => |cx, [a, b, c, _]| cx.result.div_fixup(cx.read(a), cx.read(b), cx.read(c)),
+        "trig_preop" => |cx, [a, b, ..]| cx.result.two_over_pi_segment(a, b as u32),
+        "pack" => |cx, [a, b, ..]| cx.source.input(a) | cx.source.input(b) << 16,
+        "cubeid" => |cx, sources| cx.result.write(cube_face(cx, sources)[0]),
+        "cubesc" => |cx, sources| cx.result.write(cube_face(cx, sources)[1]),
+        "cubetc" => |cx, sources| cx.result.write(cube_face(cx, sources)[2]),
+        "cubema" => |cx, sources| cx.result.write(cube_face(cx, sources)[3] * 2.0),
+        _ => return None,
+    })
+}
+
+fn ordering(stem: &str) -> Option<LaneFunction> {
+    fn number(cx: &Context, which: Extreme, a: u64, b: u64) -> u64 {
+        cx.ordering().extreme(which, cx.nan_rule(), a, b)
+    }
+    fn strict(cx: &Context, which: Extreme, a: u64, b: u64) -> u64 {
+        cx.source.extreme(which, NanRule::All, a, b)
+    }
+    Some(match stem.trim_end_matches("_num") {
+        "min" => |cx, [a, b, ..]| number(cx, Least, a, b),
+        "max" => |cx, [a, b, ..]| number(cx, Greatest, a, b),
+        "min3" => |cx, [a, b, c, _]| number(cx, Least, number(cx, Least, a, b), c),
+        "max3" => |cx, [a, b, c, _]| number(cx, Greatest, number(cx, Greatest, a, b), c),
+        "minmax" => |cx, [a, b, c, _]| number(cx, Greatest, number(cx, Least, a, b), c),
+        "maxmin" => |cx, [a, b, c, _]| number(cx, Least, number(cx, Greatest, a, b), c),
+        "med3" => |cx, [a, b, c, _]| cx.ordering().median(cx.nan_rule(), a, b, c),
+        "minimum" => |cx, [a, b, ..]| strict(cx, Least, a, b),
+        "maximum" => |cx, [a, b, ..]| strict(cx, Greatest, a, b),
+        "minimum3" => |cx, [a, b, c, _]| strict(cx, Least, strict(cx, Least, a, b), c),
+        "maximum3" => |cx, [a, b, c, _]| strict(cx, Greatest, strict(cx, Greatest, a, b), c),
+        "minimummaximum" => |cx, [a, b, c, _]| strict(cx, Greatest, strict(cx, Least, a, b), c),
+        "maximumminimum" => |cx, [a, b, c, _]| strict(cx, Least, strict(cx, Greatest, a, b), c),
+        "min_legacy" => |cx, [a, b, ..]| if cx.read(a) < cx.read(b) { a } else { b },
+        "max_legacy" => |cx, [a, b, ..]| if cx.read(a) >= cx.read(b) { a } else { b },
+        _ => return None,
+    })
+}
+
+fn elementary(stem: &str) -> Option<LaneFunction> {
+    fn inverse_root(x: f64) -> f64 {
+        x.sqrt().recip()
+    }
+    /// The forms of GFX6 and GFX7 that put this magnitude in place of infinity.
+    fn bounded(cx: &Context, bits: u64, magnitude: u64) -> u64 {
+        let format = cx.result.format;
+        if format.magnitude(bits) == format.infinity() { bits & format.sign() | magnitude } else { bits }
+    }
+    Some(match stem {
+        "trunc" => |cx, [a, ..]| cx.result.apply(a, f64::trunc),
+        "floor" => |cx, [a, ..]| cx.result.apply(a, f64::floor),
+        "ceil" => |cx, [a, ..]| cx.result.apply(a, f64::ceil),
+        "rndne" => |cx, [a, ..]| cx.result.apply(a, f64::round_ties_even),
+        "fract" => |cx, [a, ..]| cx.result.fract(a),
+        "frexp_mant" => |cx, [a, ..]| cx.source.frexp(a).0,
+        "frexp_exp" => |cx, [a, ..]| cx.source.frexp(a).1 as u64,
+        "sin" => |cx, [a, ..]| cx.result.apply(a, sine_of_turns),
+        "cos" => |cx, [a, ..]| cx.result.apply(a, cosine_of_turns),
+        "exp" | "exp_legacy" => |cx, [a, ..]| cx.result.approximate(a, f64::exp2),
+        "log" | "log_legacy" => |cx, [a, ..]| cx.result.approximate(a, f64::log2),
+        "sqrt" => |cx, [a, ..]| cx.result.approximate(a, f64::sqrt),
+        "rcp" | "rcp_iflag" => |cx, [a, ..]| cx.result.approximate(a, f64::recip),
+        "rsq" => |cx, [a, ..]| cx.result.approximate(a, inverse_root),
+        "rcp_legacy" => |cx, [a, ..]| bounded(cx, cx.result.approximate(a, f64::recip), 0),
+        "rsq_legacy" => |cx, [a, ..]| bounded(cx, cx.result.approximate(a, inverse_root), 0),
+        "rcp_clamp" => |cx, [a, ..]| bounded(cx, cx.result.approximate(a, f64::recip), cx.result.format.largest()),
+        "rsq_clamp" => |cx, [a, ..]| bounded(cx, cx.result.approximate(a, inverse_root), cx.result.format.largest()),
+        "log_clamp" => |cx, [a, ..]| bounded(cx, cx.result.approximate(a, f64::log2), cx.result.format.largest()),
+        _ => return None,
+    })
+}
+
+fn fused(cx: &Context, [a, b, c, _]: [u64; 4]) -> u64 {
+    cx.result.fma(cx.read(a), cx.read(b), cx.read(c))
+}
+
+fn unfused(cx: &Context, [a, b, c, _]: [u64; 4]) -> u64 {
+    let float = cx.result.flushing();
+    round_twice(float, float.read(a), float.read(b), float.read(c))
+}
+
+fn round_twice(float: Float, a: f64, b: f64, c: f64) -> u64 {
+    float.add(float.read(float.multiply(a, b)), c)
+}
+
+/// Direct3D 9's rule that zero times anything is zero.
+fn zero_wins(cx: &Context, sources @ [a, b, c, d]: [u64; 4]) -> [u64; 4] {
+    if cx.read(a) == 0.0 || cx.read(b) == 0.0 { [0, 0, c, d] } else { sources }
+}
+
+/// The number of the cube face that a direction points at, two coordinates on it, and the major axis.
+fn cube_face(cx: &Context, sources: [u64; 4]) -> [f64; 4] {
+    let [x, y, z, _] = sources.map(|bits| cx.read(bits));
+    if z.abs() >= x.abs() && z.abs() >= y.abs() {
+        if z < 0.0 { [5.0, -x, -y, z] } else { [4.0, x, -y, z] }
+    } else if y.abs() >= x.abs() {
+        if y < 0.0 { [3.0, x, -z, y] } else { [2.0, x, z, y] }
+    } else if x < 0.0 {
+        [1.0, z, -y, x]
+    } else {
+        [0.0, -z, -y, x]
+    }
+}
+
+/// A single-precision multiply-add whose sources and result may each be half a register. The fourth source says which are.
+fn mixed(builder: &Builder) -> Option<Parts> {
+    fn compute(cx: &Context, sources: [u64; 4], single: Float, combine: fn(Float, f64, f64, f64) -> u64) -> u64 {
+        let read = |slot| if bit(sources[3], slot) { cx.mode.float(Format::F16) } else { single }.read(sources[slot]);
+        cx.result.write(Format::F32.decode(combine(single, read(0), read(1), read(2))))
+    }
+    let mods = &builder.parsed.inst.mods;
+    let mut part = builder.part(Lanes(match builder.stem.starts_with("fma") {
+        true => |cx, sources| compute(cx, sources, cx.mode.float(Format::F32), Float::fma),
+        false => |cx, sources| compute(cx, sources, cx.mode.float(Format::F32).flushing(), round_twice),
+    }));
+    for slot in 0..3 {
+        let (is_half, is_high) = (bit(mods.op_sel_hi.into(), slot), bit(mods.op_sel.into(), slot));
+        let (field, ty) =
+            if is_half { (Field::half(is_high), ValueType::PackedF16) } else { (Field::DWORD, ValueType::F32) };
+        let mut input = Input { field, ..builder.plain(slot, 0) };
+        if let Some(bits) = builder.parsed.inst.src[slot].constant_bits(ty, &builder.parsed.target) {
+            input.place = Input::constant(bits).place;
+        }
+        part = part.with_source(slot, builder.signs(input, slot, field.count, mods.neg));
+    }
+    let reg = builder.parsed.vector_destination()?;
+    one(part.with_source(3, Input::constant(mods.op_sel_hi.into())).writing(match &builder.stem[4..] {
+        "mix" => Destination::Row(reg),
+        half => Destination::Field(reg, Field::half(half == "mixhi"), SdwaUnused::Preserve),
+    }))
+}
+
+/// Runs `compute` in all lanes. It returns a result and whether that is in doubt.
+#[inline]
+pub fn on_host(results: &mut [u32], rows: [&[u32]; 3], compute: impl Fn(f32, f32, u32) -> (u32, bool)) -> bool {
+    let lanes = results.len();
+    let (a, b, c) = (&rows[0][..lanes], &rows[1][..lanes], &rows[2][..lanes]);
+    let mut doubts = 0;
+    for lane in 0..lanes {
+        let (result, doubt) = compute(f32::from_bits(a[lane]), f32::from_bits(b[lane]), c[lane]);
+        results[lane] = result;
+        doubts |= u32::from(doubt);
+    }
+    doubts == 0
+}
+
+/// The host's NaNs differ from the hardware's.
+fn unless_nan(result: f32) -> (u32, bool) {
+    (result.to_bits(), result.is_nan())
+}
+
+fn host_add(results: &mut [u32], rows: [&[u32]; 3]) -> bool {
+    on_host(results, rows, |a, b, _| unless_nan(a + b))
+}
+
+fn host_multiply(results: &mut [u32], rows: [&[u32]; 3]) -> bool {
+    on_host(results, rows, |a, b, _| unless_nan(a * b))
+}
+
+/// A baseline x86-64 has no fused instruction, but the product is exact in double precision. Rounding the sum a second
+/// time goes wrong only if the first rounding lands exactly between two floats, or among the denormals.
+fn host_fma(results: &mut [u32], rows: [&[u32]; 3]) -> bool {
+    const DROPPED_BITS: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
+    let certain = on_host(results, rows, |a, b, c| {
+        let sum = f64::from(a) * f64::from(b) + f64::from(f32::from_bits(c));
+        let (result, is_nan) = unless_nan(sum as f32);
+        let is_tie = (sum.to_bits() as u32) << (32 - DROPPED_BITS) == 1 << 31;
+        let is_tiny = ((result & 0x7fff_ffff) as i32 <= f32::MIN_POSITIVE.to_bits() as i32) & (sum != 0.0);
+        (result, is_nan | is_tie | is_tiny)
+    });
+    certain || on_host(results, rows, |a, b, c| unless_nan(a.mul_add(b, f32::from_bits(c))))
+}

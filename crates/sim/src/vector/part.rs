@@ -1,0 +1,205 @@
+//! One computation across the lanes of a wave.
+//!
+//! An instruction is one or two parts, which all read before any writes. Two parts make the halves of packed
+//! arithmetic, a sum and its carry, a VOPD pair, or a swap.
+
+use smallvec::SmallVec;
+use wavelift_isa::{Generation, OutputModifier, Reg};
+
+use super::operand::{Destination, Input, Source};
+use crate::bits::{join, set_bits};
+use crate::float::{Float, Format, NanRule, Rounding};
+use crate::mode::Mode;
+use crate::number::Number;
+use crate::wave::{Row, SPARE_ROWS, Wave};
+
+/// DPP keeps its permuted source in the spare rows before these.
+const FIRST_INPUT_ROW: Reg = SPARE_ROWS.plus(2);
+
+/// Computes on 32-bit values in all lanes at once, active or not, in a loop that vectorises.
+pub type RowFunction = fn(&mut [u32], [&[u32]; 3]);
+/// Computes one lane, on values of any type.
+pub type LaneFunction = fn(&Context, [u64; 4]) -> u64;
+/// Like a row function, in the host's `f32` arithmetic. It returns whether that was exactly right in every lane.
+pub type HostFunction = fn(&mut [u32], [&[u32]; 3]) -> bool;
+
+#[derive(Clone, Copy)]
+pub enum Compute {
+    Rows(RowFunction),
+    Lanes(LaneFunction),
+    /// The lane function decides wherever the host or the mode is in doubt.
+    Host(HostFunction, LaneFunction),
+}
+
+/// Makes a row function out of an expression in three `u32`s.
+macro_rules! rows {
+    (|$a:pat_param, $b:pat_param, $c:pat_param| $value:expr) => {
+        $crate::vector::part::Compute::Rows(|results, [a, b, c]| {
+            let lanes = results.len();
+            let (a, b, c) = (&a[..lanes], &b[..lanes], &c[..lanes]);
+            for lane in 0..lanes {
+                let ($a, $b, $c) = (a[lane], b[lane], c[lane]);
+                results[lane] = $value;
+            }
+        })
+    };
+}
+pub(super) use rows;
+
+/// What a lane function knows besides its operands.
+pub struct Context {
+    pub mode: Mode,
+    pub generation: Generation,
+    pub to: Number,
+    pub from: Number,
+    pub clamp: bool,
+    /// The arithmetic of `to` and `from`, or of `f32` in place of an integer.
+    pub result: Float,
+    pub source: Float,
+}
+
+impl Context {
+    pub fn read(&self, bits: u64) -> f64 {
+        self.source.read(bits)
+    }
+
+    /// Wraps or, under `clamp`, saturates an integer result.
+    pub fn limit(&self, value: i128) -> u64 {
+        if self.clamp { self.to.saturate(value) } else { value as u64 }
+    }
+
+    pub fn nan_rule(&self) -> NanRule {
+        if self.generation < Generation::Gfx12 && self.mode.has(Mode::IEEE) {
+            NanRule::Signalling
+        } else {
+            NanRule::None
+        }
+    }
+
+    /// Before GFX9, minimum and maximum pass denormals whatever the mode.
+    pub fn ordering(&self) -> Float {
+        if self.generation < Generation::Gfx9 { Float::ieee(self.source.format) } else { self.source }
+    }
+}
+
+#[derive(Clone)]
+pub struct Part {
+    pub compute: Compute,
+    pub sources: SmallVec<[Source; 4]>,
+    pub destination: Destination,
+    pub generation: Generation,
+    pub to: Number,
+    pub from: Number,
+    pub clamp: bool,
+    pub scale: OutputModifier,
+}
+
+impl Part {
+    pub fn with_source(mut self, position: usize, source: impl Into<Source>) -> Self {
+        if self.sources.len() <= position {
+            self.sources.resize(position + 1, Input::ZERO.into());
+        }
+        self.sources[position] = source.into();
+        self
+    }
+
+    pub fn swapped(mut self) -> Self {
+        self.sources.swap(0, 1);
+        self
+    }
+
+    pub fn writing(self, destination: Destination) -> Self {
+        Self { destination, ..self }
+    }
+
+    /// Turns the part into one that computes a flag from the same sources.
+    pub fn flag(self, compute: Compute, destination: wavelift_isa::Operand) -> Self {
+        let destination = Destination::Mask(destination);
+        Self { compute, destination, clamp: false, scale: OutputModifier::None, ..self }
+    }
+
+    pub fn context(&self, mode: Mode) -> Context {
+        let [result, source] = [self.to, self.from].map(|number| mode.float(number.format().unwrap_or(Format::F32)));
+        Context { mode, generation: self.generation, to: self.to, from: self.from, clamp: self.clamp, result, source }
+    }
+
+    #[inline]
+    pub fn evaluate(&self, wave: &mut Wave, results: &mut [Row; 2], active: u64) {
+        let mut inputs = [FIRST_INPUT_ROW; 4];
+        for (position, (input, source)) in inputs.iter_mut().zip(&self.sources).enumerate() {
+            *input = source.low.fetch(wave, FIRST_INPUT_ROW.plus(position as u16));
+        }
+        let rows = [&wave.row(inputs[0])[..], wave.row(inputs[1]), wave.row(inputs[2])];
+        let low = &mut results[0][..wave.lanes];
+        match self.compute {
+            Compute::Rows(function) => function(low, rows),
+            Compute::Host(function, _) if self.host_agrees(wave.mode, function, low, rows) => {}
+            Compute::Host(_, function) | Compute::Lanes(function) => {
+                self.evaluate_lanes(wave, function, inputs, results, active);
+            }
+        }
+        if self.clamp || self.scale != OutputModifier::None {
+            self.modify_results(wave.mode, results, active);
+        }
+    }
+
+    #[inline]
+    fn host_agrees(&self, mode: Mode, function: HostFunction, results: &mut [u32], rows: [&[u32]; 3]) -> bool {
+        let float = mode.float(Format::F32);
+        if float.rounding != Rounding::NearestEven || !function(results, rows) {
+            return false;
+        }
+        let has_denormal = |row: &[u32]| {
+            let denormal = |&bits: &u32| (bits & 0x7fff_ffff).wrapping_sub(1) < f32::MIN_POSITIVE.to_bits() - 1;
+            row[..results.len()].iter().fold(false, |found, bits| found | denormal(bits))
+        };
+        let floats = if self.to == Number::F32 { self.sources.len() } else { 2 };
+        !(float.flush_inputs && rows[..floats].iter().any(|row| has_denormal(row))
+            || float.flush_results && self.to == Number::F32 && has_denormal(results))
+    }
+
+    fn evaluate_lanes(
+        &self,
+        wave: &mut Wave,
+        function: LaneFunction,
+        low: [Reg; 4],
+        results: &mut [Row; 2],
+        active: u64,
+    ) {
+        const ZEROS: &Row = &[0; _];
+        let high: [_; 4] = std::array::from_fn(|position| {
+            let input = self.sources.get(position)?.high?;
+            Some(input.fetch(wave, FIRST_INPUT_ROW.plus(4 + position as u16)))
+        });
+        let (low, high) = (low.map(|reg| wave.row(reg)), high.map(|reg| reg.map_or(ZEROS, |reg| wave.row(reg))));
+        let context = self.context(wave.mode);
+        for lane in set_bits(active) {
+            let result = function(&context, std::array::from_fn(|slot| join(low[slot][lane], high[slot][lane])));
+            (results[0][lane], results[1][lane]) = (result as u32, (result >> 32) as u32);
+        }
+    }
+
+    /// Applies `omod` and `clamp` to a floating-point result.
+    fn modify_results(&self, mode: Mode, results: &mut [Row; 2], active: u64) {
+        let Some(format) = self.to.format() else { return };
+        let (float, modeless) = (mode.float(format), self.generation >= Generation::Gfx12);
+        let power = match self.scale {
+            _ if !modeless && (mode.has(Mode::IEEE) || !float.flush_results) => 0,
+            OutputModifier::None => 0,
+            OutputModifier::Mul2 => 1,
+            OutputModifier::Mul4 => 2,
+            OutputModifier::Div2 => -1,
+        };
+        for lane in set_bits(active) {
+            let mut bits = join(results[0][lane], results[1][lane]) & crate::bits::ones(format.bits());
+            if power != 0 {
+                bits = float.flushing().scale(format.decode(bits), power);
+                bits = if bits == format.sign() { 0 } else { bits };
+            }
+            if self.clamp {
+                bits = float.clamp(bits, modeless || mode.has(Mode::DX10_CLAMP));
+            }
+            (results[0][lane], results[1][lane]) = (bits as u32, (bits >> 32) as u32);
+        }
+    }
+}

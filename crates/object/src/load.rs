@@ -99,7 +99,9 @@ impl Image {
         let sections = || object.sections.iter().filter(|section| section.is_allocated());
         let size = sections().map(|section| section.address + section.size()).max().unwrap_or(0);
         if size > MAX_SIZE {
-            return Err(Error::new(format!("the code object needs {size} bytes of memory, and the limit is {MAX_SIZE}")));
+            return Err(Error::new(format!(
+                "the code object needs {size} bytes of memory, and the limit is {MAX_SIZE}"
+            )));
         }
         self.bytes = vec![0; size as usize];
         for section in sections() {
@@ -118,7 +120,12 @@ impl Image {
                 relocation.store(bytes, value.ok_or_else(too_far)?);
             }
             let (writable, executable) = (section.is_writable(), section.is_code());
-            self.regions.push(Region { name: section.name.clone(), addresses: start..start + section.size(), writable, executable });
+            self.regions.push(Region {
+                name: section.name.clone(),
+                addresses: start..start + section.size(),
+                writable,
+                executable,
+            });
         }
         self.regions.sort_by_key(|region| region.addresses.start);
         self.unresolved.sort_unstable();
@@ -128,7 +135,8 @@ impl Image {
 
     fn find_kernels(&mut self, object: &Object) -> Result<()> {
         let described = object.metadata.as_ref().map(metadata::kernels).transpose()?.unwrap_or_default();
-        let mut described: FxHashMap<_, _> = described.into_iter().map(|kernel| (kernel.symbol.clone(), kernel)).collect();
+        let mut described: FxHashMap<_, _> =
+            described.into_iter().map(|kernel| (kernel.symbol.clone(), kernel)).collect();
         for found in object.kernel_descriptors().filter(|found| object[found.section].is_allocated()) {
             let descriptor_address = self.base + object[found.section].address + found.offset;
             let entry = descriptor_address.wrapping_add_signed(found.descriptor.entry_offset());

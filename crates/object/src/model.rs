@@ -96,7 +96,13 @@ impl Object {
             let name = symbol.name.strip_suffix(".kd").filter(|_| symbol.kind == SymbolKind::Data)?;
             let Place::Section(section, offset) = symbol.place else { return None };
             let bytes = self[section].data.get(usize::try_from(offset).ok()?..)?.first_chunk()?;
-            Some(FoundDescriptor { name, symbol: id, section, offset, descriptor: KernelDescriptor::from_bytes(*bytes) })
+            Some(FoundDescriptor {
+                name,
+                symbol: id,
+                section,
+                offset,
+                descriptor: KernelDescriptor::from_bytes(*bytes),
+            })
         })
     }
 }
@@ -122,7 +128,12 @@ impl Relocation {
     /// Makes the descriptor at `descriptor_offset` point at `kernel`.
     pub fn kernel_entry(descriptor_offset: u64, kernel: SymbolId) -> Relocation {
         let field = KernelDescriptor::ENTRY_FIELD as u64;
-        Relocation { offset: descriptor_offset + field, kind: RelocationKind::Relative64, symbol: kernel, addend: field as i64 }
+        Relocation {
+            offset: descriptor_offset + field,
+            kind: RelocationKind::Relative64,
+            symbol: kernel,
+            addend: field as i64,
+        }
     }
 }
 

@@ -133,6 +133,7 @@ impl Section {
 /// The section into which the linker gathers one of this name: `.text` for `.text.f`.
 pub(crate) fn family(name: &str) -> &str {
     const FAMILIES: [&str; 7] = [".text", ".rodata", ".data.rel.ro", ".data", ".bss", ".init_array", ".fini_array"];
-    let includes = |family: &&str| name.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
+    let includes =
+        |family: &&str| name.strip_prefix(family).is_some_and(|rest| rest.is_empty() || rest.starts_with('.'));
     FAMILIES.into_iter().find(includes).unwrap_or(name)
 }

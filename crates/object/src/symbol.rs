@@ -44,9 +44,13 @@ pub enum Place {
     Section(SectionId, u64),
     Absolute(u64),
     /// Zeros that the linker allocates, shared with other common symbols of the name.
-    Common { alignment: u64 },
+    Common {
+        alignment: u64,
+    },
     /// Local data share that the driver allocates.
-    Lds { alignment: u64 },
+    Lds {
+        alignment: u64,
+    },
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

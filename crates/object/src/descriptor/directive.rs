@@ -46,7 +46,9 @@ impl Directive {
         match self {
             Directive::Field(field) => field.exists_on(target),
             Directive::ReserveVcc => true,
-            Directive::ReserveFlatScratch => target.generation() >= Generation::Gfx7 && !target.has(Feature::ArchitectedFlatScratch),
+            Directive::ReserveFlatScratch => {
+                target.generation() >= Generation::Gfx7 && !target.has(Feature::ArchitectedFlatScratch)
+            }
             Directive::ReserveXnackMask => target.generation() >= Generation::Gfx8,
         }
     }
@@ -118,14 +120,22 @@ impl KernelDescriptor {
         let accum = Field::AccumOffsetBlocks;
         if accum.exists_on(target) {
             let offset = lines.required(accum, (accum.maximum(target) + 1) * ACCUM_OFFSET_GRANULE)?;
-            lines.require(offset != 0 && offset % ACCUM_OFFSET_GRANULE == 0, accum, "must be a positive multiple of 4")?;
+            lines.require(
+                offset != 0 && offset % ACCUM_OFFSET_GRANULE == 0,
+                accum,
+                "must be a positive multiple of 4",
+            )?;
             let total = lines.required(Field::VgprBlocks, encodable)?.max(1).next_multiple_of(ACCUM_OFFSET_GRANULE);
             lines.require(offset <= total, accum, format!("is beyond the kernel's {total} vector registers"))?;
             self.set_accum_offset(target, offset);
         }
 
         let shared = self.get(target, Field::SharedVgprCount);
-        lines.require(shared == 0 || !self.is_set(target, Field::Wave32), Field::SharedVgprCount, "needs waves of 64 lanes")?;
+        lines.require(
+            shared == 0 || !self.is_set(target, Field::Wave32),
+            Field::SharedVgprCount,
+            "needs waves of 64 lanes",
+        )?;
         let fits = shared * 2 + self.get(target, Field::VgprBlocks) <= SHARED_VGPR_LIMIT;
         lines.require(fits, Field::SharedVgprCount, "leaves too few VGPRs for the kernel's own")
     }
@@ -137,7 +147,8 @@ impl KernelDescriptor {
             return Err(lines.error(Directive::ReserveXnackMask, format!("must be {} for {target}", u32::from(xnack))));
         }
         let reserves = |directive| lines.get(directive, 1).map(|value| value != Some(0));
-        let extra = extra_sgprs(target, reserves(Directive::ReserveVcc)?, reserves(Directive::ReserveFlatScratch)?, xnack);
+        let extra =
+            extra_sgprs(target, reserves(Directive::ReserveVcc)?, reserves(Directive::ReserveFlatScratch)?, xnack);
         let count = lines.required(Field::SgprBlocks, max_numbered_sgprs(target, extra))?;
         self.set_sgprs(target, count.saturating_add(extra));
         Ok(())

@@ -49,7 +49,11 @@ impl KernelDescriptor {
     /// 0 if the target has no such field.
     pub fn get(&self, target: &Target, field: Field) -> u32 {
         let (dword, shift) = field.position();
-        if field.exists_on(target) { u32::from_le_bytes(self.0.as_chunks().0[dword]) >> shift & field.maximum(target) } else { 0 }
+        if field.exists_on(target) {
+            u32::from_le_bytes(self.0.as_chunks().0[dword]) >> shift & field.maximum(target)
+        } else {
+            0
+        }
     }
 
     pub fn is_set(&self, target: &Target, field: Field) -> bool {

@@ -33,8 +33,10 @@ const MACHINE_FIELD: u64 = 18;
 const FLAGS_FIELD: u64 = 48;
 
 /// Each setting's name, the feature that brings it, its two bits in an HSA file's flags, and its one bit in others.
-const SETTINGS: [(&str, Feature, fn(&Target) -> Setting, u32, u32); 2] =
-    [("xnack", Feature::XnackSupport, Target::xnack, 8, 8), ("sramecc", Feature::SrameccSupport, Target::sramecc, 10, 9)];
+const SETTINGS: [(&str, Feature, fn(&Target) -> Setting, u32, u32); 2] = [
+    ("xnack", Feature::XnackSupport, Target::xnack, 8, 8),
+    ("sramecc", Feature::SrameccSupport, Target::sramecc, 10, 9),
+];
 const SETTING_ANY: u32 = 1;
 const SETTING_OFF: u32 = 2;
 const SETTING_ON: u32 = 3;
@@ -113,7 +115,8 @@ pub(super) fn decode(bytes: &[u8]) -> Result<(&elf::FileHeader64<LittleEndian>, 
         return Err(Error::at(0, "this is not an ELF file"));
     }
     let header = elf::FileHeader64::<LittleEndian>::parse(bytes).ok().filter(|header| header.is_little_endian());
-    let header = header.ok_or_else(|| Error::at(CLASS_FIELD, "this is no header of a 64-bit little-endian ELF file"))?;
+    let header =
+        header.ok_or_else(|| Error::at(CLASS_FIELD, "this is no header of a 64-bit little-endian ELF file"))?;
     let machine = header.e_machine(LittleEndian);
     if machine != elf::EM_AMDGPU {
         return Err(Error::at(MACHINE_FIELD, format!("this ELF file is for machine {machine}, not for an AMD GPU")));
@@ -130,7 +133,9 @@ pub(super) fn decode(bytes: &[u8]) -> Result<(&elf::FileHeader64<LittleEndian>, 
 fn decode_abi(ident: &elf::Ident) -> Result<Abi> {
     match (ident.os_abi, ident.abi_version.saturating_add(FIRST_HSA_VERSION)) {
         (OS_HSA, version) if Abi::HSA_VERSIONS.contains(&version) => Ok(Abi::Hsa(version)),
-        (OS_HSA, version) => Err(Error::at(OS_FIELD + 1, format!("code object version {version} is not supported, only 4 to 6"))),
+        (OS_HSA, version) => {
+            Err(Error::at(OS_FIELD + 1, format!("code object version {version} is not supported, only 4 to 6")))
+        }
         (OS_PAL, _) => Ok(Abi::Pal),
         (OS_MESA, _) => Ok(Abi::Mesa),
         (elf::ELFOSABI_NONE, _) => Ok(Abi::None),

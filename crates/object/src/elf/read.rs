@@ -32,7 +32,8 @@ impl Object {
         if headers.is_empty() {
             return Err(Error::at(SECTION_HEADERS_FIELD, "the file has no section headers"));
         }
-        let mut reader = Reader { bytes, headers, object, sections: Vec::new(), symbols: Vec::new(), unread: bytes.len() };
+        let mut reader =
+            Reader { bytes, headers, object, sections: Vec::new(), symbols: Vec::new(), unread: bytes.len() };
         for header in headers.iter() {
             let id = reader.section(header)?;
             reader.sections.push(id);
@@ -79,7 +80,8 @@ impl<'a> Reader<'a> {
 
     fn alignment<T>(&self, part: &T, alignment: u64) -> Result<u64> {
         let valid = alignment.max(1).is_power_of_two() && alignment <= MAX_ALIGNMENT;
-        let refusal = || self.error(part, format!("the alignment {alignment} is not a power of two up to {MAX_ALIGNMENT}"));
+        let refusal =
+            || self.error(part, format!("the alignment {alignment} is not a power of two up to {MAX_ALIGNMENT}"));
         valid.then_some(alignment.max(1)).ok_or_else(refusal)
     }
 
@@ -87,8 +89,12 @@ impl<'a> Reader<'a> {
         use elf::*;
         let name = self.headers.section_name(LE, header).map_err(|cause| self.error(header, cause))?;
         let kind = header.sh_type(LE);
-        let is_table = matches!(kind, SHT_SYMTAB | SHT_SYMTAB_SHNDX | SHT_STRTAB | SHT_RELA | SHT_REL | SHT_GROUP | SHT_LLVM_ADDRSIG);
-        let is_linkers = matches!(kind, SHT_DYNSYM | SHT_DYNAMIC | SHT_HASH | SHT_GNU_HASH) || name == b".relro_padding";
+        let is_table = matches!(
+            kind,
+            SHT_SYMTAB | SHT_SYMTAB_SHNDX | SHT_STRTAB | SHT_RELA | SHT_REL | SHT_GROUP | SHT_LLVM_ADDRSIG
+        );
+        let is_linkers =
+            matches!(kind, SHT_DYNSYM | SHT_DYNAMIC | SHT_HASH | SHT_GNU_HASH) || name == b".relro_padding";
         if kind == SHT_NULL || is_table || is_linkers {
             return Ok(None);
         }
@@ -99,7 +105,9 @@ impl<'a> Reader<'a> {
         if header.sh_size(LE).max(header.sh_addr(LE)) > MAX_ZERO_SIZE {
             return Err(self.error(header, format!("section `{name}` has a size or address above {MAX_ZERO_SIZE}")));
         }
-        let data = header.data(LE, self.bytes).map_err(|_| self.error(header, format!("section `{name}` lies outside the file")))?;
+        let data = header
+            .data(LE, self.bytes)
+            .map_err(|_| self.error(header, format!("section `{name}` lies outside the file")))?;
         self.unread = self.unread.checked_sub(data.len()).ok_or_else(|| self.error(header, "sections overlap"))?;
         let section = Section {
             kind: SectionKind(kind),
@@ -150,7 +158,12 @@ impl<'a> Reader<'a> {
     }
 
     /// Gives `None` for a symbol in a section that was left out.
-    fn symbol(&self, table: &SymbolTable<'a, Header>, index: SymbolIndex, entry: &elf::Sym64<LittleEndian>) -> Result<Option<Symbol>> {
+    fn symbol(
+        &self,
+        table: &SymbolTable<'a, Header>,
+        index: SymbolIndex,
+        entry: &elf::Sym64<LittleEndian>,
+    ) -> Result<Option<Symbol>> {
         let name = table.symbol_name(LE, entry).map_err(|cause| self.error(entry, cause))?;
         let (name, value) = (String::from_utf8_lossy(name).into_owned(), entry.st_value(LE));
         let damaged = |what: &str| self.error(entry, format!("symbol `{name}` has {what}"));
@@ -162,7 +175,9 @@ impl<'a> Reader<'a> {
             _ => {
                 let section = table.symbol_section(LE, entry, index).ok().flatten();
                 let section = section.and_then(|index| self.sections.get(index.0));
-                let Some(section) = *section.ok_or_else(|| damaged("a section that does not exist"))? else { return Ok(None) };
+                let Some(section) = *section.ok_or_else(|| damaged("a section that does not exist"))? else {
+                    return Ok(None);
+                };
                 Place::Section(section, value.wrapping_sub(self.object[section].address))
             }
         };
@@ -185,8 +200,10 @@ impl<'a> Reader<'a> {
     }
 
     fn group(&mut self, header: &SectionHeader) -> Result<()> {
-        let (flags, members) = header.group(LE, self.bytes).map_err(|cause| self.error(header, cause))?.unwrap_or_default();
-        let group = Group { signature: self.symbol_at(header, header.sh_info(LE))?, comdat: flags & elf::GRP_COMDAT != 0 };
+        let (flags, members) =
+            header.group(LE, self.bytes).map_err(|cause| self.error(header, cause))?.unwrap_or_default();
+        let group =
+            Group { signature: self.symbol_at(header, header.sh_info(LE))?, comdat: flags & elf::GRP_COMDAT != 0 };
         for member in members {
             if let Some(&Some(section)) = self.sections.get(member.get(LE) as usize) {
                 self.object[section].group = Some(group);
@@ -205,7 +222,8 @@ impl<'a> Reader<'a> {
         if header.sh_type(LE) == elf::SHT_RELA {
             for entry in self.entries::<elf::Rela64<_>>(header)?.iter().filter(|entry| entry.r_type(LE, false) != 0) {
                 let symbol = self.symbol_at(entry, entry.r_sym(LE, false))?;
-                let added = self.add_relocation(entry, section, entry.r_offset.get(LE), entry.r_type(LE, false), symbol)?;
+                let added =
+                    self.add_relocation(entry, section, entry.r_offset.get(LE), entry.r_type(LE, false), symbol)?;
                 added.addend = entry.r_addend.get(LE);
             }
             return Ok(());
@@ -225,14 +243,18 @@ impl<'a> Reader<'a> {
         let table = table.map_err(|cause| self.error(header, cause))?;
         let exported = self.object.symbols().filter(|(_, symbol)| symbol.binding != Binding::Local);
         let by_name: FxHashMap<_, _> = exported.map(|(id, symbol)| (symbol.name.as_bytes(), id)).collect();
-        let by_index: Vec<_> = table.iter().map(|entry| by_name.get(table.symbol_name(LE, entry).ok()?).copied()).collect();
+        let by_index: Vec<_> =
+            table.iter().map(|entry| by_name.get(table.symbol_name(LE, entry).ok()?).copied()).collect();
         let mut starts = FxHashMap::default();
         for entry in self.entries::<elf::Rela64<_>>(header)?.iter().filter(|entry| entry.r_type(LE, false) != 0) {
-            let locate = |address| self.object.locate(address).ok_or_else(|| self.error(entry, "this relocation lies in no section"));
+            let locate = |address| {
+                self.object.locate(address).ok_or_else(|| self.error(entry, "this relocation lies in no section"))
+            };
             let (section, offset) = locate(entry.r_offset.get(LE))?;
             let (kind, symbol, addend) = if entry.r_type(LE, false) == LOAD_RELATIVE {
                 let (target, offset) = locate(entry.r_addend.get(LE) as u64)?;
-                let start = *starts.entry(target).or_insert_with(|| self.object.add_symbol(Symbol::section_start(target)));
+                let start =
+                    *starts.entry(target).or_insert_with(|| self.object.add_symbol(Symbol::section_start(target)));
                 (RelocationKind::Absolute64 as u32, start, offset as i64)
             } else {
                 let symbol = by_index.get(entry.r_sym(LE, false) as usize).copied().flatten();
@@ -244,8 +266,16 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn add_relocation<T>(&mut self, entry: &T, section: SectionId, offset: u64, kind: u32, symbol: SymbolId) -> Result<&mut Relocation> {
-        let kind = RelocationKind::from_number(kind).ok_or_else(|| self.error(entry, format!("unknown relocation type {kind}")))?;
+    fn add_relocation<T>(
+        &mut self,
+        entry: &T,
+        section: SectionId,
+        offset: u64,
+        kind: u32,
+        symbol: SymbolId,
+    ) -> Result<&mut Relocation> {
+        let kind = RelocationKind::from_number(kind)
+            .ok_or_else(|| self.error(entry, format!("unknown relocation type {kind}")))?;
         if offset.saturating_add(kind.width() as u64) > self.object[section].data.len() as u64 {
             return Err(self.error(entry, format!("this relocation lies outside `{}`", self.object[section].name)));
         }

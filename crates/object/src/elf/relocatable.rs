@@ -5,7 +5,9 @@ use rustc_hash::FxHashMap;
 
 use super::file::{self, FileSection, RELA_SIZE};
 use super::header;
-use crate::{Binding, Group, Object, Place, Relocation, Section, SectionFlags, SectionId, Symbol, SymbolKind, metadata};
+use crate::{
+    Binding, Group, Object, Place, Relocation, Section, SectionFlags, SectionId, Symbol, SymbolKind, metadata,
+};
 
 /// What a relocation names in the file.
 #[derive(Clone, Copy)]
@@ -48,7 +50,8 @@ impl Object {
             file::append_words(&mut data, members.iter().map(|&id| index_of(id)));
             file::append_words(&mut data, tables.map(|table| first_table + table as u32));
             let (link, info) = (symbol_table, indices.symbols[group.signature.0 as usize]);
-            let header = FileSection { kind: elf::SHT_GROUP, link, info, alignment: 4, entry_size: 4, ..FileSection::default() };
+            let header =
+                FileSection { kind: elf::SHT_GROUP, link, info, alignment: 4, entry_size: 4, ..FileSection::default() };
             sections.push(FileSection { name: ".group".into(), ..header }.with_data(data));
         }
         sections.extend(self.sections.iter().map(|section| self.file_section(section)));
@@ -58,10 +61,12 @@ impl Object {
         }
         sections.extend(self.metadata.iter().map(|metadata| {
             let header = FileSection { kind: elf::SHT_NOTE, alignment: 4, ..FileSection::default() };
-            FileSection { name: ".note".into(), flags: self.abi.note_flags().bits(), ..header }.with_data(metadata::note(metadata))
+            FileSection { name: ".note".into(), flags: self.abi.note_flags().bits(), ..header }
+                .with_data(metadata::note(metadata))
         }));
 
-        let starts: Vec<_> = (0..self.sections.len() as u32).map(|index| Symbol::section_start(SectionId(index))).collect();
+        let starts: Vec<_> =
+            (0..self.sections.len() as u32).map(|index| Symbol::section_start(SectionId(index))).collect();
         let entry = |anchor: &Anchor| {
             let symbol = match *anchor {
                 Anchor::Symbol(index) => &self.symbols[index],
@@ -98,7 +103,9 @@ impl Object {
         table.retain(|&anchor| *indices.of(anchor) != 0);
         table.sort_by_key(|anchor| match *anchor {
             Anchor::Section(_) => (false, true),
-            Anchor::Symbol(index) => (self.symbols[index].binding != Binding::Local, self.symbols[index].kind != SymbolKind::File),
+            Anchor::Symbol(index) => {
+                (self.symbols[index].binding != Binding::Local, self.symbols[index].kind != SymbolKind::File)
+            }
         });
         (1..).zip(&table).for_each(|(index, &anchor)| *indices.of(anchor) = index);
         (table, indices)
@@ -129,7 +136,8 @@ impl Object {
 
     fn relocation_table(&self, section: &Section, indices: &mut SymbolIndices) -> FileSection<'static> {
         let explicit = self.abi.has_explicit_addends();
-        let (prefix, kind, entry_size) = if explicit { (".rela", elf::SHT_RELA, RELA_SIZE) } else { (".rel", elf::SHT_REL, 16) };
+        let (prefix, kind, entry_size) =
+            if explicit { (".rela", elf::SHT_RELA, RELA_SIZE) } else { (".rel", elf::SHT_REL, 16) };
         let mut data = Vec::with_capacity(section.relocations.len() * entry_size as usize);
         for relocation in &section.relocations {
             let (anchor, addend) = self.anchor(relocation);

@@ -39,7 +39,8 @@ pub(super) struct Tables {
 
 impl Tables {
     pub fn new(object: &Object, relocations: Vec<(SectionId, Relocation)>) -> Tables {
-        let mut symbols: Vec<_> = object.symbols().filter(|(_, symbol)| symbol.is_exported()).map(|(id, _)| id).collect();
+        let mut symbols: Vec<_> =
+            object.symbols().filter(|(_, symbol)| symbol.is_exported()).map(|(id, _)| id).collect();
         let undefined_count = symbols.iter().filter(|&&id| object[id].place == Place::Undefined).count();
         let bucket_count = ((symbols.len() - undefined_count) / SYMBOLS_PER_BUCKET).max(1) as u32;
         let bucket = |id: SymbolId| elf::gnu_hash(object[id].name.as_bytes()) % bucket_count;
@@ -49,7 +50,8 @@ impl Tables {
         for (index, &id) in (1..).zip(&symbols).filter(|&(_, &id)| is_preemptible(&object[id])) {
             index_of[id.0 as usize] = index;
         }
-        let indexed = |(section, relocation): (_, Relocation)| (index_of[relocation.symbol.0 as usize], section, relocation);
+        let indexed =
+            |(section, relocation): (_, Relocation)| (index_of[relocation.symbol.0 as usize], section, relocation);
         let mut relocations: Vec<_> = relocations.into_iter().map(indexed).collect();
         relocations.sort_by_key(|entry| entry.0);
         Tables { symbols, undefined_count, bucket_count, relocations }
@@ -64,7 +66,9 @@ impl Tables {
         let names = self.symbols.iter().map(|&id| object[id].name.as_bytes());
         match table {
             Table::Symbols => self.symbol_table(object, places, &mut out),
-            Table::GnuHash => self.gnu_hash(&names.skip(self.undefined_count).map(elf::gnu_hash).collect::<Vec<_>>(), &mut out),
+            Table::GnuHash => {
+                self.gnu_hash(&names.skip(self.undefined_count).map(elf::gnu_hash).collect::<Vec<_>>(), &mut out)
+            }
             Table::Hash => hash(names.map(elf::hash), &mut out),
             Table::Strings => [&[][..]].into_iter().chain(names).for_each(|name| out.extend(name.iter().chain(&[0]))),
             Table::Relocations => self.relocation_table(object, &mut out),
@@ -77,7 +81,8 @@ impl Tables {
         out.resize(SYMBOL_SIZE as usize, 0);
         let mut name_offset = 1;
         for &id in &self.symbols {
-            let entry = file::symbol_entry(&object[id], |section| (places.section_index(section), object[section].address));
+            let entry =
+                file::symbol_entry(&object[id], |section| (places.section_index(section), object[section].address));
             file::append_words(out, [name_offset]);
             out.extend([entry.st_info, entry.st_other].into_iter().chain(entry.st_shndx.to_le_bytes()));
             out.extend([entry.st_value, entry.st_size].into_iter().flat_map(u64::to_le_bytes));
@@ -97,7 +102,8 @@ impl Tables {
         out.extend(bloom.into_iter().flat_map(u64::to_le_bytes));
         file::append_words(out, buckets);
         for (index, hash) in hashes.iter().enumerate() {
-            let ends_bucket = hashes.get(index + 1).is_none_or(|next| next % self.bucket_count != hash % self.bucket_count);
+            let ends_bucket =
+                hashes.get(index + 1).is_none_or(|next| next % self.bucket_count != hash % self.bucket_count);
             file::append_words(out, [hash & !1 | u32::from(ends_bucket)]);
         }
     }

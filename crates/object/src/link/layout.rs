@@ -36,7 +36,9 @@ impl Segment {
             (true, false) => Segment::Code,
             (true, true) => Segment::WritableCode,
             (false, true) if section.kind == SectionKind::ZEROS => Segment::Data,
-            (false, true) if is_list || matches!(section.name.as_str(), ".data.rel.ro" | GOT_NAME) => Segment::Relocated,
+            (false, true) if is_list || matches!(section.name.as_str(), ".data.rel.ro" | GOT_NAME) => {
+                Segment::Relocated
+            }
             (false, true) => Segment::Data,
         }
     }
@@ -183,7 +185,8 @@ impl Layout {
 
     pub fn write(&self, object: &Object, tables: &Tables) -> Vec<u8> {
         let sections: Vec<_> = self.parts.iter().map(|part| self.file_section(part, object, tables)).collect();
-        let kept = |symbol: &&Symbol| !symbol.is_temporary() && (symbol.is_exported() || symbol.place != Place::Undefined);
+        let kept =
+            |symbol: &&Symbol| !symbol.is_temporary() && (symbol.is_exported() || symbol.place != Place::Undefined);
         let mut symbols: Vec<_> = object.symbols.iter().filter(kept).collect();
         symbols.sort_by_key(|symbol| symbol.is_exported());
         let entries = symbols.into_iter().map(|symbol| {
@@ -196,7 +199,13 @@ impl Layout {
 
     fn file_section<'a>(&self, part: &Part, object: &'a Object, tables: &Tables) -> FileSection<'a> {
         let flags = if part.segment == Segment::Relocated { elf::SHF_ALLOC | elf::SHF_WRITE } else { elf::SHF_ALLOC };
-        let base = FileSection { flags, address: part.address, alignment: part.alignment, size: part.size, ..FileSection::default() };
+        let base = FileSection {
+            flags,
+            address: part.address,
+            alignment: part.alignment,
+            size: part.size,
+            ..FileSection::default()
+        };
         let section = match part.contents {
             Contents::Section(id) => FileSection::of(&object[id]),
             Contents::Padding => FileSection { name: ".relro_padding".into(), kind: elf::SHT_NOBITS, ..base },
@@ -213,7 +222,8 @@ impl Layout {
                 let link = linked.and_then(position).map_or(0, |position| position as u32 + 1);
                 // A symbol table says how many local symbols it has: only the null one.
                 let info = u32::from(table == Table::Symbols);
-                FileSection { name: name.into(), kind, entry_size, link, info, ..base }.with_data(tables.contents(table, object, self))
+                FileSection { name: name.into(), kind, entry_size, link, info, ..base }
+                    .with_data(tables.contents(table, object, self))
             }
         };
         FileSection { offset: (part.segment != Segment::NotLoaded).then_some(part.offset), ..section }
@@ -228,7 +238,8 @@ fn parts(object: &Object, tables: &Tables) -> Vec<Part> {
     };
     let loader_tables = [(Table::Symbols, 8), (Table::GnuHash, 8), (Table::Hash, 4), (Table::Strings, 1)];
     let loader_tables = loader_tables.into_iter().chain(tables.has_relocations().then_some((Table::Relocations, 8)));
-    let mut parts: Vec<_> = loader_tables.map(|(kind, alignment)| table(kind, Segment::ReadOnly, Rank::LoaderTable, alignment)).collect();
+    let mut parts: Vec<_> =
+        loader_tables.map(|(kind, alignment)| table(kind, Segment::ReadOnly, Rank::LoaderTable, alignment)).collect();
     parts.push(table(Table::Dynamic, Segment::Relocated, Rank::Dynamic, 8));
     parts.push(Part::new(Contents::Padding, Segment::Relocated, Rank::Zeros, 1, 0));
     for (id, section) in object.sections() {

@@ -33,13 +33,19 @@ pub(super) fn merge(inputs: Vec<(&str, Object)>) -> Result<Object> {
         }
         for (section, &placement) in object.sections.iter().zip(placements) {
             let Some((output, start)) = placement else { continue };
-            let moved = |old: &Relocation| Relocation { offset: start + old.offset, symbol: symbols[old.symbol.0 as usize], ..*old };
+            let moved = |old: &Relocation| Relocation {
+                offset: start + old.offset,
+                symbol: symbols[old.symbol.0 as usize],
+                ..*old
+            };
             merger.output[output].relocations.extend(section.relocations.iter().map(moved));
         }
     }
     for (input, object) in objects.into_iter().enumerate() {
         let Some(mut tree) = object.metadata else { continue };
-        metadata::retain_kernels(&mut tree, |symbol| merger.globals.get(symbol).is_none_or(|global| global.input == input));
+        metadata::retain_kernels(&mut tree, |symbol| {
+            merger.globals.get(symbol).is_none_or(|global| global.input == input)
+        });
         metadata::merge(&mut merger.output.metadata, tree);
     }
     merger.allocate_commons()?;
@@ -53,7 +59,8 @@ fn common_header(names: &[&str], objects: &[Object]) -> Result<Object> {
     let first = objects.first().ok_or_else(|| Error::new("there is nothing to link"))?;
     let mut target = first.target;
     for (input, object) in objects.iter().enumerate() {
-        let differs = |this: String, that: String| Error::in_input(input, format!("this is {this}, but {} is {that}", names[0]));
+        let differs =
+            |this: String, that: String| Error::in_input(input, format!("this is {this}, but {} is {that}", names[0]));
         if object.linked {
             return Err(Error::in_input(input, "this is linked already; only relocatable objects can be linked"));
         }
@@ -92,7 +99,8 @@ impl Merger<'_> {
                 let output = self.output.add_section(Section { kind, flags, entry_size, ..Section::named(name) });
                 *outputs.entry(name.to_owned()).or_insert(output)
             });
-            let start = append(&mut self.output[output], section).map_err(|error| Error { input: Some(input), ..error })?;
+            let start =
+                append(&mut self.output[output], section).map_err(|error| Error { input: Some(input), ..error })?;
             placements[input][id.0 as usize] = Some((output, start));
         }
         Ok(placements)
@@ -107,7 +115,9 @@ impl Merger<'_> {
             return Ok(self.output.add_symbol(symbol));
         }
         let global = match self.globals.entry(symbol.name.clone()) {
-            Entry::Vacant(entry) => return Ok(entry.insert(Global { symbol: self.output.add_symbol(symbol), input }).symbol),
+            Entry::Vacant(entry) => {
+                return Ok(entry.insert(Global { symbol: self.output.add_symbol(symbol), input }).symbol);
+            }
             Entry::Occupied(entry) => entry.into_mut(),
         };
         let held = &mut self.output[global.symbol];
@@ -131,7 +141,8 @@ impl Merger<'_> {
         for index in 0..self.output.symbols.len() {
             let Symbol { place: Place::Common { alignment }, size, .. } = self.output.symbols[index] else { continue };
             let bss = self.output.section_named(".bss");
-            let offset = append(&mut self.output[bss], &mut Section { alignment, zero_size: size, ..Section::named(".bss") })?;
+            let offset =
+                append(&mut self.output[bss], &mut Section { alignment, zero_size: size, ..Section::named(".bss") })?;
             self.output.symbols[index].place = Place::Section(bss, offset);
         }
         Ok(())
@@ -142,7 +153,8 @@ impl Merger<'_> {
             let Some(&Global { symbol, .. }) = self.globals.get(name) else { continue };
             if self.output[symbol].place == Place::Undefined {
                 let section = self.output.section_named(section);
-                self.output[symbol].place = Place::Section(section, if is_end { self.output[section].size() } else { 0 });
+                self.output[symbol].place =
+                    Place::Section(section, if is_end { self.output[section].size() } else { 0 });
                 self.output[symbol].visibility = Visibility::Hidden;
             }
         }

@@ -3,7 +3,9 @@
 use std::mem::take;
 
 use crate::error::{Error, Result};
-use crate::{Binding, Object, Place, Relocation, RelocationKind, Section, SectionFlags, SectionId, Symbol, SymbolId, Visibility};
+use crate::{
+    Binding, Object, Place, Relocation, RelocationKind, Section, SectionFlags, SectionId, Symbol, SymbolId, Visibility,
+};
 
 pub(super) const GOT_NAME: &str = ".got";
 const POINTER_SIZE: u64 = 8;
@@ -20,7 +22,12 @@ pub(super) fn build_got(object: &mut Object) -> Got {
     let mut symbols: Vec<_> = relocations.filter(|entry| entry.kind.uses_got()).map(|entry| entry.symbol).collect();
     symbols.sort_unstable();
     symbols.dedup();
-    let pointer = |(index, &symbol)| Relocation { offset: index * POINTER_SIZE, kind: RelocationKind::Absolute64, symbol, addend: 0 };
+    let pointer = |(index, &symbol)| Relocation {
+        offset: index * POINTER_SIZE,
+        kind: RelocationKind::Absolute64,
+        symbol,
+        addend: 0,
+    };
     let section = (!symbols.is_empty()).then(|| {
         object.add_section(Section {
             flags: SectionFlags::ALLOCATE | SectionFlags::WRITE,
@@ -85,7 +92,8 @@ pub(super) fn apply(object: &mut Object, got: &Got) -> Result<()> {
                 Ok(index) if relocation.kind.uses_got() => Some(got_address + index as u64 * POINTER_SIZE),
                 _ => object.address_of(relocation.symbol),
             };
-            let target = address.map_or_else(|| tombstone(&object[id]), |address| address.wrapping_add_signed(relocation.addend));
+            let target = address
+                .map_or_else(|| tombstone(&object[id]), |address| address.wrapping_add_signed(relocation.addend));
             let value = relocation.kind.value(target, object[id].address + relocation.offset);
             let value = value.ok_or_else(|| refusal(object, id, &relocation, "is out of its reach"))?;
             relocation.store(&mut object[id].data, value);
@@ -105,9 +113,7 @@ fn refusal(object: &Object, section: SectionId, relocation: &Relocation, problem
         Place::Section(section, _) if symbol.name.is_empty() => &object[section].name,
         _ => &symbol.name,
     };
-    let contains = |other: &&Symbol| {
-        matches!(other.place, Place::Section(id, start) if id == section && relocation.offset.wrapping_sub(start) < other.size)
-    };
+    let contains = |other: &&Symbol| matches!(other.place, Place::Section(id, start) if id == section && relocation.offset.wrapping_sub(start) < other.size);
     let user = object.symbols.iter().find(contains).map(|user| format!("`{}`", user.name));
     let user = user.unwrap_or_else(|| format!("{}+{:#x}", object[section].name, relocation.offset));
     Error::new(format!("{user} refers to `{name}`, which {problem}"))

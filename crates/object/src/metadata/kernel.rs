@@ -106,7 +106,9 @@ fn kernel(map: &Value) -> Result<Kernel> {
     let arguments = fields.optional(".args", LIST)?.unwrap_or_default().iter().enumerate();
     let owner = |index| format!("argument {index} in {}", fields.owner);
     Ok(Kernel {
-        arguments: arguments.map(|(index, map)| argument(&Fields { map, owner: owner(index) })).collect::<Result<_>>()?,
+        arguments: arguments
+            .map(|(index, map)| argument(&Fields { map, owner: owner(index) }))
+            .collect::<Result<_>>()?,
         symbol: fields.required(".symbol", STRING)?,
         kernarg_segment_size: fields.required(".kernarg_segment_size", NUMBER)?,
         kernarg_segment_align: fields.required(".kernarg_segment_align", NUMBER)?,

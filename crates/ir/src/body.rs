@@ -142,6 +142,8 @@ pub struct InlineAsm {
     pub template: String,
     pub constraints: String,
     pub side_effects: bool,
+    /// How many dwords of the result each output has. Legalisation fills this in when it flattens the result.
+    pub output_dwords: Vec<u8>,
 }
 
 #[derive(Clone, Debug, Default)]

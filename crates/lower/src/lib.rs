@@ -26,6 +26,26 @@ mod close_loops;
 mod structure;
 mod waterfall;
 
-pub use close_loops::close_loops;
-pub use structure::structure;
-pub use waterfall::add_waterfalls;
+use wavelift_ir::{Aggregates, Error, Function, Uniformity, Watch};
+use wavelift_isa::Target;
+
+/// Turns a function's body and signature into legal IR, structured and with its loops closed.
+pub fn lower(
+    function: &mut Function,
+    aggregates: &Aggregates,
+    _target: &Target,
+    watch: &mut Watch,
+) -> Result<Uniformity, Error> {
+    let Some(mut body) = function.body.take() else { return Ok(Uniformity::default()) };
+    structure::structure(&mut body, function.signature.result);
+    watch.after_ir("structure", aggregates, &function.signature, &body)?;
+    let mut uniformity = Uniformity::new(function, &body);
+    if waterfall::add_waterfalls(&mut body, &uniformity) {
+        structure::structure(&mut body, function.signature.result);
+        uniformity = Uniformity::new(function, &body);
+    }
+    close_loops::close_loops(&mut body, &mut uniformity);
+    watch.after_ir("close-loops", aggregates, &function.signature, &body)?;
+    function.body = Some(body);
+    Ok(uniformity)
+}

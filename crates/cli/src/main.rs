@@ -1,3 +1,37 @@
-//! The wavelift command line
+//! The `wavelift` command line: a thin door onto the library, with one file for each command.
 
-fn main() {}
+mod commands;
+mod files;
+mod options;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::Parser;
+use wavelift::Diagnostic;
+
+/// A compiler back end, assembler and simulator for AMD GPUs.
+#[derive(Parser)]
+#[command(name = "wavelift", version, after_help = "A file named `-` is standard input or output.")]
+enum Command {
+    /// Link relocatable objects into a loadable code object
+    Link(commands::link::Arguments),
+}
+
+/// A command's exit status, or the fault in its input, which gives status 1. A wrong command line gives 2.
+type Outcome = wavelift::Result<ExitCode>;
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse_from(std::env::args_os().map(options::respell)) {
+        Command::Link(arguments) => commands::link::run(&arguments),
+    };
+    outcome.unwrap_or_else(|diagnostic| {
+        report(&diagnostic);
+        ExitCode::FAILURE
+    })
+}
+
+/// Prints an error or a warning. If standard error is closed, the exit status alone has to tell.
+fn report(diagnostic: &Diagnostic) {
+    std::io::stderr().write_all(diagnostic.report().as_bytes()).ok();
+}

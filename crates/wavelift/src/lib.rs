@@ -1,1 +1,14 @@
-//! A compiler back end, assembler and simulator for AMD GPUs
+//! A compiler back end, assembler and simulator for AMD GPUs.
+//!
+//! Everything works on bytes in memory. A [`CodeObject`] is the ELF file that a GPU runtime loads, a [`Target`] is the
+//! processor that it is for, and whatever goes wrong is a [`Diagnostic`].
+
+#![warn(missing_docs)]
+
+mod code_object;
+mod diagnostic;
+mod target;
+
+pub use code_object::CodeObject;
+pub use diagnostic::{Diagnostic, Result, Severity};
+pub use target::Target;

@@ -1,0 +1,3 @@
+//! One file for each command, with its `Arguments` and a `run` function.
+
+pub mod link;

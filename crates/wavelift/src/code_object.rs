@@ -1,0 +1,88 @@
+//! The ELF file that holds kernels.
+
+use wavelift_object::Object;
+
+use crate::{Diagnostic, Result, Target};
+
+/// An ELF file with code for one processor: either relocatable, or linked and ready for a runtime to load.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CodeObject {
+    name: String,
+    bytes: Vec<u8>,
+    target: Target,
+    linked: bool,
+}
+
+impl CodeObject {
+    /// Takes the contents of a file, whoever made it. Diagnostics call it `name`.
+    pub fn read(name: &str, bytes: Vec<u8>) -> Result<CodeObject> {
+        let object = Object::read(&bytes).map_err(|error| object_error(name, error))?;
+        Ok(CodeObject { name: name.to_owned(), bytes, target: Target(object.target), linked: object.linked })
+    }
+
+    /// Whether a file with these contents is meant as a code object, rather than as IR or assembly.
+    pub fn recognises(bytes: &[u8]) -> bool {
+        Object::is_elf(bytes)
+    }
+
+    /// Writes what the compiler or the assembler has made of the source called `name`.
+    pub(crate) fn write(name: &str, object: Object, linked: bool) -> Result<CodeObject> {
+        let target = Target(object.target);
+        let bytes = if linked { object.link() } else { Ok(object.to_relocatable()) };
+        Ok(CodeObject {
+            name: name.to_owned(),
+            bytes: bytes.map_err(|error| object_error(name, error))?,
+            target,
+            linked,
+        })
+    }
+
+    /// Links relocatable objects into a loadable one.
+    pub fn link(inputs: &[CodeObject]) -> Result<CodeObject> {
+        let objects = inputs.iter().map(|input| Ok((input.name(), input.object()?))).collect::<Result<_>>()?;
+        let bytes = wavelift_object::link(objects).map_err(|error| match error.input {
+            Some(input) => object_error(inputs[input].name(), error),
+            None if inputs.len() == 1 => object_error(inputs[0].name(), error),
+            None => Diagnostic::error(error),
+        })?;
+        CodeObject::read("the linked object", bytes)
+    }
+
+    /// What diagnostics call it: the name of the file or of the source that it came from.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The processor that it is for.
+    pub fn target(&self) -> Target {
+        self.target
+    }
+
+    /// Whether a runtime can load it. Otherwise it is relocatable.
+    pub fn is_linked(&self) -> bool {
+        self.linked
+    }
+
+    /// The contents of its file.
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// The contents of its file.
+    pub fn into_bytes(self) -> Vec<u8> {
+        self.bytes
+    }
+
+    pub(crate) fn object(&self) -> Result<Object> {
+        Object::read(&self.bytes).map_err(|error| object_error(&self.name, error))
+    }
+}
+
+/// The diagnostic for a fault in the code object called `name`.
+pub(crate) fn object_error(name: &str, error: wavelift_object::Error) -> Diagnostic {
+    let diagnostic = Diagnostic::error(error.message).in_file(name);
+    match error.offset {
+        Some(offset) => diagnostic.at_offset(offset),
+        None => diagnostic,
+    }
+}

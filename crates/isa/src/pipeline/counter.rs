@@ -1,0 +1,230 @@
+//! The counters of unfinished memory work, and the instructions that wait for them to fall.
+
+use std::fmt;
+
+use crate::{Category, Generation, Inst, Op, Operand, Reg, Target, op};
+
+/// A counter as GFX12 has it. Earlier generations share them: see [`Counter::on`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Counter {
+    Load,
+    Store,
+    Sample,
+    Bvh,
+    Export,
+    Lds,
+    Scalar,
+}
+
+impl Counter {
+    pub const ALL: [Counter; 7] =
+        [Self::Load, Self::Store, Self::Sample, Self::Bvh, Self::Export, Self::Lds, Self::Scalar];
+
+    /// The counter that does this one's job on the target: `Load` is `vmcnt` and `Lds` is `lgkmcnt` before GFX12.
+    #[inline]
+    pub fn on(self, target: &Target) -> Counter {
+        match self {
+            Self::Store if target.generation() < Generation::Gfx10 => Self::Load,
+            Self::Sample | Self::Bvh if target.generation() < Generation::Gfx12 => Self::Load,
+            Self::Scalar if target.generation() < Generation::Gfx12 => Self::Lds,
+            _ => self,
+        }
+    }
+
+    /// The highest count. A wait for it waits for nothing.
+    pub fn limit(self, target: &Target) -> u8 {
+        match self.on(target) {
+            Self::Load if target.generation() < Generation::Gfx9 => 15,
+            Self::Lds if target.generation() < Generation::Gfx10 => 15,
+            Self::Export | Self::Bvh => 7,
+            Self::Scalar => 31,
+            _ => 63,
+        }
+    }
+
+    pub fn name(self, target: &Target) -> &'static str {
+        let split = target.generation() >= Generation::Gfx12;
+        match self.on(target) {
+            Self::Load if split => "loadcnt",
+            Self::Store if split => "storecnt",
+            Self::Lds if split => "dscnt",
+            Self::Load => "vmcnt",
+            Self::Store => "vscnt",
+            Self::Lds => "lgkmcnt",
+            Self::Sample => "samplecnt",
+            Self::Bvh => "bvhcnt",
+            Self::Export => "expcnt",
+            Self::Scalar => "kmcnt",
+        }
+    }
+}
+
+/// For some of a target's counters, the count that each must fall to.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Wait([u8; 8]);
+
+const UNBOUNDED: u8 = u8::MAX;
+
+/// The GFX12 instruction that waits for each counter alone.
+const SINGLE_WAITS: [(Counter, Op); 7] = [
+    (Counter::Load, op::S_WAIT_LOADCNT),
+    (Counter::Store, op::S_WAIT_STORECNT),
+    (Counter::Sample, op::S_WAIT_SAMPLECNT),
+    (Counter::Bvh, op::S_WAIT_BVHCNT),
+    (Counter::Export, op::S_WAIT_EXPCNT),
+    (Counter::Lds, op::S_WAIT_DSCNT),
+    (Counter::Scalar, op::S_WAIT_KMCNT),
+];
+
+/// The GFX12 instructions that wait for a counter in their high byte, and for `dscnt` in their low byte.
+const PAIRED_WAITS: [(Counter, Op); 2] =
+    [(Counter::Load, op::S_WAIT_LOADCNT_DSCNT), (Counter::Store, op::S_WAIT_STORECNT_DSCNT)];
+
+/// The GFX10 and GFX11 instructions that wait for a count which is the sum of a register and an immediate.
+const REGISTER_WAITS: [(Counter, Op); 4] = [
+    (Counter::Load, op::S_WAITCNT_VMCNT),
+    (Counter::Store, op::S_WAITCNT_VSCNT),
+    (Counter::Export, op::S_WAITCNT_EXPCNT),
+    (Counter::Lds, op::S_WAITCNT_LGKMCNT),
+];
+
+/// Where `s_waitcnt` keeps `width` bits of a count, from bit `from` of the count on.
+struct Field {
+    counter: Counter,
+    position: u8,
+    width: u8,
+    from: u8,
+}
+
+fn waitcnt_fields(target: &Target) -> &'static [Field] {
+    use Counter::{Export, Lds, Load};
+    const fn field(counter: Counter, position: u8, width: u8, from: u8) -> Field {
+        Field { counter, position, width, from }
+    }
+    match target.generation() {
+        Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 => {
+            const { &[field(Load, 0, 4, 0), field(Export, 4, 3, 0), field(Lds, 8, 4, 0)] }
+        }
+        Generation::Gfx9 => {
+            const { &[field(Load, 0, 4, 0), field(Export, 4, 3, 0), field(Lds, 8, 4, 0), field(Load, 14, 2, 4)] }
+        }
+        Generation::Gfx10 => {
+            const { &[field(Load, 0, 4, 0), field(Export, 4, 3, 0), field(Lds, 8, 6, 0), field(Load, 14, 2, 4)] }
+        }
+        _ => const { &[field(Export, 0, 3, 0), field(Lds, 4, 6, 0), field(Load, 10, 6, 0)] },
+    }
+}
+
+impl Wait {
+    pub const NONE: Wait = Wait([UNBOUNDED; 8]);
+
+    /// A wait until all these counters are zero.
+    pub fn drain(counters: impl IntoIterator<Item = Counter>, target: &Target) -> Wait {
+        counters.into_iter().fold(Wait::NONE, |wait, counter| wait.with(counter.on(target), 0))
+    }
+
+    #[inline]
+    pub fn is_none(self) -> bool {
+        self == Wait::NONE
+    }
+
+    #[inline]
+    pub fn count(self, counter: Counter) -> Option<u8> {
+        Some(self.0[counter as usize]).filter(|&count| count != UNBOUNDED)
+    }
+
+    pub fn counts(self) -> impl Iterator<Item = (Counter, u8)> {
+        Counter::ALL.into_iter().filter_map(move |counter| Some((counter, self.count(counter)?)))
+    }
+
+    /// This wait, made at least as strict as `count`. The counter must be one that the target has.
+    #[inline]
+    #[must_use]
+    pub fn with(mut self, counter: Counter, count: u8) -> Wait {
+        self.0[counter as usize] = self.0[counter as usize].min(count);
+        self
+    }
+
+    /// The weakest wait that does the work of both.
+    #[inline]
+    #[must_use]
+    pub fn and(self, other: Wait) -> Wait {
+        Wait(std::array::from_fn(|index| self.0[index].min(other.0[index])))
+    }
+
+    /// What the instruction is sure to wait for before it does anything else.
+    pub fn of(inst: &Inst, target: &Target) -> Wait {
+        let immediate = inst.mods.simm16;
+        let counter_in = |table: &[(Counter, Op)]| table.iter().find(|row| row.1 == inst.op).map(|row| row.0);
+        let only = |counter: Counter, count: u16| {
+            let limit = counter.limit(target);
+            let count = count as u8 & limit;
+            if count == limit { Wait::NONE } else { Wait::NONE.with(counter, count) }
+        };
+        match inst.op {
+            op::S_WAITCNT if target.generation() < Generation::Gfx12 => {
+                let mut counts = [0; Counter::ALL.len()];
+                for field in waitcnt_fields(target) {
+                    counts[field.counter as usize] |=
+                        (immediate >> field.position & ((1 << field.width) - 1)) << field.from;
+                }
+                let [load, export, lds] = [Counter::Load, Counter::Export, Counter::Lds]
+                    .map(|counter| only(counter, counts[counter as usize]));
+                load.and(export).and(lds)
+            }
+            op::S_WAITCNT | op::S_WAIT_IDLE => Wait::drain(Counter::ALL, target),
+            _ if inst.op.info().category == Category::Interpolation && target.generation() >= Generation::Gfx11 => {
+                only(Counter::Export, inst.mods.wait.into())
+            }
+            _ => match (counter_in(&SINGLE_WAITS), counter_in(&PAIRED_WAITS), counter_in(&REGISTER_WAITS)) {
+                (Some(counter), ..) => only(counter, immediate),
+                (_, Some(counter), _) => only(counter, immediate >> 8).and(only(Counter::Lds, immediate)),
+                (.., Some(counter)) if inst.src[0].starts_at(Reg::NULL) => only(counter, immediate),
+                _ => Wait::NONE,
+            },
+        }
+    }
+
+    /// Visits the fewest instructions that make this wait.
+    pub fn for_each_instruction(mut self, target: &Target, mut visit: impl FnMut(&Inst)) {
+        if target.generation() < Generation::Gfx12 {
+            let fields = waitcnt_fields(target);
+            if fields.iter().any(|field| self.count(field.counter).is_some()) {
+                let bits = |field: &Field| {
+                    (u16::from(self.0[field.counter as usize]) >> field.from & ((1 << field.width) - 1))
+                        << field.position
+                };
+                visit(&Inst::with_simm16(op::S_WAITCNT, fields.iter().map(bits).sum()));
+            }
+            if let Some(count) = self.count(Counter::Store) {
+                let mut inst = Inst::with_simm16(op::S_WAITCNT_VSCNT, count.into());
+                inst.src[0] = Operand::reg(Reg::NULL, 1);
+                visit(&inst);
+            }
+            return;
+        }
+        for (counter, op) in PAIRED_WAITS {
+            if let (Some(high), Some(low)) = (self.count(counter), self.count(Counter::Lds)) {
+                visit(&Inst::with_simm16(op, u16::from_be_bytes([high, low])));
+                (self.0[counter as usize], self.0[Counter::Lds as usize]) = (UNBOUNDED, UNBOUNDED);
+            }
+        }
+        for (counter, op) in SINGLE_WAITS {
+            if let Some(count) = self.count(counter) {
+                visit(&Inst::with_simm16(op, count.into()));
+            }
+        }
+    }
+}
+
+impl Default for Wait {
+    fn default() -> Wait {
+        Wait::NONE
+    }
+}
+
+impl fmt::Debug for Wait {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.counts()).finish()
+    }
+}

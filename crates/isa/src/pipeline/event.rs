@@ -1,0 +1,205 @@
+//! The counter table: the kinds of work that go on after their instruction has issued, which counter each raises,
+//! and what it keeps in order with.
+
+use super::Counter;
+use crate::{Access, Category, Feature, Flags, Generation, Inst, Reg, RegRange, Target, Traits, op, slot};
+
+/// One step up of one counter, which steps down again when the work is done.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Event {
+    /// A vector load, or an atomic that returns a value.
+    Load,
+    Sample,
+    Bvh,
+    /// A vector store, or an atomic that returns nothing.
+    Store,
+    ScratchStore,
+    /// The lanes of a flat access that reach memory...
+    FlatLoad,
+    FlatStore,
+    /// ...and those that reach LDS.
+    FlatLds,
+    Lds,
+    Gds,
+    Scalar,
+    Message,
+    /// A parameter load or a direct load from LDS.
+    Parameter,
+    // The rest end when their sources have been read.
+    ColorExport,
+    PositionExport,
+    ParameterExport,
+    GdsSources,
+    /// GFX6 reads the data of a store some time after it has issued.
+    StoreSources,
+}
+
+/// What is known about the addresses of a flat instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FlatReach {
+    Anywhere,
+    GlobalOnly,
+}
+
+const POSITION_TARGETS: std::ops::RangeInclusive<u8> = 12..=16;
+const FIRST_PARAMETER_TARGET: u8 = 32;
+
+impl Event {
+    pub const ALL: [Event; 18] = {
+        use Event::*;
+        [
+            Load,
+            Sample,
+            Bvh,
+            Store,
+            ScratchStore,
+            FlatLoad,
+            FlatStore,
+            FlatLds,
+            Lds,
+            Gds,
+            Scalar,
+            Message,
+            Parameter,
+            ColorExport,
+            PositionExport,
+            ParameterExport,
+            GdsSources,
+            StoreSources,
+        ]
+    };
+
+    /// The events that the instruction raises.
+    pub fn of(inst: &Inst, target: &Target, reach: FlatReach) -> impl Iterator<Item = Event> + use<> {
+        let info = inst.op.info();
+        let events = match info.category {
+            Category::Smem => [Some(Event::Scalar), None],
+            Category::Lds if is_gds(inst) => [Some(Event::Gds), Some(Event::GdsSources)],
+            Category::Lds => [(inst.op != op::DS_NOP).then_some(Event::Lds), None],
+            Category::LdsDirect => [Some(Event::Parameter), None],
+            Category::Export => match inst.mods.export_target {
+                FIRST_PARAMETER_TARGET.. => [Some(Event::ParameterExport), None],
+                number if POSITION_TARGETS.contains(&number) => [Some(Event::PositionExport), None],
+                _ => [Some(Event::ColorExport), None],
+            },
+            Category::Flat if reach == FlatReach::Anywhere && !target.tgsplit() => {
+                [Some(if returns(inst) { Event::FlatLoad } else { Event::FlatStore }), Some(Event::FlatLds)]
+            }
+            category if category.is_vmem() => {
+                let writes_memory = matches!(info.access, Some(Access::Store | Access::Atomic));
+                let reads_late = writes_memory && target.generation() == Generation::Gfx6;
+                [vector_memory_event(inst), reads_late.then_some(Event::StoreSources)]
+            }
+            _ => [is_message(inst).then_some(Event::Message), None],
+        };
+        events.into_iter().flatten()
+    }
+
+    #[inline]
+    pub fn counter(self, target: &Target) -> Counter {
+        let counter = match self {
+            Self::Load | Self::FlatLoad => Counter::Load,
+            Self::Sample => Counter::Sample,
+            Self::Bvh => Counter::Bvh,
+            Self::Store | Self::ScratchStore | Self::FlatStore => Counter::Store,
+            Self::FlatLds | Self::Lds | Self::Gds => Counter::Lds,
+            Self::Scalar | Self::Message => Counter::Scalar,
+            _ => Counter::Export,
+        };
+        counter.on(target)
+    }
+
+    /// Events of one queue, which is named by one of them, leave their counter in the order of issue. So a wait for
+    /// a count of N finishes an event that has N later ones in its queue. One with no queue needs a count of zero.
+    #[inline]
+    pub fn queue(self, target: &Target) -> Option<Event> {
+        match self {
+            Self::Scalar => None,
+            _ if self.disorders_counter(target) => None,
+            Self::FlatLds => Some(Self::Lds),
+            _ => match self.counter(target) {
+                Counter::Load => Some(Self::Load),
+                Counter::Store => Some(Self::Store),
+                _ => Some(self),
+            },
+        }
+    }
+
+    /// Whether no count but zero says anything about the counter while this event is under way.
+    #[inline]
+    pub fn disorders_counter(self, target: &Target) -> bool {
+        matches!(self, Self::FlatLoad | Self::FlatStore | Self::FlatLds) && target.generation() < Generation::Gfx10
+    }
+
+    /// Whether the result of this event is sure to reach a register after that of an earlier one.
+    #[inline]
+    pub fn writes_after(self, earlier: Event, target: &Target) -> bool {
+        self == earlier
+            && match self {
+                Self::Load | Self::Bvh => target.generation() < Generation::Gfx12,
+                // GFX11.5 may serve a point sample as if it were a load.
+                Self::Sample => target.generation() < Generation::Gfx12 && !target.has(Feature::SaluFloat),
+                Self::Lds | Self::Gds => true,
+                _ => false,
+            }
+    }
+
+    /// Whether the event has yet to read the registers that it holds, rather than to write them.
+    #[inline]
+    pub fn holds_sources(self) -> bool {
+        self >= Self::ColorExport
+    }
+
+    /// Visits the registers that the instruction's event keeps busy. A load into LDS holds [`Reg::LDS_DIRECT`].
+    pub fn for_each_held(self, inst: &Inst, target: &Target, mut visit: impl FnMut(RegRange)) {
+        match self {
+            Self::StoreSources => inst.src[slot::DATA].range().into_iter().for_each(visit),
+            _ if self.holds_sources() => inst.for_each_read(target, |range| {
+                if !range.first.is_scalar() || range.first == Reg::EXEC {
+                    visit(range);
+                }
+            }),
+            Self::Load if loads_into_lds(inst) => visit(RegRange::new(Reg::LDS_DIRECT, 1)),
+            _ => inst.for_each_write(target, visit),
+        }
+    }
+}
+
+fn returns(inst: &Inst) -> bool {
+    inst.dst[0].is_some() || inst.op.info().access == Some(Access::Load)
+}
+
+fn vector_memory_event(inst: &Inst) -> Option<Event> {
+    let info = inst.op.info();
+    match inst.op {
+        op::GLOBAL_INV => Some(Event::Load),
+        op::GLOBAL_WB | op::GLOBAL_WBINV | op::BUFFER_WBL2 => Some(Event::Store),
+        _ if info.traits.contains(Traits::SAMPLES) || inst.op == op::IMAGE_MSAA_LOAD => Some(Event::Sample),
+        _ if info.category == Category::Image && inst.op.name().starts_with("image_bvh") => Some(Event::Bvh),
+        _ if returns(inst) => Some(Event::Load),
+        _ if info.access.is_none() => None,
+        _ if info.category == Category::Scratch => Some(Event::ScratchStore),
+        _ => Some(Event::Store),
+    }
+}
+
+pub(super) fn loads_into_lds(inst: &Inst) -> bool {
+    let info = inst.op.info();
+    info.category.is_vmem() && info.access == Some(Access::Load) && inst.dst[0].is_none()
+}
+
+pub(super) fn is_gds(inst: &Inst) -> bool {
+    inst.mods.flags.contains(Flags::GDS)
+}
+
+pub(super) fn is_message(inst: &Inst) -> bool {
+    matches!(
+        inst.op,
+        op::S_SENDMSG
+            | op::S_SENDMSGHALT
+            | op::S_SENDMSG_RTN_B32
+            | op::S_SENDMSG_RTN_B64
+            | op::S_BARRIER_SIGNAL_ISFIRST
+            | op::S_GET_BARRIER_STATE
+    )
+}

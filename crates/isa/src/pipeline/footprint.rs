@@ -1,0 +1,269 @@
+//! What the pipeline cares about in an instruction, worked out once: its classes and its registers.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::event::{is_gds, loads_into_lds};
+use super::{AluWait, Counter, RegSet, Wait, scalar_mask};
+use crate::{Access, Category, Form, Generation, Inst, OP_SEL_DST, Op, Reg, SdwaSelect, Target, op, slot};
+
+/// The message that gives a wave's VGPRs back before it ends, from GFX11 on.
+pub const DEALLOC_VGPRS: u16 = 3;
+
+bitflags::bitflags! {
+    /// The kinds of instruction that the rows of the hazard table speak of. An instruction may be of several.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    pub struct Class: u64 {
+        /// Anything but `s_nop`.
+        const WORK = 1 << 0;
+        const SALU = 1 << 1;
+        const BRANCH = 1 << 2;
+        /// A call, a return, or a jump through registers.
+        const INDIRECT = 1 << 3;
+        const CALL = 1 << 4;
+        const SMEM = 1 << 5;
+        const VALU = 1 << 6;
+        /// Vector ALU work but `v_nop`.
+        const VALU_WORK = 1 << 7;
+        const TRANSCENDENTAL = 1 << 8;
+        const MATRIX = 1 << 9;
+        const DOUBLE_MATRIX = 1 << 10;
+        const DOT = 1 << 11;
+        const INTERPOLATION = 1 << 12;
+        const VMEM = 1 << 13;
+        /// A buffer or image instruction.
+        const DESCRIPTOR_VMEM = 1 << 14;
+        const LDS = 1 << 15;
+        const LDS_DIRECT = 1 << 16;
+        const EXPORT = 1 << 17;
+
+        const DPP = 1 << 18;
+        const DIV_FMAS = 1 << 19;
+        /// `v_readlane`, `v_readfirstlane` or `v_writelane`.
+        const LANE_ACCESS = 1 << 20;
+        const PERMLANE = 1 << 21;
+        const ACCUMULATOR_READ = 1 << 22;
+        const ACCUMULATOR_WRITE = 1 << 23;
+        const DOUBLE_FMA = 1 << 24;
+        const SETREG = 1 << 25;
+        const GETREG = 1 << 26;
+        /// `s_rfe`, `s_setvskip`, `s_sethalt`, `s_setprio` or `s_denorm_mode`.
+        const WAVE_STATE = 1 << 27;
+        /// It needs M0 earlier than the scalar ALU delivers it.
+        const EARLY_M0 = 1 << 28;
+        /// It sends more than 64 bits of data for each lane.
+        const WIDE_STORE = 1 << 29;
+        /// Its result is moved to another part of the register.
+        const SHIFTED_RESULT = 1 << 30;
+        const FLOAT_ATOMIC = 1 << 31;
+        const SCATTERED_ADDRESSES = 1 << 32;
+        const DEALLOCATION = 1 << 33;
+        const READS_ZERO_FLAG = 1 << 34;
+
+        const VALU_WRITES_SCALAR = 1 << 35;
+        const VALU_WRITES_VCC = 1 << 36;
+        const VALU_WRITES_EXEC = 1 << 37;
+        const SALU_WRITES_EXEC = 1 << 38;
+        const SALU_WRITES_M0 = 1 << 39;
+        const SALU_READS_SGPR = 1 << 40;
+        const SALU_USES_VCC = 1 << 41;
+
+        /// Any wait for a memory counter.
+        const COUNTER_WAIT = 1 << 42;
+        /// A wait for zero in all the counters of `s_waitcnt`.
+        const DRAINS_ALL = 1 << 43;
+        const DRAINS_SCALAR = 1 << 44;
+        const DRAINS_STORES = 1 << 45;
+        const WAITS_SA_SDST = 1 << 46;
+        const WAITS_VA_VCC = 1 << 47;
+        const WAITS_VM_VSRC = 1 << 48;
+        const WAITS_VA_SDST = 1 << 49;
+        const WAITS_VA_VDST = 1 << 50;
+
+        /// What may leave work for a counter to track.
+        const MEMORY = Self::SMEM.bits() | Self::VECTOR_TRANSFER.bits() | Self::LDS_DIRECT.bits();
+        /// What sends vector registers out of the ALU, and so lets earlier writes of them finish first.
+        const VECTOR_TRANSFER = Self::VMEM.bits() | Self::LDS.bits() | Self::EXPORT.bits();
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Footprint {
+    pub class: Class,
+    pub reads: RegSet,
+    pub writes: RegSet,
+}
+
+impl Footprint {
+    #[inline]
+    pub fn of(inst: &Inst, target: &Target) -> Footprint {
+        let mut footprint = Footprint { class: Class::of(inst, target), ..Footprint::default() };
+        inst.for_each_read(target, |range| footprint.reads.insert(range));
+        inst.for_each_write(target, |range| footprint.writes.insert(range));
+        footprint.class |= footprint.scalar_classes();
+        footprint
+    }
+
+    fn scalar_classes(&self) -> Class {
+        let (reads, writes) = (self.reads.scalars(), self.writes.scalars());
+        let when = |registers: u128, class| if registers != 0 { class } else { Class::empty() };
+        if self.class.contains(Class::VALU) {
+            when(writes, Class::VALU_WRITES_SCALAR)
+                | when(writes & scalar_mask::VCC, Class::VALU_WRITES_VCC)
+                | when(writes & scalar_mask::EXEC, Class::VALU_WRITES_EXEC)
+        } else if self.class.intersects(Class::SALU | Class::BRANCH) {
+            when(writes & scalar_mask::EXEC, Class::SALU_WRITES_EXEC)
+                | when(writes & scalar_mask::M0, Class::SALU_WRITES_M0)
+                | when(reads & scalar_mask::SGPRS, Class::SALU_READS_SGPR)
+                | when((reads | writes) & scalar_mask::VCC, Class::SALU_USES_VCC)
+        } else {
+            Class::empty()
+        }
+    }
+}
+
+impl Class {
+    /// The classes that do not depend on which scalar registers the instruction uses.
+    #[inline]
+    pub fn of(inst: &Inst, target: &Target) -> Class {
+        let mut class = Class::of_operation(inst.op);
+        if class.contains(Class::VALU) {
+            if target.generation() < Generation::Gfx10 {
+                class |= early_valu_classes(inst);
+            }
+        } else if class.contains(Class::VMEM) {
+            class.set(Class::WIDE_STORE, inst.src[slot::DATA].range().is_some_and(|data| data.dwords > 2));
+            class.set(Class::SCATTERED_ADDRESSES, !inst.extra_addresses.is_empty());
+            class.set(Class::EARLY_M0, loads_into_lds(inst));
+        } else if class.contains(Class::LDS) {
+            class |= if is_gds(inst) { Class::EARLY_M0 } else { Class::empty() };
+        } else if class.contains(Class::COUNTER_WAIT) {
+            let wait = Wait::of(inst, target);
+            let drains = |counter: Counter| wait.count(counter.on(target)) == Some(0);
+            class.set(Class::DRAINS_ALL, [Counter::Load, Counter::Export, Counter::Lds].into_iter().all(drains));
+            class.set(Class::DRAINS_SCALAR, drains(Counter::Scalar));
+            class.set(Class::DRAINS_STORES, drains(Counter::Store));
+        } else if inst.op == op::S_WAITCNT_DEPCTR {
+            class |= Class::waiting_for(AluWait::from_immediate(inst.mods.simm16));
+        } else if inst.op == op::S_SENDMSG {
+            class.set(
+                Class::DEALLOCATION,
+                inst.mods.simm16 == DEALLOC_VGPRS && target.generation() >= Generation::Gfx11,
+            );
+        }
+        class
+    }
+
+    fn waiting_for(wait: AluWait) -> Class {
+        let fields = [
+            (AluWait::SA_SDST, Class::WAITS_SA_SDST),
+            (AluWait::VA_VCC, Class::WAITS_VA_VCC),
+            (AluWait::VM_VSRC, Class::WAITS_VM_VSRC),
+            (AluWait::VA_SDST, Class::WAITS_VA_SDST),
+            (AluWait::VA_VDST, Class::WAITS_VA_VDST),
+        ];
+        fields.into_iter().filter(|&(field, _)| wait.contains(field)).map(|(_, class)| class).collect()
+    }
+
+    /// Families of operations are known by their names, which are read once for each operation that turns up.
+    #[inline]
+    fn of_operation(op: Op) -> Class {
+        static KNOWN: [AtomicU64; Op::COUNT] = [const { AtomicU64::new(0) }; Op::COUNT];
+        let known = &KNOWN[op.index()];
+        let mut bits = known.load(Ordering::Relaxed);
+        if bits == 0 {
+            bits = classify(op).bits();
+            known.store(bits, Ordering::Relaxed);
+        }
+        Class::from_bits_retain(bits)
+    }
+}
+
+/// The vector ALU classes that matter only before GFX10.
+#[inline]
+fn early_valu_classes(inst: &Inst) -> Class {
+    let mut class = Class::empty();
+    class.set(Class::DPP, inst.form.is_dpp());
+    class.set(Class::SHIFTED_RESULT, shifts_result(inst));
+    for source in inst.src[..3].iter().filter_map(|source| source.range()) {
+        match source.first {
+            Reg::VCCZ | Reg::EXECZ => class |= Class::READS_ZERO_FLAG,
+            Reg::LDS_DIRECT => class |= Class::EARLY_M0,
+            _ => {}
+        }
+    }
+    class
+}
+
+fn shifts_result(inst: &Inst) -> bool {
+    const BYTE_SELECT_LOW: u8 = 1 << 2;
+    match inst.form {
+        Form::Sdwa => inst.mods.sdwa.dst_sel != SdwaSelect::Dword && inst.dst[0].is_vgpr(),
+        _ if inst.mods.op_sel & BYTE_SELECT_LOW != 0 && inst.op.name().starts_with("v_cvt_") => true,
+        _ => inst.mods.op_sel & OP_SEL_DST != 0,
+    }
+}
+
+const FAMILIES: &[(&str, Class)] = &[
+    ("v_dot", Class::DOT),
+    ("v_mfma_f64", Class::DOUBLE_MATRIX),
+    ("v_div_fmas", Class::DIV_FMAS),
+    ("v_readlane", Class::LANE_ACCESS),
+    ("v_readfirstlane", Class::LANE_ACCESS),
+    ("v_writelane", Class::LANE_ACCESS),
+    ("v_permlane", Class::PERMLANE),
+    ("v_accvgpr_read", Class::ACCUMULATOR_READ),
+    ("v_accvgpr_write", Class::ACCUMULATOR_WRITE),
+    ("v_fma_f64", Class::DOUBLE_FMA),
+    ("v_fmac_f64", Class::DOUBLE_FMA),
+    ("v_cvt_scalef32_pk_fp4", Class::SHIFTED_RESULT),
+    ("v_cvt_scalef32_sr_pk_fp4", Class::SHIFTED_RESULT),
+    ("s_setreg", Class::SETREG),
+    ("s_getreg", Class::GETREG),
+    ("s_rfe", Class::WAVE_STATE),
+    ("s_setvskip", Class::WAVE_STATE),
+    ("s_sethalt", Class::WAVE_STATE),
+    ("s_setprio", Class::WAVE_STATE),
+    ("s_denorm_mode", Class::WAVE_STATE),
+    ("s_movrel", Class::EARLY_M0),
+    ("s_sendmsg", Class::EARLY_M0),
+    ("s_ttracedata", Class::EARLY_M0),
+    ("v_interp", Class::EARLY_M0),
+    ("ds_load_addtid", Class::EARLY_M0),
+    ("ds_store_addtid", Class::EARLY_M0),
+    ("s_setpc", Class::INDIRECT),
+    ("s_swappc", Class::INDIRECT.union(Class::CALL)),
+    ("s_call", Class::INDIRECT.union(Class::CALL)),
+];
+
+#[cold]
+fn classify(op: Op) -> Class {
+    let (info, name) = (op.info(), op.name());
+    let valu = Class::VALU | Class::VALU_WORK;
+    let mut class = match info.category {
+        Category::Salu => Class::SALU,
+        Category::Branch => Class::BRANCH,
+        Category::Control if name.starts_with("s_wait") && !matches!(op, op::S_WAITCNT_DEPCTR | op::S_WAIT_EVENT) => {
+            Class::COUNTER_WAIT
+        }
+        Category::Control => Class::empty(),
+        Category::Smem => Class::SMEM,
+        Category::Valu if op == op::V_NOP => Class::VALU,
+        Category::Valu => valu,
+        Category::Transcendental => valu | Class::TRANSCENDENTAL,
+        Category::Matrix => valu | Class::MATRIX,
+        Category::Interpolation => valu | Class::INTERPOLATION,
+        Category::Lds => Class::LDS,
+        Category::LdsDirect => Class::LDS_DIRECT,
+        Category::Buffer | Category::Image => Class::VMEM | Class::DESCRIPTOR_VMEM,
+        Category::Flat | Category::Global | Category::Scratch => Class::VMEM,
+        Category::Export => Class::EXPORT,
+    };
+    class |= FAMILIES.iter().filter(|(prefix, _)| name.starts_with(prefix)).map(|&(_, family)| family).collect();
+    if class.intersects(Class::SETREG | Class::GETREG) {
+        class |= Class::SALU;
+    }
+    let is_float = ["_f16", "_bf16", "_f32", "_f64", "_flt", "_fm", "_fcmp"].iter().any(|part| name.contains(part));
+    class.set(Class::FLOAT_ATOMIC, class.contains(Class::VMEM) && info.access == Some(Access::Atomic) && is_float);
+    class.set(Class::WORK, op != op::S_NOP);
+    class
+}

@@ -1,0 +1,279 @@
+//! The hazard table, and the state that follows its rules through a program.
+//!
+//! A rule that distance cures needs only the few instructions that ran last. One that holds at any distance marks
+//! scalar registers instead, so the state stays small however long the program is.
+
+mod book;
+mod gcn;
+mod matrix;
+mod rdna;
+mod remedy;
+mod rule;
+
+pub use book::RuleBook;
+pub use remedy::Remedy;
+pub use rule::{Cure, Rule, Step};
+
+use super::{Class, Join, RegSet, set_bits};
+use crate::{Access, Generation, Inst, op};
+use book::{Roles, Rules};
+use rule::{Pair, SHORT_CLAUSE, Trigger};
+
+/// Every row of the table.
+pub fn rules() -> impl Iterator<Item = &'static Rule> {
+    [gcn::RULES, matrix::RULES, rdna::RULES].into_iter().flatten()
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Violation {
+    pub rule: &'static Rule,
+    /// The caller's number for the first instruction.
+    pub producer: u32,
+    /// How many wait states are lacking, if those are the cure.
+    pub missing: u8,
+}
+
+/// An instruction that is still near enough to matter, and what has run since on one path.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Recent {
+    open: Rules,
+    /// Those of [`NOTED`] that have run.
+    passed: Class,
+    producer: u32,
+    wait_states: u8,
+    valus: u8,
+    transcendentals: u8,
+    exec_writes: u8,
+}
+
+const NOTED: Class = rule::any(&[Class::ACCUMULATOR_READ, Class::ACCUMULATOR_WRITE, Class::DOUBLE_MATRIX]);
+
+/// The marked registers that one instruction is to blame for.
+#[derive(Clone, Copy, Debug)]
+struct Mark {
+    registers: u128,
+    rule: usize,
+    producer: u32,
+}
+
+/// No target has more rules that mark registers.
+const MARKING_RULES: usize = 6;
+
+/// The most instructions that can be in flight, and so be replayed together.
+const LONGEST_CLAUSE: usize = 64;
+
+/// The hazards that may be open at one point of a program.
+#[derive(Debug, Default)]
+pub struct Hazards {
+    recent: Vec<Recent>,
+    armed: [u128; MARKING_RULES],
+    marked: [u128; MARKING_RULES],
+    marks: Vec<Mark>,
+    /// The memory instructions of one kind that have just run in a row. Only falling through continues such a run.
+    clause: Vec<u32>,
+}
+
+impl Hazards {
+    pub fn clear(&mut self) {
+        self.assign(&Hazards::default());
+    }
+
+    /// Allows for whatever another function has done.
+    pub fn assume_foreign_code(&mut self, book: &RuleBook) {
+        set_bits(book.lasting).for_each(|rule| self.armed[rule] = !0);
+    }
+
+    /// Visits each rule that this instruction would break if it ran now. `program` gives earlier ones by number.
+    #[inline]
+    pub fn for_each_violation<'a>(
+        &'a self,
+        book: &'a RuleBook,
+        second: Step<'a>,
+        program: &'a dyn Fn(u32) -> Step<'a>,
+        mut visit: impl FnMut(Violation),
+    ) {
+        if self.recent.is_empty() && self.marks.is_empty() && self.clause.is_empty() {
+            return;
+        }
+        let meets = book.roles(second.class).meets;
+        for since in self.recent.iter().filter(|recent| recent.open & meets != 0) {
+            let first = program(since.producer);
+            let pair = Pair { first, second, target: &book.target, since, others: &self.recent, program };
+            for rule in set_bits(since.open & meets).map(|rule| book.rules[rule]) {
+                let missing = match rule.trigger {
+                    Trigger::WaitStates(_, needs) => needs(&pair).saturating_sub(since.wait_states),
+                    Trigger::VectorSlots(_, holds) => holds(&pair).into(),
+                    Trigger::Marked { .. } | Trigger::Clause { .. } => 0,
+                };
+                if missing > 0 {
+                    visit(Violation { rule, producer: since.producer, missing });
+                }
+            }
+        }
+        for number in set_bits(meets & (book.marking | book.clauses)) {
+            let rule = book.rules[number];
+            let producer = match rule.trigger {
+                Trigger::Marked { uses, .. } if self.marked[number] != 0 => self.marker(number, uses(second)),
+                Trigger::Clause { is_long } => {
+                    let is_broken = |length: usize| self.breaks_clause(second, length, program);
+                    let short = is_broken(SHORT_CLAUSE);
+                    if !is_long {
+                        short
+                    } else if short.is_none() && self.clause.len() > SHORT_CLAUSE {
+                        is_broken(LONGEST_CLAUSE)
+                    } else {
+                        None
+                    }
+                }
+                _ => None,
+            };
+            if let Some(producer) = producer {
+                visit(Violation { rule, producer, missing: 1 });
+            }
+        }
+    }
+
+    /// What must go before this instruction.
+    #[inline]
+    pub fn remedy<'a>(&'a self, book: &'a RuleBook, step: Step<'a>, program: &'a dyn Fn(u32) -> Step<'a>) -> Remedy {
+        let mut remedy = Remedy::default();
+        self.for_each_violation(book, step, program, |violation| remedy.add(violation));
+        remedy
+    }
+
+    fn marker(&self, rule: usize, used: u128) -> Option<u32> {
+        if self.marked[rule] & used == 0 {
+            return None;
+        }
+        self.marks.iter().rfind(|mark| mark.rule == rule && mark.registers & used != 0).map(|mark| mark.producer)
+    }
+
+    /// A clause is replayed from its start, so none of it may write a register that any of it reads, and no store
+    /// may follow a load. Gives the latest instruction with which that ceases to hold, among the last `length`.
+    fn breaks_clause<'a>(&self, joining: Step, length: usize, program: &dyn Fn(u32) -> Step<'a>) -> Option<u32> {
+        let stores = matches!(joining.inst.op.info().access, Some(Access::Store | Access::Atomic));
+        let (mut reads, mut writes, mut has_result) = (joining.reads, joining.writes, false);
+        let members = self.clause.iter().rev().take(length).map(|&member| (member, program(member)));
+        for (number, member) in members.take_while(|(_, member)| member.is(joining.class & Class::MEMORY)) {
+            reads |= &member.reads;
+            writes |= &member.writes;
+            has_result |= member.writes != RegSet::default();
+            if has_result && (stores || reads.intersects(&writes)) {
+                return Some(number);
+            }
+        }
+        None
+    }
+
+    /// Runs an instruction of the program, whose number is `producer`.
+    #[inline]
+    pub fn advance(&mut self, book: &RuleBook, step: Step, producer: u32) {
+        let roles = book.roles(step.class);
+        self.elapse(book, step.inst, step.class, roles);
+        let open = roles.opens & book.open_after(0, 0);
+        if open != 0 {
+            self.recent.push(Recent { open, producer, ..Recent::default() });
+        }
+        if roles.opens & book.clauses != 0 {
+            if self.clause.len() == 2 * LONGEST_CLAUSE {
+                self.clause.drain(..LONGEST_CLAUSE);
+            }
+            self.clause.push(producer);
+        }
+        for number in set_bits((roles.opens | roles.arms) & book.marking) {
+            let Trigger::Marked { arming, marks, .. } = &book.rules[number].trigger else { continue };
+            if let Some(arming) = arming.as_ref().filter(|_| roles.arms >> number & 1 != 0) {
+                self.armed[number] |= (arming.registers)(step);
+            }
+            if roles.opens >> number & 1 != 0 {
+                let registers = marks(step) & if arming.is_some() { self.armed[number] } else { !0 };
+                self.mark(Mark { registers, rule: number, producer });
+                if book.lasting >> number & 1 == 0 {
+                    self.armed[number] &= !registers;
+                }
+            }
+        }
+        if step.is(Class::CALL) {
+            self.assume_foreign_code(book);
+        }
+    }
+
+    /// Runs a wait or a cure, which starts no hazard of its own.
+    pub fn pass_over(&mut self, book: &RuleBook, inst: &Inst) {
+        let class = Class::of(inst, &book.target);
+        self.elapse(book, inst, class, book.roles(class));
+    }
+
+    #[inline]
+    fn elapse(&mut self, book: &RuleBook, inst: &Inst, class: Class, roles: Roles) {
+        let count = |kind: Class| u8::from(class.contains(kind));
+        let wait_states = match inst.op {
+            op::S_NOP if book.target.generation() < Generation::Gfx8 => (inst.mods.simm16 & 7) as u8 + 1,
+            op::S_NOP => (inst.mods.simm16 & 15) as u8 + 1,
+            _ => 1,
+        };
+        self.recent.retain_mut(|recent| {
+            // An age that no open rule reads stays as it is, so that paths which differ only there can merge.
+            if recent.open & book.spaced() != 0 {
+                recent.wait_states = RuleBook::older(recent.wait_states, wait_states);
+                recent.passed |= class & NOTED;
+            }
+            if recent.open & !book.spaced() != 0 {
+                recent.valus = RuleBook::older(recent.valus, count(Class::VALU));
+                recent.transcendentals = RuleBook::older(recent.transcendentals, count(Class::TRANSCENDENTAL));
+                recent.exec_writes = RuleBook::older(recent.exec_writes, count(Class::SALU_WRITES_EXEC));
+            }
+            recent.open &= !roles.closes & book.open_after(recent.wait_states, recent.valus);
+            recent.open != 0
+        });
+        if roles.opens & book.clauses == 0 {
+            self.clause.clear();
+        }
+        set_bits(roles.disarms).for_each(|rule| self.armed[rule] = 0);
+        if !self.marks.is_empty() && roles.closes & book.marking != 0 {
+            set_bits(roles.closes & book.marking).for_each(|rule| self.marked[rule] = 0);
+            self.marks.retain(|mark| roles.closes >> mark.rule & 1 == 0);
+        }
+    }
+
+    /// Marks those of the registers that are not marked yet, and says whether there were any.
+    fn mark(&mut self, mut mark: Mark) -> bool {
+        mark.registers &= !self.marked[mark.rule];
+        self.marked[mark.rule] |= mark.registers;
+        if mark.registers != 0 {
+            self.marks.push(mark);
+        }
+        mark.registers != 0
+    }
+}
+
+impl Join for Hazards {
+    fn assign(&mut self, other: &Hazards) {
+        self.recent.clone_from(&other.recent);
+        self.marks.clone_from(&other.marks);
+        self.clause.clone_from(&other.clause);
+        (self.armed, self.marked) = (other.armed, other.marked);
+    }
+
+    fn join(&mut self, other: &Hazards) -> bool {
+        let known = self.recent.len();
+        for recent in &other.recent {
+            if !self.recent[..known].contains(recent) {
+                self.recent.push(*recent);
+            }
+        }
+        let mut changed = self.recent.len() > known;
+        for &mark in &other.marks {
+            changed |= self.mark(mark);
+        }
+        for (ours, theirs) in self.armed.iter_mut().zip(other.armed) {
+            changed |= theirs & !*ours != 0;
+            *ours |= theirs;
+        }
+        if other.clause.len() > self.clause.len() {
+            self.clause.clone_from(&other.clause);
+            changed = true;
+        }
+        changed
+    }
+}

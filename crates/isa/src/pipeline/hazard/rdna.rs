@@ -1,0 +1,281 @@
+//! The hazards of GFX10 to GFX12. These check ordinary dependences in hardware, so what is left are errata, and
+//! most are cured by a wait for one of the ALU's counters rather than by distance.
+
+use super::gcn::hardware_register;
+use super::rule::{Arming, Cure, Pair, Rule, Scalars, Step, Trigger, any, is_in, when};
+use crate::pipeline::{AluWait, Class, scalar_mask};
+use crate::{Category, Feature, Flags, Generation, Target, ValueType, op};
+
+fn rdna1(target: &Target) -> bool {
+    gfx10(target) && !target.has(Feature::Gfx10_3Insts)
+}
+
+fn gfx10(target: &Target) -> bool {
+    target.generation() == Generation::Gfx10
+}
+
+fn gfx11_on(target: &Target) -> bool {
+    target.generation() >= Generation::Gfx11
+}
+
+fn gfx11_wave64(target: &Target) -> bool {
+    target.generation() == Generation::Gfx11 && target.wave_size() == 64
+}
+
+fn gfx12(target: &Target) -> bool {
+    target.generation() == Generation::Gfx12
+}
+
+const STATUS_REGISTER: u16 = 2;
+const PRIVILEGED_STATE_REGISTER: u16 = 4;
+
+const ALU: Class = any(&[Class::VALU, Class::SALU, Class::BRANCH]);
+const LOAD_OR_STORE: Class = any(&[Class::VMEM, Class::LDS]);
+const VECTOR_WRITES_DONE: &[Class] = &[Class::VECTOR_TRANSFER, Class::WAITS_VA_VDST];
+/// These read SGPRs only once every write of one has landed.
+const SCALAR_WRITES_DONE: Class = any(&[Class::SMEM, Class::DESCRIPTOR_VMEM]);
+
+const OVERWRITES_SGPR: &str = "overwrites a scalar register that may not yet have been read by";
+const STALE_SGPR: &str = "may read the value that a scalar register had before";
+const STALE_VGPR: &str = "may read the value that a vector register had before";
+const OVERWRITES_VGPR: &str = "overwrites a vector register that may still be in use by";
+
+pub(super) static RULES: &[Rule] = &[
+    Rule::new(
+        ("vmem-sgpr-to-scalar-writer", OVERWRITES_SGPR),
+        rdna1,
+        (LOAD_OR_STORE, any(&[Class::SALU, Class::SMEM, Class::CALL])),
+        marked(reads, named_writes),
+        Cure::AluWait(AluWait::VM_VSRC),
+    )
+    .closed_by(&[Class::VALU, Class::DRAINS_ALL, Class::WAITS_VM_VSRC]),
+    Rule::new(
+        ("smem-sgpr-to-valu-writer", OVERWRITES_SGPR),
+        rdna1,
+        (Class::SMEM, Class::VALU_WRITES_SCALAR),
+        marked(reads, writes),
+        Cure::ScalarMove,
+    )
+    .closed_by(&[Class::SALU, Class::INDIRECT, Class::DRAINS_SCALAR]),
+    Rule::new(
+        ("exec-reader-to-vcmpx", "overwrites EXEC, which may not yet have been read by"),
+        rdna1,
+        (any(&[Class::SALU, Class::BRANCH, Class::VECTOR_TRANSFER]), Class::VALU_WRITES_EXEC),
+        marked(|step| reads(step) & scalar_mask::EXEC, writes),
+        Cure::AluWait(AluWait::SA_SDST),
+    )
+    .closed_by(&[Class::VALU_WRITES_SCALAR, Class::WAITS_SA_SDST]),
+    across_branch(("lds-past-branch-to-vmem", "may overtake an LDS access from before"), Class::LDS, Class::VMEM),
+    across_branch(("vmem-past-branch-to-lds", "may overtake a memory access from before"), Class::VMEM, Class::LDS),
+    Rule::spaced(
+        ("long-image-to-buffer", "may have its offset misread right after"),
+        rdna1,
+        (Class::SCATTERED_ADDRESSES, Class::DESCRIPTOR_VMEM),
+        1,
+        |pair| {
+            let is_buffer = pair.second.inst.op.info().category == Category::Buffer;
+            when(is_buffer && pair.second.inst.mods.offset & 0b110 != 0 && pair.first.inst.size(pair.target) >= 16, 1)
+        },
+    ),
+    Rule::spaced(
+        ("float-atomic-to-denorm-mode", "changes the denormal mode too soon after"),
+        gfx10,
+        (Class::FLOAT_ATOMIC, Class::WAVE_STATE),
+        3,
+        |pair| when(pair.second.inst.op == op::S_DENORM_MODE, 3),
+    )
+    .closed_by(&[Class::VALU, Class::COUNTER_WAIT]),
+    Rule::new(
+        ("vcmpx-to-permlane", "may see EXEC as it was before"),
+        |target| rdna1(target) || gfx11_on(target),
+        (Class::VALU_WRITES_EXEC, Class::PERMLANE),
+        marked(everything, everything),
+        Cure::VectorMove,
+    )
+    .closed_by(&[Class::VALU_WORK]),
+    Rule::new(
+        ("transcendental-to-reader", STALE_VGPR),
+        |target| target.has(Feature::ValuTransUseHazard),
+        (Class::TRANSCENDENTAL, Class::VALU),
+        Trigger::VectorSlots(6, |pair| pair.since.transcendentals < 2 && pair.passes_vector()),
+        Cure::AluWait(AluWait::VA_VDST),
+    )
+    .closed_by(VECTOR_WRITES_DONE),
+    Rule::new(
+        ("partial-forwarding", STALE_VGPR),
+        gfx11_wave64,
+        (Class::VALU, Class::VALU),
+        Trigger::VectorSlots(8, forwards_partly),
+        Cure::AluWait(AluWait::VA_VDST),
+    )
+    .closed_by(VECTOR_WRITES_DONE),
+    Rule::new(
+        ("lane-mask-rewritten", STALE_SGPR),
+        gfx11_wave64,
+        (Class::SALU, ALU),
+        Trigger::Marked {
+            arming: Some(Arming { by: Class::VALU, registers: lane_mask, disarmed_by: Class::empty(), lasts: false }),
+            marks: writes,
+            uses: reads_or_hands_over,
+        },
+        Cure::AluWait(AluWait::SA_SDST),
+    )
+    .closed_by(&[Class::WAITS_SA_SDST]),
+    Rule::new(
+        ("valu-vgpr-to-lds-direct", OVERWRITES_VGPR),
+        gfx11_on,
+        (Class::VALU, Class::LDS_DIRECT),
+        Trigger::VectorSlots(15, |pair| {
+            // A transcendental may finish out of turn, and then no count but zero is of use.
+            let is_in_order = pair.since.transcendentals == 0 && !pair.first.is(Class::TRANSCENDENTAL);
+            pair.second.inst.mods.wait > when(is_in_order, pair.since.valus) && overwrites_used(pair)
+        }),
+        Cure::AluWait(AluWait::VA_VDST),
+    )
+    .closed_by(VECTOR_WRITES_DONE),
+    Rule::new(
+        ("vmem-vgpr-to-lds-direct", OVERWRITES_VGPR),
+        gfx11_on,
+        (LOAD_OR_STORE, Class::LDS_DIRECT),
+        Trigger::VectorSlots(1, |pair| {
+            let waits_itself = gfx12(pair.target) && !pair.second.inst.mods.flags.contains(Flags::WAIT_VM_VSRC);
+            !waits_itself && overwrites_used(pair)
+        }),
+        Cure::AluWait(AluWait::VM_VSRC),
+    )
+    .closed_by(&[Class::EXPORT, Class::DRAINS_ALL, Class::WAITS_VM_VSRC]),
+    Rule::new(
+        ("wmma-to-wmma-factor", "multiplies a matrix before it has the result of"),
+        gfx11_on,
+        (Class::MATRIX, Class::MATRIX),
+        Trigger::VectorSlots(1, |pair| {
+            pair.feeds(0) || pair.feeds(1) || pair.feeds(2) && pair.second.inst.op.name().starts_with("v_swmmac")
+        }),
+        Cure::VectorNop,
+    ),
+    Rule::spaced(
+        ("nop-before-dealloc", "needs an s_nop between it and"),
+        gfx11_on,
+        (Class::WORK, Class::DEALLOCATION),
+        1,
+        |_| 1,
+    ),
+    rewritten("salu-sgpr-rewritten", (Class::SALU, ALU), |step| writes(step) & scalar_mask::SGPRS, AluWait::SA_SDST)
+        .closed_by(&[SCALAR_WRITES_DONE, Class::WAITS_SA_SDST]),
+    rewritten(
+        "salu-vcc-rewritten",
+        (Class::SALU_USES_VCC, ALU),
+        |step| writes(step) & scalar_mask::VCC,
+        AluWait::SA_SDST,
+    )
+    .closed_by(&[SCALAR_WRITES_DONE, Class::WAITS_SA_SDST, Class::VALU_WRITES_VCC]),
+    rewritten(
+        "valu-sgpr-rewritten",
+        (Class::VALU_WRITES_SCALAR, any(&[Class::VALU, Class::INDIRECT])),
+        |step| writes(step) & scalar_mask::SGPRS,
+        AluWait::VA_SDST,
+    )
+    .closed_by(&[SCALAR_WRITES_DONE, Class::WAITS_VA_SDST, Class::SALU_READS_SGPR]),
+    rewritten(
+        "valu-vcc-rewritten",
+        (Class::VALU_WRITES_VCC, any(&[Class::VALU, Class::INDIRECT])),
+        |step| writes(step) & scalar_mask::VCC,
+        AluWait::VA_VCC,
+    )
+    .closed_by(&[SCALAR_WRITES_DONE, Class::WAITS_VA_VCC, Class::SALU_USES_VCC]),
+    Rule::spaced(
+        ("wave-state-to-getreg", "reads the wave's state too soon after"),
+        gfx12,
+        (Class::WAVE_STATE, Class::GETREG),
+        1,
+        |pair| match (pair.first.inst.op, hardware_register(pair.second.inst)) {
+            (op::S_SETHALT, STATUS_REGISTER) | (op::S_SETHALT | op::S_SETPRIO, PRIVILEGED_STATE_REGISTER) => 1,
+            _ => 0,
+        },
+    ),
+];
+
+const fn marked(marks: Scalars, uses: Scalars) -> Trigger {
+    Trigger::Marked { arming: None, marks, uses }
+}
+
+/// One kind of access, then a branch, then the other kind.
+const fn across_branch(words: (&'static str, &'static str), before: Class, after: Class) -> Rule {
+    let disarmed_by = any(&[after, Class::DRAINS_STORES]);
+    let arming = Some(Arming { by: before, registers: everything, disarmed_by, lasts: false });
+    let marks: Scalars = |step| if step.is(Class::INDIRECT) { 0 } else { !0 };
+    Rule::new(
+        words,
+        rdna1,
+        (Class::BRANCH, after),
+        Trigger::Marked { arming, marks, uses: everything },
+        Cure::StoreWait,
+    )
+    .closed_by(&[LOAD_OR_STORE, Class::DRAINS_STORES])
+}
+
+/// GFX12's vector ALU keeps a copy of each pair of SGPRs that it has read, and is slow to learn of a new value.
+const fn rewritten(name: &'static str, classes: (Class, Class), marks: Scalars, wait: AluWait) -> Rule {
+    let arming = Some(Arming { by: Class::VALU, registers: pairs_read, disarmed_by: Class::empty(), lasts: true });
+    let trigger = Trigger::Marked { arming, marks, uses: reads_or_hands_over };
+    Rule::new((name, STALE_SGPR), gfx12, classes, trigger, Cure::AluWait(wait))
+}
+
+fn everything(_: Step) -> u128 {
+    !0
+}
+
+fn reads(step: Step) -> u128 {
+    step.reads.scalars()
+}
+
+fn writes(step: Step) -> u128 {
+    step.writes.scalars()
+}
+
+/// `s_and_saveexec` and its kin write EXEC by another path.
+fn named_writes(step: Step) -> u128 {
+    let names_exec = step.inst.dst[0].range().is_some_and(|range| range.first >= crate::Reg::EXEC);
+    writes(step) & if names_exec { !0 } else { !scalar_mask::EXEC }
+}
+
+/// The code at the other end of a call or return may read any register.
+fn reads_or_hands_over(step: Step) -> u128 {
+    if step.is(Class::INDIRECT) { !0 } else { reads(step) }
+}
+
+fn pairs_read(step: Step) -> u128 {
+    const EVEN: u128 = u128::MAX / 3;
+    let read = reads(step) & (scalar_mask::SGPRS | scalar_mask::VCC);
+    ((read | read >> 1) & EVEN) * 3
+}
+
+fn lane_mask(step: Step) -> u128 {
+    let named = step.inst.src[2].range().filter(|_| step.inst.op.info().src[2] == Some(ValueType::Mask));
+    let mask = match named {
+        Some(range) if range.first <= crate::Reg::VCC => 0b11 << range.first.0,
+        _ => 0,
+    };
+    if step.is(Class::DIV_FMAS) { scalar_mask::VCC } else { mask }
+}
+
+fn overwrites_used(pair: &Pair) -> bool {
+    let written = pair.second.inst.dst[0];
+    is_in(written, &pair.first.reads) || is_in(written, &pair.first.writes)
+}
+
+/// The second reads one register from just before a scalar write of EXEC, and another from just after it.
+fn forwards_partly(pair: &Pair) -> bool {
+    const MOST_BETWEEN_WRITES: u8 = 2;
+    const MOST_BEFORE_READ: u8 = 4;
+    let is_later_write = |later: &super::Recent| {
+        let between = pair.since.valus.checked_sub(later.valus + 1);
+        let writes = &(pair.program)(later.producer).footprint.writes;
+        later.valus <= MOST_BEFORE_READ
+            && between.is_some_and(|between| between <= MOST_BETWEEN_WRITES)
+            && writes.shares_vectors(&pair.second.reads)
+            && !writes.shares_vectors(&pair.first.writes)
+            && later.exec_writes < pair.since.exec_writes
+    };
+    pair.since.exec_writes > 0 && pair.passes_vector() && pair.others.iter().any(is_later_write)
+}

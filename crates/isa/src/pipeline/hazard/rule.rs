@@ -1,0 +1,172 @@
+//! What a row of the hazard table says.
+
+use std::ops::Deref;
+
+use super::Recent;
+use crate::pipeline::{AluWait, Class, Footprint, RegSet};
+use crate::{Inst, Operand, Target};
+
+/// A `first` instruction that is followed by a `second` one, with nothing of the class `closed_by` between them,
+/// goes wrong if the trigger says so.
+#[derive(Debug)]
+pub struct Rule {
+    pub name: &'static str,
+    /// What the second instruction does, in words that lead up to the first: "reads an SGPR too soon after".
+    pub complaint: &'static str,
+    pub applies: fn(&Target) -> bool,
+    pub cure: Cure,
+    /// Some source asks for the cure, but LLVM 22 does without. We compile with it, and checking only warns.
+    pub is_disputed: bool,
+    pub(super) first: Class,
+    pub(super) second: Class,
+    pub(super) closed_by: Class,
+    pub(super) trigger: Trigger,
+}
+
+/// What goes before the second instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cure {
+    /// `s_nop`, or any other instructions.
+    WaitStates,
+    AluWait(AluWait),
+    VectorNop,
+    /// A move of the second instruction's first source to itself, since `v_nop` would be dropped unseen.
+    VectorMove,
+    /// `s_mov_b32 null, 0`
+    ScalarMove,
+    /// `s_waitcnt_vscnt null, 0`
+    StoreWait,
+}
+
+#[derive(Debug)]
+pub(super) enum Trigger {
+    /// Fewer wait states lie between the two than the function asks for, which is at most this many.
+    WaitStates(u8, fn(&Pair) -> u8),
+    /// Fewer vector ALU instructions than this lie between the two, and the function holds.
+    VectorSlots(u8, fn(&Pair) -> bool),
+    /// At any distance, the second uses a scalar register that the first has marked.
+    Marked { arming: Option<Arming>, marks: Scalars, uses: Scalars },
+    /// The second joins an unbroken run of its kind that could then not be replayed. The run is at most, or more
+    /// than, [`SHORT_CLAUSE`] instructions long.
+    Clause { is_long: bool },
+}
+
+/// How far back LLVM looks for the start of a clause.
+pub(super) const SHORT_CLAUSE: usize = 5;
+
+/// Picks some of the scalar registers, as a mask over [`RegSet::scalars`].
+pub(super) type Scalars = fn(Step) -> u128;
+
+/// For hazards of three instructions: only registers that an earlier one has armed can be marked.
+#[derive(Debug)]
+pub(super) struct Arming {
+    pub by: Class,
+    pub registers: Scalars,
+    pub disarmed_by: Class,
+    /// Marking a register leaves it armed, and other functions may have armed any.
+    pub lasts: bool,
+}
+
+impl Rule {
+    /// A hazard that at most `most` wait states cure.
+    pub(super) const fn spaced(
+        (name, complaint): (&'static str, &'static str),
+        applies: fn(&Target) -> bool,
+        (first, second): (Class, Class),
+        most: u8,
+        needs: fn(&Pair) -> u8,
+    ) -> Rule {
+        Rule::new((name, complaint), applies, (first, second), Trigger::WaitStates(most, needs), Cure::WaitStates)
+    }
+
+    pub(super) const fn new(
+        (name, complaint): (&'static str, &'static str),
+        applies: fn(&Target) -> bool,
+        (first, second): (Class, Class),
+        trigger: Trigger,
+        cure: Cure,
+    ) -> Rule {
+        Rule { name, complaint, applies, cure, is_disputed: false, first, second, closed_by: Class::empty(), trigger }
+    }
+
+    pub(super) const fn closed_by(mut self, classes: &[Class]) -> Rule {
+        self.closed_by = any(classes);
+        self
+    }
+
+    pub(super) const fn disputed(mut self) -> Rule {
+        self.is_disputed = true;
+        self
+    }
+}
+
+pub(super) const fn any(mut classes: &[Class]) -> Class {
+    let mut union = Class::empty();
+    while let [first, rest @ ..] = classes {
+        (union, classes) = (union.union(*first), rest);
+    }
+    union
+}
+
+/// An instruction with its footprint.
+#[derive(Clone, Copy, Debug)]
+pub struct Step<'a> {
+    pub inst: &'a Inst,
+    pub footprint: &'a Footprint,
+}
+
+impl Deref for Step<'_> {
+    type Target = Footprint;
+
+    fn deref(&self) -> &Footprint {
+        self.footprint
+    }
+}
+
+impl Step<'_> {
+    pub(super) fn is(self, class: Class) -> bool {
+        self.class.intersects(class)
+    }
+}
+
+/// Two instructions that a rule is asked about.
+pub(super) struct Pair<'a> {
+    pub first: Step<'a>,
+    pub second: Step<'a>,
+    pub target: &'a Target,
+    /// What has happened since the first.
+    pub since: &'a Recent,
+    pub others: &'a [Recent],
+    pub program: &'a dyn Fn(u32) -> Step<'a>,
+}
+
+impl Pair<'_> {
+    /// Whether the second reads one of these scalar registers that the first writes.
+    pub fn passes_scalar(&self, among: u128) -> bool {
+        self.first.writes.scalars() & self.second.reads.scalars() & among != 0
+    }
+
+    /// Whether the second reads a vector register that the first writes.
+    pub fn passes_vector(&self) -> bool {
+        self.first.writes.shares_vectors(&self.second.reads)
+    }
+
+    /// Whether both write one vector register.
+    pub fn overwrites_vector(&self) -> bool {
+        self.first.writes.shares_vectors(&self.second.writes)
+    }
+
+    /// Whether the first writes this source of the second.
+    pub fn feeds(&self, slot: usize) -> bool {
+        is_in(self.second.inst.src[slot], &self.first.writes)
+    }
+}
+
+pub(super) fn is_in(operand: Operand, set: &RegSet) -> bool {
+    operand.range().is_some_and(|range| set.touches(range))
+}
+
+/// `count` wait states if the condition holds, and otherwise none.
+pub(super) fn when(condition: bool, count: u8) -> u8 {
+    if condition { count } else { 0 }
+}

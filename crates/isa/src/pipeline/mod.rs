@@ -1,0 +1,32 @@
+//! What the hardware leaves to the program: waiting for memory, and keeping certain instructions apart.
+//!
+//! [`Pending`] follows memory work by the counter table, and [`Hazards`] follows the rows of the hazard table.
+//! The compiler asks them what to insert, and the checker what is missing, each through the same [`Solver`].
+
+mod alu_wait;
+mod counter;
+mod event;
+mod flow;
+mod footprint;
+mod hazard;
+mod pending;
+mod registers;
+
+pub use alu_wait::AluWait;
+pub use counter::{Counter, Wait};
+pub use event::{Event, FlatReach};
+pub use flow::{Graph, Join, Solver, Transfer};
+pub use footprint::{Class, DEALLOC_VGPRS, Footprint};
+pub use hazard::{Cure, Hazards, Remedy, Rule, RuleBook, Step, Violation, rules};
+pub use pending::{Conflict, Hold, Pending};
+pub use registers::{RegSet, scalar_mask};
+
+/// The positions of the set bits, lowest first.
+#[inline]
+fn set_bits(mut bits: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let position = (bits != 0).then(|| bits.trailing_zeros() as usize);
+        bits &= bits.wrapping_sub(1);
+        position
+    })
+}

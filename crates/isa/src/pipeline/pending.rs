@@ -1,0 +1,219 @@
+//! The scoreboard: which registers unfinished memory work still holds, and what wait would release each.
+
+use super::{Counter, Event, FlatReach, Footprint, Join, RegSet, Wait};
+use crate::{Inst, RegRange, Target};
+
+/// Registers that an event has yet to write, or to read.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Hold {
+    pub registers: RegRange,
+    pub event: Event,
+    /// The fewest events that have joined its queue since, on any path.
+    later: u8,
+    /// The caller's number for the instruction. Where paths meet, one of them is kept.
+    pub producer: u32,
+}
+
+/// An instruction's use of registers that are still held.
+#[derive(Clone, Copy, Debug)]
+pub struct Conflict {
+    pub hold: Hold,
+    pub is_write: bool,
+    /// The weakest wait that releases them.
+    pub wait: Wait,
+}
+
+/// The memory work that may be unfinished at one point of a program.
+#[derive(Debug, Default)]
+pub struct Pending {
+    holds: Vec<Hold>,
+    /// The registers of all the holds.
+    held: RegSet,
+    /// A bit for each kind of event that was raised since its counter was last known to be zero.
+    raised: u32,
+}
+
+impl Pending {
+    pub fn clear(&mut self) {
+        self.holds.clear();
+        (self.held, self.raised) = Default::default();
+    }
+
+    /// Whether an event of this kind may be unfinished.
+    #[inline]
+    pub fn has(&self, event: Event) -> bool {
+        self.raised & bit(event) != 0
+    }
+
+    /// Whether this counter of the target may be above zero.
+    pub fn is_raised(&self, counter: Counter, target: &Target) -> bool {
+        self.events().any(|event| event.counter(target) == counter)
+    }
+
+    /// Takes an event of this kind to be unfinished, as one from another function may be.
+    pub fn assume(&mut self, event: Event) {
+        self.raised |= bit(event);
+    }
+
+    /// Records the events that an instruction raises.
+    pub fn issue(&mut self, inst: &Inst, producer: u32, reach: FlatReach, target: &Target) {
+        for event in Event::of(inst, target, reach) {
+            self.assume(event);
+            if let Some(queue) = event.queue(target) {
+                self.advance(queue, target);
+            }
+            event.for_each_held(inst, target, |registers| self.hold(Hold { registers, event, later: 0, producer }));
+        }
+    }
+
+    /// Records a hold, and says whether that asks for a stricter wait than before.
+    fn tighten(&mut self, hold: Hold) -> bool {
+        let same = |old: &&mut Hold| old.registers == hold.registers && old.event == hold.event;
+        let old = if self.held.touches(hold.registers) { self.holds.iter_mut().find(same) } else { None };
+        match old {
+            Some(old) if old.later <= hold.later => return false,
+            Some(old) => *old = hold,
+            None => self.holds.push(hold),
+        }
+        self.held.insert(hold.registers);
+        true
+    }
+
+    /// Records a hold until the event ends. It need not be one that an instruction's operands show.
+    pub fn hold(&mut self, hold: Hold) {
+        self.tighten(hold);
+    }
+
+    fn advance(&mut self, queue: Event, target: &Target) {
+        let counter = queue.counter(target);
+        let members = self.events().filter(|event| event.queue(target) == Some(queue)).map(bit).sum::<u32>();
+        let limit = counter.limit(target);
+        for hold in self.holds.iter_mut().filter(|hold| members & bit(hold.event) != 0) {
+            hold.later = limit.min(hold.later + 1);
+        }
+        // An instruction that would overflow this short counter does not issue until an earlier one has finished.
+        if counter == Counter::Export {
+            self.release(|hold| members & bit(hold.event) != 0 && hold.later == limit);
+        }
+    }
+
+    /// Forgets the work that this wait is sure to see finished.
+    pub fn wait(&mut self, wait: Wait, target: &Target) {
+        if self.raised == 0 {
+            return;
+        }
+        let disordered = self.disordered_counters(target);
+        let mut counts = [None; Event::ALL.len()];
+        for event in self.events() {
+            let counter = event.counter(target);
+            counts[event as usize] =
+                wait.count(counter).filter(|&count| count == 0 || disordered.count(counter).is_none());
+            if counts[event as usize] == Some(0) {
+                self.raised &= !bit(event);
+            }
+        }
+        self.release(|hold| counts[hold.event as usize].is_some_and(|count| count <= hold.later));
+    }
+
+    fn release(&mut self, is_finished: impl Fn(&Hold) -> bool) {
+        self.holds.retain(|hold| !is_finished(hold));
+        self.held = RegSet::default();
+        self.holds.iter().for_each(|hold| self.held.insert(hold.registers));
+    }
+
+    /// Visits each hold that keeps the instruction from issuing safely.
+    #[inline]
+    pub fn for_each_conflict(
+        &self,
+        inst: &Inst,
+        footprint: &Footprint,
+        reach: FlatReach,
+        target: &Target,
+        visit: impl FnMut(Conflict),
+    ) {
+        if !self.holds.is_empty() && (self.held.intersects(&footprint.reads) || self.held.intersects(&footprint.writes))
+        {
+            self.find_conflicts(inst, footprint, reach, target, visit);
+        }
+    }
+
+    fn find_conflicts(
+        &self,
+        inst: &Inst,
+        footprint: &Footprint,
+        reach: FlatReach,
+        target: &Target,
+        mut visit: impl FnMut(Conflict),
+    ) {
+        let own_event = Event::of(inst, target, reach).next();
+        let mut touched = footprint.reads;
+        touched |= &footprint.writes;
+        for &hold in self.holds.iter().filter(|hold| touched.touches(hold.registers)) {
+            let (mut is_read, mut is_write) = (false, false);
+            inst.for_each_write(target, |range| is_write |= range.overlaps(hold.registers));
+            if own_event.is_some() && is_write {
+                // A load that fills half of a register does not read the other half.
+                is_read =
+                    inst.src.iter().filter_map(|source| source.range()).any(|range| range.overlaps(hold.registers));
+            } else {
+                inst.for_each_read(target, |range| is_read |= range.overlaps(hold.registers));
+            }
+            is_read &= !hold.event.holds_sources();
+            is_write &= !own_event.is_some_and(|event| event.writes_after(hold.event, target));
+            if is_read || is_write {
+                visit(Conflict { hold, is_write: !is_read, wait: self.wait_for(hold, target) });
+            }
+        }
+    }
+
+    /// The holds on any of these registers.
+    pub fn holds_on(&self, registers: RegRange) -> impl Iterator<Item = Hold> {
+        let holds = if self.held.touches(registers) { &self.holds[..] } else { &[] };
+        holds.iter().copied().filter(move |hold| hold.registers.overlaps(registers))
+    }
+
+    /// The weakest wait that ends a hold.
+    pub fn wait_for(&self, hold: Hold, target: &Target) -> Wait {
+        let counter = hold.event.counter(target);
+        let count = self.disordered_counters(target).count(counter).unwrap_or(hold.later);
+        Wait::NONE.with(counter, count.min(counter.limit(target) - 1))
+    }
+
+    /// A count of zero for each counter of which no other count says anything at present.
+    fn disordered_counters(&self, target: &Target) -> Wait {
+        let disordering = self.events().filter(|event| event.disorders_counter(target));
+        Wait::drain(disordering.map(|event| event.counter(target)), target)
+    }
+
+    fn events(&self) -> impl Iterator<Item = Event> + use<> {
+        super::set_bits(self.raised.into()).map(|index| Event::ALL[index])
+    }
+}
+
+impl Hold {
+    /// A hold by the latest event of its kind.
+    pub fn new(registers: RegRange, event: Event, producer: u32) -> Hold {
+        Hold { registers, event, later: 0, producer }
+    }
+}
+
+impl Join for Pending {
+    fn assign(&mut self, other: &Pending) {
+        self.holds.clone_from(&other.holds);
+        (self.held, self.raised) = (other.held, other.raised);
+    }
+
+    fn join(&mut self, other: &Pending) -> bool {
+        let mut changed = other.raised & !self.raised != 0;
+        self.raised |= other.raised;
+        for (index, &hold) in other.holds.iter().enumerate() {
+            // Paths mostly share their holds, in the same order, and this spares the search.
+            changed |= self.holds.get(index) != Some(&hold) && self.tighten(hold);
+        }
+        changed
+    }
+}
+
+fn bit(event: Event) -> u32 {
+    1 << event as u32
+}

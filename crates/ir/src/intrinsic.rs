@@ -146,8 +146,6 @@ intrinsics! {
     DivScaleFlag "wavelift.div.scale.flag" (FLOAT) I1 None AsOperands,
     DivFmas "amdgcn.div.fmas" (FLOAT FLOAT FLOAT I1) FLOAT None AsOperands,
     DivFixup "amdgcn.div.fixup" (FLOAT FLOAT FLOAT) FLOAT None AsOperands,
-    /// An `f32` fused multiply-add that keeps denormals whatever the function's mode.
-    FmaKeepingDenormals "wavelift.fma.keeping.denormals" (F32 F32 F32) F32 None AsOperands,
     /// The reciprocal that starts an integer division: it raises no floating-point exception.
     RcpForIntegers "wavelift.rcp.for.integers" (F32) F32 None AsOperands,
     CvtPkRtz "amdgcn.cvt.pkrtz" (F32 F32) V2F16 None AsOperands,

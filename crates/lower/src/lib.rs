@@ -23,8 +23,12 @@
 //! - **Control flow** has no switch and no irreducible cycle, and each loop has one latch.
 
 mod close_loops;
+mod expand;
+mod lay_out_lds;
 mod structure;
 mod waterfall;
+
+pub use lay_out_lds::lay_out_lds;
 
 use wavelift_ir::{Aggregates, Error, Function, Uniformity, Watch};
 use wavelift_isa::Target;
@@ -33,10 +37,12 @@ use wavelift_isa::Target;
 pub fn lower(
     function: &mut Function,
     aggregates: &Aggregates,
-    _target: &Target,
+    target: &Target,
     watch: &mut Watch,
 ) -> Result<Uniformity, Error> {
+    expand::expand(function, aggregates, target)?;
     let Some(mut body) = function.body.take() else { return Ok(Uniformity::default()) };
+    watch.after_ir("expand", aggregates, &function.signature, &body)?;
     structure::structure(&mut body, function.signature.result);
     watch.after_ir("structure", aggregates, &function.signature, &body)?;
     let mut uniformity = Uniformity::new(function, &body);

@@ -126,7 +126,10 @@ pub(super) fn evaluate(op: Op, ty: Type, operands: &[Scalar], mode: FloatMode) -
         (Op::IsClass(mask), _) => return Some((class(first) & mask != 0).into()),
         (Op::FCmp(predicate), _) => return Some(predicate.contains(outcome(argument(0), argument(1))).into()),
         (Op::FpToUi | Op::FpToUiSat, _) => return Some(argument(0).to_u128(ty.bits() as usize).value),
-        (Op::FpToSi | Op::FpToSiSat, _) => return Some(argument(0).to_i128(ty.bits() as usize).value as u128),
+        (Op::FpToSi | Op::FpToSiSat, _) => {
+            let most = (ty.mask() >> 1) as i128;
+            return Some(argument(0).to_i128(128).value.clamp(!most, most) as u128);
+        }
         (Op::UiToFp, _) => to_odd(Real::from_u128_r(first.bits, Round::TowardZero)),
         (Op::SiToFp, _) => to_odd(Real::from_i128_r(first.signed(), Round::TowardZero)),
         // These move bits between formats of one range, which no mode affects.

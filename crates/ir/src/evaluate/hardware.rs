@@ -39,9 +39,6 @@ pub(super) fn evaluate(
         FrexpExp => return Some(float::frexp(operands[0], mode).1 as u128),
         Class => return Some((u128::from(float::class(operands[0])) & operands[1].bits != 0).into()),
         FMed3 => median(argument(0), argument(1), argument(2)),
-        FmaKeepingDenormals => {
-            return Some(float::narrow(ty, fused(widen(operands[0]), widen(operands[1]), widen(operands[2]))));
-        }
         DivFmas => div_fmas(operands),
         DivFixup => div_fixup(widen(operands[0]), argument(1), argument(2), ty),
         UBfe | SBfe | Perm | AlignByte | MulU24 | MulI24 | LeadingSignBits => return integer(intrinsic, operands),

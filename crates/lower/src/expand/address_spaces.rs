@@ -1,0 +1,54 @@
+//! Casts between address spaces. LDS and private memory each appear in the flat space behind an *aperture*: a value
+//! of an address's upper half. Their null pointer is all ones, and must become, and come from, the flat null.
+
+use super::{Expander, Request};
+use wavelift_ir::{AddressSpace, IntPredicate, Intrinsic, Op, Type, Value};
+
+fn aperture(x: &mut Expander, space: AddressSpace) -> Value {
+    let which = if space == AddressSpace::Local { Intrinsic::SharedAperture } else { Intrinsic::PrivateAperture };
+    x.intrinsic(which, Type::I32, &[])
+}
+
+/// Whether a pointer is the address of something, or a few steps from one.
+fn is_never_null(x: &Expander, pointer: Value) -> bool {
+    let bases = std::iter::successors(Some(pointer), |&at| x.body.operands_of(at, Op::PtrAdd).map(|[base, _]| base));
+    bases.take(8).any(|base| matches!(x.body[base].op, Op::SlotAddress(_) | Op::DynamicAlloca { .. }))
+}
+
+pub(super) fn cast(x: &mut Expander, request: Request) -> Value {
+    use AddressSpace::{Constant, Constant32, Flat, Global, Local, Private};
+    let (pointer, ty) = (request.operands[0], request.ty);
+    let [from, to] = [x.ty(pointer), ty].map(|ty| ty.address_space().unwrap_or(Flat));
+    let address = x.bitcast(Type::int(from.pointer_bits()), pointer);
+    let converted = match (from, to) {
+        (Flat | Global | Constant | Constant32, Flat | Global | Constant | Constant32) => {
+            let address = x.resize(address, Type::int(to.pointer_bits()), false);
+            return x.bitcast(ty, address);
+        }
+        (Local | Private, Flat) => {
+            let high = aperture(x, from);
+            x.pair(address, high)
+        }
+        (Flat, Local | Private) => x.resize(address, Type::I32, false),
+        _ => {
+            return x.refuse(ty, format!("a pointer cannot be cast from address space {} to {}", from as u8, to as u8));
+        }
+    };
+    if is_never_null(x, pointer) {
+        return x.bitcast(ty, converted);
+    }
+    let is_null = x.compare_with(IntPredicate::Eq, address, from.null().into());
+    let null = x.constant(Type::int(to.pointer_bits()), to.null().into());
+    let converted = x.select(is_null, null, converted);
+    x.bitcast(ty, converted)
+}
+
+pub(super) fn points_into(x: &mut Expander, pointer: Value, space: AddressSpace) -> Value {
+    let (high, aperture) = (x.halves(pointer)[1], aperture(x, space));
+    x.compare(IntPredicate::Eq, high, aperture)
+}
+
+pub(super) fn test(x: &mut Expander, request: Request) -> Value {
+    let is_shared = request.op == Op::Intrinsic(Intrinsic::IsShared);
+    points_into(x, request.operands[0], if is_shared { AddressSpace::Local } else { AddressSpace::Private })
+}

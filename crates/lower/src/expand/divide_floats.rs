@@ -1,0 +1,197 @@
+//! Float division and remainder, from the hardware's estimate of a reciprocal.
+//!
+//! A quotient is rounded correctly by adding to it its exact residual times a reciprocal that is nearly so. That needs
+//! operands from which no step leads to a denormal or to an overflow; each recipe gets there in its own way.
+
+use super::{Expander, Request, elementary, narrow_floats, two_to};
+use wavelift_ir::{Flags, FloatPredicate, IntPredicate, Intrinsic, Op, Type, Value};
+use wavelift_isa::Generation;
+
+pub(super) fn divide(x: &mut Expander, request: Request) -> Value {
+    let (ty, flags, [numerator, divisor]) = (request.ty, request.flags, [request.operands[0], request.operands[1]]);
+    if let Some(reciprocal) = constant_reciprocal(x, divisor, flags) {
+        return x.emit_with(Op::FMul, ty, &[numerator, reciprocal], flags);
+    }
+    let is_unit = x.float_value(numerator).is_some_and(|number| number.abs() == 1.0);
+    let may_invert =
+        if is_unit { flags.contains(Flags::ULP_1) } else { flags.contains(Flags::ULP_1 | Flags::ALLOW_RECIPROCAL) };
+    let (approximate, denormals) = (flags.contains(Flags::APPROXIMATE), x.denormals(ty));
+    match ty {
+        Type::F64 if approximate => refined_quotient(x, numerator, divisor, 2, 1),
+        Type::F64 => by_hardware_scaling(x, numerator, divisor, 2, 0),
+        Type::F16 if approximate || may_invert || flags.contains(Flags::ALLOW_RECIPROCAL) => by_estimate(x, request),
+        Type::F16 => in_wider_type(x, numerator, divisor, Type::F32, 0),
+        _ if approximate || may_invert && denormals.flushes() => by_estimate(x, request),
+        _ if may_invert => {
+            let (fraction, exponent) = elementary::take_apart(x, divisor);
+            let (reciprocal, exponent) = (x.hardware(Intrinsic::Rcp, fraction), x.negate(exponent));
+            let reciprocal = x.binary(Op::Ldexp, reciprocal, exponent);
+            times(x, request, reciprocal)
+        }
+        _ if flags.contains(Flags::ULP_2_5) && denormals.flushes() => by_estimate_in_range(x, numerator, divisor),
+        _ if flags.contains(Flags::ULP_2_5) => on_fractions(x, numerator, divisor, 0, 0),
+        _ if denormals == Default::default() => by_hardware_scaling(x, numerator, divisor, 1, 1),
+        _ if denormals.flushes() => {
+            let quotient = on_fractions(x, numerator, divisor, 1, 2);
+            x.intrinsic(Intrinsic::DivFixup, ty, &[quotient, divisor, numerator])
+        }
+        _ => in_wider_type(x, numerator, divisor, Type::F64, 1),
+    }
+}
+
+/// The reciprocal of a constant, if a multiplication by it is exact or close enough.
+fn constant_reciprocal(x: &mut Expander, divisor: Value, flags: Flags) -> Option<Value> {
+    const NORMAL: u16 = 1 << 3 | 1 << 8;
+    let (ty, number) = (x.ty(divisor), x.float_value(divisor)?);
+    let is_power_of_two = number.to_bits() << 12 == 0;
+    let reciprocal = x.float(ty, 1.0 / number);
+    let is_normal = |value| {
+        let scalar = wavelift_ir::Scalar::new(ty, x.body.constant_bits(value).unwrap_or_default());
+        wavelift_ir::evaluate(Op::IsClass(NORMAL), Type::I1, &[scalar], Default::default()) == Some(1)
+    };
+    let may_round = flags.intersects(Flags::APPROXIMATE | Flags::ALLOW_RECIPROCAL | Flags::ULP_2);
+    ((is_power_of_two || may_round) && is_normal(divisor) && is_normal(reciprocal)).then_some(reciprocal)
+}
+
+/// The request's numerator times `reciprocal`.
+fn times(x: &mut Expander, request: Request, reciprocal: Value) -> Value {
+    match x.float_value(request.operands[0]) {
+        Some(1.0) => reciprocal,
+        Some(-1.0) => x.unary(Op::FNeg, reciprocal),
+        _ => x.emit_with(Op::FMul, request.ty, &[request.operands[0], reciprocal], request.flags),
+    }
+}
+
+fn by_estimate(x: &mut Expander, request: Request) -> Value {
+    let reciprocal = match x.body.operands_of(request.operands[1], Op::Intrinsic(Intrinsic::Sqrt)) {
+        Some([square]) => x.hardware(Intrinsic::Rsq, square),
+        None => x.hardware(Intrinsic::Rcp, request.operands[1]),
+    };
+    times(x, request, reciprocal)
+}
+
+/// The reciprocal of a huge divisor would be flushed to zero, so such a one is made smaller first.
+fn by_estimate_in_range(x: &mut Expander, numerator: Value, divisor: Value) -> Value {
+    let magnitude = x.unary(Op::FAbs, divisor);
+    let is_huge = x.compare_with_float(FloatPredicate::GREATER, magnitude, two_to(96));
+    let scale = x.select_floats(is_huge, Type::F32, two_to(-32), 1.0);
+    let divisor = x.binary(Op::FMul, divisor, scale);
+    let reciprocal = x.hardware(Intrinsic::Rcp, divisor);
+    let quotient = x.binary(Op::FMul, numerator, reciprocal);
+    x.binary(Op::FMul, quotient, scale)
+}
+
+/// The estimate after `steps` of Newton's method, each of which doubles its right digits.
+fn refined_reciprocal(x: &mut Expander, divisor: Value, steps: u32) -> Value {
+    let one = x.float(x.ty(divisor), 1.0);
+    (0..steps).fold(x.hardware(Intrinsic::Rcp, divisor), |reciprocal, _| {
+        let error = x.residual(one, divisor, reciprocal);
+        x.fma(error, reciprocal, reciprocal)
+    })
+}
+
+fn corrected_product(x: &mut Expander, numerator: Value, divisor: Value, reciprocal: Value, corrections: u32) -> Value {
+    (0..corrections).fold(x.binary(Op::FMul, numerator, reciprocal), |quotient, _| {
+        let residual = x.residual(numerator, divisor, quotient);
+        x.fma(residual, reciprocal, quotient)
+    })
+}
+
+fn refined_quotient(x: &mut Expander, numerator: Value, divisor: Value, steps: u32, corrections: u32) -> Value {
+    let reciprocal = refined_reciprocal(x, divisor, steps);
+    corrected_product(x, numerator, divisor, reciprocal, corrections)
+}
+
+/// The hardware moves both operands into range, and moves the quotient back within its last correction, so that even
+/// a denormal one is rounded once.
+fn by_hardware_scaling(x: &mut Expander, numerator: Value, divisor: Value, steps: u32, corrections: u32) -> Value {
+    let ty = x.ty(divisor);
+    let scaled = |x: &mut Expander, of_numerator: bool| {
+        let which = x.constant(Type::I1, of_numerator.into());
+        x.intrinsic(Intrinsic::DivScaleValue, ty, &[numerator, divisor, which])
+    };
+    let below = scaled(x, false);
+    let reciprocal = refined_reciprocal(x, below, steps);
+    let above = scaled(x, true);
+    let moved_apart = if ty == Type::F64 && x.target.generation() == Generation::Gfx6 {
+        // The flag of this instruction is unreliable here. An operand that has moved has another exponent.
+        let [first, second] = [[numerator, above], [divisor, below]].map(|pair| {
+            let [before, after] = pair.map(|value| x.halves(value)[1]);
+            x.compare(IntPredicate::Ne, before, after)
+        });
+        x.binary(Op::Xor, first, second)
+    } else {
+        x.intrinsic(Intrinsic::DivScaleFlag, Type::I1, &[above])
+    };
+    let quotient = corrected_product(x, above, below, reciprocal, corrections);
+    let residual = x.residual(above, below, quotient);
+    let quotient = x.intrinsic(Intrinsic::DivFmas, ty, &[residual, reciprocal, quotient, moved_apart]);
+    x.intrinsic(Intrinsic::DivFixup, ty, &[quotient, divisor, numerator])
+}
+
+/// Divides the fractions and subtracts the exponents. No step meets a denormal, so none needs another float mode; but
+/// a denormal quotient is rounded twice.
+fn on_fractions(x: &mut Expander, numerator: Value, divisor: Value, steps: u32, corrections: u32) -> Value {
+    let [(above, up), (below, down)] = [numerator, divisor].map(|value| elementary::take_apart(x, value));
+    let quotient = refined_quotient(x, above, below, steps, corrections);
+    let exponent = x.binary(Op::Sub, up, down);
+    x.binary(Op::Ldexp, quotient, exponent)
+}
+
+/// With over twice the digits and a far wider range, an almost correct quotient rounds as the true one does.
+fn in_wider_type(x: &mut Expander, numerator: Value, divisor: Value, wide: Type, steps: u32) -> Value {
+    let [above, below] = [numerator, divisor].map(|value| x.convert(Op::FpExt, wide, value));
+    let quotient = refined_quotient(x, above, below, steps, 1);
+    let quotient = x.intrinsic(Intrinsic::DivFixup, wide, &[quotient, below, above]);
+    let ty = x.ty(divisor);
+    x.convert(Op::FpTrunc, ty, quotient)
+}
+
+/// Both members of [`Intrinsic::DivScale`].
+pub(super) fn scale_pair(x: &mut Expander, request: Request) -> Value {
+    let ty = x.ty(request.operands[0]);
+    let scaled = x.intrinsic(Intrinsic::DivScaleValue, ty, request.operands);
+    let flag = x.intrinsic(Intrinsic::DivScaleFlag, Type::I1, &[scaled]);
+    x.emit(Op::Build, request.ty, &[scaled, flag])
+}
+
+pub(super) fn remainder(x: &mut Expander, request: Request) -> Value {
+    let (ty, [numerator, divisor]) = (request.ty, [request.operands[0], request.operands[1]]);
+    if ty == Type::F16 {
+        return narrow_floats::promote(x, request);
+    }
+    if request.flags.contains(Flags::APPROXIMATE) {
+        let quotient = divide(x, Request { flags: Flags::empty(), ..request });
+        let whole = x.apply_unary(Op::FTrunc, quotient);
+        return x.residual(numerator, whole, divisor);
+    }
+    let [above, below] = [numerator, divisor].map(|value| x.unary(Op::FAbs, value));
+    let magnitude = exact_remainder(x, above, below);
+    let result = x.binary(Op::CopySign, magnitude, numerator);
+    let is_smaller = x.compare_floats(FloatPredicate::LESS, above, below);
+    let result = x.select(is_smaller, numerator, result);
+    let is_finite = x.compare_with_float(FloatPredicate::LESS, above, f64::INFINITY);
+    let has_divisor = x.compare_with_float(FloatPredicate::GREATER, below, 0.0);
+    let (is_defined, nan) = (x.binary(Op::And, is_finite, has_divisor), x.float(ty, f64::NAN));
+    x.select(is_defined, result, nan)
+}
+
+/// Long division of the fractions. Each trip takes away the nearest multiple of the divisor, which leaves no more
+/// digits than a float has, so nothing is rounded.
+fn exact_remainder(x: &mut Expander, numerator: Value, divisor: Value) -> Value {
+    /// Few enough for the estimate to find that multiple to within 1/4.
+    const PLACES_PER_TRIP: u128 = 18;
+    let [(above, up), (below, down)] = [numerator, divisor].map(|value| elementary::take_apart(x, value));
+    let (reciprocal, places) = (x.hardware(Intrinsic::Rcp, below), x.binary(Op::Sub, up, down));
+    let [rest, _] = x.repeat([above, places], |x, [rest, places]| {
+        let now = x.binary_with_constant(Op::SMin, places, PLACES_PER_TRIP);
+        let rest = x.binary(Op::Ldexp, rest, now);
+        let estimate = x.binary(Op::FMul, rest, reciprocal);
+        let digit = x.apply_unary(Op::RoundEven, estimate);
+        let next = [x.residual(rest, digit, below), x.binary(Op::Sub, places, now)];
+        (next, x.compare_with(IntPredicate::SGt, next[1], 0))
+    });
+    let (overshot, restored) = (x.compare_with_float(FloatPredicate::LESS, rest, 0.0), x.binary(Op::FAdd, rest, below));
+    let rest = x.select(overshot, restored, rest);
+    x.binary(Op::Ldexp, rest, down)
+}

@@ -1,0 +1,106 @@
+//! Minima and maxima of floats.
+//!
+//! In IEEE mode the instructions pass over a quiet NaN but not over a signalling one, so operands that may be
+//! signalling are quieted first. Most are results of arithmetic, and need nothing.
+
+use super::{Expander, Request};
+use wavelift_ir::{Attributes, Body, EntityRef, Flags, FloatPredicate, Intrinsic, Op, Scalar, Value, evaluate};
+
+pub(super) fn is_extreme(op: Op) -> bool {
+    matches!(op, Op::MinNum | Op::MaxNum | Op::MinimumNum | Op::MaximumNum | Op::Minimum | Op::Maximum)
+}
+
+pub(super) fn quiets_operands(op: Op, flags: Flags, attributes: &Attributes) -> bool {
+    is_extreme(op) && attributes.float_mode.ieee && !flags.contains(Flags::NO_NANS)
+}
+
+/// Whether an operation passes on the bits of float operands.
+fn moves_bits(op: Op) -> bool {
+    use Op::*;
+    matches!(op, FNeg | FAbs | CopySign | Select | Build | Extract(_) | Insert(_) | ExtractDynamic | InsertDynamic)
+}
+
+fn makes_signalling(body: &Body, value: Value) -> bool {
+    use Intrinsic::{DsBpermute, ReadFirstLane, ReadLane, WriteLane};
+    let inst = &body[value];
+    match inst.op {
+        _ if !inst.ty.is_float() => inst.ty.is_aggregate(),
+        Op::Const(bits) if !inst.ty.is_vector() => {
+            let bits = Scalar::new(inst.ty, bits.into());
+            evaluate(Op::IsClass(1), wavelift_ir::Type::I1, &[bits], Default::default()) == Some(1)
+        }
+        _ if inst.flags.contains(Flags::NO_NANS) => false,
+        Op::Argument(_) | Op::Load(_) | Op::Atomic(..) | Op::CompareSwap(_) | Op::Call(_) => true,
+        Op::Bitcast | Op::Freeze | Op::LaneCopy | Op::FRem => true,
+        Op::FpExt => body[body.operands(value)[0]].ty.element() == wavelift_ir::Type::BF16,
+        Op::Intrinsic(intrinsic) => {
+            matches!(intrinsic, ReadFirstLane | ReadLane | WriteLane | DsBpermute)
+                || intrinsic.effects() != wavelift_ir::Effects::None
+        }
+        _ => false,
+    }
+}
+
+/// For each value, whether it may be a signalling NaN or hold one.
+pub(super) fn find_signalling(body: &Body) -> Vec<bool> {
+    let mut flows = Vec::new();
+    for data in body.blocks.values() {
+        for &value in data.insts.iter().filter(|&&value| body[value].ty.is_float() && moves_bits(body[value].op)) {
+            flows.extend(body.operands(value).iter().map(|&operand| (operand, value)));
+        }
+        for edge in &data.terminator.edges {
+            let pairs = edge.arguments.iter().copied().zip(body.blocks[edge.target].parameters.iter().copied());
+            flows.extend(pairs.filter(|&(argument, _)| body[argument].ty.is_float()));
+        }
+    }
+    flows.sort_unstable();
+    let mut signalling: Vec<bool> = (0..body.value_count()).map(|at| makes_signalling(body, Value::new(at))).collect();
+    let mut work: Vec<Value> = flows.iter().map(|flow| flow.0).filter(|source| signalling[source.index()]).collect();
+    work.dedup();
+    while let Some(source) = work.pop() {
+        let onward = flows[flows.partition_point(|flow| flow.0 < source)..].iter().take_while(|flow| flow.0 == source);
+        work.extend(onward.map(|flow| flow.1).filter(|user| !std::mem::replace(&mut signalling[user.index()], true)));
+    }
+    signalling
+}
+
+fn may_signal(x: &Expander, value: Value) -> bool {
+    match x.signalling.get(value.index()) {
+        Some(&known) => known,
+        None => moves_bits(x.body[value].op) || x.body[value].op == Op::Parameter || makes_signalling(x.body, value),
+    }
+}
+
+fn instruction(op: Op) -> Op {
+    if matches!(op, Op::MinNum | Op::MinimumNum | Op::Minimum) { Op::MinNum } else { Op::MaxNum }
+}
+
+pub(super) fn preferring_numbers(x: &mut Expander, request: Request) -> Value {
+    let quiets = quiets_operands(request.op, request.flags, x.attributes);
+    let operands = [request.operands[0], request.operands[1]]
+        .map(|operand| if quiets && may_signal(x, operand) { x.unary(Op::Canonicalize, operand) } else { operand });
+    x.emit_with(instruction(request.op), request.ty, &operands, request.flags)
+}
+
+pub(super) fn preferring_nans(x: &mut Expander, request: Request) -> Value {
+    let number = x.emit_with(instruction(request.op), request.ty, request.operands, request.flags);
+    if request.flags.contains(Flags::NO_NANS) {
+        return number;
+    }
+    let has_nan = x.compare_floats(FloatPredicate::UNORDERED, request.operands[0], request.operands[1]);
+    x.override_with(has_nan, f64::NAN, number)
+}
+
+/// Joins the start value, if there is one, and the lanes in order.
+pub(super) fn reduce(x: &mut Expander, request: Request) -> Value {
+    let Op::Reduce(reduction) = request.op else { return x.undefined(request.ty) };
+    let mut total = None;
+    for &operand in request.operands {
+        for lane in 0..x.ty(operand).lanes() {
+            let next = x.lane(operand, lane);
+            total =
+                Some(total.map_or(next, |total| x.apply(reduction.step(), request.ty, &[total, next], request.flags)));
+        }
+    }
+    total.unwrap_or_else(|| x.undefined(request.ty))
+}

@@ -1,0 +1,355 @@
+//! Spells out the operations that the hardware lacks, in terms of those that it has.
+//!
+//! [`rules`] says which operations those are. Types are not legal yet, so a recipe may use integers of any width. It
+//! need not fold constants or share work with its neighbours either: legalisation does both, which is how a quotient
+//! and a remainder come to cost one division.
+
+mod address_spaces;
+mod atomics;
+mod bulk_memory;
+mod conversions;
+mod divide_by_constant;
+mod divide_floats;
+mod divide_integers;
+mod elementary;
+mod extremes;
+mod narrow_floats;
+mod roots;
+mod rounding;
+mod rules;
+#[cfg(test)]
+mod tests;
+
+use rules::Rule;
+use smallvec::SmallVec;
+use std::ops::{Deref, DerefMut};
+use wavelift_ir::{
+    Aggregates, Attributes, Block, Builder, DenormalMode, Edge, Error, Flags, FloatPredicate, Function, IntPredicate,
+    Intrinsic, Known, KnownBits, Op, Scalar, Type, Value,
+};
+use wavelift_isa::Target;
+
+type Values = SmallVec<[Value; 4]>;
+
+/// One instruction to be spelled out, or one lane of it.
+#[derive(Clone, Copy)]
+struct Request<'a> {
+    op: Op,
+    ty: Type,
+    operands: &'a [Value],
+    flags: Flags,
+}
+
+struct Expander<'a> {
+    builder: Builder<'a>,
+    aggregates: &'a Aggregates,
+    attributes: &'a Attributes,
+    target: &'a Target,
+    /// Present if some recipe in the function asks for it.
+    known: Option<KnownBits>,
+    /// Whether each value may be a signalling NaN. Empty unless some recipe in the function asks.
+    signalling: Vec<bool>,
+    /// Whether a flat pointer can lead to private memory.
+    has_stack: bool,
+    error: Option<Error>,
+}
+
+pub fn expand(function: &mut Function, aggregates: &Aggregates, target: &Target) -> Result<(), Error> {
+    let is_kernel = function.is_kernel();
+    let (Some(body), attributes) = (&mut function.body, &function.attributes) else { return Ok(()) };
+    let (mut blocks, mut wants_bits, mut wants_nans) = (Vec::new(), false, false);
+    let mut has_stack = !is_kernel || !body.slots.is_empty() || !body.calls.is_empty();
+    for (block, data) in &body.blocks {
+        for &value in &data.insts {
+            let inst = &body[value];
+            has_stack |= matches!(inst.op, Op::DynamicAlloca { .. });
+            if rules::find(inst.op, inst.ty, body.operands(value).first().map(|&first| body[first].ty), target)
+                .is_some()
+            {
+                wants_bits |= rules::uses_known_bits(inst.op);
+                wants_nans |= extremes::quiets_operands(inst.op, inst.flags, attributes);
+                if blocks.last() != Some(&block) {
+                    blocks.push(block);
+                }
+            }
+        }
+    }
+    let Some(&first) = blocks.first() else { return Ok(()) };
+    let known = wants_bits.then(|| KnownBits::of(body, attributes));
+    let signalling = if wants_nans { extremes::find_signalling(body) } else { Vec::new() };
+    let builder = Builder::new(body, first);
+    let mut expander = Expander { builder, aggregates, attributes, target, known, signalling, has_stack, error: None };
+    blocks.into_iter().for_each(|block| expander.expand_block(block));
+    expander.error.map_or(Ok(()), Err)
+}
+
+impl Expander<'_> {
+    fn expand_block(&mut self, block: Block) {
+        let data = &mut self.body.blocks[block];
+        let (insts, terminator) = (std::mem::take(&mut data.insts), std::mem::take(&mut data.terminator));
+        data.insts.reserve(insts.len());
+        self.block = block;
+        for value in insts {
+            let inst = self.body[value];
+            if let Some(rule) = self.rule(inst.op, inst.ty, self.body.operands(value)) {
+                let operands = Values::from_slice(self.body.operands(value));
+                self.origin = inst.origin;
+                let first_new = self.body.value_count();
+                let result =
+                    self.follow(rule, Request { op: inst.op, ty: inst.ty, operands: &operands, flags: inst.flags });
+                if inst.ty == Type::VOID {
+                    continue;
+                }
+                self.stand_in(value, result, first_new);
+            }
+            let block = self.block;
+            self.body.blocks[block].insts.push(value);
+        }
+        let block = self.block;
+        self.body.blocks[block].terminator = terminator;
+    }
+
+    /// Makes `old` mean `result`, so that its users need no change.
+    fn stand_in(&mut self, old: Value, result: Value, first_new: usize) {
+        let block = self.block;
+        if result.as_u32() < first_new as u32 || self.body.blocks[block].insts.last() != Some(&result) {
+            self.unary(Op::Bitcast, result);
+        }
+        if let Some(last) = self.body.blocks[block].insts.pop() {
+            self.body[old] = self.body[last];
+        }
+    }
+
+    fn rule(&self, op: Op, ty: Type, operands: &[Value]) -> Option<Rule> {
+        rules::find(op, ty, operands.first().map(|&first| self.ty(first)), self.target)
+    }
+
+    fn follow(&mut self, rule: Rule, request: Request) -> Value {
+        match rule {
+            Rule::EachLane(recipe) if request.ty.is_vector() => {
+                let lanes: Values = (0..request.ty.lanes())
+                    .map(|lane| {
+                        let operands: Values = request.operands.iter().map(|&whole| self.lane(whole, lane)).collect();
+                        recipe(self, Request { ty: request.ty.element(), operands: &operands, ..request })
+                    })
+                    .collect();
+                self.emit(Op::Build, request.ty, &lanes)
+            }
+            Rule::EachLane(recipe) | Rule::Whole(recipe) => recipe(self, request),
+        }
+    }
+
+    /// Emits an operation that may itself need spelling out.
+    fn apply(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags) -> Value {
+        match self.rule(op, ty, operands) {
+            Some(rule) => self.follow(rule, Request { op, ty, operands, flags }),
+            None => self.emit_with(op, ty, operands, flags),
+        }
+    }
+
+    fn apply_unary(&mut self, op: Op, operand: Value) -> Value {
+        self.apply(op, self.ty(operand), &[operand], Flags::empty())
+    }
+
+    /// Records the first error, and gives a value that lets the pass go on.
+    fn refuse(&mut self, ty: Type, message: String) -> Value {
+        let origin = self.origin;
+        self.error.get_or_insert(Error::new(origin, message));
+        self.undefined(ty)
+    }
+
+    /// A scalar stands for itself in every lane.
+    fn lane(&mut self, whole: Value, lane: u32) -> Value {
+        let ty = self.ty(whole);
+        match self.body[whole].op {
+            _ if !ty.is_vector() => whole,
+            Op::Build => self.body.operands(whole)[lane as usize],
+            Op::Const(_) => self.constant(ty.element(), 0),
+            _ => {
+                let part = self.extract(whole, lane);
+                if let Some(known) = &mut self.known {
+                    known.learn(self.builder.body, part);
+                }
+                part
+            }
+        }
+    }
+
+    fn bits_of(&self, value: Value) -> Known {
+        self.known.as_ref().map_or(Known::nothing(self.ty(value).bits()), |known| known.get(self.body, value))
+    }
+
+    /// How many low bits of an integer tell its value, the sign among them if it is `signed`.
+    fn significant_bits(&self, value: Value, signed: bool) -> u32 {
+        let (width, known) = (self.ty(value).bits(), self.bits_of(value));
+        match signed {
+            _ if width > Known::MAX_WIDTH => width,
+            true => width + 1 - known.sign_bits(),
+            false => width - known.leading_zeros(),
+        }
+    }
+
+    /// An integer at another width.
+    fn resize(&mut self, value: Value, ty: Type, signed: bool) -> Value {
+        let from = self.ty(value);
+        if let Some(bits) = self.body.constant_bits(value) {
+            return self.constant(ty, if signed { from.signed(bits) as u128 } else { bits });
+        }
+        match from.bits().cmp(&ty.bits()) {
+            std::cmp::Ordering::Equal => value,
+            std::cmp::Ordering::Greater => self.convert(Op::Trunc, ty, value),
+            std::cmp::Ordering::Less => self.convert(if signed { Op::SExt } else { Op::ZExt }, ty, value),
+        }
+    }
+
+    fn bitcast(&mut self, ty: Type, value: Value) -> Value {
+        if self.ty(value) == ty { value } else { self.convert(Op::Bitcast, ty, value) }
+    }
+
+    fn int(&mut self, number: i32) -> Value {
+        self.constant(Type::I32, number as u128)
+    }
+
+    fn negate(&mut self, value: Value) -> Value {
+        let zero = self.builder.constant(self.builder.ty(value), 0);
+        self.binary(Op::Sub, zero, value)
+    }
+
+    /// Negates `value` where `sign`, an integer of the same or a smaller width, is all ones.
+    fn negate_where(&mut self, value: Value, sign: Value) -> Value {
+        let sign = self.resize(sign, self.ty(value), true);
+        let inverted = self.binary(Op::Xor, value, sign);
+        self.binary(Op::Sub, inverted, sign)
+    }
+
+    /// All ones if the integer is negative, else zero.
+    fn sign_mask(&mut self, value: Value) -> Value {
+        let top = self.ty(value).bits() - 1;
+        self.shift(Op::AShr, value, top)
+    }
+
+    fn compare_with(&mut self, predicate: IntPredicate, left: Value, bits: u128) -> Value {
+        let right = self.builder.constant(self.builder.ty(left), bits);
+        self.compare(predicate, left, right)
+    }
+
+    fn float(&mut self, ty: Type, number: f64) -> Value {
+        let bits = match ty {
+            Type::F32 => (number as f32).to_bits().into(),
+            Type::F64 => number.to_bits().into(),
+            _ => Scalar::from_f64(ty, number).bits,
+        };
+        self.constant(ty, bits)
+    }
+
+    fn float_value(&self, value: Value) -> Option<f64> {
+        self.body.constant_bits(value).map(|bits| Scalar::new(self.ty(value), bits).to_f64())
+    }
+
+    fn with_float(&mut self, op: Op, left: Value, number: f64) -> Value {
+        let right = self.float(self.ty(left), number);
+        self.binary(op, left, right)
+    }
+
+    fn compare_with_float(&mut self, predicate: FloatPredicate, left: Value, number: f64) -> Value {
+        let right = self.float(self.ty(left), number);
+        self.compare_floats(predicate, left, right)
+    }
+
+    fn select_floats(&mut self, condition: Value, ty: Type, if_true: f64, if_false: f64) -> Value {
+        let (if_true, if_false) = (self.float(ty, if_true), self.float(ty, if_false));
+        self.select(condition, if_true, if_false)
+    }
+
+    /// `number` where `condition` holds, and elsewhere `value`.
+    fn override_with(&mut self, condition: Value, number: f64, value: Value) -> Value {
+        let number = self.float(self.ty(value), number);
+        self.select(condition, number, value)
+    }
+
+    /// `value` times two to the `power` where `condition` holds.
+    fn scale_where(&mut self, condition: Value, value: Value, power: i32) -> Value {
+        let (power, zero) = (self.int(power), self.int(0));
+        let power = self.select(condition, power, zero);
+        self.binary(Op::Ldexp, value, power)
+    }
+
+    fn fma(&mut self, left: Value, right: Value, addend: Value) -> Value {
+        self.builder.emit(Op::Fma, self.builder.ty(left), &[left, right, addend])
+    }
+
+    /// `goal - left * right`, rounded once.
+    fn residual(&mut self, goal: Value, left: Value, right: Value) -> Value {
+        let negated = self.unary(Op::FNeg, left);
+        self.fma(negated, right, goal)
+    }
+
+    /// An intrinsic whose result has its operand's type.
+    fn hardware(&mut self, intrinsic: Intrinsic, operand: Value) -> Value {
+        self.unary(Op::Intrinsic(intrinsic), operand)
+    }
+
+    fn denormals(&self, ty: Type) -> DenormalMode {
+        self.attributes.float_mode.denormals(ty)
+    }
+
+    /// Runs `step` on `start`, and again on each state that it gives, for as long as it also gives true. Gives the
+    /// last state.
+    fn repeat<const N: usize>(
+        &mut self,
+        start: [Value; N],
+        step: impl FnOnce(&mut Self, [Value; N]) -> ([Value; N], Value),
+    ) -> [Value; N] {
+        let (header, origin) = (self.body.add_block(), self.origin);
+        self.jump(header, &start);
+        self.block = header;
+        let state = start.map(|value| self.builder.body.add_parameter(header, self.builder.body[value].ty, origin));
+        let (next, again) = step(self, state);
+        let exit = self.body.add_block();
+        self.branch(again, Edge::new(header, &next), Edge::new(exit, &[]));
+        self.block = exit;
+        next
+    }
+
+    /// Branches on `condition`, and gives what the arm that ran gave. `arm` is called once for each outcome.
+    fn either<const N: usize>(
+        &mut self,
+        condition: Value,
+        mut arm: impl FnMut(&mut Self, bool) -> [Value; N],
+    ) -> [Value; N] {
+        let [yes, no, join] = [(); 3].map(|()| self.body.add_block());
+        self.branch(condition, Edge::new(yes, &[]), Edge::new(no, &[]));
+        let [results, _] = [(yes, true), (no, false)].map(|(block, outcome)| {
+            self.block = block;
+            let results = arm(self, outcome);
+            self.jump(join, &results);
+            results
+        });
+        self.block = join;
+        let origin = self.origin;
+        results.map(|value| self.builder.body.add_parameter(join, self.builder.body[value].ty, origin))
+    }
+}
+
+impl<'a> Deref for Expander<'a> {
+    type Target = Builder<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        &self.builder
+    }
+}
+
+impl DerefMut for Expander<'_> {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.builder
+    }
+}
+
+/// `i32`, `i64` or `i128`: the narrowest with so many bits.
+fn word_holding(bits: u32) -> Type {
+    Type::int(bits.next_power_of_two().max(32))
+}
+
+fn two_to(power: i32) -> f64 {
+    f64::from_bits(((1023 + power) as u64) << 52)
+}

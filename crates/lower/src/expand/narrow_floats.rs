@@ -1,0 +1,129 @@
+//! `bfloat`, and `half` before GFX8: formats that the hardware stores but does not compute with.
+//!
+//! A `float` has over twice their digits, so a sum, product, quotient or root that is rounded first to that and then
+//! to them is rounded correctly. Where a wider value is narrowed in two steps, the first rounds *to odd*: it sets the
+//! last bit if anything was lost, so that the second step cannot see a tie that is none.
+
+use super::{Expander, Request, Values};
+use wavelift_ir::{Flags, FloatPredicate, IntPredicate, Op, Type, Value};
+use wavelift_isa::{Feature, Target};
+
+pub(super) fn is_storage_only(ty: Type, target: &Target) -> bool {
+    ty == Type::BF16 || ty == Type::F16 && !target.has(Feature::Insts16Bit)
+}
+
+pub(super) fn at_least_float(x: &mut Expander, number: Value) -> Value {
+    match x.ty(number) {
+        Type::F16 => x.convert(Op::FpExt, Type::F32, number),
+        Type::BF16 => {
+            let bits = x.bitcast(Type::I16, number);
+            let bits = x.convert(Op::AnyExt, Type::I32, bits);
+            let bits = x.shift(Op::Shl, bits, 16);
+            x.bitcast(Type::F32, bits)
+        }
+        _ => number,
+    }
+}
+
+pub(super) fn rounded_to(x: &mut Expander, number: Value, ty: Type, flags: Flags) -> Value {
+    if x.ty(number) == ty { number } else { x.apply(Op::FpTrunc, ty, &[number], flags) }
+}
+
+pub(super) fn promote(x: &mut Expander, request: Request) -> Value {
+    // A fused sum of halves has up to 40 digits that matter.
+    let wide = if request.op == Op::Fma && request.ty == Type::F16 { Type::F64 } else { Type::F32 };
+    let widen = |&operand: &Value| match x.ty(operand).is_float() {
+        true => x.apply(Op::FpExt, wide, &[operand], Flags::empty()),
+        false => operand,
+    };
+    let operands: Values = request.operands.iter().map(widen).collect();
+    if !request.ty.is_float() {
+        return x.apply(request.op, request.ty, &operands, request.flags);
+    }
+    let result = x.apply(request.op, wide, &operands, request.flags);
+    rounded_to(x, result, request.ty, request.flags)
+}
+
+/// Classifies a `float` that has been given the same class.
+pub(super) fn classify(x: &mut Expander, request: Request) -> Value {
+    let number = request.operands[0];
+    if x.ty(number) == Type::BF16 {
+        let wide = at_least_float(x, number);
+        return x.convert(request.op, Type::I1, wide);
+    }
+    // Move the fields to their places. The exponent's three new upper bits are set only if all the others are.
+    const EXPONENT: u128 = 0x1f << 23;
+    let bits = x.bitcast(Type::I16, number);
+    let bits = x.convert(Op::SExt, Type::I32, bits);
+    let moved = x.shift(Op::Shl, bits, 13);
+    let finite = x.binary_with_constant(Op::And, moved, !(7 << 28));
+    let (exponent, special) =
+        (x.binary_with_constant(Op::And, moved, EXPONENT), x.binary_with_constant(Op::Or, moved, 7 << 28));
+    let is_special = x.compare_with(IntPredicate::Eq, exponent, EXPONENT);
+    let bits = x.select(is_special, special, finite);
+    let wide = x.bitcast(Type::F32, bits);
+    x.convert(request.op, Type::I1, wide)
+}
+
+pub(super) fn extend(x: &mut Expander, request: Request) -> Value {
+    let number = at_least_float(x, request.operands[0]);
+    if request.ty == Type::F32 { number } else { x.convert(Op::FpExt, request.ty, number) }
+}
+
+pub(super) fn truncate(x: &mut Expander, request: Request) -> Value {
+    let number = request.operands[0];
+    let single = match (x.ty(number), request.ty) {
+        (Type::F32, _) => number,
+        _ if request.flags.contains(Flags::APPROXIMATE) => x.convert(Op::FpTrunc, Type::F32, number),
+        (_, Type::F16) => upper_word_to_odd(x, number),
+        _ => to_odd_float(x, number),
+    };
+    if request.ty == Type::F16 {
+        x.convert(Op::FpTrunc, Type::F16, single)
+    } else {
+        to_bfloat(x, single, request.flags)
+    }
+}
+
+/// A `double` rounded to odd at the 21 digits of its upper word. Within the range of `half`, a `float` holds those.
+fn upper_word_to_odd(x: &mut Expander, number: Value) -> Value {
+    let [low, high] = x.halves(number);
+    let lost = x.binary_with_constant(Op::UMin, low, 1);
+    let (zero, high) = (x.int(0), x.binary(Op::Or, high, lost));
+    let bits = x.pair(zero, high);
+    let odd = x.bitcast(Type::F64, bits);
+    x.convert(Op::FpTrunc, Type::F32, odd)
+}
+
+/// A `double` rounded to odd as a `float`, denormal ones included.
+fn to_odd_float(x: &mut Expander, number: Value) -> Value {
+    let nearest = x.convert(Op::FpTrunc, Type::F32, number);
+    let back = x.convert(Op::FpExt, Type::F64, nearest);
+    let [rounded, exact] = [back, number].map(|value| x.unary(Op::FAbs, value));
+    let [went_up, inexact] =
+        [FloatPredicate::GREATER, FloatPredicate::GREATER | FloatPredicate::LESS].map(|predicate| {
+            let holds = x.compare_floats(predicate, rounded, exact);
+            x.resize(holds, Type::I32, false)
+        });
+    let bits = x.bitcast(Type::I32, nearest);
+    let toward_zero = x.binary(Op::Sub, bits, went_up);
+    let odd = x.binary(Op::Or, toward_zero, inexact);
+    x.bitcast(Type::F32, odd)
+}
+
+/// Adding just under half a unit, and one more if the last kept bit is set, carries exactly when it should round up.
+fn to_bfloat(x: &mut Expander, number: Value, flags: Flags) -> Value {
+    const QUIET_NAN: i32 = 0x7fff_0000;
+    let bits = x.bitcast(Type::I32, number);
+    let kept = x.shift(Op::LShr, bits, 16);
+    let is_odd = x.binary_with_constant(Op::And, kept, 1);
+    let rounded = x.binary(Op::Add, bits, is_odd);
+    let mut rounded = x.binary_with_constant(Op::Add, rounded, 0x7fff);
+    if !flags.contains(Flags::NO_NANS) {
+        let (is_nan, nan) = (x.compare_floats(FloatPredicate::UNORDERED, number, number), x.int(QUIET_NAN));
+        rounded = x.select(is_nan, nan, rounded);
+    }
+    let upper = x.shift(Op::LShr, rounded, 16);
+    let upper = x.convert(Op::Trunc, Type::I16, upper);
+    x.bitcast(Type::BF16, upper)
+}

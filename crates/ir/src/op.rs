@@ -234,6 +234,12 @@ impl IntPredicate {
         [Eq, Ne, UGt, UGe, ULt, ULe, SGt, SGe, SLt, SLe][self as usize]
     }
 
+    /// The same relation between unsigned integers.
+    pub fn unsigned(self) -> Self {
+        use IntPredicate::*;
+        [Eq, Ne, ULt, ULe, UGt, UGe, ULt, ULe, UGt, UGe][self as usize]
+    }
+
     pub fn is_signed(self) -> bool {
         matches!(self, Self::SLt | Self::SLe | Self::SGt | Self::SGe)
     }

@@ -3,10 +3,10 @@
 //! What comes out is *legal IR*. It is still IR, which the verifier accepts and the interpreter runs, within these bounds:
 //!
 //! - **Types** are `i1`, `i32`, `i64`, `half`, `float` and `double`. Pointers have become integers, and aggregates are
-//!   gone. `i16` only carries bits to and from `half` and packed vectors (`Trunc`, `ZExt`, `AnyExt`, `Bitcast`).
-//! - **Vectors** of 32-bit or 64-bit lanes, up to 32 dwords, are register tuples. They are built, taken apart, indexed,
-//!   cast, loaded, stored and passed on, but not computed with. The exceptions are the target's packed operations on
-//!   `<2 x i16>`, `<2 x half>` and `<2 x float>`.
+//!   gone. A `half` gets to and from its bits as a lane of `<2 x half>`, whose `Build` and `Extract` only move bits.
+//! - **Vectors** of `i32` or `float` are register tuples. They are built, taken apart by constant indices, cast, loaded,
+//!   stored and passed on, but not computed with. The exceptions are the target's packed operations on `<2 x half>` and
+//!   `<2 x float>` (with `FNeg` in place of `FSub`), and on `<2 x i16>`, which is always cast from and to a dword.
 //! - **`i32`** has addition, subtraction, the multiplications, logic, shifts, `SignExtendLow`, minima and maxima, `Abs`,
 //!   saturating addition and subtraction, `FunnelShr`, the bit counts, `ByteSwap`, `BitReverse`, comparison and `Select`.
 //! - **`i64`** has addition, subtraction, `Mul`, logic, shifts by an `i32`, comparison, `Select`, and extension from and
@@ -15,23 +15,38 @@
 //!   operands that are no signalling NaNs, `Canonicalize`, `Floor`, `Ceil`, `FTrunc`, `RoundEven`, `Ldexp` by an `i32`,
 //!   `IsClass`, comparison and `Select`. `float` converts to and from `half` and `double`; `float` and `double` convert
 //!   to and from `i32`, which saturates. All else is spelled out with the hardware's intrinsics.
-//! - **Memory operations** are each one machine access: a size and alignment that the space allows, at most 4 dwords
-//!   (16 for a load that is constant or unclobbered), and `narrow_bytes` below a dword. A constant part of an address
-//!   is its outermost addition. Atomic operations are those that the target has.
+//! - **Loads and stores** are each one machine access, of `i32` or a tuple of them: a size and alignment that the space
+//!   allows, at most 4 dwords (16 for a load that the scalar unit can make), and `narrow_bytes` below a dword. In LDS, 2 or
+//!   4 dwords may have half their natural alignment. A constant part of an address is its outermost addition.
+//!   Atomic operations are those that the target has.
+//! - **Intrinsics** and inline assembly take and give one value of a legal type for each of their own. Intrinsics that
+//!   move bits between lanes work on `i32`, and `Ballot` has the width of the wave. Several outputs make one tuple.
 //! - **Signatures** have one `i32` for each register that the calling convention assigns, and an `i32` or a tuple of
 //!   them as the result. A kernel keeps its signature but reads its arguments with loads from its argument segment.
 //! - **Control flow** has no switch and no irreducible cycle, and each loop has one latch.
 
 mod close_loops;
+mod demand;
 mod expand;
 mod lay_out_lds;
+mod legalise;
+mod limits;
+mod outline;
 mod structure;
 mod waterfall;
 
 pub use lay_out_lds::lay_out_lds;
 
-use wavelift_ir::{Aggregates, Error, Function, Uniformity, Watch};
+use limits::Limits;
+use outline::Outline;
+use wavelift_ir::{Aggregates, Error, Function, KnownBits, Uniformity, Watch};
 use wavelift_isa::Target;
+
+/// What lowering knows about the legal body.
+pub struct Facts {
+    pub uniformity: Uniformity,
+    pub known: KnownBits,
+}
 
 /// Turns a function's body and signature into legal IR, structured and with its loops closed.
 pub fn lower(
@@ -39,19 +54,29 @@ pub fn lower(
     aggregates: &Aggregates,
     target: &Target,
     watch: &mut Watch,
-) -> Result<Uniformity, Error> {
+) -> Result<Facts, Error> {
+    // Whatever needs new blocks comes first, so that the passes in the middle can share one view of the control flow.
     expand::expand(function, aggregates, target)?;
-    let Some(mut body) = function.body.take() else { return Ok(Uniformity::default()) };
+    let missing = || Error::new(function.origin, format!("`{}` is not defined", function.name));
+    let mut body = function.body.take().ok_or_else(missing)?;
     watch.after_ir("expand", aggregates, &function.signature, &body)?;
     structure::structure(&mut body, function.signature.result);
     watch.after_ir("structure", aggregates, &function.signature, &body)?;
+
+    let (outline, limits) = (Outline::new(&body), Limits::new(target, function, &body));
+    (body, function.signature) = legalise::legalise(function, body, &outline, aggregates, target, limits)?;
+    demand::remove_dead_code(&mut body, &outline);
+    watch.after_ir("legalise", aggregates, &function.signature, &body)?;
+
+    // From here on the body speaks of the whole wave, and may no longer be simplified lane by lane.
     let mut uniformity = Uniformity::new(function, &body);
     if waterfall::add_waterfalls(&mut body, &uniformity) {
         structure::structure(&mut body, function.signature.result);
         uniformity = Uniformity::new(function, &body);
     }
     close_loops::close_loops(&mut body, &mut uniformity);
+    let known = KnownBits::of(&body, &function.attributes);
     watch.after_ir("close-loops", aggregates, &function.signature, &body)?;
     function.body = Some(body);
-    Ok(uniformity)
+    Ok(Facts { uniformity, known })
 }

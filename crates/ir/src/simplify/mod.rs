@@ -33,6 +33,14 @@ impl<'a> Builder<'a> {
         builder
     }
 
+    /// Makes room for so many more values.
+    pub fn reserve(&mut self, values: usize) {
+        self.body.reserve(values);
+        if let Some(simplifier) = &mut self.simplifier {
+            simplifier.numbering.reserve(values);
+        }
+    }
+
     /// Goes on in `block`. Values of `dominator`, and of the blocks through which that was entered, are used again.
     pub fn enter(&mut self, block: Block, dominator: Block) {
         self.block = block;

@@ -60,6 +60,10 @@ impl Numbering {
         Self { table: HashTable::with_capacity(capacity), path: Vec::new(), on_path: Vec::new() }
     }
 
+    pub fn reserve(&mut self, values: usize) {
+        self.table.reserve(values, |entry| spread(entry.hash));
+    }
+
     pub fn enter(&mut self, block: Block, dominator: Block) {
         while let Some(left) = self.path.pop_if(|open| *open != dominator) {
             self.on_path[left.index()] = false;

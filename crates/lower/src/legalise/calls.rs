@@ -1,0 +1,229 @@
+//! Arguments and results: a kernel's come from its argument segment, and all others go by registers as LLVM's AMDGPU
+//! calling convention assigns them.
+
+use super::pieces::{Piece, Pieces, dwords_in, register_type};
+use super::{Legaliser, Outcome};
+use wavelift_ir::{
+    Access, AddressSpace, Call, Callee, Extension, Function, InlineAsm, Intrinsic, Op, Parameter, Passing, Signature,
+    Slot, Type, Value,
+};
+use wavelift_isa::Feature;
+
+/// A result that needs more registers is stored through a hidden first argument.
+const MAX_RESULT_REGISTERS: u32 = 32;
+const ARGUMENT_SEGMENT_ALIGN: u32 = 16;
+
+impl Legaliser<'_> {
+    /// Only pairs of 16-bit lanes share a register.
+    fn is_passed_packed(&self, ty: Type) -> bool {
+        ty.element_bits() == 16 && ty.lanes() > 1 && self.target.has(Feature::Insts16Bit)
+    }
+
+    fn leaf_registers(&self, ty: Type) -> u32 {
+        if self.is_passed_packed(ty) { ty.lanes().div_ceil(2) } else { ty.lanes() * ty.element_bits().div_ceil(32) }
+    }
+
+    fn register_count(&mut self, ty: Type) -> Outcome<u32> {
+        Ok(self.leaves.of(ty)?.iter().map(|leaf| self.leaf_registers(leaf.ty)).sum())
+    }
+
+    /// The legal signature, and whether the result goes through memory.
+    fn flatten(&mut self, old: &Signature) -> Outcome<(Signature, bool)> {
+        let results = self.register_count(old.result)?;
+        let is_demoted = results > MAX_RESULT_REGISTERS;
+        let mut parameters = Vec::from_iter(is_demoted.then(|| Parameter::new(Type::I32)));
+        for parameter in &old.parameters {
+            let passing = match parameter.passing {
+                Passing::ByReference(_) => Passing::Direct,
+                passing => passing,
+            };
+            let register = Parameter { passing, ..Parameter::new(Type::I32) };
+            parameters.extend(std::iter::repeat_n(register, self.register_count(parameter.ty)? as usize));
+        }
+        let result = if is_demoted || results == 0 { Type::VOID } else { Type::dwords(results) };
+        let signature = Signature { convention: old.convention, parameters, result, result_extension: Extension::None };
+        Ok((signature, is_demoted))
+    }
+
+    /// Appends the registers that pass `old`.
+    fn put_in_registers(&mut self, old: Value, extension: Extension, registers: &mut Pieces) -> Outcome {
+        for leaf in self.leaves.of(self.old[old].ty)?.iter() {
+            let (pieces, width) = (Pieces::from_slice(&self.pieces(old)[leaf.pieces()]), leaf.ty.element_bits());
+            if self.is_passed_packed(leaf.ty) {
+                registers.extend(self.pack(&pieces, width));
+                continue;
+            }
+            for piece in pieces {
+                if let Some(extension) = extension_op(extension).filter(|_| width < 32 && leaf.ty.is_int()) {
+                    let lane = self.lane(piece, leaf.ty.element());
+                    registers.push(Piece::whole(self.resize(lane, width, Type::I32, extension)));
+                } else {
+                    registers.extend(self.pack(&[piece], width));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes a value of type `ty` from the front of `registers`.
+    fn take_from_registers(&mut self, ty: Type, registers: &mut &[Piece]) -> Outcome<Pieces> {
+        let mut pieces = Pieces::new();
+        for leaf in self.leaves.of(ty)?.iter() {
+            let (taken, rest) = registers.split_at(self.leaf_registers(leaf.ty) as usize);
+            *registers = rest;
+            if self.is_passed_packed(leaf.ty) {
+                self.unpack(taken, leaf.ty, &mut pieces);
+                continue;
+            }
+            for lane in taken.chunks(leaf.ty.element_bits().div_ceil(32) as usize) {
+                self.unpack(lane, leaf.ty.element(), &mut pieces);
+            }
+        }
+        Ok(pieces)
+    }
+
+    /// Translates the function's arguments, and gives its legal signature.
+    pub(super) fn receive(&mut self, function: &Function, arguments: &[Value]) -> Outcome<Signature> {
+        if function.is_kernel() {
+            self.load_kernel_arguments(function, arguments)?;
+            return Ok(function.signature.clone());
+        }
+        let (signature, is_demoted) = self.flatten(&function.signature)?;
+        let register = |index| Piece::whole(self.new.body.intern(Op::Argument(index), Type::I32));
+        let registers: Pieces = (0..signature.parameters.len() as u32).map(register).collect();
+        self.result_address = is_demoted.then(|| registers[0].value);
+        let mut registers = &registers[is_demoted.into()..];
+        for &argument in arguments {
+            let pieces = self.take_from_registers(self.old[argument].ty, &mut registers)?;
+            self.define(argument, &pieces);
+        }
+        Ok(signature)
+    }
+
+    /// Loads whole dwords, which the scalar unit can do. Those that go unused are dropped, and the others merged, later.
+    fn load_kernel_arguments(&mut self, function: &Function, arguments: &[Value]) -> Outcome {
+        let segment = self.new.intrinsic(Intrinsic::KernargSegmentPtr, Type::I64, &[]);
+        let places = function.kernel_arguments(self.leaves.aggregates).zip(&function.signature.parameters);
+        for (&argument, ((start, _), parameter)) in arguments.iter().zip(places) {
+            let mut pieces = Pieces::new();
+            match parameter.passing {
+                Passing::ByValue(_) => return Err("a kernel cannot take an argument `byval`; use `byref`".into()),
+                Passing::ByReference(_) => pieces.push(Piece::whole(self.further(segment, start))),
+                Passing::Direct | Passing::InRegister => {
+                    for leaf in self.leaves.of(parameter.ty)?.iter() {
+                        self.load_from_segment(segment, start + leaf.offset, leaf.ty, &mut pieces)?;
+                    }
+                }
+            }
+            self.define(argument, &pieces);
+        }
+        Ok(())
+    }
+
+    fn load_from_segment(&mut self, segment: Value, offset: u64, ty: Type, pieces: &mut Pieces) -> Outcome {
+        let (skipped, bytes) = ((offset % 4) as u32, ty.bits().div_ceil(8));
+        let start = offset - u64::from(skipped);
+        let access = Access::plain(AddressSpace::Constant, ARGUMENT_SEGMENT_ALIGN).at_offset(start);
+        let address = self.further(segment, start);
+        let mut dwords = self.load_bytes(access, address, (skipped + bytes).next_multiple_of(4))?;
+        if skipped + bytes <= 4 {
+            dwords[0].offset += 8 * skipped;
+        } else if skipped != 0 {
+            let byte = |index: u32| dwords[index as usize / 4].advanced(index % 4 * 8);
+            dwords = self.pack(&(skipped..skipped + bytes).map(byte).collect::<Pieces>(), 8);
+        }
+        self.unpack(&dwords, ty, pieces);
+        Ok(())
+    }
+
+    /// What the legal function returns for `result`.
+    pub(super) fn give_back(&mut self, result: Value) -> Outcome<Option<Value>> {
+        if let Some(address) = self.result_address {
+            self.store(self.result_access(self.old[result].ty), Piece::whole(address), result)?;
+            return Ok(None);
+        }
+        let mut registers = Pieces::new();
+        self.put_in_registers(result, self.result_extension, &mut registers)?;
+        Ok((!registers.is_empty()).then(|| self.tuple(&registers, Type::I32)))
+    }
+
+    fn result_access(&self, ty: Type) -> Access {
+        Access::plain(AddressSpace::Private, self.leaves.aggregates.layout(ty).align)
+    }
+
+    pub(super) fn call(&mut self, call: &Call, operands: &[Value]) -> Outcome<Pieces> {
+        if let Callee::Asm(asm) = &call.callee {
+            return self.inline_asm(asm, &call.signature, operands);
+        }
+        let (ty, (signature, is_demoted)) = (call.signature.result, self.flatten(&call.signature)?);
+        let result_slot = is_demoted.then(|| {
+            let slot = self.new.body.slots.push(Slot { layout: self.leaves.aggregates.layout(ty) });
+            Piece::whole(self.new.body.intern(Op::SlotAddress(slot), Type::I32))
+        });
+        let mut registers = Pieces::from_iter(result_slot);
+        for (&operand, parameter) in operands.iter().zip(&call.signature.parameters) {
+            self.put_in_registers(operand, parameter.extension, &mut registers)?;
+        }
+        let mut arguments: Vec<Value> = registers.iter().map(|&register| self.lane(register, Type::I32)).collect();
+        arguments.extend(operands.get(call.signature.parameters.len()).map(|&callee| self.scalar(callee)));
+
+        let result_type = signature.result;
+        let legal =
+            self.new.body.calls.push(Call { callee: call.callee.clone(), signature, tail: call.tail && !is_demoted });
+        let result = self.new.emit(Op::Call(legal), result_type, &arguments);
+        match result_slot {
+            Some(slot) => self.load(self.result_access(ty), slot, ty),
+            None => self.take_from_registers(ty, &mut &dwords_in(result, result_type.bits() / 32)[..]),
+        }
+    }
+
+    fn inline_asm(&mut self, asm: &InlineAsm, old: &Signature, operands: &[Value]) -> Outcome<Pieces> {
+        let mut arguments = Vec::with_capacity(operands.len());
+        for &operand in operands {
+            let ty = self.old[operand].ty;
+            arguments.push(match self.old.constant_bits(operand) {
+                _ if ty.is_aggregate() => return Err("inline assembly cannot take a struct or an array".into()),
+                // It may be printed as an immediate.
+                Some(bits) if matches!(ty, Type::I8 | Type::I16) => {
+                    self.new.constant(Type::I32, ty.signed(bits) as u128)
+                }
+                _ => self.register(operand),
+            });
+        }
+        let outputs = self.leaves.of(old.result)?;
+        let sizes: Vec<u32> = outputs.iter().map(|output| register_type(output.ty).bits().div_ceil(32)).collect();
+        let result_type = match &outputs[..] {
+            _ if sizes.iter().any(|&size| size > MAX_RESULT_REGISTERS)
+                || sizes.iter().sum::<u32>() > Type::MAX_LANES =>
+            {
+                return Err("an output of this inline assembly is too large for registers".into());
+            }
+            [] => Type::VOID,
+            [only] => register_type(only.ty),
+            _ if outputs.iter().any(|output| output.ty == Type::I1) => {
+                return Err("an `i1` must be the only output of its inline assembly".into());
+            }
+            _ => Type::dwords(sizes.iter().sum()),
+        };
+        let parameters = arguments.iter().map(|&argument| Parameter::new(self.new.ty(argument))).collect();
+        let signature = Signature { parameters, result: result_type, ..*old };
+        let asm = InlineAsm { output_dwords: sizes.iter().map(|&size| size as u8).collect(), ..asm.clone() };
+        let legal = self.new.body.calls.push(Call { callee: Callee::Asm(asm), signature, tail: false });
+        let result = self.new.emit(Op::Call(legal), result_type, &arguments);
+
+        let (dwords, mut pieces, mut at) = (dwords_in(result, sizes.iter().sum()), Pieces::new(), 0);
+        for (output, size) in outputs.iter().zip(sizes) {
+            self.unpack(&dwords[at..], output.ty, &mut pieces);
+            at += size as usize;
+        }
+        Ok(pieces)
+    }
+}
+
+fn extension_op(extension: Extension) -> Option<Op> {
+    match extension {
+        Extension::None => None,
+        Extension::Zero => Some(Op::ZExt),
+        Extension::Sign => Some(Op::SExt),
+    }
+}

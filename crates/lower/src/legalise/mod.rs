@@ -1,0 +1,269 @@
+//! Rewrites a body into the types and operations of legal IR, in one forward pass through the simplifying builder.
+//!
+//! Every old value becomes a list of [`Piece`]s, one for each scalar in it, which say where that scalar's bits lie in
+//! the new body. Shuffling, casting and regrouping only rearrange such lists. Instructions are made when a scalar is
+//! computed with, or when several are needed side by side in registers.
+
+mod address;
+mod calls;
+mod integers;
+mod intrinsics;
+mod lanes;
+mod leaves;
+mod memory;
+mod pieces;
+mod scalars;
+mod wide;
+
+use crate::limits::Limits;
+use crate::outline::Outline;
+use leaves::Leaves;
+use pieces::{Piece, Pieces, Values};
+use wavelift_ir::{
+    Aggregates, Block, Body, Builder, Edge, EntityRef, Error, Exit, Extension, Function, Op, Signature, Terminator,
+    Type, Value,
+};
+use wavelift_isa::Target;
+
+/// Why an instruction cannot be legalised.
+type Outcome<T = ()> = Result<T, String>;
+
+/// A run of [`Legaliser::pool`]. Values may share one.
+#[derive(Clone, Copy, Default)]
+struct Span {
+    start: u32,
+    length: u32,
+}
+
+struct Legaliser<'a> {
+    old: &'a Body,
+    new: Builder<'a>,
+    target: &'a Target,
+    limits: Limits,
+    leaves: Leaves<'a>,
+    /// For each old value; empty until it is translated.
+    spans: Vec<Span>,
+    pool: Vec<Piece>,
+    /// How often each old value is used, counted only once a long vector is met.
+    use_counts: Vec<u32>,
+    /// Where the result goes, if it is too large for registers.
+    result_address: Option<Value>,
+    result_extension: Extension,
+}
+
+/// Gives the legal body, with the same blocks and edges, and its signature.
+pub fn legalise(
+    function: &Function,
+    mut old: Body,
+    outline: &Outline,
+    aggregates: &Aggregates,
+    target: &Target,
+    limits: Limits,
+) -> Result<(Body, Signature), Error> {
+    let parameters = function.signature.parameters.iter().zip(0..);
+    let arguments: Vec<Value> = parameters.map(|(it, index)| old.intern(Op::Argument(index), it.ty)).collect();
+    let mut body = Body::default();
+    body.slots = std::mem::take(&mut old.slots);
+    for data in old.blocks.values() {
+        let block = body.add_block();
+        body.blocks[block].insts.reserve(data.insts.len() * 3 / 2);
+    }
+    let mut legaliser = Legaliser {
+        old: &old,
+        new: Builder::simplifying(&mut body, &function.attributes),
+        target,
+        limits,
+        leaves: Leaves::new(aggregates),
+        spans: vec![Span::default(); old.value_count()],
+        pool: Vec::with_capacity(old.value_count() * 2),
+        use_counts: Vec::new(),
+        result_address: None,
+        result_extension: function.signature.result_extension,
+    };
+    legaliser.new.reserve(old.value_count() * 3 / 2);
+    legaliser.new.origin = function.origin;
+    let signature = legaliser.receive(function, &arguments).map_err(|cause| Error::new(function.origin, cause))?;
+    for block in old.blocks.keys() {
+        legaliser.new.enter(block, outline.supplier(block));
+        legaliser.block(block).map_err(|cause| Error::new(legaliser.new.origin, cause))?;
+    }
+    Ok((body, signature))
+}
+
+impl Legaliser<'_> {
+    fn block(&mut self, block: Block) -> Outcome {
+        let data = &self.old.blocks[block];
+        for &parameter in &data.parameters {
+            self.new.origin = self.old[parameter].origin;
+            self.parameter(block, parameter)?;
+        }
+        for &value in &data.insts {
+            self.new.origin = self.old[value].origin;
+            self.instruction(value)?;
+        }
+        self.new.origin = data.terminator.origin;
+        self.new.body.blocks[block].terminator = self.terminator(&data.terminator)?;
+        Ok(())
+    }
+
+    fn instruction(&mut self, value: Value) -> Outcome {
+        let (inst, operands) = (&self.old[value], self.old.operands(value));
+        self.translate_constants(operands.iter().copied())?;
+        let pieces = match (inst.op, operands) {
+            (Op::Extract(index), &[whole]) => return self.extract(value, whole, index),
+            (Op::Insert(index), &[whole, part]) => return self.insert(value, whole, part, index),
+            (Op::Build, _) => operands.iter().flat_map(|&part| self.pieces(part)).copied().collect(),
+            (Op::Bitcast, &[source]) => self.bitcast(source, inst.ty),
+            (Op::Freeze, &[source]) => self.freeze(source)?,
+            (Op::Select, &[condition, if_true, if_false]) => self.select(condition, if_true, if_false, inst.flags)?,
+            (Op::ExtractDynamic, &[vector, index]) => self.extract_dynamic(vector, index),
+            (Op::InsertDynamic, &[vector, element, index]) => self.insert_dynamic(vector, element, index),
+            (Op::Reduce(reduction), _) => self.reduce(reduction, operands, inst.flags)?,
+            (Op::WithOverflow(kind), &[left, right]) => self.with_overflow(kind, left, right),
+            (Op::Load(access), &[address]) => self.load(access, self.pieces(address)[0], inst.ty)?,
+            (Op::Store(access), &[address, data]) => return self.store(access, self.pieces(address)[0], data),
+            (Op::Atomic(_, access) | Op::CompareSwap(access), _) => self.atomic(value, access)?,
+            (Op::Call(call), _) => self.call(&self.old.calls[call], operands)?,
+            (Op::Intrinsic(intrinsic), _) => self.intrinsic(intrinsic, value)?,
+            (Op::Fence(_) | Op::DynamicAlloca { .. } | Op::StackSave | Op::StackRestore, _) => self.on_dwords(value),
+            _ if inst.ty.is_vector() => self.lane_by_lane(value)?,
+            _ => {
+                let piece = Piece::whole(self.compute_lane(value, 0)?);
+                self.define(value, &[piece]);
+                return Ok(());
+            }
+        };
+        self.define(value, &pieces);
+        Ok(())
+    }
+
+    fn parameter(&mut self, block: Block, old: Value) -> Outcome {
+        let mut pieces = Pieces::new();
+        for leaf in self.leaves.of(self.old[old].ty)?.iter() {
+            let (ty, count) = pieces::carriers(leaf.ty);
+            let origin = self.new.origin;
+            let carriers = (0..count).map(|_| Piece::whole(self.new.body.add_parameter(block, ty, origin)));
+            if pieces::travels_packed(leaf.ty) {
+                let dwords: Pieces = carriers.collect();
+                self.unpack(&dwords, leaf.ty, &mut pieces);
+            } else {
+                pieces.extend(carriers);
+            }
+        }
+        self.define(old, &pieces);
+        Ok(())
+    }
+
+    /// Appends what the parameters made by [`Self::parameter`] take for `old`.
+    fn edge_argument(&mut self, old: Value, arguments: &mut Values) -> Outcome {
+        for leaf in self.leaves.of(self.old[old].ty)?.iter() {
+            let pieces = Pieces::from_slice(&self.pieces(old)[leaf.pieces()]);
+            if pieces::travels_packed(leaf.ty) {
+                let dwords = self.pack(&pieces, leaf.ty.element_bits());
+                arguments.extend(dwords.iter().map(|&dword| self.lane(dword, Type::I32)));
+            } else {
+                arguments.extend(pieces.iter().map(|&piece| self.carried(piece, leaf.ty.element())));
+            }
+        }
+        Ok(())
+    }
+
+    fn terminator(&mut self, old: &Terminator) -> Outcome<Terminator> {
+        self.translate_constants(old.values())?;
+        let exit = match old.exit {
+            Exit::Branch(condition) => Exit::Branch(self.scalar(condition)),
+            Exit::Return(Some(result)) => Exit::Return(self.give_back(result)?),
+            ref exit => exit.clone(),
+        };
+        let mut terminator = Terminator { exit, origin: old.origin, ..Terminator::default() };
+        for edge in &old.edges {
+            let mut arguments = Values::new();
+            edge.arguments.iter().try_for_each(|&argument| self.edge_argument(argument, &mut arguments))?;
+            terminator.edges.push(Edge { target: edge.target, arguments });
+        }
+        Ok(terminator)
+    }
+
+    /// Constants stand in no block, so each is translated when it is first used.
+    #[inline]
+    fn translate_constants(&mut self, values: impl Iterator<Item = Value>) -> Outcome {
+        for value in values {
+            if self.spans[value.index()].length == 0 && self.old[value].op.is_constant() {
+                self.constant(value)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn constant(&mut self, old: Value) -> Outcome {
+        let mut pieces = Pieces::new();
+        for leaf in self.leaves.of(self.old[old].ty)?.iter() {
+            let ty = pieces::holder(leaf.ty.element());
+            let value = match self.old.constant_bits(old) {
+                Some(bits) => self.new.constant(ty, bits),
+                None => self.new.body.intern(self.old[old].op, ty),
+            };
+            pieces.extend(std::iter::repeat_n(Piece::whole(value), leaf.ty.lanes() as usize));
+        }
+        self.define(old, &pieces);
+        Ok(())
+    }
+
+    #[inline]
+    fn define(&mut self, old: Value, pieces: &[Piece]) {
+        self.spans[old.index()] = Span { start: self.pool.len() as u32, length: pieces.len() as u32 };
+        self.pool.extend_from_slice(pieces);
+    }
+
+    #[inline]
+    fn pieces(&self, old: Value) -> &[Piece] {
+        let span = self.spans[old.index()];
+        &self.pool[span.start as usize..][..span.length as usize]
+    }
+
+    /// One lane of an old vector, in its holder. A scalar stands for each of its lanes.
+    #[inline]
+    fn lane_of(&mut self, old: Value, lane: u32) -> Value {
+        let ty = self.old[old].ty;
+        self.lane(self.pieces(old)[if ty.is_vector() { lane as usize } else { 0 }], ty.element())
+    }
+
+    fn scalar(&mut self, old: Value) -> Value {
+        self.lane_of(old, 0)
+    }
+
+    fn extract(&mut self, value: Value, whole: Value, index: u32) -> Outcome {
+        let part = self.leaves.part(self.old[whole].ty, index)?;
+        let start = self.spans[whole.index()].start + part.start as u32;
+        self.spans[value.index()] = Span { start, length: part.len() as u32 };
+        Ok(())
+    }
+
+    fn insert(&mut self, value: Value, whole: Value, part: Value, index: u32) -> Outcome {
+        let place = self.leaves.part(self.old[whole].ty, index)?;
+        let (mut span, part) = (self.spans[whole.index()], self.spans[part.index()].start as usize);
+        if !self.can_take_over(whole) {
+            let start = std::mem::replace(&mut span.start, self.pool.len() as u32) as usize;
+            self.pool.extend_from_within(start..start + span.length as usize);
+        }
+        self.pool.copy_within(part..part + place.len(), span.start as usize + place.start);
+        self.spans[value.index()] = span;
+        Ok(())
+    }
+
+    /// Whether the only user of `whole` may change its pieces in place, which keeps long chains of insertions linear.
+    fn can_take_over(&mut self, whole: Value) -> bool {
+        const CHEAP_TO_COPY: u32 = 32;
+        if self.spans[whole.index()].length <= CHEAP_TO_COPY || !matches!(self.old[whole].op, Op::Insert(_)) {
+            return false;
+        }
+        if self.use_counts.is_empty() {
+            self.use_counts.resize(self.old.value_count(), 0);
+            for data in self.old.blocks.values() {
+                let operands = data.insts.iter().flat_map(|&inst| self.old.operands(inst)).copied();
+                operands.chain(data.terminator.values()).for_each(|used| self.use_counts[used.index()] += 1);
+            }
+        }
+        self.use_counts[whole.index()] == 1
+    }
+}

@@ -1,0 +1,82 @@
+//! What one machine access can move, by address space and alignment.
+
+use wavelift_ir::{Access, AccessFlags, AddressSpace, Body, Function, Op};
+use wavelift_isa::{Feature, Generation, Target};
+
+#[derive(Clone, Copy)]
+pub struct Limits {
+    generation: Generation,
+    /// Scratch is reached through its own instructions, not through a buffer that interleaves lanes dword by dword.
+    flat_scratch: bool,
+    /// LDS accesses of more than a dword need their natural alignment, however they are made.
+    lds_erratum: bool,
+    flat_reaches_stack: bool,
+}
+
+impl Limits {
+    pub fn new(target: &Target, function: &Function, body: &Body) -> Self {
+        Self {
+            generation: target.generation(),
+            flat_scratch: target.has(Feature::ArchitectedFlatScratch),
+            lds_erratum: target.has(Feature::LdsMisalignedBug) && !target.cumode(),
+            flat_reaches_stack: target.generation() < Generation::Gfx9 && may_have_stack(function, body),
+        }
+    }
+
+    /// The size of the longest access, of no more than `bytes`, that can start where `access` does.
+    pub fn longest(&self, access: Access, bytes: u64) -> u32 {
+        [16, 12, 8, 4, 2].into_iter().find(|&size| u64::from(size) <= bytes && self.allows(access, size)).unwrap_or(1)
+    }
+
+    /// Whether the vector unit can make this access of `bytes` at once.
+    pub fn allows(&self, access: Access, bytes: u32) -> bool {
+        if !matches!(bytes, 1 | 2 | 4 | 8 | 12 | 16) || bytes == 12 && self.generation == Generation::Gfx6 {
+            return false;
+        }
+        let is_natural = access.align() >= bytes.next_power_of_two().into();
+        let is_aligned = access.align() >= bytes.min(4).into();
+        let suits_stack = is_aligned || self.generation >= Generation::Gfx9;
+        match access.space {
+            AddressSpace::Local | AddressSpace::Region => self.suits_lds(access, bytes, is_natural),
+            AddressSpace::Private => suits_stack && (bytes <= 4 || self.flat_scratch),
+            AddressSpace::Flat if self.lds_erratum => bytes <= 4 || is_natural,
+            AddressSpace::Flat if self.generation < Generation::Gfx9 => {
+                let may_be_private = self.flat_reaches_stack && !access.flags.contains(AccessFlags::NOT_PRIVATE);
+                is_aligned && (bytes <= 4 || is_natural && !may_be_private)
+            }
+            _ => is_aligned || self.generation >= Generation::Gfx7,
+        }
+    }
+
+    fn suits_lds(&self, access: Access, bytes: u32, is_natural: bool) -> bool {
+        if self.generation == Generation::Gfx6 {
+            return is_natural && bytes <= 8;
+        }
+        // Two dwords, or two pairs of them, can go by an instruction with two addresses.
+        let is_paired = matches!((bytes, access.align()), (8, 4) | (16, 8));
+        let tolerates = self.generation >= Generation::Gfx9 && (bytes <= 4 || !self.lds_erratum);
+        is_natural || is_paired || tolerates && access.align() < 4
+    }
+
+    /// Whether the scalar unit can load so many dwords at once.
+    pub fn allows_scalar(&self, dwords: u32) -> bool {
+        matches!(dwords, 1 | 2 | 4 | 8 | 16) || dwords == 3 && self.generation >= Generation::Gfx12
+    }
+
+    /// Whether an instruction is likely to hold `offset` in its own field.
+    pub fn folds_offset(&self, space: AddressSpace, offset: i64) -> bool {
+        let (least, most) = match (space, self.generation) {
+            (AddressSpace::Local | AddressSpace::Region, _) => (0, 0xffff),
+            (_, Generation::Gfx12) => (-(1 << 23), (1 << 23) - 1),
+            (AddressSpace::Global | AddressSpace::Constant, Generation::Gfx9 | Generation::Gfx11) => (-4096, 4095),
+            (AddressSpace::Global | AddressSpace::Constant, Generation::Gfx10) => (-2048, 2047),
+            _ => (0, 4095),
+        };
+        (least..=most).contains(&offset)
+    }
+}
+
+fn may_have_stack(function: &Function, body: &Body) -> bool {
+    let mut insts = body.blocks.values().flat_map(|block| &block.insts);
+    !function.is_kernel() || !body.slots.is_empty() || insts.any(|&it| matches!(body[it].op, Op::DynamicAlloca { .. }))
+}

@@ -1,0 +1,28 @@
+//! The analyses of a structured body's control flow, shared by the passes that leave it alone.
+
+use wavelift_ir::{Block, Body, Cfg, Dominators, Loops};
+
+pub struct Outline {
+    pub cfg: Cfg,
+    pub dominators: Dominators,
+    pub loops: Loops,
+}
+
+impl Outline {
+    pub fn new(body: &Body) -> Self {
+        let cfg = Cfg::new(body);
+        let dominators = Dominators::new(&cfg);
+        let loops = Loops::new(&cfg, &dominators);
+        Self { cfg, dominators, loops }
+    }
+
+    /// The nearest dominator whose values `block` may take over. Those of a loop that it has left are not worth it:
+    /// they would stay alive, and would diverge if the loop does.
+    pub fn supplier(&self, block: Block) -> Block {
+        let mut supplier = self.dominators.parent(block);
+        while let Some(left) = self.loops.innermost(supplier).filter(|&id| !self.loops.contains(id, block)) {
+            supplier = self.dominators.parent(self.loops.header(left));
+        }
+        supplier
+    }
+}

@@ -26,6 +26,32 @@ pub struct Block {
     pub loop_depth: u32,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Graph {
+    Linear,
+    Logical,
+}
+
+impl Graph {
+    pub const BOTH: [Graph; 2] = [Graph::Linear, Graph::Logical];
+}
+
+impl Block {
+    pub fn predecessors(&self, graph: Graph) -> &[BlockId] {
+        match graph {
+            Graph::Linear => &self.linear_predecessors,
+            Graph::Logical => &self.logical_predecessors,
+        }
+    }
+
+    pub fn successors(&self, graph: Graph) -> SmallVec<[BlockId; 2]> {
+        match graph {
+            Graph::Linear => self.exit.targets().collect(),
+            Graph::Logical => SmallVec::from_slice(&self.logical_successors),
+        }
+    }
+}
+
 /// Where the wave goes after a block.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Exit {

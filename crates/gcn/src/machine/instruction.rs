@@ -39,6 +39,9 @@ pub enum Kind {
     /// Stands for instructions that must stay together, and is spelled out once registers are known. Its `inst`
     /// has the implicit registers of the whole sequence.
     Pseudo(Pseudo),
+    /// Copies each used dword to the definition of the same position: a spill, a reload or a change of bank.
+    /// Only the allocator makes these.
+    Copy,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

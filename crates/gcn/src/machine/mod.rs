@@ -12,8 +12,9 @@
 
 mod block;
 mod instruction;
+mod print;
 
-pub use block::{Block, BlockId, Condition, Exit, Incoming, Phi};
+pub use block::{Block, BlockId, Condition, Exit, Graph, Incoming, Phi};
 pub use instruction::{Constraint, Instruction, Kind, Mention, Place, Pseudo};
 
 use cranelift_entity::{PrimaryMap, entity_impl};
@@ -28,6 +29,25 @@ entity_impl!(Vreg, "%");
 pub enum Bank {
     Scalar,
     Vector,
+    Accumulator,
+    /// Where a spilled scalar is kept. Only the allocator makes slots.
+    ScalarSlot,
+    /// Where a spilled vector or accumulation register is kept.
+    VectorSlot,
+}
+
+impl Bank {
+    /// The banks that are register files, in the order of their numbers.
+    pub const FILES: [Bank; 3] = [Bank::Scalar, Bank::Vector, Bank::Accumulator];
+
+    pub const fn is_slot(self) -> bool {
+        matches!(self, Bank::ScalarSlot | Bank::VectorSlot)
+    }
+
+    /// The graph along which the bank's values are live.
+    pub const fn graph(self) -> Graph {
+        if matches!(self, Bank::Scalar | Bank::ScalarSlot) { Graph::Linear } else { Graph::Logical }
+    }
 }
 
 /// A run of entries in one of a function's pools.
@@ -86,6 +106,18 @@ impl Function {
 
     pub fn uses(&self, instruction: &Instruction) -> &[Mention] {
         &self.mentions[instruction.uses.range()]
+    }
+
+    pub fn instructions_of(&self, block: BlockId) -> &[Instruction] {
+        &self.instructions[self.blocks[block].instructions.range()]
+    }
+
+    pub fn phis_of(&self, block: BlockId) -> &[Phi] {
+        &self.phis[self.blocks[block].phis.range()]
+    }
+
+    pub fn incoming_of(&self, phi: &Phi) -> &[Incoming] {
+        &self.incoming[phi.incoming.range()]
     }
 
     /// Empties the function and keeps its buffers.

@@ -2,6 +2,7 @@
 
 use crate::machine::{BlockId, Exit, Span};
 use wavelift_ir::{Origin, Symbol};
+use wavelift_isa::pipeline::FlatReach;
 use wavelift_isa::{Generation, Inst, Operand, Reg, Target, op};
 
 /// How a function is entered and left.
@@ -23,6 +24,8 @@ pub struct Code {
     pub entry: Entry,
     /// An aligned pair of SGPRs that is dead wherever a block ends, for branches that must go far.
     pub spare_pair: Option<Reg>,
+    /// Before GFX9, flat instructions stand in for global ones, and are cheaper to wait for if all of them do.
+    pub flat_reach: FlatReach,
     pub blocks: Vec<Block>,
     pub items: Vec<Item>,
 }
@@ -50,11 +53,17 @@ pub enum Role {
     Fixed,
     /// A wait that orders memory. It is weakened or dropped when less is pending.
     SoftWait,
-    /// An instruction of inline assembly. A branch among these counts the dwords of its own piece.
+    /// An instruction of inline assembly. It stays as it is, but gets the waits and wait states that it needs.
     Assembly,
+    /// An instruction of inline assembly that measures its own size, so that nothing may be put before it.
+    Verbatim,
+    /// A dword of inline assembly that is no instruction.
+    Data(u32),
+    /// A place in inline assembly that its branches name. Its instruction means nothing.
+    Label(u32),
     /// Its literal is half of the distance from the latest `s_getpc_b64` to a symbol.
     Relocated(FixupKind, Symbol),
-    /// A branch to the item with this index. Only the passes make these.
+    /// A branch of inline assembly to the label with this number.
     Branch(u32),
 }
 

@@ -1,5 +1,59 @@
 //! The passes after register allocation, from physical instructions in blocks to bytes.
 
 mod code;
+mod delays;
+mod emit;
+mod far_branches;
+mod lay_out;
+mod line;
+mod reorder;
+mod shrink;
+mod wait_states;
+mod waits;
 
 pub use code::{Block, Code, Entry, Finished, Fixup, FixupKind, Item, RegisterUse, Role};
+
+use line::Listing;
+use wavelift_ir::{Error, Watch};
+use wavelift_isa::Target;
+use wavelift_isa::pipeline::{Graph, Hazards, Pending, RuleBook, Solver};
+
+/// The buffers of the last passes, which serve one function after another.
+#[derive(Debug, Default)]
+pub struct Finisher {
+    layout: lay_out::Layout,
+    listing: Listing,
+    graph: Graph,
+    pending: Solver<Pending>,
+    hazards: Solver<Hazards>,
+}
+
+impl Finisher {
+    pub fn run(&mut self, code: &mut Code, target: &Target, watch: &mut Watch) -> Result<Finished, Error> {
+        let listing = &mut self.listing;
+        // Only short forms can be paired.
+        shrink::shrink(code, target);
+        self.layout.run(code, listing, target);
+        watch.after_text("lay-out", || listing.text(target));
+        // The last change of order, since waits and wait states count instructions.
+        let mut book = RuleBook::new(target, listing.classes());
+        reorder::reorder(listing, &book, code.flat_reach, target);
+        watch.after_text("reorder", || listing.text(target));
+        loop {
+            self.graph.rebuild(listing.lines.len(), |index| listing.lines[index].transfer());
+            // A wait is also a wait state, and closes some hazards.
+            waits::insert(listing, code, &self.graph, &mut self.pending, target);
+            watch.after_text("waits", || listing.text(target));
+            wait_states::insert(listing, code.entry, &book, &self.graph, &mut self.hazards, target);
+            watch.after_text("wait-states", || listing.text(target));
+            let finished = emit::emit(listing, watch.verifies(), target)?;
+            watch.after("encode");
+            if let Some(finished) = finished {
+                return Ok(finished);
+            }
+            // What a far branch adds may need waits of its own, so they are all found again.
+            far_branches::expand(listing, code.spare_pair, target)?;
+            book = RuleBook::new(target, listing.classes());
+        }
+    }
+}

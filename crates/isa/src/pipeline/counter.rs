@@ -123,6 +123,11 @@ impl Wait {
         counters.into_iter().fold(Wait::NONE, |wait, counter| wait.with(counter.on(target), 0))
     }
 
+    /// What the calling convention wants finished where one function hands over to another: all that holds registers.
+    pub fn between_functions(target: &Target) -> Wait {
+        Wait::drain(Counter::ALL.into_iter().filter(|&counter| counter != Counter::Store), target)
+    }
+
     #[inline]
     pub fn is_none(self) -> bool {
         self == Wait::NONE

@@ -1,7 +1,7 @@
 //! The counter table: the kinds of work that go on after their instruction has issued, which counter each raises,
 //! and what it keeps in order with.
 
-use super::Counter;
+use super::{Counter, Hold};
 use crate::{Access, Category, Feature, Flags, Generation, Inst, Reg, RegRange, Target, Traits, op, slot};
 
 /// One step up of one counter, which steps down again when the work is done.
@@ -35,8 +35,9 @@ pub enum Event {
 }
 
 /// What is known about the addresses of a flat instruction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum FlatReach {
+    #[default]
     Anywhere,
     GlobalOnly,
 }
@@ -150,7 +151,7 @@ impl Event {
         self >= Self::ColorExport
     }
 
-    /// Visits the registers that the instruction's event keeps busy. A load into LDS holds [`Reg::LDS_DIRECT`].
+    /// Visits the registers that the instruction's event keeps busy. A load into LDS holds [`Hold::LDS`].
     pub fn for_each_held(self, inst: &Inst, target: &Target, mut visit: impl FnMut(RegRange)) {
         match self {
             Self::StoreSources => inst.src[slot::DATA].range().into_iter().for_each(visit),
@@ -159,7 +160,7 @@ impl Event {
                     visit(range);
                 }
             }),
-            Self::Load if loads_into_lds(inst) => visit(RegRange::new(Reg::LDS_DIRECT, 1)),
+            Self::Load if loads_into_lds(inst) => visit(Hold::LDS),
             _ => inst.for_each_write(target, visit),
         }
     }

@@ -1,7 +1,7 @@
 //! The scoreboard: which registers unfinished memory work still holds, and what wait would release each.
 
 use super::{Counter, Event, FlatReach, Footprint, Join, RegSet, Wait};
-use crate::{Inst, RegRange, Target};
+use crate::{Inst, Reg, RegRange, Target};
 
 /// Registers that an event has yet to write, or to read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,6 +55,14 @@ impl Pending {
         self.raised |= bit(event);
     }
 
+    /// A function starts by waiting for all but stores, and it leaves nothing else unfinished.
+    pub fn return_from_call(&mut self, target: &Target) {
+        self.clear();
+        if Counter::Store.on(target) == Counter::Store {
+            self.assume(Event::ScratchStore);
+        }
+    }
+
     /// Records the events that an instruction raises.
     pub fn issue(&mut self, inst: &Inst, producer: u32, reach: FlatReach, target: &Target) {
         for event in Event::of(inst, target, reach) {
@@ -99,7 +107,7 @@ impl Pending {
 
     /// Forgets the work that this wait is sure to see finished.
     pub fn wait(&mut self, wait: Wait, target: &Target) {
-        if self.raised == 0 {
+        if self.raised == 0 || wait.is_none() {
             return;
         }
         let disordered = self.disordered_counters(target);
@@ -146,17 +154,13 @@ impl Pending {
         mut visit: impl FnMut(Conflict),
     ) {
         let own_event = Event::of(inst, target, reach).next();
-        let mut touched = footprint.reads;
-        touched |= &footprint.writes;
-        for &hold in self.holds.iter().filter(|hold| touched.touches(hold.registers)) {
-            let (mut is_read, mut is_write) = (false, false);
-            inst.for_each_write(target, |range| is_write |= range.overlaps(hold.registers));
-            if own_event.is_some() && is_write {
+        for &hold in self.holds.iter().filter(|hold| hold.registers != Hold::LDS) {
+            let mut is_write = footprint.writes.touches(hold.registers);
+            let mut is_read = footprint.reads.touches(hold.registers);
+            if is_read && is_write && own_event.is_some() {
                 // A load that fills half of a register does not read the other half.
                 is_read =
                     inst.src.iter().filter_map(|source| source.range()).any(|range| range.overlaps(hold.registers));
-            } else {
-                inst.for_each_read(target, |range| is_read |= range.overlaps(hold.registers));
             }
             is_read &= !hold.event.holds_sources();
             is_write &= !own_event.is_some_and(|event| event.writes_after(hold.event, target));
@@ -170,6 +174,24 @@ impl Pending {
     pub fn holds_on(&self, registers: RegRange) -> impl Iterator<Item = Hold> {
         let holds = if self.held.touches(registers) { &self.holds[..] } else { &[] };
         holds.iter().copied().filter(move |hold| hold.registers.overlaps(registers))
+    }
+
+    pub fn holds(&self) -> &[Hold] {
+        &self.holds
+    }
+
+    /// The weakest wait after which the instruction can issue.
+    #[inline]
+    pub fn wait_before(&self, inst: &Inst, footprint: &Footprint, reach: FlatReach, target: &Target) -> Wait {
+        let mut wait = Wait::NONE;
+        self.for_each_conflict(inst, footprint, reach, target, |conflict| wait = wait.and(conflict.wait));
+        wait
+    }
+
+    /// The wait without the counters that are known to be zero.
+    pub fn weaken(&self, wait: Wait, target: &Target) -> Wait {
+        let raised = wait.counts().filter(|&(counter, _)| self.is_raised(counter, target));
+        raised.fold(Wait::NONE, |wait, (counter, count)| wait.with(counter, count))
     }
 
     /// The weakest wait that ends a hold.
@@ -191,6 +213,9 @@ impl Pending {
 }
 
 impl Hold {
+    /// What a load into LDS holds. No register conflicts with it.
+    pub const LDS: RegRange = RegRange::new(Reg::LDS_DIRECT, 1);
+
     /// A hold by the latest event of its kind.
     pub fn new(registers: RegRange, event: Event, producer: u32) -> Hold {
         Hold { registers, event, later: 0, producer }

@@ -203,7 +203,7 @@ const fn marked(marks: Scalars, uses: Scalars) -> Trigger {
 const fn across_branch(words: (&'static str, &'static str), before: Class, after: Class) -> Rule {
     let disarmed_by = any(&[after, Class::DRAINS_STORES]);
     let arming = Some(Arming { by: before, registers: everything, disarmed_by, lasts: false });
-    let marks: Scalars = |step| if step.is(Class::INDIRECT) { 0 } else { !0 };
+    let marks: Scalars = |step| if step.is(Class::CALL) { 0 } else { !0 };
     Rule::new(
         words,
         rdna1,

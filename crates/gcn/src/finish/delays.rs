@@ -1,0 +1,100 @@
+//! `s_delay_alu`, from GFX11 on: tells the sequencer that an instruction needs a recent result, so that it runs
+//! another wave rather than stall the ALU. It is a hint, so this follows the lines in order and ignores branches.
+
+use super::line::Line;
+use wavelift_isa::pipeline::{Class, scalar_mask};
+
+/// The cycles from issue until a result can be used.
+const VALU_LATENCY: u32 = 5;
+const TRANSCENDENTAL_LATENCY: u32 = 10;
+const SALU_LATENCY: u32 = 2;
+
+/// The codes for the latest instruction of each kind. Earlier ones count up from these.
+const VALU_CODE: u16 = 1;
+const TRANSCENDENTAL_CODE: u16 = 5;
+const SALU_CODE: u16 = 9;
+
+const SKIP_SHIFT: u16 = 4;
+const SECOND_SHIFT: u16 = 7;
+/// The furthest that the second instruction of a hint may be from its first.
+pub(super) const LONGEST_SKIP: usize = 5;
+
+/// The latest instructions of one kind, newest first: their lines, and the cycles at which their results are ready.
+#[derive(Debug)]
+struct Latest<const COUNT: usize>([(usize, u32); COUNT]);
+
+impl<const COUNT: usize> Latest<COUNT> {
+    fn push(&mut self, line: usize, ready: u32) {
+        self.0.copy_within(..COUNT - 1, 1);
+        self.0[0] = (line, ready);
+    }
+
+    /// The newest one that is not ready and feeds the user: how far back it is, and when it will be ready.
+    #[inline]
+    fn awaited(&self, lines: &[Line], user: &Line, now: u32) -> Option<(u16, u32)> {
+        let reads = &user.footprint.reads;
+        let feeds = |line: &Line| {
+            let writes = &line.footprint.writes;
+            writes.shares_vectors(reads) || writes.scalars() & reads.scalars() & !scalar_mask::EXEC != 0
+        };
+        let mut unready = self.0.iter().zip(0..).take_while(|((_, ready), _)| *ready > now);
+        unready.find(|((line, _), _)| feeds(&lines[*line])).map(|(&(_, ready), back)| (back, ready))
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Delays {
+    now: u32,
+    valu: Latest<4>,
+    transcendental: Latest<3>,
+    salu: Latest<1>,
+}
+
+impl Delays {
+    pub fn new() -> Delays {
+        Delays { now: 0, valu: Latest([(0, 0); 4]), transcendental: Latest([(0, 0); 3]), salu: Latest([(0, 0)]) }
+    }
+
+    /// Issues a line, and gives the immediate of the hint that it wants, or zero.
+    #[inline]
+    pub fn issue(&mut self, lines: &[Line], index: usize) -> u16 {
+        let line = &lines[index];
+        if line.has_prefix() || line.is(Class::VECTOR_TRANSFER) {
+            // These wait for longer than any result takes.
+            self.now += TRANSCENDENTAL_LATENCY;
+        }
+        let mut hint = 0;
+        if line.is(Class::VALU) {
+            let awaited = [
+                (TRANSCENDENTAL_CODE, self.transcendental.awaited(lines, line, self.now)),
+                (VALU_CODE, self.valu.awaited(lines, line, self.now)),
+                (SALU_CODE, self.salu.awaited(lines, line, self.now)),
+            ];
+            let codes =
+                awaited.into_iter().filter_map(|(code, awaited)| awaited.map(|(back, ready)| (code + back, ready)));
+            for ((code, ready), shift) in codes.zip([0, SECOND_SHIFT]) {
+                hint |= code << shift;
+                self.now = self.now.max(ready);
+            }
+        }
+        if line.is(Class::TRANSCENDENTAL | Class::MATRIX) {
+            self.transcendental.push(index, self.now + TRANSCENDENTAL_LATENCY);
+        } else if line.is(Class::VALU) {
+            self.valu.push(index, self.now + VALU_LATENCY);
+        } else if line.is(Class::SALU) {
+            self.salu.push(index, self.now + SALU_LATENCY);
+        }
+        self.now += 1;
+        hint
+    }
+}
+
+/// Whether a hint names one dependence, and so has room for another.
+pub(super) fn is_single(hint: u16) -> bool {
+    hint >> SECOND_SHIFT == 0
+}
+
+/// One hint for two instructions, the second of which comes `skip` after the first.
+pub(super) fn merge(first: u16, second: u16, skip: usize) -> u16 {
+    first | (skip as u16) << SKIP_SHIFT | second << SECOND_SHIFT
+}

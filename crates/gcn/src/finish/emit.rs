@@ -1,0 +1,237 @@
+//! Encodes the lines, with the clause and delay hints that depend on exactly which instructions are neighbours.
+
+use super::delays::{self, Delays};
+use super::line::{Kind, Line, Listing};
+use super::{Finished, Fixup};
+use wavelift_ir::{Error, Origin};
+use wavelift_isa::pipeline::{Class, RegSet};
+use wavelift_isa::{Access, Category, Feature, Generation, Inst, Setting, Target, Traits, op};
+
+/// RDNA1 takes a branch of this many dwords to the wrong place.
+const FAULTY_DISTANCE: i64 = 0x3f;
+/// Longer clauses can hang GFX11 and GFX12.
+const LONGEST_CLAUSE: usize = 32;
+
+/// The function's bytes, or nothing if a branch does not reach.
+pub(super) fn emit(listing: &mut Listing, validates: bool, target: &Target) -> Result<Option<Finished>, Error> {
+    loop {
+        let count = listing.lines.len();
+        let mut emitter = Emitter {
+            finished: Finished { registers: listing.registers(), ..Finished::default() },
+            patches: Vec::new(),
+            program_counter: 0,
+            open_hint: None,
+            validates,
+            target,
+        };
+        emitter.finished.bytes.reserve(count * 8);
+        emitter.finished.origins.reserve(count + count / 4);
+        emitter.write(&listing.lines, &mut listing.offsets)?;
+        match emitter.patch(listing) {
+            Reach::All => return Ok(Some(emitter.finished)),
+            Reach::TooFar => return Ok(None),
+            Reach::Padded => {}
+        }
+    }
+}
+
+enum Reach {
+    All,
+    TooFar,
+    /// A branch was lengthened to get round an erratum, and all has to be encoded again.
+    Padded,
+}
+
+/// A field that holds the distance to a line.
+struct Patch {
+    line: usize,
+    /// The offset of the dword, and the offset that the distance counts from.
+    at: usize,
+    from: u32,
+}
+
+/// A hint that has room for a second dependence.
+#[derive(Clone, Copy)]
+struct OpenHint {
+    immediate: u16,
+    at: usize,
+    /// The number of the instruction that follows it.
+    first: usize,
+}
+
+struct Emitter<'a> {
+    finished: Finished,
+    patches: Vec<Patch>,
+    /// What the latest `s_getpc_b64` gave.
+    program_counter: u32,
+    open_hint: Option<OpenHint>,
+    validates: bool,
+    target: &'a Target,
+}
+
+impl Emitter<'_> {
+    fn write(&mut self, lines: &[Line], offsets: &mut Vec<u32>) -> Result<(), Error> {
+        let generation = self.target.generation();
+        let mut delays = (generation >= Generation::Gfx11).then(Delays::new);
+        let mut clause_end = 0;
+        offsets.clear();
+        for (index, line) in lines.iter().enumerate() {
+            offsets.push(self.finished.bytes.len() as u32);
+            if line.is_target || line.is(Class::BRANCH) {
+                self.open_hint = None;
+            }
+            if line.has_prefix() {
+                let mut result = Ok(());
+                line.for_each_in_prefix(self.target, |inst| result = result.clone().and(self.put(inst, line.origin)));
+                result?;
+            }
+            if let Kind::Data(dword) = line.kind {
+                self.finished.origins.push((self.finished.bytes.len() as u32, line.origin));
+                self.finished.bytes.extend(dword.to_le_bytes());
+            }
+            if !line.kind.has_instruction() {
+                continue;
+            }
+            let hint = delays.as_mut().map_or(0, |delays| delays.issue(lines, index));
+            if line.kind == Kind::Plain {
+                self.hint(hint, line.origin)?;
+                if index >= clause_end && generation >= Generation::Gfx10 && line.is(Class::SMEM | Class::VMEM) {
+                    let (members, length) = clause(&lines[index..], self.target);
+                    clause_end = index + length;
+                    if members > 1 {
+                        self.put(&Inst::with_simm16(op::S_CLAUSE, members as u16 - 1), line.origin)?;
+                    }
+                }
+            } else {
+                self.open_hint = None;
+            }
+            self.put(&line.inst, line.origin)?;
+            self.note_references(line, index);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn put(&mut self, inst: &Inst, origin: Origin) -> Result<(), Error> {
+        let checked = if self.validates { inst.validate(self.target) } else { Ok(()) };
+        match checked.and_then(|()| inst.encode(self.target)) {
+            Ok(encoded) => {
+                self.finished.origins.push((self.finished.bytes.len() as u32, origin));
+                encoded.append_to(&mut self.finished.bytes);
+                Ok(())
+            }
+            Err(error) => Err(Error::new(origin, format!("internal error: '{}': {error}", inst.display(self.target)))),
+        }
+    }
+
+    #[inline]
+    fn hint(&mut self, hint: u16, origin: Origin) -> Result<(), Error> {
+        if hint == 0 {
+            return Ok(());
+        }
+        let number = self.finished.origins.len();
+        match self.open_hint.take() {
+            Some(open) if delays::is_single(hint) && number - open.first <= delays::LONGEST_SKIP => {
+                let merged = delays::merge(open.immediate, hint, number - open.first);
+                self.finished.bytes[open.at..open.at + 2].copy_from_slice(&merged.to_le_bytes());
+                Ok(())
+            }
+            _ => {
+                let open = OpenHint { immediate: hint, at: self.finished.bytes.len(), first: number + 1 };
+                self.open_hint = delays::is_single(hint).then_some(open);
+                self.put(&Inst::with_simm16(op::S_DELAY_ALU, hint), origin)
+            }
+        }
+    }
+
+    /// Notes what the last dword, which ends this line, must come to hold.
+    #[inline]
+    fn note_references(&mut self, line: &Line, index: usize) {
+        let end = self.finished.bytes.len() as u32;
+        let at = end - 4;
+        match line.kind {
+            Kind::Relocated(kind, symbol) => {
+                self.finished.fixups.push(Fixup {
+                    offset: at,
+                    kind,
+                    symbol,
+                    addend: (at - self.program_counter) as i32,
+                });
+            }
+            Kind::Distance { .. } => {
+                self.patches.push(Patch { line: index, at: at as usize, from: self.program_counter })
+            }
+            Kind::Branch(_) if line.inst.op != op::S_SETPC_B64 => {
+                self.patches.push(Patch { line: index, at: at as usize, from: end });
+            }
+            _ if line.inst.op == op::S_GETPC_B64 => self.program_counter = end,
+            _ => {}
+        }
+    }
+
+    fn patch(&mut self, listing: &mut Listing) -> Reach {
+        let mut reach = Reach::All;
+        for patch in &self.patches {
+            let distance = |to: u32| i64::from(listing.offsets[to as usize]) - i64::from(patch.from);
+            let field = &mut self.finished.bytes[patch.at..patch.at + 4];
+            match listing.lines[patch.line].kind {
+                Kind::Distance { to, is_high } => {
+                    field.copy_from_slice(&((distance(to) >> if is_high { 32 } else { 0 }) as u32).to_le_bytes());
+                }
+                Kind::Branch(to) => {
+                    let Ok(dwords) = i16::try_from(distance(to) / 4) else { return Reach::TooFar };
+                    field[..2].copy_from_slice(&dwords.to_le_bytes());
+                    if i64::from(dwords) == FAULTY_DISTANCE && self.target.has(Feature::Offset3fBug) {
+                        pad(&mut listing.lines[patch.line + 1]);
+                        reach = Reach::Padded;
+                    }
+                }
+                _ => {}
+            }
+        }
+        reach
+    }
+}
+
+/// Puts one more `s_nop` before a line.
+fn pad(line: &mut Line) {
+    line.remedy.wait_states = line.remedy.wait_states.next_multiple_of(8) + 1;
+}
+
+/// How many memory instructions from the first on can form a clause, and how many lines they take.
+fn clause(lines: &[Line], target: &Target) -> (usize, usize) {
+    let kind = clause_kind(&lines[0], target);
+    let (mut members, mut length, mut reads) = (0, 1, RegSet::default());
+    for (index, line) in lines.iter().enumerate() {
+        if members == LONGEST_CLAUSE || index > 0 && (line.is_target || line.has_prefix()) {
+            break;
+        }
+        if line.kind == Kind::Empty {
+            continue;
+        }
+        reads |= &line.footprint.reads;
+        let spoils_replay = target.xnack() != Setting::Off && reads.intersects(&line.footprint.writes);
+        if kind.is_none() || clause_kind(line, target) != kind || spoils_replay {
+            break;
+        }
+        (members, length) = (members + 1, index + 1);
+    }
+    (members, length)
+}
+
+/// What the members of a clause have in common: their path, their kind of access, and whether they sample.
+fn clause_kind(line: &Line, target: &Target) -> Option<(Category, Access, bool)> {
+    let info = line.inst.op.info();
+    let path = match info.category {
+        _ if line.kind != Kind::Plain => return None,
+        Category::Buffer | Category::Global | Category::Scratch => Category::Global,
+        // RDNA1 mishandles scattered addresses in a clause, and ray tracing has clauses of its own.
+        Category::Image if line.is(Class::SCATTERED_ADDRESSES) && !target.has(Feature::Gfx10_3Insts) => return None,
+        Category::Image if line.inst.op.name().starts_with("image_bvh") => return None,
+        category @ (Category::Smem | Category::Flat | Category::Image) => category,
+        _ => return None,
+    };
+    let has_stores = target.generation() >= Generation::Gfx11;
+    let access = info.access.filter(|&access| access == Access::Load || access == Access::Store && has_stores)?;
+    Some((path, access, info.traits.contains(Traits::SAMPLES) || line.inst.op == op::IMAGE_MSAA_LOAD))
+}

@@ -1,0 +1,250 @@
+//! Turns blocks into one list of lines, with as few branches as their exits allow.
+//!
+//! An edge to an empty block goes straight to where that leads, a jump to the next block is dropped, and a condition
+//! is inverted to fall through. The branch that skips a short block when no lane is active is dropped too: running
+//! the block for no lane costs less.
+
+use super::line::{Kind, Listing};
+use super::{Code, Item, Role};
+use crate::machine::{Condition, Exit};
+use cranelift_entity::EntityRef;
+use rustc_hash::FxHashMap;
+use wavelift_ir::Origin;
+use wavelift_isa::pipeline::Class;
+use wavelift_isa::{Access, Category, Inst, Op, Reg, RegRange, Target, op};
+
+/// The most cycles of a block that is run for no lane rather than skipped.
+const SKIP_COST: usize = 12;
+const STORE_COST: usize = 4;
+
+/// An exit whose targets are positions in the list of blocks. The one past the last is the function's end.
+#[derive(Clone, Copy, Debug)]
+enum Way {
+    None,
+    Jump(usize),
+    Branch(Condition, usize, usize),
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Place {
+    way: Way,
+    is_reached: bool,
+    /// The last block that branches back to this one.
+    latch: Option<usize>,
+    /// The lines that forward and backward branches go to, and the line after the block.
+    entry: u32,
+    header: u32,
+    end: u32,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Layout {
+    position_of_name: Vec<usize>,
+    /// For each block, the first on from it that does anything.
+    destinations: Vec<usize>,
+    places: Vec<Place>,
+    unvisited: Vec<usize>,
+    /// Each branch line with the block that it goes to.
+    branches: Vec<(usize, usize)>,
+}
+
+impl Layout {
+    pub fn run(&mut self, code: &Code, listing: &mut Listing, target: &Target) {
+        self.thread(code);
+        self.find_reached();
+        self.write_lines(code, listing, target);
+    }
+
+    fn thread(&mut self, code: &Code) {
+        let count = code.blocks.len();
+        self.position_of_name.resize(code.blocks.iter().map(|block| block.name.index() + 1).max().unwrap_or(0), 0);
+        for (position, block) in code.blocks.iter().enumerate() {
+            self.position_of_name[block.name.index()] = position;
+        }
+        self.destinations.clear();
+        self.destinations.extend(0..count);
+        for (position, block) in code.blocks.iter().enumerate().rev() {
+            if let (Exit::Jump(next), true) = (block.exit, block.items.is_empty()) {
+                self.destinations[position] = self.destinations[self.position_of_name[next.index()]];
+            }
+        }
+        let follow = |name: crate::machine::BlockId| self.destinations[self.position_of_name[name.index()]];
+        let ways = code.blocks.iter().map(|block| match block.exit {
+            Exit::End if code.items[block.items.range()].last().is_some_and(stops) => Way::None,
+            Exit::End => Way::Jump(count),
+            Exit::Jump(next) => Way::Jump(follow(next)),
+            Exit::Branch { if_true, if_false, .. } if follow(if_true) == follow(if_false) => Way::Jump(follow(if_true)),
+            Exit::Branch { condition, if_true, if_false } => Way::Branch(condition, follow(if_true), follow(if_false)),
+        });
+        self.places.clear();
+        let place = |way| Place { way, is_reached: false, latch: None, entry: 0, header: 0, end: 0 };
+        self.places.extend(ways.chain([Way::None]).map(place));
+
+        for position in (0..count).rev() {
+            let Way::Branch(Condition::AnyLane, body, skip) = self.places[position].way else { continue };
+            let rejoins = matches!(self.places[body].way, Way::Jump(next) if next == skip);
+            if body > position && rejoins && is_cheap_for_no_lane(&code.items[code.blocks[body].items.range()]) {
+                self.places[position].way = Way::Jump(body);
+            }
+        }
+    }
+
+    fn find_reached(&mut self) {
+        let end = self.places.len() - 1;
+        self.unvisited.extend([0, end]);
+        while let Some(position) = self.unvisited.pop() {
+            if std::mem::replace(&mut self.places[position].is_reached, true) {
+                continue;
+            }
+            let targets = match self.places[position].way {
+                Way::None => continue,
+                Way::Jump(next) => [next, next],
+                Way::Branch(_, if_true, if_false) => [if_true, if_false],
+            };
+            for next in targets {
+                self.unvisited.push(next);
+                if next <= position {
+                    self.places[next].latch = self.places[next].latch.max(Some(position));
+                }
+            }
+        }
+    }
+
+    fn write_lines(&mut self, code: &Code, listing: &mut Listing, target: &Target) {
+        listing.clear();
+        listing.lines.reserve(code.items.len() + 2 * code.blocks.len() + 2);
+        self.branches.clear();
+        let mut assembly = AssemblyLabels::default();
+        let mut origin = code.items.first().map_or(Origin::default(), |item| item.origin);
+        let nothing = Inst::new(op::S_NOP);
+        // The first line takes the wait of a function's entry, which no branch may repeat.
+        listing.push(&nothing, Kind::Empty, origin, target);
+        for (position, block) in code.blocks.iter().enumerate() {
+            if !self.places[position].is_reached {
+                continue;
+            }
+            self.places[position].entry = listing.lines.len() as u32;
+            if self.places[position].latch.is_some() {
+                listing.push(&nothing, Kind::LoopEntry(0), origin, target);
+            }
+            self.places[position].header = listing.lines.len() as u32;
+            let mut is_indexed = false;
+            for item in &code.items[block.items.range()] {
+                origin = item.origin;
+                listing.push(&item.inst, assembly.kind_of(item, listing.lines.len()), origin, target);
+                is_indexed =
+                    (is_indexed || item.inst.op == op::S_SET_GPR_IDX_ON) && item.inst.op != op::S_SET_GPR_IDX_OFF;
+                if is_indexed || matches!(item.inst.op, op::V_MOVRELS_B32 | op::V_MOVRELD_B32) {
+                    touch_every_vgpr(listing);
+                }
+            }
+            let next = (position + 1..).find(|&next| self.places[next].is_reached).unwrap_or_default();
+            for (op, to) in branches(self.places[position].way, next).into_iter().flatten() {
+                self.branches.push((listing.lines.len(), to));
+                listing.push(&Inst::new(op), Kind::Branch(0), origin, target);
+            }
+            self.places[position].end = listing.lines.len() as u32;
+        }
+        self.places[code.blocks.len()].entry = listing.lines.len() as u32;
+        listing.push(&nothing, Kind::Empty, origin, target);
+
+        for place in &self.places {
+            if let Some(latch) = place.latch {
+                listing.lines[place.entry as usize].kind = Kind::LoopEntry(self.places[latch].end - 1);
+            }
+        }
+        let block_branches = self.branches.iter().map(|&(line, to)| {
+            let place = &self.places[to];
+            (line, if line < place.entry as usize { place.entry } else { place.header })
+        });
+        for (line, to) in block_branches.chain(assembly.branches()) {
+            listing.lines[line].kind = Kind::Branch(to);
+            listing.lines[to as usize].is_target = true;
+        }
+    }
+}
+
+fn stops(item: &Item) -> bool {
+    matches!(item.inst.op, op::S_ENDPGM | op::S_SETPC_B64)
+}
+
+/// The branches that take the wave along a way, when the block at `next` follows.
+fn branches(way: Way, next: usize) -> [Option<(Op, usize)>; 2] {
+    let jump = |to| (to != next).then_some((op::S_BRANCH, to));
+    match way {
+        Way::None => [None, None],
+        Way::Jump(to) => [jump(to), None],
+        Way::Branch(condition, if_true, if_false) => {
+            let (on_true, on_false) = match condition {
+                Condition::Scc => (op::S_CBRANCH_SCC1, op::S_CBRANCH_SCC0),
+                Condition::AnyLane => (op::S_CBRANCH_EXECNZ, op::S_CBRANCH_EXECZ),
+            };
+            // Of two branches the one that goes back comes first, since a loop mostly goes round again.
+            if if_true == next || if_false != next && if_false < if_true {
+                [Some((on_false, if_false)), jump(if_true)]
+            } else {
+                [Some((on_true, if_true)), jump(if_false)]
+            }
+        }
+    }
+}
+
+/// Whether the instructions are few, and neither stall nor do harm while no lane is active.
+fn is_cheap_for_no_lane(items: &[Item]) -> bool {
+    let cost = |item: &Item| {
+        let info = item.inst.op.info();
+        match info.category {
+            _ if item.role != Role::Plain => None,
+            Category::Salu => (!matches!(item.inst.op, op::S_SETREG_B32 | op::S_SETREG_IMM32_B32)).then_some(1),
+            Category::Valu | Category::Transcendental => Some(1),
+            Category::Global | Category::Buffer | Category::Flat | Category::Scratch | Category::Lds => {
+                (info.access == Some(Access::Store)).then_some(STORE_COST)
+            }
+            _ => None,
+        }
+    };
+    items.len() <= SKIP_COST && items.iter().map(cost).sum::<Option<usize>>().is_some_and(|cost| cost <= SKIP_COST)
+}
+
+/// Which register an indexed move reads or writes is known only when it runs.
+fn touch_every_vgpr(listing: &mut Listing) {
+    let Some(line) = listing.lines.last_mut().filter(|line| line.is(Class::VALU)) else { return };
+    line.kind = Kind::Fixed;
+    for first in (0..256).step_by(32) {
+        line.footprint.reads.insert(RegRange::new(Reg::vgpr(first), 32));
+        line.footprint.writes.insert(RegRange::new(Reg::vgpr(first), 32));
+    }
+}
+
+#[derive(Default)]
+struct AssemblyLabels {
+    lines: FxHashMap<u32, u32>,
+    branches: Vec<(usize, u32)>,
+}
+
+impl AssemblyLabels {
+    #[inline]
+    fn kind_of(&mut self, item: &Item, line: usize) -> Kind {
+        match item.role {
+            Role::Plain => Kind::Plain,
+            Role::Fixed => Kind::Fixed,
+            Role::SoftWait => Kind::SoftWait,
+            Role::Assembly => Kind::Assembly,
+            Role::Verbatim => Kind::Verbatim,
+            Role::Data(dword) => Kind::Data(dword),
+            Role::Relocated(kind, symbol) => Kind::Relocated(kind, symbol),
+            Role::Label(label) => {
+                self.lines.insert(label, line as u32);
+                Kind::Empty
+            }
+            Role::Branch(label) => {
+                self.branches.push((line, label));
+                Kind::Branch(0)
+            }
+        }
+    }
+
+    fn branches(&self) -> impl Iterator<Item = (usize, u32)> {
+        self.branches.iter().map(|(line, label)| (*line, self.lines[label]))
+    }
+}

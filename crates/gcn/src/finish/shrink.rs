@@ -1,0 +1,83 @@
+//! Chooses the shortest encoding of each operation, now that its registers are known.
+
+use super::{Code, Role};
+use wavelift_isa::{Category, Form, Inst, Modifiers, Op, Operand, Target, op};
+
+pub(super) fn shrink(code: &mut Code, target: &Target) {
+    for item in code.items.iter_mut().filter(|item| item.role == Role::Plain) {
+        let inst = &mut item.inst;
+        let shorter = match inst.op.info().category {
+            Category::Salu => with_short_immediate(inst),
+            Category::Valu | Category::Transcendental => {
+                inst.shrink(target);
+                short_multiply_add(inst)
+            }
+            _ => None,
+        };
+        if let Some(shorter) = shorter.filter(|shorter| target.has_op(shorter.op)) {
+            *inst = shorter;
+        }
+    }
+}
+
+/// A three-source operation, and its short forms: one that accumulates, one with a literal addend, and one with a
+/// literal factor.
+const MULTIPLY_ADDS: [(Op, Op, Option<(Op, Op)>); 3] = [
+    (op::V_FMA_F32, op::V_FMAC_F32, Some((op::V_FMAAK_F32, op::V_FMAMK_F32))),
+    (op::V_MAD_F32, op::V_MAC_F32, Some((op::V_MADAK_F32, op::V_MADMK_F32))),
+    (op::V_FMA_F64, op::V_FMAC_F64, None),
+];
+
+fn short_multiply_add(inst: &Inst) -> Option<Inst> {
+    let &(_, accumulating, with_literal) = MULTIPLY_ADDS.iter().find(|row| row.0 == inst.op)?;
+    if inst.mods != Modifiers::default() || !matches!(inst.form, Form::Native | Form::Vop3) {
+        return None;
+    }
+    let [first, second, addend, ..] = inst.src;
+    let (any, vector) = if second.is_vgpr() { (first, second) } else { (second, first) };
+    let is_literal = |operand| matches!(operand, Operand::Literal(_));
+    let (op, sources) = match with_literal {
+        _ if !vector.is_vgpr() => return None,
+        _ if addend == inst.dst[0] => (accumulating, [any, vector, addend]),
+        Some((literal_addend, _)) if is_literal(addend) && !is_literal(any) => (literal_addend, [any, vector, addend]),
+        Some((_, literal_factor)) if is_literal(any) && addend.is_vgpr() => (literal_factor, [vector, any, addend]),
+        _ => return None,
+    };
+    Some(Inst::with_operands(op, &inst.dst[..1], &sources))
+}
+
+/// Comparisons, the forms that hold the constant in 16 bits, and whether those extend its sign.
+const COMPARISONS: [(Op, Op, bool); 12] = [
+    (op::S_CMP_EQ_I32, op::S_CMPK_EQ_I32, true),
+    (op::S_CMP_LG_I32, op::S_CMPK_LG_I32, true),
+    (op::S_CMP_GT_I32, op::S_CMPK_GT_I32, true),
+    (op::S_CMP_GE_I32, op::S_CMPK_GE_I32, true),
+    (op::S_CMP_LT_I32, op::S_CMPK_LT_I32, true),
+    (op::S_CMP_LE_I32, op::S_CMPK_LE_I32, true),
+    (op::S_CMP_EQ_U32, op::S_CMPK_EQ_U32, false),
+    (op::S_CMP_LG_U32, op::S_CMPK_LG_U32, false),
+    (op::S_CMP_GT_U32, op::S_CMPK_GT_U32, false),
+    (op::S_CMP_GE_U32, op::S_CMPK_GE_U32, false),
+    (op::S_CMP_LT_U32, op::S_CMPK_LT_U32, false),
+    (op::S_CMP_LE_U32, op::S_CMPK_LE_U32, false),
+];
+
+fn with_short_immediate(inst: &Inst) -> Option<Inst> {
+    let literal = inst.literal()?;
+    let fits = |is_signed| if is_signed { i16::try_from(literal as i32).is_ok() } else { literal <= u16::MAX.into() };
+    let updates = inst.src[..2].contains(&inst.dst[0]);
+    let (op, is_signed) = match inst.op {
+        op::S_MOV_B32 => (op::S_MOVK_I32, true),
+        op::S_ADD_I32 if updates => (op::S_ADDK_I32, true),
+        op::S_MUL_I32 if updates => (op::S_MULK_I32, true),
+        _ => {
+            let &(_, op, is_signed) = COMPARISONS.iter().find(|row| row.0 == inst.op)?;
+            let mut short = Inst::with_simm16(op, literal as u16);
+            short.src[0] = inst.src[0];
+            return (fits(is_signed) && inst.src[0].is_scalar_reg()).then_some(short);
+        }
+    };
+    let mut short = Inst::with_simm16(op, literal as u16);
+    short.dst[0] = inst.dst[0];
+    fits(is_signed).then_some(short)
+}

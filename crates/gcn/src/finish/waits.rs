@@ -1,0 +1,120 @@
+//! Waits for memory as late and as weakly as each use allows, by dataflow over the whole function.
+
+use super::line::{Kind, Line, Listing};
+use super::{Code, Entry};
+use wavelift_isa::pipeline::{Class, Counter, Event, FlatReach, Graph, Hold, Pending, RegSet, Solver, Wait};
+use wavelift_isa::{Access, Category, Generation, Target, op};
+
+/// How much of a loop is searched for uses of what was loaded before it.
+const LOOP_LOOKAHEAD: usize = 1024;
+
+pub(super) fn insert(listing: &mut Listing, code: &Code, graph: &Graph, solver: &mut Solver<Pending>, target: &Target) {
+    // Giving VGPRs back early is of use only if they are what keeps another wave from starting.
+    let is_crowded = target.waves_for_vgprs(listing.registers().vgprs.into()) < target.max_waves();
+    let deallocates = target.generation() >= Generation::Gfx11 && is_crowded && code.entry == Entry::Launched;
+    let pass = Pass { reach: code.flat_reach, deallocates, target };
+    let mut entry = Pending::default();
+    if code.entry == Entry::Called {
+        entry.return_from_call(target);
+    }
+    let lines = &mut listing.lines[..];
+    solver.solve(graph, &entry, |block, pending| {
+        // A soft wait joins the wait of the next line.
+        let mut carried = Wait::NONE;
+        for index in block.clone() {
+            let wait = carried.and(pass.wait_before(lines, index, pending));
+            let line = &mut lines[index];
+            let is_carried = !line.kind.has_instruction() && index + 1 < block.end;
+            (line.wait, carried) = if is_carried { (Wait::NONE, wait) } else { (wait, Wait::NONE) };
+            pending.wait(wait, target);
+            pass.run(line, index, pending);
+        }
+    });
+    if code.entry == Entry::Called {
+        lines[0].wait = Wait::between_functions(target);
+    }
+}
+
+struct Pass<'a> {
+    reach: FlatReach,
+    deallocates: bool,
+    target: &'a Target,
+}
+
+impl Pass<'_> {
+    #[inline]
+    fn wait_before(&self, lines: &[Line], index: usize, pending: &Pending) -> Wait {
+        let (line, target) = (&lines[index], self.target);
+        match line.kind {
+            Kind::SoftWait => pending.weaken(Wait::of(&line.inst, target), target),
+            Kind::LoopEntry(last) => self.wait_before_loop(&lines[index + 1..=last as usize], pending),
+            Kind::Empty if index + 1 == lines.len() => pending.weaken(Wait::between_functions(target), target),
+            Kind::Empty | Kind::Data(_) | Kind::Verbatim => Wait::NONE,
+            Kind::Plain | Kind::Fixed if line.inst.op == op::S_SETPC_B64 => {
+                pending.weaken(Wait::between_functions(target), target)
+            }
+            _ => {
+                let wait = pending.wait_before(&line.inst, &line.footprint, self.reach, target);
+                if line.is(Class::VMEM | Class::LDS) {
+                    wait.and(self.wait_for_same_memory(line, pending))
+                } else {
+                    wait
+                }
+            }
+        }
+    }
+
+    /// Accesses that take different paths to one memory do not keep their order.
+    fn wait_for_same_memory(&self, line: &Line, pending: &Pending) -> Wait {
+        let info = line.inst.op.info();
+        let mut wait = Wait::NONE;
+        if line.is(Class::LDS) && info.access.is_some() || info.category == Category::Flat {
+            wait = pending.holds_on(Hold::LDS).fold(wait, |wait, hold| wait.and(pending.wait_for(hold, self.target)));
+        }
+        let writes = matches!(info.access, Some(Access::Store | Access::Atomic));
+        if writes && line.is(Class::VMEM) && info.category != Category::Scratch && pending.has(Event::Scalar) {
+            wait = wait.with(Counter::Scalar.on(self.target), 0);
+        }
+        wait
+    }
+
+    /// A wait within a loop for a load from before it would, on later rounds, wait for the loop's own work instead.
+    /// So it comes before the loop, unless the loop loads the same registers again.
+    fn wait_before_loop(&self, body: &[Line], pending: &Pending) -> Wait {
+        if pending.holds().is_empty() {
+            return Wait::NONE;
+        }
+        let (mut used, mut reloaded) = (RegSet::default(), RegSet::default());
+        for line in body.iter().take(LOOP_LOOKAHEAD) {
+            used |= &line.footprint.reads;
+            *if line.is(Class::MEMORY) { &mut reloaded } else { &mut used } |= &line.footprint.writes;
+        }
+        let is_awaited = |hold: &&Hold| {
+            hold.registers != Hold::LDS && used.touches(hold.registers) && !reloaded.touches(hold.registers)
+        };
+        pending
+            .holds()
+            .iter()
+            .filter(is_awaited)
+            .fold(Wait::NONE, |wait, &hold| wait.and(pending.wait_for(hold, self.target)))
+    }
+
+    #[inline]
+    fn run(&self, line: &mut Line, index: usize, pending: &mut Pending) {
+        if line.is(Class::VALU | Class::SALU) && !line.is(Class::EARLY_M0) || !line.kind.has_instruction() {
+            return;
+        }
+        if line.is(Class::COUNTER_WAIT | Class::INTERPOLATION) {
+            pending.wait(Wait::of(&line.inst, self.target), self.target);
+        } else if line.is(Class::CALL) {
+            pending.return_from_call(self.target);
+        } else if line.inst.op == op::S_ENDPGM {
+            // A store to scratch still needs the wave's share of it, which goes with the VGPRs.
+            let may_reach_scratch = pending.has(Event::ScratchStore) || pending.has(Event::FlatStore);
+            line.deallocates =
+                self.deallocates && line.kind != Kind::Verbatim && pending.has(Event::Store) && !may_reach_scratch;
+        } else {
+            pending.issue(&line.inst, index as u32, self.reach, self.target);
+        }
+    }
+}

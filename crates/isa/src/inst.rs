@@ -183,7 +183,8 @@ impl Inst {
     #[inline]
     pub fn implicit_reads(&self, target: &Target) -> Implicit {
         let info = self.op.info();
-        let bounds_lds = target.generation() < Generation::Gfx9 && info.category == Category::Lds && info.access.is_some();
+        let bounds_lds =
+            target.generation() < Generation::Gfx9 && info.category == Category::Lds && info.access.is_some();
         let reads_m0 = bounds_lds || self.mods.flags.intersects(Flags::GDS | Flags::LDS | Flags::ROW_EN);
         if reads_m0 { info.implicit_reads | Implicit::M0 } else { info.implicit_reads }
     }

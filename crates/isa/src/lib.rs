@@ -1,12 +1,27 @@
 //! What the hardware is: processors and their features, operations, and instructions with their encodings.
 
+mod immediate;
+mod inst;
 mod modifiers;
 mod operand;
+mod operation;
+mod tables;
 mod target;
 
+/// One constant for each operation, named as on GFX11 where that has it.
+pub mod op {
+    use crate::Op;
+
+    include!(concat!(env!("OUT_DIR"), "/op.rs"));
+}
+
+pub use immediate::{HwReg, Waitcnt};
+pub use inst::{ExtraAddresses, Form, Inst, slot};
 pub use modifiers::{Cache, Dpp, Flags, MatrixControl, Modifiers, OP_SEL_DST, OutputModifier};
 pub use modifiers::{Sdwa, SdwaSelect, SdwaUnused};
 pub use operand::{Inline, Operand, Reg, RegRange, ValueType};
+pub use operation::{Access, Category, Implicit, Op, OpInfo, Traits};
+pub use tables::{Format, Immediate, InstructionSet, Item, Kinds, Place, Signature, Spelling, Tie};
 pub use target::{Feature, Features, Generation, Processor, Setting, Target, TargetError};
 
 /// The candidate that `word` is most likely a misspelling of, if any is close.

@@ -4,7 +4,7 @@ use std::fmt;
 
 use bitflags::bitflags;
 
-use crate::{Inst, Modifiers, ValueType, tables};
+use crate::{Immediate, Inst, InstructionSet, Modifiers, Place, ValueType, tables};
 
 /// An operation. The constants are in [`op`](crate::op).
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -123,7 +123,21 @@ impl Op {
 
     /// The canonical name: the constant's, in lower case.
     pub fn name(self) -> &'static str {
-        tables::OP_NAMES[self.index()].as_str()
+        tables::name(self.0)
+    }
+
+    /// The operation with this canonical name.
+    pub fn named(name: &str) -> Option<Op> {
+        Op::all().find(|op| op.name() == name)
+    }
+
+    /// Whether `simm16` is the distance to a label.
+    pub fn is_relative_branch(self) -> bool {
+        let mut encodings = InstructionSet::ALL.iter().filter_map(|&set| tables::Encoding::of(self, set));
+        self.info().category == Category::Branch
+            && encodings
+                .next()
+                .is_some_and(|first| first.signature().item(Place::Immediate(Immediate::Branch)).is_some())
     }
 
     /// The modifiers under which the operation does just what its name says.

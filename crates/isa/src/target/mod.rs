@@ -2,6 +2,7 @@
 
 mod feature;
 mod occupancy;
+mod operations;
 mod processor;
 
 use std::fmt;
@@ -9,7 +10,7 @@ use std::fmt;
 pub use feature::{Feature, Features};
 pub use processor::{Generation, Processor};
 
-use crate::nearest;
+use crate::{InstructionSet, nearest};
 
 /// The state of `xnack` or `sramecc` that code may meet. A processor without the feature has it `Off`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,6 +25,7 @@ pub struct Target {
     processor: &'static Processor,
     features: Features,
     generation: Generation,
+    instruction_set: InstructionSet,
     wave_size: u8,
     xnack: Setting,
     sramecc: Setting,
@@ -59,6 +61,7 @@ impl Target {
             processor,
             features: processor.features,
             generation: processor.generation,
+            instruction_set: processor.instruction_set(),
             wave_size: if is_rdna { 32 } else { 64 },
             xnack: setting(Feature::XnackSupport),
             sramecc: setting(Feature::SrameccSupport),

@@ -1,0 +1,97 @@
+//! Gives the properties of a row their meaning: an `OpInfo` for the operation, and `Rules` for each instruction set.
+
+use crate::operands::Place;
+use crate::row::Row;
+use crate::vocabulary::Format::{self, *};
+use crate::vocabulary::InstructionSet::{self, *};
+
+const CATEGORIES: [&str; 5] = ["branch", "control", "transcendental", "matrix", "interpolation"];
+const ACCESSES: [&str; 3] = ["load", "store", "atomic"];
+const TRAITS: [&str; 4] = ["reads-dst", "early-clobber", "packed", "mixed"];
+/// The other words that are used up here. Any word that is in no list must be a flag of `Rules`.
+const DIRECTIONS: [&str; 8] = ["commutes", "compares", "ignores-exec", "no-vop3", "no-sdwa", "sdwa", "no-dpp", "dpp"];
+
+pub fn camel_case(word: &str) -> String {
+    word.split('_').map(|part| part[..1].to_uppercase() + &part[1..]).collect()
+}
+
+/// The union of flags of a `bitflags` type, as a constant expression.
+fn flags<'a>(ty: &str, words: impl IntoIterator<Item = &'a str>) -> String {
+    let flag = |word: &str| format!(".union({ty}::{})", word.to_uppercase().replace('-', "_"));
+    format!("{ty}::empty(){}", words.into_iter().map(flag).collect::<String>())
+}
+
+/// All of the `OpInfo` but `commuted`, as Rust source.
+pub fn info(row: &Row) -> String {
+    let first_of = |words: &[&str]| words.iter().find(|word| row.has(word)).map(|word| camel_case(word));
+    let is_scalar = matches!(row.format(), Sop1 | Sop2 | Sopk | Sopc | Sopp | Smem);
+    let category = first_of(&CATEGORIES).unwrap_or_else(|| category(row.format()).into());
+    let access = first_of(&ACCESSES).map_or("None".into(), |access| format!("Some(Access::{access})"));
+    let ty = |place| row.operands.at(place).map_or("None".into(), |operand| format!("Some({})", operand.ty));
+    let dst = [0, 1].map(|index| ty(Place::Dst(index))).join(", ");
+    let src = [0, 1, 2, 3, 4, 5].map(|index| ty(Place::Src(index))).join(", ");
+    let registers = |key| row.value(key).unwrap_or_default().split_terminator(',');
+    let reads = flags("Implicit", registers("reads").chain((!is_scalar && !row.has("ignores-exec")).then_some("exec")));
+    let writes = flags("Implicit", registers("writes"));
+    let implied = [
+        (row.operands.tie == "Accumulates").then_some("accumulates"),
+        (row.format() == Vopc).then_some("compare"),
+        row.operands.at(Place::Src(5)).map(|_| "samples"),
+    ];
+    let traits = flags("Traits", TRAITS.into_iter().filter(|word| row.has(word)).chain(implied.into_iter().flatten()));
+    format!(
+        "OpInfo {{ category: Category::{category}, access: {access}, dst: [{dst}], src: [{src}], \
+         implicit_reads: {reads}, implicit_writes: {writes}, traits: {traits}, commuted: None }}"
+    )
+}
+
+fn category(format: Format) -> &'static str {
+    match format {
+        Sop1 | Sop2 | Sopk | Sopc | Sopp => "Salu",
+        Smem => "Smem",
+        Vop1 | Vop2 | Vopc | Vop3 | Vop3p | Vop3px | Vopd | Vintrp | Vinterp => "Valu",
+        LdsDir => "LdsDirect",
+        Ds => "Lds",
+        Mubuf | Mtbuf => "Buffer",
+        Mimg => "Image",
+        Flat => "Flat",
+        Global => "Global",
+        Scratch => "Scratch",
+        Exp => "Export",
+    }
+}
+
+/// The name of the operation that does the same with its first two sources exchanged.
+pub fn commuted(row: &Row) -> Option<String> {
+    if row.has("compares") {
+        let pairs = [("lt", "gt"), ("le", "ge"), ("nlt", "ngt"), ("nle", "nge")];
+        let both_ways = || pairs.into_iter().flat_map(|(less, greater)| [(less, greater), (greater, less)]);
+        let mirror = |part| both_ways().find(|pair| pair.0 == part).map_or(part, |pair| pair.1);
+        return Some(row.name.split('_').map(mirror).collect::<Vec<_>>().join("_"));
+    }
+    row.value("mirror").or(row.has("commutes").then_some(&row.name)).map(String::from)
+}
+
+/// The `Rules` of the row on one instruction set, and the `Option<Feature>` that it needs there, as Rust source.
+pub fn rules(row: &Row, set: InstructionSet, format: Format) -> (String, String) {
+    let words = || row.properties.iter().filter(|(_, sets)| sets.contains(set)).map(|(word, _)| word.as_str());
+    let has = |wanted| words().any(|word| word == wanted);
+    let is_used_up = |word: &&str| {
+        word.contains('=') || [&CATEGORIES[..], &ACCESSES, &TRAITS, &DIRECTIONS].iter().any(|list| list.contains(word))
+    };
+    let is_plain_short = matches!(format, Vop1 | Vop2 | Vopc) && !row.operands.has_fixed_literal();
+    let is_narrow = row.operands.are_narrow();
+    let sdwa = is_plain_short && is_narrow && (Gfx8..=Gfx103).contains(&set);
+    let sdwa = sdwa && (set == Gfx8 || row.operands.tie != "Accumulates") && !has("no-sdwa") || has("sdwa");
+    let dpp = match format {
+        Vop1 | Vop2 => is_plain_short && set >= Gfx8 && (is_narrow || (Gfx90a..=Gfx950).contains(&set)),
+        Vopc | Vop3 => is_narrow && set >= Gfx11,
+        _ => false,
+    };
+    let vop3 = (is_plain_short || format == Vintrp) && !has("no-vop3");
+    let forms = [("vop3", vop3), ("sdwa", sdwa), ("dpp", dpp && !has("no-dpp") || has("dpp"))];
+    let forms = forms.into_iter().filter_map(|(form, exists)| exists.then_some(form));
+    let needs = words().find_map(|word| word.strip_prefix("needs="));
+    let needs = needs.map_or("None".into(), |feature| format!("Some(Feature::{feature})"));
+    (flags("Rules", words().filter(|word| !is_used_up(word)).chain(forms)), needs)
+}

@@ -1,0 +1,143 @@
+//! The arrays that the build script makes of the text in `tables/`, and the ways into them.
+
+mod signature;
+mod vocabulary;
+
+use bitflags::bitflags;
+
+pub use signature::{Immediate, Item, Kinds, Place, Signature, Tie};
+use vocabulary::{ABSENT, OPCODE_SLOTS, SPELLING_SLOTS, spelling_slot};
+pub use vocabulary::{Format, InstructionSet};
+
+use crate::ValueType::*;
+use crate::{Access, Category, Feature, Implicit, Op, OpInfo, Traits};
+
+include!(concat!(env!("OUT_DIR"), "/tables.rs"));
+static ENCODING_OF: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/encoding_of.bin"));
+static OP_OF: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/op_of.bin"));
+static SPELLINGS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/spellings.bin"));
+
+bitflags! {
+    /// What an operation allows on one instruction set. The tables spell these in lower case.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Rules: u32 {
+        // Further forms, which follow from the format and the operands unless a row says otherwise.
+        const VOP3 = 1 << 0;
+        const SDWA = 1 << 1;
+        const DPP = 1 << 2;
+
+        // Modifiers of arithmetic.
+        const CLAMP = 1 << 3;
+        const OMOD = 1 << 4;
+        /// Takes `op_sel`, even where the halves of registers have no names.
+        const OP_SEL = 1 << 5;
+        const HIGH = 1 << 6;
+        /// `op_sel` holds `fi` and `bound_ctrl`.
+        const LANE_CONTROLS = 1 << 7;
+        const TRUTH_TABLE = 1 << 8;
+        const BYTE_SEL = 1 << 9;
+
+        // Memory.
+        /// Can load into LDS.
+        const LDS = 1 << 10;
+        const LDS_ONLY = 1 << 11;
+        const GDS_ONLY = 1 << 12;
+        const NO_GDS = 1 << 13;
+        const NO_OFFSET = 1 << 14;
+        const TWO_OFFSETS = 1 << 15;
+        const SWIZZLES = 1 << 16;
+        const RETURNS_ONLY = 1 << 17;
+        const NO_RETURN = 1 << 18;
+
+        // Images.
+        /// Returns four components, whatever the mask says.
+        const GATHERS = 1 << 19;
+        const D16 = 1 << 20;
+        // The parts of the address.
+        const TEXEL_OFFSET = 1 << 21;
+        const BIAS = 1 << 22;
+        const DEPTH = 1 << 23;
+        const GRADIENTS = 1 << 24;
+        const GRADIENTS16 = 1 << 25;
+        const COORDINATES = 1 << 26;
+        /// A level of detail, a mip level or a clamp.
+        const LEVEL = 1 << 27;
+    }
+}
+
+/// An operation on one instruction set.
+pub struct Encoding {
+    name: u16,
+    /// The native format.
+    pub format: Format,
+    pub opcode: u16,
+    pub dual_opcode: Option<u8>,
+    signature: u16,
+    pub rules: Rules,
+    pub needs: Option<Feature>,
+}
+
+impl Encoding {
+    #[inline]
+    pub fn of(op: Op, set: InstructionSet) -> Option<&'static Encoding> {
+        ENCODINGS.get(usize::from(index_at(ENCODING_OF, set as usize * OP_COUNT + op.index())))
+    }
+
+    #[inline]
+    pub fn mnemonic(&self) -> &'static str {
+        name(self.name)
+    }
+
+    #[inline]
+    pub fn signature(&self) -> &'static Signature {
+        &SIGNATURES[usize::from(self.signature)]
+    }
+}
+
+#[inline]
+fn index_at(table: &[u8], position: usize) -> u16 {
+    u16::from_le_bytes(table.as_chunks().0[position])
+}
+
+#[inline]
+pub fn name(index: u16) -> &'static str {
+    let index = usize::from(index);
+    &NAME_TEXT[NAME_STARTS[index] as usize..NAME_STARTS[index + 1] as usize]
+}
+
+#[inline]
+pub fn op_with_opcode(set: InstructionSet, format: Format, opcode: u16) -> Option<Op> {
+    let index = index_at(OP_OF, set as usize * OPCODE_SLOTS + format.slot(opcode));
+    (index != ABSENT).then_some(Op(index))
+}
+
+/// A mnemonic that the assembler takes, without a suffix such as `_e32`.
+#[derive(Clone, Copy, Debug)]
+pub struct Spelling {
+    pub name: &'static str,
+    pub op: Op,
+    sets: u16,
+}
+
+impl Spelling {
+    #[inline]
+    fn at(slot: usize) -> Option<Spelling> {
+        let [index, op, sets] = [0, 1, 2].map(|field| index_at(SPELLINGS, slot % SPELLING_SLOTS * 3 + field));
+        (index != ABSENT).then(|| Spelling { name: name(index), op: Op(op), sets })
+    }
+
+    pub fn all() -> impl Iterator<Item = Spelling> {
+        (0..SPELLING_SLOTS).filter_map(Spelling::at)
+    }
+
+    /// What a name means. It can mean different operations on different instruction sets.
+    #[inline]
+    pub fn find(name: &str) -> impl Iterator<Item = Spelling> {
+        (spelling_slot(name)..).map_while(Spelling::at).filter(move |spelling| spelling.name == name)
+    }
+
+    #[inline]
+    pub fn is_in(self, set: InstructionSet) -> bool {
+        self.sets >> set as u8 & 1 != 0
+    }
+}

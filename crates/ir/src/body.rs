@@ -113,6 +113,18 @@ pub struct BlockData {
     pub parameters: SmallVec<[Value; 4]>,
     pub insts: Vec<Value>,
     pub terminator: Terminator,
+    /// For a loop's header, what `llvm.loop` metadata asks.
+    pub unroll: Unroll,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Unroll {
+    #[default]
+    IfWorthwhile,
+    Never,
+    Fully,
+    /// So many trips at a time.
+    By(u16),
 }
 
 /// Private memory that lasts for the whole call.

@@ -27,7 +27,8 @@ mod verify;
 
 pub use access::{Access, AccessFlags, AddressSpace, AtomicOp, Ordering, Scope};
 pub use body::{
-    Block, BlockData, Body, Call, CallId, Callee, Edge, Exit, InlineAsm, Inst, Origin, Slot, SlotId, Terminator, Value,
+    Block, BlockData, Body, Call, CallId, Callee, Edge, Exit, InlineAsm, Inst, Origin, Slot, SlotId, Terminator,
+    Unroll, Value,
 };
 pub use builder::Builder;
 pub use cfg::{Cfg, EdgeRef};

@@ -1,0 +1,85 @@
+//! Moves what does not change in a loop to before it: arithmetic from anywhere in the loop, and loads from the blocks
+//! that every trip runs, if nothing in the loop can write what they read.
+
+use crate::forward_loads::are_distinct_objects;
+use crate::nest::Nest;
+use wavelift_ir::{Access, Block, Body, Effects, EntityRef, Loop, Op, SecondaryMap, Signature, Value};
+
+/// With more stores in a loop than this, no load leaves it.
+const MAX_STORES: usize = 64;
+
+/// Whether `value` may be worked out where the source would not have.
+pub(crate) fn is_speculable(body: &Body, value: Value) -> bool {
+    match body[value].op {
+        Op::UDiv | Op::SDiv | Op::URem | Op::SRem => {
+            body.constant_bits(body.operands(value)[1]).is_some_and(|bits| bits != 0)
+        }
+        op => op.effects() == Effects::None,
+    }
+}
+
+/// The plain stores of a loop, unless it also writes in other ways.
+type Stores = Option<Vec<(Access, Value)>>;
+
+pub(crate) fn hoist(body: &mut Body, signature: &Signature) {
+    let nest = Nest::new(body);
+    if nest.loops.all().len() == 0 {
+        return;
+    }
+    let mut homes = vec![Body::ENTRY; body.value_count()];
+    for (block, data) in &body.blocks {
+        data.parameters.iter().chain(&data.insts).for_each(|value| homes[value.index()] = block);
+    }
+    let mut stores = SecondaryMap::<Loop, Stores>::with_default(Some(Vec::new()));
+    for id in nest.loops.all() {
+        let own = find_stores(body, &nest.own_blocks[id], stores[id].take());
+        hoist_from(body, signature, &nest, id, &own, &mut homes);
+        if let Some(parent) = nest.loops.parent(id) {
+            stores[parent] = stores[parent].take().zip(own).map(|(outer, inner)| [outer, inner].concat());
+        }
+    }
+}
+
+fn find_stores(body: &Body, blocks: &[Block], inner: Stores) -> Stores {
+    let mut stores = inner?;
+    for &value in blocks.iter().flat_map(|&block| &body.blocks[block].insts) {
+        match body[value].op {
+            Op::Store(access) if access.is_simple() => stores.push((access, body.operands(value)[0])),
+            op if op.effects() == Effects::Writes => return None,
+            _ => {}
+        }
+    }
+    (stores.len() <= MAX_STORES).then_some(stores)
+}
+
+fn hoist_from(body: &mut Body, signature: &Signature, nest: &Nest, id: Loop, stores: &Stores, homes: &mut [Block]) {
+    let header = nest.loops.header(id);
+    let before = nest.dominators.parent(header);
+    // After an earlier loop's last block, the work would be done on each of that one's trips.
+    if nest.loops.innermost(before) != nest.loops.parent(id) {
+        return;
+    }
+    let always_enters = body.successors(before).all(|target| target == header);
+    for &block in &nest.own_blocks[id] {
+        let mut insts = std::mem::take(&mut body.blocks[block].insts);
+        insts.retain(|&value| {
+            let may_move = match (body[value].op, stores) {
+                (Op::Load(access), Some(stores)) if access.is_simple() && block == header && always_enters => {
+                    stores.iter().all(|&(store, address)| {
+                        !store.space.overlaps(access.space)
+                            || are_distinct_objects(body, signature, address, body.operands(value)[0])
+                    })
+                }
+                _ => is_speculable(body, value),
+            };
+            let is_outside = |operand: &Value| !nest.dominators.dominates(header, homes[operand.index()]);
+            let moves = may_move && body.operands(value).iter().all(is_outside);
+            if moves {
+                homes[value.index()] = before;
+                body.blocks[before].insts.push(value);
+            }
+            !moves
+        });
+        body.blocks[block].insts = insts;
+    }
+}

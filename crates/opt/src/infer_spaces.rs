@@ -1,0 +1,233 @@
+//! Finds the flat pointers that can lead into only one address space, and makes their accesses use that space.
+//!
+//! Each such pointer gets a twin in its space, worked out alongside it. Whatever needs the flat pointer keeps it, and
+//! the rest is left for dead-code removal.
+
+use wavelift_ir::{
+    Access, AddressSpace, Body, Builder, CallingConvention, Cfg, EntityRef, Flags, IntPredicate, Intrinsic, Op,
+    Signature, Type, Value,
+};
+
+const FLAT: Type = Type::pointer(AddressSpace::Flat);
+
+/// For each flat pointer its space, or nothing while only null and undefined pointers are known to reach it.
+struct Spaces(Vec<Option<AddressSpace>>);
+
+impl Spaces {
+    fn find(body: &Body, cfg: &Cfg, is_kernel: bool) -> Self {
+        let mut flows: Vec<(Value, Value)> = Vec::new();
+        for &block in cfg.order() {
+            let data = &body.blocks[block];
+            for &value in data.insts.iter().filter(|&&value| body[value].ty == FLAT) {
+                flows.extend(sources(body, value).iter().map(|&source| (source, value)));
+            }
+            for edge in &data.terminator.edges {
+                let pairs = edge.arguments.iter().copied().zip(body.blocks[edge.target].parameters.iter().copied());
+                flows.extend(pairs.filter(|&(argument, _)| body[argument].ty == FLAT));
+            }
+        }
+        flows.sort_unstable();
+        let mut spaces: Vec<_> = (0..body.value_count()).map(|at| own_space(body, Value::new(at), is_kernel)).collect();
+        let mut work: Vec<Value> =
+            flows.iter().map(|flow| flow.0).filter(|source| spaces[source.index()].is_some()).collect();
+        work.dedup();
+        while let Some(source) = work.pop() {
+            let space = spaces[source.index()];
+            for &(_, user) in
+                flows[flows.partition_point(|flow| flow.0 < source)..].iter().take_while(|flow| flow.0 == source)
+            {
+                let old = spaces[user.index()];
+                let new = if old.is_none() || old == space { space } else { Some(AddressSpace::Flat) };
+                if std::mem::replace(&mut spaces[user.index()], new) != new {
+                    work.push(user);
+                }
+            }
+        }
+        Self(spaces)
+    }
+
+    fn of(&self, value: Value) -> Option<AddressSpace> {
+        self.0.get(value.index()).copied().flatten().filter(|&space| space != AddressSpace::Flat)
+    }
+}
+
+/// The pointers whose space a flat pointer takes on.
+fn sources(body: &Body, value: Value) -> &[Value] {
+    match body[value].op {
+        Op::PtrAdd => &body.operands(value)[..1],
+        Op::Select => &body.operands(value)[1..],
+        _ => &[],
+    }
+}
+
+/// Only the host fills a kernel's arguments and constant memory, and it has no address in LDS or on a stack.
+fn own_space(body: &Body, value: Value, is_kernel: bool) -> Option<AddressSpace> {
+    use AddressSpace::{Constant, Flat, Global, Local, Private};
+    let is_neutral = |value: Value| matches!(body[value].op, Op::Const(0) | Op::Undefined);
+    match body[value].op {
+        _ if body[value].ty != FLAT => None,
+        // An offset from null is a number in disguise.
+        Op::PtrAdd | Op::Select if sources(body, value).iter().all(|&source| is_neutral(source)) => Some(Flat),
+        Op::PtrAdd | Op::Select | Op::Parameter | Op::Const(0) | Op::Undefined => None,
+        Op::Argument(_) if is_kernel => Some(Global),
+        Op::Load(access) if access.space == Constant => Some(Global),
+        Op::AddressSpaceCast => {
+            let space = body[body.operands(value)[0]].ty.address_space();
+            space.filter(|space| matches!(space, Global | Constant | Local | Private)).or(Some(Flat))
+        }
+        _ => Some(Flat),
+    }
+}
+
+struct Rewriter<'a> {
+    builder: Builder<'a>,
+    spaces: Spaces,
+    twins: Vec<Option<Value>>,
+}
+
+pub(crate) fn infer(body: &mut Body, signature: &Signature) -> bool {
+    let cfg = Cfg::new(body);
+    let spaces = Spaces::find(body, &cfg, signature.convention == CallingConvention::Kernel);
+    let values = (0..body.value_count()).map(Value::new);
+    let inferred: Vec<_> = values.filter(|&value| spaces.of(value).is_some()).collect();
+    if inferred.is_empty() {
+        return false;
+    }
+    let twins = vec![None; body.value_count()];
+    let mut rewriter = Rewriter { builder: Builder::new(body, Body::ENTRY), spaces, twins };
+    let mut insts = std::mem::take(&mut rewriter.builder.body.blocks[Body::ENTRY].insts);
+    for value in inferred
+        .into_iter()
+        .filter(|&value| matches!(rewriter.builder.body[value].op, Op::Argument(_)))
+        .collect::<Vec<_>>()
+    {
+        rewriter.add_twin(value);
+    }
+    rewriter.builder.body.blocks[Body::ENTRY].insts.append(&mut insts);
+
+    let mut twinned = vec![Vec::new(); cfg.block_count()];
+    for &block in cfg.order() {
+        let body = &mut *rewriter.builder.body;
+        for (at, parameter) in body.blocks[block].parameters.clone().into_iter().enumerate() {
+            if let Some(space) = rewriter.spaces.of(parameter) {
+                rewriter.twins[parameter.index()] =
+                    Some(body.add_parameter(block, Type::pointer(space), body[parameter].origin));
+                twinned[block.index()].push((at, space));
+            }
+        }
+    }
+    for &block in cfg.order() {
+        rewriter.builder.block = block;
+        for value in std::mem::take(&mut rewriter.builder.body.blocks[block].insts) {
+            rewriter.rewrite(value);
+        }
+        let mut terminator = std::mem::take(&mut rewriter.builder.body.blocks[block].terminator);
+        for edge in &mut terminator.edges {
+            for &(at, space) in &twinned[edge.target.index()] {
+                edge.arguments.push(rewriter.twin(edge.arguments[at], space));
+            }
+        }
+        rewriter.builder.body.blocks[block].terminator = terminator;
+    }
+    true
+}
+
+impl Rewriter<'_> {
+    /// A pointer without a twin is null or undefined, or made of such.
+    fn twin(&mut self, pointer: Value, space: AddressSpace) -> Value {
+        let twin = self.twins.get(pointer.index()).copied().flatten();
+        twin.unwrap_or_else(|| match self.builder.body[pointer].op {
+            Op::Const(0) | Op::Undefined => self.builder.constant(Type::pointer(space), space.null().into()),
+            _ => self.builder.convert(Op::AddressSpaceCast, Type::pointer(space), pointer),
+        })
+    }
+
+    fn add_twin(&mut self, value: Value) {
+        let Some(space) = self.spaces.of(value) else { return };
+        let (ty, inst) = (Type::pointer(space), self.builder.body[value]);
+        let twin = match (inst.op, self.builder.body.operands(value)) {
+            (Op::AddressSpaceCast, &[source]) => source,
+            (Op::PtrAdd, &[base, offset]) => {
+                let (base, offset) = (self.twin(base, space), self.narrowed(offset, space));
+                self.builder.emit_with(Op::PtrAdd, ty, &[base, offset], inst.flags)
+            }
+            (Op::Select, &[condition, yes, no]) => {
+                let [yes, no] = [yes, no].map(|pointer| self.twin(pointer, space));
+                self.builder.select(condition, yes, no)
+            }
+            _ => self.builder.convert(Op::AddressSpaceCast, ty, value),
+        };
+        self.twins[value.index()] = Some(twin);
+    }
+
+    fn narrowed(&mut self, offset: Value, space: AddressSpace) -> Value {
+        match self.builder.body.constant_bits(offset) {
+            _ if space.offset_bits() == 64 => offset,
+            Some(bits) => self.builder.constant(Type::I32, bits),
+            None => self.builder.convert(Op::Trunc, Type::I32, offset),
+        }
+    }
+
+    fn rewrite(&mut self, value: Value) {
+        let inst = self.builder.body[value];
+        self.builder.origin = inst.origin;
+        let op = match inst.op {
+            Op::Load(access) => Op::Load(self.readdress(value, 0, access, false)),
+            Op::Store(access) => Op::Store(self.readdress(value, 0, access, true)),
+            Op::Atomic(operation, access) => Op::Atomic(operation, self.readdress(value, 0, access, true)),
+            Op::CompareSwap(access) => Op::CompareSwap(self.readdress(value, 0, access, true)),
+            Op::MemSet(access) => Op::MemSet(self.readdress(value, 0, access, true)),
+            Op::MemCopy { to, from, may_overlap } => Op::MemCopy {
+                to: self.readdress(value, 0, to, true),
+                from: self.readdress(value, 1, from, false),
+                may_overlap,
+            },
+            op => self.rewrite_pure(value, op).unwrap_or(op),
+        };
+        self.builder.body[value].op = op;
+        let block = self.builder.block;
+        self.builder.body.blocks[block].insts.push(value);
+        self.add_twin(value);
+    }
+
+    fn readdress(&mut self, user: Value, at: usize, access: Access, writes: bool) -> Access {
+        let address = self.builder.body.operands(user)[at];
+        let Some(space) = self.spaces.of(address).filter(|&space| !writes || space != AddressSpace::Constant) else {
+            return access;
+        };
+        self.builder.body.operands_mut(user)[at] = self.twin(address, space);
+        Access { space, ..access }
+    }
+
+    /// Gives the new operation, if it has changed the operands to suit one.
+    fn rewrite_pure(&mut self, value: Value, op: Op) -> Option<Op> {
+        let first = *self.builder.body.operands(value).first()?;
+        let (space, ty) = (self.spaces.of(first)?, self.builder.ty(value));
+        let operand = match op {
+            Op::AddressSpaceCast if ty == Type::pointer(space) => self.twin(first, space),
+            Op::Intrinsic(test @ (Intrinsic::IsShared | Intrinsic::IsPrivate)) => {
+                let asked = if test == Intrinsic::IsShared { AddressSpace::Local } else { AddressSpace::Private };
+                let twin = self.twin(first, space);
+                let null = self.builder.constant(Type::pointer(space), space.null().into());
+                if asked == space {
+                    self.builder.compare(IntPredicate::Ne, twin, null)
+                } else {
+                    self.builder.constant(ty, 0)
+                }
+            }
+            Op::ICmp(predicate)
+                if space.pointer_bits() == 64 || matches!(predicate, IntPredicate::Eq | IntPredicate::Ne) =>
+            {
+                let second = self.builder.body.operands(value)[1];
+                (self.spaces.of(second) == Some(space)).then_some(())?;
+                let twins = [first, second].map(|pointer| self.twin(pointer, space));
+                self.builder.body.set_operands(value, &twins);
+                return None;
+            }
+            _ => return None,
+        };
+        self.builder.body.set_operands(value, &[operand]);
+        self.builder.body[value].flags = Flags::empty();
+        Some(Op::Bitcast)
+    }
+}

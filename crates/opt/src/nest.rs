@@ -1,0 +1,59 @@
+//! What the loop passes share: the loops with their blocks, and what an instruction costs.
+
+use wavelift_ir::{Block, Body, Cfg, Dominators, EdgeRef, Intrinsic, Loop, Loops, Op, SecondaryMap, Value};
+
+pub(crate) struct Nest {
+    pub cfg: Cfg,
+    pub dominators: Dominators,
+    pub loops: Loops,
+    /// The blocks whose innermost loop each is, in reverse postorder.
+    pub own_blocks: SecondaryMap<Loop, Vec<Block>>,
+}
+
+impl Nest {
+    pub fn new(body: &Body) -> Self {
+        let cfg = Cfg::new(body);
+        let dominators = Dominators::new(&cfg);
+        let loops = Loops::new(&cfg, &dominators);
+        let mut own_blocks = SecondaryMap::<_, Vec<_>>::new();
+        for &block in cfg.order() {
+            loops.innermost(block).into_iter().for_each(|id| own_blocks[id].push(block));
+        }
+        Self { cfg, dominators, loops, own_blocks }
+    }
+
+    /// The edges that enter the loop, and those that go round it.
+    pub fn entries_and_back_edges(&self, id: Loop) -> (Vec<EdgeRef>, Vec<EdgeRef>) {
+        let header = self.loops.header(id);
+        self.cfg.incoming(header).iter().partition(|edge| !self.dominators.dominates(header, edge.source))
+    }
+}
+
+/// Whether an operation is at most one machine instruction for each lane of its type.
+pub(crate) fn is_one_instruction(body: &Body, value: Value) -> bool {
+    use Op::*;
+    let is_long = matches!(body[value].op, UDiv | SDiv | URem | SRem | FDiv | FRem | Sqrt | Pow | PowInt);
+    !is_long && !matches!(body[value].op, Exp | Exp2 | Exp10 | Log | Log2 | Log10 | Reduce(_))
+}
+
+/// Roughly how many machine instructions `value` becomes.
+pub(crate) fn cost(body: &Body, value: Value) -> usize {
+    const LONG_SEQUENCE: usize = 8;
+    use Op::*;
+    match body[value].op {
+        Bitcast | Trunc | ZExt | SExt | Freeze | Build | Extract(_) | Insert(_) | AddressSpaceCast => 0,
+        PtrAdd => usize::from(body.constant_bits(body.operands(value)[1]).is_none()),
+        Load(_) | Store(_) | Intrinsic(_) => 1,
+        Call(_) | MemCopy { .. } | MemSet(_) => LONG_SEQUENCE,
+        _ if is_one_instruction(body, value) => body[value].ty.lanes() as usize,
+        _ => LONG_SEQUENCE * body[value].ty.lanes() as usize,
+    }
+}
+
+/// Whether all the lanes that reach `value` in the source must still reach it together.
+pub(crate) fn is_convergent(body: &Body, value: Value) -> bool {
+    match body[value].op {
+        Op::Intrinsic(intrinsic) => intrinsic.effects() != wavelift_ir::Effects::None && intrinsic != Intrinsic::Trap,
+        op => matches!(op, Op::Call(_)),
+    }
+}

@@ -1,0 +1,34 @@
+//! One look at a function, for signs that a pass would find work in it.
+
+use wavelift_ir::{AddressSpace, Body, EntityRef, Exit, Op, Type};
+
+/// A header with no more than a comparison and a step is a `for` loop's.
+const BARE_TEST: usize = 2;
+
+pub(crate) struct Needs {
+    pub has_slots: bool,
+    pub has_flat_pointers: bool,
+    /// No optimiser has seen it: a block could be merged with its predecessor, or a loop is tested at the top.
+    pub is_raw: bool,
+}
+
+impl Needs {
+    pub fn of(body: &Body) -> Self {
+        let mut incoming = vec![0u32; body.blocks.len()];
+        body.blocks.keys().flat_map(|block| body.successors(block)).for_each(|target| incoming[target.index()] += 1);
+        let is_raw = body.blocks.iter().filter(|(_, data)| data.terminator.exit == Exit::Jump).any(|(block, data)| {
+            let target = data.terminator.edges[0].target;
+            let next = &body.blocks[target];
+            let is_top_test =
+                target < block && next.insts.len() <= BARE_TEST && matches!(next.terminator.exit, Exit::Branch(_));
+            incoming[target.index()] == 1 || is_top_test && !next.parameters.is_empty()
+        });
+        let flat = Type::pointer(AddressSpace::Flat);
+        let has_flat_pointers = body.blocks.values().flat_map(|data| &data.insts).any(|&value| match body[value].op {
+            Op::MemCopy { to, from, .. } => [to.space, from.space].contains(&AddressSpace::Flat),
+            Op::MemSet(access) => access.space == AddressSpace::Flat,
+            op => op.access().is_some_and(|access| access.space == AddressSpace::Flat) || body[value].ty == flat,
+        });
+        Self { has_slots: !body.slots.is_empty(), has_flat_pointers, is_raw }
+    }
+}

@@ -1,0 +1,145 @@
+//! Unrolls innermost loops whose trips can be counted: fully if the result is small, and otherwise by a factor of the
+//! count, so that no trips are left over.
+
+use crate::copy::{Copy, Template, route_through_slots};
+use crate::forward_loads::object;
+use crate::nest::{Nest, cost};
+use smallvec::SmallVec;
+use wavelift_ir::{
+    AddressSpace, Block, Body, EdgeRef, EntityRef, Exit, FloatMode, Loop, Op, Scalar, Terminator, Unroll, Value,
+    evaluate,
+};
+
+/// What a loop may cost once it is fully unrolled.
+const FULL_BUDGET: usize = 300;
+/// More, where constant indices would become the offsets of LDS accesses.
+const LDS_BUDGET: usize = 1000;
+/// Still more, where they would let a private array live in registers.
+const PRIVATE_BUDGET: usize = 2700;
+/// When the source asks.
+const REQUESTED_BUDGET: usize = 16384;
+const PARTIAL_BUDGET: usize = 150;
+/// What all the loops of a function may add in one round.
+const TOTAL_BUDGET: usize = 65536;
+const MAX_SIMULATED_TRIPS: usize = 4096;
+const MAX_EXPRESSION_DEPTH: u32 = 4;
+
+struct Plan {
+    id: Loop,
+    back_edge: EdgeRef,
+    copies: usize,
+    is_full: bool,
+}
+
+pub(crate) fn unroll(body: &mut Body) -> bool {
+    let nest = Nest::new(body);
+    let mut has_inner = vec![false; nest.loops.all().len()];
+    nest.loops.all().filter_map(|id| nest.loops.parent(id)).for_each(|parent| has_inner[parent.index()] = true);
+    let mut budget = TOTAL_BUDGET;
+    let innermost = nest.loops.all().filter(|id| !has_inner[id.index()]);
+    let plans: Vec<_> = innermost.filter_map(|id| plan(body, &nest, id, &mut budget)).collect();
+    if plans.is_empty() {
+        return false;
+    }
+    let mut regions = vec![None; body.blocks.len()];
+    for (plan, number) in plans.iter().zip(0..) {
+        nest.own_blocks[plan.id].iter().for_each(|block| regions[block.index()] = Some(number));
+    }
+    route_through_slots(body, &regions);
+    plans.iter().for_each(|plan| carry_out(body, &nest, plan));
+    true
+}
+
+fn plan(body: &Body, nest: &Nest, id: Loop, total_budget: &mut usize) -> Option<Plan> {
+    let (header, blocks) = (nest.loops.header(id), &nest.own_blocks[id]);
+    let (entries, back_edges) = nest.entries_and_back_edges(id);
+    let (&[entry], &[back_edge], wish) = (&entries[..], &back_edges[..], body.blocks[header].unroll) else {
+        return None;
+    };
+    let stays = |target| nest.loops.contains(id, target);
+    if wish == Unroll::Never || body.successors(back_edge.source).all(stays) {
+        return None;
+    }
+    let trips = count_trips(body, header, entry, back_edge)?;
+    let insts = || blocks.iter().flat_map(|&block| &body.blocks[block].insts).copied();
+    let size = insts().map(|value| cost(body, value)).sum::<usize>() + blocks.len();
+    let budget = match wish {
+        Unroll::Fully => REQUESTED_BUDGET,
+        Unroll::By(factor) => REQUESTED_BUDGET.min(size * usize::from(factor)),
+        _ => insts().map(|value| budget_for(body, value)).max().unwrap_or(FULL_BUDGET),
+    };
+    // The counter's step, its test and the branch go.
+    let is_full = trips * size.saturating_sub(if wish == Unroll::IfWorthwhile { 3 } else { 0 }).max(1) <= budget;
+    let most = if let Unroll::By(_) = wish { budget } else { PARTIAL_BUDGET } / size;
+    let copies = if is_full { trips } else { (2..=most).rfind(|factor| trips.is_multiple_of(*factor))? };
+    *total_budget = total_budget.checked_sub(copies * (insts().count() + blocks.len()))?;
+    Some(Plan { id, back_edge, copies, is_full })
+}
+
+fn budget_for(body: &Body, value: Value) -> usize {
+    if body[value].op != Op::PtrAdd || body.constant_bits(body.operands(value)[1]).is_some() {
+        return FULL_BUDGET;
+    }
+    match (body[object(body, value)].op, body[value].ty.address_space()) {
+        (Op::SlotAddress(slot), _) if body.slots[slot].layout.size <= crate::promote::MAX_SLOT_BYTES => PRIVATE_BUDGET,
+        (_, Some(AddressSpace::Local)) => LDS_BUDGET,
+        _ => FULL_BUDGET,
+    }
+}
+
+/// How often the header runs if no other exit is taken, found by running the counters that start at constants.
+fn count_trips(body: &Body, header: Block, entry: EdgeRef, back_edge: EdgeRef) -> Option<usize> {
+    let Exit::Branch(condition) = body.blocks[back_edge.source].terminator.exit else { return None };
+    let parameters = &body.blocks[header].parameters;
+    let mut counters: SmallVec<[(usize, Value, u128); 4]> = (parameters.iter().enumerate())
+        .filter(|&(_, &parameter)| body[parameter].ty.is_int())
+        .filter_map(|(at, &parameter)| Some((at, parameter, body.constant_bits(body.edge(entry).arguments[at])?)))
+        .collect();
+    for trips in 1..=MAX_SIMULATED_TRIPS {
+        let now = |value| value_of(body, value, &counters, MAX_EXPRESSION_DEPTH);
+        if (now(condition)? == 0) == (back_edge.index == 0) {
+            return Some(trips);
+        }
+        let next = |&(at, parameter, _): &(usize, Value, u128)| {
+            Some((at, parameter, now(body.edge(back_edge).arguments[at])?))
+        };
+        counters = counters.iter().filter_map(next).collect();
+    }
+    None
+}
+
+fn value_of(body: &Body, value: Value, counters: &[(usize, Value, u128)], depth: u32) -> Option<u128> {
+    let inst = &body[value];
+    if inst.op.is_floating() {
+        return body.constant_bits(value).or_else(|| Some(counters.iter().find(|counter| counter.1 == value)?.2));
+    }
+    let operand = |&operand: &Value| {
+        let bits = value_of(body, operand, counters, depth.checked_sub(1)?).filter(|_| body[operand].ty.is_int())?;
+        Some(Scalar::new(body[operand].ty, bits))
+    };
+    let operands: SmallVec<[Scalar; 3]> = body.operands(value).iter().map(operand).collect::<Option<_>>()?;
+    evaluate(inst.op, inst.ty, &operands, FloatMode::default())
+}
+
+/// Chains the copies behind the original. Only the last keeps its test, and in a full unrolling not even that.
+fn carry_out(body: &mut Body, nest: &Nest, plan: &Plan) {
+    let (header, round) = (nest.loops.header(plan.id), plan.back_edge.index as usize);
+    let (template, mut latch) = (Template::new(body, &nest.own_blocks[plan.id]), plan.back_edge.source);
+    let take = |body: &mut Body, latch: Block, edge: usize| {
+        let terminator = &mut body.blocks[latch].terminator;
+        *terminator = Terminator::jump(terminator.edges.swap_remove(edge), terminator.origin);
+    };
+    let mut copy = Copy::default();
+    for _ in 1..plan.copies {
+        copy.make(body, &template, None);
+        body.blocks[copy.blocks[&header]].unroll = Unroll::default();
+        body.blocks[latch].terminator.edges[round].target = copy.blocks[&header];
+        take(body, latch, round);
+        latch = copy.blocks[&plan.back_edge.source];
+    }
+    body.blocks[latch].terminator.edges[round].target = header;
+    body.blocks[header].unroll = if plan.is_full { Unroll::default() } else { Unroll::Never };
+    if plan.is_full {
+        take(body, latch, 1 - round);
+    }
+}

@@ -1,0 +1,243 @@
+//! A function's blocks, and the names of its values.
+
+use super::Parser;
+use super::outline::Definition;
+use super::scanner::Name;
+use crate::translate::describe_function;
+use crate::{Result, fail};
+use rustc_hash::FxHashMap;
+use std::borrow::Cow;
+use wavelift_ir::{ArgumentDescription, Attributes, Block, Body, Op, Origin, Type, Value};
+
+/// About how much text makes one value, to size a body at once.
+const BYTES_PER_VALUE: usize = 32;
+
+#[derive(Clone, Copy, Default)]
+enum Local {
+    #[default]
+    Unseen,
+    Value(Value),
+    /// A stand-in, and not yet defined.
+    Forward(Value),
+    Block(Block),
+    /// Named first at this place, and not yet defined.
+    ForwardBlock(Block, Origin),
+}
+
+#[derive(Default)]
+pub struct Locals<'a> {
+    /// By number, for numbers below `dense_limit`.
+    dense: Vec<Local>,
+    dense_limit: u32,
+    sparse: FxHashMap<u32, Local>,
+    named: FxHashMap<Cow<'a, [u8]>, Local>,
+    /// The least number that the next value or block may have.
+    next_number: u64,
+    undefined: usize,
+}
+
+impl<'a> Locals<'a> {
+    fn reset(&mut self, text_length: u32) {
+        self.dense.clear();
+        // Clearing a map costs its capacity, which one large function must not make all later ones pay.
+        if self.named.capacity() > text_length as usize {
+            self.named = FxHashMap::default();
+        }
+        self.named.clear();
+        self.sparse = FxHashMap::default();
+        (self.dense_limit, self.next_number, self.undefined) = (text_length, 0, 0);
+    }
+
+    #[inline]
+    fn get_mut(&mut self, name: Name<'a>) -> &mut Local {
+        match name {
+            Name::Number(number) if number < self.dense_limit => {
+                if number as usize >= self.dense.len() {
+                    self.dense.resize(number as usize + 64, Local::Unseen);
+                }
+                &mut self.dense[number as usize]
+            }
+            Name::Number(number) => self.sparse.entry(number).or_default(),
+            Name::Text(text) => self.named.entry(text).or_default(),
+        }
+    }
+
+    /// The name of a new value or block, which is the next number if none is stated.
+    #[inline]
+    fn take_name(&mut self, name: Option<Name<'a>>, origin: Origin) -> Result<Name<'a>> {
+        let name = name.unwrap_or(Name::Number(self.next_number as u32));
+        if let Name::Number(number) = name {
+            if u64::from(number) < self.next_number {
+                return fail(origin, format!("numbers must rise: expected `%{}` or higher, found `%{number}`", self.next_number));
+            }
+            self.next_number = u64::from(number) + 1;
+        }
+        Ok(name)
+    }
+}
+
+impl<'a> Parser<'a> {
+    pub fn define(&mut self, definition: Definition<'a>) -> Result<()> {
+        let Definition { function, parameter_names, body, .. } = &definition;
+        self.out.module.functions[*function].attributes = self.read_attributes(&definition)?;
+        let (first_constant, length) = (self.out.next_constant(), body.end.0 - body.start.0);
+        self.locals.reset(length);
+        self.out.begin_body(length as usize / BYTES_PER_VALUE);
+        for (index, (origin, name)) in parameter_names.iter().enumerate() {
+            let ty = self.out.module.functions[*function].signature.parameters[index].ty;
+            let argument = self.out.body.intern(Op::Argument(index as u32), ty);
+            self.name_value(name.clone(), argument, *origin)?;
+        }
+        self.scanner = self.scanner.moved_to(body.start);
+        self.scanner.expect(b'{')?;
+        self.blocks(self.out.module.functions[*function].signature.result)?;
+        if self.locals.undefined != 0 {
+            return self.first_undefined();
+        }
+        self.out.module.functions[*function].body = Some(self.out.finish_body()?);
+        self.out.drop_constants(first_constant);
+        Ok(())
+    }
+
+    fn read_attributes(&mut self, definition: &Definition<'a>) -> Result<Attributes> {
+        let mut attributes = Attributes::default();
+        self.revisit(definition.attributes, |parser| parser.function_attributes(&mut attributes, false))?;
+        if self.out.module.functions[definition.function].is_kernel() {
+            let describe = |(_, name): &(Origin, Option<Name>)| {
+                let name = if let Some(Name::Text(text)) = name { String::from_utf8_lossy(text).into() } else { String::new() };
+                ArgumentDescription { name, ..ArgumentDescription::default() }
+            };
+            attributes.description.arguments = definition.parameter_names.iter().map(describe).collect();
+        }
+        for &(kind, origin) in &definition.attachments {
+            let node = self.revisit(origin, Self::node)?;
+            describe_function(self, definition.function, &mut attributes, kind, node)?;
+        }
+        Ok(attributes)
+    }
+
+    fn blocks(&mut self, result: Type) -> Result<()> {
+        let mut entry = Some(Body::ENTRY);
+        loop {
+            let origin = self.scanner.origin();
+            let name = self.scanner.label()?;
+            let name = self.locals.take_name(name, origin)?;
+            let local = self.locals.get_mut(name.clone());
+            let (block, was_awaited) = match *local {
+                Local::Unseen => (entry.take().unwrap_or_else(|| self.out.body.add_block()), false),
+                Local::ForwardBlock(block, _) => (block, true),
+                Local::Forward(value) => return fail(self.out.body[value].origin, format!("`%{name}` is a block, not a value")),
+                Local::Block(_) | Local::Value(_) => return fail(origin, format!("`%{name}` is defined twice")),
+            };
+            *local = Local::Block(block);
+            self.locals.undefined -= usize::from(was_awaited);
+            self.out.enter_block(block);
+            while self.statement(result)? {}
+            if self.scanner.eat(b'}') {
+                return Ok(());
+            }
+        }
+    }
+
+    #[inline]
+    pub fn name_value(&mut self, name: Option<Name<'a>>, value: Value, origin: Origin) -> Result<()> {
+        let name = self.locals.take_name(name, origin)?;
+        let value = self.out.nameable(value);
+        match std::mem::replace(self.locals.get_mut(name), Local::Value(value)) {
+            Local::Unseen => Ok(()),
+            Local::Forward(stand_in) => {
+                self.locals.undefined -= 1;
+                self.out.resolve_forward(stand_in, value)
+            }
+            Local::ForwardBlock(_, used) => self.fail_at_name(used, "is a value, not a block"),
+            Local::Value(_) | Local::Block(_) => self.fail_at_name(origin, "is defined twice"),
+        }
+    }
+
+    /// An error about the local name at `origin`.
+    #[cold]
+    fn fail_at_name<T>(&self, origin: Origin, fault: impl std::fmt::Display) -> Result<T> {
+        fail(origin, format!("`%{}` {fault}", self.scanner.moved_to(origin).name(1)?))
+    }
+
+    #[cold]
+    fn first_undefined(&self) -> Result<()> {
+        let Locals { dense, sparse, named, .. } = &self.locals;
+        let uses = dense.iter().chain(sparse.values()).chain(named.values()).filter_map(|local| match *local {
+            Local::Forward(stand_in) => Some(self.out.body[stand_in].origin),
+            Local::ForwardBlock(_, origin) => Some(origin),
+            _ => None,
+        });
+        self.fail_at_name(uses.min().unwrap_or_default(), "is not defined")
+    }
+
+    /// `%name`, as a value of type `ty`.
+    #[inline]
+    pub fn local(&mut self, ty: Type) -> Result<Value> {
+        let origin = self.scanner.origin();
+        let name = self.scanner.name(1)?;
+        let local = self.locals.get_mut(name);
+        match *local {
+            Local::Value(value) | Local::Forward(value) if self.out.ty(value) == ty => Ok(value),
+            Local::Value(value) | Local::Forward(value) => {
+                self.fail_at_name(origin, format_args!("has type {}, not {}", self.out.show(self.out.ty(value)), self.out.show(ty)))
+            }
+            Local::Unseen => {
+                let stand_in = self.out.forward(ty, origin);
+                *local = Local::Forward(stand_in);
+                self.locals.undefined += 1;
+                Ok(stand_in)
+            }
+            Local::Block(_) | Local::ForwardBlock(..) => self.fail_at_name(origin, "is a block, not a value"),
+        }
+    }
+
+    /// `%name`, as a block.
+    pub fn block(&mut self) -> Result<Block> {
+        let origin = self.scanner.origin();
+        if self.scanner.peek() != b'%' {
+            return self.scanner.expected("the name of a block");
+        }
+        let name = self.scanner.name(1)?;
+        let local = self.locals.get_mut(name);
+        match *local {
+            Local::Block(block) | Local::ForwardBlock(block, _) => Ok(block),
+            Local::Unseen => {
+                let block = self.out.body.add_block();
+                *local = Local::ForwardBlock(block, origin);
+                self.locals.undefined += 1;
+                Ok(block)
+            }
+            Local::Value(_) | Local::Forward(_) => self.fail_at_name(origin, "is a value, not a block"),
+        }
+    }
+
+    #[inline]
+    pub fn value(&mut self, ty: Type) -> Result<Value> {
+        if self.scanner.peek() == b'%' { self.local(ty) } else { self.constant_value(ty) }
+    }
+
+    fn constant_value(&mut self, ty: Type) -> Result<Value> {
+        if let Some(bits) = self.scalar_literal(ty)? {
+            return Ok(self.out.body.constant(ty, bits));
+        }
+        let (origin, first) = (self.scanner.origin(), self.out.next_constant());
+        let constant = self.constant(ty)?;
+        let value = self.blaming(origin, |out| out.materialise(constant));
+        self.out.drop_constants(first);
+        value
+    }
+
+    #[inline]
+    pub fn typed_value(&mut self) -> Result<Value> {
+        let ty = self.value_type()?;
+        self.value(ty)
+    }
+
+    /// `, type value`
+    #[inline]
+    pub fn next_value(&mut self) -> Result<Value> {
+        self.scanner.expect(b',')?;
+        self.typed_value()
+    }
+}

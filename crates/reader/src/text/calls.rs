@@ -1,0 +1,88 @@
+//! The `call` instruction.
+
+use super::Parser;
+use crate::translate::{Argument, Builtin, Meaning, Nodes, Target};
+use crate::{Result, fail};
+use smallvec::SmallVec;
+use wavelift_ir::{AddressSpace, InlineAsm, Parameter, Signature, Type, Value};
+
+type Arguments = SmallVec<[Argument; 6]>;
+
+impl Parser<'_> {
+    /// What follows `call`. A dropped call that gives nothing has no value.
+    pub fn call(&mut self, tail: bool) -> Result<Option<Value>> {
+        let flags = self.flags();
+        let convention = self.calling_convention()?;
+        let mut result = Parameter::new(Type::VOID);
+        self.parameter_attributes(&mut result)?;
+        self.address_space()?;
+        let type_start = self.scanner.origin();
+        let ty = self.ty()?;
+        let (origin, at_callee) = (self.scanner.origin(), self.scanner);
+        if self.scanner.peek() == b'@' {
+            let id = self.symbol()?;
+            if let Some(builtin) = self.blaming(origin, |out| out.builtin(id))? {
+                let value = match builtin {
+                    Builtin::Ignored => self.scanner.skip_group().map(|()| self.out.ignored_call(ty))?,
+                    Builtin::ReadRegister => Some(self.read_register(ty)?),
+                    _ => {
+                        let arguments = self.arguments()?;
+                        Some(self.out.call_builtin(id, builtin, ty, &arguments, flags)?)
+                    }
+                };
+                return self.call_suffix().map(|()| value);
+            }
+            if matches!(self.out.meaning(id), Meaning::Undefined) {
+                return fail(origin, format!("the function `@{}` is neither defined nor declared", self.out.symbol_name(id)));
+            }
+            self.scanner = at_callee;
+        }
+        if self.scanner.since(type_start).trim_ascii_end().ends_with(b"...)") {
+            return self.out.fail("calls to variadic functions are not supported");
+        }
+        let target = if self.scanner.eat_word(b"asm") {
+            Target::Asm(self.inline_asm()?)
+        } else {
+            Target::Pointer(self.value(Type::pointer(AddressSpace::Flat))?)
+        };
+        let arguments = self.arguments()?;
+        self.call_suffix()?;
+        let signature = Signature { convention, parameters: Vec::new(), result: ty, result_extension: result.extension };
+        self.out.call(target, signature, &arguments, tail).map(Some)
+    }
+
+    fn arguments(&mut self) -> Result<Arguments> {
+        let mut arguments = Arguments::new();
+        self.scanner.expect(b'(')?;
+        self.list(b')', |parser| {
+            let mut parameter = Parameter::new(parser.value_type()?);
+            parser.parameter_attributes(&mut parameter)?;
+            arguments.push(Argument { value: parser.value(parameter.ty)?, parameter });
+            Ok(())
+        })?;
+        Ok(arguments)
+    }
+
+    /// Attributes and operand bundles, none of which matter here.
+    fn call_suffix(&mut self) -> Result<()> {
+        self.skip_function_attributes()?;
+        if self.scanner.peek() == b'[' { self.scanner.skip_group() } else { Ok(()) }
+    }
+
+    fn inline_asm(&mut self) -> Result<InlineAsm> {
+        let side_effects = self.scanner.eat_word(b"sideeffect");
+        self.scanner.eat_word(b"alignstack");
+        let template = self.scanner.text()?;
+        self.scanner.expect(b',')?;
+        Ok(InlineAsm { template, constraints: self.scanner.text()?, side_effects, output_dwords: Vec::new() })
+    }
+
+    fn read_register(&mut self, ty: Type) -> Result<Value> {
+        self.scanner.expect(b'(')?;
+        self.scanner.expect_word(b"metadata")?;
+        let node = self.node()?;
+        self.scanner.expect(b')')?;
+        let name = self.strings(node)?.concat();
+        self.out.read_register(&name, ty)
+    }
+}

@@ -1,0 +1,188 @@
+//! Literals and constant expressions.
+
+use super::instructions::{Opcode, opcode};
+use super::{Parser, floats};
+use crate::translate::{ConstantId, Form};
+use crate::{Result, fail};
+use wavelift_ir::{Aggregate, Op, Type};
+
+impl Parser<'_> {
+    /// The bits of a scalar literal, if one stands here.
+    #[inline]
+    pub fn scalar_literal(&mut self, ty: Type) -> Result<Option<u128>> {
+        let first = self.scanner.peek();
+        if ty.is_int() && !ty.is_vector() {
+            let sign = usize::from(first == b'-');
+            if let Some((magnitude, count)) = self.scanner.digits(sign) {
+                self.scanner.advance(sign + count);
+                let magnitude = u128::from(magnitude);
+                return Ok(Some(if sign == 0 { magnitude } else { magnitude.wrapping_neg() }));
+            }
+            return Ok(self.scanner.keyword(|word| rarer_integer(word, ty)));
+        }
+        let is_number = matches!(first, b'0'..=b'9' | b'-' | b'+') || first == b'f' && self.scanner.peek_at(1) == b'0';
+        if is_number && ty.is_float() && !ty.is_vector() { self.float_literal(ty).map(Some) } else { Ok(None) }
+    }
+
+    fn float_literal(&mut self, ty: Type) -> Result<u128> {
+        let origin = self.scanner.origin();
+        let literal = str::from_utf8(self.scanner.peek_float()).unwrap_or_default();
+        self.scanner.advance(literal.len());
+        let mut payload = None;
+        if literal.ends_with("nan") && self.scanner.eat(b'(') {
+            payload = Some(self.scanner.expect_keyword("a payload", |word| hexadecimal(word.strip_prefix(b"0x")?))?);
+            self.scanner.expect(b')')?;
+        }
+        floats::bits(literal, payload, ty).map_or_else(|| fail(origin, format!("`{literal}` is no value of type {}", self.out.show(ty))), Ok)
+    }
+
+    pub fn typed_constant(&mut self) -> Result<ConstantId> {
+        let ty = self.value_type()?;
+        self.constant(ty)
+    }
+
+    pub fn constant(&mut self, ty: Type) -> Result<ConstantId> {
+        let form = match self.scalar_literal(ty)? {
+            Some(bits) => Form::Bits(bits & ty.mask()),
+            None => self.nested(|parser| parser.constant_form(ty))?,
+        };
+        Ok(self.out.add_constant(ty, form))
+    }
+
+    fn constant_form(&mut self, ty: Type) -> Result<Form> {
+        let is_pointer = ty.is_pointer() && !ty.is_vector();
+        let (is_array, packed) = match self.out.module.aggregates.get(ty) {
+            Some(Aggregate::Struct { packed, .. }) => (false, Some(*packed)),
+            shape => (shape.is_some(), None),
+        };
+        match (self.scanner.peek(), self.scanner.peek_at(1)) {
+            (b'@', _) if is_pointer => return self.symbol().map(Form::Symbol),
+            (b'[', _) if is_array => return self.array(ty),
+            (b'{', _) if packed == Some(false) => return self.members(ty, b'}'),
+            (b'<', _) if ty.is_vector() => return self.members(ty, b'>'),
+            (b'<', b'{') if packed == Some(true) => {
+                self.scanner.advance(1);
+                let members = self.members(ty, b'}')?;
+                return self.scanner.expect(b'>').map(|()| members);
+            }
+            (b'c', b'"') if is_array => return self.characters(ty),
+            _ => {}
+        }
+        let word = self.scanner.peek_word();
+        let start = self.scanner;
+        self.scanner.advance(word.len());
+        match word {
+            b"zeroinitializer" => Ok(Form::Zero),
+            b"null" if is_pointer => Ok(Form::Zero),
+            b"undef" | b"poison" => Ok(Form::Undefined),
+            b"dso_local_equivalent" | b"no_cfi" if is_pointer => self.symbol().map(Form::Symbol),
+            b"splat" if ty.is_vector() => {
+                self.scanner.expect(b'(')?;
+                self.expect_type(ty.element())?;
+                let lane = self.constant(ty.element())?;
+                self.scanner.expect(b')').map(|()| Form::Splat(lane))
+            }
+            _ => match opcode(word).map(|opcode| self.expression(opcode, ty)).transpose()?.flatten() {
+                Some(form) => Ok(form),
+                None => start.expected(format_args!("a value of type {}", self.out.show(ty))),
+            },
+        }
+    }
+
+    pub fn expect_type(&mut self, expected: Type) -> Result<()> {
+        let origin = self.scanner.origin();
+        let ty = self.ty()?;
+        if ty == expected {
+            return Ok(());
+        }
+        fail(origin, format!("expected the type {}, found {}", self.out.show(expected), self.out.show(ty)))
+    }
+
+    fn members(&mut self, ty: Type, close: u8) -> Result<Form> {
+        let origin = self.scanner.origin();
+        self.scanner.advance(1);
+        let members = self.constants_until(close)?;
+        self.blaming(origin, |out| out.check_members(ty, members.iter().map(|&member| out.constant(member).ty)))?;
+        Ok(Form::Members(members))
+    }
+
+    fn constants_until(&mut self, close: u8) -> Result<Box<[ConstantId]>> {
+        let mut constants = Vec::new();
+        self.list(close, |parser| parser.typed_constant().map(|constant| constants.push(constant)))?;
+        Ok(constants.into())
+    }
+
+    /// Tables of plain numbers can be long, so they go straight into bytes.
+    fn array(&mut self, ty: Type) -> Result<Form> {
+        let (start, aggregates) = (self.scanner, &self.out.module.aggregates);
+        let element = aggregates.member(ty, 0).map_or(Type::VOID, |(element, _)| element);
+        let (size, total) = (aggregates.layout(element).size as usize, aggregates.layout(ty).size);
+        let mut bytes = Vec::new();
+        self.scanner.advance(1);
+        while (element.is_int() || element.is_float()) && self.ty()? == element {
+            let Some(bits) = self.scalar_literal(element)? else { break };
+            bytes.extend_from_slice(&(bits & element.mask()).to_le_bytes()[..size]);
+            if bytes.len() as u64 == total && self.scanner.eat(b']') {
+                return Ok(Form::Bytes(bytes.into()));
+            }
+            if !self.scanner.eat(b',') {
+                break;
+            }
+        }
+        self.scanner = start;
+        self.members(ty, b']')
+    }
+
+    fn characters(&mut self, ty: Type) -> Result<Form> {
+        let origin = self.scanner.origin();
+        self.scanner.advance(1);
+        let bytes = self.scanner.string()?;
+        self.blaming(origin, |out| out.check_members(ty, bytes.iter().map(|_| Type::I8)))?;
+        Ok(Form::Bytes(bytes.into()))
+    }
+
+    /// What follows the opcode of a constant expression, if there are any of that opcode.
+    fn expression(&mut self, opcode: Opcode, ty: Type) -> Result<Option<Form>> {
+        let flags = self.flags();
+        let op = match opcode {
+            Opcode::Cast(cast) => {
+                self.scanner.expect(b'(')?;
+                let operand = self.typed_constant()?;
+                self.scanner.expect_word(b"to")?;
+                self.expect_type(ty)?;
+                return self.scanner.expect(b')').map(|()| Some(Form::Cast(cast, operand)));
+            }
+            Opcode::ElementAddress => {
+                if self.scanner.eat_word(b"inrange") {
+                    self.scanner.skip_group()?;
+                }
+                self.scanner.expect(b'(')?;
+                let source = self.ty()?;
+                self.scanner.expect(b',')?;
+                return Ok(Some(Form::Element(source, flags, self.constants_until(b')')?)));
+            }
+            Opcode::Binary(op) => op,
+            Opcode::Select => Op::Select,
+            Opcode::IntCompare | Opcode::FloatCompare => self.predicate(opcode)?,
+            _ => return Ok(None),
+        };
+        self.scanner.expect(b'(')?;
+        Ok(Some(Form::Operation(op, self.constants_until(b')')?)))
+    }
+}
+
+fn hexadecimal(digits: &[u8]) -> Option<u128> {
+    u128::from_str_radix(str::from_utf8(digits).ok()?, 16).ok()
+}
+
+fn rarer_integer(word: &[u8], ty: Type) -> Option<u128> {
+    match word {
+        b"true" if ty == Type::I1 => Some(1),
+        b"false" if ty == Type::I1 => Some(0),
+        [b'u', b'0', b'x', digits @ ..] => hexadecimal(digits),
+        // The highest bit that is set counts as the sign.
+        [b's', b'0', b'x', digits @ ..] => hexadecimal(digits).map(|bits| bits.checked_ilog2().map_or(0, |top| bits | u128::MAX << top)),
+        [b'-', digits @ ..] => str::from_utf8(digits).ok()?.parse().ok().map(u128::wrapping_neg),
+        _ => str::from_utf8(word).ok()?.parse().ok(),
+    }
+}

@@ -1,0 +1,235 @@
+//! The top level of a module.
+
+use super::Parser;
+use super::scanner::Name;
+use crate::translate::{Meaning, Variable};
+use crate::{Result, fail};
+use wavelift_ir::{
+    AddressSpace, Attributes, Function, FunctionId, Linkage, Origin, Parameter, Signature, Type, Visibility,
+};
+
+/// What was leapt over, and must be read once all names are known.
+#[derive(Default)]
+pub struct Outline<'a> {
+    pub definitions: Vec<Definition<'a>>,
+    pub named_metadata: Vec<(&'a [u8], Origin)>,
+}
+
+pub struct Definition<'a> {
+    pub function: FunctionId,
+    pub parameter_names: Vec<(Origin, Option<Name<'a>>)>,
+    pub attributes: Origin,
+    /// The kind and the place of each attached node.
+    pub attachments: Vec<(&'a [u8], Origin)>,
+    /// From the `{` to the next thing after the `}`.
+    pub body: std::ops::Range<Origin>,
+}
+
+/// The words that may come before `global` or a function's calling convention.
+#[derive(Default)]
+struct Prefix {
+    linkage: Linkage,
+    visibility: Visibility,
+    is_declaration: bool,
+    available_externally: bool,
+}
+
+impl<'a> Parser<'a> {
+    pub fn outline(&mut self) -> Result<Outline<'a>> {
+        let mut outline = Outline::default();
+        while !self.scanner.at_end() {
+            self.out.origin = self.scanner.origin();
+            match self.scanner.peek() {
+                b'!' => outline.named_metadata.extend(self.metadata_definition()?),
+                b'@' => self.variable_or_alias()?,
+                b'%' => self.type_definition()?,
+                b'$' => {
+                    self.scanner.name(1)?;
+                    self.scanner.expect(b'=')?;
+                    self.scanner.expect_word(b"comdat")?;
+                    self.scanner.name(0)?;
+                }
+                _ if self.scanner.eat_word(b"define") => outline.definitions.extend(self.function(true)?),
+                _ if self.scanner.eat_word(b"declare") => drop(self.function(false)?),
+                _ => self.directive()?,
+            }
+        }
+        Ok(outline)
+    }
+
+    fn directive(&mut self) -> Result<()> {
+        if self.scanner.eat_word(b"attributes") {
+            let group = self.scanner.number_after(1)?;
+            self.scanner.expect(b'=')?;
+            if self.groups.insert(group, self.scanner.origin()).is_some() {
+                return self.out.fail(format!("the attribute group #{group} is defined twice"));
+            }
+            return self.scanner.skip_group();
+        }
+        if self.scanner.eat_word(b"module") {
+            return self.out.fail("assembly at the level of the module is not supported");
+        }
+        let is_triple = if self.scanner.eat_word(b"target") {
+            self.scanner.eat_word(b"triple") || self.scanner.expect_word(b"datalayout").map(|()| false)?
+        } else {
+            self.scanner.expect_keyword("a definition or a declaration", |word| (word == b"source_filename").then_some(false))?
+        };
+        self.scanner.expect(b'=')?;
+        let text = self.scanner.text()?;
+        if is_triple {
+            self.out.module.triple = Some(text);
+        }
+        Ok(())
+    }
+
+    fn prefix(&mut self) -> Prefix {
+        let mut prefix = Prefix::default();
+        loop {
+            let word = self.scanner.peek_word();
+            match word {
+                b"private" => prefix.linkage = Linkage::Private,
+                b"internal" => prefix.linkage = Linkage::Internal,
+                b"linkonce" | b"linkonce_odr" => prefix.linkage = Linkage::LinkOnce,
+                b"weak" | b"weak_odr" | b"common" => prefix.linkage = Linkage::Weak,
+                b"extern_weak" => (prefix.linkage, prefix.is_declaration) = (Linkage::Weak, true),
+                b"external" => prefix.is_declaration = true,
+                b"available_externally" => prefix.available_externally = true,
+                b"hidden" => prefix.visibility = Visibility::Hidden,
+                b"protected" => prefix.visibility = Visibility::Protected,
+                b"appending" | b"default" | b"dso_local" | b"dso_preemptable" | b"dllimport" | b"dllexport" => {}
+                b"unnamed_addr" | b"local_unnamed_addr" => {}
+                _ => return prefix,
+            }
+            self.scanner.advance(word.len());
+        }
+    }
+
+    fn variable_or_alias(&mut self) -> Result<()> {
+        let id = self.symbol()?;
+        self.scanner.expect(b'=')?;
+        let Prefix { linkage, visibility, is_declaration, available_externally } = self.prefix();
+        if self.scanner.peek_word() == b"thread_local" {
+            return fail(self.scanner.origin(), "thread-local variables are not supported");
+        }
+        if self.scanner.eat_word(b"alias") {
+            self.ty()?;
+            self.scanner.expect(b',')?;
+            let target = self.typed_constant()?;
+            return self.out.define_symbol(id, Meaning::Alias { target, linkage, visibility });
+        }
+        let space = self.address_space()?.unwrap_or(AddressSpace::Flat);
+        let host_writes = self.scanner.eat_word(b"externally_initialized");
+        let constant = self.scanner.expect_keyword("`global`, `constant` or `alias`", |word| match word {
+            b"global" => Some(false),
+            b"constant" => Some(!host_writes),
+            _ => None,
+        })?;
+        let ty = if is_declaration { self.ty()? } else { self.value_type()? };
+        let initialiser = if is_declaration { None } else { Some(self.constant(ty)?) }.filter(|_| !available_externally);
+        let mut variable = Variable { linkage, visibility, space, constant, ty, align: None, initialiser, section: String::new() };
+        while self.scanner.eat(b',') {
+            if self.scanner.peek() == b'!' {
+                self.scanner.metadata_kind();
+                self.skip_node()?;
+            } else if self.scanner.eat_word(b"align") {
+                variable.align = Some(self.alignment()?);
+            } else if self.scanner.eat_word(b"section") {
+                variable.section = self.scanner.text()?;
+            } else if !self.skip_placement()? {
+                return self.scanner.expected("a property of a variable");
+            }
+        }
+        self.skip_function_attributes()?;
+        self.out.define_variable(id, variable)
+    }
+
+    /// Steps over a wish for where the linker puts something, if one stands here.
+    fn skip_placement(&mut self) -> Result<bool> {
+        let word = self.scanner.peek_word();
+        let known = matches!(word, b"section" | b"partition" | b"code_model" | b"comdat" | b"align" | b"prefalign" | b"no_sanitize_address");
+        if known {
+            self.scanner.advance(word.len());
+            match word {
+                b"align" => drop(self.alignment()?),
+                b"section" | b"partition" | b"code_model" => drop(self.scanner.string()?),
+                _ => self.scanner.skip_arguments()?,
+            }
+        }
+        Ok(known)
+    }
+
+    fn skip_attachments(&mut self) -> Result<Vec<(&'a [u8], Origin)>> {
+        let mut attachments = Vec::new();
+        while self.scanner.peek() == b'!' {
+            attachments.push((self.scanner.metadata_kind(), self.scanner.origin()));
+            self.skip_node()?;
+        }
+        Ok(attachments)
+    }
+
+    /// What follows `define` or `declare`.
+    fn function(&mut self, has_body: bool) -> Result<Option<Definition<'a>>> {
+        self.skip_attachments()?;
+        let Prefix { linkage, visibility, available_externally, .. } = self.prefix();
+        let convention = self.calling_convention()?;
+        let mut result = Parameter::new(Type::VOID);
+        self.parameter_attributes(&mut result)?;
+        result.ty = self.ty()?;
+        self.out.origin = self.scanner.origin();
+        let id = self.symbol()?;
+        if !has_body && matches!(self.out.meaning(id), Meaning::Builtin(_)) {
+            self.scanner.skip_group()?;
+            return self.function_suffix().map(|_| None);
+        }
+        let (mut parameters, mut parameter_names) = (Vec::new(), Vec::new());
+        self.scanner.expect(b'(')?;
+        self.list(b')', |parser| {
+            let origin = parser.scanner.origin();
+            if parser.scanner.eat_word(b"...") {
+                return if has_body { fail(origin, "variadic functions are not supported") } else { Ok(()) };
+            }
+            let mut parameter = Parameter::new(parser.value_type()?);
+            parser.parameter_attributes(&mut parameter)?;
+            parameters.push(parameter);
+            let origin = parser.scanner.origin();
+            parameter_names.push((origin, (parser.scanner.peek() == b'%').then(|| parser.scanner.name(1)).transpose()?));
+            Ok(())
+        })?;
+        let attributes = self.function_suffix()?;
+        let function = Function {
+            name: self.out.symbol_name(id).to_owned(),
+            origin: self.out.origin,
+            // A copy of our own serves as well as the one that is promised elsewhere.
+            linkage: if available_externally { Linkage::Internal } else { linkage },
+            visibility,
+            signature: Signature { convention, parameters, result: result.ty, result_extension: result.extension },
+            attributes: Attributes::default(),
+            body: None,
+        };
+        let function = self.out.define_function(id, function)?;
+        if !has_body {
+            return Ok(None);
+        }
+        let attachments = self.skip_attachments()?;
+        let start = self.scanner.origin();
+        if self.scanner.peek() != b'{' {
+            return self.scanner.expected("an attribute or `{`");
+        }
+        self.scanner.skip_group()?;
+        Ok(Some(Definition { function, parameter_names, attributes, attachments, body: start..self.scanner.origin() }))
+    }
+
+    /// Steps over what follows the parameters, and gives the place of the attributes.
+    fn function_suffix(&mut self) -> Result<Origin> {
+        let _ = self.scanner.eat_word(b"local_unnamed_addr") || self.scanner.eat_word(b"unnamed_addr");
+        self.address_space()?;
+        let attributes = self.scanner.origin();
+        self.skip_function_attributes()?;
+        while self.skip_placement()? {}
+        // Nothing throws on a GPU, so the routine that would unwind is never called.
+        if self.scanner.eat_word(b"personality") {
+            self.typed_constant()?;
+        }
+        Ok(attributes)
+    }
+}

@@ -1,0 +1,319 @@
+//! The bytes of the text, taken a token at a time. There is no token type: the grammar always knows what it wants.
+
+use crate::{Result, fail};
+use std::borrow::Cow;
+use wavelift_ir::Origin;
+
+/// Always stands at the start of a token, or at the end.
+#[derive(Clone, Copy)]
+pub struct Scanner<'a> {
+    text: &'a [u8],
+    at: usize,
+}
+
+/// What follows `%` or `@`, or comes before a label's colon.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Name<'a> {
+    Number(u32),
+    Text(Cow<'a, [u8]>),
+}
+
+impl std::fmt::Display for Name<'_> {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Name::Number(number) => number.fmt(out),
+            Name::Text(text) => String::from_utf8_lossy(text).escape_debug().fmt(out),
+        }
+    }
+}
+
+const WORD_BYTES: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < 128u8 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | b'-');
+        byte += 1;
+    }
+    table
+};
+
+#[inline]
+fn in_word(byte: u8) -> bool {
+    WORD_BYTES[usize::from(byte)]
+}
+
+impl<'a> Scanner<'a> {
+    pub fn new(text: &'a [u8]) -> Self {
+        let mut scanner = Self { text, at: 0 };
+        scanner.advance(if text.starts_with("\u{feff}".as_bytes()) { 3 } else { 0 });
+        scanner
+    }
+
+    /// A scanner for a token whose place an earlier one has found.
+    pub fn moved_to(self, origin: Origin) -> Self {
+        Self { at: origin.0 as usize, ..self }
+    }
+
+    #[inline]
+    pub fn origin(&self) -> Origin {
+        Origin(self.at as u32)
+    }
+
+    /// The text from `origin` up to here.
+    pub fn since(&self, origin: Origin) -> &'a [u8] {
+        &self.text[origin.0 as usize..self.at]
+    }
+
+    pub fn len(&self) -> usize {
+        self.text.len()
+    }
+
+    pub fn at_end(&self) -> bool {
+        self.at >= self.text.len()
+    }
+
+    /// Zero at the end.
+    #[inline]
+    pub fn peek(&self) -> u8 {
+        self.peek_at(0)
+    }
+
+    #[inline]
+    pub fn peek_at(&self, ahead: usize) -> u8 {
+        self.text.get(self.at + ahead).copied().unwrap_or(0)
+    }
+
+    /// Steps over a token of this length, and the space after it.
+    #[inline]
+    pub fn advance(&mut self, length: usize) {
+        self.at += length;
+        loop {
+            match self.peek() {
+                b' ' | b'\n' | b'\t' | b'\r' => self.at += 1,
+                b';' | b'/' if self.skip_comment() => {}
+                _ => return,
+            }
+        }
+    }
+
+    fn skip_comment(&mut self) -> bool {
+        let rest = &self.text[self.at..];
+        let length = match rest {
+            [b';', ..] => Some(memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())),
+            [b'/', b'*', inside @ ..] => memchr::memmem::find(inside, b"*/").map(|end| end + 4),
+            _ => None,
+        };
+        self.at += length.unwrap_or(0);
+        length.is_some()
+    }
+
+    #[inline]
+    pub fn eat(&mut self, byte: u8) -> bool {
+        let found = self.peek() == byte;
+        if found {
+            self.advance(1);
+        }
+        found
+    }
+
+    #[inline]
+    pub fn expect(&mut self, byte: u8) -> Result<()> {
+        if self.eat(byte) { Ok(()) } else { self.expected(format_args!("`{}`", char::from(byte))) }
+    }
+
+    #[cold]
+    pub fn expected<T>(&self, what: impl std::fmt::Display) -> Result<T> {
+        let rest = &self.text[self.at..];
+        let length = rest.iter().skip(1).take(40).take_while(|&&byte| in_word(byte)).count() + 1;
+        let found = match rest.first() {
+            None => "the end of the file".into(),
+            Some(&first) if in_word(first) || b"%@!#".contains(&first) => format!("`{}`", rest[..length].escape_ascii()),
+            Some(b'"') => "a string".into(),
+            Some(first) => format!("`{}`", first.escape_ascii()),
+        };
+        fail(self.origin(), format!("expected {what}, found {found}"))
+    }
+
+    #[inline]
+    fn word_at(&self, start: usize) -> &'a [u8] {
+        let rest = self.text.get(start..).unwrap_or_default();
+        &rest[..rest.iter().position(|&byte| !in_word(byte)).unwrap_or(rest.len())]
+    }
+
+    /// The keyword or number that stands here, which may be empty.
+    #[inline]
+    pub fn peek_word(&self) -> &'a [u8] {
+        self.word_at(self.at)
+    }
+
+    #[inline]
+    pub fn eat_word<const N: usize>(&mut self, word: &[u8; N]) -> bool {
+        let found = self.text[self.at..].first_chunk() == Some(word) && !in_word(self.peek_at(N));
+        if found {
+            self.advance(N);
+        }
+        found
+    }
+
+    #[inline]
+    pub fn expect_word<const N: usize>(&mut self, word: &[u8; N]) -> Result<()> {
+        if self.eat_word(word) { Ok(()) } else { self.expected(format_args!("`{}`", word.escape_ascii())) }
+    }
+
+    /// Takes the next word if `meaning` knows it.
+    #[inline]
+    pub fn keyword<T>(&mut self, meaning: impl FnOnce(&'a [u8]) -> Option<T>) -> Option<T> {
+        let word = self.peek_word();
+        let found = meaning(word)?;
+        self.advance(word.len());
+        Some(found)
+    }
+
+    #[inline]
+    pub fn expect_keyword<T>(&mut self, what: &str, meaning: impl FnOnce(&'a [u8]) -> Option<T>) -> Result<T> {
+        self.keyword(meaning).map_or_else(|| self.expected(what), Ok)
+    }
+
+    /// The value and the count of the digits from `ahead` on, if there are 1 to 19 and no letter follows.
+    #[inline]
+    pub fn digits(&self, ahead: usize) -> Option<(u64, usize)> {
+        let (mut value, mut count) = (0u64, 0);
+        loop {
+            let byte = self.peek_at(ahead + count);
+            if !byte.is_ascii_digit() {
+                return ((1..20).contains(&count) && !in_word(byte)).then_some((value, count));
+            }
+            value = value.wrapping_mul(10).wrapping_add(u64::from(byte - b'0'));
+            count += 1;
+        }
+    }
+
+    /// A number after `prefix` bytes, such as the `#` of `#3`.
+    #[inline]
+    pub fn number_after(&mut self, prefix: usize) -> Result<u64> {
+        let Some((value, count)) = self.digits(prefix) else { return self.expected("a number") };
+        self.advance(prefix + count);
+        Ok(value)
+    }
+
+    #[inline]
+    pub fn number(&mut self) -> Result<u64> {
+        self.number_after(0)
+    }
+
+    pub fn number_in_parentheses(&mut self) -> Result<u64> {
+        self.expect(b'(')?;
+        let number = self.number()?;
+        self.expect(b')').map(|()| number)
+    }
+
+    /// A name after `prefix` bytes, such as the `%` of `%x`.
+    #[inline]
+    pub fn name(&mut self, prefix: usize) -> Result<Name<'a>> {
+        if let Some((number, count)) = self.digits(prefix)
+            && let Ok(number) = u32::try_from(number)
+        {
+            self.advance(prefix + count);
+            return Ok(Name::Number(number));
+        }
+        if self.peek_at(prefix) == b'"' {
+            self.at += prefix;
+            return self.string().map(Name::Text);
+        }
+        let word = self.word_at(self.at + prefix);
+        if word.is_empty() {
+            return self.expected("a name");
+        }
+        self.advance(prefix + word.len());
+        Ok(Name::Text(word.into()))
+    }
+
+    /// The word after a `!`.
+    #[inline]
+    pub fn metadata_kind(&mut self) -> &'a [u8] {
+        let kind = self.word_at(self.at + 1);
+        self.advance(1 + kind.len());
+        kind
+    }
+
+    /// Takes a label and its colon, if one stands here.
+    pub fn label(&mut self) -> Result<Option<Name<'a>>> {
+        if self.peek() != b'"' && self.peek_at(self.peek_word().len()) != b':' {
+            return Ok(None);
+        }
+        let name = self.name(0)?;
+        self.expect(b':').map(|()| Some(name))
+    }
+
+    /// The bytes between quotes, with `\\` and `\7F` resolved.
+    pub fn string(&mut self) -> Result<Cow<'a, [u8]>> {
+        if self.peek() != b'"' {
+            return self.expected("a string");
+        }
+        let rest = &self.text[self.at + 1..];
+        let Some(end) = memchr::memchr(b'"', rest) else { return fail(self.origin(), "this string does not end") };
+        self.advance(end + 2);
+        let mut raw = &rest[..end];
+        if memchr::memchr(b'\\', raw).is_none() {
+            return Ok(raw.into());
+        }
+        let digit = |byte: u8| char::from(byte).to_digit(16).unwrap_or(0) as u8;
+        let mut bytes = Vec::with_capacity(raw.len());
+        loop {
+            let (byte, length) = match *raw {
+                [] => return Ok(bytes.into()),
+                [b'\\', b'\\', ..] => (b'\\', 2),
+                [b'\\', high, low, ..] if high.is_ascii_hexdigit() && low.is_ascii_hexdigit() => (digit(high) << 4 | digit(low), 3),
+                [byte, ..] => (byte, 1),
+            };
+            bytes.push(byte);
+            raw = &raw[length..];
+        }
+    }
+
+    pub fn text(&mut self) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.string()?).into_owned())
+    }
+
+    /// A floating-point literal, whose sign and exponent may hold a `+`.
+    pub fn peek_float(&self) -> &'a [u8] {
+        let rest = &self.text[self.at..];
+        &rest[..rest.iter().position(|&byte| !in_word(byte) && byte != b'+').unwrap_or(rest.len())]
+    }
+
+    /// Steps over the bracket that stands here, all that it holds, and its partner.
+    pub fn skip_group(&mut self) -> Result<()> {
+        let (start, open) = (self.origin(), self.peek());
+        let close = match open {
+            b'(' => b')',
+            b'[' => b']',
+            b'{' => b'}',
+            b'<' => b'>',
+            _ => return self.expected("a bracket"),
+        };
+        let mut depth = 0;
+        while let Some(stop) = memchr::memchr3(close, b'"', b';', &self.text[self.at..]) {
+            depth += memchr::memchr_iter(open, &self.text[self.at..][..stop]).count();
+            self.at += stop;
+            match self.peek() {
+                b';' => self.advance(0),
+                b'"' => match memchr::memchr(b'"', &self.text[self.at + 1..]) {
+                    Some(length) => self.at += length + 2,
+                    None => return fail(self.origin(), "this string does not end"),
+                },
+                _ => {
+                    self.advance(1);
+                    depth -= 1;
+                    if depth == 0 {
+                        return Ok(());
+                    }
+                }
+            }
+        }
+        fail(start, format!("this `{}` is never closed", char::from(open)))
+    }
+
+    /// Steps over a word's arguments, if it has any.
+    pub fn skip_arguments(&mut self) -> Result<()> {
+        if self.peek() == b'(' { self.skip_group() } else { Ok(()) }
+    }
+}

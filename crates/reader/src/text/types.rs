@@ -1,0 +1,141 @@
+//! Types. A typed pointer is a pointer like any other, and a type without a size reads as void.
+
+use super::Parser;
+use crate::{Result, fail};
+use wavelift_ir::{AddressSpace, Aggregate, Origin, Type};
+
+#[derive(Clone, Copy)]
+pub enum Named {
+    Unread(Origin),
+    Read(Type),
+}
+
+impl Parser<'_> {
+    /// A type that values can have.
+    #[inline]
+    pub fn value_type(&mut self) -> Result<Type> {
+        let origin = self.scanner.origin();
+        let ty = self.ty()?;
+        if ty == Type::VOID { fail(origin, "a value cannot have a void or opaque type") } else { Ok(ty) }
+    }
+
+    /// Any type. A function's type reads as its result.
+    #[inline]
+    pub fn ty(&mut self) -> Result<Type> {
+        let ty = match self.scanner.peek() {
+            b'i' if self.scanner.eat_word(b"i32") => Type::I32,
+            b'i' if self.scanner.eat_word(b"i64") => Type::I64,
+            b'f' if self.scanner.eat_word(b"float") => Type::F32,
+            b'p' if self.scanner.eat_word(b"ptr") => Type::pointer(self.address_space()?.unwrap_or(AddressSpace::Flat)),
+            _ => self.rarer_type()?,
+        };
+        if matches!(self.scanner.peek(), b'*' | b'(' | b'a') { self.type_suffixes(ty) } else { Ok(ty) }
+    }
+
+    /// `addrspace(N)`, if it stands here.
+    #[inline]
+    pub fn address_space(&mut self) -> Result<Option<AddressSpace>> {
+        let origin = self.scanner.origin();
+        if !self.scanner.eat_word(b"addrspace") {
+            return Ok(None);
+        }
+        let number = self.scanner.number_in_parentheses()?;
+        self.blaming(origin, |out| out.address_space(number)).map(Some)
+    }
+
+    fn type_suffixes(&mut self, mut ty: Type) -> Result<Type> {
+        loop {
+            self.scanner.skip_arguments()?;
+            let space = self.address_space()?;
+            if space.is_none() && self.scanner.peek() != b'*' {
+                return Ok(ty);
+            }
+            self.scanner.expect(b'*')?;
+            ty = Type::pointer(space.unwrap_or(AddressSpace::Flat));
+        }
+    }
+
+    fn rarer_type(&mut self) -> Result<Type> {
+        let origin = self.scanner.origin();
+        match self.scanner.peek() {
+            b'i' if self.scanner.digits(1).is_some() => {
+                let bits = self.scanner.number_after(1)?;
+                self.blaming(origin, |out| out.int_type(bits))
+            }
+            b'%' => self.named_type(),
+            b'<' | b'[' | b'{' => self.nested(Self::composite_type),
+            _ => match self.scanner.peek_word() {
+                word @ (b"fp128" | b"x86_fp80" | b"ppc_fp128" | b"x86_amx" | b"token" | b"target") => {
+                    fail(origin, format!("the type `{}` is not supported", word.escape_ascii()))
+                }
+                _ => self.scanner.expect_keyword("a type", |word| match word {
+                    b"void" | b"opaque" => Some(Type::VOID),
+                    b"half" => Some(Type::F16),
+                    b"bfloat" => Some(Type::BF16),
+                    b"double" => Some(Type::F64),
+                    _ => None,
+                }),
+            },
+        }
+    }
+
+    fn composite_type(&mut self) -> Result<Type> {
+        let (origin, open) = (self.scanner.origin(), self.scanner.peek());
+        self.scanner.advance(1);
+        let packed = open == b'<' && self.scanner.eat(b'{');
+        if open == b'{' || packed {
+            let mut fields = Vec::new();
+            self.list(b'}', |parser| parser.ty().map(|field| fields.push(field)))?;
+            if packed {
+                self.scanner.expect(b'>')?;
+            }
+            return self.blaming(origin, |out| out.aggregate_type(Aggregate::Struct { fields, packed }));
+        }
+        let length = self.scanner.number()?;
+        self.scanner.expect_word(b"x")?;
+        let element = self.ty()?;
+        if open == b'<' {
+            self.scanner.expect(b'>')?;
+            self.blaming(origin, |out| out.vector_type(element, length))
+        } else {
+            self.scanner.expect(b']')?;
+            self.blaming(origin, |out| out.aggregate_type(Aggregate::Array { element, length }))
+        }
+    }
+
+    fn named_type(&mut self) -> Result<Type> {
+        let origin = self.scanner.origin();
+        let name = self.scanner.name(1)?;
+        // What a pointer points to is not read, so a long chain of linked types costs no depth.
+        if self.scanner.peek() == b'*' || self.scanner.peek_word() == b"addrspace" {
+            return Ok(Type::VOID);
+        }
+        match self.types.get(&name).copied() {
+            None => fail(origin, format!("the type `%{name}` is not defined")),
+            Some(Named::Read(ty)) => Ok(ty),
+            Some(Named::Unread(definition)) => {
+                self.types.insert(name.clone(), Named::Read(Type::VOID));
+                let ty = self.nested(|parser| parser.revisit(definition, Self::ty))?;
+                self.types.insert(name, Named::Read(ty));
+                Ok(ty)
+            }
+        }
+    }
+
+    /// `%name = type ...`. A struct is read when it is first used, since it may hold types that are defined later.
+    pub fn type_definition(&mut self) -> Result<()> {
+        let origin = self.scanner.origin();
+        let name = self.scanner.name(1)?;
+        self.scanner.expect(b'=')?;
+        self.scanner.expect_word(b"type")?;
+        let definition = self.scanner.origin();
+        let named = match (self.scanner.peek(), self.scanner.peek_at(1)) {
+            (b'{', _) | (b'<', b'{') => self.scanner.skip_group().map(|()| Named::Unread(definition))?,
+            _ => Named::Read(self.ty()?),
+        };
+        match self.types.insert(name.clone(), named) {
+            Some(_) => fail(origin, format!("the type `%{name}` is defined twice")),
+            None => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! The attributes of a function that are written as strings.
+
+use wavelift_ir::{Attributes, DenormalMode, HiddenArguments};
+
+/// Applies `"key"="value"`, and gives `None` if the value is malformed. `"denormal-fp-math"` overwrites an earlier
+/// `"denormal-fp-math-f32"`, which the caller must then restore.
+///
+/// Claims that an id or a pointer is unused are not believed, since front ends make false ones: the code shows it.
+pub fn apply_attribute(attributes: &mut Attributes, key: &str, value: &str) -> Option<()> {
+    let (mode, description) = (&mut attributes.float_mode, &mut attributes.description);
+    match key {
+        "target-cpu" => attributes.target_cpu = Some(value.to_owned()),
+        "target-features" => attributes.target_features = Some(value.to_owned()),
+        "denormal-fp-math" => {
+            mode.other_denormals = denormal_pair(value)?;
+            mode.f32_denormals = mode.other_denormals;
+        }
+        "denormal-fp-math-f32" => mode.f32_denormals = denormal_pair(value)?,
+        "amdgpu-ieee" => mode.ieee = value.parse().ok()?,
+        "amdgpu-dx10-clamp" => mode.dx10_clamp = value.parse().ok()?,
+        "uniform-work-group-size" => attributes.uniform_workgroup_size = value != "false",
+        "amdgpu-flat-work-group-size" => {
+            let [least, most] = numbers(value)?;
+            let possible = (1..=most).contains(&least) && most <= Attributes::MAX_WORKGROUP_SIZE;
+            attributes.flat_workgroup_size = possible.then_some((least, most));
+        }
+        "amdgpu-waves-per-eu" => attributes.waves_per_simd = numbers(value).map(|[least, most]| (least, most))?,
+        "amdgpu-num-sgpr" => attributes.max_sgprs = Some(value.parse().ok()?).filter(|&count| count != 0),
+        "amdgpu-num-vgpr" => attributes.max_vgprs = Some(value.parse().ok()?).filter(|&count| count != 0),
+        "amdgpu-max-num-workgroups" => description.max_workgroups = Some(numbers(value)?),
+        "amdgpu-implicitarg-num-bytes" => description.hidden_bytes = Some(value.parse().ok()?),
+        "amdgpu-no-hostcall-ptr" => description.unused_hidden |= HiddenArguments::HOSTCALL_BUFFER,
+        "amdgpu-no-multigrid-sync-arg" => description.unused_hidden |= HiddenArguments::MULTIGRID_SYNC,
+        "amdgpu-no-heap-ptr" => description.unused_hidden |= HiddenArguments::HEAP,
+        "amdgpu-no-default-queue" => description.unused_hidden |= HiddenArguments::DEFAULT_QUEUE,
+        "amdgpu-no-completion-action" => description.unused_hidden |= HiddenArguments::COMPLETION_ACTION,
+        "amdgpu-no-queue-ptr" => description.unused_hidden |= HiddenArguments::QUEUE,
+        _ => {}
+    }
+    Some(())
+}
+
+/// Up to `N` numbers with commas between. Missing ones are zero.
+fn numbers<const N: usize>(text: &str) -> Option<[u32; N]> {
+    let mut numbers = [0; N];
+    for (index, part) in text.split(',').enumerate() {
+        *numbers.get_mut(index)? = part.trim().parse().ok()?;
+    }
+    Some(numbers)
+}
+
+/// The mode for outputs, and after a comma the one for inputs if that differs.
+fn denormal_pair(text: &str) -> Option<DenormalMode> {
+    let (outputs, inputs) = text.split_once(',').unwrap_or((text, text));
+    denormal_mode(outputs.trim(), inputs.trim())
+}
+
+pub fn denormal_mode(outputs: &str, inputs: &str) -> Option<DenormalMode> {
+    let flushes = |mode| match mode {
+        "preserve-sign" | "preservesign" => Some(true),
+        // The hardware cannot flush to positive zero, and keeping a denormal is always allowed.
+        "" | "ieee" | "dynamic" | "positive-zero" | "positivezero" => Some(false),
+        _ => None,
+    };
+    let dynamic = outputs == "dynamic" || inputs == "dynamic";
+    Some(DenormalMode { flush_inputs: flushes(inputs)?, flush_outputs: flushes(outputs)?, dynamic })
+}

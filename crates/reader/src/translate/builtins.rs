@@ -1,0 +1,207 @@
+//! The names under `llvm.`, and what a call to each becomes.
+
+use wavelift_ir::{AtomicOp, Intrinsic, Op, Overflow, Reduction};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Builtin {
+    /// One operation on the same operands.
+    Plain(Op),
+    /// The same, but for a last operand that says whether an edge case is poison.
+    Flagged(Op),
+    Hardware(Intrinsic),
+    /// A hint: its arguments are not even read, and its result is undefined.
+    Ignored,
+    /// Gives its first argument.
+    Identity,
+    /// Rounds, then converts to an integer.
+    RoundToInt(Op),
+    IsClass,
+    IsConstant,
+    ObjectSize,
+    PointerMask,
+    SinCos,
+    ToHalfBits,
+    FromHalfBits,
+    ExtractVector,
+    InsertVector,
+    ReverseVector,
+    Copy { may_overlap: bool },
+    Fill,
+    ReadRegister,
+    /// A comparison that gives a bit for each lane.
+    CompareLanes,
+    /// What `atomicrmw` has replaced in later versions of LLVM.
+    Atomic(AtomicOp),
+}
+
+use Builtin::*;
+
+const GENERIC: &[(&str, Builtin)] = &[
+    ("abs", Flagged(Op::Abs)),
+    ("ctlz", Flagged(Op::CountLeadingZeros)),
+    ("cttz", Flagged(Op::CountTrailingZeros)),
+    ("ctpop", Plain(Op::CountOnes)),
+    ("bswap", Plain(Op::ByteSwap)),
+    ("bitreverse", Plain(Op::BitReverse)),
+    ("fshl", Plain(Op::FunnelShl)),
+    ("fshr", Plain(Op::FunnelShr)),
+    ("smin", Plain(Op::SMin)),
+    ("smax", Plain(Op::SMax)),
+    ("umin", Plain(Op::UMin)),
+    ("umax", Plain(Op::UMax)),
+    ("scmp", Plain(Op::SCompare3)),
+    ("ucmp", Plain(Op::UCompare3)),
+    ("uadd.sat", Plain(Op::UAddSat)),
+    ("sadd.sat", Plain(Op::SAddSat)),
+    ("usub.sat", Plain(Op::USubSat)),
+    ("ssub.sat", Plain(Op::SSubSat)),
+    ("ushl.sat", Plain(Op::UShlSat)),
+    ("sshl.sat", Plain(Op::SShlSat)),
+    ("uadd.with.overflow", Plain(Op::WithOverflow(Overflow::UAdd))),
+    ("sadd.with.overflow", Plain(Op::WithOverflow(Overflow::SAdd))),
+    ("usub.with.overflow", Plain(Op::WithOverflow(Overflow::USub))),
+    ("ssub.with.overflow", Plain(Op::WithOverflow(Overflow::SSub))),
+    ("umul.with.overflow", Plain(Op::WithOverflow(Overflow::UMul))),
+    ("smul.with.overflow", Plain(Op::WithOverflow(Overflow::SMul))),
+    ("fma", Plain(Op::Fma)),
+    ("fmuladd", Plain(Op::FMulAdd)),
+    ("fabs", Plain(Op::FAbs)),
+    ("copysign", Plain(Op::CopySign)),
+    ("minnum", Plain(Op::MinNum)),
+    ("maxnum", Plain(Op::MaxNum)),
+    ("minimum", Plain(Op::Minimum)),
+    ("maximum", Plain(Op::Maximum)),
+    ("minimumnum", Plain(Op::MinimumNum)),
+    ("maximumnum", Plain(Op::MaximumNum)),
+    ("canonicalize", Plain(Op::Canonicalize)),
+    ("floor", Plain(Op::Floor)),
+    ("ceil", Plain(Op::Ceil)),
+    ("trunc", Plain(Op::FTrunc)),
+    ("rint", Plain(Op::RoundEven)),
+    ("nearbyint", Plain(Op::RoundEven)),
+    ("roundeven", Plain(Op::RoundEven)),
+    ("round", Plain(Op::Round)),
+    ("lrint", RoundToInt(Op::RoundEven)),
+    ("llrint", RoundToInt(Op::RoundEven)),
+    ("lround", RoundToInt(Op::Round)),
+    ("llround", RoundToInt(Op::Round)),
+    ("sqrt", Plain(Op::Sqrt)),
+    ("exp", Plain(Op::Exp)),
+    ("exp2", Plain(Op::Exp2)),
+    ("exp10", Plain(Op::Exp10)),
+    ("log", Plain(Op::Log)),
+    ("log2", Plain(Op::Log2)),
+    ("log10", Plain(Op::Log10)),
+    ("sin", Plain(Op::Sin)),
+    ("cos", Plain(Op::Cos)),
+    ("sincos", SinCos),
+    ("pow", Plain(Op::Pow)),
+    ("powi", Plain(Op::PowInt)),
+    ("ldexp", Plain(Op::Ldexp)),
+    ("frexp", Plain(Op::Frexp)),
+    ("is.fpclass", IsClass),
+    ("fptoui.sat", Plain(Op::FpToUiSat)),
+    ("fptosi.sat", Plain(Op::FpToSiSat)),
+    ("convert.to.fp16", ToHalfBits),
+    ("convert.from.fp16", FromHalfBits),
+    ("vector.reduce.add", Plain(Op::Reduce(Reduction::Add))),
+    ("vector.reduce.mul", Plain(Op::Reduce(Reduction::Mul))),
+    ("vector.reduce.and", Plain(Op::Reduce(Reduction::And))),
+    ("vector.reduce.or", Plain(Op::Reduce(Reduction::Or))),
+    ("vector.reduce.xor", Plain(Op::Reduce(Reduction::Xor))),
+    ("vector.reduce.smin", Plain(Op::Reduce(Reduction::SMin))),
+    ("vector.reduce.smax", Plain(Op::Reduce(Reduction::SMax))),
+    ("vector.reduce.umin", Plain(Op::Reduce(Reduction::UMin))),
+    ("vector.reduce.umax", Plain(Op::Reduce(Reduction::UMax))),
+    ("vector.reduce.fadd", Plain(Op::Reduce(Reduction::FAdd))),
+    ("vector.reduce.fmul", Plain(Op::Reduce(Reduction::FMul))),
+    ("vector.reduce.fmin", Plain(Op::Reduce(Reduction::MinNum))),
+    ("vector.reduce.fmax", Plain(Op::Reduce(Reduction::MaxNum))),
+    ("vector.reduce.fminimum", Plain(Op::Reduce(Reduction::Minimum))),
+    ("vector.reduce.fmaximum", Plain(Op::Reduce(Reduction::Maximum))),
+    ("vector.extract", ExtractVector),
+    ("vector.insert", InsertVector),
+    ("vector.reverse", ReverseVector),
+    ("memcpy", Copy { may_overlap: false }),
+    ("memcpy.inline", Copy { may_overlap: false }),
+    ("memmove", Copy { may_overlap: true }),
+    ("memset", Fill),
+    ("memset.inline", Fill),
+    ("stacksave", Plain(Op::StackSave)),
+    ("stackrestore", Plain(Op::StackRestore)),
+    ("ptrmask", PointerMask),
+    ("is.constant", IsConstant),
+    ("objectsize", ObjectSize),
+    ("read_register", ReadRegister),
+    ("expect", Identity),
+    ("expect.with.probability", Identity),
+    ("annotation", Identity),
+    ("ptr.annotation", Identity),
+    ("launder.invariant.group", Identity),
+    ("strip.invariant.group", Identity),
+    ("arithmetic.fence", Plain(Op::Freeze)),
+    ("assume", Ignored),
+    ("donothing", Ignored),
+    ("sideeffect", Ignored),
+    ("prefetch", Ignored),
+    ("fake.use", Ignored),
+    ("var.annotation", Ignored),
+    ("lifetime.start", Ignored),
+    ("lifetime.end", Ignored),
+    ("invariant.start", Ignored),
+    ("invariant.end", Ignored),
+    ("dbg.declare", Ignored),
+    ("dbg.value", Ignored),
+    ("dbg.assign", Ignored),
+    ("dbg.label", Ignored),
+    ("experimental.noalias.scope.decl", Ignored),
+    ("amdgcn.unreachable", Ignored),
+    ("amdgcn.ldexp", Plain(Op::Ldexp)),
+    ("amdgcn.icmp", CompareLanes),
+    ("amdgcn.fcmp", CompareLanes),
+    ("amdgcn.atomic.inc", Atomic(AtomicOp::IncrementWrap)),
+    ("amdgcn.atomic.dec", Atomic(AtomicOp::DecrementWrap)),
+    ("amdgcn.ds.fadd", Atomic(AtomicOp::FAdd)),
+    ("amdgcn.ds.fmin", Atomic(AtomicOp::FMin)),
+    ("amdgcn.ds.fmax", Atomic(AtomicOp::FMax)),
+    ("amdgcn.global.atomic.fadd", Atomic(AtomicOp::FAdd)),
+    ("amdgcn.global.atomic.fmin", Atomic(AtomicOp::FMin)),
+    ("amdgcn.global.atomic.fmax", Atomic(AtomicOp::FMax)),
+    ("amdgcn.flat.atomic.fadd", Atomic(AtomicOp::FAdd)),
+    ("amdgcn.flat.atomic.fmin", Atomic(AtomicOp::FMin)),
+    ("amdgcn.flat.atomic.fmax", Atomic(AtomicOp::FMax)),
+];
+
+fn all() -> impl Iterator<Item = (&'static str, Builtin)> {
+    let hardware = Intrinsic::ALL.iter().map(|&intrinsic| (intrinsic.name(), Hardware(intrinsic)));
+    GENERIC.iter().copied().chain(hardware.filter(|(name, _)| !name.starts_with("wavelift.")))
+}
+
+/// Whether a part of a name spells a type, as `v4f32` and `p1` do. tinygrad writes `float` for `f32`.
+fn is_type_suffix(part: &str) -> bool {
+    let element = part.strip_prefix('v').map_or(part, |rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
+    let sized = ["i", "f", "bf", "p"].iter().filter_map(|kind| element.strip_prefix(kind));
+    sized.clone().any(|rest| rest.starts_with(|c: char| c.is_ascii_digit()) && (element.starts_with('p') || rest.parse::<u32>().is_ok()))
+        || matches!(element, "half" | "bfloat" | "float" | "double")
+        || element.starts_with("sl_")
+}
+
+impl Builtin {
+    /// The builtin with the longest name that `name` extends only by types.
+    pub fn named(name: &str) -> Option<Self> {
+        let fits = |known: &str| match name.strip_prefix(known) {
+            Some("") => true,
+            Some(rest) => rest.strip_prefix('.').is_some_and(|types| types.split('.').all(is_type_suffix)),
+            None => false,
+        };
+        all().filter(|(known, _)| fits(known)).max_by_key(|(known, _)| known.len()).map(|(_, builtin)| builtin)
+    }
+
+    /// The known name that `name` may be a slip for.
+    pub fn nearest(name: &str) -> Option<&'static str> {
+        let bare: Vec<_> = name.split('.').take_while(|part| !is_type_suffix(part)).collect();
+        let bare = bare.join(".");
+        let distances = all().map(|(known, _)| (strsim::damerau_levenshtein(&bare, known), known));
+        distances.min().filter(|&(distance, _)| distance <= 2).map(|(_, known)| known)
+    }
+}

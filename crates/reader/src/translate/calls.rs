@@ -1,0 +1,249 @@
+//! Calls: to functions, to inline assembly, and to LLVM's intrinsics.
+
+use super::{Builtin, Cast, Meaning, SymbolId, Translator};
+use crate::Result;
+use smallvec::SmallVec;
+use wavelift_ir::{
+    Access, AccessFlags, AtomicOp, Call, Callee, CallingConvention, Flags, FloatPredicate, InlineAsm, IntPredicate, Intrinsic, Op,
+    Ordering, Parameter, Scope, Shape, Signature, Symbol, Type, Value,
+};
+
+#[derive(Clone, Copy)]
+pub struct Argument {
+    pub value: Value,
+    pub parameter: Parameter,
+}
+
+/// What a call names, other than an intrinsic.
+pub enum Target {
+    Pointer(Value),
+    Asm(InlineAsm),
+}
+
+type Values = SmallVec<[Value; 8]>;
+
+impl Translator {
+    /// The intrinsic that a symbol names, if it is under `llvm.`.
+    pub fn builtin(&self, id: SymbolId) -> Result<Option<Builtin>> {
+        match self.meaning(id) {
+            Meaning::Builtin(None) => {
+                let name = self.symbol_name(id);
+                let nearest = Builtin::nearest(&name["llvm.".len()..]);
+                let hint = nearest.map(|nearest| format!("; did you mean `llvm.{nearest}`?")).unwrap_or_default();
+                self.fail(format!("unknown or unsupported intrinsic `{name}`{hint}"))
+            }
+            Meaning::Builtin(builtin) => Ok(builtin),
+            _ => Ok(None),
+        }
+    }
+
+    /// `signature` has no parameters yet.
+    pub fn call(&mut self, target: Target, mut signature: Signature, arguments: &[Argument], tail: bool) -> Result<Value> {
+        let mut operands: Values = arguments.iter().map(|argument| argument.value).collect();
+        signature.parameters = arguments.iter().map(|argument| argument.parameter).collect();
+        let callee = match target {
+            Target::Asm(asm) => Callee::Asm(asm),
+            Target::Pointer(address) => match self.body[address].op {
+                Op::Address(Symbol::Function(id)) => {
+                    let function = &self.module.functions[id];
+                    let declared = &function.signature;
+                    let types = |signature: &Signature| -> SmallVec<[Type; 8]> {
+                        signature.parameters.iter().map(|parameter| parameter.ty).chain([signature.result]).collect()
+                    };
+                    if declared.convention != CallingConvention::Callable {
+                        return self.fail(format!("`@{}` is an entry point, and cannot be called", function.name));
+                    }
+                    // A call that disagrees with its callee is undefined only if it runs, so it must still compile.
+                    if types(declared) == types(&signature) {
+                        signature.clone_from(declared);
+                        Callee::Direct(id)
+                    } else {
+                        operands.push(address);
+                        Callee::Indirect
+                    }
+                }
+                _ => {
+                    operands.push(address);
+                    Callee::Indirect
+                }
+            },
+        };
+        if signature.convention != CallingConvention::Callable {
+            return self.fail("a call cannot have the calling convention of an entry point");
+        }
+        let ty = signature.result;
+        let call = self.body.calls.push(Call { callee, signature, tail });
+        self.emit_plain(Op::Call(call), ty, &operands)
+    }
+
+    /// The result of a call that [`Builtin::Ignored`] drops.
+    pub fn ignored_call(&mut self, result: Type) -> Option<Value> {
+        (result != Type::VOID).then(|| self.body.intern(Op::Undefined, result))
+    }
+
+    /// `llvm.read_register`.
+    pub fn read_register(&mut self, name: &str, result: Type) -> Result<Value> {
+        let half = match (name, result) {
+            ("exec", Type::I64) => None,
+            ("exec_lo", Type::I32) => Some(0),
+            ("exec_hi", Type::I32) => Some(1),
+            _ => return self.fail(format!("reading the register `{name}` as {} is not supported", self.show(result))),
+        };
+        let always = self.body.constant(Type::I1, 1);
+        let lanes = self.emit_plain(Op::Intrinsic(Intrinsic::Ballot), Type::I64, &[always])?;
+        let Some(half) = half else { return Ok(lanes) };
+        let halves = self.emit_plain(Op::Bitcast, Type::dwords(2), &[lanes])?;
+        Ok(self.lane(halves, half))
+    }
+
+    pub fn call_builtin(&mut self, id: SymbolId, builtin: Builtin, result: Type, arguments: &[Argument], flags: Flags) -> Result<Value> {
+        match self.expand_builtin(builtin, result, arguments, flags) {
+            Ok(Some(value)) if self.ty(value) == result => Ok(value),
+            _ => {
+                let show = |argument: &Argument| self.show(argument.parameter.ty).to_string();
+                let (name, types) = (self.symbol_name(id), arguments.iter().map(show).collect::<Vec<_>>().join(", "));
+                let result = self.show(result);
+                self.fail(format!("`{name}` cannot take ({types}) and give {result}, or needs a constant argument"))
+            }
+        }
+    }
+
+    /// Gives `None` or an error if the arguments do not suit the builtin.
+    fn expand_builtin(&mut self, builtin: Builtin, ty: Type, arguments: &[Argument], flags: Flags) -> Result<Option<Value>> {
+        let operands: Values = arguments.iter().map(|argument| argument.value).collect();
+        let last = operands.last().and_then(|&last| self.body.constant_bits(last));
+        let value = match (builtin, &operands[..], last) {
+            (Builtin::Plain(op), ..) => self.emit(op, ty, &operands, flags)?,
+            (Builtin::Flagged(op), &[operand, _], Some(poison)) => {
+                let promise = if op == Op::Abs { Flags::NO_SIGNED_WRAP } else { Flags::NONZERO };
+                self.emit(op, ty, &[operand], if poison == 0 { Flags::empty() } else { promise })?
+            }
+            (Builtin::Hardware(intrinsic), ..) if self.shapes_fit(intrinsic, ty, &operands) => {
+                self.append(Op::Intrinsic(intrinsic), ty, &operands, flags)
+            }
+            (Builtin::Identity, &[first, ..], _) => first,
+            (Builtin::RoundToInt(round), &[operand], _) => {
+                let rounded = self.emit(round, self.ty(operand), &[operand], flags)?;
+                self.emit_plain(Op::FpToSi, ty, &[rounded])?
+            }
+            (Builtin::IsClass, &[operand, _], Some(mask @ ..0x400)) => self.emit_plain(Op::IsClass(mask as u16), ty, &[operand])?,
+            (Builtin::IsConstant, &[_], _) => self.body.constant(Type::I1, last.is_some().into()),
+            (Builtin::ObjectSize, &[_, least, ..], _) if ty.is_int() && !ty.is_vector() => {
+                let unknown = if self.body.constant_bits(least) == Some(0) { u128::MAX } else { 0 };
+                self.body.constant(ty, unknown)
+            }
+            (Builtin::PointerMask, &[pointer, mask], _) if self.ty(mask).bits() == ty.bits() => {
+                let bits = self.cast(Cast::PointerToInt, pointer, self.ty(mask), flags)?;
+                let masked = self.emit_plain(Op::And, self.ty(mask), &[bits, mask])?;
+                self.cast(Cast::IntToPointer, masked, ty, flags)?
+            }
+            (Builtin::SinCos, &[angle], _) => {
+                let sine = self.emit(Op::Sin, self.ty(angle), &[angle], flags)?;
+                let cosine = self.emit(Op::Cos, self.ty(angle), &[angle], flags)?;
+                self.pair(sine, cosine)?
+            }
+            (Builtin::ToHalfBits, &[operand], _) => {
+                let half = self.emit_plain(Op::FpTrunc, Type::F16, &[operand])?;
+                self.emit_plain(Op::Bitcast, Type::I16, &[half])?
+            }
+            (Builtin::FromHalfBits, &[operand], _) => {
+                let half = self.emit_plain(Op::Bitcast, Type::F16, &[operand])?;
+                self.emit_plain(Op::FpExt, ty, &[half])?
+            }
+            (Builtin::ExtractVector, &[whole, _], Some(first)) if first + u128::from(ty.lanes()) <= self.ty(whole).lanes().into() => {
+                let mask: Vec<_> = (0..ty.lanes()).map(|lane| Some(first as u32 + lane)).collect();
+                self.shuffle(whole, whole, &mask)?
+            }
+            (Builtin::InsertVector, &[whole, part, _], Some(first @ ..0x1_0000)) if self.ty(part).is_vector() => {
+                (0..self.ty(part).lanes()).try_fold(whole, |whole, lane| {
+                    let element = self.lane(part, lane);
+                    self.emit_plain(Op::Insert(first as u32 + lane), ty, &[whole, element])
+                })?
+            }
+            (Builtin::ReverseVector, &[whole], _) => {
+                self.shuffle(whole, whole, &(0..self.ty(whole).lanes()).rev().map(Some).collect::<Vec<_>>())?
+            }
+            (Builtin::Copy { may_overlap }, [_, _, _, _], Some(volatile)) => {
+                let (to, from) = (self.bulk_access(arguments[0], volatile)?, self.bulk_access(arguments[1], volatile)?);
+                self.emit_plain(Op::MemCopy { to, from, may_overlap }, ty, &operands[..3])?
+            }
+            (Builtin::Fill, &[_, byte, _, _], Some(volatile)) if self.ty(byte) == Type::I8 => {
+                self.emit_plain(Op::MemSet(self.bulk_access(arguments[0], volatile)?), ty, &operands[..3])?
+            }
+            (Builtin::CompareLanes, &[left, right, _], Some(predicate)) if matches!(ty, Type::I32 | Type::I64) => {
+                let Some(compare) = u64::try_from(predicate).ok().and_then(comparison) else { return Ok(None) };
+                let truth = self.emit_plain(compare, Type::I1, &[left, right])?;
+                self.emit_plain(Op::Intrinsic(Intrinsic::Ballot), ty, &[truth])?
+            }
+            (Builtin::Atomic(operation), &[pointer, data, ref rest @ ..], _) => self.old_atomic(operation, pointer, data, rest)?,
+            _ => return Ok(None),
+        };
+        Ok(Some(value))
+    }
+
+    fn bulk_access(&self, pointer: Argument, volatile: u128) -> Result<Access> {
+        let mut access = self.access(pointer.value, Type::I8, Some(pointer.parameter.align))?;
+        access.flags.set(AccessFlags::VOLATILE, volatile != 0);
+        Ok(access)
+    }
+
+    /// These intrinsics always became the hardware's instruction. `rest` is empty, or an ordering, a scope and whether
+    /// the access is volatile; the scope was never obeyed.
+    fn old_atomic(&mut self, operation: AtomicOp, pointer: Value, data: Value, rest: &[Value]) -> Result<Value> {
+        let mut access = self.access(pointer, self.ty(data), None)?;
+        let stated = |index: usize| rest.get(index).and_then(|&value| self.body.constant_bits(value));
+        access.ordering = match stated(0) {
+            Some(2) => Ordering::Monotonic,
+            Some(4) => Ordering::Acquire,
+            Some(5) => Ordering::Release,
+            Some(6) => Ordering::AcquireRelease,
+            _ => Ordering::SequentiallyConsistent,
+        };
+        access.scope = Scope::Agent;
+        access.flags = AccessFlags::NO_FINE_GRAINED_MEMORY | AccessFlags::IGNORE_DENORMAL_MODE | AccessFlags::NOT_PRIVATE;
+        access.flags.set(AccessFlags::VOLATILE, stated(2).is_some_and(|volatile| volatile != 0));
+        self.emit_plain(Op::Atomic(operation, access), self.ty(data), &[pointer, data])
+    }
+
+    fn shapes_fit(&self, intrinsic: Intrinsic, result: Type, operands: &[Value]) -> bool {
+        let (shapes, result_shape) = intrinsic.shapes();
+        let mut bound = SmallVec::<[(Shape, Type); 4]>::new();
+        let mut fits = |shape: Shape, ty: Type| {
+            let (shape, ty) = match (shape, self.module.aggregates.member(ty, 0)) {
+                (Shape::FloatAndFlag, Some((first, _))) => {
+                    let flag = self.module.aggregates.member(ty, 1).map(|(flag, _)| flag);
+                    let is_pair = flag == Some(Type::I1) && self.module.aggregates.member_count(ty) == 2;
+                    (Shape::Float, if is_pair { first } else { Type::VOID })
+                }
+                _ => (shape, ty),
+            };
+            let allowed = match shape {
+                Shape::Exactly(only) | Shape::Immediate(only) => return ty == only,
+                Shape::Float => matches!(ty, Type::F16 | Type::F32 | Type::F64),
+                Shape::Int => matches!(ty, Type::I16 | Type::I32 | Type::I64),
+                Shape::Any => ty.bits() != 0,
+                Shape::FloatAndFlag => false,
+            };
+            bound.push((shape, ty));
+            allowed && bound.iter().all(|&(other, earlier)| other != shape || earlier == ty)
+        };
+        shapes.len() == operands.len()
+            && fits(result_shape, result)
+            && shapes.iter().zip(operands).all(|(&shape, &operand)| {
+                let is_constant = self.body.constant_bits(operand).is_some();
+                fits(shape, self.ty(operand)) && (is_constant || !matches!(shape, Shape::Immediate(_)))
+            })
+    }
+}
+
+/// The comparison with this number in LLVM's list of predicates.
+pub fn comparison(number: u64) -> Option<Op> {
+    use IntPredicate::*;
+    const OUTCOMES: [FloatPredicate; 4] =
+        [FloatPredicate::EQUAL, FloatPredicate::GREATER, FloatPredicate::LESS, FloatPredicate::UNORDERED];
+    match number {
+        0..16 => Some(Op::FCmp((0..4).filter(|bit| number >> bit & 1 != 0).map(|bit| OUTCOMES[bit]).collect())),
+        32..42 => Some(Op::ICmp([Eq, Ne, UGt, UGe, ULt, ULe, SGt, SGe, SLt, SLe][number as usize - 32])),
+        _ => None,
+    }
+}

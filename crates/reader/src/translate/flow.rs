@@ -1,0 +1,224 @@
+//! What can be settled only at the end of a body: values used before their definition, phis, and dominance.
+
+use super::{ConstantId, Translator};
+use crate::{Result, fail};
+use std::ops::Range;
+use wavelift_ir::{Block, Body, Cfg, Dominators, EntityRef, Exit, Flags, Op, Origin, Terminator, Type, Value};
+
+/// Stands for a value that is yet to be defined. Once it is, that is its operand.
+const FORWARD: Op = Op::Argument(u32::MAX);
+
+#[derive(Clone, Copy)]
+pub enum Incoming {
+    Value(Value),
+    /// Its instructions belong at the end of the predecessor.
+    Constant(ConstantId),
+}
+
+struct Phi {
+    block: Block,
+    origin: Origin,
+    incoming: Range<usize>,
+}
+
+#[derive(Default)]
+pub struct Flow {
+    /// The blocks in the order of the input.
+    order: Vec<Block>,
+    phis: Vec<Phi>,
+    incoming: Vec<(Block, Incoming)>,
+    has_forward_uses: bool,
+    /// Whether the current block has had an instruction other than a phi.
+    past_phis: bool,
+    homes: Vec<Option<Block>>,
+}
+
+impl Translator {
+    /// Starts a body, whose entry block exists but is not yet entered.
+    pub fn begin_body(&mut self, expected_values: usize) {
+        self.body.reserve(expected_values);
+        self.body.add_block();
+        self.flow.order.clear();
+        self.flow.phis.clear();
+        self.flow.incoming.clear();
+        self.flow.has_forward_uses = false;
+    }
+
+    pub fn enter_block(&mut self, block: Block) {
+        self.block = block;
+        self.flow.order.push(block);
+        self.flow.past_phis = false;
+    }
+
+    /// How many instructions the current block has, to tell later which ones an input instruction became.
+    pub fn position(&self) -> usize {
+        self.body.blocks[self.block].insts.len()
+    }
+
+    pub fn terminate(&mut self, terminator: Terminator, result: Type) -> Result<()> {
+        let ty = terminator.operand().map_or(Type::VOID, |value| self.ty(value));
+        match &terminator.exit {
+            Exit::Return(_) if ty != result => {
+                return self.fail(format!("this function returns {}, not {}", self.show(result), self.show(ty)));
+            }
+            Exit::Branch(_) if ty != Type::I1 => return self.fail(format!("a branch tests i1, not {}", self.show(ty))),
+            Exit::Switch(..) if !ty.is_int() || ty.is_vector() => {
+                return self.fail(format!("a switch tests an integer, not {}", self.show(ty)));
+            }
+            Exit::Switch(_, cases) => {
+                let mut sorted = cases.to_vec();
+                sorted.sort_unstable();
+                if let Some(pair) = sorted.windows(2).find(|pair| pair[0] == pair[1]) {
+                    return self.fail(format!("this switch has two cases for {}", ty.signed(pair[0])));
+                }
+            }
+            _ => {}
+        }
+        if terminator.edges.iter().any(|edge| edge.target == Body::ENTRY) {
+            return self.fail("nothing may branch to the entry block");
+        }
+        self.body.blocks[self.block].terminator = terminator;
+        Ok(())
+    }
+
+    /// A stand-in for a value that is used at `origin` before its definition.
+    pub fn forward(&mut self, ty: Type, origin: Origin) -> Value {
+        self.flow.has_forward_uses = true;
+        self.body.make(FORWARD, ty, &[], Flags::empty(), origin)
+    }
+
+    /// The value to give a name to. An instruction that changes nothing may hand on a stand-in, and naming that could
+    /// tie stand-ins in a circle.
+    #[inline]
+    pub fn nameable(&mut self, value: Value) -> Value {
+        if self.body[value].op == FORWARD { self.append(Op::Freeze, self.ty(value), &[value], Flags::empty()) } else { value }
+    }
+
+    pub fn resolve_forward(&mut self, stand_in: Value, value: Value) -> Result<()> {
+        let (used, defined) = (self.ty(stand_in), self.ty(value));
+        if used != defined {
+            let message = format!("this value has type {}, not {}", self.show(defined), self.show(used));
+            return fail(self.body[stand_in].origin, message);
+        }
+        self.body.set_operands(stand_in, &[value]);
+        Ok(())
+    }
+
+    pub fn end_phis(&mut self) {
+        self.flow.past_phis = true;
+    }
+
+    pub fn begin_phi(&mut self, ty: Type) -> Result<Value> {
+        if self.flow.past_phis || self.block == Body::ENTRY {
+            return self.fail("a phi must stand at the top of a block other than the entry");
+        }
+        let start = self.flow.incoming.len();
+        self.flow.phis.push(Phi { block: self.block, origin: self.origin, incoming: start..start });
+        Ok(self.body.add_parameter(self.block, ty, self.origin))
+    }
+
+    /// Adds to the latest phi.
+    pub fn add_incoming(&mut self, predecessor: Block, incoming: Incoming) {
+        self.flow.incoming.push((predecessor, incoming));
+        if let Some(phi) = self.flow.phis.last_mut() {
+            phi.incoming.end += 1;
+        }
+    }
+
+    /// Ends a body in which every block and value is defined. Blocks that the entry does not reach are dropped.
+    pub fn finish_body(&mut self) -> Result<Body> {
+        if self.flow.order.len() > 1 || self.flow.has_forward_uses {
+            let cfg = Cfg::new(&self.body);
+            self.pass_arguments(&cfg)?;
+            self.resolve_uses(&cfg)?;
+            self.flow.order.retain(|&block| cfg.is_reachable(block));
+            self.body.reorder_blocks(&self.flow.order);
+        }
+        Ok(std::mem::take(&mut self.body))
+    }
+
+    fn resolved(&self, value: Value) -> Value {
+        if self.body[value].op == FORWARD { self.body.operands(value)[0] } else { value }
+    }
+
+    /// Moves each phi's incoming values to the edges that they come along.
+    fn pass_arguments(&mut self, cfg: &Cfg) -> Result<()> {
+        // For each block: the last phi that it is a predecessor for, and what that phi takes from it.
+        let mut offers: Vec<(usize, Option<Value>)> = vec![(usize::MAX, None); self.body.blocks.len()];
+        for index in 0..self.flow.phis.len() {
+            let Phi { block, origin, ref incoming } = self.flow.phis[index];
+            if !cfg.is_reachable(block) {
+                continue;
+            }
+            self.origin = origin;
+            cfg.predecessors(block).for_each(|source| offers[source.index()] = (index, None));
+            for at in incoming.clone() {
+                let (source, incoming) = self.flow.incoming[at];
+                let (phi, earlier) = offers[source.index()];
+                if !cfg.is_reachable(source) {
+                    continue;
+                } else if phi != index {
+                    return self.fail("this phi names a block that does not branch here");
+                }
+                self.block = source;
+                let value = match incoming {
+                    Incoming::Value(value) => self.resolved(value),
+                    Incoming::Constant(_) if earlier.is_some() => continue,
+                    Incoming::Constant(constant) => self.materialise(constant)?,
+                };
+                if earlier.is_some_and(|earlier| earlier != value) {
+                    return self.fail("this phi has two different values for one block");
+                }
+                offers[source.index()].1 = Some(value);
+            }
+            for &edge in cfg.incoming(block) {
+                let Some(value) = offers[edge.source.index()].1 else {
+                    return self.fail("this phi lacks a value for a block that branches here");
+                };
+                self.body.edge_mut(edge).arguments.push(value);
+            }
+        }
+        Ok(())
+    }
+
+    /// Replaces the stand-ins, and checks that each definition dominates its uses.
+    fn resolve_uses(&mut self, cfg: &Cfg) -> Result<()> {
+        let mut homes = std::mem::take(&mut self.flow.homes);
+        homes.clear();
+        homes.resize(self.body.value_count(), None);
+        for (block, data) in &self.body.blocks {
+            data.parameters.iter().chain(&data.insts).for_each(|value| homes[value.index()] = Some(block));
+        }
+        let dominators = Dominators::new(cfg);
+        let reaches = |value: Value, block| homes[value.index()].is_none_or(|home| home == block || dominators.dominates(home, block));
+        let undominated = |origin| fail(origin, "this uses a value that is not defined on every path to it");
+        for &block in cfg.order() {
+            for at in 0..self.body.blocks[block].insts.len() {
+                let user = self.body.blocks[block].insts[at];
+                for index in 0..self.body.operands(user).len() {
+                    let mut operand = self.body.operands(user)[index];
+                    if homes[operand.index()].is_none() {
+                        operand = self.resolved(operand);
+                        self.body.operands_mut(user)[index] = operand;
+                    }
+                    if !reaches(operand, block) || operand >= user && homes[operand.index()] == Some(block) {
+                        return undominated(self.body[user].origin);
+                    }
+                }
+            }
+            let mut terminator = std::mem::take(&mut self.body.blocks[block].terminator);
+            terminator.values_mut().for_each(|value| *value = self.resolved(*value));
+            if terminator.operand().is_some_and(|operand| !reaches(operand, block)) {
+                return undominated(terminator.origin);
+            }
+            for edge in &terminator.edges {
+                if let Some(at) = edge.arguments.iter().position(|&argument| !reaches(argument, block)) {
+                    return undominated(self.body[self.body.blocks[edge.target].parameters[at]].origin);
+                }
+            }
+            self.body.blocks[block].terminator = terminator;
+        }
+        self.flow.homes = homes;
+        Ok(())
+    }
+}

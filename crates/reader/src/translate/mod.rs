@@ -1,0 +1,126 @@
+//! What LLVM's constructs mean in our IR, however they were spelled.
+
+mod attributes;
+mod builtins;
+mod calls;
+mod constants;
+mod flow;
+mod initialisers;
+mod metadata;
+mod operations;
+mod symbols;
+
+pub use attributes::{apply_attribute, denormal_mode};
+pub use builtins::Builtin;
+pub use calls::{Argument, Target};
+pub use constants::{Constant, ConstantId, Form};
+pub use flow::Incoming;
+pub use metadata::{Attachment, Item, Node, Nodes, describe_function, describe_module};
+pub use operations::Cast;
+pub use symbols::{Meaning, SymbolId, Variable};
+
+use crate::{Result, fail};
+use cranelift_entity::PrimaryMap;
+use std::fmt::Display;
+use wavelift_ir::{AddressSpace, Aggregate, Block, Body, Flags, Module, Op, Origin, Type, Value, check_types};
+
+/// Builds a module: first its symbols, then one body after another.
+pub struct Translator {
+    pub module: Module,
+    /// The place of whatever is being read.
+    pub origin: Origin,
+    pub body: Body,
+    block: Block,
+    flow: flow::Flow,
+    symbols: PrimaryMap<SymbolId, symbols::Entry>,
+    constants: Vec<Constant>,
+    /// Variables whose initialisers wait until all symbols are known.
+    uninitialised: Vec<symbols::Pending>,
+}
+
+impl Translator {
+    pub fn new() -> Self {
+        Self {
+            module: Module::default(),
+            origin: Origin::default(),
+            body: Body::default(),
+            block: Body::ENTRY,
+            flow: flow::Flow::default(),
+            symbols: PrimaryMap::new(),
+            constants: Vec::new(),
+            uninitialised: Vec::new(),
+        }
+    }
+
+    #[cold]
+    pub fn fail<T>(&self, message: impl Into<String>) -> Result<T> {
+        fail(self.origin, message)
+    }
+
+    pub fn show(&self, ty: Type) -> impl Display {
+        self.module.aggregates.show(ty)
+    }
+
+    #[inline]
+    pub fn ty(&self, value: Value) -> Type {
+        self.body[value].ty
+    }
+
+    pub fn int_type(&self, bits: u64) -> Result<Type> {
+        match u32::try_from(bits) {
+            Ok(bits @ 1..=Type::MAX_INT_BITS) => Ok(Type::int(bits)),
+            _ => self.fail(format!("i{bits} is not supported: integers have 1 to {} bits", Type::MAX_INT_BITS)),
+        }
+    }
+
+    pub fn address_space(&self, number: u64) -> Result<AddressSpace> {
+        AddressSpace::from_number(number).map_or_else(|| self.fail(format!("address space {number} is not supported")), Ok)
+    }
+
+    pub fn vector_type(&self, element: Type, lanes: u64) -> Result<Type> {
+        if element.is_vector() || element.bits() == 0 {
+            return self.fail(format!("a vector cannot hold {}", self.show(element)));
+        }
+        match u32::try_from(lanes) {
+            Ok(lanes @ 1..=Type::MAX_LANES) => Ok(element.vector(lanes)),
+            _ => self.fail(format!("a vector has 1 to {} elements, not {lanes}", Type::MAX_LANES)),
+        }
+    }
+
+    pub fn aggregate_type(&mut self, aggregate: Aggregate) -> Result<Type> {
+        let members = match &aggregate {
+            Aggregate::Array { element, .. } => std::slice::from_ref(element),
+            Aggregate::Struct { fields, .. } => fields,
+        };
+        if members.contains(&Type::VOID) {
+            return self.fail("a struct or an array cannot hold itself, void or an opaque type");
+        }
+        self.module.aggregates.intern(aggregate).map_or_else(|| self.fail("this type is too large"), Ok)
+    }
+
+    /// Checks an alignment that the input states.
+    pub fn alignment(&self, bytes: u64) -> Result<u32> {
+        match u32::try_from(bytes) {
+            Ok(bytes) if bytes.is_power_of_two() => Ok(bytes),
+            _ => self.fail(format!("an alignment must be a power of two up to 2^31, not {bytes}")),
+        }
+    }
+
+    /// Appends an instruction whose types are known to fit.
+    #[inline]
+    fn append(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags) -> Value {
+        let value = self.body.make(op, ty, operands, flags, self.origin);
+        self.body.blocks[self.block].insts.push(value);
+        value
+    }
+
+    /// Appends an instruction, and checks its types.
+    pub fn emit(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags) -> Result<Value> {
+        let value = self.append(op, ty, operands, flags);
+        check_types(&self.module.aggregates, &self.body, value).map_or_else(|cause| self.fail(cause), |()| Ok(value))
+    }
+
+    fn emit_plain(&mut self, op: Op, ty: Type, operands: &[Value]) -> Result<Value> {
+        self.emit(op, ty, operands, Flags::empty())
+    }
+}

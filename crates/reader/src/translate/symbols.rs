@@ -1,0 +1,182 @@
+//! The module's names. Each gets an id when it is first mentioned, and a meaning when it is defined.
+
+use super::{Builtin, ConstantId, Form, Translator};
+use crate::{Result, fail};
+use cranelift_entity::entity_impl;
+use wavelift_ir::{
+    AddressSpace, Alias, Function, FunctionId, Global, GlobalId, Initialiser, Linkage, Origin, Symbol, Type, Visibility,
+};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct SymbolId(u32);
+entity_impl!(SymbolId);
+
+#[derive(Clone, Copy)]
+pub enum Meaning {
+    Undefined,
+    Symbol(Symbol),
+    Alias { target: ConstantId, linkage: Linkage, visibility: Visibility },
+    /// A name under `llvm.`, which needs no declaration. `None` if we do not know it.
+    Builtin(Option<Builtin>),
+}
+
+pub struct Entry {
+    pub name: String,
+    pub meaning: Meaning,
+    /// Its definition, or else its first mention.
+    origin: Origin,
+}
+
+/// A global variable as the input states it.
+pub struct Variable {
+    pub linkage: Linkage,
+    pub visibility: Visibility,
+    pub space: AddressSpace,
+    pub constant: bool,
+    pub ty: Type,
+    pub align: Option<u32>,
+    pub initialiser: Option<ConstantId>,
+    pub section: String,
+}
+
+pub enum Pending {
+    Contents(GlobalId, ConstantId),
+    /// The list of `llvm.used`.
+    Kept(Origin, ConstantId),
+}
+
+impl Translator {
+    pub fn add_symbol(&mut self, name: String, origin: Origin) -> SymbolId {
+        let meaning = name.strip_prefix("llvm.").map_or(Meaning::Undefined, |name| Meaning::Builtin(Builtin::named(name)));
+        self.symbols.push(Entry { name, meaning, origin })
+    }
+
+    pub fn symbol_name(&self, id: SymbolId) -> &str {
+        &self.symbols[id].name
+    }
+
+    pub fn meaning(&self, id: SymbolId) -> Meaning {
+        self.symbols[id].meaning
+    }
+
+    pub fn define_symbol(&mut self, id: SymbolId, meaning: Meaning) -> Result<()> {
+        let entry = &mut self.symbols[id];
+        match entry.meaning {
+            Meaning::Undefined if entry.name.contains('\0') => fail(self.origin, "a name cannot hold a zero byte"),
+            Meaning::Undefined => {
+                (entry.meaning, entry.origin) = (meaning, self.origin);
+                Ok(())
+            }
+            Meaning::Builtin(_) => fail(self.origin, format!("`@{}` cannot be defined: the name is LLVM's", entry.name)),
+            _ => fail(self.origin, format!("`@{}` is defined twice", entry.name)),
+        }
+    }
+
+    pub fn define_function(&mut self, id: SymbolId, function: Function) -> Result<FunctionId> {
+        if function.is_kernel() && function.signature.result != Type::VOID {
+            return self.fail("a kernel must return void");
+        }
+        let function = self.module.functions.push(function);
+        self.define_symbol(id, Meaning::Symbol(Symbol::Function(function)))?;
+        Ok(function)
+    }
+
+    pub fn define_variable(&mut self, id: SymbolId, variable: Variable) -> Result<()> {
+        let Variable { linkage, visibility, space, constant, ty, align, initialiser, section } = variable;
+        let name = self.symbols[id].name.clone();
+        let mut layout = self.module.aggregates.layout(ty);
+        match (name.as_str(), initialiser) {
+            ("llvm.used" | "llvm.compiler.used", Some(list)) => {
+                self.uninitialised.push(Pending::Kept(self.origin, list));
+                return Ok(());
+            }
+            ("llvm.global_ctors" | "llvm.global_dtors", _) if layout.size != 0 => {
+                return self.fail("global constructors and destructors are not supported");
+            }
+            _ if name.starts_with("llvm.") => return Ok(()),
+            _ => {}
+        }
+        let holds_data = matches!(space, AddressSpace::Flat | AddressSpace::Global | AddressSpace::Constant | AddressSpace::Constant32);
+        if !holds_data && !matches!(space, AddressSpace::Local | AddressSpace::Region) {
+            return self.fail(format!("a global variable cannot stand in address space {}", space as u8));
+        }
+        if !holds_data && initialiser.is_some_and(|contents| !matches!(self.constant(contents).form, Form::Undefined)) {
+            return self.fail(format!("`@{name}` is in LDS, which cannot have an initialiser other than `undef`"));
+        }
+        layout.align = align.unwrap_or(layout.align);
+        // The strings of annotations are for LLVM's own passes.
+        let linkage = if section == "llvm.metadata" { Linkage::Private } else { linkage };
+        let (origin, contents) = (self.origin, initialiser.map(|_| Initialiser::default()));
+        let global = Global { name, origin, linkage, visibility, space, layout, constant, initialiser: contents };
+        let global = self.module.globals.push(global);
+        self.uninitialised.extend(initialiser.map(|contents| Pending::Contents(global, contents)));
+        self.define_symbol(id, Meaning::Symbol(Symbol::Global(global)))
+    }
+
+    /// Settles initialisers and aliases, once every symbol is defined.
+    pub fn finish_symbols(&mut self) -> Result<()> {
+        for id in self.symbols.keys() {
+            self.origin = self.symbols[id].origin;
+            let name = &self.symbols[id].name;
+            match self.symbols[id].meaning {
+                Meaning::Undefined => return self.fail(format!("`@{name}` is not defined")),
+                Meaning::Alias { target, linkage, visibility } => {
+                    let (Some(symbol), offset) = self.fold(target, 0)? else {
+                        return self.fail("an alias must stand for a function or a variable");
+                    };
+                    if !matches!(linkage, Linkage::Internal | Linkage::Private) {
+                        let alias = Alias { name: name.clone(), linkage, visibility, symbol, offset: offset as u64 };
+                        self.module.aliases.push(alias);
+                    }
+                }
+                Meaning::Symbol(_) | Meaning::Builtin(_) => {}
+            }
+        }
+        for pending in std::mem::take(&mut self.uninitialised) {
+            match pending {
+                Pending::Contents(global, contents) => {
+                    self.origin = self.module.globals[global].origin;
+                    self.module.globals[global].initialiser = Some(self.initialiser(contents)?);
+                }
+                Pending::Kept(origin, list) => {
+                    self.origin = origin;
+                    let Form::Members(members) = &self.constant(list).form else { continue };
+                    let kept: Vec<_> = members.iter().filter_map(|&member| self.underlying_symbol(member)).collect();
+                    self.module.kept.extend(kept);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn underlying_symbol(&self, constant: ConstantId) -> Option<Symbol> {
+        let uncast = match self.constant(constant).form {
+            Form::Cast(_, operand) => operand,
+            _ => constant,
+        };
+        self.fold(uncast, 0).ok()?.0
+    }
+
+    /// The error for a name that has no address.
+    #[cold]
+    pub(super) fn no_address<T>(&self, id: SymbolId) -> Result<T> {
+        let Entry { name, meaning, .. } = &self.symbols[id];
+        match meaning {
+            Meaning::Builtin(_) => self.fail(format!("`@{name}` is an intrinsic, and has no address")),
+            _ => self.fail(format!("`@{name}` is not defined")),
+        }
+    }
+
+    /// Checks that `ty` is the type of a symbol's address.
+    pub(super) fn check_address(&self, symbol: Symbol, ty: Type) -> Result<()> {
+        let space = match symbol {
+            Symbol::Function(_) => AddressSpace::Flat,
+            Symbol::Global(global) => self.module.globals[global].space,
+        };
+        if ty == Type::pointer(space) {
+            return Ok(());
+        }
+        let (name, actual) = (self.module.name(symbol), self.show(Type::pointer(space)));
+        self.fail(format!("`@{name}` has type {actual}, not {}", self.show(ty)))
+    }
+}

@@ -1,0 +1,276 @@
+//! Emits an ALU operation on any sources, within the rules on literals and on the constant bus.
+
+use super::Selector;
+use super::emit::{Draft, Registers};
+use super::source::{Reading, Source};
+use crate::machine::{Bank, Constraint, Place};
+use wavelift_isa::{Feature, Form, Generation, Implicit, Inline, Inst, Op, Operand, Reg, Traits, ValueType, op};
+
+const MAX_SOURCES: usize = 3;
+
+/// How a vector instruction would get at a source as it stands.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Route {
+    /// A vector register or an inline constant.
+    Free,
+    Scalar,
+    Literal(u32),
+    /// It has to be put in registers first.
+    Move,
+}
+
+impl Selector<'_> {
+    /// The inline constant or literal that stands for `source` in an operand of type `ty`.
+    pub(super) fn constant_operand(&self, source: Source, ty: ValueType) -> Option<Operand> {
+        let bits = source.bits()?;
+        match ty {
+            // The second lane of a constant is only certain when it is read from the first.
+            ValueType::PackedF32 if !source.reading.contains(Reading::SECOND_FROM_LOW) => None,
+            // Generations disagree on how a 64-bit integer's literal is extended.
+            ValueType::B64 | ValueType::I64 | ValueType::Mask if source.dwords() == 2 && bits > i32::MAX as u64 => {
+                Inline::from_bits(bits, ty, self.target).map(Operand::Inline)
+            }
+            _ => Operand::constant(bits, ty, self.target),
+        }
+    }
+
+    fn place(&mut self, draft: &mut Draft, slot: usize, source: Source, constraint: Constraint) {
+        if let Some(reg) = source.physical {
+            draft.inst.src[slot] = Operand::reg(reg, source.dwords());
+            return;
+        }
+        let registers: Registers = [source, source.high()].into_iter().filter_map(Source::register).collect();
+        draft.read(Place::Source(slot as u8), &registers, constraint);
+    }
+
+    /// A scalar instruction that still lacks its result.
+    pub(super) fn scalar_draft(&mut self, op: Op, sources: &[Source]) -> Draft {
+        let mut draft = Draft::new(op);
+        for (slot, &source) in sources.iter().enumerate() {
+            let has_room = |operand: &Operand| match (*operand, draft.inst.literal()) {
+                (Operand::Literal(new), Some(held)) => new == held,
+                _ => true,
+            };
+            match self.constant_operand(source, source_type(op, slot)).filter(has_room) {
+                Some(operand) => draft.inst.src[slot] = operand,
+                None => {
+                    let source = if source.physical.is_some() { source } else { self.in_bank(source, Bank::Scalar) };
+                    self.place(&mut draft, slot, source, Constraint::Any);
+                }
+            }
+        }
+        draft
+    }
+
+    pub(super) fn scalar(&mut self, op: Op, sources: &[Source]) -> Source {
+        let draft = self.scalar_draft(op, sources);
+        match op.info().dst[0] {
+            Some(ty) => self.emit_result(draft, Bank::Scalar, ty.dwords(self.target)),
+            None => {
+                self.emit(draft);
+                Source::UNDEFINED
+            }
+        }
+    }
+
+    pub(super) fn vector(&mut self, op: Op, sources: &[Source]) -> Source {
+        self.vector_with(Inst::new(op), sources)
+    }
+
+    /// As [`Self::vector`], with the result limited to its type's range: 0 to 1 for floats.
+    pub(super) fn clamped(&mut self, op: Op, sources: &[Source]) -> Source {
+        let mut inst = Inst::new(op);
+        inst.mods.clamp = true;
+        self.vector_with(inst, sources)
+    }
+
+    pub(super) fn vector_with(&mut self, inst: Inst, sources: &[Source]) -> Source {
+        let draft = self.vector_draft(inst, sources);
+        self.finish_vector(draft, false)[0]
+    }
+
+    /// Gives the result and the lane mask that comes with it.
+    pub(super) fn vector_with_carry(&mut self, op: Op, sources: &[Source]) -> [Source; 2] {
+        let draft = self.vector_draft(Inst::new(op), sources);
+        self.finish_vector(draft, true)
+    }
+
+    pub(super) fn finish_vector(&mut self, mut draft: Draft, wants_carry: bool) -> [Source; 2] {
+        let (op, target) = (draft.inst.op, self.target);
+        let info = op.info();
+        let forwards_wrongly =
+            matches!(op, op::V_MAD_U64_U32 | op::V_MAD_I64_I32) && target.has(Feature::MadIntraForwardBug);
+        let mut results = [Source::UNDEFINED; 2];
+        for (slot, ty) in info.dst.into_iter().enumerate() {
+            let Some(ty) = ty else { continue };
+            let (bank, constraint) = match ty {
+                ValueType::Mask if !target.has_short_form(op) => (Bank::Scalar, Constraint::Any),
+                ValueType::Mask if draft.inst.form == Form::Native => (Bank::Scalar, Constraint::Fixed(Reg::VCC)),
+                ValueType::Mask => (Bank::Scalar, Constraint::PreferVcc),
+                _ if forwards_wrongly || info.traits.contains(Traits::EARLY_CLOBBER) => {
+                    (Bank::Vector, Constraint::EarlyClobber)
+                }
+                _ => (Bank::Vector, Constraint::Any),
+            };
+            let dwords = ty.dwords(target);
+            if slot == 1 && !wants_carry && target.generation() >= Generation::Gfx10 {
+                draft.inst.dst[1] = Operand::reg(Reg::NULL, dwords);
+                continue;
+            }
+            let first = self.write(&mut draft, Place::Destination(slot as u8), bank, dwords, constraint);
+            results[slot] = Source::registers(first, dwords);
+            if ty == ValueType::Mask {
+                self.note_clean(results[slot]);
+            }
+        }
+        self.emit(draft);
+        results
+    }
+
+    fn route(&self, op: Op, slot: usize, source: Source) -> Route {
+        let ty = source_type(op, slot);
+        let all_in = |bank| source.parts().iter().all(|&part| self.is_in(part, bank));
+        if all_in(Bank::Vector) {
+            return Route::Free;
+        }
+        if source.physical.is_some() || all_in(Bank::Scalar) {
+            return Route::Scalar;
+        }
+        match self.constant_operand(source, ty).filter(|_| ty != ValueType::Mask) {
+            Some(Operand::Literal(literal)) => Route::Literal(literal),
+            Some(_) => Route::Free,
+            None => Route::Move,
+        }
+    }
+
+    /// How many scalar values the operation can read through its source slots.
+    fn bus_width(&self, op: Op) -> usize {
+        let reads_vcc = op.info().implicit_reads.contains(Implicit::VCC);
+        self.target.constant_bus_limit(op) as usize - usize::from(reads_vcc)
+    }
+
+    /// Whether the target has `op`, and can give it `sources` without a move.
+    pub(super) fn fits(&self, op: Op, sources: &[Source]) -> bool {
+        if !self.target.has_op(op) {
+            return false;
+        }
+        let (mut on_bus, mut literals) = (0, 0);
+        for (slot, &source) in sources.iter().enumerate() {
+            let is_new = !sources[..slot].iter().any(|earlier| earlier.plain() == source.plain());
+            match self.route(op, slot, source) {
+                Route::Move => return false,
+                Route::Scalar if is_new => on_bus += 1,
+                Route::Literal(_) if is_new => literals += 1,
+                _ => {}
+            }
+        }
+        literals <= usize::from(self.target.has(Feature::Vop3Literal)) && on_bus + literals <= self.bus_width(op)
+    }
+
+    /// A vector instruction that still lacks its results.
+    pub(super) fn vector_draft(&mut self, mut inst: Inst, given: &[Source]) -> Draft {
+        let mut sources = [Source::UNDEFINED; MAX_SOURCES];
+        let sources = &mut sources[..given.len()];
+        sources.copy_from_slice(given);
+        let mut routes = [Route::Free; MAX_SOURCES];
+        for (slot, &source) in sources.iter().enumerate() {
+            routes[slot] = self.route(inst.op, slot, source);
+        }
+        inst.form = Form::Vop3;
+        if routes != [Route::Free; MAX_SOURCES] && !self.take_short_form(&mut inst, sources, &mut routes) {
+            self.share_bus(inst.op, sources, &mut routes);
+        }
+
+        let mut draft = Draft::of(inst);
+        for (slot, &source) in sources.iter().enumerate() {
+            let ty = source_type(inst.op, slot);
+            match self.constant_operand(source, ty) {
+                Some(operand) => draft.inst.src[slot] = operand,
+                None if ty == ValueType::Mask => self.place(&mut draft, slot, source, Constraint::PreferVcc),
+                None => self.place(&mut draft, slot, source, Constraint::Any),
+            }
+            if !source.reading.is_empty() {
+                apply(&mut draft.inst, slot, source.reading);
+            }
+        }
+        draft
+    }
+
+    /// Before GFX10 only the short form has room for a literal, as the first source beside a vector register.
+    fn take_short_form(&self, inst: &mut Inst, sources: &mut [Source], routes: &mut [Route; MAX_SOURCES]) -> bool {
+        let is_plain = inst.mods == inst.op.neutral_modifiers() && sources.iter().all(|it| it.reading.is_empty());
+        if self.target.has(Feature::Vop3Literal) || !is_plain {
+            return false;
+        }
+        let (op, swap) = match (&*sources, *routes) {
+            ([_], [Route::Literal(_), ..]) => (Some(inst.op), false),
+            ([_, other], [Route::Literal(_), Route::Free, _]) if other.bits().is_none() => (Some(inst.op), false),
+            ([other, _], [Route::Free, Route::Literal(_), _]) if other.bits().is_none() => {
+                (inst.op.info().commuted, true)
+            }
+            _ => (None, false),
+        };
+        let Some(op) = op.filter(|&op| self.target.has_short_form(op)) else { return false };
+        if swap {
+            sources.swap(0, 1);
+        }
+        (inst.op, inst.form) = (op, Form::Native);
+        true
+    }
+
+    /// Lets as many sources as fit come over the constant bus, and moves the others to vector registers.
+    fn share_bus(&mut self, op: Op, sources: &mut [Source], routes: &mut [Route; MAX_SOURCES]) {
+        // A lane mask has no other way, and a source that has a vector copy needs the bus least.
+        let urgency = |slot: usize| match source_type(op, slot) {
+            ValueType::Mask => 0,
+            _ if self.has_vector_copy(sources[slot]) => 3,
+            _ if routes[slot] == Route::Scalar => 1,
+            _ => 2,
+        };
+        let mut order = [0, 1, 2];
+        let order = &mut order[..sources.len()];
+        order.sort_unstable_by_key(|&slot| (urgency(slot), slot));
+
+        let (mut room, mut has_literal_room) = (self.bus_width(op), self.target.has(Feature::Vop3Literal));
+        let mut admitted: [Option<(Source, Source)>; MAX_SOURCES] = [None; MAX_SOURCES];
+        for &slot in order.iter().filter(|&&slot| routes[slot] != Route::Free) {
+            let source = sources[slot];
+            let is_literal = matches!(routes[slot], Route::Literal(_));
+            let alike = |other: usize| routes[other] == routes[slot];
+            let earlier = (0..sources.len()).filter(|&other| alike(other)).find_map(|other| {
+                admitted[other].filter(|&(given, _)| given == source.plain()).map(|(_, placed)| placed)
+            });
+            let placed = match earlier {
+                Some(placed) => placed,
+                None if room == 0 || !self.is_scalar(source) => self.in_bank(source.plain(), Bank::Vector),
+                None if routes[slot] == Route::Scalar || is_literal && std::mem::take(&mut has_literal_room) => {
+                    room -= 1;
+                    source.plain()
+                }
+                None if self.has_vector_copy(source) && source_type(op, slot) != ValueType::Mask => {
+                    self.in_bank(source.plain(), Bank::Vector)
+                }
+                None => {
+                    room -= 1;
+                    self.in_bank(source.plain(), Bank::Scalar)
+                }
+            };
+            admitted[slot] = Some((source.plain(), placed));
+            sources[slot] = placed.with(source.reading);
+        }
+    }
+}
+
+fn source_type(op: Op, slot: usize) -> ValueType {
+    op.info().src[slot].unwrap_or(ValueType::B32)
+}
+
+fn apply(inst: &mut Inst, slot: usize, reading: Reading) {
+    let bit = |wanted| u8::from(reading.intersects(wanted)) << slot;
+    inst.mods.neg |= bit(Reading::NEGATE);
+    inst.mods.abs |= bit(Reading::ABSOLUTE);
+    inst.mods.neg_hi |= bit(Reading::NEGATE_HIGH);
+    inst.mods.op_sel |= bit(Reading::HIGH);
+    // Its neutral value is one for packed operations, and zero for mixed ones.
+    inst.mods.op_sel_hi ^= bit(Reading::SECOND_FROM_LOW | Reading::NARROW);
+}

@@ -1,0 +1,78 @@
+//! Changes of width, and conversions between integers and floats.
+
+use super::Selector;
+use super::source::Source;
+use super::usage::returns_to_scalar_unit;
+use crate::machine::Bank;
+use wavelift_ir::{Op, Type, Value};
+use wavelift_isa::{Feature, op::*};
+
+impl Selector<'_> {
+    pub(super) fn resize(&mut self, value: Value) -> Option<Source> {
+        let (op, [operand]) = (self.body[value].op, self.operands(value));
+        let low = match (op, self.body[operand].ty) {
+            (Op::Trunc, _) => return (self.body[value].ty == Type::I32).then(|| self.source(operand).low()),
+            (Op::SExt, Type::I1) => self.choose(operand, Source::constant(u32::MAX), Source::ZERO),
+            (_, Type::I1) => self.choose(operand, Source::constant(1), Source::ZERO),
+            _ => self.source(operand),
+        };
+        let high = match op {
+            _ if self.body[value].ty == Type::I32 => return Some(low),
+            Op::SExt => self.compute_with(Op::AShr, low, 31),
+            Op::AnyExt => Source::UNDEFINED,
+            _ => Source::ZERO,
+        };
+        Some(Source::pair(low, high))
+    }
+
+    pub(super) fn convert(&mut self, value: Value) -> Option<Source> {
+        let (op, [operand]) = (self.body[value].op, self.operands(value));
+        let (from, to) = (self.body[operand].ty, self.body[value].ty);
+        let (vector, scalar) = match (op, from, to) {
+            (Op::FpExt, Type::F16, Type::F32) => (V_CVT_F32_F16, Some(S_CVT_F32_F16)),
+            (Op::FpExt, Type::F32, Type::F64) => (V_CVT_F64_F32, None),
+            (Op::FpTrunc, Type::F32, Type::F16) => (V_CVT_F16_F32, Some(S_CVT_F16_F32)),
+            (Op::FpTrunc, Type::F64, Type::F32) => (V_CVT_F32_F64, None),
+            (Op::UiToFp, Type::I32, Type::F32) => (V_CVT_F32_U32, Some(S_CVT_F32_U32)),
+            (Op::SiToFp, Type::I32, Type::F32) => (V_CVT_F32_I32, Some(S_CVT_F32_I32)),
+            (Op::UiToFp, Type::I32, Type::F64) => (V_CVT_F64_U32, None),
+            (Op::SiToFp, Type::I32, Type::F64) => (V_CVT_F64_I32, None),
+            (Op::FpToUi | Op::FpToUiSat, Type::F32, Type::I32) => (V_CVT_U32_F32, Some(S_CVT_U32_F32)),
+            (Op::FpToSi | Op::FpToSiSat, Type::F32, Type::I32) => (V_CVT_I32_F32, Some(S_CVT_I32_F32)),
+            (Op::FpToUi | Op::FpToUiSat, Type::F64, Type::I32) => (V_CVT_U32_F64, None),
+            (Op::FpToSi | Op::FpToSiSat, Type::F64, Type::I32) => (V_CVT_I32_F64, None),
+            _ => return None,
+        };
+        let plain = self.source(operand);
+        if let Some(scalar) = scalar.filter(|_| self.target.has(Feature::SaluFloat) && self.is_scalar(plain)) {
+            return Some(self.scalar(scalar, &[plain]));
+        }
+        if let Some((whole, byte)) = self.byte_of(operand).filter(|_| from.is_int() && to == Type::F32) {
+            let (ops, whole) =
+                ([V_CVT_F32_UBYTE0, V_CVT_F32_UBYTE1, V_CVT_F32_UBYTE2, V_CVT_F32_UBYTE3], self.source(whole));
+            return Some(self.vector(ops[byte], &[whole]));
+        }
+        let source = self.float_source(operand);
+        if from == Type::F16
+            && let Some(extended) = self.extend_high_half(operand)
+        {
+            return Some(extended);
+        }
+        let result = self.vector(vector, &[source]);
+        let goes_back = returns_to_scalar_unit(op) && !self.uniformity.is_divergent(value);
+        Some(if goes_back && self.feeds_scalar_work(value) { self.in_bank(result, Bank::Scalar) } else { result })
+    }
+
+    /// Whether more than one instruction computes with it.
+    fn feeds_scalar_work(&self, value: Value) -> bool {
+        !self.usage.has_one_use(value)
+    }
+
+    /// The dword of which `value` is one whole byte, and which byte.
+    fn byte_of(&self, value: Value) -> Option<(Value, usize)> {
+        let masked = self.body.with_constant(value, Op::And).filter(|&(_, mask)| mask == 0xff);
+        let low_byte = masked.map(|(inner, _)| inner).or(self.known(value).fits_unsigned(8).then_some(value))?;
+        let shifted = self.body.with_constant(low_byte, Op::LShr).filter(|&(_, amount)| amount % 8 == 0 && amount < 32);
+        Some(shifted.map_or((low_byte, 0), |(whole, amount)| (whole, amount as usize / 8)))
+    }
+}

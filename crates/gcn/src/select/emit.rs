@@ -1,0 +1,302 @@
+//! Appends instructions to the block being selected, and moves dwords between the banks.
+//!
+//! Copies and constants are remembered until the block ends, so each is made once for a block.
+
+use super::Selector;
+use super::source::{Part, Parts, Source, consecutive};
+use crate::machine::{Bank, Constraint, Instruction, Kind, Mention, Place, Span, Vreg};
+use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
+use wavelift_ir::Value;
+use wavelift_isa::{Implicit, Inline, Inst, Op, Operand, Reg, ValueType, op};
+
+pub(super) type Registers = SmallVec<[Vreg; 4]>;
+
+/// An instruction whose operands are being gathered. Gathering them may emit other instructions.
+pub(super) struct Draft {
+    pub kind: Kind,
+    pub inst: Inst,
+    pub pinned: bool,
+    pub constant_memory: bool,
+    uses: SmallVec<[Mention; 8]>,
+    definitions: SmallVec<[Mention; 4]>,
+}
+
+impl Draft {
+    pub fn new(op: Op) -> Self {
+        Self::of(Inst::new(op))
+    }
+
+    pub fn of(inst: Inst) -> Self {
+        let (uses, definitions) = (SmallVec::new(), SmallVec::new());
+        Self { kind: Kind::Real, inst, pinned: false, constant_memory: false, uses, definitions }
+    }
+
+    /// A marker or a pseudo-instruction that has no operation of its own.
+    pub fn marker(kind: Kind) -> Self {
+        Self { kind, ..Self::new(op::S_NOP) }
+    }
+
+    pub fn pinned(self) -> Self {
+        Self { pinned: true, ..self }
+    }
+
+    /// Adds a used operand, and gives the constraint that ties a definition to it.
+    pub fn read(&mut self, place: Place, registers: &[Vreg], constraint: Constraint) -> Constraint {
+        let (tie, width) = (Constraint::Tied(self.uses.len() as u8), registers.len() as u8);
+        let mention = |(index, &vreg): (usize, &Vreg)| Mention { vreg, index: index as u8, width, place, constraint };
+        self.uses.extend(registers.iter().enumerate().map(mention));
+        tie
+    }
+
+    pub fn read_slot(&mut self, slot: usize, registers: &[Vreg]) -> Constraint {
+        self.read(Place::Source(slot as u8), registers, Constraint::Any)
+    }
+}
+
+/// What is known about a register.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Note {
+    /// Its copy in the other bank, and the visit that made it.
+    copy: Option<(Vreg, u32)>,
+    /// The visit in which it is a lane mask whose inactive lanes are clear.
+    pub clean_in: u32,
+    /// A lane mask with all bits alike.
+    pub is_full: bool,
+}
+
+/// What SCC is known to hold.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Scc {
+    Unknown,
+    /// A boolean, or its opposite.
+    Holds {
+        condition: Value,
+        inverted: bool,
+    },
+    /// Whether this result of a logical operation is not zero.
+    Tests(Source),
+}
+
+/// The constants that are in registers, as a cache with one place for each.
+pub(super) struct Constants([Option<(u64, Source, u32)>; Self::PLACES]);
+
+impl Constants {
+    const PLACES: usize = 64;
+
+    pub fn new() -> Self {
+        Self([None; Self::PLACES])
+    }
+
+    fn place(bits: u64, dwords: u8, bank: Bank) -> usize {
+        let hash = (bits.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58) as usize;
+        hash ^ (usize::from(dwords - 1) << 1 | bank as usize)
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn emit(&mut self, draft: Draft) {
+        let mentions = &mut self.out.mentions;
+        let start = mentions.len();
+        mentions.extend_from_slice(&draft.uses);
+        let middle = mentions.len();
+        mentions.extend_from_slice(&draft.definitions);
+        let (uses, definitions) = (Span::new(start..middle), Span::new(middle..mentions.len()));
+        let Draft { kind, inst, pinned, constant_memory, .. } = draft;
+        let opaque = !matches!(kind, Kind::Real | Kind::SoftWait | Kind::Undefined);
+        if opaque || inst.op.info().implicit_writes.contains(Implicit::SCC) {
+            self.scc = Scc::Unknown;
+        }
+        if opaque || inst.dst[0].starts_at(Reg::M0) {
+            self.m0 = None;
+        }
+        let origin = self.origin;
+        self.out.instructions.push(Instruction { kind, inst, definitions, uses, pinned, constant_memory, origin });
+    }
+
+    /// Emits an instruction that has no registers and must keep its place.
+    pub(super) fn emit_pinned(&mut self, inst: Inst) {
+        self.emit(Draft::of(inst).pinned());
+    }
+
+    pub(super) fn new_registers(&mut self, bank: Bank, dwords: usize) -> Vreg {
+        let first = self.out.banks.next_key();
+        for _ in 0..dwords {
+            self.out.banks.push(bank);
+            self.notes.push(Note::default());
+        }
+        first
+    }
+
+    /// Gives `draft` a result in new registers, and gives the first of them.
+    pub(super) fn write(
+        &mut self,
+        draft: &mut Draft,
+        place: Place,
+        bank: Bank,
+        dwords: u8,
+        constraint: Constraint,
+    ) -> Vreg {
+        let first = self.new_registers(bank, dwords.into());
+        let vreg = |index: u8| Vreg::new(first.index() + usize::from(index));
+        let mention = |index| Mention { vreg: vreg(index), index, width: dwords, place, constraint };
+        draft.definitions.extend((0..dwords).map(mention));
+        first
+    }
+
+    /// Emits `draft` with a result of one or two dwords in its first destination.
+    pub(super) fn emit_result(&mut self, mut draft: Draft, bank: Bank, dwords: u8) -> Source {
+        let first = self.write(&mut draft, Place::Destination(0), bank, dwords, Constraint::Any);
+        self.emit(draft);
+        Source::registers(first, dwords)
+    }
+
+    pub(super) fn is_in(&self, part: Part, bank: Bank) -> bool {
+        matches!(part, Part::Register(vreg) if self.out.banks[vreg] == bank)
+    }
+
+    /// Whether the scalar unit can read it.
+    pub(super) fn is_scalar(&self, source: Source) -> bool {
+        self.are_scalar(source.parts())
+    }
+
+    pub(super) fn are_scalar(&self, parts: &[Part]) -> bool {
+        !parts.iter().any(|&part| self.is_in(part, Bank::Vector))
+    }
+
+    /// Whether `source` has been brought to the vector bank in this block already.
+    pub(super) fn has_vector_copy(&self, source: Source) -> bool {
+        match source.bits() {
+            Some(bits) => self.cached_constant(bits, source.dwords(), Bank::Vector).is_some(),
+            None => source.register().is_some_and(|vreg| self.cached_copy(vreg).is_some()),
+        }
+    }
+
+    fn cached_copy(&self, vreg: Vreg) -> Option<Vreg> {
+        self.notes[vreg.index()].copy.filter(|&(_, visit)| visit == self.visit).map(|(copy, _)| copy)
+    }
+
+    fn cached_constant(&self, bits: u64, dwords: u8, bank: Bank) -> Option<Source> {
+        let (held, source, visit) = self.constants.0[Constants::place(bits, dwords, bank)]?;
+        let fits = source.dwords() == dwords && self.is_in(source.part(), bank);
+        (held == bits && visit == self.visit && fits).then_some(source)
+    }
+
+    fn constant_in(&mut self, bits: u64, dwords: u8, operand: Operand, bank: Bank) -> Source {
+        self.cached_constant(bits, dwords, bank).unwrap_or_else(|| {
+            let op = [[op::S_MOV_B32, op::S_MOV_B64], [op::V_MOV_B32, op::V_MOV_B64]][bank as usize];
+            let inst = Inst::with_operands(op[usize::from(dwords - 1)], &[], &[operand]);
+            let source = self.emit_result(Draft::of(inst), bank, dwords);
+            self.constants.0[Constants::place(bits, dwords, bank)] = Some((bits, source, self.visit));
+            source
+        })
+    }
+
+    /// A register of `bank` that holds `part`. A dword that goes to the scalar bank must be uniform.
+    pub(super) fn register(&mut self, part: Part, bank: Bank) -> Vreg {
+        let made = match part {
+            Part::Register(vreg) if self.out.banks[vreg] == bank => return vreg,
+            Part::Register(vreg) => return self.copy(vreg, bank),
+            Part::Constant(bits) => {
+                let inline = Inline::from_bits(bits.into(), ValueType::B32, self.target);
+                self.constant_in(bits.into(), 1, inline.map_or(Operand::Literal(bits), Operand::Inline), bank)
+            }
+            Part::Undefined => {
+                let mut draft = Draft::marker(Kind::Undefined);
+                let vreg = self.write(&mut draft, Place::Hidden, bank, 1, Constraint::Any);
+                self.emit(draft);
+                return vreg;
+            }
+        };
+        self.register(made.part(), bank)
+    }
+
+    fn copy(&mut self, vreg: Vreg, bank: Bank) -> Vreg {
+        self.cached_copy(vreg).unwrap_or_else(|| {
+            let mut draft = Draft::new(if bank == Bank::Vector { op::V_MOV_B32 } else { op::V_READFIRSTLANE_B32 });
+            draft.read_slot(0, &[vreg]);
+            let copy = self.write(&mut draft, Place::Destination(0), bank, 1, Constraint::Any);
+            self.emit(draft);
+            self.notes[vreg.index()].copy = Some((copy, self.visit));
+            copy
+        })
+    }
+
+    /// Registers of `bank` that hold `parts`, moved in pairs where the bank has a 64-bit move.
+    pub(super) fn registers(&mut self, parts: &[Part], bank: Bank) -> Registers {
+        let has_wide_move = parts.len() > 1 && (bank == Bank::Scalar || self.target.has_op(op::V_MOV_B64));
+        let mut registers = Registers::new();
+        for chunk in parts.chunks(2) {
+            let moved = if has_wide_move { self.move_pair(chunk, bank) } else { None };
+            for &part in moved.as_ref().map_or(chunk, Source::parts) {
+                registers.push(self.register(part, bank));
+            }
+        }
+        registers
+    }
+
+    fn move_pair(&mut self, parts: &[Part], bank: Bank) -> Option<Source> {
+        match *parts {
+            [Part::Constant(_), Part::Constant(_)] => {
+                let bits = Source::from_parts(parts).bits()?;
+                let operand = self.constant_operand(Source::from_parts(parts), ValueType::B64)?;
+                Some(self.constant_in(bits, 2, operand, bank))
+            }
+            // Registers with consecutive numbers were most likely defined as a pair.
+            [Part::Register(low), Part::Register(high)]
+                if bank == Bank::Vector
+                    && self.are_scalar(parts)
+                    && high.index() == low.index() + 1
+                    && self.cached_copy(low).or(self.cached_copy(high)).is_none() =>
+            {
+                let mut draft = Draft::new(op::V_MOV_B64);
+                draft.read_slot(0, &[low, high]);
+                let copy = self.emit_result(draft, bank, 2);
+                self.notes[low.index()].copy = copy.register().map(|copy| (copy, self.visit));
+                self.notes[high.index()].copy = copy.high().register().map(|copy| (copy, self.visit));
+                Some(copy)
+            }
+            _ => None,
+        }
+    }
+
+    /// `source`, with every part in a register of `bank`.
+    pub(super) fn in_bank(&mut self, source: Source, bank: Bank) -> Source {
+        if source.parts().iter().all(|&part| self.is_in(part, bank)) {
+            return source;
+        }
+        let source = if source.physical.is_some() { self.read_physical(source) } else { source };
+        let parts: Parts = self.registers(source.parts(), bank).into_iter().map(Part::Register).collect();
+        Source::from_parts(&parts).with(source.reading)
+    }
+
+    /// A copy of a register that is not allocated.
+    pub(super) fn read_physical(&mut self, source: Source) -> Source {
+        self.scalar(if source.dwords() == 1 { op::S_MOV_B32 } else { op::S_MOV_B64 }, &[source])
+    }
+
+    /// `parts`, with their registers in `bank` and their constants left as they are.
+    pub(super) fn for_phi(&mut self, parts: &[Part], bank: Bank) -> Parts {
+        if parts.iter().all(|part| matches!(part, Part::Register(_))) {
+            return self.registers(parts, bank).into_iter().map(Part::Register).collect();
+        }
+        let moved = |part| if let Part::Register(_) = part { Part::Register(self.register(part, bank)) } else { part };
+        parts.iter().copied().map(moved).collect()
+    }
+
+    /// Emits `draft` with a result of any width in its first destination.
+    pub(super) fn emit_tuple(&mut self, mut draft: Draft, bank: Bank, dwords: usize, constraint: Constraint) -> Parts {
+        let first = self.write(&mut draft, Place::Destination(0), bank, dwords as u8, constraint);
+        self.emit(draft);
+        consecutive(first, dwords).collect()
+    }
+
+    pub(super) fn set_m0(&mut self, source: Source) {
+        if self.m0 != Some(source) {
+            let mut draft = self.scalar_draft(op::S_MOV_B32, &[source]);
+            draft.inst.dst[0] = Operand::reg(Reg::M0, 1);
+            self.emit(draft);
+            self.m0 = Some(source);
+        }
+    }
+}

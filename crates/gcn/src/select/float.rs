@@ -1,0 +1,323 @@
+//! Float arithmetic, with negation and absolute value folded into sources, and clamping into results.
+
+use super::Selector;
+use super::compare::precision;
+use super::emit::Draft;
+use super::source::{Reading, Source};
+use crate::machine::{Bank, Constraint};
+use smallvec::SmallVec;
+use wavelift_ir::{Flags, Intrinsic, Op, Type, Value};
+use wavelift_isa::{Feature, Form, Generation, Inst, Op as Machine, Operand, ValueType, op::*};
+
+/// The bits of 1.0 in `half`, `float` and `double`.
+const ONE: [u64; 3] = [0x3c00, 0x3f80_0000, 0x3ff0 << 48];
+
+/// The vector instructions for `half`, `float` and `double`.
+fn vector_ops(op: Op) -> Option<[Machine; 3]> {
+    Some(match op {
+        Op::FAdd | Op::FSub => [V_ADD_F16, V_ADD_F32, V_ADD_F64],
+        Op::FMul => [V_MUL_F16, V_MUL_F32, V_MUL_F64],
+        Op::Fma => [V_FMA_F16, V_FMA_F32, V_FMA_F64],
+        Op::MinNum => [V_MIN_F16, V_MIN_F32, V_MIN_F64],
+        Op::MaxNum => [V_MAX_F16, V_MAX_F32, V_MAX_F64],
+        Op::Floor => [V_FLOOR_F16, V_FLOOR_F32, V_FLOOR_F64],
+        Op::Ceil => [V_CEIL_F16, V_CEIL_F32, V_CEIL_F64],
+        Op::FTrunc => [V_TRUNC_F16, V_TRUNC_F32, V_TRUNC_F64],
+        Op::RoundEven => [V_RNDNE_F16, V_RNDNE_F32, V_RNDNE_F64],
+        Op::Ldexp => [V_LDEXP_F16, V_LDEXP_F32, V_LDEXP_F64],
+        _ => return None,
+    })
+}
+
+/// The scalar instructions for `half` and `float`.
+fn scalar_ops(op: Op) -> Option<[Machine; 2]> {
+    Some(match op {
+        Op::FAdd => [S_ADD_F16, S_ADD_F32],
+        Op::FSub => [S_SUB_F16, S_SUB_F32],
+        Op::FMul => [S_MUL_F16, S_MUL_F32],
+        Op::MinNum => [S_MIN_F16, S_MIN_F32],
+        Op::MaxNum => [S_MAX_F16, S_MAX_F32],
+        Op::Floor => [S_FLOOR_F16, S_FLOOR_F32],
+        Op::Ceil => [S_CEIL_F16, S_CEIL_F32],
+        Op::FTrunc => [S_TRUNC_F16, S_TRUNC_F32],
+        Op::RoundEven => [S_RNDNE_F16, S_RNDNE_F32],
+        _ => return None,
+    })
+}
+
+/// The sign bit within the highest dword.
+fn sign_bit(ty: Type) -> u32 {
+    if ty == Type::F16 { 1 << 15 } else { 1 << 31 }
+}
+
+impl Selector<'_> {
+    /// The value under any negations and absolute values, and how to read it for the same effect.
+    pub(super) fn peel_signs(&self, mut value: Value) -> (Value, Reading) {
+        let mut reading = Reading::empty();
+        loop {
+            match self.body[value].op {
+                Op::FNeg if !reading.contains(Reading::ABSOLUTE) => reading ^= Reading::NEGATE,
+                Op::FNeg => {}
+                Op::FAbs => reading |= Reading::ABSOLUTE,
+                _ => return (value, reading),
+            }
+            value = self.body.operands(value)[0];
+        }
+    }
+
+    pub(super) fn float_source(&mut self, value: Value) -> Source {
+        let (value, reading) = self.peel_signs(value);
+        self.source(value).with(reading)
+    }
+
+    pub(super) fn float_sources<const N: usize>(&mut self, value: Value) -> [Source; N] {
+        self.operands(value).map(|operand| self.float_source(operand))
+    }
+
+    /// Emits the instruction that computes `value`, with the clamp that is its only use if there is one.
+    pub(super) fn float_result(&mut self, value: Value, op: Machine, sources: &[Source]) -> Source {
+        let mut inst = Inst::new(op);
+        let clamp = self.clamp_of(value);
+        inst.mods.clamp = clamp.is_some();
+        let result = self.vector_with(inst, sources);
+        if let Some(clamp) = clamp {
+            self.define(clamp, result);
+        }
+        result
+    }
+
+    /// The end of the chain of single uses that limits `value` to the range from 0 to 1.
+    fn clamp_of(&self, value: Value) -> Option<Value> {
+        let user = self.usage.sole_user(value)?;
+        let last = if self.body[user].op == Op::MaxNum { self.usage.sole_user(user)? } else { user };
+        (self.clamped_operand(last) == Some(value)).then_some(last)
+    }
+
+    /// `x` in `min(max(x, 0), 1)` and `med3(x, 0, 1)`, which like the clamp bit turn a NaN into zero.
+    pub(super) fn clamped_operand(&self, value: Value) -> Option<Value> {
+        let (limited, low, high) = match (self.body[value].op, self.body.operands(value)) {
+            (Op::Intrinsic(Intrinsic::FMed3), &[limited, low, high]) => (limited, low, high),
+            (Op::MinNum, &[inner, high]) => self.body.operands_of(inner, Op::MaxNum).map(|[x, low]| (x, low, high))?,
+            _ => return None,
+        };
+        let ty = self.body[value].ty;
+        let is_unit_range = self.constant(low) == Some(0) && self.constant(high) == Some(ONE[precision(ty)]);
+        (is_unit_range && !ty.is_vector() && self.function.attributes.float_mode.dx10_clamp).then_some(limited)
+    }
+
+    pub(super) fn float(&mut self, value: Value) -> Option<Source> {
+        let (op, ty) = (self.body[value].op, self.body[value].ty);
+        if self.is_defined(value) {
+            return Some(self.source(value));
+        }
+        match op {
+            Op::FNeg | Op::FAbs => return Some(self.change_sign(value)),
+            Op::CopySign => return Some(self.copy_sign(value)),
+            Op::Canonicalize => return Some(self.canonicalize(value)),
+            _ => {}
+        }
+        if let Some(result) = self.scalar_float(value).or_else(|| self.fold_float(value)) {
+            return Some(result);
+        }
+        let mut machine = vector_ops(op)?[precision(ty)];
+        let mut sources = [Source::UNDEFINED; 3];
+        let operands = self.body.operands(value);
+        for (source, &operand) in sources.iter_mut().zip(operands) {
+            *source = self.float_source(operand);
+        }
+        if op == Op::FSub {
+            sources[1] = sources[1].negated();
+        }
+        // A subtraction has a short form, and an addition with a modifier has none.
+        if let Some(subtract) = [(V_ADD_F16, V_SUB_F16), (V_ADD_F32, V_SUB_F32)].iter().find(|it| it.0 == machine)
+            && sources[1].reading.contains(Reading::NEGATE)
+        {
+            (machine, sources[1]) = (subtract.1, sources[1].negated());
+        }
+        if machine == V_FMA_F16 && !self.target.has_op(machine) {
+            machine = V_FMA_LEGACY_F16;
+        }
+        Some(self.float_result(value, machine, &sources[..operands.len()]))
+    }
+
+    fn scalar_float(&mut self, value: Value) -> Option<Source> {
+        let (op, column) = (self.body[value].op, precision(self.body[value].ty));
+        if !self.target.has(Feature::SaluFloat) || self.uniformity.is_divergent(value) || column > 1 {
+            return None;
+        }
+        let sources: SmallVec<[Source; 3]> =
+            self.body.operands(value).iter().map(|&operand| self.source(operand)).collect();
+        if !sources.iter().all(|&source| self.is_scalar(source)) {
+            return None;
+        }
+        if op != Op::Fma {
+            return Some(self.scalar(scalar_ops(op)?[column], &sources));
+        }
+        let mut draft = self.scalar_draft([S_FMAC_F16, S_FMAC_F32][column], &sources[..2]);
+        let accumulator = self.registers(sources[2].parts(), Bank::Scalar);
+        let tie = draft.read_slot(2, &accumulator);
+        Some(Source::from_parts(&self.emit_tuple(draft, Bank::Scalar, 1, tie)))
+    }
+
+    fn fold_float(&mut self, value: Value) -> Option<Source> {
+        let (op, ty) = (self.body[value].op, self.body[value].ty);
+        if let Some(limited) = self.clamped_operand(value) {
+            return Some(self.clamp(limited));
+        }
+        match op {
+            Op::Fma if ty == Type::F32 => self.mixed_fma(value).or_else(|| self.fma_with_literal(value)),
+            Op::MinNum | Op::MaxNum if ty != Type::F64 => {
+                let [left, right] = self.operands(value);
+                self.three_way(value, left, right).or_else(|| self.three_way(value, right, left))
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn clamp(&mut self, limited: Value) -> Source {
+        let source = self.float_source(limited);
+        self.clamped([V_MAX_F16, V_MAX_F32, V_MAX_F64][precision(self.body[limited].ty)], &[source, source])
+    }
+
+    fn three_way(&mut self, value: Value, inner: Value, other: Value) -> Option<Source> {
+        let (op, column) = (self.body[value].op, precision(self.body[value].ty));
+        let [first, second] = self.foldable(inner, self.body[inner].op)?;
+        let ops = match (op, self.body[inner].op) {
+            (Op::MinNum, Op::MinNum) => [V_MIN3_F16, V_MIN3_F32],
+            (Op::MaxNum, Op::MaxNum) => [V_MAX3_F16, V_MAX3_F32],
+            (Op::MinNum, Op::MaxNum) if column == 1 && self.bounds_are_ordered(second, other) => [V_MED3_F32; 2],
+            (Op::MinNum, Op::MaxNum) => [V_MAXMIN_F16, V_MAXMIN_F32],
+            (Op::MaxNum, Op::MinNum) => [V_MINMAX_F16, V_MINMAX_F32],
+            _ => return None,
+        };
+        let sources = [first, second, other].map(|operand| self.float_source(operand));
+        self.fits(ops[column], &sources).then(|| self.float_result(value, ops[column], &sources))
+    }
+
+    fn bounds_are_ordered(&self, low: Value, high: Value) -> bool {
+        let number = |value| self.constant(value).map(|bits| f32::from_bits(bits as u32));
+        number(low).zip(number(high)).is_some_and(|(low, high)| low < high)
+    }
+
+    /// Reads `half` operands as they are, in place of their extensions.
+    fn mixed_fma(&mut self, value: Value) -> Option<Source> {
+        let narrow = self.operands::<3>(value).map(|operand| {
+            let (widened, outer) = self.peel_signs(operand);
+            self.body.operands_of(widened, Op::FpExt).map(|[half]| (half, outer))
+        });
+        if !self.target.has(Feature::FmaMix) || narrow.iter().all(Option::is_none) {
+            return None;
+        }
+        let mut sources = self.float_sources::<3>(value);
+        for (source, (half, outer)) in sources.iter_mut().zip(narrow).filter_map(|(source, it)| Some((source, it?))) {
+            let (half, inner) = self.peel_signs(half);
+            let signs = if outer.contains(Reading::ABSOLUTE) { outer } else { inner ^ outer };
+            let lane = self.half_in_place(half);
+            if lane.bits().is_none() {
+                *source = lane.with(signs | Reading::NARROW);
+            }
+        }
+        Some(self.float_result(value, V_FMA_MIX_F32, &sources))
+    }
+
+    /// The two short forms that carry a constant, where the long form cannot.
+    fn fma_with_literal(&mut self, value: Value) -> Option<Source> {
+        if self.target.has(Feature::Vop3Literal) || !self.target.has_op(V_FMAAK_F32) || self.clamp_of(value).is_some() {
+            return None;
+        }
+        let sources = self.float_sources::<3>(value);
+        let literal =
+            |source| self.constant_operand(source, ValueType::F32).filter(|it| matches!(it, Operand::Literal(_)));
+        let (op, slot, literal) = match sources.map(literal) {
+            [None, None, Some(addend)] => (V_FMAAK_F32, 2, addend),
+            [None, Some(factor), None] => (V_FMAMK_F32, 1, factor),
+            _ => return None,
+        };
+        let mut others = (0..3).filter(|&other| other != slot).map(|other| sources[other]);
+        if !others.all(|source| !self.is_scalar(source) && source.reading.is_empty()) {
+            return None;
+        }
+        let mut draft = Draft::new(op);
+        (draft.inst.src[slot], draft.inst.form) = (literal, Form::Native);
+        for other in (0..3).filter(|&other| other != slot) {
+            draft.read_slot(other, sources[other].register().as_slice());
+        }
+        Some(Source::from_parts(&self.emit_tuple(draft, Bank::Vector, 1, Constraint::Any)))
+    }
+
+    /// Applies `change` to the dword that has the sign.
+    fn with_sign_dword(&mut self, source: Source, change: impl FnOnce(&mut Self, Source) -> Source) -> Source {
+        if source.dwords() == 1 { change(self, source) } else { Source::pair(source, change(self, source.high())) }
+    }
+
+    fn change_sign(&mut self, value: Value) -> Source {
+        let (inner, reading) = self.peel_signs(value);
+        if reading == Reading::NEGATE
+            && let Some(negated) = self.negate_in_place(inner)
+        {
+            return negated;
+        }
+        let (source, sign) = (self.source(inner), sign_bit(self.body[value].ty));
+        let (op, constant) = match (reading.contains(Reading::ABSOLUTE), reading.contains(Reading::NEGATE)) {
+            (true, true) => (Op::Or, sign),
+            (true, false) => (Op::And, sign - 1),
+            (false, negates) => (Op::Xor, if negates { sign } else { 0 }),
+        };
+        self.with_sign_dword(source, |selector, dword| selector.compute_with(op, dword, constant))
+    }
+
+    /// Negates a product by its operands, if nothing else wants it as it is.
+    fn negate_in_place(&mut self, value: Value) -> Option<Source> {
+        let (op, source) = (self.body[value].op, self.source(value));
+        let negation = self.usage.sole_user(value).filter(|_| self.usage.is_local(value) && !self.is_scalar(source))?;
+        // Any other user of a negation may fold it, and would then keep the product alive as well.
+        let user = self.usage.sole_user(negation)?;
+        let ignores_zero_sign = self.body[value].flags.contains(Flags::NO_SIGNED_ZEROS);
+        let negated: &[usize] = match op {
+            _ if !matches!(self.body[user].op, Op::Bitcast) => return None,
+            Op::FMul => &[0],
+            Op::FAdd if ignores_zero_sign => &[0, 1],
+            _ => return None,
+        };
+        let mut sources = self.float_sources::<2>(value);
+        negated.iter().for_each(|&slot| sources[slot] = sources[slot].negated());
+        Some(self.vector(vector_ops(op)?[precision(self.body[value].ty)], &sources))
+    }
+
+    fn copy_sign(&mut self, value: Value) -> Source {
+        let [magnitude, signed] = self.operands(value);
+        let (magnitude, sign) = (self.peel_signs(magnitude).0, sign_bit(self.body[value].ty));
+        let [magnitude, signed] = [magnitude, signed].map(|operand| self.source(operand));
+        let signed = if signed.dwords() == 2 { signed.high() } else { signed };
+        self.with_sign_dword(magnitude, |selector, dword| {
+            if !(selector.is_scalar(dword) && selector.is_scalar(signed)) {
+                return selector.vector(V_BFI_B32, &[Source::constant(sign - 1), dword, signed]);
+            }
+            let [rest, sign] =
+                [(dword, sign - 1), (signed, sign)].map(|(it, mask)| selector.compute_with(Op::And, it, mask));
+            selector.compute(Op::Or, rest, sign)
+        })
+    }
+
+    fn canonicalize(&mut self, value: Value) -> Source {
+        let ([source], column) = (self.float_sources(value), precision(self.body[value].ty));
+        // Before GFX9 a maximum lets denormals through whatever the mode, and without IEEE mode it quiets nothing.
+        if self.target.generation() >= Generation::Gfx9 && self.function.attributes.float_mode.ieee {
+            return self.float_result(value, [V_MAX_F16, V_MAX_F32, V_MAX_F64][column], &[source, source]);
+        }
+        let one = Source::wide_constant(ONE[column], source.dwords());
+        self.float_result(value, [V_MUL_F16, V_MUL_F32, V_MUL_F64][column], &[one, source])
+    }
+
+    /// A select of `float`s that negates or takes the absolute value of a side as it reads it.
+    pub(super) fn select_with_modifiers(&mut self, value: Value) -> Option<Source> {
+        let [condition, yes, no] = self.operands(value);
+        if self.body[value].ty != Type::F32 {
+            return None;
+        }
+        let sides = [yes, no].map(|side| self.float_source(side));
+        let is_per_lane = self.uniformity.is_divergent(condition) || sides.iter().any(|&side| !self.is_scalar(side));
+        let is_modified = sides.iter().any(|side| !side.reading.is_empty());
+        (is_per_lane && is_modified).then(|| self.choose_per_lane(condition, sides[0], sides[1]))
+    }
+}

@@ -1,0 +1,244 @@
+//! Rules that make one instruction of two or three operations on `i32`.
+//!
+//! A rule applies when the inner operation has no other use, and the instruction can read its sources as they are.
+
+use super::Selector;
+use super::boolean::Logic;
+use super::source::Source;
+use wavelift_ir::{Intrinsic, Op, Type, Value};
+use wavelift_isa::{Generation, Op as Machine, op::*};
+
+/// `outer(inner(a, b), c)` is the instruction on `a, b, c`.
+fn three_operand_rules(outer: Op) -> &'static [(Op, Machine)] {
+    match outer {
+        Op::Add => &[
+            (Op::Intrinsic(Intrinsic::MulU24), V_MAD_U32_U24),
+            (Op::Intrinsic(Intrinsic::MulI24), V_MAD_I32_I24),
+            (Op::Shl, V_LSHL_ADD_U32),
+            (Op::Add, V_ADD3_U32),
+            (Op::Xor, V_XAD_U32),
+        ],
+        Op::Shl => &[(Op::Add, V_ADD_LSHL_U32)],
+        Op::Or => &[(Op::Shl, V_LSHL_OR_B32), (Op::And, V_AND_OR_B32), (Op::Or, V_OR3_B32)],
+        Op::Xor => &[(Op::Xor, V_XOR3_B32)],
+        Op::SMin => &[(Op::SMin, V_MIN3_I32), (Op::SMax, V_MAXMIN_I32)],
+        Op::SMax => &[(Op::SMax, V_MAX3_I32), (Op::SMin, V_MINMAX_I32)],
+        Op::UMin => &[(Op::UMin, V_MIN3_U32), (Op::UMax, V_MAXMIN_U32)],
+        Op::UMax => &[(Op::UMax, V_MAX3_U32), (Op::UMin, V_MINMAX_U32)],
+        _ => &[],
+    }
+}
+
+impl Selector<'_> {
+    pub(super) fn fold_integer(&mut self, value: Value) -> Option<Source> {
+        let op = self.body[value].op;
+        if let Some(field) = self.field_extraction(value) {
+            return Some(field);
+        }
+        let &[left, right] = self.body.operands(value) else { return None };
+        if op == Op::Mul {
+            return self.narrow_product(left, right);
+        }
+        if matches!(op, Op::Shl | Op::LShr | Op::AShr)
+            && let Some((amount, mask)) = self.body.with_constant(right, Op::And)
+            && mask & 31 == 31
+        {
+            let [shifted, amount] = [left, amount].map(|operand| self.source(operand));
+            return self.binary(op, shifted, amount);
+        }
+        let orders = [(left, right), (right, left)];
+        let mut orders = orders.into_iter().take(if op.is_commutative() { 2 } else { 1 });
+        if op == Op::Sub {
+            return self.with_carry(op, right, left);
+        }
+        let sources = self.sources::<2>(value);
+        let is_scalar = self.is_scalar(sources[0]) && self.is_scalar(sources[1]);
+        orders.find_map(|(inner, other)| match is_scalar {
+            _ if !self.usage.has_one_local_use(inner) => None,
+            true => self.fold_scalar(op, inner, other),
+            false => self.fold_vector(op, inner, other),
+        })
+    }
+
+    /// `and (lshr x, a), mask`, `ashr (shl x, a), b` and their kin.
+    fn field_extraction(&mut self, value: Value) -> Option<Source> {
+        let shifted = |inner: Value, ops: &[Op]| {
+            ops.iter().find_map(|&op| self.body.with_constant(inner, op)).map(|(whole, by)| (whole, by as u32 & 31))
+        };
+        let inner = *self.body.operands(value).first()?;
+        let constant = || self.body.operands(value).get(1).and_then(|&operand| self.constant(operand));
+        let (whole, offset, width, signed) = match self.body[value].op {
+            Op::And => {
+                let mask = constant().filter(|mask| (mask + 1).is_power_of_two() && *mask != 0)?;
+                let (whole, offset) = shifted(inner, &[Op::LShr, Op::AShr])?;
+                (whole, offset, mask.trailing_ones(), false)
+            }
+            Op::SignExtendLow(width) => {
+                let (whole, offset) = shifted(inner, &[Op::LShr, Op::AShr])?;
+                (whole, offset, width.into(), true)
+            }
+            op @ (Op::LShr | Op::AShr) => {
+                let (down, (whole, up)) = (constant()? as u32 & 31, shifted(inner, &[Op::Shl])?);
+                (whole, down.checked_sub(up)?, 32 - down, op == Op::AShr)
+            }
+            _ => return None,
+        };
+        (offset + width <= 32).then(|| {
+            let whole = self.source(whole);
+            self.bit_field(whole, offset, width, signed)
+        })
+    }
+
+    /// Whether both values fit the fast multiplier: unsigned, or else signed.
+    pub(super) fn fit_24_bits(&self, operands: [Value; 2]) -> Option<usize> {
+        let known = operands.map(|operand| self.known(operand));
+        let fit = [known.iter().all(|it| it.fits_unsigned(24)), known.iter().all(|it| it.fits_signed(24))];
+        fit.iter().position(|&fits| fits)
+    }
+
+    fn narrow_product(&mut self, left: Value, right: Value) -> Option<Source> {
+        let sources = [left, right].map(|operand| self.source(operand));
+        if self.is_scalar(sources[0]) && self.is_scalar(sources[1]) {
+            return None;
+        }
+        let op = [V_MUL_U32_U24, V_MUL_I32_I24][self.fit_24_bits([left, right])?];
+        Some(self.vector(op, &sources))
+    }
+
+    fn inverted(&self, value: Value) -> Option<Value> {
+        self.body.with_constant(value, Op::Xor).filter(|&(_, mask)| mask == u32::MAX.into()).map(|(inner, _)| inner)
+    }
+
+    fn fold_scalar(&mut self, outer: Op, inner: Value, other: Value) -> Option<Source> {
+        let is_not = outer == Op::Xor && self.constant(other) == Some(u32::MAX.into());
+        let (op, operands) = match (outer, self.body[inner].op) {
+            (Op::And, Op::Xor) => (Logic::AndNot.scalar_ops()[0], [other, self.inverted(inner)?]),
+            (Op::Or, Op::Xor) => (Logic::OrNot.scalar_ops()[0], [other, self.inverted(inner)?]),
+            (Op::Xor, Op::Xor) if is_not => (S_XNOR_B32, self.operands(inner)),
+            (Op::Xor, Op::And) if is_not => (S_NAND_B32, self.operands(inner)),
+            (Op::Xor, Op::Or) if is_not => (S_NOR_B32, self.operands(inner)),
+            (Op::Xor, Op::Xor) => (S_XNOR_B32, [other, self.inverted(inner)?]),
+            (Op::Add, Op::Shl) => {
+                let (shifted, amount) = self.body.with_constant(inner, Op::Shl)?;
+                let ops = [S_LSHL1_ADD_U32, S_LSHL2_ADD_U32, S_LSHL3_ADD_U32, S_LSHL4_ADD_U32];
+                (*ops.get((amount as usize).checked_sub(1)?)?, [shifted, other])
+            }
+            (Op::Add, Op::ZExt) => return self.with_carry(outer, inner, other),
+            _ => return None,
+        };
+        let sources = operands.map(|operand| self.source(operand));
+        (self.target.has_op(op) && sources.iter().all(|&it| self.is_scalar(it))).then(|| self.scalar(op, &sources))
+    }
+
+    fn fold_vector(&mut self, outer: Op, inner: Value, other: Value) -> Option<Source> {
+        let inner_op = self.body[inner].op;
+        let special = match (outer, inner_op) {
+            (Op::Add, Op::ZExt | Op::SExt) => return self.with_carry(outer, inner, other),
+            (Op::Add, Op::Mul) => return self.multiply_add(inner, other),
+            (Op::Add, Op::CountOnes) => return self.try_vector(V_BCNT_U32_B32, [self.body.operands(inner)[0], other]),
+            (Op::Or | Op::Xor | Op::Add, Op::And) => self.bit_select(outer, inner, other),
+            (Op::And | Op::Or | Op::Xor, Op::Xor) => self.with_inverted(outer, inner, other),
+            (Op::SMin, Op::SMax) | (Op::SMax, Op::SMin) => self.median(V_MED3_I32, outer, inner, other),
+            (Op::UMin, Op::UMax) | (Op::UMax, Op::UMin) => self.median(V_MED3_U32, outer, inner, other),
+            _ => None,
+        };
+        special.or_else(|| {
+            let &(_, op) = three_operand_rules(outer).iter().find(|(wanted, _)| *wanted == inner_op)?;
+            let [first, second] = self.operands(inner);
+            self.try_vector(op, [first, second, other])
+        })
+    }
+
+    fn try_vector<const N: usize>(&mut self, op: Machine, operands: [Value; N]) -> Option<Source> {
+        let sources = operands.map(|operand| self.source(operand));
+        self.fits(op, &sources).then(|| self.vector(op, &sources))
+    }
+
+    fn multiply_add(&mut self, product: Value, addend: Value) -> Option<Source> {
+        let factors @ [left, right] = self.operands(product);
+        if let Some(index) = self.fit_24_bits(factors) {
+            return self.try_vector([V_MAD_U32_U24, V_MAD_I32_I24][index], [left, right, addend]);
+        }
+        // From GFX9 on the wide multiply-add is as fast as the multiplication alone.
+        let [product, left, right, addend] = [product, left, right, addend].map(|operand| self.source(operand));
+        let addend = match addend.bits() {
+            Some(bits) => Source::wide_constant(i64::from(bits as i32) as u64, 2),
+            None => Source::pair(addend, Source::UNDEFINED),
+        };
+        let is_worthwhile = self.target.generation() >= Generation::Gfx9
+            && !self.is_scalar(product)
+            && (!self.is_scalar(addend) || self.fits(V_MAD_U64_U32, &[left, right, addend]))
+            && self.fits(V_MAD_U64_U32, &[left, right]);
+        is_worthwhile.then(|| self.vector(V_MAD_U64_U32, &[left, right, addend]).low())
+    }
+
+    /// Adds or subtracts an extended boolean as a carry.
+    fn with_carry(&mut self, outer: Op, extended: Value, other: Value) -> Option<Source> {
+        let extension = self.body[extended].op;
+        let [condition] = self.foldable(extended, extension).filter(|_| matches!(extension, Op::ZExt | Op::SExt))?;
+        if self.body[condition].ty != Type::I1 {
+            return None;
+        }
+        let adds = (outer == Op::Add) == (extension == Op::ZExt);
+        let inner = self.foldable::<2>(other, if adds { Op::Add } else { Op::Sub });
+        let terms = match inner {
+            Some(terms) => terms.map(|term| self.source(term)),
+            None => [self.source(other), Source::ZERO],
+        };
+        if !self.uniformity.is_divergent(condition) {
+            if !terms.iter().all(|&term| self.is_scalar(term)) {
+                return None;
+            }
+            // An inverted SCC leaves the comparison for the plain rule's select to use.
+            return (!self.set_scc(condition)).then(|| self.scalar(if adds { S_ADDC_U32 } else { S_SUBB_U32 }, &terms));
+        }
+        let mask = self.source(condition);
+        Some(self.vector(if adds { V_ADD_CO_CI_U32 } else { V_SUB_CO_CI_U32 }, &[terms[0], terms[1], mask]))
+    }
+
+    /// `(m & a) | (~m & b)` and `((a ^ b) & m) ^ b`.
+    fn bit_select(&mut self, outer: Op, masked: Value, other: Value) -> Option<Source> {
+        let both_ways = |[first, second]: [Value; 2]| [(first, second), (second, first)];
+        let operands = both_ways(self.operands(masked)).into_iter().find_map(|(mask, taken)| {
+            if let Some(differing) = self.foldable(taken, Op::Xor).filter(|_| outer == Op::Xor)
+                && let Some((taken, _)) = both_ways(differing).into_iter().find(|&(_, kept)| kept == other)
+            {
+                return Some([mask, taken, other]);
+            }
+            let complements = |inverse: Value| match (self.constant(mask), self.constant(inverse)) {
+                (Some(mask), Some(inverse)) => mask ^ inverse == u32::MAX.into(),
+                _ => self.inverted(inverse) == Some(mask),
+            };
+            let rest = both_ways(self.foldable(other, Op::And)?);
+            rest.into_iter().find(|&(inverse, _)| complements(inverse)).map(|(_, kept)| [mask, taken, kept])
+        })?;
+        let sources = operands.map(|operand| self.source(operand));
+        Some(self.vector(V_BFI_B32, &sources))
+    }
+
+    /// Logic with an inverted operand or result.
+    fn with_inverted(&mut self, outer: Op, inner: Value, other: Value) -> Option<Source> {
+        if outer == Op::Xor && self.constant(other) == Some(u32::MAX.into()) {
+            return self.try_vector(V_XNOR_B32, self.operands::<2>(inner));
+        }
+        let [inverted, other] = [self.inverted(inner)?, other].map(|operand| self.source(operand));
+        let (op, sources) = match outer {
+            Op::And => (V_BFI_B32, &[inverted, Source::ZERO, other][..]),
+            Op::Or => (V_BFI_B32, &[inverted, other, Source::constant(u32::MAX)][..]),
+            _ => (V_XNOR_B32, &[inverted, other][..]),
+        };
+        self.fits(op, sources).then(|| self.vector(op, sources))
+    }
+
+    /// Limits a value to a range between two constants.
+    fn median(&mut self, op: Machine, outer: Op, inner: Value, other: Value) -> Option<Source> {
+        let [limited, inner_bound] = self.operands(inner);
+        let widen = |bits: u64| if op == V_MED3_I32 { i64::from(bits as i32) } else { bits as i64 };
+        let bounds = [widen(self.constant(inner_bound)?), widen(self.constant(other)?)];
+        let is_ordered =
+            if matches!(outer, Op::SMin | Op::UMin) { bounds[0] <= bounds[1] } else { bounds[1] <= bounds[0] };
+        let sources = [limited, inner_bound, other].map(|operand| self.source(operand));
+        // A bound that has to be moved is moved once for all that share it.
+        is_ordered.then(|| self.vector(op, &sources))
+    }
+}

@@ -1,0 +1,285 @@
+//! Instruction selection: legal IR to machine IR, in one walk over the blocks in the wave's order.
+//!
+//! Each value becomes a list of dwords. An operation whose operands are all scalar runs on the scalar unit if that
+//! has it, so banks need no pass of their own. A rule may look through its operands and fold them in. What it has
+//! folded was emitted already, and is left for dead code removal, so no rule depends on another.
+
+mod address;
+mod alu;
+mod atomic;
+mod boolean;
+mod call;
+mod compare;
+mod control;
+mod convert;
+mod emit;
+mod float;
+mod inline_asm;
+mod inputs;
+mod integer;
+mod integer64;
+mod integer_folds;
+mod intrinsic;
+mod memory;
+mod merge;
+mod packed;
+mod plan;
+mod source;
+mod stack;
+mod tuple;
+mod usage;
+
+use crate::abi::{Abi, Needs};
+use crate::machine::{self, Bank, BlockId, Span};
+use control::Pending;
+use emit::{Constants, Note, Scc};
+use merge::{OpenLoop, Variables};
+use plan::BlockPlan;
+use source::{Part, Parts, Source};
+use usage::Usage;
+use wavelift_ir::{Block, Body, EntityRef, Error, Function, Kind, Known, KnownBits, Module, Op, Origin, Type};
+use wavelift_ir::{Uniformity, Value};
+use wavelift_isa::Target;
+use wavelift_lower::Facts;
+
+/// A lowered function, and what selection needs to know about its surroundings.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub module: &'a Module,
+    pub function: &'a Function,
+    pub body: &'a Body,
+    pub facts: &'a Facts,
+    pub abi: &'a Abi,
+    pub needs: &'a Needs,
+    pub target: &'a Target,
+}
+
+/// Where a value's parts lie in the pool.
+#[derive(Clone, Copy, Default)]
+struct Entry {
+    parts: Span,
+    /// If not zero, the parts were made on demand and hold during this visit alone.
+    only_in: u32,
+}
+
+struct Selector<'a> {
+    module: &'a Module,
+    function: &'a Function,
+    body: &'a Body,
+    uniformity: &'a Uniformity,
+    known: &'a KnownBits,
+    abi: &'a Abi,
+    needs: &'a Needs,
+    target: &'a Target,
+    usage: Usage,
+    plans: Vec<BlockPlan>,
+    out: &'a mut machine::Function,
+
+    values: Vec<Entry>,
+    pool: Vec<Part>,
+    notes: Vec<Note>,
+    inputs: inputs::Inputs,
+    stack: stack::Stack,
+    pending: Vec<Pending>,
+    variables: Variables,
+    open_loops: Vec<OpenLoop>,
+
+    block: Block,
+    origin: Origin,
+    current: BlockId,
+    /// Counts machine blocks from one, and so dates whatever is remembered for one block only.
+    visit: u32,
+    constants: Constants,
+    rebased: address::Rebased,
+    scc: Scc,
+    m0: Option<Source>,
+}
+
+pub fn select(subject: Subject, out: &mut machine::Function) -> Result<(), Error> {
+    let Subject { module, function, body, facts, abi, needs, target } = subject;
+    out.clear();
+    out.is_kernel = function.is_kernel();
+    let mut selector = Selector {
+        module,
+        function,
+        body,
+        uniformity: &facts.uniformity,
+        known: &facts.known,
+        abi,
+        needs,
+        target,
+        usage: Usage::new(body, &facts.uniformity, target),
+        plans: plan::plan_blocks(body, &facts.uniformity, function.is_kernel()),
+        out,
+        values: vec![Entry::default(); body.value_count()],
+        pool: Vec::with_capacity(body.value_count()),
+        notes: Vec::with_capacity(body.value_count()),
+        inputs: inputs::Inputs::default(),
+        stack: stack::Stack::default(),
+        pending: vec![Pending::default(); body.blocks.len()],
+        variables: Variables::default(),
+        open_loops: Vec::new(),
+        block: Body::ENTRY,
+        origin: function.origin,
+        current: BlockId::default(),
+        visit: 0,
+        constants: Constants::new(),
+        rebased: address::Rebased::default(),
+        scc: Scc::Unknown,
+        m0: None,
+    };
+    selector.run()
+}
+
+impl Selector<'_> {
+    fn run(&mut self) -> Result<(), Error> {
+        for (block, data) in self.body.blocks.iter() {
+            self.block = block;
+            if block == Body::ENTRY {
+                self.start_block(0);
+                self.enter_function()?;
+            } else {
+                self.enter(block);
+            }
+            for &value in &data.insts {
+                self.origin = self.body[value].origin;
+                self.instruction(value)?;
+            }
+            self.leave(block)?;
+        }
+        self.end_block();
+        Ok(())
+    }
+
+    fn instruction(&mut self, value: Value) -> Result<(), Error> {
+        let (op, ty) = (self.body[value].op, self.body[value].ty);
+        let result = match op {
+            Op::Load(access) => return self.load(value, access),
+            Op::Store(access) => return self.store_to_memory(value, access),
+            Op::Atomic(_, access) | Op::CompareSwap(access) => return self.atomic(value, access),
+            Op::Fence(access) => return Ok(self.fence(access)),
+            Op::Call(call) => return self.call(value, call),
+            Op::Intrinsic(intrinsic) => return self.intrinsic(value, intrinsic),
+            Op::DynamicAlloca { .. } | Op::StackSave | Op::StackRestore => return Ok(self.stack_operation(value)),
+            Op::Bitcast | Op::Freeze | Op::LaneCopy | Op::Build | Op::Extract(_) | Op::Insert(_) => {
+                return Ok(self.rearrange(value));
+            }
+            Op::Select => return Ok(self.select_value(value)),
+            // A comparison that only this block uses waits for its first user, who may want it in SCC or inverted.
+            _ if self.is_test(value) && self.usage.is_local(value) => return Ok(()),
+            _ if self.is_test(value) => Some(self.test_mask(value, false)),
+            Op::Trunc | Op::ZExt | Op::SExt | Op::AnyExt => self.resize(value),
+            Op::FpTrunc | Op::FpExt | Op::UiToFp | Op::SiToFp => self.convert(value),
+            Op::FpToUi | Op::FpToSi | Op::FpToUiSat | Op::FpToSiSat => self.convert(value),
+            _ if ty.is_vector() => self.packed(value),
+            _ => match (ty.kind(), ty) {
+                (_, Type::I1) => self.boolean(value),
+                (_, Type::I32) => self.integer(value),
+                (_, Type::I64) => self.integer64(value),
+                (Kind::Half | Kind::Float | Kind::Double, _) => self.float(value),
+                _ => None,
+            },
+        };
+        let result = result.ok_or_else(|| self.illegal(&format!("`{op:?}` of type {ty:?}")))?;
+        self.define(value, result);
+        Ok(())
+    }
+
+    /// The error for something that lowering should have left no trace of.
+    fn illegal(&self, what: &str) -> Error {
+        Error::new(self.origin, format!("internal error: no instruction selects {what}"))
+    }
+
+    fn dwords(&self, ty: Type) -> usize {
+        if ty == Type::I1 { self.target.mask_dwords().into() } else { ty.bits().div_ceil(32) as usize }
+    }
+
+    fn store(&mut self, parts: &[Part]) -> Span {
+        let start = self.pool.len();
+        self.pool.extend_from_slice(parts);
+        Span::new(start..self.pool.len())
+    }
+
+    fn define_parts(&mut self, value: Value, parts: &[Part]) {
+        self.values[value.index()] = Entry { parts: self.store(parts), only_in: 0 };
+    }
+
+    fn define(&mut self, value: Value, source: Source) {
+        let source = if source.physical.is_some() { self.read_physical(source) } else { source };
+        self.define_parts(value, source.parts());
+    }
+
+    fn is_defined(&self, value: Value) -> bool {
+        let entry = self.values[value.index()];
+        !entry.parts.is_empty() && (entry.only_in == 0 || entry.only_in == self.visit)
+    }
+
+    /// Where the parts of `value` are. Constants, addresses and waiting comparisons are made here.
+    #[inline]
+    fn span(&mut self, value: Value) -> Span {
+        if !self.is_defined(value) {
+            self.make_on_demand(value);
+        }
+        self.values[value.index()].parts
+    }
+
+    fn make_on_demand(&mut self, value: Value) {
+        let (op, ty) = (self.body[value].op, self.body[value].ty);
+        let dwords = self.dwords(ty);
+        let source = match op {
+            Op::Const(bits) if ty == Type::I1 => self.constant_mask(bits != 0),
+            Op::Const(bits) if dwords <= 2 => Source::wide_constant(bits, dwords as u8),
+            Op::Const(_) => return self.define_parts(value, &Parts::from_elem(Part::Constant(0), dwords)),
+            Op::Address(symbol) => self.symbol_address(symbol, dwords),
+            Op::SlotAddress(slot) => self.slot_address(slot),
+            _ if self.is_test(value) => self.test_mask(value, false),
+            _ => return self.define_parts(value, &Parts::from_elem(Part::Undefined, dwords)),
+        };
+        self.define(value, source);
+        if op.is_constant() && source.bits().is_none() {
+            self.values[value.index()].only_in = self.visit;
+        }
+    }
+
+    #[inline]
+    fn source(&mut self, value: Value) -> Source {
+        let span = self.span(value);
+        Source::from_parts(&self.pool[span.range()])
+    }
+
+    fn parts(&mut self, value: Value) -> Parts {
+        let span = self.span(value);
+        Parts::from_slice(&self.pool[span.range()])
+    }
+
+    fn registers_of(&mut self, value: Value, bank: Bank) -> emit::Registers {
+        let parts = self.parts(value);
+        self.registers(&parts, bank)
+    }
+
+    /// The first `N` operands.
+    #[inline]
+    fn operands<const N: usize>(&self, value: Value) -> [Value; N] {
+        let operands = self.body.operands(value);
+        std::array::from_fn(|index| operands[index])
+    }
+
+    #[inline]
+    fn sources<const N: usize>(&mut self, value: Value) -> [Source; N] {
+        self.operands(value).map(|operand| self.source(operand))
+    }
+
+    /// The operands of `value` if it is an `op` that folding into its user would save.
+    #[inline]
+    fn foldable<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
+        self.body.operands_of(value, op).filter(|_| self.usage.has_one_local_use(value))
+    }
+
+    fn constant(&self, value: Value) -> Option<u64> {
+        if let Op::Const(bits) = self.body[value].op { Some(bits) } else { None }
+    }
+
+    fn known(&self, value: Value) -> Known {
+        self.known.get(self.body, value)
+    }
+}

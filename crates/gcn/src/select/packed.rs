@@ -1,0 +1,129 @@
+//! Arithmetic on two lanes at once. Each lane of a source can come from either half, and be negated.
+
+use super::Selector;
+use super::source::{Part, Reading, Source};
+use wavelift_ir::{Op, Type, Value};
+use wavelift_isa::{Feature, Form, Inst, Operand, SdwaSelect, ValueType, op::*};
+
+impl Selector<'_> {
+    pub(super) fn packed(&mut self, value: Value) -> Option<Source> {
+        let (op, element) = (self.body[value].op, self.body[value].ty.element());
+        let (machine, clamps) = match (op, element) {
+            (Op::FNeg | Op::FAbs, _) => return Some(self.change_packed_signs(value)),
+            (Op::FAdd, Type::F16) => (V_PK_ADD_F16, false),
+            (Op::FMul, Type::F16) => (V_PK_MUL_F16, false),
+            (Op::Fma, Type::F16) => (V_PK_FMA_F16, false),
+            (Op::MinNum, Type::F16) => (V_PK_MIN_F16, false),
+            (Op::MaxNum | Op::Canonicalize, Type::F16) => (V_PK_MAX_F16, false),
+            (Op::FAdd, Type::F32) => (V_PK_ADD_F32, false),
+            (Op::FMul, Type::F32) => (V_PK_MUL_F32, false),
+            (Op::Fma, Type::F32) => (V_PK_FMA_F32, false),
+            (Op::Add | Op::UAddSat, Type::I16) => (V_PK_ADD_U16, op != Op::Add),
+            (Op::Sub | Op::USubSat, Type::I16) => (V_PK_SUB_U16, op != Op::Sub),
+            (Op::SAddSat, Type::I16) => (V_PK_ADD_I16, true),
+            (Op::SSubSat, Type::I16) => (V_PK_SUB_I16, true),
+            (Op::Mul, Type::I16) => (V_PK_MUL_LO_U16, false),
+            (Op::Shl, Type::I16) => (V_PK_LSHLREV_B16, false),
+            (Op::LShr, Type::I16) => (V_PK_LSHRREV_B16, false),
+            (Op::AShr, Type::I16) => (V_PK_ASHRREV_I16, false),
+            (Op::SMin, Type::I16) => (V_PK_MIN_I16, false),
+            (Op::SMax, Type::I16) => (V_PK_MAX_I16, false),
+            (Op::UMin, Type::I16) => (V_PK_MIN_U16, false),
+            (Op::UMax, Type::I16) => (V_PK_MAX_U16, false),
+            _ => return None,
+        };
+        let operands = self.body.operands(value);
+        let mut sources = [Source::UNDEFINED; 3];
+        for (source, &operand) in sources.iter_mut().zip(operands) {
+            *source = self.packed_source(operand);
+        }
+        match op {
+            Op::Shl | Op::LShr | Op::AShr => sources.swap(0, 1),
+            Op::Canonicalize => sources[1] = sources[0],
+            _ => {}
+        }
+        let mut inst = Inst::new(machine);
+        inst.mods.clamp = clamps;
+        Some(self.vector_with(inst, &sources[..operands.len().max(2)]))
+    }
+
+    fn change_packed_signs(&mut self, value: Value) -> Source {
+        let [source] = self.sources(value);
+        let signs = if source.dwords() == 1 { 0x8000_8000 } else { 0x8000_0000 };
+        let (op, constant) = if self.body[value].op == Op::FNeg { (Op::Xor, signs) } else { (Op::And, !signs) };
+        let low = self.compute_with(op, source.low(), constant);
+        if source.dwords() == 1 { low } else { Source::pair(low, self.compute_with(op, source.high(), constant)) }
+    }
+
+    pub(super) fn packed_source(&mut self, value: Value) -> Source {
+        let (value, both) = match self.body.operands_of(value, Op::FNeg) {
+            Some([inner]) => (inner, Reading::NEGATE | Reading::NEGATE_HIGH),
+            None => (value, Reading::empty()),
+        };
+        let swizzled = self.body.operands_of(value, Op::Build).and_then(|lanes| self.swizzle(lanes));
+        let mut source = swizzled.unwrap_or_else(|| self.splat_or_whole(value));
+        source.reading ^= both;
+        source
+    }
+
+    /// Two lanes that one operand can supply without being packed first.
+    fn swizzle(&mut self, lanes: [Value; 2]) -> Option<Source> {
+        let mut reading = Reading::empty();
+        let [first, second] =
+            [(lanes[0], Reading::NEGATE), (lanes[1], Reading::NEGATE_HIGH)].map(|(lane, negation)| {
+                let negated = self.body.operands_of(lane, Op::FNeg).map(|[inner]| inner);
+                reading.set(negation, negated.is_some());
+                let lane = negated.unwrap_or(lane);
+                if self.body[lane].ty == Type::F32 { self.source(lane) } else { self.half_in_place(lane) }
+            });
+        if self.body[lanes[0]].ty == Type::F32 {
+            return Some(float_pair(first, second).with(reading));
+        }
+        let second = if second == Source::UNDEFINED { first } else { second };
+        reading.set(Reading::HIGH, first.reading.contains(Reading::HIGH));
+        reading.set(Reading::SECOND_FROM_LOW, !second.reading.contains(Reading::HIGH));
+        (first.plain() == second.plain() && first.register().is_some()).then(|| first.plain().with(reading))
+    }
+
+    fn splat_or_whole(&mut self, value: Value) -> Source {
+        let source = self.source(value);
+        match *source.parts() {
+            [_, _] => float_pair(source.low(), source.high()),
+            [Part::Constant(bits)] if bits >> 16 == bits & 0xffff => {
+                let is_float = self.body[value].ty.is_float();
+                // An inline integer is extended with its sign, and an inline float with zeros.
+                let lane = Source::constant(if is_float { bits & 0xffff } else { bits as i16 as u32 });
+                let operand =
+                    self.constant_operand(lane, if is_float { ValueType::PackedF16 } else { ValueType::PackedB16 });
+                if matches!(operand, Some(Operand::Inline(_))) { lane.with(Reading::SECOND_FROM_LOW) } else { source }
+            }
+            _ => source,
+        }
+    }
+
+    /// Converts a `half` that lies in the high half of its register to `float`, without bringing it down first.
+    pub(super) fn extend_high_half(&mut self, half: Value) -> Option<Source> {
+        let (half, signs) = self.peel_signs(half);
+        let lane = self.half_in_place(half);
+        if !lane.reading.contains(Reading::HIGH) || self.is_scalar(lane) {
+            return None;
+        }
+        if self.target.has(Feature::True16) {
+            return Some(self.vector(V_CVT_F32_F16, &[lane.with(signs)]));
+        }
+        self.target.has(Feature::Sdwa).then(|| {
+            let mut draft = self.vector_draft(Inst::new(V_CVT_F32_F16), &[lane.plain().with(signs)]);
+            (draft.inst.form, draft.inst.mods.sdwa.src_sel[0]) = (Form::Sdwa, SdwaSelect::Word1);
+            self.finish_vector(draft, false)[0]
+        })
+    }
+}
+
+/// A pair of `float`s. Equal lanes need only one register, and may be a constant.
+fn float_pair(first: Source, second: Source) -> Source {
+    if first == second || second == Source::UNDEFINED {
+        Source::pair(first, Source::UNDEFINED).with(Reading::SECOND_FROM_LOW)
+    } else {
+        Source::pair(first, second)
+    }
+}

@@ -1,0 +1,113 @@
+//! Decides how each block gets its lanes into EXEC, and whether the wave tests for having none.
+//!
+//! The wave visits the blocks in order. Lanes that branch past the next block wait at their target, and that block's
+//! *guard* gathers them. Most guards need no bookkeeping, because the lanes are those of an earlier block or of one
+//! side of an earlier branch.
+
+use wavelift_ir::{Block, Body, Cfg, Dominators, EdgeRef, Effects, EntityRef, Exit, Op, Uniformity};
+
+/// A block with no more instructions than this runs with no lanes sooner than pay for a branch around it.
+const CHEAP_BLOCK: usize = 8;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Gather {
+    /// Its lanes are in EXEC when the wave arrives.
+    #[default]
+    Direct,
+    /// Its lanes are those that ran this block, its anchor.
+    Restore(Block),
+    /// Its lanes are one side of a divergent branch.
+    Derive,
+    /// Each edge adds its lanes to a mask. If `carried`, lanes that come from the block just before stay in EXEC
+    /// instead, and the wave has EXEC empty when it comes from anywhere else.
+    Accumulate { carried: bool },
+    /// A kernel's end, where the lanes do not matter.
+    Never,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct BlockPlan {
+    pub gather: Gather,
+    /// Where the wave goes instead if the guard finds no lane.
+    pub skip_to: Option<Block>,
+    pub may_run_empty: bool,
+    pub is_anchor: bool,
+}
+
+impl BlockPlan {
+    pub fn has_guard(self) -> bool {
+        self.skip_to.is_some() || !matches!(self.gather, Gather::Direct | Gather::Never)
+    }
+}
+
+pub(super) fn plan_blocks(body: &Body, uniformity: &Uniformity, is_kernel: bool) -> Vec<BlockPlan> {
+    let mut plans = vec![BlockPlan::default(); body.blocks.len()];
+    if !body.blocks.keys().any(|block| uniformity.may_be_waited_at(block)) {
+        return plans;
+    }
+    let cfg = Cfg::new(body);
+    let dominators = Dominators::new(&cfg);
+    // The edges seen so far that may still pass over a block, as source and target, the latest source last.
+    let mut passing: Vec<(Block, Block)> = Vec::new();
+    for (block, data) in body.blocks.iter() {
+        while passing.pop_if(|&mut (_, target)| target <= block).is_some() {}
+        let incoming = cfg.incoming(block);
+        let gather = if !uniformity.may_be_waited_at(block) {
+            Gather::Direct
+        } else if is_kernel && data.insts.is_empty() && data.terminator.exit == Exit::Return(None) {
+            Gather::Never
+        } else {
+            let anchor = dominator_in_same_loop(block, &dominators, uniformity);
+            match *incoming {
+                _ if passing.last().is_none_or(|&(source, _)| source < anchor) => Gather::Restore(anchor),
+                [only] if uniformity.branch_diverges(only.source) && only.source == anchor => Gather::Derive,
+                _ => Gather::Accumulate { carried: incoming.iter().any(|&edge| keeps_lanes(body, uniformity, edge)) },
+            }
+        };
+        let may_be_empty = match gather {
+            Gather::Direct => incoming
+                .iter()
+                .filter(|edge| edge.source < block)
+                .any(|edge| uniformity.branch_diverges(edge.source) || plans[edge.source.index()].may_run_empty),
+            Gather::Restore(anchor) => {
+                plans[anchor.index()].is_anchor = true;
+                plans[anchor.index()].may_run_empty
+            }
+            Gather::Derive | Gather::Accumulate { .. } | Gather::Never => true,
+        };
+        // When no lane can be waiting anywhere else, they are all here.
+        let elsewhere = uniformity.first_waiting(block).filter(|_| may_be_empty);
+        let may_run_empty = elsewhere.is_some() && is_cheap(body, uniformity, block);
+        let skip_to = elsewhere.filter(|_| !may_run_empty);
+        plans[block.index()] = BlockPlan { gather, skip_to, may_run_empty, is_anchor: false };
+        passing.extend(body.successors(block).map(|target| (block, target)));
+    }
+    plans
+}
+
+/// Whether the lanes that take `edge` stay in EXEC, because the wave goes along with them.
+pub(super) fn keeps_lanes(body: &Body, uniformity: &Uniformity, edge: EdgeRef) -> bool {
+    let target = body.edge(edge).target;
+    let rivals = body.successors(edge.source).filter(|_| uniformity.branch_diverges(edge.source));
+    rivals.chain(uniformity.first_waiting(edge.source)).all(|rival| target <= rival)
+}
+
+fn dominator_in_same_loop(block: Block, dominators: &Dominators, uniformity: &Uniformity) -> Block {
+    let mut dominator = dominators.parent(block);
+    while let Some(header) = uniformity.loop_header(dominator).filter(|&it| Some(it) != uniformity.loop_header(block)) {
+        dominator = dominators.parent(header);
+    }
+    dominator
+}
+
+/// Whether the block is short, and harmless when no lane is active.
+fn is_cheap(body: &Body, uniformity: &Uniformity, block: Block) -> bool {
+    let data = &body.blocks[block];
+    let is_harmless = |op: Op| op.effects() == Effects::None || op == Op::LaneCopy;
+    let enters_loop = body.successors(block).any(|target| target > block && uniformity.latch(target).is_some());
+    let branches_as_one = matches!(data.terminator.exit, Exit::Branch(_)) && !uniformity.branch_diverges(block);
+    data.insts.len() <= CHEAP_BLOCK
+        && data.insts.iter().all(|&inst| is_harmless(body[inst].op))
+        && !enters_loop
+        && !branches_as_one
+}

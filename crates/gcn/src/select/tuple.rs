@@ -1,0 +1,117 @@
+//! Building tuples and taking them apart, which costs an instruction only for lanes narrower than a dword.
+
+use super::Selector;
+use super::source::{Part, Parts, Reading, Source};
+use crate::machine::{Bank, Span};
+use wavelift_ir::{Op, Value};
+use wavelift_isa::op::*;
+
+/// Which half of each of two dwords goes into a packed pair: the scalar instruction, and the selector of `v_perm_b32`.
+const PACKINGS: [[(wavelift_isa::Op, u32); 2]; 2] = [
+    [(S_PACK_LL_B32_B16, 0x0504_0100), (S_PACK_LH_B32_B16, 0x0706_0100)],
+    [(S_PACK_HL_B32_B16, 0x0504_0302), (S_PACK_HH_B32_B16, 0x0706_0302)],
+];
+
+impl Selector<'_> {
+    pub(super) fn rearrange(&mut self, value: Value) {
+        let (op, ty, operands) = (self.body[value].op, self.body[value].ty, self.body.operands(value));
+        let is_narrow = |value: Value| self.body[value].ty.element_bits() == 16;
+        let parts = match op {
+            Op::Build if is_narrow(value) => {
+                let pack = |pair: &[Value]| {
+                    let second = pair.get(1).map_or(Source::UNDEFINED, |&lane| self.half_in_place(lane));
+                    let first = self.half_in_place(pair[0]);
+                    self.pack(first, second).part()
+                };
+                operands.chunks(2).map(pack).collect()
+            }
+            Op::Build => operands.iter().flat_map(|&lane| self.parts(lane)).collect(),
+            Op::Extract(_) if is_narrow(value) => {
+                let lane = self.half_in_place(value);
+                Parts::from_slice(self.in_low_half(lane).parts())
+            }
+            Op::Extract(lane) => {
+                let (whole, dwords) = (self.span(operands[0]), self.dwords(ty));
+                let start = whole.start as usize + lane as usize * dwords;
+                Parts::from_slice(&self.pool[Span::new(start..start + dwords).range()])
+            }
+            Op::Insert(lane) if is_narrow(value) => {
+                let (mut whole, lane) = (self.parts(operands[0]), lane as usize);
+                let (old, new) = (Source::single(whole[lane / 2]), self.half_in_place(operands[1]));
+                whole[lane / 2] =
+                    if lane % 2 == 0 { self.pack(new, old.with(Reading::HIGH)) } else { self.pack(old, new) }.part();
+                whole
+            }
+            Op::Insert(lane) => {
+                let (mut whole, new) = (self.parts(operands[0]), self.parts(operands[1]));
+                whole[lane as usize * new.len()..][..new.len()].copy_from_slice(&new);
+                whole
+            }
+            Op::LaneCopy => {
+                let parts = self.parts(operands[0]);
+                self.for_phi(&parts, Bank::Vector)
+            }
+            Op::Freeze => {
+                let settle = |part| if part == Part::Undefined { Part::Constant(0) } else { part };
+                self.parts(operands[0]).into_iter().map(settle).collect()
+            }
+            _ => self.parts(operands[0]),
+        };
+        self.define_parts(value, &parts);
+    }
+
+    /// The dword that holds a 16-bit value, marked if that is in its high half.
+    pub(super) fn half_in_place(&mut self, value: Value) -> Source {
+        let Op::Extract(lane) = self.body[value].op else { return self.source(value) };
+        self.lane_in_place(self.body.operands(value)[0], lane as usize)
+    }
+
+    /// The dword that holds a 16-bit lane of `vector`, looking through a shift that brings it down.
+    pub(super) fn lane_in_place(&mut self, vector: Value, lane: usize) -> Source {
+        let bits = self.body.operands_of(vector, Op::Bitcast).map(|[bits]| bits);
+        let shifted = bits.and_then(|bits| self.body.with_constant(bits, Op::LShr).filter(|&(_, by)| by == 16));
+        if let Some((whole, _)) = shifted.filter(|_| lane == 0) {
+            return self.source(whole).low().with(Reading::HIGH);
+        }
+        let dword = Source::single(self.parts(vector)[lane / 2]);
+        match (lane % 2, dword.part()) {
+            (0, _) | (_, Part::Undefined) => dword,
+            (_, Part::Constant(bits)) => Source::constant(bits >> 16),
+            (_, Part::Register(_)) => dword.with(Reading::HIGH),
+        }
+    }
+
+    fn in_low_half(&mut self, lane: Source) -> Source {
+        if lane.reading.contains(Reading::HIGH) { self.compute_with(Op::LShr, lane.plain(), 16) } else { lane }
+    }
+
+    fn in_high_half(&mut self, lane: Source) -> Source {
+        if lane.reading.contains(Reading::HIGH) { lane.plain() } else { self.compute_with(Op::Shl, lane, 16) }
+    }
+
+    fn pack(&mut self, first: Source, second: Source) -> Source {
+        let halves = [first, second].map(|lane| usize::from(lane.reading.contains(Reading::HIGH)));
+        let (scalar, selector) = PACKINGS[halves[0]][halves[1]];
+        let is_scalar = self.is_scalar(first) && self.is_scalar(second);
+        if second == Source::UNDEFINED {
+            self.in_low_half(first)
+        } else if first == Source::UNDEFINED {
+            self.in_high_half(second)
+        } else if let (Some(first), Some(second)) = (first.bits(), second.bits()) {
+            Source::constant(first as u32 & 0xffff | (second as u32) << 16)
+        } else if halves == [0, 1] && first == second.plain() {
+            first
+        } else if is_scalar && self.target.has_op(scalar) {
+            self.scalar(scalar, &[first.plain(), second.plain()])
+        } else if !is_scalar && halves == [1, 0] {
+            self.vector(V_ALIGNBIT_B32, &[second, first.plain(), Source::constant(16)])
+        } else if !is_scalar && self.target.has_op(V_PERM_B32) {
+            self.vector(V_PERM_B32, &[second.plain(), first.plain(), Source::constant(selector)])
+        } else {
+            let low = self.bit_field(first.plain(), 16 * halves[0] as u32, 16, false);
+            let high = self.in_high_half(second);
+            let high = if halves[1] == 1 { self.compute_with(Op::And, high, 0xffff_0000) } else { high };
+            self.compute(Op::Or, low, high)
+        }
+    }
+}

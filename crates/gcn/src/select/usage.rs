@@ -1,0 +1,125 @@
+//! What selection must know about a value before it gets to the value's users: how many there are and where, and for
+//! a block's parameter, which bank suits it.
+
+use wavelift_ir::{AccessFlags, AddressSpace, Block, Body, EntityRef, Intrinsic, Op, Type, Uniformity, Value};
+use wavelift_isa::{Feature, Generation, Target};
+
+/// A chain of parameters that feed each other backwards takes a walk for each link. A wrong guess only costs a move.
+const MAX_WALKS: usize = 3;
+
+#[derive(Clone, Copy, Default)]
+struct Uses {
+    /// Stops at 255.
+    count: u8,
+    elsewhere: bool,
+    in_vector: bool,
+    /// The last instruction that uses the value.
+    user: Option<Value>,
+}
+
+pub(super) struct Usage(Vec<Uses>);
+
+impl Usage {
+    pub fn new(body: &Body, uniformity: &Uniformity, target: &Target) -> Self {
+        let mut usage = Self(vec![Uses::default(); body.value_count()]);
+        let mut has_uniform_parameter = false;
+        for (block, data) in body.blocks.iter() {
+            for &parameter in data.parameters.iter().filter(|&&parameter| body[parameter].ty != Type::I1) {
+                usage.0[parameter.index()].in_vector = uniformity.is_divergent(parameter);
+                has_uniform_parameter |= !uniformity.is_divergent(parameter);
+            }
+            for &inst in &data.insts {
+                body.operands(inst).iter().for_each(|&operand| usage.count(operand, Some(inst), block, uniformity));
+            }
+            data.terminator.values().for_each(|value| usage.count(value, None, block, uniformity));
+        }
+        if has_uniform_parameter {
+            (0..MAX_WALKS).take_while(|_| usage.predict_banks(body, uniformity, target)).count();
+        }
+        usage
+    }
+
+    fn count(&mut self, value: Value, user: Option<Value>, block: Block, uniformity: &Uniformity) {
+        let uses = &mut self.0[value.index()];
+        uses.count = uses.count.saturating_add(1);
+        uses.elsewhere |= uniformity.home(value) != block;
+        uses.user = user;
+    }
+
+    /// A uniform parameter is a vector one if a value that only the vector unit computes can reach it. Tells whether
+    /// that became true of a loop's parameter.
+    fn predict_banks(&mut self, body: &Body, uniformity: &Uniformity, target: &Target) -> bool {
+        let mut changed = false;
+        for (block, data) in body.blocks.iter() {
+            for &inst in &data.insts {
+                let has_vector_operand = || body.operands(inst).iter().any(|&operand| self.is_vector(operand));
+                let reads_lanes = |op| matches!(op, Op::Intrinsic(Intrinsic::ReadFirstLane | Intrinsic::ReadLane));
+                self.0[inst.index()].in_vector = body[inst].ty != Type::I1
+                    && (uniformity.is_divergent(inst)
+                        || !(reads_lanes(body[inst].op) || returns_to_scalar_unit(body[inst].op))
+                            && (needs_vector_unit(body, inst, target) || has_vector_operand()));
+            }
+            for edge in &data.terminator.edges {
+                for (&parameter, &argument) in body.blocks[edge.target].parameters.iter().zip(&edge.arguments) {
+                    if self.is_vector(argument) && !self.is_vector(parameter) {
+                        self.0[parameter.index()].in_vector = true;
+                        changed |= edge.target <= block;
+                    }
+                }
+            }
+        }
+        changed
+    }
+
+    /// For a block's parameter, whether it is in the vector bank. A boolean never is.
+    pub fn is_vector(&self, value: Value) -> bool {
+        self.0[value.index()].in_vector
+    }
+
+    pub fn is_used(&self, value: Value) -> bool {
+        self.0[value.index()].count != 0
+    }
+
+    /// Whether all its uses are in the block that defines it.
+    pub fn is_local(&self, value: Value) -> bool {
+        !self.0[value.index()].elsewhere
+    }
+
+    pub fn has_one_use(&self, value: Value) -> bool {
+        self.0[value.index()].count == 1
+    }
+
+    pub fn has_one_local_use(&self, value: Value) -> bool {
+        self.has_one_use(value) && self.is_local(value)
+    }
+
+    /// The instruction that is the value's only use.
+    pub fn sole_user(&self, value: Value) -> Option<Value> {
+        self.0[value.index()].user.filter(|_| self.has_one_use(value))
+    }
+}
+
+/// Whether a uniform result goes straight back to a scalar register. An unsigned conversion starts every integer
+/// division, whose many further steps are all scalar.
+pub(super) fn returns_to_scalar_unit(op: Op) -> bool {
+    op == Op::FpToUiSat
+}
+
+fn needs_vector_unit(body: &Body, inst: Value, target: &Target) -> bool {
+    let is_double = |value: Value| body[value].ty == Type::F64;
+    match body[inst].op {
+        Op::Load(access) => {
+            let is_unchanging = access.is_constant() || access.flags.contains(AccessFlags::UNCLOBBERED);
+            !is_unchanging || access.align() < 4 || access.space == AddressSpace::Local
+        }
+        Op::UMulHigh | Op::SMulHigh => target.generation() < Generation::Gfx9,
+        Op::UAddSat | Op::SAddSat | Op::USubSat | Op::SSubSat | Op::ByteSwap | Op::Ldexp => true,
+        Op::FAdd | Op::FSub | Op::FMul | Op::Fma | Op::MinNum | Op::MaxNum | Op::Canonicalize => {
+            !target.has(Feature::SaluFloat) || is_double(inst)
+        }
+        Op::Floor | Op::Ceil | Op::FTrunc | Op::RoundEven | Op::FpTrunc | Op::FpExt => true,
+        Op::FpToUi | Op::FpToSi | Op::FpToSiSat | Op::UiToFp | Op::SiToFp => !target.has(Feature::SaluFloat),
+        Op::Intrinsic(intrinsic) => intrinsic.operand_count() != 0 && intrinsic != Intrinsic::Ballot,
+        _ => false,
+    }
+}

@@ -30,9 +30,16 @@ impl Demand {
         self.entries.get(value.index()).map_or(ALL, |entry| entry.mask)
     }
 
-    /// Whether exactly one operand or edge argument needed the value.
-    pub fn has_one_use(&self, value: Value) -> bool {
-        self.entries.get(value.index()).is_some_and(|entry| entry.uses == 1)
+    /// Whether more than one operand or edge argument needed the value.
+    pub fn is_shared(&self, value: Value) -> bool {
+        self.entries.get(value.index()).is_some_and(|entry| entry.uses > 1)
+    }
+
+    /// Takes note that a value which was made since has the users of `old`.
+    pub fn inherit_uses(&mut self, new: Value, old: Value) {
+        let unknown = Entry { mask: ALL, ..Entry::default() };
+        self.entries.resize(self.entries.len().max(new.index() + 1), unknown);
+        self.entries[new.index()].uses = self.entries[old.index()].uses;
     }
 
     /// A bit for each dword of `value` in which any bit matters.
@@ -225,8 +232,21 @@ fn operand_mask(body: &Body, value: Value, index: usize, mask: u64) -> u64 {
             None => ALL << mask.trailing_zeros(),
         },
         (Op::FunnelShr, _) if let Some(amount) = constant() => mask << (amount % 32) >> (32 - 32 * index),
+        (Op::Intrinsic(Intrinsic::Perm), 0 | 1) if let Some(selectors) = constant() => {
+            permuted_mask(selectors, mask) >> (32 - 32 * index)
+        }
         (Op::ByteSwap, _) => (mask as u32).swap_bytes().into(),
         (Op::Intrinsic(Intrinsic::MulU24 | Intrinsic::MulI24), _) => low_bits(24),
         _ => ALL,
     }
+}
+
+/// What matters of the eight bytes that a `Perm` picks from.
+fn permuted_mask(selectors: u64, mask: u64) -> u64 {
+    let picked = |(selector, byte): (u8, u8)| match selector {
+        ..8 => u64::from(byte) << (8 * selector),
+        8..12 => ALL,
+        _ => 0,
+    };
+    selectors.to_le_bytes().into_iter().zip((mask as u32).to_le_bytes()).map(picked).fold(0, |all, bits| all | bits)
 }

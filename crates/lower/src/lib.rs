@@ -32,7 +32,10 @@ mod lay_out_lds;
 mod legalise;
 mod limits;
 mod outline;
+mod place;
+mod refine;
 mod structure;
+mod unclobbered;
 mod waterfall;
 
 pub use lay_out_lds::lay_out_lds;
@@ -64,9 +67,17 @@ pub fn lower(
     watch.after_ir("structure", aggregates, &function.signature, &body)?;
 
     let (outline, limits) = (Outline::new(&body), Limits::new(target, function, &body));
+    // This needs to know which argument a pointer comes from, which integers no longer tell.
+    unclobbered::mark_unclobbered(function, &mut body, &outline);
+    watch.after_ir("unclobbered", aggregates, &function.signature, &body)?;
     (body, function.signature) = legalise::legalise(function, body, &outline, aggregates, target, limits)?;
-    demand::remove_dead_code(&mut body, &outline);
+    let demand = demand::remove_dead_code(&mut body, &outline);
     watch.after_ir("legalise", aggregates, &function.signature, &body)?;
+    refine::refine(function, &mut body, &outline, demand, target, limits);
+    demand::remove_dead_code(&mut body, &outline);
+    watch.after_ir("refine", aggregates, &function.signature, &body)?;
+    place::place_instructions(&mut body, &outline);
+    watch.after_ir("place", aggregates, &function.signature, &body)?;
 
     // From here on the body speaks of the whole wave, and may no longer be simplified lane by lane.
     let mut uniformity = Uniformity::new(function, &body);

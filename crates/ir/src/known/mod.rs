@@ -139,6 +139,22 @@ impl KnownBits {
             // The last lane counts all 32 bits of the low half, and 31 of the high half.
             Intrinsic::MbcntLo => Known::at_most(width, of(1).unsigned_max() as u64 + 32),
             Intrinsic::MbcntHi => Known::at_most(width, of(1).unsigned_max() as u64 + 31),
+            Intrinsic::KernargSegmentPtr => Known::new(width, 15, 0),
+            Intrinsic::ImplicitArgPtr | Intrinsic::DispatchPtr | Intrinsic::QueuePtr => Known::new(width, 3, 0),
+            Intrinsic::MulU24 => {
+                let [left, right] = [0, 1].map(|index| of(index).field(0, 24).zero_extended(width));
+                left.product(right)
+            }
+            Intrinsic::Perm if let Some(selectors) = of(2).constant() => {
+                let source = of(1).below(of(0));
+                let byte = |selector: u8| match selector {
+                    ..8 => source.field(8 * u32::from(selector), 8),
+                    12 => Known::exactly(8, 0),
+                    _ => Known::nothing(8),
+                };
+                let [lowest, others @ ..] = (selectors as u32).to_le_bytes().map(byte);
+                others.into_iter().fold(lowest, Known::below)
+            }
             Intrinsic::UBfe if let Some(bits) = of(2).constant() => {
                 Known::at_most(width, low_bits(bits as u32 % width))
             }

@@ -11,7 +11,6 @@ use wavelift_isa::Feature;
 
 /// A result that needs more registers is stored through a hidden first argument.
 const MAX_RESULT_REGISTERS: u32 = 32;
-const ARGUMENT_SEGMENT_ALIGN: u32 = 16;
 
 impl Legaliser<'_> {
     /// Only pairs of 16-bit lanes share a register.
@@ -100,39 +99,19 @@ impl Legaliser<'_> {
         Ok(signature)
     }
 
-    /// Loads whole dwords, which the scalar unit can do. Those that go unused are dropped, and the others merged, later.
+    /// The loads that go unused are dropped, and the others merged, later.
     fn load_kernel_arguments(&mut self, function: &Function, arguments: &[Value]) -> Outcome {
         let segment = self.new.intrinsic(Intrinsic::KernargSegmentPtr, Type::I64, &[]);
         let places = function.kernel_arguments(self.leaves.aggregates).zip(&function.signature.parameters);
-        for (&argument, ((start, _), parameter)) in arguments.iter().zip(places) {
-            let mut pieces = Pieces::new();
-            match parameter.passing {
+        for (&argument, ((offset, _), parameter)) in arguments.iter().zip(places) {
+            let address = Piece::whole(self.further(segment, offset));
+            let pieces = match parameter.passing {
                 Passing::ByValue(_) => return Err("a kernel cannot take an argument `byval`; use `byref`".into()),
-                Passing::ByReference(_) => pieces.push(Piece::whole(self.further(segment, start))),
-                Passing::Direct | Passing::InRegister => {
-                    for leaf in self.leaves.of(parameter.ty)?.iter() {
-                        self.load_from_segment(segment, start + leaf.offset, leaf.ty, &mut pieces)?;
-                    }
-                }
-            }
+                Passing::ByReference(_) => Pieces::from_elem(address, 1),
+                _ => self.load(Access::plain(AddressSpace::Constant, 1), address, parameter.ty)?,
+            };
             self.define(argument, &pieces);
         }
-        Ok(())
-    }
-
-    fn load_from_segment(&mut self, segment: Value, offset: u64, ty: Type, pieces: &mut Pieces) -> Outcome {
-        let (skipped, bytes) = ((offset % 4) as u32, ty.bits().div_ceil(8));
-        let start = offset - u64::from(skipped);
-        let access = Access::plain(AddressSpace::Constant, ARGUMENT_SEGMENT_ALIGN).at_offset(start);
-        let address = self.further(segment, start);
-        let mut dwords = self.load_bytes(access, address, (skipped + bytes).next_multiple_of(4))?;
-        if skipped + bytes <= 4 {
-            dwords[0].offset += 8 * skipped;
-        } else if skipped != 0 {
-            let byte = |index: u32| dwords[index as usize / 4].advanced(index % 4 * 8);
-            dwords = self.pack(&(skipped..skipped + bytes).map(byte).collect::<Pieces>(), 8);
-        }
-        self.unpack(&dwords, ty, pieces);
         Ok(())
     }
 

@@ -28,6 +28,11 @@ impl Legaliser<'_> {
         self.new.emit_with(Op::Add, ty, &[address, offset], Flags::NO_UNSIGNED_WRAP)
     }
 
+    /// The address may be known to be better aligned than the access states.
+    fn best_aligned(&self, access: Access, address: Value) -> Access {
+        Access { align_log2: access.align_log2.max(self.new.known(address).trailing_zeros().min(4) as u8), ..access }
+    }
+
     /// The next machine access for an object of `bytes`, of which `done` are dealt with, and its size.
     fn next_access(&self, access: Access, done: u32, bytes: u32) -> Outcome<(Access, u32)> {
         let here = access.at_offset(done.into());
@@ -43,13 +48,40 @@ impl Legaliser<'_> {
         let (address, mut pieces) = (self.address(access, pointer)?, Pieces::new());
         for leaf in self.leaves.of(ty)?.iter() {
             let address = self.further(address, leaf.offset);
-            let dwords = self.load_bytes(access.at_offset(leaf.offset), address, leaf.ty.bits().div_ceil(8))?;
+            let (access, bytes) =
+                (self.best_aligned(access.at_offset(leaf.offset), address), leaf.ty.bits().div_ceil(8));
+            let dwords = match self.place_in_launch_data(access, address) {
+                Some(skipped) => self.load_within_dwords(access, address, skipped, bytes)?,
+                None => self.load_bytes(access, address, bytes)?,
+            };
             self.unpack(&dwords, leaf.ty, &mut pieces);
         }
         Ok(pieces)
     }
 
-    pub(super) fn load_bytes(&mut self, access: Access, address: Value, bytes: u32) -> Outcome<Pieces> {
+    /// How far into a dword `address` is, if it lies in the constant memory that comes with a launch.
+    fn place_in_launch_data(&self, access: Access, address: Value) -> Option<u32> {
+        let (base, offset) = self.new.body.with_constant(address, Op::Add).unwrap_or((address, 0));
+        let is_launch_data =
+            matches!(self.new.body[base].op, Op::Intrinsic(_)) && self.new.known(base).trailing_zeros() >= 2;
+        (access.is_constant() && is_launch_data).then_some(offset as u32 % 4)
+    }
+
+    /// Loads the whole dwords around the bytes, since the scalar unit has nothing shorter.
+    fn load_within_dwords(&mut self, access: Access, address: Value, skipped: u32, bytes: u32) -> Outcome<Pieces> {
+        let start = self.new.binary_with_constant(Op::Sub, address, skipped.into());
+        let access = Access { align_log2: self.new.known(start).trailing_zeros() as u8, ..access };
+        let mut dwords = self.load_bytes(access, start, (skipped + bytes).next_multiple_of(4))?;
+        if skipped + bytes <= 4 {
+            dwords[0].offset += 8 * skipped;
+        } else if skipped != 0 {
+            let byte = |index: u32| dwords[index as usize / 4].advanced(index % 4 * 8);
+            dwords = self.pack(&(skipped..skipped + bytes).map(byte).collect::<Pieces>(), 8);
+        }
+        Ok(dwords)
+    }
+
+    fn load_bytes(&mut self, access: Access, address: Value, bytes: u32) -> Outcome<Pieces> {
         let (mut dwords, mut done) = (Pieces::new(), 0);
         while done < bytes {
             let (part, size) = self.next_access(access, done, bytes)?;
@@ -77,7 +109,8 @@ impl Legaliser<'_> {
                 let dword = self.lane(*last, Type::I32);
                 *last = Piece::whole(self.extend_in_place(dword, leaf.ty.bits() % 32, Op::ZExt));
             }
-            self.store_bytes(access.at_offset(leaf.offset), address, &dwords, leaf.ty.bits().div_ceil(8))?;
+            let access = self.best_aligned(access.at_offset(leaf.offset), address);
+            self.store_bytes(access, address, &dwords, leaf.ty.bits().div_ceil(8))?;
         }
         Ok(())
     }

@@ -1,0 +1,126 @@
+//! Makes legal IR cheaper, in a second forward pass through the simplifying builder.
+//!
+//! By now it is known which bits of each value matter, which values diverge and what a block's parameters can be. With
+//! that, masks go, 64-bit arithmetic narrows, bytes are gathered at once, and neighbouring accesses become one.
+
+mod accesses;
+mod bytes;
+mod floats;
+mod halves;
+mod masks;
+mod neighbours;
+
+use crate::demand::Demand;
+use crate::limits::Limits;
+use crate::outline::Outline;
+use neighbours::Merges;
+use wavelift_ir::{Block, Body, Builder, EntityRef, Function, Op, Type, Uniformity, Value};
+use wavelift_isa::Target;
+
+struct Refiner<'a> {
+    new: Builder<'a>,
+    target: &'a Target,
+    demand: Demand,
+    uniformity: Uniformity,
+    /// How many values [`Self::uniformity`] covers.
+    analysed: usize,
+    merges: Merges,
+    /// What stands for each value that the body had.
+    replacements: Vec<Value>,
+}
+
+pub fn refine(
+    function: &Function,
+    body: &mut Body,
+    outline: &Outline,
+    demand: Demand,
+    target: &Target,
+    limits: Limits,
+) {
+    let uniformity = Uniformity::new(function, body);
+    let mut refiner = Refiner {
+        merges: neighbours::plan(body, &demand, &uniformity, limits),
+        replacements: (0..body.value_count()).map(Value::new).collect(),
+        analysed: body.value_count(),
+        new: Builder::simplifying(body, &function.attributes),
+        target,
+        demand,
+        uniformity,
+    };
+    let mut insts = Vec::new();
+    for block in refiner.new.body.blocks.keys() {
+        refiner.new.enter(block, outline.supplier(block));
+        refiner.parameters(block, outline);
+        insts.append(&mut refiner.new.body.blocks[block].insts);
+        insts.drain(..).for_each(|value| refiner.instruction(value));
+        for value in refiner.new.body.blocks[block].terminator.values_mut() {
+            *value = refiner.replacements[value.index()];
+        }
+    }
+}
+
+impl Refiner<'_> {
+    fn parameters(&mut self, block: Block, outline: &Outline) {
+        for index in 0..self.new.body.blocks[block].parameters.len() {
+            let Some((body, known)) = self.new.known_bits() else { return };
+            let parameter = body.blocks[block].parameters[index];
+            let edges = outline.cfg.incoming(block).iter();
+            let mut arguments = edges.map(|&edge| body.edge(edge).arguments[index]).filter(|&it| it != parameter);
+            // The first edge comes from an earlier block, so its arguments have been replaced.
+            if let Some(first) = arguments.next()
+                && arguments.all(|other| other == first)
+            {
+                self.replacements[parameter.index()] = first;
+            } else if body[parameter].ty.is_int() {
+                // The other bits may yet change on their way round a loop.
+                let facts = known.infer_parameter(body, &outline.cfg, block, index).only(self.demand.of(parameter));
+                known.set(parameter, facts);
+            }
+        }
+    }
+
+    fn instruction(&mut self, value: Value) {
+        for operand in self.new.body.operands_mut(value) {
+            *operand = self.replacements[operand.index()];
+        }
+        self.new.origin = self.new.body[value].origin;
+        let first_new = self.new.body.value_count();
+        let replacement = self.rewrite(value).unwrap_or_else(|| self.new.keep(value));
+        self.replacements[value.index()] = replacement;
+        if replacement.index() >= first_new {
+            self.demand.inherit_uses(replacement, value);
+        }
+        self.analyse_new_values(self.uniformity.is_divergent(value));
+    }
+
+    /// A cheaper value that agrees with `value` in the bits that matter.
+    #[inline]
+    fn rewrite(&mut self, value: Value) -> Option<Value> {
+        let inst = &self.new.body[value];
+        match (inst.op, inst.ty) {
+            (Op::Load(_), _) => self.merged_load(value),
+            (Op::Store(_), _) => self.merged_store(value),
+            (Op::FAdd | Op::FSub, _) => self.contract(value),
+            (Op::ICmp(predicate), _) => self.narrow_comparison(value, predicate),
+            (_, Type::I64) => self.narrow(value),
+            (_, Type::I32) => self.trim(value),
+            _ => None,
+        }
+    }
+
+    /// What was made for a uniform value is uniform, and anything else is as its operands are.
+    fn analyse_new_values(&mut self, may_diverge: bool) {
+        for value in (self.analysed..self.new.body.value_count()).map(Value::new) {
+            let is_load = matches!(self.new.body[value].op, Op::Load(_));
+            let inherits = self.new.body.operands(value).iter().any(|&it| self.uniformity.is_divergent(it));
+            self.uniformity.add(value, self.new.block, may_diverge && (is_load || inherits));
+        }
+        self.analysed = self.new.body.value_count();
+    }
+
+    /// A guess, which only decides between forms that are both right.
+    fn diverges(&mut self, value: Value) -> bool {
+        self.analyse_new_values(true);
+        self.uniformity.is_divergent(value)
+    }
+}

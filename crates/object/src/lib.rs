@@ -6,6 +6,7 @@
 pub mod descriptor;
 mod elf;
 mod error;
+pub mod lines;
 mod link;
 pub mod load;
 pub mod metadata;

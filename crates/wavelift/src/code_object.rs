@@ -73,6 +73,15 @@ impl CodeObject {
         self.bytes
     }
 
+    /// Places a diagnostic at the source of the instruction that has this address once linked, if a line table gives it.
+    pub(crate) fn place(&self, diagnostic: Diagnostic, address: u64) -> Diagnostic {
+        let link = |object: Object| if object.linked { Ok(object) } else { Object::read(&object.link()?) };
+        match Object::read(&self.bytes).and_then(link).ok().and_then(|object| object.source_of(address)) {
+            Some(source) => diagnostic.in_file(&source.file).at_position(source.line, source.column.max(1)),
+            None => diagnostic.in_file(&self.name),
+        }
+    }
+
     pub(crate) fn object(&self) -> Result<Object> {
         Object::read(&self.bytes).map_err(|error| object_error(&self.name, error))
     }

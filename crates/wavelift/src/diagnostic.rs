@@ -41,6 +41,8 @@ enum Place {
     Offset(u64),
     /// The number and text of a line, and the bytes in it to underline.
     Line(u32, String, Range<usize>),
+    /// A line and a column of a text that is not at hand.
+    Position(u32, u32),
 }
 
 impl Diagnostic {
@@ -64,6 +66,12 @@ impl Diagnostic {
     /// Places it in a binary file.
     pub(crate) fn at_offset(mut self, offset: u64) -> Diagnostic {
         self.0.place = Place::Offset(offset);
+        self
+    }
+
+    /// Places it in a text that is not at hand.
+    pub(crate) fn at_position(mut self, line: u32, column: u32) -> Diagnostic {
+        self.0.place = Place::Position(line, column);
         self
     }
 
@@ -109,13 +117,16 @@ impl Diagnostic {
 
     /// The line in a text, counted from 1.
     pub fn line(&self) -> Option<u32> {
-        if let Place::Line(number, ..) = self.0.place { Some(number) } else { None }
+        if let Place::Line(number, ..) | Place::Position(number, _) = self.0.place { Some(number) } else { None }
     }
 
     /// The character within that line, counted from 1.
     pub fn column(&self) -> Option<u32> {
-        let Place::Line(_, text, bytes) = &self.0.place else { return None };
-        Some(text[..bytes.start].chars().count() as u32 + 1)
+        match &self.0.place {
+            Place::Line(_, text, bytes) => Some(text[..bytes.start].chars().count() as u32 + 1),
+            Place::Position(_, column) => Some(*column),
+            Place::Nowhere | Place::Offset(_) => None,
+        }
     }
 
     /// The offset in a binary file.
@@ -146,7 +157,9 @@ impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let file = self.file().unwrap_or("<input>");
         let place = match self.0.place {
-            Place::Line(line, ..) => format!("{file}:{line}:{}: ", self.column().unwrap_or(1)),
+            Place::Line(line, ..) | Place::Position(line, _) => {
+                format!("{file}:{line}:{}: ", self.column().unwrap_or(1))
+            }
             Place::Offset(offset) => format!("{file}: offset {offset:#x}: "),
             Place::Nowhere => self.file().map(|file| format!("{file}: ")).unwrap_or_default(),
         };

@@ -50,6 +50,20 @@ impl Target {
         if steps.is_empty() { self.max_waves() } else { (GCN_WAVE_SLOTS - lost).min(self.max_waves()) }
     }
 
+    /// How many SIMDs the waves of one workgroup are spread over.
+    pub fn workgroup_simds(&self) -> u32 {
+        if self.generation >= Generation::Gfx10 && self.cumode { 2 } else { 4 }
+    }
+
+    /// The occupancy that workgroups of this many work-items reach when each takes this much LDS.
+    pub fn waves_for_lds(&self, bytes: u32, workgroup_size: u32) -> u32 {
+        let is_paired = self.generation >= Generation::Gfx10 && !self.cumode;
+        let lds = self.processor.lds_bytes.max(64 << 10) << u32::from(is_paired);
+        let workgroups = lds.checked_div(bytes).unwrap_or(u32::MAX);
+        let waves = workgroups.saturating_mul(workgroup_size.div_ceil(self.wave_size()));
+        waves.div_ceil(self.workgroup_simds()).clamp(1, self.max_waves())
+    }
+
     /// The SGPR counts above which one more wave no longer fits. From GFX10 on every wave has a full set.
     fn sgpr_steps(&self) -> &'static [u32] {
         match self.generation {

@@ -1,0 +1,60 @@
+//! How many registers a function may take.
+
+use wavelift_ir::{Attributes, Function};
+use wavelift_isa::{Feature, Generation, Target};
+use wavelift_object::descriptor::{extra_sgprs, reserves_xnack_mask};
+
+const NAMEABLE_VGPRS: u32 = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Budget {
+    /// Counted from `s0`, and without VCC and the others that the hardware adds.
+    pub sgprs: u32,
+    pub vgprs: u32,
+    /// Where they share a file with the VGPRs, this is what is left when all of those are taken.
+    pub agprs: u32,
+    /// The occupancy at which a whole workgroup fits, or a higher one that the source asks for. The counts keep it.
+    pub min_waves: u32,
+    /// Beyond this occupancy, fewer registers gain nothing.
+    pub max_waves: u32,
+}
+
+impl Budget {
+    /// A callable function must leave room for `calling_workgroup`, the largest workgroup that may run it.
+    pub(super) fn new(function: &Function, calling_workgroup: Option<u32>, target: &Target) -> Self {
+        let attributes = &function.attributes;
+        let own = attributes.max_workgroup_size().min(Attributes::MAX_WORKGROUP_SIZE);
+        let workgroup = match calling_workgroup {
+            Some(calling) if !function.is_kernel() => {
+                attributes.flat_workgroup_size.map_or(calling, |_| calling.max(own))
+            }
+            _ => own,
+        };
+        let (least, most) = attributes.waves_per_simd;
+        let fitting = workgroup.div_ceil(target.wave_size()).div_ceil(target.workgroup_simds());
+        let min_waves = fitting.max(least).clamp(1, target.max_waves());
+        let by_lds = target.waves_for_lds(attributes.static_lds_bytes, workgroup);
+        let max_waves = if most == 0 { by_lds } else { most.min(by_lds) }.max(min_waves);
+
+        let is_unified = target.has(Feature::Gfx90aInsts);
+        let requested = attributes.max_vgprs.map(|count| count.saturating_mul(if is_unified { 2 } else { 1 }));
+        let vector = target.vgprs_for_waves(min_waves).min(requested.unwrap_or(u32::MAX));
+        let vgprs = vector.min(NAMEABLE_VGPRS);
+        let agprs = if is_unified {
+            vector - vgprs
+        } else if target.has(Feature::Mai) {
+            vgprs
+        } else {
+            0
+        };
+        Self { sgprs: sgprs(attributes, min_waves, target), vgprs, agprs, min_waves, max_waves }
+    }
+}
+
+fn sgprs(attributes: &Attributes, waves: u32, target: &Target) -> u32 {
+    let extra = extra_sgprs(target, true, target.has(Feature::FlatAddressSpace), reserves_xnack_mask(target));
+    let extra_is_addressed = target.generation() <= Generation::Gfx7 || target.has(Feature::SgprInitBug);
+    let addressable = target.addressable_sgprs() - if extra_is_addressed { extra } else { 0 };
+    let requested = attributes.max_sgprs.map_or(addressable, |count| count.saturating_sub(extra).min(addressable));
+    (0..=requested).rfind(|&count| target.waves_for_sgprs(count + extra) >= waves).unwrap_or(0)
+}

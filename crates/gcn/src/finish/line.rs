@@ -153,12 +153,11 @@ impl Listing {
     }
 
     pub fn registers(&self) -> RegisterUse {
-        let scalars = self.mentioned.scalars();
         RegisterUse {
-            sgprs: (u128::BITS - (scalars & scalar_mask::SGPRS).leading_zeros()) as u16,
+            sgprs: self.mentioned.sgpr_count(),
             vgprs: self.mentioned.vector_count(Reg::V0),
             agprs: self.mentioned.vector_count(Reg::A0),
-            vcc: scalars & scalar_mask::VCC != 0,
+            vcc: self.mentioned.scalars() & scalar_mask::VCC != 0,
             flat_scratch: self.uses_flat_scratch,
         }
     }

@@ -106,8 +106,9 @@ impl Pass<'_> {
             let follows = depends(line, &behind) || line.footprint.reads.intersects(&first.footprint.writes);
             let may_wait = first_waits && !passed.class.intersects(Class::MEMORY);
             let is_held = follows || !may_wait && !self.wait_before(line).is_none();
-            if let Some(pair) = if is_held { None } else { self.join(first, line) } {
-                let needs_others = depends(line, &passed);
+            let needs_others = depends(line, &passed);
+            let delays_memory = needs_others && behind.class.intersects(Class::MEMORY);
+            if let Some(pair) = if is_held || delays_memory { None } else { self.join(first, line) } {
                 let joined = Line::new(pair, Kind::Plain, first.origin, self.target);
                 lines[0] = Line { is_target: lines[0].is_target, ..joined };
                 lines[distance] = Line::without_instruction(Kind::Empty, joined.origin, self.target);

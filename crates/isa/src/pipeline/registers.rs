@@ -47,6 +47,11 @@ impl RegSet {
         (u128::from(self.0[0]) | u128::from(self.0[1]) << 64) & !(1 << OTHER_SOURCES)
     }
 
+    /// One more than the index of the highest SGPR.
+    pub fn sgpr_count(&self) -> u16 {
+        (u128::BITS - (self.scalars() & scalar_mask::SGPRS).leading_zeros()) as u16
+    }
+
     /// One more than the highest index in the file of vector registers that starts at `first`.
     pub fn vector_count(&self, first: Reg) -> u16 {
         let start = usize::from((first.0 - SCALAR_BITS) / 64);

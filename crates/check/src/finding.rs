@@ -1,0 +1,46 @@
+//! What the checker reports.
+
+use wavelift_isa::{Inst, RegRange, Target};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    /// The name of a row of the hazard table, or of one of the checker's own rules.
+    pub rule: &'static str,
+    pub is_error: bool,
+    /// What is wrong with the instruction at `site`.
+    pub message: String,
+    pub site: Site,
+    /// The earlier instruction that it clashes with.
+    pub producer: Option<Site>,
+    pub cure: String,
+}
+
+/// An instruction.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Site {
+    pub address: u64,
+    pub function: String,
+    /// From the start of the function.
+    pub offset: u64,
+    pub text: String,
+}
+
+/// The instructions that `write` visits, as they would stand on one line.
+pub(crate) fn spell(target: &Target, write: impl FnOnce(&mut dyn FnMut(&Inst))) -> String {
+    let mut texts = Vec::new();
+    write(&mut |inst| texts.push(inst.display(target).to_string()));
+    texts.join("; ")
+}
+
+pub(crate) fn register_name(range: RegRange) -> String {
+    let file = match range.first {
+        first if first.is_vgpr() => 'v',
+        first if first.is_agpr() => 'a',
+        first if first.is_sgpr() => 's',
+        _ => return "a special register".into(),
+    };
+    match (range.first.index(), range.dwords) {
+        (first, 1) => format!("{file}{first}"),
+        (first, dwords) => format!("{file}[{first}:{}]", first + u16::from(dwords) - 1),
+    }
+}

@@ -1,0 +1,202 @@
+//! Follows the counters and the hazards through one function.
+//!
+//! After a finding the analysis goes on as if its cure were in place, so each missing instruction is reported once.
+
+use std::ops::Range;
+
+use wavelift_isa::pipeline::{Class, Conflict, Counter, Event, Graph, Hazards, Hold, Join, Pending};
+use wavelift_isa::pipeline::{Remedy, RuleBook, Solver, Transfer, Violation, Wait};
+use wavelift_isa::{Reg, RegRange, op};
+
+use crate::finding::{register_name, spell};
+use crate::routine::Routine;
+use crate::{Finding, Options, strictness};
+
+/// Stands for whatever instruction of the calling function.
+const CALLER: u32 = u32::MAX;
+
+#[derive(Debug, Default)]
+pub struct State {
+    pending: Pending,
+    hazards: Hazards,
+}
+
+impl Join for State {
+    fn assign(&mut self, other: &State) {
+        self.pending.assign(&other.pending);
+        self.hazards.assign(&other.hazards);
+    }
+
+    fn join(&mut self, other: &State) -> bool {
+        self.pending.join(&other.pending) | self.hazards.join(&other.hazards)
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Analysis {
+    graph: Graph,
+    solver: Solver<State>,
+}
+
+impl Analysis {
+    pub fn run(&mut self, routine: &Routine, options: Options, findings: &mut Vec<Finding>) {
+        self.graph.rebuild(routine.code.len(), |index| routine.code[index].transfer);
+        let book = RuleBook::new(&routine.target, routine.code.iter().map(|decoded| decoded.footprint.class).collect());
+        let mut entry = State::default();
+        if routine.is_called {
+            entry.hazards.assume_foreign_code(&book);
+            assume_callers_loads(&mut entry.pending);
+        }
+        let mut walk = Walk { routine, book: &book, options, findings: None };
+        self.solver.solve(&self.graph, &entry, |block, state| walk.block(block, state));
+        walk.findings = Some(findings);
+        self.solver.replay(&self.graph, |block, state| walk.block(block, state));
+    }
+}
+
+/// The calling convention lets a caller leave loads into any of its registers unfinished.
+fn assume_callers_loads(pending: &mut Pending) {
+    let vectors = (0..256).step_by(32).map(|first| RegRange::new(Reg::vgpr(first), 32));
+    let holds = vectors.flat_map(|range| [(range, Event::Load), (range, Event::Lds)]);
+    for (registers, event) in holds.chain([(RegRange::new(Reg::sgpr(0), 30), Event::Scalar)]) {
+        pending.assume(event);
+        pending.hold(Hold::new(registers, event, CALLER));
+    }
+}
+
+/// Visits what keeps an instruction from issuing safely. A return hands every register to the caller.
+pub fn for_each_conflict(routine: &Routine, index: usize, pending: &Pending, mut visit: impl FnMut(Conflict)) {
+    let (decoded, target) = (&routine.code[index], &routine.target);
+    if routine.is_called && decoded.inst.op == op::S_SETPC_B64 && decoded.transfer == Transfer::Stop {
+        for &hold in pending.holds().iter().filter(|hold| hold.registers != Hold::LDS) {
+            visit(Conflict { hold, is_write: false, wait: pending.wait_for(hold, target) });
+        }
+    } else {
+        pending.for_each_conflict(&decoded.inst, &decoded.footprint, routine.flat_reach(), target, visit);
+    }
+}
+
+/// Starts whatever memory work an instruction starts.
+pub fn issue(routine: &Routine, index: usize, pending: &mut Pending) {
+    let step = routine.step(index);
+    if step.class.contains(Class::CALL) {
+        pending.return_from_call(&routine.target);
+    } else {
+        pending.issue(step.inst, index as u32, routine.flat_reach(), &routine.target);
+    }
+}
+
+pub fn own_wait(routine: &Routine, index: usize) -> Wait {
+    let step = routine.step(index);
+    if step.class.intersects(Class::COUNTER_WAIT | Class::INTERPOLATION) { Wait::of(step.inst, &routine.target) } else { Wait::NONE }
+}
+
+struct Walk<'a> {
+    routine: &'a Routine,
+    book: &'a RuleBook,
+    options: Options,
+    /// Absent until the states are final.
+    findings: Option<&'a mut Vec<Finding>>,
+}
+
+impl Walk<'_> {
+    fn block(&mut self, block: Range<usize>, state: &mut State) {
+        for index in block.clone() {
+            if let Some(findings) = self.findings.as_mut().filter(|_| self.options.strict_waits) {
+                findings.extend(strictness::check(self.routine, index..block.end, &state.pending));
+            }
+            self.follow_counters(index, &mut state.pending);
+            self.follow_hazards(index, &mut state.hazards);
+        }
+    }
+
+    fn follow_counters(&mut self, index: usize, pending: &mut Pending) {
+        let (routine, target) = (self.routine, &self.routine.target);
+        pending.wait(own_wait(routine, index), target);
+        let (mut missing, mut latest) = (Wait::NONE, None);
+        for_each_conflict(routine, index, pending, |conflict| (missing, latest) = (missing.and(conflict.wait), Some(conflict)));
+        if let Some(conflict) = latest {
+            if conflict.hold.producer == CALLER {
+                missing = Wait::between_functions(target);
+            }
+            self.report(|| missing_wait(routine, index, conflict, missing));
+            pending.wait(missing, target);
+        }
+        if matches!(routine.code[index].inst.op, op::S_BARRIER | op::S_BARRIER_SIGNAL) && pending.has(Event::Lds) {
+            self.report(|| Finding {
+                rule: "lds-at-barrier",
+                is_error: false,
+                message: "may let other waves go on while an LDS access of this one is unfinished".into(),
+                site: routine.site(index),
+                producer: None,
+                cure: insert_wait(routine, Wait::drain([Counter::Lds], target)),
+            });
+        }
+        issue(routine, index, pending);
+    }
+
+    fn follow_hazards(&mut self, index: usize, hazards: &mut Hazards) {
+        let (routine, book) = (self.routine, self.book);
+        let step = routine.step(index);
+        // For each rule, the violation that lacks most.
+        let mut worst: Vec<Violation> = Vec::new();
+        hazards.for_each_violation(book, step, &|index| routine.step(index as usize), |violation| {
+            match worst.iter_mut().find(|known| known.rule.name == violation.rule.name) {
+                Some(known) if known.missing < violation.missing => *known = violation,
+                Some(_) => {}
+                None => worst.push(violation),
+            }
+        });
+        let mut remedy = Remedy::default();
+        for violation in worst {
+            self.report(|| hazard(routine, index, violation));
+            if !violation.rule.is_disputed {
+                remedy.add(violation);
+            }
+        }
+        remedy.for_each_instruction(step.inst, &routine.target, |inst| hazards.pass_over(book, inst));
+        hazards.advance(book, step, index as u32);
+    }
+
+    fn report(&mut self, finding: impl FnOnce() -> Finding) {
+        if let Some(findings) = &mut self.findings {
+            findings.push(finding());
+        }
+    }
+}
+
+fn insert_wait(routine: &Routine, wait: Wait) -> String {
+    format!("put `{}` before it", spell(&routine.target, |visit| wait.for_each_instruction(&routine.target, visit)))
+}
+
+fn missing_wait(routine: &Routine, index: usize, conflict: Conflict, wait: Wait) -> Finding {
+    let Conflict { hold, is_write, .. } = conflict;
+    let registers = register_name(hold.registers);
+    let (rule, message) = if hold.producer == CALLER {
+        ("wait-at-entry", "uses a register that a load of the calling function may have yet to write".into())
+    } else if routine.code[index].transfer == Transfer::Stop && routine.code[index].inst.op == op::S_SETPC_B64 {
+        ("wait-at-return", format!("returns while {registers} may still be held by"))
+    } else if hold.event.holds_sources() {
+        ("wait-before-overwrite", format!("overwrites {registers}, which may have yet to be read by"))
+    } else if is_write {
+        ("wait-before-overwrite", format!("writes {registers}, which may be written afterwards by"))
+    } else {
+        ("wait-before-read", format!("reads {registers}, which may have yet to be written by"))
+    };
+    let producer = (hold.producer != CALLER).then(|| routine.site(hold.producer as usize));
+    Finding { rule, is_error: true, message, site: routine.site(index), producer, cure: insert_wait(routine, wait) }
+}
+
+fn hazard(routine: &Routine, index: usize, violation: Violation) -> Finding {
+    let mut remedy = Remedy::default();
+    remedy.add(violation);
+    let cure = spell(&routine.target, |visit| remedy.for_each_instruction(&routine.code[index].inst, &routine.target, visit));
+    Finding {
+        rule: violation.rule.name,
+        is_error: !violation.rule.is_disputed,
+        message: violation.rule.complaint.into(),
+        site: routine.site(index),
+        producer: Some(routine.site(violation.producer as usize)),
+        cure: format!("put `{cure}` before it"),
+    }
+}

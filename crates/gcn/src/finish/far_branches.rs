@@ -18,8 +18,7 @@ pub(super) fn expand(listing: &mut Listing, spare_pair: Option<Reg>, target: &Ta
     let old = std::mem::take(&mut listing.lines);
     let mut new_index = Vec::with_capacity(old.len());
     for (index, line) in old.iter().enumerate() {
-        let start = listing.lines.len();
-        new_index.push(start as u32);
+        new_index.push(listing.lines.len() as u32);
         let is_far = |to: u32| listing.offsets[to as usize].abs_diff(listing.offsets[index + 1]) > NEAR;
         let to = match line.kind {
             Kind::Branch(to) if line.inst.op != op::S_SETPC_B64 && is_far(to) => to,
@@ -45,16 +44,11 @@ pub(super) fn expand(listing: &mut Listing, spare_pair: Option<Reg>, target: &Ta
             push(Inst::with_operands(op, &[half], &[half, Operand::Literal(0)]), Kind::Distance { to, is_high });
         }
         push(Inst::with_operands(op::S_SETPC_B64, &[], &[whole]), Kind::Branch(to));
-        listing.lines[start].is_target = line.is_target;
     }
-    for index in 0..listing.lines.len() {
-        if let Some(named) = listing.lines[index].kind.line_mut() {
-            *named = new_index[*named as usize];
-        }
-        if let Kind::Branch(to) = listing.lines[index].kind {
-            listing.lines[to as usize].is_target = true;
-        }
+    for named in listing.lines.iter_mut().filter_map(|line| line.kind.line_mut()) {
+        *named = new_index[*named as usize];
     }
+    listing.find_targets();
     Ok(())
 }
 

@@ -1,8 +1,7 @@
 //! Turns blocks into one list of lines, with as few branches as their exits allow.
 //!
 //! An edge to an empty block goes straight to where that leads, a jump to the next block is dropped, and a condition
-//! is inverted to fall through. The branch that skips a short block when no lane is active is dropped too: running
-//! the block for no lane costs less.
+//! is inverted to fall through.
 
 use super::line::{Kind, Listing};
 use super::{Code, Item, Role};
@@ -11,11 +10,7 @@ use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use wavelift_ir::Origin;
 use wavelift_isa::pipeline::Class;
-use wavelift_isa::{Access, Category, Inst, Op, Reg, RegRange, Target, op};
-
-/// The most cycles of a block that is run for no lane rather than skipped.
-const SKIP_COST: usize = 12;
-const STORE_COST: usize = 4;
+use wavelift_isa::{Inst, Op, Reg, RegRange, Target, op};
 
 /// An exit whose targets are positions in the list of blocks. The one past the last is the function's end.
 #[derive(Clone, Copy, Debug)]
@@ -79,14 +74,6 @@ impl Layout {
         self.places.clear();
         let place = |way| Place { way, is_reached: false, latch: None, entry: 0, header: 0, end: 0 };
         self.places.extend(ways.chain([Way::None]).map(place));
-
-        for position in (0..count).rev() {
-            let Way::Branch(Condition::AnyLane, body, skip) = self.places[position].way else { continue };
-            let rejoins = matches!(self.places[body].way, Way::Jump(next) if next == skip);
-            if body > position && rejoins && is_cheap_for_no_lane(&code.items[code.blocks[body].items.range()]) {
-                self.places[position].way = Way::Jump(body);
-            }
-        }
     }
 
     fn find_reached(&mut self) {
@@ -187,23 +174,6 @@ fn branches(way: Way, next: usize) -> [Option<(Op, usize)>; 2] {
             }
         }
     }
-}
-
-/// Whether the instructions are few, and neither stall nor do harm while no lane is active.
-fn is_cheap_for_no_lane(items: &[Item]) -> bool {
-    let cost = |item: &Item| {
-        let info = item.inst.op.info();
-        match info.category {
-            _ if item.role != Role::Plain => None,
-            Category::Salu => (!matches!(item.inst.op, op::S_SETREG_B32 | op::S_SETREG_IMM32_B32)).then_some(1),
-            Category::Valu | Category::Transcendental => Some(1),
-            Category::Global | Category::Buffer | Category::Flat | Category::Scratch | Category::Lds => {
-                (info.access == Some(Access::Store)).then_some(STORE_COST)
-            }
-            _ => None,
-        }
-    };
-    items.len() <= SKIP_COST && items.iter().map(cost).sum::<Option<usize>>().is_some_and(|cost| cost <= SKIP_COST)
 }
 
 /// Which register an indexed move reads or writes is known only when it runs.

@@ -39,7 +39,7 @@ pub(super) enum Kind {
     SoftWait,
     /// Stands before the header of a loop, whose last line has this index.
     LoopEntry(u32),
-    /// A label, or the second half of a pair.
+    /// A label, the second half of a pair, or what was removed.
     Empty,
 }
 
@@ -51,8 +51,9 @@ impl Line {
         Line { inst, footprint, kind, origin, is_target: false, wait, remedy, deallocates: false }
     }
 
-    pub fn without_instruction(kind: Kind, origin: Origin, target: &Target) -> Line {
-        Line::new(Inst::new(op::S_NOP), kind, origin, target)
+    /// Leaves an empty line, so that no index changes.
+    pub fn remove(&mut self) {
+        (self.kind, self.footprint) = (Kind::Empty, Footprint::default());
     }
 
     #[inline]
@@ -133,6 +134,23 @@ impl Listing {
         self.uses_flat_scratch |= inst.dst[0].starts_at(Reg::FLAT_SCRATCH);
         if matches!(inst.op, op::V_LSHLREV_B64 | op::V_LSHRREV_B64 | op::V_ASHRREV_I64) {
             self.allow_for_wide_shift(inst, target);
+        }
+    }
+
+    /// Gives a line another instruction, which mentions no new register.
+    pub fn replace(&mut self, index: usize, inst: &Inst, target: &Target) {
+        let line = &mut self.lines[index];
+        (line.inst, line.footprint) = (*inst, Footprint::of(inst, target));
+        self.classes |= line.footprint.class;
+    }
+
+    /// Sets `is_target` on just the lines that branches go to.
+    pub fn find_targets(&mut self) {
+        self.lines.iter_mut().for_each(|line| line.is_target = false);
+        for index in 0..self.lines.len() {
+            if let Kind::Branch(to) = self.lines[index].kind {
+                self.lines[to as usize].is_target = true;
+            }
         }
     }
 

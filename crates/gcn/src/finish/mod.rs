@@ -8,6 +8,7 @@ mod lay_out;
 mod line;
 mod reorder;
 mod shrink;
+mod tidy;
 mod wait_states;
 mod waits;
 
@@ -22,6 +23,7 @@ use wavelift_isa::pipeline::{Graph, Hazards, Pending, RuleBook, Solver};
 #[derive(Debug, Default)]
 pub struct Finisher {
     layout: lay_out::Layout,
+    liveness: tidy::Liveness,
     listing: Listing,
     graph: Graph,
     pending: Solver<Pending>,
@@ -35,6 +37,10 @@ impl Finisher {
         shrink::shrink(code, target);
         self.layout.run(code, listing, target);
         watch.after_text("lay-out", || listing.text(target));
+        self.graph.rebuild(listing.lines.len(), |index| listing.lines[index].transfer());
+        // It drops branches, so that longer runs can be reordered.
+        tidy::tidy(listing, &self.graph, &mut self.liveness, target);
+        watch.after_text("tidy", || listing.text(target));
         // The last change of order, since waits and wait states count instructions.
         let mut book = RuleBook::new(target, listing.classes());
         reorder::reorder(listing, &book, code.flat_reach, target);

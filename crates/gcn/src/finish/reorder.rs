@@ -111,7 +111,7 @@ impl Pass<'_> {
             if let Some(pair) = if is_held || delays_memory { None } else { self.join(first, line) } {
                 let joined = Line::new(pair, Kind::Plain, first.origin, self.target);
                 lines[0] = Line { is_target: lines[0].is_target, ..joined };
-                lines[distance] = Line::without_instruction(Kind::Empty, joined.origin, self.target);
+                lines[distance].remove();
                 if needs_others {
                     sink(&mut lines[..distance], stays | 1);
                 }

@@ -46,7 +46,11 @@ impl Pass<'_> {
     fn wait_before(&self, lines: &[Line], index: usize, pending: &Pending) -> Wait {
         let (line, target) = (&lines[index], self.target);
         match line.kind {
-            Kind::SoftWait => pending.weaken(Wait::of(&line.inst, target), target),
+            Kind::SoftWait => {
+                let wait = Wait::of(&line.inst, target);
+                let weakened = pending.weaken(wait, target);
+                if wait.count(Counter::Lds).is_some() { weakened.and(self.wait_for_lds(pending)) } else { weakened }
+            }
             Kind::LoopEntry(last) => self.wait_before_loop(&lines[index + 1..=last as usize], pending),
             Kind::Empty if index + 1 == lines.len() => pending.weaken(Wait::between_functions(target), target),
             Kind::Empty | Kind::Data(_) | Kind::Verbatim => Wait::NONE,
@@ -69,13 +73,18 @@ impl Pass<'_> {
         let info = line.inst.op.info();
         let mut wait = Wait::NONE;
         if line.is(Class::LDS) && info.access.is_some() || info.category == Category::Flat {
-            wait = pending.holds_on(Hold::LDS).fold(wait, |wait, hold| wait.and(pending.wait_for(hold, self.target)));
+            wait = self.wait_for_lds(pending);
         }
         let writes = matches!(info.access, Some(Access::Store | Access::Atomic));
         if writes && line.is(Class::VMEM) && info.category != Category::Scratch && pending.has(Event::Scalar) {
             wait = wait.with(Counter::Scalar.on(self.target), 0);
         }
         wait
+    }
+
+    /// Loads into LDS write it too, but are counted as loads.
+    fn wait_for_lds(&self, pending: &Pending) -> Wait {
+        pending.holds_on(Hold::LDS).fold(Wait::NONE, |wait, hold| wait.and(pending.wait_for(hold, self.target)))
     }
 
     /// A wait within a loop for a load from before it would, on later rounds, wait for the loop's own work instead.

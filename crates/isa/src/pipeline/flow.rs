@@ -61,8 +61,13 @@ impl Graph {
     }
 
     /// The instructions of each block.
-    pub fn blocks(&self) -> impl Iterator<Item = Range<usize>> {
+    pub fn blocks(&self) -> impl DoubleEndedIterator<Item = Range<usize>> + ExactSizeIterator {
         self.starts.windows(2).map(|bounds| bounds[0] as usize..bounds[1] as usize)
+    }
+
+    /// The numbers of the blocks that can come next.
+    pub fn successors(&self, block: usize) -> impl Iterator<Item = usize> {
+        self.successors[block].into_iter().filter(|&successor| successor != NO_BLOCK).map(|successor| successor as usize)
     }
 
     fn instructions(&self, block: usize) -> Range<usize> {
@@ -115,9 +120,7 @@ impl<State: Join> Solver<State> {
             self.progress[block] = Progress::Settled;
             self.state.assign(&self.entries[block]);
             step(graph.instructions(block), &mut self.state);
-            for successor in graph.successors[block].into_iter().filter(|&successor| successor != NO_BLOCK) {
-                self.flow_into(successor);
-            }
+            graph.successors(block).for_each(|successor| self.flow_into(successor as u32));
         }
     }
 

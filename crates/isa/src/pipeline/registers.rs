@@ -44,7 +44,13 @@ impl RegSet {
     /// Bit `i` stands for the scalar register with the number `i`.
     #[inline]
     pub fn scalars(&self) -> u128 {
-        (u128::from(self.0[0]) | u128::from(self.0[1]) << 64) & !(1 << OTHER_SOURCES)
+        self.scalars_and_others() & !scalar_mask::OTHERS
+    }
+
+    /// As [`RegSet::scalars`], with [`scalar_mask::OTHERS`] too.
+    #[inline]
+    pub fn scalars_and_others(&self) -> u128 {
+        u128::from(self.0[0]) | u128::from(self.0[1]) << 64
     }
 
     /// One more than the index of the highest SGPR.
@@ -94,5 +100,7 @@ pub mod scalar_mask {
     pub const SGPRS: u128 = (1 << Reg::VCC.0) - 1;
     pub const VCC: u128 = 0b11 << Reg::VCC.0;
     pub const M0: u128 = 1 << Reg::M0.0;
+    /// SCC and the other special registers.
+    pub const OTHERS: u128 = 1 << super::OTHER_SOURCES;
     pub const EXEC: u128 = 0b11 << Reg::EXEC.0;
 }

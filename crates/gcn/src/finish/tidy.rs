@@ -1,0 +1,140 @@
+//! Removes the scalar code that steers the wave wherever the final layout has made it needless.
+//!
+//! With the liveness of physical scalar registers it drops writes that nothing reads, such as the first of two writes
+//! of EXEC; lets a comparison write EXEC itself; and runs a short block for no lane rather than branch over it.
+
+use super::line::{Kind, Line, Listing};
+use wavelift_isa::pipeline::{Class, Graph, Transfer, scalar_mask};
+use wavelift_isa::{Access, Feature, Inst, Op, Operand, Reg, Target, Traits, op};
+
+/// The most cycles of a block that is run for no lane rather than skipped.
+const SKIP_COST: usize = 12;
+const STORE_COST: usize = 4;
+
+/// Liveness takes a round for each level of loops that it climbs. A function that needs more is left as it is.
+const ROUNDS: usize = 16;
+
+/// Scalar registers as a mask, with SCC among them.
+type Scalars = u128;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Block {
+    read: Scalars,
+    written: Scalars,
+    live_in: Scalars,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Liveness {
+    blocks: Vec<Block>,
+}
+
+impl Liveness {
+    fn solve(&mut self, lines: &[Line], graph: &Graph) -> bool {
+        self.blocks.clear();
+        self.blocks.extend(graph.blocks().map(|range| {
+            let at_end = if range.end == lines.len() { !0 } else { 0 };
+            lines[range].iter().rev().fold(Block { read: at_end, ..Block::default() }, |block, line| Block {
+                read: live_before(line, block.read),
+                written: block.written | written(line),
+                live_in: 0,
+            })
+        }));
+        (0..ROUNDS).any(|_| {
+            let mut is_settled = true;
+            for number in (0..self.blocks.len()).rev() {
+                let live_out = self.live_out(graph, number);
+                let block = &mut self.blocks[number];
+                let live_in = block.read | live_out & !block.written;
+                is_settled &= std::mem::replace(&mut block.live_in, live_in) == live_in;
+            }
+            is_settled
+        })
+    }
+
+    fn live_out(&self, graph: &Graph, block: usize) -> Scalars {
+        let at_end = if block + 1 == self.blocks.len() { !0 } else { 0 };
+        graph.successors(block).fold(at_end, |live, successor| live | self.blocks[successor].live_in)
+    }
+}
+
+#[inline]
+fn written(line: &Line) -> Scalars {
+    // The special registers share SCC's bit, and writing one of them leaves SCC alive.
+    let is_special = line.inst.dst[0].range().is_some_and(|range| range.first > Reg::EXEC_HI && range.first.is_scalar());
+    if is_special { 0 } else { line.footprint.writes.scalars_and_others() }
+}
+
+#[inline]
+fn live_before(line: &Line, live_after: Scalars) -> Scalars {
+    // Other functions, indexed moves and unknown instructions may read anything.
+    if line.is(Class::INDIRECT) || line.is(Class::SALU) && line.is(Class::EARLY_M0) || matches!(line.kind, Kind::Data(_)) {
+        return !0;
+    }
+    live_after & !written(line) | line.footprint.reads.scalars_and_others()
+}
+
+pub(super) fn tidy(listing: &mut Listing, graph: &Graph, liveness: &mut Liveness, target: &Target) {
+    if graph.blocks().len() <= 2 || !liveness.solve(&listing.lines, graph) {
+        return;
+    }
+    for (number, range) in graph.blocks().enumerate().rev() {
+        let mut live = liveness.live_out(graph, number);
+        if let Some(skipped) = graph.successors(number).nth(1) {
+            drop_skip(&mut listing.lines[range.end - 1..], range.end - 1, liveness.blocks[skipped].live_in);
+        }
+        for index in range.clone().rev() {
+            let line = &listing.lines[index];
+            if line.kind == Kind::Plain && line.is(Class::SALU) {
+                if is_dead(line, live) {
+                    listing.lines[index].remove();
+                } else if let Some(fused) = (index > range.start).then(|| compare_into_exec(&listing.lines[index - 1], line, live, target)).flatten() {
+                    listing.lines[index].remove();
+                    listing.replace(index - 1, &fused, target);
+                }
+            }
+            live = live_before(&listing.lines[index], live);
+        }
+        liveness.blocks[number].live_in = live;
+    }
+    listing.find_targets();
+}
+
+fn is_dead(line: &Line, live: Scalars) -> bool {
+    let only_writes = line.inst.dst[0].is_some() && !line.is(Class::SETREG | Class::EARLY_M0);
+    let written = written(line);
+    only_writes && written != 0 && written & (live | scalar_mask::M0) == 0
+}
+
+/// A comparison gives zero for inactive lanes, so a copy of its result to EXEC is what `v_cmpx` does.
+fn compare_into_exec(compare: &Line, copy: &Line, live: Scalars, target: &Target) -> Option<Inst> {
+    let copies = matches!(copy.inst.op, op::S_MOV_B32 | op::S_MOV_B64) && copy.inst.dst[0] == Operand::exec(target);
+    let is_compare = compare.kind == Kind::Plain && compare.inst.op.info().traits.contains(Traits::COMPARE);
+    if !copies || !is_compare || !target.has(Feature::Gfx10_3Insts) {
+        return None;
+    }
+    if copy.inst.src[0] != compare.inst.dst[0] || written(compare) & live != 0 {
+        return None;
+    }
+    let op = Op::named(&compare.inst.op.name().replacen("v_cmp_", "v_cmpx_", 1))?;
+    let mut fused = Inst { op, dst: [Operand::None; 2], ..compare.inst };
+    fused.shrink(target);
+    Some(fused)
+}
+
+/// Drops the first line, which has this index, if it branches on EXEC over a few lines that then do nothing.
+fn drop_skip(lines: &mut [Line], index: usize, live_at_target: Scalars) {
+    let (Transfer::Branch(to), op::S_CBRANCH_EXECZ) = (lines[0].transfer(), lines[0].inst.op) else { return };
+    let Some(length) = (to as usize).checked_sub(index + 1).filter(|&length| length <= 2 * SKIP_COST) else { return };
+    let cost = |line: &Line| match line.kind {
+        Kind::Empty => Some(0),
+        Kind::Plain if line.footprint.writes.scalars_and_others() & live_at_target != 0 => None,
+        Kind::Plain if line.is(Class::SETREG | Class::MATRIX | Class::LANE_ACCESS | Class::SALU_WRITES_EXEC | Class::EARLY_M0) => None,
+        Kind::Plain if line.is(Class::VALU | Class::SALU) => Some(1),
+        Kind::Plain if line.is(Class::VMEM | Class::LDS) => (line.inst.op.info().access == Some(Access::Store)).then_some(STORE_COST),
+        _ => None,
+    };
+    if lines[1..=length].iter().map(cost).sum::<Option<usize>>().is_some_and(|cost| cost <= SKIP_COST) {
+        lines[0].remove();
+    }
+}

@@ -5,6 +5,7 @@ mod inst;
 mod modifiers;
 mod operand;
 mod operation;
+pub mod pipeline;
 mod tables;
 mod target;
 

@@ -153,7 +153,7 @@ fn window(lines: &[Line]) -> impl Iterator<Item = (usize, &Line)> {
     let is_movable = |line: &Line| {
         line.kind == Kind::Plain
             && line.is(Class::VALU | Class::SALU | Class::MEMORY)
-            && !line.is(Class::SETREG | Class::GETREG)
+            && !line.is(Class::SETREG | Class::GETREG | Class::EARLY_M0)
     };
     let run = lines.iter().take(WINDOW).enumerate().take_while(|(distance, line)| *distance == 0 || !line.is_target);
     run.filter(|(_, line)| line.kind != Kind::Empty).take_while(move |(_, line)| is_movable(line))

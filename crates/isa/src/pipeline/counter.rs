@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Category, Generation, Inst, Op, Operand, Reg, Target, op};
+use crate::{Category, Generation, Inst, Op, Operand, Reg, Target, Waitcnt, op};
 
 /// A counter as GFX12 has it. Earlier generations share them: see [`Counter::on`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -88,33 +88,6 @@ const REGISTER_WAITS: [(Counter, Op); 4] = [
     (Counter::Lds, op::S_WAITCNT_LGKMCNT),
 ];
 
-/// Where `s_waitcnt` keeps `width` bits of a count, from bit `from` of the count on.
-struct Field {
-    counter: Counter,
-    position: u8,
-    width: u8,
-    from: u8,
-}
-
-fn waitcnt_fields(target: &Target) -> &'static [Field] {
-    use Counter::{Export, Lds, Load};
-    const fn field(counter: Counter, position: u8, width: u8, from: u8) -> Field {
-        Field { counter, position, width, from }
-    }
-    match target.generation() {
-        Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 => {
-            const { &[field(Load, 0, 4, 0), field(Export, 4, 3, 0), field(Lds, 8, 4, 0)] }
-        }
-        Generation::Gfx9 => {
-            const { &[field(Load, 0, 4, 0), field(Export, 4, 3, 0), field(Lds, 8, 4, 0), field(Load, 14, 2, 4)] }
-        }
-        Generation::Gfx10 => {
-            const { &[field(Load, 0, 4, 0), field(Export, 4, 3, 0), field(Lds, 8, 6, 0), field(Load, 14, 2, 4)] }
-        }
-        _ => const { &[field(Export, 0, 3, 0), field(Lds, 4, 6, 0), field(Load, 10, 6, 0)] },
-    }
-}
-
 impl Wait {
     pub const NONE: Wait = Wait([UNBOUNDED; 8]);
 
@@ -168,14 +141,10 @@ impl Wait {
         };
         match inst.op {
             op::S_WAITCNT if target.generation() < Generation::Gfx12 => {
-                let mut counts = [0; Counter::ALL.len()];
-                for field in waitcnt_fields(target) {
-                    counts[field.counter as usize] |=
-                        (immediate >> field.position & ((1 << field.width) - 1)) << field.from;
-                }
-                let [load, export, lds] = [Counter::Load, Counter::Export, Counter::Lds]
-                    .map(|counter| only(counter, counts[counter as usize]));
-                load.and(export).and(lds)
+                let Waitcnt { vm, exp, lgkm } = Waitcnt::unpack(immediate, target);
+                only(Counter::Load, vm.into())
+                    .and(only(Counter::Export, exp.into()))
+                    .and(only(Counter::Lds, lgkm.into()))
             }
             op::S_WAITCNT | op::S_WAIT_IDLE => Wait::drain(Counter::ALL, target),
             _ if inst.op.info().category == Category::Interpolation && target.generation() >= Generation::Gfx11 => {
@@ -193,13 +162,10 @@ impl Wait {
     /// Visits the fewest instructions that make this wait.
     pub fn for_each_instruction(mut self, target: &Target, mut visit: impl FnMut(&Inst)) {
         if target.generation() < Generation::Gfx12 {
-            let fields = waitcnt_fields(target);
-            if fields.iter().any(|field| self.count(field.counter).is_some()) {
-                let bits = |field: &Field| {
-                    (u16::from(self.0[field.counter as usize]) >> field.from & ((1 << field.width) - 1))
-                        << field.position
-                };
-                visit(&Inst::with_simm16(op::S_WAITCNT, fields.iter().map(bits).sum()));
+            let [vm, exp, lgkm] =
+                [Counter::Load, Counter::Export, Counter::Lds].map(|counter| self.0[counter as usize]);
+            if vm & exp & lgkm != UNBOUNDED {
+                visit(&Inst::with_simm16(op::S_WAITCNT, Waitcnt { vm, exp, lgkm }.pack(target)));
             }
             if let Some(count) = self.count(Counter::Store) {
                 let mut inst = Inst::with_simm16(op::S_WAITCNT_VSCNT, count.into());

@@ -67,7 +67,10 @@ impl Graph {
 
     /// The numbers of the blocks that can come next.
     pub fn successors(&self, block: usize) -> impl Iterator<Item = usize> {
-        self.successors[block].into_iter().filter(|&successor| successor != NO_BLOCK).map(|successor| successor as usize)
+        self.successors[block]
+            .into_iter()
+            .filter(|&successor| successor != NO_BLOCK)
+            .map(|successor| successor as usize)
     }
 
     fn instructions(&self, block: usize) -> Range<usize> {

@@ -2,11 +2,10 @@
 
 use super::rule::{Cure, Pair, Rule, Trigger, any, is_in, when};
 use crate::pipeline::{Class, scalar_mask};
-use crate::{Category, Feature, Generation, Inst, Reg, Setting, Target, op, slot};
+use crate::{Category, Feature, Generation, HwReg, Inst, Reg, Setting, Target, op, slot};
 
-const MODE_REGISTER: u16 = 1;
-const TRAP_STATUS_REGISTER: u16 = 3;
-const VSKIP_BIT: u16 = 28;
+const TRAP_STATUS_REGISTER: u8 = 3;
+const VSKIP_BIT: u8 = 28;
 const VECTOR_WORK: Class = any(&[Class::VALU, Class::VECTOR_TRANSFER]);
 
 fn gcn(target: &Target) -> bool {
@@ -145,7 +144,7 @@ pub(super) static RULES: &[Rule] = &[
         gcn,
         (Class::WAVE_STATE, Class::GETREG),
         2,
-        |pair| when(pair.first.inst.op == op::S_SETVSKIP && hardware_register(pair.second.inst) == MODE_REGISTER, 2),
+        |pair| when(pair.first.inst.op == op::S_SETVSKIP && hardware_register(pair.second.inst) == HwReg::MODE, 2),
     ),
     Rule::spaced(
         ("setreg-vskip-to-vector", "may or may not be skipped, so soon after"),
@@ -153,9 +152,8 @@ pub(super) static RULES: &[Rule] = &[
         (Class::SETREG, VECTOR_WORK),
         2,
         |pair| {
-            let immediate = pair.first.inst.mods.simm16;
-            let (offset, size) = (immediate >> 6 & 31, (immediate >> 11) + 1);
-            when(hardware_register(pair.first.inst) == MODE_REGISTER && (offset..offset + size).contains(&VSKIP_BIT), 2)
+            let HwReg { id, offset, size } = HwReg::unpack(pair.first.inst.mods.simm16);
+            when(id == HwReg::MODE && (offset..offset + size).contains(&VSKIP_BIT), 2)
         },
     )
     .disputed(),
@@ -205,8 +203,8 @@ const fn clause(name: &'static str, applies: fn(&Target) -> bool, kind: Class, i
     Rule::new((name, BREAKS_REPLAY), applies, (kind, kind), Trigger::Clause { is_long }, Cure::WaitStates)
 }
 
-pub(super) fn hardware_register(inst: &Inst) -> u16 {
-    inst.mods.simm16 & 63
+pub(super) fn hardware_register(inst: &Inst) -> u8 {
+    HwReg::unpack(inst.mods.simm16).id
 }
 
 fn overwrites_data(pair: &Pair) -> bool {

@@ -26,8 +26,8 @@ fn gfx12(target: &Target) -> bool {
     target.generation() == Generation::Gfx12
 }
 
-const STATUS_REGISTER: u16 = 2;
-const PRIVILEGED_STATE_REGISTER: u16 = 4;
+const STATUS_REGISTER: u8 = 2;
+const PRIVILEGED_STATE_REGISTER: u8 = 4;
 
 const ALU: Class = any(&[Class::VALU, Class::SALU, Class::BRANCH]);
 const LOAD_OR_STORE: Class = any(&[Class::VMEM, Class::LDS]);
@@ -74,7 +74,7 @@ pub(super) static RULES: &[Rule] = &[
         1,
         |pair| {
             let is_buffer = pair.second.inst.op.info().category == Category::Buffer;
-            when(is_buffer && pair.second.inst.mods.offset & 0b110 != 0 && pair.first.inst.size(pair.target) >= 16, 1)
+            when(is_buffer && pair.second.inst.mods.offset & 0b110 != 0 && pair.first.inst.extra_addresses.len() > 4, 1)
         },
     ),
     Rule::spaced(

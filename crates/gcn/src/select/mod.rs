@@ -80,6 +80,8 @@ struct Selector<'a> {
     notes: Vec<Note>,
     inputs: inputs::Inputs,
     stack: stack::Stack,
+    /// Each scaled operand of a division so far, with the flag that came with it.
+    division_flags: Vec<(Value, Source)>,
     pending: Vec<Pending>,
     variables: Variables,
     open_loops: Vec<OpenLoop>,
@@ -116,6 +118,7 @@ pub fn select(subject: Subject, out: &mut machine::Function) -> Result<(), Error
         notes: Vec::with_capacity(body.value_count()),
         inputs: inputs::Inputs::default(),
         stack: stack::Stack::default(),
+        division_flags: Vec::new(),
         pending: vec![Pending::default(); body.blocks.len()],
         variables: Variables::default(),
         open_loops: Vec::new(),

@@ -1,0 +1,260 @@
+//! The hardware's own operations.
+
+use super::Selector;
+use super::compare::{CLASS, precision};
+use super::emit::Draft;
+use super::source::Source;
+use crate::abi::Input;
+use crate::machine::{Bank, Constraint, Kind, Place};
+use crate::memory_model;
+use wavelift_ir::{Error, Intrinsic, Op, Type, Value};
+use wavelift_isa::{Feature, Generation, Inst, Op as Machine, Operand, Reg, op::*, slot};
+
+/// The numbers that the HSA trap handler knows.
+const TRAP: u16 = 2;
+const DEBUG_TRAP: u16 = 3;
+
+/// The instructions for `half`, `float` and `double` of an intrinsic that takes floats in order.
+fn float_ops(intrinsic: Intrinsic) -> Option<&'static [Machine]> {
+    Some(match intrinsic {
+        Intrinsic::Rcp => &[V_RCP_F16, V_RCP_F32, V_RCP_F64],
+        Intrinsic::Rsq => &[V_RSQ_F16, V_RSQ_F32, V_RSQ_F64],
+        Intrinsic::Sqrt => &[V_SQRT_F16, V_SQRT_F32, V_SQRT_F64],
+        Intrinsic::Exp2 => &[V_EXP_F16, V_EXP_F32],
+        Intrinsic::Log2 => &[V_LOG_F16, V_LOG_F32],
+        Intrinsic::Sin => &[V_SIN_F16, V_SIN_F32],
+        Intrinsic::Cos => &[V_COS_F16, V_COS_F32],
+        Intrinsic::Fract => &[V_FRACT_F16, V_FRACT_F32, V_FRACT_F64],
+        Intrinsic::FrexpMant => &[V_FREXP_MANT_F16, V_FREXP_MANT_F32, V_FREXP_MANT_F64],
+        Intrinsic::FMed3 => &[V_MED3_F16, V_MED3_F32],
+        Intrinsic::DivFixup => &[V_DIV_FIXUP_F16, V_DIV_FIXUP_F32, V_DIV_FIXUP_F64],
+        _ => return None,
+    })
+}
+
+/// The instruction of an intrinsic that has one type, and takes its operands in order.
+fn plain_op(intrinsic: Intrinsic) -> Option<Machine> {
+    Some(match intrinsic {
+        Intrinsic::MbcntLo => V_MBCNT_LO_U32_B32,
+        Intrinsic::MbcntHi => V_MBCNT_HI_U32_B32,
+        Intrinsic::TrigPreop => V_TRIG_PREOP_F64,
+        Intrinsic::RcpForIntegers => V_RCP_IFLAG_F32,
+        Intrinsic::CvtPkRtz => V_CVT_PK_RTZ_F16_F32,
+        Intrinsic::UBfe => V_BFE_U32,
+        Intrinsic::SBfe => V_BFE_I32,
+        Intrinsic::Perm => V_PERM_B32,
+        Intrinsic::AlignByte => V_ALIGNBYTE_B32,
+        Intrinsic::MulU24 => V_MUL_U32_U24,
+        Intrinsic::MulI24 => V_MUL_I32_I24,
+        Intrinsic::LeadingSignBits => V_CLS_I32,
+        _ => return None,
+    })
+}
+
+impl Selector<'_> {
+    pub(super) fn intrinsic(&mut self, value: Value, intrinsic: Intrinsic) -> Result<(), Error> {
+        if self.is_defined(value) {
+            return Ok(());
+        }
+        if self.body[value].ty == Type::VOID {
+            return self.effect(value, intrinsic);
+        }
+        let result = match Input::of(intrinsic) {
+            Some(input) => self.input(input),
+            None => self.computation(value, intrinsic)?,
+        };
+        self.define(value, result);
+        Ok(())
+    }
+
+    /// The error for an intrinsic whose instruction the target lacks.
+    fn require(&self, op: Machine, intrinsic: Intrinsic) -> Result<Machine, Error> {
+        if self.target.has_op(op) {
+            return Ok(op);
+        }
+        Err(self.lacks(op, &format!("`llvm.{}`", intrinsic.name())))
+    }
+
+    /// The error for a construct that needs `op`, which names the processors that have it.
+    pub(super) fn lacks(&self, op: Machine, construct: &str) -> Error {
+        let able = wavelift_isa::Processor::all().filter(|&it| wavelift_isa::Target::new(it).has_op(op));
+        let able: Vec<&str> = able.map(|processor| processor.name).collect();
+        let (own, able) = (self.target.processor().name, able.join(", "));
+        Error::new(self.origin, format!("{own} has no instruction for {construct}; these have one: {able}"))
+    }
+
+    fn in_order(&mut self, value: Value, op: Machine) -> Source {
+        let mut sources = [Source::UNDEFINED; 3];
+        let operands = self.body.operands(value);
+        for (source, &operand) in sources.iter_mut().zip(operands) {
+            *source = self.float_source(operand);
+        }
+        let sources = &sources[..operands.len()];
+        if self.body[value].ty.is_float() { self.float_result(value, op, sources) } else { self.vector(op, sources) }
+    }
+
+    fn computation(&mut self, value: Value, intrinsic: Intrinsic) -> Result<Source, Error> {
+        let operands = self.body.operands(value);
+        let column = operands.first().map_or(0, |&operand| precision(self.body[operand].ty));
+        if let Some(limited) = self.clamped_operand(value) {
+            return Ok(self.clamp(limited));
+        }
+        if let Some(ops) = float_ops(intrinsic) {
+            let no_such_type =
+                || Error::new(self.origin, format!("`llvm.{}` has no form for this type", intrinsic.name()));
+            let mut op = *ops.get(column).ok_or_else(no_such_type)?;
+            if op == V_DIV_FIXUP_F16 && !self.target.has_op(op) {
+                op = V_DIV_FIXUP_LEGACY_F16;
+            }
+            return Ok(self.in_order(value, self.require(op, intrinsic)?));
+        }
+        if let Some(op) = plain_op(intrinsic) {
+            if self.body[value].ty == Type::I64 {
+                return Err(self.illegal("the 64-bit form of this intrinsic"));
+            }
+            return Ok(self.in_order(value, self.require(op, intrinsic)?));
+        }
+        Ok(match intrinsic {
+            Intrinsic::GroupStaticSize => Source::constant(self.function.attributes.static_lds_bytes),
+            Intrinsic::WavefrontSize => Source::constant(self.target.wave_size()),
+            Intrinsic::SharedAperture => self.aperture(Reg::SHARED_BASE),
+            Intrinsic::PrivateAperture => self.aperture(Reg::PRIVATE_BASE),
+            Intrinsic::Class => self.in_order(value, CLASS[column]),
+            Intrinsic::FrexpExp => {
+                let op = [V_FREXP_EXP_I16_F16, V_FREXP_EXP_I32_F32, V_FREXP_EXP_I32_F64][column];
+                let exponent = self.in_order(value, self.require(op, intrinsic)?);
+                if column == 0 { self.bit_field(exponent, 0, 16, true) } else { exponent }
+            }
+            Intrinsic::DivScaleValue => self.scale_for_division(value, column),
+            Intrinsic::DivScaleFlag => {
+                let known = self.division_flags.iter().rev().find(|&&(scaled, _)| scaled == operands[0]);
+                known.map(|&(_, flag)| flag).ok_or_else(|| self.illegal("this flag of a division"))?
+            }
+            Intrinsic::DivFmas => {
+                let (sources, flag) = (self.float_sources::<3>(value), self.registers_of(operands[3], Bank::Scalar));
+                let mut draft =
+                    self.vector_draft(Inst::new(if column == 1 { V_DIV_FMAS_F32 } else { V_DIV_FMAS_F64 }), &sources);
+                draft.read(Place::Hidden, &flag, Constraint::Fixed(Reg::VCC));
+                self.finish_vector(draft, false)[0]
+            }
+            _ => self.cross_lane(value, intrinsic)?,
+        })
+    }
+
+    fn scale_for_division(&mut self, value: Value, column: usize) -> Source {
+        let [numerator, denominator, scales_numerator] = self.operands(value);
+        // Its carry-out takes the place of the bits for absolute values.
+        let [numerator, denominator] = [numerator, denominator].map(|operand| {
+            let negated = self.body.operands_of(operand, Op::FNeg).map(|[inner]| self.source(inner).negated());
+            negated.unwrap_or_else(|| self.source(operand))
+        });
+        let scaled = if self.constant(scales_numerator) == Some(1) { numerator } else { denominator };
+        let op = if column == 1 { V_DIV_SCALE_F32 } else { V_DIV_SCALE_F64 };
+        let [scaled, flag] = self.vector_with_carry(op, &[scaled, denominator, numerator]);
+        self.division_flags.push((value, flag));
+        scaled
+    }
+
+    fn cross_lane(&mut self, value: Value, intrinsic: Intrinsic) -> Result<Source, Error> {
+        Ok(match intrinsic {
+            Intrinsic::Ballot => {
+                let [mask] = self.sources(value);
+                self.cleaned(mask)
+            }
+            Intrinsic::ReadFirstLane => {
+                let [source] = self.sources(value);
+                if self.is_scalar(source) { source } else { self.in_bank(source, Bank::Scalar) }
+            }
+            Intrinsic::ReadLane => {
+                let [source, lane] = self.sources(value);
+                if self.is_scalar(source) {
+                    return Ok(source);
+                }
+                let mut draft = Draft::new(V_READLANE_B32);
+                draft.read_slot(0, source.register().as_slice());
+                self.lane_number(&mut draft, lane);
+                self.emit_result(draft, Bank::Scalar, 1)
+            }
+            Intrinsic::WriteLane => self.write_lane(value),
+            Intrinsic::DsBpermute | Intrinsic::DsPermute => {
+                let op = if intrinsic == Intrinsic::DsPermute { DS_PERMUTE_B32 } else { DS_BPERMUTE_B32 };
+                let (mut draft, [address, data]) = (Draft::new(self.require(op, intrinsic)?), self.operands(value));
+                let data = self.registers_of(data, Bank::Vector);
+                let address = self.registers_of(address, Bank::Vector);
+                draft.read_slot(slot::ADDRESS, &address);
+                draft.read_slot(slot::DATA, &data);
+                self.emit_result(draft, Bank::Vector, 1)
+            }
+            Intrinsic::DsSwizzle => {
+                let (mut draft, [data, pattern]) = (Draft::new(DS_SWIZZLE_B32), self.operands(value));
+                draft.inst.mods.offset = (self.constant(pattern).unwrap_or(0) as u16).into();
+                let data = self.registers_of(data, Bank::Vector);
+                draft.read_slot(slot::ADDRESS, &data);
+                self.emit_result(draft, Bank::Vector, 1)
+            }
+            _ => return Err(self.illegal(&format!("`llvm.{}`", intrinsic.name()))),
+        })
+    }
+
+    fn lane_number(&mut self, draft: &mut Draft, lane: Source) {
+        match lane.bits() {
+            Some(lane) => draft.inst.src[1] = Operand::integer((lane % u64::from(self.target.wave_size())) as i32),
+            None => _ = draft.read_slot(1, &[self.register(lane.part(), Bank::Scalar)]),
+        }
+    }
+
+    fn write_lane(&mut self, value: Value) -> Source {
+        let [written, lane, old] = self.sources(value);
+        let (written, old) = (self.register(written.part(), Bank::Scalar), self.register(old.part(), Bank::Vector));
+        let mut draft = Draft::new(V_WRITELANE_B32);
+        draft.read_slot(0, &[written]);
+        if lane.bits().is_none() && self.target.generation() < Generation::Gfx10 {
+            // M0 does not count against the constant bus.
+            self.set_m0(lane);
+            draft.inst.src[1] = Operand::reg(Reg::M0, 1);
+        } else {
+            self.lane_number(&mut draft, lane);
+        }
+        let tie = draft.read(Place::Hidden, &[old], Constraint::Any);
+        Source::from_parts(&self.emit_tuple(draft, Bank::Vector, 1, tie))
+    }
+
+    /// Keeps accesses to memory from moving across this point, at no cost in code.
+    pub(super) fn keep_memory_order(&mut self) {
+        self.emit(Draft::marker(Kind::Undefined).pinned());
+    }
+
+    fn effect(&mut self, value: Value, intrinsic: Intrinsic) -> Result<(), Error> {
+        let immediate = self.body.operands(value).first().and_then(|&operand| self.constant(operand)).unwrap_or(0);
+        let fits_one_wave = self.function.attributes.max_workgroup_size() <= self.target.wave_size();
+        let (op, simm16) = match intrinsic {
+            Intrinsic::WaveBarrier | Intrinsic::SchedBarrier => return Ok(self.keep_memory_order()),
+            Intrinsic::Barrier if fits_one_wave => return Ok(self.keep_memory_order()),
+            Intrinsic::Barrier => return Ok(self.emit_steps(&memory_model::barrier(self.target))),
+            Intrinsic::BarrierSignal => {
+                let op = self.require(S_BARRIER_SIGNAL, intrinsic)?;
+                return Ok(self.emit_pinned(Inst::with_operands(op, &[], &[Operand::integer(immediate as i32)])));
+            }
+            Intrinsic::BarrierWait => (S_BARRIER_WAIT, immediate as u16),
+            Intrinsic::Waitcnt => (S_WAITCNT, immediate as u16),
+            Intrinsic::Sleep => (S_SLEEP, immediate as u16),
+            Intrinsic::SetPriority => (S_SETPRIO, immediate as u16),
+            Intrinsic::Trap => return Ok(self.trap()),
+            Intrinsic::DebugTrap => (S_TRAP, DEBUG_TRAP),
+            _ => return Err(self.illegal(&format!("`llvm.{}`", intrinsic.name()))),
+        };
+        self.emit_pinned(Inst::with_simm16(self.require(op, intrinsic)?, simm16));
+        Ok(())
+    }
+
+    fn trap(&mut self) {
+        let mut draft = Draft::of(Inst::with_simm16(S_TRAP, TRAP)).pinned();
+        // Without doorbell ids the handler has to be told the queue.
+        if !self.target.has(Feature::FlatGlobalInsts) {
+            let queue = self.queue_address();
+            let queue = self.registers(queue.parts(), Bank::Scalar);
+            draft.read(Place::Hidden, &queue, Constraint::Fixed(Reg::sgpr(0)));
+        }
+        self.emit(draft);
+    }
+}

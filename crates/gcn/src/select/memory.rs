@@ -1,0 +1,226 @@
+//! Loads, stores and fences.
+
+use super::Selector;
+use super::address::{Path, Row, StackAddress};
+use super::emit::Draft;
+use super::source::{Part, Parts, Source};
+use crate::machine::{Bank, Constraint};
+use crate::memory_model::{self, Operation, Step};
+use wavelift_ir::{Access, AccessFlags, AddressSpace, Error, Op, Value};
+use wavelift_isa::{Flags, Op as Machine, Reg, Setting, op::*, slot};
+
+/// By dwords, from one to four.
+const LOADS: [Row; 4] = [
+    [FLAT_LOAD_B32, GLOBAL_LOAD_B32, BUFFER_LOAD_B32, DS_LOAD_B32, SCRATCH_LOAD_B32],
+    [FLAT_LOAD_B64, GLOBAL_LOAD_B64, BUFFER_LOAD_B64, DS_LOAD_B64, SCRATCH_LOAD_B64],
+    [FLAT_LOAD_B96, GLOBAL_LOAD_B96, BUFFER_LOAD_B96, DS_LOAD_B96, SCRATCH_LOAD_B96],
+    [FLAT_LOAD_B128, GLOBAL_LOAD_B128, BUFFER_LOAD_B128, DS_LOAD_B128, SCRATCH_LOAD_B128],
+];
+const STORES: [Row; 4] = [
+    [FLAT_STORE_B32, GLOBAL_STORE_B32, BUFFER_STORE_B32, DS_STORE_B32, SCRATCH_STORE_B32],
+    [FLAT_STORE_B64, GLOBAL_STORE_B64, BUFFER_STORE_B64, DS_STORE_B64, SCRATCH_STORE_B64],
+    [FLAT_STORE_B96, GLOBAL_STORE_B96, BUFFER_STORE_B96, DS_STORE_B96, SCRATCH_STORE_B96],
+    [FLAT_STORE_B128, GLOBAL_STORE_B128, BUFFER_STORE_B128, DS_STORE_B128, SCRATCH_STORE_B128],
+];
+/// By bytes, one or two; extended with zeros, and with the sign.
+const NARROW_LOADS: [[Row; 2]; 2] = [
+    [
+        [FLAT_LOAD_U8, GLOBAL_LOAD_U8, BUFFER_LOAD_U8, DS_LOAD_U8, SCRATCH_LOAD_U8],
+        [FLAT_LOAD_I8, GLOBAL_LOAD_I8, BUFFER_LOAD_I8, DS_LOAD_I8, SCRATCH_LOAD_I8],
+    ],
+    [
+        [FLAT_LOAD_U16, GLOBAL_LOAD_U16, BUFFER_LOAD_U16, DS_LOAD_U16, SCRATCH_LOAD_U16],
+        [FLAT_LOAD_I16, GLOBAL_LOAD_I16, BUFFER_LOAD_I16, DS_LOAD_I16, SCRATCH_LOAD_I16],
+    ],
+];
+/// By bytes, one or two; from the low half, and from the high half.
+#[rustfmt::skip]
+const NARROW_STORES: [[Row; 2]; 2] = [
+    [
+        [FLAT_STORE_B8, GLOBAL_STORE_B8, BUFFER_STORE_B8, DS_STORE_B8, SCRATCH_STORE_B8],
+        [FLAT_STORE_D16_HI_B8, GLOBAL_STORE_D16_HI_B8, BUFFER_STORE_D16_HI_B8, DS_STORE_B8_D16_HI, SCRATCH_STORE_D16_HI_B8],
+    ],
+    [
+        [FLAT_STORE_B16, GLOBAL_STORE_B16, BUFFER_STORE_B16, DS_STORE_B16, SCRATCH_STORE_B16],
+        [FLAT_STORE_D16_HI_B16, GLOBAL_STORE_D16_HI_B16, BUFFER_STORE_D16_HI_B16, DS_STORE_B16_D16_HI, SCRATCH_STORE_D16_HI_B16],
+    ],
+];
+const SCALAR_LOADS: [(usize, Machine); 6] =
+    [(16, S_LOAD_B512), (8, S_LOAD_B256), (4, S_LOAD_B128), (3, S_LOAD_B96), (2, S_LOAD_B64), (1, S_LOAD_B32)];
+
+impl Selector<'_> {
+    /// Whether `value` is a narrow load that extends with the sign for its only user.
+    pub(super) fn is_signed_load(&self, value: Value) -> bool {
+        let Op::Load(Access { narrow_bytes: bytes @ 1.., .. }) = self.body[value].op else { return false };
+        self.usage.sole_user(value).is_some_and(|user| self.body[user].op == Op::SignExtendLow(8 * bytes))
+    }
+
+    pub(super) fn load(&mut self, value: Value, access: Access) -> Result<(), Error> {
+        let ([address], dwords) = (self.operands(value), self.dwords(self.body[value].ty));
+        let mut parts = Parts::new();
+        let is_scalar = self.suits_scalar_unit(address, access, dwords);
+        while parts.len() < dwords {
+            let (extra, rest) = (4 * parts.len() as i64, dwords - parts.len());
+            parts.extend(match is_scalar {
+                true => self.scalar_load(address, extra, rest),
+                false => self.vector_load(value, access, extra, rest.min(LOADS.len())),
+            });
+        }
+        self.define_parts(value, &parts);
+        Ok(())
+    }
+
+    /// The scalar cache does not see what vector instructions write, so it serves only bytes that nothing has written.
+    fn suits_scalar_unit(&mut self, address: Value, access: Access, dwords: usize) -> bool {
+        let is_unclobbered = access.flags.contains(AccessFlags::UNCLOBBERED) && access.space == AddressSpace::Global;
+        let is_possible = (access.is_constant() || is_unclobbered && access.is_simple())
+            && access.align() >= 4
+            && access.narrow_bytes == 0
+            && !self.uniformity.is_divergent(address);
+        is_possible && {
+            let address = self.source(address);
+            self.is_scalar(address) || dwords > LOADS.len()
+        }
+    }
+
+    /// Loads as many of `dwords` as one instruction can.
+    fn scalar_load(&mut self, address: Value, extra: i64, dwords: usize) -> Parts {
+        let fitting = SCALAR_LOADS.into_iter().find(|&(size, op)| size <= dwords && self.target.has_op(op));
+        let (dwords, op) = fitting.unwrap_or((1, S_LOAD_B32));
+        let mut draft = Draft::new(op);
+        self.scalar_load_address(&mut draft, address, extra);
+        self.finish_scalar_load(draft, dwords)
+    }
+
+    pub(super) fn finish_scalar_load(&mut self, mut draft: Draft, dwords: usize) -> Parts {
+        // A load that is replayed after a page fault reads its address again, when part of its result may have come.
+        let may_replay = dwords > 1 && matches!(self.target.xnack(), Setting::On | Setting::Any);
+        draft.constant_memory = true;
+        self.emit_tuple(
+            draft,
+            Bank::Scalar,
+            dwords,
+            if may_replay { Constraint::EarlyClobber } else { Constraint::Any },
+        )
+    }
+
+    fn vector_load(&mut self, value: Value, access: Access, extra: i64, dwords: usize) -> Parts {
+        let ([address], path) = (self.operands(value), self.path(access.space));
+        let row = match access.narrow_bytes {
+            0 => &LOADS[dwords - 1],
+            bytes => &NARROW_LOADS[usize::from(bytes - 1)][usize::from(self.is_signed_load(value))],
+        };
+        let mut draft = match paired_size(path, access, dwords) {
+            Some(size) => {
+                let mut draft = Draft::new(if size == 4 { DS_LOAD_2ADDR_B32 } else { DS_LOAD_2ADDR_B64 });
+                self.paired_lds_address(&mut draft, address, size);
+                draft
+            }
+            None => {
+                let mut draft = Draft::new(row[path as usize]);
+                self.address(&mut draft, access.space, address, extra);
+                draft
+            }
+        };
+        draft.constant_memory = access.is_constant();
+        self.emit_access(draft, access, Operation::Load, dwords, Constraint::Any)
+    }
+
+    pub(super) fn store_to_memory(&mut self, value: Value, access: Access) -> Result<(), Error> {
+        let ([address, mut data], path) = (self.operands(value), self.path(access.space));
+        let dwords = self.dwords(self.body[data].ty);
+        let row = match access.narrow_bytes {
+            0 => STORES.get(dwords - 1).ok_or_else(|| self.illegal("so wide a store"))?,
+            bytes => {
+                let [low, high] = &NARROW_STORES[usize::from(bytes - 1)];
+                let whole = self.high_half_of(data).filter(|_| self.target.has_op(high[path as usize]));
+                data = whole.unwrap_or(data);
+                if whole.is_some() { high } else { low }
+            }
+        };
+        let parts = self.parts(data);
+        let data = self.registers(if access.narrow_bytes == 0 { &parts } else { &parts[..1] }, Bank::Vector);
+        let draft = match paired_size(path, access, dwords) {
+            Some(size) => {
+                let mut draft = Draft::new(if size == 4 { DS_STORE_2ADDR_B32 } else { DS_STORE_2ADDR_B64 });
+                self.paired_lds_address(&mut draft, address, size);
+                draft.read_slot(slot::DATA, &data[..dwords / 2]);
+                draft.read_slot(slot::DATA2, &data[dwords / 2..]);
+                draft
+            }
+            None => {
+                let mut draft = Draft::new(row[path as usize]);
+                self.address(&mut draft, access.space, address, 0);
+                draft.read_slot(slot::DATA, &data);
+                draft
+            }
+        };
+        self.emit_access(draft, access, Operation::Store, 0, Constraint::Any);
+        Ok(())
+    }
+
+    /// The dword whose high half is the low half of `value`.
+    fn high_half_of(&self, value: Value) -> Option<Value> {
+        let shifted = self.body.with_constant(value, Op::LShr).or(self.body.with_constant(value, Op::AShr));
+        shifted.filter(|&(_, amount)| amount == 16).map(|(whole, _)| whole)
+    }
+
+    /// Emits a vector memory instruction, with what the memory model wants around it, and gives its result.
+    pub(super) fn emit_access(
+        &mut self,
+        mut draft: Draft,
+        access: Access,
+        operation: Operation,
+        result_dwords: usize,
+        constraint: Constraint,
+    ) -> Parts {
+        let protocol = memory_model::protocol(self.target, access, operation);
+        draft.inst.mods.cache |= protocol.cache;
+        draft.inst.mods.flags.set(Flags::GDS, access.space == AddressSpace::Region);
+        draft.pinned = !access.is_simple();
+        self.emit_steps(&protocol.before);
+        let result = self.emit_tuple(draft, Bank::Vector, result_dwords, constraint);
+        self.emit_steps(&protocol.after);
+        result
+    }
+
+    pub(super) fn emit_steps(&mut self, steps: &[Step]) {
+        for step in steps {
+            let mut draft = Draft::of(step.inst).pinned();
+            draft.kind = step.kind;
+            self.emit(draft);
+        }
+    }
+
+    pub(super) fn fence(&mut self, access: Access) {
+        let protocol = memory_model::protocol(self.target, access, Operation::Fence);
+        self.emit_steps(&protocol.before);
+        self.emit_steps(&protocol.after);
+        if protocol.before.is_empty() && protocol.after.is_empty() {
+            self.keep_memory_order();
+        }
+    }
+
+    /// Loads `bytes`, which is 1, 2 or 4, from the stack.
+    pub(super) fn load_from_stack(&mut self, address: StackAddress, frame: Option<Reg>, bytes: u64) -> Source {
+        let row = if bytes == 4 { &LOADS[0] } else { &NARROW_LOADS[bytes as usize - 1][0] };
+        let mut draft = Draft::new(row[self.path(AddressSpace::Private) as usize]);
+        self.stack_address(&mut draft, address, frame);
+        self.emit_result(draft, Bank::Vector, 1)
+    }
+
+    pub(super) fn store_to_stack(&mut self, address: StackAddress, frame: Option<Reg>, bytes: u64, data: Part) {
+        let row = if bytes == 4 { &STORES[0] } else { &NARROW_STORES[bytes as usize - 1][0] };
+        let mut draft = Draft::new(row[self.path(AddressSpace::Private) as usize]);
+        let data = self.register(data, Bank::Vector);
+        self.stack_address(&mut draft, address, frame);
+        draft.read_slot(slot::DATA, &[data]);
+        self.emit(draft);
+    }
+}
+
+/// The size of each half of an LDS access that is aligned for its halves but not as a whole.
+fn paired_size(path: Path, access: Access, dwords: usize) -> Option<i64> {
+    let size = 2 * dwords as u64;
+    (path == Path::Lds && matches!(dwords, 2 | 4) && access.align() == size).then_some(size as i64)
+}

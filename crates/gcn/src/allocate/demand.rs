@@ -1,0 +1,109 @@
+//! How many registers an instruction needs at worst, so that its operands can always be arranged.
+
+use super::liveness::{Gap, Liveness};
+use super::registers::alignment;
+use crate::machine::{Bank, Constraint, Function, Instruction, Kind, Mention, Vreg};
+use wavelift_isa::{Reg, Target};
+
+/// The operands that some mentions make up, each with the position of its first mention among them.
+pub fn operands(mentions: &[Mention]) -> impl Iterator<Item = (usize, &[Mention])> {
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        let start = next;
+        next += usize::from(mentions.get(start)?.width);
+        Some((start, &mentions[start..next]))
+    })
+}
+
+/// The definition that is tied to the used operand at `position`, by its own position.
+pub fn tied_definition(definitions: &[Mention], position: usize) -> Option<usize> {
+    definitions.iter().position(|it| matches!(it.constraint, Constraint::Tied(tied) if usize::from(tied) == position))
+}
+
+/// The registers of `bank` that the instruction needs besides one for each value that lives through it.
+pub fn operand_demand(
+    function: &Function,
+    instruction: &Instruction,
+    bank: Bank,
+    target: &Target,
+    survives: impl Fn(Vreg) -> bool,
+) -> u32 {
+    let (uses, definitions) = (function.uses(instruction), function.definitions(instruction));
+    let counts = |operand: &[Mention]| {
+        function.banks[operand[0].vreg] == bank && operand[0].constraint != Constraint::Fixed(Reg::VCC)
+    };
+    let padded = |operand: &[Mention]| operand.len().next_multiple_of(alignment(bank, operand.len(), target));
+    let is_fixed = |mention: &Mention| matches!(mention.constraint, Constraint::Fixed(_));
+    let is_call = instruction.kind == Kind::Call;
+
+    // Results may lie over the operands that die. All else needs registers of its own.
+    let (mut apart, mut dying, mut results) = (0, 0, 0);
+    for (position, operand) in operands(uses).filter(|(_, operand)| counts(operand)) {
+        let same = |other: &[Mention]| other.iter().map(|it| it.vreg).eq(operand.iter().map(|it| it.vreg));
+        if is_call {
+            dying += padded(operand);
+        } else if is_fixed(&operand[0]) || tied_definition(definitions, position).is_some() {
+            apart += padded(operand);
+        } else if operands(&uses[..position]).any(|(_, earlier)| !is_fixed(&earlier[0]) && same(earlier)) {
+            // It shares the earlier operand's registers.
+        } else if !operand.iter().any(|mention| survives(mention.vreg)) {
+            dying += padded(operand);
+        } else if operand.len() > 1 {
+            let is_first = |at: usize| !uses[..at].iter().any(|it| it.width > 1 && it.vreg == uses[at].vreg);
+            let staying = (position..position + operand.len()).filter(|&at| survives(uses[at].vreg) && is_first(at));
+            apart += padded(operand) - staying.count();
+        }
+    }
+    for (_, operand) in operands(definitions).filter(|(_, operand)| counts(operand)) {
+        match operand[0].constraint {
+            Constraint::Tied(_) => {}
+            Constraint::EarlyClobber | Constraint::Fixed(_) if !is_call => apart += padded(operand),
+            _ => results += padded(operand),
+        }
+    }
+    (apart + dying.max(results)) as u32
+}
+
+/// The values of `bank` that are live both before and after the instruction at `gap`.
+pub fn living_through(function: &Function, liveness: &Liveness, instruction: &Instruction, gap: Gap, bank: Bank) -> u32 {
+    let results = function.definitions(instruction).iter().filter(|it| function.banks[it.vreg] == bank).count();
+    liveness.pressure[gap as usize + 1][bank as usize] - results as u32
+}
+
+/// What a whole function asks of one file.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Demand {
+    /// Enough for it to need no spill, calls aside.
+    pub peak: u32,
+    pub across_calls: u32,
+    /// Enough for any one instruction. It is known only where `peak` is over the limit.
+    pub floor: u32,
+}
+
+impl Demand {
+    /// Looks closely only at the instructions that might need more than `limit`.
+    pub fn measure(function: &Function, liveness: &Liveness, bank: Bank, limit: u32, target: &Target) -> Self {
+        let mut demand = Demand::default();
+        for block in function.blocks.keys() {
+            demand.peak = demand.peak.max(liveness.pressure[liveness.first_gap(block) as usize][bank as usize]);
+            for (gap, instruction) in (liveness.first_gap(block)..).zip(function.instructions_of(block)) {
+                let after = liveness.pressure[gap as usize + 1][bank as usize];
+                let bound = after + 2 * (instruction.uses.len() + instruction.definitions.len()) as u32;
+                if bound <= limit && instruction.kind != Kind::Call {
+                    demand.peak = demand.peak.max(after);
+                    continue;
+                }
+                let through = living_through(function, liveness, instruction, gap, bank);
+                let own = operand_demand(function, instruction, bank, target, |vreg| liveness.is_live(vreg, gap + 1));
+                demand.peak = demand.peak.max(through + own);
+                if instruction.kind == Kind::Call {
+                    demand.across_calls = demand.across_calls.max(through);
+                }
+                if through + own > limit {
+                    demand.floor = demand.floor.max(operand_demand(function, instruction, bank, target, |_| false));
+                }
+            }
+        }
+        demand
+    }
+}

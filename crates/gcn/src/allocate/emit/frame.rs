@@ -1,0 +1,207 @@
+//! The stack frame, the registers that are kept apart from values, and the code at a function's two ends.
+//!
+//! From its start a frame holds what selection put there, the spilled vectors, what the function saves for its caller,
+//! and the rows of spilled scalars that found no VGPR. Saved SGPRs take the lanes after the spilled ones.
+
+use super::Emitter;
+use super::transfer::{Direction, needs_staging};
+use crate::abi::call::{FRAME_POINTER, STACK_POINTER};
+use crate::allocate::Usage;
+use crate::allocate::assign::Assignment;
+use crate::allocate::moves::{Haven, Location, Source, Step};
+use crate::allocate::registers::{RegisterSet, VCC, number, register};
+use crate::finish::Role;
+use crate::machine::{Bank, Function};
+use smallvec::SmallVec;
+use wavelift_isa::{Feature, Generation, HwReg, Inst, Operand, Reg, Target, op};
+
+const STACK_ALIGNMENT: u32 = 16;
+/// The hardware registers that hold the two halves of FLAT_SCRATCH on GFX10.
+const FLAT_SCRATCH_REGISTERS: [u8; 2] = [20, 21];
+
+/// What was set aside before values took their registers.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Reserves {
+    /// Where spare SGPRs may be. As many pairs as the function can need are free of values.
+    pub scalars: RegisterSet,
+    /// The same for the rows of lanes, and for the staging register.
+    pub rows: RegisterSet,
+    pub staging: RegisterSet,
+    pub most_rows: u32,
+    pub lanes: u32,
+    pub stack_dwords: u32,
+    /// The accumulation registers that slots have.
+    pub slot_registers: RegisterSet,
+}
+
+pub struct Layout {
+    /// The first is for cycles, EXEC and far branches, the second for large offsets, the third for rows on the stack.
+    pub spare_pairs: [Reg; 3],
+    /// The VGPRs whose lanes hold scalars.
+    pub rows: SmallVec<[Reg; 4]>,
+    pub staging: Reg,
+    pub haven_dword: u32,
+    spills_offset: u32,
+    rows_offset: u32,
+    /// What the prologue saves, and where: in every lane, and then in the active ones.
+    whole_wave_saves: SmallVec<[(Reg, u32); 4]>,
+    saves: Vec<(Location, Reg)>,
+    pub usage: Usage,
+}
+
+impl Layout {
+    pub fn new(function: &Function, assignment: &Assignment, reserves: &Reserves, target: &Target) -> Result<Self, &'static str> {
+        let mut used = assignment.used;
+        used[Bank::Accumulator as usize] |= reserves.slot_registers;
+        let has_haven = |haven| assignment.steps.iter().any(|step| matches!(*step, Step::Copy { to, .. } if to == Location::Haven(haven)));
+        let (mut lanes, mut dwords) = (reserves.lanes, reserves.stack_dwords + u32::from(has_haven(Haven::Stack)));
+        let mut saves = Vec::new();
+        for reg in registers_to_save(function, &used) {
+            saves.push((if reg.is_scalar() { Location::Lane(take(&mut lanes, 1)) } else { Location::Stack(take(&mut dwords, 1)) }, reg));
+        }
+        let all_rows = lanes.div_ceil(target.wave_size());
+        let rows_on_stack = all_rows.saturating_sub(reserves.most_rows);
+        let stages = |to, from| !matches!(to, Location::Lane(_)) && needs_staging(to, from, target);
+        let needs_staging = rows_on_stack > 0
+            || has_haven(Haven::Vector)
+            || assignment.steps.iter().any(|step| matches!(*step, Step::Copy { to, from } if stages(to, from)))
+            || saves.iter().any(|&(to, reg)| stages(to, Source::At(Location::Register(reg))));
+
+        let vgprs = &mut used[Bank::Vector as usize];
+        let mut take_vgpr = |among: RegisterSet| {
+            let first = (among - *vgprs).first().ok_or("no vector register is left for spilling")?;
+            vgprs.insert(first);
+            Ok(register(Bank::Vector, first))
+        };
+        let rows = (rows_on_stack..all_rows).map(|_| take_vgpr(reserves.rows)).collect::<Result<SmallVec<[Reg; 4]>, &str>>()?;
+        let staging = if needs_staging { take_vgpr(reserves.staging)? } else { Reg::V0 };
+        let mut pairs = (reserves.scalars - used[Bank::Scalar as usize]).windows(2, 2).iter().map(|it| register(Bank::Scalar, it));
+        let first_pair = pairs.next().ok_or("no scalar register is left for moves")?;
+        let spare_pairs = [first_pair, pairs.next().unwrap_or(first_pair), pairs.next().unwrap_or(first_pair)];
+
+        let spills_offset = function.frame.fixed_size.next_multiple_of(4);
+        let rows_offset = spills_offset + 4 * take(&mut dwords, rows_on_stack);
+        let whole_wave = rows.iter().copied().chain(needs_staging.then_some(staging)).filter(|_| !function.is_kernel);
+        let whole_wave_saves = whole_wave.map(|reg| (reg, spills_offset + 4 * take(&mut dwords, 1))).collect();
+        if dwords > 0 && function.frame.resource.is_none() && !target.has(Feature::ArchitectedFlatScratch) {
+            return Err("registers must be spilled, but this kind of function has no stack");
+        }
+        let size = if dwords == 0 { function.frame.fixed_size } else { spills_offset + 4 * dwords };
+        let usage = Usage {
+            sgprs: (used[Bank::Scalar as usize] & RegisterSet::range(0..VCC)).end() as u32,
+            vgprs: used[Bank::Vector as usize].end() as u32,
+            agprs: used[Bank::Accumulator as usize].end() as u32,
+            uses_vcc: !(used[Bank::Scalar as usize] & RegisterSet::range(VCC..VCC + 2)).is_empty(),
+            spilled_sgprs: reserves.lanes,
+            spilled_vgprs: reserves.stack_dwords,
+            frame_size: if function.frame.uses_stack_pointer { size.next_multiple_of(STACK_ALIGNMENT) } else { size },
+        };
+        let haven_dword = reserves.stack_dwords;
+        Ok(Self { spare_pairs, rows, staging, haven_dword, spills_offset, rows_offset, whole_wave_saves, saves, usage })
+    }
+
+    pub fn stack_offset(&self, dword: u32) -> u32 {
+        self.spills_offset + 4 * dword
+    }
+
+    pub fn row_offset(&self, row: usize) -> u32 {
+        self.rows_offset + 4 * (row - self.rows.len()) as u32
+    }
+}
+
+/// Advances a counter, and gives what it was.
+fn take(counter: &mut u32, count: u32) -> u32 {
+    std::mem::replace(counter, *counter + count)
+}
+
+fn registers_to_save(function: &Function, used: &[RegisterSet; 3]) -> impl Iterator<Item = Reg> {
+    Bank::FILES.into_iter().filter(|_| !function.is_kernel).flat_map(|bank| {
+        let mut saved = used[bank as usize] & RegisterSet::callee_saved(bank);
+        if bank == Bank::Scalar && function.frame.base == Some(FRAME_POINTER) {
+            saved.insert(number(FRAME_POINTER));
+        }
+        saved.iter().map(move |number| register(bank, number))
+    })
+}
+
+impl Emitter<'_> {
+    pub(super) fn prologue(&mut self) {
+        let (frame, size) = (self.function.frame, self.layout.usage.frame_size);
+        let (stack_pointer, distance) = (Operand::reg(STACK_POINTER, 1), self.stack_distance(size));
+        if self.function.is_kernel {
+            self.find_stack();
+            if frame.uses_stack_pointer {
+                self.push(op::S_MOV_B32, stack_pointer, &[distance]);
+            }
+            return;
+        }
+        self.base = Some(STACK_POINTER);
+        self.access_whole_wave(Direction::Store);
+        let saves = self.layout.saves.iter().map(|&(to, reg)| Step::Copy { to, from: Source::At(Location::Register(reg)) });
+        self.run(&saves.collect::<Vec<_>>());
+        if frame.base == Some(FRAME_POINTER) {
+            self.push(op::S_MOV_B32, Operand::reg(FRAME_POINTER, 1), &[stack_pointer]);
+            self.base = frame.base;
+        }
+        if frame.uses_stack_pointer && size > 0 {
+            self.push(op::S_ADD_I32, stack_pointer, &[stack_pointer, distance]);
+        }
+    }
+
+    pub(super) fn epilogue(&mut self) {
+        let base = self.base.replace(STACK_POINTER);
+        if self.function.frame.uses_stack_pointer {
+            self.push(op::S_MOV_B32, Operand::reg(STACK_POINTER, 1), &[Operand::reg(FRAME_POINTER, 1)]);
+        }
+        let restores = self.layout.saves.iter().map(|&(from, reg)| Step::Copy { to: Location::Register(reg), from: Source::At(from) });
+        self.run(&restores.collect::<Vec<_>>());
+        self.access_whole_wave(Direction::Load);
+        self.base = base;
+    }
+
+    /// The caller may keep values in the inactive lanes of any VGPR.
+    fn access_whole_wave(&mut self, direction: Direction) {
+        if self.layout.whole_wave_saves.is_empty() {
+            return;
+        }
+        let saved = Operand::reg(self.layout.spare_pairs[0], self.target.mask_dwords());
+        self.push(self.for_masks(op::S_OR_SAVEEXEC_B32, op::S_OR_SAVEEXEC_B64), saved, &[Operand::integer(-1)]);
+        for (reg, offset) in self.layout.whole_wave_saves.clone() {
+            self.access_stack(direction, reg, 1, offset);
+        }
+        self.move_mask(Operand::exec(self.target), saved);
+    }
+
+    /// Points the buffer resource and FLAT_SCRATCH at this wave's part of the stack, where the hardware does not.
+    fn find_stack(&mut self) {
+        let frame = self.function.frame;
+        let has_stack = self.layout.usage.frame_size > 0 || frame.uses_stack_pointer;
+        let Some(wave_offset) = frame.wave_offset.filter(|_| has_stack).map(|reg| Operand::reg(reg, 1)) else { return };
+        let halves = |first: Reg| [Operand::reg(first, 1), Operand::reg(first.plus(1), 1)];
+        let add = |emitter: &mut Self, [low, high]: [Operand; 2], from: [Operand; 2]| {
+            emitter.push(op::S_ADD_U32, low, &[from[0], wave_offset]);
+            emitter.push(op::S_ADDC_U32, high, &[from[1], Operand::integer(0)]);
+        };
+        let flat = halves(Reg::FLAT_SCRATCH);
+        match (frame.flat_scratch_init.map(halves), self.target.generation()) {
+            (None, _) => {}
+            (Some([offset, size]), Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8) => {
+                self.push(op::S_MOV_B32, flat[0], &[size]);
+                self.push(op::S_ADD_I32, offset, &[offset, wave_offset]);
+                self.push(op::S_LSHR_B32, flat[1], &[offset, Operand::integer(8)]);
+            }
+            (Some(init), Generation::Gfx9) => add(self, flat, init),
+            (Some(init), _) => {
+                add(self, init, init);
+                for (half, id) in init.into_iter().zip(FLAT_SCRATCH_REGISTERS) {
+                    let mut inst = Inst::with_operands(op::S_SETREG_B32, &[], &[half]);
+                    inst.mods.simm16 = HwReg { id, offset: 0, size: 32 }.pack();
+                    self.code.push(inst, Role::Fixed, self.origin);
+                }
+            }
+        }
+        if let Some(resource) = frame.resource.map(halves) {
+            add(self, resource, resource);
+        }
+    }
+}

@@ -1,0 +1,241 @@
+//! Writes out the allocated function: its instructions with their registers, the moves between them, and the frame.
+
+mod frame;
+mod transfer;
+
+pub use frame::Reserves;
+
+use super::assign::{Assignment, Edge, Site};
+use super::coalesce::accumulating_form;
+use super::demand::operands;
+use super::liveness::Liveness;
+use super::moves::Step;
+use super::{SpellOut, Usage};
+use crate::finish::{Code, Entry, Role};
+use crate::machine::{BlockId, Condition, Exit, Function, Graph, Instruction, Kind, Place, Span};
+use cranelift_entity::EntityRef;
+use frame::Layout;
+use smallvec::SmallVec;
+use wavelift_ir::{Error, Origin};
+use wavelift_isa::{Category, Form, Implicit, Inst, Op, Operand, Reg, RegRange, Target, op};
+
+/// How many instructions are searched for the next write of SCC before it is taken to be live.
+const SCC_SEARCH: usize = 16;
+
+struct Emitter<'a> {
+    function: &'a Function,
+    assignment: &'a Assignment,
+    target: &'a Target,
+    layout: Layout,
+    code: &'a mut Code,
+    origin: Origin,
+    /// The register that stack offsets count from at this point.
+    base: Option<Reg>,
+    /// The offset from that which the spare address register is known to hold.
+    page: Option<u32>,
+    /// What is still to come in the block.
+    rest: (&'a [Instruction], Exit),
+}
+
+pub fn emit(
+    function: &Function,
+    (liveness, assignment, reserves): (&Liveness, &Assignment, &Reserves),
+    target: &Target,
+    spell_out: &mut SpellOut,
+    code: &mut Code,
+) -> Result<Usage, Error> {
+    let origin = function.instructions.first().map(|first| first.origin).unwrap_or_default();
+    let layout = Layout::new(function, assignment, reserves, target).map_err(|message| Error::new(origin, message))?;
+    code.clear();
+    code.entry = if function.is_kernel { Entry::Launched } else { Entry::Called };
+    code.spare_pair = Some(layout.spare_pairs[0]);
+    let (base, rest) = (function.frame.base, (&[][..], Exit::End));
+    let mut emitter = Emitter { function, assignment, target, layout, code, origin, base, page: None, rest };
+    emitter.prologue();
+
+    let mut arrivals: Vec<&Edge> = assignment.edges.iter().filter(|edge| edge.site == Site::Target).collect();
+    arrivals.sort_by_key(|edge| edge.to);
+    let mut arrivals = arrivals.into_iter().peekable();
+    let mut next_name = function.blocks.len();
+    for block in function.blocks.keys() {
+        emitter.rest = (function.instructions_of(block), function.blocks[block].exit);
+        while let Some(edge) = arrivals.next_if(|edge| edge.to == block) {
+            emitter.run_edge(edge);
+        }
+        emitter.body(block, liveness, spell_out)?;
+        emitter.leave(block, &mut next_name);
+    }
+    Ok(emitter.layout.usage)
+}
+
+impl Emitter<'_> {
+    fn body(&mut self, block: BlockId, liveness: &Liveness, spell_out: &mut SpellOut) -> Result<(), Error> {
+        let (function, assignment) = (self.function, self.assignment);
+        let mut steps: SmallVec<[Step; 16]> = SmallVec::new();
+        let instructions = function.instructions_of(block);
+        for (at, (gap, instruction)) in (liveness.first_gap(block)..).zip(instructions).enumerate() {
+            self.origin = instruction.origin;
+            // Spills and reloads are gathered, since neighbours may share an instruction.
+            steps.extend_from_slice(assignment.steps_at(gap));
+            if instruction.kind == Kind::Copy {
+                continue;
+            }
+            self.rest.0 = &instructions[at..];
+            self.run(&steps);
+            steps.clear();
+            self.instruction(block, instruction, spell_out)?;
+        }
+        self.rest.0 = &[];
+        self.run(&steps);
+        Ok(())
+    }
+
+    fn instruction(&mut self, block: BlockId, instruction: &Instruction, spell_out: &mut SpellOut) -> Result<(), Error> {
+        let mut inst = self.with_registers(instruction);
+        let role = match instruction.kind {
+            Kind::Entry | Kind::Undefined | Kind::Copy => return Ok(()),
+            Kind::LanesLeave => {
+                self.lanes_leave(block, instruction);
+                return Ok(());
+            }
+            Kind::Pseudo(_) => {
+                let operands = self.ranges(instruction.definitions).chain(self.ranges(instruction.uses));
+                let ranges: SmallVec<[RegRange; 8]> = operands.map(|(_, range)| range).collect();
+                return spell_out(instruction, inst, &ranges, self.code);
+            }
+            // A shader leaves its results in their registers, for the code that follows it.
+            Kind::Return if self.function.is_kernel => return Ok(()),
+            Kind::Return => {
+                self.epilogue();
+                Role::Fixed
+            }
+            Kind::Call => {
+                self.page = None;
+                Role::Fixed
+            }
+            Kind::SoftWait => Role::SoftWait,
+            Kind::Real if instruction.pinned && !inst.op.info().category.is_valu() => Role::Fixed,
+            Kind::Real => Role::Plain,
+        };
+        if inst.dst[0] == inst.src[2]
+            && (inst.src[0].is_vgpr() || inst.src[1].is_vgpr())
+            && let Some(op) = accumulating_form(instruction, self.target)
+        {
+            (inst.op, inst.form) = (op, Form::Vop3);
+        }
+        self.code.push(inst, role, instruction.origin);
+        Ok(())
+    }
+
+    fn ranges(&self, mentions: Span) -> impl Iterator<Item = (Place, RegRange)> {
+        let registers = &self.assignment.registers[mentions.range()];
+        operands(&self.function.mentions[mentions.range()])
+            .map(|(position, operand)| (operand[0].place, RegRange::new(registers[position], operand[0].width)))
+    }
+
+    #[inline]
+    fn with_registers(&self, instruction: &Instruction) -> Inst {
+        let mut inst = instruction.inst;
+        let mut has_address = false;
+        for span in [instruction.definitions, instruction.uses] {
+            for (place, range) in self.ranges(span) {
+                match place {
+                    Place::Destination(slot) => inst.dst[usize::from(slot)] = range.into(),
+                    Place::Source(0) if has_address && inst.op.info().category == Category::Image => {
+                        inst.extra_addresses.push(range);
+                    }
+                    Place::Source(slot) => inst.src[usize::from(slot)] = range.into(),
+                    Place::Hidden => {}
+                }
+                has_address |= place == Place::Source(0);
+            }
+        }
+        inst
+    }
+
+    fn lanes_leave(&mut self, block: BlockId, instruction: &Instruction) {
+        let exec = Operand::exec(self.target);
+        let condition = self.ranges(instruction.uses).next().map_or(exec, |(_, range)| range.into());
+        for edge in self.assignment.edges_from(block).iter().filter(|edge| edge.graph == Graph::Logical) {
+            match edge.site {
+                Site::Source => self.run_edge(edge),
+                Site::OwnLanes if edge.to == self.function.blocks[block].logical_successors[0] => {
+                    let saved = Operand::reg(self.layout.spare_pairs[0], self.target.mask_dwords());
+                    self.push(self.for_masks(op::S_AND_SAVEEXEC_B32, op::S_AND_SAVEEXEC_B64), saved, &[condition]);
+                    self.run_edge(edge);
+                    self.move_mask(exec, saved);
+                }
+                Site::OwnLanes => {
+                    let xor = self.for_masks(op::S_XOR_B32, op::S_XOR_B64);
+                    self.push(xor, exec, &[exec, condition]);
+                    self.run_edge(edge);
+                    self.push(xor, exec, &[exec, condition]);
+                }
+                Site::OwnBlock | Site::Target => {}
+            }
+        }
+    }
+
+    /// Ends the block, and adds those of its edges.
+    fn leave(&mut self, block: BlockId, next_name: &mut usize) {
+        let edges = self.assignment.edges_from(block);
+        for edge in edges.iter().filter(|edge| edge.graph == Graph::Linear && edge.site == Site::Source) {
+            self.run_edge(edge);
+        }
+        let mut exit = self.function.blocks[block].exit;
+        let mut detours: SmallVec<[(BlockId, BlockId); 2]> = SmallVec::new();
+        if let Exit::Branch { if_true, if_false, .. } = &mut exit {
+            for target in [if_true, if_false] {
+                if edges.iter().any(|edge| edge.site == Site::OwnBlock && edge.to == *target) {
+                    detours.push((BlockId::new(*next_name), *target));
+                    *target = BlockId::new(*next_name);
+                    *next_name += 1;
+                }
+            }
+        }
+        self.end_block(block, exit);
+        detours.sort_by_key(|&(_, target)| target.index() == block.index() + 1);
+        for (name, target) in detours {
+            for edge in edges.iter().filter(|edge| edge.site == Site::OwnBlock && edge.to == target) {
+                self.run_edge(edge);
+            }
+            self.end_block(name, Exit::Jump(target));
+        }
+    }
+
+    fn end_block(&mut self, name: BlockId, exit: Exit) {
+        self.code.end_block(name, exit);
+        (self.page, self.rest) = (None, (&[], Exit::End));
+    }
+
+    fn run_edge(&mut self, edge: &Edge) {
+        self.run(&self.assignment.steps[edge.steps.range()]);
+    }
+
+    /// Whether something may still read what SCC holds.
+    fn is_scc_live(&self) -> bool {
+        let (instructions, exit) = self.rest;
+        for Instruction { inst, .. } in instructions.iter().take(SCC_SEARCH) {
+            let info = inst.op.info();
+            if info.implicit_reads.contains(Implicit::SCC) || inst.src.iter().any(|it| it.starts_at(Reg::SCC)) {
+                return true;
+            }
+            if info.implicit_writes.contains(Implicit::SCC) {
+                return false;
+            }
+        }
+        instructions.len() > SCC_SEARCH || matches!(exit, Exit::Branch { condition: Condition::Scc, .. })
+    }
+
+    fn push(&mut self, op: Op, result: Operand, sources: &[Operand]) {
+        self.code.push(Inst::with_operands(op, &[result], sources), Role::Plain, self.origin);
+    }
+
+    fn for_masks(&self, narrow: Op, wide: Op) -> Op {
+        if self.target.wave_size() == 32 { narrow } else { wide }
+    }
+
+    fn move_mask(&mut self, to: Operand, from: Operand) {
+        self.push(self.for_masks(op::S_MOV_B32, op::S_MOV_B64), to, &[from]);
+    }
+}

@@ -1,0 +1,236 @@
+//! Register allocation: spill on SSA, plan a home for each value, and then follow the plan as far as it goes.
+//!
+//! Since every value is one dword and may move at any time, only the count of live values decides whether a function
+//! fits. So [`spill`] settles that first, and nothing after it can fail or spill again. [`coalesce`] and [`plan`] look
+//! at whole lives to make moves needless, and [`assign`] adds the few that remain.
+
+mod assign;
+mod check;
+mod coalesce;
+mod constrain;
+mod demand;
+mod emit;
+pub(crate) mod liveness;
+mod moves;
+mod plan;
+mod registers;
+mod slots;
+mod spill;
+mod timeline;
+
+use crate::abi::Budget;
+use crate::abi::call::{FRAME_POINTER, RETURN_ADDRESS, STACK_POINTER};
+use crate::finish::Code;
+use crate::machine::{Bank, Constraint, Function, Instruction, Kind, Mention, Place, Span, Vreg};
+use assign::{Assignment, Inputs};
+use coalesce::Groups;
+use demand::Demand;
+use emit::Reserves;
+use liveness::Liveness;
+use moves::Location;
+use plan::Plan;
+use registers::{Allowed, FILE_SIZE, RegisterSet, bank_of, number};
+use slots::Slots;
+use spill::Room;
+use wavelift_ir::{Error, Origin, Watch};
+use wavelift_isa::{Inst, RegRange, Target, op};
+
+/// Registers that are added to the needs of the hungriest instruction, where a budget is too small even for that.
+const ELBOW_ROOM: u32 = 8;
+/// At most one VGPR in so many holds spilled scalars.
+const VGPRS_PER_ROW: u32 = 8;
+
+/// Adds the instructions of a [`Kind::Pseudo`] to the code. It gets the `inst` with its slots filled, and the registers
+/// of every operand: the definitions first, and then the uses.
+pub type SpellOut<'a> = dyn FnMut(&Instruction, Inst, &[RegRange], &mut Code) -> Result<(), Error> + 'a;
+
+/// What a function takes. A count of registers is one more than the highest number that values or spills have.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Usage {
+    pub vgprs: u32,
+    pub agprs: u32,
+    pub sgprs: u32,
+    pub uses_vcc: bool,
+    pub spilled_sgprs: u32,
+    pub spilled_vgprs: u32,
+    /// In bytes of one lane.
+    pub frame_size: u32,
+}
+
+/// Keeps its buffers from one function to the next.
+#[derive(Default)]
+pub struct Allocator {
+    liveness: Liveness,
+    groups: Groups,
+    plan: Plan,
+    slots: Slots,
+    scratch: assign::Scratch,
+    assignment: Assignment,
+}
+
+impl Allocator {
+    pub fn run(
+        &mut self,
+        function: &mut Function,
+        target: &Target,
+        budget: Budget,
+        watch: &mut Watch,
+        spell_out: &mut SpellOut,
+        code: &mut Code,
+    ) -> Result<Usage, Error> {
+        self.slots.clear();
+        self.liveness.compute(function);
+        constrain::constrain(function, &self.liveness, target);
+        let (allowed, mut reserves) = self.make_room(function, target, budget);
+        watch.after_text("spill", || function.print(target));
+
+        self.groups.build(function, &self.liveness, target);
+        self.plan.make(function, &self.liveness, &self.groups, &allowed);
+        let mut preferred = Allowed(self.plan.used.map(|used| RegisterSet::range(0..used.end())));
+        Bank::FILES.into_iter().for_each(|bank| preferred.0[bank as usize] = preferred.of(bank) & allowed.of(bank));
+        preferred.0[Bank::Scalar as usize] = allowed.of(Bank::Scalar);
+        let mut allowed = allowed;
+        if function.banks.values().any(|&bank| bank == Bank::VectorSlot) {
+            self.place_vector_slots(function, &mut allowed, &preferred, &mut reserves);
+        }
+        let (liveness, slots) = (&self.liveness, &self.slots);
+        let inputs = Inputs { function, target, liveness, plan: &self.plan, slots, allowed, preferred };
+        assign::assign(inputs, &mut self.scratch, &mut self.assignment)?;
+        if watch.verifies() {
+            check::Checker { function, liveness, assignment: &self.assignment, slots, target }.check()?;
+        }
+        emit::emit(function, (liveness, &self.assignment, &reserves), target, spell_out, code)
+    }
+
+    /// Sets aside the registers that moves and spills need, and spills until the values fit in the rest.
+    fn make_room(&mut self, function: &mut Function, target: &Target, budget: Budget) -> (Allowed, Reserves) {
+        let named = named_registers(function);
+        let has_calls = !self.liveness.calls.is_empty();
+        let measure = |allocator: &Self, function: &Function, bank, limit: u32| {
+            Demand::measure(function, &allocator.liveness, bank, limit.saturating_sub(2 * ELBOW_ROOM + limit / VGPRS_PER_ROW), target)
+        };
+        let scalar = measure(self, function, Bank::Scalar, budget.sgprs);
+        let vector = measure(self, function, Bank::Vector, budget.vgprs);
+        let has_accumulators = self.liveness.peak()[Bank::Accumulator as usize] > 0;
+        let accumulator = if has_accumulators { measure(self, function, Bank::Accumulator, budget.agprs) } else { Demand::default() };
+
+        let first_saved = RegisterSet::callee_saved(Bank::Vector).first().unwrap_or_default() as u32;
+        let least_vgprs = (vector.floor + ELBOW_ROOM / 2).max(if has_calls { first_saved + ELBOW_ROOM } else { 0 });
+        let vgprs = budget.vgprs.max(least_vgprs).min(FILE_SIZE as u32);
+        let most_rows = (vgprs / VGPRS_PER_ROW).clamp(1, vgprs - vector.floor.min(vgprs - 3) - 2);
+        let most_rows = if has_calls { most_rows.min(ELBOW_ROOM / 2) } else { most_rows };
+        let may_overflow = function.banks.len() as u32 + FILE_SIZE as u32 / 2 > most_rows * target.wave_size();
+        let may_use_stack = !function.is_kernel || has_calls || has_accumulators || vector.peak + most_rows + 1 > vgprs;
+        let pair_count = if may_overflow && scalar.peak + 2 * ELBOW_ROOM > most_rows * target.wave_size() / 4 { 3 } else { 1 + usize::from(may_use_stack) };
+
+        let sgprs = budget.sgprs.max(scalar.floor + 3 * ELBOW_ROOM).min(target.addressable_sgprs());
+        let mut scalars = RegisterSet::range(0..sgprs as usize) - frame_registers(function);
+        let mut reserves = Reserves { scalars: scalars - named[0], most_rows, ..Reserves::default() };
+        if !function.is_kernel {
+            let return_address = RegisterSet::range(number(RETURN_ADDRESS)..number(RETURN_ADDRESS) + 2);
+            reserves.scalars = reserves.scalars - RegisterSet::callee_saved(Bank::Scalar) - return_address;
+        }
+        for _ in 0..pair_count {
+            let end = (reserves.scalars & scalars).windows(2, 2).end();
+            scalars = scalars - RegisterSet::range(end.saturating_sub(1)..end + 1);
+        }
+        let agprs = if has_accumulators { budget.agprs.max(accumulator.floor + ELBOW_ROOM) } else { budget.agprs };
+        let mut allowed = Allowed([scalars, RegisterSet::range(0..vgprs as usize), RegisterSet::range(0..FILE_SIZE.min(agprs as usize))]);
+
+        if self.spill_if_needed(function, &allowed, Bank::Scalar, scalar, target) {
+            self.groups.build(function, &self.liveness, target);
+            self.slots.assign(function, &self.liveness, &self.groups, Bank::ScalarSlot, RegisterSet::EMPTY);
+            reserves.lanes = self.slots.lanes;
+        }
+        let saved_scalars = if function.is_kernel { 0 } else { RegisterSet::callee_saved(Bank::Scalar).len() as u32 + 1 };
+        let rows = (reserves.lanes + saved_scalars).div_ceil(target.wave_size());
+        reserves.rows = if has_calls { allowed.across_calls(Bank::Vector) } else { allowed.of(Bank::Vector) } - named[1];
+        reserves.staging = allowed.of(Bank::Vector) - named[1];
+        let mut set_aside = |allowed: &mut Allowed, among: RegisterSet| {
+            allowed.0[Bank::Vector as usize].remove((among & allowed.of(Bank::Vector)).end().saturating_sub(1));
+        };
+        (0..rows.min(most_rows)).for_each(|_| set_aside(&mut allowed, reserves.rows));
+        if rows > most_rows || has_accumulators || !fits(vector, &allowed, Bank::Vector) {
+            set_aside(&mut allowed, reserves.staging);
+        }
+        self.spill_if_needed(function, &allowed, Bank::Accumulator, accumulator, target);
+        self.spill_if_needed(function, &allowed, Bank::Vector, vector, target);
+        (allowed, reserves)
+    }
+
+    fn spill_if_needed(&mut self, function: &mut Function, allowed: &Allowed, bank: Bank, demand: Demand, target: &Target) -> bool {
+        let is_needed = !fits(demand, allowed, bank);
+        if is_needed {
+            let room = Room { anywhere: allowed.of(bank).len() as u32, across_calls: allowed.across_calls(bank).len() as u32 };
+            spill::spill(function, &self.liveness, bank, room, target);
+            self.liveness.compute(function);
+        }
+        is_needed
+    }
+
+    /// Slots may have the accumulation registers that values can do without.
+    fn place_vector_slots(&mut self, function: &Function, allowed: &mut Allowed, preferred: &Allowed, reserves: &mut Reserves) {
+        let bank = Bank::Accumulator;
+        let needed = match self.liveness.peak()[bank as usize] {
+            0 => 0,
+            _ => FILE_SIZE,
+        };
+        let mut idle = allowed.of(bank) - preferred.of(bank) - RegisterSet::range(0..needed);
+        if !function.is_kernel {
+            idle = idle - RegisterSet::callee_saved(bank);
+        }
+        self.slots.assign(function, &self.liveness, &self.groups, Bank::VectorSlot, idle);
+        reserves.stack_dwords = self.slots.stack_dwords;
+        for slot in function.banks.keys() {
+            if let Some(Location::Register(reg)) = self.slots.place(slot) {
+                reserves.slot_registers.insert(number(reg));
+            }
+        }
+        allowed.0[bank as usize] = allowed.of(bank) - reserves.slot_registers;
+    }
+}
+
+fn fits(demand: Demand, allowed: &Allowed, bank: Bank) -> bool {
+    demand.peak as usize <= allowed.of(bank).len() && demand.across_calls as usize <= allowed.across_calls(bank).len()
+}
+
+/// The SGPRs that lead to the stack.
+fn frame_registers(function: &Function) -> RegisterSet {
+    let mut registers = function.frame.resource.map_or(RegisterSet::EMPTY, |it| RegisterSet::range(number(it)..number(it) + 4));
+    if !function.is_kernel || function.frame.uses_stack_pointer {
+        registers |= [STACK_POINTER, FRAME_POINTER].into_iter().map(number).collect();
+    }
+    registers
+}
+
+/// The registers of each file that some operand must have.
+fn named_registers(function: &Function) -> [RegisterSet; 3] {
+    let mut named = [RegisterSet::EMPTY; 3];
+    for mention in &function.mentions {
+        if let Constraint::Fixed(first) = mention.constraint {
+            named[bank_of(first) as usize].insert(number(first.plus(mention.index.into())));
+        }
+    }
+    named
+}
+
+fn add_mentions(function: &mut Function, mentions: impl Iterator<Item = Mention>) -> Span {
+    let start = function.mentions.len();
+    function.mentions.extend(mentions);
+    Span::new(start..function.mentions.len())
+}
+
+/// A [`Kind::Copy`] of each pair's second to its first. The results are one operand, so they stay side by side.
+fn copy_instruction(function: &mut Function, pairs: &[(Vreg, Vreg)], origin: Origin) -> Instruction {
+    let mention = |vreg, index, width| Mention { vreg, index, width, place: Place::Hidden, constraint: Constraint::Any };
+    let uses = add_mentions(function, pairs.iter().map(|&(_, from)| mention(from, 0, 1)));
+    let definitions = add_mentions(function, (0..).zip(pairs).map(|(index, &(to, _))| mention(to, index, pairs.len() as u8)));
+    Instruction { kind: Kind::Copy, inst: Inst::new(op::S_NOP), definitions, uses, pinned: false, constant_memory: false, origin }
+}
+
+/// An instruction that reads no virtual register.
+fn plain_instruction(function: &mut Function, inst: Inst, result: Vreg, origin: Origin) -> Instruction {
+    let mention = Mention { vreg: result, index: 0, width: 1, place: Place::Destination(0), constraint: Constraint::Any };
+    let definitions = add_mentions(function, [mention].into_iter());
+    Instruction { kind: Kind::Real, inst, definitions, uses: Span::default(), pinned: false, constant_memory: false, origin }
+}

@@ -1,0 +1,183 @@
+//! Sets of registers, and the rules for which registers a function's values may take.
+
+use crate::abi::call::is_callee_saved;
+use crate::machine::Bank;
+use std::ops::{BitAnd, BitOr, BitOrAssign, Not, Range, Shr, Sub};
+use std::sync::LazyLock;
+use wavelift_isa::{Feature, Reg, Target};
+
+/// The most registers in one file.
+pub const FILE_SIZE: usize = 256;
+pub const VCC: usize = Reg::VCC.0 as usize;
+
+/// The register with this number in the file of `bank`.
+pub fn register(bank: Bank, number: usize) -> Reg {
+    Reg((bank as usize * FILE_SIZE + number) as u16)
+}
+
+pub fn number(reg: Reg) -> usize {
+    reg.index().into()
+}
+
+pub fn bank_of(reg: Reg) -> Bank {
+    Bank::FILES[usize::from(reg.0) / FILE_SIZE]
+}
+
+/// What the number of a tuple's first register must be a multiple of.
+pub fn alignment(bank: Bank, width: usize, target: &Target) -> usize {
+    match (bank, width) {
+        (_, 1) | (Bank::ScalarSlot | Bank::VectorSlot, _) => 1,
+        (Bank::Scalar, 2) => 2,
+        (Bank::Scalar, _) => 4,
+        _ => 1 + usize::from(target.has(Feature::AlignedVgprs)),
+    }
+}
+
+/// Registers of one file, by their numbers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct RegisterSet([u64; FILE_SIZE / 64]);
+
+impl RegisterSet {
+    pub const EMPTY: Self = Self([0; FILE_SIZE / 64]);
+
+    pub fn range(numbers: Range<usize>) -> Self {
+        let below = |end: usize, word: usize| !u64::MAX.unbounded_shl(end.saturating_sub(word * 64) as u32);
+        Self(std::array::from_fn(|word| below(numbers.end, word) & !below(numbers.start, word)))
+    }
+
+    /// The numbers that leave `remainder` when divided by `modulus`, which is 1, 2 or 4.
+    pub fn congruent(remainder: usize, modulus: usize) -> Self {
+        Self([(u64::MAX / ((1 << modulus) - 1)) << remainder; FILE_SIZE / 64])
+    }
+
+    /// The registers that a call leaves as they are.
+    pub fn callee_saved(bank: Bank) -> Self {
+        static SETS: LazyLock<[RegisterSet; 3]> = LazyLock::new(|| {
+            Bank::FILES.map(|bank| (0..FILE_SIZE).filter(|&number| is_callee_saved(register(bank, number))).collect())
+        });
+        SETS[bank as usize]
+    }
+
+    pub fn contains(&self, number: usize) -> bool {
+        self.0[number / 64] >> (number % 64) & 1 != 0
+    }
+
+    pub fn insert(&mut self, number: usize) {
+        self.0[number / 64] |= 1 << (number % 64);
+    }
+
+    pub fn remove(&mut self, number: usize) {
+        self.0[number / 64] &= !(1 << (number % 64));
+    }
+
+    pub fn is_empty(self) -> bool {
+        self == Self::EMPTY
+    }
+
+    pub fn len(self) -> usize {
+        self.0.iter().map(|word| word.count_ones() as usize).sum()
+    }
+
+    pub fn first(self) -> Option<usize> {
+        let word = self.0.iter().position(|&word| word != 0)?;
+        Some(word * 64 + self.0[word].trailing_zeros() as usize)
+    }
+
+    /// One more than the highest number.
+    pub fn end(self) -> usize {
+        let word = self.0.iter().rposition(|&word| word != 0);
+        word.map_or(0, |word| word * 64 + 64 - self.0[word].leading_zeros() as usize)
+    }
+
+    pub fn iter(mut self) -> impl Iterator<Item = usize> {
+        let mut word = 0;
+        std::iter::from_fn(move || {
+            while *self.0.get(word)? == 0 {
+                word += 1;
+            }
+            let bit = self.0[word].trailing_zeros() as usize;
+            self.0[word] &= self.0[word] - 1;
+            Some(word * 64 + bit)
+        })
+    }
+
+    /// Where a tuple can start that lies wholly in the set.
+    pub fn windows(self, width: usize, alignment: usize) -> Self {
+        (0..width).fold(Self::congruent(0, alignment), |starts, offset| starts & self >> offset)
+    }
+
+    fn zip(self, other: Self, combine: impl Fn(u64, u64) -> u64) -> Self {
+        Self(std::array::from_fn(|word| combine(self.0[word], other.0[word])))
+    }
+}
+
+impl FromIterator<usize> for RegisterSet {
+    fn from_iter<Numbers: IntoIterator<Item = usize>>(numbers: Numbers) -> Self {
+        let mut set = Self::EMPTY;
+        numbers.into_iter().for_each(|number| set.insert(number));
+        set
+    }
+}
+
+impl BitOr for RegisterSet {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        self.zip(other, |left, right| left | right)
+    }
+}
+
+impl BitOrAssign for RegisterSet {
+    fn bitor_assign(&mut self, other: Self) {
+        *self = *self | other;
+    }
+}
+
+impl BitAnd for RegisterSet {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        self.zip(other, |left, right| left & right)
+    }
+}
+
+impl Sub for RegisterSet {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        self.zip(other, |left, right| left & !right)
+    }
+}
+
+impl Not for RegisterSet {
+    type Output = Self;
+
+    fn not(self) -> Self {
+        Self(self.0.map(|word| !word))
+    }
+}
+
+/// Lowers every number by less than 64.
+impl Shr<usize> for RegisterSet {
+    type Output = Self;
+
+    fn shr(self, by: usize) -> Self {
+        let above = |word: usize| self.0.get(word + 1).map_or(0, |next| next.unbounded_shl(64 - by as u32));
+        Self(std::array::from_fn(|word| self.0[word] >> by | above(word)))
+    }
+}
+
+/// The registers of each file that values may take, beyond those that an operand names itself. VCC is not among them:
+/// only lane masks that ask for it go there, so it counts in no demand.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Allowed(pub [RegisterSet; 3]);
+
+impl Allowed {
+    pub fn of(&self, bank: Bank) -> RegisterSet {
+        self.0[bank as usize]
+    }
+
+    pub fn across_calls(&self, bank: Bank) -> RegisterSet {
+        self.of(bank) & RegisterSet::callee_saved(bank)
+    }
+}

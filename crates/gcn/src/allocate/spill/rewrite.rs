@@ -1,0 +1,237 @@
+//! Writes the spiller's decisions into the function: phis, stores and reloads. What nothing reads is left out.
+
+use super::{Join, Reload, Spiller, constant_result};
+use crate::allocate::liveness::Gap;
+use crate::allocate::{copy_instruction, plain_instruction};
+use crate::machine::{Bank, BlockId, Incoming, Instruction, Kind, Mention, Phi, Span, Vreg};
+use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
+use wavelift_ir::Origin;
+use wavelift_isa::{Inst, Operand, ValueType, op};
+
+/// The most dwords that one instruction stores.
+const WIDEST_STORE: usize = 4;
+
+/// How a register is defined, where the spiller may still drop the definition or has yet to write it.
+#[derive(Clone, Copy)]
+enum Definition {
+    Kept,
+    /// The phi with this index among the new ones.
+    Phi(usize),
+    CopyOf(Vreg),
+}
+
+/// The phis of the whole function as they will be, and the slots.
+#[derive(Default)]
+struct Draft {
+    phis: Vec<(BlockId, Phi)>,
+    slots: Vec<Option<Vreg>>,
+    is_used: Vec<bool>,
+}
+
+impl Spiller<'_> {
+    pub(super) fn rewrite(mut self) {
+        for at in 0..self.function.mentions.len() {
+            self.function.mentions[at].vreg = self.resolve(self.function.mentions[at].vreg);
+        }
+        let mut draft = Draft { slots: vec![None; self.values.len()], ..Draft::default() };
+        for at in 0..self.reloads.len() {
+            self.source_in_memory(&mut draft, self.reloads[at].value);
+        }
+        self.draft_joins(&mut draft);
+        self.draft_own_phis(&mut draft);
+        self.find_used(&mut draft);
+        self.write_phis(&mut draft);
+        self.write_instructions(&draft);
+    }
+
+    /// Where a value is when it has no register.
+    fn source_in_memory(&mut self, draft: &mut Draft, value: Vreg) -> Incoming {
+        let bank = if self.bank == Bank::Scalar { Bank::ScalarSlot } else { Bank::VectorSlot };
+        match self.values[value.index()].constant {
+            Some(bits) => Incoming::Constant(bits),
+            None => Incoming::Register(*draft.slots[value.index()].get_or_insert_with(|| self.function.banks.push(bank))),
+        }
+    }
+
+    fn source_at_exit(&mut self, draft: &mut Draft, block: BlockId, value: Vreg) -> Incoming {
+        self.name_at_exit(block, value).map_or_else(|| self.source_in_memory(draft, value), Incoming::Register)
+    }
+
+    fn predecessors(&self, block: BlockId) -> SmallVec<[BlockId; 4]> {
+        SmallVec::from_slice(self.function.blocks[block].predecessors(self.bank.graph()))
+    }
+
+    fn draft_joins(&mut self, draft: &mut Draft) {
+        for Join { block, value, name } in std::mem::take(&mut self.joins) {
+            let start = self.function.incoming.len();
+            for from in self.predecessors(block) {
+                let incoming = self.source_at_exit(draft, from, value);
+                self.function.incoming.push(incoming);
+            }
+            let incoming = Span::new(start..self.function.incoming.len());
+            draft.phis.push((block, Phi { result: name, incoming, index: 0, width: 1 }));
+        }
+    }
+
+    /// A phi moves to memory if it had no register, or if it is spilled anyway and its last value arrives there.
+    fn draft_own_phis(&mut self, draft: &mut Draft) {
+        let mut own = Vec::new();
+        for block in self.function.blocks.keys() {
+            for &phi in self.function.phis_of(block) {
+                if self.function.banks[phi.result] == self.bank { &mut own } else { &mut draft.phis }.push((block, phi));
+            }
+        }
+        for &(block, phi) in &own {
+            for (from, at) in self.predecessors(block).into_iter().zip(phi.incoming.range()) {
+                if let Incoming::Register(value) = self.function.incoming[at] {
+                    self.source_at_exit(draft, from, value);
+                }
+            }
+        }
+        self.phis_in_memory.sort_unstable();
+        for (block, mut phi) in own {
+            let (gap, value, predecessors) = (self.liveness.first_gap(block), phi.result, self.predecessors(block));
+            let last = predecessors.last().zip(self.function.incoming_of(&phi).last());
+            let arrives_spilled = matches!(last, Some((&from, &Incoming::Register(incoming)))
+                if self.values[incoming.index()].constant.is_none() && self.name_at_exit(from, incoming).is_none());
+            let had_no_register = self.phis_in_memory.binary_search(&value).is_ok()
+                || self.values[value.index()].evicted_at_home == Some(gap);
+            let slot = draft.slots[value.index()].filter(|_| had_no_register || arrives_spilled);
+            if let Some(slot) = slot {
+                phi.result = slot;
+                self.reloads.push(Reload { gap, value, name: value, at_top: true });
+            }
+            for (from, at) in predecessors.into_iter().zip(phi.incoming.range()) {
+                if let Incoming::Register(incoming) = self.function.incoming[at] {
+                    let is_in_memory = draft.slots[incoming.index()].is_some() || self.values[incoming.index()].constant.is_some();
+                    self.function.incoming[at] = match slot.is_some() && is_in_memory {
+                        true => self.source_in_memory(draft, incoming),
+                        false => self.source_at_exit(draft, from, incoming),
+                    };
+                }
+            }
+            draft.phis.push((block, phi));
+        }
+    }
+
+    fn find_used(&self, draft: &mut Draft) {
+        let function = &*self.function;
+        let mut definitions = vec![Definition::Kept; function.banks.len()];
+        for (value, slot) in draft.slots.iter().enumerate().filter_map(|(value, slot)| Some((value, (*slot)?))) {
+            definitions[slot.index()] = Definition::CopyOf(Vreg::new(value));
+        }
+        for (at, (_, phi)) in draft.phis.iter().enumerate() {
+            definitions[phi.result.index()] = Definition::Phi(at);
+        }
+        for reload in &self.reloads {
+            definitions[reload.name.index()] = draft.slots[reload.value.index()].map_or(Definition::Kept, Definition::CopyOf);
+        }
+        let instructions = function.blocks.keys().flat_map(|block| function.instructions_of(block));
+        let mut pending: Vec<Vreg> = instructions.flat_map(|it| function.uses(it)).map(|it| it.vreg).collect();
+        draft.is_used = vec![false; function.banks.len()];
+        while let Some(vreg) = pending.pop() {
+            if std::mem::replace(&mut draft.is_used[vreg.index()], true) {
+                continue;
+            }
+            match definitions[vreg.index()] {
+                Definition::Kept => {}
+                Definition::CopyOf(source) => pending.push(source),
+                Definition::Phi(at) => {
+                    for &incoming in function.incoming_of(&draft.phis[at].1) {
+                        if let Incoming::Register(source) = incoming {
+                            pending.push(source);
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    fn write_phis(&mut self, draft: &mut Draft) {
+        draft.phis.retain(|(_, phi)| draft.is_used[phi.result.index()]);
+        draft.phis.sort_by_key(|&(block, _)| block);
+        self.function.phis.clear();
+        self.function.blocks.values_mut().for_each(|block| block.phis = Span::default());
+        for phis in draft.phis.chunk_by(|left, right| left.0 == right.0) {
+            let start = self.function.phis.len();
+            self.function.phis.extend(phis.iter().map(|&(_, phi)| phi));
+            self.function.blocks[phis[0].0].phis = Span::new(start..self.function.phis.len());
+        }
+    }
+
+    /// Each value that is to be stored, with the gap for that: as late as its own block allows, so that a load has time.
+    fn stores(&self, draft: &Draft) -> Vec<(Gap, Vreg, Vreg)> {
+        let mut is_phi = vec![false; self.function.banks.len()];
+        self.function.phis.iter().for_each(|phi| is_phi[phi.result.index()] = true);
+        let last_chances: Vec<Gap> = (self.function.blocks.keys())
+            .map(|block| {
+                let mut instructions = self.function.instructions_of(block).iter();
+                let leave = instructions.rposition(|it| it.kind == Kind::LanesLeave && self.bank != Bank::Scalar);
+                leave.map_or(self.liveness.last_gap(block), |at| self.liveness.first_gap(block) + at as Gap)
+            })
+            .collect();
+        let mut stores = Vec::new();
+        for (value, slot) in draft.slots.iter().enumerate() {
+            if let Some(slot) = slot.filter(|slot| draft.is_used[slot.index()] && !is_phi[slot.index()]) {
+                let last_chance = last_chances[self.liveness.defining_block(Vreg::new(value)).index()];
+                let gap = self.values[value].evicted_at_home.map_or(last_chance, |gap| gap.min(last_chance));
+                stores.push((gap, Vreg::new(value), slot));
+            }
+        }
+        stores.sort_unstable();
+        stores
+    }
+
+    fn write_instructions(&mut self, draft: &Draft) {
+        let stores = self.stores(draft);
+        let are_neighbours = |left: &(Gap, Vreg, Vreg), right: &(Gap, Vreg, Vreg)| {
+            left.0 == right.0 && left.1.index() + 1 == right.1.index() && self.values[right.1.index()].dword != 0
+        };
+        let runs: Vec<_> = stores.chunk_by(are_neighbours).flat_map(|run| run.chunks(WIDEST_STORE)).collect();
+        let mut stores = runs.into_iter().peekable();
+        let mut reloads = std::mem::take(&mut self.reloads);
+        reloads.retain(|reload| draft.is_used[reload.name.index()]);
+        reloads.sort_by_key(|reload| (reload.gap, !reload.at_top));
+        let mut reloads = reloads.into_iter().peekable();
+
+        let old = std::mem::take(&mut self.function.instructions);
+        let mut new = Vec::with_capacity(old.len() + stores.len() + reloads.len());
+        let mut origin = Origin::default();
+        for block in self.function.blocks.keys() {
+            let start = new.len();
+            let instructions = old[self.function.blocks[block].instructions.range()].iter().map(Some).chain([None]);
+            for (gap, instruction) in (self.liveness.first_gap(block)..).zip(instructions) {
+                origin = instruction.map_or(origin, |instruction| instruction.origin);
+                while let Some(reload) = reloads.next_if(|reload| reload.gap == gap && reload.at_top) {
+                    new.push(self.reload(draft, reload, origin));
+                }
+                while let Some(run) = stores.next_if(|run| run[0].0 == gap) {
+                    let pairs: SmallVec<[_; WIDEST_STORE]> = run.iter().map(|&(_, value, slot)| (slot, value)).collect();
+                    new.push(copy_instruction(self.function, &pairs, origin));
+                }
+                while let Some(reload) = reloads.next_if(|reload| reload.gap == gap) {
+                    new.push(self.reload(draft, reload, origin));
+                }
+                new.extend(instruction.filter(|instruction| !self.is_unused_constant(draft, instruction)));
+            }
+            self.function.blocks[block].instructions = Span::new(start..new.len());
+        }
+        self.function.instructions = new;
+    }
+
+    fn is_unused_constant(&self, draft: &Draft, instruction: &Instruction) -> bool {
+        let is_unused = |mention: &Mention| !draft.is_used[mention.vreg.index()];
+        self.function.definitions(instruction).iter().all(is_unused) && constant_result(instruction, self.target).is_some()
+    }
+
+    fn reload(&mut self, draft: &Draft, Reload { value, name, .. }: Reload, origin: Origin) -> Instruction {
+        if let Some(slot) = draft.slots[value.index()] {
+            return copy_instruction(self.function, &[(name, slot)], origin);
+        }
+        let bits = self.values[value.index()].constant.unwrap_or_default();
+        let op = [op::S_MOV_B32, op::V_MOV_B32, op::V_ACCVGPR_WRITE_B32][self.bank as usize];
+        let constant = Operand::constant(bits.into(), ValueType::B32, self.target).unwrap_or(Operand::Literal(bits));
+        plain_instruction(self.function, Inst::with_operands(op, &[], &[constant]), name, origin)
+    }
+}

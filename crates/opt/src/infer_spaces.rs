@@ -89,21 +89,13 @@ pub(crate) fn infer(body: &mut Body, signature: &Signature) -> bool {
     let cfg = Cfg::new(body);
     let spaces = Spaces::find(body, &cfg, signature.convention == CallingConvention::Kernel);
     let values = (0..body.value_count()).map(Value::new);
-    let inferred: Vec<_> = values.filter(|&value| spaces.of(value).is_some()).collect();
-    if inferred.is_empty() {
+    let mut inferred = values.filter(|&value| spaces.of(value).is_some()).peekable();
+    if inferred.peek().is_none() {
         return false;
     }
+    let mut arguments: Vec<_> = inferred.filter(|&value| matches!(body[value].op, Op::Argument(_))).collect();
     let twins = vec![None; body.value_count()];
     let mut rewriter = Rewriter { builder: Builder::new(body, Body::ENTRY), spaces, twins };
-    let mut insts = std::mem::take(&mut rewriter.builder.body.blocks[Body::ENTRY].insts);
-    for value in inferred
-        .into_iter()
-        .filter(|&value| matches!(rewriter.builder.body[value].op, Op::Argument(_)))
-        .collect::<Vec<_>>()
-    {
-        rewriter.add_twin(value);
-    }
-    rewriter.builder.body.blocks[Body::ENTRY].insts.append(&mut insts);
 
     let mut twinned = vec![Vec::new(); cfg.block_count()];
     for &block in cfg.order() {
@@ -118,9 +110,9 @@ pub(crate) fn infer(body: &mut Body, signature: &Signature) -> bool {
     }
     for &block in cfg.order() {
         rewriter.builder.block = block;
-        for value in std::mem::take(&mut rewriter.builder.body.blocks[block].insts) {
-            rewriter.rewrite(value);
-        }
+        let insts = std::mem::take(&mut rewriter.builder.body.blocks[block].insts);
+        arguments.drain(..).for_each(|argument| rewriter.add_twin(argument));
+        insts.into_iter().for_each(|value| rewriter.rewrite(value));
         let mut terminator = std::mem::take(&mut rewriter.builder.body.blocks[block].terminator);
         for edge in &mut terminator.edges {
             for &(at, space) in &twinned[edge.target.index()] {

@@ -1,8 +1,8 @@
 //! The reference interpreter: what a module means, before lowering or after it.
 //!
-//! The work-items of a workgroup run one after another, each as far as its next barrier, so it knows no waves and
-//! refuses the operations that look across lanes. Whatever the IR leaves unspecified comes out as garbage, never as
-//! zero, and an access outside every variable, buffer and live stack frame is an error.
+//! The work-items of a workgroup run one after another, each as far as its next barrier, so it knows no waves: each is
+//! its own first lane, and other operations that look across lanes are refused. Whatever the IR leaves unspecified comes
+//! out as garbage, never as zero, and an access outside every variable, buffer and live stack frame is an error.
 
 mod arithmetic;
 mod datum;

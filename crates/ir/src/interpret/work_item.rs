@@ -247,6 +247,7 @@ impl<'a> WorkItem<'a> {
             BarrierSignal | WaveBarrier | SchedBarrier | Waitcnt | Sleep | SetPriority | DebugTrap => {
                 Ok(Datum::default())
             }
+            ReadFirstLane => Ok(operands[0].datum.clone()),
             MbcntLo | MbcntHi => {
                 let lower_lanes = (1u64 << (self.position.index % machine.wave_size)) - 1;
                 let half = if intrinsic == MbcntHi { lower_lanes >> 32 } else { lower_lanes } as u32;

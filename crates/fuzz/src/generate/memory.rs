@@ -1,0 +1,196 @@
+//! Memory accesses that no other work-item can disturb. Each has windows of its own in every address space; it sees
+//! a neighbour's only between two barriers, and shares counters only through operations whose order does not matter.
+
+use super::Generator;
+use crate::program::{RESULT_BYTES, SHARED_BYTES, WINDOW_BYTES};
+use crate::types::{Element, Ty};
+
+/// A pointer with its type, and its alignment.
+struct Address {
+    text: String,
+    space: u32,
+    align: u32,
+}
+
+fn pointer(space: u32) -> String {
+    if space == 0 { "ptr".to_owned() } else { format!("ptr addrspace({space})") }
+}
+
+/// The spare bits of an integer that does not fill its bytes are unspecified in memory, so such a one is widened.
+fn in_memory(ty: Ty) -> Ty {
+    if ty.bits().is_multiple_of(8) { ty } else { ty.with_bits(ty.bits().next_power_of_two().max(8)) }
+}
+
+impl Generator<'_> {
+    pub(super) fn initialise(&mut self, variable: usize) {
+        let ty = self.function.variables[variable];
+        self.wants_uniform = self.is_uniform[variable];
+        let (base, space) = if self.wants_uniform { ("%table", 4) } else { ("%global", 1) };
+        let value = if self.one_in(6) { ty.random_constant(self.rng) } else { self.load_from(ty, base, space, false) };
+        self.assign(variable, &value);
+    }
+
+    pub(super) fn report(&mut self, variable: usize) {
+        let (value, offset) = (self.read(variable), variable as u32 * RESULT_BYTES);
+        let place = self.emit(format!("getelementptr i8, ptr addrspace(1) %own, i32 {offset}"));
+        let address = Address { text: format!("ptr addrspace(1) {place}"), space: 1, align: 16 };
+        self.store(self.function.variables[variable], &value, &address, "");
+        self.end(None);
+    }
+
+    /// Reads a neighbour's window in LDS.
+    pub(super) fn exchange(&mut self) {
+        let barrier = |this: &mut Self| {
+            this.perform(r#"fence syncscope("workgroup") release"#.to_owned());
+            this.perform("call void @llvm.amdgcn.s.barrier()".to_owned());
+            this.perform(r#"fence syncscope("workgroup") acquire"#.to_owned());
+        };
+        let variable = self.rng.usize(..self.pool);
+        barrier(self);
+        let value = self.load_from(self.function.variables[variable], "%neighbour", 3, true);
+        barrier(self);
+        self.assign(variable, &value);
+    }
+
+    /// One of the work-item's own windows, and its address space.
+    fn window(&mut self) -> (String, u32) {
+        let spaces = [("%global", 1), ("%local", 3), ("%private", 5)];
+        let (name, space) = self.pick(&spaces);
+        if !self.plan.abilities.flat_pointers || !self.one_in(3) {
+            return (name.to_owned(), space);
+        }
+        let flat = self.emit(format!("addrspacecast {} {name} to ptr", pointer(space)));
+        if self.rng.bool() {
+            return (flat, 0);
+        }
+        let condition = self.operand(Ty::I1);
+        (self.emit(format!("select i1 {condition}, ptr {flat}, ptr %flat")), 0)
+    }
+
+    /// A place for `bytes` within the window at `base`.
+    fn address(&mut self, (base, space): (&str, u32), bytes: u32, least_align: u32, may_vary: bool) -> Address {
+        let natural = bytes.next_power_of_two().min(16);
+        let align = self.pick(&[natural, natural, natural, natural.min(4), 2, 1]).max(least_align);
+        let (mut place, mut room) = (base.to_owned(), WINDOW_BYTES - bytes);
+        if may_vary && self.rng.bool() {
+            let (index, mask) = (self.operand(Ty::I32), self.pick(&[15, 31]) & !(align - 1));
+            let offset = self.emit(format!("and i32 {index}, {mask}"));
+            place = self.emit(format!("getelementptr inbounds i8, {} {place}, i32 {offset}", pointer(space)));
+            room -= mask;
+        }
+        // Near the start, accesses meet more often.
+        let reach = self.pick(&[room.min(16), room]);
+        let offset = self.rng.u32(..=reach) & !(align - 1);
+        let place = self.emit(format!("getelementptr inbounds i8, {} {place}, i32 {offset}", pointer(space)));
+        Address { text: format!("{} {place}", pointer(space)), space, align }
+    }
+
+    fn load_from(&mut self, ty: Ty, base: &str, space: u32, may_vary: bool) -> String {
+        let stored = in_memory(ty);
+        let address = self.address((base, space), stored.bytes(), 1, may_vary);
+        let volatile = if may_vary && self.one_in(12) { "volatile " } else { "" };
+        let value = self.emit(format!("load {volatile}{stored}, {}, align {}", address.text, address.align));
+        if stored == ty { value } else { self.emit(format!("trunc {stored} {value} to {ty}")) }
+    }
+
+    fn store(&mut self, ty: Ty, value: &str, address: &Address, volatile: &str) {
+        let (stored, value) = (in_memory(ty), self.settled(ty, value));
+        let value = if stored == ty { value } else { self.emit(format!("zext {ty} {value} to {stored}")) };
+        self.perform(format!("store {volatile}{stored} {value}, {}, align {}", address.text, address.align));
+    }
+
+    pub(super) fn access(&mut self, variable: usize) {
+        let ty = self.function.variables[variable];
+        if self.wants_uniform && self.rng.bool() {
+            let value = self.load_from(ty, "%table", 4, true);
+            return self.assign(variable, &value);
+        }
+        self.wants_uniform = false;
+        let is_atomic = ty.lanes == 1 && matches!(ty.element, Element::Int(8 | 16 | 32 | 64));
+        match self.rng.u8(..12) {
+            0..4 if !self.is_uniform[variable] => {
+                let (base, space) = self.window();
+                let value = self.load_from(ty, &base, space, true);
+                self.assign(variable, &value);
+            }
+            4 | 5 if is_atomic && !self.is_uniform[variable] => self.atomic(variable, ty),
+            6 => self.bulk(),
+            7 if self.is_kernel() => self.count(),
+            _ => {
+                let ((base, space), value) = (self.window(), self.operand(ty));
+                let address = self.address((&base, space), in_memory(ty).bytes(), 1, true);
+                let volatile = if self.one_in(12) { "volatile " } else { "" };
+                self.store(ty, &value, &address, volatile);
+                self.end(None);
+            }
+        }
+    }
+
+    fn ordering(&mut self) -> String {
+        let scope = self.pick(&["", r#"syncscope("agent") "#, r#"syncscope("workgroup") "#]);
+        format!("{scope}{}", self.pick(&["monotonic", "monotonic", "acquire", "acq_rel", "seq_cst"]))
+    }
+
+    fn atomic(&mut self, variable: usize, ty: Ty) {
+        let ((base, space), data, ordering) = (self.window(), self.operand(ty), self.ordering());
+        let Address { text: address, align, .. } = self.address((&base, space), ty.bytes(), ty.bytes(), true);
+        if self.one_in(4) {
+            let expected = if self.rng.bool() {
+                self.operand(ty)
+            } else {
+                self.emit(format!("load {ty}, {address}, align {align}"))
+            };
+            let pair = self
+                .emit(format!("cmpxchg {address}, {ty} {expected}, {ty} {data} {ordering} monotonic, align {align}"));
+            self.emit(format!("extractvalue {{ {ty}, i1 }} {pair}, 0"));
+        } else {
+            let operations = [
+                "xchg",
+                "add",
+                "sub",
+                "and",
+                "nand",
+                "or",
+                "xor",
+                "max",
+                "min",
+                "umax",
+                "umin",
+                "uinc_wrap",
+                "udec_wrap",
+            ];
+            let (operation, metadata) =
+                (self.pick(&operations), self.pick(&["", ", !amdgpu.no.fine.grained.memory !{}"]));
+            self.emit(format!("atomicrmw {operation} {address}, {ty} {data} {ordering}, align {align}{metadata}"));
+        }
+        self.end(Some(variable));
+    }
+
+    /// Each counter knows one operation.
+    fn count(&mut self) {
+        const OPERATIONS: [&str; 7] = ["add", "sub", "and", "or", "xor", "umax", "min"];
+        let (which, ty) = (self.rng.usize(..OPERATIONS.len()), self.pick(&[Ty::int(8), Ty::I32, Ty::I32, Ty::int(64)]));
+        let offset = (which as u32 * 4 + ty.bytes().ilog2()) * 8 % SHARED_BYTES;
+        let (data, ordering) = (self.operand(ty), self.ordering());
+        let place = self.emit(format!("getelementptr i8, ptr addrspace(1) %counters, i32 {offset}"));
+        self.emit(format!("atomicrmw {} ptr addrspace(1) {place}, {ty} {data} {ordering}", OPERATIONS[which]));
+        self.end(None);
+    }
+
+    fn bulk(&mut self) {
+        let most = self.pick(&[3, 8, 15, 16, 31, 63]);
+        let length = if self.one_in(3) { self.operand(Ty::I32) } else { String::new() };
+        let length = if length.is_empty() { most.to_string() } else { self.emit(format!("and i32 {length}, {most}")) };
+        let [to, from] = [(); 2].map(|()| {
+            let (base, space) = self.window();
+            self.address((&base, space), most, 1, true)
+        });
+        let aligned = |address: &Address| address.text.replacen(" %", &format!(" align {} %", address.align), 1);
+        let (name, source) = match self.one_in(3) {
+            true => (format!("memset.p{}", to.space), format!("i8 {}", self.operand(Ty::int(8)))),
+            false => (format!("memmove.p{}.p{}", to.space, from.space), aligned(&from)),
+        };
+        self.perform(format!("call void @llvm.{name}.i32({}, {source}, i32 {length}, i1 false)", aligned(&to)));
+        self.end(None);
+    }
+}

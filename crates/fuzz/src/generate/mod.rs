@@ -1,0 +1,220 @@
+//! Makes a program from a seed. Each one draws a few types and leans to a few kinds of statement, so that operations
+//! meet in the combinations that rewrite rules look for.
+
+mod arithmetic;
+mod flow;
+mod memory;
+
+use crate::print::CONTEXT;
+use crate::program::{Block, Function, MAX_RESULTS, Operand, Program, Statement};
+use crate::types::{Element, Ty};
+use fastrand::Rng;
+
+/// How deep calls nest, recursive ones included.
+const CALL_DEPTH: u32 = 2;
+
+/// What a program may use.
+#[derive(Clone, Copy, Debug)]
+pub struct Abilities {
+    pub flat_pointers: bool,
+}
+
+/// What all the functions of a program share.
+struct Plan {
+    abilities: Abilities,
+    flushes_denormals: bool,
+    types: Vec<Ty>,
+    /// The parameters of each function; none for the kernel.
+    signatures: Vec<Vec<Ty>>,
+    /// How likely a statement is to be arithmetic, a memory access or a call.
+    weights: [u32; 3],
+}
+
+struct Generator<'a> {
+    rng: &'a mut Rng,
+    plan: &'a Plan,
+    function: Function,
+    /// The variables that statements may use. Those after them steer loops.
+    pool: usize,
+    /// Variables that are kept from anything that differs between work-items, other than control flow.
+    is_uniform: Vec<bool>,
+    block: usize,
+    statement: Statement,
+    wants_uniform: bool,
+    latest: usize,
+}
+
+fn pick<T: Clone>(rng: &mut Rng, choices: &[T]) -> T {
+    choices[rng.usize(..choices.len())].clone()
+}
+
+fn random_type(rng: &mut Rng, lanes: u32, flushes_denormals: bool) -> Ty {
+    use Element::*;
+    let element = match rng.u8(..10) {
+        0 => Int(pick(rng, &[1, 7, 24, 33, 48, 65, 96, 128, 128])),
+        // Whether a `bfloat` is flushed depends on how it is widened, which is the compiler's choice.
+        1 => pick(rng, &[Half, if flushes_denormals { Half } else { BFloat }]),
+        _ => pick(rng, &[Int(8), Int(16), Int(32), Int(32), Int(64), Int(64), Half, Float, Float, Double]),
+    };
+    let ty = Ty { element, lanes: if rng.u8(..3) == 0 { lanes } else { 1 } };
+    if ty.bits().next_power_of_two() * ty.lanes > 512 { ty.scalar() } else { ty }
+}
+
+pub fn generate(seed: u64, abilities: Abilities) -> Program {
+    let rng = &mut Rng::with_seed(seed);
+    let (lanes, flushes_denormals) = (pick(rng, &[1, 1, 2, 2, 3, 4, 8]), rng.u8(..6) == 0);
+    let mut types = vec![Ty::I32];
+    types.extend((0..rng.usize(..6)).map(|_| random_type(rng, lanes, flushes_denormals)));
+    let mut signatures = vec![Vec::new()];
+    for _ in 0..pick(rng, &[0, 0, 0, 1, 2]) {
+        let signature: Vec<_> = (0..pick(rng, &[1, 2, 3, 5, 30])).map(|_| pick(rng, &types)).collect();
+        signatures.extend(vec![signature; rng.usize(1..=2)]);
+    }
+    let weights = [20, pick(rng, &[0, 2, 10]), u32::from(signatures.len() > 1) * 2];
+    let plan = Plan { abilities, flushes_denormals, types, signatures, weights };
+    let functions = plan.signatures.iter().map(|signature| Generator::new(rng, &plan, signature).finish()).collect();
+    Program { functions, work_items: pick(rng, &[3, 33, 70]), flushes_denormals, seed }
+}
+
+impl<'a> Generator<'a> {
+    fn new(rng: &'a mut Rng, plan: &'a Plan, signature: &[Ty]) -> Self {
+        let count = pick(rng, if signature.is_empty() { &[4, 8, 8, 16, 40] } else { &[2, 6, 20] });
+        let mut variables = [signature, &[Ty::I1, Ty::I1, Ty::I32, Ty::I32]].concat();
+        variables.extend((0..count).map(|_| pick(rng, &plan.types)));
+        let uniform_share = if signature.is_empty() { pick(rng, &[0, 3, 5, 9]) } else { 0 };
+        let is_uniform = variables.iter().map(|_| rng.u8(..10) < uniform_share).collect();
+        let (pool, is_raw, blocks) = (variables.len(), rng.u8(..4) == 0, vec![Block::default()]);
+        let function = Function { attributes: Vec::new(), variables, parameters: signature.len(), is_raw, blocks };
+        Self {
+            rng,
+            plan,
+            function,
+            pool,
+            is_uniform,
+            block: 0,
+            statement: Statement::default(),
+            wants_uniform: false,
+            latest: 0,
+        }
+    }
+
+    fn is_kernel(&self) -> bool {
+        self.function.parameters == 0
+    }
+
+    fn finish(mut self) -> Function {
+        (self.function.parameters..self.pool).for_each(|variable| self.initialise(variable));
+        self.body();
+        if self.is_kernel() {
+            (0..self.pool.min(MAX_RESULTS as usize)).for_each(|variable| self.report(variable));
+        }
+        let choices: &[String] = &match self.is_kernel() {
+            true if self.plan.signatures.len() == 1 => vec![
+                format!(r#""amdgpu-num-vgpr"="{}""#, self.pick(&[24, 32, 48])),
+                format!(r#""amdgpu-num-sgpr"="{}""#, self.pick(&[40, 56])),
+                r#""amdgpu-flat-work-group-size"="1,128""#.to_owned(),
+            ],
+            true => Vec::new(),
+            false => vec![self.pick(&["noinline", "noinline", "alwaysinline", "noinline optnone"]).to_owned(); 2],
+        };
+        self.function.attributes = choices.iter().filter(|_| self.rng.bool()).cloned().collect();
+        self.function.attributes.dedup();
+        self.function
+    }
+
+    fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
+        pick(self.rng, choices)
+    }
+
+    fn one_in(&mut self, times: u32) -> bool {
+        self.rng.u32(..times) == 0
+    }
+
+    /// A variable of a type that suits; often the one written last, so that values feed each other.
+    fn variable(&mut self, suits: impl Fn(Ty) -> bool) -> Option<usize> {
+        let may_read = |at: usize| suits(self.function.variables[at]) && (self.is_uniform[at] || !self.wants_uniform);
+        let candidates: Vec<_> = (0..self.pool).filter(|&at| may_read(at)).collect();
+        if candidates.contains(&self.latest) && self.one_in(3) {
+            return Some(self.latest);
+        }
+        self.rng.choice(candidates)
+    }
+
+    fn type_where(&mut self, suits: impl Fn(Ty) -> bool) -> Option<Ty> {
+        self.variable(suits).map(|variable| self.function.variables[variable])
+    }
+
+    fn read(&mut self, variable: usize) -> String {
+        self.statement.operands.push(Operand::Variable(variable));
+        format!("${}$", self.statement.operands.len() - 1)
+    }
+
+    fn operand(&mut self, ty: Ty) -> String {
+        match self.variable(|other| other == ty).filter(|_| !self.one_in(5)) {
+            Some(variable) => self.read(variable),
+            None => ty.random_constant(self.rng),
+        }
+    }
+
+    /// Adds an instruction that gives a value, and names that.
+    fn emit(&mut self, instruction: String) -> String {
+        let name = format!("%~{}", self.statement.lines.len());
+        self.statement.lines.push(format!("{name} = {instruction}"));
+        name
+    }
+
+    fn perform(&mut self, instruction: String) {
+        self.statement.lines.push(instruction);
+    }
+
+    /// Ends the statement. If it `writes`, its last instruction gives the value.
+    fn end(&mut self, writes: Option<usize>) {
+        let statement = Statement { writes, ..std::mem::take(&mut self.statement) };
+        self.function.blocks[self.block].statements.push(statement);
+        (self.wants_uniform, self.latest) = (false, writes.unwrap_or(self.latest));
+    }
+
+    /// Ends a statement whose value may be an operand or a constant.
+    fn assign(&mut self, variable: usize, value: &str) {
+        let ty = self.function.variables[variable];
+        if self.statement.lines.last().is_none_or(|line| !line.starts_with(&format!("{value} ="))) {
+            self.emit(format!("bitcast {ty} {value} to {ty}"));
+        }
+        self.end(Some(variable));
+    }
+
+    fn random_statement(&mut self) {
+        let variable = self.rng.usize(..self.pool);
+        let (ty, [arithmetic, memory, calls]) = (self.function.variables[variable], self.plan.weights);
+        self.wants_uniform = self.is_uniform[variable];
+        let roll = self.rng.u32(..arithmetic + memory + calls);
+        if roll < arithmetic {
+            let depth = self.pick(&[0, 0, 1, 2]);
+            let value = self.expression(ty, depth);
+            self.assign(variable, &value);
+        } else if roll < arithmetic + memory {
+            self.access(variable);
+        } else {
+            self.call();
+        }
+    }
+
+    fn call(&mut self) {
+        self.wants_uniform = false;
+        let (plan, callee) = (self.plan, self.rng.usize(1..self.plan.signatures.len()));
+        let (signature, mut name) = (&plan.signatures[callee], format!("@function{callee}"));
+        if let Some(other) =
+            (1..plan.signatures.len()).find(|&other| other != callee && plan.signatures[other] == *signature)
+            && self.rng.bool()
+        {
+            let condition = self.operand(Ty::I1);
+            name = self.emit(format!("select i1 {condition}, ptr {name}, ptr @function{other}"));
+        }
+        let depth = if self.is_kernel() { CALL_DEPTH.to_string() } else { self.emit("sub i32 %depth, 1".to_owned()) };
+        let arguments: String = signature.iter().map(|&ty| format!(", {ty} {}", self.operand(ty))).collect();
+        let context = if plan.abilities.flat_pointers { CONTEXT.to_owned() } else { CONTEXT.replace("%flat", "null") };
+        self.emit(format!("call {} {name}({context}, i32 {depth}{arguments})", signature[0]));
+        let result = self.variable(|ty| ty == signature[0]);
+        self.end(result);
+    }
+}

@@ -1,0 +1,169 @@
+//! Runs a program at each stage of its compilation, and names the first stage at which it does something else.
+
+use crate::print::KERNEL;
+use crate::program::{MAX_RESULTS, RESULT_BYTES, SHARED_BYTES, WINDOW_BYTES};
+use crate::types::{Element, Ty};
+use fastrand::Rng;
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use wavelift_ir::{Dispatch, Error, Interpreter, Module, Observer};
+use wavelift_isa::Target;
+use wavelift_opt::Level;
+
+/// A program that runs longer than this for each work-item is passed over. Lowering may multiply the steps.
+const STEPS: u64 = 20_000;
+const LOWERED_STEPS: u64 = 200 * STEPS;
+const BUFFER_NAMES: [&str; 4] = ["results", "windows", "counters", "table"];
+
+/// How programs are compiled, and how far.
+#[derive(Clone, Debug)]
+pub struct Setup {
+    pub target: Target,
+    pub optimises: bool,
+    pub last_stage: Stage,
+}
+
+impl fmt::Display for Setup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, wave{}, -O{}", self.target, self.target.wave_size(), if self.optimises { 2 } else { 0 })
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
+pub enum Stage {
+    /// The generator's own IR, on the interpreter.
+    Source,
+    Optimised,
+    Lowered,
+}
+
+#[derive(Clone, Debug)]
+pub struct Fault {
+    pub stage: Stage,
+    pub message: String,
+}
+
+impl Fault {
+    /// Whether the two differ only in numbers and places, as one fault does while its program shrinks.
+    pub fn is_like(&self, other: &Self) -> bool {
+        let gist =
+            |fault: &Self| fault.message.chars().filter(|letter| letter.is_alphabetic()).take(12).collect::<String>();
+        self.stage == other.stage && gist(self) == gist(other)
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {}", self.stage, self.message)
+    }
+}
+
+type Buffers = [Vec<u8>; 4];
+
+/// A program as text. Its comment that begins `; seed` says how it is launched.
+pub struct Case {
+    text: String,
+    work_items: u32,
+    start: Buffers,
+}
+
+impl Case {
+    pub fn new(text: String) -> Option<Self> {
+        let (seed, rest) = text.lines().find_map(|line| line.strip_prefix("; seed "))?.split_once(", ")?;
+        let (mut rng, work_items) = (Rng::with_seed(seed.parse().ok()?), rest.split(' ').next()?.parse::<u32>().ok()?);
+        let table = random_bytes(&mut rng, SHARED_BYTES);
+        let (counters, windows) =
+            (random_bytes(&mut rng, SHARED_BYTES), random_bytes(&mut rng, work_items * WINDOW_BYTES));
+        let results = vec![0; (work_items * MAX_RESULTS * RESULT_BYTES) as usize];
+        Some(Self { text, work_items, start: [results, windows, counters, table] })
+    }
+
+    pub fn judge(&self, setup: &Setup) -> Result<(), Fault> {
+        let mut module = at_stage(Stage::Source, || {
+            wavelift_reader::read(self.text.as_bytes()).map_err(|error| self.placed(&error))
+        })?;
+        let wanted = at_stage(Stage::Source, || match self.interpret(&module, STEPS) {
+            Err(error) if error.contains("step limit") => Ok(None),
+            outcome => outcome.map(Some),
+        })?;
+        let Some(wanted) = wanted else { return Ok(()) };
+        for stage in [Stage::Optimised, Stage::Lowered].into_iter().filter(|&stage| stage <= setup.last_stage) {
+            at_stage(stage, || {
+                advance(&mut module, stage, setup).map_err(|error| self.placed(&error))?;
+                compare(&wanted, &self.interpret(&module, LOWERED_STEPS)?)
+            })?;
+        }
+        Ok(())
+    }
+
+    fn placed(&self, error: &Error) -> String {
+        format!("{error} (line {})", self.text[..error.origin.0 as usize].matches('\n').count() + 1)
+    }
+
+    fn interpret(&self, module: &Module, steps: u64) -> Result<Buffers, String> {
+        let kernel =
+            module.functions.keys().find(|&id| module.functions[id].name == KERNEL).ok_or("there is no kernel")?;
+        let mut interpreter = Interpreter::new(module);
+        interpreter.steps_left = steps * u64::from(self.work_items);
+        let addresses = self.start.each_ref().map(|bytes| interpreter.allocate(bytes));
+        let arguments = addresses.iter().map(|address| address.to_le_bytes().to_vec()).collect();
+        let dispatch = Dispatch { grid: [1; 3], block: [self.work_items, 1, 1], dynamic_lds_bytes: 0, arguments };
+        interpreter.launch(kernel, &dispatch).map_err(|error| self.placed(&error))?;
+        Ok(addresses.map(|address| interpreter.buffer(address).to_vec()))
+    }
+}
+
+/// Eight bytes at a time of edge cases of one type.
+fn random_bytes(rng: &mut Rng, count: u32) -> Vec<u8> {
+    use Element::*;
+    let mut bytes = Vec::new();
+    while bytes.len() < count as usize {
+        let ty =
+            Ty { element: [Int(8), Int(32), Int(32), Int(64), Half, Float, Float, Double][rng.usize(..8)], lanes: 1 };
+        (0..8 / ty.bytes()).for_each(|_| bytes.extend(&ty.random_bits(rng).to_le_bytes()[..ty.bytes() as usize]));
+    }
+    bytes
+}
+
+fn at_stage<T>(stage: Stage, work: impl FnOnce() -> Result<T, String>) -> Result<T, Fault> {
+    let outcome = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
+        Err(format!("panic: {}", text.unwrap_or_default()))
+    });
+    outcome.map_err(|message| Fault { stage, message })
+}
+
+/// Takes a module from the stage before to `stage`.
+fn advance(module: &mut Module, stage: Stage, setup: &Setup) -> Result<(), Error> {
+    let (observer, level) = (Observer::verifying(), if setup.optimises { Level::Full } else { Level::None });
+    match stage {
+        Stage::Optimised => wavelift_opt::optimise_module(module, level, &observer)?,
+        _ => wavelift_lower::lay_out_lds(module, &setup.target)?,
+    }
+    for function in module.functions.values_mut().filter(|function| function.body.is_some()) {
+        let watch = &mut observer.watch(&function.name, function.origin);
+        match stage {
+            Stage::Optimised => wavelift_opt::optimise(function, &module.aggregates, level, watch)?,
+            _ => drop(wavelift_lower::lower(function, &module.aggregates, &setup.target, watch)?),
+        }
+    }
+    Ok(())
+}
+
+fn compare(wanted: &Buffers, got: &Buffers) -> Result<(), String> {
+    for (((wanted, got), name), stride) in
+        wanted.iter().zip(got).zip(BUFFER_NAMES).zip([MAX_RESULTS * RESULT_BYTES, WINDOW_BYTES, SHARED_BYTES])
+    {
+        let words =
+            |bytes: &'_ [u8]| bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect::<Vec<_>>();
+        if let Some(((wanted, got), at)) =
+            words(wanted).into_iter().zip(words(got)).zip(0u32..).find(|((wanted, got), _)| wanted != got)
+        {
+            let (item, offset) = (4 * at / stride, 4 * at % stride);
+            return Err(format!(
+                "a wrong result: {got:#010x}, not {wanted:#010x}, at byte {offset} of work-item {item}'s {name}"
+            ));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,245 @@
+//! Writes a program as LLVM IR, with a phi wherever a variable needs one.
+
+use crate::program::{Exit, Function, MAX_RESULTS, Operand, Program, RESULT_BYTES, WINDOW_BYTES};
+use std::collections::BTreeSet;
+use std::fmt;
+
+pub const KERNEL: &str = "fuzz";
+/// What every function but the kernel takes before its own parameters.
+pub const CONTEXT: &str = "ptr addrspace(1) %global, ptr addrspace(3) %local, ptr %flat, ptr addrspace(4) %table";
+
+impl fmt::Display for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let bodies: Vec<_> = self.functions.iter().map(body).collect();
+        let mut wanted = vec![0];
+        let mut next = 0;
+        while let Some(&caller) = wanted.get(next) {
+            let callees = (1..bodies.len()).filter(|callee| bodies[caller].contains(&format!("@function{callee}")));
+            wanted.extend(callees.filter(|callee| !wanted.contains(callee)).collect::<Vec<_>>());
+            next += 1;
+        }
+        writeln!(f, "; seed {}, {} work-items\ntarget triple = \"amdgcn-amd-amdhsa\"", self.seed, self.work_items)?;
+        if ["%local", "%neighbour"].iter().any(|name| bodies[0].contains(name)) {
+            writeln!(
+                f,
+                "@lds = internal addrspace(3) global [{} x i8] poison, align 16",
+                self.work_items * WINDOW_BYTES
+            )?;
+        }
+        for index in wanted {
+            let function = &self.functions[index];
+            let mut attributes = function.attributes.join(" ");
+            if self.flushes_denormals {
+                attributes += r#" "denormal-fp-math-f32"="preserve-sign,preserve-sign""#;
+            }
+            writeln!(f, "\ndefine {} {attributes} {{\nentry:", head(index, function))?;
+            self.preamble(index, &bodies[index]).iter().try_for_each(|line| writeln!(f, "  {line}"))?;
+            writeln!(f, "{}}}", bodies[index])?;
+        }
+        Ok(())
+    }
+}
+
+fn head(index: usize, function: &Function) -> String {
+    if index == 0 {
+        let buffers = ["results", "windows", "counters"].map(|name| format!("ptr addrspace(1) noalias %{name}"));
+        return format!("amdgpu_kernel void @{KERNEL}({}, ptr addrspace(4) noalias %table)", buffers.join(", "));
+    }
+    let own = function.variables[..function.parameters].iter().zip(0..).map(|(ty, at)| format!(", {ty} %argument{at}"));
+    format!("internal {} @function{index}({CONTEXT}, i32 %depth{})", function.variables[0], own.collect::<String>())
+}
+
+impl Program {
+    /// Defines those of the well-known names that `body` uses.
+    fn preamble(&self, index: usize, body: &str) -> Vec<String> {
+        let fill = |name: &str, space: u32| {
+            let operands = format!("ptr addrspace({space}) align 16 {name}, ptr addrspace(1) align 16 %global");
+            format!("call void @llvm.memcpy.p{space}.p1.i32({operands}, i32 {WINDOW_BYTES}, i1 false)")
+        };
+        let window = |name: &str, bytes: u32, space: u32, base: &str, id: &str| {
+            format!("{name} = getelementptr [{bytes} x i8], ptr addrspace({space}) {base}, i32 {id}")
+        };
+        let slot =
+            |name: &str| vec![format!("{name} = alloca [{WINDOW_BYTES} x i8], align 16, addrspace(5)"), fill(name, 5)];
+        let mut definitions = vec![("%private", slot("%private"))];
+        if index == 0 {
+            definitions.extend([
+                ("%flat", vec!["%flat = addrspacecast ptr addrspace(5) %lent to ptr".to_owned()]),
+                ("%lent", slot("%lent")),
+                ("%neighbour", vec![window("%neighbour", WINDOW_BYTES, 3, "@lds", "%mirror") + " ; another's %local"]),
+                ("%mirror", vec![format!("%mirror = sub i32 {}, %id", self.work_items - 1)]),
+                ("%local", vec![window("%local", WINDOW_BYTES, 3, "@lds", "%id"), fill("%local", 3)]),
+                ("%global", vec![window("%global", WINDOW_BYTES, 1, "%windows", "%id")]),
+                ("%own", vec![window("%own", MAX_RESULTS * RESULT_BYTES, 1, "%results", "%id")]),
+                ("%id", vec!["%id = call i32 @llvm.amdgcn.workitem.id.x()".to_owned()]),
+            ]);
+        }
+        definitions.into_iter().fold(Vec::new(), |later: Vec<String>, (name, lines)| {
+            let is_used = body.contains(name) || later.iter().any(|line| line.contains(name));
+            if is_used { [lines, later].concat() } else { later }
+        })
+    }
+}
+
+/// Where a variable's value comes from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Source {
+    Start,
+    /// A block, and a statement in it.
+    Statement(usize, usize),
+    Phi(usize),
+}
+
+struct Printer<'a> {
+    function: &'a Function,
+    /// For each reachable block, the source of each variable at its end.
+    at_end: Vec<Option<Vec<Source>>>,
+    at_start: Vec<Vec<Source>>,
+    /// By block and variable.
+    phis: BTreeSet<(usize, usize)>,
+    unprinted_phis: Vec<(usize, usize)>,
+    loads: usize,
+}
+
+fn body(function: &Function) -> String {
+    let count = function.blocks.len();
+    let (at_end, at_start) = (vec![None; count], vec![Vec::new(); count]);
+    let mut printer =
+        Printer { function, at_end, at_start, phis: BTreeSet::new(), unprinted_phis: Vec::new(), loads: 0 };
+    while (0..count).fold(false, |changed, block| printer.flow_through(block) | changed) {}
+    let reachable: Vec<_> = (0..count).filter(|&block| printer.at_end[block].is_some()).collect();
+    let mut blocks = vec![Vec::new(); count];
+    reachable.iter().for_each(|&block| blocks[block] = printer.block(block));
+    while let Some((block, variable)) = printer.unprinted_phis.pop() {
+        let phi = printer.phi(block, variable);
+        blocks[block].insert(0, phi);
+    }
+    let mut text = String::new();
+    for block in reachable {
+        text += &if block == 0 { String::new() } else { format!("b{block}:\n") };
+        blocks[block].iter().for_each(|line| text += &format!("  {line}\n"));
+    }
+    text
+}
+
+impl Printer<'_> {
+    /// One for each edge from a reachable block.
+    fn predecessors(&self, block: usize) -> Vec<usize> {
+        let edges =
+            self.function.blocks.iter().enumerate().flat_map(|(at, data)| data.targets.iter().map(move |&to| (at, to)));
+        edges.filter(|&(from, to)| to == block && self.at_end[from].is_some()).map(|(from, _)| from).collect()
+    }
+
+    fn flow_through(&mut self, block: usize) -> bool {
+        let incoming: Vec<_> =
+            self.predecessors(block).into_iter().filter_map(|from| self.at_end[from].as_ref()).collect();
+        let merge = |variable: usize| {
+            let was_merged = self.at_start[block].get(variable) == Some(&Source::Phi(block));
+            let first = incoming.first().map_or(Source::Start, |sources| sources[variable]);
+            if was_merged || incoming.iter().any(|sources| sources[variable] != first) {
+                Source::Phi(block)
+            } else {
+                first
+            }
+        };
+        if block != 0 && incoming.is_empty() {
+            return false;
+        }
+        let mut sources: Vec<_> = (0..self.function.variables.len()).map(merge).collect();
+        self.at_start[block] = sources.clone();
+        for (at, statement) in self.function.blocks[block].statements.iter().enumerate() {
+            statement.writes.into_iter().for_each(|variable| sources[variable] = Source::Statement(block, at));
+        }
+        self.at_end[block].replace(sources.clone()) != Some(sources)
+    }
+
+    fn name(&mut self, variable: usize, source: Source) -> String {
+        match source {
+            Source::Start if variable < self.function.parameters => format!("%argument{variable}"),
+            Source::Start => self.function.variables[variable].splat(0),
+            Source::Statement(block, at) => {
+                format!("%s{block}.{at}.{}", self.function.blocks[block].statements[at].lines.len() - 1)
+            }
+            Source::Phi(block) => {
+                if self.phis.insert((block, variable)) {
+                    self.unprinted_phis.push((block, variable));
+                }
+                format!("%p{block}.{variable}")
+            }
+        }
+    }
+
+    fn phi(&mut self, block: usize, variable: usize) -> String {
+        let incoming = self.predecessors(block).into_iter().map(|from| {
+            let source = self.at_end[from].as_ref().map_or(Source::Start, |sources| sources[variable]);
+            format!(
+                "[ {}, %{} ]",
+                self.name(variable, source),
+                if from == 0 { "entry".to_owned() } else { format!("b{from}") }
+            )
+        });
+        let incoming = incoming.collect::<Vec<_>>().join(", ");
+        format!("%p{block}.{variable} = phi {} {incoming}", self.function.variables[variable])
+    }
+
+    fn read(&mut self, variable: usize, sources: &[Source], lines: &mut Vec<String>) -> String {
+        if !self.function.is_raw {
+            return self.name(variable, sources[variable]);
+        }
+        self.loads += 1;
+        lines.push(format!(
+            "%l{} = load {}, ptr addrspace(5) %v{variable}",
+            self.loads, self.function.variables[variable]
+        ));
+        format!("%l{}", self.loads)
+    }
+
+    fn write(&mut self, variable: usize, source: Source, lines: &mut Vec<String>) {
+        if self.function.is_raw {
+            let value = self.name(variable, source);
+            lines.push(format!("store {} {value}, ptr addrspace(5) %v{variable}", self.function.variables[variable]));
+        }
+    }
+
+    fn block(&mut self, block: usize) -> Vec<String> {
+        let function = self.function;
+        let (data, mut sources, mut lines) = (&function.blocks[block], self.at_start[block].clone(), Vec::new());
+        for (variable, ty) in function.variables.iter().enumerate().filter(|_| block == 0 && function.is_raw) {
+            lines.push(format!("%v{variable} = alloca {ty}, addrspace(5)"));
+            self.write(variable, Source::Start, &mut lines);
+        }
+        for (at, statement) in data.statements.iter().enumerate() {
+            let mut text = statement.lines.join("\n").replace("%~", &format!("%s{block}.{at}."));
+            for (number, operand) in statement.operands.iter().enumerate() {
+                let value = match operand {
+                    Operand::Variable(variable) => self.read(*variable, &sources, &mut lines),
+                    Operand::Constant(constant) => constant.clone(),
+                };
+                text = text.replace(&format!("${number}$"), &value);
+            }
+            lines.extend(text.lines().map(str::to_owned));
+            if let Some(variable) = statement.writes {
+                sources[variable] = Source::Statement(block, at);
+                self.write(variable, sources[variable], &mut lines);
+            }
+        }
+        let mut typed =
+            |variable: usize| format!("{} {}", function.variables[variable], self.read(variable, &sources, &mut lines));
+        let exit = match (&data.exit, &data.targets[..]) {
+            (Exit::Branch(condition), [yes, no]) => format!("br {}, label %b{yes}, label %b{no}", typed(*condition)),
+            (Exit::Switch(variable, cases), [default, targets @ ..]) => {
+                let ty = function.variables[*variable];
+                let cases = cases
+                    .iter()
+                    .zip(targets)
+                    .map(|(&case, target)| format!(" {ty} {}, label %b{target}", ty.splat(case)));
+                format!("switch {}, label %b{default} [{} ]", typed(*variable), cases.collect::<String>())
+            }
+            (_, [target, ..]) => format!("br label %b{target}"),
+            (_, []) if function.parameters == 0 => "ret void".to_owned(),
+            (_, []) => format!("ret {}", typed(0)),
+        };
+        lines.push(exit);
+        lines
+    }
+}

@@ -1,0 +1,66 @@
+//! A random program, in a form that stays well defined whatever is cut out of it.
+//!
+//! It works on variables, which start at zero, and not on SSA values. Each statement guards its own operands: it masks
+//! its indices, keeps its divisors from zero, and gives every NaN the same bits before they can be seen.
+
+use crate::types::Ty;
+
+/// The bytes that a work-item has to itself in global memory, in LDS and on the stack.
+pub const WINDOW_BYTES: u32 = 128;
+/// The room for each variable's final value.
+pub const RESULT_BYTES: u32 = 64;
+pub const MAX_RESULTS: u32 = 48;
+/// The size of the table that all read, and of the counters that all update.
+pub const SHARED_BYTES: u32 = 256;
+
+#[derive(Clone, Debug)]
+pub struct Program {
+    /// The kernel is the first.
+    pub functions: Vec<Function>,
+    pub work_items: u32,
+    pub flushes_denormals: bool,
+    /// Decides what the buffers hold at the start.
+    pub seed: u64,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Function {
+    pub attributes: Vec<String>,
+    pub variables: Vec<Ty>,
+    /// So many of the first variables come from the caller, and the very first goes back to it.
+    pub parameters: usize,
+    /// Variables stay in stack slots, as a front end leaves them.
+    pub is_raw: bool,
+    pub blocks: Vec<Block>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    pub statements: Vec<Statement>,
+    pub exit: Exit,
+    /// None to return. A branch takes the first if true; a switch's first is its default.
+    pub targets: Vec<usize>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub enum Exit {
+    #[default]
+    Plain,
+    Branch(usize),
+    Switch(usize, Vec<u128>),
+}
+
+/// A few instructions. In their text `$0$` is the first operand, and `%~` begins a name of the statement's own.
+#[derive(Clone, Debug, Default)]
+pub struct Statement {
+    pub lines: Vec<String>,
+    pub operands: Vec<Operand>,
+    /// The variable that takes the value of the last line.
+    pub writes: Option<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Operand {
+    Variable(usize),
+    Constant(String),
+}

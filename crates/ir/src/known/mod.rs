@@ -141,8 +141,9 @@ impl KnownBits {
             Intrinsic::MbcntHi => Known::at_most(width, of(1).unsigned_max() as u64 + 31),
             Intrinsic::KernargSegmentPtr => Known::new(width, 15, 0),
             Intrinsic::ImplicitArgPtr | Intrinsic::DispatchPtr | Intrinsic::QueuePtr => Known::new(width, 3, 0),
-            Intrinsic::MulU24 => {
-                let [left, right] = [0, 1].map(|index| of(index).field(0, 24).zero_extended(width));
+            Intrinsic::MulU24 | Intrinsic::MulI24 => {
+                let extend = if intrinsic == Intrinsic::MulU24 { Known::zero_extended } else { Known::sign_extended };
+                let [left, right] = [0, 1].map(|index| extend(of(index).field(0, 24), width));
                 left.product(right)
             }
             Intrinsic::Perm if let Some(selectors) = of(2).constant() => {

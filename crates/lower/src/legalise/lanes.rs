@@ -1,17 +1,15 @@
-//! Operations on vectors: lane by lane, in packed pairs, or on whole dwords.
+//! Operations on vectors and aggregates, in terms of their lanes.
 
-use super::pieces::{Piece, Pieces, Values, holder, is_contiguous};
+use super::pieces::{Piece, Pieces, Values, holder, travels_packed};
 use super::{Legaliser, Outcome};
 use smallvec::{SmallVec, smallvec};
 use wavelift_ir::{Flags, IntPredicate, Op, Overflow, Reduction, Type, Value, low_bits};
-use wavelift_isa::Feature;
 
 impl Legaliser<'_> {
     pub(super) fn lane_by_lane(&mut self, value: Value) -> Outcome<Pieces> {
         let (inst, operands) = (self.old[value], self.old.operands(value));
-        if matches!(inst.op, Op::And | Op::Or | Op::Xor) && self.are_packed(operands) {
-            let [left, right] = [operands[0], operands[1]];
-            return Ok(self.dword_by_dword(left, right, |this, left, right| this.new.binary(inst.op, left, right)));
+        if let Some(pieces) = self.on_whole_dwords(inst.op, operands) {
+            return Ok(pieces);
         }
         let paired = if self.has_packed(inst.op, inst.ty.element()) { inst.ty.lanes() & !1 } else { 0 };
         let mut pieces = Pieces::new();
@@ -35,76 +33,11 @@ impl Legaliser<'_> {
         self.compute(inst.op, inst.ty.element(), from, &operands, inst.flags)
     }
 
-    fn has_packed(&self, op: Op, element: Type) -> bool {
-        use Op::*;
-        match element {
-            Type::I16 => {
-                self.target.has(Feature::Vop3p)
-                    && (matches!(op, Add | Sub | Mul | Shl | LShr | AShr | SMin | SMax | UMin | UMax | Abs)
-                        || matches!(op, UAddSat | SAddSat | USubSat | SSubSat))
-            }
-            Type::F16 => {
-                self.target.has(Feature::Vop3p)
-                    && matches!(op, FAdd | FSub | FMul | Fma | FNeg | FAbs | MinNum | MaxNum | Canonicalize)
-            }
-            Type::F32 => self.target.has(Feature::PackedF32) && matches!(op, FAdd | FSub | FMul | Fma),
-            _ => false,
-        }
-    }
-
-    /// Two lanes of an operation that [`Self::has_packed`].
-    fn packed(&mut self, op: Op, element: Type, pairs: &[[Piece; 2]], flags: Flags) -> [Piece; 2] {
-        let (ty, width) = (element.vector(2), element.bits());
-        let mut operands = Values::new();
-        for pair in pairs {
-            let dwords = self.pack(pair, width);
-            let bits = self.tuple(&dwords, if element == Type::F32 { element } else { Type::I32 });
-            operands.push(self.cast(bits, ty));
-        }
-        let result = match (op, &operands[..]) {
-            (Op::FSub, &[left, right]) => {
-                let negated = self.new.unary(Op::FNeg, right);
-                self.new.emit_with(Op::FAdd, ty, &[left, negated], flags)
-            }
-            (Op::FAbs, &[pair]) => {
-                let bits = self.cast(pair, Type::I32);
-                self.new.binary_with_constant(Op::And, bits, 0x7fff_7fff)
-            }
-            (Op::Abs, &[pair]) => {
-                let zero = self.new.constant(ty, 0);
-                let negated = self.new.binary(Op::Sub, zero, pair);
-                self.new.binary(Op::SMax, pair, negated)
-            }
-            _ => self.new.emit_with(op, ty, &operands, flags),
-        };
-        [0, width].map(|offset| Piece { value: result, offset })
-    }
-
-    /// Whether these vectors have narrow lanes that already share dwords, or that are constant.
-    fn are_packed(&self, vectors: &[Value]) -> bool {
-        let ty = self.old[vectors[0]].ty;
-        let is_packed = |&vector: &Value| {
-            let start = &self.pieces(vector)[..2];
-            is_contiguous(start, ty.element_bits()) || start.iter().all(|it| self.new.body[it.value].op.is_constant())
-        };
-        super::pieces::travels_packed(ty) && vectors.iter().all(is_packed)
-    }
-
-    fn dword_by_dword(&mut self, left: Value, right: Value, join: impl Fn(&mut Self, Value, Value) -> Value) -> Pieces {
-        let (mut dwords, others, mut pieces) = (self.dwords_of(left), self.dwords_of(right), Pieces::new());
-        for (dword, other) in dwords.iter_mut().zip(others) {
-            let [left, right] = [*dword, other].map(|piece| self.lane(piece, Type::I32));
-            *dword = Piece::whole(join(self, left, right));
-        }
-        self.unpack(&dwords, self.old[left].ty, &mut pieces);
-        pieces
-    }
-
     pub(super) fn select(&mut self, condition: Value, yes: Value, no: Value, flags: Flags) -> Outcome<Pieces> {
         let ty = self.old[yes].ty;
         if ty.is_vector() && !self.old[condition].ty.is_vector() && self.are_packed(&[yes, no]) {
             let condition = self.scalar(condition);
-            return Ok(self.dword_by_dword(yes, no, |this, yes, no| this.new.select(condition, yes, no)));
+            return Ok(self.dword_by_dword(&[yes, no], |this, sides| this.new.select(condition, sides[0], sides[1])));
         }
         let mut pieces = Pieces::new();
         for leaf in self.leaves.of(ty)?.iter() {
@@ -142,7 +75,7 @@ impl Legaliser<'_> {
     /// A vector of narrow lanes that fits a register or two, as an integer, and the place of lane `index` in it.
     fn as_bit_field(&mut self, vector: Value, index: Value) -> Option<[Value; 2]> {
         let ty = self.old[vector].ty;
-        if !super::pieces::travels_packed(ty) || ty.bits() > 64 {
+        if !travels_packed(ty) || ty.bits() > 64 {
             return None;
         }
         let register = self.register(vector);

@@ -11,6 +11,7 @@ mod intrinsics;
 mod lanes;
 mod leaves;
 mod memory;
+mod packed;
 mod pieces;
 mod scalars;
 mod wide;

@@ -210,6 +210,14 @@ impl Legaliser<'_> {
                 let halves = [low, high].map(|field| self.lane(field.source, Type::F16));
                 self.new.emit(Op::Build, HALF_PAIR, &halves)
             }
+            // Both halves are then gathered alike, and can share the constant that it takes.
+            [first, second, third, fourth] if fields.iter().all(|field| field.width == 8) => {
+                let halves = [(0, [first, second]), (16, [third, fourth])].map(|(at, pair)| {
+                    let source = self.join_fields(&pair.map(|field| Field { at: field.at - at, ..field }));
+                    Field { source, at, width: 16 }
+                });
+                return self.join_fields(&halves);
+            }
             [ref lower @ .., highest] => {
                 let mut joined = self.place_field(Field { width: 32 - highest.at, ..highest });
                 for &field in lower.iter().rev() {

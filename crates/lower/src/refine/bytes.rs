@@ -6,7 +6,7 @@ use wavelift_isa::Generation;
 
 /// What a selector of `Perm` names to get a byte of zeros.
 const ZERO_SELECTOR: u8 = 0x0c;
-const SEARCH_DEPTH: u32 = 4;
+const SEARCH_DEPTH: u32 = 6;
 
 /// For each byte of a dword, the value and the byte of it that it is; `None` if it is zero or does not matter.
 type Bytes = [Option<(Value, u8)>; 4];

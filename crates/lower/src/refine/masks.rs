@@ -10,26 +10,56 @@ impl Refiner<'_> {
     #[inline]
     pub(super) fn trim(&mut self, value: Value) -> Option<Value> {
         let (op, mask) = (self.new.body[value].op, self.demand.of(value));
-        if let Some([left, right]) = self.new.body.operands_of(value, Op::Or)
-            && let Some(gathered) = self.gather_bytes(left, right, mask)
+        if mask != low_bits(32)
+            && let Some(simpler) = self.new.simpler_within(value, mask.into())
         {
-            return Some(gathered);
-        }
-        if mask == low_bits(32) || mask == 0 {
-            return None;
-        }
-        if let Some(simpler) = self.new.simpler_within(value, mask.into()) {
             return Some(simpler);
         }
         let (&[left, right], width) = (self.new.body.operands(value), 64 - mask.leading_zeros()) else { return None };
-        let shorter = self.new.body.constant_bits(right).and_then(|bits| inline_within(bits as u32, width));
-        match (op, shorter) {
-            (Op::Add | Op::Mul | Op::Xor | Op::Or | Op::And, Some(bits)) => {
-                Some(self.new.binary_with_constant(op, left, bits as u128))
-            }
+        let cheaper = match op {
+            Op::Or => self.gather_bytes(left, right, mask),
+            Op::Mul => self.narrow_product(value, [left, right], width),
+            Op::LShr | Op::AShr => self.shift_field(op, left, right),
+            Op::Add | Op::And | Op::Xor => None,
+            _ => return None,
+        };
+        cheaper.or_else(|| {
+            let bits = inline_within(self.new.body.constant_bits(right)? as u32, width)?;
+            (!matches!(op, Op::LShr | Op::AShr)).then(|| self.new.binary_with_constant(op, left, bits as u128))
+        })
+    }
+
+    /// The vector unit's fast multiplier extends 24 bits of each factor itself.
+    fn narrow_product(&mut self, value: Value, factors: [Value; 2], width: u32) -> Option<Value> {
+        let known = factors.map(|factor| self.new.known(factor));
+        let intrinsic = match () {
             // The low bits of a product come from the low bits of its factors.
-            (Op::Mul, _) if width <= 24 && self.diverges(value) => {
-                Some(self.new.intrinsic(Intrinsic::MulU24, Type::I32, &[left, right]))
+            () if width <= 24 || known.iter().all(|it| it.fits_unsigned(24)) => Intrinsic::MulU24,
+            () if known.iter().all(|it| it.fits_signed(24)) => Intrinsic::MulI24,
+            () => return None,
+        };
+        let bare = factors.map(|factor| self.without_extension(factor));
+        // Where nothing is saved, the plain product tells more about its bits.
+        let is_news = bare != factors || !known.iter().all(|it| it.fits_unsigned(24));
+        (is_news && self.diverges(value)).then(|| self.new.intrinsic(intrinsic, Type::I32, &bare))
+    }
+
+    fn without_extension(&self, factor: Value) -> Value {
+        self.new.simpler_within(factor, low_bits(24).into()).unwrap_or(factor)
+    }
+
+    /// Shifts first and extends afterwards, which makes one bit-field extraction.
+    fn shift_field(&mut self, op: Op, field: Value, amount: Value) -> Option<Value> {
+        let amount = self.new.body.constant_bits(amount)? as u32;
+        match (op, self.new.body[field].op, self.new.body.operands(field)) {
+            (Op::AShr, Op::SignExtendLow(width), &[whole]) if amount < width.into() => {
+                let lowered = self.new.shift(Op::LShr, whole, amount);
+                Some(self.new.unary(Op::SignExtendLow(width - amount as u8), lowered))
+            }
+            (Op::LShr, Op::And, &[whole, mask]) if !self.demand.is_shared(field) => {
+                let mask = self.new.body.constant_bits(mask)? >> amount;
+                let lowered = (mask + 1).is_power_of_two().then(|| self.new.shift(Op::LShr, whole, amount))?;
+                Some(self.new.binary_with_constant(Op::And, lowered, mask))
             }
             _ => None,
         }
@@ -38,6 +68,6 @@ impl Refiner<'_> {
 
 /// An inline constant with the same low `width` bits as a constant that is none.
 fn inline_within(bits: u32, width: u32) -> Option<i32> {
-    let extended = Type::int(width).signed(bits.into()) as i32;
+    let extended = Type::int(width.max(1)).signed(bits.into()) as i32;
     (INLINE_CONSTANTS.contains(&extended) && !INLINE_CONSTANTS.contains(&(bits as i32))).then_some(extended)
 }

@@ -1,0 +1,183 @@
+//! Arithmetic on several lanes at once: pairs with the target's packed instructions, and four bytes with two of those.
+
+use super::Legaliser;
+use super::pieces::{Piece, Pieces, Values, is_contiguous, travels_packed};
+use wavelift_ir::{Flags, Intrinsic, Op, Type, Value};
+use wavelift_isa::Feature;
+
+const SHORT_PAIR: Type = Type::I16.vector(2);
+/// Makes `Perm` take the high bytes of two pairs in turn.
+const INTERLEAVED_HIGH_BYTES: u128 = 0x0703_0501;
+
+impl Legaliser<'_> {
+    pub(super) fn has_packed(&self, op: Op, element: Type) -> bool {
+        use Op::*;
+        match element {
+            Type::I16 => {
+                self.target.has(Feature::Vop3p)
+                    && (matches!(op, Add | Sub | Mul | Shl | LShr | AShr | SMin | SMax | UMin | UMax | Abs)
+                        || matches!(op, UAddSat | SAddSat | USubSat | SSubSat | FunnelShl | FunnelShr))
+            }
+            Type::F16 => {
+                self.target.has(Feature::Vop3p)
+                    && matches!(op, FAdd | FSub | FMul | Fma | FNeg | FAbs | MinNum | MaxNum | Canonicalize)
+            }
+            Type::F32 => self.target.has(Feature::PackedF32) && matches!(op, FAdd | FSub | FMul | Fma),
+            _ => false,
+        }
+    }
+
+    /// Two lanes of an operation that [`Self::has_packed`].
+    pub(super) fn packed(&mut self, op: Op, element: Type, pairs: &[[Piece; 2]], flags: Flags) -> [Piece; 2] {
+        let (ty, width) = (element.vector(2), element.bits());
+        let mut operands = Values::new();
+        for pair in pairs {
+            let dwords = self.pack(pair, width);
+            operands.push(self.tuple(&dwords, if element == Type::F32 { element } else { Type::I32 }));
+        }
+        let result = match (op, &operands[..]) {
+            _ if element == Type::I16 => self.on_shorts(op, &operands),
+            (Op::FAbs, &[pair]) => self.new.binary_with_constant(Op::And, pair, 0x7fff_7fff),
+            _ => {
+                operands.iter_mut().for_each(|operand| *operand = self.cast(*operand, ty));
+                if op == Op::FSub {
+                    operands[1] = self.new.unary(Op::FNeg, operands[1]);
+                }
+                self.new.emit_with(if op == Op::FSub { Op::FAdd } else { op }, ty, &operands, flags)
+            }
+        };
+        [0, width].map(|offset| Piece { value: result, offset })
+    }
+
+    fn both_shorts(&mut self, bits: u16) -> Value {
+        self.new.constant(Type::I32, u128::from(bits) * 0x1_0001)
+    }
+
+    /// An operation on both halves of dwords.
+    fn on_shorts(&mut self, op: Op, dwords: &[Value]) -> Value {
+        match (op, dwords) {
+            (Op::Abs, &[pair]) => {
+                let zero = self.both_shorts(0);
+                let negated = self.on_shorts(Op::Sub, &[zero, pair]);
+                self.on_shorts(Op::SMax, &[pair, negated])
+            }
+            (Op::FunnelShl | Op::FunnelShr, &[high, low, amount]) => {
+                let mut sides = [(Op::Shl, high), (Op::LShr, low)];
+                sides.rotate_left((op == Op::FunnelShr).into());
+                let ([(near_op, near), (far_op, far)], [one, last]) = (sides, [1, 15].map(|it| self.both_shorts(it)));
+                let amount = self.new.binary(Op::And, amount, last);
+                let (rest, far) = (self.new.binary(Op::Xor, amount, last), self.on_shorts(far_op, &[far, one]));
+                let (near, far) = (self.on_shorts(near_op, &[near, amount]), self.on_shorts(far_op, &[far, rest]));
+                self.new.binary(Op::Or, near, far)
+            }
+            _ => {
+                let pairs: Values = dwords.iter().map(|&dword| self.cast(dword, SHORT_PAIR)).collect();
+                let result = self.new.emit(op, SHORT_PAIR, &pairs);
+                self.cast(result, Type::I32)
+            }
+        }
+    }
+
+    /// Whether these vectors have narrow lanes that already share dwords, or that are constant.
+    pub(super) fn are_packed(&self, vectors: &[Value]) -> bool {
+        let ty = self.old[vectors[0]].ty;
+        let is_packed = |&vector: &Value| {
+            let start = &self.pieces(vector)[..2];
+            is_contiguous(start, ty.element_bits()) || start.iter().all(|it| self.new.body[it.value].op.is_constant())
+        };
+        travels_packed(ty) && vectors.iter().all(is_packed)
+    }
+
+    /// Calls `compute` with the first dword of each vector, then with the second, and so on.
+    pub(super) fn dword_by_dword(
+        &mut self,
+        vectors: &[Value],
+        compute: impl Fn(&mut Self, &[Value]) -> Value,
+    ) -> Pieces {
+        let sources: Vec<Pieces> = vectors.iter().map(|&vector| self.dwords_of(vector)).collect();
+        let (mut results, mut pieces) = (Pieces::new(), Pieces::new());
+        for index in 0..sources[0].len() {
+            let dwords: Values = sources.iter().map(|source| self.lane(source[index], Type::I32)).collect();
+            results.push(Piece::whole(compute(self, &dwords)));
+        }
+        self.unpack(&results, self.old[vectors[0]].ty, &mut pieces);
+        pieces
+    }
+
+    /// An operation on vectors of narrow lanes, if it is cheaper on their dwords than lane by lane.
+    pub(super) fn on_whole_dwords(&mut self, op: Op, operands: &[Value]) -> Option<Pieces> {
+        use Op::*;
+        let ty = self.old[*operands.first()?].ty;
+        let has_bytes = ty.element() == Type::I8 && ty.lanes() >= 3;
+        let has_shorts = has_bytes && self.target.has(Feature::Vop3p);
+        let amount = operands.get(1).and_then(|&amounts| self.splat(amounts)).filter(|&amount| amount < 8);
+        match (op, amount) {
+            (And | Or | Xor, _) if self.are_packed(operands) => {
+                Some(self.dword_by_dword(operands, |this, dwords| this.new.emit(op, Type::I32, dwords)))
+            }
+            (Shl | LShr | AShr, Some(amount))
+                if (has_shorts || has_bytes && op != AShr) && self.are_packed(operands) =>
+            {
+                Some(self.dword_by_dword(&operands[..1], |this, dwords| this.shift_bytes(op, dwords[0], amount as u16)))
+            }
+            (Add | Sub | Mul | SMin | SMax | UMin | UMax | Abs | UAddSat | SAddSat | USubSat | SSubSat, _)
+                if has_shorts && self.are_packed(operands) =>
+            {
+                Some(self.dword_by_dword(operands, |this, dwords| this.on_bytes(op, dwords)))
+            }
+            _ => None,
+        }
+    }
+
+    /// The constant in every lane.
+    fn splat(&self, vector: Value) -> Option<u128> {
+        let (first, others) = self.pieces(vector).split_first()?;
+        self.new.body.constant_bits(first.value).filter(|_| first.offset == 0 && others.iter().all(|it| it == first))
+    }
+
+    fn shift_bytes(&mut self, op: Op, dword: Value, amount: u16) -> Value {
+        if op == Op::AShr {
+            let (even, amounts) = (self.new.shift(Op::Shl, dword, 8), self.both_shorts(amount));
+            let results = [even, dword].map(|pair| self.on_shorts(op, &[pair, amounts]));
+            return self.interleave(results);
+        }
+        let kept = if op == Op::Shl { u8::MAX << amount } else { u8::MAX >> amount };
+        let shifted = self.new.shift(op, dword, amount.into());
+        self.new.binary_with_constant(Op::And, shifted, u128::from(kept) * 0x0101_0101)
+    }
+
+    /// In the high byte of a 16-bit lane, a byte compares, wraps and saturates as it should.
+    fn on_bytes(&mut self, op: Op, dwords: &[Value]) -> Value {
+        let [eight, high_bytes] = [8, 0xff00].map(|bits| self.both_shorts(bits));
+        let results = [false, true].map(|is_odd| {
+            let prepare = |(index, &dword): (usize, &Value)| {
+                // What lies in the low bytes must not carry into the high ones.
+                let must_be_clean = match op {
+                    Op::SMin | Op::SMax | Op::UMin | Op::UMax => false,
+                    Op::Add | Op::Sub => index == 1,
+                    _ => true,
+                };
+                match (op == Op::Mul && index == 1, is_odd, must_be_clean) {
+                    (true, true, _) => self.new.shift(Op::LShr, dword, 8),
+                    (true, false, _) | (false, true, false) => dword,
+                    (false, true, true) => self.new.binary(Op::And, dword, high_bytes),
+                    (false, false, true) if !self.new.body[dword].op.is_constant() => {
+                        self.on_shorts(Op::Shl, &[dword, eight])
+                    }
+                    (false, false, _) => {
+                        let raised = self.new.shift(Op::Shl, dword, 8);
+                        if must_be_clean { self.new.binary(Op::And, raised, high_bytes) } else { raised }
+                    }
+                }
+            };
+            let pairs: Values = dwords.iter().enumerate().map(prepare).collect();
+            self.on_shorts(op, &pairs)
+        });
+        self.interleave(results)
+    }
+
+    fn interleave(&mut self, [even, odd]: [Value; 2]) -> Value {
+        let selectors = self.new.constant(Type::I32, INTERLEAVED_HIGH_BYTES);
+        self.new.intrinsic(Intrinsic::Perm, Type::I32, &[odd, even, selectors])
+    }
+}

@@ -210,7 +210,9 @@ impl Selector<'_> {
 
     pub(super) fn scalar_load_address(&mut self, draft: &mut Draft, address: Value, extra: i64) {
         let (base, offset, _) = self.split_constant(address);
-        let (offset, limit) = (offset + extra, *self.target.offset_range(draft.inst.op).end());
+        let hidden = self.hidden_arguments_base(base);
+        let (offset, limit) =
+            (offset + extra + hidden.map_or(0, |(_, start)| start), *self.target.offset_range(draft.inst.op).end());
         let has_both = self.target.generation() >= Generation::Gfx9;
         let near = i32::try_from(offset).ok().filter(|near| (0..=limit).contains(near) && near % 4 == 0);
         let sum = self.scalar_plus_dword(base).filter(|_| near.is_some() && (has_both || offset == 0));
@@ -218,7 +220,7 @@ impl Selector<'_> {
         let (base, in_register) = match sum.filter(|_| self.has_aligned_terms(base)) {
             Some((base, term)) => (base, Some(term)),
             None => {
-                let base = self.wide_address(base);
+                let base = hidden.map_or_else(|| self.wide_address(base), |(pointer, _)| pointer);
                 match u32::try_from(offset) {
                     _ if near.is_some() => (base, None),
                     Ok(offset) if offset % 4 == 0 => (base, Some(Source::constant(offset))),

@@ -8,7 +8,7 @@ use crate::machine::{Bank, Constraint, Instruction, Kind, Mention, Place, Span, 
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 use wavelift_ir::Value;
-use wavelift_isa::{Implicit, Inline, Inst, Op, Operand, Reg, ValueType, op};
+use wavelift_isa::{Implicit, Inst, Op, Operand, Reg, ValueType, op};
 
 pub(super) type Registers = SmallVec<[Vreg; 4]>;
 
@@ -90,7 +90,7 @@ impl Constants {
 
     fn place(bits: u64, dwords: u8, bank: Bank) -> usize {
         let hash = (bits.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58) as usize;
-        hash ^ (usize::from(dwords - 1) << 1 | bank as usize)
+        hash ^ (usize::from(dwords - 1) << 1 | usize::from(bank == Bank::Scalar))
     }
 }
 
@@ -161,19 +161,20 @@ impl Selector<'_> {
     }
 
     pub(super) fn are_scalar(&self, parts: &[Part]) -> bool {
-        !parts.iter().any(|&part| self.is_in(part, Bank::Vector))
+        !parts.iter().any(|&part| matches!(part, Part::Register(vreg) if self.out.banks[vreg] != Bank::Scalar))
     }
 
     /// Whether `source` has been brought to the vector bank in this block already.
     pub(super) fn has_vector_copy(&self, source: Source) -> bool {
         match source.bits() {
             Some(bits) => self.cached_constant(bits, source.dwords(), Bank::Vector).is_some(),
-            None => source.register().is_some_and(|vreg| self.cached_copy(vreg).is_some()),
+            None => source.register().is_some_and(|vreg| self.cached_copy(vreg, Bank::Vector).is_some()),
         }
     }
 
-    fn cached_copy(&self, vreg: Vreg) -> Option<Vreg> {
-        self.notes[vreg.index()].copy.filter(|&(_, visit)| visit == self.visit).map(|(copy, _)| copy)
+    fn cached_copy(&self, vreg: Vreg, bank: Bank) -> Option<Vreg> {
+        let (copy, visit) = self.notes[vreg.index()].copy?;
+        (visit == self.visit && self.out.banks[copy] == bank).then_some(copy)
     }
 
     fn cached_constant(&self, bits: u64, dwords: u8, bank: Bank) -> Option<Source> {
@@ -182,49 +183,64 @@ impl Selector<'_> {
         (held == bits && visit == self.visit && fits).then_some(source)
     }
 
-    fn constant_in(&mut self, bits: u64, dwords: u8, operand: Operand, bank: Bank) -> Source {
-        self.cached_constant(bits, dwords, bank).unwrap_or_else(|| {
-            let op = [[op::S_MOV_B32, op::S_MOV_B64], [op::V_MOV_B32, op::V_MOV_B64]][bank as usize];
-            let inst = Inst::with_operands(op[usize::from(dwords - 1)], &[], &[operand]);
-            let source = self.emit_result(Draft::of(inst), bank, dwords);
-            self.constants.0[Constants::place(bits, dwords, bank)] = Some((bits, source, self.visit));
-            source
-        })
+    fn remember_constant(&mut self, bits: u64, bank: Bank, source: Source) {
+        self.constants.0[Constants::place(bits, source.dwords(), bank)] = Some((bits, source, self.visit));
+    }
+
+    /// Makes later instructions copy and compute afresh, where that is cheaper than keeping a register.
+    pub(super) fn forget_copies(&mut self) {
+        self.visit += 1;
     }
 
     /// A register of `bank` that holds `part`. A dword that goes to the scalar bank must be uniform.
+    #[inline]
     pub(super) fn register(&mut self, part: Part, bank: Bank) -> Vreg {
-        let made = match part {
+        let cached = match part {
             Part::Register(vreg) if self.out.banks[vreg] == bank => return vreg,
-            Part::Register(vreg) => return self.copy(vreg, bank),
-            Part::Constant(bits) => {
-                let inline = Inline::from_bits(bits.into(), ValueType::B32, self.target);
-                self.constant_in(bits.into(), 1, inline.map_or(Operand::Literal(bits), Operand::Inline), bank)
-            }
-            Part::Undefined => {
-                let mut draft = Draft::marker(Kind::Undefined);
-                let vreg = self.write(&mut draft, Place::Hidden, bank, 1, Constraint::Any);
-                self.emit(draft);
-                return vreg;
-            }
+            Part::Register(vreg) => self.cached_copy(vreg, bank),
+            Part::Constant(bits) => self.cached_constant(bits.into(), 1, bank).and_then(Source::register),
+            Part::Undefined => None,
         };
-        self.register(made.part(), bank)
+        cached.unwrap_or_else(|| {
+            let made = self.own_register(part, bank);
+            match part {
+                Part::Register(vreg) => self.notes[vreg.index()].copy = Some((made, self.visit)),
+                Part::Constant(bits) => self.remember_constant(bits.into(), bank, Source::registers(made, 1)),
+                Part::Undefined => {}
+            }
+            made
+        })
     }
 
-    fn copy(&mut self, vreg: Vreg, bank: Bank) -> Vreg {
-        self.cached_copy(vreg).unwrap_or_else(|| {
-            let mut draft = Draft::new(if bank == Bank::Vector { op::V_MOV_B32 } else { op::V_READFIRSTLANE_B32 });
-            draft.read_slot(0, &[vreg]);
-            let copy = self.write(&mut draft, Place::Destination(0), bank, 1, Constraint::Any);
-            self.emit(draft);
-            self.notes[vreg.index()].copy = Some((copy, self.visit));
-            copy
-        })
+    /// As [`Self::register`], but a copy is shared with no other user, so it can be made where it is wanted.
+    pub(super) fn own_register(&mut self, part: Part, bank: Bank) -> Vreg {
+        let from = if let Part::Register(vreg) = part { Some(self.out.banks[vreg]) } else { None };
+        let (op, through) = match (from, bank) {
+            (None | Some(Bank::Scalar), Bank::Scalar) => (op::S_MOV_B32, Bank::Scalar),
+            (_, Bank::Scalar) => (op::V_READFIRSTLANE_B32, Bank::Vector),
+            (Some(Bank::Accumulator), Bank::Vector) => (op::V_ACCVGPR_READ_B32, Bank::Accumulator),
+            (_, Bank::Vector) => (op::V_MOV_B32, Bank::Scalar),
+            _ => (op::V_ACCVGPR_WRITE_B32, Bank::Vector),
+        };
+        let (mut draft, mut place) = (Draft::new(op), Place::Destination(0));
+        match part {
+            Part::Register(vreg) if from == Some(bank) => return vreg,
+            Part::Undefined => (draft, place) = (Draft::marker(Kind::Undefined), Place::Hidden),
+            _ => match self.constant_operand(Source::single(part), ValueType::B32) {
+                Some(operand @ Operand::Inline(_)) => draft.inst.src[0] = operand,
+                Some(literal) if bank != Bank::Accumulator => draft.inst.src[0] = literal,
+                _ => _ = draft.read_slot(0, &[self.register(part, through)]),
+            },
+        }
+        let made = self.write(&mut draft, place, bank, 1, Constraint::Any);
+        self.emit(draft);
+        made
     }
 
     /// Registers of `bank` that hold `parts`, moved in pairs where the bank has a 64-bit move.
     pub(super) fn registers(&mut self, parts: &[Part], bank: Bank) -> Registers {
-        let has_wide_move = parts.len() > 1 && (bank == Bank::Scalar || self.target.has_op(op::V_MOV_B64));
+        let has_wide_move =
+            parts.len() > 1 && (bank == Bank::Scalar || bank == Bank::Vector && self.target.has_op(op::V_MOV_B64));
         let mut registers = Registers::new();
         for chunk in parts.chunks(2) {
             let moved = if has_wide_move { self.move_pair(chunk, bank) } else { None };
@@ -240,14 +256,19 @@ impl Selector<'_> {
             [Part::Constant(_), Part::Constant(_)] => {
                 let bits = Source::from_parts(parts).bits()?;
                 let operand = self.constant_operand(Source::from_parts(parts), ValueType::B64)?;
-                Some(self.constant_in(bits, 2, operand, bank))
+                Some(self.cached_constant(bits, 2, bank).unwrap_or_else(|| {
+                    let op = if bank == Bank::Scalar { op::S_MOV_B64 } else { op::V_MOV_B64 };
+                    let made = self.emit_result(Draft::of(Inst::with_operands(op, &[], &[operand])), bank, 2);
+                    self.remember_constant(bits, bank, made);
+                    made
+                }))
             }
             // Registers with consecutive numbers were most likely defined as a pair.
             [Part::Register(low), Part::Register(high)]
                 if bank == Bank::Vector
                     && self.are_scalar(parts)
                     && high.index() == low.index() + 1
-                    && self.cached_copy(low).or(self.cached_copy(high)).is_none() =>
+                    && self.cached_copy(low, bank).or(self.cached_copy(high, bank)).is_none() =>
             {
                 let mut draft = Draft::new(op::V_MOV_B64);
                 draft.read_slot(0, &[low, high]);

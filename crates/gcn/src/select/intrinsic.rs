@@ -8,7 +8,7 @@ use crate::abi::Input;
 use crate::machine::{Bank, Constraint, Kind, Place};
 use crate::memory_model;
 use wavelift_ir::{Error, Intrinsic, Op, Type, Value};
-use wavelift_isa::{Feature, Generation, Inst, Op as Machine, Operand, Reg, op::*, slot};
+use wavelift_isa::{Generation, Inst, Op as Machine, Operand, Reg, op::*, slot};
 
 /// The numbers that the HSA trap handler knows.
 const TRAP: u16 = 2;
@@ -250,7 +250,7 @@ impl Selector<'_> {
     fn trap(&mut self) {
         let mut draft = Draft::of(Inst::with_simm16(S_TRAP, TRAP)).pinned();
         // Without doorbell ids the handler has to be told the queue.
-        if !self.target.has(Feature::FlatGlobalInsts) {
+        if self.target.generation() < Generation::Gfx9 {
             let queue = self.queue_address();
             let queue = self.registers(queue.parts(), Bank::Scalar);
             draft.read(Place::Hidden, &queue, Constraint::Fixed(Reg::sgpr(0)));

@@ -30,6 +30,7 @@ mod tuple;
 mod usage;
 
 use crate::abi::{Abi, Needs};
+use crate::assembly::Assembly;
 use crate::machine::{self, Bank, BlockId, Span};
 use control::Pending;
 use emit::{Constants, Note, Scc};
@@ -85,6 +86,7 @@ struct Selector<'a> {
     pending: Vec<Pending>,
     variables: Variables,
     open_loops: Vec<OpenLoop>,
+    assembly: Vec<Assembly>,
 
     block: Block,
     origin: Origin,
@@ -97,7 +99,8 @@ struct Selector<'a> {
     m0: Option<Source>,
 }
 
-pub fn select(subject: Subject, out: &mut machine::Function) -> Result<(), Error> {
+/// Fills `out`, and gives the pieces of inline assembly that its pseudo-instructions number.
+pub fn select(subject: Subject, out: &mut machine::Function) -> Result<Vec<Assembly>, Error> {
     let Subject { module, function, body, facts, abi, needs, target } = subject;
     out.clear();
     out.is_kernel = function.is_kernel();
@@ -122,6 +125,7 @@ pub fn select(subject: Subject, out: &mut machine::Function) -> Result<(), Error
         pending: vec![Pending::default(); body.blocks.len()],
         variables: Variables::default(),
         open_loops: Vec::new(),
+        assembly: Vec::new(),
         block: Body::ENTRY,
         origin: function.origin,
         current: BlockId::default(),
@@ -131,7 +135,8 @@ pub fn select(subject: Subject, out: &mut machine::Function) -> Result<(), Error
         scc: Scc::Unknown,
         m0: None,
     };
-    selector.run()
+    selector.run()?;
+    Ok(selector.assembly)
 }
 
 impl Selector<'_> {

@@ -5,13 +5,10 @@
 use super::Selector;
 use super::source::Source;
 use crate::abi::Scratch;
-use crate::abi::call::{FRAME_POINTER, STACK_POINTER};
+use crate::abi::call::{FRAME_POINTER, STACK_ALIGN, STACK_POINTER};
 use crate::machine::{Bank, Frame};
 use wavelift_ir::{Callee, EntityRef, Error, Op, SlotId, Value};
 use wavelift_isa::{Operand, Reg, op};
-
-/// What the calling convention promises of the stack pointer, in bytes of one lane.
-const STACK_ALIGNMENT: u32 = 16;
 
 #[derive(Default)]
 pub(super) struct Stack {
@@ -25,9 +22,9 @@ impl Selector<'_> {
         let mut end = u64::from(argument_bytes);
         for (id, slot) in self.body.slots.iter() {
             let (align, size) = (u64::from(slot.layout.align.max(4)), slot.layout.size);
-            let start = end.next_multiple_of(if self.is_over_aligned(id) { STACK_ALIGNMENT.into() } else { align });
+            let start = end.next_multiple_of(if self.is_over_aligned(id) { STACK_ALIGN.into() } else { align });
             self.stack.slots.push(start as u32);
-            end = start + size + if self.is_over_aligned(id) { align - u64::from(STACK_ALIGNMENT) } else { 0 };
+            end = start + size + if self.is_over_aligned(id) { align - u64::from(STACK_ALIGN) } else { 0 };
         }
         let too_large = || Error::new(self.origin, format!("`{}` needs {end} bytes of stack", self.function.name));
         let fixed_size = i32::try_from(end.next_multiple_of(4)).map_err(|_| too_large())? as u32;
@@ -45,7 +42,7 @@ impl Selector<'_> {
 
     /// Whether the slot wants more alignment than the frame has, and so finds its place at run time.
     fn is_over_aligned(&self, slot: SlotId) -> bool {
-        !self.out.is_kernel && self.body.slots[slot].layout.align > STACK_ALIGNMENT
+        !self.out.is_kernel && self.body.slots[slot].layout.align > STACK_ALIGN
     }
 
     /// The offset in the frame of the slot that `value` is the address of.
@@ -71,7 +68,7 @@ impl Selector<'_> {
 
     /// How far the stack and frame pointers are shifted against a lane's addresses.
     fn pointer_shift(&self) -> u32 {
-        if self.abi.scratch == Scratch::Instructions { 0 } else { self.target.wave_size().ilog2() }
+        self.abi.scratch.pointer_scale(self.target).ilog2()
     }
 
     fn lane_address(&mut self, pointer: Reg) -> Source {
@@ -96,9 +93,9 @@ impl Selector<'_> {
         match self.body[value].op {
             Op::DynamicAlloca { align_log2 } => {
                 let ([size], top) = (self.operands(value), self.stack_top());
-                let start = if 1 << align_log2 > STACK_ALIGNMENT { self.align_up(top, 1 << align_log2) } else { top };
+                let start = if 1 << align_log2 > STACK_ALIGN { self.align_up(top, 1 << align_log2) } else { top };
                 let size = self.largest_in_wave(size);
-                let size = self.align_up(size, STACK_ALIGNMENT);
+                let size = self.align_up(size, STACK_ALIGN);
                 let end = self.compute(Op::Add, start, size);
                 self.set_stack_top(end);
                 self.define(value, start);

@@ -1,0 +1,111 @@
+//! Inline assembly, once its operands have registers: the template is filled in and assembled, so that the last passes
+//! see its real instructions.
+
+use crate::finish::{Code, Role};
+use std::fmt::Write;
+use wavelift_asm::{Piece, fragment};
+use wavelift_ir::{Error, Origin};
+use wavelift_isa::{Inst, Reg, RegRange, Target, op};
+
+/// What a `$N` of the template stands for.
+#[derive(Clone, Copy, Debug)]
+pub enum Slot {
+    /// The registers of the pseudo-instruction's definition with this index.
+    Output(usize),
+    /// The registers of its use with this index.
+    Input(usize),
+    Registers(RegRange),
+    Immediate(i64),
+}
+
+#[derive(Clone, Debug)]
+pub struct Assembly {
+    pub template: String,
+    pub slots: Vec<Slot>,
+    /// How many operands the pseudo-instruction defines, clobbered registers included.
+    pub definitions: usize,
+}
+
+impl Assembly {
+    /// `operands` has the definitions and then the uses. `labels` counts the labels of the function so far.
+    pub fn spell_out(
+        &self,
+        operands: &[RegRange],
+        origin: Origin,
+        target: &Target,
+        labels: &mut u32,
+        code: &mut Code,
+    ) -> Result<(), Error> {
+        let fail = |message: String| Error::new(origin, format!("inline assembly: {message}"));
+        let text = self.fill_in(operands, origin).map_err(fail)?;
+        let fragment = fragment(&text, target).map_err(|error| {
+            let line = text[text[..error.span.start].rfind('\n').map_or(0, |end| end + 1)..].lines().next();
+            fail(format!("{}, in `{}`", error.message, line.unwrap_or_default().trim()))
+        })?;
+        let (first_label, nothing) = (*labels, Inst::new(op::S_NOP));
+        for piece in fragment.pieces {
+            let (inst, role) = match piece {
+                Piece::Inst(inst) => (inst, if fragment.measures_itself { Role::Verbatim } else { Role::Assembly }),
+                Piece::Label(label) => {
+                    *labels = (first_label + label + 1).max(*labels);
+                    (nothing, Role::Label(first_label + label))
+                }
+                Piece::Branch { inst, label } => (inst, Role::Branch(first_label + label)),
+                Piece::Data(dword) => (nothing, Role::Data(dword)),
+                Piece::Relocated { symbol, .. } => {
+                    return Err(fail(format!("it cannot refer to the symbol `{symbol}`")));
+                }
+            };
+            code.push(inst, role, origin);
+        }
+        Ok(())
+    }
+
+    fn fill_in(&self, operands: &[RegRange], origin: Origin) -> Result<String, String> {
+        let (mut text, mut rest) = (String::with_capacity(2 * self.template.len()), self.template.as_str());
+        while let Some((before, after)) = rest.split_once('$') {
+            text.push_str(before);
+            let (escape, following) = match after.strip_prefix('{') {
+                Some(braced) => braced.split_once('}').ok_or("`${` is not closed")?,
+                None if after.starts_with('$') => after.split_at(1),
+                None => after.split_at(after.find(|it: char| !it.is_ascii_digit()).unwrap_or(after.len())),
+            };
+            rest = following;
+            let (number, modifier) = escape.split_once(':').unwrap_or((escape, ""));
+            let slot = number.parse().ok().and_then(|index: usize| self.slots.get(index));
+            match (escape, slot) {
+                ("$", _) => text.push('$'),
+                (":comment", _) => text.push(';'),
+                (":private", _) => text.push_str(".L"),
+                // Each piece of assembly has labels of its own, so any number will do.
+                (":uid", _) => _ = write!(text, "{}", origin.0),
+                (_, Some(&Slot::Immediate(value))) if modifier == "n" => _ = write!(text, "{}", value.wrapping_neg()),
+                (_, Some(&Slot::Immediate(value))) => _ = write!(text, "{value}"),
+                (_, Some(&Slot::Output(index))) => name_registers(&mut text, operands[index]),
+                (_, Some(&Slot::Input(index))) => name_registers(&mut text, operands[self.definitions + index]),
+                (_, Some(&Slot::Registers(range))) => name_registers(&mut text, range),
+                (_, None) => return Err(format!("`${escape}` names no operand")),
+            }
+        }
+        text.push_str(rest);
+        Ok(text)
+    }
+}
+
+fn name_registers(text: &mut String, RegRange { first, dwords }: RegRange) {
+    let file = if first.is_scalar() {
+        's'
+    } else if first.is_vgpr() {
+        'v'
+    } else {
+        'a'
+    };
+    _ = match (first, dwords) {
+        (Reg::VCC, 1) => write!(text, "vcc_lo"),
+        (Reg::VCC, _) => write!(text, "vcc"),
+        (Reg::VCC_HI, _) => write!(text, "vcc_hi"),
+        (Reg::M0, _) => write!(text, "m0"),
+        (_, 1) => write!(text, "{file}{}", first.index()),
+        _ => write!(text, "{file}[{}:{}]", first.index(), first.index() + u16::from(dwords) - 1),
+    };
+}

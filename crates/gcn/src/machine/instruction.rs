@@ -1,7 +1,7 @@
 //! Instructions, and the virtual registers that they mention.
 
 use super::{Span, Vreg};
-use wavelift_ir::{CallId, Origin, Symbol};
+use wavelift_ir::{Origin, Symbol};
 use wavelift_isa::{Inst, Reg};
 
 #[derive(Clone, Copy, Debug)]
@@ -50,8 +50,8 @@ pub enum Pseudo {
     SymbolAddress { symbol: Symbol, through_table: bool },
     /// A vector move whose source or destination tuple is indexed by a scalar.
     IndexedMove { writes: bool },
-    /// Nothing is scheduled across it.
-    InlineAsm(CallId),
+    /// The piece of inline assembly with this number. Nothing is scheduled across it.
+    InlineAsm(u32),
 }
 
 /// One dword of an operand. An operand's dwords are consecutive mentions, and get consecutive registers with the

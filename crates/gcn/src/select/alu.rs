@@ -4,7 +4,7 @@ use super::Selector;
 use super::emit::{Draft, Registers};
 use super::source::{Reading, Source};
 use crate::machine::{Bank, Constraint, Place};
-use wavelift_isa::{Feature, Form, Generation, Implicit, Inline, Inst, Op, Operand, Reg, Traits, ValueType, op};
+use wavelift_isa::{Feature, Form, Generation, Implicit, Inline, Inst, Op, Operand, Reg, ValueType};
 
 const MAX_SOURCES: usize = 3;
 
@@ -98,8 +98,6 @@ impl Selector<'_> {
     pub(super) fn finish_vector(&mut self, mut draft: Draft, wants_carry: bool) -> [Source; 2] {
         let (op, target) = (draft.inst.op, self.target);
         let info = op.info();
-        let forwards_wrongly =
-            matches!(op, op::V_MAD_U64_U32 | op::V_MAD_I64_I32) && target.has(Feature::MadIntraForwardBug);
         let mut results = [Source::UNDEFINED; 2];
         for (slot, ty) in info.dst.into_iter().enumerate() {
             let Some(ty) = ty else { continue };
@@ -107,9 +105,6 @@ impl Selector<'_> {
                 ValueType::Mask if !target.has_short_form(op) => (Bank::Scalar, Constraint::Any),
                 ValueType::Mask if draft.inst.form == Form::Native => (Bank::Scalar, Constraint::Fixed(Reg::VCC)),
                 ValueType::Mask => (Bank::Scalar, Constraint::PreferVcc),
-                _ if forwards_wrongly || info.traits.contains(Traits::EARLY_CLOBBER) => {
-                    (Bank::Vector, Constraint::EarlyClobber)
-                }
                 _ => (Bank::Vector, Constraint::Any),
             };
             let dwords = ty.dwords(target);

@@ -3,7 +3,7 @@
 use super::Selector;
 use super::emit::Draft;
 use super::inputs::bank_of;
-use super::source::{Parts, Source, consecutive};
+use super::source::{Part, Parts, Source, consecutive};
 use crate::assembly::{Assembly, Slot};
 use crate::machine::{Bank, Constraint, Kind, Place, Pseudo};
 use wavelift_ir::{Error, InlineAsm, Type, Value};
@@ -96,6 +96,9 @@ impl Selector<'_> {
                 let dwords = dwords.unwrap_or(self.dwords(self.body[value].ty) as u8);
                 let (bank, constraint) = self.register_for(wanted, dwords).map_err(bad)?;
                 let is_early = text.contains('&') && constraint == Constraint::Any;
+                if let (Constraint::Fixed(first), true) = (constraint, text.contains('&')) {
+                    clobbers.extend(RegRange::new(first, dwords).regs());
+                }
                 slots.push(Slot::Output(outputs.len()));
                 outputs.push(Output {
                     bank,
@@ -145,13 +148,17 @@ impl Selector<'_> {
         }
         clobbers.sort_unstable();
         clobbers.dedup();
-        clobbers.retain(|&reg| {
-            !outputs.iter().any(
-                |it| matches!(it.constraint, Constraint::Fixed(first) if RegRange::new(first, it.dwords).contains(reg)),
-            )
-        });
-        for &reg in &clobbers {
-            self.write(&mut draft, Place::Hidden, bank_of(reg), 1, Constraint::Clobbered(reg));
+        let mut definitions = outputs.len();
+        for reg in clobbers {
+            if !draft.fixes_definition(reg) {
+                self.write(&mut draft, Place::Hidden, bank_of(reg), 1, Constraint::Fixed(reg));
+                definitions += 1;
+            }
+            // Reading it as well keeps every input out of it.
+            if !draft.fixes_use(reg) {
+                let nothing = self.register(Part::Undefined, bank_of(reg));
+                draft.read(Place::Hidden, &[nothing], Constraint::Fixed(reg));
+            }
         }
         m0.into_iter().for_each(|source| self.set_m0(source));
         self.emit(draft);

@@ -8,7 +8,7 @@ use crate::abi::Input;
 use crate::machine::{Bank, Constraint, Kind, Place};
 use crate::memory_model;
 use wavelift_ir::{Error, Intrinsic, Op, Type, Value};
-use wavelift_isa::{Generation, Inst, Op as Machine, Operand, Reg, op::*, slot};
+use wavelift_isa::{Generation, Inst, Op as Machine, Operand, Processor, Reg, Target, op::*, slot};
 
 /// The numbers that the HSA trap handler knows.
 const TRAP: u16 = 2;
@@ -77,7 +77,7 @@ impl Selector<'_> {
 
     /// The error for a construct that needs `op`, which names the processors that have it.
     pub(super) fn lacks(&self, op: Machine, construct: &str) -> Error {
-        let able = wavelift_isa::Processor::all().filter(|&it| wavelift_isa::Target::new(it).has_op(op));
+        let able = Processor::all().iter().filter(|&it| Target::new(it).has_op(op));
         let able: Vec<&str> = able.map(|processor| processor.name).collect();
         let (own, able) = (self.target.processor().name, able.join(", "));
         Error::new(self.origin, format!("{own} has no instruction for {construct}; these have one: {able}"))

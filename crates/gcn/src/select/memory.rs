@@ -7,7 +7,7 @@ use super::source::{Part, Parts, Source};
 use crate::machine::{Bank, Constraint};
 use crate::memory_model::{self, Operation, Step};
 use wavelift_ir::{Access, AccessFlags, AddressSpace, Error, Op, Value};
-use wavelift_isa::{Flags, Op as Machine, Reg, Setting, op::*, slot};
+use wavelift_isa::{Flags, Op as Machine, Reg, op::*, slot};
 
 /// By dwords, from one to four.
 const LOADS: [Row; 4] = [
@@ -93,15 +93,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn finish_scalar_load(&mut self, mut draft: Draft, dwords: usize) -> Parts {
-        // A load that is replayed after a page fault reads its address again, when part of its result may have come.
-        let may_replay = dwords > 1 && matches!(self.target.xnack(), Setting::On | Setting::Any);
         draft.constant_memory = true;
-        self.emit_tuple(
-            draft,
-            Bank::Scalar,
-            dwords,
-            if may_replay { Constraint::EarlyClobber } else { Constraint::Any },
-        )
+        self.emit_tuple(draft, Bank::Scalar, dwords, Constraint::Any)
     }
 
     fn vector_load(&mut self, value: Value, access: Access, extra: i64, dwords: usize) -> Parts {

@@ -162,11 +162,7 @@ impl Selector<'_> {
         }
         m0.into_iter().for_each(|source| self.set_m0(source));
         self.emit(draft);
-        self.assembly.push(Assembly {
-            template: asm.template.clone(),
-            slots,
-            definitions: outputs.len() + clobbers.len(),
-        });
+        self.assembly.push(Assembly { template: asm.template.clone(), slots, definitions });
         self.define_parts(value, &result);
         Ok(())
     }

@@ -4,7 +4,6 @@
 
 use super::Selector;
 use super::source::Source;
-use crate::abi::Scratch;
 use crate::abi::call::{FRAME_POINTER, STACK_ALIGN, STACK_POINTER};
 use crate::machine::{Bank, Frame};
 use wavelift_ir::{Callee, EntityRef, Error, Op, SlotId, Value};
@@ -34,9 +33,7 @@ impl Selector<'_> {
                 op => matches!(op, Op::DynamicAlloca { .. } | Op::StackSave | Op::StackRestore),
             });
         let base = if uses_stack_pointer { FRAME_POINTER } else { STACK_POINTER };
-        let resource = if let Scratch::Buffer { resource } = self.abi.scratch { Some(resource) } else { None };
-        self.out.frame =
-            Frame { base: (!self.out.is_kernel).then_some(base), resource, fixed_size, uses_stack_pointer };
+        self.out.frame = Frame { base: (!self.out.is_kernel).then_some(base), fixed_size, uses_stack_pointer };
         Ok(())
     }
 

@@ -6,8 +6,6 @@ pub struct KernelDescription {
     pub arguments: Vec<ArgumentDescription>,
     /// Those that the front end has shown the kernel not to read.
     pub unused_hidden: HiddenArguments,
-    /// How much of the hidden arguments to provide, if not all.
-    pub hidden_bytes: Option<u32>,
     pub workgroup_size_hint: Option<[u32; 3]>,
     /// As OpenCL C spells it.
     pub vector_type_hint: Option<String>,

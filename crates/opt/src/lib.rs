@@ -4,6 +4,7 @@
 //! first surveyed, and gets only the passes that it shows a need for; usually none.
 
 mod clean_flow;
+mod contraction;
 mod copy;
 mod dead_code;
 mod forward_loads;
@@ -16,6 +17,8 @@ mod rotate;
 mod simplify;
 mod survey;
 mod unroll;
+
+pub use contraction::Contraction;
 
 use promote::Indexing;
 use survey::Needs;

@@ -28,7 +28,6 @@ pub fn apply_attribute(attributes: &mut Attributes, key: &str, value: &str) -> O
         "amdgpu-num-sgpr" => attributes.max_sgprs = Some(value.parse().ok()?).filter(|&count| count != 0),
         "amdgpu-num-vgpr" => attributes.max_vgprs = Some(value.parse().ok()?).filter(|&count| count != 0),
         "amdgpu-max-num-workgroups" => description.max_workgroups = Some(numbers(value)?),
-        "amdgpu-implicitarg-num-bytes" => description.hidden_bytes = Some(value.parse().ok()?),
         "amdgpu-no-hostcall-ptr" => description.unused_hidden |= HiddenArguments::HOSTCALL_BUFFER,
         "amdgpu-no-multigrid-sync-arg" => description.unused_hidden |= HiddenArguments::MULTIGRID_SYNC,
         "amdgpu-no-heap-ptr" => description.unused_hidden |= HiddenArguments::HEAP,

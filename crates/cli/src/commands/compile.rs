@@ -1,0 +1,101 @@
+//! `wavelift compile`.
+
+use std::io::Write;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use wavelift::{CodeObject, Compiler, FpContract, Result};
+
+use crate::Outcome;
+use crate::files::{self, Input};
+use crate::options::{Emit, TargetOptions};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// LLVM IR
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+    #[command(flatten)]
+    target: TargetOptions,
+    /// 0 neither inlines nor cleans up; 1, 2 and 3 are alike
+    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 2, value_parser = 0..=3, overrides_with = "level")]
+    level: i64,
+    /// When to fuse a multiplication and an addition
+    #[arg(long, value_name = "WHEN", default_value = "on")]
+    fp_contract: Fusing,
+    /// What to write
+    #[arg(long, visible_alias = "filetype", value_name = "KIND", default_value = "hsaco")]
+    emit: Emit,
+    /// The file to write [default: IN with another ending]
+    #[arg(short, long, value_name = "OUT")]
+    output: Option<PathBuf>,
+    /// Record the line of IR that each instruction was made for
+    #[arg(short = 'g', long)]
+    line_table: bool,
+    /// The most threads to use [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// Check the compiler's own work after each pass
+    #[arg(long, help_heading = FOR_DEVELOPERS)]
+    verify: bool,
+    /// Print each function after these passes, or after `all`
+    #[arg(long, value_name = "PASS", value_delimiter = ',', help_heading = FOR_DEVELOPERS)]
+    print_after: Vec<String>,
+    /// Print the time that each pass takes
+    #[arg(long, help_heading = FOR_DEVELOPERS)]
+    time_passes: bool,
+}
+
+const FOR_DEVELOPERS: &str = "For work on the compiler";
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Fusing {
+    /// Never
+    Off,
+    /// Where the IR allows it
+    On,
+    /// Wherever it is faster
+    Fast,
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let compiler = compiler(&arguments.target)?
+        .optimise(arguments.level != 0)
+        .fp_contract(match arguments.fp_contract {
+            Fusing::Off => FpContract::Off,
+            Fusing::On => FpContract::On,
+            Fusing::Fast => FpContract::Fast,
+        })
+        .relocatable(arguments.emit != Emit::Hsaco)
+        .line_table(arguments.line_table)
+        .threads(arguments.threads.map_or(0, usize::from))
+        .verify(arguments.verify)
+        .time_passes(arguments.time_passes);
+    let compiler = arguments.print_after.iter().fold(compiler, |compiler, pass| compiler.print_after(pass));
+    let default_output = || files::default_output(&arguments.input, arguments.emit.extension());
+    let output = arguments.output.clone().map_or_else(default_output, Ok)?;
+    let object = compile(&compiler, &Input::read(&arguments.input)?)?;
+    match arguments.emit {
+        Emit::Asm => files::write(&output, object.listing()?.as_bytes())?,
+        Emit::Hsaco | Emit::Obj => files::write(&output, object.as_bytes())?,
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// A compiler for the target that the command line names.
+pub fn compiler(options: &TargetOptions) -> Result<Compiler> {
+    let mut compiler = Compiler::new().features(&options.features());
+    if let Some(target) = options.target()? {
+        compiler = compiler.target(target);
+    }
+    Ok(options.mtriple.iter().fold(compiler, |compiler, triple| compiler.triple(triple)))
+}
+
+/// Compiles, and shows the log on standard error.
+pub fn compile(compiler: &Compiler, input: &Input) -> Result<CodeObject> {
+    let mut log = String::new();
+    let object = compiler.compile_with_log(&input.name, &input.bytes, &mut log);
+    std::io::stderr().write_all(log.as_bytes()).ok();
+    object
+}

@@ -1,0 +1,62 @@
+//! A module's way from IR to an object.
+
+use crate::abi::{Abi, Needs};
+use crate::emit::{self, Compiled, Output};
+use crate::pipeline::Pipeline;
+use crate::select::Subject;
+use crate::workers;
+use wavelift_ir::{Error, Function, FunctionId, Module, Observer};
+use wavelift_isa::Target;
+use wavelift_opt::{Contraction, Level};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    pub target: Target,
+    pub runtime: wavelift_object::Abi,
+    pub level: Level,
+    pub contraction: Contraction,
+    /// The most threads to use, or zero for one on each core.
+    pub threads: usize,
+    /// Whether the object will be linked by itself, so that it must define each function that it names.
+    pub stands_alone: bool,
+}
+
+pub fn compile(module: &mut Module, options: &Options, observer: &Observer) -> Result<Output, Error> {
+    let (target, level) = (&options.target, options.level);
+    wavelift_opt::optimise_module(module, level, observer)?;
+    // After inlining, when most variables are named by kernels alone.
+    let mut watch = observer.watch_module();
+    wavelift_lower::lay_out_lds(module, target)?;
+    watch.after_module("lay-out-lds", module)?;
+
+    let size = |function: &Function| function.body.as_ref().map_or(0, |body| body.value_count());
+    let Module { functions, aggregates, .. } = module;
+    let defined = functions.iter_mut().filter(|(_, function)| function.body.is_some());
+    let jobs = defined.map(|(id, function)| (size(function), (id, function))).collect();
+    let lowered = workers::run(options.threads, jobs, |(): &mut (), (id, function): (FunctionId, &mut Function)| {
+        let mut watch = observer.watch(&function.name, function.origin);
+        function.body.iter_mut().for_each(|body| options.contraction.apply(body));
+        wavelift_opt::optimise(function, aggregates, level, &mut watch)?;
+        emit::check_sizes(function, aggregates, target)?;
+        Ok((id, wavelift_lower::lower(function, aggregates, target, &mut watch)?))
+    })?;
+
+    // A caller must know what its callees read, and only legal IR shows that.
+    let (module, mut watch) = (&*module, observer.watch_module());
+    let needs = &Needs::new(module, target);
+    watch.after("find-inputs");
+
+    let jobs = lowered.into_iter().map(|job| (size(&module.functions[job.0]), job)).collect();
+    let compiled = workers::run(options.threads, jobs, |pipeline: &mut Pipeline, (id, facts)| {
+        let (function, abi) = (&module.functions[id], Abi::new(module, id, needs, target));
+        let body = function.body.as_ref().expect("lowering leaves a body");
+        let subject = Subject { module, function, body, facts: &facts, abi: &abi, needs, target };
+        let (code, usage) = pipeline.run(subject, &mut observer.watch(&function.name, function.origin))?;
+        Ok(Compiled { id, abi, code, usage })
+    })?;
+
+    let mut watch = observer.watch_module();
+    let output = emit::emit(module, needs, &compiled, options)?;
+    watch.after("emit");
+    Ok(output)
+}

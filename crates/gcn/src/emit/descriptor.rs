@@ -1,0 +1,67 @@
+//! A kernel's descriptor.
+
+use super::Kernel;
+use crate::abi::{Input, hidden_arguments_offset};
+use wavelift_ir::DenormalMode;
+use wavelift_object::{Field, KernelDescriptor};
+
+const HIDDEN_BYTES: u64 = 256;
+const PREFETCH_UNIT: usize = 128;
+
+impl Kernel<'_> {
+    pub fn has_hidden_arguments(&self) -> bool {
+        self.compiled.abi.inputs.contains(Input::ImplicitArgPtr)
+    }
+
+    /// A multiple of four, since arguments are loaded as whole dwords.
+    pub fn argument_bytes(&self) -> u32 {
+        let aggregates = &self.module.aggregates;
+        if self.has_hidden_arguments() {
+            return (hidden_arguments_offset(self.function, aggregates) + HIDDEN_BYTES) as u32;
+        }
+        let last = self.function.kernel_arguments(aggregates).last();
+        last.map_or(0, |(offset, layout)| (offset + layout.size).next_multiple_of(4)) as u32
+    }
+
+    pub fn descriptor(&self) -> KernelDescriptor {
+        let Self { target, function, compiled, resources, .. } = *self;
+        let (inputs, setup, mode) = (compiled.abi.inputs, compiled.abi.setup, function.attributes.float_mode);
+        let mut descriptor = KernelDescriptor::new(target);
+        let prefetch = (compiled.code.bytes.len().div_ceil(PREFETCH_UNIT) as u32).min(Field::InstPrefetchSize.maximum(target));
+        let numbers = [
+            (Field::GroupSegmentFixedSize, function.attributes.static_lds_bytes),
+            (Field::PrivateSegmentFixedSize, resources.stack as u32),
+            (Field::KernargSize, self.argument_bytes()),
+            (Field::UserSgprCount, setup.user_sgprs.into()),
+            (Field::WorkitemId, u32::from(setup.dimensions) - 1),
+            (Field::DenormMode32, denormal_field(mode.f32_denormals)),
+            (Field::DenormMode16And64, denormal_field(mode.other_denormals)),
+            (Field::InstPrefetchSize, prefetch),
+        ];
+        let switches = [
+            (Field::PrivateSegmentBuffer, true),
+            (Field::DispatchPtr, inputs.contains(Input::DispatchPtr)),
+            (Field::QueuePtr, inputs.contains(Input::QueuePtr)),
+            (Field::KernargSegmentPtr, setup.has_kernarg_pointer),
+            (Field::DispatchId, inputs.contains(Input::DispatchId)),
+            (Field::FlatScratchInit, setup.flat_scratch_init.is_some()),
+            (Field::UsesDynamicStack, resources.dynamic_stack),
+            (Field::EnablePrivateSegment, resources.has_scratch()),
+            (Field::WorkgroupIdY, inputs.contains(Input::WorkgroupY)),
+            (Field::WorkgroupIdZ, inputs.contains(Input::WorkgroupZ)),
+            (Field::Dx10Clamp, mode.dx10_clamp),
+            (Field::IeeeMode, mode.ieee),
+        ];
+        numbers.into_iter().for_each(|(field, value)| descriptor.set(target, field, value));
+        switches.into_iter().for_each(|(field, value)| descriptor.set(target, field, value));
+        descriptor.set_vgprs(target, resources.vector_registers(target));
+        descriptor.set_accum_offset(target, resources.vgprs);
+        descriptor.set_sgprs(target, resources.sgprs);
+        descriptor
+    }
+}
+
+/// One bit keeps denormal inputs, and the next denormal outputs.
+fn denormal_field(mode: DenormalMode) -> u32 {
+    u32::from(!mode.flush_inputs) | u32::from(!mode.flush_outputs) << 1
+}

@@ -1,0 +1,203 @@
+//! The note that tells a runtime about each kernel and its arguments.
+
+use super::Kernel;
+use crate::abi::{HIDDEN_PRIVATE_BASE, HIDDEN_QUEUE, HIDDEN_SHARED_BASE, hidden_arguments_offset};
+use wavelift_ir::{AddressSpace, ArgumentDescription, HiddenArguments, Layout, Module, Parameter, Passing};
+use wavelift_isa::{Feature, Generation, Target};
+use wavelift_object::metadata::{ArgumentKind, Value, map};
+
+/// The same for code object versions 5 and 6.
+const METADATA_VERSION: [u32; 2] = [1, 2];
+
+/// When a hidden argument is listed. Its place is the same either way.
+#[derive(Clone, Copy)]
+enum Listed {
+    Always,
+    UnlessUnused(HiddenArguments),
+    WithPrintf,
+    WithDynamicLds,
+    WithoutApertureRegisters,
+}
+
+/// Kind, offset, size and condition.
+const HIDDEN: [(ArgumentKind, u32, u32, Listed); 23] = {
+    use {ArgumentKind::*, Listed::*};
+    [
+        (HiddenBlockCountX, 0, 4, Always),
+        (HiddenBlockCountY, 4, 4, Always),
+        (HiddenBlockCountZ, 8, 4, Always),
+        (HiddenGroupSizeX, 12, 2, Always),
+        (HiddenGroupSizeY, 14, 2, Always),
+        (HiddenGroupSizeZ, 16, 2, Always),
+        (HiddenRemainderX, 18, 2, Always),
+        (HiddenRemainderY, 20, 2, Always),
+        (HiddenRemainderZ, 22, 2, Always),
+        (HiddenGlobalOffsetX, 40, 8, Always),
+        (HiddenGlobalOffsetY, 48, 8, Always),
+        (HiddenGlobalOffsetZ, 56, 8, Always),
+        (HiddenGridDims, 64, 2, Always),
+        (HiddenPrintfBuffer, 72, 8, WithPrintf),
+        (HiddenHostcallBuffer, 80, 8, UnlessUnused(HiddenArguments::HOSTCALL_BUFFER)),
+        (HiddenMultigridSyncArg, 88, 8, UnlessUnused(HiddenArguments::MULTIGRID_SYNC)),
+        (HiddenHeapV1, 96, 8, UnlessUnused(HiddenArguments::HEAP)),
+        (HiddenDefaultQueue, 104, 8, UnlessUnused(HiddenArguments::DEFAULT_QUEUE)),
+        (HiddenCompletionAction, 112, 8, UnlessUnused(HiddenArguments::COMPLETION_ACTION)),
+        (HiddenDynamicLdsSize, 120, 4, WithDynamicLds),
+        (HiddenPrivateBase, HIDDEN_PRIVATE_BASE, 4, WithoutApertureRegisters),
+        (HiddenSharedBase, HIDDEN_SHARED_BASE, 4, WithoutApertureRegisters),
+        (HiddenQueuePtr, HIDDEN_QUEUE, 8, UnlessUnused(HiddenArguments::QUEUE)),
+    ]
+};
+
+fn list<T: Into<Value>>(items: impl IntoIterator<Item = T>) -> Value {
+    Value::Array(items.into_iter().map(Into::into).collect())
+}
+
+/// A map of the entries that have a value.
+fn map_of_some<const N: usize>(entries: [(&str, Option<Value>); N]) -> Value {
+    map(entries.into_iter().filter_map(|(key, value)| Some((key, value?))))
+}
+
+fn some(value: impl Into<Value>) -> Option<Value> {
+    Some(value.into())
+}
+
+fn unless_empty(text: &str) -> Option<Value> {
+    (!text.is_empty()).then(|| text.into())
+}
+
+pub fn of_module(module: &Module, kernels: Vec<Value>, target: &Target) -> Value {
+    let formats = &module.printf_formats;
+    map_of_some([
+        ("amdhsa.kernels", some(kernels)),
+        ("amdhsa.printf", (!formats.is_empty()).then(|| list(formats.iter().map(String::as_str)))),
+        ("amdhsa.target", some(format!("amdgcn-amd-amdhsa--{target}"))),
+        ("amdhsa.version", some(list(METADATA_VERSION))),
+    ])
+}
+
+impl Kernel<'_> {
+    pub fn metadata(&self) -> Value {
+        let Self { module, target, function, compiled, resources } = *self;
+        let (attributes, description) = (&function.attributes, &function.attributes.description);
+        let least_align = if self.has_hidden_arguments() { 8 } else { 4 };
+        let align = function.kernel_arguments(&module.aggregates).map(|(_, layout)| layout.align).fold(least_align, u32::max);
+        let most_groups = |dimension: usize| {
+            let count = description.max_workgroups?[dimension];
+            (count != 0 && count != u32::MAX).then(|| count.into())
+        };
+        let is_rdna = target.generation() >= Generation::Gfx10;
+        map_of_some([
+            (".agpr_count", target.has(Feature::Mai).then(|| resources.agprs.into())),
+            (".args", some(self.arguments())),
+            (".group_segment_fixed_size", some(attributes.static_lds_bytes)),
+            (".kernarg_segment_align", some(align)),
+            (".kernarg_segment_size", some(self.argument_bytes())),
+            (".language", module.opencl_version.map(|_| "OpenCL C".into())),
+            (".language_version", module.opencl_version.map(list)),
+            (".max_flat_workgroup_size", some(attributes.max_workgroup_size())),
+            (".max_num_workgroups_x", most_groups(0)),
+            (".max_num_workgroups_y", most_groups(1)),
+            (".max_num_workgroups_z", most_groups(2)),
+            (".name", some(function.name.as_str())),
+            (".private_segment_fixed_size", some(resources.stack)),
+            (".reqd_workgroup_size", attributes.required_workgroup_size.map(list)),
+            (".sgpr_count", some(resources.sgprs)),
+            (".sgpr_spill_count", some(compiled.usage.spilled_sgprs)),
+            (".symbol", some(format!("{}.kd", function.name))),
+            (".uniform_work_group_size", attributes.uniform_workgroup_size.then(|| 1.into())),
+            (".uses_dynamic_stack", some(resources.dynamic_stack)),
+            (".vec_type_hint", description.vector_type_hint.as_deref().map(Into::into)),
+            (".vgpr_count", some(resources.vector_registers(target))),
+            (".vgpr_spill_count", some(compiled.usage.spilled_vgprs)),
+            (".wavefront_size", some(target.wave_size())),
+            (".workgroup_processor_mode", is_rdna.then(|| u32::from(!target.cumode()).into())),
+            (".workgroup_size_hint", description.workgroup_size_hint.map(list)),
+        ])
+    }
+
+    fn arguments(&self) -> Vec<Value> {
+        let Self { module, target, function, .. } = *self;
+        let (description, undescribed) = (&function.attributes.description, ArgumentDescription::default());
+        let descriptions = description.arguments.iter().chain(std::iter::repeat(&undescribed));
+        let places = function.kernel_arguments(&module.aggregates).zip(&function.signature.parameters).zip(descriptions);
+        let mut arguments: Vec<_> = places.map(|((place, parameter), description)| explicit(place, parameter, description)).collect();
+        if self.has_hidden_arguments() {
+            let has_apertures = target.generation() >= Generation::Gfx9;
+            let start = hidden_arguments_offset(function, &module.aggregates);
+            let listed = HIDDEN.into_iter().filter(|&(.., listed)| match listed {
+                Listed::Always => true,
+                // A trap hands the queue to its handler, whatever the front end has claimed.
+                Listed::UnlessUnused(HiddenArguments::QUEUE) if !has_apertures => true,
+                Listed::UnlessUnused(argument) => !description.unused_hidden.contains(argument),
+                Listed::WithPrintf => !module.printf_formats.is_empty(),
+                Listed::WithDynamicLds => self.uses_dynamic_lds(),
+                Listed::WithoutApertureRegisters => !has_apertures,
+            });
+            arguments.extend(listed.map(|(kind, offset, size, _)| {
+                map([(".offset", (start + u64::from(offset)).into()), (".size", size.into()), (".value_kind", kind.name().into())])
+            }));
+        }
+        arguments
+    }
+
+    fn uses_dynamic_lds(&self) -> bool {
+        let is_local = |parameter: &Parameter| parameter.ty.address_space() == Some(AddressSpace::Local);
+        self.function.attributes.uses_dynamic_lds || self.function.signature.parameters.iter().any(is_local)
+    }
+}
+
+fn explicit((offset, layout): (u64, Layout), parameter: &Parameter, description: &ArgumentDescription) -> Value {
+    let is_pointer = !parameter.ty.is_vector() && matches!(parameter.passing, Passing::Direct | Passing::InRegister);
+    let space = parameter.ty.address_space().filter(|_| is_pointer);
+    let qualifier = |word| description.qualifiers.split(' ').any(|found| found == word).then(|| true.into());
+    let kind = match (description.base_type_name.as_str(), space) {
+        _ if qualifier("pipe").is_some() => ArgumentKind::Pipe,
+        (name, _) if is_image(name) => ArgumentKind::Image,
+        ("sampler_t", _) => ArgumentKind::Sampler,
+        ("queue_t", _) => ArgumentKind::Queue,
+        (_, Some(AddressSpace::Local)) => ArgumentKind::DynamicSharedPointer,
+        (_, Some(_)) => ArgumentKind::GlobalBuffer,
+        (_, None) => ArgumentKind::ByValue,
+    };
+    let space_name = space.filter(|_| matches!(kind, ArgumentKind::GlobalBuffer | ArgumentKind::DynamicSharedPointer));
+    // Only if no other argument leads to the same memory does this say what the kernel does to it.
+    let actual_access = match (parameter.read_only, parameter.write_only) {
+        _ if space.is_none() || !parameter.no_alias => "",
+        (true, _) => "read_only",
+        (false, true) => "write_only",
+        (false, false) => "",
+    };
+    map_of_some([
+        (".access", unless_empty(&description.access).filter(|_| description.access != "none")),
+        (".actual_access", unless_empty(actual_access)),
+        (".address_space", space_name.map(name_of_space).and_then(unless_empty)),
+        (".is_const", qualifier("const")),
+        (".is_pipe", qualifier("pipe")),
+        (".is_restrict", qualifier("restrict")),
+        (".is_volatile", qualifier("volatile")),
+        (".name", unless_empty(&description.name)),
+        (".offset", some(offset)),
+        (".pointee_align", (space == Some(AddressSpace::Local)).then(|| parameter.align.into())),
+        (".size", some(layout.size)),
+        (".type_name", unless_empty(&description.type_name)),
+        (".value_kind", some(kind.name())),
+    ])
+}
+
+/// Whether it is one of OpenCL's types such as `image2d_array_t`.
+fn is_image(name: &str) -> bool {
+    ["image1d_", "image2d_", "image3d_"].iter().any(|start| name.starts_with(start)) && name.ends_with("_t")
+}
+
+fn name_of_space(space: AddressSpace) -> &'static str {
+    match space {
+        AddressSpace::Flat => "generic",
+        AddressSpace::Global => "global",
+        AddressSpace::Region => "region",
+        AddressSpace::Local => "local",
+        AddressSpace::Constant => "constant",
+        AddressSpace::Private => "private",
+        AddressSpace::Constant32 | AddressSpace::BufferFatPointer | AddressSpace::BufferResource => "",
+    }
+}

@@ -1,0 +1,196 @@
+//! Places code and variables in sections, with their symbols and relocations.
+//!
+//! A variable that no other object can see is placed only if something here names it.
+
+use super::{Compiled, Output};
+use crate::Options;
+use crate::finish::FixupKind;
+use wavelift_ir::{
+    AddressSpace, Error, FunctionId, Global, GlobalId, Linkage, Module, Origin, SecondaryMap, Symbol, Visibility,
+};
+use wavelift_isa::{Feature, Generation};
+use wavelift_object::{self as elf, Binding, KernelDescriptor, Object, Place, Relocation, RelocationKind};
+use wavelift_object::{SectionId, SymbolId, SymbolKind};
+
+const KERNEL_ALIGN: usize = 256;
+const S_NOP: u32 = 0xbf80_0000;
+const S_CODE_END: u32 = 0xbf9f_0000;
+
+pub struct Sections<'a> {
+    module: &'a Module,
+    options: &'a Options,
+    output: Output,
+    functions: SecondaryMap<FunctionId, Option<SymbolId>>,
+    globals: SecondaryMap<GlobalId, Option<SymbolId>>,
+    /// The variables that have been named, in that order.
+    named: Vec<GlobalId>,
+}
+
+impl<'a> Sections<'a> {
+    pub fn new(module: &'a Module, options: &'a Options) -> Self {
+        let mut object = Object::new(options.target, options.runtime);
+        let text = object.section_named(".text");
+        let output = Output { object, text, origins: Vec::new() };
+        Self { module, options, output, functions: SecondaryMap::new(), globals: SecondaryMap::new(), named: Vec::new() }
+    }
+
+    /// The symbol, which stays undefined until something gives it a place.
+    fn symbol(&mut self, symbol: Symbol) -> SymbolId {
+        let (known, linkage, visibility) = match symbol {
+            Symbol::Function(id) => (&mut self.functions[id], self.module.functions[id].linkage, self.module.functions[id].visibility),
+            Symbol::Global(id) => (&mut self.globals[id], self.module.globals[id].linkage, self.module.globals[id].visibility),
+        };
+        *known.get_or_insert_with(|| {
+            if let Symbol::Global(id) = symbol {
+                self.named.push(id);
+            }
+            self.output.object.add_symbol(undefined(self.module.name(symbol), linkage, visibility))
+        })
+    }
+
+    /// The symbol for something that is named at `origin`.
+    fn reference(&mut self, symbol: Symbol, origin: impl FnOnce() -> Origin) -> Result<SymbolId, Error> {
+        let fault = match symbol {
+            Symbol::Function(id) => {
+                let function = &self.module.functions[id];
+                let is_missing = self.options.stands_alone && function.body.is_none() && function.linkage != Linkage::Weak;
+                is_missing.then_some("is declared but not defined; to link it in later, make a relocatable object")
+            }
+            Symbol::Global(id) => (!holds_data(&self.module.globals[id])).then_some("is in GDS, which is not supported"),
+        };
+        match fault {
+            Some(fault) => Err(Error::new(origin(), format!("`{}` {fault}", self.module.name(symbol)))),
+            None => Ok(self.symbol(symbol)),
+        }
+    }
+
+    fn define(&mut self, symbol: Symbol, section: SectionId, offset: u64, size: u64) {
+        let id = self.symbol(symbol);
+        let defined = &mut self.output.object[id];
+        defined.kind = if matches!(symbol, Symbol::Function(_)) { SymbolKind::Function } else { SymbolKind::Data };
+        (defined.place, defined.size) = (Place::Section(section, offset), size);
+    }
+
+    /// Fills the code up to a multiple of `align`, and then for `extra` bytes.
+    fn pad_code(&mut self, align: usize, extra: usize, filler: u32) {
+        let text = &mut self.output.object[self.output.text];
+        text.alignment = text.alignment.max(align as u64);
+        let dwords = (text.data.len().next_multiple_of(align) + extra - text.data.len()) / 4;
+        text.data.extend(std::iter::repeat_n(filler.to_le_bytes(), dwords).flatten());
+    }
+
+    pub fn add_code(&mut self, compiled: &Compiled) -> Result<(), Error> {
+        let (function, code, text) = (&self.module.functions[compiled.id], &compiled.code, self.output.text);
+        self.pad_code(if function.is_kernel() { KERNEL_ALIGN } else { 4 }, 0, S_NOP);
+        let start = self.output.object[text].size();
+        self.output.object[text].data.extend_from_slice(&code.bytes);
+        self.output.origins.extend(code.origins.iter().map(|&(offset, origin)| (start as u32 + offset, origin)));
+        self.define(Symbol::Function(compiled.id), text, start, code.bytes.len() as u64);
+        for fixup in &code.fixups {
+            let origin = || code.origins.iter().rfind(|(offset, _)| *offset <= fixup.offset).map_or(function.origin, |found| found.1);
+            let symbol = self.reference(fixup.symbol, origin)?;
+            let kind = match fixup.kind {
+                FixupKind::RelativeLow => RelocationKind::Relative32Low,
+                FixupKind::RelativeHigh => RelocationKind::Relative32High,
+                FixupKind::TableLow => RelocationKind::Got32Low,
+                FixupKind::TableHigh => RelocationKind::Got32High,
+            };
+            let (offset, addend) = (start + u64::from(fixup.offset), fixup.addend.into());
+            self.output.object[text].relocations.push(Relocation { offset, kind, symbol, addend });
+        }
+        Ok(())
+    }
+
+    /// The instruction prefetcher reads some cache lines past the last instruction, and must not run off the mapping.
+    pub fn end_code(&mut self) {
+        let target = &self.options.target;
+        let (line, lines, filler) = match target.generation() {
+            Generation::Gfx11 | Generation::Gfx12 => (128, 3, S_CODE_END),
+            Generation::Gfx10 => (64, 3, S_CODE_END),
+            _ if target.has(Feature::Gfx90aInsts) => (64, 16, S_NOP),
+            _ => return,
+        };
+        self.pad_code(line, lines * line, filler);
+    }
+
+    pub fn add_descriptor(&mut self, kernel: FunctionId, descriptor: &KernelDescriptor) {
+        let (symbol, section) = (self.symbol(Symbol::Function(kernel)), self.output.object.section_named(".rodata"));
+        self.output.object.add_kernel_descriptor(section, symbol, descriptor);
+    }
+
+    /// Adds the variables and the aliases.
+    pub fn finish(mut self) -> Result<Output, Error> {
+        let module = self.module;
+        let is_exported = |variable: &Global| variable.initialiser.is_some() && matches!(variable.linkage, Linkage::External | Linkage::Weak);
+        let exported = module.globals.iter().filter(|(_, variable)| is_exported(variable)).map(|(id, _)| Symbol::Global(id));
+        for symbol in exported.chain(module.kept.iter().copied()).chain(module.aliases.iter().map(|alias| alias.symbol)) {
+            if matches!(symbol, Symbol::Global(id) if holds_data(&module.globals[id])) {
+                self.symbol(symbol);
+            }
+        }
+        let mut placed = 0;
+        while let Some(&id) = self.named.get(placed) {
+            self.add_variable(id)?;
+            placed += 1;
+        }
+        for alias in &module.aliases {
+            let original = self.symbol(alias.symbol);
+            let elf::Symbol { place: Place::Section(section, offset), kind, size, .. } = self.output.object[original] else { continue };
+            let (place, size) = (Place::Section(section, offset.wrapping_add(alias.offset)), size.saturating_sub(alias.offset));
+            let symbol = elf::Symbol { place, kind, size, ..undefined(&alias.name, alias.linkage, alias.visibility) };
+            self.output.object.add_symbol(symbol);
+        }
+        Ok(self.output)
+    }
+
+    fn add_variable(&mut self, id: GlobalId) -> Result<(), Error> {
+        let variable = &self.module.globals[id];
+        let Some(contents) = &variable.initialiser else { return Ok(()) };
+        let is_zero = !variable.constant && contents.addresses.is_empty() && contents.bytes.iter().all(|&byte| byte == 0);
+        let name = match (variable.constant, contents.addresses.is_empty()) {
+            _ if is_zero => ".bss",
+            (true, true) => ".rodata",
+            (true, false) => ".data.rel.ro",
+            (false, _) => ".data",
+        };
+        let section = self.output.object.section_named(name);
+        let (size, align, bytes) = (variable.layout.size, u64::from(variable.layout.align), &mut self.output.object[section]);
+        let limit = if is_zero { elf::MAX_ZERO_SIZE } else { elf::MAX_SIZE };
+        if align > elf::MAX_ALIGNMENT || bytes.size() + size > limit {
+            let message = format!("`{}` does not fit: `{name}` holds {limit} bytes, aligned to at most {}", variable.name, elf::MAX_ALIGNMENT);
+            return Err(Error::new(variable.origin, message));
+        }
+        let start = bytes.align(align);
+        if !is_zero {
+            bytes.data.extend_from_slice(&contents.bytes);
+        }
+        bytes.append_zeros((start + size).saturating_sub(bytes.size()));
+        self.define(Symbol::Global(id), section, start, size);
+        for address in &contents.addresses {
+            let symbol = self.reference(address.symbol, || variable.origin)?;
+            let kind = if address.bytes == 8 { RelocationKind::Absolute64 } else { RelocationKind::Absolute32 };
+            let relocation = Relocation { offset: start + address.offset, kind, symbol, addend: address.addend };
+            self.output.object[section].relocations.push(relocation);
+        }
+        Ok(())
+    }
+}
+
+fn holds_data(variable: &Global) -> bool {
+    !matches!(variable.space, AddressSpace::Local | AddressSpace::Region)
+}
+
+fn undefined(name: &str, linkage: Linkage, visibility: Visibility) -> elf::Symbol {
+    let binding = match linkage {
+        Linkage::External => Binding::Global,
+        Linkage::Weak | Linkage::LinkOnce => Binding::Weak,
+        Linkage::Internal | Linkage::Private => Binding::Local,
+    };
+    let visibility = match visibility {
+        Visibility::Default => elf::Visibility::Default,
+        Visibility::Hidden => elf::Visibility::Hidden,
+        Visibility::Protected => elf::Visibility::Protected,
+    };
+    let name = if linkage == Linkage::Private { format!(".L{name}") } else { name.to_owned() };
+    elf::Symbol { binding, visibility, ..elf::Symbol::new(name, Place::Undefined) }
+}

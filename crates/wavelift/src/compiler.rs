@@ -1,0 +1,184 @@
+//! From LLVM IR to a code object.
+
+mod lines;
+mod log;
+mod target;
+
+use wavelift_ir::{Module, Observation, Observer};
+use wavelift_object::Abi;
+use wavelift_opt::{Contraction, Level};
+
+use crate::{CodeObject, Diagnostic, Result, Target};
+
+/// When a multiplication and an addition may become one instruction that rounds once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FpContract {
+    /// Never. `llvm.fma` is still fused, since that is what it means.
+    Off,
+    /// Where the IR allows it, by a `contract` flag or by `llvm.fmuladd`.
+    #[default]
+    On,
+    /// Wherever it is faster.
+    Fast,
+}
+
+/// Compiles LLVM IR. One compiler can serve any number of modules and threads.
+///
+/// ```
+/// use wavelift::Compiler;
+///
+/// let source = "
+///     define amdgpu_kernel void @squares(ptr addrspace(1) %out) {
+///       %id = call i32 @llvm.amdgcn.workitem.id.x()
+///       %square = mul i32 %id, %id
+///       %place = getelementptr i32, ptr addrspace(1) %out, i32 %id
+///       store i32 %square, ptr addrspace(1) %place
+///       ret void
+///     }";
+/// let object = Compiler::new().target("gfx1100".parse()?).compile("squares.ll", source.as_bytes())?;
+/// assert!(object.is_linked());
+/// # Ok::<(), wavelift::Diagnostic>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+#[must_use]
+pub struct Compiler {
+    target: Option<Target>,
+    features: String,
+    triple: Option<String>,
+    level: Level,
+    fp_contract: FpContract,
+    threads: usize,
+    relocatable: bool,
+    line_table: bool,
+    observation: Observation,
+}
+
+impl Compiler {
+    /// A compiler that optimises and links, for the processor that each module names.
+    pub fn new() -> Compiler {
+        Compiler::default()
+    }
+
+    /// Compiles for this processor. A wave size or another mode that the module's functions ask for still holds.
+    pub fn target(self, target: Target) -> Compiler {
+        Compiler { target: Some(target), ..self }
+    }
+
+    /// Turns features on or off, as in `+wavefrontsize64,-xnack`, on whichever processor is chosen.
+    pub fn features(self, features: &str) -> Compiler {
+        Compiler { features: features.to_owned(), ..self }
+    }
+
+    /// Takes this target triple in place of the module's.
+    pub fn triple(self, triple: &str) -> Compiler {
+        Compiler { triple: Some(triple.to_owned()), ..self }
+    }
+
+    /// Whether to inline, and to clean up IR that no optimiser has seen. It is on at first.
+    pub fn optimise(self, optimise: bool) -> Compiler {
+        Compiler { level: if optimise { Level::Full } else { Level::None }, ..self }
+    }
+
+    /// When to fuse a multiplication and an addition.
+    pub fn fp_contract(self, fp_contract: FpContract) -> Compiler {
+        Compiler { fp_contract, ..self }
+    }
+
+    /// The most threads to use for one module. Zero, as at first, is one for each core. The output is the same for any.
+    pub fn threads(self, threads: usize) -> Compiler {
+        Compiler { threads, ..self }
+    }
+
+    /// Whether to leave the object for [`CodeObject::link`] or another linker, so that it may call what others define.
+    pub fn relocatable(self, relocatable: bool) -> Compiler {
+        Compiler { relocatable, ..self }
+    }
+
+    /// Whether to record the line of IR that each instruction was made for, so that faults and findings can name it.
+    pub fn line_table(self, line_table: bool) -> Compiler {
+        Compiler { line_table, ..self }
+    }
+
+    /// Whether to check the compiler's own work after each pass.
+    pub fn verify(mut self, verify: bool) -> Compiler {
+        self.observation.verify = verify;
+        self
+    }
+
+    /// Logs each function after this pass, or after `all`. Names and listings may change in any release.
+    pub fn print_after(mut self, pass: &str) -> Compiler {
+        self.observation.print_after.push(pass.to_owned());
+        self
+    }
+
+    /// Whether to log the time that each pass takes.
+    pub fn time_passes(mut self, time_passes: bool) -> Compiler {
+        self.observation.time_passes = time_passes;
+        self
+    }
+
+    /// Compiles one module. Diagnostics call it `name`.
+    pub fn compile(&self, name: &str, source: &[u8]) -> Result<CodeObject> {
+        self.compile_with_log(name, source, &mut String::new())
+    }
+
+    /// The same, and whether or not it fails, appends warnings and what was asked to be logged to `log`.
+    pub fn compile_with_log(&self, name: &str, source: &[u8], log: &mut String) -> Result<CodeObject> {
+        let mut observer = Observer::new(self.observation.clone());
+        let object = self.run(Source { name, bytes: source }, &mut observer, log);
+        log::append_report(observer.into_report(), &self.observation, object.is_ok(), log);
+        object
+    }
+
+    fn run(&self, source: Source, observer: &mut Observer, log: &mut String) -> Result<CodeObject> {
+        let placed = |error| source.diagnostic(error);
+        let mut watch = observer.watch_module();
+        let mut module = wavelift_reader::read(source.bytes).map_err(placed)?;
+        watch.after("read");
+        observer.learn_names(&module);
+        observer.watch_module().after_module("read", &module).map_err(placed)?;
+
+        let options = self.options(&module, source, log)?;
+        let mut output = wavelift_gcn::compile(&mut module, &options, observer).map_err(placed)?;
+
+        let mut watch = observer.watch_module();
+        if self.line_table {
+            lines::add_input_lines(&mut output, source);
+        }
+        let object = CodeObject::write(source.name, output.object, options.stands_alone);
+        watch.after("write");
+        object
+    }
+
+    fn options(&self, module: &Module, source: Source, log: &mut String) -> Result<wavelift_gcn::Options> {
+        let (target, runtime) = self.choose_target(module, source, log)?;
+        let contraction = match self.fp_contract {
+            FpContract::Off => Contraction::Never,
+            FpContract::On => Contraction::AsWritten,
+            FpContract::Fast => Contraction::Always,
+        };
+        let stands_alone = !self.relocatable && matches!(runtime, Abi::Hsa(_));
+        Ok(wavelift_gcn::Options { target, runtime, level: self.level, contraction, threads: self.threads, stands_alone })
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Source<'a> {
+    name: &'a str,
+    bytes: &'a [u8],
+}
+
+impl Source<'_> {
+    fn diagnostic(self, error: wavelift_ir::Error) -> Diagnostic {
+        self.place(Diagnostic::error(error.message), error.origin)
+    }
+
+    /// Underlines the word at `origin`.
+    fn place(self, diagnostic: Diagnostic, origin: wavelift_ir::Origin) -> Diagnostic {
+        let start = origin.0 as usize;
+        let rest = self.bytes.iter().skip(start + 1);
+        let length = 1 + rest.take_while(|byte| byte.is_ascii_alphanumeric() || b"._-$".contains(byte)).count();
+        diagnostic.in_file(self.name).at_bytes(self.bytes, start..start + length)
+    }
+}

@@ -1,0 +1,79 @@
+//! Settles what a module is compiled for, from what the caller and the module each say.
+
+use wavelift_ir::{Function, Module};
+use wavelift_isa::{Feature, Processor, Setting, Target};
+use wavelift_object::Abi;
+
+use super::{Compiler, Source};
+use crate::{Diagnostic, Result, Severity};
+
+/// The features of a function that are a choice. The others only repeat what its processor has.
+const MODES: [&str; 6] = ["wavefrontsize32", "wavefrontsize64", "cumode", "tgsplit", "xnack", "sramecc"];
+
+impl Compiler {
+    pub(super) fn choose_target(&self, module: &Module, source: Source, log: &mut String) -> Result<(Target, Abi)> {
+        let refusal = |message: String| Diagnostic::error(message).in_file(source.name);
+        let triple = self.triple.as_deref().or(module.triple.as_deref()).filter(|triple| !triple.is_empty());
+        let triple = triple.unwrap_or(Abi::DEFAULT.triple());
+        let architecture = triple.split('-').next().unwrap_or_default();
+        if architecture != "amdgcn" && !architecture.starts_with("amdgpu") {
+            return Err(refusal(format!("the target triple `{triple}` is not supported; it must start with amdgcn or amdgpu")));
+        }
+        let named = module.functions.values().find_map(|function| Some((function, function.attributes.target_cpu.as_deref()?)));
+        let mut target = match (self.target, named, architecture.strip_prefix("amdgpu")) {
+            (Some(target), ..) => target.0,
+            (None, Some((function, name)), _) => Target::parse(name, "").map_err(|error| source.place(Diagnostic::error(error), function.origin))?,
+            // LLVM 24 writes gfx90a as `amdgpu9.0a`.
+            (None, None, Some(version)) if version.contains('.') => {
+                Target::parse(&format!("gfx{}", version.replace('.', "")), "").map_err(|error| refusal(error.to_string()))?
+            }
+            _ => return Err(refusal("the module names no processor, so one must be given, such as gfx1100".into())),
+        };
+        if let Some((function, name)) = named.filter(|(_, name)| Processor::named(name).is_some_and(|named| named != target.processor())) {
+            let message = format!("`{}` was made for {name}, but is compiled for {}", function.name, target.processor().name);
+            *log += &source.place(Diagnostic::new(Severity::Warning, message), function.origin).report();
+        }
+        for (name, enable) in switches(&self.features) {
+            target.set(name, enable).map_err(Diagnostic::error)?;
+        }
+        apply_modes(module, &mut target).map_err(|(function, message)| source.place(Diagnostic::error(message), function.origin))?;
+
+        let runtime = match (Abi::from_triple(triple), module.code_object_version) {
+            (Abi::Hsa(_), Some(5)) if target.has(Feature::Generic) => {
+                return Err(refusal(format!("{target} needs code object version 6, but the module asks for 5")));
+            }
+            (Abi::Hsa(_), Some(5)) => Abi::Hsa(5),
+            (runtime @ Abi::Hsa(_), _) => runtime,
+            _ => return Err(refusal(format!("the target triple `{triple}` is not supported; its system must be amdhsa"))),
+        };
+        Ok((target, runtime))
+    }
+}
+
+/// The names in a list such as `+a,-b`, and whether each is turned on.
+fn switches(features: &str) -> impl Iterator<Item = (&str, bool)> {
+    let words = features.split(',').map(str::trim).filter(|word| !word.is_empty());
+    words.map(|word| (word.trim_start_matches(['+', '-']), !word.starts_with('-')))
+}
+
+/// A mode that any function asks for holds for all, since they may call each other.
+fn apply_modes<'m>(module: &'m Module, target: &mut Target) -> Result<(), (&'m Function, String)> {
+    let modes = |function: &'m Function| {
+        let all = switches(function.attributes.target_features.as_deref().unwrap_or_default());
+        // That a wave is not of one size says nothing beside the flag for the size that it is.
+        all.filter(|(name, enable)| MODES.contains(name) && (*enable || !name.starts_with("wavefrontsize")))
+    };
+    let asked = *target;
+    for is_checking in [false, true] {
+        for (function, (name, enable)) in module.functions.values().flat_map(|function| modes(function).map(move |mode| (function, mode))) {
+            let before = *target;
+            target.set(name, enable).map_err(|error| (function, error.to_string()))?;
+            let overrules = |setting: fn(&Target) -> Setting| setting(&asked) != Setting::Any && setting(&asked) != setting(target);
+            if is_checking && before != *target || overrules(Target::xnack) || overrules(Target::sramecc) {
+                let sign = if enable { '+' } else { '-' };
+                return Err((function, format!("`{}` asks for `{sign}{name}`, which the target or another function rules out", function.name)));
+            }
+        }
+    }
+    Ok(())
+}

@@ -58,7 +58,7 @@ fn sink(body: &mut Body, outline: &Outline) {
     let mut needed_in: Vec<Option<Block>> = vec![None; body.value_count()];
     let note_use = |needed_in: &mut [Option<Block>], value: Value, block: Block| {
         let needed = &mut needed_in[value.index()];
-        *needed = Some(needed.map_or(block, |other| outline.dominators.common(other, block)));
+        *needed = Some(needed.map_or(block, |other| outline.dominators.common(block, other)));
     };
     // The instructions that arrive at the start of a block, last first.
     let mut arrivals: Vec<(Block, Value)> = Vec::new();

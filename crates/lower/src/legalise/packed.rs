@@ -32,8 +32,16 @@ impl Legaliser<'_> {
         let (ty, width) = (element.vector(2), element.bits());
         let mut operands = Values::new();
         for pair in pairs {
-            let dwords = self.pack(pair, width);
-            operands.push(self.tuple(&dwords, if element == Type::F32 { element } else { Type::I32 }));
+            operands.push(match element {
+                Type::F32 => self.tuple(pair, element),
+                _ if pair[0].offset.is_multiple_of(32) && is_contiguous(pair, width) => self.lane(pair[0], Type::I32),
+                // Instructions can pick halves themselves, which this form shows best.
+                _ => {
+                    let halves = pair.map(|piece| self.lane(piece, Type::F16));
+                    let built = self.new.emit(Op::Build, Type::F16.vector(2), &halves);
+                    self.cast(built, Type::I32)
+                }
+            });
         }
         let result = match (op, &operands[..]) {
             _ if element == Type::I16 => self.on_shorts(op, &operands),

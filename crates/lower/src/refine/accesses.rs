@@ -39,8 +39,8 @@ impl Refiner<'_> {
         let mut dwords: Dwords = smallvec![self.new.undefined(Type::I32); self.new.ty(value).lanes() as usize];
         for cell in cells.into_iter().flatten() {
             let (loaded, at) = (self.load_run(cell.run), (cell.offset - self.merges.runs[cell.run].offset) as u32);
-            for index in 0..cell.bytes.div_ceil(4) {
-                dwords[(cell.first_dword + index) as usize] = self.dword(loaded, at / 4 + index);
+            for (dword, index) in dwords[cell.first_dword as usize..].iter_mut().zip(0..cell.bytes.div_ceil(4)) {
+                *dword = self.dword(loaded, at / 4 + index);
             }
             if cell.bytes < 4 {
                 let (lowered, mask) = (self.new.shift(Op::LShr, dwords[0], at % 4 * 8), low_bits(8 * cell.bytes));

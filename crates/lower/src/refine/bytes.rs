@@ -34,8 +34,8 @@ impl Refiner<'_> {
         if saved < 2 || has_constant || self.target.generation() < Generation::Gfx8 {
             return None;
         }
-        if !sources.into_iter().any(|source| self.diverges(source)) {
-            return None;
+        if !sources.into_iter().any(|source| self.is_in_vector(source)) {
+            return self.pack_halves(bytes);
         }
         let selector = |byte: Option<(Value, u8)>| match byte {
             Some((source, at)) => at + if source == sources[0] { 0 } else { 4 },
@@ -43,6 +43,19 @@ impl Refiner<'_> {
         };
         let selectors = self.new.constant(Type::I32, u32::from_le_bytes(bytes.map(selector)).into());
         Some(self.new.intrinsic(Intrinsic::Perm, Type::I32, &[sources[1], sources[0], selectors]))
+    }
+
+    /// The scalar unit can only put halves together.
+    fn pack_halves(&mut self, bytes: Bytes) -> Option<Value> {
+        let half =
+            |low: usize| bytes[low].filter(|&(source, at)| at % 2 == 0 && bytes[low + 1] == Some((source, at + 1)));
+        let (halves, ty) = ([half(0)?, half(2)?], Type::F16.vector(2));
+        let lanes = halves.map(|(source, at)| {
+            let pair = self.new.convert(Op::Bitcast, ty, source);
+            self.new.extract(pair, (at / 2).into())
+        });
+        let packed = self.new.emit(Op::Build, ty, &lanes);
+        Some(self.new.convert(Op::Bitcast, Type::I32, packed))
     }
 
     /// Follows one byte back to where it comes from.

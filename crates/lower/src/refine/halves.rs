@@ -57,7 +57,7 @@ impl Refiner<'_> {
             let ones = if op == Op::Xor { 0 } else { known.ones };
             [known.zeros, ones, !mask].into_iter().any(|bits| bits as u32 == u32::MAX || bits >> 32 == low_bits(32))
         });
-        if !has_idle_half && !self.diverges(value) {
+        if !has_idle_half && !self.is_in_vector(value) {
             return None;
         }
         let (flags, left, right) = (self.new.body[value].flags, self.new.halves(left), self.new.halves(right));
@@ -129,7 +129,7 @@ impl Refiner<'_> {
     fn shift_into_low_half(&mut self, value: Value, shifted: Value, amount: Value, mask: u64) -> Option<Value> {
         let farthest = self.new.known(amount).unsigned_max() as u32 % 32;
         let stays_low = mask.leading_zeros() >= 32 + farthest;
-        if !stays_low && (mask >> 32 != 0 || !self.diverges(value)) {
+        if !stays_low && (mask >> 32 != 0 || !self.is_in_vector(value)) {
             return None;
         }
         let [low, high] = self.new.halves(shifted);

@@ -41,7 +41,7 @@ impl Refiner<'_> {
         let bare = factors.map(|factor| self.without_extension(factor));
         // Where nothing is saved, the plain product tells more about its bits.
         let is_news = bare != factors || !known.iter().all(|it| it.fits_unsigned(24));
-        (is_news && self.diverges(value)).then(|| self.new.intrinsic(intrinsic, Type::I32, &bare))
+        (is_news && self.is_in_vector(value)).then(|| self.new.intrinsic(intrinsic, Type::I32, &bare))
     }
 
     fn without_extension(&self, factor: Value) -> Value {

@@ -14,8 +14,8 @@ use crate::demand::Demand;
 use crate::limits::Limits;
 use crate::outline::Outline;
 use neighbours::Merges;
-use wavelift_ir::{Block, Body, Builder, EntityRef, Function, Op, Type, Uniformity, Value};
-use wavelift_isa::Target;
+use wavelift_ir::{Block, Body, Builder, EntityRef, Function, Intrinsic, Op, Type, Uniformity, Value};
+use wavelift_isa::{Feature, Target};
 
 struct Refiner<'a> {
     new: Builder<'a>,
@@ -24,6 +24,8 @@ struct Refiner<'a> {
     uniformity: Uniformity,
     /// How many values [`Self::uniformity`] covers.
     analysed: usize,
+    /// Whether each value that has been passed comes from the vector unit, uniform or not.
+    from_vector_unit: Vec<bool>,
     merges: Merges,
     /// What stands for each value that the body had.
     replacements: Vec<Value>,
@@ -42,6 +44,7 @@ pub fn refine(
         merges: neighbours::plan(body, &demand, &uniformity, limits),
         replacements: (0..body.value_count()).map(Value::new).collect(),
         analysed: body.value_count(),
+        from_vector_unit: vec![false; body.value_count()],
         new: Builder::simplifying(body, &function.attributes),
         target,
         demand,
@@ -84,6 +87,7 @@ impl Refiner<'_> {
             *operand = self.replacements[operand.index()];
         }
         self.new.origin = self.new.body[value].origin;
+        self.from_vector_unit[value.index()] = self.needs_vector_unit(value);
         let first_new = self.new.body.value_count();
         let replacement = self.rewrite(value).unwrap_or_else(|| self.new.keep(value));
         self.replacements[value.index()] = replacement;
@@ -114,8 +118,32 @@ impl Refiner<'_> {
             let is_load = matches!(self.new.body[value].op, Op::Load(_));
             let inherits = self.new.body.operands(value).iter().any(|&it| self.uniformity.is_divergent(it));
             self.uniformity.add(value, self.new.block, may_diverge && (is_load || inherits));
+            self.from_vector_unit.push(self.needs_vector_unit(value));
         }
         self.analysed = self.new.body.value_count();
+    }
+
+    #[inline]
+    fn needs_vector_unit(&self, value: Value) -> bool {
+        let inst = &self.new.body[value];
+        match inst.op {
+            Op::Load(access) => {
+                !neighbours::is_settled(access.space, access.flags) || access.align() < 4 || access.narrow_bytes != 0
+            }
+            Op::ICmp(_) | Op::FCmp(_) | Op::Intrinsic(Intrinsic::ReadFirstLane | Intrinsic::ReadLane) => false,
+            Op::FpTrunc | Op::FpExt | Op::UiToFp | Op::SiToFp | Op::FAdd | Op::FSub | Op::FMul | Op::Fma
+                if !self.target.has(Feature::SaluFloat) =>
+            {
+                true
+            }
+            // This starts an integer division, which goes on in scalar registers.
+            Op::FpToUiSat => false,
+            _ => self.new.body.operands(value).iter().any(|operand| self.from_vector_unit[operand.index()]),
+        }
+    }
+
+    fn is_in_vector(&mut self, value: Value) -> bool {
+        self.diverges(value) || self.from_vector_unit[value.index()]
     }
 
     /// A guess, which only decides between forms that are both right.

@@ -7,7 +7,8 @@ use crate::demand::Demand;
 use crate::limits::Limits;
 use std::ops::Range;
 use wavelift_ir::{
-    Access, AccessFlags, AddressSpace, Body, Effects, EntityRef, Flags, Intrinsic, Op, Type, Uniformity, Value,
+    Access, AccessFlags, AddressSpace, Body, Effects, EntityRef, Flags, Intrinsic, Op, Ordering, Type, Uniformity,
+    Value,
 };
 
 /// A group lies within so many aligned bytes, so that a mask has a bit for each.
@@ -153,7 +154,7 @@ pub(super) fn plan(body: &Body, demand: &Demand, uniformity: &Uniformity, limits
 }
 
 /// Whether no store before the load can have changed what it reads.
-fn is_settled(space: AddressSpace, flags: AccessFlags) -> bool {
+pub(super) fn is_settled(space: AddressSpace, flags: AccessFlags) -> bool {
     matches!(space, AddressSpace::Constant | AddressSpace::Constant32) || flags.contains(AccessFlags::UNCLOBBERED)
 }
 
@@ -161,7 +162,7 @@ impl Planner<'_> {
     #[inline]
     fn visit(&mut self, value: Value, order: u32) {
         match self.body[value].op {
-            op @ (Op::Load(access) | Op::Store(access)) if access.is_simple() => {
+            op @ (Op::Load(access) | Op::Store(access)) if access.ordering == Ordering::NotAtomic => {
                 self.visit_access(value, order, access, matches!(op, Op::Store(_)));
             }
             // A stack restore frees what was stored to, and some intrinsics read memory.
@@ -173,7 +174,7 @@ impl Planner<'_> {
 
     fn visit_access(&mut self, value: Value, order: u32, access: Access, is_store: bool) {
         let (body, place) = (self.body, Place::of(self.body, value, access));
-        if is_store || !is_settled(access.space, access.flags) {
+        if is_store || !is_settled(access.space, access.flags) || !access.is_simple() {
             self.open.retain_mut(|group| {
                 let touched = place.bytes_near(group.place, body);
                 if is_store && !group.is_store && !is_settled(group.place.space, group.flags) {
@@ -181,6 +182,9 @@ impl Planner<'_> {
                 }
                 if group.is_store { group.written & touched == 0 } else { group.written != u128::MAX }
             });
+        }
+        if !access.is_simple() {
+            return;
         }
         let own = place.bytes_near(place, body);
         let is_alike = |group: &Group| {
@@ -222,7 +226,11 @@ impl Planner<'_> {
         let (first, dwords) = (needed.trailing_zeros(), 64 - needed.leading_zeros() - needed.trailing_zeros());
         let trimmed = part(first, dwords);
         if self.is_scalar(&trimmed) && !self.limits.allows_scalar(dwords) {
-            self.cells.extend([part(first, 2), part(first + 2, 1)]);
+            // What the alignment rounds up to lies in the same page.
+            match trimmed.access.align() {
+                16.. => self.cells.push(part(first, 4)),
+                _ => self.cells.extend([part(first, 2), part(first + 2, 1)]),
+            }
         } else {
             self.cells.push(if self.limits.allows(trimmed.access, trimmed.bytes) { trimmed } else { whole });
         }

@@ -14,6 +14,8 @@ use wavelift::Diagnostic;
 #[derive(Parser)]
 #[command(name = "wavelift", version, after_help = "A file named `-` is standard input or output.")]
 enum Command {
+    /// Compile LLVM IR to a code object
+    Compile(commands::compile::Arguments),
     /// Link relocatable objects into a loadable code object
     Link(commands::link::Arguments),
 }
@@ -23,6 +25,7 @@ type Outcome = wavelift::Result<ExitCode>;
 
 fn main() -> ExitCode {
     let outcome = match Command::parse_from(std::env::args_os().map(options::respell)) {
+        Command::Compile(arguments) => commands::compile::run(&arguments),
         Command::Link(arguments) => commands::link::run(&arguments),
     };
     outcome.unwrap_or_else(|diagnostic| {

@@ -159,7 +159,14 @@ impl Compiler {
             FpContract::Fast => Contraction::Always,
         };
         let stands_alone = !self.relocatable && matches!(runtime, Abi::Hsa(_));
-        Ok(wavelift_gcn::Options { target, runtime, level: self.level, contraction, threads: self.threads, stands_alone })
+        Ok(wavelift_gcn::Options {
+            target,
+            runtime,
+            level: self.level,
+            contraction,
+            threads: self.threads,
+            stands_alone,
+        })
     }
 }
 

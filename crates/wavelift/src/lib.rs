@@ -6,9 +6,11 @@
 #![warn(missing_docs)]
 
 mod code_object;
+mod compiler;
 mod diagnostic;
 mod target;
 
 pub use code_object::CodeObject;
+pub use compiler::{Compiler, FpContract};
 pub use diagnostic::{Diagnostic, Result, Severity};
 pub use target::Target;

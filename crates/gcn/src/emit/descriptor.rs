@@ -27,7 +27,8 @@ impl Kernel<'_> {
         let Self { target, function, compiled, resources, .. } = *self;
         let (inputs, setup, mode) = (compiled.abi.inputs, compiled.abi.setup, function.attributes.float_mode);
         let mut descriptor = KernelDescriptor::new(target);
-        let prefetch = (compiled.code.bytes.len().div_ceil(PREFETCH_UNIT) as u32).min(Field::InstPrefetchSize.maximum(target));
+        let prefetch =
+            (compiled.code.bytes.len().div_ceil(PREFETCH_UNIT) as u32).min(Field::InstPrefetchSize.maximum(target));
         let numbers = [
             (Field::GroupSegmentFixedSize, function.attributes.static_lds_bytes),
             (Field::PrivateSegmentFixedSize, resources.stack as u32),

@@ -81,7 +81,8 @@ impl Kernel<'_> {
         let Self { module, target, function, compiled, resources } = *self;
         let (attributes, description) = (&function.attributes, &function.attributes.description);
         let least_align = if self.has_hidden_arguments() { 8 } else { 4 };
-        let align = function.kernel_arguments(&module.aggregates).map(|(_, layout)| layout.align).fold(least_align, u32::max);
+        let align =
+            function.kernel_arguments(&module.aggregates).map(|(_, layout)| layout.align).fold(least_align, u32::max);
         let most_groups = |dimension: usize| {
             let count = description.max_workgroups?[dimension];
             (count != 0 && count != u32::MAX).then(|| count.into())
@@ -120,8 +121,10 @@ impl Kernel<'_> {
         let Self { module, target, function, .. } = *self;
         let (description, undescribed) = (&function.attributes.description, ArgumentDescription::default());
         let descriptions = description.arguments.iter().chain(std::iter::repeat(&undescribed));
-        let places = function.kernel_arguments(&module.aggregates).zip(&function.signature.parameters).zip(descriptions);
-        let mut arguments: Vec<_> = places.map(|((place, parameter), description)| explicit(place, parameter, description)).collect();
+        let places =
+            function.kernel_arguments(&module.aggregates).zip(&function.signature.parameters).zip(descriptions);
+        let mut arguments: Vec<_> =
+            places.map(|((place, parameter), description)| explicit(place, parameter, description)).collect();
         if self.has_hidden_arguments() {
             let has_apertures = target.generation() >= Generation::Gfx9;
             let start = hidden_arguments_offset(function, &module.aggregates);
@@ -135,7 +138,11 @@ impl Kernel<'_> {
                 Listed::WithoutApertureRegisters => !has_apertures,
             });
             arguments.extend(listed.map(|(kind, offset, size, _)| {
-                map([(".offset", (start + u64::from(offset)).into()), (".size", size.into()), (".value_kind", kind.name().into())])
+                map([
+                    (".offset", (start + u64::from(offset)).into()),
+                    (".size", size.into()),
+                    (".value_kind", kind.name().into()),
+                ])
             }));
         }
         arguments

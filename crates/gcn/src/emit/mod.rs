@@ -61,8 +61,11 @@ pub fn emit(module: &Module, needs: &Needs, compiled: &[Compiled], options: &Opt
     for compiled in compiled.iter().filter(|compiled| module.functions[compiled.id].is_kernel()) {
         let function = &module.functions[compiled.id];
         let resources = totals[compiled.id].at_launch(function, &compiled.abi, target)?;
-        if compiled.abi.inputs.contains(Input::ImplicitArgPtr) && module.code_object_version.is_some_and(|version| version < 5) {
-            let message = format!("`{}` reads hidden arguments, which is supported from code object version 5 on", function.name);
+        if compiled.abi.inputs.contains(Input::ImplicitArgPtr)
+            && module.code_object_version.is_some_and(|version| version < 5)
+        {
+            let message =
+                format!("`{}` reads hidden arguments, which is supported from code object version 5 on", function.name);
             return Err(Error::new(function.origin, message));
         }
         let kernel = Kernel { module, target, function, compiled, resources };

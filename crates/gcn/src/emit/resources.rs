@@ -63,9 +63,11 @@ impl Resources {
         self.sgprs = self.sgprs.max(u32::from(abi.setup.initial_sgprs) + wave_offset) + extra;
         self.vgprs = self.vgprs.max(abi.setup.initial_vgprs.into());
         let size = kernel.attributes.max_workgroup_size();
-        let (waves, registers) = (size.div_ceil(target.wave_size()).div_ceil(target.workgroup_simds()), self.vector_registers(target));
+        let (waves, registers) =
+            (size.div_ceil(target.wave_size()).div_ceil(target.workgroup_simds()), self.vector_registers(target));
         if target.waves_for_vgprs(registers) < waves.min(target.max_waves()) {
-            let message = format!("`{}` needs {registers} vector registers, too many for a workgroup of {size}", kernel.name);
+            let message =
+                format!("`{}` needs {registers} vector registers, too many for a workgroup of {size}", kernel.name);
             return Err(Error::new(kernel.origin, message));
         }
         Ok(self)
@@ -103,7 +105,8 @@ pub fn totals(module: &Module, needs: &Needs, compiled: &[Compiled]) -> Secondar
         let within = group.iter().fold(Resources::default(), |within, &member| within.or(totals[member]));
         let mut total = within.or(below);
         if below.stack != 0 {
-            total.stack = within.stack.next_multiple_of(STACK_ALIGN.into()).saturating_add(below.stack).min(u32::MAX.into());
+            total.stack =
+                within.stack.next_multiple_of(STACK_ALIGN.into()).saturating_add(below.stack).min(u32::MAX.into());
         }
         total.dynamic_stack |= needs.graph.is_recursive(group);
         group.iter().for_each(|&member| totals[member] = if total.calls_unknown { total.or(unknown) } else { total });
@@ -137,5 +140,8 @@ fn check_stack(function: &Function, bytes: u64, target: &Target) -> Result<(), E
         return Ok(());
     }
     let (name, processor) = (&function.name, target.processor().name);
-    Err(Error::new(function.origin, format!("`{name}` needs {bytes} bytes of stack for each work-item, but {processor} allows {limit}")))
+    Err(Error::new(
+        function.origin,
+        format!("`{name}` needs {bytes} bytes of stack for each work-item, but {processor} allows {limit}"),
+    ))
 }

@@ -31,14 +31,25 @@ impl<'a> Sections<'a> {
         let mut object = Object::new(options.target, options.runtime);
         let text = object.section_named(".text");
         let output = Output { object, text, origins: Vec::new() };
-        Self { module, options, output, functions: SecondaryMap::new(), globals: SecondaryMap::new(), named: Vec::new() }
+        Self {
+            module,
+            options,
+            output,
+            functions: SecondaryMap::new(),
+            globals: SecondaryMap::new(),
+            named: Vec::new(),
+        }
     }
 
     /// The symbol, which stays undefined until something gives it a place.
     fn symbol(&mut self, symbol: Symbol) -> SymbolId {
         let (known, linkage, visibility) = match symbol {
-            Symbol::Function(id) => (&mut self.functions[id], self.module.functions[id].linkage, self.module.functions[id].visibility),
-            Symbol::Global(id) => (&mut self.globals[id], self.module.globals[id].linkage, self.module.globals[id].visibility),
+            Symbol::Function(id) => {
+                (&mut self.functions[id], self.module.functions[id].linkage, self.module.functions[id].visibility)
+            }
+            Symbol::Global(id) => {
+                (&mut self.globals[id], self.module.globals[id].linkage, self.module.globals[id].visibility)
+            }
         };
         *known.get_or_insert_with(|| {
             if let Symbol::Global(id) = symbol {
@@ -53,10 +64,13 @@ impl<'a> Sections<'a> {
         let fault = match symbol {
             Symbol::Function(id) => {
                 let function = &self.module.functions[id];
-                let is_missing = self.options.stands_alone && function.body.is_none() && function.linkage != Linkage::Weak;
+                let is_missing =
+                    self.options.stands_alone && function.body.is_none() && function.linkage != Linkage::Weak;
                 is_missing.then_some("is declared but not defined; to link it in later, make a relocatable object")
             }
-            Symbol::Global(id) => (!holds_data(&self.module.globals[id])).then_some("is in GDS, which is not supported"),
+            Symbol::Global(id) => {
+                (!holds_data(&self.module.globals[id])).then_some("is in GDS, which is not supported")
+            }
         };
         match fault {
             Some(fault) => Err(Error::new(origin(), format!("`{}` {fault}", self.module.name(symbol)))),
@@ -87,7 +101,12 @@ impl<'a> Sections<'a> {
         self.output.origins.extend(code.origins.iter().map(|&(offset, origin)| (start as u32 + offset, origin)));
         self.define(Symbol::Function(compiled.id), text, start, code.bytes.len() as u64);
         for fixup in &code.fixups {
-            let origin = || code.origins.iter().rfind(|(offset, _)| *offset <= fixup.offset).map_or(function.origin, |found| found.1);
+            let origin = || {
+                code.origins
+                    .iter()
+                    .rfind(|(offset, _)| *offset <= fixup.offset)
+                    .map_or(function.origin, |found| found.1)
+            };
             let symbol = self.reference(fixup.symbol, origin)?;
             let kind = match fixup.kind {
                 FixupKind::RelativeLow => RelocationKind::Relative32Low,
@@ -121,9 +140,13 @@ impl<'a> Sections<'a> {
     /// Adds the variables and the aliases.
     pub fn finish(mut self) -> Result<Output, Error> {
         let module = self.module;
-        let is_exported = |variable: &Global| variable.initialiser.is_some() && matches!(variable.linkage, Linkage::External | Linkage::Weak);
-        let exported = module.globals.iter().filter(|(_, variable)| is_exported(variable)).map(|(id, _)| Symbol::Global(id));
-        for symbol in exported.chain(module.kept.iter().copied()).chain(module.aliases.iter().map(|alias| alias.symbol)) {
+        let is_exported = |variable: &Global| {
+            variable.initialiser.is_some() && matches!(variable.linkage, Linkage::External | Linkage::Weak)
+        };
+        let exported =
+            module.globals.iter().filter(|(_, variable)| is_exported(variable)).map(|(id, _)| Symbol::Global(id));
+        for symbol in exported.chain(module.kept.iter().copied()).chain(module.aliases.iter().map(|alias| alias.symbol))
+        {
             if matches!(symbol, Symbol::Global(id) if holds_data(&module.globals[id])) {
                 self.symbol(symbol);
             }
@@ -135,8 +158,12 @@ impl<'a> Sections<'a> {
         }
         for alias in &module.aliases {
             let original = self.symbol(alias.symbol);
-            let elf::Symbol { place: Place::Section(section, offset), kind, size, .. } = self.output.object[original] else { continue };
-            let (place, size) = (Place::Section(section, offset.wrapping_add(alias.offset)), size.saturating_sub(alias.offset));
+            let elf::Symbol { place: Place::Section(section, offset), kind, size, .. } = self.output.object[original]
+            else {
+                continue;
+            };
+            let (place, size) =
+                (Place::Section(section, offset.wrapping_add(alias.offset)), size.saturating_sub(alias.offset));
             let symbol = elf::Symbol { place, kind, size, ..undefined(&alias.name, alias.linkage, alias.visibility) };
             self.output.object.add_symbol(symbol);
         }
@@ -146,7 +173,8 @@ impl<'a> Sections<'a> {
     fn add_variable(&mut self, id: GlobalId) -> Result<(), Error> {
         let variable = &self.module.globals[id];
         let Some(contents) = &variable.initialiser else { return Ok(()) };
-        let is_zero = !variable.constant && contents.addresses.is_empty() && contents.bytes.iter().all(|&byte| byte == 0);
+        let is_zero =
+            !variable.constant && contents.addresses.is_empty() && contents.bytes.iter().all(|&byte| byte == 0);
         let name = match (variable.constant, contents.addresses.is_empty()) {
             _ if is_zero => ".bss",
             (true, true) => ".rodata",
@@ -154,10 +182,15 @@ impl<'a> Sections<'a> {
             (false, _) => ".data",
         };
         let section = self.output.object.section_named(name);
-        let (size, align, bytes) = (variable.layout.size, u64::from(variable.layout.align), &mut self.output.object[section]);
+        let (size, align, bytes) =
+            (variable.layout.size, u64::from(variable.layout.align), &mut self.output.object[section]);
         let limit = if is_zero { elf::MAX_ZERO_SIZE } else { elf::MAX_SIZE };
         if align > elf::MAX_ALIGNMENT || bytes.size() + size > limit {
-            let message = format!("`{}` does not fit: `{name}` holds {limit} bytes, aligned to at most {}", variable.name, elf::MAX_ALIGNMENT);
+            let message = format!(
+                "`{}` does not fit: `{name}` holds {limit} bytes, aligned to at most {}",
+                variable.name,
+                elf::MAX_ALIGNMENT
+            );
             return Err(Error::new(variable.origin, message));
         }
         let start = bytes.align(align);

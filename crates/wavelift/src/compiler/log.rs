@@ -9,7 +9,9 @@ use crate::{Diagnostic, Severity};
 pub fn append_report(report: Report, wanted: &Observation, is_complete: bool, log: &mut String) {
     log.extend(report.printed.iter().flat_map(|(_, function)| [function, "\n"]));
     let passes: Vec<_> = report.passes.iter().map(|(pass, _)| *pass).collect();
-    for pass in wanted.print_after.iter().filter(|&pass| is_complete && pass != "all" && !passes.contains(&pass.as_str())) {
+    for pass in
+        wanted.print_after.iter().filter(|&pass| is_complete && pass != "all" && !passes.contains(&pass.as_str()))
+    {
         let message = format!("no pass called `{pass}` has run; these have: {}", passes.join(", "));
         *log += &Diagnostic::new(Severity::Warning, message).report();
     }

@@ -17,26 +17,36 @@ impl Compiler {
         let triple = triple.unwrap_or(Abi::DEFAULT.triple());
         let architecture = triple.split('-').next().unwrap_or_default();
         if architecture != "amdgcn" && !architecture.starts_with("amdgpu") {
-            return Err(refusal(format!("the target triple `{triple}` is not supported; it must start with amdgcn or amdgpu")));
+            return Err(refusal(format!(
+                "the target triple `{triple}` is not supported; it must start with amdgcn or amdgpu"
+            )));
         }
-        let named = module.functions.values().find_map(|function| Some((function, function.attributes.target_cpu.as_deref()?)));
+        let named =
+            module.functions.values().find_map(|function| Some((function, function.attributes.target_cpu.as_deref()?)));
         let mut target = match (self.target, named, architecture.strip_prefix("amdgpu")) {
             (Some(target), ..) => target.0,
-            (None, Some((function, name)), _) => Target::parse(name, "").map_err(|error| source.place(Diagnostic::error(error), function.origin))?,
+            (None, Some((function, name)), _) => {
+                Target::parse(name, "").map_err(|error| source.place(Diagnostic::error(error), function.origin))?
+            }
             // LLVM 24 writes gfx90a as `amdgpu9.0a`.
             (None, None, Some(version)) if version.contains('.') => {
-                Target::parse(&format!("gfx{}", version.replace('.', "")), "").map_err(|error| refusal(error.to_string()))?
+                Target::parse(&format!("gfx{}", version.replace('.', "")), "")
+                    .map_err(|error| refusal(error.to_string()))?
             }
             _ => return Err(refusal("the module names no processor, so one must be given, such as gfx1100".into())),
         };
-        if let Some((function, name)) = named.filter(|(_, name)| Processor::named(name).is_some_and(|named| named != target.processor())) {
-            let message = format!("`{}` was made for {name}, but is compiled for {}", function.name, target.processor().name);
+        if let Some((function, name)) =
+            named.filter(|(_, name)| Processor::named(name).is_some_and(|named| named != target.processor()))
+        {
+            let message =
+                format!("`{}` was made for {name}, but is compiled for {}", function.name, target.processor().name);
             *log += &source.place(Diagnostic::new(Severity::Warning, message), function.origin).report();
         }
         for (name, enable) in switches(&self.features) {
             target.set(name, enable).map_err(Diagnostic::error)?;
         }
-        apply_modes(module, &mut target).map_err(|(function, message)| source.place(Diagnostic::error(message), function.origin))?;
+        apply_modes(module, &mut target)
+            .map_err(|(function, message)| source.place(Diagnostic::error(message), function.origin))?;
 
         let runtime = match (Abi::from_triple(triple), module.code_object_version) {
             (Abi::Hsa(_), Some(5)) if target.has(Feature::Generic) => {
@@ -44,7 +54,11 @@ impl Compiler {
             }
             (Abi::Hsa(_), Some(5)) => Abi::Hsa(5),
             (runtime @ Abi::Hsa(_), _) => runtime,
-            _ => return Err(refusal(format!("the target triple `{triple}` is not supported; its system must be amdhsa"))),
+            _ => {
+                return Err(refusal(format!(
+                    "the target triple `{triple}` is not supported; its system must be amdhsa"
+                )));
+            }
         };
         Ok((target, runtime))
     }
@@ -65,13 +79,22 @@ fn apply_modes<'m>(module: &'m Module, target: &mut Target) -> Result<(), (&'m F
     };
     let asked = *target;
     for is_checking in [false, true] {
-        for (function, (name, enable)) in module.functions.values().flat_map(|function| modes(function).map(move |mode| (function, mode))) {
+        for (function, (name, enable)) in
+            module.functions.values().flat_map(|function| modes(function).map(move |mode| (function, mode)))
+        {
             let before = *target;
             target.set(name, enable).map_err(|error| (function, error.to_string()))?;
-            let overrules = |setting: fn(&Target) -> Setting| setting(&asked) != Setting::Any && setting(&asked) != setting(target);
+            let overrules =
+                |setting: fn(&Target) -> Setting| setting(&asked) != Setting::Any && setting(&asked) != setting(target);
             if is_checking && before != *target || overrules(Target::xnack) || overrules(Target::sramecc) {
                 let sign = if enable { '+' } else { '-' };
-                return Err((function, format!("`{}` asks for `{sign}{name}`, which the target or another function rules out", function.name)));
+                return Err((
+                    function,
+                    format!(
+                        "`{}` asks for `{sign}{name}`, which the target or another function rules out",
+                        function.name
+                    ),
+                ));
             }
         }
     }

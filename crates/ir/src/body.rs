@@ -117,7 +117,7 @@ pub struct BlockData {
     pub unroll: Unroll,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Unroll {
     #[default]
     IfWorthwhile,

@@ -2,7 +2,7 @@
 //! that every trip runs, if nothing in the loop can write what they read.
 
 use crate::forward_loads::are_distinct_objects;
-use crate::nest::Nest;
+use crate::nest::{Nest, split_edge};
 use wavelift_ir::{Access, Block, Body, Effects, EntityRef, Loop, Op, SecondaryMap, Signature, Value};
 
 /// With more stores in a loop than this, no load leaves it.
@@ -22,9 +22,19 @@ pub(crate) fn is_speculable(body: &Body, value: Value) -> bool {
 type Stores = Option<Vec<(Access, Value)>>;
 
 pub(crate) fn hoist(body: &mut Body, signature: &Signature) {
-    let nest = Nest::new(body);
+    let mut nest = Nest::new(body);
     if nest.loops.all().len() == 0 {
         return;
+    }
+    for id in nest.loops.all() {
+        if let [entry] = nest.entries_and_back_edges(id).0[..]
+            && body.successors(entry.source).nth(1).is_some()
+        {
+            split_edge(body, entry);
+        }
+    }
+    if body.blocks.len() > nest.cfg.block_count() {
+        nest = Nest::new(body);
     }
     let mut homes = vec![Body::ENTRY; body.value_count()];
     for (block, data) in &body.blocks {

@@ -93,7 +93,9 @@ pub(crate) fn infer(body: &mut Body, signature: &Signature) -> bool {
     if inferred.peek().is_none() {
         return false;
     }
-    let mut arguments: Vec<_> = inferred.filter(|&value| matches!(body[value].op, Op::Argument(_))).collect();
+    let is_argument =
+        |value: Value| matches!(body[value].op, Op::Argument(at) if (at as usize) < signature.parameters.len());
+    let mut arguments: Vec<_> = inferred.filter(|&value| is_argument(value)).collect();
     let twins = vec![None; body.value_count()];
     let mut rewriter = Rewriter { builder: Builder::new(body, Body::ENTRY), spaces, twins };
 

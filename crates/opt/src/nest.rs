@@ -1,6 +1,8 @@
 //! What the loop passes share: the loops with their blocks, and what an instruction costs.
 
-use wavelift_ir::{Block, Body, Cfg, Dominators, EdgeRef, Intrinsic, Loop, Loops, Op, SecondaryMap, Value};
+use wavelift_ir::{
+    Block, Body, Cfg, Dominators, Edge, EdgeRef, Intrinsic, Loop, Loops, Op, SecondaryMap, Terminator, Value,
+};
 
 pub(crate) struct Nest {
     pub cfg: Cfg,
@@ -27,6 +29,13 @@ impl Nest {
         let header = self.loops.header(id);
         self.cfg.incoming(header).iter().partition(|edge| !self.dominators.dominates(header, edge.source))
     }
+}
+
+/// Puts an empty block on `edge`.
+pub(crate) fn split_edge(body: &mut Body, edge: EdgeRef) {
+    let (between, origin) = (body.add_block(), body.blocks[edge.source].terminator.origin);
+    let onward = std::mem::replace(body.edge_mut(edge), Edge::new(between, &[]));
+    body.blocks[between].terminator = Terminator::jump(onward, origin);
 }
 
 /// Whether an operation is at most one machine instruction for each lane of its type.

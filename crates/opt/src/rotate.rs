@@ -3,7 +3,7 @@
 
 use crate::copy::{Copy, Template, route_through_slots};
 use crate::nest::{Nest, cost, is_convergent};
-use wavelift_ir::{Block, Body, Edge, EntityRef, Exit, Loop, Terminator};
+use wavelift_ir::{Block, Body, Effects, EntityRef, Exit, Loop, Terminator};
 
 const MAX_HEADER_COST: usize = 16;
 
@@ -13,6 +13,7 @@ pub(crate) fn rotate(body: &mut Body) -> bool {
     if chosen.is_empty() {
         return false;
     }
+    lighten_headers(body, &nest, &chosen);
     let mut regions = vec![None; body.blocks.len()];
     for (&(id, _), number) in chosen.iter().zip(0..) {
         regions[nest.loops.header(id).index()] = Some(number);
@@ -31,7 +32,6 @@ pub(crate) fn rotate(body: &mut Body) -> bool {
         body.blocks[top].unroll = std::mem::take(&mut body.blocks[header].unroll);
         copy.make(body, &Template::new(body, &[header]), None);
         guards[header.index()] = Some(copy.blocks[&header]);
-        add_preheader(body, copy.blocks[&header], way_in);
     }
     for &(id, _) in &chosen {
         let header = nest.loops.header(id);
@@ -60,9 +60,28 @@ fn way_in(body: &Body, nest: &Nest, id: Loop) -> Option<usize> {
     body.successors(header).position(|target| nest.loops.contains(id, target))
 }
 
-/// Puts a block on the edge from the guard into the loop.
-fn add_preheader(body: &mut Body, guard: Block, way_in: usize) {
-    let (preheader, origin) = (body.add_block(), body.blocks[guard].terminator.origin);
-    let onward = std::mem::replace(&mut body.blocks[guard].terminator.edges[way_in], Edge::new(preheader, &[]));
-    body.blocks[preheader].terminator = Terminator::jump(onward, origin);
+/// Moves down into the loop what a header works out for the loop alone, such as the next count. Left where it is, it
+/// would have to be carried round as one more parameter.
+fn lighten_headers(body: &mut Body, nest: &Nest, chosen: &[(Loop, usize)]) {
+    let mut moves = Vec::new();
+    let mut destinations: Vec<Option<Block>> = vec![None; body.value_count()];
+    for &(id, way_in) in chosen {
+        let header = nest.loops.header(id);
+        let inside = body.blocks[header].terminator.edges[way_in].target;
+        if nest.cfg.incoming(inside).len() == 1 {
+            let pure = body.blocks[header].insts.iter().filter(|&&value| body[value].op.effects() == Effects::None);
+            pure.for_each(|value| destinations[value.index()] = Some(inside));
+            moves.push((header, inside));
+        }
+    }
+    for (block, data) in &body.blocks {
+        for used in data.insts.iter().flat_map(|&user| body.operands(user)).copied().chain(data.terminator.values()) {
+            destinations[used.index()].take_if(|&mut inside| !nest.dominators.dominates(inside, block));
+        }
+    }
+    for (header, inside) in moves {
+        let moved: Vec<_> =
+            body.blocks[header].insts.extract_if(.., |value| destinations[value.index()].is_some()).collect();
+        body.blocks[inside].insts.splice(..0, moved);
+    }
 }

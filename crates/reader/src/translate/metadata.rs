@@ -2,7 +2,9 @@
 
 use super::Translator;
 use crate::Result;
-use wavelift_ir::{AccessFlags, AddressSpace, ArgumentDescription, Attributes, Flags, FunctionId, Kind, Module, Op, Type};
+use wavelift_ir::{
+    AccessFlags, AddressSpace, ArgumentDescription, Attributes, Exit, Flags, FunctionId, Kind, Module, Op, Type, Unroll,
+};
 
 /// Whatever lets a reader find a node again.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -48,6 +50,7 @@ pub enum Attachment {
     ExcludedSpaces,
     /// The address space that a fence orders.
     Fenced(AddressSpace),
+    Loop(Unroll),
 }
 
 impl Attachment {
@@ -61,6 +64,7 @@ impl Attachment {
             b"amdgpu.ignore.denormal.mode" => Self::Access(AccessFlags::IGNORE_DENORMAL_MODE),
             b"noalias.addrspace" => Self::ExcludedSpaces,
             b"fpmath" => Self::Accuracy(Flags::empty()),
+            b"llvm.loop" => Self::Loop(Unroll::IfWorthwhile),
             b"mmra" => Self::Fenced(AddressSpace::Flat),
             _ => return None,
         })
@@ -79,8 +83,25 @@ impl Attachment {
             }
             Self::ExcludedSpaces => {
                 let private = AddressSpace::Private as u32;
-                let excluded = nodes.numbers(node)?.chunks_exact(2).any(|range| (range[0]..range[1]).contains(&private));
+                let excluded =
+                    nodes.numbers(node)?.chunks_exact(2).any(|range| (range[0]..range[1]).contains(&private));
                 Self::Access(if excluded { AccessFlags::NOT_PRIVATE } else { AccessFlags::empty() })
+            }
+            Self::Loop(mut wish) => {
+                for property in nodes.children(node)?.into_iter().filter(|&child| child != node) {
+                    wish = match &nodes.items(property)?[..] {
+                        [Item::String(name), rest @ ..] => match (name.strip_prefix("llvm.loop.unroll."), rest) {
+                            (Some("disable"), _) | (Some("count"), [Item::Constant(_, 1)]) => Unroll::Never,
+                            (Some("enable" | "full"), _) => Unroll::Fully,
+                            (Some("count"), &[Item::Constant(_, count)]) => {
+                                Unroll::By(count.try_into().unwrap_or(u16::MAX))
+                            }
+                            _ => wish,
+                        },
+                        _ => wish,
+                    };
+                }
+                Self::Loop(wish)
             }
             Self::Fenced(_) => {
                 let mut spaces = Vec::new();
@@ -104,6 +125,12 @@ impl Attachment {
 impl Translator {
     /// Applies an attachment to the instructions of the current block from `position` on.
     pub fn attach(&mut self, position: usize, attachment: Attachment) {
+        if let Attachment::Loop(wish) = attachment {
+            // The header is the target that has been read already.
+            let is_read = |&target: &_| self.body.blocks[target].terminator.exit != Exit::Unreachable;
+            let header = self.body.successors(self.block).find(is_read);
+            header.into_iter().for_each(|header| self.body.blocks[header].unroll = wish);
+        }
         for at in position..self.position() {
             let value = self.body.blocks[self.block].insts[at];
             let inst = &mut self.body[value];
@@ -111,7 +138,10 @@ impl Translator {
                 (Attachment::Accuracy(flags), _) => inst.flags |= flags,
                 (Attachment::Fenced(space), Op::Fence(access)) => access.space = space,
                 (Attachment::Access(flags), Op::Load(access)) if access.is_simple() => access.flags |= flags,
-                (Attachment::Access(flags), Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) | Op::CompareSwap(access)) => {
+                (
+                    Attachment::Access(flags),
+                    Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) | Op::CompareSwap(access),
+                ) => {
                     access.flags |= flags - AccessFlags::UNCLOBBERED;
                 }
                 _ => {}
@@ -121,7 +151,13 @@ impl Translator {
 }
 
 /// Applies a node that is attached to a function.
-pub fn describe_function(nodes: &mut impl Nodes, function: FunctionId, attributes: &mut Attributes, kind: &[u8], node: Node) -> Result<()> {
+pub fn describe_function(
+    nodes: &mut impl Nodes,
+    function: FunctionId,
+    attributes: &mut Attributes,
+    kind: &[u8],
+    node: Node,
+) -> Result<()> {
     let function = &nodes.module().functions[function];
     let (is_kernel, parameter_count) = (function.is_kernel(), function.signature.parameters.len());
     let description = &mut attributes.description;
@@ -189,7 +225,7 @@ pub fn describe_module(nodes: &mut impl Nodes, name: &[u8], list: Node) -> Resul
         b"llvm.printf.fmts" => {
             for format in nodes.children(list)? {
                 let first = nodes.strings(format)?.into_iter().next();
-nodes.module().printf_formats.extend(first);
+                nodes.module().printf_formats.extend(first);
             }
         }
         _ => {}

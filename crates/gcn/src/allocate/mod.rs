@@ -18,8 +18,8 @@ mod slots;
 mod spill;
 mod timeline;
 
-use crate::abi::Budget;
-use crate::abi::call::{FRAME_POINTER, RETURN_ADDRESS, STACK_POINTER};
+use crate::abi::{Abi, Budget};
+use crate::abi::call::{FRAME_POINTER, RETURN_ADDRESS, STACK_POINTER, saves_agprs};
 use crate::finish::Code;
 use crate::machine::{Bank, Constraint, Function, Instruction, Kind, Mention, Place, Span, Vreg};
 use assign::{Assignment, Inputs};
@@ -29,7 +29,7 @@ use emit::Reserves;
 use liveness::Liveness;
 use moves::Location;
 use plan::Plan;
-use registers::{Allowed, FILE_SIZE, RegisterSet, bank_of, number};
+use registers::{Allowed, FILE_SIZE, RegisterSet, bank_of, number, stack_resource};
 use slots::Slots;
 use spill::Room;
 use wavelift_ir::{Error, Origin, Watch};
@@ -73,7 +73,7 @@ impl Allocator {
         &mut self,
         function: &mut Function,
         target: &Target,
-        budget: Budget,
+        abi: &Abi,
         watch: &mut Watch,
         spell_out: &mut SpellOut,
         code: &mut Code,
@@ -81,7 +81,7 @@ impl Allocator {
         self.slots.clear();
         self.liveness.compute(function);
         constrain::constrain(function, &self.liveness, target);
-        let (allowed, mut reserves) = self.make_room(function, target, budget);
+        let (allowed, mut reserves) = self.make_room(function, target, abi.budget);
         watch.after_text("spill", || function.print(target));
 
         self.groups.build(function, &self.liveness, target);
@@ -99,7 +99,7 @@ impl Allocator {
         if watch.verifies() {
             check::Checker { function, liveness, assignment: &self.assignment, slots, target }.check()?;
         }
-        emit::emit(function, (liveness, &self.assignment, &reserves), target, spell_out, code)
+        emit::emit(function, (liveness, &self.assignment, &reserves), (target, &abi.setup.scratch_prologue(target)), spell_out, code)
     }
 
     /// Sets aside the registers that moves and spills need, and spills until the values fit in the rest.
@@ -124,7 +124,7 @@ impl Allocator {
         let pair_count = if may_overflow && scalar.peak + 2 * ELBOW_ROOM > most_rows * target.wave_size() / 4 { 3 } else { 1 + usize::from(may_use_stack) };
 
         let sgprs = budget.sgprs.max(scalar.floor + 3 * ELBOW_ROOM).min(target.addressable_sgprs());
-        let mut scalars = RegisterSet::range(0..sgprs as usize) - frame_registers(function);
+        let mut scalars = RegisterSet::range(0..sgprs as usize) - frame_registers(function, target);
         let mut reserves = Reserves { scalars: scalars - named[0], most_rows, ..Reserves::default() };
         if !function.is_kernel {
             let return_address = RegisterSet::range(number(RETURN_ADDRESS)..number(RETURN_ADDRESS) + 2);
@@ -150,7 +150,7 @@ impl Allocator {
             allowed.0[Bank::Vector as usize].remove((among & allowed.of(Bank::Vector)).end().saturating_sub(1));
         };
         (0..rows.min(most_rows)).for_each(|_| set_aside(&mut allowed, reserves.rows));
-        if rows > most_rows || has_accumulators || !fits(vector, &allowed, Bank::Vector) {
+        if rows > most_rows || has_accumulators || !fits(vector, room(&allowed, Bank::Vector, target)) {
             set_aside(&mut allowed, reserves.staging);
         }
         self.spill_if_needed(function, &allowed, Bank::Accumulator, accumulator, target);
@@ -159,10 +159,9 @@ impl Allocator {
     }
 
     fn spill_if_needed(&mut self, function: &mut Function, allowed: &Allowed, bank: Bank, demand: Demand, target: &Target) -> bool {
-        let is_needed = !fits(demand, allowed, bank);
+        let is_needed = !fits(demand, room(allowed, bank, target));
         if is_needed {
-            let room = Room { anywhere: allowed.of(bank).len() as u32, across_calls: allowed.across_calls(bank).len() as u32 };
-            spill::spill(function, &self.liveness, bank, room, target);
+            spill::spill(function, &self.liveness, bank, room(allowed, bank, target), target);
             self.liveness.compute(function);
         }
         is_needed
@@ -190,13 +189,18 @@ impl Allocator {
     }
 }
 
-fn fits(demand: Demand, allowed: &Allowed, bank: Bank) -> bool {
-    demand.peak as usize <= allowed.of(bank).len() && demand.across_calls as usize <= allowed.across_calls(bank).len()
+fn room(allowed: &Allowed, bank: Bank, target: &Target) -> Room {
+    let is_saved = bank != Bank::Accumulator || saves_agprs(target);
+    Room { anywhere: allowed.of(bank).len() as u32, across_calls: if is_saved { allowed.across_calls(bank).len() as u32 } else { 0 } }
+}
+
+fn fits(demand: Demand, room: Room) -> bool {
+    demand.peak <= room.anywhere && demand.across_calls <= room.across_calls
 }
 
 /// The SGPRs that lead to the stack.
-fn frame_registers(function: &Function) -> RegisterSet {
-    let mut registers = function.frame.resource.map_or(RegisterSet::EMPTY, |it| RegisterSet::range(number(it)..number(it) + 4));
+fn frame_registers(function: &Function, target: &Target) -> RegisterSet {
+    let mut registers = stack_resource(target).map_or(RegisterSet::EMPTY, |it| RegisterSet::range(number(it)..number(it) + 4));
     if !function.is_kernel || function.frame.uses_stack_pointer {
         registers |= [STACK_POINTER, FRAME_POINTER].into_iter().map(number).collect();
     }

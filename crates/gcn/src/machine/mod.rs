@@ -85,11 +85,6 @@ pub struct Frame {
     pub fixed_size: u32,
     /// Calls or dynamic allocations use the stack pointer, so the prologue must move it past the frame.
     pub uses_stack_pointer: bool,
-    /// The first of the four SGPRs that describe the stack as a buffer, where `scratch_` instructions do not reach it.
-    pub resource: Option<Reg>,
-    /// The inputs from which a kernel sets up its way to the stack. No instruction of the function mentions them.
-    pub wave_offset: Option<Reg>,
-    pub flat_scratch_init: Option<Reg>,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -5,7 +5,7 @@
 
 use super::Emitter;
 use super::transfer::{Direction, needs_staging};
-use crate::abi::call::{FRAME_POINTER, STACK_POINTER};
+use crate::abi::call::{FRAME_POINTER, STACK_ALIGN, STACK_POINTER, saves_agprs};
 use crate::allocate::Usage;
 use crate::allocate::assign::Assignment;
 use crate::allocate::moves::{Haven, Location, Source, Step};
@@ -13,11 +13,7 @@ use crate::allocate::registers::{RegisterSet, VCC, number, register};
 use crate::finish::Role;
 use crate::machine::{Bank, Function};
 use smallvec::SmallVec;
-use wavelift_isa::{Feature, Generation, HwReg, Inst, Operand, Reg, Target, op};
-
-const STACK_ALIGNMENT: u32 = 16;
-/// The hardware registers that hold the two halves of FLAT_SCRATCH on GFX10.
-const FLAT_SCRATCH_REGISTERS: [u8; 2] = [20, 21];
+use wavelift_isa::{Inst, Operand, Reg, Target, op};
 
 /// What was set aside before values took their registers.
 #[derive(Clone, Copy, Debug, Default)]
@@ -56,7 +52,7 @@ impl Layout {
         let has_haven = |haven| assignment.steps.iter().any(|step| matches!(*step, Step::Copy { to, .. } if to == Location::Haven(haven)));
         let (mut lanes, mut dwords) = (reserves.lanes, reserves.stack_dwords + u32::from(has_haven(Haven::Stack)));
         let mut saves = Vec::new();
-        for reg in registers_to_save(function, &used) {
+        for reg in registers_to_save(function, &used, target) {
             saves.push((if reg.is_scalar() { Location::Lane(take(&mut lanes, 1)) } else { Location::Stack(take(&mut dwords, 1)) }, reg));
         }
         let all_rows = lanes.div_ceil(target.wave_size());
@@ -83,9 +79,6 @@ impl Layout {
         let rows_offset = spills_offset + 4 * take(&mut dwords, rows_on_stack);
         let whole_wave = rows.iter().copied().chain(needs_staging.then_some(staging)).filter(|_| !function.is_kernel);
         let whole_wave_saves = whole_wave.map(|reg| (reg, spills_offset + 4 * take(&mut dwords, 1))).collect();
-        if dwords > 0 && function.frame.resource.is_none() && !target.has(Feature::ArchitectedFlatScratch) {
-            return Err("registers must be spilled, but this kind of function has no stack");
-        }
         let size = if dwords == 0 { function.frame.fixed_size } else { spills_offset + 4 * dwords };
         let usage = Usage {
             sgprs: (used[Bank::Scalar as usize] & RegisterSet::range(0..VCC)).end() as u32,
@@ -94,7 +87,7 @@ impl Layout {
             uses_vcc: !(used[Bank::Scalar as usize] & RegisterSet::range(VCC..VCC + 2)).is_empty(),
             spilled_sgprs: reserves.lanes,
             spilled_vgprs: reserves.stack_dwords,
-            frame_size: if function.frame.uses_stack_pointer { size.next_multiple_of(STACK_ALIGNMENT) } else { size },
+            frame_size: if function.frame.uses_stack_pointer { size.next_multiple_of(STACK_ALIGN) } else { size },
         };
         let haven_dword = reserves.stack_dwords;
         Ok(Self { spare_pairs, rows, staging, haven_dword, spills_offset, rows_offset, whole_wave_saves, saves, usage })
@@ -114,8 +107,9 @@ fn take(counter: &mut u32, count: u32) -> u32 {
     std::mem::replace(counter, *counter + count)
 }
 
-fn registers_to_save(function: &Function, used: &[RegisterSet; 3]) -> impl Iterator<Item = Reg> {
-    Bank::FILES.into_iter().filter(|_| !function.is_kernel).flat_map(|bank| {
+fn registers_to_save(function: &Function, used: &[RegisterSet; 3], target: &Target) -> impl Iterator<Item = Reg> {
+    let is_kept = |&bank: &Bank| !function.is_kernel && (bank != Bank::Accumulator || saves_agprs(target));
+ Bank::FILES.into_iter().filter(is_kept).flat_map(|bank| {
         let mut saved = used[bank as usize] & RegisterSet::callee_saved(bank);
         if bank == Bank::Scalar && function.frame.base == Some(FRAME_POINTER) {
             saved.insert(number(FRAME_POINTER));
@@ -125,11 +119,13 @@ fn registers_to_save(function: &Function, used: &[RegisterSet; 3]) -> impl Itera
 }
 
 impl Emitter<'_> {
-    pub(super) fn prologue(&mut self) {
+    pub(super) fn prologue(&mut self, stack_setup: &[Inst]) {
         let (frame, size) = (self.function.frame, self.layout.usage.frame_size);
         let (stack_pointer, distance) = (Operand::reg(STACK_POINTER, 1), self.stack_distance(size));
         if self.function.is_kernel {
-            self.find_stack();
+            if size > 0 || frame.uses_stack_pointer {
+                stack_setup.iter().for_each(|&inst| self.code.push(inst, Role::Fixed, self.origin));
+            }
             if frame.uses_stack_pointer {
                 self.push(op::S_MOV_B32, stack_pointer, &[distance]);
             }
@@ -170,38 +166,5 @@ impl Emitter<'_> {
             self.access_stack(direction, reg, 1, offset);
         }
         self.move_mask(Operand::exec(self.target), saved);
-    }
-
-    /// Points the buffer resource and FLAT_SCRATCH at this wave's part of the stack, where the hardware does not.
-    fn find_stack(&mut self) {
-        let frame = self.function.frame;
-        let has_stack = self.layout.usage.frame_size > 0 || frame.uses_stack_pointer;
-        let Some(wave_offset) = frame.wave_offset.filter(|_| has_stack).map(|reg| Operand::reg(reg, 1)) else { return };
-        let halves = |first: Reg| [Operand::reg(first, 1), Operand::reg(first.plus(1), 1)];
-        let add = |emitter: &mut Self, [low, high]: [Operand; 2], from: [Operand; 2]| {
-            emitter.push(op::S_ADD_U32, low, &[from[0], wave_offset]);
-            emitter.push(op::S_ADDC_U32, high, &[from[1], Operand::integer(0)]);
-        };
-        let flat = halves(Reg::FLAT_SCRATCH);
-        match (frame.flat_scratch_init.map(halves), self.target.generation()) {
-            (None, _) => {}
-            (Some([offset, size]), Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8) => {
-                self.push(op::S_MOV_B32, flat[0], &[size]);
-                self.push(op::S_ADD_I32, offset, &[offset, wave_offset]);
-                self.push(op::S_LSHR_B32, flat[1], &[offset, Operand::integer(8)]);
-            }
-            (Some(init), Generation::Gfx9) => add(self, flat, init),
-            (Some(init), _) => {
-                add(self, init, init);
-                for (half, id) in init.into_iter().zip(FLAT_SCRATCH_REGISTERS) {
-                    let mut inst = Inst::with_operands(op::S_SETREG_B32, &[], &[half]);
-                    inst.mods.simm16 = HwReg { id, offset: 0, size: 32 }.pack();
-                    self.code.push(inst, Role::Fixed, self.origin);
-                }
-            }
-        }
-        if let Some(resource) = frame.resource.map(halves) {
-            add(self, resource, resource);
-        }
     }
 }

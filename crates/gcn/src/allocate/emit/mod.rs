@@ -4,6 +4,7 @@ mod frame;
 mod transfer;
 
 pub use frame::Reserves;
+pub use transfer::constant_operand;
 
 use super::assign::{Assignment, Edge, Site};
 use super::coalesce::accumulating_form;
@@ -40,7 +41,7 @@ struct Emitter<'a> {
 pub fn emit(
     function: &Function,
     (liveness, assignment, reserves): (&Liveness, &Assignment, &Reserves),
-    target: &Target,
+    (target, stack_setup): (&Target, &[Inst]),
     spell_out: &mut SpellOut,
     code: &mut Code,
 ) -> Result<Usage, Error> {
@@ -51,7 +52,7 @@ pub fn emit(
     code.spare_pair = Some(layout.spare_pairs[0]);
     let (base, rest) = (function.frame.base, (&[][..], Exit::End));
     let mut emitter = Emitter { function, assignment, target, layout, code, origin, base, page: None, rest };
-    emitter.prologue();
+    emitter.prologue(stack_setup);
 
     let mut arrivals: Vec<&Edge> = assignment.edges.iter().filter(|edge| edge.site == Site::Target).collect();
     arrivals.sort_by_key(|edge| edge.to);

@@ -2,7 +2,8 @@
 
 use super::Emitter;
 use crate::allocate::moves::{Haven, Location, Source, Step};
-use crate::allocate::registers::{alignment, bank_of, number};
+use crate::allocate::registers::{alignment, bank_of, number, stack_resource};
+use crate::abi::Scratch;
 use crate::finish::Role;
 use crate::machine::Bank;
 use wavelift_isa::{Feature, Generation, Inline, Inst, Op, Operand, Reg, Target, ValueType, op, slot};
@@ -81,7 +82,7 @@ impl Emitter<'_> {
             _ => return None,
         };
         // The dwords of a lane are not neighbours in a swizzled buffer.
-        if self.function.frame.resource.is_some() || !number(reg).is_multiple_of(alignment(Bank::Vector, count, self.target)) {
+        if stack_resource(self.target).is_some() || !number(reg).is_multiple_of(alignment(Bank::Vector, count, self.target)) {
             return None;
         }
         self.access_stack(direction, reg, count, self.layout.stack_offset(dword));
@@ -171,7 +172,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn access_stack(&mut self, direction: Direction, first: Reg, dwords: usize, offset: u32) {
-        let resource = self.function.frame.resource;
+        let resource = stack_resource(self.target);
         let op = match (resource, direction) {
             (Some(_), Direction::Load) => op::BUFFER_LOAD_B32,
             (Some(_), Direction::Store) => op::BUFFER_STORE_B32,
@@ -215,8 +216,7 @@ impl Emitter<'_> {
 
     /// What a stack pointer moves by. One into a buffer counts the bytes of the whole wave.
     pub(super) fn stack_distance(&self, bytes: u32) -> Operand {
-        let scale = if self.function.frame.resource.is_some() { self.target.wave_size() } else { 1 };
-        Operand::integer(bytes.wrapping_mul(scale) as i32)
+        Operand::integer(bytes.wrapping_mul(Scratch::of(self.target).pointer_scale(self.target)) as i32)
     }
 }
 

@@ -1,13 +1,14 @@
 //! Writes the spiller's decisions into the function: phis, stores and reloads. What nothing reads is left out.
 
 use super::{Join, Reload, Spiller, constant_result};
+use crate::allocate::emit::constant_operand;
 use crate::allocate::liveness::Gap;
 use crate::allocate::{copy_instruction, plain_instruction};
 use crate::machine::{Bank, BlockId, Incoming, Instruction, Kind, Mention, Phi, Span, Vreg};
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 use wavelift_ir::Origin;
-use wavelift_isa::{Inst, Operand, ValueType, op};
+use wavelift_isa::{Inst, op};
 
 /// The most dwords that one instruction stores.
 const WIDEST_STORE: usize = 4;
@@ -231,7 +232,7 @@ impl Spiller<'_> {
         }
         let bits = self.values[value.index()].constant.unwrap_or_default();
         let op = [op::S_MOV_B32, op::V_MOV_B32, op::V_ACCVGPR_WRITE_B32][self.bank as usize];
-        let constant = Operand::constant(bits.into(), ValueType::B32, self.target).unwrap_or(Operand::Literal(bits));
+        let constant = constant_operand(bits, self.target);
         plain_instruction(self.function, Inst::with_operands(op, &[], &[constant]), name, origin)
     }
 }

@@ -97,7 +97,8 @@ impl Checker<'_> {
         }
         let origin = function.instructions_of(from).last().map(|last| last.origin).unwrap_or_default();
         let position = function.blocks[to].predecessors(graph).binary_search(&from);
-        let position = position.map_err(|_| self.fault(origin, to, &format!("{from} is missing among the predecessors")))?;
+        let position =
+            position.map_err(|_| self.fault(origin, to, &format!("{from} is missing among the predecessors")))?;
         let mut results = Vec::new();
         for (at, phi) in function.blocks[to].phis.range().zip(function.phis_of(to)) {
             let is_wanted = function.banks[phi.result].graph() == graph && self.liveness.is_used(phi.result);
@@ -110,7 +111,8 @@ impl Checker<'_> {
             found.map_err(|message| self.fault(origin, to, &format!("coming from {from}, {message}")))?;
             results.push((location, Content::Value(phi.result)));
         }
-        let is_passed_on = |vreg| self.liveness.defining_block(vreg) != to && self.liveness.is_live(vreg, self.liveness.first_gap(to));
+        let is_passed_on =
+            |vreg| self.liveness.defining_block(vreg) != to && self.liveness.is_live(vreg, self.liveness.first_gap(to));
         state.retain(|_, content| matches!(*content, Content::Value(vreg) if is_passed_on(vreg)));
         state.extend(results);
         Ok(state)
@@ -122,7 +124,10 @@ impl Checker<'_> {
         let read: Vec<Reg> = instruction.uses.range().filter(is_in_register).map(|at| registers[at]).collect();
         for span in [instruction.uses, instruction.definitions] {
             for (position, operand) in operands(&self.function.mentions[span.range()]) {
-                let (bank, regs) = (self.function.banks[operand[0].vreg], &registers[span.start as usize + position..][..operand.len()]);
+                let (bank, regs) = (
+                    self.function.banks[operand[0].vreg],
+                    &registers[span.start as usize + position..][..operand.len()],
+                );
                 let is_met = match operand[0].constraint {
                     _ if bank.is_slot() => continue,
                     Constraint::Any | Constraint::PreferVcc => true,
@@ -132,7 +137,12 @@ impl Checker<'_> {
                 };
                 let is_fixed = matches!(operand[0].constraint, Constraint::Fixed(_));
                 let is_aligned = is_fixed || number(regs[0]) % alignment(bank, regs.len(), self.target) == 0;
-                let is_in_bank = |bank: Bank| operand.iter().zip(regs).all(|(it, &reg)| self.function.banks[it.vreg] == bank && bank_of(reg) == bank);
+                let is_in_bank = |bank: Bank| {
+                    operand
+                        .iter()
+                        .zip(regs)
+                        .all(|(it, &reg)| self.function.banks[it.vreg] == bank && bank_of(reg) == bank)
+                };
                 if !is_met {
                     return Err("an operand's constraint is not met");
                 }
@@ -141,7 +151,8 @@ impl Checker<'_> {
                 }
             }
         }
-        let mut written: Vec<Reg> = instruction.definitions.range().filter(is_in_register).map(|at| registers[at]).collect();
+        let mut written: Vec<Reg> =
+            instruction.definitions.range().filter(is_in_register).map(|at| registers[at]).collect();
         written.sort_unstable();
         if written.windows(2).any(|pair| pair[0] == pair[1]) { Err("two results share a register") } else { Ok(()) }
     }

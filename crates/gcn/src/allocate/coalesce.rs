@@ -77,7 +77,11 @@ impl Group {
 enum Affinity {
     Same(Vreg, Vreg),
     /// A used operand that is wide or tied, by its first mention, and the first register of what is tied to it.
-    Operand { mention: u32, gap: Gap, tied: Option<Vreg> },
+    Operand {
+        mention: u32,
+        gap: Gap,
+        tied: Option<Vreg>,
+    },
 }
 
 #[derive(Default)]
@@ -145,7 +149,9 @@ impl Groups {
                         self.add_result(function, liveness, target, result, gap);
                     }
                 }
-                for (position, operand) in operands(uses).filter(|it| !matches!(it.1[0].constraint, Constraint::Fixed(_))) {
+                for (position, operand) in
+                    operands(uses).filter(|it| !matches!(it.1[0].constraint, Constraint::Fixed(_)))
+                {
                     let tied = super::demand::tied_definition(definitions, position).map(|at| definitions[at].vreg);
                     if operand.len() > 1 || tied.is_some() {
                         let mention = instruction.uses.start + position as u32;
@@ -182,7 +188,8 @@ impl Groups {
 
     fn seat_or_new(&mut self, function: &Function, liveness: &Liveness, vreg: Vreg) -> Seat {
         let seat = self.seat(vreg);
-        let seat = seat.unwrap_or_else(|| self.add_group(function.banks[vreg], smallvec![liveness.segments(vreg).clone()], 1));
+        let seat =
+            seat.unwrap_or_else(|| self.add_group(function.banks[vreg], smallvec![liveness.segments(vreg).clone()], 1));
         *self.seats[vreg.index()].insert(seat)
     }
 
@@ -198,10 +205,19 @@ impl Groups {
         seat
     }
 
-    fn gather(&mut self, function: &Function, liveness: &Liveness, target: &Target, first: u32, gap: Gap, tied: Option<Vreg>) {
+    fn gather(
+        &mut self,
+        function: &Function,
+        liveness: &Liveness,
+        target: &Target,
+        first: u32,
+        gap: Gap,
+        tied: Option<Vreg>,
+    ) {
         let operand = &function.mentions[first as usize..][..function.mentions[first as usize].width.into()];
         let bank = function.banks[operand[0].vreg];
-        let seats: SmallVec<[Seat; 8]> = operand.iter().map(|it| self.seat_or_new(function, liveness, it.vreg)).collect();
+        let seats: SmallVec<[Seat; 8]> =
+            operand.iter().map(|it| self.seat_or_new(function, liveness, it.vreg)).collect();
         let mut runs: SmallVec<[(usize, usize); 8]> = SmallVec::new();
         for run in seats.chunk_by(|left, right| left.plus(1) == *right) {
             runs.push((runs.last().map_or(0, |&(start, length)| start + length), run.len()));
@@ -258,7 +274,8 @@ impl Groups {
         let Some(parity) = sink.origin_parity.and(source.origin_parity.plus(-shift)) else { return };
         let (low, end) = (sink.low.min(source.low + shift), sink.offsets().end.max(source.offsets().end + shift));
         let widest = WIDEST_CHAIN.max(source.columns.len()).max(sink.columns.len());
-        let collides = |(offset, column): (i32, &Segments)| sink.column(offset + shift).is_some_and(|it| overlap(column, it));
+        let collides =
+            |(offset, column): (i32, &Segments)| sink.column(offset + shift).is_some_and(|it| overlap(column, it));
         if small.group == large.group
             || (end - low) as usize > widest
             || source.offsets().zip(&source.columns).any(collides)

@@ -65,9 +65,29 @@ pub fn operand_demand(
 }
 
 /// The values of `bank` that are live both before and after the instruction at `gap`.
-pub fn living_through(function: &Function, liveness: &Liveness, instruction: &Instruction, gap: Gap, bank: Bank) -> u32 {
+pub fn living_through(
+    function: &Function,
+    liveness: &Liveness,
+    instruction: &Instruction,
+    gap: Gap,
+    bank: Bank,
+) -> u32 {
     let results = function.definitions(instruction).iter().filter(|it| function.banks[it.vreg] == bank).count();
     liveness.pressure[gap as usize + 1][bank as usize] - results as u32
+}
+
+/// The fewest registers in which an instruction fits by itself. Windows may not fit between fixed operands.
+fn least_limit(function: &Function, instruction: &Instruction, bank: Bank, target: &Target) -> u32 {
+    let mentions = function.uses(instruction).iter().chain(function.definitions(instruction));
+    let (mut fixed_end, mut has_window) = (0, false);
+    for mention in mentions.filter(|mention| function.banks[mention.vreg] == bank) {
+        match mention.constraint {
+            Constraint::Fixed(Reg::VCC) => {}
+            Constraint::Fixed(first) => fixed_end = fixed_end.max(u32::from(first.index()) + u32::from(mention.width)),
+            _ => has_window |= mention.width > 1,
+        }
+    }
+    operand_demand(function, instruction, bank, target, |_| false) + if has_window { fixed_end } else { 0 }
 }
 
 /// What a whole function asks of one file.
@@ -100,7 +120,7 @@ impl Demand {
                     demand.across_calls = demand.across_calls.max(through);
                 }
                 if through + own > limit {
-                    demand.floor = demand.floor.max(operand_demand(function, instruction, bank, target, |_| false));
+                    demand.floor = demand.floor.max(least_limit(function, instruction, bank, target));
                 }
             }
         }

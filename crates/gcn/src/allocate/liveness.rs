@@ -142,7 +142,10 @@ impl Liveness {
     /// The loops around `block`, innermost first.
     pub fn loops_around(&self, graph: Graph, block: BlockId) -> impl Iterator<Item = Loop> {
         let get = |id: Option<u32>| id.map(|id| self.loops[id as usize]);
-        std::iter::successors(get(self.standings[graph as usize][block.index()].innermost_loop), move |it| get(it.outer))
+        std::iter::successors(
+            get(self.standings[graph as usize][block.index()].innermost_loop),
+            move |it| get(it.outer),
+        )
     }
 
     fn survey(&mut self, function: &Function, graph: Graph) {

@@ -16,10 +16,12 @@ mod plan;
 mod registers;
 mod slots;
 mod spill;
+#[cfg(test)]
+mod tests;
 mod timeline;
 
-use crate::abi::{Abi, Budget};
 use crate::abi::call::{FRAME_POINTER, RETURN_ADDRESS, STACK_POINTER, saves_agprs};
+use crate::abi::{Abi, Budget};
 use crate::finish::Code;
 use crate::machine::{Bank, Constraint, Function, Instruction, Kind, Mention, Place, Span, Vreg};
 use assign::{Assignment, Inputs};
@@ -99,7 +101,13 @@ impl Allocator {
         if watch.verifies() {
             check::Checker { function, liveness, assignment: &self.assignment, slots, target }.check()?;
         }
-        emit::emit(function, (liveness, &self.assignment, &reserves), (target, &abi.setup.scratch_prologue(target)), spell_out, code)
+        emit::emit(
+            function,
+            (liveness, &self.assignment, &reserves),
+            (target, &abi.setup.scratch_prologue(target)),
+            spell_out,
+            code,
+        )
     }
 
     /// Sets aside the registers that moves and spills need, and spills until the values fit in the rest.
@@ -107,12 +115,19 @@ impl Allocator {
         let named = named_registers(function);
         let has_calls = !self.liveness.calls.is_empty();
         let measure = |allocator: &Self, function: &Function, bank, limit: u32| {
-            Demand::measure(function, &allocator.liveness, bank, limit.saturating_sub(2 * ELBOW_ROOM + limit / VGPRS_PER_ROW), target)
+            Demand::measure(
+                function,
+                &allocator.liveness,
+                bank,
+                limit.saturating_sub(2 * ELBOW_ROOM + limit / VGPRS_PER_ROW),
+                target,
+            )
         };
         let scalar = measure(self, function, Bank::Scalar, budget.sgprs);
         let vector = measure(self, function, Bank::Vector, budget.vgprs);
         let has_accumulators = self.liveness.peak()[Bank::Accumulator as usize] > 0;
-        let accumulator = if has_accumulators { measure(self, function, Bank::Accumulator, budget.agprs) } else { Demand::default() };
+        let accumulator =
+            if has_accumulators { measure(self, function, Bank::Accumulator, budget.agprs) } else { Demand::default() };
 
         let first_saved = RegisterSet::callee_saved(Bank::Vector).first().unwrap_or_default() as u32;
         let least_vgprs = (vector.floor + ELBOW_ROOM / 2).max(if has_calls { first_saved + ELBOW_ROOM } else { 0 });
@@ -121,7 +136,11 @@ impl Allocator {
         let most_rows = if has_calls { most_rows.min(ELBOW_ROOM / 2) } else { most_rows };
         let may_overflow = function.banks.len() as u32 + FILE_SIZE as u32 / 2 > most_rows * target.wave_size();
         let may_use_stack = !function.is_kernel || has_calls || has_accumulators || vector.peak + most_rows + 1 > vgprs;
-        let pair_count = if may_overflow && scalar.peak + 2 * ELBOW_ROOM > most_rows * target.wave_size() / 4 { 3 } else { 1 + usize::from(may_use_stack) };
+        let pair_count = if may_overflow && scalar.peak + 2 * ELBOW_ROOM > most_rows * target.wave_size() / 4 {
+            3
+        } else {
+            1 + usize::from(may_use_stack)
+        };
 
         let sgprs = budget.sgprs.max(scalar.floor + 3 * ELBOW_ROOM).min(target.addressable_sgprs());
         let mut scalars = RegisterSet::range(0..sgprs as usize) - frame_registers(function, target);
@@ -135,18 +154,24 @@ impl Allocator {
             scalars = scalars - RegisterSet::range(end.saturating_sub(1)..end + 1);
         }
         let agprs = if has_accumulators { budget.agprs.max(accumulator.floor + ELBOW_ROOM) } else { budget.agprs };
-        let mut allowed = Allowed([scalars, RegisterSet::range(0..vgprs as usize), RegisterSet::range(0..FILE_SIZE.min(agprs as usize))]);
+        let mut allowed = Allowed([
+            scalars,
+            RegisterSet::range(0..vgprs as usize),
+            RegisterSet::range(0..FILE_SIZE.min(agprs as usize)),
+        ]);
 
         if self.spill_if_needed(function, &allowed, Bank::Scalar, scalar, target) {
             self.groups.build(function, &self.liveness, target);
             self.slots.assign(function, &self.liveness, &self.groups, Bank::ScalarSlot, RegisterSet::EMPTY);
             reserves.lanes = self.slots.lanes;
         }
-        let saved_scalars = if function.is_kernel { 0 } else { RegisterSet::callee_saved(Bank::Scalar).len() as u32 + 1 };
+        let saved_scalars =
+            if function.is_kernel { 0 } else { RegisterSet::callee_saved(Bank::Scalar).len() as u32 + 1 };
         let rows = (reserves.lanes + saved_scalars).div_ceil(target.wave_size());
-        reserves.rows = if has_calls { allowed.across_calls(Bank::Vector) } else { allowed.of(Bank::Vector) } - named[1];
+        reserves.rows =
+            if has_calls { allowed.across_calls(Bank::Vector) } else { allowed.of(Bank::Vector) } - named[1];
         reserves.staging = allowed.of(Bank::Vector) - named[1];
-        let mut set_aside = |allowed: &mut Allowed, among: RegisterSet| {
+        let set_aside = |allowed: &mut Allowed, among: RegisterSet| {
             allowed.0[Bank::Vector as usize].remove((among & allowed.of(Bank::Vector)).end().saturating_sub(1));
         };
         (0..rows.min(most_rows)).for_each(|_| set_aside(&mut allowed, reserves.rows));
@@ -158,7 +183,14 @@ impl Allocator {
         (allowed, reserves)
     }
 
-    fn spill_if_needed(&mut self, function: &mut Function, allowed: &Allowed, bank: Bank, demand: Demand, target: &Target) -> bool {
+    fn spill_if_needed(
+        &mut self,
+        function: &mut Function,
+        allowed: &Allowed,
+        bank: Bank,
+        demand: Demand,
+        target: &Target,
+    ) -> bool {
         let is_needed = !fits(demand, room(allowed, bank, target));
         if is_needed {
             spill::spill(function, &self.liveness, bank, room(allowed, bank, target), target);
@@ -168,7 +200,13 @@ impl Allocator {
     }
 
     /// Slots may have the accumulation registers that values can do without.
-    fn place_vector_slots(&mut self, function: &Function, allowed: &mut Allowed, preferred: &Allowed, reserves: &mut Reserves) {
+    fn place_vector_slots(
+        &mut self,
+        function: &Function,
+        allowed: &mut Allowed,
+        preferred: &Allowed,
+        reserves: &mut Reserves,
+    ) {
         let bank = Bank::Accumulator;
         let needed = match self.liveness.peak()[bank as usize] {
             0 => 0,
@@ -191,7 +229,10 @@ impl Allocator {
 
 fn room(allowed: &Allowed, bank: Bank, target: &Target) -> Room {
     let is_saved = bank != Bank::Accumulator || saves_agprs(target);
-    Room { anywhere: allowed.of(bank).len() as u32, across_calls: if is_saved { allowed.across_calls(bank).len() as u32 } else { 0 } }
+    Room {
+        anywhere: allowed.of(bank).len() as u32,
+        across_calls: if is_saved { allowed.across_calls(bank).len() as u32 } else { 0 },
+    }
 }
 
 fn fits(demand: Demand, room: Room) -> bool {
@@ -200,7 +241,8 @@ fn fits(demand: Demand, room: Room) -> bool {
 
 /// The SGPRs that lead to the stack.
 fn frame_registers(function: &Function, target: &Target) -> RegisterSet {
-    let mut registers = stack_resource(target).map_or(RegisterSet::EMPTY, |it| RegisterSet::range(number(it)..number(it) + 4));
+    let mut registers =
+        stack_resource(target).map_or(RegisterSet::EMPTY, |it| RegisterSet::range(number(it)..number(it) + 4));
     if !function.is_kernel || function.frame.uses_stack_pointer {
         registers |= [STACK_POINTER, FRAME_POINTER].into_iter().map(number).collect();
     }
@@ -226,15 +268,34 @@ fn add_mentions(function: &mut Function, mentions: impl Iterator<Item = Mention>
 
 /// A [`Kind::Copy`] of each pair's second to its first. The results are one operand, so they stay side by side.
 fn copy_instruction(function: &mut Function, pairs: &[(Vreg, Vreg)], origin: Origin) -> Instruction {
-    let mention = |vreg, index, width| Mention { vreg, index, width, place: Place::Hidden, constraint: Constraint::Any };
+    let mention =
+        |vreg, index, width| Mention { vreg, index, width, place: Place::Hidden, constraint: Constraint::Any };
     let uses = add_mentions(function, pairs.iter().map(|&(_, from)| mention(from, 0, 1)));
-    let definitions = add_mentions(function, (0..).zip(pairs).map(|(index, &(to, _))| mention(to, index, pairs.len() as u8)));
-    Instruction { kind: Kind::Copy, inst: Inst::new(op::S_NOP), definitions, uses, pinned: false, constant_memory: false, origin }
+    let definitions =
+        add_mentions(function, (0..).zip(pairs).map(|(index, &(to, _))| mention(to, index, pairs.len() as u8)));
+    Instruction {
+        kind: Kind::Copy,
+        inst: Inst::new(op::S_NOP),
+        definitions,
+        uses,
+        pinned: false,
+        constant_memory: false,
+        origin,
+    }
 }
 
 /// An instruction that reads no virtual register.
 fn plain_instruction(function: &mut Function, inst: Inst, result: Vreg, origin: Origin) -> Instruction {
-    let mention = Mention { vreg: result, index: 0, width: 1, place: Place::Destination(0), constraint: Constraint::Any };
+    let mention =
+        Mention { vreg: result, index: 0, width: 1, place: Place::Destination(0), constraint: Constraint::Any };
     let definitions = add_mentions(function, [mention].into_iter());
-    Instruction { kind: Kind::Real, inst, definitions, uses: Span::default(), pinned: false, constant_memory: false, origin }
+    Instruction {
+        kind: Kind::Real,
+        inst,
+        definitions,
+        uses: Span::default(),
+        pinned: false,
+        constant_memory: false,
+        origin,
+    }
 }

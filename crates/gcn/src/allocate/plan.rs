@@ -98,7 +98,9 @@ impl Plan {
 impl<'a> Planner<'a> {
     fn unit(&self, id: UnitId) -> Unit<'a> {
         match self.groups.groups.get(id as usize) {
-            Some(group) => Unit { bank: group.bank, columns: &group.columns, parity: group.origin_parity.plus(group.low) },
+            Some(group) => {
+                Unit { bank: group.bank, columns: &group.columns, parity: group.origin_parity.plus(group.low) }
+            }
             None => {
                 let vreg = Vreg::new(id as usize - self.groups.groups.len());
                 let columns = std::slice::from_ref(self.liveness.segments(vreg));
@@ -148,10 +150,13 @@ impl<'a> Planner<'a> {
     fn place_the_rest(&mut self) {
         let mut queue = std::mem::take(&mut self.plan.queue);
         queue.clear();
-        let loners = self.plan.columns.iter().map(|&(unit, _)| unit).filter(|&unit| unit as usize >= self.groups.groups.len());
+        let loners =
+            self.plan.columns.iter().map(|&(unit, _)| unit).filter(|&unit| unit as usize >= self.groups.groups.len());
         for id in (0..self.groups.groups.len() as UnitId).chain(loners) {
             let unit = self.unit(id);
-            let Some(start) = unit.columns.iter().filter_map(|column| column.first()).map(|it| it.from).min() else { continue };
+            let Some(start) = unit.columns.iter().filter_map(|column| column.first()).map(|it| it.from).min() else {
+                continue;
+            };
             if !unit.bank.is_slot() && self.plan.bases[id as usize].is_none() {
                 let crosses_call = unit.columns.iter().any(|column| self.liveness.crosses_call(column));
                 let width = unit.columns.len() as u64;

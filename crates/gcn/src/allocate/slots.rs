@@ -73,7 +73,8 @@ impl Slots {
         let slots = || function.banks.keys().filter(|&vreg| function.banks[vreg] == bank);
         let grouped = groups.groups.iter().enumerate().filter(|(_, group)| group.bank == bank);
         let alone = slots().filter(|&slot| groups.seat(slot).is_none());
-        let alone = alone.map(|slot| (groups.groups.len() + slot.index(), std::slice::from_ref(liveness.segments(slot))));
+        let alone =
+            alone.map(|slot| (groups.groups.len() + slot.index(), std::slice::from_ref(liveness.segments(slot))));
         let mut tenants: Vec<Tenant> = (grouped.map(|(id, group)| (id, &group.columns[..])).chain(alone))
             .filter_map(|(id, columns)| {
                 let from = columns.iter().filter_map(|column| column.first()).map(|segment| segment.from).min()?;
@@ -88,7 +89,8 @@ impl Slots {
         for tenant in &tenants {
             let is_safe = !tenant.columns.iter().any(|column| liveness.crosses_call(column));
             let in_registers = is_safe.then(|| registers.lease(tenant, idle.len() as u32)).flatten();
-            leases[tenant.id] = in_registers.map(|first| (first, true)).or_else(|| Some((memory.lease(tenant, u32::MAX)?, false)));
+            leases[tenant.id] =
+                in_registers.map(|first| (first, true)).or_else(|| Some((memory.lease(tenant, u32::MAX)?, false)));
         }
         self.places.resize(function.banks.len(), None);
         for slot in slots() {

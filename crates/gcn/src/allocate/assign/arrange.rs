@@ -58,9 +58,14 @@ impl Walker<'_> {
         for bank in Bank::FILES {
             let mut requests = self.requests(instruction, bank, gap);
             let (preferred, allowed) = (self.inputs.preferred.of(bank), self.inputs.allowed.of(bank));
-            let mut attempts = [(Manner::Frugal, preferred), (Manner::Frugal, allowed), (Manner::Packed, allowed)].into_iter();
-            if !attempts.any(|(manner, allowed)| self.attempt(instruction, &mut requests, (bank, gap), manner, allowed)) {
-                return Err(Error::new(instruction.origin, "the operands of this instruction do not fit in the registers"));
+            let mut attempts =
+                [(Manner::Frugal, preferred), (Manner::Frugal, allowed), (Manner::Packed, allowed)].into_iter();
+            if !attempts.any(|(manner, allowed)| self.attempt(instruction, &mut requests, (bank, gap), manner, allowed))
+            {
+                return Err(Error::new(
+                    instruction.origin,
+                    "the operands of this instruction do not fit in the registers",
+                ));
             }
         }
         sequence(&mut self.scratch.moves, self.inputs.target, &mut self.out.steps);
@@ -72,7 +77,8 @@ impl Walker<'_> {
         let Inputs { function, liveness, .. } = self.inputs;
         let (uses, definitions) = (function.uses(instruction), function.definitions(instruction));
         let (first_use, first_definition) = (instruction.uses.start as usize, instruction.definitions.start as usize);
-        let fixed = |mention: &Mention| if let Constraint::Fixed(reg) = mention.constraint { Some(number(reg)) } else { None };
+        let fixed =
+            |mention: &Mention| if let Constraint::Fixed(reg) = mention.constraint { Some(number(reg)) } else { None };
         let mut requests = SmallVec::new();
         for (position, operand) in operands(uses).filter(|(_, operand)| function.banks[operand[0].vreg] == bank) {
             let request = Request {
@@ -89,8 +95,16 @@ impl Walker<'_> {
         }
         for (position, result) in operands(definitions).filter(|(_, result)| function.banks[result[0].vreg] == bank) {
             if !matches!(result[0].constraint, Constraint::Tied(_)) {
-                let (written, is_early) = (Some(first_definition + position), result[0].constraint == Constraint::EarlyClobber);
-                requests.push(Request { read: None, written, width: result.len(), fixed: fixed(&result[0]), is_early, is_kept: false });
+                let (written, is_early) =
+                    (Some(first_definition + position), result[0].constraint == Constraint::EarlyClobber);
+                requests.push(Request {
+                    read: None,
+                    written,
+                    width: result.len(),
+                    fixed: fixed(&result[0]),
+                    is_early,
+                    is_kept: false,
+                });
             }
         }
         requests
@@ -105,7 +119,8 @@ impl Walker<'_> {
         allowed: RegisterSet,
     ) -> bool {
         let Inputs { function, liveness, .. } = self.inputs;
-        let uses = function.uses(instruction).iter().map(|mention| mention.vreg).filter(|&it| function.banks[it] == bank);
+        let uses =
+            function.uses(instruction).iter().map(|mention| mention.vreg).filter(|&it| function.banks[it] == bank);
         if requests.is_empty() && instruction.kind != Kind::Call {
             self.note_plain_uses(instruction, requests, bank);
             return true;
@@ -113,11 +128,16 @@ impl Walker<'_> {
         let dying = uses.filter(|&vreg| !liveness.is_live(vreg, gap + 1)).map(|vreg| self.number_of(vreg)).collect();
         let none = RegisterSet::EMPTY;
         let wanted = [PackedOption::default(); FILE_SIZE];
-        let mut claims = Claims { bank, gap, manner, allowed, dying, read: none, wanted, kept: none, written: none, early: none };
+        let mut claims =
+            Claims { bank, gap, manner, allowed, dying, read: none, wanted, kept: none, written: none, early: none };
         requests.sort_by_key(|request| {
             let goes_first = match manner {
-                Manner::Frugal => request.width > 1 && request.written.is_none() && self.window_in_place(request, bank).is_some(),
-                Manner::Packed => request.is_kept || request.is_early || request.read.is_some() && request.written.is_some(),
+                Manner::Frugal => {
+                    request.width > 1 && request.written.is_none() && self.window_in_place(request, bank).is_some()
+                }
+                Manner::Packed => {
+                    request.is_kept || request.is_early || request.read.is_some() && request.written.is_some()
+                }
             };
             let is_tied = request.read.is_some() && request.written.is_some();
             (request.fixed.is_none(), !(goes_first || is_tied), Reverse(request.width), request.written.is_none())
@@ -143,7 +163,10 @@ impl Walker<'_> {
     fn note_plain_uses(&mut self, instruction: &Instruction, requests: &[Request], bank: Bank) {
         let function = self.inputs.function;
         for (at, mention) in instruction.uses.range().zip(function.uses(instruction)) {
-            if function.banks[mention.vreg] == bank && mention.width == 1 && !requests.iter().any(|it| it.read == Some(at)) {
+            if function.banks[mention.vreg] == bank
+                && mention.width == 1
+                && !requests.iter().any(|it| it.read == Some(at))
+            {
                 self.out.registers[at] = self.scratch.locations[mention.vreg.index()];
             }
         }
@@ -181,7 +204,8 @@ impl Walker<'_> {
             barred |= claims.kept;
         }
         let is_open = |&first: &usize| {
-            let agrees = |(at, value): (usize, &Mention)| !claims.read.contains(at) || claims.wanted[at] == value.vreg.into();
+            let agrees =
+                |(at, value): (usize, &Mention)| !claims.read.contains(at) || claims.wanted[at] == value.vreg.into();
             first + width <= FILE_SIZE
                 && first % alignment == 0
                 && !(first..first + width).any(|at| barred.contains(at))
@@ -203,7 +227,11 @@ impl Walker<'_> {
         let was_gathered = values.first().filter(|_| result.is_none() && width > 1).and_then(|first| {
             let holds = |(at, value): (usize, &Mention)| self.content(bank, at) == Some(value.vreg);
             let starts_well = |&at: &usize| self.content(bank, at) == Some(first.vreg);
-            (0..FILE_SIZE).step_by(alignment).filter(starts_well).filter(is_open).find(|&at| (at..).zip(values).all(holds))
+            (0..FILE_SIZE)
+                .step_by(alignment)
+                .filter(starts_well)
+                .filter(is_open)
+                .find(|&at| (at..).zip(values).all(holds))
         });
         if let Some(first) = was_gathered.into_iter().chain(planned.into_iter().flatten()).find(is_open) {
             return Some(first);
@@ -216,7 +244,8 @@ impl Walker<'_> {
             }
         }
         let cost = |at: usize, value: Option<&Mention>| {
-            let is_there = value.is_some_and(|value| self.content(bank, at) == Some(value.vreg) || claims.read.contains(at));
+            let is_there =
+                value.is_some_and(|value| self.content(bank, at) == Some(value.vreg) || claims.read.contains(at));
             let displaces = staying.contains(at) && (result.is_some() || !is_there);
             let disturbs = claims.dying.contains(at) && !is_there && (value.is_some() || request.is_early);
             2 * usize::from(value.is_some() && !is_there) + 4 * usize::from(displaces) + usize::from(disturbs)
@@ -241,7 +270,8 @@ impl Walker<'_> {
         ];
         roles.into_iter().filter(|(applies, _)| *applies).for_each(|(_, set)| *set |= window);
         for start in [request.read, request.written].into_iter().flatten() {
-            (0..request.width).for_each(|offset| self.out.registers[start + offset] = register(claims.bank, first + offset));
+            (0..request.width)
+                .for_each(|offset| self.out.registers[start + offset] = register(claims.bank, first + offset));
         }
     }
 
@@ -249,13 +279,18 @@ impl Walker<'_> {
     fn displace(&self, claims: &Claims) -> Option<SmallVec<[(Vreg, usize); 8]>> {
         let bank = claims.bank;
         let staying = self.taken[bank as usize] - claims.dying;
-        let is_in_the_way = |&at: &usize| claims.written.contains(at) || claims.wanted[at].expand() != self.content(bank, at);
+        let is_in_the_way =
+            |&at: &usize| claims.written.contains(at) || claims.wanted[at].expand() != self.content(bank, at);
         let in_the_way: RegisterSet = (staying & (claims.read | claims.written)).iter().filter(is_in_the_way).collect();
-        let mut free = claims.allowed - claims.read - claims.written - staying;
+        let copy_of = |vreg: Vreg| (claims.read - claims.written).iter().find(|&at| claims.wanted[at] == vreg.into());
+        // Where room is short, a value that has been copied into a window gives up its old register.
+        let yields =
+            |&at: &usize| claims.manner == Manner::Packed && self.content(bank, at).and_then(copy_of).is_some();
+        let leaving = in_the_way | (staying - claims.read).iter().filter(yields).collect();
+        let mut free = claims.allowed - claims.read - claims.written - (staying - leaving);
         let mut displaced = SmallVec::new();
-        for vreg in in_the_way.iter().filter_map(|at| self.content(bank, at)) {
-            let copy = (claims.read - claims.written).iter().find(|&at| claims.wanted[at] == vreg.into());
-            let new = copy.or_else(|| self.choose(vreg, claims.gap, free))?;
+        for vreg in leaving.iter().filter_map(|at| self.content(bank, at)) {
+            let new = copy_of(vreg).or_else(|| self.choose(vreg, claims.gap, free))?;
             free.remove(new);
             displaced.push((vreg, new));
         }
@@ -266,7 +301,8 @@ impl Walker<'_> {
         let bank = claims.bank;
         let elsewhere = displaced.iter().copied().filter(|&(_, at)| !claims.read.contains(at));
         let gathered = claims.read.iter().filter_map(|at| Some((claims.wanted[at].expand()?, at)));
-        let arrivals: SmallVec<[_; 16]> = gathered.chain(elsewhere).filter(|&(vreg, at)| self.content(bank, at) != Some(vreg)).collect();
+        let arrivals: SmallVec<[_; 16]> =
+            gathered.chain(elsewhere).filter(|&(vreg, at)| self.content(bank, at) != Some(vreg)).collect();
         for &(vreg, at) in &arrivals {
             let from = Location::Register(self.scratch.locations[vreg.index()]);
             self.scratch.moves.push((Location::Register(register(bank, at)), Source::At(from)));

@@ -73,7 +73,8 @@ impl Walker<'_> {
             self.scratch.locations[vreg.index()] = reg;
         }
         let passages: SmallVec<[Passage; 2]> = successors.iter().map(|&to| self.passage(from, to, graph)).collect();
-        let wave_follows = graph == Graph::Linear || matches!(blocks[from].exit, Exit::Branch { condition: Condition::Scc, .. });
+        let wave_follows =
+            graph == Graph::Linear || matches!(blocks[from].exit, Exit::Branch { condition: Condition::Scc, .. });
         let first_edge = self.out.edges.len();
         for (index, passage) in passages.iter().enumerate().filter(|(_, passage)| !passage.steps.is_empty()) {
             let Passage { to, steps, .. } = *passage;
@@ -81,10 +82,14 @@ impl Walker<'_> {
             let site = match passages.get(1 - index) {
                 None => Site::Source,
                 _ if blocks[to].predecessors(graph).len() == 1 => Site::Target,
-                _ if wave_follows && (to.index() == from.index() + 1 || blocks[to].loop_depth < blocks[from].loop_depth) => {
+                _ if wave_follows
+                    && (to.index() == from.index() + 1 || blocks[to].loop_depth < blocks[from].loop_depth) =>
+                {
                     Site::OwnBlock
                 }
-                Some(other) if self.spares(passage, if other_has_run { &other.after } else { &other.before }) => Site::Source,
+                Some(other) if self.spares(passage, if other_has_run { &other.after } else { &other.before }) => {
+                    Site::Source
+                }
                 _ if wave_follows => Site::OwnBlock,
                 _ => Site::OwnLanes,
             };

@@ -211,7 +211,9 @@ impl Walker<'_> {
         let mut travellers: SmallVec<[_; 8]> = results.iter().filter_map(away).collect();
         loop {
             let is_vacated = |reg: Reg| travellers.iter().any(|&(_, from, _)| from == reg);
-            let Some(stuck) = travellers.iter().position(|&(.., home)| self.is_taken(home) && !is_vacated(home)) else { break };
+            let Some(stuck) = travellers.iter().position(|&(.., home)| self.is_taken(home) && !is_vacated(home)) else {
+                break;
+            };
             travellers.remove(stuck);
         }
         travellers.iter().for_each(|&(vreg, ..)| self.release(vreg));
@@ -271,7 +273,9 @@ impl Walker<'_> {
     fn execute(&mut self, instruction: &Instruction, gap: Gap) {
         let Inputs { function, liveness, slots, .. } = self.inputs;
         if instruction.kind == Kind::Copy {
-            let location = |at: usize| slots.place(function.mentions[at].vreg).unwrap_or(Location::Register(self.out.registers[at]));
+            let location = |at: usize| {
+                slots.place(function.mentions[at].vreg).unwrap_or(Location::Register(self.out.registers[at]))
+            };
             let pairs = instruction.definitions.range().zip(instruction.uses.range());
             self.scratch.moves.extend(pairs.map(|(to, from)| (location(to), Source::At(location(from)))));
             sequence(&mut self.scratch.moves, self.inputs.target, &mut self.out.steps);

@@ -46,14 +46,28 @@ pub struct Layout {
 }
 
 impl Layout {
-    pub fn new(function: &Function, assignment: &Assignment, reserves: &Reserves, target: &Target) -> Result<Self, &'static str> {
+    pub fn new(
+        function: &Function,
+        assignment: &Assignment,
+        reserves: &Reserves,
+        target: &Target,
+    ) -> Result<Self, &'static str> {
         let mut used = assignment.used;
         used[Bank::Accumulator as usize] |= reserves.slot_registers;
-        let has_haven = |haven| assignment.steps.iter().any(|step| matches!(*step, Step::Copy { to, .. } if to == Location::Haven(haven)));
+        let has_haven = |haven| {
+            assignment.steps.iter().any(|step| matches!(*step, Step::Copy { to, .. } if to == Location::Haven(haven)))
+        };
         let (mut lanes, mut dwords) = (reserves.lanes, reserves.stack_dwords + u32::from(has_haven(Haven::Stack)));
         let mut saves = Vec::new();
         for reg in registers_to_save(function, &used, target) {
-            saves.push((if reg.is_scalar() { Location::Lane(take(&mut lanes, 1)) } else { Location::Stack(take(&mut dwords, 1)) }, reg));
+            saves.push((
+                if reg.is_scalar() {
+                    Location::Lane(take(&mut lanes, 1))
+                } else {
+                    Location::Stack(take(&mut dwords, 1))
+                },
+                reg,
+            ));
         }
         let all_rows = lanes.div_ceil(target.wave_size());
         let rows_on_stack = all_rows.saturating_sub(reserves.most_rows);
@@ -69,9 +83,12 @@ impl Layout {
             vgprs.insert(first);
             Ok(register(Bank::Vector, first))
         };
-        let rows = (rows_on_stack..all_rows).map(|_| take_vgpr(reserves.rows)).collect::<Result<SmallVec<[Reg; 4]>, &str>>()?;
+        let rows = (rows_on_stack..all_rows)
+            .map(|_| take_vgpr(reserves.rows))
+            .collect::<Result<SmallVec<[Reg; 4]>, &str>>()?;
         let staging = if needs_staging { take_vgpr(reserves.staging)? } else { Reg::V0 };
-        let mut pairs = (reserves.scalars - used[Bank::Scalar as usize]).windows(2, 2).iter().map(|it| register(Bank::Scalar, it));
+        let mut pairs =
+            (reserves.scalars - used[Bank::Scalar as usize]).windows(2, 2).iter().map(|it| register(Bank::Scalar, it));
         let first_pair = pairs.next().ok_or("no scalar register is left for moves")?;
         let spare_pairs = [first_pair, pairs.next().unwrap_or(first_pair), pairs.next().unwrap_or(first_pair)];
 
@@ -109,7 +126,7 @@ fn take(counter: &mut u32, count: u32) -> u32 {
 
 fn registers_to_save(function: &Function, used: &[RegisterSet; 3], target: &Target) -> impl Iterator<Item = Reg> {
     let is_kept = |&bank: &Bank| !function.is_kernel && (bank != Bank::Accumulator || saves_agprs(target));
- Bank::FILES.into_iter().filter(is_kept).flat_map(|bank| {
+    Bank::FILES.into_iter().filter(is_kept).flat_map(|bank| {
         let mut saved = used[bank as usize] & RegisterSet::callee_saved(bank);
         if bank == Bank::Scalar && function.frame.base == Some(FRAME_POINTER) {
             saved.insert(number(FRAME_POINTER));
@@ -133,7 +150,8 @@ impl Emitter<'_> {
         }
         self.base = Some(STACK_POINTER);
         self.access_whole_wave(Direction::Store);
-        let saves = self.layout.saves.iter().map(|&(to, reg)| Step::Copy { to, from: Source::At(Location::Register(reg)) });
+        let saves =
+            self.layout.saves.iter().map(|&(to, reg)| Step::Copy { to, from: Source::At(Location::Register(reg)) });
         self.run(&saves.collect::<Vec<_>>());
         if frame.base == Some(FRAME_POINTER) {
             self.push(op::S_MOV_B32, Operand::reg(FRAME_POINTER, 1), &[stack_pointer]);
@@ -149,7 +167,11 @@ impl Emitter<'_> {
         if self.function.frame.uses_stack_pointer {
             self.push(op::S_MOV_B32, Operand::reg(STACK_POINTER, 1), &[Operand::reg(FRAME_POINTER, 1)]);
         }
-        let restores = self.layout.saves.iter().map(|&(from, reg)| Step::Copy { to: Location::Register(reg), from: Source::At(from) });
+        let restores = self
+            .layout
+            .saves
+            .iter()
+            .map(|&(from, reg)| Step::Copy { to: Location::Register(reg), from: Source::At(from) });
         self.run(&restores.collect::<Vec<_>>());
         self.access_whole_wave(Direction::Load);
         self.base = base;

@@ -91,7 +91,12 @@ impl Emitter<'_> {
         Ok(())
     }
 
-    fn instruction(&mut self, block: BlockId, instruction: &Instruction, spell_out: &mut SpellOut) -> Result<(), Error> {
+    fn instruction(
+        &mut self,
+        block: BlockId,
+        instruction: &Instruction,
+        spell_out: &mut SpellOut,
+    ) -> Result<(), Error> {
         let mut inst = self.with_registers(instruction);
         let role = match instruction.kind {
             Kind::Entry | Kind::Undefined | Kind::Copy => return Ok(()),
@@ -206,7 +211,7 @@ impl Emitter<'_> {
 
     fn end_block(&mut self, name: BlockId, exit: Exit) {
         self.code.end_block(name, exit);
-        (self.page, self.rest) = (None, (&[], Exit::End));
+        (self.page, self.rest) = (None, (&[][..], Exit::End));
     }
 
     fn run_edge(&mut self, edge: &Edge) {

@@ -1,15 +1,17 @@
 //! The instructions that move a dword from any location to any other. None of them changes SCC while it is live.
 
 use super::Emitter;
+use crate::abi::Scratch;
 use crate::allocate::moves::{Haven, Location, Source, Step};
 use crate::allocate::registers::{alignment, bank_of, number, stack_resource};
-use crate::abi::Scratch;
 use crate::finish::Role;
 use crate::machine::Bank;
 use wavelift_isa::{Feature, Generation, Inline, Inst, Op, Operand, Reg, Target, ValueType, op, slot};
 
-const SCRATCH_LOADS: [Op; 4] = [op::SCRATCH_LOAD_B32, op::SCRATCH_LOAD_B64, op::SCRATCH_LOAD_B96, op::SCRATCH_LOAD_B128];
-const SCRATCH_STORES: [Op; 4] = [op::SCRATCH_STORE_B32, op::SCRATCH_STORE_B64, op::SCRATCH_STORE_B96, op::SCRATCH_STORE_B128];
+const SCRATCH_LOADS: [Op; 4] =
+    [op::SCRATCH_LOAD_B32, op::SCRATCH_LOAD_B64, op::SCRATCH_LOAD_B96, op::SCRATCH_LOAD_B128];
+const SCRATCH_STORES: [Op; 4] =
+    [op::SCRATCH_STORE_B32, op::SCRATCH_STORE_B64, op::SCRATCH_STORE_B96, op::SCRATCH_STORE_B128];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Direction {
@@ -58,7 +60,9 @@ impl Emitter<'_> {
 
     /// Does the first steps in one instruction, if they move neighbours to neighbours, and tells how many they were.
     fn copy_several(&mut self, steps: &[Step]) -> Option<usize> {
-        let [Step::Copy { to, from }, Step::Copy { to: second_to, from: second_from }, ..] = *steps else { return None };
+        let [Step::Copy { to, from }, Step::Copy { to: second_to, from: second_from }, ..] = *steps else {
+            return None;
+        };
         let from = match (to, from, second_from) {
             _ if Some(second_to) != beyond(to, 1) => return None,
             (_, Source::At(from), _) => from,
@@ -82,7 +86,9 @@ impl Emitter<'_> {
             _ => return None,
         };
         // The dwords of a lane are not neighbours in a swizzled buffer.
-        if stack_resource(self.target).is_some() || !number(reg).is_multiple_of(alignment(Bank::Vector, count, self.target)) {
+        if stack_resource(self.target).is_some()
+            || !number(reg).is_multiple_of(alignment(Bank::Vector, count, self.target))
+        {
             return None;
         }
         self.access_stack(direction, reg, count, self.layout.stack_offset(dword));
@@ -115,7 +121,8 @@ impl Emitter<'_> {
     }
 
     fn copy(&mut self, to: Location, from: Source) {
-        let (to, from) = (self.settled(to), if let Source::At(at) = from { Source::At(self.settled(at)) } else { from });
+        let (to, from) =
+            (self.settled(to), if let Source::At(at) = from { Source::At(self.settled(at)) } else { from });
         let operand = match from {
             Source::At(Location::Register(reg)) => single(reg),
             Source::Constant(bits) => constant_operand(bits, self.target),
@@ -128,7 +135,9 @@ impl Emitter<'_> {
                 self.copy(Location::Register(staging), from);
                 self.copy(to, Source::At(Location::Register(staging)));
             }
-            (Location::Register(reg), Source::At(Location::Lane(lane))) => self.access_lane(Direction::Load, single(reg), lane),
+            (Location::Register(reg), Source::At(Location::Lane(lane))) => {
+                self.access_lane(Direction::Load, single(reg), lane)
+            }
             (Location::Lane(lane), _) => self.access_lane(Direction::Store, operand, lane),
             (Location::Register(reg), Source::At(Location::Stack(dword))) => {
                 self.access_stack(Direction::Load, reg, 1, self.layout.stack_offset(dword));
@@ -187,7 +196,8 @@ impl Emitter<'_> {
         *data = Operand::reg(first, dwords as u8);
         match resource {
             Some(resource) => {
-                let zero = if self.target.generation() >= Generation::Gfx12 { single(Reg::NULL) } else { Operand::integer(0) };
+                let zero =
+                    if self.target.generation() >= Generation::Gfx12 { single(Reg::NULL) } else { Operand::integer(0) };
                 inst.src[slot::BASE] = Operand::reg(resource, 4);
                 inst.src[slot::SOFFSET] = base.map_or(zero, single);
             }

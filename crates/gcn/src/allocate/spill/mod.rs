@@ -218,7 +218,8 @@ impl Spiller<'_> {
         let is_idle = |spiller: &Self, value: Vreg| {
             spiller.liveness.defining_block(value) < header && spiller.values[value.index()].mark != spiller.search
         };
-        let mut seated_idle: Vec<Resident> = self.residents.iter().copied().filter(|it| is_idle(self, it.value)).collect();
+        let mut seated_idle: Vec<Resident> =
+            self.residents.iter().copied().filter(|it| is_idle(self, it.value)).collect();
         seated_idle.sort_unstable_by_key(|resident| (self.cheapness(resident, first), resident.value));
         for resident in seated_idle.iter().skip(room_for_idle.max(0) as usize) {
             self.evict(resident.value, header, first);
@@ -245,7 +246,9 @@ impl Spiller<'_> {
             for mention in self.function.instructions_of(block).iter().flat_map(|it| self.function.uses(it)) {
                 let is_outer = self.function.banks[mention.vreg] == self.bank
                     && self.liveness.defining_block(mention.vreg) < header;
-                if is_outer && std::mem::replace(&mut self.values[mention.vreg.index()].mark, self.search) != self.search {
+                if is_outer
+                    && std::mem::replace(&mut self.values[mention.vreg.index()].mark, self.search) != self.search
+                {
                     found.push(mention.vreg);
                 }
             }
@@ -375,7 +378,9 @@ impl Spiller<'_> {
             match (self.name_at_exit(preheader, value), self.name_at_exit(block, value)) {
                 (Some(outer), Some(last)) if last == name => self.aliases[name.index()] = outer,
                 (_, Some(_)) => self.joins.push(join),
-                (_, None) => self.reloads.push(Reload { gap: self.liveness.first_gap(header), value, name, at_top: true }),
+                (_, None) => {
+                    self.reloads.push(Reload { gap: self.liveness.first_gap(header), value, name, at_top: true })
+                }
             }
         }
     }

@@ -51,7 +51,9 @@ impl Spiller<'_> {
         let bank = if self.bank == Bank::Scalar { Bank::ScalarSlot } else { Bank::VectorSlot };
         match self.values[value.index()].constant {
             Some(bits) => Incoming::Constant(bits),
-            None => Incoming::Register(*draft.slots[value.index()].get_or_insert_with(|| self.function.banks.push(bank))),
+            None => {
+                Incoming::Register(*draft.slots[value.index()].get_or_insert_with(|| self.function.banks.push(bank)))
+            }
         }
     }
 
@@ -80,7 +82,8 @@ impl Spiller<'_> {
         let mut own = Vec::new();
         for block in self.function.blocks.keys() {
             for &phi in self.function.phis_of(block) {
-                if self.function.banks[phi.result] == self.bank { &mut own } else { &mut draft.phis }.push((block, phi));
+                if self.function.banks[phi.result] == self.bank { &mut own } else { &mut draft.phis }
+                    .push((block, phi));
             }
         }
         for &(block, phi) in &own {
@@ -105,7 +108,8 @@ impl Spiller<'_> {
             }
             for (from, at) in predecessors.into_iter().zip(phi.incoming.range()) {
                 if let Incoming::Register(incoming) = self.function.incoming[at] {
-                    let is_in_memory = draft.slots[incoming.index()].is_some() || self.values[incoming.index()].constant.is_some();
+                    let is_in_memory =
+                        draft.slots[incoming.index()].is_some() || self.values[incoming.index()].constant.is_some();
                     self.function.incoming[at] = match slot.is_some() && is_in_memory {
                         true => self.source_in_memory(draft, incoming),
                         false => self.source_at_exit(draft, from, incoming),
@@ -126,7 +130,8 @@ impl Spiller<'_> {
             definitions[phi.result.index()] = Definition::Phi(at);
         }
         for reload in &self.reloads {
-            definitions[reload.name.index()] = draft.slots[reload.value.index()].map_or(Definition::Kept, Definition::CopyOf);
+            definitions[reload.name.index()] =
+                draft.slots[reload.value.index()].map_or(Definition::Kept, Definition::CopyOf);
         }
         let instructions = function.blocks.keys().flat_map(|block| function.instructions_of(block));
         let mut pending: Vec<Vreg> = instructions.flat_map(|it| function.uses(it)).map(|it| it.vreg).collect();
@@ -208,7 +213,8 @@ impl Spiller<'_> {
                     new.push(self.reload(draft, reload, origin));
                 }
                 while let Some(run) = stores.next_if(|run| run[0].0 == gap) {
-                    let pairs: SmallVec<[_; WIDEST_STORE]> = run.iter().map(|&(_, value, slot)| (slot, value)).collect();
+                    let pairs: SmallVec<[_; WIDEST_STORE]> =
+                        run.iter().map(|&(_, value, slot)| (slot, value)).collect();
                     new.push(copy_instruction(self.function, &pairs, origin));
                 }
                 while let Some(reload) = reloads.next_if(|reload| reload.gap == gap) {
@@ -223,7 +229,8 @@ impl Spiller<'_> {
 
     fn is_unused_constant(&self, draft: &Draft, instruction: &Instruction) -> bool {
         let is_unused = |mention: &Mention| !draft.is_used[mention.vreg.index()];
-        self.function.definitions(instruction).iter().all(is_unused) && constant_result(instruction, self.target).is_some()
+        self.function.definitions(instruction).iter().all(is_unused)
+            && constant_result(instruction, self.target).is_some()
     }
 
     fn reload(&mut self, draft: &Draft, Reload { value, name, .. }: Reload, origin: Origin) -> Instruction {

@@ -2,7 +2,7 @@
 
 use crate::allocate::{Allocator, Usage};
 use crate::dead_code::DeadCode;
-use crate::finish::{Code, Entry, Finished, Finisher};
+use crate::finish::{Code, Finished, Finisher};
 use crate::machine::{Function, Instruction, Kind, Pseudo};
 use crate::schedule::Scheduler;
 use crate::select::{Subject, select};
@@ -32,8 +32,6 @@ impl Pipeline {
         self.scheduler.run(function, target, subject.abi.budget);
         watch.after_text("schedule", || function.print(target));
 
-        code.clear();
-        code.entry = if function.is_kernel { Entry::Launched } else { Entry::Called };
         code.flat_reach = flat_reach(subject.body);
         let mut labels = 0;
         let mut spell_out =

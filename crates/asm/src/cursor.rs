@@ -3,6 +3,8 @@
 //! A cursor always rests on the start of a token, since taking a token also skips the blanks and block comments
 //! after it. Only [`Cursor::next_line`] passes the end of a statement. Copy a cursor to look ahead or to go back.
 
+use std::borrow::Cow;
+
 use crate::error::{Error, Result, Span};
 
 /// A number as it is spelled.
@@ -129,6 +131,17 @@ impl<'a> Cursor<'a> {
         self.advance(length);
     }
 
+    /// Takes whatever is left of the statement, and gives it as it is written.
+    pub fn skip_statement(&mut self) -> &'a str {
+        let start = self.position;
+        while !self.at_end() {
+            if self.peek() != b'"' || self.quoted().is_err() {
+                self.advance(self.peek_word().len().max(1));
+            }
+        }
+        self.slice(self.span_from(start))
+    }
+
     /// Takes a punctuation mark if it comes next.
     #[inline]
     pub fn eat(&mut self, mark: u8) -> bool {
@@ -199,13 +212,41 @@ impl<'a> Cursor<'a> {
             match self.peek_at(length) {
                 b'"' => break,
                 b'\n' => return Err(Error::new(self.token_span(), "this string has no closing quote")),
-                b'\\' if self.peek_at(length + 1) != b'\n' => length += 2,
+                0 => return Err(Error::new(self.token_span(), "this string holds a zero byte; write it as `\\0`")),
+                b'\\' if !matches!(self.peek_at(length + 1), b'\n' | 0) => length += 2,
                 _ => length += 1,
             }
         }
         let content = &self.text[self.position as usize..][1..length];
         self.advance(length + 1);
         Ok(content)
+    }
+
+    /// Takes a string in double quotes, and appends the bytes that it stands for.
+    pub fn string(&mut self, bytes: &mut Vec<u8>) -> Result<()> {
+        let start = self.position;
+        let content = self.quoted()?;
+        unescape(content, bytes).map_err(|cause| Error::new(self.span_from(start), cause))
+    }
+
+    /// As [`Cursor::string`], for names and messages.
+    pub fn text_string(&mut self) -> Result<String> {
+        let mut bytes = Vec::new();
+        self.string(&mut bytes)?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    /// Takes a character such as `'a'` or `'\n'`.
+    pub fn character(&mut self) -> Result<u8> {
+        let length = if self.peek_at(1) == b'\\' { 4 } else { 3 };
+        let mut bytes = Vec::new();
+        match self.text[self.position as usize..].get(..length).and_then(|text| text[1..].strip_suffix('\'')) {
+            Some(content) if content != "\n" && unescape(content, &mut bytes).is_ok() && bytes.len() == 1 => {
+                self.advance(length);
+                Ok(bytes[0])
+            }
+            _ => Err(Error::new(self.token_span(), "expected one ASCII character in single quotes")),
+        }
     }
 
     #[inline]
@@ -279,6 +320,46 @@ impl<'a> Cursor<'a> {
         };
         Error::new(span, message)
     }
+}
+
+/// A name that was written in quotes, without its escapes. One that no file could hold stays as it is written.
+pub(crate) fn unescape_name(name: &str) -> Cow<'_, str> {
+    let mut bytes = Vec::new();
+    let is_escaped = name.contains('\\') && unescape(name, &mut bytes).is_ok() && !bytes.contains(&0);
+    String::from_utf8(bytes).ok().filter(|_| is_escaped).map_or(name.into(), Cow::Owned)
+}
+
+fn unescape(content: &str, bytes: &mut Vec<u8>) -> Result<(), &'static str> {
+    if content.contains(char::REPLACEMENT_CHARACTER) {
+        return Err("this string is not UTF-8; write such bytes as escapes like `\\xe9`");
+    }
+    let mut rest = content.as_bytes();
+    while let [first, after @ ..] = rest {
+        let digits = |text: &[u8], radix: u8, limit| {
+            let digits = text.iter().take(limit).map_while(|&byte| char::from(byte).to_digit(radix.into()));
+            digits.fold((0u8, 0), |(value, count), digit| {
+                (value.wrapping_mul(radix).wrapping_add(digit as u8), count + 1)
+            })
+        };
+        let (byte, length) = match (first, after) {
+            (b'\\', [b'0'..=b'7', ..]) => digits(after, 8, 3),
+            (b'\\', [b'x' | b'X', digit, ..]) if digit.is_ascii_hexdigit() => {
+                let (value, count) = digits(&after[1..], 16, usize::MAX);
+                (value, count + 1)
+            }
+            (b'\\', [b'b', ..]) => (8, 1),
+            (b'\\', [b'f', ..]) => (12, 1),
+            (b'\\', [b'n', ..]) => (b'\n', 1),
+            (b'\\', [b'r', ..]) => (b'\r', 1),
+            (b'\\', [b't', ..]) => (b'\t', 1),
+            (b'\\', [itself @ (b'"' | b'\'' | b'\\'), ..]) => (*itself, 1),
+            (b'\\', _) => return Err("this string has an unknown escape"),
+            _ => (*first, 0),
+        };
+        bytes.push(byte);
+        rest = &after[length..];
+    }
+    Ok(())
 }
 
 fn parse_integer(text: &str) -> Option<u64> {

@@ -1,12 +1,31 @@
 //! Line tables: which place in a source each instruction comes from, as DWARF's `.debug_line`.
 
-use gimli::write::{self, Address, EndianVec, LineProgram, LineString, RelocateWriter, RelocationTarget};
-use gimli::{ColumnType, EndianSlice, LittleEndian, Section as _};
+use bitflags::bitflags;
+use gimli::write::{self, Address, EndianVec, FileInfo, LineProgram, LineString, RelocateWriter, RelocationTarget};
+use gimli::{ColumnType, Encoding, EndianSlice, Format, LineEncoding, LittleEndian, Section as _};
 
-use crate::{Object, Relocation, RelocationKind, SectionId, Symbol, SymbolId};
+use crate::{Object, Relocation, RelocationKind, SectionId, Symbol};
 
-const SECTION: &str = ".debug_line";
-const ENCODING: gimli::Encoding = gimli::Encoding { address_size: 8, format: gimli::Format::Dwarf32, version: 4 };
+pub const SECTION: &str = ".debug_line";
+const ADDRESS_SIZE: u8 = 8;
+
+#[derive(Clone, Debug, Default)]
+pub struct LineTable {
+    /// File 0, which only DWARF 5 has. Without one, the table is of version 4.
+    pub primary: Option<File>,
+    /// The files with the numbers from 1 on.
+    pub files: Vec<File>,
+    /// In ascending order within each section.
+    pub entries: Vec<Entry>,
+}
+
+/// Neither path holds a zero byte.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct File {
+    pub directory: String,
+    pub name: String,
+    pub md5: Option<[u8; 16]>,
+}
 
 /// The place of the code from `offset` up to the next row. Lines and columns count from 1, and 0 is unknown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,12 +46,33 @@ pub struct SourcePlace {
     pub column: u32,
 }
 
-struct Output {
-    bytes: EndianVec<LittleEndian>,
-    relocations: Vec<Relocation>,
+/// A row with all that `.loc` can say about it. Its file is a number of the table.
+#[derive(Clone, Copy, Debug)]
+pub struct Entry {
+    pub row: Row,
+    pub discriminator: u32,
+    pub flags: RowFlags,
 }
 
-impl RelocateWriter for Output {
+bitflags! {
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct RowFlags: u8 {
+        /// A good place for a breakpoint.
+        const STATEMENT = 1;
+        const BASIC_BLOCK = 2;
+        const PROLOGUE_END = 4;
+        const EPILOGUE_BEGIN = 8;
+    }
+}
+
+/// The bytes of a debug section, with the places in them that refer to other sections.
+#[derive(Clone)]
+struct Writer {
+    bytes: EndianVec<LittleEndian>,
+    relocations: Vec<write::Relocation>,
+}
+
+impl RelocateWriter for Writer {
     type Writer = EndianVec<LittleEndian>;
 
     fn writer(&self) -> &Self::Writer {
@@ -44,11 +84,19 @@ impl RelocateWriter for Output {
     }
 
     fn relocate(&mut self, relocation: write::Relocation) {
-        if let RelocationTarget::Symbol(symbol) = relocation.target {
-            let (offset, symbol) = (relocation.offset as u64, SymbolId(symbol as u32));
-            self.relocations.push(Relocation { offset, kind: RelocationKind::Absolute64, symbol, addend: 0 });
-        }
+        self.relocations.push(relocation);
     }
+}
+
+impl Writer {
+    fn new() -> Writer {
+        Writer { bytes: EndianVec::new(LittleEndian), relocations: Vec::new() }
+    }
+}
+
+/// An address as the writer knows it: each of its symbols is the start of the section with that index.
+fn address(section: SectionId, offset: u64) -> Address {
+    Address::Symbol { symbol: section.0 as usize, addend: offset as i64 }
 }
 
 impl Object {
@@ -57,30 +105,97 @@ impl Object {
         if rows.is_empty() || self.find_section(SECTION).is_some() {
             return;
         }
-        // DWARF ends a name with a zero, and a list with an empty name.
-        let name =
-            |file: &str| LineString::String(if file.is_empty() { "-".into() } else { file.replace('\0', "?") }.into());
-        let mut program =
-            LineProgram::new(ENCODING, gimli::LineEncoding::default(), name("."), None, name(files[0]), None);
-        let directory = program.default_directory();
-        let files: Vec<_> = files.iter().map(|file| program.add_file(name(file), directory, None)).collect();
         rows.sort_by_key(|row| (row.section, row.offset));
-        for rows in rows.chunk_by(|a, b| a.section == b.section) {
-            let start = self.add_symbol(Symbol::section_start(rows[0].section));
-            program.begin_sequence(Some(Address::Symbol { symbol: start.0 as usize, addend: 0 }));
-            for row in rows {
-                let next = program.row();
-                (next.address_offset, next.file) = (row.offset, files[row.file]);
-                (next.line, next.column) = (row.line.into(), row.column.into());
+        let file = |name: &&str| File { directory: String::new(), name: name.replace('\0', "?"), md5: None };
+        let entry =
+            |row: Row| Entry { row: Row { file: row.file + 1, ..row }, discriminator: 0, flags: RowFlags::STATEMENT };
+        let (files, entries) = (files.iter().map(file).collect(), rows.into_iter().map(entry).collect());
+        let section = self.section_named(SECTION);
+        self.add_line_table(section, &LineTable { primary: None, files, entries });
+    }
+
+    /// Appends `table` to `section`, which is usually `.debug_line`.
+    pub fn add_line_table(&mut self, section: SectionId, table: &LineTable) {
+        let (program, mut out) = (self.line_program(table), write::DebugLine(Writer::new()));
+        let written = program.write(&mut out, program.encoding(), &mut Default::default(), &mut Default::default());
+        written.expect("a line table with inline strings can always be written");
+        self.append_debug_section(section, &out.0);
+    }
+
+    fn append_debug_section(&mut self, id: SectionId, written: &Writer) {
+        let start = self[id].size();
+        self[id].data.extend_from_slice(written.bytes.slice());
+        for &write::Relocation { offset, size, target, addend, .. } in &written.relocations {
+            let section = match target {
+                RelocationTarget::Symbol(index) => SectionId(index as u32),
+                RelocationTarget::Section(section) => self.section_named(section.name()),
+            };
+            let kind = if size == 8 { RelocationKind::Absolute64 } else { RelocationKind::Absolute32 };
+            let symbol = self.add_symbol(Symbol::section_start(section));
+            self[id].relocations.push(Relocation { offset: start + offset as u64, kind, symbol, addend });
+        }
+    }
+
+    fn line_program(&self, table: &LineTable) -> LineProgram {
+        let text = |text: &str| LineString::String(if text.is_empty() { "<unknown>" } else { text }.into());
+        let info = |file: &File| FileInfo { md5: file.md5.unwrap_or_default(), ..FileInfo::default() };
+        let encoding = Encoding {
+            format: Format::Dwarf32,
+            version: 4 + u16::from(table.primary.is_some()),
+            address_size: ADDRESS_SIZE,
+        };
+        let unnamed = File { directory: String::new(), name: String::new(), md5: None };
+        let primary = table.primary.as_ref().unwrap_or(&unnamed);
+        let directory = LineString::String(primary.directory.as_str().into());
+        let mut program = LineProgram::new(
+            encoding,
+            LineEncoding::default(),
+            directory,
+            None,
+            text(&primary.name),
+            Some(info(primary)),
+        );
+        program.file_has_md5 = table.files.iter().chain([primary]).all(|file| file.md5.is_some());
+
+        let mut ids = vec![program.files().next().map(|file| file.0)];
+        let mut taken: rustc_hash::FxHashSet<_> = ids.iter().flatten().copied().collect();
+        for file in &table.files {
+            // Other sections refer to files by number, but the writer would merge two that are spelled alike.
+            let mut directory = file.directory.clone();
+            ids.push(loop {
+                let directory_id = if directory.is_empty() {
+                    program.default_directory()
+                } else {
+                    program.add_directory(text(&directory))
+                };
+                let id = program.add_file(text(&file.name), directory_id, Some(info(file)));
+                if taken.insert(id) {
+                    break Some(id);
+                }
+                directory += if directory.is_empty() { "." } else { "/." };
+            });
+        }
+
+        let mut entries: Vec<_> = table.entries.iter().collect();
+        entries.sort_by_key(|entry| entry.row.section);
+        for entries in entries.chunk_by(|left, right| left.row.section == right.row.section) {
+            let Row { section, offset: start, .. } = entries[0].row;
+            program.begin_sequence(Some(address(section, start)));
+            for &&Entry { row, discriminator, flags } in entries {
+                let entry = program.row();
+                entry.address_offset = row.offset - start;
+                entry.file = ids.get(row.file).copied().flatten().unwrap_or(entry.file);
+                (entry.line, entry.column, entry.discriminator) =
+                    (row.line.into(), row.column.into(), discriminator.into());
+                entry.is_statement = flags.contains(RowFlags::STATEMENT);
+                entry.basic_block = flags.contains(RowFlags::BASIC_BLOCK);
+                entry.prologue_end = flags.contains(RowFlags::PROLOGUE_END);
+                entry.epilogue_begin = flags.contains(RowFlags::EPILOGUE_BEGIN);
                 program.generate_row();
             }
-            program.end_sequence(self[rows[0].section].size());
+            program.end_sequence(self[section].size() - start);
         }
-        let mut output = write::DebugLine(Output { bytes: EndianVec::new(LittleEndian), relocations: Vec::new() });
-        let (mut line_strings, mut strings) = Default::default();
-        program.write(&mut output, ENCODING, &mut line_strings, &mut strings).expect("version 4 holds any row");
-        let section = self.section_named(SECTION);
-        (self[section].data, self[section].relocations) = (output.0.bytes.into_vec(), output.0.relocations);
+        program
     }
 
     /// Where the code at `address` of a linked object comes from. A damaged table is as good as none.
@@ -92,8 +207,7 @@ impl Object {
         let dwarf = gimli::Dwarf::load(contents).ok()?;
         let mut offset = 0;
         while offset < dwarf.debug_line.reader().len() {
-            let program =
-                dwarf.debug_line.program(gimli::DebugLineOffset(offset), ENCODING.address_size, None, None).ok()?;
+            let program = dwarf.debug_line.program(gimli::DebugLineOffset(offset), ADDRESS_SIZE, None, None).ok()?;
             offset += program.header().unit_length() + usize::from(program.header().format().initial_length_size());
             let (mut rows, mut previous) = (program.rows(), None::<gimli::LineRow>);
             while let Some((header, &row)) = rows.next_row().ok()? {

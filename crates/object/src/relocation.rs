@@ -61,6 +61,10 @@ impl RelocationKind {
         KINDS.iter().find(|row| row.1.is_some_and(|name| name.eq_ignore_ascii_case(specifier))).map(|row| row.0)
     }
 
+    pub fn specifiers() -> impl Iterator<Item = &'static str> {
+        KINDS.iter().filter_map(|row| row.1)
+    }
+
     pub fn specifier(self) -> Option<&'static str> {
         KINDS.iter().find(|row| row.0 == self)?.1
     }

@@ -16,6 +16,8 @@ pub enum SymbolKind {
     Section,
     /// The name of a source file.
     File,
+    /// A kernel of Mesa's compute ABI, which starts with a header of 256 bytes.
+    KernelCode,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

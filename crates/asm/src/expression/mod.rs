@@ -3,11 +3,17 @@
 //! An expression is read into postfix steps, and constants fold as they are read. What is left is kept in the symbol
 //! table until its labels are known.
 
+mod evaluate;
+mod function;
 mod operator;
 mod parse;
 
+use wavelift_object::RelocationKind;
+
 use crate::error::Span;
 use crate::symbols::SymbolId;
+pub(crate) use evaluate::{Anchor, Evaluations, Sum};
+pub use function::Function;
 pub use operator::{Binary, Unary};
 
 /// What an operand turned out to be.
@@ -31,6 +37,10 @@ pub struct Expression {
 pub enum Step {
     Constant(i64),
     Symbol(SymbolId),
+    /// A symbol with a specifier, as in `table@rel32@lo`.
+    Relocated(SymbolId, RelocationKind),
     Unary(Unary),
     Binary(Binary),
+    /// With the number of its arguments.
+    Call(Function, u32),
 }

@@ -11,13 +11,15 @@ use crate::{Binding, SymbolKind, Visibility};
 
 /// The section index of a symbol in the local data share.
 const SHN_AMDGPU_LDS: u16 = 0xff00;
+const STT_AMDGPU_HSA_KERNEL: u8 = 10;
 
-const SYMBOL_KINDS: [(SymbolKind, u8); 5] = [
+const SYMBOL_KINDS: [(SymbolKind, u8); 6] = [
     (SymbolKind::Unknown, elf::STT_NOTYPE),
     (SymbolKind::Data, elf::STT_OBJECT),
     (SymbolKind::Function, elf::STT_FUNC),
     (SymbolKind::Section, elf::STT_SECTION),
     (SymbolKind::File, elf::STT_FILE),
+    (SymbolKind::KernelCode, STT_AMDGPU_HSA_KERNEL),
 ];
 
 const BINDINGS: [(Binding, u8); 3] =

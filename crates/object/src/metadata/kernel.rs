@@ -100,6 +100,14 @@ pub fn kernels(metadata: &Value) -> Result<Vec<Kernel>> {
     root.optional(KERNELS, LIST)?.unwrap_or_default().iter().map(kernel).collect()
 }
 
+/// Checks that `metadata` has all that a runtime needs.
+pub fn verify(metadata: &Value) -> Result<()> {
+    match ["amdhsa.version", KERNELS].into_iter().find(|&key| !metadata[key].is_array()) {
+        Some(key) => Err(Error::new(format!("the metadata has no list `{key}`"))),
+        None => kernels(metadata).map(drop),
+    }
+}
+
 fn kernel(map: &Value) -> Result<Kernel> {
     let name = Fields { map, owner: "a kernel's metadata".to_owned() }.required(".name", STRING)?;
     let fields = Fields { map, owner: format!("the metadata of kernel `{name}`") };

@@ -4,7 +4,7 @@ mod kernel;
 
 use std::cmp::Ordering;
 
-pub use kernel::{Argument, ArgumentKind, Kernel, kernels};
+pub use kernel::{Argument, ArgumentKind, Kernel, kernels, verify};
 pub use rmpv::Value;
 
 use crate::error::{Error, Result};
@@ -77,7 +77,7 @@ pub(crate) fn note(metadata: &Value) -> Vec<u8> {
 }
 
 /// Adds another object's metadata: its kernels and `printf` formats are appended, and other keys keep their first value.
-pub(crate) fn merge(into: &mut Option<Value>, other: Value) {
+pub fn merge(into: &mut Option<Value>, other: Value) {
     match (into.as_mut(), other) {
         (None, other) => *into = Some(other),
         (Some(Value::Map(entries)), Value::Map(others)) => {

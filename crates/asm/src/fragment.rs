@@ -1,0 +1,123 @@
+//! Inline assembly: a text as the instructions that it stands for, so that the compiler can see what they do.
+//!
+//! The text is assembled like a file, with macros and all, and then read back from its bytes.
+
+use wavelift_isa::{Inst, Target};
+use wavelift_object::{Object, Place, RelocationKind, SectionId};
+
+use crate::assembler::{Assembler, Options};
+use crate::error::{Error, Result, Span};
+use crate::listing::{branch_target, decode_exactly};
+use crate::source::Level;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Fragment {
+    pub pieces: Vec<Piece>,
+    /// Whether a literal holds a distance between its labels, so that nothing may be put between the pieces.
+    pub measures_itself: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Piece {
+    /// Also for data that is an instruction's encoding.
+    Inst(Inst),
+    /// Labels count from 0, in their order.
+    Label(u32),
+    Branch {
+        inst: Inst,
+        label: u32,
+    },
+    /// The literal is to be filled by a relocation against a symbol of the module.
+    Relocated {
+        inst: Inst,
+        kind: RelocationKind,
+        symbol: String,
+        addend: i64,
+    },
+    Data(u32),
+}
+
+const TEXT: SectionId = SectionId(0);
+
+/// Assembles `text`, which has its operands in place already. An error's span is in `text`.
+pub fn fragment(text: &str, target: &Target) -> Result<Fragment> {
+    let options = Options { line_table: true, ..Options::new(*target) };
+    let assembler = Assembler::assemble("", text.as_bytes(), &options);
+    if let Some((_, location, message)) = assembler.reports.iter().find(|report| report.0 == Level::Error) {
+        return Err(Error::new(location.outermost(), message));
+    }
+    let Assembler { object, origins, measures_itself, .. } = assembler;
+    let whole = Span { start: 0, end: text.len() as u32 };
+    if let Some(section) = object.sections[1..].iter().find(|section| section.size() != 0) {
+        return Err(Error::new(whole, format!("inline assembly cannot add to section `{}`", section.name)));
+    }
+    if !object[TEXT].data.len().is_multiple_of(4) {
+        return Err(Error::new(whole, "inline assembly must be a whole number of dwords"));
+    }
+    let starts: Vec<_> = origins.iter().map(|((_, offset), _)| *offset).collect();
+    let pieces = pieces(&object, &starts).map_err(|(offset, message)| {
+        Error::new(starts.binary_search(&offset).map_or(whole, |index| origins[index].1.outermost()), message)
+    })?;
+    Ok(Fragment { pieces, measures_itself })
+}
+
+/// `starts` are the offsets of what was written as an instruction. An error comes with its offset.
+fn pieces(object: &Object, starts: &[u64]) -> Result<Vec<Piece>, (u64, &'static str)> {
+    let (code, mut relocations) = (&object[TEXT].data, object[TEXT].relocations.iter().peekable());
+    let (mut placed, mut targets, mut offset) = (Vec::new(), Vec::new(), 0);
+    while offset < code.len() as u64 {
+        let limit =
+            starts.get(starts.partition_point(|&start| start <= offset)).map_or(code.len(), |&next| next as usize);
+        let decoded = decode_exactly(&code[offset as usize..limit], &object.target);
+        let size = decoded.map_or(4, |(_, size)| size);
+        let end = offset + size as u64;
+        let piece = match (decoded, relocations.next_if(|relocation| relocation.offset < end)) {
+            (None, None) => Piece::Data(u32::from_le_bytes(code[offset as usize..].as_chunks().0[0])),
+            (Some((inst, _)), None) if inst.op.is_relative_branch() => {
+                let target =
+                    branch_target(&inst, offset, size).ok_or((offset, "this branch leaves the inline assembly"))?;
+                targets.push(target);
+                Piece::Branch { inst, label: targets.len() as u32 - 1 }
+            }
+            (Some((inst, _)), None) => Piece::Inst(inst),
+            (Some((inst, _)), Some(relocation))
+                if inst.literal().is_some()
+                    && relocation.offset + 4 == end
+                    && object[relocation.symbol].place == Place::Undefined =>
+            {
+                let symbol = object[relocation.symbol].name.clone();
+                Piece::Relocated { inst, kind: relocation.kind, symbol, addend: relocation.addend }
+            }
+            _ => {
+                return Err((
+                    offset,
+                    "in inline assembly, only a literal can hold an address, and only of a symbol outside it",
+                ));
+            }
+        };
+        placed.push((offset, piece));
+        offset = end;
+    }
+    with_labels(placed, &targets, offset)
+}
+
+/// Each branch comes with its index in `targets`, and leaves with the number of its label.
+fn with_labels(placed: Vec<(u64, Piece)>, targets: &[u64], end: u64) -> Result<Vec<Piece>, (u64, &'static str)> {
+    let mut labels = targets.to_vec();
+    labels.sort_unstable();
+    labels.dedup();
+    let label_at = |offset: u64| labels.binary_search(&offset).ok().map(|index| index as u32);
+    let offsets: Vec<_> = placed.iter().map(|entry| entry.0).chain([end]).collect();
+    let mut pieces = Vec::with_capacity(placed.len() + labels.len());
+    for (offset, mut piece) in placed {
+        if let Piece::Branch { label, .. } = &mut piece {
+            let target = Some(targets[*label as usize]).filter(|target| offsets.binary_search(target).is_ok());
+            *label = target
+                .and_then(label_at)
+                .ok_or((offset, "this branch leads to no instruction of the inline assembly"))?;
+        }
+        pieces.extend(label_at(offset).map(Piece::Label).into_iter().chain([piece]));
+    }
+    pieces.extend(label_at(end).map(Piece::Label));
+    Ok(pieces)
+}

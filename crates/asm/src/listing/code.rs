@@ -1,0 +1,171 @@
+//! Bytes as instructions.
+//!
+//! Each instruction is decoded once. A branch names its target by address, and the labels are put in afterwards.
+
+use std::fmt::Write;
+
+use wavelift_isa::{Feature, Inst, Target, op};
+use wavelift_object::RelocationKind;
+
+use super::data::{push_hex, push_numbers};
+use super::{KERNEL_ALIGNMENT, ListingStyle, Walk, Writer, put};
+use crate::assembler::FAULTY_BRANCH_DISTANCE;
+
+const COMMENT_COLUMN: usize = 56;
+const BLANKS: &str = "                                                        ";
+/// Outside a function, so many equal dwords are written as one line.
+const LEAST_FILL: usize = 4;
+
+/// The instruction that `bytes` start with and its size, if assembling it gives those bytes again.
+pub(crate) fn decode_exactly(bytes: &[u8], target: &Target) -> Option<(Inst, usize)> {
+    let (inst, size) = Inst::decode(bytes, target)?;
+    let words = bytes[..size].as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
+    inst.encode(target).ok()?.iter().copied().eq(words).then_some((inst, size))
+}
+
+/// Where a branch of `size` bytes at `offset` leads.
+pub(crate) fn branch_target(inst: &Inst, offset: u64, size: usize) -> Option<u64> {
+    let distance = inst.op.is_relative_branch().then_some(i64::from(inst.mods.simm16 as i16) * 4)?;
+    (offset + size as u64).checked_add_signed(distance)
+}
+
+impl Writer<'_> {
+    pub(super) fn code(&mut self, walk: &mut Walk, end: u64) {
+        let section = &self.object[walk.id];
+        while walk.position < end {
+            let (start, bytes) = (self.out.len(), &section.data[walk.position as usize..end as usize]);
+            walk.lines.push((walk.position, start));
+            if walk.open_functions == 0 && self.padding(walk, bytes) {
+                continue;
+            }
+            let decoded = decode_exactly(bytes, &self.target).filter(|_| walk.position.is_multiple_of(4));
+            let size = match decoded {
+                Some((inst, size)) if self.instruction(walk, &inst, size) => size,
+                _ if self.relocated_field(walk) => continue,
+                _ => {
+                    let limit = walk.relocations.last().map_or(end, |next| next.offset.min(end));
+                    let size = (limit - walk.position).min(4 - walk.position % 4) as usize;
+                    push_numbers(&mut self.out, &bytes[..size]);
+                    size
+                }
+            };
+            if self.style == ListingStyle::Annotated {
+                self.annotate(start, section.address + walk.position, &bytes[..size]);
+            }
+            self.out.push('\n');
+            walk.position += size as u64;
+        }
+    }
+
+    /// Writes what fills the gap up to the next function, or the end of the section.
+    fn padding(&mut self, walk: &mut Walk, bytes: &[u8]) -> bool {
+        let (section, words) = (&self.object[walk.id], bytes.as_chunks::<4>().0);
+        let room = walk.relocations.last().map_or(u64::MAX, |next| next.offset.saturating_sub(walk.position) / 4);
+        let count = words.iter().take(room as usize).take_while(|&word| *word == words[0]).count();
+        let end = walk.position + 4 * count as u64;
+        let is_kernel_gap =
+            4 * count == bytes.len() && bytes.len() < KERNEL_ALIGNMENT as usize && end.is_multiple_of(KERNEL_ALIGNMENT);
+        if !is_kernel_gap && count < LEAST_FILL {
+            return false;
+        }
+        match decode_exactly(&bytes[..4], &self.target).map(|(inst, _)| inst) {
+            Some(inst) if is_kernel_gap && inst == Inst::new(op::S_NOP) && section.alignment >= KERNEL_ALIGNMENT => {
+                put!(self.out, "\t.p2align {}", KERNEL_ALIGNMENT.ilog2());
+            }
+            Some(inst) if count >= LEAST_FILL && matches!(inst.op, op::S_NOP | op::S_CODE_END) => {
+                put!(
+                    self.out,
+                    "\t.fill {count}, 4, {:#x} ; {}",
+                    u32::from_le_bytes(words[0]),
+                    inst.display(&self.target)
+                );
+            }
+            _ if count >= LEAST_FILL && words[0] == [0; 4] => put!(self.out, "\t.zero {}", 4 * count),
+            _ => {
+                // Real code, which is not worth looking at for padding again.
+                walk.open_functions += u32::from(count >= 64);
+                return false;
+            }
+        }
+        walk.position = end;
+        true
+    }
+
+    /// Writes nothing and gives `false` if a relocation applies to it that no operand can express.
+    fn instruction(&mut self, walk: &mut Walk, inst: &Inst, size: usize) -> bool {
+        let end = walk.position + size as u64;
+        let mut symbolic = String::new();
+        if let Some(relocation) = walk.relocations.last().filter(|relocation| relocation.offset < end) {
+            let is_operand = match relocation.kind {
+                RelocationKind::Branch => inst.op.is_relative_branch() && relocation.offset == walk.position,
+                kind => inst.literal().is_some() && kind.width() == 4 && relocation.offset + 4 == end,
+            };
+            if !is_operand {
+                return false;
+            }
+            symbolic = self.expression(relocation, true);
+            walk.relocations.pop();
+        } else if let Some(target) = branch_target(inst, walk.position, size)
+            && target <= self.object[walk.id].size()
+            // With a label, an assembler would move such a branch away from that distance.
+            && !(inst.mods.simm16 == FAULTY_BRANCH_DISTANCE && self.target.has(Feature::Offset3fBug))
+        {
+            match self.names.local_at(walk.id, target) {
+                Some(name) => symbolic.push_str(name),
+                None => {
+                    self.names.invent(self.object, walk.id, target, &mut symbolic);
+                    walk.targets.push(target);
+                }
+            }
+        }
+        self.out.push('\t');
+        if symbolic.is_empty() {
+            inst.print(&self.target, &mut self.out);
+        } else {
+            inst.print_symbolic(&self.target, &mut self.out, &symbolic);
+        }
+        true
+    }
+
+    fn annotate(&mut self, line_start: usize, address: u64, bytes: &[u8]) {
+        let out = &mut self.out;
+        out.push_str(&BLANKS[..COMMENT_COLUMN.saturating_sub(out.len() - line_start)]);
+        out.push_str(" ; ");
+        push_hex(out, address, (address | 1).ilog(16).max(5) + 1);
+        out.push(':');
+        for &word in bytes.as_chunks().0 {
+            out.push(' ');
+            push_hex(out, u32::from_le_bytes(word).into(), 8);
+        }
+    }
+
+    /// Defines the labels that branches have named. One within a line is set by its distance from the line's start.
+    pub(super) fn insert_labels(&mut self, walk: &mut Walk) {
+        walk.targets.sort_unstable();
+        walk.targets.dedup();
+        walk.lines.push((walk.position, self.out.len()));
+        let line_of = |target: u64| walk.lines[walk.lines.partition_point(|line| line.0 <= target) - 1];
+        let mut labels = String::new();
+        let mut insertions = Vec::with_capacity(walk.targets.len());
+        for &target in &walk.targets {
+            let ((offset, at), start) = (line_of(target), labels.len());
+            labels.push_str(if offset == target { "" } else { "\t.set " });
+            self.names.invent(self.object, walk.id, target, &mut labels);
+            match target - offset {
+                0 => labels.push_str(":\n"),
+                distance => put!(labels, ", .+{distance}"),
+            }
+            insertions.push((at, start..labels.len()));
+        }
+        // From the end backward, so that the text moves once and within its own buffer.
+        let mut text = std::mem::take(&mut self.out).into_bytes();
+        let mut end = text.len();
+        text.resize(end + labels.len(), 0);
+        for (at, label) in insertions.into_iter().rev() {
+            text.copy_within(at..end, at + label.end);
+            text[at + label.start..at + label.end].copy_from_slice(labels[label].as_bytes());
+            end = at;
+        }
+        self.out = String::from_utf8(text).expect("labels go between lines");
+    }
+}

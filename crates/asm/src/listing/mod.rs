@@ -1,0 +1,329 @@
+//! An object as assembly that gives the same bytes and relocations again, here and under `llvm-mc`.
+//!
+//! Code is decoded from its bytes, so one writer serves the compiler and the disassembler. Whatever has no exact
+//! spelling as an instruction or a directive is written as data.
+
+mod code;
+mod data;
+mod hex;
+mod names;
+mod unlink;
+
+use std::fmt::Write;
+
+pub(crate) use code::{branch_target, decode_exactly};
+pub use hex::disassemble_hex;
+use names::Names;
+use rustc_hash::{FxHashMap, FxHashSet};
+use wavelift_isa::Target;
+use wavelift_object::descriptor::Directive;
+use wavelift_object::{Abi, Binding, KernelDescriptor, Object, Place, Relocation, RelocationKind, SectionFlags};
+use wavelift_object::{FoundDescriptor, SectionId, SymbolId, SymbolKind, Visibility, metadata};
+
+use crate::spelling::{SECTION_FLAGS, SECTION_KINDS, SYMBOL_KINDS};
+use crate::yaml;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ListingStyle {
+    Plain,
+    /// With each instruction's address and encoding in a comment.
+    Annotated,
+}
+
+/// The size of the header with which a [`SymbolKind::KernelCode`] starts.
+const KERNEL_CODE_HEADER: u64 = 256;
+const KERNEL_ALIGNMENT: u64 = 256;
+
+pub fn listing(object: &Object, style: ListingStyle) -> String {
+    let unlinked = object.linked.then(|| unlink::unlink(object.clone()));
+    let mut writer = Writer::new(unlinked.as_ref().unwrap_or(object), style);
+    writer.header();
+    writer.sections();
+    writer.metadata();
+    writer.out
+}
+
+/// Writes a line. That cannot fail on a string.
+macro_rules! put {
+    ($out:expr, $($argument:tt)*) => { _ = writeln!($out, $($argument)*) };
+}
+use put;
+
+/// A descriptor that can be written as an `.amdhsa_kernel` block.
+struct Block {
+    kernel: SymbolId,
+    lines: Vec<(Directive, i64)>,
+}
+
+/// Where a symbol's extent ends or starts. At one offset, ends come first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Mark {
+    End(SymbolId),
+    Start(SymbolId),
+}
+
+/// One section on its way into the listing.
+struct Walk {
+    id: SectionId,
+    position: u64,
+    /// Those that are still to come, the next one last.
+    relocations: Vec<Relocation>,
+    /// How many functions with a size have started and not ended.
+    open_functions: u32,
+    /// In a section of code, where the data that a symbol covers ends.
+    data_end: u64,
+    /// Each line of code: its offset in the section and in the listing.
+    lines: Vec<(u64, usize)>,
+    /// The offsets that branches lead to and that have no symbol.
+    targets: Vec<u64>,
+}
+
+struct Writer<'a> {
+    object: &'a Object,
+    style: ListingStyle,
+    names: Names,
+    /// By the descriptor's symbol.
+    blocks: FxHashMap<SymbolId, Block>,
+    /// For each kernel, the target of its code, and its descriptor's symbol if that is written as a block.
+    kernels: FxHashMap<SymbolId, (Target, Option<SymbolId>)>,
+    /// The target of the code at hand.
+    target: Target,
+    out: String,
+}
+
+impl<'a> Writer<'a> {
+    fn new(object: &'a Object, style: ListingStyle) -> Writer<'a> {
+        let size: usize = object.sections.iter().map(|section| section.data.len()).sum();
+        let out = String::with_capacity(size * if style == ListingStyle::Plain { 8 } else { 16 });
+        let (blocks, kernels) = Default::default();
+        let mut writer =
+            Writer { object, style, names: Names::new(object), blocks, kernels, target: object.target, out };
+        writer.find_kernels();
+        writer
+    }
+
+    fn find_kernels(&mut self) {
+        let object = self.object;
+        let described = object.metadata.iter().flat_map(metadata::kernels).flatten();
+        let counts: FxHashMap<_, _> =
+            described.map(|kernel| (kernel.symbol, (kernel.vgpr_count, kernel.sgpr_count))).collect();
+        let relocations =
+            object.sections().flat_map(|(id, section)| section.relocations.iter().map(move |entry| (id, entry)));
+        let relocations: FxHashMap<_, _> = relocations.map(|(id, entry)| ((id, entry.offset), entry)).collect();
+        let functions = object
+            .symbols()
+            .filter(|(_, symbol)| matches!(symbol.place, Place::Section(id, _) if object[id].is_code()));
+        let functions: FxHashMap<_, _> = functions.map(|(id, symbol)| (symbol.name.as_str(), id)).collect();
+        for FoundDescriptor { name, symbol, section, offset, descriptor } in object.kernel_descriptors() {
+            let Some(&kernel) = functions.get(name) else { continue };
+            // The directive derives the descriptor's symbol and its one relocation from the kernel.
+            let mut found =
+                (offset..offset + KernelDescriptor::SIZE as u64).filter_map(|at| relocations.get(&(section, at)));
+            let expected = Relocation::kernel_entry(offset, kernel);
+            let is_derived = found.next().is_some_and(|entry| self.is_same(entry, &expected))
+                && found.next().is_none()
+                && object[kernel].binding == object[symbol].binding
+                && object[kernel].visibility == object[symbol].visibility.max(Visibility::Protected)
+                && object[symbol].size == KernelDescriptor::SIZE as u64
+                && self.names.is_own(kernel)
+                && self.names.is_own(symbol);
+            let is_possible = is_derived && matches!(object.abi, Abi::Hsa(_)) && !object[section].is_code();
+            let lines = descriptor
+                .to_directives(&object.target, counts.get(&object[symbol].name).copied())
+                .filter(|_| is_possible);
+            self.kernels.insert(kernel, (descriptor.target(&object.target), lines.as_ref().map(|_| symbol)));
+            self.blocks.extend(lines.map(|lines| (symbol, Block { kernel, lines })));
+        }
+    }
+
+    /// Whether two relocations do the same, by whichever symbols.
+    fn is_same(&self, left: &Relocation, right: &Relocation) -> bool {
+        let effect = |entry: &Relocation| match self.object[entry.symbol].place {
+            Place::Section(section, offset) => {
+                Some((entry.offset, entry.kind, section, offset.wrapping_add_signed(entry.addend)))
+            }
+            _ => None,
+        };
+        effect(left) == effect(right)
+    }
+
+    fn header(&mut self) {
+        let Object { target, abi, .. } = self.object;
+        put!(self.out, "\t.amdgcn_target \"{}--{target}\"", abi.triple());
+        if let Abi::Hsa(version) = abi {
+            put!(self.out, "\t.amdhsa_code_object_version {version}");
+        }
+        if target.wave_size() != Target::new(target.processor()).wave_size() {
+            put!(self.out, "\t; Waves have {0} lanes: -mattr=+wavefrontsize{0}", target.wave_size());
+        }
+        for (id, symbol) in self.object.symbols() {
+            let (name, size) = (self.names.of(id).to_owned(), symbol.size);
+            match symbol.place {
+                _ if symbol.kind == SymbolKind::File => {
+                    put!(self.out, "\t.file {}", data::quote(symbol.name.as_bytes()))
+                }
+                Place::Section(..) => {}
+                Place::Undefined => self.attributes(id),
+                Place::Absolute(value) => {
+                    self.attributes(id);
+                    put!(self.out, "\t.set {name}, {}", value as i64);
+                }
+                Place::Common { alignment } => {
+                    self.attributes(id);
+                    put!(self.out, "\t.comm {name}, {size}, {}", alignment.ilog2());
+                }
+                Place::Lds { alignment } => {
+                    self.attributes(id);
+                    put!(self.out, "\t.amdgpu_lds {name}, {size}, {alignment}");
+                }
+            }
+        }
+    }
+
+    fn attributes(&mut self, id: SymbolId) {
+        let (symbol, name) = (&self.object[id], self.names.of(id));
+        match symbol.binding {
+            Binding::Local => {}
+            Binding::Global => put!(self.out, "\t.globl {name}"),
+            Binding::Weak => put!(self.out, "\t.weak {name}"),
+        }
+        match self.object[self.kernels.get(&id).and_then(|kernel| kernel.1).unwrap_or(id)].visibility {
+            Visibility::Default => {}
+            Visibility::Protected => put!(self.out, "\t.protected {name}"),
+            Visibility::Hidden => put!(self.out, "\t.hidden {name}"),
+            Visibility::Internal => put!(self.out, "\t.internal {name}"),
+        }
+        match SYMBOL_KINDS.iter().find(|row| row.1 == symbol.kind) {
+            _ if symbol.kind == SymbolKind::KernelCode => put!(self.out, "\t.amdgpu_hsa_kernel {name}"),
+            Some((kind, _)) if symbol.kind != SymbolKind::Unknown => put!(self.out, "\t.type {name},@{kind}"),
+            _ => {}
+        }
+    }
+
+    /// Code comes first, since a descriptor takes after its kernel's symbol.
+    fn sections(&mut self) {
+        let mut marks = vec![Vec::new(); self.object.sections.len()];
+        for (id, symbol) in self.object.symbols().filter(|(_, symbol)| symbol.kind != SymbolKind::Section) {
+            let Place::Section(section, offset) = symbol.place else { continue };
+            marks[section.0 as usize].push((offset, Mark::Start(id)));
+            if symbol.size != 0 && !self.blocks.contains_key(&id) {
+                marks[section.0 as usize].push((offset.saturating_add(symbol.size), Mark::End(id)));
+            }
+        }
+        let mut order: Vec<_> = self.object.sections().zip(marks).collect();
+        order.sort_by_key(|((_, section), _)| !section.is_code());
+        let mut seen = FxHashSet::default();
+        for ((id, section), mut marks) in order {
+            if section.name != unlink::GOT || section.size() != 0 {
+                self.section_directive(id, !seen.insert((&section.name, section.group)));
+                marks.sort_unstable();
+                self.section(id, &marks);
+            }
+        }
+    }
+
+    fn section_directive(&mut self, id: SectionId, needs_number: bool) {
+        let (section, out) = (&self.object[id], &mut self.out);
+        let flags = SECTION_FLAGS.iter().filter(|row| section.flags.contains(row.1)).map(|row| row.0);
+        let flags: String = flags.chain(section.group.map(|_| 'G')).collect();
+        let kind = SECTION_KINDS.iter().find(|row| row.1 == section.kind);
+        let kind = kind.map_or_else(|| format!("{:#x}", section.kind.0), |row| row.0.to_owned());
+        let mut parts = vec![names::spell(&section.name), format!("\"{flags}\""), format!("@{kind}")];
+        parts.extend(section.flags.contains(SectionFlags::MERGE).then(|| section.entry_size.max(1).to_string()));
+        if let Some(group) = section.group {
+            let is_section = self.object[group.signature].kind == SymbolKind::Section;
+            parts.push(if is_section { parts[0].clone() } else { self.names.of(group.signature).to_owned() });
+            parts.extend(group.comdat.then(|| "comdat".to_owned()));
+        }
+        parts.extend(needs_number.then(|| format!("unique,{}", id.0)));
+        match parts.join(",").as_str() {
+            ".text,\"ax\",@progbits" => put!(out, "\n\t.text"),
+            arguments => put!(out, "\n\t.section {arguments}"),
+        }
+        if section.alignment > 1 {
+            put!(out, "\t.p2align {}", section.alignment.ilog2());
+        }
+        self.names.start_label(id).inspect(|label| put!(out, "{label}:"));
+    }
+
+    fn section(&mut self, id: SectionId, marks: &[(u64, Mark)]) {
+        let section = &self.object[id];
+        let mut relocations = section.relocations.clone();
+        relocations.sort_by_key(|relocation| std::cmp::Reverse(relocation.offset));
+        let mut walk = Walk {
+            id,
+            position: 0,
+            relocations,
+            open_functions: 0,
+            data_end: 0,
+            lines: Vec::new(),
+            targets: Vec::new(),
+        };
+        for &(offset, mark) in marks {
+            self.contents(&mut walk, offset.min(section.size()));
+            match mark {
+                Mark::Start(symbol) => self.start_symbol(&mut walk, symbol, offset),
+                Mark::End(symbol) => {
+                    let (name, size) = (self.names.of(symbol), self.object[symbol].size);
+                    match offset == walk.position {
+                        true => put!(self.out, "\t.size {name}, .-{name}"),
+                        false => put!(self.out, "\t.size {name}, {size}"),
+                    }
+                    walk.open_functions -= u32::from(self.object[symbol].kind == SymbolKind::Function);
+                }
+            }
+        }
+        self.contents(&mut walk, section.size());
+        self.insert_labels(&mut walk);
+    }
+
+    fn contents(&mut self, walk: &mut Walk, end: u64) {
+        if self.object[walk.id].is_code() {
+            self.data(walk, end.min(walk.data_end));
+            self.code(walk, end);
+        } else {
+            self.data(walk, end);
+        }
+    }
+
+    fn start_symbol(&mut self, walk: &mut Walk, id: SymbolId, offset: u64) {
+        let symbol = &self.object[id];
+        if symbol.kind != SymbolKind::Unknown && walk.position != 0 {
+            self.out.push('\n');
+        }
+        if self.blocks.contains_key(&id) && offset == walk.position {
+            return self.descriptor(walk, id);
+        }
+        self.attributes(id);
+        match walk.position.wrapping_sub(offset) as i64 {
+            0 => put!(self.out, "{}:", self.names.of(id)),
+            passed => put!(self.out, "\t.set {}, .-({passed})", self.names.of(id)),
+        }
+        self.target = self.kernels.get(&id).map_or(self.target, |kernel| kernel.0);
+        match symbol.kind {
+            SymbolKind::Function => walk.open_functions += u32::from(symbol.size != 0),
+            SymbolKind::Data => walk.data_end = walk.data_end.max(offset.saturating_add(symbol.size)),
+            SymbolKind::KernelCode => walk.data_end = offset.saturating_add(KERNEL_CODE_HEADER),
+            _ => {}
+        }
+    }
+
+    fn descriptor(&mut self, walk: &mut Walk, symbol: SymbolId) {
+        let Block { kernel, lines } = &self.blocks[&symbol];
+        put!(self.out, "\t.amdhsa_kernel {}", self.names.of(*kernel));
+        for (directive, value) in lines {
+            put!(self.out, "\t\t{}{} {value}", Directive::PREFIX, directive.name(&self.object.target));
+        }
+        put!(self.out, "\t.end_amdhsa_kernel");
+        walk.relocations.pop_if(|relocation| relocation.kind == RelocationKind::Relative64);
+        walk.position += KernelDescriptor::SIZE as u64;
+    }
+
+    fn metadata(&mut self) {
+        let Some(metadata) = &self.object.metadata else { return };
+        let directive = if self.object.abi == Abi::Pal { "amdgpu_pal_metadata" } else { "amdgpu_metadata" };
+        put!(self.out, "\n\t.{directive}");
+        yaml::write(metadata, &mut self.out);
+        put!(self.out, "\t.end_{directive}");
+    }
+}

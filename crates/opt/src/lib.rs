@@ -12,6 +12,7 @@ mod hoist;
 mod infer_spaces;
 mod inline;
 mod nest;
+mod promise;
 mod promote;
 mod rotate;
 mod simplify;
@@ -75,6 +76,7 @@ pub fn optimise(
             passes.promote(Indexing::Constant)?;
             passes.simplify()?;
         }
+        passes.run("promise", |body| promise::add_promises(body, attributes))?;
     }
     // Last, because unrolling turns many indices into constants.
     if !passes.body.slots.is_empty() && passes.promote(Indexing::Any)? {

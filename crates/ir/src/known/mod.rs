@@ -4,7 +4,7 @@ mod bits;
 
 pub use bits::{Known, low_bits};
 
-use crate::{Attributes, Block, Body, Cfg, EntityRef, Flags, Intrinsic, Op, Type, Value};
+use crate::{Attributes, Block, Body, Cfg, EdgeRef, EntityRef, Exit, Flags, IntPredicate, Intrinsic, Op, Type, Value};
 
 /// Guesses at a loop's parameter get weaker each round; after so many, nothing is claimed.
 const INDUCTION_ROUNDS: usize = 3;
@@ -69,9 +69,44 @@ impl KnownBits {
         self.infer(body, inst.op, inst.ty, body.operands(value), inst.flags)
     }
 
-    /// What holds for a block's parameter. What comes in along a back edge is looked at one operation deep, on the
-    /// assumption that the guess so far held on the previous trip.
+    /// What holds for a block's parameter.
     pub fn infer_parameter(&mut self, body: &Body, cfg: &Cfg, block: Block, index: usize) -> Known {
+        let known = self.induce(body, cfg, block, index);
+        let Some(bound) = self.counter_bound(body, cfg.incoming(block), index, known) else { return known };
+        let known = known.with_leading_zeros(Known::at_most(known.width(), bound).leading_zeros());
+        self.set(body.blocks[block].parameters[index], known);
+        known
+    }
+
+    /// The most that a parameter can be, if it is a counter that the loop's only back edge compares with a limit.
+    fn counter_bound(&self, body: &Body, incoming: &[EdgeRef], index: usize, known: Known) -> Option<u64> {
+        let &[entry, back] = incoming else { return None };
+        let Exit::Branch(condition) = body.blocks[back.source].terminator.exit else { return None };
+        let (start, next) = (body.edge(entry).arguments[index], body.edge(back).arguments[index]);
+        let (Op::ICmp(predicate), &[compared, limit]) = (body[condition].op, body.operands(condition)) else {
+            return None;
+        };
+        if compared != next || !body[next].ty.is_int() || known.width() > Known::MAX_WIDTH {
+            return None;
+        }
+        let (first, end) = (self.get(body, start).unsigned_max(), self.get(body, limit).unsigned_max());
+        let is_below = match if back.index == 0 { predicate } else { predicate.inverse() } {
+            IntPredicate::ULt => true,
+            IntPredicate::SLt => known.is_non_negative(),
+            IntPredicate::Ne => {
+                let (counter, step) = body.with_constant(next, Op::Add)?;
+                let distance = body.constant_bits(limit)?.checked_sub(body.constant_bits(start)?)?;
+                let is_own = body.blocks[body.edge(back).target].parameters[index] == counter;
+                is_own && distance > 0 && distance.is_multiple_of(step)
+            }
+            _ => false,
+        };
+        is_below.then(|| first.max(end.saturating_sub(1)) as u64)
+    }
+
+    /// What comes in along a back edge is looked at one operation deep, on the assumption that the guess so far held on
+    /// the previous trip.
+    fn induce(&mut self, body: &Body, cfg: &Cfg, block: Block, index: usize) -> Known {
         let parameter = body.blocks[block].parameters[index];
         let nothing = Known::nothing(body[parameter].ty.bits());
         let arguments = |backward| {

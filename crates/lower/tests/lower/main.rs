@@ -3,4 +3,5 @@
 mod contract;
 mod files;
 mod harness;
+mod lds;
 mod operations;

@@ -1,0 +1,27 @@
+//! Marks the arithmetic that known bits keep from wrapping. Lowering may then move the constants of an index past its
+//! extension to 64 bits, into the offset of an access.
+
+use wavelift_ir::{Attributes, Body, Flags, KnownBits, Op, Type};
+
+pub(crate) fn add_promises(body: &mut Body, attributes: &Attributes) {
+    let known = KnownBits::of(body, attributes);
+    for block in body.blocks.keys() {
+        for at in 0..body.blocks[block].insts.len() {
+            let value = body.blocks[block].insts[at];
+            let most = |at: usize| known.get(body, body.operands(value)[at]).unsigned_max();
+            let result = match (body[value].op, body[value].ty) {
+                (Op::Add, Type::I32) => most(0) + most(1),
+                (Op::Mul, Type::I32) => most(0) * most(1),
+                (Op::Shl, Type::I32) => most(0) << most(1).min(32),
+                (Op::SExt, Type::I64) if known.get(body, body.operands(value)[0]).is_non_negative() => {
+                    body[value].op = Op::ZExt;
+                    continue;
+                }
+                _ => continue,
+            };
+            if result <= i32::MAX as u128 {
+                body[value].flags |= Flags::NO_WRAP;
+            }
+        }
+    }
+}

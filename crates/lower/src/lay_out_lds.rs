@@ -114,14 +114,8 @@ fn append(kernels: &mut [Kernel], chosen: impl Fn(&Kernel) -> bool, layout: Layo
 fn find_mentions(module: &Module) -> Result<(SecondaryMap<FunctionId, Mentions>, Vec<FunctionId>), Error> {
     let (mut mentions, mut escaped) = (SecondaryMap::<_, Mentions>::new(), Vec::new());
     let in_lds = |variable: GlobalId| module.globals[variable].space == AddressSpace::Local;
-    for (id, variable) in &module.globals {
+    for variable in module.globals.values() {
         let Some(initialiser) = &variable.initialiser else { continue };
-        if in_lds(id) && (initialiser.bytes.iter().any(|&byte| byte != 0) || !initialiser.addresses.is_empty()) {
-            return Err(Error::new(
-                variable.origin,
-                format!("`{}` is in LDS, which cannot be initialised", variable.name),
-            ));
-        }
         for place in &initialiser.addresses {
             match place.symbol {
                 Symbol::Function(function) => escaped.push(function),

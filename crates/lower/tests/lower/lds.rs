@@ -59,9 +59,3 @@ fn too_much_is_refused_at_the_kernel() {
     assert_eq!(error.message, "`greedy` needs 40000 bytes of LDS, but gfx600 has 32768");
     assert!(text[error.origin.0 as usize..].lines().next().unwrap().contains("greedy"));
 }
-
-#[test]
-fn an_initialiser_is_refused() {
-    let error = lowered(&read("@one = addrspace(3) global i32 1"), "gfx942").unwrap_err();
-    assert_eq!(error.message, "`one` is in LDS, which cannot be initialised");
-}

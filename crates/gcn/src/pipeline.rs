@@ -5,7 +5,7 @@ use crate::dead_code::DeadCode;
 use crate::finish::{Code, Finished, Finisher};
 use crate::machine::{Function, Instruction, Kind, Pseudo};
 use crate::schedule::Scheduler;
-use crate::select::{Subject, select};
+use crate::select::{Subject, select, spell_out_indexed_move};
 use wavelift_ir::{AddressSpace, Body, Error, Op, Watch};
 use wavelift_isa::pipeline::FlatReach;
 use wavelift_isa::{Inst, RegRange};
@@ -38,6 +38,10 @@ impl Pipeline {
             |instruction: &Instruction, _: Inst, operands: &[RegRange], code: &mut Code| match instruction.kind {
                 Kind::Pseudo(Pseudo::SymbolAddress { symbol, through_table }) => {
                     code.push_symbol_address(operands[0].first, symbol, through_table, instruction.origin, target);
+                    Ok(())
+                }
+                Kind::Pseudo(Pseudo::IndexedMove { .. }) => {
+                    spell_out_indexed_move(operands, instruction.origin, target, code);
                     Ok(())
                 }
                 Kind::Pseudo(Pseudo::InlineAsm(index)) => {

@@ -4,8 +4,8 @@
 //!
 //! - **Types** are `i1`, `i32`, `i64`, `half`, `float` and `double`. Pointers have become integers, and aggregates are
 //!   gone. A `half` gets to and from its bits as a lane of `<2 x half>`, whose `Build` and `Extract` only move bits.
-//! - **Vectors** of `i32` or `float` are register tuples. They are built, taken apart by constant indices, cast, loaded,
-//!   stored and passed on, but not computed with. The exceptions are the target's packed operations on `<2 x half>` and
+//! - **Vectors** of `i32` or `float` are register tuples. They are built, taken apart, indexed within their bounds, cast,
+//!   loaded, stored and passed on, but not computed with. The exceptions are the target's packed operations on `<2 x half>` and
 //!   `<2 x float>` (with `FNeg` in place of `FSub`), and on `<2 x i16>`, which is always cast from and to a dword.
 //! - **`i32`** has addition, subtraction, the multiplications, logic, shifts, `SignExtendLow`, minima and maxima, `Abs`,
 //!   saturating addition and subtraction, `FunnelShr`, the bit counts, `ByteSwap`, `BitReverse`, comparison and `Select`.

@@ -2,7 +2,10 @@
 //! arm of a branch that alone needs them.
 
 use crate::outline::Outline;
-use wavelift_ir::{Block, Body, Effects, EntityRef, Op, Value};
+use wavelift_ir::{Block, Body, Effects, EntityRef, Op, Type, Value};
+
+/// Each hoisted value holds a register throughout its loop, and a boolean holds scarce scalar ones.
+const MAX_HOISTED_BOOLEANS: u32 = 8;
 
 pub fn place_instructions(body: &mut Body, outline: &Outline) {
     if body.blocks.len() == 1 {
@@ -21,6 +24,7 @@ fn is_movable(body: &Body, value: Value) -> bool {
 fn hoist(body: &mut Body, outline: &Outline) {
     // Blocks are numbered in topological order, so a value is invariant in each loop whose header follows its home.
     let mut homes = vec![Body::ENTRY; body.value_count()];
+    let mut booleans = vec![0; body.blocks.len()];
     for block in body.blocks.keys() {
         body.blocks[block].parameters.iter().for_each(|parameter| homes[parameter.index()] = block);
         let headers = || outline.loops.enclosing(block).map(|id| outline.loops.header(id));
@@ -28,7 +32,12 @@ fn hoist(body: &mut Body, outline: &Outline) {
         insts.retain(|&value| {
             let latest = body.operands(value).iter().map(|operand| homes[operand.index()]).max();
             let outermost = headers().take_while(|&header| Some(header) > latest).last();
-            let home = outermost.filter(|_| is_movable(body, value)).map_or(block, |it| outline.dominators.parent(it));
+            let has_room = |header: &Block| {
+                booleans[header.index()] += u32::from(body[value].ty == Type::I1);
+                body[value].ty != Type::I1 || booleans[header.index()] <= MAX_HOISTED_BOOLEANS
+            };
+            let left = outermost.filter(|_| is_movable(body, value)).filter(has_room);
+            let home = left.map_or(block, |header| outline.dominators.parent(header));
             homes[value.index()] = home;
             if home != block {
                 body.blocks[home].insts.push(value);

@@ -29,6 +29,7 @@ pub fn add_waterfalls(body: &mut Body, uniformity: &Uniformity) -> bool {
 fn scalar_operands(body: &Body, inst: Value) -> impl Iterator<Item = usize> {
     match body[inst].op {
         Op::Call(call) if matches!(body.calls[call].callee, Callee::Indirect) => Some(body.operands(inst).len() - 1),
+        Op::ExtractDynamic | Op::InsertDynamic => Some(body.operands(inst).len() - 1),
         _ => None,
     }
     .into_iter()

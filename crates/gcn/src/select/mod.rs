@@ -14,6 +14,7 @@ mod control;
 mod convert;
 mod emit;
 mod float;
+mod indexing;
 mod inline_asm;
 mod inputs;
 mod integer;
@@ -28,6 +29,8 @@ mod source;
 mod stack;
 mod tuple;
 mod usage;
+
+pub use indexing::spell_out_indexed_move;
 
 use crate::abi::{Abi, Needs};
 use crate::assembly::Assembly;
@@ -172,6 +175,7 @@ impl Selector<'_> {
             Op::Bitcast | Op::Freeze | Op::LaneCopy | Op::Build | Op::Extract(_) | Op::Insert(_) => {
                 return Ok(self.rearrange(value));
             }
+            Op::ExtractDynamic | Op::InsertDynamic => return Ok(self.indexed_move(value)),
             Op::Select => return Ok(self.select_value(value)),
             // A comparison that only this block uses waits for its first user, who may want it in SCC or inverted.
             _ if self.is_test(value) && self.usage.is_local(value) => return Ok(()),

@@ -1,9 +1,9 @@
 //! Operations on vectors and aggregates, in terms of their lanes.
 
-use super::pieces::{Piece, Pieces, Values, holder, travels_packed};
+use super::pieces::{Piece, Pieces, Values, holder};
 use super::{Legaliser, Outcome};
 use smallvec::{SmallVec, smallvec};
-use wavelift_ir::{Flags, IntPredicate, Op, Overflow, Reduction, Type, Value, low_bits};
+use wavelift_ir::{Flags, Op, Overflow, Reduction, Type, Value};
 
 impl Legaliser<'_> {
     pub(super) fn lane_by_lane(&mut self, value: Value) -> Outcome<Pieces> {
@@ -65,65 +65,6 @@ impl Legaliser<'_> {
             }
         }
         Ok(pieces)
-    }
-
-    fn index(&mut self, old: Value) -> Value {
-        let index = self.scalar(old);
-        self.resize(index, self.old[old].ty.bits(), Type::I32, Op::ZExt)
-    }
-
-    /// A vector of narrow lanes that fits a register or two, as an integer, and the place of lane `index` in it.
-    fn as_bit_field(&mut self, vector: Value, index: Value) -> Option<[Value; 2]> {
-        let ty = self.old[vector].ty;
-        if !travels_packed(ty) || ty.bits() > 64 {
-            return None;
-        }
-        let register = self.register(vector);
-        let bits = self.cast(register, Type::int(ty.bits().next_multiple_of(32)));
-        Some([bits, self.new.shift(Op::Shl, index, ty.element_bits().ilog2())])
-    }
-
-    pub(super) fn extract_dynamic(&mut self, vector: Value, index: Value) -> Pieces {
-        let index = self.index(index);
-        if let Some([bits, place]) = self.as_bit_field(vector, index) {
-            return smallvec![Piece::whole(self.new.binary(Op::LShr, bits, place))];
-        }
-        // A tree takes as many selections as a chain, but tests each bit of the index only once.
-        let lanes = 0..self.old[vector].ty.lanes();
-        let mut candidates: SmallVec<[Value; 16]> = lanes.map(|lane| self.lane_of(vector, lane)).collect();
-        let mut bit = 1;
-        while candidates.len() > 1 {
-            let masked = self.new.binary_with_constant(Op::And, index, bit);
-            let is_clear = self.compare_with(IntPredicate::Eq, masked, 0);
-            let choose = |pair: &[Value]| self.choose(is_clear, pair[0], pair[pair.len() - 1]);
-            (candidates, bit) = (candidates.chunks(2).map(choose).collect(), bit << 1);
-        }
-        smallvec![Piece::whole(candidates[0])]
-    }
-
-    pub(super) fn insert_dynamic(&mut self, vector: Value, element: Value, index: Value) -> Pieces {
-        let (ty, index) = (self.old[vector].ty, self.index(index));
-        if let Some([bits, place]) = self.as_bit_field(vector, index) {
-            let (whole, width) = (self.new.ty(bits), ty.element_bits());
-            let copies = Pieces::from_elem(self.pieces(element)[0], (32 / width) as usize);
-            let dword = self.pack(&copies, width)[0];
-            let everywhere = self.tuple(&[dword; 2][..whole.bits() as usize / 32], Type::I32);
-            let everywhere = self.cast(everywhere, whole);
-            let lowest = self.new.constant(whole, low_bits(width).into());
-            let mask = self.new.binary(Op::Shl, lowest, place);
-            let inverse = self.new.not(mask);
-            let [new, kept] =
-                [(mask, everywhere), (inverse, bits)].map(|(mask, it)| self.new.binary(Op::And, mask, it));
-            let joined = self.new.binary(Op::Or, new, kept);
-            return self.contents(joined, ty);
-        }
-        let element = self.scalar(element);
-        let choose = |lane: u32| {
-            let (is_chosen, kept) =
-                (self.compare_with(IntPredicate::Eq, index, lane.into()), self.lane_of(vector, lane));
-            Piece::whole(self.choose(is_chosen, element, kept))
-        };
-        (0..ty.lanes()).map(choose).collect()
     }
 
     pub(super) fn reduce(&mut self, reduction: Reduction, operands: &[Value], flags: Flags) -> Outcome<Pieces> {

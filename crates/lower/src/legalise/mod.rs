@@ -6,6 +6,7 @@
 
 mod address;
 mod calls;
+mod indexing;
 mod integers;
 mod intrinsics;
 mod lanes;
@@ -22,7 +23,7 @@ use leaves::Leaves;
 use pieces::{Piece, Pieces, Values};
 use wavelift_ir::{
     Aggregates, Block, Body, Builder, Edge, EntityRef, Error, Exit, Extension, Function, Op, Signature, Terminator,
-    Type, Value,
+    Type, Uniformity, Value,
 };
 use wavelift_isa::Target;
 
@@ -37,7 +38,10 @@ struct Span {
 }
 
 struct Legaliser<'a> {
+    function: &'a Function,
     old: &'a Body,
+    /// Of the old body, once it is asked for.
+    uniformity: Option<Uniformity>,
     new: Builder<'a>,
     target: &'a Target,
     limits: Limits,
@@ -70,7 +74,9 @@ pub fn legalise(
         body.blocks[block].insts.reserve(data.insts.len() * 3 / 2);
     }
     let mut legaliser = Legaliser {
+        function,
         old: &old,
+        uniformity: None,
         new: Builder::simplifying(&mut body, &function.attributes),
         target,
         limits,

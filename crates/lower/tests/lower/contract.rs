@@ -48,6 +48,7 @@ fn is_legal(body: &Body, value: Value, target: &Target) -> bool {
         Select => ty != Type::I1 && !ty.is_vector(),
         Load(_) => ty.element() == Type::I32 && matches!(ty.lanes(), 1..=4 | 8 | 16),
         Store(_) => body[operands[1]].ty.element() == Type::I32 && body[operands[1]].ty.lanes() <= 4,
+        Insert(_) | ExtractDynamic | InsertDynamic => from.element() == Type::I32,
         Parameter | Bitcast | Freeze | LaneCopy | Build | Extract(_) | Call(_) | Intrinsic(_) => true,
         Atomic(..) | CompareSwap(_) | Fence(_) | DynamicAlloca { .. } | StackSave | StackRestore => true,
         _ => false,

@@ -23,6 +23,7 @@ pub struct Options {
 
 pub fn compile(module: &mut Module, options: &Options, observer: &Observer) -> Result<Output, Error> {
     let (target, level) = (&options.target, options.level);
+    emit::prepare_entry_points(module, options.runtime)?;
     wavelift_opt::optimise_module(module, level, observer)?;
     // After inlining, when most variables are named by kernels alone.
     let mut watch = observer.watch_module();
@@ -38,7 +39,8 @@ pub fn compile(module: &mut Module, options: &Options, observer: &Observer) -> R
         function.body.iter_mut().for_each(|body| options.contraction.apply(body));
         wavelift_opt::optimise(function, aggregates, level, &mut watch)?;
         emit::check_sizes(function, aggregates, target)?;
-        Ok((id, wavelift_lower::lower(function, aggregates, target, &mut watch)?))
+        let source = function.signature.clone();
+Ok((id, source, wavelift_lower::lower(function, aggregates, target, &mut watch)?))
     })?;
 
     // A caller must know what its callees read, and only legal IR shows that.
@@ -47,8 +49,8 @@ pub fn compile(module: &mut Module, options: &Options, observer: &Observer) -> R
     watch.after("find-inputs");
 
     let jobs = lowered.into_iter().map(|job| (size(&module.functions[job.0]), job)).collect();
-    let compiled = workers::run(options.threads, jobs, |pipeline: &mut Pipeline, (id, facts)| {
-        let (function, abi) = (&module.functions[id], Abi::new(module, id, needs, target));
+    let compiled = workers::run(options.threads, jobs, |pipeline: &mut Pipeline, (id, source, facts)| {
+        let (function, abi) = (&module.functions[id], Abi::new(module, id, &source, needs, options)?);
         let body = function.body.as_ref().expect("lowering leaves a body");
         let subject = Subject { module, function, body, facts: &facts, abi: &abi, needs, target };
         let (code, usage) = pipeline.run(subject, &mut observer.watch(&function.name, function.origin))?;

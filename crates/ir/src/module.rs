@@ -118,6 +118,11 @@ impl Function {
         self.signature.convention == CallingConvention::Kernel
     }
 
+    /// Whether the hardware starts it, as it does a kernel or a shader, and nothing calls it.
+    pub fn is_entry_point(&self) -> bool {
+        self.signature.convention != CallingConvention::Callable
+    }
+
     /// The offset and size of each of a kernel's arguments in its argument segment.
     pub fn kernel_arguments<'a>(&'a self, aggregates: &'a Aggregates) -> impl Iterator<Item = (u64, Layout)> + 'a {
         let mut end = 0u64;
@@ -128,7 +133,7 @@ impl Function {
             };
             let offset = end.next_multiple_of(layout.align.into());
             end = offset + layout.size;
-            (offset, layout)
+            (u64::from(self.attributes.first_argument_offset) + offset, layout)
         })
     }
 }
@@ -139,6 +144,14 @@ pub enum CallingConvention {
     #[default]
     Callable,
     Kernel,
+    Shader(Stage),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Stage {
+    Vertex,
+    Pixel,
+    Compute,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -205,6 +218,10 @@ pub struct Attributes {
     pub max_sgprs: Option<u32>,
     pub max_vgprs: Option<u32>,
     pub description: KernelDescription,
+    /// What the runtime puts before a kernel's arguments. Their alignment counts from here.
+    pub first_argument_offset: u32,
+    /// The inputs that take up VGPRs in a pixel shader even if it does not read them, one bit each.
+    pub pixel_inputs: u32,
     /// The LDS that a kernel's variables take, once they are laid out. Dynamic LDS starts here.
     pub static_lds_bytes: u32,
     /// Whether a kernel reaches a variable in dynamic LDS, once they are laid out.

@@ -32,11 +32,11 @@ pub fn lay_out_lds(module: &mut Module, target: &Target) -> Result<(), Error> {
         return Ok(());
     }
     let (mentions, escaped) = find_mentions(module)?;
-    let mut kernels: Vec<Kernel> = (module.functions.iter().filter(|(_, function)| function.is_kernel()))
+    let mut kernels: Vec<Kernel> = (module.functions.iter().filter(|(_, function)| function.is_entry_point()))
         .map(|(id, _)| Kernel { id, variables: reached_variables(id, &mentions, &escaped), end: 0 })
         .collect();
     let mut is_common = SecondaryMap::<GlobalId, bool>::new();
-    for (id, _) in module.functions.iter().filter(|(_, function)| !function.is_kernel()) {
+    for (id, _) in module.functions.iter().filter(|(_, function)| !function.is_entry_point()) {
         mentions[id].variables.iter().for_each(|&variable| is_common[variable] = true);
     }
     let layouts: Vec<Layout> = module.globals.values().map(|variable| variable.layout).collect();
@@ -76,7 +76,7 @@ pub fn lay_out_lds(module: &mut Module, target: &Target) -> Result<(), Error> {
         .max();
     let common_dynamic = append(&mut kernels, shares_dynamic, Layout { size: 0, align: align.unwrap_or(1) });
 
-    for function in module.functions.values_mut().filter(|function| !function.is_kernel()) {
+    for function in module.functions.values_mut().filter(|function| !function.is_entry_point()) {
         let address = |variable| if layout(variable).size == 0 { common_dynamic } else { addresses[variable] };
         function.body.iter_mut().for_each(|body| substitute(body, &is_common, address, None));
     }
@@ -150,7 +150,7 @@ fn find_mentions(module: &Module) -> Result<(SecondaryMap<FunctionId, Mentions>,
         found.variables.sort_unstable();
         found.variables.dedup();
     }
-    escaped.retain(|&function| !module.functions[function].is_kernel());
+    escaped.retain(|&function| !module.functions[function].is_entry_point());
     Ok((mentions, escaped))
 }
 

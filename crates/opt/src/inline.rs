@@ -19,7 +19,7 @@ const MAX_BLOCKS: usize = 1100;
 const MAX_VALUES: usize = 1 << 20;
 
 pub(crate) fn inline(module: &mut Module, level: Level) {
-    if module.functions.values().all(|function| function.is_kernel() || function.body.is_none()) {
+    if module.functions.values().all(|function| function.is_entry_point() || function.body.is_none()) {
         return;
     }
     let order = reachable_from_leaves(module);
@@ -61,7 +61,7 @@ impl Offer {
         let insts = || body.blocks.values().flat_map(|data| &data.insts).copied();
         let is_barred =
             function.attributes.no_inline || function.attributes.optimise_none || function.linkage == Linkage::Weak;
-        if function.is_kernel() || is_barred || insts().any(|value| matches!(body[value].op, Op::DynamicAlloca { .. }))
+        if function.is_entry_point() || is_barred || insts().any(|value| matches!(body[value].op, Op::DynamicAlloca { .. }))
         {
             return None;
         }
@@ -93,7 +93,7 @@ fn fits(caller: &Function, callee: &Function, call: &wavelift_ir::Call) -> bool 
 /// The functions that stay whether or not any code names them.
 fn roots(module: &Module) -> impl Iterator<Item = FunctionId> {
     let is_visible =
-        |function: &Function| function.is_kernel() || matches!(function.linkage, Linkage::External | Linkage::Weak);
+        |function: &Function| function.is_entry_point() || matches!(function.linkage, Linkage::External | Linkage::Weak);
     let initialisers = module.globals.values().filter_map(|variable| variable.initialiser.as_ref());
     let symbols = initialisers.flat_map(|initialiser| &initialiser.addresses).map(|place| place.symbol);
     let symbols = symbols.chain(module.kept.iter().copied()).chain(module.aliases.iter().map(|alias| alias.symbol));

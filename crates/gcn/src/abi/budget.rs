@@ -1,6 +1,6 @@
 //! How many registers a function may take.
 
-use wavelift_ir::{Attributes, Function};
+use wavelift_ir::{Attributes, CallingConvention, Function, Stage};
 use wavelift_isa::{Feature, Generation, Target};
 use wavelift_object::descriptor::{extra_sgprs, reserves_xnack_mask};
 
@@ -25,9 +25,10 @@ impl Budget {
         let attributes = &function.attributes;
         let own = attributes.max_workgroup_size().min(Attributes::MAX_WORKGROUP_SIZE);
         let workgroup = match calling_workgroup {
-            Some(calling) if !function.is_kernel() => {
+            Some(calling) if !function.is_entry_point() => {
                 attributes.flat_workgroup_size.map_or(calling, |_| calling.max(own))
             }
+            _ if matches!(function.signature.convention, CallingConvention::Shader(Stage::Vertex | Stage::Pixel)) => 1,
             _ => own,
         };
         let (least, most) = attributes.waves_per_simd;

@@ -40,6 +40,8 @@ pub enum Argument {
     Stack(u32),
     /// `byval`: the caller copies the bytes there, and the callee's argument is their address.
     Copied { offset: u32, layout: Layout },
+    /// An input of a pixel shader that nothing reads, and that the hardware leaves out.
+    Absent,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -1,6 +1,6 @@
 //! How the hardware starts a kernel: user SGPRs first, then system SGPRs, each present only if the descriptor asks.
 
-use super::{Input, Inputs, Location, Scratch, callable_location};
+use super::{Input, Inputs, Location, PixelInputs, Scratch, callable_location};
 use wavelift_ir::{Aggregates, Function};
 use wavelift_isa::{Feature, Generation, HwReg, Inst, Operand, Reg, RegRange, Target, op};
 
@@ -9,7 +9,6 @@ pub const HIDDEN_PRIVATE_BASE: u32 = 192;
 pub const HIDDEN_SHARED_BASE: u32 = 196;
 pub const HIDDEN_QUEUE: u32 = 200;
 
-const HIDDEN_ALIGN: u64 = 8;
 /// With [`Feature::UserSgprInit16Bug`], a wave of 32 lanes must start with at least this many SGPRs.
 const LEAST_INITIALISED_SGPRS: u16 = 16;
 const FLAT_SCRATCH_HARDWARE_REGISTERS: [u8; 2] = [20, 21];
@@ -27,23 +26,29 @@ pub struct Setup {
     pub flat_scratch_init: Option<Reg>,
     /// Where the wave's scratch starts within that of the dispatch. It arrives only if the kernel has scratch.
     pub wave_offset: Option<Reg>,
+    /// The first of four. HSA's runtime fills it in; for any other, the function's first instructions do.
+    pub scratch_resource: Option<Reg>,
+    pub pixel: PixelInputs,
 }
 
 /// Where the explicit arguments end and the hidden ones start.
 pub fn hidden_arguments_offset(function: &Function, aggregates: &Aggregates) -> u64 {
     let end = function.kernel_arguments(aggregates).last().map_or(0, |(offset, layout)| offset + layout.size);
-    end.next_multiple_of(HIDDEN_ALIGN)
+    let start = u64::from(function.attributes.first_argument_offset);
+    // Only HSA has arguments at the very start, and it alone has hidden ones of eight bytes.
+    end.max(start).next_multiple_of(if start == 0 { 8 } else { 4 })
 }
 
 pub fn lay_out(
     function: &Function,
     aggregates: &Aggregates,
     inputs: Inputs,
+    is_hsa: bool,
     target: &Target,
 ) -> (Setup, [Location; Input::ALL.len()]) {
     let (mut setup, mut locations) = (Setup::default(), [Location::Constant(0); Input::ALL.len()]);
     let uses_buffer = Scratch::of(target) != Scratch::Instructions;
-    let mut next = if uses_buffer { 4 } else { 0 };
+    let mut next = if uses_buffer && is_hsa { 4 } else { 0 };
     let take = |next: &mut u16, dwords: u8| {
         RegRange::new(Reg::sgpr(std::mem::replace(next, *next + u16::from(dwords))), dwords)
     };
@@ -94,7 +99,7 @@ impl Setup {
     /// What a kernel that has scratch does before anything else. It writes only the scratch resource, the flat scratch
     /// registers and SCC, and afterwards the registers that it reads are free.
     pub fn scratch_prologue(&self, target: &Target) -> Vec<Inst> {
-        let (Scratch::Buffer { resource }, Some(offset)) = (Scratch::of(target), self.wave_offset) else {
+        let (Some(resource), Some(offset)) = (self.scratch_resource, self.wave_offset) else {
             return Vec::new();
         };
         let one = |reg| Operand::reg(reg, 1);

@@ -7,14 +7,19 @@ mod call_graph;
 mod inputs;
 mod kernel;
 mod needs;
+mod shader;
 
 pub use budget::Budget;
 pub use call_graph::CallGraph;
 pub use inputs::{Input, Inputs, Location, callable_location};
 pub use kernel::{HIDDEN_PRIVATE_BASE, HIDDEN_QUEUE, HIDDEN_SHARED_BASE, Setup, hidden_arguments_offset};
 pub use needs::Needs;
+pub use shader::PixelInputs;
 
-use wavelift_ir::{FunctionId, Module};
+use crate::Options;
+use call::Assignment;
+use shader::Interface;
+use wavelift_ir::{CallingConvention, Error, Function, FunctionId, Module, Signature, Stage};
 use wavelift_isa::{Feature, Reg, Target};
 
 /// How private memory is reached.
@@ -46,6 +51,10 @@ impl Scratch {
 pub struct Abi {
     /// What the function and all that it calls may read.
     pub inputs: Inputs,
+    /// Where the arguments of its legal signature are. A kernel's are in memory, so it has none.
+    pub assignment: Assignment,
+    /// Where each dword of its result goes.
+    pub results: Vec<Reg>,
     pub scratch: Scratch,
     /// Empty in a callable function.
     pub setup: Setup,
@@ -54,19 +63,60 @@ pub struct Abi {
 }
 
 impl Abi {
-    pub fn new(module: &Module, id: FunctionId, needs: &Needs, target: &Target) -> Self {
-        let (function, inputs) = (&module.functions[id], needs.of_function(id));
-        let (setup, locations) = if function.is_kernel() {
-            kernel::lay_out(function, &module.aggregates, inputs, target)
-        } else {
-            (Setup::default(), Input::ALL.map(|input| callable_location(target, input)))
+    /// `source` is the signature that the function had before it was made legal.
+    pub fn new(module: &Module, id: FunctionId, source: &Signature, needs: &Needs, options: &Options) -> Result<Self, Error> {
+        let (function, inputs, target) = (&module.functions[id], needs.of_function(id), &options.target);
+        let is_hsa = matches!(options.runtime, wavelift_object::Abi::Hsa(_));
+        let mut locations = Input::ALL.map(|input| callable_location(target, input));
+        let Interface { assignment, results, mut setup } = match source.convention {
+            CallingConvention::Callable => {
+                let results = (0..function.signature.result.bits() / 32).map(|index| Reg::vgpr(index as u16)).collect();
+                Interface { assignment: Assignment::of(&function.signature, target), results, setup: Setup::default() }
+            }
+            CallingConvention::Kernel => {
+                let setup;
+                (setup, locations) = kernel::lay_out(function, &module.aggregates, inputs, is_hsa, target);
+                Interface { setup, ..Interface::default() }
+            }
+            CallingConvention::Shader(_) => shader::lay_out(function, source, &module.aggregates, target)?,
         };
+        let mut scratch = Scratch::of(target);
+        if function.is_entry_point() && !is_hsa {
+            check_without_hsa(function, id, needs, target)?;
+            if let Scratch::Buffer { resource } = &mut scratch {
+                let past_results = results.iter().filter(|reg| reg.is_sgpr()).count() as u16;
+                *resource = Reg::sgpr((setup.initial_sgprs + 1).max(past_results).next_multiple_of(4));
+            }
+        }
+        if let (Scratch::Buffer { resource }, true) = (scratch, function.is_entry_point()) {
+            setup.scratch_resource = Some(resource);
+        }
         let budget = Budget::new(function, needs.largest_calling_workgroup(), target);
-        Self { inputs, scratch: Scratch::of(target), setup, budget, locations }
+        Ok(Self { inputs, assignment, results, scratch, setup, budget, locations })
     }
 
     /// Where one of [`Self::inputs`] is when the function starts.
     pub fn location(&self, input: Input) -> Location {
         self.locations[input as usize]
     }
+}
+
+/// Refuses what only HSA's runtime provides for.
+fn check_without_hsa(function: &Function, id: FunctionId, needs: &Needs, target: &Target) -> Result<(), Error> {
+    let inputs = needs.of_function(id);
+    let is_missing = |&input: &Input| match function.signature.convention {
+        CallingConvention::Kernel => matches!(input, Input::DispatchPtr | Input::QueuePtr | Input::DispatchId),
+        CallingConvention::Shader(Stage::Compute) => !(Input::WORKGROUP.contains(&input) && target.has(Feature::ArchitectedSgprs)),
+        _ => true,
+    };
+    let fault = if needs.graph.calls_unknown[id] || !needs.graph.callees[id].is_empty() {
+        "makes a call that was not inlined".to_owned()
+    } else if inputs.includes(Inputs::FLAT_SCRATCH) && Scratch::of(target) != Scratch::Instructions {
+        "makes a flat pointer to private memory".to_owned()
+    } else if let Some(input) = inputs.iter().find(is_missing) {
+        format!("reads the input {input:?}")
+    } else {
+        return Ok(());
+    };
+    Err(Error::new(function.origin, format!("`{}` {fault}, which only a kernel for amdhsa can", function.name)))
 }

@@ -50,7 +50,7 @@ impl Needs {
             group.iter().for_each(|&member| inputs[member] = all);
         }
         let calls = |id| graph.calls_unknown[id] || !graph.callees[id].is_empty();
-        let callers = module.functions.iter().filter(|&(id, function)| function.is_kernel() && calls(id));
+        let callers = module.functions.iter().filter(|&(id, function)| function.is_entry_point() && calls(id));
         let largest_calling_workgroup = callers.map(|(_, kernel)| kernel.attributes.max_workgroup_size()).max();
         Self { graph, groups, inputs, largest_calling_workgroup }
     }
@@ -76,7 +76,7 @@ impl Needs {
 
 /// Whether the code that runs under this name may come from another object.
 fn is_unknown(function: &Function) -> bool {
-    !function.is_kernel() && (function.body.is_none() || function.linkage == Linkage::Weak)
+    !function.is_entry_point() && (function.body.is_none() || function.linkage == Linkage::Weak)
 }
 
 fn read_by(intrinsic: Intrinsic, target: &Target) -> Inputs {

@@ -1,6 +1,6 @@
 //! A kernel's descriptor.
 
-use super::Kernel;
+use super::EntryPoint;
 use crate::abi::{Input, hidden_arguments_offset};
 use wavelift_ir::DenormalMode;
 use wavelift_object::{Field, KernelDescriptor};
@@ -8,7 +8,7 @@ use wavelift_object::{Field, KernelDescriptor};
 const HIDDEN_BYTES: u64 = 256;
 const PREFETCH_UNIT: usize = 128;
 
-impl Kernel<'_> {
+impl EntryPoint<'_> {
     pub fn has_hidden_arguments(&self) -> bool {
         self.compiled.abi.inputs.contains(Input::ImplicitArgPtr)
     }
@@ -48,6 +48,7 @@ impl Kernel<'_> {
             (Field::FlatScratchInit, setup.flat_scratch_init.is_some()),
             (Field::UsesDynamicStack, resources.dynamic_stack),
             (Field::EnablePrivateSegment, resources.has_scratch()),
+            (Field::WorkgroupIdX, function.is_kernel() || inputs.contains(Input::WorkgroupX)),
             (Field::WorkgroupIdY, inputs.contains(Input::WorkgroupY)),
             (Field::WorkgroupIdZ, inputs.contains(Input::WorkgroupZ)),
             (Field::Dx10Clamp, mode.dx10_clamp),

@@ -1,6 +1,6 @@
 //! The note that tells a runtime about each kernel and its arguments.
 
-use super::Kernel;
+use super::EntryPoint;
 use crate::abi::{HIDDEN_PRIVATE_BASE, HIDDEN_QUEUE, HIDDEN_SHARED_BASE, hidden_arguments_offset};
 use wavelift_ir::{AddressSpace, ArgumentDescription, HiddenArguments, Layout, Module, Parameter, Passing};
 use wavelift_isa::{Feature, Generation, Target};
@@ -76,7 +76,7 @@ pub fn of_module(module: &Module, kernels: Vec<Value>, target: &Target) -> Value
     ])
 }
 
-impl Kernel<'_> {
+impl EntryPoint<'_> {
     pub fn metadata(&self) -> Value {
         let Self { module, target, function, compiled, resources } = *self;
         let (attributes, description) = (&function.attributes, &function.attributes.description);

@@ -2,20 +2,21 @@
 
 mod descriptor;
 mod metadata;
+mod registers;
 mod resources;
 mod sections;
 
 pub use resources::check_sizes;
 
 use crate::Options;
-use crate::abi::{Abi, Input, Needs};
+use crate::abi::{Abi, Needs};
 use crate::allocate::Usage;
 use crate::finish::Finished;
 use resources::Resources;
-use sections::Sections;
+use sections::{Preamble, Sections};
 use wavelift_ir::{Error, Function, FunctionId, Linkage, Module, Origin, Symbol, Visibility};
 use wavelift_isa::Target;
-use wavelift_object::{Object, SectionId};
+use wavelift_object::{Abi as Runtime, Object, SectionId};
 
 pub struct Compiled {
     pub id: FunctionId,
@@ -31,9 +32,9 @@ pub struct Output {
     pub origins: Vec<(u32, Origin)>,
 }
 
-/// All that is known about a kernel once the whole module is compiled.
+/// All that is known about a kernel or a shader once the whole module is compiled.
 #[derive(Clone, Copy)]
-struct Kernel<'a> {
+struct EntryPoint<'a> {
     module: &'a Module,
     target: &'a Target,
     function: &'a Function,
@@ -50,29 +51,50 @@ pub fn needs_table(module: &Module, symbol: Symbol) -> bool {
     visibility == Visibility::Default && !matches!(linkage, Linkage::Internal | Linkage::Private)
 }
 
+/// Refuses the entry points that `runtime` cannot start, and tells the kernels where it puts their arguments.
+pub fn prepare_entry_points(module: &mut Module, runtime: Runtime) -> Result<(), Error> {
+    /// The counts of workgroups, the global sizes and the local sizes, in three dimensions.
+    const SIZES_BEFORE_ARGUMENTS: u32 = 36;
+    for function in module.functions.values_mut().filter(|function| function.is_entry_point()) {
+        match (runtime, function.is_kernel()) {
+            (Runtime::None, true) => function.attributes.first_argument_offset = SIZES_BEFORE_ARGUMENTS,
+            (Runtime::Hsa(_), true) | (Runtime::None | Runtime::Mesa, false) => {}
+            (_, is_kernel) => {
+                let (kind, triple) = (if is_kernel { "kernel" } else { "shader" }, runtime.triple());
+                return Err(Error::new(function.origin, format!("`{}` is a {kind}, which is not supported for {triple}", function.name)));
+            }
+        }
+    }
+    Ok(())
+}
+
 pub fn emit(module: &Module, needs: &Needs, compiled: &[Compiled], options: &Options) -> Result<Output, Error> {
     let (target, totals) = (&options.target, resources::totals(module, needs, compiled));
-    let mut sections = Sections::new(module, options);
-    compiled.iter().try_for_each(|function| sections.add_code(function))?;
-    sections.end_code();
-
-    // Descriptors come before constants, since tinygrad's loader looks for one at the very start of `.rodata`.
-    let mut kernels = Vec::new();
-    for compiled in compiled.iter().filter(|compiled| module.functions[compiled.id].is_kernel()) {
+    let is_hsa = matches!(options.runtime, Runtime::Hsa(_));
+    let (mut sections, mut kernels) = (Sections::new(module, options), Vec::new());
+    for compiled in compiled {
         let function = &module.functions[compiled.id];
+        if !function.is_entry_point() {
+            sections.add_code(compiled, &Preamble::default())?;
+            continue;
+        }
         let resources = totals[compiled.id].at_launch(function, &compiled.abi, target)?;
-        if compiled.abi.inputs.contains(Input::ImplicitArgPtr)
-            && module.code_object_version.is_some_and(|version| version < 5)
-        {
-            let message =
-                format!("`{}` reads hidden arguments, which is supported from code object version 5 on", function.name);
+        let entry = EntryPoint { module, target, function, compiled, resources };
+        if !is_hsa {
+            sections.add_code(compiled, &Preamble::encode(&entry.scratch_resource_moves(), &registers::SCRATCH_SYMBOLS, target))?;
+            sections.add_register_pairs(&entry.register_pairs());
+            continue;
+        }
+        if entry.has_hidden_arguments() && module.code_object_version.is_some_and(|version| version < 5) {
+            let message = format!("`{}` reads hidden arguments, which is supported from code object version 5 on", function.name);
             return Err(Error::new(function.origin, message));
         }
-        let kernel = Kernel { module, target, function, compiled, resources };
-        sections.add_descriptor(compiled.id, &kernel.descriptor());
-        kernels.push(kernel.metadata());
+        sections.add_code(compiled, &Preamble::default())?;
+        // Descriptors come before constants, since tinygrad's loader looks for one at the very start of `.rodata`.
+        sections.add_descriptor(compiled.id, &entry.descriptor());
+        kernels.push(entry.metadata());
     }
     let mut output = sections.finish()?;
-    output.object.metadata = Some(metadata::of_module(module, kernels, target));
+    output.object.metadata = is_hsa.then(|| metadata::of_module(module, kernels, target));
     Ok(output)
 }

@@ -60,12 +60,14 @@ impl Resources {
         check_stack(kernel, self.stack, target)?;
         let wave_offset = u32::from(self.has_scratch() && abi.setup.wave_offset.is_some());
         let extra = extra_sgprs(target, self.vcc, self.flat_scratch, reserves_xnack_mask(target));
+        let resource = abi.setup.scratch_resource.filter(|_| self.has_scratch());
+        self.sgprs = self.sgprs.max(resource.map_or(0, |first| u32::from(first.index()) + 4));
         self.sgprs = self.sgprs.max(u32::from(abi.setup.initial_sgprs) + wave_offset) + extra;
         self.vgprs = self.vgprs.max(abi.setup.initial_vgprs.into());
         let size = kernel.attributes.max_workgroup_size();
         let (waves, registers) =
             (size.div_ceil(target.wave_size()).div_ceil(target.workgroup_simds()), self.vector_registers(target));
-        if target.waves_for_vgprs(registers) < waves.min(target.max_waves()) {
+        if kernel.is_kernel() && target.waves_for_vgprs(registers) < waves.min(target.max_waves()) {
             let message =
                 format!("`{}` needs {registers} vector registers, too many for a workgroup of {size}", kernel.name);
             return Err(Error::new(kernel.origin, message));
@@ -95,7 +97,7 @@ pub fn totals(module: &Module, needs: &Needs, compiled: &[Compiled]) -> Secondar
         let (function, own) = (&module.functions[compiled.id], Resources::own(compiled));
         let dynamic_stack = function.body.as_ref().is_some_and(allocates_at_run_time);
         totals[compiled.id] = Resources { dynamic_stack, calls_unknown: needs.graph.calls_unknown[compiled.id], ..own };
-        if !function.is_kernel() {
+        if !function.is_entry_point() {
             unknown = unknown.or(Resources { stack: 0, ..own });
         }
     }
@@ -128,13 +130,17 @@ pub fn check_sizes(function: &Function, aggregates: &Aggregates, target: &Target
     Ok(())
 }
 
-fn check_stack(function: &Function, bytes: u64, target: &Target) -> Result<(), Error> {
-    // The width and the unit of the register field that holds the size of a wave's scratch.
-    let (bits, unit) = match target.generation() {
+/// The width in bits, and the unit in bytes, of the register field that holds the size of a wave's scratch.
+pub fn scratch_field(target: &Target) -> (u32, u64) {
+    match target.generation() {
         Generation::Gfx12 => (18, 256),
         Generation::Gfx11 => (15, 256),
         _ => (13, 1024),
-    };
+    }
+}
+
+fn check_stack(function: &Function, bytes: u64, target: &Target) -> Result<(), Error> {
+    let (bits, unit) = scratch_field(target);
     let limit = ((1 << bits) - 1) * unit / u64::from(target.wave_size());
     if bytes <= limit {
         return Ok(());

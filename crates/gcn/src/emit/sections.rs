@@ -8,13 +8,33 @@ use crate::finish::FixupKind;
 use wavelift_ir::{
     AddressSpace, Error, FunctionId, Global, GlobalId, Linkage, Module, Origin, SecondaryMap, Symbol, Visibility,
 };
-use wavelift_isa::{Feature, Generation};
+use wavelift_isa::{Feature, Generation, Inst, Target};
 use wavelift_object::{self as elf, Binding, KernelDescriptor, Object, Place, Relocation, RelocationKind};
 use wavelift_object::{SectionId, SymbolId, SymbolKind};
 
 const KERNEL_ALIGN: usize = 256;
 const S_NOP: u32 = 0xbf80_0000;
 const S_CODE_END: u32 = 0xbf9f_0000;
+
+/// Code that comes before a function's own.
+#[derive(Default)]
+pub struct Preamble {
+    bytes: Vec<u8>,
+    /// The offsets of literals that the driver fills in, and the symbols that it knows them by.
+    blanks: Vec<(usize, &'static str)>,
+}
+
+impl Preamble {
+    /// The first instructions each have a literal for one of `symbols`.
+    pub fn encode(insts: &[Inst], symbols: &[&'static str], target: &Target) -> Self {
+        let mut preamble = Self::default();
+        for (index, inst) in insts.iter().enumerate() {
+            inst.encode(target).expect("a preamble has only what its target has").append_to(&mut preamble.bytes);
+            preamble.blanks.extend(symbols.get(index).map(|&symbol| (preamble.bytes.len() - 4, symbol)));
+        }
+        preamble
+    }
+}
 
 pub struct Sections<'a> {
     module: &'a Module,
@@ -93,13 +113,22 @@ impl<'a> Sections<'a> {
         text.data.extend(std::iter::repeat_n(filler.to_le_bytes(), dwords).flatten());
     }
 
-    pub fn add_code(&mut self, compiled: &Compiled) -> Result<(), Error> {
+    pub fn add_code(&mut self, compiled: &Compiled, preamble: &Preamble) -> Result<(), Error> {
         let (function, code, text) = (&self.module.functions[compiled.id], &compiled.code, self.output.text);
-        self.pad_code(if function.is_kernel() { KERNEL_ALIGN } else { 4 }, 0, S_NOP);
+        self.pad_code(if function.is_entry_point() { KERNEL_ALIGN } else { 4 }, 0, S_NOP);
+        let entry = self.output.object[text].size();
+        for &(offset, name) in &preamble.blanks {
+            let object = &mut self.output.object;
+            let known = object.symbols().find(|(_, symbol)| symbol.name == name).map(|(id, _)| id);
+            let symbol = known.unwrap_or_else(|| object.add_symbol(elf::Symbol::undefined(name)));
+            let (offset, kind) = (entry + offset as u64, RelocationKind::Absolute32Low);
+            object[text].relocations.push(Relocation { offset, kind, symbol, addend: 0 });
+        }
+        self.output.object[text].data.extend_from_slice(&preamble.bytes);
         let start = self.output.object[text].size();
         self.output.object[text].data.extend_from_slice(&code.bytes);
         self.output.origins.extend(code.origins.iter().map(|&(offset, origin)| (start as u32 + offset, origin)));
-        self.define(Symbol::Function(compiled.id), text, start, code.bytes.len() as u64);
+        self.define(Symbol::Function(compiled.id), text, entry, (preamble.bytes.len() + code.bytes.len()) as u64);
         for fixup in &code.fixups {
             let origin = || {
                 code.origins
@@ -121,7 +150,7 @@ impl<'a> Sections<'a> {
     }
 
     /// The instruction prefetcher reads some cache lines past the last instruction, and must not run off the mapping.
-    pub fn end_code(&mut self) {
+    fn end_code(&mut self) {
         let target = &self.options.target;
         let (line, lines, filler) = match target.generation() {
             Generation::Gfx11 | Generation::Gfx12 => (128, 3, S_CODE_END),
@@ -137,8 +166,17 @@ impl<'a> Sections<'a> {
         self.output.object.add_kernel_descriptor(section, symbol, descriptor);
     }
 
+    pub fn add_register_pairs(&mut self, pairs: &[[u32; 2]]) {
+        let section = self.output.object.section_named(".AMDGPU.config");
+        self.output.object[section].data.extend(pairs.iter().flatten().flat_map(|dword| dword.to_le_bytes()));
+    }
+
     /// Adds the variables and the aliases.
     pub fn finish(mut self) -> Result<Output, Error> {
+        // Other drivers put code of their own right after a shader's.
+        if matches!(self.options.runtime, elf::Abi::Hsa(_)) {
+            self.end_code();
+        }
         let module = self.module;
         let is_exported = |variable: &Global| {
             variable.initialiser.is_some() && matches!(variable.linkage, Linkage::External | Linkage::Weak)

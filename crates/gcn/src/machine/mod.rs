@@ -89,6 +89,7 @@ pub struct Frame {
 
 #[derive(Clone, Debug, Default)]
 pub struct Function {
+    /// Or a shader: nothing calls it.
     pub is_kernel: bool,
     pub frame: Frame,
     pub blocks: PrimaryMap<BlockId, Block>,

@@ -49,6 +49,7 @@ impl Selector<'_> {
             match argument {
                 Argument::Register(reg) => self.pass_in(&mut draft, reg, part),
                 Argument::Stack(offset) => self.store_to_stack(outgoing(offset.into()), Some(STACK_POINTER), 4, part),
+                Argument::Absent => {}
                 Argument::Copied { offset, layout } => self.copy_argument(operand, offset, layout),
             }
         }

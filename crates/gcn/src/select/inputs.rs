@@ -4,7 +4,7 @@ use super::Selector;
 use super::address::StackAddress;
 use super::emit::Draft;
 use super::source::{Part, Source};
-use crate::abi::call::{Argument, Assignment, RETURN_ADDRESS};
+use crate::abi::call::{Argument, RETURN_ADDRESS};
 use crate::abi::{HIDDEN_PRIVATE_BASE, HIDDEN_QUEUE, HIDDEN_SHARED_BASE, Input, Location};
 use crate::machine::{Bank, Constraint, Kind, Place};
 use smallvec::SmallVec;
@@ -35,8 +35,7 @@ pub(super) fn registers_at(location: Location) -> Option<RegRange> {
 impl Selector<'_> {
     pub(super) fn enter_function(&mut self) -> Result<(), Error> {
         let is_kernel = self.out.is_kernel;
-        let assignment =
-            if is_kernel { Assignment::default() } else { Assignment::of(&self.function.signature, self.target) };
+        let assignment = &self.abi.assignment;
         self.lay_out_frame(assignment.stack_bytes)?;
 
         let mut entry = Draft::marker(Kind::Entry).pinned();
@@ -55,7 +54,7 @@ impl Selector<'_> {
         }
         self.emit(entry);
 
-        for value in (0..if is_kernel { 0 } else { self.body.value_count() }).map(Value::new) {
+        for value in (0..if assignment.arguments.is_empty() { 0 } else { self.body.value_count() }).map(Value::new) {
             let Op::Argument(index) = self.body[value].op else { continue };
             let source = match assignment.arguments.get(index as usize).filter(|_| self.usage.is_used(value)) {
                 Some(&Argument::Register(reg)) => self.given(reg),
@@ -64,7 +63,7 @@ impl Selector<'_> {
                     self.load_from_stack(address, self.out.frame.base, 4)
                 }
                 Some(&Argument::Copied { offset, .. }) => self.frame_address(offset),
-                None => continue,
+                Some(Argument::Absent) | None => continue,
             };
             self.define(value, source);
         }
@@ -124,18 +123,21 @@ impl Selector<'_> {
     }
 
     pub(super) fn return_from_function(&mut self, value: Option<Value>) -> Result<(), Error> {
-        if self.out.is_kernel {
+        if self.out.is_kernel && value.is_none() {
             self.emit(Draft::new(op::S_ENDPGM).pinned());
             return Ok(());
         }
         let mut draft = Draft::new(op::S_SETPC_B64).pinned();
         draft.kind = Kind::Return;
+        // A shader that has results runs on into whatever the driver has put after it.
+        if !self.out.is_kernel {
         let address = self.given(RETURN_ADDRESS);
         let address = self.registers(address.parts(), Bank::Scalar);
         draft.read(Place::Source(0), &address, Constraint::Fixed(RETURN_ADDRESS));
+        }
         let result = value.map(|value| self.parts(value)).unwrap_or_default();
-        for (index, part) in (0..).zip(result) {
-            self.pass_in(&mut draft, Reg::vgpr(index), part);
+        for (&reg, part) in self.abi.results.iter().zip(result) {
+            self.pass_in(&mut draft, reg, part);
         }
         self.emit(draft);
         Ok(())

@@ -106,7 +106,7 @@ struct Selector<'a> {
 pub fn select(subject: Subject, out: &mut machine::Function) -> Result<Vec<Assembly>, Error> {
     let Subject { module, function, body, facts, abi, needs, target } = subject;
     out.clear();
-    out.is_kernel = function.is_kernel();
+    out.is_kernel = function.is_entry_point();
     let mut selector = Selector {
         module,
         function,
@@ -117,7 +117,7 @@ pub fn select(subject: Subject, out: &mut machine::Function) -> Result<Vec<Assem
         needs,
         target,
         usage: Usage::new(body, &facts.uniformity, target),
-        plans: plan::plan_blocks(body, &facts.uniformity, function.is_kernel()),
+        plans: plan::plan_blocks(body, &facts.uniformity, function.is_entry_point()),
         out,
         values: vec![Entry::default(); body.value_count()],
         pool: Vec::with_capacity(body.value_count()),

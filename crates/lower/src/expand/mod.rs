@@ -55,7 +55,7 @@ struct Expander<'a> {
 }
 
 pub fn expand(function: &mut Function, aggregates: &Aggregates, target: &Target) -> Result<(), Error> {
-    let is_kernel = function.is_kernel();
+    let is_kernel = function.is_entry_point();
     let (Some(body), attributes) = (&mut function.body, &function.attributes) else { return Ok(()) };
     let (mut blocks, mut wants_bits, mut wants_nans) = (Vec::new(), false, false);
     let mut has_stack = !is_kernel || !body.slots.is_empty() || !body.calls.is_empty();

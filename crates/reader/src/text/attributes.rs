@@ -6,7 +6,7 @@
 use super::Parser;
 use crate::translate::{apply_attribute, denormal_mode};
 use crate::{Result, fail};
-use wavelift_ir::{Attributes, CallingConvention, Extension, Layout, Parameter, Passing};
+use wavelift_ir::{Attributes, CallingConvention, Extension, Layout, Parameter, Passing, Stage};
 
 impl Parser<'_> {
     pub fn calling_convention(&mut self) -> Result<CallingConvention> {
@@ -14,6 +14,9 @@ impl Parser<'_> {
         let convention = match word {
             b"ccc" | b"fastcc" | b"coldcc" | b"spir_func" => CallingConvention::Callable,
             b"amdgpu_kernel" | b"spir_kernel" => CallingConvention::Kernel,
+            b"amdgpu_vs" => CallingConvention::Shader(Stage::Vertex),
+            b"amdgpu_ps" => CallingConvention::Shader(Stage::Pixel),
+            b"amdgpu_cs" => CallingConvention::Shader(Stage::Compute),
             _ if word.starts_with(b"amdgpu_") || word.ends_with(b"cc") => {
                 return fail(origin, format!("the calling convention `{}` is not supported", word.escape_ascii()));
             }

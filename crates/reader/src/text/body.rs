@@ -3,7 +3,7 @@
 use super::Parser;
 use super::outline::Definition;
 use super::scanner::Name;
-use crate::translate::describe_function;
+use crate::translate::{default_attributes, describe_function};
 use crate::{Result, fail};
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
@@ -100,7 +100,7 @@ impl<'a> Parser<'a> {
     }
 
     fn read_attributes(&mut self, definition: &Definition<'a>) -> Result<Attributes> {
-        let mut attributes = Attributes::default();
+        let mut attributes = default_attributes(self.out.module.functions[definition.function].signature.convention);
         self.revisit(definition.attributes, |parser| parser.function_attributes(&mut attributes, false))?;
         if self.out.module.functions[definition.function].is_kernel() {
             let describe = |(_, name): &(Origin, Option<Name>)| {

@@ -1,6 +1,13 @@
 //! The attributes of a function that are written as strings.
 
-use wavelift_ir::{Attributes, DenormalMode, HiddenArguments};
+use wavelift_ir::{Attributes, CallingConvention, DenormalMode, HiddenArguments};
+
+/// Those of a function that states none. Graphics starts with IEEE mode off.
+pub fn default_attributes(convention: CallingConvention) -> Attributes {
+    let mut attributes = Attributes::default();
+    attributes.float_mode.ieee = !matches!(convention, CallingConvention::Shader(_));
+    attributes
+}
 
 /// Applies `"key"="value"`, and gives `None` if the value is malformed. `"denormal-fp-math"` overwrites an earlier
 /// `"denormal-fp-math-f32"`, which the caller must then restore.
@@ -16,6 +23,7 @@ pub fn apply_attribute(attributes: &mut Attributes, key: &str, value: &str) -> O
             mode.f32_denormals = mode.other_denormals;
         }
         "denormal-fp-math-f32" => mode.f32_denormals = denormal_pair(value)?,
+        "InitialPSInputAddr" => attributes.pixel_inputs = value.parse().ok()?,
         "amdgpu-ieee" => mode.ieee = value.parse().ok()?,
         "amdgpu-dx10-clamp" => mode.dx10_clamp = value.parse().ok()?,
         "uniform-work-group-size" => attributes.uniform_workgroup_size = value != "false",

@@ -10,7 +10,7 @@ mod metadata;
 mod operations;
 mod symbols;
 
-pub use attributes::{apply_attribute, denormal_mode};
+pub use attributes::{apply_attribute, default_attributes, denormal_mode};
 pub use builtins::Builtin;
 pub use calls::{Argument, Target};
 pub use constants::{Constant, ConstantId, Form};

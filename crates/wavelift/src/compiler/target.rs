@@ -14,7 +14,8 @@ impl Compiler {
     pub(super) fn choose_target(&self, module: &Module, source: Source, log: &mut String) -> Result<(Target, Abi)> {
         let refusal = |message: String| Diagnostic::error(message).in_file(source.name);
         let triple = self.triple.as_deref().or(module.triple.as_deref()).filter(|triple| !triple.is_empty());
-        let triple = triple.unwrap_or(Abi::DEFAULT.triple());
+        let has_shader = module.functions.values().any(|function| function.is_entry_point() && !function.is_kernel());
+        let triple = triple.unwrap_or(if has_shader { Abi::None } else { Abi::DEFAULT }.triple());
         let architecture = triple.split('-').next().unwrap_or_default();
         if architecture != "amdgcn" && !architecture.starts_with("amdgpu") {
             return Err(refusal(format!(
@@ -53,12 +54,7 @@ impl Compiler {
                 return Err(refusal(format!("{target} needs code object version 6, but the module asks for 5")));
             }
             (Abi::Hsa(_), Some(5)) => Abi::Hsa(5),
-            (runtime @ Abi::Hsa(_), _) => runtime,
-            _ => {
-                return Err(refusal(format!(
-                    "the target triple `{triple}` is not supported; its system must be amdhsa"
-                )));
-            }
+            (runtime, _) => runtime,
         };
         Ok((target, runtime))
     }

@@ -67,7 +67,7 @@ fn sink(body: &mut Body, outline: &Outline) {
     let mut needed_in: Vec<Option<Block>> = vec![None; body.value_count()];
     let note_use = |needed_in: &mut [Option<Block>], value: Value, block: Block| {
         let needed = &mut needed_in[value.index()];
-        *needed = Some(needed.map_or(block, |other| outline.dominators.common(block, other)));
+        *needed = Some(needed.map_or(block, |other| above_both(outline, block, other)));
     };
     // The instructions that arrive at the start of a block, last first.
     let mut arrivals: Vec<(Block, Value)> = Vec::new();
@@ -89,6 +89,14 @@ fn sink(body: &mut Body, outline: &Outline) {
     for arriving in arrivals.chunk_by(|first, second| first.0 == second.0) {
         body.blocks[arriving[0].0].insts.splice(0..0, arriving.iter().rev().map(|&(_, value)| value));
     }
+}
+
+/// A block that dominates both: the lowest, unless that takes long to find.
+fn above_both(outline: &Outline, first: Block, second: Block) -> Block {
+    const MAX_STEPS: usize = 16;
+    let dominators = &outline.dominators;
+    let upwards = std::iter::successors(Some(first.min(second)), |&block| Some(dominators.parent(block)));
+    upwards.take(MAX_STEPS).find(|&block| dominators.dominates(block, first.max(second))).unwrap_or(Body::ENTRY)
 }
 
 /// What a launch provides is in a register from the start, wherever it is named.

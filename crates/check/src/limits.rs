@@ -2,7 +2,7 @@
 
 use wavelift_isa::pipeline::{Class, scalar_mask};
 use wavelift_isa::{Reg, Target};
-use wavelift_object::{Image, Kernel};
+use wavelift_object::load::{Image, Kernel};
 
 use crate::routine::Routine;
 use crate::{Finding, Site};

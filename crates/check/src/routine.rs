@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use wavelift_isa::pipeline::{Class, FlatReach, Footprint, Step, Transfer};
 use wavelift_isa::{Feature, Inst, Operand, Reg, Target, op};
-use wavelift_object::{Extent, Image};
+use wavelift_object::load::{Extent, Image};
 
 use crate::{Finding, Site};
 

@@ -112,7 +112,9 @@ struct Model<'a> {
     target: &'a Target,
     caches: Caches,
     operation: Operation,
-    scope: Scope,
+        scope: Scope,
+releases: bool,
+
     reached: Memories,
     ordered: Memories,
     /// LDS keeps the order of its own accesses, so it needs a wait only to be ordered with another memory.
@@ -132,7 +134,7 @@ impl<'a> Model<'a> {
         let crosses_memories = !access.flags.contains(AccessFlags::ONE_ADDRESS_SPACE);
         let ordered = if crosses_memories && operation != Operation::Fence { Memories::all() } else { reached };
         let scope = access.scope.min(widest_scope);
-        Model { target, caches: Caches::of(target), operation, scope, reached, ordered, crosses_memories }
+        Model { target, caches: Caches::of(target), operation, scope, releases: access.ordering.releases(), reached, ordered, crosses_memories }
     }
 
     /// Whether the threads of the scope may sit behind different first-level caches.
@@ -154,11 +156,11 @@ impl<'a> Model<'a> {
         }
         let Protocol { before, after, .. } = protocol;
         match self.operation {
-            Operation::Load if ordering.releases() => self.wait(before, self.ordered, ALL_ACCESSES, true),
-            Operation::Fence if !ordering.releases() => self.wait(before, self.ordered, LOADS_AND_STORES, false),
+            Operation::Load if ordering.releases() => self.wait(before, self.ordered, ALL_ACCESSES),
+            Operation::Fence if !ordering.releases() => self.wait(before, self.ordered, LOADS_AND_STORES),
             _ if ordering.releases() => {
                 self.write_back(before);
-                self.wait(before, self.ordered, ALL_ACCESSES, true);
+                self.wait(before, self.ordered, ALL_ACCESSES);
             }
             _ => {}
         }
@@ -167,8 +169,8 @@ impl<'a> Model<'a> {
         }
         match self.operation {
             Operation::Store => return,
-            Operation::Load | Operation::Atomic { returns: true } => self.wait(after, self.reached, LOADS, false),
-            Operation::Atomic { returns: false } => self.wait(after, self.reached, STORES, false),
+            Operation::Load | Operation::Atomic { returns: true } => self.wait(after, self.reached, LOADS),
+            Operation::Atomic { returns: false } => self.wait(after, self.reached, STORES),
             Operation::Fence => {}
         }
         self.invalidate(after);
@@ -200,13 +202,13 @@ impl<'a> Model<'a> {
     }
 
     /// Waits until the scope can see the accesses to these memories.
-    fn wait(&self, steps: &mut Vec<Step>, memories: Memories, vector_counters: &[Counter], releases: bool) {
+    fn wait(&self, steps: &mut Vec<Step>, memories: Memories, vector_counters: &[Counter]) {
         // RDNA lets a wave's accesses overtake each other on their way to a cache that its whole workgroup shares.
-        let overtakes = releases && self.scope == Scope::Workgroup && self.target.generation() >= Generation::Gfx10;
+        let overtakes = self.releases && self.scope == Scope::Workgroup && self.target.generation() >= Generation::Gfx10;
         let vector =
             memories.intersects(Memories::GLOBAL | Memories::SCRATCH) && (self.spans_compute_units() || overtakes);
         let lds = memories.contains(Memories::LDS) && self.scope >= Scope::Workgroup && !self.target.tgsplit();
-        let gds = memories.contains(Memories::GDS) && self.scope >= Scope::Agent;
+        let gds = memories.contains(Memories::GDS) && (self.scope >= Scope::Agent || self.scope == Scope::Workgroup && self.target.tgsplit());
         let mut wait = if vector { Wait::drain(vector_counters.iter().copied(), self.target) } else { Wait::NONE };
         if self.crosses_memories && (lds || gds) {
             wait = wait.with(Counter::Lds, 0);
@@ -276,7 +278,7 @@ impl<'a> Model<'a> {
             let counters = ALL_ACCESSES.iter().copied().chain([Counter::Scalar]);
             push_wait(&mut protocol.before, Wait::drain(counters, self.target), self.target);
         }
-        self.wait(&mut protocol.after, self.reached, if is_load { ALL_LOADS } else { STORES }, false);
+        self.wait(&mut protocol.after, self.reached, if is_load { ALL_LOADS } else { STORES });
     }
 }
 

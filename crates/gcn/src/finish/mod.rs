@@ -8,6 +8,8 @@ mod lay_out;
 mod line;
 mod reorder;
 mod shrink;
+#[cfg(test)]
+mod tests;
 mod tidy;
 mod wait_states;
 mod waits;

@@ -49,7 +49,7 @@ fn read(text: &str) -> (Code, Target) {
 /// Finishes the code, and holds the result against the checker.
 fn finish(code: &mut Code, target: &Target) -> Result<Finished, Error> {
     let finished = Finisher::default().run(code, target, &mut Observer::verifying().watch_module())?;
-    let mut object = Object::new(*target, Abi::default());
+    let mut object = Object::new(*target, Abi::Hsa(6));
     let text = object.section_named(".text");
     object[text].data.clone_from(&finished.bytes);
     let mut image = Image::load(&object.to_relocatable(), 0).unwrap();

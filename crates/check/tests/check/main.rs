@@ -1,0 +1,82 @@
+//! Runs the examples in `hazards.txt` and `waits.txt`, each with and without its cure.
+
+use wavelift_check::{Finding, Options, check};
+use wavelift_isa::Target;
+use wavelift_isa::pipeline::{Class, RuleBook, rules};
+use wavelift_object::Image;
+
+const HAZARDS: &str = include_str!("hazards.txt");
+const WAITS: &str = include_str!("waits.txt");
+
+fn image(text: &str, target: Target) -> Image {
+    let options = wavelift_asm::Options { target: Some(target), ..Default::default() };
+    let assembly = wavelift_asm::assemble("example", text.as_bytes(), &options);
+    let object = assembly.object.unwrap_or_else(|| panic!("{text}\n{:?}", assembly.messages));
+    Image { target, ..Image::load(&object.to_relocatable(), 0).unwrap() }
+}
+
+fn findings(lines: &[&str], target: Target) -> Vec<Finding> {
+    check(&image(&(lines.join("\n") + "\ns_endpgm"), target), Options::default())
+}
+
+fn run_examples(file: &str) {
+    for example in file.split("\n== ").skip(1) {
+        let mut lines = example.lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+        let heading: Vec<_> = lines.next().unwrap().split(' ').collect();
+        let target = Target::parse(heading[1], heading.get(2).unwrap_or(&"")).unwrap();
+        let cured: Vec<_> = lines.clone().flat_map(|line| line.trim_start_matches("+ ").split("; ")).collect();
+        assert_eq!(findings(&cured, target), [], "{example}");
+
+        let (cures, faulty): (Vec<_>, Vec<_>) = lines.partition(|line| line.starts_with('+'));
+        let expected: Vec<_> = cures.iter().map(|cure| (heading[0], format!("put `{}` before it", &cure[2..]))).collect();
+        let found: Vec<_> = findings(&faulty, target).into_iter().map(|finding| (finding.rule, finding.cure)).collect();
+        assert_eq!(found, expected, "{example}");
+    }
+}
+
+#[test]
+fn hazards_are_found_and_cured() {
+    run_examples(HAZARDS);
+}
+
+#[test]
+fn waits_are_found_and_cured() {
+    run_examples(WAITS);
+}
+
+#[test]
+fn every_rule_has_an_example_and_a_place_in_the_manual() {
+    let manual = include_str!("../../../../docs/hazards.md");
+    for rule in rules() {
+        assert!(HAZARDS.contains(&format!("== {} ", rule.name)), "{} has no example", rule.name);
+        let mention = format!("`{}`{}", rule.name, if rule.is_disputed { " †" } else { "" });
+        assert!(manual.contains(&mention), "the manual lacks {mention}");
+    }
+}
+
+#[test]
+fn distance_hides_nothing() {
+    let mut lines = vec!["v_mov_b32 v0, s1", "s_mov_b32 s0, 0", "global_load_b32 v1, v0, s[2:3]"];
+    lines.extend(["v_mov_b32 v2, v3", "s_cbranch_scc0 0"].repeat(2000));
+    lines.push("v_add_f32 v2, s0, v1");
+    let found: Vec<_> = findings(&lines, Target::parse("gfx1201", "").unwrap()).iter().map(|finding| finding.rule).collect();
+    assert_eq!(found, ["wait-before-read", "salu-sgpr-rewritten"]);
+}
+
+#[test]
+fn any_instructions_can_be_checked() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for processor in wavelift_isa::Processor::all() {
+        let target = Target::parse(processor.name, "+wavefrontsize64").unwrap();
+        assert!(target.has(wavelift_isa::Feature::Gfx10_3Insts) || !RuleBook::new(&target, Class::all()).is_empty());
+        let mut image = image(".fill 256, 4, 0", target);
+        let code = image.regions.iter().find(|region| region.executable).unwrap().addresses.clone();
+        let mut offset = code.start as usize;
+        while offset + 32 < code.end as usize {
+            rng.fill(&mut image.bytes[offset..offset + 8]);
+            offset += wavelift_isa::Inst::decode(&image.bytes[offset..], &target).map_or(0, |(_, size)| size);
+        }
+        let found = check(&image, Options { strict_waits: true });
+        assert!(found.iter().all(|finding| code.contains(&finding.site.address)));
+    }
+}

@@ -7,6 +7,9 @@ use wavelift_object::Image;
 use crate::code_object::object_error;
 use crate::{CodeObject, Diagnostic, Result, Severity};
 
+/// Each search of a line table reads all of it.
+const PLACED_FINDINGS: usize = 100;
+
 /// Checks code objects, whoever made them, for what the hardware leaves to the program.
 ///
 /// ```
@@ -38,44 +41,49 @@ impl Checker {
     /// The findings, in the order of the code. It fails only if the code object cannot be loaded.
     pub fn check(&self, code: &CodeObject) -> Result<Vec<Finding>> {
         let image = Image::load(code.as_bytes(), 0).map_err(|error| object_error(code.name(), error))?;
-        Ok(wavelift_check::check(&image, self.0).into_iter().map(Finding::from_checker).collect())
-    }
+        let findings = wavelift_check::check(&image, self.0).into_iter().enumerate();
+ Ok(findings.map(|(number, finding)| Finding::from_checker(finding, code, number < PLACED_FINDINGS)).collect())
+ }
+
+ /// Fails with the first error that is found.
+ pub(crate) fn verify(code: &CodeObject) -> Result<()> {
+ match Checker::new().check(code)?.into_iter().find(|finding| finding.severity() == Severity::Error) {
+ Some(finding) => Err(finding.diagnostic),
+ None => Ok(()),
+ }
+ }
 }
 
 /// An instruction that can go wrong, or that is suspect.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
-    rule: &'static str,
-    severity: Severity,
-    message: String,
-    instruction: Instruction,
-    producer: Option<Instruction>,
-    cure: String,
+ rule: &'static str,
+ message: String,
+ instruction: Instruction,
+ producer: Option<Instruction>,
+ cure: String,
+ diagnostic: Diagnostic,
 }
 
 impl Finding {
-    fn from_checker(finding: wavelift_check::Finding) -> Finding {
-        let (instruction, producer) = (Instruction(finding.site), finding.producer.map(Instruction));
-        let earlier = producer.as_ref().map(|producer| format!(" {producer}")).unwrap_or_default();
-        Finding {
-            rule: finding.rule,
-            severity: if finding.is_error { Severity::Error } else { Severity::Warning },
-            message: format!("{instruction} {}{earlier}", finding.message),
-            instruction,
-            producer,
-            cure: finding.cure,
-        }
-    }
+ fn from_checker(finding: wavelift_check::Finding, code: &CodeObject, is_placed: bool) -> Finding {
+ let wavelift_check::Finding { rule, is_error, message, site, producer, cure } = finding;
+ let (instruction, producer) = (Instruction(site), producer.map(Instruction));
+ let earlier = producer.as_ref().map(|producer| format!(" {producer}")).unwrap_or_default();
+ let message = format!("{instruction} {message}{earlier}");
+ let severity = if is_error { Severity::Error } else { Severity::Warning };
+ let diagnostic = Diagnostic::new(severity, format!("{message} [{rule}]")).with_related(Diagnostic::new(Severity::Note, &cure));
+ let diagnostic = if is_placed { code.place(diagnostic, instruction.address()) } else { diagnostic.in_file(code.name()) };
+ Finding { rule, message, instruction, producer, cure, diagnostic }
+ }
 
-    /// The name under which the manual describes it, such as `wait-before-read`.
+ /// The name under which the manual describes it, such as `wait-before-read`.
     pub fn rule(&self) -> &str {
         self.rule
     }
 
     /// An error or a warning.
-    pub fn severity(&self) -> Severity {
-        self.severity
-    }
+    pub fn severity(&self) -> Severity { self.diagnostic.severity() }
 
     /// A sentence that names both instructions.
     pub fn message(&self) -> &str {
@@ -97,11 +105,9 @@ impl Finding {
         &self.cure
     }
 
-    /// The finding in the form of any other error or warning, with its cure as a note.
-    pub fn to_diagnostic(&self) -> Diagnostic {
-        let cure = Diagnostic::new(Severity::Note, &self.cure);
-        Diagnostic::new(self.severity, format!("{} [{}]", self.message, self.rule)).with_related(cure)
-    }
+    /// The finding in the form of any other error or warning, with its cure as a note. It has a source line if the code
+ /// object has a line table, and it is among the first hundred.
+ pub fn diagnostic(&self) -> &Diagnostic { &self.diagnostic }
 }
 
 /// An instruction of a code object. It displays as its text and its place.
@@ -133,5 +139,27 @@ impl Instruction {
 impl fmt::Display for Instruction {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "`{}` at {}+{:#x}", self.text(), self.function(), self.offset())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Assembler, Target};
+
+    /// Each `asm` block of the manual's page starts with its options, and the `text` block after it is the report.
+    #[test]
+    fn the_manual_shows_what_is_reported() {
+        let examples: Vec<_> = include_str!("../../../docs/checking.md").split("```asm\n").skip(1).collect();
+        assert!(examples.len() > 8);
+        for example in examples {
+            let (source, rest) = example.split_once("```\n```text\n").unwrap();
+            let options: Vec<_> = source.lines().next().unwrap().split(' ').collect();
+            let assembler = Assembler::new().target(Target::new(options[1], "").unwrap()).line_table(true);
+            let checker = Checker::new().strict_waits(options.contains(&"--strict-waits"));
+            let findings = checker.check(&assembler.assemble("k.s", source).unwrap()).unwrap();
+            let report: String = findings.iter().map(|finding| finding.diagnostic().report()).collect();
+            assert_eq!(report, rest.split_once("```").unwrap().0);
+        }
     }
 }

@@ -9,7 +9,7 @@ const HAZARDS: &str = include_str!("hazards.txt");
 const WAITS: &str = include_str!("waits.txt");
 
 fn image(text: &str, target: Target) -> Image {
-    let options = wavelift_asm::Options { target: Some(target), ..Default::default() };
+    let options = wavelift_asm::Options::new(target);
     let assembly = wavelift_asm::assemble("example", text.as_bytes(), &options);
     let object = assembly.object.unwrap_or_else(|| panic!("{text}\n{:?}", assembly.messages));
     Image { target, ..Image::load(&object.to_relocatable(), 0).unwrap() }

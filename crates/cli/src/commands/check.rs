@@ -30,7 +30,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     if arguments.json {
         files::print(&format!("{:#}\n", Value::from_iter(findings.iter().map(finding_json))))?;
     } else {
-        findings.iter().for_each(|finding| crate::report(&finding.to_diagnostic().in_file(code.name())));
+        findings.iter().for_each(|finding| crate::report(finding.diagnostic()));
     }
     let fails = findings.iter().any(|finding| finding.severity() == Severity::Error);
     Ok(if fails { ExitCode::FAILURE } else { ExitCode::SUCCESS })
@@ -44,6 +44,8 @@ fn finding_json(finding: &Finding) -> Value {
         "instruction": instruction_json(finding.instruction()),
         "producer": finding.producer().map(instruction_json),
         "cure": finding.cure(),
+"file": finding.diagnostic().file(),
+"line": finding.diagnostic().line(),
     })
 }
 

@@ -88,7 +88,7 @@ pub fn rules(row: &Row, set: InstructionSet, format: Format) -> (String, String)
         Vopc | Vop3 => is_narrow && set >= Gfx11,
         _ => false,
     };
-    let vop3 = (is_plain_short || format == Vintrp) && !has("no-vop3");
+    let vop3 = format.is_short() && !row.operands.has_fixed_literal() && !has("no-vop3");
     let forms = [("vop3", vop3), ("sdwa", sdwa), ("dpp", dpp && !has("no-dpp") || has("dpp"))];
     let forms = forms.into_iter().filter_map(|(form, exists)| exists.then_some(form));
     let needs = words().find_map(|word| word.strip_prefix("needs="));

@@ -1,7 +1,7 @@
 //! One machine instruction, with its operands placed by role: the same in every form and on every generation.
 
+use crate::{Access, Cache, Place, SdwaUnused, Target, Tie, Traits};
 use crate::{Category, Flags, Form::*, Generation, Implicit, Modifiers, Op, Operand, Reg, RegRange};
-use crate::{SdwaUnused, Target, Traits};
 
 /// Where memory instructions keep their operands in [`Inst::src`]. The result is `dst[0]`.
 ///
@@ -148,6 +148,48 @@ impl Inst {
         let Dual(second) = self.form else { return None };
         let x = Inst::with_operands(self.op, &self.dst[..1], &self.src[..3]);
         Some([x, Inst::with_operands(second, &self.dst[1..], &self.src[3..])])
+    }
+
+    /// The operand in a place; none for an immediate.
+    #[inline]
+    pub fn operand(&self, place: Place) -> Operand {
+        match place {
+            Place::Dst(index) => self.dst[usize::from(index)],
+            Place::Src(index) => self.src[usize::from(index)],
+            Place::Immediate(_) => Operand::None,
+        }
+    }
+
+    #[inline]
+    pub fn set_operand(&mut self, place: Place, operand: Operand) {
+        match place {
+            Place::Dst(index) => self.dst[usize::from(index)] = operand,
+            Place::Src(index) => self.src[usize::from(index)] = operand,
+            Place::Immediate(_) => {}
+        }
+    }
+
+    /// Fills in the operand that text and encoding leave out. An atomic returns if its cache policy says so.
+    #[inline]
+    pub fn complete_tie(&mut self, tie: Tie, target: &Target) {
+        match (tie, self.src[slot::DATA]) {
+            (Tie::Accumulates, _) => self.src[2] = self.dst[0],
+            (Tie::UpdatesSource, _) => self.dst[1] = self.src[0],
+            (Tie::ReturnsInData, Operand::Reg(data)) if self.mods.cache.contains(Cache::GLC) => {
+                let declared = self.op.info().dst[0].map_or(0, |ty| ty.dwords(target));
+                let is_whole = declared == 0 || self.mods.flags.contains(Flags::TFE);
+                self.dst[0] = Operand::reg(data.first, if is_whole { data.dwords } else { declared });
+            }
+            _ => {}
+        }
+    }
+
+    /// The modifiers as text and encoding have them: a returning atomic says so in its cache policy.
+    #[inline]
+    pub(crate) fn explicit_modifiers(&self) -> Modifiers {
+        let info = self.op.info();
+        let returns = info.access == Some(Access::Atomic) && info.category != Category::Lds && self.dst[0].is_some();
+        Modifiers { cache: if returns { self.mods.cache | Cache::GLC } else { self.mods.cache }, ..self.mods }
     }
 
     /// The instruction's literal, if it has one.

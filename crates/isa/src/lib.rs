@@ -1,13 +1,19 @@
 //! What the hardware is: processors and their features, operations, and instructions with their encodings.
 
+mod codec;
 mod immediate;
 mod inst;
 mod modifiers;
+pub mod names;
 mod operand;
 mod operation;
 pub mod pipeline;
+mod print;
+mod rewrite;
+mod syntax;
 mod tables;
 mod target;
+mod validate;
 
 /// One constant for each operation, named as on GFX11 where that has it.
 pub mod op {
@@ -16,14 +22,17 @@ pub mod op {
     include!(concat!(env!("OUT_DIR"), "/op.rs"));
 }
 
+pub use codec::Encoded;
 pub use immediate::{HwReg, Waitcnt};
 pub use inst::{ExtraAddresses, Form, Inst, slot};
 pub use modifiers::{Cache, Dpp, Flags, MatrixControl, Modifiers, OP_SEL_DST, OutputModifier};
 pub use modifiers::{Sdwa, SdwaSelect, SdwaUnused};
 pub use operand::{Inline, Operand, Reg, RegRange, ValueType};
 pub use operation::{Access, Category, Implicit, Op, OpInfo, Traits};
+pub use syntax::{Class, Modifier, ModifierSet, Syntax};
 pub use tables::{Format, Immediate, InstructionSet, Item, Kinds, Place, Signature, Spelling, Tie};
 pub use target::{Feature, Features, Generation, Processor, Setting, Target, TargetError};
+pub use validate::{Culprit, Fault, InstError};
 
 /// The candidate that `word` is most likely a misspelling of, if any is close.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {

@@ -27,7 +27,7 @@ pub struct Modifiers {
     pub offset1: u8,
     /// The immediate of SOPK and SOPP instructions; a branch counts dwords from the next instruction.
     /// Also the message of `s_sendmsg_rtn`, the mode of `s_set_gpr_idx_on`, the first operand of the probes and
-    /// prefetches, and the truth table of `v_bitop3`.
+    /// prefetches, the parameter of `v_interp_mov`, and the truth table of `v_bitop3`.
     pub simm16: u16,
     pub dpp: Dpp,
     pub sdwa: Sdwa,
@@ -78,6 +78,8 @@ bitflags! {
         const HIGH = 1 << 16;
         const WAIT_VM_VSRC = 1 << 17;
         const NV = 1 << 18;
+        /// A scalar access of GFX9 has both a register and an immediate offset, even though that is zero.
+        const SOE = 1 << 19;
     }
 }
 
@@ -155,6 +157,20 @@ pub enum SdwaUnused {
     Pad,
     SignExtend,
     Preserve,
+}
+
+impl OutputModifier {
+    /// In the order of their codes, as are the next two lists.
+    pub const ALL: [OutputModifier; 4] = [Self::None, Self::Mul2, Self::Mul4, Self::Div2];
+}
+
+impl SdwaSelect {
+    pub const ALL: [SdwaSelect; 7] =
+        [Self::Byte0, Self::Byte1, Self::Byte2, Self::Byte3, Self::Word0, Self::Word1, Self::Dword];
+}
+
+impl SdwaUnused {
+    pub const ALL: [SdwaUnused; 3] = [Self::Pad, Self::SignExtend, Self::Preserve];
 }
 
 /// The broadcast and swizzle controls of MFMA instructions.

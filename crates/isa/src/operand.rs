@@ -108,6 +108,21 @@ impl RegRange {
         (self.first.0..self.end()).map(Reg)
     }
 
+    /// Whether all of it is of one kind: VGPRs, say, or trap temporaries, or the two halves of VCC.
+    #[inline]
+    pub const fn stays_in_its_file(self) -> bool {
+        let limit = match self.first {
+            Reg::M0 | Reg::LDS_DIRECT => return self.dwords == 1,
+            Reg::NULL => return true,
+            first if !first.has_neighbours() => return self.dwords <= 2,
+            first if first.is_sgpr() => Reg::VCC.0,
+            first if first.is_ttmp() => Reg::M0.0,
+            first if first.is_scalar() => (first.0 | 1) + 1,
+            first => first.0 - first.index() + 256,
+        };
+        self.end() <= limit
+    }
+
     pub const fn contains(self, reg: Reg) -> bool {
         self.first.0 <= reg.0 && reg.0 < self.end()
     }
@@ -240,6 +255,15 @@ impl Inline {
             let index = floats.iter().position(|&float| float == bits << unused >> unused)?;
             Inline::from_code(u32::from(Self::FIRST_FLOAT) + index as u32, target)
         })
+    }
+
+    /// The inline constant that an integer in assembly text stands for, if it is one. A small integer is one at any
+    /// type; otherwise it is taken as the operand's bits.
+    #[inline]
+    pub fn for_integer(value: i64, ty: ValueType, target: &Target) -> Option<Inline> {
+        let width = ty.constant_width(target);
+        let fits = width == 64 || (-1 << (width - 1)..1 << width).contains(&value);
+        Inline::from_bits(value as u64, ty, target).filter(|_| fits)
     }
 
     #[inline]

@@ -20,7 +20,7 @@ static SPELLINGS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/spellings.bi
 bitflags! {
     /// What an operation allows on one instruction set. The tables spell these in lower case.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Rules: u32 {
+    pub struct Rules: u64 {
         // Further forms, which follow from the format and the operands unless a row says otherwise.
         const VOP3 = 1 << 0;
         const SDWA = 1 << 1;
@@ -36,6 +36,16 @@ bitflags! {
         const LANE_CONTROLS = 1 << 7;
         const TRUTH_TABLE = 1 << 8;
         const BYTE_SEL = 1 << 9;
+        /// `op_sel` has an entry for a third source, which the operation lacks.
+        const LONG_OP_SEL = 1 << 28;
+        /// `op_sel` has no entry for the result.
+        const SHORT_OP_SEL = 1 << 31;
+        /// The halves of its registers can be named, but text has no `op_sel`.
+        const NO_OP_SEL = 1 << 32;
+        /// Exchanges its sources, and so cannot read `lds_direct`.
+        const REVERSED = 1 << 29;
+        /// The first two sources cannot be negated.
+        const UNSIGNED_FACTORS = 1 << 30;
 
         // Memory.
         /// Can load into LDS.
@@ -53,6 +63,8 @@ bitflags! {
         /// Returns four components, whatever the mask says.
         const GATHERS = 1 << 19;
         const D16 = 1 << 20;
+        /// A compare-and-swap, whose data is two values.
+        const COMPARES_FIRST = 1 << 33;
         // The parts of the address.
         const TEXEL_OFFSET = 1 << 21;
         const BIAS = 1 << 22;

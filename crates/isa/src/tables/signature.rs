@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use bitflags::bitflags;
 
-use crate::{Operand, Reg, ValueType};
+use crate::{OP_SEL_DST, Operand, Reg, ValueType, slot};
 
 bitflags! {
     /// What may stand for an operand. With a width, a set of kinds is an operand class; inclusion orders the classes.
@@ -101,21 +101,40 @@ pub enum Place {
     Immediate(Immediate),
 }
 
+impl Place {
+    pub const RESULT: Place = Place::Dst(0);
+    pub const ADDRESS: Place = Place::Src(slot::ADDRESS as u8);
+    pub const DATA: Place = Place::Src(slot::DATA as u8);
+    pub const DATA2: Place = Place::Src(slot::DATA2 as u8);
+    pub const BASE: Place = Place::Src(slot::BASE as u8);
+    pub const SOFFSET: Place = Place::Src(slot::SOFFSET as u8);
+    pub const SAMPLER: Place = Place::Src(slot::SAMPLER as u8);
+
+    /// The operand's bit in `op_sel`, and for a source also in `neg` and its kin.
+    #[inline]
+    pub const fn bit(self) -> u8 {
+        match self {
+            Place::Src(index) => 1 << index,
+            Place::Dst(0) => OP_SEL_DST,
+            _ => 0,
+        }
+    }
+}
+
 /// One operand of the text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Item {
     pub place: Place,
     pub kinds: Kinds,
     pub ty: ValueType,
-    /// Whether it can be written `-x`, `|x|` and `sext(x)`.
-    pub takes_neg: bool,
-    pub takes_abs: bool,
-    pub takes_sext: bool,
+    /// Whether it takes `-x` and `|x|`, and whether `sext(x)`, in the forms that have room for them.
+    pub(crate) takes_sign: bool,
+    pub(crate) takes_sext: bool,
 }
 
 impl Item {
-    pub(super) const fn operand(place: Place, kinds: Kinds, ty: ValueType, is_signed: bool, takes_sext: bool) -> Item {
-        Item { place, kinds, ty, takes_neg: is_signed, takes_abs: is_signed, takes_sext }
+    pub(super) const fn operand(place: Place, kinds: Kinds, ty: ValueType, takes_sign: bool, takes_sext: bool) -> Item {
+        Item { place, kinds, ty, takes_sign, takes_sext }
     }
 
     pub(super) const fn immediate(immediate: Immediate) -> Item {
@@ -158,8 +177,8 @@ impl Signature {
     }
 
     #[inline]
-    pub(crate) fn remove_first(&mut self) {
-        self.items.copy_within(1.., 0);
+    pub(crate) fn remove(&mut self, index: usize) {
+        self.items.copy_within(index + 1.., index);
         self.count -= 1;
     }
 }

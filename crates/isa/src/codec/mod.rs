@@ -1,0 +1,93 @@
+//! Instructions to bits and back.
+//!
+//! Between an [`Inst`](crate::Inst) and its dwords stand its [`Fields`]: plain numbers, not yet placed. `layout` says
+//! once where each field lies, and is run one way to pack and the other way to unpack.
+
+mod decode;
+mod encode;
+mod frame;
+mod layout;
+mod registers;
+
+use std::ops::Deref;
+
+use crate::{Modifiers, Place};
+
+/// An image instruction of GFX10 with thirteen addresses is the longest.
+const MAX_DWORDS: usize = 5;
+
+/// Source codes that announce a further dword.
+const DPP8: u32 = 233;
+const DPP8_FETCHING_INACTIVE: u32 = 234;
+const SDWA: u32 = 249;
+const DPP16: u32 = 250;
+const LITERAL: u32 = 255;
+/// The bits of a code that mark a vector register, an AGPR, and in short forms the high half of a VGPR.
+const VECTOR: u32 = 1 << 8;
+const ACCUMULATION: u32 = 1 << 9;
+const HIGH_HALF: u32 = 1 << 7;
+/// What the base field of a global or scratch access holds if there is none, before `null` exists.
+const NO_BASE: u32 = 0x7f;
+
+/// The dwords of one instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Encoded {
+    dwords: [u32; MAX_DWORDS],
+    count: u8,
+}
+
+impl Encoded {
+    #[inline]
+    pub fn append_to(&self, bytes: &mut Vec<u8>) {
+        self.iter().for_each(|dword| bytes.extend_from_slice(&dword.to_le_bytes()));
+    }
+}
+
+impl Deref for Encoded {
+    type Target = [u32];
+
+    #[inline]
+    fn deref(&self) -> &[u32] {
+        &self.dwords[..usize::from(self.count)]
+    }
+}
+
+/// A field that is neither an operand nor a modifier, but follows from them.
+#[derive(Clone, Copy)]
+enum Derived {
+    /// Whether a scalar access has an immediate offset, and whether a register offset beside it.
+    HasImmediate,
+    HasBothOffsets,
+    /// Whether a scratch access has a vector address.
+    HasAddress,
+    /// The dwords of further image addresses.
+    AddressDwords,
+    /// Which sources an export has.
+    Enabled,
+    /// Whether a comparison in SDWA form names its result.
+    NamesResult,
+}
+
+#[derive(Default)]
+struct Fields {
+    /// Source codes, as in the 9-bit fields, with [`ACCUMULATION`] for an AGPR.
+    operands: [u32; 8],
+    derived: [u32; 6],
+    mods: Modifiers,
+}
+
+impl Fields {
+    #[inline(always)]
+    fn operand(&mut self, place: Place) -> &mut u32 {
+        match place {
+            Place::Dst(index) => &mut self.operands[usize::from(index)],
+            Place::Src(index) => &mut self.operands[2 + usize::from(index)],
+            Place::Immediate(_) => unreachable!("an immediate is kept among the modifiers"),
+        }
+    }
+
+    #[inline(always)]
+    fn derived(&mut self, field: Derived) -> &mut u32 {
+        &mut self.derived[field as usize]
+    }
+}

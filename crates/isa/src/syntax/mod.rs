@@ -1,0 +1,152 @@
+//! What one form of an operation takes on one target: its operands' classes, and its modifiers.
+//!
+//! A row of the tables says what holds in every form. This narrows that to a form, and is all that the validator, the
+//! printer, the decoder and the assembler know of an instruction's shape.
+
+mod class;
+mod memory;
+mod modifier;
+mod vector;
+
+pub use class::Class;
+pub use modifier::{Modifier, ModifierSet};
+
+use crate::tables::{Encoding, Rules};
+use crate::{Form, Format, Generation, Immediate, Inst, Item, Op, Place, Signature, Target, ValueType};
+
+#[derive(Clone, Copy)]
+pub struct Syntax {
+    pub format: Format,
+    pub items: Signature,
+    pub modifiers: ModifierSet,
+    /// The operands, by [`Place::bit`], that can be negated, and that take `|x|` and `sext(x)`.
+    pub neg: u8,
+    pub abs: u8,
+    pub sext: u8,
+    /// The operands that are named as `v0.l` or `v0.h`.
+    pub halves: u8,
+    /// The operands that have an entry in lists such as `op_sel:[0,1,0]`.
+    pub listed: u8,
+    neg_hi: u8,
+    pub(crate) encoding: &'static Encoding,
+}
+
+impl Syntax {
+    /// None if the operation lacks the form here. Of a VOPD pair this gives the first half.
+    #[inline]
+    pub fn of(op: Op, form: Form, target: &Target) -> Option<Syntax> {
+        let encoding = target.encoding(op)?;
+        Some(Syntax::new(op, form, target.format_of(encoding, form)?, encoding, target))
+    }
+
+    /// Either half of a VOPD pair.
+    pub fn of_half(op: Op, target: &Target) -> Option<Syntax> {
+        let encoding = target.encoding(op).filter(|_| target.dual_halves(op).1)?;
+        Some(Syntax::new(op, Form::Dual(op), Format::Vopd, encoding, target))
+    }
+
+    fn new(op: Op, form: Form, format: Format, encoding: &'static Encoding, target: &Target) -> Syntax {
+        use Format::*;
+        let (items, modifiers) = (*encoding.signature(), ModifierSet::default());
+        let mut syntax =
+            Syntax { format, items, modifiers, neg: 0, abs: 0, sext: 0, halves: 0, listed: 0, neg_hi: 0, encoding };
+        match format {
+            Sop1 | Sop2 | Sopk | Sopp => {}
+            // In text, the bits of a half are not an inline constant of a scalar comparison.
+            Sopc => syntax
+                .items
+                .iter_mut()
+                .filter(|item| item.ty == ValueType::F16)
+                .for_each(|item| item.ty = ValueType::B16),
+            Vop1 | Vop2 | Vopc | Vop3 | Vopd | Vintrp | Vinterp => syntax.narrow_to_vector_form(op, form, target),
+            Vop3p | Vop3px => syntax.narrow_to_packed_form(op, form, target),
+            _ => syntax.narrow_to_memory(op, target),
+        }
+        for item in encoding.signature().iter() {
+            match item.place {
+                Place::Dst(_) | Place::Src(_) | Place::Immediate(Immediate::Offset) => {}
+                Place::Immediate(Immediate::Target) => syntax.modifiers.insert([Modifier::ExportTarget]),
+                Place::Immediate(Immediate::Attribute) => {
+                    syntax.modifiers.insert([Modifier::Attribute, Modifier::Channel])
+                }
+                Place::Immediate(_) => syntax.modifiers.insert([Modifier::Simm16]),
+            }
+        }
+        syntax
+    }
+
+    #[inline]
+    pub(crate) fn has(&self, rules: Rules) -> bool {
+        self.encoding.rules.contains(rules)
+    }
+
+    pub fn mnemonic(&self) -> &'static str {
+        self.encoding.mnemonic()
+    }
+
+    /// The opcode in this form's format.
+    #[inline]
+    pub fn opcode(&self, target: &Target) -> u16 {
+        match (self.format, self.encoding.dual_opcode) {
+            (Format::Vopd, Some(opcode)) => opcode.into(),
+            (Format::Vop3, _) => self.encoding.format.vop3_base(target.instruction_set()) + self.encoding.opcode,
+            _ => self.encoding.opcode,
+        }
+    }
+
+    /// How many registers an operand takes, which may depend on the instruction's modifiers and other operands.
+    /// Zero means that it must be absent. An image's address is a matter of its own: see [`Syntax::image_address`].
+    #[inline]
+    pub fn dwords(&self, item: &Item, inst: &Inst, target: &Target) -> u8 {
+        match (self.format, item.ty) {
+            (Format::Mubuf | Format::Mtbuf | Format::Mimg | Format::Global | Format::Scratch, _) => {
+                self.memory_dwords(item, inst, target)
+            }
+            (_, ValueType::Varying) => {
+                // The matrices of the `f8f6f4` operations have elements of 8, 6 or 4 bits.
+                let element = if item.place == Place::Src(0) { inst.mods.matrix.cbsz } else { inst.mods.matrix.blgp };
+                [8, 6, 4].get(usize::from(element / 2)).copied().unwrap_or(8)
+            }
+            (_, ty) => ty.dwords(target),
+        }
+    }
+
+    /// The bits that a modifier's value can have. Offsets have a range instead: see [`Target::offset_range`].
+    #[inline]
+    pub fn mask(&self, modifier: Modifier) -> u32 {
+        use Modifier::*;
+        let has_immediate = |immediate| self.items.item(Place::Immediate(immediate)).is_some();
+        let bits = match modifier {
+            Offset | ScalarOffset | Swizzle | Offset0 => return u32::MAX,
+            OpSel | InterpOpSel | OpSelHi => return self.listed.into(),
+            Neg | NegLo => return self.neg.into(),
+            NegHi => return self.neg_hi.into(),
+            Abs => return self.abs.into(),
+            Sext => return self.sext.into(),
+            Simm16 => match self.format {
+                crate::Format::Sopk | crate::Format::Sopp => 16,
+                crate::Format::Smem => 7,
+                _ if has_immediate(Immediate::Parameter) => 2,
+                _ if has_immediate(Immediate::GprIdx) => 4,
+                _ => 8,
+            },
+            Dpp8 => 24,
+            DppControl => 9,
+            Offset1 | TruthTable => 8,
+            Format => 7,
+            Attribute | ExportTarget => 6,
+            Dmask | Abid | WaitVdst | WaitVaVdst | RowMask | BankMask => 4,
+            Th if self.format == crate::Format::Smem => 2,
+            Dim | Th | Cbsz | Blgp | MatrixNeg | WaitExp | DstSel | Src0Sel | Src1Sel => 3,
+            Scope | IndexKey | SourceByte | ResultByte | Omod | DstUnused | Channel => 2,
+            _ => 1,
+        };
+        (1 << bits) - 1
+    }
+
+    /// Whether the form can only name the VGPRs below 128 for this operand, since the eighth bit picks a half.
+    #[inline]
+    pub(crate) fn splits_register(&self, item: &Item, target: &Target) -> bool {
+        self.format.is_short() && item.ty.is_16_bit() && target.generation() >= Generation::Gfx11
+    }
+}

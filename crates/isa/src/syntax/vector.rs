@@ -48,6 +48,9 @@ impl Syntax {
         }
         if is_long {
             self.add_long_modifiers(sources);
+            if is_comparison && form.is_dpp() && signed != 0 {
+                self.listed &= !OP_SEL_DST;
+            }
         } else if form == Form::Sdwa {
             let has_result = !is_comparison && !self.items.is_empty();
             let is_float = op.info().dst[0].is_some_and(ValueType::is_float);
@@ -104,7 +107,7 @@ impl Syntax {
             self.modifiers.insert_if(takes_op_sel, [OpSel]);
             self.modifiers.insert_if(rules.contains(Rules::LANE_CONTROLS) && !takes_op_sel, [SwapBoundCtrl, SwapFi]);
         }
-        let has_result = self.items.item(Place::RESULT).is_some() && !rules.contains(Rules::SHORT_OP_SEL);
+        let has_result = self.items.item(Place::RESULT).is_some();
         let has_third = rules.contains(Rules::LONG_OP_SEL) || self.items.tie == crate::Tie::Accumulates;
         self.listed = match rules.contains(Rules::LANE_CONTROLS) {
             true => 0b11,

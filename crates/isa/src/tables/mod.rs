@@ -38,8 +38,6 @@ bitflags! {
         const BYTE_SEL = 1 << 9;
         /// `op_sel` has an entry for a third source, which the operation lacks.
         const LONG_OP_SEL = 1 << 28;
-        /// `op_sel` has no entry for the result.
-        const SHORT_OP_SEL = 1 << 31;
         /// The halves of its registers can be named, but text has no `op_sel`.
         const NO_OP_SEL = 1 << 32;
         /// Exchanges its sources, and so cannot read `lds_direct`.

@@ -1,6 +1,6 @@
 //! Writes a program as LLVM IR, with a phi wherever a variable needs one.
 
-use crate::program::{Exit, Function, MAX_RESULTS, Operand, Program, RESULT_BYTES, WINDOW_BYTES};
+use crate::program::{ARRAY_BYTES, Exit, Function, MAX_RESULTS, Operand, Program, RESULT_BYTES, WINDOW_BYTES};
 use std::collections::BTreeSet;
 use std::fmt;
 
@@ -52,23 +52,25 @@ fn head(index: usize, function: &Function) -> String {
 impl Program {
     /// Defines those of the well-known names that `body` uses.
     fn preamble(&self, index: usize, body: &str) -> Vec<String> {
-        let fill = |name: &str, space: u32| {
+        let fill = |name: &str, space: u32, bytes: u32| {
             let operands = format!("ptr addrspace({space}) align 16 {name}, ptr addrspace(1) align 16 %global");
-            format!("call void @llvm.memcpy.p{space}.p1.i32({operands}, i32 {WINDOW_BYTES}, i1 false)")
+            format!("call void @llvm.memcpy.p{space}.p1.i32({operands}, i32 {bytes}, i1 false)")
         };
         let window = |name: &str, bytes: u32, space: u32, base: &str, id: &str| {
             format!("{name} = getelementptr [{bytes} x i8], ptr addrspace({space}) {base}, i32 {id}")
         };
-        let slot =
-            |name: &str| vec![format!("{name} = alloca [{WINDOW_BYTES} x i8], align 16, addrspace(5)"), fill(name, 5)];
-        let mut definitions = vec![("%private", slot("%private"))];
+        let slot = |name: &str, bytes: u32| {
+            vec![format!("{name} = alloca [{bytes} x i8], align 16, addrspace(5)"), fill(name, 5, bytes)]
+        };
+        let mut definitions =
+            vec![("%private", slot("%private", WINDOW_BYTES)), ("%array", slot("%array", ARRAY_BYTES))];
         if index == 0 {
             definitions.extend([
                 ("%flat", vec!["%flat = addrspacecast ptr addrspace(5) %lent to ptr".to_owned()]),
-                ("%lent", slot("%lent")),
+                ("%lent", slot("%lent", WINDOW_BYTES)),
                 ("%neighbour", vec![window("%neighbour", WINDOW_BYTES, 3, "@lds", "%mirror") + " ; another's %local"]),
                 ("%mirror", vec![format!("%mirror = sub i32 {}, %id", self.work_items - 1)]),
-                ("%local", vec![window("%local", WINDOW_BYTES, 3, "@lds", "%id"), fill("%local", 3)]),
+                ("%local", vec![window("%local", WINDOW_BYTES, 3, "@lds", "%id"), fill("%local", 3, WINDOW_BYTES)]),
                 ("%global", vec![window("%global", WINDOW_BYTES, 1, "%windows", "%id")]),
                 ("%own", vec![window("%own", MAX_RESULTS * RESULT_BYTES, 1, "%results", "%id")]),
                 ("%id", vec!["%id = call i32 @llvm.amdgcn.workitem.id.x()".to_owned()]),

@@ -7,6 +7,8 @@ use crate::types::Ty;
 
 /// The bytes that a work-item has to itself in global memory, in LDS and on the stack.
 pub const WINDOW_BYTES: u32 = 128;
+/// The size of one more array on the stack.
+pub const ARRAY_BYTES: u32 = 32;
 /// The room for each variable's final value.
 pub const RESULT_BYTES: u32 = 64;
 pub const MAX_RESULTS: u32 = 48;

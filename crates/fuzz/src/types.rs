@@ -70,6 +70,22 @@ impl Ty {
         self.lanewise(|| bits)
     }
 
+    /// The float 1.
+    pub fn one(self) -> String {
+        let digits = self.fraction_bits().unwrap_or_default();
+        self.splat(u128::MAX >> (130 - self.bits()) >> digits << digits)
+    }
+
+    fn fraction_bits(self) -> Option<u32> {
+        match self.element {
+            Element::Int(_) => None,
+            Element::Half => Some(10),
+            Element::BFloat => Some(7),
+            Element::Float => Some(23),
+            Element::Double => Some(52),
+        }
+    }
+
     pub fn random_constant(self, rng: &mut Rng) -> String {
         if rng.bool() { self.splat(self.random_bits(rng)) } else { self.lanewise(|| self.random_bits(rng)) }
     }
@@ -96,13 +112,7 @@ impl Ty {
 
     /// The bits of one lane.
     pub fn random_bits(self, rng: &mut Rng) -> u128 {
-        let fraction = match self.element {
-            Element::Int(bits) => return random_integer(rng, bits),
-            Element::Half => 10,
-            Element::BFloat => 7,
-            Element::Float => 23,
-            Element::Double => 52,
-        };
+        let Some(fraction) = self.fraction_bits() else { return random_integer(rng, self.bits()) };
         let highest = (1 << (self.bits() - 1 - fraction)) - 1;
         let exponent = match rng.u8(..10) {
             0 => [0, 1, highest - 1, highest][rng.usize(..4)],

@@ -16,17 +16,18 @@ impl Generator<'_> {
             3 => self.reinterpretation(ty, depth),
             4 if ty.lanes > 1 => Some(self.rearrangement(ty, depth)),
             4 => self.out_of_vector(ty, depth),
+            10 if ty.bits() > 1 => Some(self.idiom(ty, depth)),
             5..10 if ty.element == Element::Int(1) => Some(self.comparison(ty, depth)),
             _ => None,
         };
         special.unwrap_or_else(|| if ty.is_int() { self.integer(ty, depth) } else { self.float(ty, depth) })
     }
 
-    fn term(&mut self, ty: Ty, depth: u32) -> String {
+    pub(super) fn term(&mut self, ty: Ty, depth: u32) -> String {
         if depth > 0 && !self.one_in(3) { self.expression(ty, depth - 1) } else { self.operand(ty) }
     }
 
-    fn intrinsic(&mut self, name: &str, ty: Ty, operands: &[&str], extra: &str) -> String {
+    pub(super) fn intrinsic(&mut self, name: &str, ty: Ty, operands: &[&str], extra: &str) -> String {
         let operands: Vec<_> = operands.iter().map(|operand| format!("{ty} {operand}")).collect();
         self.emit(format!("call {ty} @llvm.{name}.{}({}{extra})", ty.suffix(), operands.join(", ")))
     }
@@ -52,7 +53,7 @@ impl Generator<'_> {
     }
 
     /// The low `bits` of an integer.
-    fn masked(&mut self, ty: Ty, value: &str, bits: u32) -> String {
+    pub(super) fn masked(&mut self, ty: Ty, value: &str, bits: u32) -> String {
         self.emit(format!("and {ty} {value}, {}", ty.splat(1u128.unbounded_shl(bits).wrapping_sub(1))))
     }
 

@@ -2,7 +2,7 @@
 //! a neighbour's only between two barriers, and shares counters only through operations whose order does not matter.
 
 use super::Generator;
-use crate::program::{RESULT_BYTES, SHARED_BYTES, WINDOW_BYTES};
+use crate::program::{ARRAY_BYTES, RESULT_BYTES, SHARED_BYTES, WINDOW_BYTES};
 use crate::types::{Element, Ty};
 
 /// A pointer with its type, and its alignment.
@@ -107,14 +107,19 @@ impl Generator<'_> {
         }
         self.wants_uniform = false;
         let is_atomic = ty.lanes == 1 && matches!(ty.element, Element::Int(8 | 16 | 32 | 64));
-        match self.rng.u8(..12) {
+        match self.rng.u8(..14) {
             0..4 if !self.is_uniform[variable] => {
                 let (base, space) = self.window();
                 let value = self.load_from(ty, &base, space, true);
                 self.assign(variable, &value);
             }
             4 | 5 if is_atomic && !self.is_uniform[variable] => self.atomic(variable, ty),
+            4 | 5 if !ty.is_int() && ty.bytes() <= 8 && ty.lanes <= 2 && !self.is_uniform[variable] => {
+                self.float_atomic(variable, ty)
+            }
             6 => self.bulk(),
+            8 if matches!(ty.bytes(), 4 | 8) && in_memory(ty) == ty => self.array_element(variable, ty),
+            9 if self.one_in(3) => self.through_dynamic_stack(variable, ty),
             7 if self.is_kernel() => self.count(),
             _ => {
                 let ((base, space), value) = (self.window(), self.operand(ty));
@@ -164,6 +169,50 @@ impl Generator<'_> {
             self.emit(format!("atomicrmw {operation} {address}, {ty} {data} {ordering}, align {align}{metadata}"));
         }
         self.end(Some(variable));
+    }
+
+    /// On small whole numbers, for which no unit's way with denormals and NaNs matters.
+    fn float_atomic(&mut self, variable: usize, ty: Ty) {
+        let ((base, space), ordering) = (self.window(), self.ordering());
+        let Address { text: address, align, .. } = self.address((&base, space), ty.bytes(), ty.bytes(), true);
+        let [start, data] = [(); 2].map(|()| self.small_whole(ty));
+        self.perform(format!("store {ty} {start}, {address}, align {align}"));
+        let operation = self.pick(&["fadd", "fadd", "fsub", "fmin", "fmax"]);
+        let metadata = self.pick(&["", ", !amdgpu.no.fine.grained.memory !{}, !amdgpu.ignore.denormal.mode !{}"]);
+        let old =
+            self.emit(format!("atomicrmw {operation} {address}, {ty} {data} {ordering}, align {align}{metadata}"));
+        let new = self.emit(format!("load {ty}, {address}, align {align}"));
+        self.emit(format!("fmul {ty} {old}, {new}"));
+        self.end(Some(variable));
+    }
+
+    /// Reads or writes an array that is small and regular enough to be moved into registers.
+    fn array_element(&mut self, variable: usize, ty: Ty) {
+        let (index, bytes) = (self.operand(Ty::I32), ty.bytes());
+        let offset = self.emit(format!("and i32 {index}, {}", ARRAY_BYTES - bytes));
+        let place = self.emit(format!("getelementptr inbounds i8, ptr addrspace(5) %array, i32 {offset}"));
+        let address = Address { text: format!("ptr addrspace(5) {place}"), space: 5, align: bytes };
+        if self.rng.bool() {
+            self.emit(format!("load {ty}, {}, align {bytes}", address.text));
+            return self.end(Some(variable));
+        }
+        let value = self.operand(ty);
+        self.store(ty, &value, &address, "");
+        self.end(None);
+    }
+
+    fn through_dynamic_stack(&mut self, variable: usize, ty: Ty) {
+        let (stored, value, count) = (in_memory(ty), self.operand(ty), self.operand(Ty::I32));
+        let (last, align) = (self.masked(Ty::I32, &count, 2), self.pick(&[4, 16, 64]));
+        let count = self.emit(format!("add i32 {last}, 1"));
+        let saved = self.emit("call ptr addrspace(5) @llvm.stacksave.p5()".to_owned());
+        let array = self.emit(format!("alloca {stored}, i32 {count}, align {align}, addrspace(5)"));
+        let place = self.emit(format!("getelementptr {stored}, ptr addrspace(5) {array}, i32 {last}"));
+        self.store(ty, &value, &Address { text: format!("ptr addrspace(5) {place}"), space: 5, align: 1 }, "volatile ");
+        let value = self.emit(format!("load volatile {stored}, ptr addrspace(5) {place}, align 1"));
+        self.perform(format!("call void @llvm.stackrestore.p5(ptr addrspace(5) {saved})"));
+        let value = if stored == ty { value } else { self.emit(format!("trunc {stored} {value} to {ty}")) };
+        self.assign(variable, &value);
     }
 
     /// Each counter knows one operation.

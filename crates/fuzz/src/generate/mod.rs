@@ -3,6 +3,7 @@
 
 mod arithmetic;
 mod flow;
+mod idioms;
 mod memory;
 
 use crate::print::CONTEXT;

@@ -1,6 +1,6 @@
 //! What the checker reports.
 
-use wavelift_isa::{Inst, RegRange, Target};
+use wavelift_isa::{Inst, Target};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
@@ -30,17 +30,4 @@ pub(crate) fn spell(target: &Target, write: impl FnOnce(&mut dyn FnMut(&Inst))) 
     let mut texts = Vec::new();
     write(&mut |inst| texts.push(inst.display(target).to_string()));
     texts.join("; ")
-}
-
-pub(crate) fn register_name(range: RegRange) -> String {
-    let file = match range.first {
-        first if first.is_vgpr() => 'v',
-        first if first.is_agpr() => 'a',
-        first if first.is_sgpr() => 's',
-        _ => return "a special register".into(),
-    };
-    match (range.first.index(), range.dwords) {
-        (first, 1) => format!("{file}{first}"),
-        (first, dwords) => format!("{file}[{first}:{}]", first + u16::from(dwords) - 1),
-    }
 }

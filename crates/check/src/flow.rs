@@ -8,7 +8,7 @@ use wavelift_isa::pipeline::{Class, Conflict, Counter, Event, Graph, Hazards, Ho
 use wavelift_isa::pipeline::{Remedy, RuleBook, Solver, Transfer, Violation, Wait};
 use wavelift_isa::{Reg, RegRange, op};
 
-use crate::finding::{register_name, spell};
+use crate::finding::spell;
 use crate::routine::Routine;
 use crate::{Finding, Options, strictness};
 
@@ -171,7 +171,7 @@ fn insert_wait(routine: &Routine, wait: Wait) -> String {
 
 fn missing_wait(routine: &Routine, index: usize, conflict: Conflict, wait: Wait) -> Finding {
     let Conflict { hold, is_write, .. } = conflict;
-    let registers = register_name(hold.registers);
+    let registers = hold.registers;
     let (rule, message) = if hold.producer == CALLER {
         ("wait-at-entry", "uses a register that a load of the calling function may have yet to write".into())
     } else if routine.code[index].transfer == Transfer::Stop && routine.code[index].inst.op == op::S_SETPC_B64 {

@@ -13,7 +13,7 @@ const FAULTY_DISTANCE: i64 = 0x3f;
 const LONGEST_CLAUSE: usize = 32;
 
 /// The function's bytes, or nothing if a branch does not reach.
-pub(super) fn emit(listing: &mut Listing, validates: bool, target: &Target) -> Result<Option<Finished>, Error> {
+pub(super) fn emit(listing: &mut Listing, target: &Target) -> Result<Option<Finished>, Error> {
     loop {
         let count = listing.lines.len();
         let mut emitter = Emitter {
@@ -21,7 +21,6 @@ pub(super) fn emit(listing: &mut Listing, validates: bool, target: &Target) -> R
             patches: Vec::new(),
             program_counter: 0,
             open_hint: None,
-            validates,
             target,
         };
         emitter.finished.bytes.reserve(count * 8);
@@ -65,7 +64,7 @@ struct Emitter<'a> {
     /// What the latest `s_getpc_b64` gave.
     program_counter: u32,
     open_hint: Option<OpenHint>,
-    validates: bool,
+    
     target: &'a Target,
 }
 
@@ -113,9 +112,7 @@ impl Emitter<'_> {
 
     #[inline]
     fn put(&mut self, inst: &Inst, origin: Origin) -> Result<(), Error> {
-        let checked = if self.validates { inst.validate(self.target) } else { Ok(()) };
-        match checked.and_then(|()| inst.encode(self.target)) {
-            Ok(encoded) => {
+        match inst.encode(self.target) {Ok(encoded) => {
                 self.finished.origins.push((self.finished.bytes.len() as u32, origin));
                 encoded.append_to(&mut self.finished.bytes);
                 Ok(())

@@ -54,7 +54,7 @@ impl Finisher {
             watch.after_text("waits", || listing.text(target));
             wait_states::insert(listing, code.entry, &book, &self.graph, &mut self.hazards, target);
             watch.after_text("wait-states", || listing.text(target));
-            let finished = emit::emit(listing, watch.verifies(), target)?;
+            let finished = emit::emit(listing, target)?;
             watch.after("encode");
             if let Some(finished) = finished {
                 return Ok(finished);

@@ -4,6 +4,7 @@ use crate::allocate::{Allocator, Usage};
 use crate::dead_code::DeadCode;
 use crate::finish::{Code, Finished, Finisher};
 use crate::machine::{Function, Instruction, Kind, Pseudo};
+use crate::pixels;
 use crate::schedule::Scheduler;
 use crate::select::{Subject, select, spell_out_indexed_move};
 use wavelift_ir::{AddressSpace, Body, Error, Op, Watch};
@@ -35,7 +36,7 @@ impl Pipeline {
         code.flat_reach = flat_reach(subject.body);
         let mut labels = 0;
         let mut spell_out =
-            |instruction: &Instruction, _: Inst, operands: &[RegRange], code: &mut Code| match instruction.kind {
+            |instruction: &Instruction, inst: Inst, operands: &[RegRange], code: &mut Code| match instruction.kind {
                 Kind::Pseudo(Pseudo::SymbolAddress { symbol, through_table }) => {
                     code.push_symbol_address(operands[0].first, symbol, through_table, instruction.origin, target);
                     Ok(())
@@ -47,6 +48,8 @@ impl Pipeline {
                 Kind::Pseudo(Pseudo::InlineAsm(index)) => {
                     assembly[index as usize].spell_out(operands, instruction.origin, target, &mut labels, code)
                 }
+                Kind::Pseudo(Pseudo::ForLanes) => Ok(pixels::for_lanes(inst, operands, instruction.origin, target, code)),
+                Kind::Pseudo(Pseudo::EndIfNone) => Ok(pixels::end_if_none(inst, instruction.origin, target, &mut labels, code)),
                 _ => Ok(()),
             };
         let usage = self.allocator.run(function, target, subject.abi, watch, &mut spell_out, code)?;

@@ -119,11 +119,33 @@ intrinsics! {
     ReadLane "amdgcn.readlane" (ANY I32) ANY Reads Uniform,
     WriteLane "amdgcn.writelane" (ANY I32 ANY) ANY Reads Divergent,
     Ballot "amdgcn.ballot" (I1) INT Reads Uniform,
+    /// `old, source, control, row mask, bank mask, whether a lane without a source gets zero`
+    UpdateDpp "amdgcn.update.dpp" (ANY ANY IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I1) ANY Reads Divergent,
+    MoveDpp "amdgcn.mov.dpp" (ANY IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I1) ANY Reads Divergent,
+    MoveDpp8 "amdgcn.mov.dpp8" (ANY IMMEDIATE_I32) ANY Reads Divergent,
+    /// `old, source, two words of lane numbers, whether to fetch from inactive lanes, whether they give zero`
+    Permlane16 "amdgcn.permlane16" (ANY ANY I32 I32 IMMEDIATE_I1 IMMEDIATE_I1) ANY Reads Divergent,
+    PermlaneX16 "amdgcn.permlanex16" (ANY ANY I32 I32 IMMEDIATE_I1 IMMEDIATE_I1) ANY Reads Divergent,
+    Permlane64 "amdgcn.permlane64" (ANY) ANY Reads Divergent,
+    InverseBallot "amdgcn.inverse.ballot" (INT) I1 Reads Divergent,
+    WaveId "amdgcn.wave.id" () I32 None Uniform,
     MbcntLo "amdgcn.mbcnt.lo" (I32 I32) I32 None Divergent,
     MbcntHi "amdgcn.mbcnt.hi" (I32 I32) I32 None Divergent,
     DsBpermute "amdgcn.ds.bpermute" (I32 I32) I32 Reads Divergent,
     DsPermute "amdgcn.ds.permute" (I32 I32) I32 Reads Divergent,
     DsSwizzle "amdgcn.ds.swizzle" (I32 IMMEDIATE_I32) I32 Reads Divergent,
+
+    /// Its operand, which is computed for whole quads.
+    WholeQuad "amdgcn.wqm" (ANY) ANY Reads AsOperands,
+    QuadVote "amdgcn.wqm.vote" (I1) I1 Reads Divergent,
+    /// Ends the pixels for which its operand is false.
+    Kill "amdgcn.kill" (I1) VOID Writes Uniform,
+    /// As [`Self::Kill`], but their lanes go on as helpers for derivatives.
+    Demote "amdgcn.wqm.demote" (I1) VOID Writes Uniform,
+    /// Whether the lane is a pixel that has not been ended.
+    IsLive "amdgcn.live.mask" () I1 Writes Divergent,
+    /// Whether the lane was a pixel when the shader started.
+    IsPixel "amdgcn.ps.live" () I1 None Divergent,
 
     Rcp "amdgcn.rcp" (FLOAT) FLOAT None AsOperands,
     Rsq "amdgcn.rsq" (FLOAT) FLOAT None AsOperands,

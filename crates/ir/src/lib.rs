@@ -16,6 +16,7 @@ mod intrinsic;
 mod known;
 mod loops;
 mod module;
+pub mod native;
 mod observer;
 mod op;
 mod pattern;
@@ -45,6 +46,7 @@ pub use module::{
     Alias, Attributes, CallingConvention, DenormalMode, Extension, FloatMode, Function, FunctionId, Global, GlobalId,
     Initialiser, Linkage, Module, Parameter, Passing, Signature, Stage, Symbol, SymbolAddress, Visibility,
 };
+pub use native::Native;
 pub use observer::{Observation, Observer, Report, Watch};
 pub use op::{Effects, Flags, FloatPredicate, IntPredicate, Op, Overflow, Reduction};
 pub use print::{SymbolNames, print_function};

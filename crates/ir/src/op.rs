@@ -1,6 +1,6 @@
 //! The operations. Unless noted, each means what its LLVM namesake means, and works lane by lane on vectors.
 
-use crate::{Access, AtomicOp, CallId, Intrinsic, SlotId, Symbol};
+use crate::{Access, AtomicOp, CallId, Intrinsic, Native, SlotId, Symbol};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -169,6 +169,7 @@ pub enum Op {
     /// The arguments; an indirect call has the callee's address after them.
     Call(CallId),
     Intrinsic(Intrinsic),
+    Native(Native),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -326,6 +327,7 @@ impl Op {
             Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::CompareSwap(_) | Op::Fence(_) => Effects::Writes,
             Op::MemCopy { .. } | Op::MemSet(_) | Op::StackRestore | Op::Call(_) => Effects::Writes,
             Op::Intrinsic(intrinsic) => intrinsic.effects(),
+            Op::Native(native) => native.effects(),
             _ => Effects::None,
         }
     }

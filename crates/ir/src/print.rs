@@ -154,6 +154,7 @@ impl Display for Op {
             Op::MemCopy { to, from, may_overlap: true } => write!(out, "memmove({to}, {from})"),
             Op::MemSet(access) => write!(out, "memset({access})"),
             Op::Intrinsic(intrinsic) => out.write_str(intrinsic.name()),
+            Op::Native(native) => write!(out, "{native}"),
             op => out.write_str(&lower_case(op)),
         }
     }

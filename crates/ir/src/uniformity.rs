@@ -279,6 +279,7 @@ fn insert(set: &mut SmallVec<[Block; 4]>, block: Block) -> bool {
 fn variation(body: &Body, value: Value) -> Variation {
     match body[value].op {
         Op::Intrinsic(intrinsic) => intrinsic.variation(),
+        Op::Native(native) => native.variation(),
         // One private address names other bytes in each lane.
         Op::Load(access) if matches!(access.space, AddressSpace::Private | AddressSpace::Flat) => Variation::Divergent,
         Op::Atomic(..) | Op::CompareSwap(_) | Op::LaneCopy => Variation::Divergent,

@@ -28,6 +28,7 @@
 mod close_loops;
 mod demand;
 mod expand;
+mod kills;
 mod lay_out_lds;
 mod legalise;
 mod limits;
@@ -62,6 +63,7 @@ pub fn lower(
     expand::expand(function, aggregates, target)?;
     let missing = || Error::new(function.origin, format!("`{}` is not defined", function.name));
     let mut body = function.body.take().ok_or_else(missing)?;
+    kills::return_killed_lanes(&mut body, &function.signature);
     watch.after_ir("expand", aggregates, &function.signature, &body)?;
     structure::structure(&mut body, function.signature.result);
     watch.after_ir("structure", aggregates, &function.signature, &body)?;

@@ -3,6 +3,7 @@
 //! Each round takes the first remaining lane's operands, runs the instruction for all lanes that share them, and
 //! retires those lanes. Nothing may simplify the body afterwards: lane by lane, the loop means nothing.
 
+use smallvec::{SmallVec, smallvec};
 use wavelift_ir::{Block, Body, Builder, Callee, Edge, IntPredicate, Intrinsic, Op, Type, Uniformity, Value};
 
 /// Tells whether it added any loop, in which case the body has to be structured and analysed again.
@@ -16,7 +17,7 @@ pub fn add_waterfalls(body: &mut Body, uniformity: &Uniformity) -> bool {
                 let operand = body.operands(inst)[place];
                 uniformity.is_divergent(operand) || uniformity.outlives_divergent_loop(operand, block)
             };
-            let places: Vec<usize> = scalar_operands(body, inst).filter(diverges).collect();
+            let places: Vec<usize> = scalar_operands(body, inst).into_iter().filter(diverges).collect();
             if !places.is_empty() {
                 wrap(body, block, at, &places);
             }
@@ -26,13 +27,13 @@ pub fn add_waterfalls(body: &mut Body, uniformity: &Uniformity) -> bool {
 }
 
 /// The places of the operands that the hardware takes from scalar registers alone.
-fn scalar_operands(body: &Body, inst: Value) -> impl Iterator<Item = usize> {
+fn scalar_operands(body: &Body, inst: Value) -> SmallVec<[usize; 4]> {
     match body[inst].op {
-        Op::Call(call) if matches!(body.calls[call].callee, Callee::Indirect) => Some(body.operands(inst).len() - 1),
-        Op::ExtractDynamic | Op::InsertDynamic => Some(body.operands(inst).len() - 1),
-        _ => None,
+        Op::Call(call) if matches!(body.calls[call].callee, Callee::Indirect) => smallvec![body.operands(inst).len() - 1],
+        Op::ExtractDynamic | Op::InsertDynamic => smallvec![body.operands(inst).len() - 1],
+        Op::Native(native) => (0..).zip(native.roles()).filter(|(_, role)| role.must_be_uniform()).map(|(at, _)| at).collect(),
+        _ => SmallVec::new(),
     }
-    .into_iter()
 }
 
 fn wrap(body: &mut Body, block: Block, at: usize, places: &[usize]) {

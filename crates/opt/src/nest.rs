@@ -52,7 +52,7 @@ pub(crate) fn cost(body: &Body, value: Value) -> usize {
     match body[value].op {
         Bitcast | Trunc | ZExt | SExt | Freeze | Build | Extract(_) | Insert(_) | AddressSpaceCast => 0,
         PtrAdd => usize::from(body.constant_bits(body.operands(value)[1]).is_none()),
-        Load(_) | Store(_) | Intrinsic(_) => 1,
+        Load(_) | Store(_) | Intrinsic(_) | Native(_) => 1,
         Call(_) | MemCopy { .. } | MemSet(_) => LONG_SEQUENCE,
         _ if is_one_instruction(body, value) => body[value].ty.lanes() as usize,
         _ => LONG_SEQUENCE * body[value].ty.lanes() as usize,
@@ -63,6 +63,7 @@ pub(crate) fn cost(body: &Body, value: Value) -> usize {
 pub(crate) fn is_convergent(body: &Body, value: Value) -> bool {
     match body[value].op {
         Op::Intrinsic(intrinsic) => intrinsic.effects() != wavelift_ir::Effects::None && intrinsic != Intrinsic::Trap,
+        Op::Native(native) => native.effects() != wavelift_ir::Effects::None,
         op => matches!(op, Op::Call(_)),
     }
 }

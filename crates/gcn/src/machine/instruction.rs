@@ -50,6 +50,10 @@ pub enum Pseudo {
     SymbolAddress { symbol: Symbol, through_table: bool },
     /// A vector move whose source or destination tuple is indexed by a scalar.
     IndexedMove { writes: bool },
+    /// Runs its `inst` with EXEC set to the last but one of its operands, and then sets EXEC to the last.
+    ForLanes,
+    /// Ends a pixel shader, with an empty export, if its operand has no lane. It destroys SCC.
+    EndIfNone,
     /// The piece of inline assembly with this number. Nothing is scheduled across it.
     InlineAsm(u32),
 }

@@ -66,7 +66,7 @@ impl Selector<'_> {
     }
 
     /// The address without the constant that it ends by adding, that constant, and the addition's promises.
-    fn split_constant(&self, address: Value) -> (Value, i64, Flags) {
+    pub(super) fn split_constant(&self, address: Value) -> (Value, i64, Flags) {
         let sum = self.body.as_sum(address).and_then(|([base, term], flags)| {
             Some((base, self.body[term].ty.signed(self.constant(term)?.into()) as i64, flags))
         });
@@ -80,7 +80,7 @@ impl Selector<'_> {
     }
 
     /// Splits `offset` into a part within `range` and a round rest.
-    fn split_offset(offset: i64, range: RangeInclusive<i32>) -> (i64, i32) {
+    pub(super) fn split_offset(offset: i64, range: RangeInclusive<i32>) -> (i64, i32) {
         match i32::try_from(offset) {
             Ok(offset) if range.contains(&offset) => (0, offset),
             _ => {
@@ -90,7 +90,17 @@ impl Selector<'_> {
         }
     }
 
-    fn rebase(&mut self, base: Source, offset: i64) -> Source {
+    /// As [`Self::split_offset`], for a rest that goes into the scalar offset, where up to 64 needs no register.
+    pub(super) fn split_for_soffset(offset: i64, range: RangeInclusive<i32>) -> (i64, i32) {
+        // An atomic access wants each term of its address aligned.
+        let most = *range.end() & !15;
+        match offset - i64::from(most) {
+            excess @ 1..=64 if offset > (*range.end()).into() => (excess, most),
+            _ => Self::split_offset(offset, range),
+        }
+    }
+
+    pub(super) fn rebase(&mut self, base: Source, offset: i64) -> Source {
         if offset == 0 {
             return base;
         }
@@ -153,6 +163,14 @@ impl Selector<'_> {
         self.give(draft, slot::BASE, base, Bank::Scalar);
     }
 
+    /// A global address of which no part goes into the instruction's offset.
+    pub(super) fn whole_global_address(&mut self, draft: &mut Draft, address: Value) {
+        let (base, per_lane) = self.scalar_plus_dword(address).unzip();
+        let per_lane = per_lane.unwrap_or_else(|| self.source(address));
+        self.give(draft, slot::ADDRESS, per_lane, Bank::Vector);
+        base.into_iter().for_each(|base| self.give(draft, slot::BASE, base, Bank::Scalar));
+    }
+
     fn flat_address(&mut self, draft: &mut Draft, address: Value, extra: i64) {
         let (base, offset, flags) = self.split_constant(address);
         let range = self.target.offset_range(draft.inst.op);
@@ -173,7 +191,7 @@ impl Selector<'_> {
     /// GFX6 reaches global memory through a resource without bounds, whose base is the scalar part of the address.
     fn whole_memory_address(&mut self, draft: &mut Draft, address: Value, extra: i64) {
         let (base, offset, _) = self.split_constant(address);
-        let (mut far, near) = Self::split_offset(offset + extra, self.target.offset_range(draft.inst.op));
+        let (mut far, near) = Self::split_for_soffset(offset + extra, self.target.offset_range(draft.inst.op));
         draft.inst.mods.offset = near;
         let soffset = u32::try_from(far).inspect(|_| far = 0).unwrap_or(0);
         self.scalar_offset(draft, Source::constant(soffset));

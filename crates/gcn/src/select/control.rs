@@ -298,7 +298,7 @@ impl Selector<'_> {
             let variable = Variable { block: edge.target, parameter: Some(parameter) };
             let parts = self.parts(argument);
             if self.usage.is_vector(parameter) {
-                vector.extend(self.for_phi(&parts, Bank::Vector));
+                vector.extend(self.for_phi(&parts, self.usage.vector_bank(parameter)));
             } else if !self.accumulates(variable) {
                 let parts = self.for_phi(&parts, Bank::Scalar);
                 variables.set(variable, self.store(&parts));
@@ -367,7 +367,7 @@ impl Selector<'_> {
         self.set_exec(self.for_masks([op::S_MOV_B32, op::S_MOV_B64]), &[lanes]);
     }
 
-    fn set_exec(&mut self, op: Op, sources: &[Source]) {
+    pub(super) fn set_exec(&mut self, op: Op, sources: &[Source]) {
         let mut draft = self.scalar_draft(op, sources).pinned();
         draft.inst.dst[0] = Operand::exec(self.target);
         self.emit(draft);

@@ -107,7 +107,10 @@ impl Constants {
 }
 
 impl Selector<'_> {
-    pub(super) fn emit(&mut self, draft: Draft) {
+    pub(super) fn emit(&mut self, mut draft: Draft) {
+        if self.quads.is_some() {
+            self.keep_to_live_lanes(&mut draft);
+        }
         let mentions = &mut self.out.mentions;
         let start = mentions.len();
         mentions.extend_from_slice(&draft.uses);

@@ -1,16 +1,15 @@
-//! Float arithmetic, with negation and absolute value folded into sources, and clamping into results.
+//! Float arithmetic, with negation and absolute value folded into sources.
 
 use super::Selector;
 use super::compare::precision;
-use super::emit::Draft;
 use super::source::{Reading, Source};
-use crate::machine::{Bank, Constraint};
+use crate::machine::Bank;
 use smallvec::SmallVec;
-use wavelift_ir::{Flags, Intrinsic, Op, Type, Value};
-use wavelift_isa::{Feature, Form, Generation, Inst, Op as Machine, Operand, ValueType, op::*};
+use wavelift_ir::{Flags, Op, Type, Value};
+use wavelift_isa::{Feature, Generation, Op as Machine, op::*};
 
 /// The bits of 1.0 in `half`, `float` and `double`.
-const ONE: [u64; 3] = [0x3c00, 0x3f80_0000, 0x3ff0 << 48];
+pub(super) const ONE: [u64; 3] = [0x3c00, 0x3f80_0000, 0x3ff0 << 48];
 
 /// The vector instructions for `half`, `float` and `double`.
 fn vector_ops(op: Op) -> Option<[Machine; 3]> {
@@ -74,37 +73,6 @@ impl Selector<'_> {
         self.operands(value).map(|operand| self.float_source(operand))
     }
 
-    /// Emits the instruction that computes `value`, with the clamp that is its only use if there is one.
-    pub(super) fn float_result(&mut self, value: Value, op: Machine, sources: &[Source]) -> Source {
-        let mut inst = Inst::new(op);
-        let clamp = self.clamp_of(value);
-        inst.mods.clamp = clamp.is_some();
-        let result = self.vector_with(inst, sources);
-        if let Some(clamp) = clamp {
-            self.define(clamp, result);
-        }
-        result
-    }
-
-    /// The end of the chain of single uses that limits `value` to the range from 0 to 1.
-    fn clamp_of(&self, value: Value) -> Option<Value> {
-        let user = self.usage.sole_user(value)?;
-        let last = if self.body[user].op == Op::MaxNum { self.usage.sole_user(user)? } else { user };
-        (self.clamped_operand(last) == Some(value)).then_some(last)
-    }
-
-    /// `x` in `min(max(x, 0), 1)` and `med3(x, 0, 1)`, which like the clamp bit turn a NaN into zero.
-    pub(super) fn clamped_operand(&self, value: Value) -> Option<Value> {
-        let (limited, low, high) = match (self.body[value].op, self.body.operands(value)) {
-            (Op::Intrinsic(Intrinsic::FMed3), &[limited, low, high]) => (limited, low, high),
-            (Op::MinNum, &[inner, high]) => self.body.operands_of(inner, Op::MaxNum).map(|[x, low]| (x, low, high))?,
-            _ => return None,
-        };
-        let ty = self.body[value].ty;
-        let is_unit_range = self.constant(low) == Some(0) && self.constant(high) == Some(ONE[precision(ty)]);
-        (is_unit_range && !ty.is_vector() && self.function.attributes.float_mode.dx10_clamp).then_some(limited)
-    }
-
     pub(super) fn float(&mut self, value: Value) -> Option<Source> {
         let (op, ty) = (self.body[value].op, self.body[value].ty);
         if self.is_defined(value) {
@@ -165,7 +133,8 @@ impl Selector<'_> {
             return Some(self.clamp(limited));
         }
         match op {
-            Op::Fma if ty == Type::F32 => self.mixed_fma(value).or_else(|| self.fma_with_literal(value)),
+            Op::Fma if ty == Type::F32 => self.fused_multiply_add(value),
+            Op::FAdd | Op::FSub if ty == Type::F32 => self.unfused_multiply_add(value),
             Op::MinNum | Op::MaxNum if ty != Type::F64 => {
                 let [left, right] = self.operands(value);
                 self.three_way(value, left, right).or_else(|| self.three_way(value, right, left))
@@ -197,52 +166,6 @@ impl Selector<'_> {
     fn bounds_are_ordered(&self, low: Value, high: Value) -> bool {
         let number = |value| self.constant(value).map(|bits| f32::from_bits(bits as u32));
         number(low).zip(number(high)).is_some_and(|(low, high)| low < high)
-    }
-
-    /// Reads `half` operands as they are, in place of their extensions.
-    fn mixed_fma(&mut self, value: Value) -> Option<Source> {
-        let narrow = self.operands::<3>(value).map(|operand| {
-            let (widened, outer) = self.peel_signs(operand);
-            self.body.operands_of(widened, Op::FpExt).map(|[half]| (half, outer))
-        });
-        if !self.target.has(Feature::FmaMix) || narrow.iter().all(Option::is_none) {
-            return None;
-        }
-        let mut sources = self.float_sources::<3>(value);
-        for (source, (half, outer)) in sources.iter_mut().zip(narrow).filter_map(|(source, it)| Some((source, it?))) {
-            let (half, inner) = self.peel_signs(half);
-            let signs = if outer.contains(Reading::ABSOLUTE) { outer } else { inner ^ outer };
-            let lane = self.half_in_place(half);
-            if lane.bits().is_none() {
-                *source = lane.with(signs | Reading::NARROW);
-            }
-        }
-        Some(self.float_result(value, V_FMA_MIX_F32, &sources))
-    }
-
-    /// The two short forms that carry a constant, where the long form cannot.
-    fn fma_with_literal(&mut self, value: Value) -> Option<Source> {
-        if self.target.has(Feature::Vop3Literal) || !self.target.has_op(V_FMAAK_F32) || self.clamp_of(value).is_some() {
-            return None;
-        }
-        let sources = self.float_sources::<3>(value);
-        let literal =
-            |source| self.constant_operand(source, ValueType::F32).filter(|it| matches!(it, Operand::Literal(_)));
-        let (op, slot, literal) = match sources.map(literal) {
-            [None, None, Some(addend)] => (V_FMAAK_F32, 2, addend),
-            [None, Some(factor), None] => (V_FMAMK_F32, 1, factor),
-            _ => return None,
-        };
-        let mut others = (0..3).filter(|&other| other != slot).map(|other| sources[other]);
-        if !others.all(|source| !self.is_scalar(source) && source.reading.is_empty()) {
-            return None;
-        }
-        let mut draft = Draft::new(op);
-        (draft.inst.src[slot], draft.inst.form) = (literal, Form::Native);
-        for other in (0..3).filter(|&other| other != slot) {
-            draft.read_slot(other, sources[other].register().as_slice());
-        }
-        Some(Source::from_parts(&self.emit_tuple(draft, Bank::Vector, 1, Constraint::Any)))
     }
 
     /// Applies `change` to the dword that has the sign.

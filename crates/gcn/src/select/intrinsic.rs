@@ -8,7 +8,7 @@ use crate::abi::Input;
 use crate::machine::{Bank, Constraint, Kind, Place};
 use crate::memory_model;
 use wavelift_ir::{Error, Intrinsic, Op, Type, Value};
-use wavelift_isa::{Generation, Inst, Op as Machine, Operand, Processor, Reg, Target, op::*, slot};
+use wavelift_isa::{Feature, Generation, Inst, Op as Machine, Operand, Processor, Reg, Target, op::*};
 
 /// The numbers that the HSA trap handler knows.
 const TRAP: u16 = 2;
@@ -68,16 +68,16 @@ impl Selector<'_> {
     }
 
     /// The error for an intrinsic whose instruction the target lacks.
-    fn require(&self, op: Machine, intrinsic: Intrinsic) -> Result<Machine, Error> {
+    pub(super) fn require(&self, op: Machine, intrinsic: Intrinsic) -> Result<Machine, Error> {
         if self.target.has_op(op) {
             return Ok(op);
         }
-        Err(self.lacks(op, &format!("`llvm.{}`", intrinsic.name())))
+        Err(self.lacks(&[op], &format!("`llvm.{}`", intrinsic.name())))
     }
 
-    /// The error for a construct that needs `op`, which names the processors that have it.
-    pub(super) fn lacks(&self, op: Machine, construct: &str) -> Error {
-        let able = Processor::all().iter().filter(|&it| Target::new(it).has_op(op));
+    /// The error for a construct that needs one of `ops`, which names the processors that have it.
+    pub(super) fn lacks(&self, ops: &[Machine], construct: &str) -> Error {
+        let able = Processor::all().iter().filter(|&it| ops.iter().any(|&op| Target::new(it).has_op(op)));
         let able: Vec<&str> = able.map(|processor| processor.name).collect();
         let (own, able) = (self.target.processor().name, able.join(", "));
         Error::new(self.origin, format!("{own} has no instruction for {construct}; these have one: {able}"))
@@ -119,6 +119,14 @@ impl Selector<'_> {
             Intrinsic::WavefrontSize => Source::constant(self.target.wave_size()),
             Intrinsic::SharedAperture => self.aperture(Reg::SHARED_BASE),
             Intrinsic::PrivateAperture => self.aperture(Reg::PRIVATE_BASE),
+            Intrinsic::WaveId if self.target.has(Feature::ArchitectedSgprs) => {
+                let state = self.read_physical(Source::physical(Reg::ttmp(8), 1));
+                self.bit_field(state, 25, 5, false)
+            }
+            Intrinsic::WaveId => return Err(self.lacks(&[S_BARRIER_SIGNAL], "`llvm.amdgcn.wave.id`")),
+            Intrinsic::WholeQuad | Intrinsic::QuadVote | Intrinsic::IsLive | Intrinsic::IsPixel => {
+                self.quad_value(value, intrinsic)
+            }
             Intrinsic::Class => self.in_order(value, CLASS[column]),
             Intrinsic::FrexpExp => {
                 let op = [V_FREXP_EXP_I16_F16, V_FREXP_EXP_I32_F32, V_FREXP_EXP_I32_F64][column];
@@ -155,70 +163,6 @@ impl Selector<'_> {
         scaled
     }
 
-    fn cross_lane(&mut self, value: Value, intrinsic: Intrinsic) -> Result<Source, Error> {
-        Ok(match intrinsic {
-            Intrinsic::Ballot => {
-                let [mask] = self.sources(value);
-                self.cleaned(mask)
-            }
-            Intrinsic::ReadFirstLane => {
-                let [source] = self.sources(value);
-                if self.is_scalar(source) { source } else { self.in_bank(source, Bank::Scalar) }
-            }
-            Intrinsic::ReadLane => {
-                let [source, lane] = self.sources(value);
-                if self.is_scalar(source) {
-                    return Ok(source);
-                }
-                let mut draft = Draft::new(V_READLANE_B32);
-                draft.read_slot(0, source.register().as_slice());
-                self.lane_number(&mut draft, lane);
-                self.emit_result(draft, Bank::Scalar, 1)
-            }
-            Intrinsic::WriteLane => self.write_lane(value),
-            Intrinsic::DsBpermute | Intrinsic::DsPermute => {
-                let op = if intrinsic == Intrinsic::DsPermute { DS_PERMUTE_B32 } else { DS_BPERMUTE_B32 };
-                let (mut draft, [address, data]) = (Draft::new(self.require(op, intrinsic)?), self.operands(value));
-                let data = self.registers_of(data, Bank::Vector);
-                let address = self.registers_of(address, Bank::Vector);
-                draft.read_slot(slot::ADDRESS, &address);
-                draft.read_slot(slot::DATA, &data);
-                self.emit_result(draft, Bank::Vector, 1)
-            }
-            Intrinsic::DsSwizzle => {
-                let (mut draft, [data, pattern]) = (Draft::new(DS_SWIZZLE_B32), self.operands(value));
-                draft.inst.mods.offset = (self.constant(pattern).unwrap_or(0) as u16).into();
-                let data = self.registers_of(data, Bank::Vector);
-                draft.read_slot(slot::ADDRESS, &data);
-                self.emit_result(draft, Bank::Vector, 1)
-            }
-            _ => return Err(self.illegal(&format!("`llvm.{}`", intrinsic.name()))),
-        })
-    }
-
-    fn lane_number(&mut self, draft: &mut Draft, lane: Source) {
-        match lane.bits() {
-            Some(lane) => draft.inst.src[1] = Operand::integer((lane % u64::from(self.target.wave_size())) as i32),
-            None => _ = draft.read_slot(1, &[self.register(lane.part(), Bank::Scalar)]),
-        }
-    }
-
-    fn write_lane(&mut self, value: Value) -> Source {
-        let [written, lane, old] = self.sources(value);
-        let (written, old) = (self.register(written.part(), Bank::Scalar), self.register(old.part(), Bank::Vector));
-        let mut draft = Draft::new(V_WRITELANE_B32);
-        draft.read_slot(0, &[written]);
-        if lane.bits().is_none() && self.target.generation() < Generation::Gfx10 {
-            // M0 does not count against the constant bus.
-            self.set_m0(lane);
-            draft.inst.src[1] = Operand::reg(Reg::M0, 1);
-        } else {
-            self.lane_number(&mut draft, lane);
-        }
-        let tie = draft.read(Place::Hidden, &[old], Constraint::Any);
-        Source::from_parts(&self.emit_tuple(draft, Bank::Vector, 1, tie))
-    }
-
     /// Keeps accesses to memory from moving across this point, at no cost in code.
     pub(super) fn keep_memory_order(&mut self) {
         self.emit(Draft::marker(Kind::Undefined).pinned());
@@ -235,6 +179,7 @@ impl Selector<'_> {
                 let op = self.require(S_BARRIER_SIGNAL, intrinsic)?;
                 return Ok(self.emit_pinned(Inst::with_operands(op, &[], &[Operand::integer(immediate as i32)])));
             }
+            Intrinsic::Kill | Intrinsic::Demote => return self.end_pixels(value),
             Intrinsic::BarrierWait => (S_BARRIER_WAIT, immediate as u16),
             Intrinsic::Waitcnt => (S_WAITCNT, immediate as u16),
             Intrinsic::Sleep => (S_SLEEP, immediate as u16),

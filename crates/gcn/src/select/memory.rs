@@ -10,20 +10,20 @@ use wavelift_ir::{Access, AccessFlags, AddressSpace, Error, Op, Value};
 use wavelift_isa::{Flags, Op as Machine, Reg, op::*, slot};
 
 /// By dwords, from one to four.
-const LOADS: [Row; 4] = [
+pub(super) const LOADS: [Row; 4] = [
     [FLAT_LOAD_B32, GLOBAL_LOAD_B32, BUFFER_LOAD_B32, DS_LOAD_B32, SCRATCH_LOAD_B32],
     [FLAT_LOAD_B64, GLOBAL_LOAD_B64, BUFFER_LOAD_B64, DS_LOAD_B64, SCRATCH_LOAD_B64],
     [FLAT_LOAD_B96, GLOBAL_LOAD_B96, BUFFER_LOAD_B96, DS_LOAD_B96, SCRATCH_LOAD_B96],
     [FLAT_LOAD_B128, GLOBAL_LOAD_B128, BUFFER_LOAD_B128, DS_LOAD_B128, SCRATCH_LOAD_B128],
 ];
-const STORES: [Row; 4] = [
+pub(super) const STORES: [Row; 4] = [
     [FLAT_STORE_B32, GLOBAL_STORE_B32, BUFFER_STORE_B32, DS_STORE_B32, SCRATCH_STORE_B32],
     [FLAT_STORE_B64, GLOBAL_STORE_B64, BUFFER_STORE_B64, DS_STORE_B64, SCRATCH_STORE_B64],
     [FLAT_STORE_B96, GLOBAL_STORE_B96, BUFFER_STORE_B96, DS_STORE_B96, SCRATCH_STORE_B96],
     [FLAT_STORE_B128, GLOBAL_STORE_B128, BUFFER_STORE_B128, DS_STORE_B128, SCRATCH_STORE_B128],
 ];
 /// By bytes, one or two; extended with zeros, and with the sign.
-const NARROW_LOADS: [[Row; 2]; 2] = [
+pub(super) const NARROW_LOADS: [[Row; 2]; 2] = [
     [
         [FLAT_LOAD_U8, GLOBAL_LOAD_U8, BUFFER_LOAD_U8, DS_LOAD_U8, SCRATCH_LOAD_U8],
         [FLAT_LOAD_I8, GLOBAL_LOAD_I8, BUFFER_LOAD_I8, DS_LOAD_I8, SCRATCH_LOAD_I8],
@@ -35,7 +35,7 @@ const NARROW_LOADS: [[Row; 2]; 2] = [
 ];
 /// By bytes, one or two; from the low half, and from the high half.
 #[rustfmt::skip]
-const NARROW_STORES: [[Row; 2]; 2] = [
+pub(super) const NARROW_STORES: [[Row; 2]; 2] = [
     [
         [FLAT_STORE_B8, GLOBAL_STORE_B8, BUFFER_STORE_B8, DS_STORE_B8, SCRATCH_STORE_B8],
         [FLAT_STORE_D16_HI_B8, GLOBAL_STORE_D16_HI_B8, BUFFER_STORE_D16_HI_B8, DS_STORE_B8_D16_HI, SCRATCH_STORE_D16_HI_B8],

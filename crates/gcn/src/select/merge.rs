@@ -124,7 +124,7 @@ impl Selector<'_> {
                 let argument =
                     |it: &LaneArrival| Parts::from_slice(&self.pool[it.arguments.range()][offset..][..dwords]);
                 let incoming: SmallVec<[Parts; 4]> = arrivals.iter().map(argument).collect();
-                let joined = self.join(&incoming, Bank::Vector, is_header);
+                let joined = self.join(&incoming, self.usage.vector_bank(parameter), is_header);
                 self.define_parts(parameter, &joined);
                 offset += dwords;
             }
@@ -158,6 +158,7 @@ impl Selector<'_> {
             exits.dedup();
             changed.extend(exits.into_iter().flat_map(|exit| self.variables_of(exit)));
         }
+        changed.extend(self.quads.map(|_| self.live_lanes_variable()));
         let mut variables = SmallVec::new();
         for variable in changed {
             variables.push((variable, self.out.phis.len()));

@@ -8,13 +8,16 @@ mod address;
 mod alu;
 mod atomic;
 mod boolean;
+mod buffer;
 mod call;
 mod compare;
 mod control;
 mod convert;
+mod cross_lane;
 mod emit;
 mod float;
 mod indexing;
+mod image;
 mod inline_asm;
 mod inputs;
 mod integer;
@@ -23,8 +26,12 @@ mod integer_folds;
 mod intrinsic;
 mod memory;
 mod merge;
+mod multiply_add;
+mod native;
+mod output;
 mod packed;
 mod plan;
+mod quads;
 mod source;
 mod stack;
 mod tuple;
@@ -84,6 +91,8 @@ struct Selector<'a> {
     notes: Vec<Note>,
     inputs: inputs::Inputs,
     stack: stack::Stack,
+    /// In a pixel shader that has helper lanes or ends pixels.
+    quads: Option<quads::Quads>,
     /// Each scaled operand of a division so far, with the flag that came with it.
     division_flags: Vec<(Value, Source)>,
     pending: Vec<Pending>,
@@ -116,7 +125,7 @@ pub fn select(subject: Subject, out: &mut machine::Function) -> Result<Vec<Assem
         abi,
         needs,
         target,
-        usage: Usage::new(body, &facts.uniformity, target),
+        usage: Usage::new(body, &facts.uniformity, abi.budget, target),
         plans: plan::plan_blocks(body, &facts.uniformity, function.is_entry_point()),
         out,
         values: vec![Entry::default(); body.value_count()],
@@ -124,6 +133,7 @@ pub fn select(subject: Subject, out: &mut machine::Function) -> Result<Vec<Assem
         notes: Vec::with_capacity(body.value_count()),
         inputs: inputs::Inputs::default(),
         stack: stack::Stack::default(),
+        quads: None,
         division_flags: Vec::new(),
         pending: vec![Pending::default(); body.blocks.len()],
         variables: Variables::default(),
@@ -149,13 +159,16 @@ impl Selector<'_> {
             if block == Body::ENTRY {
                 self.start_block(0);
                 self.enter_function()?;
+                self.start_quads();
             } else {
                 self.enter(block);
             }
             for &value in &data.insts {
                 self.origin = self.body[value].origin;
+                self.drop_helpers_before(Some(value));
                 self.instruction(value)?;
             }
+            self.drop_helpers_before(None);
             self.leave(block)?;
         }
         self.end_block();
@@ -171,6 +184,7 @@ impl Selector<'_> {
             Op::Fence(access) => return Ok(self.fence(access)),
             Op::Call(call) => return self.call(value, call),
             Op::Intrinsic(intrinsic) => return self.intrinsic(value, intrinsic),
+            Op::Native(native) => return self.native(value, native),
             Op::DynamicAlloca { .. } | Op::StackSave | Op::StackRestore => return Ok(self.stack_operation(value)),
             Op::Bitcast | Op::Freeze | Op::LaneCopy | Op::Build | Op::Extract(_) | Op::Insert(_) => {
                 return Ok(self.rearrange(value));
@@ -183,6 +197,7 @@ impl Selector<'_> {
             Op::Trunc | Op::ZExt | Op::SExt | Op::AnyExt => self.resize(value),
             Op::FpTrunc | Op::FpExt | Op::UiToFp | Op::SiToFp => self.convert(value),
             Op::FpToUi | Op::FpToSi | Op::FpToUiSat | Op::FpToSiSat => self.convert(value),
+            _ if self.usage.has_shuffles && let Some(folded) = self.fold_shuffle(value) => Some(folded),
             _ if ty.is_vector() => self.packed(value),
             _ => match (ty.kind(), ty) {
                 (_, Type::I1) => self.boolean(value),

@@ -81,7 +81,7 @@ impl Selector<'_> {
         }
     }
 
-    fn in_low_half(&mut self, lane: Source) -> Source {
+    pub(super) fn in_low_half(&mut self, lane: Source) -> Source {
         if lane.reading.contains(Reading::HIGH) { self.compute_with(Op::LShr, lane.plain(), 16) } else { lane }
     }
 
@@ -89,7 +89,7 @@ impl Selector<'_> {
         if lane.reading.contains(Reading::HIGH) { lane.plain() } else { self.compute_with(Op::Shl, lane, 16) }
     }
 
-    fn pack(&mut self, first: Source, second: Source) -> Source {
+    pub(super) fn pack(&mut self, first: Source, second: Source) -> Source {
         let halves = [first, second].map(|lane| usize::from(lane.reading.contains(Reading::HIGH)));
         let (scalar, selector) = PACKINGS[halves[0]][halves[1]];
         let is_scalar = self.is_scalar(first) && self.is_scalar(second);

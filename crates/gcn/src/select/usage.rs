@@ -1,7 +1,9 @@
 //! What selection must know about a value before it gets to the value's users: how many there are and where, and for
 //! a block's parameter, which bank suits it.
 
-use wavelift_ir::{AccessFlags, AddressSpace, Block, Body, EntityRef, Intrinsic, Op, Type, Uniformity, Value};
+use crate::abi::Budget;
+use crate::machine::Bank;
+use wavelift_ir::{Native, AccessFlags, AddressSpace, Block, Body, EntityRef, Intrinsic, Op, Type, Uniformity, Value};
 use wavelift_isa::{Feature, Generation, Target};
 
 /// A chain of parameters that feed each other backwards takes a walk for each link. A wrong guess only costs a move.
@@ -13,22 +15,35 @@ struct Uses {
     count: u8,
     elsewhere: bool,
     in_vector: bool,
+    is_sum: bool,
     /// The last instruction that uses the value.
     user: Option<Value>,
 }
 
-pub(super) struct Usage(Vec<Uses>);
+pub(super) struct Usage {
+    values: Vec<Uses>,
+    /// Where matrix instructions keep their sums.
+    pub sum_bank: Bank,
+    pub has_shuffles: bool,
+}
 
 impl Usage {
-    pub fn new(body: &Body, uniformity: &Uniformity, target: &Target) -> Self {
-        let mut usage = Self(vec![Uses::default(); body.value_count()]);
+    pub fn new(body: &Body, uniformity: &Uniformity, budget: Budget, target: &Target) -> Self {
+        let values = vec![Uses::default(); body.value_count()];
+        let mut usage = Self { values, sum_bank: Bank::Vector, has_shuffles: false };
+        let mut products = Vec::new();
         let mut has_uniform_parameter = false;
         for (block, data) in body.blocks.iter() {
             for &parameter in data.parameters.iter().filter(|&&parameter| body[parameter].ty != Type::I1) {
-                usage.0[parameter.index()].in_vector = uniformity.is_divergent(parameter);
+                usage.values[parameter.index()].in_vector = uniformity.is_divergent(parameter);
                 has_uniform_parameter |= !uniformity.is_divergent(parameter);
             }
             for &inst in &data.insts {
+                match body[inst].op {
+                    Op::Native(Native::Matrix(_)) => products.push(inst),
+                    Op::Intrinsic(Intrinsic::UpdateDpp | Intrinsic::MoveDpp | Intrinsic::MoveDpp8) => usage.has_shuffles = true,
+                    _ => {}
+                }
                 body.operands(inst).iter().for_each(|&operand| usage.count(operand, Some(inst), block, uniformity));
             }
             data.terminator.values().for_each(|value| usage.count(value, None, block, uniformity));
@@ -36,11 +51,38 @@ impl Usage {
         if has_uniform_parameter {
             (0..MAX_WALKS).take_while(|_| usage.predict_banks(body, uniformity, target)).count();
         }
+        if target.has(Feature::Mai) && !products.is_empty() {
+            usage.place_sums(body, &products, budget, target);
+        }
         usage
     }
 
+    /// Sums go to the accumulation registers where they must, or where they would crowd out all else. The parameters
+    /// that carry them round a loop go with them.
+    fn place_sums(&mut self, body: &Body, products: &[Value], budget: Budget, target: &Target) {
+        let is_product = |value: Value| matches!(body[value].op, Op::Native(Native::Matrix(_)));
+        let last_of_chain = products.iter().filter(|&&product| !self.sole_user(product).is_some_and(is_product));
+        let dwords: u32 = last_of_chain.map(|&product| body[product].ty.bits() / 32).sum();
+        if target.has(Feature::Gfx90aInsts) && (budget.agprs < budget.vgprs / 2 || dwords < budget.vgprs / 2) {
+            return;
+        }
+        self.sum_bank = Bank::Accumulator;
+        for &product in products {
+            let sum = strip_casts(body, body.operands(product)[2]);
+            let lanes = if body[sum].op == Op::Build { body.operands(sum) } else { std::slice::from_ref(&sum) };
+            for lane in lanes.iter().map(|&lane| strip_casts(body, lane)).filter(|&lane| body[lane].op == Op::Parameter) {
+                self.values[lane.index()].is_sum = true;
+            }
+        }
+    }
+
+    /// The bank of a block's parameter that [`Self::is_vector`].
+    pub fn vector_bank(&self, parameter: Value) -> Bank {
+        if self.values[parameter.index()].is_sum { Bank::Accumulator } else { Bank::Vector }
+    }
+
     fn count(&mut self, value: Value, user: Option<Value>, block: Block, uniformity: &Uniformity) {
-        let uses = &mut self.0[value.index()];
+        let uses = &mut self.values[value.index()];
         uses.count = uses.count.saturating_add(1);
         uses.elsewhere |= uniformity.home(value) != block;
         uses.user = user;
@@ -54,7 +96,7 @@ impl Usage {
             for &inst in &data.insts {
                 let has_vector_operand = || body.operands(inst).iter().any(|&operand| self.is_vector(operand));
                 let reads_lanes = |op| matches!(op, Op::Intrinsic(Intrinsic::ReadFirstLane | Intrinsic::ReadLane));
-                self.0[inst.index()].in_vector = body[inst].ty != Type::I1
+                self.values[inst.index()].in_vector = body[inst].ty != Type::I1
                     && (uniformity.is_divergent(inst)
                         || !(reads_lanes(body[inst].op) || returns_to_scalar_unit(body[inst].op))
                             && (needs_vector_unit(body, inst, target) || has_vector_operand()));
@@ -62,7 +104,7 @@ impl Usage {
             for edge in &data.terminator.edges {
                 for (&parameter, &argument) in body.blocks[edge.target].parameters.iter().zip(&edge.arguments) {
                     if self.is_vector(argument) && !self.is_vector(parameter) {
-                        self.0[parameter.index()].in_vector = true;
+                        self.values[parameter.index()].in_vector = true;
                         changed |= edge.target <= block;
                     }
                 }
@@ -73,20 +115,20 @@ impl Usage {
 
     /// For a block's parameter, whether it is in the vector bank. A boolean never is.
     pub fn is_vector(&self, value: Value) -> bool {
-        self.0[value.index()].in_vector
+        self.values[value.index()].in_vector
     }
 
     pub fn is_used(&self, value: Value) -> bool {
-        self.0[value.index()].count != 0
+        self.values[value.index()].count != 0
     }
 
     /// Whether all its uses are in the block that defines it.
     pub fn is_local(&self, value: Value) -> bool {
-        !self.0[value.index()].elsewhere
+        !self.values[value.index()].elsewhere
     }
 
     pub fn has_one_use(&self, value: Value) -> bool {
-        self.0[value.index()].count == 1
+        self.values[value.index()].count == 1
     }
 
     pub fn has_one_local_use(&self, value: Value) -> bool {
@@ -95,7 +137,7 @@ impl Usage {
 
     /// The instruction that is the value's only use.
     pub fn sole_user(&self, value: Value) -> Option<Value> {
-        self.0[value.index()].user.filter(|_| self.has_one_use(value))
+        self.values[value.index()].user.filter(|_| self.has_one_use(value))
     }
 }
 
@@ -103,6 +145,10 @@ impl Usage {
 /// division, whose many further steps are all scalar.
 pub(super) fn returns_to_scalar_unit(op: Op) -> bool {
     op == Op::FpToUiSat
+}
+
+fn strip_casts(body: &Body, value: Value) -> Value {
+    body.operands_of(value, Op::Bitcast).map_or(value, |[inner]| inner)
 }
 
 fn needs_vector_unit(body: &Body, inst: Value, target: &Target) -> bool {
@@ -119,6 +165,7 @@ fn needs_vector_unit(body: &Body, inst: Value, target: &Target) -> bool {
         }
         Op::Floor | Op::Ceil | Op::FTrunc | Op::RoundEven | Op::FpTrunc | Op::FpExt => true,
         Op::FpToUi | Op::FpToSi | Op::FpToSiSat | Op::UiToFp | Op::SiToFp => !target.has(Feature::SaluFloat),
+        Op::Native(native) => native.effects() == wavelift_ir::Effects::None,
         Op::Intrinsic(intrinsic) => intrinsic.operand_count() != 0 && intrinsic != Intrinsic::Ballot,
         _ => false,
     }

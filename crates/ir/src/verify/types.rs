@@ -74,6 +74,7 @@ fn fits(aggregates: &Aggregates, op: Op, ty: Type, operands: &[Type]) -> bool {
         }
         (Reduce(reduction), _) => reduction_fits(reduction, ty, operands),
         (Intrinsic(intrinsic), _) => operands.len() == intrinsic.operand_count(),
+        (Native(native), _) => operands.len() == native.roles().len(),
         _ => memory_fits(op, ty, operands) || matches!(operands, &[from] if conversion_fits(op, from, ty)),
     }
 }

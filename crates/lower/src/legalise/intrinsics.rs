@@ -1,6 +1,6 @@
 //! Gives each operand and result of an intrinsic one legal type, and splits those that only move bits into dwords.
 
-use super::pieces::{Piece, Pieces, Values, register_type};
+use super::pieces::{Piece, Pieces, Values, dwords_in, register_type};
 use super::{Legaliser, Outcome};
 use smallvec::smallvec;
 use wavelift_ir::{Intrinsic, Op, Shape, Type, Value};
@@ -30,6 +30,25 @@ impl Legaliser<'_> {
             result = self.resize(result, ty.bits(), register_type(inst.ty), Op::ZExt);
         }
         Ok(self.contents(result, inst.ty))
+    }
+
+    /// Several results become one tuple, in which each starts at a dword.
+    pub(super) fn native(&mut self, value: Value) -> Outcome<Pieces> {
+        let inst = self.old[value];
+        let operands: Values = self.old.operands(value).iter().map(|&operand| self.register(operand)).collect();
+        if !inst.ty.is_aggregate() {
+            let result = self.new.emit_with(inst.op, register_type(inst.ty), &operands, inst.flags);
+            return Ok(self.contents(result, inst.ty));
+        }
+        let members = self.leaves.of(inst.ty)?;
+        let count = members.iter().map(|member| member.ty.bits().div_ceil(32)).sum();
+        let result = self.new.emit_with(inst.op, Type::dwords(count), &operands, inst.flags);
+        let (dwords, mut pieces, mut at) = (dwords_in(result, count), Pieces::new(), 0);
+        for member in members.iter() {
+            self.unpack(&dwords[at..], member.ty, &mut pieces);
+            at += member.ty.bits().div_ceil(32) as usize;
+        }
+        Ok(pieces)
     }
 
     fn move_dwords(&mut self, intrinsic: Intrinsic, value: Value) -> Pieces {

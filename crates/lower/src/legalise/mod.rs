@@ -131,6 +131,7 @@ impl Legaliser<'_> {
             (Op::Store(access), &[address, data]) => return self.store(access, self.pieces(address)[0], data),
             (Op::Atomic(_, access) | Op::CompareSwap(access), _) => self.atomic(value, access)?,
             (Op::Call(call), _) => self.call(&self.old.calls[call], operands)?,
+            (Op::Native(_), _) => self.native(value)?,
             (Op::Intrinsic(intrinsic), _) => self.intrinsic(intrinsic, value)?,
             (Op::Fence(_) | Op::DynamicAlloca { .. } | Op::StackSave | Op::StackRestore, _) => self.on_dwords(value),
             _ if inst.ty.is_vector() => self.lane_by_lane(value)?,

@@ -167,7 +167,7 @@ impl Planner<'_> {
             }
             // A stack restore frees what was stored to, and some intrinsics read memory.
             op if op.effects() == Effects::Writes => self.open.clear(),
-            Op::Intrinsic(intrinsic) if intrinsic.effects() == Effects::Reads => self.open.retain(|it| !it.is_store),
+            op @ (Op::Intrinsic(_) | Op::Native(_)) if op.effects() == Effects::Reads => self.open.retain(|it| !it.is_store),
             _ => {}
         }
     }

@@ -1,6 +1,6 @@
 //! The names under `llvm.`, and what a call to each becomes.
 
-use wavelift_ir::{AtomicOp, Intrinsic, Op, Overflow, Reduction};
+use wavelift_ir::{AtomicOp, Intrinsic, Native, Op, Overflow, Reduction};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Builtin {
@@ -9,6 +9,9 @@ pub enum Builtin {
     /// The same, but for a last operand that says whether an edge case is poison.
     Flagged(Op),
     Hardware(Intrinsic),
+    Instruction(Native),
+    /// `base, stride, records, flags`
+    MakeResource,
     /// A hint: its arguments are not even read, and its result is undefined.
     Ignored,
     /// Gives its first argument.
@@ -157,6 +160,10 @@ const GENERIC: &[(&str, Builtin)] = &[
     ("experimental.noalias.scope.decl", Ignored),
     ("amdgcn.unreachable", Ignored),
     ("amdgcn.ldexp", Plain(Op::Ldexp)),
+    ("amdgcn.make.buffer.rsrc", MakeResource),
+    ("amdgcn.sched.group.barrier", Ignored),
+    ("amdgcn.iglp.opt", Ignored),
+    ("amdgcn.softwqm", Identity),
     ("amdgcn.icmp", CompareLanes),
     ("amdgcn.fcmp", CompareLanes),
     ("amdgcn.atomic.inc", Atomic(AtomicOp::IncrementWrap)),
@@ -186,6 +193,16 @@ fn is_type_suffix(part: &str) -> bool {
         || element.starts_with("sl_")
 }
 
+/// The machine instruction with the longest name that `name` extends only by types.
+fn native(mut name: &str) -> Option<Native> {
+    loop {
+        if let Some(native) = Native::named(name) {
+            return Some(native);
+        }
+        (name, _) = name.rsplit_once('.').filter(|(_, last)| is_type_suffix(last))?;
+    }
+}
+
 impl Builtin {
     /// The builtin with the longest name that `name` extends only by types.
     pub fn named(name: &str) -> Option<Self> {
@@ -194,7 +211,8 @@ impl Builtin {
             Some(rest) => rest.strip_prefix('.').is_some_and(|types| types.split('.').all(is_type_suffix)),
             None => false,
         };
-        all().filter(|(known, _)| fits(known)).max_by_key(|(known, _)| known.len()).map(|(_, builtin)| builtin)
+        let listed = all().filter(|(known, _)| fits(known)).max_by_key(|(known, _)| known.len()).map(|(_, builtin)| builtin);
+        listed.or_else(|| native(name.strip_prefix("amdgcn.")?).map(Instruction))
     }
 
     /// The known name that `name` may be a slip for.

@@ -121,6 +121,10 @@ impl Translator {
             (Builtin::Hardware(intrinsic), ..) if self.shapes_fit(intrinsic, ty, &operands) => {
                 self.append(Op::Intrinsic(intrinsic), ty, &operands, flags)
             }
+            (Builtin::Instruction(native), ..) => return Ok(self.native(native, ty, &operands, flags)),
+            (Builtin::MakeResource, &[base, stride, records, rest], _) if ty.bits() == 128 => {
+                self.make_resource(ty, base, stride, records, rest)?
+            }
             (Builtin::Identity, &[first, ..], _) => first,
             (Builtin::RoundToInt(round), &[operand], _) => {
                 let rounded = self.emit(round, self.ty(operand), &[operand], flags)?;

@@ -7,6 +7,7 @@ mod constants;
 mod flow;
 mod initialisers;
 mod metadata;
+mod native;
 mod operations;
 mod symbols;
 

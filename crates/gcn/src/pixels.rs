@@ -1,0 +1,38 @@
+//! The sequences by which a pixel shader keeps its effects to the lanes that are live pixels.
+
+use crate::finish::{Code, Role};
+use wavelift_ir::Origin;
+use wavelift_isa::{Flags, Generation, Inst, Operand, RegRange, Target, op};
+
+/// The export target that takes nothing. From GFX11 on, the first colour target with no channel stands for it.
+const NULL_TARGET: u8 = 9;
+
+fn set_exec(lanes: Operand, target: &Target) -> Inst {
+    let op = if target.mask_dwords() == 1 { op::S_MOV_B32 } else { op::S_MOV_B64 };
+    Inst::with_operands(op, &[Operand::exec(target)], &[lanes])
+}
+
+/// Spells out [`Pseudo::ForLanes`](crate::machine::Pseudo::ForLanes).
+pub fn for_lanes(inst: Inst, operands: &[RegRange], origin: Origin, target: &Target, code: &mut Code) {
+    if let [.., during, after] = *operands {
+        for inst in [set_exec(during.into(), target), inst, set_exec(after.into(), target)] {
+            code.push(inst, Role::Fixed, origin);
+        }
+    }
+}
+
+/// Spells out [`Pseudo::EndIfNone`](crate::machine::Pseudo::EndIfNone), whose `test` sets SCC if there is a lane.
+pub fn end_if_none(test: Inst, origin: Origin, target: &Target, labels: &mut u32, code: &mut Code) {
+    let mut export = Inst::new(op::EXP);
+    export.mods.flags = Flags::DONE;
+    if target.generation() < Generation::Gfx11 {
+        (export.mods.export_target, export.mods.flags) = (NULL_TARGET, Flags::DONE | Flags::VM);
+    }
+    code.push(test, Role::Fixed, origin);
+    code.push(Inst::new(op::S_CBRANCH_SCC1), Role::Branch(*labels), origin);
+    for inst in [set_exec(Operand::integer(0), target), export, Inst::new(op::S_ENDPGM)] {
+        code.push(inst, Role::Assembly, origin);
+    }
+    code.push(Inst::new(op::S_NOP), Role::Label(*labels), origin);
+    *labels += 1;
+}

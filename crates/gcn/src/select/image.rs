@@ -1,0 +1,113 @@
+//! Image loads, stores, samples and atomics.
+
+use super::Selector;
+use super::emit::Draft;
+use super::native::Site;
+use super::source::{Part, Parts, Source};
+use crate::machine::{Bank, Constraint};
+use wavelift_ir::native::{Image, Role};
+use wavelift_ir::{Error, Value};
+use wavelift_isa::{Access, Feature, Flags, Generation, Op, Traits, op, slot};
+
+/// An address that is longer than this takes a tuple of 16 registers.
+const LONGEST_EXACT_TUPLE: usize = 12;
+
+impl Selector<'_> {
+    pub(super) fn image_access(&mut self, site: &Site, image: Image) -> Result<Parts, Error> {
+        let (info, generation) = (image.operation.info(), self.target.generation());
+        let mut draft = Draft::of(self.with_fields(site, self.image_operation(site, image)?));
+        let mods = &mut draft.inst.mods;
+        if generation >= Generation::Gfx10 {
+            mods.dim = image.kind;
+        } else {
+            mods.flags.set(Flags::DA, image.is_layered());
+        }
+        if !info.traits.contains(Traits::SAMPLES) && generation < Generation::Gfx12 {
+            mods.flags |= Flags::UNORM;
+        }
+        mods.flags.set(Flags::A16, image.has_narrow_coordinates);
+        mods.flags.set(Flags::D16, image.has_narrow_data);
+        let has_status = mods.flags.intersects(Flags::TFE | Flags::LWE);
+        let is_unpacked = image.has_narrow_data && self.target.has(Feature::UnpackedD16);
+
+        let mut data: Parts = site.all(Role::Data).flat_map(|operand| self.parts(operand)).collect();
+        let is_gather = image.operation.name().contains("gather4");
+        if info.access == Some(Access::Atomic) {
+            mods.dmask = (1 << data.len()) - 1;
+        } else if !is_gather {
+            // Components beyond the intrinsic's type have nowhere to go, or to come from.
+            while mods.dmask.count_ones() > image.components.into() {
+                mods.dmask ^= 1 << mods.dmask.ilog2();
+            }
+            mods.dmask = mods.dmask.max(1);
+        }
+        let components = if is_gather { 4 } else { mods.dmask.count_ones() as usize };
+        let dwords = if image.has_narrow_data && !is_unpacked { components.div_ceil(2) } else { components };
+
+        self.image_address(&mut draft, site, image);
+        self.give_descriptor(&mut draft, slot::BASE, site.get(Role::Resource));
+        self.give_descriptor(&mut draft, slot::SAMPLER, site.get(Role::Sampler));
+        let wanted = self.dwords(self.body[site.value].ty);
+        if data.is_empty() {
+            let mut result = self.fetch(draft, dwords, has_status, is_unpacked);
+            let status = has_status.then(|| result.pop()).flatten();
+            result.resize(wanted.saturating_sub(status.into_iter().len()), Part::Undefined);
+            result.extend(status);
+            return Ok(result);
+        }
+        if is_unpacked {
+            data = self.spread_halves(&data, components);
+        }
+        let tie = draft.read_slot(slot::DATA, &self.registers(&data[..dwords], Bank::Vector));
+        draft.pinned = info.access == Some(Access::Atomic);
+        let (returned, constraint) = if self.usage.is_used(site.value) { (dwords, tie) } else { (0, Constraint::Any) };
+        Ok(self.emit_tuple(draft, Bank::Vector, returned, constraint).into_iter().take(wanted).collect())
+    }
+
+    fn image_operation(&self, site: &Site, image: Image) -> Result<Op, Error> {
+        let generation = self.target.generation();
+        let op = self.available(site, &[image.operation])?;
+        let mixes_widths = image.gradients != 0 && image.has_narrow_gradients != image.has_narrow_coordinates;
+        if image.has_narrow_coordinates && generation < Generation::Gfx9
+            || image.has_narrow_data && generation < Generation::Gfx8
+            || mixes_widths && generation < Generation::Gfx10
+        {
+            return Err(self.misuse(site, &format!("cannot take these 16-bit operands on {}", self.target.processor().name)));
+        }
+        // From GFX10 on, narrow gradients have instructions of their own.
+        let narrow = (image.has_narrow_gradients && generation >= Generation::Gfx10).then(|| format!("{}_g16", op.name()));
+        self.available(site, &[narrow.and_then(|name| Op::named(&name)).unwrap_or(op)])
+    }
+
+    fn image_address(&mut self, draft: &mut Draft, site: &Site, image: Image) {
+        let terms: Vec<Value> = site.all(Role::Address).collect();
+        let (extras, rest) = terms.split_at(image.extras.into());
+        let (gradients, coordinates) = rest.split_at(image.gradients.into());
+        let (along_x, along_y) = gradients.split_at(gradients.len() / 2);
+        let (slopes, places) = (image.has_narrow_gradients, image.has_narrow_coordinates);
+        let mut parts = Parts::new();
+        for (group, is_narrow) in [(extras, false), (along_x, slopes), (along_y, slopes), (coordinates, places)] {
+            for chunk in group.chunks(1 + usize::from(is_narrow)) {
+                let first = self.source(chunk[0]);
+                let second = chunk.get(1).map_or(Source::UNDEFINED, |&term| self.source(term));
+                parts.push(self.pack(first, second).part());
+            }
+        }
+
+        // Where each term may have a register of its own, the last field takes what is left as a tuple.
+        let fields = match self.target.generation() {
+            Generation::Gfx12 if draft.inst.op.info().traits.contains(Traits::SAMPLES) || draft.inst.op == op::IMAGE_MSAA_LOAD => 4,
+            Generation::Gfx12 | Generation::Gfx11 => 5,
+            Generation::Gfx10 if self.target.has(Feature::NsaEncoding) && parts.len() <= 5 => 5,
+            _ => 1,
+        };
+        let is_scattered = self.target.generation() == Generation::Gfx12 || parts.len() > 2;
+        let singles = if is_scattered { (fields - 1).min(parts.len() - 1) } else { 0 };
+        if parts.len() - singles > LONGEST_EXACT_TUPLE {
+            parts.resize(singles + 16, Part::Undefined);
+        }
+        for field in parts[..singles].chunks(1).chain([&parts[singles..]]) {
+            draft.read_slot(slot::ADDRESS, &self.registers(field, Bank::Vector));
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! The matrix intrinsics, which are found by their instructions' names.
+
+use super::Field::{Abid, Blgp, Cbsz, Clamp, ScaleByte, Select, Signed};
+use super::Role::{self, Immediate, Kept, Source, Vector};
+use wavelift_isa::{Category, Op};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Matrix {
+    /// GFX12 has its own layout for some, under the same name.
+    pub(super) operations: [Op; 2],
+    shape: u8,
+}
+
+/// What an intrinsic's name starts with, what else it must hold, and its operands. The first row that fits counts.
+#[rustfmt::skip]
+const SHAPES: [(&str, &str, &[Role]); 9] = [
+    ("mfma.scale.", "", &[
+        Vector, Vector, Source, Immediate(Cbsz), Immediate(Blgp),
+        Immediate(ScaleByte(3)), Source, Immediate(ScaleByte(4)), Source,
+    ]),
+    ("mfma.", "", &[Vector, Vector, Source, Immediate(Cbsz), Immediate(Abid), Immediate(Blgp)]),
+    ("smfmac.", "", &[Vector, Vector, Kept, Vector, Immediate(Cbsz), Immediate(Abid)]),
+    ("wmma.i32.", "", &[Immediate(Signed(0)), Vector, Immediate(Signed(1)), Vector, Source, Immediate(Clamp)]),
+    ("wmma.f32.", "", &[Vector, Vector, Source]),
+    ("wmma.", ".tied", &[Vector, Vector, Kept, Immediate(Select(2))]),
+    ("wmma.", "", &[Vector, Vector, Source, Immediate(Select(2))]),
+    ("swmmac.i32.", "", &[Immediate(Signed(0)), Vector, Immediate(Signed(1)), Vector, Kept, Vector, Immediate(Clamp)]),
+    ("swmmac.", "", &[Vector, Vector, Kept, Vector]),
+];
+
+impl Matrix {
+    pub(super) fn named(name: &str) -> Option<Self> {
+        let shape = SHAPES.iter().position(|(start, end, _)| name.starts_with(start) && name.ends_with(end))?;
+        // The intrinsics keep older names, which do not count the blocks. Those of full-rate bf16 end in `1k`.
+        let (wanted, is_full_rate) = (name.trim_end_matches(".tied").trim_end_matches(".1k"), name.ends_with(".1k"));
+        let wanted = wanted.replace('.', "");
+        let is_named = |op: &Op| {
+            let words = op.name().split('_').skip(1).filter(|word| !matches!(*word, "2b" | "4b" | "16b" | "gfx12"));
+            words.flat_map(str::bytes).eq(wanted.bytes())
+        };
+        let mut found: Vec<Op> = Op::all().filter(|op| op.info().category == Category::Matrix).filter(is_named).collect();
+        if found.len() > 1 && name.starts_with("mfma.") {
+            found.retain(|op| op.name().ends_with("_bf16") == is_full_rate);
+        }
+        Some(Self { operations: [*found.first()?, *found.last()?], shape: shape as u8 })
+    }
+
+    pub(super) fn roles(self) -> &'static [Role] {
+        SHAPES[usize::from(self.shape)].2
+    }
+}

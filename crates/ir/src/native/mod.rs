@@ -1,0 +1,183 @@
+//! Intrinsics that stand for one machine instruction, and mean nothing to the passes before selection.
+//!
+//! Each has a [`Role`] for every operand, which says where in the instruction the operand goes. The plain ones are rows
+//! of a table. The names of buffer, image and matrix intrinsics follow a grammar, and are parsed.
+
+mod buffer;
+mod image;
+mod matrix;
+mod rows;
+
+pub use buffer::{Buffer, BufferAction, Conversion};
+pub use image::Image;
+pub use matrix::Matrix;
+
+use crate::intrinsic::Variation;
+use crate::{Effects, Type};
+use rows::ROWS;
+use smallvec::SmallVec;
+use std::fmt;
+use wavelift_isa::{Access, Op};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Native {
+    Row(u8),
+    Matrix(Matrix),
+    Buffer(Buffer),
+    Image(Image),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// The next source of an ALU instruction or of an export.
+    Source,
+    /// As `Source`, for one that has to be in a vector register.
+    Vector,
+    /// As `Source`, for one that has to be a scalar. It is taken from the first lane.
+    Scalar,
+    /// What the result's registers hold before.
+    Kept,
+    M0,
+    /// A pointer, or one term of an image's address.
+    Address,
+    Data,
+    Resource,
+    Sampler,
+    Index,
+    Offset,
+    ScalarOffset,
+    Immediate(Field),
+}
+
+/// The part of an instruction that a constant operand sets.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Field {
+    Clamp,
+    /// Whether the source with this number is signed.
+    Signed(u8),
+    /// The bits of `op_sel` from this one up.
+    Select(u8),
+    /// Which byte of the source with this number is a scale.
+    ScaleByte(u8),
+    /// Which byte of the first source is converted.
+    SourceByte,
+    /// Whether the high half of the first source is converted.
+    SourceHalf,
+    Cbsz,
+    Abid,
+    Blgp,
+    Attribute,
+    Channel,
+    High,
+    /// Which of a primitive's three parameters is moved.
+    Parameter,
+    Simm16,
+    ExportTarget,
+    /// Which sources of an export count.
+    ExportMask,
+    Done,
+    ValidMask,
+    Components,
+    Unnormalised,
+    /// Whether a failed fetch is reported.
+    Failure,
+    /// The cache bits, with bit 31 for a volatile access.
+    Policy,
+    Format,
+    /// How many bytes each lane moves to LDS.
+    Bytes,
+    ByteOffset,
+}
+
+pub type Roles = SmallVec<[Role; 16]>;
+
+impl Role {
+    /// Whether lanes that differ in the operand must run the instruction one after another.
+    pub fn must_be_uniform(self) -> bool {
+        matches!(self, Self::Resource | Self::Sampler | Self::ScalarOffset)
+    }
+}
+
+impl Native {
+    /// `name` is what follows `llvm.amdgcn.`, without type suffixes.
+    pub fn named(name: &str) -> Option<Self> {
+        let row = || ROWS.iter().position(|row| row.name == name).map(|index| Self::Row(index as u8));
+        let parsed = || Buffer::named(name).map(Self::Buffer).or_else(|| Image::named(name).map(Self::Image));
+        row().or_else(parsed).or_else(|| Matrix::named(name).map(Self::Matrix))
+    }
+
+    /// The intrinsic as one call uses it, or `None` if it cannot have these types. `result` is without a status dword.
+    pub fn with_types(self, result: Type, operands: &[Type]) -> Option<Self> {
+        let native = match self {
+            Self::Buffer(buffer) => Self::Buffer(buffer.with_types(result, operands)?),
+            Self::Image(image) => Self::Image(image.with_types(result, operands)?),
+            Self::Row(_) | Self::Matrix(_) => self,
+        };
+        (native.roles().len() == operands.len()).then_some(native)
+    }
+
+    pub fn roles(self) -> Roles {
+        match self {
+            Self::Row(index) => Roles::from_slice(ROWS[usize::from(index)].roles),
+            Self::Matrix(matrix) => Roles::from_slice(matrix.roles()),
+            Self::Buffer(buffer) => buffer.roles(),
+            Self::Image(image) => image.roles(),
+        }
+    }
+
+    /// The operations that can stand for it, of which a target has at most one. Those of a buffer access depend on more.
+    pub fn operations(&self) -> &[Op] {
+        match self {
+            Self::Row(index) => ROWS[usize::from(*index)].operations,
+            Self::Matrix(matrix) => &matrix.operations,
+            Self::Image(image) => std::slice::from_ref(&image.operation),
+            Self::Buffer(_) => &[],
+        }
+    }
+
+    pub fn effects(self) -> Effects {
+        match self {
+            Self::Row(index) => ROWS[usize::from(index)].effects,
+            // The lanes work together.
+            Self::Matrix(_) => Effects::Reads,
+            Self::Buffer(buffer) => buffer.effects(),
+            Self::Image(image) if image.operation.info().access == Some(Access::Load) => Effects::Reads,
+            Self::Image(_) => Effects::Writes,
+        }
+    }
+
+    /// The same access, kept in its place and never dropped.
+    pub fn volatile(self) -> Self {
+        if let Self::Buffer(buffer) = self { Self::Buffer(Buffer { is_volatile: true, ..buffer }) } else { self }
+    }
+
+    /// Whether lanes need the other three of their quad, even where those are no pixels of the primitive.
+    pub fn needs_whole_quads(self) -> bool {
+        match self {
+            Self::Row(index) => ROWS[usize::from(index)].operations == [wavelift_isa::op::LDS_PARAM_LOAD],
+            Self::Image(image) => image.takes_derivatives(),
+            Self::Matrix(_) | Self::Buffer(_) => false,
+        }
+    }
+
+    pub(crate) fn variation(self) -> Variation {
+        match self {
+            Self::Row(index) => ROWS[usize::from(index)].variation,
+            // A resource can add the lane's number to the index, but not for the scalar unit.
+            Self::Buffer(buffer) if buffer.action == BufferAction::ScalarLoad => Variation::AsOperands,
+            Self::Matrix(_) | Self::Buffer(_) | Self::Image(_) => Variation::Divergent,
+        }
+    }
+}
+
+impl fmt::Display for Native {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Row(index) => write!(out, "amdgcn.{}", ROWS[usize::from(*index)].name),
+            Self::Buffer(buffer) => write!(out, "amdgcn.{buffer}"),
+            Self::Matrix(_) | Self::Image(_) => {
+                write!(out, "amdgcn.{}", self.operations()[0].name().trim_start_matches("v_").replace('_', "."))
+            }
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! The intrinsics whose instruction and operands are fixed.
+
+use super::Field::*;
+use super::Role::{self, Address, Immediate, Kept, M0, Scalar, Source, Vector};
+use crate::Effects;
+use crate::intrinsic::Variation;
+use wavelift_isa::{Op, op::*};
+
+pub(super) struct Row {
+    pub name: &'static str,
+    pub operations: &'static [Op],
+    pub roles: &'static [Role],
+    pub effects: Effects,
+    pub variation: Variation,
+}
+
+/// Depends on its operands alone.
+const fn pure(name: &'static str, operations: &'static [Op], roles: &'static [Role]) -> Row {
+    Row { name, operations, roles, effects: Effects::None, variation: Variation::AsOperands }
+}
+
+/// Depends on memory or on other lanes.
+const fn reading(name: &'static str, operations: &'static [Op], roles: &'static [Role]) -> Row {
+    Row { name, operations, roles, effects: Effects::Reads, variation: Variation::Divergent }
+}
+
+/// Keeps its place. What it gives is the same for the whole wave.
+const fn acting(name: &'static str, operations: &'static [Op], roles: &'static [Role]) -> Row {
+    Row { name, operations, roles, effects: Effects::Writes, variation: Variation::Uniform }
+}
+
+const ONE: &[Role] = &[Source];
+const TWO: &[Role] = &[Source; 2];
+const THREE: &[Role] = &[Source; 3];
+const DOT: &[Role] = &[Source, Source, Source, Immediate(Clamp)];
+const MIXED_DOT: &[Role] = &[Immediate(Signed(0)), Source, Immediate(Signed(1)), Source, Source, Immediate(Clamp)];
+const TWO_INTO_HALF: &[Role] = &[Source, Source, Kept, Immediate(Select(3))];
+const SCALED_INTO_HALF: &[Role] = &[Kept, Source, Source, Immediate(Select(3))];
+const TWO_SCALED_INTO_HALF: &[Role] = &[Kept, Source, Source, Source, Immediate(Select(3))];
+const SCALED_FROM_PART: &[Role] = &[Source, Source, Immediate(Select(0))];
+const SWAP: &[Role] = &[Kept, Kept, Immediate(Select(0)), Immediate(Select(1))];
+const TO_LDS: &[Role] = &[Address, M0, Immediate(Bytes), Immediate(ByteOffset), Immediate(Policy)];
+const NUMBER: &[Role] = &[Immediate(Simm16)];
+const PLACE: [Role; 2] = [Immediate(Channel), Immediate(Attribute)];
+const EXPORT: [Role; 4] = [Immediate(ExportTarget), Immediate(ExportMask), Immediate(Done), Immediate(ValidMask)];
+
+#[rustfmt::skip]
+pub(super) const ROWS: &[Row] = &[
+    pure("fdot2", &[V_DOT2_F32_F16], DOT),
+    pure("fdot2.f32.bf16", &[V_DOT2_F32_BF16], DOT),
+    pure("fdot2.f16.f16", &[V_DOT2_F16_F16], THREE),
+    pure("fdot2.bf16.bf16", &[V_DOT2_BF16_BF16], THREE),
+    pure("sdot2", &[V_DOT2_I32_I16], DOT),
+    pure("udot2", &[V_DOT2_U32_U16], DOT),
+    pure("sdot4", &[V_DOT4_I32_I8, V_DOT4_I32_IU8], DOT),
+    pure("udot4", &[V_DOT4_U32_U8], DOT),
+    pure("sudot4", &[V_DOT4_I32_IU8], MIXED_DOT),
+    pure("sdot8", &[V_DOT8_I32_I4, V_DOT8_I32_IU4], DOT),
+    pure("udot8", &[V_DOT8_U32_U4], DOT),
+    pure("sudot8", &[V_DOT8_I32_IU4], MIXED_DOT),
+    pure("dot4.f32.fp8.fp8", &[V_DOT4_F32_FP8_FP8], THREE),
+    pure("dot4.f32.fp8.bf8", &[V_DOT4_F32_FP8_BF8], THREE),
+    pure("dot4.f32.bf8.fp8", &[V_DOT4_F32_BF8_FP8], THREE),
+    pure("dot4.f32.bf8.bf8", &[V_DOT4_F32_BF8_BF8], THREE),
+
+    pure("cubeid", &[V_CUBEID_F32], THREE),
+    pure("cubesc", &[V_CUBESC_F32], THREE),
+    pure("cubetc", &[V_CUBETC_F32], THREE),
+    pure("cubema", &[V_CUBEMA_F32], THREE),
+    pure("fmul.legacy", &[V_MUL_DX9_ZERO_F32], TWO),
+    pure("fma.legacy", &[V_FMA_DX9_ZERO_F32], THREE),
+    pure("rcp.legacy", &[V_RCP_LEGACY_F32], ONE),
+    pure("rsq.legacy", &[V_RSQ_LEGACY_F32], ONE),
+    pure("lerp", &[V_LERP_U8], THREE),
+    pure("sad.u8", &[V_SAD_U8], THREE),
+    pure("sad.hi.u8", &[V_SAD_HI_U8], THREE),
+    pure("sad.u16", &[V_SAD_U16], THREE),
+    pure("msad.u8", &[V_MSAD_U8], THREE),
+    pure("qsad.pk.u16.u8", &[V_QSAD_PK_U16_U8], THREE),
+    pure("mqsad.pk.u16.u8", &[V_MQSAD_PK_U16_U8], THREE),
+    pure("mqsad.u32.u8", &[V_MQSAD_U32_U8], &[Source, Source, Vector]),
+    pure("mulhi.u24", &[V_MUL_HI_U32_U24], TWO),
+    pure("mulhi.i24", &[V_MUL_HI_I32_I24], TWO),
+    pure("bitop3.i32", &[V_BITOP3_B32], &[Source, Source, Source, Immediate(Simm16)]),
+
+    pure("cvt.pk.u8.f32", &[V_CVT_PK_U8_F32], THREE),
+    pure("cvt.pk.i16", &[V_CVT_PK_I16_I32], TWO),
+    pure("cvt.pk.u16", &[V_CVT_PK_U16_U32], TWO),
+    pure("cvt.pknorm.i16", &[V_CVT_PK_NORM_I16_F32], TWO),
+    pure("cvt.pknorm.u16", &[V_CVT_PK_NORM_U16_F32], TWO),
+    pure("cvt.off.f32.i4", &[V_CVT_OFF_F32_I4], ONE),
+    pure("cvt.pk.fp8.f32", &[V_CVT_PK_FP8_F32], TWO_INTO_HALF),
+    pure("cvt.pk.bf8.f32", &[V_CVT_PK_BF8_F32], TWO_INTO_HALF),
+    pure("cvt.sr.fp8.f32", &[V_CVT_SR_FP8_F32], &[Source, Source, Kept, Immediate(Select(2))]),
+    pure("cvt.sr.bf8.f32", &[V_CVT_SR_BF8_F32], &[Source, Source, Kept, Immediate(Select(2))]),
+    pure("cvt.f32.fp8", &[V_CVT_F32_FP8], &[Vector, Immediate(SourceByte)]),
+    pure("cvt.f32.bf8", &[V_CVT_F32_BF8], &[Vector, Immediate(SourceByte)]),
+    pure("cvt.pk.f32.fp8", &[V_CVT_PK_F32_FP8], &[Vector, Immediate(SourceHalf)]),
+    pure("cvt.pk.f32.bf8", &[V_CVT_PK_F32_BF8], &[Vector, Immediate(SourceHalf)]),
+    pure("cvt.scalef32.pk.fp8.f32", &[V_CVT_SCALEF32_PK_FP8_F32], TWO_SCALED_INTO_HALF),
+    pure("cvt.scalef32.pk.bf8.f32", &[V_CVT_SCALEF32_PK_BF8_F32], TWO_SCALED_INTO_HALF),
+    pure("cvt.scalef32.pk.fp8.f16", &[V_CVT_SCALEF32_PK_FP8_F16], SCALED_INTO_HALF),
+    pure("cvt.scalef32.pk.bf8.f16", &[V_CVT_SCALEF32_PK_BF8_F16], SCALED_INTO_HALF),
+    pure("cvt.scalef32.pk.fp8.bf16", &[V_CVT_SCALEF32_PK_FP8_BF16], SCALED_INTO_HALF),
+    pure("cvt.scalef32.pk.bf8.bf16", &[V_CVT_SCALEF32_PK_BF8_BF16], SCALED_INTO_HALF),
+    pure("cvt.scalef32.pk.fp4.f32", &[V_CVT_SCALEF32_PK_FP4_F32], &[Kept, Source, Source, Source, Immediate(Select(2))]),
+    pure("cvt.scalef32.f32.fp8", &[V_CVT_SCALEF32_F32_FP8], SCALED_FROM_PART),
+    pure("cvt.scalef32.f32.bf8", &[V_CVT_SCALEF32_F32_BF8], SCALED_FROM_PART),
+    pure("cvt.scalef32.pk.f32.fp8", &[V_CVT_SCALEF32_PK_F32_FP8], SCALED_FROM_PART),
+    pure("cvt.scalef32.pk.f32.bf8", &[V_CVT_SCALEF32_PK_F32_BF8], SCALED_FROM_PART),
+    pure("cvt.scalef32.pk.f32.fp4", &[V_CVT_SCALEF32_PK_F32_FP4], SCALED_FROM_PART),
+    pure("cvt.scalef32.pk.f16.fp8", &[V_CVT_SCALEF32_PK_F16_FP8], SCALED_FROM_PART),
+    pure("cvt.scalef32.pk.f16.bf8", &[V_CVT_SCALEF32_PK_F16_BF8], SCALED_FROM_PART),
+    pure("cvt.scalef32.pk.f16.fp4", &[V_CVT_SCALEF32_PK_F16_FP4], SCALED_FROM_PART),
+    pure("cvt.scalef32.pk.bf16.fp8", &[V_CVT_SCALEF32_PK_BF16_FP8], SCALED_FROM_PART),
+    pure("cvt.scalef32.pk.bf16.bf8", &[V_CVT_SCALEF32_PK_BF16_BF8], SCALED_FROM_PART),
+    pure("cvt.scalef32.pk.bf16.fp4", &[V_CVT_SCALEF32_PK_BF16_FP4], SCALED_FROM_PART),
+
+    reading("permlane16.swap", &[V_PERMLANE16_SWAP_B32], SWAP),
+    reading("permlane32.swap", &[V_PERMLANE32_SWAP_B32], SWAP),
+    reading("permlane16.var", &[V_PERMLANE16_VAR_B32], &[Kept, Vector, Vector, Immediate(Select(0)), Immediate(Select(1))]),
+    reading("permlanex16.var", &[V_PERMLANEX16_VAR_B32], &[Kept, Vector, Vector, Immediate(Select(0)), Immediate(Select(1))]),
+    reading("ds.read.tr4.b64", &[DS_READ_B64_TR_B4], &[Address]),
+    reading("ds.read.tr6.b96", &[DS_READ_B96_TR_B6], &[Address]),
+    reading("ds.read.tr8.b64", &[DS_READ_B64_TR_B8], &[Address]),
+    reading("ds.read.tr16.b64", &[DS_READ_B64_TR_B16], &[Address]),
+    reading("global.load.tr.b64", &[GLOBAL_LOAD_TR_B64], &[Address]),
+    reading("global.load.tr.b128", &[GLOBAL_LOAD_TR_B128], &[Address]),
+    acting("global.load.lds", &[GLOBAL_LOAD_LDS_DWORD, GLOBAL_LOAD_B32], TO_LDS),
+
+    reading("interp.p1", &[V_INTERP_P1_F32], &[Vector, PLACE[0], PLACE[1], M0]),
+    reading("interp.p2", &[V_INTERP_P2_LDS_F32], &[Kept, Vector, PLACE[0], PLACE[1], M0]),
+    reading("interp.mov", &[V_INTERP_MOV_F32], &[Immediate(Parameter), PLACE[0], PLACE[1], M0]),
+    reading("interp.p1.f16", &[V_INTERP_P1LL_F16], &[Vector, PLACE[0], PLACE[1], Immediate(High), M0]),
+    reading("interp.p2.f16", &[V_INTERP_P2_F16, V_INTERP_P2_LEGACY_F16], &[Vector, Vector, PLACE[0], PLACE[1], Immediate(High), M0]),
+    reading("lds.param.load", &[LDS_PARAM_LOAD], &[PLACE[0], PLACE[1], M0]),
+    reading("lds.direct.load", &[LDS_DIRECT_LOAD], &[M0]),
+    reading("interp.inreg.p10", &[V_INTERP_P10_F32], &[Vector; 3]),
+    reading("interp.inreg.p2", &[V_INTERP_P2_F32], &[Vector; 3]),
+    reading("interp.inreg.p10.f16", &[V_INTERP_P10_F16_F32], &[Vector, Vector, Vector, Immediate(High)]),
+    reading("interp.inreg.p2.f16", &[V_INTERP_P2_F16_F32], &[Vector, Vector, Vector, Immediate(High)]),
+    reading("interp.p10.rtz.f16", &[V_INTERP_P10_RTZ_F16_F32], &[Vector, Vector, Vector, Immediate(High)]),
+    reading("interp.p2.rtz.f16", &[V_INTERP_P2_RTZ_F16_F32], &[Vector, Vector, Vector, Immediate(High)]),
+    acting("exp", &[EXP], &[EXPORT[0], EXPORT[1], Vector, Vector, Vector, Vector, EXPORT[2], EXPORT[3]]),
+    acting("exp.compr", &[EXP], &[EXPORT[0], EXPORT[1], Vector, Vector, EXPORT[2], EXPORT[3]]),
+
+    acting("s.getreg", &[S_GETREG_B32], NUMBER),
+    acting("s.setreg", &[S_SETREG_B32], &[Immediate(Simm16), Scalar]),
+    acting("s.sendmsg", &[S_SENDMSG], &[Immediate(Simm16), M0]),
+    acting("s.sendmsghalt", &[S_SENDMSGHALT], &[Immediate(Simm16), M0]),
+    acting("s.sendmsg.rtn.i32", &[S_SENDMSG_RTN_B32], NUMBER),
+    acting("s.sendmsg.rtn.i64", &[S_SENDMSG_RTN_B64], NUMBER),
+    acting("s.memtime", &[S_MEMTIME], &[]),
+    acting("s.memrealtime", &[S_MEMREALTIME], &[]),
+    acting("s.getpc", &[S_GETPC_B64], &[]),
+    acting("s.nop", &[S_NOP], NUMBER),
+    acting("s.sethalt", &[S_SETHALT], NUMBER),
+    acting("s.incperflevel", &[S_INCPERFLEVEL], NUMBER),
+    acting("s.decperflevel", &[S_DECPERFLEVEL], NUMBER),
+    acting("s.ttracedata", &[S_TTRACEDATA], &[M0]),
+    acting("s.dcache.inv", &[S_DCACHE_INV], &[]),
+    acting("s.dcache.wb", &[S_DCACHE_WB], &[]),
+    acting("buffer.wbinvl1", &[BUFFER_WBINVL1], &[]),
+    acting("buffer.wbinvl1.vol", &[BUFFER_WBINVL1_VOL], &[]),
+    acting("s.wait.loadcnt", &[S_WAIT_LOADCNT], NUMBER),
+    acting("s.wait.storecnt", &[S_WAIT_STORECNT], NUMBER),
+    acting("s.wait.samplecnt", &[S_WAIT_SAMPLECNT], NUMBER),
+    acting("s.wait.bvhcnt", &[S_WAIT_BVHCNT], NUMBER),
+    acting("s.wait.expcnt", &[S_WAIT_EXPCNT], NUMBER),
+    acting("s.wait.dscnt", &[S_WAIT_DSCNT], NUMBER),
+    acting("s.wait.kmcnt", &[S_WAIT_KMCNT], NUMBER),
+];

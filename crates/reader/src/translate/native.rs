@@ -1,0 +1,43 @@
+//! Calls to the intrinsics that stand for one machine instruction, and the buffer resources that some of them take.
+
+use super::{Cast, Translator};
+use crate::Result;
+use smallvec::SmallVec;
+use wavelift_ir::native::{Field, Role};
+use wavelift_ir::{Flags, Native, Op, Type, Value};
+
+/// The bit of a cache policy that makes the access volatile.
+const VOLATILE: u128 = 1 << 31;
+
+impl Translator {
+    /// Gives `None` if the operands do not suit the intrinsic.
+    pub fn native(&mut self, native: Native, ty: Type, operands: &[Value], flags: Flags) -> Option<Value> {
+        let types: SmallVec<[Type; 16]> = operands.iter().map(|&operand| self.ty(operand)).collect();
+        let data = self.module.aggregates.member(ty, 0).map_or(ty, |(first, _)| first);
+        let mut native = native.with_types(data, &types).filter(|_| types.iter().all(|ty| ty.bits() != 0))?;
+        for (role, &operand) in native.roles().into_iter().zip(operands) {
+            if let Role::Immediate(field) = role
+                && self.body.constant_bits(operand)? & VOLATILE != 0
+                && field == Field::Policy
+            {
+                native = native.volatile();
+            }
+        }
+        Some(self.append(Op::Native(native), ty, operands, flags))
+    }
+
+    /// The four dwords: 48 bits of address, 16 of stride, the count of records, and the `rest`.
+    pub fn make_resource(&mut self, ty: Type, base: Value, stride: Value, records: Value, rest: Value) -> Result<Value> {
+        let address = self.cast(Cast::PointerToInt, base, Type::I64, Flags::empty())?;
+        let halves = self.emit_plain(Op::Bitcast, Type::dwords(2), &[address])?;
+        let [low, high] = [0, 1].map(|half| self.lane(halves, half));
+        let [mask, sixteen] = [0xffff, 16].map(|bits| self.body.constant(Type::I32, bits));
+        let high = self.emit_plain(Op::And, Type::I32, &[high, mask])?;
+        let stride = self.emit_plain(Op::ZExt, Type::I32, &[stride])?;
+        let stride = self.emit_plain(Op::Shl, Type::I32, &[stride, sixteen])?;
+        let high = self.emit(Op::Or, Type::I32, &[high, stride], Flags::DISJOINT)?;
+        let records = if self.ty(records) == Type::I32 { records } else { self.emit_plain(Op::Trunc, Type::I32, &[records])? };
+        let dwords = self.emit_plain(Op::Build, Type::dwords(4), &[low, high, records, rest])?;
+        self.emit_plain(Op::Bitcast, ty, &[dwords])
+    }
+}

@@ -40,7 +40,7 @@ pub fn compile(module: &mut Module, options: &Options, observer: &Observer) -> R
         wavelift_opt::optimise(function, aggregates, level, &mut watch)?;
         emit::check_sizes(function, aggregates, target)?;
         let source = function.signature.clone();
-Ok((id, source, wavelift_lower::lower(function, aggregates, target, &mut watch)?))
+        Ok((id, source, wavelift_lower::lower(function, aggregates, target, &mut watch)?))
     })?;
 
     // A caller must know what its callees read, and only legal IR shows that.

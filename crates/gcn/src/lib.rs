@@ -2,13 +2,20 @@
 //!
 //! `driver` takes a module through the passes over IR and `pipeline` a function through those over machine code.
 
-pub mod abi;
+mod abi;
+mod allocate;
+mod assembly;
+mod dead_code;
 mod driver;
 mod emit;
-pub mod machine;
+mod finish;
+mod machine;
+mod memory_model;
+mod pipeline;
+mod pixels;
+mod schedule;
+mod select;
 mod workers;
 
 pub use driver::{Options, compile};
-pub use emit::{Output, needs_table};
-
-include!("unconnected.rs");
+pub use emit::Output;

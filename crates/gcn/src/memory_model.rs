@@ -112,8 +112,8 @@ struct Model<'a> {
     target: &'a Target,
     caches: Caches,
     operation: Operation,
-        scope: Scope,
-releases: bool,
+    scope: Scope,
+    releases: bool,
 
     reached: Memories,
     ordered: Memories,
@@ -134,7 +134,16 @@ impl<'a> Model<'a> {
         let crosses_memories = !access.flags.contains(AccessFlags::ONE_ADDRESS_SPACE);
         let ordered = if crosses_memories && operation != Operation::Fence { Memories::all() } else { reached };
         let scope = access.scope.min(widest_scope);
-        Model { target, caches: Caches::of(target), operation, scope, releases: access.ordering.releases(), reached, ordered, crosses_memories }
+        Model {
+            target,
+            caches: Caches::of(target),
+            operation,
+            scope,
+            releases: access.ordering.releases(),
+            reached,
+            ordered,
+            crosses_memories,
+        }
     }
 
     /// Whether the threads of the scope may sit behind different first-level caches.
@@ -204,11 +213,13 @@ impl<'a> Model<'a> {
     /// Waits until the scope can see the accesses to these memories.
     fn wait(&self, steps: &mut Vec<Step>, memories: Memories, vector_counters: &[Counter]) {
         // RDNA lets a wave's accesses overtake each other on their way to a cache that its whole workgroup shares.
-        let overtakes = self.releases && self.scope == Scope::Workgroup && self.target.generation() >= Generation::Gfx10;
+        let overtakes =
+            self.releases && self.scope == Scope::Workgroup && self.target.generation() >= Generation::Gfx10;
         let vector =
             memories.intersects(Memories::GLOBAL | Memories::SCRATCH) && (self.spans_compute_units() || overtakes);
         let lds = memories.contains(Memories::LDS) && self.scope >= Scope::Workgroup && !self.target.tgsplit();
-        let gds = memories.contains(Memories::GDS) && (self.scope >= Scope::Agent || self.scope == Scope::Workgroup && self.target.tgsplit());
+        let gds = memories.contains(Memories::GDS)
+            && (self.scope >= Scope::Agent || self.scope == Scope::Workgroup && self.target.tgsplit());
         let mut wait = if vector { Wait::drain(vector_counters.iter().copied(), self.target) } else { Wait::NONE };
         if self.crosses_memories && (lds || gds) {
             wait = wait.with(Counter::Lds, 0);

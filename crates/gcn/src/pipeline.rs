@@ -48,8 +48,12 @@ impl Pipeline {
                 Kind::Pseudo(Pseudo::InlineAsm(index)) => {
                     assembly[index as usize].spell_out(operands, instruction.origin, target, &mut labels, code)
                 }
-                Kind::Pseudo(Pseudo::ForLanes) => Ok(pixels::for_lanes(inst, operands, instruction.origin, target, code)),
-                Kind::Pseudo(Pseudo::EndIfNone) => Ok(pixels::end_if_none(inst, instruction.origin, target, &mut labels, code)),
+                Kind::Pseudo(Pseudo::ForLanes) => {
+                    Ok(pixels::for_lanes(inst, operands, instruction.origin, target, code))
+                }
+                Kind::Pseudo(Pseudo::EndIfNone) => {
+                    Ok(pixels::end_if_none(inst, instruction.origin, target, &mut labels, code))
+                }
                 _ => Ok(()),
             };
         let usage = self.allocator.run(function, target, subject.abi, watch, &mut spell_out, code)?;

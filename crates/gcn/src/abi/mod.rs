@@ -64,7 +64,13 @@ pub struct Abi {
 
 impl Abi {
     /// `source` is the signature that the function had before it was made legal.
-    pub fn new(module: &Module, id: FunctionId, source: &Signature, needs: &Needs, options: &Options) -> Result<Self, Error> {
+    pub fn new(
+        module: &Module,
+        id: FunctionId,
+        source: &Signature,
+        needs: &Needs,
+        options: &Options,
+    ) -> Result<Self, Error> {
         let (function, inputs, target) = (&module.functions[id], needs.of_function(id), &options.target);
         let is_hsa = matches!(options.runtime, wavelift_object::Abi::Hsa(_));
         let mut locations = Input::ALL.map(|input| callable_location(target, input));
@@ -106,7 +112,9 @@ fn check_without_hsa(function: &Function, id: FunctionId, needs: &Needs, target:
     let inputs = needs.of_function(id);
     let is_missing = |&input: &Input| match function.signature.convention {
         CallingConvention::Kernel => matches!(input, Input::DispatchPtr | Input::QueuePtr | Input::DispatchId),
-        CallingConvention::Shader(Stage::Compute) => !(Input::WORKGROUP.contains(&input) && target.has(Feature::ArchitectedSgprs)),
+        CallingConvention::Shader(Stage::Compute) => {
+            !(Input::WORKGROUP.contains(&input) && target.has(Feature::ArchitectedSgprs))
+        }
         _ => true,
     };
     let fault = if needs.graph.calls_unknown[id] || !needs.graph.callees[id].is_empty() {

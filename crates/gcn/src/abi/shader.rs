@@ -50,7 +50,8 @@ fn register_types(ty: Type, aggregates: &Aggregates, target: &Target, limit: usi
 fn read_arguments(body: &Body, count: usize) -> Vec<bool> {
     let mut is_read = vec![false; count];
     for block in body.blocks.values() {
-        for value in block.insts.iter().flat_map(|&inst| body.operands(inst)).copied().chain(block.terminator.values()) {
+        for value in block.insts.iter().flat_map(|&inst| body.operands(inst)).copied().chain(block.terminator.values())
+        {
             if let Op::Argument(index) = body[value].op {
                 is_read[index as usize] = true;
             }
@@ -60,14 +61,20 @@ fn read_arguments(body: &Body, count: usize) -> Vec<bool> {
 }
 
 /// `function` is legal, and `source` the signature that it had before.
-pub fn lay_out(function: &Function, source: &Signature, aggregates: &Aggregates, target: &Target) -> Result<Interface, Error> {
+pub fn lay_out(
+    function: &Function,
+    source: &Signature,
+    aggregates: &Aggregates,
+    target: &Target,
+) -> Result<Interface, Error> {
     let refusal = |fault: &str| Err(Error::new(function.origin, format!("the shader `{}` {fault}", function.name)));
     let result_types = register_types(source.result, aggregates, target, MAX_RESULT_REGISTERS);
     if result_types.len() > MAX_RESULT_REGISTERS {
         return refusal("returns more than 32 registers, which is not supported");
     }
     let (mut sgprs, mut vgprs) = ((0..).map(Reg::sgpr), (0..).map(Reg::vgpr));
-    let results = result_types.iter().filter_map(|ty| if ty.is_float() { vgprs.next() } else { sgprs.next() }).collect();
+    let results =
+        result_types.iter().filter_map(|ty| if ty.is_float() { vgprs.next() } else { sgprs.next() }).collect();
 
     let count = function.signature.parameters.len();
     let is_read = function.body.as_ref().map_or(Vec::new(), |body| read_arguments(body, count));

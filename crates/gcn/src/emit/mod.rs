@@ -61,7 +61,10 @@ pub fn prepare_entry_points(module: &mut Module, runtime: Runtime) -> Result<(),
             (Runtime::Hsa(_), true) | (Runtime::None | Runtime::Mesa, false) => {}
             (_, is_kernel) => {
                 let (kind, triple) = (if is_kernel { "kernel" } else { "shader" }, runtime.triple());
-                return Err(Error::new(function.origin, format!("`{}` is a {kind}, which is not supported for {triple}", function.name)));
+                return Err(Error::new(
+                    function.origin,
+                    format!("`{}` is a {kind}, which is not supported for {triple}", function.name),
+                ));
             }
         }
     }
@@ -81,12 +84,16 @@ pub fn emit(module: &Module, needs: &Needs, compiled: &[Compiled], options: &Opt
         let resources = totals[compiled.id].at_launch(function, &compiled.abi, target)?;
         let entry = EntryPoint { module, target, function, compiled, resources };
         if !is_hsa {
-            sections.add_code(compiled, &Preamble::encode(&entry.scratch_resource_moves(), &registers::SCRATCH_SYMBOLS, target))?;
+            sections.add_code(
+                compiled,
+                &Preamble::encode(&entry.scratch_resource_moves(), &registers::SCRATCH_SYMBOLS, target),
+            )?;
             sections.add_register_pairs(&entry.register_pairs());
             continue;
         }
         if entry.has_hidden_arguments() && module.code_object_version.is_some_and(|version| version < 5) {
-            let message = format!("`{}` reads hidden arguments, which is supported from code object version 5 on", function.name);
+            let message =
+                format!("`{}` reads hidden arguments, which is supported from code object version 5 on", function.name);
             return Err(Error::new(function.origin, message));
         }
         sections.add_code(compiled, &Preamble::default())?;

@@ -31,8 +31,10 @@ impl EntryPoint<'_> {
     pub fn register_pairs(&self) -> Vec<[u32; 2]> {
         let Self { target, function, compiled, resources, .. } = *self;
         let descriptor = self.descriptor();
-        let [rsrc1, rsrc2] = [0, 1].map(|index| u32::from_le_bytes(descriptor.as_bytes().as_chunks().0[RSRC1_DWORD + index]));
-        let scratch = ((resources.stack * u64::from(target.wave_size())).div_ceil(scratch_field(target).1) as u32) << 12;
+        let [rsrc1, rsrc2] =
+            [0, 1].map(|index| u32::from_le_bytes(descriptor.as_bytes().as_chunks().0[RSRC1_DWORD + index]));
+        let scratch =
+            ((resources.stack * u64::from(target.wave_size())).div_ceil(scratch_field(target).1) as u32) << 12;
         let lds_granule = match target.processor().lds_bytes {
             ..=0x8000 => 256,
             0x8001..=0x1_0000 => 512,
@@ -40,15 +42,24 @@ impl EntryPoint<'_> {
         };
         let (lds, pixel) = (function.attributes.static_lds_bytes.div_ceil(lds_granule), compiled.abi.setup.pixel);
         let mut pairs = match function.signature.convention {
-            CallingConvention::Shader(Stage::Vertex) => vec![[SPI_SHADER_PGM_RSRC1_VS, rsrc1 & REGISTER_COUNTS], [SPI_TMPRING_SIZE, scratch]],
+            CallingConvention::Shader(Stage::Vertex) => {
+                vec![[SPI_SHADER_PGM_RSRC1_VS, rsrc1 & REGISTER_COUNTS], [SPI_TMPRING_SIZE, scratch]]
+            }
             CallingConvention::Shader(Stage::Pixel) => vec![
                 [SPI_SHADER_PGM_RSRC1_PS, rsrc1 & REGISTER_COUNTS],
                 [SPI_TMPRING_SIZE, scratch],
-                [SPI_SHADER_PGM_RSRC2_PS, lds.div_ceil(if target.generation() >= Generation::Gfx11 { 2 } else { 1 }) << 8],
+                [
+                    SPI_SHADER_PGM_RSRC2_PS,
+                    lds.div_ceil(if target.generation() >= Generation::Gfx11 { 2 } else { 1 }) << 8,
+                ],
                 [SPI_PS_INPUT_ENA, pixel.enabled],
                 [SPI_PS_INPUT_ADDR, pixel.placed],
             ],
-            _ => vec![[COMPUTE_PGM_RSRC1, rsrc1], [COMPUTE_PGM_RSRC2, rsrc2 | lds << 15], [COMPUTE_TMPRING_SIZE, scratch]],
+            _ => vec![
+                [COMPUTE_PGM_RSRC1, rsrc1],
+                [COMPUTE_PGM_RSRC2, rsrc2 | lds << 15],
+                [COMPUTE_TMPRING_SIZE, scratch],
+            ],
         };
         pairs.extend([[SPILLED_SGPRS, compiled.usage.spilled_sgprs], [SPILLED_VGPRS, compiled.usage.spilled_vgprs]]);
         pairs
@@ -68,8 +79,17 @@ impl EntryPoint<'_> {
             // No range check, the resource level that must be set, and 32-bit floats.
             _ => 3 << 28 | 1 << 24 | 22 << 12,
         };
-        let dwords = [Operand::Literal(0), Operand::Literal(0), Operand::integer(-1), Operand::Literal(ADD_LANE_ID | index_stride | format)];
+        let dwords = [
+            Operand::Literal(0),
+            Operand::Literal(0),
+            Operand::integer(-1),
+            Operand::Literal(ADD_LANE_ID | index_stride | format),
+        ];
         let moves = dwords.into_iter().zip(0..).filter(|_| self.resources.has_scratch());
-        moves.map(|(dword, index)| Inst::with_operands(op::S_MOV_B32, &[Operand::reg(resource.plus(index), 1)], &[dword])).collect()
+        moves
+            .map(|(dword, index)| {
+                Inst::with_operands(op::S_MOV_B32, &[Operand::reg(resource.plus(index), 1)], &[dword])
+            })
+            .collect()
     }
 }

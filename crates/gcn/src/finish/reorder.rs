@@ -33,10 +33,10 @@ pub(super) fn reorder(listing: &mut Listing, book: &RuleBook, reach: FlatReach, 
 }
 
 struct Partner {
- distance: usize,
- pair: Inst,
- /// If it needs some of the lines between, those go first, and these, a bit for each, come after them.
- sinking: Option<u32>,
+    distance: usize,
+    pair: Inst,
+    /// If it needs some of the lines between, those go first, and these, a bit for each, come after them.
+    sinking: Option<u32>,
 }
 
 struct Pass<'a> {
@@ -101,16 +101,20 @@ impl Pass<'_> {
     /// Pairs the first line with a later one. Says whether that has put another line first.
     #[inline]
     fn pair(&self, lines: &mut [Line]) -> bool {
- if !self.is_half(&lines[0]) { return false; }
- let Some(Partner { distance, pair, sinking }) = self.find_partner(lines) else { return false };
- lines[0] = Line { is_target: lines[0].is_target, ..Line::new(pair, Kind::Plain, lines[0].origin, self.target) };
- lines[distance].remove();
- if let Some(sinking) = sinking { sink(&mut lines[..distance], sinking); }
- sinking.is_some()
- }
+        if !self.is_half(&lines[0]) {
+            return false;
+        }
+        let Some(Partner { distance, pair, sinking }) = self.find_partner(lines) else { return false };
+        lines[0] = Line { is_target: lines[0].is_target, ..Line::new(pair, Kind::Plain, lines[0].origin, self.target) };
+        lines[distance].remove();
+        if let Some(sinking) = sinking {
+            sink(&mut lines[..distance], sinking);
+        }
+        sinking.is_some()
+    }
 
- fn find_partner(&self, lines: &[Line]) -> Option<Partner> {
- let first = &lines[0];
+    fn find_partner(&self, lines: &[Line]) -> Option<Partner> {
+        let first = &lines[0];
         // `behind` covers the lines that must stay after the first, and `passed` all that lie between.
         let (mut behind, mut passed) = (Footprint::default(), Footprint::default());
         let mut stays = 1u32;
@@ -122,14 +126,17 @@ impl Pass<'_> {
             let needs_others = depends(line, &passed);
             let delays_memory = needs_others && behind.class.intersects(Class::MEMORY);
             if let Some(pair) = if is_held || delays_memory { None } else { self.join(first, line) } {
-                return Some(Partner { distance, pair, sinking: needs_others.then_some(stays) });}
+                return Some(Partner { distance, pair, sinking: needs_others.then_some(stays) });
+            }
             absorb(&mut passed, line);
             let is_ordered = line.is(Class::MEMORY) && behind.class.intersects(Class::MEMORY);
             if is_held || is_ordered || depends(line, &first.footprint) {
                 absorb(&mut behind, line);
                 stays |= 1 << distance;
             }
-        } None }
+        }
+        None
+    }
 
     #[inline]
     fn is_half(&self, line: &Line) -> bool {

@@ -61,14 +61,18 @@ impl Liveness {
 #[inline]
 fn written(line: &Line) -> Scalars {
     // The special registers share SCC's bit, and writing one of them leaves SCC alive.
-    let is_special = line.inst.dst[0].range().is_some_and(|range| range.first > Reg::EXEC_HI && range.first.is_scalar());
+    let is_special =
+        line.inst.dst[0].range().is_some_and(|range| range.first > Reg::EXEC_HI && range.first.is_scalar());
     if is_special { 0 } else { line.footprint.writes.scalars_and_others() }
 }
 
 #[inline]
 fn live_before(line: &Line, live_after: Scalars) -> Scalars {
     // Other functions, indexed moves and unknown instructions may read anything.
-    if line.is(Class::INDIRECT) || line.is(Class::SALU) && line.is(Class::EARLY_M0) || matches!(line.kind, Kind::Data(_)) {
+    if line.is(Class::INDIRECT)
+        || line.is(Class::SALU) && line.is(Class::EARLY_M0)
+        || matches!(line.kind, Kind::Data(_))
+    {
         return !0;
     }
     live_after & !written(line) | line.footprint.reads.scalars_and_others()
@@ -88,7 +92,10 @@ pub(super) fn tidy(listing: &mut Listing, graph: &Graph, liveness: &mut Liveness
             if line.kind == Kind::Plain && line.is(Class::SALU) {
                 if is_dead(line, live) {
                     listing.lines[index].remove();
-                } else if let Some(fused) = (index > range.start).then(|| compare_into_exec(&listing.lines[index - 1], line, live, target)).flatten() {
+                } else if let Some(fused) = (index > range.start)
+                    .then(|| compare_into_exec(&listing.lines[index - 1], line, live, target))
+                    .flatten()
+                {
                     listing.lines[index].remove();
                     listing.replace(index - 1, &fused, target);
                 }
@@ -129,9 +136,19 @@ fn drop_skip(lines: &mut [Line], index: usize, live_at_target: Scalars) {
     let cost = |line: &Line| match line.kind {
         Kind::Empty => Some(0),
         Kind::Plain if line.footprint.writes.scalars_and_others() & live_at_target != 0 => None,
-        Kind::Plain if line.is(Class::SETREG | Class::MATRIX | Class::LANE_ACCESS | Class::SALU_WRITES_EXEC | Class::EARLY_M0) => None,
+        Kind::Plain
+            if line.is(Class::SETREG
+                | Class::MATRIX
+                | Class::LANE_ACCESS
+                | Class::SALU_WRITES_EXEC
+                | Class::EARLY_M0) =>
+        {
+            None
+        }
         Kind::Plain if line.is(Class::VALU | Class::SALU) => Some(1),
-        Kind::Plain if line.is(Class::VMEM | Class::LDS) => (line.inst.op.info().access == Some(Access::Store)).then_some(STORE_COST),
+        Kind::Plain if line.is(Class::VMEM | Class::LDS) => {
+            (line.inst.op.info().access == Some(Access::Store)).then_some(STORE_COST)
+        }
         _ => None,
     };
     if lines[1..=length].iter().map(cost).sum::<Option<usize>>().is_some_and(|cost| cost <= SKIP_COST) {

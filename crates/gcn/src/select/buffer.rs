@@ -1,12 +1,12 @@
 //! Accesses through a buffer resource.
 
 use super::Selector;
+use super::address::Path;
 use super::atomic::{COMPARE_SWAP, atomic_row};
 use super::emit::Draft;
 use super::memory::{LOADS, NARROW_LOADS, NARROW_STORES, STORES};
 use super::native::Site;
 use super::source::{Part, Parts, Reading, Source};
-use super::address::Path;
 use crate::machine::{Bank, Constraint, Place};
 use wavelift_ir::native::{Buffer, BufferAction, Conversion, Field, Role};
 use wavelift_ir::{Error, Op, Value};
@@ -54,25 +54,29 @@ impl Selector<'_> {
         let mut data: Parts = site.all(Role::Data).flat_map(|operand| self.parts(operand)).collect();
         let has_status = self.dwords(self.body[site.value].ty) > bytes.div_ceil(4);
         let op = match (buffer.action, buffer.conversion) {
-            (BufferAction::Atomic(operation), _) => {
-                atomic_row(operation, buffer.data).ok_or_else(|| self.misuse(site, "has no form for this type"))?[COLUMN]
-            }
+            (BufferAction::Atomic(operation), _) => atomic_row(operation, buffer.data)
+                .ok_or_else(|| self.misuse(site, "has no form for this type"))?[COLUMN],
             (BufferAction::CompareSwap, _) => COMPARE_SWAP[bytes / 8][COLUMN],
             (BufferAction::LoadToLds, _) => match self.immediate(site, Field::Bytes) {
                 Some(bytes @ (1 | 2)) => NARROW_LOADS[bytes as usize - 1][0][COLUMN],
                 Some(bytes @ (4 | 12 | 16)) => LOADS[bytes as usize / 4 - 1][COLUMN],
                 _ => return Err(self.misuse(site, "moves 1, 2, 4, 12 or 16 bytes")),
             },
-            (_, Conversion::None) if bytes < 4 => if is_store { NARROW_STORES } else { NARROW_LOADS }[bytes - 1][0][COLUMN],
+            (_, Conversion::None) if bytes < 4 => {
+                [NARROW_LOADS, NARROW_STORES][usize::from(is_store)][bytes - 1][0][COLUMN]
+            }
             (_, Conversion::None) if !has_status => return self.buffer_dwords(site, buffer, &data),
             (_, Conversion::None) => LOADS.get(bytes / 4 - 1).ok_or_else(|| self.misuse(site, "is too wide"))?[COLUMN],
             (_, conversion) => {
                 let (is_typed, is_narrow) = (conversion == Conversion::Typed, buffer.data.element_bits() == 16);
-                FORMATTED[usize::from(is_store)][usize::from(is_typed)][usize::from(is_narrow)][buffer.data.lanes() as usize - 1]
+                FORMATTED[usize::from(is_store)][usize::from(is_typed)][usize::from(is_narrow)]
+                    [buffer.data.lanes() as usize - 1]
             }
         };
         let mut draft = self.buffer_draft(site, buffer, self.available(site, &[op])?, 0);
-        let is_unpacked = buffer.conversion != Conversion::None && buffer.data.element_bits() == 16 && self.target.has(Feature::UnpackedD16);
+        let is_unpacked = buffer.conversion != Conversion::None
+            && buffer.data.element_bits() == 16
+            && self.target.has(Feature::UnpackedD16);
         let components = buffer.data.lanes() as usize;
         if is_unpacked && is_store {
             data = self.spread_halves(&data, components);
@@ -107,7 +111,9 @@ impl Selector<'_> {
         if !is_unpacked {
             return loaded;
         }
-        let pack = |pair: &[Part]| self.pack(Source::single(pair[0]), pair.get(1).map_or(Source::UNDEFINED, |&it| Source::single(it))).part();
+        let pack = |pair: &[Part]| {
+            self.pack(Source::single(pair[0]), pair.get(1).map_or(Source::UNDEFINED, |&it| Source::single(it))).part()
+        };
         loaded[..dwords].chunks(2).map(pack).chain(loaded.get(dwords).copied()).collect()
     }
 
@@ -180,7 +186,9 @@ impl Selector<'_> {
     /// A vector buffer instruction with its resource and its address, `extra` bytes past the call's.
     fn buffer_draft(&mut self, site: &Site, buffer: Buffer, op: Machine, extra: i64) -> Draft {
         let mut draft = Draft::of(self.with_fields(site, op));
-        draft.pinned = buffer.is_volatile || op.info().access == Some(wavelift_isa::Access::Atomic) || buffer.action == BufferAction::LoadToLds;
+        draft.pinned = buffer.is_volatile
+            || op.info().access == Some(wavelift_isa::Access::Atomic)
+            || buffer.action == BufferAction::LoadToLds;
         draft.constant_memory = buffer.action == BufferAction::ScalarLoad;
         self.give_descriptor(&mut draft, slot::BASE, site.get(Role::Resource));
         let mut soffset = site.get(Role::ScalarOffset).map_or(Source::ZERO, |operand| self.source(operand));

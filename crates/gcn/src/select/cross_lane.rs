@@ -58,7 +58,8 @@ impl Selector<'_> {
                 self.permute_rows(value, self.require(op, intrinsic)?)
             }
             Intrinsic::Permlane64 => {
-                let (mut draft, [source]) = (Draft::new(self.require(V_PERMLANE64_B32, intrinsic)?), self.operands(value));
+                let (mut draft, [source]) =
+                    (Draft::new(self.require(V_PERMLANE64_B32, intrinsic)?), self.operands(value));
                 draft.read_slot(0, &self.registers_of(source, Bank::Vector));
                 self.emit_result(draft, Bank::Vector, 1)
             }
@@ -107,9 +108,11 @@ impl Selector<'_> {
     }
 
     fn permute_rows(&mut self, value: Value, op: Machine) -> Source {
-        let ([old, source, low, high], [.., fetches_inactive, gives_zero]) = (self.sources(value), self.operands::<6>(value));
+        let ([old, source, low, high], [.., fetches_inactive, gives_zero]) =
+            (self.sources(value), self.operands::<6>(value));
         let source = self.in_bank(source, Bank::Vector);
-        let [low, high] = [low, high].map(|lanes| if lanes.bits().is_some() { lanes } else { self.in_bank(lanes, Bank::Scalar) });
+        let [low, high] =
+            [low, high].map(|lanes| if lanes.bits().is_some() { lanes } else { self.in_bank(lanes, Bank::Scalar) });
         let mut draft = self.vector_draft(wavelift_isa::Inst::new(op), &[source, low, high]);
         let bit = |operand| u8::from(self.constant(operand) == Some(1));
         draft.inst.mods.op_sel = bit(fetches_inactive) | bit(gives_zero) << 1;
@@ -179,13 +182,17 @@ impl Selector<'_> {
         [(left, right), (right, left)].into_iter().find_map(|(moved, other)| {
             let is_foldable = |it: &Value| self.usage.has_one_local_use(*it);
             let moved = Some(moved).filter(is_foldable)?;
-            let moved = self.body.operands_of(moved, Op::Bitcast).map_or(Some(moved), |[bits]| Some(bits).filter(is_foldable))?;
+            let moved = self
+                .body
+                .operands_of(moved, Op::Bitcast)
+                .map_or(Some(moved), |[bits]| Some(bits).filter(is_foldable))?;
             let (mut shuffle, other) = (self.shuffle(moved)?, self.source(other));
             if shuffle.old != Source::UNDEFINED {
                 (Some(shuffle.old) == neutral.map(Source::constant)).then_some(())?;
                 shuffle.old = other;
             }
-            (!self.is_scalar(other) && self.target.has_form(op, shuffle.form)).then(|| self.emit_shuffled(op, shuffle, Some(other)))
+            (!self.is_scalar(other) && self.target.has_form(op, shuffle.form))
+                .then(|| self.emit_shuffled(op, shuffle, Some(other)))
         })
     }
 }

@@ -18,8 +18,8 @@ pub(super) struct Draft {
     pub inst: Inst,
     pub pinned: bool,
     pub constant_memory: bool,
-    uses: SmallVec<[Mention; 8]>,
-    definitions: SmallVec<[Mention; 4]>,
+    pub uses: SmallVec<[Mention; 8]>,
+    pub definitions: SmallVec<[Mention; 4]>,
 }
 
 impl Draft {

@@ -72,10 +72,13 @@ impl Selector<'_> {
             || image.has_narrow_data && generation < Generation::Gfx8
             || mixes_widths && generation < Generation::Gfx10
         {
-            return Err(self.misuse(site, &format!("cannot take these 16-bit operands on {}", self.target.processor().name)));
+            return Err(
+                self.misuse(site, &format!("cannot take these 16-bit operands on {}", self.target.processor().name))
+            );
         }
         // From GFX10 on, narrow gradients have instructions of their own.
-        let narrow = (image.has_narrow_gradients && generation >= Generation::Gfx10).then(|| format!("{}_g16", op.name()));
+        let narrow =
+            (image.has_narrow_gradients && generation >= Generation::Gfx10).then(|| format!("{}_g16", op.name()));
         self.available(site, &[narrow.and_then(|name| Op::named(&name)).unwrap_or(op)])
     }
 
@@ -96,7 +99,11 @@ impl Selector<'_> {
 
         // Where each term may have a register of its own, the last field takes what is left as a tuple.
         let fields = match self.target.generation() {
-            Generation::Gfx12 if draft.inst.op.info().traits.contains(Traits::SAMPLES) || draft.inst.op == op::IMAGE_MSAA_LOAD => 4,
+            Generation::Gfx12
+                if draft.inst.op.info().traits.contains(Traits::SAMPLES) || draft.inst.op == op::IMAGE_MSAA_LOAD =>
+            {
+                4
+            }
             Generation::Gfx12 | Generation::Gfx11 => 5,
             Generation::Gfx10 if self.target.has(Feature::NsaEncoding) && parts.len() <= 5 => 5,
             _ => 1,

@@ -131,9 +131,9 @@ impl Selector<'_> {
         draft.kind = Kind::Return;
         // A shader that has results runs on into whatever the driver has put after it.
         if !self.out.is_kernel {
-        let address = self.given(RETURN_ADDRESS);
-        let address = self.registers(address.parts(), Bank::Scalar);
-        draft.read(Place::Source(0), &address, Constraint::Fixed(RETURN_ADDRESS));
+            let address = self.given(RETURN_ADDRESS);
+            let address = self.registers(address.parts(), Bank::Scalar);
+            draft.read(Place::Source(0), &address, Constraint::Fixed(RETURN_ADDRESS));
         }
         let result = value.map(|value| self.parts(value)).unwrap_or_default();
         for (&reg, part) in self.abi.results.iter().zip(result) {

@@ -16,8 +16,8 @@ mod convert;
 mod cross_lane;
 mod emit;
 mod float;
-mod indexing;
 mod image;
+mod indexing;
 mod inline_asm;
 mod inputs;
 mod integer;
@@ -197,7 +197,11 @@ impl Selector<'_> {
             Op::Trunc | Op::ZExt | Op::SExt | Op::AnyExt => self.resize(value),
             Op::FpTrunc | Op::FpExt | Op::UiToFp | Op::SiToFp => self.convert(value),
             Op::FpToUi | Op::FpToSi | Op::FpToUiSat | Op::FpToSiSat => self.convert(value),
-            _ if self.usage.has_shuffles && let Some(folded) = self.fold_shuffle(value) => Some(folded),
+            _ if self.usage.has_shuffles
+                && let Some(folded) = self.fold_shuffle(value) =>
+            {
+                Some(folded)
+            }
             _ if ty.is_vector() => self.packed(value),
             _ => match (ty.kind(), ty) {
                 (_, Type::I1) => self.boolean(value),

@@ -68,7 +68,8 @@ impl Selector<'_> {
         if self.target.has(Feature::Vop3Literal) || !self.target.has_op(ops[0]) || !is_plain {
             return None;
         }
-        let literal = |source| self.constant_operand(source, ValueType::F32).filter(|it| matches!(it, Operand::Literal(_)));
+        let literal =
+            |source| self.constant_operand(source, ValueType::F32).filter(|it| matches!(it, Operand::Literal(_)));
         let (op, slot, literal) = match sources.map(literal) {
             [None, None, Some(addend)] => (ops[0], 2, addend),
             [None, Some(factor), None] => (ops[1], 1, factor),

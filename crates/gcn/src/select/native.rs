@@ -98,7 +98,8 @@ impl Selector<'_> {
             Field::SourceByte if has_byte_selects => mods.op_sel |= (byte & 1) << 1 | byte >> 1 & 1,
             Field::SourceHalf if has_byte_selects => mods.op_sel |= byte,
             Field::SourceByte => {
-                mods.sdwa.src_sel[0] = [SdwaSelect::Dword, SdwaSelect::Byte1, SdwaSelect::Byte2, SdwaSelect::Byte3][usize::from(byte & 3)];
+                mods.sdwa.src_sel[0] =
+                    [SdwaSelect::Dword, SdwaSelect::Byte1, SdwaSelect::Byte2, SdwaSelect::Byte3][usize::from(byte & 3)];
             }
             Field::SourceHalf => mods.sdwa.src_sel[0] = if is_set { SdwaSelect::Word1 } else { SdwaSelect::Dword },
             Field::Cbsz => mods.matrix.cbsz = byte,
@@ -147,17 +148,23 @@ impl Selector<'_> {
 
     fn native_arithmetic(&mut self, site: &Site, op: Op) -> Result<Parts, Error> {
         let (mut inst, info) = (self.with_fields(site, op), op.info());
-        let mut given: SmallVec<[(Role, Value); 5]> = site.roles.iter().copied().zip(site.operands.iter().copied()).collect();
+        let mut given: SmallVec<[(Role, Value); 5]> =
+            site.roles.iter().copied().zip(site.operands.iter().copied()).collect();
         let has_sum_source = info.category == Category::Matrix && !info.traits.contains(Traits::READS_DST);
-        given.retain(|&mut (role, _)| matches!(role, Role::Source | Role::Vector) || role == Role::Kept && has_sum_source);
+        given.retain(|&mut (role, _)| {
+            matches!(role, Role::Source | Role::Vector) || role == Role::Kept && has_sum_source
+        });
         match op {
             // Where only the mixed form exists, it has to be told that both factors are signed.
-            V_DOT4_I32_IU8 | V_DOT8_I32_IU4 if site.get(Role::Immediate(Field::Signed(0))).is_none() => inst.mods.neg = 0b11,
+            V_DOT4_I32_IU8 | V_DOT8_I32_IU4 if site.get(Role::Immediate(Field::Signed(0))).is_none() => {
+                inst.mods.neg = 0b11
+            }
             V_INTERP_P2_F16 | V_INTERP_P2_LEGACY_F16 => given.swap(0, 1),
             _ => {}
         }
         let slots = (0..Inst::MAX_SOURCES).filter(|&slot| info.src[slot].is_some());
-        let given: SmallVec<[(usize, Role, Value); 5]> = slots.zip(given).map(|(slot, (role, value))| (slot, role, value)).collect();
+        let given: SmallVec<[(usize, Role, Value); 5]> =
+            slots.zip(given).map(|(slot, (role, value))| (slot, role, value)).collect();
         for &(slot, _, operand) in &given {
             let wanted = info.src[slot].map_or(0, |ty| ty.dwords(self.target));
             if wanted != 0 && usize::from(wanted) != self.dwords(self.body[operand].ty) {
@@ -171,13 +178,15 @@ impl Selector<'_> {
         };
         let (mut draft, mut constraint) = (Draft::of(inst), Constraint::Any);
         if given.iter().all(is_plain) && !given.is_empty() {
-            let sources: SmallVec<[Source; 3]> = given.iter().map(|&(slot, _, it)| self.native_source(op, slot, it)).collect();
+            let sources: SmallVec<[Source; 3]> =
+                given.iter().map(|&(slot, _, it)| self.native_source(op, slot, it)).collect();
             draft = self.vector_draft(inst, &sources);
         } else {
             draft.inst.form = if inst.mods.sdwa == Default::default() { Form::Vop3 } else { Form::Sdwa };
             for (slot, role, operand) in given {
                 let is_sum = slot == 2 && has_sum_source;
-                let tie = self.wide_source(&mut draft, slot, role, operand, if is_sum { results } else { Bank::Vector });
+                let tie =
+                    self.wide_source(&mut draft, slot, role, operand, if is_sum { results } else { Bank::Vector });
                 constraint = if role == Role::Kept { tie } else { constraint };
             }
         }
@@ -205,7 +214,9 @@ impl Selector<'_> {
     fn native_source(&mut self, op: Op, slot: usize, operand: Value) -> Source {
         match op.info().src[slot] {
             Some(ValueType::PackedF16) if op.info().traits.contains(Traits::PACKED) => self.packed_source(operand),
-            Some(ValueType::F32 | ValueType::F64) if !op.info().traits.contains(Traits::PACKED) => self.float_source(operand),
+            Some(ValueType::F32 | ValueType::F64) if !op.info().traits.contains(Traits::PACKED) => {
+                self.float_source(operand)
+            }
             _ => self.source(operand),
         }
     }
@@ -214,7 +225,10 @@ impl Selector<'_> {
     fn wide_source(&mut self, draft: &mut Draft, slot: usize, role: Role, operand: Value, bank: Bank) -> Constraint {
         let (op, mut operand) = (draft.inst.op, operand);
         if op.info().category == Category::Interpolation
-            && let Some([negated]) = self.body.operands_of(operand, wavelift_ir::Op::FNeg).filter(|_| self.target.generation() >= Generation::Gfx11)
+            && let Some([negated]) = self
+                .body
+                .operands_of(operand, wavelift_ir::Op::FNeg)
+                .filter(|_| self.target.generation() >= Generation::Gfx11)
         {
             draft.inst.mods.neg |= 1 << slot;
             operand = negated;
@@ -227,7 +241,9 @@ impl Selector<'_> {
             return Constraint::Any;
         }
         // A matrix instruction reads its factors from either file.
-        let is_accumulated = op.info().category == Category::Matrix && slot < 2 && parts.iter().all(|&part| self.is_in(part, Bank::Accumulator));
+        let is_accumulated = op.info().category == Category::Matrix
+            && slot < 2
+            && parts.iter().all(|&part| self.is_in(part, Bank::Accumulator));
         let registers = self.registers(&parts, if is_accumulated { Bank::Accumulator } else { bank });
         draft.read_slot(slot, &registers)
     }
@@ -268,7 +284,9 @@ impl Selector<'_> {
         match site.get(Role::Address) {
             // The instruction's offset counts for both addresses, so the pointer's own constant stays out of it.
             Some(address) if goes_to_lds => self.whole_global_address(&mut draft, address),
-            Some(address) if info.category == Category::Lds => self.address(&mut draft, AddressSpace::Local, address, 0),
+            Some(address) if info.category == Category::Lds => {
+                self.address(&mut draft, AddressSpace::Local, address, 0)
+            }
             Some(address) => self.address(&mut draft, AddressSpace::Global, address, 0),
             None => {}
         }

@@ -37,7 +37,8 @@ impl Selector<'_> {
             return;
         }
         let insts = || self.body.blocks.values().flat_map(|block| block.insts.iter().copied());
-        let ends_pixels = |value: Value| matches!(self.body[value].op, Op::Intrinsic(Intrinsic::Kill | Intrinsic::Demote));
+        let ends_pixels =
+            |value: Value| matches!(self.body[value].op, Op::Intrinsic(Intrinsic::Kill | Intrinsic::Demote));
         let has_helpers = insts().any(|value| self.needs_helpers(value));
         if !has_helpers && !insts().any(ends_pixels) {
             return;
@@ -84,7 +85,8 @@ impl Selector<'_> {
     /// Keeps helpers from running `draft`, if it has an effect beyond a lane's own stack.
     pub(super) fn keep_to_live_lanes(&mut self, draft: &mut Draft) {
         let info = draft.inst.op.info();
-        let has_effect = matches!(info.access, Some(Access::Store | Access::Atomic)) || info.category == Category::Export;
+        let has_effect =
+            matches!(info.access, Some(Access::Store | Access::Atomic)) || info.category == Category::Export;
         let reaches_stack = match self.abi.scratch {
             Scratch::Instructions => info.category == Category::Scratch,
             Scratch::Buffer { resource } => draft.inst.src[slot::BASE].starts_at(resource),
@@ -99,7 +101,8 @@ impl Selector<'_> {
     }
 
     pub(super) fn end_pixels(&mut self, value: Value) -> Result<(), Error> {
-        let quads = self.quads.ok_or_else(|| Error::new(self.origin, "only a pixel shader can kill or demote lanes"))?;
+        let quads =
+            self.quads.ok_or_else(|| Error::new(self.origin, "only a pixel shader can kill or demote lanes"))?;
         let [survivors] = self.sources(value);
         let ended = self.other_lanes(survivors);
         let live = self.logic(Logic::AndNot, self.live_lanes(), ended);

@@ -3,7 +3,7 @@
 
 use crate::abi::Budget;
 use crate::machine::Bank;
-use wavelift_ir::{Native, AccessFlags, AddressSpace, Block, Body, EntityRef, Intrinsic, Op, Type, Uniformity, Value};
+use wavelift_ir::{AccessFlags, AddressSpace, Block, Body, EntityRef, Intrinsic, Native, Op, Type, Uniformity, Value};
 use wavelift_isa::{Feature, Generation, Target};
 
 /// A chain of parameters that feed each other backwards takes a walk for each link. A wrong guess only costs a move.
@@ -41,7 +41,9 @@ impl Usage {
             for &inst in &data.insts {
                 match body[inst].op {
                     Op::Native(Native::Matrix(_)) => products.push(inst),
-                    Op::Intrinsic(Intrinsic::UpdateDpp | Intrinsic::MoveDpp | Intrinsic::MoveDpp8) => usage.has_shuffles = true,
+                    Op::Intrinsic(Intrinsic::UpdateDpp | Intrinsic::MoveDpp | Intrinsic::MoveDpp8) => {
+                        usage.has_shuffles = true
+                    }
                     _ => {}
                 }
                 body.operands(inst).iter().for_each(|&operand| usage.count(operand, Some(inst), block, uniformity));
@@ -70,7 +72,8 @@ impl Usage {
         for &product in products {
             let sum = strip_casts(body, body.operands(product)[2]);
             let lanes = if body[sum].op == Op::Build { body.operands(sum) } else { std::slice::from_ref(&sum) };
-            for lane in lanes.iter().map(|&lane| strip_casts(body, lane)).filter(|&lane| body[lane].op == Op::Parameter) {
+            for lane in lanes.iter().map(|&lane| strip_casts(body, lane)).filter(|&lane| body[lane].op == Op::Parameter)
+            {
                 self.values[lane.index()].is_sum = true;
             }
         }

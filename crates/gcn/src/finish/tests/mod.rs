@@ -29,14 +29,19 @@ fn read(text: &str) -> (Code, Target) {
     let mut code = Code { entry, spare_pair: Some(Reg::sgpr(90)), ..Code::default() };
     let block = |name: &str| BlockId::new(name.parse().unwrap());
     for line in lines {
-        let branch = |condition, if_true, if_false| Exit::Branch { condition, if_true: block(if_true), if_false: block(if_false) };
+        let branch = |condition, if_true, if_false| Exit::Branch {
+            condition,
+            if_true: block(if_true),
+            if_false: block(if_false),
+        };
         let exit = match line.split(' ').collect::<Vec<_>>()[..] {
             ["->", "end"] => Exit::End,
             ["->", next] => Exit::Jump(block(next)),
             ["->", "scc", if_true, if_false] => branch(Condition::Scc, if_true, if_false),
             ["->", "lanes", if_true, if_false] => branch(Condition::AnyLane, if_true, if_false),
             _ => {
-                let (text, role) = line.strip_prefix("soft ").map_or((line, Role::Plain), |text| (text, Role::SoftWait));
+                let (text, role) =
+                    line.strip_prefix("soft ").map_or((line, Role::Plain), |text| (text, Role::SoftWait));
                 code.push(instruction(text, &target), role, Origin::default());
                 continue;
             }
@@ -89,7 +94,8 @@ fn long_loop(processor: &str, dwords: usize) -> (Code, Target) {
     let (mut code, target) = read(&format!(
         "{processor}\n s_load_dword s4, s[0:1], 0\n -> scc 1 2\n -> scc 1 2\n v_mov_b32 v1, s4\n s_endpgm\n -> end"
     ));
-    let filler = super::Item { inst: instruction("v_not_b32 v0, v0", &target), role: Role::Fixed, origin: Origin::default() };
+    let filler =
+        super::Item { inst: instruction("v_not_b32 v0, v0", &target), role: Role::Fixed, origin: Origin::default() };
     code.items.splice(1..1, std::iter::repeat_n(filler, dwords));
     code.blocks[1].items.end += dwords as u32;
     code.blocks[2].items.start += dwords as u32;

@@ -81,7 +81,8 @@ fn reordering_keeps_every_value() {
         let lines: String = (0..40).map(|_| random_line(&mut rng, target)).collect();
         let (mut code, target): (Code, Target) = read(&format!("{target}\n{lines}-> end"));
         let before = evaluate(code.items.iter().map(|item| item.inst), &target);
-        let after: Vec<_> = decode(&finish(&mut code, &target).unwrap(), &target).into_iter().map(|(_, inst)| inst).collect();
+        let after: Vec<_> =
+            decode(&finish(&mut code, &target).unwrap(), &target).into_iter().map(|(_, inst)| inst).collect();
         pairs += after.iter().filter(|inst| inst.halves().is_some()).count();
         assert!(before == evaluate(after.into_iter(), &target), "seed {seed}:\n{lines}");
     }
@@ -96,7 +97,9 @@ fn evaluate(code: impl Iterator<Item = Inst>, target: &Target) -> Vec<u64> {
         let halves = inst.halves().map_or(vec![inst], Vec::from);
         let results: Vec<_> = halves.iter().map(|half| result(half, &values, target)).collect();
         for (half, result) in halves.iter().zip(results) {
-            let write = |range: RegRange| range.regs().zip(0..).for_each(|(reg, part)| values[usize::from(reg.0)] = digest((result, part)));
+            let write = |range: RegRange| {
+                range.regs().zip(0..).for_each(|(reg, part)| values[usize::from(reg.0)] = digest((result, part)))
+            };
             half.for_each_write(target, write);
             if Footprint::of(half, target).class.intersects(Class::MEMORY) {
                 values[MEMORY] = result;

@@ -16,6 +16,8 @@ use wavelift::Diagnostic;
 enum Command {
     /// Compile LLVM IR to a code object
     Compile(commands::compile::Arguments),
+    /// Run a kernel on the checking simulator
+    Run(commands::run::Arguments),
     /// Link relocatable objects into a loadable code object
     Link(commands::link::Arguments),
 }
@@ -26,6 +28,7 @@ type Outcome = wavelift::Result<ExitCode>;
 fn main() -> ExitCode {
     let outcome = match Command::parse_from(std::env::args_os().map(options::respell)) {
         Command::Compile(arguments) => commands::compile::run(&arguments),
+        Command::Run(arguments) => commands::run::run(&arguments),
         Command::Link(arguments) => commands::link::run(&arguments),
     };
     outcome.unwrap_or_else(|diagnostic| {

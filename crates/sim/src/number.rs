@@ -29,7 +29,7 @@ impl Number {
             ("b" | "u" | "iu", bits) => return Some(Self::Unsigned(bits)),
             ("i", bits) => return Some(Self::Signed(bits)),
             ("f", 16) => Format::F16,
-            ("f" | "xf", 32) => Format::F32,
+            ("f", 32) => Format::F32,
             ("f", 64) => Format::F64,
             ("bf", 16) => Format::BF16,
             ("fp", 8) if standard_eight_bits => Format::FP8,

@@ -1,11 +1,15 @@
 //! The state of one wave, and the ways in which instructions read and write its registers.
 
+use std::collections::VecDeque;
+use std::ops::Range;
+
 use wavelift_isa::{Operand, Reg, RegRange, Target, ValueType};
 
 use crate::bits::{field, join, ones, set_bits};
+use crate::fault::Result;
 use crate::memory::{PRIVATE_APERTURE, SHARED_APERTURE, Scratch};
 use crate::mode::Mode;
-use crate::pending::Pending;
+use crate::pending::{Pending, Ticket};
 
 pub const MAX_LANES: usize = 64;
 
@@ -32,6 +36,8 @@ pub struct Wave {
     pub state: State,
     /// While an instruction runs, this is already the address of the next.
     pub pc: u64,
+    /// The address of the instruction that runs, or ran last.
+    pub current: u64,
     pub steps: u64,
     pub scc: bool,
     pub mode: Mode,
@@ -44,6 +50,11 @@ pub struct Wave {
     rows: Vec<Row>,
     pub pending: Pending,
     pub scratch: Scratch,
+    /// Whether a lane of the running flat instruction has gone to LDS.
+    pub reached_lds: bool,
+    /// The bytes of LDS that its loads have yet to fill.
+    pub arriving: VecDeque<(Ticket, Range<usize>)>,
+    pub faulty_lane: Option<usize>,
 }
 
 impl Wave {
@@ -53,6 +64,7 @@ impl Wave {
             lanes,
             state: State::Ended,
             pc: 0,
+            current: 0,
             steps: 0,
             scc: false,
             mode: Mode::default(),
@@ -63,6 +75,9 @@ impl Wave {
             rows: vec![[0; MAX_LANES]; ROW_COUNT],
             pending: Pending::default(),
             scratch,
+            reached_lds: false,
+            arriving: VecDeque::new(),
+            faulty_lane: None,
         }
     }
 
@@ -103,6 +118,19 @@ impl Wave {
         }
     }
 
+    pub fn set_pair(&mut self, first: Reg, value: u64) {
+        self.set_scalar(Operand::reg(first, 2), value);
+    }
+
+    /// Does something that can fail in each lane of `mask`, and remembers the lane that did.
+    #[inline(always)]
+    pub fn in_lanes(&mut self, mask: u64, mut work: impl FnMut(&mut Self, usize) -> Result<()>) -> Result<()> {
+        for lane in set_bits(mask) {
+            work(self, lane).inspect_err(|_| self.faulty_lane = Some(lane))?;
+        }
+        Ok(())
+    }
+
     #[inline]
     pub fn row(&self, reg: Reg) -> &Row {
         &self.rows[usize::from(reg.0 - Reg::V0.0)]
@@ -111,6 +139,11 @@ impl Wave {
     #[inline]
     pub fn row_mut(&mut self, reg: Reg) -> &mut Row {
         &mut self.rows[usize::from(reg.0 - Reg::V0.0)]
+    }
+
+    #[inline]
+    pub fn rows_mut(&mut self, first: Reg, count: usize) -> &mut [Row] {
+        &mut self.rows[usize::from(first.0 - Reg::V0.0)..][..count]
     }
 
     /// Two different rows, to read the first and write the second.

@@ -8,9 +8,11 @@
 mod code_object;
 mod compiler;
 mod diagnostic;
+mod launch;
 mod target;
 
 pub use code_object::CodeObject;
 pub use compiler::{Compiler, FpContract};
 pub use diagnostic::{Diagnostic, Result, Severity};
+pub use launch::{Launch, Statistics};
 pub use target::Target;

@@ -12,6 +12,8 @@ const REGION_BITS: u32 = 36;
 /// Slot 0 stays empty for null pointers, and the last slot below the hardware's 47 bits is kept for scratch.
 pub const MAX_REGIONS: usize = (1 << (47 - REGION_BITS)) - 2;
 pub const SCRATCH_BASE: u64 = (MAX_REGIONS as u64 + 1) << REGION_BITS | 1 << 32;
+/// What the flat scratch offset of GFX7 and GFX8 counts from.
+pub const HIDDEN_PRIVATE_BASE: u64 = SCRATCH_BASE - (1 << 16);
 const SLOT_MIDDLE: u64 = 1 << (REGION_BITS - 1);
 /// What the runtimes promise for a buffer.
 pub const BUFFER_ALIGNMENT: u64 = 256;

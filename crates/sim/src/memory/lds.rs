@@ -4,9 +4,11 @@
 //! running wave has touched since the last barrier, and which the waves before it have. An overlap that involves a
 //! store is a race, whichever order the waves happened to run in, unless the store changes nothing.
 
+use std::ops::Range;
+
 use crate::bits::ones;
 use crate::fault::{Problem, Result};
-use crate::garbage::garbage;
+use crate::garbage::fill_with_garbage;
 
 const LINE: usize = 64;
 const WAVE_BITS: u32 = 8;
@@ -31,18 +33,22 @@ pub struct Lds {
     lines: Vec<History>,
     /// The count of synchronisations so far, above the number of the running wave.
     turn: u64,
+    /// For each dword, how many loads from memory are on their way into it. Empty until there is one.
+    arriving: Vec<u16>,
 }
 
 impl Lds {
     pub fn new(size: usize, check_races: bool) -> Self {
         let lines = vec![History::default(); if check_races { size.div_ceil(LINE) } else { 0 }];
-        Self { bytes: vec![0; size], lines, turn: 0 }
+        Self { bytes: vec![0; size], lines, turn: 0, arriving: Vec::new() }
     }
 
     pub fn reset(&mut self) {
-        for (index, byte) in self.bytes.iter_mut().enumerate() {
-            *byte = (garbage(index) >> 16) as u8;
-        }
+        let size = self.bytes.len();
+        self.bytes.resize(size.next_multiple_of(4), 0);
+        fill_with_garbage(&mut self.bytes);
+        self.bytes.truncate(size);
+        self.arriving.clear();
         self.synchronise();
     }
 
@@ -56,7 +62,7 @@ impl Lds {
     }
 
     #[inline]
-    fn range(&self, address: u64, size: usize) -> Result<std::ops::Range<usize>> {
+    fn range(&self, address: u64, size: usize) -> Result<Range<usize>> {
         if address + size as u64 > self.bytes.len() as u64 {
             return Err(self.stray(address, size).into());
         }
@@ -72,6 +78,11 @@ impl Lds {
     pub fn load(&mut self, address: u64, bytes: &mut [u8]) -> Result<()> {
         let range = self.range(address, bytes.len())?;
         bytes.copy_from_slice(&self.bytes[range.clone()]);
+        if !self.arriving.is_empty()
+            && let Some(dword) = dwords(&range).find(|&dword| self.arriving[dword] != 0)
+        {
+            return Err(Problem::LdsNotWaitedFor { offset: dword * 4 }.into());
+        }
         for (line, touched) in pieces(range) {
             let Some(history) = self.history(line) else { break };
             history.own.loaded |= touched;
@@ -101,6 +112,16 @@ impl Lds {
         Ok(())
     }
 
+    /// Makes it a fault to load these bytes, which have just been stored, until they [`arrive`](Self::arrive).
+    pub fn expect(&mut self, range: &Range<usize>) {
+        self.arriving.resize(self.bytes.len().div_ceil(4), 0);
+        self.arriving[dwords(range)].iter_mut().for_each(|count| *count = count.wrapping_add(1));
+    }
+
+    pub fn arrive(&mut self, range: Range<usize>) {
+        self.arriving[dwords(&range)].iter_mut().for_each(|count| *count = count.wrapping_sub(1));
+    }
+
     /// Atomics race with nothing. Since waves may use them to hand data over, they also count as a synchronisation.
     pub fn update(&mut self, address: u64, size: usize, change: impl Fn(u64) -> u64) -> Result<u64> {
         let range = self.range(address, size)?;
@@ -123,9 +144,13 @@ impl Lds {
     }
 }
 
+fn dwords(bytes: &Range<usize>) -> Range<usize> {
+    bytes.start / 4..bytes.end.div_ceil(4)
+}
+
 /// The one or two lines under an access, each with the mask of its bytes.
 #[inline]
-fn pieces(range: std::ops::Range<usize>) -> impl Iterator<Item = (usize, u64)> {
+fn pieces(range: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
     let (line, skip, mask) = (range.start / LINE, range.start % LINE, ones(range.len() as u32));
     let spills = skip + range.len() > LINE;
     std::iter::once((line, mask << skip)).chain(spills.then(|| (line + 1, mask >> (LINE - skip))))

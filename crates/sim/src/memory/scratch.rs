@@ -3,7 +3,9 @@
 //! Code reaches it through addresses that it derives from the scratch resource or the flat scratch base, so a mistake
 //! in setting those up shows as an access outside this wave's share.
 
-use super::global::SCRATCH_BASE;
+use std::ops::Range;
+
+use super::global::{SCRATCH_BASE, is_scratch};
 use crate::fault::{Problem, Result};
 use crate::garbage::garbage;
 
@@ -27,27 +29,47 @@ impl Scratch {
         self.bytes.clear();
     }
 
-    /// The address of byte `offset` of `lane`, for a wave whose scratch starts at `base`.
-    pub fn swizzle(&self, base: u64, lane: usize, offset: u64) -> u64 {
-        base.wrapping_add((offset & !3).wrapping_mul(self.lanes as u64)).wrapping_add(lane as u64 * 4 + offset % 4)
-    }
-
-    pub fn bytes(&mut self, address: u64, size: usize) -> Result<&mut [u8]> {
-        let start = address.wrapping_sub(SCRATCH_BASE + u64::from(self.wave_offset)) as i64;
-        let offset = start.div_euclid(self.lanes as i64 * 4) * 4 + start.rem_euclid(4);
-        if start < 0 || offset as usize + size > self.bytes_per_lane {
-            return Err(self.stray(offset, size));
+    /// Visits the pieces of `size` bytes at `offset` of a lane, each with its place in the access. `base` is where the
+    /// code believes the wave's scratch to start; moving it by a dword for every lane moves each lane by one dword.
+    #[inline]
+    pub fn pieces(
+        &mut self,
+        (base, offset): (u64, i64),
+        lane: usize,
+        size: usize,
+        mut visit: impl FnMut(&mut [u8], Range<usize>),
+    ) -> Result<()> {
+        let row = self.lanes * 4;
+        let moved = base.wrapping_sub(SCRATCH_BASE + u64::from(self.wave_offset)) as i64;
+        let start = offset.wrapping_add(moved >> self.lanes.trailing_zeros());
+        if !is_scratch(base) || !(moved as usize).is_multiple_of(row) {
+            return Err(Problem::BadScratchBase { base }.into());
         }
-        let range = start as usize..start as usize + size;
-        if range.end > self.bytes.len() {
-            let fresh = self.bytes.len()..range.end.next_multiple_of(self.lanes * 4);
-            self.bytes.extend(fresh.map(|index| (garbage(index) >> 16) as u8));
+        if start < 0 || start as usize + size > self.bytes_per_lane {
+            return Err(self.stray(start, size));
         }
-        Ok(&mut self.bytes[range])
+        let (start, needed) = (start as usize, (start as usize + size).div_ceil(4) * row);
+        if needed > self.bytes.len() {
+            self.grow(needed);
+        }
+        let mut done = 0;
+        while done < size {
+            let at = start + done;
+            let count = (size - done).min(4 - at % 4);
+            visit(&mut self.bytes[at / 4 * row + lane * 4 + at % 4..][..count], done..done + count);
+            done += count;
+        }
+        Ok(())
     }
 
     #[cold]
-    pub fn stray(&self, offset: i64, size: usize) -> Box<Problem> {
+    fn grow(&mut self, size: usize) {
+        let fresh = self.bytes.len() / 4..size / 4;
+        self.bytes.extend(fresh.flat_map(|dword| garbage(dword).to_le_bytes()));
+    }
+
+    #[cold]
+    fn stray(&self, offset: i64, size: usize) -> Box<Problem> {
         Problem::Outside { memory: "scratch".into(), offset, size, limit: self.bytes_per_lane as u64 }.into()
     }
 }

@@ -16,7 +16,6 @@ enum Register {
     FlatScratch(Reg),
     /// Simulated time is the count of instructions.
     Cycles,
-    WaveInWorkgroup,
     /// The wave's place in the machine, its exceptions and the like. They read as zero and ignore writes.
     Other,
 }
@@ -40,7 +39,6 @@ impl Register {
             Self::Apertures => PRIVATE_APERTURE >> 48 | SHARED_APERTURE >> 32,
             Self::FlatScratch(half) => wave.scalar(half).into(),
             Self::Cycles => wave.steps,
-            Self::WaveInWorkgroup => wave.index as u64,
             Self::Other => 0,
         }
     }
@@ -79,7 +77,6 @@ pub fn translate(parsed: &Parsed) -> Option<Action> {
     };
     match parsed.name.stem {
         "getreg" => get(register, place),
-        "get_waveid_in_workgroup" => get(Register::WaveInWorkgroup, (0, 32)),
         "setreg" | "setreg_imm32" => set(register, place, source),
         "round_mode" => set(Register::Mode, (Mode::ROUNDING, 4), Uniform::Constant(immediate)),
         "denorm_mode" => set(Register::Mode, (Mode::DENORMALS, 4), Uniform::Constant(immediate)),

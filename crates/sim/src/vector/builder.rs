@@ -71,6 +71,7 @@ impl Builder<'_> {
         let piece = match inst.mods.sdwa.src_sel.get(slot) {
             Some(&select) if inst.form == Form::Sdwa => sdwa_field(select),
             _ if self.parsed.source_type(slot).is_16_bit() => Field::half(inst.mods.op_sel & select != 0),
+            _ if slot == 2 && self.stem.starts_with("align") && inst.mods.op_sel & select != 0 => Field::half(true),
             _ => Field::DWORD,
         };
         let mut input = Input { field: piece, ..self.plain(slot, 0) };
@@ -87,7 +88,8 @@ impl Builder<'_> {
     pub fn packed(&self, slot: usize, high: bool) -> Input {
         let (mods, number) = (&self.parsed.inst.mods, self.parsed.name.source());
         let (select, negate) = if high { (mods.op_sel_hi, mods.neg_hi) } else { (mods.op_sel, mods.neg) };
-        let second = bit(select.into(), slot);
+        let has_selectors = self.parsed.inst.op.info().traits.contains(Traits::PACKED);
+        let second = if has_selectors { bit(select.into(), slot) } else { high };
         let input = match number.bits() {
             32 => self.plain(slot, second.into()),
             _ => Input { field: Field::half(second), signed: number.is_signed(), ..self.plain(slot, 0) },

@@ -57,11 +57,13 @@ fn arithmetic(stem: &str, number: Number, clamp: bool) -> Option<Compute> {
         ("add" | "add_nc", _) if clamp => Lanes(|cx, [a, b, ..]| cx.limit(exact(cx, a) + exact(cx, b))),
         ("sub" | "sub_nc", _) if clamp => Lanes(|cx, [a, b, ..]| cx.limit(exact(cx, a) - exact(cx, b))),
         ("mul" | "mul_lo", _) if clamp => Lanes(|cx, [a, b, ..]| cx.limit(exact(cx, a) * exact(cx, b))),
-        ("mad", _) if clamp => Lanes(|cx, [a, b, c, _]| cx.limit(exact(cx, a) * exact(cx, b) + exact(cx, c))),
+        ("mad" | "mad_legacy", _) if clamp => {
+            Lanes(|cx, [a, b, c, _]| cx.limit(exact(cx, a) * exact(cx, b) + exact(cx, c)))
+        }
         ("add" | "add_nc", _) => rows!(|a, b, _| a.wrapping_add(b)),
         ("sub" | "sub_nc", _) => rows!(|a, b, _| a.wrapping_sub(b)),
         ("mul" | "mul_lo", _) => rows!(|a, b, _| a.wrapping_mul(b)),
-        ("mad", _) => rows!(|a, b, c| a.wrapping_mul(b).wrapping_add(c)),
+        ("mad" | "mad_legacy", _) => rows!(|a, b, c| a.wrapping_mul(b).wrapping_add(c)),
         ("mul_hi", false) => rows!(|a, b, _| ((u64::from(a) * u64::from(b)) >> 32) as u32),
         ("mul_hi", true) => rows!(|a, b, _| ((i64::from(a as i32) * i64::from(b as i32)) >> 32) as u32),
         ("add3", _) => rows!(|a, b, c| a.wrapping_add(b).wrapping_add(c)),

@@ -1,0 +1,119 @@
+//! The forms of `--arg`.
+
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use wavelift::{Launch, Result};
+
+use super::buffer::Buffer;
+use super::scalar::Type;
+use crate::files;
+
+pub const HELP: &str = "\
+Each SPEC is one of:
+  TYPE:VALUE                  a scalar, such as i32:-7, u64:0x10 or f32:1.5
+  bytes:HEX                   any argument passed by value, as its little-endian bytes
+  null                        a null pointer
+  lds:BYTES                   an OpenCL `local` pointer
+  in:FILE                     a buffer: a .npy file by its ending, else raw bytes
+  inout:FILE:OUTFILE          the same, written to OUTFILE afterwards
+  out:TYPE:COUNT[:OUTFILE]    a zeroed buffer, printed afterwards unless OUTFILE is given
+TYPE is i8 to i64, u8 to u64, f16, bf16, f32 or f64.";
+
+const MAX_OUTPUT_BYTES: u64 = 8 << 30;
+
+#[derive(Clone)]
+pub enum Spec {
+    Value(Vec<u8>),
+    Null,
+    Lds(u32),
+    File { from: PathBuf, to: Option<PathBuf> },
+    Zeros { element: Type, count: usize, to: Option<PathBuf> },
+}
+
+impl FromStr for Spec {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Spec, String> {
+        let path = |text: &str| if text.is_empty() { Err("a file name is missing") } else { Ok(PathBuf::from(text)) };
+        let Some((form, rest)) = text.split_once(':') else {
+            return if text == "null" { Ok(Spec::Null) } else { Err(unknown_form()) };
+        };
+        Ok(match form {
+            "bytes" => Spec::Value(hex::decode(rest).map_err(|_| "expected two hexadecimal digits for each byte")?),
+            "lds" => Spec::Lds(rest.parse().map_err(|_| "expected lds:BYTES")?),
+            "in" => Spec::File { from: path(rest)?, to: None },
+            "inout" => {
+                let (from, to) = rest.split_once(':').ok_or("expected inout:FILE:OUTFILE")?;
+                Spec::File { from: path(from)?, to: Some(path(to)?) }
+            }
+            "out" => {
+                let mut parts = rest.splitn(3, ':');
+                let element = parts.next().and_then(Type::named);
+                let element =
+                    element.ok_or_else(|| format!("expected out:TYPE:COUNT, with one of {}", Type::names()))?;
+                let count: usize =
+                    parts.next().and_then(|count| count.parse().ok()).ok_or("expected out:TYPE:COUNT")?;
+                if count as u64 > MAX_OUTPUT_BYTES / element.size as u64 {
+                    return Err(format!("a buffer can have at most {} GiB", MAX_OUTPUT_BYTES >> 30));
+                }
+                Spec::Zeros { element, count, to: parts.next().map(path).transpose()? }
+            }
+            _ => Spec::Value(Type::named(form).ok_or_else(unknown_form)?.parse(rest)?),
+        })
+    }
+}
+
+fn unknown_form() -> String {
+    "expected TYPE:VALUE (such as i32:7 or f32:1.5), bytes:HEX, null, lds:BYTES, in:FILE, inout:FILE:OUTFILE or \
+     out:TYPE:COUNT[:OUTFILE]"
+        .into()
+}
+
+/// An argument with its file read.
+pub enum Prepared<'a> {
+    Value(&'a [u8]),
+    Null,
+    Lds(u32),
+    Input(Buffer),
+    Saved(Buffer, &'a Path),
+    Printed(Buffer, Type),
+}
+
+impl Spec {
+    pub fn prepare(&self) -> Result<Prepared<'_>> {
+        Ok(match self {
+            Spec::Value(bytes) => Prepared::Value(bytes),
+            Spec::Null => Prepared::Null,
+            Spec::Lds(bytes) => Prepared::Lds(*bytes),
+            Spec::File { from, to: None } => Prepared::Input(Buffer::read(from)?),
+            Spec::File { from, to: Some(to) } => Prepared::Saved(Buffer::read(from)?, to),
+            Spec::Zeros { element, count, to: None } => Prepared::Printed(Buffer::zeros(*element, *count), *element),
+            Spec::Zeros { element, count, to: Some(to) } => Prepared::Saved(Buffer::zeros(*element, *count), to),
+        })
+    }
+}
+
+impl Prepared<'_> {
+    pub fn pass<'a>(&'a mut self, launch: Launch<'a>) -> Launch<'a> {
+        match self {
+            Prepared::Value(bytes) => launch.value(bytes),
+            Prepared::Null => launch.null(),
+            Prepared::Lds(bytes) => launch.lds_pointer(*bytes),
+            Prepared::Input(buffer) => launch.input(&buffer.bytes),
+            Prepared::Saved(buffer, _) | Prepared::Printed(buffer, _) => launch.buffer(&mut buffer.bytes),
+        }
+    }
+
+    /// Saves or prints what the kernel has left in a buffer.
+    pub fn deliver(&self, index: usize) -> Result<()> {
+        match self {
+            Prepared::Saved(buffer, path) => buffer.write(path),
+            Prepared::Printed(buffer, element) => {
+                let values = buffer.bytes.chunks(element.size).map(|bytes| element.show(bytes));
+                files::print(values.fold(format!("argument {index}:"), |line, value| line + " " + &value) + "\n")
+            }
+            _ => Ok(()),
+        }
+    }
+}

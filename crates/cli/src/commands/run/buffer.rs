@@ -1,0 +1,74 @@
+//! Buffers in files: NumPy arrays by their ending, and otherwise raw bytes.
+
+use std::io;
+use std::path::Path;
+
+use npyz::{DType, Endianness, NpyHeader, Order, WriteOptions, WriterBuilder};
+use wavelift::{Diagnostic, Result};
+
+use super::scalar::Type;
+use crate::files::{self, Input};
+
+pub struct Buffer {
+    pub bytes: Vec<u8>,
+    /// What a `.npy` file would say of the bytes.
+    element: DType,
+    shape: Vec<u64>,
+}
+
+fn is_numpy(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
+}
+
+impl Buffer {
+    fn flat(bytes: Vec<u8>, element: Type) -> Buffer {
+        let shape = vec![(bytes.len() / element.size) as u64];
+        Buffer { bytes, element: DType::Plain(element.numpy_name().parse().expect("NumPy has this type")), shape }
+    }
+
+    pub fn zeros(element: Type, count: usize) -> Buffer {
+        Buffer::flat(vec![0; count * element.size], element)
+    }
+
+    pub fn read(path: &Path) -> Result<Buffer> {
+        let Input { name, bytes } = Input::read(path)?;
+        if !is_numpy(path) {
+            return Ok(Buffer::flat(bytes, Type::BYTE));
+        }
+        Buffer::from_numpy(&bytes).map_err(|cause| Diagnostic::error(cause).in_file(&name))
+    }
+
+    fn from_numpy(mut bytes: &[u8]) -> Result<Buffer, String> {
+        let header = NpyHeader::from_reader(&mut bytes).map_err(|cause| format!("this is no NumPy array: {cause}"))?;
+        let (element, shape) = (header.dtype(), header.shape().to_vec());
+        if matches!(&element, DType::Plain(plain) if plain.endianness() == Endianness::Big) {
+            return Err("the array is big-endian, and the GPU is little-endian".into());
+        }
+        if header.order() == Order::Fortran {
+            return Err("the array is in Fortran order; save it through `numpy.ascontiguousarray`".into());
+        }
+        let size = element.num_bytes().ok_or("the array holds Python objects")?;
+        if shape.iter().try_fold(size as u64, |total, &extent| total.checked_mul(extent)) != Some(bytes.len() as u64) {
+            return Err(format!(
+                "the array has {} bytes of data, which does not match its shape {shape:?}",
+                bytes.len()
+            ));
+        }
+        Ok(Buffer { bytes: bytes.into(), element, shape })
+    }
+
+    pub fn write(&self, path: &Path) -> Result<()> {
+        if !is_numpy(path) {
+            return files::write(path, &self.bytes);
+        }
+        let refusal = |cause| Diagnostic::error(format!("cannot write it: {cause}")).in_file(&path.to_string_lossy());
+        files::write(path, &self.to_numpy().map_err(refusal)?)
+    }
+
+    fn to_numpy(&self) -> io::Result<Vec<u8>> {
+        let options = WriteOptions::new_header_only().dtype(self.element.clone()).shape(&self.shape);
+        let mut file = options.writer(Vec::new()).write_header_only()?;
+        file.extend_from_slice(&self.bytes);
+        Ok(file)
+    }
+}

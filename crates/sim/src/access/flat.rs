@@ -1,0 +1,138 @@
+//! Flat, global and scratch instructions.
+
+use wavelift_isa::{Category, Generation, Reg, RegRange, ValueType, slot};
+
+use super::permute::Transpose;
+use super::transfer::{Kind, Placement, Transfer, address_row};
+use crate::action::{Action, Parsed, action, no_effect};
+use crate::bits::{join, ones, set_bits};
+use crate::fault::{Problem, Result};
+use crate::memory::{HIDDEN_PRIVATE_BASE, Location, Memory, PRIVATE_APERTURE, SHARED_APERTURE, require_alignment};
+use crate::number::Number;
+use crate::wave::{MAX_LANES, Uniform, Wave};
+
+#[derive(Clone, Copy)]
+struct Addressing {
+    category: Category,
+    generation: Generation,
+    vector: Option<RegRange>,
+    scalar: Uniform,
+    offset: i64,
+    /// Whether each lane adds four times its number.
+    adds_lane: bool,
+}
+
+pub fn translate(parsed: &Parsed) -> Option<Action> {
+    if parsed.is_cache_control() {
+        return no_effect();
+    }
+    let addressing = Addressing {
+        category: parsed.inst.op.info().category,
+        generation: parsed.generation(),
+        vector: parsed.inst.src[slot::ADDRESS].range(),
+        scalar: Uniform::new(parsed.inst.src[slot::BASE], ValueType::B64, &parsed.target),
+        offset: parsed.inst.mods.offset.into(),
+        adds_lane: parsed.says("addtid"),
+    };
+    if parsed.says("block") {
+        return block(parsed, addressing);
+    }
+    let transfer = Transfer::new(parsed)?;
+    if parsed.says("tr") {
+        let transpose = Transpose::from_memory(parsed, transfer)?;
+        return action(move |wave, memory| {
+            addressing.perform(&transpose.load, wave, memory, wave.exec() & ones(32))?;
+            transpose.finish(wave);
+            Ok(())
+        });
+    }
+    action(move |wave, memory| addressing.perform(&transfer, wave, memory, wave.exec()))
+}
+
+/// Moves those of 32 registers that M0 has a bit for.
+fn block(parsed: &Parsed, addressing: Addressing) -> Option<Action> {
+    let loaded = parsed.vector_destination();
+    let first = loaded.or(parsed.vector_source(slot::DATA))?;
+    action(move |wave, memory| {
+        let mut bases = addressing.bases(wave);
+        let mut previous = 0;
+        for dword in set_bits(wave.scalar(Reg::M0).into()) {
+            bases.iter_mut().for_each(|base| *base = base.wrapping_add(4 * (dword - previous) as u64));
+            let (reg, number) = (first.plus(dword as u16), Number::Unsigned(32));
+            let kind = match loaded {
+                Some(_) => Kind::Load { to: reg, number, placement: Placement::Whole },
+                None => Kind::Store { from: reg, shift: 0 },
+            };
+            addressing.perform_at(&bases, &Transfer { kind, size: 4 }, wave, memory, wave.exec())?;
+            previous = dword;
+        }
+        Ok(())
+    })
+}
+
+impl Addressing {
+    /// Each lane's address, without the instruction's offset.
+    fn bases(&self, wave: &Wave) -> [u64; MAX_LANES] {
+        let (scalar, low) = (self.scalar.read(wave), address_row(wave, self.vector.map(|range| range.first)));
+        match self.vector {
+            Some(RegRange { first, dwords: 2 }) => {
+                let high = wave.row(first.plus(1));
+                std::array::from_fn(|lane| join(low[lane], high[lane]))
+            }
+            _ if self.adds_lane => std::array::from_fn(|lane| scalar.wrapping_add(4 * lane as u64)),
+            // Scratch offsets are signed only from GFX12 on.
+            _ if self.category == Category::Scratch && self.generation >= Generation::Gfx12 => {
+                low.map(|low| i64::from(low.wrapping_add(scalar as u32) as i32) as u64)
+            }
+            _ => low.map(|low| scalar.wrapping_add(low.into())),
+        }
+    }
+
+    fn scratch_base(&self, wave: &Wave) -> u64 {
+        match self.generation {
+            Generation::Gfx7 | Generation::Gfx8 => {
+                HIDDEN_PRIVATE_BASE + (u64::from(wave.scalar(Reg::FLAT_SCRATCH.plus(1))) << 8)
+            }
+            _ => wave.pair(Reg::FLAT_SCRATCH),
+        }
+    }
+
+    fn perform(&self, transfer: &Transfer, wave: &mut Wave, memory: &mut Memory, lanes: u64) -> Result<()> {
+        self.perform_at(&self.bases(wave), transfer, wave, memory, lanes)
+    }
+
+    fn perform_at(
+        &self,
+        bases: &[u64; MAX_LANES],
+        transfer: &Transfer,
+        wave: &mut Wave,
+        memory: &mut Memory,
+        lanes: u64,
+    ) -> Result<()> {
+        let address = |lane: usize| bases[lane].wrapping_add_signed(self.offset);
+        if self.category == Category::Global {
+            return transfer.perform(wave, memory, lanes, &|lane| Ok(Location::Global(address(lane))));
+        }
+        // Before GFX12 the aperture is chosen without regard to the instruction's offset.
+        let aperture =
+            |lane| (if self.generation < Generation::Gfx12 { bases[lane] } else { address(lane) }) & !ones(32);
+        let (is_flat, scratch) = (self.category == Category::Flat, self.scratch_base(wave));
+        let alignment = if self.generation < Generation::Gfx9 { transfer.size.min(4) as u64 } else { 1 };
+        let locate = |lane| match aperture(lane) {
+            _ if !is_flat => Ok(Location::Private(scratch, address(lane) as i64)),
+            base @ (SHARED_APERTURE | PRIVATE_APERTURE) => {
+                let offset = address(lane).wrapping_sub(base);
+                require_alignment(offset, alignment)?;
+                Ok(if base == SHARED_APERTURE {
+                    Location::Lds(offset & ones(32))
+                } else {
+                    Location::Private(scratch, offset as i64)
+                })
+            }
+            base if base >= SHARED_APERTURE => Err(Problem::Unmapped { address: address(lane) }.into()),
+            _ => Ok(Location::Global(address(lane))),
+        };
+        wave.reached_lds = is_flat && set_bits(lanes).any(|lane| aperture(lane) == SHARED_APERTURE);
+        transfer.perform(wave, memory, lanes, &locate)
+    }
+}

@@ -1,0 +1,178 @@
+//! The `ds_` instructions that touch LDS.
+
+use smallvec::{SmallVec, smallvec};
+use wavelift_isa::{Feature, Generation, Reg, slot};
+
+use super::atomic::Atomic;
+use super::permute::{self, Transpose};
+use super::transfer::{Kind, Transfer, address_row};
+use crate::action::{Action, Parsed, action, no_effect};
+use crate::bits::{field, ones, set_bits, signed};
+use crate::fault::{Problem, Result};
+use crate::memory::{Location, Memory, little_endian, require_alignment};
+use crate::wave::{Row, Wave};
+
+/// What the generation demands of an address.
+#[derive(Clone, Copy)]
+struct Rules {
+    generation: Generation,
+    alignment: u32,
+    banks: usize,
+}
+
+impl Rules {
+    fn new(parsed: &Parsed, size: usize) -> Self {
+        let target = &parsed.target;
+        let has_erratum = target.has(Feature::LdsMisalignedBug) && !target.cumode() && size > 4;
+        let must_align = target.generation() < Generation::Gfx9 || has_erratum;
+        let banks = match () {
+            () if target.has(Feature::LdsBankCount16) => 16,
+            () if target.has(Feature::Gfx950Insts) => 64,
+            () => 32,
+        };
+        Self {
+            generation: target.generation(),
+            alignment: if must_align { size.next_power_of_two() as u32 } else { 1 },
+            banks,
+        }
+    }
+
+    fn check(&self, wave: &mut Wave, bases: &Row, offset: u32, size: usize) -> Result<()> {
+        let limit = if self.generation < Generation::Gfx9 { wave.scalar(Reg::M0) } else { u32::MAX };
+        wave.in_lanes(wave.exec(), |_, lane| {
+            let (base, address) = (bases[lane] as i32, u64::from(bases[lane].wrapping_add(offset)));
+            if self.generation == Generation::Gfx6 && base < 0 {
+                return Err(Problem::NegativeLdsBase { base }.into());
+            }
+            if address + size as u64 > limit.into() && limit != u32::MAX {
+                return Err(Problem::BeyondM0 { address, limit }.into());
+            }
+            require_alignment(address, self.alignment.into())
+        })
+    }
+
+    #[inline]
+    fn perform(
+        &self,
+        transfer: &Transfer,
+        wave: &mut Wave,
+        memory: &mut Memory,
+        bases: &Row,
+        offset: u32,
+    ) -> Result<()> {
+        if self.generation < Generation::Gfx9 || self.alignment > 1 {
+            self.check(wave, bases, offset, transfer.size)?;
+        }
+        let address = |lane: usize| u64::from(bases[lane].wrapping_add(offset));
+        if memory.counts_conflicts {
+            memory.statistics.bank_conflicts += bank_conflicts(wave.exec(), address, transfer.size, self.banks);
+        }
+        transfer.perform(wave, memory, wave.exec(), &|lane| Ok(Location::Lds(address(lane))))
+    }
+}
+
+/// Each cycle serves as many consecutive lanes as can fill the banks. Of those, the ones that want different dwords
+/// of one bank take turns.
+fn bank_conflicts(exec: u64, address: impl Fn(usize) -> u64, size: usize, banks: usize) -> u64 {
+    let dwords = size.div_ceil(4);
+    let together = banks / dwords.next_power_of_two();
+    let extra_turns = |first: usize| {
+        let lanes = set_bits(exec & ones(together as u32) << first);
+        let wanted = lanes.flat_map(|lane| (address(lane) / 4..).take(dwords));
+        let mut wanted: Vec<_> = wanted.map(|dword| (dword % banks as u64, dword)).collect();
+        wanted.sort_unstable();
+        wanted.dedup();
+        wanted.chunk_by(|a, b| a.0 == b.0).map(|bank| bank.len() as u64 - 1).max().unwrap_or(0)
+    };
+    (0..64).step_by(together).map(extra_turns).sum()
+}
+
+pub fn translate(parsed: &Parsed) -> Option<Action> {
+    match parsed.name.stem {
+        "nop" => return no_effect(),
+        "swizzle" | "permute" | "bpermute" | "bpermute_fi" => return permute::translate(parsed),
+        "append" | "consume" => return count_lanes(parsed),
+        _ if parsed.says("src2") => return between_addresses(parsed),
+        _ if ["gws", "gs", "ordered", "bvh"].into_iter().any(|word| parsed.says(word)) => return None,
+        _ => {}
+    }
+    let (transfer, address, mods) = (Transfer::new(parsed)?, parsed.vector_source(slot::ADDRESS), &parsed.inst.mods);
+    let (rules, offset) = (Rules::new(parsed, transfer.size), mods.offset as u32);
+    if parsed.says("tr") {
+        let transpose = Transpose::from_lds(parsed, transfer)?;
+        return action(move |wave, memory| {
+            rules.perform(&transpose.load, wave, memory, &address_row(wave, address), offset)?;
+            transpose.finish(wave);
+            Ok(())
+        });
+    }
+    if parsed.says("addtid") {
+        return action(move |wave, memory| {
+            let bases = std::array::from_fn(|lane| (wave.scalar(Reg::M0) & 0xffff) + 4 * lane as u32);
+            rules.perform(&transfer, wave, memory, &bases, offset)
+        });
+    }
+    let mut halves: SmallVec<[_; 2]> = smallvec![(transfer, offset)];
+    if parsed.says("2addr") {
+        let stride = transfer.size as u32 * if parsed.says("stride64") { 64 } else { 1 };
+        halves[0].1 *= stride;
+        let second = (second_half(transfer, parsed.vector_source(slot::DATA2))?, u32::from(mods.offset1) * stride);
+        // Two stores to one address write only the first value.
+        if second.1 != halves[0].1 || !matches!(transfer.kind, Kind::Store { .. }) {
+            halves.push(second);
+        }
+    }
+    action(move |wave, memory| {
+        let bases = address_row(wave, address);
+        halves.iter().try_for_each(|(transfer, offset)| rules.perform(transfer, wave, memory, &bases, *offset))
+    })
+}
+
+fn second_half(first: Transfer, data: Option<Reg>) -> Option<Transfer> {
+    let next = |reg: Reg| reg.plus(first.size as u16 / 4);
+    let kind = match first.kind {
+        Kind::Load { to, number, placement } => Kind::Load { to: next(to), number, placement },
+        Kind::Store { shift, .. } => Kind::Store { from: data?, shift },
+        Kind::Atomic { atomic, result, .. } => {
+            Kind::Atomic { atomic, data: data?, second: None, result: result.map(next) }
+        }
+        Kind::LoadIntoLds { .. } => return None,
+    };
+    Some(Transfer { kind, ..first })
+}
+
+/// Adds the number of active lanes to a counter, or takes it away. All of them get the old value.
+fn count_lanes(parsed: &Parsed) -> Option<Action> {
+    let (result, offset) = (parsed.vector_destination()?, parsed.inst.mods.offset as u32);
+    let sign = if parsed.name.stem == "append" { 1 } else { -1 };
+    action(move |wave, memory| {
+        let location = Location::Lds(((wave.scalar(Reg::M0) & 0xffff) + offset).into());
+        if wave.exec() != 0 {
+            let old = memory
+                .update(location, 4, |old| old.wrapping_add_signed(sign * i64::from(wave.exec().count_ones())))?;
+            wave.set_row(result, &[old as u32; _], wave.exec());
+        }
+        Ok(())
+    })
+}
+
+/// The atomics whose operand is in LDS too, at a distance that the offset or the address's own top bits give.
+fn between_addresses(parsed: &Parsed) -> Option<Action> {
+    const ADDRESS_BITS: u32 = 17;
+    let (atomic, address) = (Atomic::new(parsed, 32)?, parsed.vector_source(slot::ADDRESS)?);
+    let offset = parsed.inst.mods.offset as u64;
+    action(move |wave, memory| {
+        wave.in_lanes(wave.exec(), |wave, lane| {
+            let word = u64::from(wave.row(address)[lane]);
+            let (first, distance) = match field(offset, 15, 1) {
+                0 => (word, offset),
+                _ => (field(word, 0, ADDRESS_BITS), word >> ADDRESS_BITS),
+            };
+            let mut bytes = [0; 8];
+            let second = Location::Lds(first.wrapping_add_signed(4 * signed(distance, 15)) & ones(32));
+            memory.load(wave, lane, second, &mut bytes[..atomic.size])?;
+            let change = |old| atomic.apply(wave.mode, old, little_endian(&bytes), 0);
+            memory.update(Location::Lds(first), atomic.size, change).map(drop)
+        })
+    })
+}

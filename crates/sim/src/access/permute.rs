@@ -1,0 +1,95 @@
+//! Memory instructions that move values between lanes: the LDS crossbar, and loads that transpose.
+
+use wavelift_isa::{Generation, Reg, slot};
+
+use super::transfer::{Kind, Transfer};
+use crate::action::{Action, Parsed, in_registers};
+use crate::bits::{bit, field, set_bits};
+use crate::number::Number;
+use crate::wave::{MAX_LANES, Row, SPARE_ROWS, Wave};
+
+pub fn translate(parsed: &Parsed) -> Option<Action> {
+    let (result, address) = (parsed.vector_destination()?, parsed.vector_source(slot::ADDRESS)?);
+    let offset = parsed.inst.mods.offset as u32;
+    if parsed.name.stem == "swizzle" {
+        let from: [usize; MAX_LANES] =
+            std::array::from_fn(|lane| lane & 32 | swizzled(offset.into(), lane as u64 % 32) as usize & 31);
+        return in_registers(move |wave| pull(wave, result, address, wave.exec(), |_, lane| from[lane]));
+    }
+    // The crossbar of GFX10 and GFX11 does not reach from one half of a wave to the other.
+    let is_split = matches!(parsed.generation(), Generation::Gfx10 | Generation::Gfx11);
+    let reach = if is_split { 32 } else { parsed.target.wave_size() as usize };
+    let other = move |wave: &Wave, lane: usize| {
+        lane & !(reach - 1) | (wave.row(address)[lane].wrapping_add(offset) as usize / 4) & (reach - 1)
+    };
+    let data = parsed.vector_source(slot::DATA)?;
+    match parsed.name.stem {
+        "bpermute" => in_registers(move |wave| pull(wave, result, data, wave.exec(), other)),
+        "bpermute_fi" => in_registers(move |wave| pull(wave, result, data, u64::MAX, other)),
+        _ => in_registers(move |wave| {
+            let mut values = [0; MAX_LANES];
+            set_bits(wave.exec()).for_each(|lane| values[other(wave, lane)] = wave.row(data)[lane]);
+            wave.set_row(result, &values, wave.exec());
+        }),
+    }
+}
+
+fn pull(wave: &mut Wave, result: Reg, data: Reg, readable: u64, from: impl Fn(&Wave, usize) -> usize) {
+    let value =
+        |lane| Some(from(wave, lane)).filter(|&from| bit(readable, from)).map_or(0, |from| wave.row(data)[from]);
+    let values: Row = std::array::from_fn(value);
+    wave.set_row(result, &values, wave.exec());
+}
+
+/// The lane, among 32, that `lane` reads under a swizzle pattern.
+fn swizzled(pattern: u64, lane: u64) -> u64 {
+    let [kept, middle, high] = [0, 5, 10].map(|start| field(pattern, start, 5));
+    match pattern >> 13 {
+        0b111 => lane.reverse_bits() >> 59 >> kept.count_ones() | lane & kept,
+        0b110 => lane & kept | (if high & 1 == 0 { lane + middle } else { lane + 32 - middle }) & !kept,
+        0b100 | 0b101 => lane & !3 | field(pattern, lane as u32 % 4 * 2, 2),
+        _ => (lane & kept | middle) ^ high,
+    }
+}
+
+/// A load after which each group of lanes holds its elements by columns. Laid end to end, what the lanes of a group
+/// have loaded is a matrix with one column for each of them.
+pub struct Transpose {
+    /// Into the spare rows.
+    pub load: Transfer,
+    result: Reg,
+    element_bits: u32,
+    group: usize,
+    /// Whether only 32 lanes load, and a wave of 64 gives the second half of each column to its upper lanes.
+    splits: bool,
+}
+
+impl Transpose {
+    pub fn from_lds(parsed: &Parsed, load: Transfer) -> Option<Self> {
+        Self::new(load, Number::parse(parsed.words().next_back()?, &parsed.target)?.bits(), 16, false)
+    }
+
+    pub fn from_memory(parsed: &Parsed, load: Transfer) -> Option<Self> {
+        Self::new(load, load.size as u32, 8, parsed.target.wave_size() == 64)
+    }
+
+    fn new(mut load: Transfer, element_bits: u32, group: usize, splits: bool) -> Option<Self> {
+        let Kind::Load { to, .. } = &mut load.kind else { return None };
+        let result = std::mem::replace(to, SPARE_ROWS);
+        Some(Self { load, result, element_bits, group, splits })
+    }
+
+    pub fn finish(&self, wave: &mut Wave) {
+        let (bits, loaded) = (self.element_bits, self.load.size * 8 / self.element_bits as usize);
+        let kept = if self.splits { loaded / 2 } else { loaded };
+        for lane in set_bits(wave.exec()) {
+            let (column, skipped) = if self.splits { (lane % 32, lane / 32 * kept) } else { (lane, 0) };
+            for element in 0..kept {
+                let position = (skipped + element) * self.group + column % self.group;
+                let from = column / self.group * self.group + position / loaded;
+                let value = wave.lane_bits(SPARE_ROWS, from, (position % loaded) as u32 * bits, bits);
+                wave.set_lane_bits(self.result, lane, element as u32 * bits, bits, value);
+            }
+        }
+    }
+}

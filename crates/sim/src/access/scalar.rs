@@ -1,0 +1,107 @@
+//! Scalar memory instructions.
+
+use wavelift_isa::{Access, Generation, Reg, RegRange, slot};
+
+use super::atomic::Atomic;
+use super::resource::Descriptor;
+use crate::action::{Action, Parsed, action, in_registers, no_effect};
+use crate::bits::ones;
+use crate::memory::{Location, little_endian};
+use crate::wave::{Uniform, Wave};
+
+struct Addressing {
+    base: RegRange,
+    offset: Uniform,
+    constant: i64,
+    /// The low bits of an address that are taken for zero.
+    ignored: u64,
+    generation: Generation,
+}
+
+impl Addressing {
+    /// The address, and how many bytes from there on are within the buffer.
+    fn resolve(&self, wave: &Wave) -> (u64, u64) {
+        let offset = (self.offset.read(wave) & ones(32)).wrapping_add_signed(self.constant);
+        if self.base.dwords == 2 {
+            return (wave.pair(self.base.first).wrapping_add(offset) & !self.ignored, u64::MAX);
+        }
+        let (descriptor, offset) = (Descriptor::read(wave, self.base.first, 4), offset & ones(32) & !self.ignored);
+        // GFX8 counts a buffer in bytes whatever its stride.
+        let stride = if self.generation == Generation::Gfx8 { 1 } else { descriptor.field(48, 14).max(1) };
+        ((descriptor.field(0, 48) & !self.ignored) + offset, (stride * descriptor.field(64, 32)).saturating_sub(offset))
+    }
+}
+
+pub fn translate(parsed: &Parsed) -> Option<Action> {
+    let (result, data) = (parsed.inst.dst[0], parsed.inst.src[slot::DATA].range());
+    if parsed.is_cache_control() {
+        return no_effect();
+    }
+    match parsed.name.stem {
+        "memtime" | "memrealtime" => return in_registers(move |wave| wave.set_scalar(result, wave.steps)),
+        "get_waveid_in_workgroup" => return in_registers(move |wave| wave.set_scalar(result, wave.index as u64)),
+        _ if parsed.says("scratch") => return None,
+        _ => {}
+    }
+    let size = parsed.moved().map_or(4, |number| number.bits() as usize / 8);
+    let addressing = Addressing {
+        base: parsed.inst.src[slot::BASE].range()?,
+        offset: parsed.uniform(slot::SOFFSET),
+        constant: match parsed.generation() {
+            Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 => (parsed.inst.mods.offset as u32).into(),
+            _ => parsed.inst.mods.offset.into(),
+        },
+        ignored: size.min(4) as u64 - 1,
+        generation: parsed.generation(),
+    };
+    let location = move |(address, room): (u64, u64), skip: usize, size: usize| match (skip + size) as u64 <= room {
+        true => Location::Global(address.wrapping_add(skip as u64)),
+        false => Location::Nowhere,
+    };
+    match parsed.inst.op.info().access? {
+        Access::Load => load(parsed, addressing, size),
+        Access::Store => {
+            let data = data?;
+            action(move |wave, memory| {
+                let place = addressing.resolve(wave);
+                data.regs().enumerate().try_for_each(|(dword, reg)| {
+                    let bytes = wave.scalar(reg).to_le_bytes();
+                    memory.store(wave, 0, location(place, 4 * dword, 4), &bytes)
+                })
+            })
+        }
+        Access::Atomic => {
+            let (atomic, data) = (Atomic::new(parsed, if parsed.says("x2") { 64 } else { 32 })?, data?.first);
+            let dwords = atomic.size as u16 / 4;
+            let result = result.range().map_or(result, |range| RegRange::new(range.first, dwords as u8).into());
+            action(move |wave, memory| {
+                let [data, second] = [data, data.plus(dwords)].map(|reg| wave.pair(reg) & ones(32 * u32::from(dwords)));
+                let place = location(addressing.resolve(wave), 0, atomic.size);
+                let old = memory.update(place, atomic.size, |old| atomic.apply(wave.mode, old, data, second))?;
+                wave.set_scalar(result, old);
+                Ok(())
+            })
+        }
+    }
+}
+
+fn load(parsed: &Parsed, addressing: Addressing, size: usize) -> Option<Action> {
+    let (result, number) = (parsed.inst.dst[0].range()?, parsed.moved()?);
+    action(move |wave, memory| {
+        let (address, room) = addressing.resolve(wave);
+        let present = room.min(size as u64) as usize & !(addressing.ignored as usize);
+        let mut bytes = [0; 64];
+        if present != 0 {
+            memory.statistics.global.loaded += present as u64;
+            memory.global.load_widened(address, &mut bytes[..present])?;
+        }
+        if size < 4 {
+            let extended = number.integer(little_endian(&bytes[..4])) as u32;
+            bytes[..4].copy_from_slice(&extended.to_le_bytes());
+        }
+        for (reg, dword) in result.regs().filter(|&reg| reg != Reg::NULL).zip(bytes.as_chunks().0) {
+            wave.scalars[usize::from(reg.0 as u8)] = u32::from_le_bytes(*dword);
+        }
+        Ok(())
+    })
+}

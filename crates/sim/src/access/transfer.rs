@@ -1,0 +1,233 @@
+//! Moves data between vector registers and wherever the lanes point.
+
+use wavelift_isa::{Access, Flags, Reg, Setting, slot};
+
+use super::atomic::Atomic;
+use crate::action::Parsed;
+use crate::bits::ones;
+use crate::fault::Result;
+use crate::memory::{Location, Memory, little_endian};
+use crate::number::Number;
+use crate::wave::{Row, Wave};
+
+/// Where a load of one or two bytes goes in its register.
+#[derive(Clone, Copy)]
+pub enum Placement {
+    Whole,
+    /// With SRAM ECC the hardware cannot write half a register, and clears the other half.
+    Half {
+        start: u32,
+        keeps_other: bool,
+    },
+}
+
+impl Placement {
+    pub fn half(parsed: &Parsed) -> Self {
+        Self::Half { start: 16 * u32::from(parsed.says("hi")), keeps_other: parsed.target.sramecc() == Setting::Off }
+    }
+
+    #[inline]
+    pub fn put(self, register: &mut u32, value: u32) {
+        *register = match self {
+            Self::Whole => value,
+            Self::Half { start, keeps_other } => {
+                (value & 0xffff) << start | if keeps_other { *register & !(0xffff << start) } else { 0 }
+            }
+        };
+    }
+}
+
+#[derive(Clone, Copy)]
+pub enum Kind {
+    Load {
+        to: Reg,
+        number: Number,
+        placement: Placement,
+    },
+    /// The lanes' values go to consecutive places in LDS, from M0 plus `offset` on.
+    LoadIntoLds {
+        number: Number,
+        offset: i32,
+    },
+    Store {
+        from: Reg,
+        shift: u32,
+    },
+    Atomic {
+        atomic: Atomic,
+        data: Reg,
+        second: Option<Reg>,
+        result: Option<Reg>,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub struct Transfer {
+    pub kind: Kind,
+    /// Bytes for each lane.
+    pub size: usize,
+}
+
+/// Says where a lane's access goes.
+pub trait Locate {
+    /// Whether each dword of an access must be located by itself.
+    const BY_DWORD: bool = false;
+
+    /// The place of the `size` bytes that start `skip` bytes into the lane's access.
+    fn locate(&self, lane: usize, skip: usize, size: usize) -> Result<Location>;
+}
+
+impl<F: Fn(usize) -> Result<Location>> Locate for F {
+    #[inline(always)]
+    fn locate(&self, lane: usize, _: usize, _: usize) -> Result<Location> {
+        self(lane)
+    }
+}
+
+/// Calls a method with the size as a constant, so that its loops unroll.
+macro_rules! by_size {
+    ($transfer:ident.$method:ident $arguments:tt) => {
+        match $transfer.size {
+            1 => $transfer.$method::<1, _> $arguments,
+            2 => $transfer.$method::<2, _> $arguments,
+            4 => $transfer.$method::<4, _> $arguments,
+            8 => $transfer.$method::<8, _> $arguments,
+            12 => $transfer.$method::<12, _> $arguments,
+            _ => $transfer.$method::<16, _> $arguments,
+        }
+    };
+}
+
+impl Transfer {
+    pub fn new(parsed: &Parsed) -> Option<Self> {
+        let data = parsed.vector_source(slot::DATA);
+        if parsed.inst.op.info().access? == Access::Atomic {
+            return Self::atomic(parsed, Atomic::new(parsed, 32)?);
+        }
+        let number = parsed.moved().filter(|number| number.bits() <= 128)?;
+        let kind = match (parsed.inst.op.info().access?, parsed.vector_destination()) {
+            (Access::Store, _) => Kind::Store { from: data?, shift: 16 * u32::from(parsed.says("hi")) },
+            (_, Some(to)) if !parsed.has_flag(Flags::LDS) => {
+                let placement = if parsed.says("d16") { Placement::half(parsed) } else { Placement::Whole };
+                Kind::Load { to, number, placement }
+            }
+            _ => Kind::LoadIntoLds { number, offset: parsed.inst.mods.offset },
+        };
+        Some(Self { kind, size: number.bits() as usize / 8 })
+    }
+
+    /// A second operand has a slot of its own in LDS instructions, and elsewhere follows the first.
+    pub fn atomic(parsed: &Parsed, atomic: Atomic) -> Option<Self> {
+        let (data, dwords) = (parsed.inst.src[slot::DATA].range()?, atomic.size as u8 / 4);
+        let following = (data.dwords >= 2 * dwords).then(|| data.first.plus(dwords.into()));
+        let (second, result) = (parsed.vector_source(slot::DATA2).or(following), parsed.vector_destination());
+        Some(Self { kind: Kind::Atomic { atomic, data: data.first, second, result }, size: atomic.size })
+    }
+
+    #[inline]
+    pub fn perform<L: Locate>(&self, wave: &mut Wave, memory: &mut Memory, lanes: u64, places: &L) -> Result<()> {
+        match self.kind {
+            Kind::Load { to, number, placement } => {
+                by_size!(self.load(wave, memory, lanes, places, (to, number, placement)))
+            }
+            Kind::Store { from, shift } => by_size!(self.store(wave, memory, lanes, places, (from, shift))),
+            Kind::LoadIntoLds { number, offset } => self.load_into_lds(wave, memory, lanes, places, (number, offset)),
+            Kind::Atomic { atomic, data, second, result } => wave.in_lanes(lanes, |wave, lane| {
+                let (bits, mode) = (self.size as u32 * 8, wave.mode);
+                let [data, second] =
+                    [Some(data), second].map(|reg| reg.map_or(0, |reg| wave.lane_bits(reg, lane, 0, bits)));
+                let location = places.locate(lane, 0, self.size)?;
+                let old = memory.update(location, self.size, |old| atomic.apply(mode, old, data, second))?;
+                result.inspect(|&reg| wave.set_lane_bits(reg, lane, 0, bits, old));
+                Ok(())
+            }),
+        }
+    }
+
+    fn load<const SIZE: usize, L: Locate>(
+        &self,
+        wave: &mut Wave,
+        memory: &mut Memory,
+        lanes: u64,
+        places: &L,
+        (to, number, placement): (Reg, Number, Placement),
+    ) -> Result<()> {
+        wave.in_lanes(lanes, |wave, lane| {
+            let mut bytes = [0; SIZE];
+            gather(wave, memory, lane, places, &mut bytes)?;
+            if SIZE < 4 {
+                placement.put(&mut wave.row_mut(to)[lane], number.integer(little_endian(&bytes)) as u32);
+            }
+            for (row, dword) in wave.rows_mut(to, SIZE / 4).iter_mut().zip(bytes.as_chunks().0) {
+                row[lane] = u32::from_le_bytes(*dword);
+            }
+            Ok(())
+        })
+    }
+
+    fn store<const SIZE: usize, L: Locate>(
+        &self,
+        wave: &mut Wave,
+        memory: &mut Memory,
+        lanes: u64,
+        places: &L,
+        (from, shift): (Reg, u32),
+    ) -> Result<()> {
+        wave.in_lanes(lanes, |wave, lane| {
+            let mut bytes = [0; SIZE];
+            for (chunk, row) in bytes.chunks_mut(4).zip(wave.rows_mut(from, SIZE.div_ceil(4))) {
+                chunk.copy_from_slice(&(row[lane] >> shift).to_le_bytes()[..SIZE.min(4)]);
+            }
+            let piece = if L::BY_DWORD { SIZE.min(4) } else { SIZE };
+            for (index, chunk) in bytes.chunks_exact(piece).enumerate() {
+                memory.store(wave, lane, places.locate(lane, index * piece, piece)?, chunk)?;
+            }
+            Ok(())
+        })
+    }
+
+    fn load_into_lds<L: Locate>(
+        &self,
+        wave: &mut Wave,
+        memory: &mut Memory,
+        lanes: u64,
+        places: &L,
+        (number, offset): (Number, i32),
+    ) -> Result<()> {
+        const M0_BITS: u32 = 18;
+        let start = ((wave.scalar(Reg::M0) & ones(M0_BITS) as u32).wrapping_add_signed(offset)) as usize;
+        let (filled, ticket) = (self.size.max(4), wave.pending.next_load());
+        wave.in_lanes(lanes, |wave, lane| {
+            let mut bytes = [0; 16];
+            gather(wave, memory, lane, places, &mut bytes[..self.size])?;
+            if self.size < 4 {
+                bytes = number.integer(little_endian(&bytes[..4])).to_le_bytes();
+            }
+            let at = start + lane * filled.next_power_of_two();
+            memory.store(wave, lane, Location::Lds(at as u64), &bytes[..filled])?;
+            memory.lds.expect(&(at..at + filled));
+            match wave.arriving.back_mut() {
+                Some((latest, range)) if (*latest, range.end) == (ticket, at) && at.is_multiple_of(4) => {
+                    range.end += filled
+                }
+                _ => wave.arriving.push_back((ticket, at..at + filled)),
+            }
+            Ok(())
+        })
+    }
+}
+
+#[inline(always)]
+fn gather<L: Locate>(wave: &mut Wave, memory: &mut Memory, lane: usize, places: &L, bytes: &mut [u8]) -> Result<()> {
+    let piece = if L::BY_DWORD { bytes.len().min(4) } else { bytes.len() };
+    for (index, chunk) in bytes.chunks_exact_mut(piece).enumerate() {
+        memory.load(wave, lane, places.locate(lane, index * piece, piece)?, chunk)?;
+    }
+    Ok(())
+}
+
+/// A copy of an address register, which the access itself may overwrite. An absent one is zero.
+#[inline]
+pub fn address_row(wave: &Wave, reg: Option<Reg>) -> Row {
+    reg.map_or([0; _], |reg| *wave.row(reg))
+}

@@ -1,0 +1,125 @@
+//! Which lane holds which element of a matrix, and where in its registers.
+
+use wavelift_isa::{Generation, MatrixControl, Modifiers};
+
+use crate::action::Parsed;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Family {
+    Mfma,
+    /// Every sixteen lanes hold a whole copy of each factor.
+    Rdna3,
+    Rdna4,
+}
+
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub family: Family,
+    pub is_sparse: bool,
+    /// M and N, which are always equal.
+    pub side: usize,
+    /// K.
+    pub depth: usize,
+    pub blocks: usize,
+    lanes: usize,
+}
+
+pub struct Slot {
+    /// The index in the plain matrix. For a sparse one, that of the first of the four that it may stand for.
+    pub element: usize,
+    pub lane: usize,
+    /// The first bit in the lane's registers.
+    pub start: u32,
+}
+
+impl Shape {
+    pub fn new(parsed: &Parsed, element_bits: u32) -> Option<Self> {
+        let words = || parsed.inst.op.name().split('_');
+        let sizes = words().find(|word| word.matches('x').count() == 2)?;
+        let mut sizes = sizes.split(char::is_alphabetic).map(|size| size.parse::<usize>().ok());
+        let (side, depth) = (sizes.next()??, sizes.nth(1)??);
+        let family = match parsed.generation() {
+            Generation::Gfx9 => Family::Mfma,
+            Generation::Gfx11 => Family::Rdna3,
+            _ => Family::Rdna4,
+        };
+        // The older names do not count the blocks, but the size of the result does.
+        let result_bits = usize::from(parsed.inst.dst[0].range()?.dwords) * 32 * 64;
+        Some(Self {
+            family,
+            is_sparse: words().any(|word| word.ends_with("mac")),
+            side,
+            depth,
+            blocks: if family == Family::Mfma { result_bits / element_bits as usize / (side * side) } else { 1 },
+            lanes: parsed.target.wave_size() as usize,
+        })
+    }
+
+    /// `side` is 0 for A and 1 for B. Lanes run over the rows of A or the columns of B, then over the blocks, and
+    /// then over stretches of K.
+    pub fn factor_slots(&self, side: usize, bits: u32) -> Vec<Slot> {
+        let lines = self.side * self.blocks;
+        let (groups, first_lane) = match self.family {
+            // Taking A from the first copy and B from the last shows when the copies differ.
+            Family::Rdna3 => (1, side * (self.lanes - lines)),
+            Family::Rdna4 => ((self.lanes / lines).min(self.depth * bits as usize / 32), 0),
+            Family::Mfma => (self.lanes / lines, 0),
+        };
+        let (stretch, is_packed) = (self.depth / groups, self.is_sparse && side == 0);
+        // Eight registers of 8- or 16-bit elements are two operands of four, one after the other along K.
+        let is_double = self.family == Family::Mfma && !is_packed && stretch * bits as usize == 256;
+        let run = if is_double { stretch / 2 } else { stretch };
+        let items = 0..if is_packed { stretch / 2 } else { stretch };
+        let slot = |lane: usize, item: usize| {
+            let along = if is_packed { item / 2 * 4 } else { item };
+            let k = (along / run * groups + lane / lines) * run + along % run;
+            Slot { element: lane % lines * self.depth + k, lane: first_lane + lane, start: item as u32 * bits }
+        };
+        (0..lines * groups).flat_map(|lane| items.clone().map(move |item| slot(lane, item))).collect()
+    }
+
+    pub fn result_slots(&self, bits: u32, high_half: bool) -> Vec<Slot> {
+        let (side, groups) = (self.side, self.lanes / self.side);
+        let items = self.blocks * side / groups;
+        let slot = |lane: usize, item: usize| {
+            let group = lane / side;
+            // The rows of all blocks are counted through.
+            let (row, pitch) = match self.family {
+                Family::Mfma if bits == 64 && self.blocks > 1 => {
+                    (group % self.blocks * side + group / self.blocks, bits)
+                }
+                Family::Mfma if bits == 64 => (item * groups + group, bits),
+                Family::Mfma => ((item / 4 * groups + group) * 4 + item % 4, bits),
+                Family::Rdna3 => (item * groups + group, 32),
+                Family::Rdna4 => (group % 2 * 8 + group / 2 * 4 + item, bits),
+            };
+            Slot { element: row * side + lane % side, lane, start: item as u32 * pitch + 16 * u32::from(high_half) }
+        };
+        (0..self.lanes).flat_map(|lane| (0..items).map(move |item| slot(lane, item))).collect()
+    }
+
+    /// A register may hold several sets of sparse indices. This is where the chosen one starts.
+    pub fn first_index_bit(&self, mods: &Modifiers) -> u32 {
+        let set = match self.family {
+            Family::Mfma if mods.matrix.cbsz & 3 != 0 => 0,
+            Family::Mfma => mods.matrix.abid,
+            _ => mods.op_sel & 3,
+        };
+        u32::from(set) * (self.depth * self.side / self.lanes) as u32 % 32
+    }
+}
+
+/// The lane that an MFMA reads in place of `lane`. For A, one block of `block_lanes` stands in for its neighbours.
+pub fn broadcast(side: usize, lane: usize, block_lanes: usize, control: MatrixControl) -> usize {
+    if side == 0 {
+        let neighbours = (block_lanes << control.cbsz).min(64);
+        return lane / neighbours * neighbours
+            + (usize::from(control.abid) * block_lanes + lane % block_lanes) % neighbours;
+    }
+    match usize::from(control.blgp) {
+        0 => lane,
+        half @ (1 | 2) => lane % 32 + (half - 1) * 32,
+        3 => (lane + 16) % 64,
+        quarter => lane % 16 + quarter % 4 * 16,
+    }
+}

@@ -1,0 +1,124 @@
+//! The three memories, behind one way to load, store and update.
+
+mod global;
+mod lds;
+mod scratch;
+
+pub use global::{BUFFER_ALIGNMENT, Global, HIDDEN_PRIVATE_BASE, MAX_REGIONS, PAGE, SCRATCH_BASE, is_scratch};
+pub use lds::Lds;
+pub use scratch::Scratch;
+
+use crate::fault::{Problem, Result};
+use crate::statistics::Statistics;
+use crate::wave::{MAX_LANES, Row, Wave};
+
+/// Flat addresses with one of these in their high half lead to LDS or to scratch.
+pub const SHARED_APERTURE: u64 = 1 << 48;
+pub const PRIVATE_APERTURE: u64 = 2 << 48;
+
+/// Where one lane's access goes.
+#[derive(Clone, Copy)]
+pub enum Location {
+    Global(u64),
+    Lds(u64),
+    /// The wave's scratch base, and the lane's own offset.
+    Private(u64, i64),
+    /// Out of a buffer's range: loads give zero, and nothing is stored.
+    Nowhere,
+}
+
+/// What the waves of a workgroup work on, besides their registers.
+pub struct Memory<'a> {
+    pub global: &'a Global,
+    pub lds: Lds,
+    /// Where the two parts of a vector instruction keep their results until both have read their sources.
+    pub results: [[Row; 2]; 2],
+    /// The latest barrier that some wave has arrived at.
+    pub first_arrival: u64,
+    pub statistics: Statistics,
+    /// Whether the costlier statistics are wanted.
+    pub counts_conflicts: bool,
+}
+
+impl<'a> Memory<'a> {
+    pub fn new(global: &'a Global, lds: Lds, counts_conflicts: bool) -> Self {
+        let results = [[[0; MAX_LANES]; 2]; 2];
+        Self { global, lds, results, first_arrival: 0, statistics: Statistics::default(), counts_conflicts }
+    }
+
+    #[inline(always)]
+    pub fn load(&mut self, wave: &mut Wave, lane: usize, location: Location, bytes: &mut [u8]) -> Result<()> {
+        let size = bytes.len();
+        match location {
+            Location::Global(address) => {
+                self.statistics.global.loaded += size as u64;
+                self.global.load(address, bytes)
+            }
+            Location::Lds(address) => {
+                self.statistics.lds.loaded += size as u64;
+                self.lds.load(address, bytes)
+            }
+            Location::Private(base, offset) => {
+                self.statistics.scratch.loaded += size as u64;
+                wave.scratch.pieces((base, offset), lane, size, |piece, at| bytes[at].copy_from_slice(piece))
+            }
+            Location::Nowhere => {
+                bytes.fill(0);
+                Ok(())
+            }
+        }
+    }
+
+    #[inline(always)]
+    pub fn store(&mut self, wave: &mut Wave, lane: usize, location: Location, bytes: &[u8]) -> Result<()> {
+        let size = bytes.len();
+        match location {
+            Location::Global(address) => {
+                self.statistics.global.stored += size as u64;
+                self.global.store(address, bytes)
+            }
+            Location::Lds(address) => {
+                self.statistics.lds.stored += size as u64;
+                self.lds.store(address, bytes)
+            }
+            Location::Private(base, offset) => {
+                self.statistics.scratch.stored += size as u64;
+                wave.scratch.pieces((base, offset), lane, size, |piece, at| piece.copy_from_slice(&bytes[at]))
+            }
+            Location::Nowhere => Ok(()),
+        }
+    }
+
+    /// Changes four or eight bytes indivisibly, and returns the old value.
+    pub fn update(&mut self, location: Location, size: usize, change: impl Fn(u64) -> u64) -> Result<u64> {
+        let (traffic, old) = match location {
+            Location::Global(address) => {
+                require_alignment(address, size as u64)?;
+                (&mut self.statistics.global, self.global.update(address, size, change)?)
+            }
+            Location::Lds(address) => {
+                require_alignment(address, size as u64)?;
+                (&mut self.statistics.lds, self.lds.update(address, size, change)?)
+            }
+            Location::Private(..) => return Err(Problem::AtomicInScratch.into()),
+            Location::Nowhere => return Ok(0),
+        };
+        traffic.loaded += size as u64;
+        traffic.stored += size as u64;
+        Ok(old)
+    }
+}
+
+/// `alignment` must be a power of two.
+#[inline]
+pub fn require_alignment(address: u64, alignment: u64) -> Result<()> {
+    if address & (alignment - 1) == 0 { Ok(()) } else { Err(Problem::Misaligned { address, alignment }.into()) }
+}
+
+/// The number in up to eight bytes.
+#[inline]
+pub fn little_endian(bytes: &[u8]) -> u64 {
+    let mut whole = [0; 8];
+    whole[..bytes.len()].copy_from_slice(bytes);
+    u64::from_le_bytes(whole)
+}

@@ -88,7 +88,11 @@ pub fn issue(routine: &Routine, index: usize, pending: &mut Pending) {
 
 pub fn own_wait(routine: &Routine, index: usize) -> Wait {
     let step = routine.step(index);
-    if step.class.intersects(Class::COUNTER_WAIT | Class::INTERPOLATION) { Wait::of(step.inst, &routine.target) } else { Wait::NONE }
+    if step.class.intersects(Class::COUNTER_WAIT | Class::INTERPOLATION) {
+        Wait::of(step.inst, &routine.target)
+    } else {
+        Wait::NONE
+    }
 }
 
 struct Walk<'a> {
@@ -114,7 +118,9 @@ impl Walk<'_> {
         let (routine, target) = (self.routine, &self.routine.target);
         pending.wait(own_wait(routine, index), target);
         let (mut missing, mut latest) = (Wait::NONE, None);
-        for_each_conflict(routine, index, pending, |conflict| (missing, latest) = (missing.and(conflict.wait), Some(conflict)));
+        for_each_conflict(routine, index, pending, |conflict| {
+            (missing, latest) = (missing.and(conflict.wait), Some(conflict))
+        });
         if let Some(conflict) = latest {
             if conflict.hold.producer == CALLER {
                 missing = Wait::between_functions(target);
@@ -142,6 +148,7 @@ impl Walk<'_> {
         let mut worst: Vec<Violation> = Vec::new();
         hazards.for_each_violation(book, step, &|index| routine.step(index as usize), |violation| {
             match worst.iter_mut().find(|known| known.rule.name == violation.rule.name) {
+                _ if violation.producer.is_none() => {}
                 Some(known) if known.missing < violation.missing => *known = violation,
                 Some(_) => {}
                 None => worst.push(violation),
@@ -190,13 +197,14 @@ fn missing_wait(routine: &Routine, index: usize, conflict: Conflict, wait: Wait)
 fn hazard(routine: &Routine, index: usize, violation: Violation) -> Finding {
     let mut remedy = Remedy::default();
     remedy.add(violation);
-    let cure = spell(&routine.target, |visit| remedy.for_each_instruction(&routine.code[index].inst, &routine.target, visit));
+    let cure =
+        spell(&routine.target, |visit| remedy.for_each_instruction(&routine.code[index].inst, &routine.target, visit));
     Finding {
         rule: violation.rule.name,
-        is_error: !violation.rule.is_disputed,
+        is_error: !violation.is_disputed,
         message: violation.rule.complaint.into(),
         site: routine.site(index),
-        producer: Some(routine.site(violation.producer as usize)),
+        producer: violation.producer.map(|producer| routine.site(producer as usize)),
         cure: format!("put `{cure}` before it"),
     }
 }

@@ -27,8 +27,10 @@ pub struct RuleBook {
     pub(super) rules: Vec<&'static Rule>,
     pub(super) marking: Rules,
     pub(super) clauses: Rules,
-    /// The rules whose arming lasts.
+    /// The rules whose arming lasts, and those whose arming a write ends.
     pub(super) lasting: Rules,
+    pub(super) passing: Rules,
+    pub(super) trailing: Rules,
     /// The classes that have any role.
     cast: Class,
     roles: [Roles; 64],
@@ -48,6 +50,8 @@ impl RuleBook {
             marking: 0,
             clauses: 0,
             lasting: 0,
+            passing: 0,
+            trailing: 0,
             cast: Class::empty(),
             roles: [Roles::default(); 64],
             open_after: [[0; HORIZON + 1]; 2],
@@ -58,6 +62,7 @@ impl RuleBook {
     }
 
     fn enter(&mut self, rule: &Rule, bit: Rules) {
+        self.trailing |= if rule.has_trail { bit } else { 0 };
         let mut cast = |classes: Class, role: fn(&mut Roles) -> &mut Rules| {
             self.cast |= classes;
             set_bits(classes.bits()).for_each(|class| *role(&mut self.roles[class]) |= bit);
@@ -79,7 +84,7 @@ impl RuleBook {
                 if let Some(arming) = arming {
                     cast(arming.by, |roles| &mut roles.arms);
                     cast(arming.disarmed_by, |roles| &mut roles.disarms);
-                    self.lasting |= if arming.lasts { bit } else { 0 };
+                    *if arming.lasts { &mut self.lasting } else { &mut self.passing } |= bit;
                 }
             }
         }

@@ -27,8 +27,10 @@ pub fn rules() -> impl Iterator<Item = &'static Rule> {
 #[derive(Clone, Copy, Debug)]
 pub struct Violation {
     pub rule: &'static Rule,
-    /// The caller's number for the first instruction.
-    pub producer: u32,
+    /// The caller's number for the first instruction. There is none if so many paths meet that it was lost, and then
+    /// the rule is only not known to hold.
+    pub producer: Option<u32>,
+    pub is_disputed: bool,
     /// How many wait states are lacking, if those are the cure.
     pub missing: u8,
 }
@@ -43,8 +45,16 @@ struct Recent {
     wait_states: u8,
     valus: u8,
     transcendentals: u8,
+    /// For rules that ask: the vector ALU instructions, and a bit for each that a scalar write of EXEC came before.
+    trail: [u32; TRAIL],
     exec_writes: u8,
 }
+
+const TRAIL: usize = 7;
+
+/// Stands for any instruction, once more than [`MOST_RECENT`] are near along different paths.
+const ANYONE: u32 = u32::MAX;
+const MOST_RECENT: usize = 96;
 
 const NOTED: Class = rule::any(&[Class::ACCUMULATOR_READ, Class::ACCUMULATOR_WRITE, Class::DOUBLE_MATRIX]);
 
@@ -97,16 +107,19 @@ impl Hazards {
         }
         let meets = book.roles(second.class).meets;
         for since in self.recent.iter().filter(|recent| recent.open & meets != 0) {
-            let first = program(since.producer);
-            let pair = Pair { first, second, target: &book.target, since, others: &self.recent, program };
+            let producer = (since.producer != ANYONE).then_some(since.producer);
+            let pair =
+                producer.map(|first| Pair { first: program(first), second, target: &book.target, since, program });
             for rule in set_bits(since.open & meets).map(|rule| book.rules[rule]) {
                 let missing = match rule.trigger {
-                    Trigger::WaitStates(_, needs) => needs(&pair).saturating_sub(since.wait_states),
-                    Trigger::VectorSlots(_, holds) => holds(&pair).into(),
+                    Trigger::WaitStates(most, needs) => {
+                        pair.as_ref().map_or(most, needs).saturating_sub(since.wait_states)
+                    }
+                    Trigger::VectorSlots(_, holds) => pair.as_ref().is_none_or(holds).into(),
                     Trigger::Marked { .. } | Trigger::Clause { .. } => 0,
                 };
                 if missing > 0 {
-                    visit(Violation { rule, producer: since.producer, missing });
+                    visit(Violation { rule, producer, is_disputed: rule.is_disputed, missing });
                 }
             }
         }
@@ -127,8 +140,10 @@ impl Hazards {
                 }
                 _ => None,
             };
-            if let Some(producer) = producer {
-                visit(Violation { rule, producer, missing: 1 });
+            if producer.is_some() {
+                let is_beside = |name| self.marks.iter().any(|mark| book.rules[mark.rule].name == name);
+                let is_disputed = rule.is_disputed || rule.disputed_beside.is_some_and(is_beside);
+                visit(Violation { rule, producer, is_disputed, missing: 1 });
             }
         }
     }
@@ -169,6 +184,9 @@ impl Hazards {
     #[inline]
     pub fn advance(&mut self, book: &RuleBook, step: Step, producer: u32) {
         let roles = book.roles(step.class);
+        if book.trailing != 0 {
+            self.extend_trails(book, step, producer);
+        }
         self.elapse(book, step.inst, step.class, roles);
         let open = roles.opens & book.open_after(0, 0);
         if open != 0 {
@@ -180,18 +198,39 @@ impl Hazards {
             }
             self.clause.push(producer);
         }
-        for number in set_bits((roles.opens | roles.arms) & book.marking) {
+        if book.marking != 0 {
+            self.arm_and_mark(book, step, producer, roles);
+        }
+    }
+
+    fn extend_trails(&mut self, book: &RuleBook, step: Step, number: u32) {
+        for recent in
+            self.recent.iter_mut().filter(|recent| recent.open & book.trailing != 0 && recent.producer != ANYONE)
+        {
+            recent.exec_writes |= u8::from(step.is(Class::SALU_WRITES_EXEC)) << recent.valus;
+            if let Some(slot) = recent.trail.get_mut(usize::from(recent.valus)).filter(|_| step.is(Class::VALU)) {
+                *slot = number;
+            }
+        }
+    }
+
+    fn arm_and_mark(&mut self, book: &RuleBook, step: Step, producer: u32, roles: Roles) {
+        for number in set_bits((roles.opens | roles.arms | book.passing) & book.marking) {
             let Trigger::Marked { arming, marks, .. } = &book.rules[number].trigger else { continue };
-            if let Some(arming) = arming.as_ref().filter(|_| roles.arms >> number & 1 != 0) {
-                self.armed[number] |= (arming.registers)(step);
+            let has = |rules: Rules| rules >> number & 1 != 0;
+            let armed_here = arming.as_ref().filter(|_| has(roles.arms)).map_or(0, |arming| (arming.registers)(step));
+            let markable = match arming {
+                None => !0,
+                Some(_) if has(book.lasting) => self.armed[number] | armed_here,
+                Some(_) => self.armed[number],
+            };
+            if has(roles.opens) {
+                self.mark(Mark { registers: marks(step) & markable, rule: number, producer });
             }
-            if roles.opens >> number & 1 != 0 {
-                let registers = marks(step) & if arming.is_some() { self.armed[number] } else { !0 };
-                self.mark(Mark { registers, rule: number, producer });
-                if book.lasting >> number & 1 == 0 {
-                    self.armed[number] &= !registers;
-                }
+            if has(book.passing) {
+                self.armed[number] &= !step.writes.scalars();
             }
+            self.armed[number] |= armed_here;
         }
         if step.is(Class::CALL) {
             self.assume_foreign_code(book);
@@ -221,7 +260,6 @@ impl Hazards {
             if recent.open & !book.spaced() != 0 {
                 recent.valus = RuleBook::older(recent.valus, count(Class::VALU));
                 recent.transcendentals = RuleBook::older(recent.transcendentals, count(Class::TRANSCENDENTAL));
-                recent.exec_writes = RuleBook::older(recent.exec_writes, count(Class::SALU_WRITES_EXEC));
             }
             recent.open &= !roles.closes & book.open_after(recent.wait_states, recent.valus);
             recent.open != 0
@@ -234,6 +272,24 @@ impl Hazards {
             set_bits(roles.closes & book.marking).for_each(|rule| self.marked[rule] = 0);
             self.marks.retain(|mark| roles.closes >> mark.rule & 1 == 0);
         }
+    }
+
+    /// Adds what another path brings, and says whether that was new.
+    fn include(&mut self, mut recent: Recent) -> bool {
+        if self.recent.contains(&recent) {
+            return false;
+        }
+        if self.recent.len() >= MOST_RECENT {
+            recent = Recent { open: recent.open, passed: NOTED, producer: ANYONE, ..Recent::default() };
+            if let Some(anyone) = self.recent.iter_mut().find(|known| Recent { open: recent.open, ..**known } == recent)
+            {
+                let is_new = recent.open & !anyone.open != 0;
+                anyone.open |= recent.open;
+                return is_new;
+            }
+        }
+        self.recent.push(recent);
+        true
     }
 
     /// Marks those of the registers that are not marked yet, and says whether there were any.
@@ -256,13 +312,10 @@ impl Join for Hazards {
     }
 
     fn join(&mut self, other: &Hazards) -> bool {
-        let known = self.recent.len();
-        for recent in &other.recent {
-            if !self.recent[..known].contains(recent) {
-                self.recent.push(*recent);
-            }
+        let mut changed = false;
+        for &recent in &other.recent {
+            changed |= self.include(recent);
         }
-        let mut changed = self.recent.len() > known;
         for &mark in &other.marks {
             changed |= self.mark(mark);
         }

@@ -1,6 +1,7 @@
 //! The hazards of GFX10 to GFX12. These check ordinary dependences in hardware, so what is left are errata, and
 //! most are cured by a wait for one of the ALU's counters rather than by distance.
 
+use super::TRAIL;
 use super::gcn::hardware_register;
 use super::rule::{Arming, Cure, Pair, Rule, Scalars, Step, Trigger, any, is_in, when};
 use crate::pipeline::{AluWait, Class, scalar_mask};
@@ -29,7 +30,11 @@ fn gfx12(target: &Target) -> bool {
 const STATUS_REGISTER: u8 = 2;
 const PRIVILEGED_STATE_REGISTER: u8 = 4;
 
+/// For a rule that is about no register: a bit that no instruction writes.
+const FLAG: u128 = scalar_mask::OTHERS;
+
 const ALU: Class = any(&[Class::VALU, Class::SALU, Class::BRANCH]);
+const VALU_OR_CALLEE: Class = any(&[Class::VALU, Class::INDIRECT]);
 const LOAD_OR_STORE: Class = any(&[Class::VMEM, Class::LDS]);
 const VECTOR_WRITES_DONE: &[Class] = &[Class::VECTOR_TRANSFER, Class::WAITS_VA_VDST];
 /// These read SGPRs only once every write of one has landed.
@@ -105,22 +110,22 @@ pub(super) static RULES: &[Rule] = &[
         ("partial-forwarding", STALE_VGPR),
         gfx11_wave64,
         (Class::VALU, Class::VALU),
-        Trigger::VectorSlots(8, forwards_partly),
+        Trigger::VectorSlots(TRAIL as u8 + 1, forwards_partly),
         Cure::AluWait(AluWait::VA_VDST),
     )
+    .with_trail()
     .closed_by(VECTOR_WRITES_DONE),
-    Rule::new(
-        ("lane-mask-rewritten", STALE_SGPR),
-        gfx11_wave64,
-        (Class::SALU, ALU),
-        Trigger::Marked {
-            arming: Some(Arming { by: Class::VALU, registers: lane_mask, disarmed_by: Class::empty(), lasts: false }),
-            marks: writes,
-            uses: reads_or_hands_over,
-        },
-        Cure::AluWait(AluWait::SA_SDST),
+    mask_rewritten("salu-mask-rewritten", (Class::SALU, ALU), writes, AluWait::SA_SDST)
+        .closed_by(&[Class::WAITS_SA_SDST]),
+    mask_rewritten(
+        "valu-sgpr-mask-rewritten",
+        (Class::VALU_WRITES_SCALAR, VALU_OR_CALLEE),
+        writes_sgprs,
+        AluWait::VA_SDST,
     )
-    .closed_by(&[Class::WAITS_SA_SDST]),
+    .closed_by(&[Class::WAITS_VA_SDST, Class::SALU_READS_SGPR]),
+    mask_rewritten("valu-vcc-mask-rewritten", (Class::VALU_WRITES_VCC, VALU_OR_CALLEE), writes_vcc, AluWait::VA_VCC)
+        .closed_by(&[Class::WAITS_VA_VCC, Class::SALU_USES_VCC]),
     Rule::new(
         ("valu-vgpr-to-lds-direct", OVERWRITES_VGPR),
         gfx11_on,
@@ -160,29 +165,16 @@ pub(super) static RULES: &[Rule] = &[
         1,
         |_| 1,
     ),
-    rewritten("salu-sgpr-rewritten", (Class::SALU, ALU), |step| writes(step) & scalar_mask::SGPRS, AluWait::SA_SDST)
+    rewritten("salu-sgpr-rewritten", (Class::SALU, ALU), writes_sgprs, AluWait::SA_SDST)
         .closed_by(&[SCALAR_WRITES_DONE, Class::WAITS_SA_SDST]),
-    rewritten(
-        "salu-vcc-rewritten",
-        (Class::SALU_USES_VCC, ALU),
-        |step| writes(step) & scalar_mask::VCC,
-        AluWait::SA_SDST,
-    )
-    .closed_by(&[SCALAR_WRITES_DONE, Class::WAITS_SA_SDST, Class::VALU_WRITES_VCC]),
-    rewritten(
-        "valu-sgpr-rewritten",
-        (Class::VALU_WRITES_SCALAR, any(&[Class::VALU, Class::INDIRECT])),
-        |step| writes(step) & scalar_mask::SGPRS,
-        AluWait::VA_SDST,
-    )
-    .closed_by(&[SCALAR_WRITES_DONE, Class::WAITS_VA_SDST, Class::SALU_READS_SGPR]),
-    rewritten(
-        "valu-vcc-rewritten",
-        (Class::VALU_WRITES_VCC, any(&[Class::VALU, Class::INDIRECT])),
-        |step| writes(step) & scalar_mask::VCC,
-        AluWait::VA_VCC,
-    )
-    .closed_by(&[SCALAR_WRITES_DONE, Class::WAITS_VA_VCC, Class::SALU_USES_VCC]),
+    rewritten("salu-vcc-rewritten", (Class::SALU_USES_VCC, ALU), writes_vcc, AluWait::SA_SDST)
+        .closed_by(&[SCALAR_WRITES_DONE, Class::WAITS_SA_SDST, Class::VALU_WRITES_VCC])
+        // Where paths with both kinds of write meet, LLVM takes the end of the other hazard for the end of this one.
+        .disputed_beside("valu-vcc-rewritten"),
+    rewritten("valu-sgpr-rewritten", (Class::VALU_WRITES_SCALAR, VALU_OR_CALLEE), writes_sgprs, AluWait::VA_SDST)
+        .closed_by(&[SCALAR_WRITES_DONE, Class::WAITS_VA_SDST, Class::SALU_READS_SGPR]),
+    rewritten("valu-vcc-rewritten", (Class::VALU_WRITES_VCC, VALU_OR_CALLEE), writes_vcc, AluWait::VA_VCC)
+        .closed_by(&[SCALAR_WRITES_DONE, Class::WAITS_VA_VCC, Class::SALU_USES_VCC]),
     Rule::spaced(
         ("wave-state-to-getreg", "reads the wave's state too soon after"),
         gfx12,
@@ -202,7 +194,7 @@ const fn marked(marks: Scalars, uses: Scalars) -> Trigger {
 /// One kind of access, then a branch, then the other kind.
 const fn across_branch(words: (&'static str, &'static str), before: Class, after: Class) -> Rule {
     let disarmed_by = any(&[after, Class::DRAINS_STORES]);
-    let arming = Some(Arming { by: before, registers: everything, disarmed_by, lasts: false });
+    let arming = Some(Arming { by: before, registers: |_| FLAG, disarmed_by, lasts: false });
     let marks: Scalars = |step| if step.is(Class::CALL) { 0 } else { !0 };
     Rule::new(
         words,
@@ -214,7 +206,14 @@ const fn across_branch(words: (&'static str, &'static str), before: Class, after
     .closed_by(&[LOAD_OR_STORE, Class::DRAINS_STORES])
 }
 
-/// GFX12's vector ALU keeps a copy of each pair of SGPRs that it has read, and is slow to learn of a new value.
+/// On GFX11 the first write of a register after its use as a lane mask of 64 bits may be seen late.
+const fn mask_rewritten(name: &'static str, classes: (Class, Class), marks: Scalars, wait: AluWait) -> Rule {
+    let arming = Some(Arming { by: Class::VALU, registers: lane_mask, disarmed_by: Class::empty(), lasts: false });
+    let trigger = Trigger::Marked { arming, marks, uses: reads_or_hands_over };
+    Rule::new((name, STALE_SGPR), gfx11_wave64, classes, trigger, Cure::AluWait(wait))
+}
+
+/// On GFX12 any write of a pair of SGPRs that the vector ALU has ever read may be seen late.
 const fn rewritten(name: &'static str, classes: (Class, Class), marks: Scalars, wait: AluWait) -> Rule {
     let arming = Some(Arming { by: Class::VALU, registers: pairs_read, disarmed_by: Class::empty(), lasts: true });
     let trigger = Trigger::Marked { arming, marks, uses: reads_or_hands_over };
@@ -231,6 +230,14 @@ fn reads(step: Step) -> u128 {
 
 fn writes(step: Step) -> u128 {
     step.writes.scalars()
+}
+
+fn writes_sgprs(step: Step) -> u128 {
+    writes(step) & scalar_mask::SGPRS
+}
+
+fn writes_vcc(step: Step) -> u128 {
+    writes(step) & scalar_mask::VCC
 }
 
 /// `s_and_saveexec` and its kin write EXEC by another path.
@@ -266,16 +273,16 @@ fn overwrites_used(pair: &Pair) -> bool {
 
 /// The second reads one register from just before a scalar write of EXEC, and another from just after it.
 fn forwards_partly(pair: &Pair) -> bool {
-    const MOST_BETWEEN_WRITES: u8 = 2;
-    const MOST_BEFORE_READ: u8 = 4;
-    let is_later_write = |later: &super::Recent| {
-        let between = pair.since.valus.checked_sub(later.valus + 1);
-        let writes = &(pair.program)(later.producer).footprint.writes;
-        later.valus <= MOST_BEFORE_READ
-            && between.is_some_and(|between| between <= MOST_BETWEEN_WRITES)
-            && writes.shares_vectors(&pair.second.reads)
-            && !writes.shares_vectors(&pair.first.writes)
-            && later.exec_writes < pair.since.exec_writes
-    };
-    pair.since.exec_writes > 0 && pair.passes_vector() && pair.others.iter().any(is_later_write)
+    const MOST_BETWEEN_WRITES: usize = 2;
+    const MOST_BEFORE_READ: usize = 4;
+    if pair.since.exec_writes == 0 || !pair.passes_vector() {
+        return false;
+    }
+    let writes =
+        || pair.since.trail[..pair.since.valus.into()].iter().map(|&later| &(pair.program)(later).footprint.writes);
+    let Some(between) = writes().rposition(|writes| writes.shares_vectors(&pair.second.reads)) else { return false };
+    between <= MOST_BETWEEN_WRITES
+        && usize::from(pair.since.valus) - between - 1 <= MOST_BEFORE_READ
+        && pair.since.exec_writes.trailing_zeros() as usize <= between
+        && !writes().any(|writes| writes.shares_vectors(&pair.first.writes))
 }

@@ -17,6 +17,10 @@ pub struct Rule {
     pub cure: Cure,
     /// Some source asks for the cure, but LLVM 22 does without. We compile with it, and checking only warns.
     pub is_disputed: bool,
+    /// It is disputed only while this other rule has marked registers too.
+    pub(super) disputed_beside: Option<&'static str>,
+    /// Its trigger looks at the vector ALU instructions between the two.
+    pub(super) has_trail: bool,
     pub(super) first: Class,
     pub(super) second: Class,
     pub(super) closed_by: Class,
@@ -63,7 +67,7 @@ pub(super) struct Arming {
     pub by: Class,
     pub registers: Scalars,
     pub disarmed_by: Class,
-    /// Marking a register leaves it armed, and other functions may have armed any.
+    /// A register stays armed when it is written, and other functions may have armed any.
     pub lasts: bool,
 }
 
@@ -86,11 +90,33 @@ impl Rule {
         trigger: Trigger,
         cure: Cure,
     ) -> Rule {
-        Rule { name, complaint, applies, cure, is_disputed: false, first, second, closed_by: Class::empty(), trigger }
+        Rule {
+            name,
+            complaint,
+            applies,
+            cure,
+            is_disputed: false,
+            disputed_beside: None,
+            has_trail: false,
+            first,
+            second,
+            closed_by: Class::empty(),
+            trigger,
+        }
     }
 
     pub(super) const fn closed_by(mut self, classes: &[Class]) -> Rule {
         self.closed_by = any(classes);
+        self
+    }
+
+    pub(super) const fn with_trail(mut self) -> Rule {
+        self.has_trail = true;
+        self
+    }
+
+    pub(super) const fn disputed_beside(mut self, other: &'static str) -> Rule {
+        self.disputed_beside = Some(other);
         self
     }
 
@@ -136,7 +162,7 @@ pub(super) struct Pair<'a> {
     pub target: &'a Target,
     /// What has happened since the first.
     pub since: &'a Recent,
-    pub others: &'a [Recent],
+
     pub program: &'a dyn Fn(u32) -> Step<'a>,
 }
 

@@ -63,12 +63,12 @@ fn arithmetic_rounds_as_apfloat_does() {
     arithmetic_matches::<Double>(Format::F64);
 }
 
-fn narrowing_matches<F: rustc_apfloat::Float>(format: Format)
+fn narrowing_matches<F: rustc_apfloat::Float>(format: Format, roundings: &[(Rounding, Round)])
 where
     Single: FloatConvert<F>,
 {
     let mut random = fastrand::Rng::with_seed(2);
-    for (rounding, round) in ROUNDINGS {
+    for &(rounding, round) in roundings {
         for _ in 0..5000 {
             let bits = awkward(&mut random, Format::F32);
             let theirs = <Single as rustc_apfloat::Float>::from_bits(bits.into()).convert_r(round, &mut false).value;

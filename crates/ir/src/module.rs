@@ -30,6 +30,18 @@ pub struct Module {
     pub opencl_version: Option<[u32; 2]>,
     /// The formats of OpenCL's `printf`, as the runtime wants them.
     pub printf_formats: Vec<String>,
+    pub source_files: Vec<String>,
+    /// What the debug information says about the instruction at each origin, in the order of the origins.
+    pub source_lines: Vec<(Origin, SourceLine)>,
+}
+
+/// A place in the program that the IR was made from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SourceLine {
+    /// An index into [`Module::source_files`].
+    pub file: u32,
+    pub line: u32,
+    pub column: u32,
 }
 
 impl Module {

@@ -1,11 +1,16 @@
 //! Internal to wavelift, with no stable interface: the reader of LLVM IR.
 //!
-//! `text` knows how LLVM spells things, and `translate` what they mean. Every difference between LLVM's versions ends
-//! here, and what comes out passes the verifier.
+//! `text` and `bitcode` know how LLVM writes things, and `translate` what they mean. Every difference between LLVM's
+//! versions ends here, and what comes out passes the verifier.
 
+mod bitcode;
 mod text;
 mod translate;
 
+pub use bitcode::is_bitcode;
+
+use bitcode::Unit;
+use translate::Translator;
 use wavelift_ir::{Error, Module, Origin};
 
 /// Errors are boxed so that the results on the hot path fit in registers.
@@ -19,10 +24,44 @@ fn fail<T>(origin: Origin, message: impl Into<String>) -> Result<T> {
     Err(Box::new(Error::new(origin, message)))
 }
 
-/// Reads a module. The origins in it, and in an error, are offsets into `input`.
+/// Reads a module from text or bitcode. The origins in it, and in an error, are offsets into `input`.
 pub fn read(input: &[u8]) -> std::result::Result<Module, Error> {
-    if u32::try_from(input.len()).is_err() {
+    read_with_libraries(input, &[])
+}
+
+/// The same, and takes what the module uses but does not define from the first bitcode library that has it.
+///
+/// Origins count on through the libraries, as if each followed the one before it after a gap of one byte.
+pub fn read_with_libraries(input: &[u8], libraries: &[&[u8]]) -> std::result::Result<Module, Error> {
+    if u32::try_from(libraries.iter().fold(input.len(), |total, library| total + 1 + library.len())).is_err() {
         return Err(Error::new(Origin::default(), "the input is larger than 4 GiB"));
     }
-    text::read(input).map_err(|error| *error)
+    let linked = read_main(input).and_then(|out| link(out, input.len() as u32, libraries));
+    linked.map(Translator::finish).map_err(|error| *error)
+}
+
+fn read_main(input: &[u8]) -> Result<Translator> {
+    if !is_bitcode(input) {
+        return text::read(input);
+    }
+    let mut out = Translator::new();
+    let mut unit = Unit::open(input, 0, false, &mut out)?;
+    out.module.functions.keys().try_for_each(|function| unit.define(function, &mut out))?;
+    Ok(out)
+}
+
+fn link(mut out: Translator, mut end: u32, libraries: &[&[u8]]) -> Result<Translator> {
+    if libraries.is_empty() {
+        return Ok(out);
+    }
+    out.begin_linking();
+    let mut units = Vec::new();
+    for library in libraries {
+        units.push(Unit::open(library, end + 1, true, &mut out)?);
+        end += 1 + library.len() as u32;
+    }
+    while let Some(function) = out.named_functions.pop() {
+        units.iter_mut().try_for_each(|unit| unit.define(function, &mut out))?;
+    }
+    Ok(out)
 }

@@ -2,13 +2,15 @@
 
 mod lines;
 mod log;
+mod source;
 mod target;
 
 use wavelift_ir::{Module, Observation, Observer};
 use wavelift_object::Abi;
 use wavelift_opt::{Contraction, Level};
 
-use crate::{CodeObject, Diagnostic, Result, Target};
+use crate::{CodeObject, Result, Target};
+use source::{Library, Source};
 
 /// When a multiplication and an addition may become one instruction that rounds once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -46,6 +48,7 @@ pub struct Compiler {
     target: Option<Target>,
     features: String,
     triple: Option<String>,
+    libraries: Vec<Library>,
     level: Level,
     fp_contract: FpContract,
     threads: usize,
@@ -75,6 +78,13 @@ impl Compiler {
         Compiler { triple: Some(triple.to_owned()), ..self }
     }
 
+    /// Adds a library of bitcode, such as AMD's `ocml.bc`, from which a module gets what it uses and does not define.
+    /// The first library that has a definition gives it. Diagnostics call it `name`.
+    pub fn link_bitcode(mut self, name: &str, bitcode: Vec<u8>) -> Compiler {
+        self.libraries.push(Library { name: name.to_owned(), bytes: bitcode.into() });
+        self
+    }
+
     /// Whether to inline, and to clean up IR that no optimiser has seen. It is on at first.
     pub fn optimise(self, optimise: bool) -> Compiler {
         Compiler { level: if optimise { Level::Full } else { Level::None }, ..self }
@@ -96,6 +106,7 @@ impl Compiler {
     }
 
     /// Whether to record the line of IR that each instruction was made for, so that faults and findings can name it.
+    /// A module with `!dbg` locations gets a table of those either way.
     pub fn line_table(self, line_table: bool) -> Compiler {
         Compiler { line_table, ..self }
     }
@@ -118,7 +129,7 @@ impl Compiler {
         self
     }
 
-    /// Compiles one module. Diagnostics call it `name`.
+    /// Compiles one module, from text or from bitcode. Diagnostics call it `name`.
     pub fn compile(&self, name: &str, source: &[u8]) -> Result<CodeObject> {
         self.compile_with_log(name, source, &mut String::new())
     }
@@ -126,7 +137,7 @@ impl Compiler {
     /// The same, and whether or not it fails, appends warnings and what was asked to be logged to `log`.
     pub fn compile_with_log(&self, name: &str, source: &[u8], log: &mut String) -> Result<CodeObject> {
         let mut observer = Observer::new(self.observation.clone());
-        let object = self.run(Source { name, bytes: source }, &mut observer, log);
+        let object = self.run(Source { name, bytes: source, libraries: &self.libraries }, &mut observer, log);
         log::append_report(observer.into_report(), &self.observation, object.is_ok(), log);
         object
     }
@@ -134,7 +145,7 @@ impl Compiler {
     fn run(&self, source: Source, observer: &mut Observer, log: &mut String) -> Result<CodeObject> {
         let placed = |error| source.diagnostic(error);
         let mut watch = observer.watch_module();
-        let mut module = wavelift_reader::read(source.bytes).map_err(placed)?;
+        let mut module = source.read().map_err(placed)?;
         watch.after("read");
         observer.learn_names(&module);
         observer.watch_module().after_module("read", &module).map_err(placed)?;
@@ -143,7 +154,9 @@ impl Compiler {
         let mut output = wavelift_gcn::compile(&mut module, &options, observer).map_err(placed)?;
 
         let mut watch = observer.watch_module();
-        if self.line_table {
+        if !module.source_lines.is_empty() {
+            lines::add_source_lines(&mut output, &module);
+        } else if self.line_table && !wavelift_reader::is_bitcode(source.bytes) {
             lines::add_input_lines(&mut output, source);
         }
         let object = CodeObject::write(source.name, output.object, options.stands_alone);
@@ -170,22 +183,3 @@ impl Compiler {
     }
 }
 
-#[derive(Clone, Copy)]
-struct Source<'a> {
-    name: &'a str,
-    bytes: &'a [u8],
-}
-
-impl Source<'_> {
-    fn diagnostic(self, error: wavelift_ir::Error) -> Diagnostic {
-        self.place(Diagnostic::error(error.message), error.origin)
-    }
-
-    /// Underlines the word at `origin`.
-    fn place(self, diagnostic: Diagnostic, origin: wavelift_ir::Origin) -> Diagnostic {
-        let start = origin.0 as usize;
-        let rest = self.bytes.iter().skip(start + 1);
-        let length = 1 + rest.take_while(|byte| byte.is_ascii_alphanumeric() || b"._-$".contains(byte)).count();
-        diagnostic.in_file(self.name).at_bytes(self.bytes, start..start + length)
-    }
-}

@@ -13,7 +13,7 @@ use crate::options::{Emit, TargetOptions};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// LLVM IR
+    /// LLVM IR, as text or as bitcode
     #[arg(value_name = "IN")]
     input: PathBuf,
     #[command(flatten)]
@@ -24,6 +24,9 @@ pub struct Arguments {
     /// When to fuse a multiplication and an addition
     #[arg(long, value_name = "WHEN", default_value = "on")]
     fp_contract: Fusing,
+    /// A bitcode library, such as ocml.bc, to take what the module uses from
+    #[arg(long, value_name = "FILE")]
+    link_bitcode: Vec<PathBuf>,
     /// What to write
     #[arg(long, visible_alias = "filetype", value_name = "KIND", default_value = "hsaco")]
     emit: Emit,
@@ -73,6 +76,8 @@ pub fn run(arguments: &Arguments) -> Outcome {
         .verify(arguments.verify)
         .time_passes(arguments.time_passes);
     let compiler = arguments.print_after.iter().fold(compiler, |compiler, pass| compiler.print_after(pass));
+    let add_library = |compiler: Compiler, path: &PathBuf| Input::read(path).map(|input| compiler.link_bitcode(&input.name, input.bytes));
+    let compiler = arguments.link_bitcode.iter().try_fold(compiler, add_library)?;
     let default_output = || files::default_output(&arguments.input, arguments.emit.extension());
     let output = arguments.output.clone().map_or_else(default_output, Ok)?;
     let object = compile(&compiler, &Input::read(&arguments.input)?)?;

@@ -65,14 +65,7 @@ impl Parser<'_> {
                 }
             }
         }
-        parameter.align = align.unwrap_or(1);
-        if let Passing::ByValue(layout) | Passing::ByReference(layout) = &mut parameter.passing {
-            layout.align = align.unwrap_or(layout.align);
-            if !parameter.ty.is_pointer() || parameter.ty.is_vector() {
-                return self.out.fail("only a pointer can be `byval` or `byref`");
-            }
-        }
-        Ok(())
+        self.out.align_parameter(parameter, align)
     }
 
     fn pointee(&mut self) -> Result<Layout> {
@@ -120,9 +113,7 @@ impl Parser<'_> {
                 b'"' => {
                     let [key, value] = self.string_attribute()?;
                     let [key, value] = [&key, &value].map(|text| str::from_utf8(text).unwrap_or_default());
-                    if apply_attribute(attributes, key, value).is_none() {
-                        return fail(origin, format!("{value:?} is no valid value for {key:?}"));
-                    }
+                    apply_attribute(attributes, key, value).or_else(|cause| fail(origin, cause))?;
                     f32_denormals = (key == "denormal-fp-math-f32").then_some(attributes.float_mode.f32_denormals).or(f32_denormals);
                 }
                 _ if !word.is_empty() && (in_group || is_function_attribute(word)) => {

@@ -1,7 +1,7 @@
 //! The instructions, other than calls.
 
 use super::Parser;
-use crate::translate::{Cast, Incoming};
+use crate::translate::{Cast, Incoming, Ordered};
 use crate::{Result, fail};
 use smallvec::{SmallVec, smallvec};
 use wavelift_ir::{
@@ -344,7 +344,7 @@ impl Parser<'_> {
             Opcode::Atomic | Opcode::CompareExchange => self.read_modify_write(opcode)?,
             Opcode::Fence => {
                 let mut access = Access::plain(AddressSpace::Flat, 1);
-                self.order(&mut access, |ordering| ordering.acquires() || ordering.releases())?;
+                self.order(&mut access, Ordered::Fence)?;
                 self.out.emit(Op::Fence(access), Type::VOID, &[], Flags::empty())?
             }
             Opcode::Call => return self.call(false),
@@ -405,20 +405,20 @@ impl Parser<'_> {
         self.out.allocate(ty, count, align, space)
     }
 
-    /// A scope, if there is one, and an ordering that is `allowed` here.
-    fn order(&mut self, access: &mut Access, allowed: impl Fn(Ordering) -> bool) -> Result<()> {
+    /// A scope, if there is one, and an ordering.
+    fn order(&mut self, access: &mut Access, ordered: Ordered) -> Result<()> {
         let (origin, mut scope) = (self.scanner.origin(), Default::default());
         if self.scanner.eat_word(b"syncscope") {
             self.scanner.expect(b'(')?;
             scope = self.scanner.string()?;
             self.scanner.expect(b')')?;
         }
-        let ordering = self.ordering(allowed)?;
+        let ordering = self.ordering(ordered)?;
         self.blaming(origin, |out| out.order(access, ordering, &scope))
     }
 
-    fn ordering(&mut self, allowed: impl Fn(Ordering) -> bool) -> Result<Ordering> {
-        self.scanner.expect_keyword("an ordering that this instruction can have", |word| ordering(word).filter(|&found| allowed(found)))
+    fn ordering(&mut self, ordered: Ordered) -> Result<Ordering> {
+        self.scanner.expect_keyword("an ordering that this instruction can have", |word| ordering(word).filter(|&found| ordered.allows(found)))
     }
 
     /// `, align N`, if it stands here.
@@ -439,14 +439,10 @@ impl Parser<'_> {
         let mut access = self.out.access(pointer, ty, None)?;
         access.flags.set(AccessFlags::VOLATILE, volatile);
         if atomic {
-            let wrong_way = if data.is_some() { Ordering::Acquire } else { Ordering::Release };
-            self.order(&mut access, |ordering| ordering != wrong_way && ordering != Ordering::AcquireRelease)?;
+            self.order(&mut access, if data.is_some() { Ordered::Store } else { Ordered::Load })?;
         }
         self.align_access(&mut access)?;
-        match data {
-            Some(data) => self.out.emit(Op::Store(access), Type::VOID, &[pointer, data], Flags::empty()),
-            None => self.out.emit(Op::Load(access), ty, &[pointer], Flags::empty()),
-        }
+        self.out.load_or_store(access, ty, pointer, data)
     }
 
     fn read_modify_write(&mut self, opcode: Opcode) -> Result<Value> {
@@ -458,12 +454,12 @@ impl Parser<'_> {
         let ty = self.out.ty(data);
         let mut access = self.out.access(pointer, ty, None)?;
         access.flags.set(AccessFlags::VOLATILE, volatile);
-        self.order(&mut access, |ordering| ordering != Ordering::Unordered)?;
+        self.order(&mut access, Ordered::Update)?;
         if let Some(operation) = operation {
             self.align_access(&mut access)?;
             return self.out.emit(Op::Atomic(operation, access), ty, &[pointer, data], Flags::empty());
         }
-        let on_failure = self.ordering(|ordering| matches!(ordering, Ordering::Monotonic | Ordering::Acquire | Ordering::SequentiallyConsistent))?;
+        let on_failure = self.ordering(Ordered::FailedExchange)?;
         self.align_access(&mut access)?;
         self.out.compare_exchange(access, on_failure, [pointer, data, new])
     }

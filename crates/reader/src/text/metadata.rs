@@ -67,6 +67,9 @@ impl<'a> Parser<'a> {
         }
         let kind = self.scanner.metadata_kind();
         let node = self.node()?;
+        if kind == b"dbg" {
+ return self.locate(node);
+}
         let Some(unread) = Attachment::of_kind(kind) else { return Ok(()) };
         let attachment = match self.metadata.attachments.get(&(unread, node)) {
             Some(&known) => known,
@@ -76,15 +79,15 @@ impl<'a> Parser<'a> {
                 read
             }
         };
-        self.out.attach(position, attachment);
+        self.out.attach(self.out.emitted_since(position), attachment);
         Ok(())
     }
 
     pub fn describe_module(&mut self, lists: &[(&[u8], Origin)]) -> Result<()> {
         for &(name, origin) in lists {
             // This also shows up a file that was cut short within its metadata.
-            self.items(Node(origin.0))?;
-            describe_module(self, name, Node(origin.0))?;
+            let members = self.children(Node(origin.0))?;
+            describe_module(self, name, &members)?;
         }
         Ok(())
     }

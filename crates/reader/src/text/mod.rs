@@ -10,6 +10,7 @@ mod calls;
 mod constants;
 mod floats;
 mod instructions;
+mod locations;
 mod metadata;
 mod outline;
 mod scanner;
@@ -19,9 +20,9 @@ use crate::translate::{SymbolId, Translator};
 use crate::{MAX_DEPTH, Result, fail};
 use rustc_hash::FxHashMap;
 use scanner::{Name, Scanner};
-use wavelift_ir::{Module, Origin};
+use wavelift_ir::Origin;
 
-pub fn read(text: &[u8]) -> Result<Module> {
+pub fn read(text: &[u8]) -> Result<Translator> {
     let mut parser = Parser {
         scanner: Scanner::new(text),
         out: Translator::new(),
@@ -30,13 +31,14 @@ pub fn read(text: &[u8]) -> Result<Module> {
         types: FxHashMap::default(),
         groups: FxHashMap::default(),
         metadata: metadata::Table::default(),
+        locations: locations::Known::default(),
         locals: body::Locals::default(),
     };
     let outline = parser.outline()?;
     parser.out.finish_symbols()?;
     parser.describe_module(&outline.named_metadata)?;
     outline.definitions.into_iter().try_for_each(|definition| parser.define(definition))?;
-    Ok(parser.out.module)
+    Ok(parser.out)
 }
 
 struct Parser<'a> {
@@ -49,6 +51,7 @@ struct Parser<'a> {
     /// Where each attribute group stands.
     groups: FxHashMap<u64, Origin>,
     metadata: metadata::Table,
+    locations: locations::Known,
     locals: body::Locals<'a>,
 }
 
@@ -105,9 +108,8 @@ impl Parser<'_> {
         let name = self.scanner.name(1)?;
         Ok(*self.symbols.entry(name).or_insert_with_key(|name| {
             let spelled = match name {
-                Name::Number(number) => format!("__unnamed_{}", u64::from(*number) + 1),
-                // A leading byte of one asks that the name not be mangled, which it never is here.
-                Name::Text(text) => String::from_utf8_lossy(text.strip_prefix(b"\x01").unwrap_or(text)).into_owned(),
+                Name::Number(number) => Err(*number),
+                Name::Text(text) => Ok(&**text),
             };
             self.out.add_symbol(spelled, origin)
         }))

@@ -9,11 +9,14 @@ pub fn default_attributes(convention: CallingConvention) -> Attributes {
     attributes
 }
 
-/// Applies `"key"="value"`, and gives `None` if the value is malformed. `"denormal-fp-math"` overwrites an earlier
-/// `"denormal-fp-math-f32"`, which the caller must then restore.
-///
+/// Applies `"key"="value"`. `"denormal-fp-math"` overwrites an earlier `"denormal-fp-math-f32"`, which the caller must
+/// then restore.
+pub fn apply_attribute(attributes: &mut Attributes, key: &str, value: &str) -> Result<(), String> {
+    apply(attributes, key, value).ok_or_else(|| format!("{value:?} is no valid value for {key:?}"))
+}
+
 /// Claims that an id or a pointer is unused are not believed, since front ends make false ones: the code shows it.
-pub fn apply_attribute(attributes: &mut Attributes, key: &str, value: &str) -> Option<()> {
+fn apply(attributes: &mut Attributes, key: &str, value: &str) -> Option<()> {
     let (mode, description) = (&mut attributes.float_mode, &mut attributes.description);
     match key {
         "target-cpu" => attributes.target_cpu = Some(value.to_owned()),

@@ -6,6 +6,8 @@ use crate::{MAX_DEPTH, Result};
 use smallvec::SmallVec;
 use wavelift_ir::{Flags, Op, Type, Value};
 
+const MAX_PARTS_IN_CODE: u32 = 1 << 20;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct ConstantId(pub u32);
 
@@ -30,6 +32,8 @@ pub enum Form {
     Operation(Op, Box<[ConstantId]>),
     /// `getelementptr` over this type: a pointer, then indices.
     Element(Type, Flags, Box<[ConstantId]>),
+    /// An error once it is used.
+    Unsupported,
 }
 
 impl Translator {
@@ -40,6 +44,10 @@ impl Translator {
 
     pub fn constant(&self, id: ConstantId) -> &Constant {
         &self.constants[id.0 as usize]
+    }
+
+    pub fn set_constant(&mut self, id: ConstantId, form: Form) {
+        self.constants[id.0 as usize].form = form;
     }
 
     /// The id that the next constant will get.
@@ -91,10 +99,13 @@ impl Translator {
 
     /// The constant as a value of the current block.
     pub fn materialise(&mut self, id: ConstantId) -> Result<Value> {
+        self.constant_budget.set(MAX_PARTS_IN_CODE);
         self.materialise_within(id, 0)
     }
 
     pub(super) fn deeper(&self, depth: u32) -> Result<u32> {
+        let Some(budget) = self.constant_budget.get().checked_sub(1) else { return self.fail("this constant has too many parts") };
+        self.constant_budget.set(budget);
         if depth < MAX_DEPTH {
             return Ok(depth + 1);
         }
@@ -108,12 +119,14 @@ impl Translator {
             ids.iter().map(|&id| self.materialise_within(id, depth)).collect()
         };
         let value = match form {
+            Form::Unsupported => return self.fail("a constant of this type or kind is not supported"),
             Form::Zero => self.body.intern(Op::Const(0), ty),
             Form::Undefined => self.body.intern(Op::Undefined, ty),
             Form::Bits(bits) => self.body.constant(ty, bits),
             Form::Symbol(id) => match self.meaning(id) {
                 Meaning::Symbol(symbol) => {
                     self.check_address(symbol, ty)?;
+ self.note_named(symbol);
                     self.body.intern(Op::Address(symbol), ty)
                 }
                 Meaning::Alias { target, .. } => self.materialise_within(target, depth)?,

@@ -15,6 +15,14 @@ pub enum Incoming {
     Constant(ConstantId),
 }
 
+/// The instructions that one of the input has become.
+#[derive(Clone, Copy)]
+pub struct Emitted {
+    pub block: Block,
+    pub start: u32,
+    pub end: u32,
+}
+
 struct Phi {
     block: Block,
     origin: Origin,
@@ -53,6 +61,10 @@ impl Translator {
     /// How many instructions the current block has, to tell later which ones an input instruction became.
     pub fn position(&self) -> usize {
         self.body.blocks[self.block].insts.len()
+    }
+
+    pub fn emitted_since(&self, position: usize) -> Emitted {
+        Emitted { block: self.block, start: position as u32, end: self.position() as u32 }
     }
 
     pub fn terminate(&mut self, terminator: Terminator, result: Type) -> Result<()> {

@@ -6,6 +6,7 @@ use wavelift_ir::{AddressSpace, Initialiser, Op, Symbol, SymbolAddress, Type};
 
 /// How far into a variable its last byte other than zero may lie.
 const MAX_BYTES: u64 = 1 << 30;
+const MAX_PARTS: u32 = 1 << 26;
 
 /// A scalar that the linker can work out: bits, or a symbol's address plus bits.
 type Term = (Option<Symbol>, u128);
@@ -13,6 +14,7 @@ type Term = (Option<Symbol>, u128);
 impl Translator {
     pub(super) fn initialiser(&self, id: ConstantId) -> Result<Initialiser> {
         let mut contents = Initialiser::default();
+        self.constant_budget.set(MAX_PARTS);
         self.write(&mut contents, id, 0, 0)?;
         Ok(contents)
     }
@@ -32,7 +34,7 @@ impl Translator {
             }),
             Form::Members(lanes) => self.write_lanes(contents, ty, offset, |lane| lanes[lane as usize]),
             Form::Splat(lane) => self.write_lanes(contents, ty, offset, |_| *lane),
-            Form::Cast(Cast::Bits, operand) => self.write(contents, *operand, offset, depth),
+            Form::Cast(Cast::Bits, operand) if self.constant(*operand).ty.bits() == ty.bits() => self.write(contents, *operand, offset, depth),
             _ if ty.is_vector() || ty.is_aggregate() => self.not_foldable(),
             _ => self.write_lanes(contents, ty, offset, |_| id),
         }
@@ -73,7 +75,12 @@ impl Translator {
         self.fail("an initialiser can hold only constants, and addresses plus constants")
     }
 
-    pub(super) fn fold(&self, id: ConstantId, depth: u32) -> Result<Term> {
+    pub(super) fn fold_whole(&self, id: ConstantId) -> Result<Term> {
+        self.constant_budget.set(MAX_PARTS);
+        self.fold(id, 0)
+    }
+
+    fn fold(&self, id: ConstantId, depth: u32) -> Result<Term> {
         let depth = self.deeper(depth)?;
         let &Constant { ty, ref form } = self.constant(id);
         let (symbol, bits) = match *form {

@@ -1,6 +1,6 @@
 //! The few kinds of metadata that change the code or reach the runtime. No other node is ever looked into.
 
-use super::Translator;
+use super::{Emitted, Translator};
 use crate::Result;
 use wavelift_ir::{
     AccessFlags, AddressSpace, ArgumentDescription, Attributes, Exit, Flags, FunctionId, Kind, Module, Op, Type, Unroll,
@@ -123,16 +123,16 @@ impl Attachment {
 }
 
 impl Translator {
-    /// Applies an attachment to the instructions of the current block from `position` on.
-    pub fn attach(&mut self, position: usize, attachment: Attachment) {
+    pub fn attach(&mut self, emitted: Emitted, attachment: Attachment) {
         if let Attachment::Loop(wish) = attachment {
-            // The header is the target that has been read already.
-            let is_read = |&target: &_| self.body.blocks[target].terminator.exit != Exit::Unreachable;
-            let header = self.body.successors(self.block).find(is_read);
+            // The header is the target that stands no later than this block.
+            let end = |block| &self.body.blocks[block].terminator;
+            let is_earlier = |&target: &_| end(target).exit != Exit::Unreachable && end(target).origin <= end(emitted.block).origin;
+            let header = self.body.successors(emitted.block).find(is_earlier);
             header.into_iter().for_each(|header| self.body.blocks[header].unroll = wish);
         }
-        for at in position..self.position() {
-            let value = self.body.blocks[self.block].insts[at];
+        for at in emitted.start..emitted.end {
+            let value = self.body.blocks[emitted.block].insts[at as usize];
             let inst = &mut self.body[value];
             match (attachment, &mut inst.op) {
                 (Attachment::Accuracy(flags), _) => inst.flags |= flags,
@@ -206,10 +206,10 @@ fn opencl_name(ty: Type, signed: bool) -> String {
 }
 
 /// Applies the module's list of nodes called `name`.
-pub fn describe_module(nodes: &mut impl Nodes, name: &[u8], list: Node) -> Result<()> {
+pub fn describe_module(nodes: &mut impl Nodes, name: &[u8], list: &[Node]) -> Result<()> {
     match name {
         b"llvm.module.flags" => {
-            for flag in nodes.children(list)? {
+            for &flag in list {
                 if let [_, Item::String(key), Item::Constant(_, version)] = &nodes.items(flag)?[..]
                     && matches!(key.as_str(), "amdhsa_code_object_version" | "amdgpu_code_object_version")
                 {
@@ -218,12 +218,12 @@ pub fn describe_module(nodes: &mut impl Nodes, name: &[u8], list: Node) -> Resul
             }
         }
         b"opencl.ocl.version" => {
-            if let Some(&first) = nodes.children(list)?.first() {
+            if let Some(&first) = list.first() {
                 nodes.module().opencl_version = nodes.numbers(first)?.try_into().ok();
             }
         }
         b"llvm.printf.fmts" => {
-            for format in nodes.children(list)? {
+            for &format in list {
                 let first = nodes.strings(format)?.into_iter().next();
                 nodes.module().printf_formats.extend(first);
             }

@@ -6,6 +6,7 @@ mod calls;
 mod constants;
 mod flow;
 mod initialisers;
+mod linking;
 mod metadata;
 mod native;
 mod operations;
@@ -13,17 +14,19 @@ mod symbols;
 
 pub use attributes::{apply_attribute, default_attributes, denormal_mode};
 pub use builtins::Builtin;
-pub use calls::{Argument, Target};
+pub use calls::{Argument, Target, comparison};
 pub use constants::{Constant, ConstantId, Form};
-pub use flow::Incoming;
+pub use flow::{Emitted, Incoming};
 pub use metadata::{Attachment, Item, Node, Nodes, describe_function, describe_module};
-pub use operations::Cast;
+pub use operations::{Cast, Ordered};
 pub use symbols::{Meaning, SymbolId, Variable};
 
 use crate::{Result, fail};
 use cranelift_entity::PrimaryMap;
+use rustc_hash::FxHashMap;
+use std::cell::Cell;
 use std::fmt::Display;
-use wavelift_ir::{AddressSpace, Aggregate, Block, Body, Flags, Module, Op, Origin, Type, Value, check_types};
+use wavelift_ir::{AddressSpace, Aggregate, Block, Body, Flags, FunctionId, Module, Op, Origin, Parameter, Passing, SourceLine, Type, Value, check_types};
 
 /// Builds a module: first its symbols, then one body after another.
 pub struct Translator {
@@ -31,12 +34,21 @@ pub struct Translator {
     /// The place of whatever is being read.
     pub origin: Origin,
     pub body: Body,
+    /// Each function that a body or an initialiser has named, as often as it was named.
+    pub named_functions: Vec<FunctionId>,
     block: Block,
     flow: flow::Flow,
     symbols: PrimaryMap<SymbolId, symbols::Entry>,
     constants: Vec<Constant>,
     /// Variables whose initialisers wait until all symbols are known.
     uninitialised: Vec<symbols::Pending>,
+    /// How many symbols have been checked and settled.
+    settled_symbols: usize,
+    /// The names that libraries can see.
+    shared_names: FxHashMap<String, SymbolId>,
+    /// How many more constants the current one may be made of. One that shares its parts could be vast.
+    constant_budget: Cell<u32>,
+    source_files: FxHashMap<String, u32>,
 }
 
 impl Translator {
@@ -50,7 +62,31 @@ impl Translator {
             symbols: PrimaryMap::new(),
             constants: Vec::new(),
             uninitialised: Vec::new(),
+            named_functions: Vec::new(),
+            settled_symbols: 0,
+            shared_names: FxHashMap::default(),
+            constant_budget: Cell::new(0),
+            source_files: FxHashMap::default(),
         }
+    }
+
+    pub fn finish(mut self) -> Module {
+        self.module.source_lines.sort_by_key(|(origin, _)| *origin);
+        self.module
+    }
+
+    /// The number of a file that the debug information names.
+    pub fn source_file(&mut self, directory: &str, name: &str) -> u32 {
+        let is_whole = matches!(directory, "" | ".") || name.starts_with('/');
+        let path = if is_whole { name.to_owned() } else { format!("{}/{name}", directory.trim_end_matches('/')) };
+        *self.source_files.entry(path).or_insert_with_key(|path| {
+            self.module.source_files.push(path.clone());
+            self.module.source_files.len() as u32 - 1
+        })
+    }
+
+    pub fn add_source_line(&mut self, origin: Origin, line: SourceLine) {
+        self.module.source_lines.push((origin, line));
     }
 
     #[cold]
@@ -105,6 +141,18 @@ impl Translator {
             Ok(bytes) if bytes.is_power_of_two() => Ok(bytes),
             _ => self.fail(format!("an alignment must be a power of two up to 2^31, not {bytes}")),
         }
+    }
+
+    /// Gives a parameter the alignment that its attributes state, once all of them are read.
+    pub fn align_parameter(&self, parameter: &mut Parameter, align: Option<u32>) -> Result<()> {
+        parameter.align = align.unwrap_or(1);
+        if let Passing::ByValue(layout) | Passing::ByReference(layout) = &mut parameter.passing {
+            layout.align = align.unwrap_or(layout.align);
+            if !parameter.ty.is_pointer() || parameter.ty.is_vector() {
+                return self.fail("only a pointer can be `byval` or `byref`");
+            }
+        }
+        Ok(())
     }
 
     /// Appends an instruction whose types are known to fit.

@@ -15,6 +15,30 @@ pub enum Cast {
     IntToPointer,
 }
 
+/// What an ordering is stated for.
+#[derive(Clone, Copy)]
+pub enum Ordered {
+    Load,
+    Store,
+    Update,
+    FailedExchange,
+    Fence,
+}
+
+impl Ordered {
+    pub fn allows(self, ordering: Ordering) -> bool {
+        match ordering {
+            Ordering::NotAtomic => false,
+            Ordering::Unordered => matches!(self, Self::Load | Self::Store),
+            Ordering::Monotonic => !matches!(self, Self::Fence),
+            Ordering::Acquire => !matches!(self, Self::Store),
+            Ordering::Release => !matches!(self, Self::Load | Self::FailedExchange),
+            Ordering::AcquireRelease => matches!(self, Self::Update | Self::Fence),
+            Ordering::SequentiallyConsistent => true,
+        }
+    }
+}
+
 /// What one index of a `getelementptr` does.
 pub struct Step {
     pub reached: Type,
@@ -260,6 +284,17 @@ impl Translator {
         match self.ty(pointer).address_space() {
             Some(space) => Ok(Access::plain(space, align.unwrap_or_else(|| self.module.aggregates.layout(ty).align))),
             None => self.fail(format!("an address must be a pointer, not {}", self.show(self.ty(pointer)))),
+        }
+    }
+
+    /// A store if there is data, and otherwise a load of `ty`.
+    pub fn load_or_store(&mut self, access: Access, ty: Type, pointer: Value, data: Option<Value>) -> Result<Value> {
+        if access.ordering != Ordering::NotAtomic && !(ty.bits() >= 8 && ty.bits().is_power_of_two()) {
+            return self.fail(format!("an access to {} cannot be atomic", self.show(ty)));
+        }
+        match data {
+            Some(data) => self.emit_plain(Op::Store(access), Type::VOID, &[pointer, data]),
+            None => self.emit_plain(Op::Load(access), ty, &[pointer]),
         }
     }
 

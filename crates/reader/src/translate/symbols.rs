@@ -39,6 +39,9 @@ pub struct Variable {
     pub section: String,
 }
 
+/// A symbol's name, or else its number among those without one.
+pub type Spelling<'a> = std::result::Result<&'a [u8], u32>;
+
 pub enum Pending {
     Contents(GlobalId, ConstantId),
     /// The list of `llvm.used`.
@@ -46,7 +49,12 @@ pub enum Pending {
 }
 
 impl Translator {
-    pub fn add_symbol(&mut self, name: String, origin: Origin) -> SymbolId {
+    pub fn add_symbol(&mut self, name: Spelling, origin: Origin) -> SymbolId {
+        let name = match name {
+            // A leading byte of one asks that the name not be mangled, which it never is here.
+            Ok(text) => String::from_utf8_lossy(text.strip_prefix(b"\x01").unwrap_or(text)).into_owned(),
+            Err(number) => format!("__unnamed_{}", u64::from(number) + 1),
+        };
         let meaning = name.strip_prefix("llvm.").map_or(Meaning::Undefined, |name| Meaning::Builtin(Builtin::named(name)));
         self.symbols.push(Entry { name, meaning, origin })
     }
@@ -115,13 +123,13 @@ impl Translator {
 
     /// Settles initialisers and aliases, once every symbol is defined.
     pub fn finish_symbols(&mut self) -> Result<()> {
-        for id in self.symbols.keys() {
+        for id in self.symbols.keys().skip(std::mem::replace(&mut self.settled_symbols, self.symbols.len())) {
             self.origin = self.symbols[id].origin;
             let name = &self.symbols[id].name;
             match self.symbols[id].meaning {
                 Meaning::Undefined => return self.fail(format!("`@{name}` is not defined")),
                 Meaning::Alias { target, linkage, visibility } => {
-                    let (Some(symbol), offset) = self.fold(target, 0)? else {
+                    let (Some(symbol), offset) = self.fold_whole(target)? else {
                         return self.fail("an alias must stand for a function or a variable");
                     };
                     if !matches!(linkage, Linkage::Internal | Linkage::Private) {
@@ -136,7 +144,9 @@ impl Translator {
             match pending {
                 Pending::Contents(global, contents) => {
                     self.origin = self.module.globals[global].origin;
-                    self.module.globals[global].initialiser = Some(self.initialiser(contents)?);
+                    let contents = self.initialiser(contents)?;
+                    contents.addresses.iter().for_each(|address| self.note_named(address.symbol));
+                    self.module.globals[global].initialiser = Some(contents);
                 }
                 Pending::Kept(origin, list) => {
                     self.origin = origin;
@@ -154,7 +164,13 @@ impl Translator {
             Form::Cast(_, operand) => operand,
             _ => constant,
         };
-        self.fold(uncast, 0).ok()?.0
+        self.fold_whole(uncast).ok()?.0
+    }
+
+    pub(super) fn note_named(&mut self, symbol: Symbol) {
+        if let Symbol::Function(function) = symbol {
+            self.named_functions.push(function);
+        }
     }
 
     /// The error for a name that has no address.

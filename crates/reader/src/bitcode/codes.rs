@@ -1,0 +1,151 @@
+//! The numbers by which bitcode names things.
+
+use crate::translate::Cast;
+use wavelift_ir::{AtomicOp, CallingConvention, Flags, Linkage, Op, Ordering, Stage, Type, Visibility};
+
+macro_rules! codes {
+    ($($group:ident { $($name:ident = $code:literal),* $(,)? })*) => {
+        $(pub mod $group { $(pub const $name: u64 = $code;)* })*
+    };
+}
+
+codes! {
+    block {
+        MODULE = 8, ATTRIBUTE_LISTS = 9, ATTRIBUTE_GROUPS = 10, CONSTANTS = 11, FUNCTION = 12, NAMES = 14, METADATA = 15,
+        ATTACHMENTS = 16, TYPES = 17, METADATA_KINDS = 22, STRINGS = 23, SCOPES = 26,
+    }
+    module {
+        VERSION = 1, TRIPLE = 2, DATA_LAYOUT = 3, ASSEMBLY = 4, SECTION_NAME = 5, VARIABLE = 7, FUNCTION = 8, ALIAS = 14,
+        INDIRECT_FUNCTION = 18,
+    }
+    types {
+        COUNT = 1, VOID = 2, FLOAT = 3, DOUBLE = 4, OPAQUE = 6, INTEGER = 7, TYPED_POINTER = 8, HALF = 10, ARRAY = 11,
+        VECTOR = 12, STRUCT = 18, STRUCT_NAME = 19, NAMED_STRUCT = 20, FUNCTION = 21, BFLOAT = 23, POINTER = 25,
+    }
+    attribute {
+        ALIGN = 1, ALWAYS_INLINE = 2, BY_VALUE = 3, IN_REGISTER = 5, NO_ALIAS = 9, NO_INLINE = 14, READ_NONE = 20,
+        READ_ONLY = 21, SIGN_EXTEND = 24, ZERO_EXTEND = 34, OPTIMISE_NONE = 37, WRITE_ONLY = 52, BY_REFERENCE = 69,
+        DENORMALS = 106,
+    }
+    constant {
+        SET_TYPE = 1, NULL = 2, UNDEFINED = 3, INTEGER = 4, WIDE_INTEGER = 5, FLOAT = 6, AGGREGATE = 7, STRING = 8,
+        C_STRING = 9, BINARY = 10, CAST = 11, OLD_ELEMENT = 12, SELECT = 13, COMPARE = 17, OLD_INBOUNDS_ELEMENT = 20,
+        DATA = 22, POISON = 26, ASSEMBLY = 30, ELEMENT = 32,
+    }
+    metadata {
+        VALUE = 2, NODE = 3, NAME = 4, DISTINCT_NODE = 5, KIND = 6, NAMED_NODE = 10, FILE = 16, SUBPROGRAM = 21,
+        LEXICAL_BLOCK = 22, LEXICAL_BLOCK_FILE = 23, STRINGS = 35, GLOBAL_ATTACHMENT = 36, INDEX_OFFSET = 38, INDEX = 39,
+    }
+    function {
+        BLOCK_COUNT = 1, BINARY = 2, CAST = 3, EXTRACT_ELEMENT = 6, INSERT_ELEMENT = 7, SHUFFLE = 8, RETURN = 10,
+        BRANCH = 11, SWITCH = 12, UNREACHABLE = 15, PHI = 16, ALLOCA = 19, LOAD = 20, EXTRACT_VALUE = 26,
+        INSERT_VALUE = 27, COMPARE = 28, SELECT = 29, SAME_LOCATION = 33, CALL = 34, LOCATION = 35, FENCE = 36,
+        ATOMIC_LOAD = 41, ELEMENT = 43, STORE = 44, ATOMIC_STORE = 45, COMPARE_EXCHANGE = 46, OPERAND_BUNDLE = 55,
+        UNARY = 56, FREEZE = 58, ATOMIC = 59, FIRST_DEBUG_RECORD = 61, LAST_DEBUG_RECORD = 66,
+    }
+}
+
+fn nth<T: Copy>(table: &[T], code: u64) -> Option<T> {
+    table.get(usize::try_from(code).ok()?).copied()
+}
+
+/// The flags for the bits of `code`, from the lowest up.
+fn flags(by_bit: &[Flags], code: u64) -> Flags {
+    by_bit.iter().zip(0..).filter(|(_, bit)| code >> bit & 1 != 0).map(|(&flag, _)| flag).collect()
+}
+
+pub fn float_flags(code: u64) -> Flags {
+    let by_bit = [
+        Flags::empty(),
+        Flags::NO_NANS,
+        Flags::NO_INFINITIES,
+        Flags::NO_SIGNED_ZEROS,
+        Flags::ALLOW_RECIPROCAL,
+        Flags::ALLOW_CONTRACTION,
+        Flags::APPROXIMATE,
+        Flags::REASSOCIATE,
+    ];
+    flags(&by_bit, code)
+}
+
+pub fn element_flags(code: u64) -> Flags {
+    flags(&[Flags::NO_SIGNED_WRAP, Flags::NO_SIGNED_WRAP, Flags::NO_UNSIGNED_WRAP], code)
+}
+
+/// The bits of `code` mean something else for each operation.
+pub fn flags_of(op: Op, code: u64) -> Flags {
+    use Op::*;
+    match op {
+        _ if code == 0 => Flags::empty(),
+        Add | Sub | Mul | Shl | Trunc => flags(&[Flags::NO_UNSIGNED_WRAP, Flags::NO_SIGNED_WRAP], code),
+        UDiv | SDiv | LShr | AShr => flags(&[Flags::EXACT], code),
+        Or => flags(&[Flags::DISJOINT], code),
+        ZExt | UiToFp => flags(&[Flags::NON_NEGATIVE], code),
+        FAdd | FSub | FMul | FDiv | FRem | FNeg | FCmp(_) | FpTrunc | FpExt | Select => float_flags(code),
+        _ => Flags::empty(),
+    }
+}
+
+pub fn binary(code: u64, ty: Type) -> Option<Op> {
+    use Op::*;
+    match (ty.is_float(), code) {
+        (false, _) => nth(&[Add, Sub, Mul, UDiv, SDiv, URem, SRem, Shl, LShr, AShr, And, Or, Xor], code),
+        (true, 4) => Some(FDiv),
+        (true, 6) => Some(FRem),
+        (true, _) => nth(&[FAdd, FSub, FMul], code),
+    }
+}
+
+pub fn cast(code: u64) -> Option<Cast> {
+    use Op::*;
+    match code {
+        9 | 13 => Some(Cast::PointerToInt),
+        10 => Some(Cast::IntToPointer),
+        11 => Some(Cast::Bits),
+        12 => Some(Cast::Op(AddressSpaceCast)),
+        _ => nth(&[Trunc, ZExt, SExt, FpToUi, FpToSi, UiToFp, SiToFp, FpTrunc, FpExt], code).map(Cast::Op),
+    }
+}
+
+#[rustfmt::skip]
+pub fn atomic_operation(code: u64) -> Option<AtomicOp> {
+    use AtomicOp::*;
+    let operations = [
+        Exchange, Add, Sub, And, Nand, Or, Xor, SMax, SMin, UMax, UMin, FAdd, FSub, FMax, FMin, IncrementWrap,
+        DecrementWrap, SubConditional, SubSaturate, FMaximum, FMinimum,
+    ];
+    nth(&operations, code)
+}
+
+pub fn ordering(code: u64) -> Option<Ordering> {
+    use Ordering::*;
+    nth(&[NotAtomic, Unordered, Monotonic, Acquire, Release, AcquireRelease, SequentiallyConsistent], code)
+}
+
+pub const AVAILABLE_EXTERNALLY: u64 = 12;
+
+pub fn linkage(code: u64) -> Option<Linkage> {
+    Some(match code {
+        0 | 2 | AVAILABLE_EXTERNALLY => Linkage::External,
+        3 => Linkage::Internal,
+        9 => Linkage::Private,
+        7 | 8 | 16 | 17 => Linkage::Weak,
+        18 | 19 => Linkage::LinkOnce,
+        _ => return None,
+    })
+}
+
+pub fn visibility(code: u64) -> Option<Visibility> {
+    nth(&[Visibility::Default, Visibility::Hidden, Visibility::Protected], code)
+}
+
+pub fn convention(code: u64) -> Option<CallingConvention> {
+    Some(match code {
+        0 | 8 | 9 | 75 => CallingConvention::Callable,
+        76 | 91 => CallingConvention::Kernel,
+        87 => CallingConvention::Shader(Stage::Vertex),
+        89 => CallingConvention::Shader(Stage::Pixel),
+        90 => CallingConvention::Shader(Stage::Compute),
+        _ => return None,
+    })
+}

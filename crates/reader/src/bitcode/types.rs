@@ -1,0 +1,78 @@
+//! The table of types. One that we do not support is an error only when a value needs it.
+
+use super::Reader;
+use super::codes::types::*;
+use super::stream::Record;
+use crate::Result;
+use std::rc::Rc;
+use wavelift_ir::{Aggregate, Type};
+
+pub enum Listed {
+    /// Void stands for any type without a size.
+    Plain(Type),
+    Function(Rc<FunctionType>),
+    Unsupported(String),
+}
+
+/// Its types are numbers, since those of an intrinsic's parameters may be ones that no value has.
+pub struct FunctionType {
+    pub is_variadic: bool,
+    pub result: u64,
+    pub parameters: Vec<u64>,
+}
+
+impl Reader<'_, '_> {
+    pub fn type_record(&mut self, record: &Record) -> Result<()> {
+        let listed = match (record.code, &record.operands[..]) {
+            (COUNT | STRUCT_NAME, _) => return Ok(()),
+            (FUNCTION, &[variadic, result, ref parameters @ ..]) => {
+                Listed::Function(Rc::new(FunctionType { is_variadic: variadic != 0, result, parameters: parameters.to_vec() }))
+            }
+            _ => self.plain_type(record).map_or_else(|error| Listed::Unsupported(error.message), Listed::Plain),
+        };
+        self.unit.types.push(listed);
+        Ok(())
+    }
+
+    fn plain_type(&mut self, record: &Record) -> Result<Type> {
+        match (record.code, &record.operands[..]) {
+            (VOID | OPAQUE, _) => Ok(Type::VOID),
+            (HALF, _) => Ok(Type::F16),
+            (BFLOAT, _) => Ok(Type::BF16),
+            (FLOAT, _) => Ok(Type::F32),
+            (DOUBLE, _) => Ok(Type::F64),
+            (INTEGER, &[bits]) => self.out.int_type(bits),
+            (POINTER, &[space]) | (TYPED_POINTER, &[_, space]) => self.out.address_space(space).map(Type::pointer),
+            (VECTOR, &[lanes, element] | &[lanes, element, 0]) => self.out.vector_type(self.ty(element)?, lanes),
+            (ARRAY, &[length, element]) => self.out.aggregate_type(Aggregate::Array { element: self.ty(element)?, length }),
+            (STRUCT | NAMED_STRUCT, &[packed, ref fields @ ..]) => {
+                let fields = fields.iter().map(|&field| self.ty(field)).collect::<Result<_>>()?;
+                self.out.aggregate_type(Aggregate::Struct { fields, packed: packed != 0 })
+            }
+            (code, _) => self.out.fail(format!("a type of this kind (code {code}) is not supported")),
+        }
+    }
+
+    #[inline]
+    pub fn ty(&self, number: u64) -> Result<Type> {
+        match self.lookup(&self.unit.types, number, "type")? {
+            Listed::Plain(ty) => Ok(*ty),
+            Listed::Function(_) => self.out.fail("a value cannot have a function's type"),
+            Listed::Unsupported(cause) => self.out.fail(cause),
+        }
+    }
+
+    /// A type that values can have.
+    #[inline]
+    pub fn value_type(&self, number: u64) -> Result<Type> {
+        let ty = self.ty(number)?;
+        if ty == Type::VOID { self.out.fail("a value cannot have a void or opaque type") } else { Ok(ty) }
+    }
+
+    pub fn function_type(&self, number: u64) -> Result<Rc<FunctionType>> {
+        match self.lookup(&self.unit.types, number, "type")? {
+            Listed::Function(function) => Ok(function.clone()),
+            _ => self.out.fail("expected a function's type"),
+        }
+    }
+}

@@ -29,8 +29,7 @@ impl Preamble {
     pub fn encode(insts: &[Inst], symbols: &[&'static str], target: &Target) -> Self {
         let mut preamble = Self::default();
         for (index, inst) in insts.iter().enumerate() {
-            let _ = (inst, target);
-            preamble.bytes.extend([0xff; 8]);
+            inst.encode(target).expect("a preamble has only what its target has").append_to(&mut preamble.bytes);
             preamble.blanks.extend(symbols.get(index).map(|&symbol| (preamble.bytes.len() - 4, symbol)));
         }
         preamble

@@ -38,6 +38,9 @@ pub enum Form {
 }
 
 impl Form {
+    /// All but the pairs.
+    pub const SINGLE: [Form; 7] = [Native, Vop3, Sdwa, Dpp16, Dpp8, Vop3Dpp16, Vop3Dpp8];
+
     pub const fn is_dpp16(self) -> bool {
         matches!(self, Dpp16 | Vop3Dpp16)
     }

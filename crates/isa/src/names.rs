@@ -3,7 +3,7 @@
 use std::ops::RangeInclusive;
 
 use crate::InstructionSet::{self, *};
-use crate::{Access, Generation, Reg, Target};
+use crate::{Access, Generation, Reg, RegRange, Target};
 
 /// A name for a number, on a range of instruction sets.
 pub struct Name {
@@ -64,6 +64,13 @@ pub const REGISTERS: [(&str, Reg, u8); 29] = [
     ("src_scc", Reg::SCC, 0),
     ("src_lds_direct", Reg::LDS_DIRECT, 1),
 ];
+
+/// The special register of this name.
+#[inline]
+pub fn register(name: &str) -> Option<RegRange> {
+    let is_named = |&&(known, ..): &&(&str, _, _)| known == name || known.strip_prefix("src_") == Some(name);
+    REGISTERS.iter().find(is_named).map(|&(_, first, dwords)| RegRange::new(first, dwords))
+}
 
 pub const HARDWARE_REGISTERS: Names = Names(&[
     name("HW_REG_WAVE_MODE", 1, Gfx12..=Gfx12),
@@ -234,6 +241,9 @@ pub const SCOPES: [&str; 4] = ["SCOPE_CU", "SCOPE_SE", "SCOPE_DEV", "SCOPE_SYS"]
 pub const DIMENSION_PREFIX: &str = "SQ_RSRC_IMG_";
 pub const DIMENSIONS: [&str; 8] = ["1D", "2D", "3D", "CUBE", "1D_ARRAY", "2D_ARRAY", "2D_MSAA", "2D_MSAA_ARRAY"];
 
+pub const LAST_ATTRIBUTE: u8 = 32;
+pub const BYPASS: &str = "BYPASS";
+
 /// The name of a temporal hint of GFX12, as its prefix and the rest. It depends on the scope.
 pub fn temporal_hint(hint: u8, scope: u8, access: Option<Access>) -> Option<(&'static str, &'static str)> {
     let (prefix, names): (_, &[&str]) = match access {
@@ -245,7 +255,7 @@ pub fn temporal_hint(hint: u8, scope: u8, access: Option<Access>) -> Option<(&'s
         _ => ("TH_LOAD_", &["RT", "NT", "HT", "LU", "NT_RT", "RT_NT", "NT_HT"]),
     };
     let bypasses = (hint, scope) == (3, 3) && access != Some(Access::Atomic);
-    Some((prefix, if bypasses { "BYPASS" } else { names.get(usize::from(hint)).filter(|name| !name.is_empty())? }))
+    Some((prefix, if bypasses { BYPASS } else { names.get(usize::from(hint)).filter(|name| !name.is_empty())? }))
 }
 
 /// Export targets: a name, the code of its first number, and how many numbers follow the name, if any do.

@@ -2,7 +2,7 @@
 
 use super::Printer;
 use crate::Generation::*;
-use crate::{HwReg, Immediate, Place, Waitcnt, names};
+use crate::{HwReg, Immediate, Waitcnt, names};
 
 impl Printer<'_> {
     pub(super) fn immediate(&mut self, immediate: Immediate) {
@@ -59,16 +59,11 @@ impl Printer<'_> {
         self
     }
 
-    /// Whether a scalar prefetch has its offset as an operand of its own.
-    pub(super) fn lists_offset(&self) -> bool {
-        self.syntax.items.item(Place::Immediate(Immediate::Offset)).is_some()
-    }
-
     /// A scalar access without a register offset has the number in the register's place.
     pub(super) fn lone_scalar_offset(&mut self) {
         let offset = self.mods.offset;
         match self.target.generation() {
-            _ if self.lists_offset() => self.put("null"),
+            _ if self.syntax.lists_offset() => self.put("null"),
             Gfx6 | Gfx7 => self.hex(offset as u32 / 4),
             Gfx10 | Gfx11 if offset == 0 => self.put("null"),
             _ => self.hex(offset),

@@ -210,9 +210,14 @@ impl Printer<'_> {
             return;
         }
         let is_fixed = item.kinds == crate::Kinds::LITERAL;
-        match Inline::for_integer(value.into(), item.ty, self.target) {
+        let is_negative = i16::try_from(value as i32).is_ok_and(|value| value < 0);
+        let written = if is_negative && item.ty.is_16_bit() { i64::from(value as i32) } else { value.into() };
+        match Inline::for_integer(written, item.ty, self.target) {
             Some(inline) if is_fixed && self.syntax.format == Format::Sopk => self.inline(inline, item.ty),
-            Some(_) if !is_fixed => {
+            None if item.ty.is_16_bit() && is_negative => {
+                self.decimal(value as i32);
+            }
+            inline if inline.is_some() && !is_fixed || item.ty.is_16_bit() && value > 0xffff => {
                 self.put("lit(").hex(value).put(")");
             }
             _ => {

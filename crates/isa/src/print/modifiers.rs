@@ -14,7 +14,7 @@ impl Printer<'_> {
             ScalarOffset => {
                 let is_wanted =
                     value != 0 || self.mods.flags.contains(Flags::SOE) || self.target.generation() == Generation::Gfx12;
-                is_wanted && self.inst.src[slot::SOFFSET].is_some() && !self.lists_offset()
+                is_wanted && self.inst.src[slot::SOFFSET].is_some() && !self.syntax.lists_offset()
             }
             OpSelHi => {
                 let neutral = modifier.get(&self.inst.op.neutral_modifiers());

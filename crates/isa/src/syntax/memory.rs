@@ -2,7 +2,7 @@
 
 use super::{Modifier::*, Syntax};
 use crate::tables::Rules;
-use crate::{Access, Feature, Flags, Format, Generation::*, Inst, Item, Kinds, Op, Place, Target, Tie, ValueType};
+use crate::{Access, Feature, Flags, Format, Generation::*, Immediate, Inst, Item, Kinds, Op, Place, Target, ValueType};
 use crate::{op, slot};
 
 /// The number of coordinates and of gradients, for each value of `dim`.
@@ -183,9 +183,9 @@ impl Syntax {
         item.place != Place::RESULT && self.format != Format::Smem
     }
 
-    /// Whether a returning atomic names its result, and does not just get it in the place of its data.
+    /// Whether the offset is an operand of its own, as that of a scalar prefetch is.
     #[inline]
-    pub fn names_result(&self) -> bool {
-        self.items.tie != Tie::ReturnsInData
+    pub fn lists_offset(&self) -> bool {
+        self.items.item(Place::Immediate(Immediate::Offset)).is_some()
     }
 }

@@ -84,6 +84,32 @@ impl Syntax {
         self.encoding.mnemonic()
     }
 
+    /// The class of an operand; none for a number with a syntax of its own.
+    pub fn class(&self, item: &Item, target: &Target) -> Option<Class> {
+        (!matches!(item.place, Place::Immediate(_))).then(|| Class::new(item.kinds, item.ty.dwords(target)))
+    }
+
+    /// What an operand is called, such as `src0` or `soffset`.
+    pub fn role(&self, item: &Item) -> String {
+        let is_memory = self.format == Format::Smem || (Format::Ds..=Format::Scratch).contains(&self.format);
+        match item.place {
+            Place::Immediate(immediate) => format!("{immediate:?}").to_lowercase(),
+            Place::Dst(0) => "dst".into(),
+            Place::Dst(_) => "carry".into(),
+            Place::Src(index) if is_memory => {
+                ["address", "data", "data2", "base", "soffset", "sampler"][usize::from(index)].into()
+            }
+            Place::Src(_) if item.ty == ValueType::Mask => "mask".into(),
+            Place::Src(index) => format!("src{index}"),
+        }
+    }
+
+    /// The mnemonic and the roles of the operands.
+    pub fn usage(&self) -> String {
+        let roles: Vec<_> = self.items.iter().map(|item| self.role(item)).collect();
+        format!("{} {}", self.mnemonic(), roles.join(", ")).trim_end().into()
+    }
+
     /// The opcode in this form's format.
     #[inline]
     pub fn opcode(&self, target: &Target) -> u16 {

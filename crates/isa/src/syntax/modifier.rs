@@ -13,6 +13,16 @@ macro_rules! modifiers {
         impl Modifier {
             pub const ALL: &[Modifier] = &[$(Modifier::$variant,)*];
 
+            /// The first of those with this name.
+            #[inline]
+            #[expect(unreachable_patterns, reason = "some share a name")]
+            pub fn named(name: &str) -> Option<Modifier> {
+                match name {
+                    $($name => Some(Modifier::$variant),)*
+                    _ => None,
+                }
+            }
+
             #[inline]
             pub const fn name(self) -> &'static str {
                 match self {
@@ -157,6 +167,21 @@ impl Modifier {
             SwapFi => Storage::OpSel(0b01),
             SwapBoundCtrl => Storage::OpSel(0b10),
             _ => Storage::Field,
+        }
+    }
+
+    /// Whether it is written after the operands, and by [`Modifier::name`].
+    #[inline]
+    pub const fn has_own_name(self) -> bool {
+        (self as u8) < Modifier::Neg as u8 && !matches!(self, Modifier::Omod | Modifier::DppControl)
+    }
+
+    /// How a sentence calls it.
+    pub fn spelling(self) -> String {
+        match self {
+            Modifier::Omod => "an output modifier".into(),
+            Modifier::DppControl => "a DPP control".into(),
+            _ => format!("`{}`", self.name()),
         }
     }
 

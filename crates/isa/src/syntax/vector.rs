@@ -48,7 +48,7 @@ impl Syntax {
         }
         if is_long {
             self.add_long_modifiers(sources);
-            if is_comparison && form.is_dpp() && signed != 0 {
+            if is_comparison && form.is_dpp() {
                 self.listed &= !OP_SEL_DST;
             }
         } else if form == Form::Sdwa {

@@ -58,6 +58,18 @@ impl Processor {
         PROCESSORS.iter().find(|processor| processor.elf_mach == mach)
     }
 
+    /// The processors that pass a test, as in "gfx600 to gfx810, gfx90a". Generic targets are left out.
+    pub fn summary(passes: impl Fn(&'static Processor) -> bool) -> String {
+        let specific = PROCESSORS.iter().filter(|processor| !processor.features.has(Generic));
+        let verdicts: Vec<_> = specific.map(|processor| (processor.name, passes(processor))).collect();
+        let runs = verdicts.chunk_by(|one, next| one.1 == next.1).filter(|run| run[0].1);
+        let describe = |run: &[(&str, bool)]| match run {
+            [first, _, .., last] => format!("{} to {}", first.0, last.0),
+            _ => run.iter().map(|entry| entry.0).collect::<Vec<_>>().join(", "),
+        };
+        runs.map(describe).collect::<Vec<_>>().join(", ")
+    }
+
     pub(super) fn nearest_name(name: &str) -> Option<&'static str> {
         nearest(name, PROCESSORS.iter().flat_map(|row| row.aliases.iter().copied().chain([row.name])))
     }

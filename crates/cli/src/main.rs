@@ -2,6 +2,7 @@
 
 mod commands;
 mod files;
+mod load;
 mod options;
 
 use std::io::Write;
@@ -18,6 +19,10 @@ enum Command {
     Compile(commands::compile::Arguments),
     /// Run a kernel on the checking simulator
     Run(commands::run::Arguments),
+    /// Assemble a text into a code object
+    Asm(commands::asm::Arguments),
+    /// Print a code object as assembly
+    Disasm(commands::disasm::Arguments),
     /// Link relocatable objects into a loadable code object
     Link(commands::link::Arguments),
 }
@@ -29,6 +34,8 @@ fn main() -> ExitCode {
     let outcome = match Command::parse_from(std::env::args_os().map(options::respell)) {
         Command::Compile(arguments) => commands::compile::run(&arguments),
         Command::Run(arguments) => commands::run::run(&arguments),
+        Command::Asm(arguments) => commands::asm::run(&arguments),
+        Command::Disasm(arguments) => commands::disasm::run(&arguments),
         Command::Link(arguments) => commands::link::run(&arguments),
     };
     outcome.unwrap_or_else(|diagnostic| {

@@ -1,6 +1,7 @@
 //! The ELF file that holds kernels.
 
-use wavelift_object::Object;
+use wavelift_asm::ListingStyle;
+use wavelift_object::{Object, bundle};
 
 use crate::{Diagnostic, Result, Target};
 
@@ -11,18 +12,29 @@ pub struct CodeObject {
     bytes: Vec<u8>,
     target: Target,
     linked: bool,
+    warnings: Vec<Diagnostic>,
 }
 
 impl CodeObject {
     /// Takes the contents of a file, whoever made it. Diagnostics call it `name`.
     pub fn read(name: &str, bytes: Vec<u8>) -> Result<CodeObject> {
         let object = Object::read(&bytes).map_err(|error| object_error(name, error))?;
-        Ok(CodeObject { name: name.to_owned(), bytes, target: Target(object.target), linked: object.linked })
+        let (target, linked) = (Target(object.target), object.linked);
+        Ok(CodeObject { name: name.to_owned(), bytes, target, linked, warnings: Vec::new() })
     }
 
-    /// Whether a file with these contents is meant as a code object, rather than as IR or assembly.
+    /// Takes a code object, or all those in a clang offload bundle or in a HIP program.
+    pub fn read_all(name: &str, bytes: Vec<u8>) -> Result<Vec<CodeObject>> {
+        if !bundle::recognises(&bytes) {
+            return Ok(vec![CodeObject::read(name, bytes)?]);
+        }
+        let entries = bundle::entries(&bytes).map_err(|error| object_error(name, error))?;
+        entries.into_iter().map(|entry| CodeObject::read(&format!("{name}({})", entry.id), entry.bytes)).collect()
+    }
+
+    /// Whether a file with these contents is meant for [`CodeObject::read_all`], rather than being IR or assembly.
     pub fn recognises(bytes: &[u8]) -> bool {
-        Object::is_elf(bytes)
+        Object::is_elf(bytes) || bundle::recognises(bytes)
     }
 
     /// Writes what the compiler or the assembler has made of the source called `name`.
@@ -34,7 +46,12 @@ impl CodeObject {
             bytes: bytes.map_err(|error| object_error(name, error))?,
             target,
             linked,
+            warnings: Vec::new(),
         })
+    }
+
+    pub(crate) fn with_warnings(self, warnings: Vec<Diagnostic>) -> CodeObject {
+        CodeObject { warnings, ..self }
     }
 
     /// Links relocatable objects into a loadable one.
@@ -61,6 +78,21 @@ impl CodeObject {
     /// Whether a runtime can load it. Otherwise it is relocatable.
     pub fn is_linked(&self) -> bool {
         self.linked
+    }
+
+    /// What the assembler had to say about its source.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+
+    /// Its code, data, descriptors and metadata as assembly that gives the same code again.
+    pub fn listing(&self) -> Result<String> {
+        Ok(wavelift_asm::listing(&self.object()?, ListingStyle::Plain))
+    }
+
+    /// The [listing](CodeObject::listing), with each instruction's address and encoding in a comment.
+    pub fn disassembly(&self) -> Result<String> {
+        Ok(wavelift_asm::listing(&self.object()?, ListingStyle::Annotated))
     }
 
     /// The contents of its file.

@@ -5,12 +5,14 @@
 
 #![warn(missing_docs)]
 
+mod assembler;
 mod code_object;
 mod compiler;
 mod diagnostic;
 mod launch;
 mod target;
 
+pub use assembler::Assembler;
 pub use code_object::CodeObject;
 pub use compiler::{Compiler, FpContract};
 pub use diagnostic::{Diagnostic, Result, Severity};

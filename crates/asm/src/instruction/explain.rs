@@ -109,7 +109,9 @@ impl Statement {
             Misfit::Invalid(InstError { culprit, fault, .. }) => {
                 let message = match fault {
                     // Text counts these in dwords.
-                    Fault::Offset(least, most) if syntax.format == wavelift_isa::Format::Smem && target.generation() <= Generation::Gfx7 => {
+                    Fault::Offset(least, most)
+                        if syntax.format == wavelift_isa::Format::Smem && target.generation() <= Generation::Gfx7 =>
+                    {
                         Fault::Offset(least, most / 4).to_string()
                     }
                     _ => fault.to_string(),
@@ -131,9 +133,14 @@ impl Statement {
             Culprit::Whole => None,
             Culprit::Operand(wanted) => operand(&|place| place == wanted),
             Culprit::Modifier(modifier) => {
-                let name = if modifier == Modifier::Offset && syntax.modifiers.contains(Modifier::Offset0) { "offset0" } else { modifier.name() };
+                let name = if modifier == Modifier::Offset && syntax.modifiers.contains(Modifier::Offset0) {
+                    "offset0"
+                } else {
+                    modifier.name()
+                };
                 let written = self.modifiers.iter().find(|written| written.modifier.name() == name);
-                let is_stand_in = |place| matches!(place, Place::Immediate(_)) || place == Place::SOFFSET && name == "offset";
+                let is_stand_in =
+                    |place| matches!(place, Place::Immediate(_)) || place == Place::SOFFSET && name == "offset";
                 written.map(|written| written.span).or_else(|| operand(&is_stand_in))
             }
         }

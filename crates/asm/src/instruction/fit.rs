@@ -107,15 +107,24 @@ impl Fitting<'_> {
         let namesake = || syntax.modifiers.trailing().find(|other| other.name() == written.modifier.name());
         let modifier = Some(written.modifier).filter(|&own| syntax.modifiers.contains(own)).or_else(namesake);
         let modifier = modifier.ok_or(Misfit::Unwanted(written.span, written.modifier))?;
-        demand(!written.is_swizzle || modifier == Modifier::Swizzle, written.span, "only ds_swizzle_b32 takes a swizzle")?;
+        demand(
+            !written.is_swizzle || modifier == Modifier::Swizzle,
+            written.span,
+            "only ds_swizzle_b32 takes a swizzle",
+        )?;
         let mask = syntax.mask(modifier);
         let value = match modifier {
             Modifier::OpSel | Modifier::InterpOpSel | Modifier::OpSelHi | Modifier::NegLo | Modifier::NegHi => {
                 // The entries stand for the listed operands in turn. The bits of the others stay as they are.
                 let listed = (0..4).filter(|bit| syntax.listed >> bit & 1 != 0);
-                let spread = listed.enumerate().fold(0, |bits, (entry, bit)| bits | (written.value >> entry & 1) << bit);
+                let spread =
+                    listed.enumerate().fold(0, |bits, (entry, bit)| bits | (written.value >> entry & 1) << bit);
                 let is_spare = written.value >> syntax.listed.count_ones() != 0 && modifier != Modifier::OpSelHi;
-                demand(!is_spare && spread & !mask == 0, written.span, "this sets an entry that the operation does not have")?;
+                demand(
+                    !is_spare && spread & !mask == 0,
+                    written.span,
+                    "this sets an entry that the operation does not have",
+                )?;
                 spread | modifier.get(&self.inst.mods) & !mask
             }
             _ if written.value & !mask != 0 => return Err(Misfit::TooLarge(written.span, mask)),
@@ -152,12 +161,26 @@ impl Fitting<'_> {
         let is_scalar_offset = syntax.format == Format::Smem && item.place == Place::SOFFSET;
         let operand = match written.content {
             Content::Immediate => return Ok(()),
-            Content::Off => return demand(syntax.writes_off(item) && item.kinds.contains(Kinds::OFF), span, "this operand cannot be `off`"),
-            Content::Registers(range) if is_scalar_offset && range.first == Reg::NULL && self.target.generation() > Gfx9 => return Ok(()),
-            Content::Registers(range) if range.dwords == 0 => Operand::reg(range.first, syntax.dwords(item, &self.inst, self.target)),
+            Content::Off => {
+                return demand(
+                    syntax.writes_off(item) && item.kinds.contains(Kinds::OFF),
+                    span,
+                    "this operand cannot be `off`",
+                );
+            }
+            Content::Registers(range)
+                if is_scalar_offset && range.first == Reg::NULL && self.target.generation() > Gfx9 =>
+            {
+                return Ok(());
+            }
+            Content::Registers(range) if range.dwords == 0 => {
+                Operand::reg(range.first, syntax.dwords(item, &self.inst, self.target))
+            }
             Content::Registers(range) => Operand::Reg(range),
             Content::Value(Value::Integer(offset)) if is_scalar_offset => return self.scalar_offset(offset, span),
-            Content::Value(Value::Integer(value)) => reading.integer(value).map_err(|cause| Misfit::Other(span, cause))?,
+            Content::Value(Value::Integer(value)) => {
+                reading.integer(value).map_err(|cause| Misfit::Other(span, cause))?
+            }
             Content::Value(Value::Float(value)) => reading.float(value).map_err(|cause| Misfit::Other(span, cause))?,
             Content::Value(Value::Deferred(expression)) => {
                 demand(self.fixup.is_none(), span, ONE_LITERAL)?;
@@ -177,7 +200,11 @@ impl Fitting<'_> {
         };
         demand(self.syntax.halves & bit != 0, span, message)?;
         let is_listed = self.statement.modifier(Modifier::OpSel).is_some() && self.syntax.listed & bit != 0;
-        demand(!is_listed || is_high == (self.inst.mods.op_sel & bit != 0), span, "`op_sel` picks the other half of this register")?;
+        demand(
+            !is_listed || is_high == (self.inst.mods.op_sel & bit != 0),
+            span,
+            "`op_sel` picks the other half of this register",
+        )?;
         self.inst.mods.op_sel |= if is_high { bit } else { 0 };
         Ok(())
     }
@@ -206,7 +233,8 @@ impl Fitting<'_> {
             demand(inst.mods.cache.contains(Cache::GLC), statement.mnemonic, message)?;
         }
         if let Some(hint) = statement.modifier(Modifier::Th).filter(|hint| hint.value == 3) {
-            let bypasses = names::temporal_hint(3, inst.mods.cache.scope(), inst.op.info().access).is_some_and(|name| name.1 == names::BYPASS);
+            let bypasses = names::temporal_hint(3, inst.mods.cache.scope(), inst.op.info().access)
+                .is_some_and(|name| name.1 == names::BYPASS);
             demand(bypasses == hint.bypasses, hint.span, "this hint is BYPASS with SCOPE_SYS, and only then")?;
         }
         match syntax.format {

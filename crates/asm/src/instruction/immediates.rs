@@ -146,7 +146,9 @@ impl Reader<'_, '_> {
             _ if !is_named => None,
             (None, Some(_)) => Some("this message needs an operation"),
             (Some(_), None) => Some("this message takes no operation"),
-            (Some(operation), _) if known.name_of(operation, self.target).is_none() => Some("this message has no such operation"),
+            (Some(operation), _) if known.name_of(operation, self.target).is_none() => {
+                Some("this message has no such operation")
+            }
             (Some(operation), _) if stream.is_some() && !names::takes_stream(id, operation, self.target) => {
                 Some("this operation takes no stream")
             }
@@ -234,15 +236,20 @@ impl Reader<'_, '_> {
 
     fn export_target(&mut self) -> Result<u8> {
         let word = self.cursor.peek_word();
-        let code = names::export_targets(self.target).find_map(|(name, first, count)| match (word.strip_prefix(name)?, count) {
-            ("", None) => Some(first),
-            (number, count) => number.parse::<u8>().ok().filter(|&number| Some(number) < count).map(|number| first + number),
+        let code = names::export_targets(self.target).find_map(|(name, first, count)| {
+            match (word.strip_prefix(name)?, count) {
+                ("", None) => Some(first),
+                (number, count) => {
+                    number.parse::<u8>().ok().filter(|&number| Some(number) < count).map(|number| first + number)
+                }
+            }
         });
         let describe = |(name, _, count): (&str, u8, Option<u8>)| match count {
             Some(count) => format!("{name}0 to {name}{}", count - 1),
             None => name.into(),
         };
-        let code = code.ok_or_else(|| self.cursor.expected(&explain::one_of(names::export_targets(self.target).map(describe))))?;
+        let code = code
+            .ok_or_else(|| self.cursor.expected(&explain::one_of(names::export_targets(self.target).map(describe))))?;
         self.cursor.advance(word.len());
         Ok(code)
     }

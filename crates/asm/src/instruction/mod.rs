@@ -86,7 +86,9 @@ impl Matcher {
         let (name, suffix) = split_suffix(mnemonic);
         let Some(op) = target.op_spelled(name).filter(|&op| target.has_op(op)) else {
             return match mnemonic {
-                _ if mnemonic.starts_with(DUAL) => Reader { target, cursor, symbols, has_cache_policy: false }.pair(mnemonic, span),
+                _ if mnemonic.starts_with(DUAL) => {
+                    Reader { target, cursor, symbols, has_cache_policy: false }.pair(mnemonic, span)
+                }
                 _ if mnemonic.bytes().any(|byte| byte.is_ascii_uppercase()) => {
                     self.parse(&mnemonic.to_ascii_lowercase(), span, cursor, symbols)
                 }
@@ -95,7 +97,8 @@ impl Matcher {
         };
         let native = Syntax::of(op, Form::Native, target).expect("the target has the operation");
         let mut statement = Statement::new(op, span);
-        Reader { target, cursor, symbols, has_cache_policy: op.info().category.is_vmem() }.statement(&mut statement, &native)?;
+        Reader { target, cursor, symbols, has_cache_policy: op.info().category.is_vmem() }
+            .statement(&mut statement, &native)?;
 
         let forms = statement.forms(suffix, &native);
         let mut misfit = None;
@@ -173,7 +176,13 @@ impl Statement {
         match suffix {
             Suffix::Short => &[Form::Native],
             Suffix::Sdwa => &[Form::Sdwa],
-            Suffix::Long if !has(Dpp8) && !has(DppControl) => if is_short { &[Form::Vop3] } else { &[Form::Native] },
+            Suffix::Long if !has(Dpp8) && !has(DppControl) => {
+                if is_short {
+                    &[Form::Vop3]
+                } else {
+                    &[Form::Native]
+                }
+            }
             _ if has(Dpp8) => &[Form::Dpp8, Form::Vop3Dpp8][..1 + usize::from(is_short)],
             Suffix::None if !has(DppControl) => match [DstSel, DstUnused, Src0Sel, Src1Sel].into_iter().any(has) {
                 true => &[Form::Sdwa],
@@ -199,7 +208,10 @@ impl Reader<'_, '_> {
                 match self.register()? {
                     Some(operand) => statement.operands.push(operand),
                     None if self.modifier(statement, wants_operand && item.is_some())? => {}
-                    None if syntax.format == Format::Mimg && statement.operands.len() == 1 && self.cursor.peek() == b'[' => {
+                    None if syntax.format == Format::Mimg
+                        && statement.operands.len() == 1
+                        && self.cursor.peek() == b'[' =>
+                    {
                         self.addresses(statement)?
                     }
                     None => statement.operands.push(self.operand()?),

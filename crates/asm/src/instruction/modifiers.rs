@@ -26,7 +26,8 @@ impl Reader<'_, '_> {
         let (start, mut ahead) = (self.cursor.position(), *self.cursor);
         ahead.advance(name.len());
         let has_value = ahead.peek() == b':' && ahead.peek_at(1) != b':';
-        let mut written = WrittenModifier { modifier: Clamp, value: 0, span: Span::default(), is_swizzle: false, bypasses: false };
+        let mut written =
+            WrittenModifier { modifier: Clamp, value: 0, span: Span::default(), is_swizzle: false, bypasses: false };
         if has_value {
             let span = self.cursor.token_span();
             ahead.advance(1);
@@ -94,12 +95,21 @@ impl Reader<'_, '_> {
             },
             "dfmt" | "nfmt" if self.target.generation() < Generation::Gfx10 => {
                 let earlier = statement.modifiers.iter().position(|written| written.modifier == Format);
-                let other = earlier.map_or(names::DEFAULT_FORMAT.into(), |index| statement.modifiers.remove(index).value);
-                (Format, if name == "dfmt" { other & 0x70 | self.unsigned(15)? } else { other & 0xf | self.unsigned(7)? << 4 })
+                let other =
+                    earlier.map_or(names::DEFAULT_FORMAT.into(), |index| statement.modifiers.remove(index).value);
+                (
+                    Format,
+                    if name == "dfmt" {
+                        other & 0x70 | self.unsigned(15)?
+                    } else {
+                        other & 0xf | self.unsigned(7)? << 4
+                    },
+                )
             }
             _ if names::DPP_CONTROLS.iter().any(|control| control.name == name) => {
                 let value = self.unsigned(31)?;
-                let has_value = |control: &&Control| control.values.as_ref().is_some_and(|values| values.contains(&value));
+                let has_value =
+                    |control: &&Control| control.values.as_ref().is_some_and(|values| values.contains(&value));
                 let control = Control::on(self.target).filter(|control| control.name == name).find(has_value);
                 let message = || format!("{} has no DPP control `{name}:{value}`", self.target.processor().name);
                 let control = control.ok_or_else(|| Error::new(span.to(self.cursor.span_from(start)), message()))?;
@@ -141,7 +151,9 @@ impl Reader<'_, '_> {
         let hints = || (0..8).filter_map(|hint| named(hint, 2)).chain(named(3, 3));
         let found = hints().find(|(_, (prefix, name))| word.strip_prefix(prefix) == Some(name)).map(|entry| entry.0);
         let Some(hint) = found.or((word == "TH_DEFAULT").then_some(0)) else {
-            return Err(self.cursor.expected(&explain::one_of(hints().map(|(_, (prefix, name))| [prefix, name].concat()))));
+            return Err(self
+                .cursor
+                .expected(&explain::one_of(hints().map(|(_, (prefix, name))| [prefix, name].concat()))));
         };
         self.cursor.advance(word.len());
         Ok(hint.into())

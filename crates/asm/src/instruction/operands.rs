@@ -142,7 +142,11 @@ impl Reader<'_, '_> {
             Some(operand) => operand,
             None if self.cursor.peek() == b'[' => self.consecutive_registers()?,
             None => {
-                let read = if bars && !lit_inside { crate::symbols::Symbols::primary_operand } else { crate::symbols::Symbols::operand };
+                let read = if bars && !lit_inside {
+                    crate::symbols::Symbols::primary_operand
+                } else {
+                    crate::symbols::Symbols::operand
+                };
                 WrittenOperand::plain(Content::Value(read(self.symbols, self.cursor)?), Span::default())
             }
         };
@@ -209,7 +213,9 @@ impl Reader<'_, '_> {
             match first {
                 _ if !address.first.is_vgpr() || address.dwords > 15 => return Err("expected at most 15 VGPRs"),
                 None => first = Some(address),
-                _ if statement.extra_addresses.len() < ExtraAddresses::CAPACITY => statement.extra_addresses.push(address),
+                _ if statement.extra_addresses.len() < ExtraAddresses::CAPACITY => {
+                    statement.extra_addresses.push(address)
+                }
                 _ => return Err("no image instruction takes this many addresses"),
             }
             Ok(())
@@ -222,7 +228,9 @@ impl Reader<'_, '_> {
 #[cold]
 fn bad_range(span: Span, first: u16, last: u16, count: u16) -> Error {
     match () {
-        _ if last >= count => Error::new(span, format!("there is no such register; the last has the number {}", count - 1)),
+        _ if last >= count => {
+            Error::new(span, format!("there is no such register; the last has the number {}", count - 1))
+        }
         _ if first > last => Error::new(span, "the first register of a tuple must not come after the last"),
         _ => Error::new(span, format!("a tuple has at most {MAX_TUPLE} registers")),
     }

@@ -54,7 +54,8 @@ impl Reader<'_, '_> {
         if letters.len() != 5 || !letters.bytes().all(|letter| b"01pi".contains(&letter)) {
             return Err(Error::new(self.cursor.span_from(start), "expected five of the letters 0, 1, p and i"));
         }
-        let mask = |wanted: &str| letters.chars().fold(0, |mask, letter| mask << 1 | u32::from(wanted.contains(letter)));
+        let mask =
+            |wanted: &str| letters.chars().fold(0, |mask, letter| mask << 1 | u32::from(wanted.contains(letter)));
         Ok(masks(mask("pi"), mask("1"), mask("i")))
     }
 }

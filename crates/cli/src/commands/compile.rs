@@ -82,7 +82,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let output = arguments.output.clone().map_or_else(default_output, Ok)?;
     let object = compile(&compiler, &Input::read(&arguments.input)?)?;
     match arguments.emit {
-        Emit::Asm => return Err(wavelift::Diagnostic::error("listings are not connected")),
+        Emit::Asm => files::write(&output, object.listing()?.as_bytes())?,
         Emit::Hsaco | Emit::Obj => files::write(&output, object.as_bytes())?,
     }
     Ok(ExitCode::SUCCESS)

@@ -4,6 +4,7 @@
 //! fits. So [`spill`] settles that first, and nothing after it can fail or spill again. [`coalesce`] and [`plan`] look
 //! at whole lives to make moves needless, and [`assign`] adds the few that remain.
 
+mod accumulators;
 mod assign;
 mod check;
 mod coalesce;
@@ -82,6 +83,9 @@ impl Allocator {
     ) -> Result<Usage, Error> {
         self.slots.clear();
         self.liveness.compute(function);
+        if accumulators::choose_accumulators(function, &self.liveness, abi.budget, target) {
+            self.liveness.compute(function);
+        }
         constrain::constrain(function, &self.liveness, target);
         let (allowed, mut reserves) = self.make_room(function, target, abi.budget);
         watch.after_text("spill", || function.print(target));
@@ -93,7 +97,8 @@ impl Allocator {
         preferred.0[Bank::Scalar as usize] = allowed.of(Bank::Scalar);
         let mut allowed = allowed;
         if function.banks.values().any(|&bank| bank == Bank::VectorSlot) {
-            self.place_vector_slots(function, &mut allowed, &preferred, &mut reserves);
+            self.place_vector_slots(function, target, &mut allowed, &mut reserves);
+ preferred.0[Bank::Accumulator as usize] = allowed.of(Bank::Accumulator);
         }
         let (liveness, slots) = (&self.liveness, &self.slots);
         let inputs = Inputs { function, target, liveness, plan: &self.plan, slots, allowed, preferred };
@@ -200,19 +205,18 @@ impl Allocator {
     }
 
     /// Slots may have the accumulation registers that values can do without.
-    fn place_vector_slots(
-        &mut self,
-        function: &Function,
-        allowed: &mut Allowed,
-        preferred: &Allowed,
-        reserves: &mut Reserves,
-    ) {
+    fn place_vector_slots(&mut self, function: &Function, target: &Target, allowed: &mut Allowed, reserves: &mut Reserves) {
         let bank = Bank::Accumulator;
-        let needed = match self.liveness.peak()[bank as usize] {
-            0 => 0,
-            _ => FILE_SIZE,
+        let needed = match self.plan.used[bank as usize].end() {
+            0 if self.liveness.peak()[bank as usize] == 0 => 0,
+            planned => {
+                let demand = Demand::measure(function, &self.liveness, bank, 0, target);
+                let across_calls = allowed.across_calls(bank).iter().take(demand.across_calls as usize).last();
+                let least = demand.peak.max(demand.floor + ELBOW_ROOM) as usize;
+                planned.max(least).max(across_calls.map_or(0, |last| last + 1))
+            }
         };
-        let mut idle = allowed.of(bank) - preferred.of(bank) - RegisterSet::range(0..needed);
+        let mut idle = allowed.of(bank) - RegisterSet::range(0..needed) - named_registers(function)[bank as usize];
         if !function.is_kernel {
             idle = idle - RegisterSet::callee_saved(bank);
         }

@@ -87,6 +87,7 @@ pub struct Graph {
 pub fn is_boundary(instruction: &Instruction) -> bool {
     match instruction.kind {
         Kind::Entry | Kind::LanesLeave | Kind::Call | Kind::Return | Kind::Pseudo(Pseudo::InlineAsm(_)) => true,
+        Kind::Undefined => instruction.pinned,
         Kind::Real => {
             matches!(
                 instruction.inst.op,

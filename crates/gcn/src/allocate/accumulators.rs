@@ -66,7 +66,8 @@ pub fn choose_accumulators(function: &mut Function, liveness: &Liveness, budget:
     }
     let count = function.banks.len() + function.mentions.len();
     let webs = Webs { parents: (0..count as u32).collect(), first_operand: function.banks.len() };
-    let mut chooser = Chooser { target, webs, facts: vec![Web::default(); count], is_flexible: vec![false; function.banks.len()] };
+    let mut chooser =
+        Chooser { target, webs, facts: vec![Web::default(); count], is_flexible: vec![false; function.banks.len()] };
     chooser.find_webs(function);
     chooser.count_copies(function);
     if is_unified {
@@ -83,7 +84,9 @@ impl Chooser<'_> {
         let (info, is_unified) = (instruction.inst.op.info(), self.target.has(Feature::Gfx90aInsts));
         let is_plain = || {
             let mentions = function.definitions(instruction).iter().chain(function.uses(instruction));
-            mentions.into_iter().all(|it| it.constraint == Constraint::Any && it.place != Place::Source(slot::DATA2 as u8))
+            mentions
+                .into_iter()
+                .all(|it| it.constraint == Constraint::Any && it.place != Place::Source(slot::DATA2 as u8))
         };
         let is_flexible = match (info.category, info.access) {
             (Category::Matrix, _) if operand.place == Place::Destination(0) => true,
@@ -140,7 +143,9 @@ impl Chooser<'_> {
         let weight = |block| 8u64.pow(function.blocks[block].loop_depth.min(6));
         for block in function.blocks.keys() {
             for phi in function.phis_of(block).iter().filter(|phi| self.is_flexible[phi.result.index()]) {
-                for (&from, incoming) in function.blocks[block].logical_predecessors.iter().zip(function.incoming_of(phi)) {
+                for (&from, incoming) in
+                    function.blocks[block].logical_predecessors.iter().zip(function.incoming_of(phi))
+                {
                     if matches!(incoming, Incoming::Register(vreg) if !self.is_flexible[vreg.index()]) {
                         self.facts[self.webs.root(phi.result.index())].copies += weight(from);
                     }
@@ -152,10 +157,13 @@ impl Chooser<'_> {
                     self.facts[self.webs.root(sum.vreg.index())].has_sum = true;
                 }
                 for (position, operand) in operands(function.uses(instruction)) {
-                    let site = self.takes_either(function, instruction, &operand[0]).then(|| self.operand_web(instruction, position));
+                    let site = self
+                        .takes_either(function, instruction, &operand[0])
+                        .then(|| self.operand_web(instruction, position));
                     site.inspect(|&web| self.facts[web].has_factor |= is_matrix);
                     for mention in operand.iter().filter(|it| self.is_flexible[it.vreg.index()] != site.is_some()) {
-                        self.facts[site.unwrap_or_else(|| self.webs.root(mention.vreg.index()))].copies += weight(block);
+                        self.facts[site.unwrap_or_else(|| self.webs.root(mention.vreg.index()))].copies +=
+                            weight(block);
                     }
                 }
             }
@@ -166,13 +174,15 @@ impl Chooser<'_> {
     fn relieve(&mut self, function: &Function, liveness: &Liveness, budget: Budget) {
         let flexible = function.banks.keys().filter(|vreg| self.is_flexible[vreg.index()]);
         let mut members: Vec<(usize, Vreg)> = flexible.map(|vreg| (self.webs.root(vreg.index()), vreg)).collect();
-        members.retain(|&(web, _)| self.facts[web].has_sum || self.facts[web].has_factor || self.facts[web].copies == 0);
+        members
+            .retain(|&(web, _)| self.facts[web].has_sum || self.facts[web].has_factor || self.facts[web].copies == 0);
         members.sort_unstable();
         let spans = |web: &[(usize, Vreg)]| {
             let segments = web.iter().flat_map(|&(_, vreg)| liveness.segments(vreg));
             segments.map(|segment| segment.from as usize..segment.to as usize).collect::<Vec<_>>()
         };
-        let mut candidates: Vec<_> = members.chunk_by(|left, right| left.0 == right.0).map(|web| (web[0].0, spans(web))).collect();
+        let mut candidates: Vec<_> =
+            members.chunk_by(|left, right| left.0 == right.0).map(|web| (web[0].0, spans(web))).collect();
         candidates.sort_by_cached_key(|(web, spans)| {
             let length = spans.iter().map(|span| span.len() as u64).sum::<u64>();
             ((self.facts[*web].copies << 16) / length.max(1), std::cmp::Reverse(length))
@@ -181,7 +191,8 @@ impl Chooser<'_> {
         let over = |bank: Bank, limit: u32| -> Vec<i32> {
             liveness.pressure.iter().map(|live| (live[bank as usize] + MARGIN) as i32 - limit as i32).collect()
         };
-        let (mut vectors, mut accumulators) = (over(Bank::Vector, budget.vgprs), over(Bank::Accumulator, budget.agprs + MARGIN));
+        let (mut vectors, mut accumulators) =
+            (over(Bank::Vector, budget.vgprs), over(Bank::Accumulator, budget.agprs + MARGIN));
         let shift = |excess: &mut [i32], spans: &[std::ops::Range<usize>], by: i32| {
             spans.iter().for_each(|span| excess[span.clone()].iter_mut().for_each(|count| *count += by));
         };
@@ -209,7 +220,9 @@ impl Chooser<'_> {
         // A value in a VGPR has a twin in the other file if a web wants it, and one that has moved has a recent copy.
         let mut twins: Vec<Option<Vreg>> = vec![None; function.banks.len()];
         let mut copies: Vec<Option<(Vreg, usize)>> = vec![None; function.banks.len()];
-        let mut twin_of = |function: &mut Function, vreg: Vreg| *twins[vreg.index()].get_or_insert_with(|| function.banks.push(Bank::Accumulator));
+        let mut twin_of = |function: &mut Function, vreg: Vreg| {
+            *twins[vreg.index()].get_or_insert_with(|| function.banks.push(Bank::Accumulator))
+        };
         let mut wants_vgpr = vec![false; function.mentions.len()];
         for block in function.blocks.keys() {
             for phi in function.blocks[block].phis.range().map(|at| function.phis[at]).collect::<Vec<_>>() {
@@ -225,7 +238,8 @@ impl Chooser<'_> {
                 let instruction = function.instructions[at];
                 for at in instruction.uses.range() {
                     let mention = function.mentions[at];
-                    let web = self.operand_web(&instruction, at - usize::from(mention.index) - instruction.uses.start as usize);
+                    let web = self
+                        .operand_web(&instruction, at - usize::from(mention.index) - instruction.uses.start as usize);
                     match (self.facts[web].is_moved, self.is_moved(mention.vreg)) {
                         (true, false) => function.mentions[at].vreg = twin_of(function, mention.vreg),
                         (false, true) => wants_vgpr[at] = true,
@@ -247,7 +261,8 @@ impl Chooser<'_> {
             for instruction in &old[function.blocks[block].instructions.range()] {
                 for at in instruction.uses.range().filter(|&at| wants_vgpr[at]) {
                     let vreg = function.mentions[at].vreg;
-                    let recent = copies[vreg.index()].filter(|&(_, made)| made >= start && made + COPY_LIFETIME > new.len());
+                    let recent =
+                        copies[vreg.index()].filter(|&(_, made)| made >= start && made + COPY_LIFETIME > new.len());
                     let (copy, _) = *copies[vreg.index()].insert(recent.unwrap_or_else(|| {
                         let copy = function.banks.push(Bank::Vector);
                         new.push(copy_instruction(function, &[(copy, vreg)], instruction.origin));

@@ -22,7 +22,7 @@ mod tests;
 mod timeline;
 
 use crate::abi::call::{FRAME_POINTER, RETURN_ADDRESS, STACK_POINTER, saves_agprs};
-use crate::abi::{Abi, Budget};
+use crate::abi::{Abi, Scratch};
 use crate::finish::Code;
 use crate::machine::{Bank, Constraint, Function, Instruction, Kind, Mention, Place, Span, Vreg};
 use assign::{Assignment, Inputs};
@@ -32,7 +32,7 @@ use emit::Reserves;
 use liveness::Liveness;
 use moves::Location;
 use plan::Plan;
-use registers::{Allowed, FILE_SIZE, RegisterSet, bank_of, number, stack_resource};
+use registers::{Allowed, FILE_SIZE, RegisterSet, bank_of, number};
 use slots::Slots;
 use spill::Room;
 use wavelift_ir::{Error, Origin, Watch};
@@ -87,7 +87,7 @@ impl Allocator {
             self.liveness.compute(function);
         }
         constrain::constrain(function, &self.liveness, target);
-        let (allowed, mut reserves) = self.make_room(function, target, abi.budget);
+        let (allowed, mut reserves) = self.make_room(function, target, abi);
         watch.after_text("spill", || function.print(target));
 
         self.groups.build(function, &self.liveness, target);
@@ -98,7 +98,7 @@ impl Allocator {
         let mut allowed = allowed;
         if function.banks.values().any(|&bank| bank == Bank::VectorSlot) {
             self.place_vector_slots(function, target, &mut allowed, &mut reserves);
- preferred.0[Bank::Accumulator as usize] = allowed.of(Bank::Accumulator);
+            preferred.0[Bank::Accumulator as usize] = allowed.of(Bank::Accumulator);
         }
         let (liveness, slots) = (&self.liveness, &self.slots);
         let inputs = Inputs { function, target, liveness, plan: &self.plan, slots, allowed, preferred };
@@ -106,17 +106,12 @@ impl Allocator {
         if watch.verifies() {
             check::Checker { function, liveness, assignment: &self.assignment, slots, target }.check()?;
         }
-        emit::emit(
-            function,
-            (liveness, &self.assignment, &reserves),
-            (target, &abi.setup.scratch_prologue(target)),
-            spell_out,
-            code,
-        )
+        emit::emit(function, (liveness, &self.assignment, &reserves), (target, abi), spell_out, code)
     }
 
     /// Sets aside the registers that moves and spills need, and spills until the values fit in the rest.
-    fn make_room(&mut self, function: &mut Function, target: &Target, budget: Budget) -> (Allowed, Reserves) {
+    fn make_room(&mut self, function: &mut Function, target: &Target, abi: &Abi) -> (Allowed, Reserves) {
+        let budget = abi.budget;
         let named = named_registers(function);
         let has_calls = !self.liveness.calls.is_empty();
         let measure = |allocator: &Self, function: &Function, bank, limit: u32| {
@@ -148,7 +143,7 @@ impl Allocator {
         };
 
         let sgprs = budget.sgprs.max(scalar.floor + 3 * ELBOW_ROOM).min(target.addressable_sgprs());
-        let mut scalars = RegisterSet::range(0..sgprs as usize) - frame_registers(function, target);
+        let mut scalars = RegisterSet::range(0..sgprs as usize) - frame_registers(function, abi.scratch);
         let mut reserves = Reserves { scalars: scalars - named[0], most_rows, ..Reserves::default() };
         if !function.is_kernel {
             let return_address = RegisterSet::range(number(RETURN_ADDRESS)..number(RETURN_ADDRESS) + 2);
@@ -205,7 +200,13 @@ impl Allocator {
     }
 
     /// Slots may have the accumulation registers that values can do without.
-    fn place_vector_slots(&mut self, function: &Function, target: &Target, allowed: &mut Allowed, reserves: &mut Reserves) {
+    fn place_vector_slots(
+        &mut self,
+        function: &Function,
+        target: &Target,
+        allowed: &mut Allowed,
+        reserves: &mut Reserves,
+    ) {
         let bank = Bank::Accumulator;
         let needed = match self.plan.used[bank as usize].end() {
             0 if self.liveness.peak()[bank as usize] == 0 => 0,
@@ -244,9 +245,11 @@ fn fits(demand: Demand, room: Room) -> bool {
 }
 
 /// The SGPRs that lead to the stack.
-fn frame_registers(function: &Function, target: &Target) -> RegisterSet {
-    let mut registers =
-        stack_resource(target).map_or(RegisterSet::EMPTY, |it| RegisterSet::range(number(it)..number(it) + 4));
+fn frame_registers(function: &Function, scratch: Scratch) -> RegisterSet {
+    let mut registers = match scratch {
+        Scratch::Buffer { resource } => RegisterSet::range(number(resource)..number(resource) + 4),
+        Scratch::Instructions => RegisterSet::EMPTY,
+    };
     if !function.is_kernel || function.frame.uses_stack_pointer {
         registers |= [STACK_POINTER, FRAME_POINTER].into_iter().map(number).collect();
     }

@@ -1,6 +1,5 @@
 //! Sets of registers, and the rules for which registers a function's values may take.
 
-use crate::abi::Scratch;
 use crate::abi::call::is_callee_saved;
 use crate::machine::Bank;
 use std::ops::{BitAnd, BitOr, BitOrAssign, Not, Range, Shr, Sub};
@@ -22,11 +21,6 @@ pub fn number(reg: Reg) -> usize {
 
 pub fn bank_of(reg: Reg) -> Bank {
     Bank::FILES[usize::from(reg.0) / FILE_SIZE]
-}
-
-/// The first of the four SGPRs that describe the stack as a buffer, where it is one.
-pub fn stack_resource(target: &Target) -> Option<Reg> {
-    if let Scratch::Buffer { resource } = Scratch::of(target) { Some(resource) } else { None }
 }
 
 /// What the number of a tuple's first register must be a multiple of.

@@ -1,7 +1,7 @@
 //! Random functions, scheduled and allocated within tight budgets, and held against the checker.
 
 use super::*;
-use crate::abi::Needs;
+use crate::abi::{Budget, Needs};
 use crate::machine::{Block, BlockId, Condition, Exit, Graph, Incoming, Phi};
 use crate::schedule::Scheduler;
 use cranelift_entity::EntityRef;

@@ -12,6 +12,7 @@ use super::demand::operands;
 use super::liveness::Liveness;
 use super::moves::Step;
 use super::{SpellOut, Usage};
+use crate::abi::{Abi, Scratch};
 use crate::finish::{Code, Entry, Role};
 use crate::machine::{BlockId, Condition, Exit, Function, Graph, Instruction, Kind, Place, Span};
 use cranelift_entity::EntityRef;
@@ -27,6 +28,7 @@ struct Emitter<'a> {
     function: &'a Function,
     assignment: &'a Assignment,
     target: &'a Target,
+    scratch: Scratch,
     layout: Layout,
     code: &'a mut Code,
     origin: Origin,
@@ -41,7 +43,7 @@ struct Emitter<'a> {
 pub fn emit(
     function: &Function,
     (liveness, assignment, reserves): (&Liveness, &Assignment, &Reserves),
-    (target, stack_setup): (&Target, &[Inst]),
+    (target, abi): (&Target, &Abi),
     spell_out: &mut SpellOut,
     code: &mut Code,
 ) -> Result<Usage, Error> {
@@ -51,8 +53,9 @@ pub fn emit(
     code.entry = if function.is_kernel { Entry::Launched } else { Entry::Called };
     code.spare_pair = Some(layout.spare_pairs[0]);
     let (base, rest) = (function.frame.base, (&[][..], Exit::End));
-    let mut emitter = Emitter { function, assignment, target, layout, code, origin, base, page: None, rest };
-    emitter.prologue(stack_setup);
+    let mut emitter =
+        Emitter { function, assignment, target, scratch: abi.scratch, layout, code, origin, base, page: None, rest };
+    emitter.prologue(&abi.setup.scratch_prologue(target));
 
     let mut arrivals: Vec<&Edge> = assignment.edges.iter().filter(|edge| edge.site == Site::Target).collect();
     arrivals.sort_by_key(|edge| edge.to);

@@ -3,7 +3,7 @@
 use super::Emitter;
 use crate::abi::Scratch;
 use crate::allocate::moves::{Haven, Location, Source, Step};
-use crate::allocate::registers::{alignment, bank_of, number, stack_resource};
+use crate::allocate::registers::{alignment, bank_of, number};
 use crate::finish::Role;
 use crate::machine::Bank;
 use wavelift_isa::{Feature, Generation, Inline, Inst, Op, Operand, Reg, Target, ValueType, op, slot};
@@ -86,7 +86,7 @@ impl Emitter<'_> {
             _ => return None,
         };
         // The dwords of a lane are not neighbours in a swizzled buffer.
-        if stack_resource(self.target).is_some()
+        if self.scratch != Scratch::Instructions
             || !number(reg).is_multiple_of(alignment(Bank::Vector, count, self.target))
         {
             return None;
@@ -181,7 +181,7 @@ impl Emitter<'_> {
     }
 
     pub(super) fn access_stack(&mut self, direction: Direction, first: Reg, dwords: usize, offset: u32) {
-        let resource = stack_resource(self.target);
+        let resource = if let Scratch::Buffer { resource } = self.scratch { Some(resource) } else { None };
         let op = match (resource, direction) {
             (Some(_), Direction::Load) => op::BUFFER_LOAD_B32,
             (Some(_), Direction::Store) => op::BUFFER_STORE_B32,
@@ -226,7 +226,7 @@ impl Emitter<'_> {
 
     /// What a stack pointer moves by. One into a buffer counts the bytes of the whole wave.
     pub(super) fn stack_distance(&self, bytes: u32) -> Operand {
-        Operand::integer(bytes.wrapping_mul(Scratch::of(self.target).pointer_scale(self.target)) as i32)
+        Operand::integer(bytes.wrapping_mul(self.scratch.pointer_scale(self.target)) as i32)
     }
 }
 

@@ -26,10 +26,6 @@ impl Selector<'_> {
                 let [mask] = self.sources(value);
                 self.cleaned(mask)
             }
-            Intrinsic::ReadFirstLane => {
-                let [source] = self.sources(value);
-                if self.is_scalar(source) { source } else { self.in_bank(source, Bank::Scalar) }
-            }
             Intrinsic::ReadLane => {
                 let [source, lane] = self.sources(value);
                 if self.is_scalar(source) {

@@ -59,6 +59,11 @@ impl Selector<'_> {
         if self.body[value].ty == Type::VOID {
             return self.effect(value, intrinsic);
         }
+        if intrinsic == Intrinsic::ReadFirstLane {
+            let parts = self.parts(self.body.operands(value)[0]);
+            let parts = self.for_phi(&parts, Bank::Scalar);
+            return Ok(self.define_parts(value, &parts));
+        }
         let result = match Input::of(intrinsic) {
             Some(input) => self.input(input),
             None => self.computation(value, intrinsic)?,

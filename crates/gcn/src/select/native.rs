@@ -90,9 +90,9 @@ impl Selector<'_> {
             Field::Clamp => mods.clamp = is_set,
             Field::Signed(slot) => mods.neg |= byte << slot,
             Field::Select(shift) => mods.op_sel |= byte << shift,
-            Field::ScaleByte(slot) => {
-                mods.op_sel |= (byte & 1) << slot;
-                mods.op_sel_hi |= (byte >> 1 & 1) << slot;
+            Field::ScaleByte(scale) => {
+                mods.op_sel |= (byte & 1) << scale;
+                mods.op_sel_hi |= (byte >> 1 & 1) << scale;
             }
             // The byte's number lies in `op_sel` with its bits exchanged.
             Field::SourceByte if has_byte_selects => mods.op_sel |= (byte & 1) << 1 | byte >> 1 & 1,

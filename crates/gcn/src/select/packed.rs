@@ -108,7 +108,7 @@ impl Selector<'_> {
         if !lane.reading.contains(Reading::HIGH) || self.is_scalar(lane) {
             return None;
         }
-        if self.target.has(Feature::True16) {
+        if self.target.has(Feature::RealTrue16) {
             return Some(self.vector(V_CVT_F32_F16, &[lane.with(signs)]));
         }
         self.target.has(Feature::Sdwa).then(|| {

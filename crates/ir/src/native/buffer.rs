@@ -78,7 +78,8 @@ impl Buffer {
         let is_volatile = rest == "atomic.buffer.load";
         let listed = ACCESSES.iter().find(|(known, ..)| *known == if is_volatile { "buffer.load" } else { rest });
         let (action, conversion) = listed.map(|&(_, action, conversion)| (action, conversion)).or_else(|| {
-            let (_, operation) = ATOMICS.iter().find(|(known, _)| rest.strip_prefix("buffer.atomic.") == Some(known))?;
+            let (_, operation) =
+                ATOMICS.iter().find(|(known, _)| rest.strip_prefix("buffer.atomic.") == Some(known))?;
             Some((BufferAction::Atomic(*operation), Conversion::None))
         })?;
         Some(Self { action, conversion, is_indexed: addressing == "struct", is_volatile, data: Type::VOID })
@@ -125,7 +126,8 @@ const POLICY: Role = Role::Immediate(Field::Policy);
 impl fmt::Display for Buffer {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         let addressing = if self.is_indexed { "struct" } else { "raw" };
-        let listed = ACCESSES.iter().find(|&&(_, action, conversion)| (action, conversion) == (self.action, self.conversion));
+        let listed =
+            ACCESSES.iter().find(|&&(_, action, conversion)| (action, conversion) == (self.action, self.conversion));
         let atomic = ATOMICS.iter().find(|&&(_, operation)| BufferAction::Atomic(operation) == self.action);
         match (listed, atomic) {
             (Some((name, ..)), _) => write!(out, "{addressing}.{name}"),

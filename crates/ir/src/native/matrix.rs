@@ -16,7 +16,7 @@ pub struct Matrix {
 const SHAPES: [(&str, &str, &[Role]); 9] = [
     ("mfma.scale.", "", &[
         Vector, Vector, Source, Immediate(Cbsz), Immediate(Blgp),
-        Immediate(ScaleByte(3)), Source, Immediate(ScaleByte(4)), Source,
+        Immediate(ScaleByte(0)), Source, Immediate(ScaleByte(1)), Source,
     ]),
     ("mfma.", "", &[Vector, Vector, Source, Immediate(Cbsz), Immediate(Abid), Immediate(Blgp)]),
     ("smfmac.", "", &[Vector, Vector, Kept, Vector, Immediate(Cbsz), Immediate(Abid)]),
@@ -38,7 +38,8 @@ impl Matrix {
             let words = op.name().split('_').skip(1).filter(|word| !matches!(*word, "2b" | "4b" | "16b" | "gfx12"));
             words.flat_map(str::bytes).eq(wanted.bytes())
         };
-        let mut found: Vec<Op> = Op::all().filter(|op| op.info().category == Category::Matrix).filter(is_named).collect();
+        let mut found: Vec<Op> =
+            Op::all().filter(|op| op.info().category == Category::Matrix).filter(is_named).collect();
         if found.len() > 1 && name.starts_with("mfma.") {
             found.retain(|op| op.name().ends_with("_bf16") == is_full_rate);
         }

@@ -57,7 +57,7 @@ pub enum Field {
     Signed(u8),
     /// The bits of `op_sel` from this one up.
     Select(u8),
-    /// Which byte of the source with this number is a scale.
+    /// Which byte of its source is the first or the second scale.
     ScaleByte(u8),
     /// Which byte of the first source is converted.
     SourceByte,

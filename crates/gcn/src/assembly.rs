@@ -3,7 +3,7 @@
 
 use crate::finish::{Code, Role};
 use std::fmt::Write;
-include!("unconnected.rs");
+use wavelift_asm::{Piece, fragment};
 use wavelift_ir::{Error, Origin};
 use wavelift_isa::{Inst, Reg, RegRange, Target, op};
 

@@ -16,6 +16,19 @@ pub const MAX_LANES: usize = 64;
 /// One vector register. A wave of 32 lanes uses the first half.
 pub type Row = [u32; MAX_LANES];
 
+pub const HALF: usize = MAX_LANES / 2;
+pub type Half = [u32; HALF];
+
+/// The bit of each lane in its half of a mask. Looking it up vectorises, where a variable shift would not.
+pub const LANE_BITS: Half = {
+    let (mut bits, mut lane) = ([0; HALF], 0);
+    while lane < HALF {
+        bits[lane] = 1 << lane;
+        lane += 1;
+    }
+    bits
+};
+
 /// Rows past the accumulation registers, in which instructions prepare their operands.
 pub const SPARE_ROWS: Reg = Reg(Reg::COUNT as u16);
 const ROW_COUNT: usize = Reg::COUNT - Reg::V0.0 as usize + 12;
@@ -47,7 +60,7 @@ pub struct Wave {
     pub arrivals: u64,
     pub passages: u64,
     pub scalars: [u32; Reg::V0.0 as usize],
-    rows: Vec<Row>,
+    rows: Box<[Row; ROW_COUNT]>,
     pub pending: Pending,
     pub scratch: Scratch,
     /// Whether a lane of the running flat instruction has gone to LDS.
@@ -72,7 +85,7 @@ impl Wave {
             arrivals: 0,
             passages: 0,
             scalars: [0; _],
-            rows: vec![[0; MAX_LANES]; ROW_COUNT],
+            rows: vec![[0; MAX_LANES]; ROW_COUNT].try_into().expect("the length is that of the array"),
             pending: Pending::default(),
             scratch,
             reached_lds: false,
@@ -155,14 +168,15 @@ impl Wave {
     }
 
     /// Writes the lanes in `mask`.
-    #[inline]
+    #[inline(always)]
     pub fn set_row(&mut self, reg: Reg, values: &Row, mask: u64) {
-        let full = mask == self.all_lanes();
-        let row = self.row_mut(reg);
-        match (full, mask == u64::MAX) {
-            (true, true) => *row = *values,
-            (true, false) => row[..32].copy_from_slice(&values[..32]),
-            _ => set_bits(mask).for_each(|lane| row[lane] = values[lane]),
+        let (halves, values) = (self.row_mut(reg).as_chunks_mut::<HALF>().0, values.as_chunks().0);
+        for half in 0..2 {
+            match (mask >> (half * HALF)) as u32 {
+                0 => {}
+                u32::MAX => halves[half] = values[half],
+                mask => blend(&mut halves[half], &values[half], mask),
+            }
         }
     }
 
@@ -182,6 +196,12 @@ impl Wave {
             let (mask, value) = ((mask >> (32 * dword)) as u32, (value >> (32 * dword)) as u32);
             *slot = *slot & !mask | value & mask;
         }
+    }
+}
+
+fn blend(kept: &mut Half, new: &Half, mask: u32) {
+    for lane in 0..HALF {
+        kept[lane] = if mask & LANE_BITS[lane] != 0 { new[lane] } else { kept[lane] };
     }
 }
 

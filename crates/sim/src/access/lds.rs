@@ -63,11 +63,16 @@ impl Rules {
         if self.generation < Generation::Gfx9 || self.alignment > 1 {
             self.check(wave, bases, offset, transfer.size)?;
         }
-        let address = |lane: usize| u64::from(bases[lane].wrapping_add(offset));
+        let (addresses, exec) = (bases.map(|base| base.wrapping_add(offset)), wave.exec());
+        let address = |lane: usize| u64::from(addresses[lane]);
         if memory.counts_conflicts {
-            memory.statistics.bank_conflicts += bank_conflicts(wave.exec(), address, transfer.size, self.banks);
+            memory.statistics.bank_conflicts += bank_conflicts(exec, address, transfer.size, self.banks);
         }
-        transfer.perform(wave, memory, wave.exec(), &|lane| Ok(Location::Lds(address(lane))))
+        if matches!(transfer.kind, Kind::Load { .. }) && memory.lds.note_loads(&addresses, exec, transfer.size) {
+            memory.statistics.lds.loaded += u64::from(exec.count_ones()) * transfer.size as u64;
+            return transfer.perform(wave, memory, exec, &|lane| Ok(Location::NotedLds(address(lane))));
+        }
+        transfer.perform(wave, memory, exec, &|lane| Ok(Location::Lds(address(lane))))
     }
 }
 

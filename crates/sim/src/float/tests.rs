@@ -80,10 +80,11 @@ where
 
 #[test]
 fn narrowing_rounds_as_apfloat_does() {
-    narrowing_matches::<Half>(Format::F16);
-    narrowing_matches::<BFloat>(Format::BF16);
-    narrowing_matches::<Float8E5M2>(Format::BF8);
-    narrowing_matches::<Float8E4M3FN>(Format::FP8);
+    narrowing_matches::<Half>(Format::F16, &ROUNDINGS);
+    narrowing_matches::<BFloat>(Format::BF16, &ROUNDINGS);
+    narrowing_matches::<Float8E5M2>(Format::BF8, &ROUNDINGS);
+    // Rounding toward zero can give apfloat a NaN here. The hardware only rounds this format to nearest.
+    narrowing_matches::<Float8E4M3FN>(Format::FP8, &ROUNDINGS[..1]);
 }
 
 #[test]

@@ -96,7 +96,7 @@ impl Global {
         Ok((region, offset))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn load(&self, address: u64, bytes: &mut [u8]) -> Result<()> {
         let (region, offset) = self.locate(address, bytes.len())?;
         region.read(offset, bytes);
@@ -136,7 +136,7 @@ impl Global {
 }
 
 impl Region {
-    #[inline]
+    #[inline(always)]
     fn read(&self, offset: usize, bytes: &mut [u8]) {
         for (index, chunk) in bytes.chunks_mut(8).enumerate() {
             let (word, skip) = (offset / 8 + index, offset % 8);

@@ -3,14 +3,18 @@
 //! Between two barriers the waves run one after the other. Each line of memory remembers which of its bytes the
 //! running wave has touched since the last barrier, and which the waves before it have. An overlap that involves a
 //! store is a race, whichever order the waves happened to run in, unless the store changes nothing.
+//!
+//! Most stretches between barriers have no store at all. Until one comes, whole instructions are only noted down.
 
 use std::ops::Range;
 
-use crate::bits::ones;
+use crate::bits::{ones, set_bits};
 use crate::fault::{Problem, Result};
 use crate::garbage::fill_with_garbage;
+use crate::wave::Row;
 
 const LINE: usize = 64;
+const MOST_NOTED: usize = 1024;
 const WAVE_BITS: u32 = 8;
 
 #[derive(Clone, Copy, Default)]
@@ -27,6 +31,14 @@ struct History {
     others: Touched,
 }
 
+/// The loads of one instruction, which the histories do not know of yet.
+struct Noted {
+    turn: u64,
+    addresses: Row,
+    lanes: u64,
+    size: usize,
+}
+
 pub struct Lds {
     bytes: Vec<u8>,
     /// Empty when races go unchecked.
@@ -35,12 +47,15 @@ pub struct Lds {
     turn: u64,
     /// For each dword, how many loads from memory are on their way into it. Empty until there is one.
     arriving: Vec<u16>,
+    noted: Vec<Noted>,
+    /// Whether the histories hold nothing since the last synchronisation.
+    is_quiet: bool,
 }
 
 impl Lds {
     pub fn new(size: usize, check_races: bool) -> Self {
         let lines = vec![History::default(); if check_races { size.div_ceil(LINE) } else { 0 }];
-        Self { bytes: vec![0; size], lines, turn: 0, arriving: Vec::new() }
+        Self { bytes: vec![0; size], lines, turn: 0, arriving: Vec::new(), noted: Vec::new(), is_quiet: true }
     }
 
     pub fn reset(&mut self) {
@@ -59,6 +74,40 @@ impl Lds {
     /// Orders everything so far before everything that follows.
     pub fn synchronise(&mut self) {
         self.turn += 1 << WAVE_BITS;
+        self.noted.clear();
+        self.is_quiet = true;
+    }
+
+    /// Says whether the loads of an instruction need no check but that of their range. If so, they are on record, and
+    /// [`read`](Self::read) may perform them.
+    #[inline]
+    pub fn note_loads(&mut self, addresses: &Row, lanes: u64, size: usize) -> bool {
+        let is_plain =
+            self.arriving.is_empty() && (self.lines.is_empty() || self.is_quiet && self.noted.len() < MOST_NOTED);
+        if is_plain && !self.lines.is_empty() {
+            self.noted.push(Noted { turn: self.turn, addresses: *addresses, lanes, size });
+        }
+        is_plain
+    }
+
+    #[cold]
+    fn enter_noted_loads(&mut self) {
+        let (now, mut noted) = (self.turn, std::mem::take(&mut self.noted));
+        for Noted { turn, addresses, lanes, size } in noted.drain(..) {
+            self.turn = turn;
+            for address in set_bits(lanes).map(|lane| addresses[lane] as usize) {
+                for (line, touched) in pieces(address..address + size) {
+                    self.history(line).into_iter().for_each(|history| history.own.loaded |= touched);
+                }
+            }
+        }
+        (self.turn, self.noted, self.is_quiet) = (now, noted, false);
+    }
+
+    #[inline(always)]
+    pub fn read(&self, address: u64, bytes: &mut [u8]) -> Result<()> {
+        bytes.copy_from_slice(&self.bytes[self.range(address, bytes.len())?]);
+        Ok(())
     }
 
     #[inline]
@@ -69,14 +118,22 @@ impl Lds {
         Ok(address as usize..address as usize + size)
     }
 
+    #[inline(always)]
+    fn watched_range(&mut self, address: u64, size: usize) -> Result<Range<usize>> {
+        if self.is_quiet {
+            self.enter_noted_loads();
+        }
+        self.range(address, size)
+    }
+
     #[cold]
     fn stray(&self, address: u64, size: usize) -> Problem {
         Problem::Outside { memory: "LDS".into(), offset: (address as i32).into(), size, limit: self.bytes.len() as u64 }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn load(&mut self, address: u64, bytes: &mut [u8]) -> Result<()> {
-        let range = self.range(address, bytes.len())?;
+        let range = self.watched_range(address, bytes.len())?;
         bytes.copy_from_slice(&self.bytes[range.clone()]);
         if !self.arriving.is_empty()
             && let Some(dword) = dwords(&range).find(|&dword| self.arriving[dword] != 0)
@@ -94,14 +151,14 @@ impl Lds {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn store(&mut self, address: u64, bytes: &[u8]) -> Result<()> {
-        let range = self.range(address, bytes.len())?;
+        let range = self.watched_range(address, bytes.len())?;
         for (line, touched) in pieces(range.clone()) {
             let Some(history) = self.history(line) else { break };
             history.own.stored |= touched;
             let others = history.others;
-            for byte in crate::bits::set_bits(touched & (others.loaded | others.stored)) {
+            for byte in set_bits(touched & (others.loaded | others.stored)) {
                 let at = line * LINE + byte;
                 if self.bytes[at] != bytes[at - range.start] {
                     return Err(race(at, "changes", if others.stored >> byte & 1 != 0 { "stored" } else { "loaded" }));

@@ -21,6 +21,8 @@ pub const PRIVATE_APERTURE: u64 = 2 << 48;
 pub enum Location {
     Global(u64),
     Lds(u64),
+    /// For a load that [`Lds::note_loads`] has accepted.
+    NotedLds(u64),
     /// The wave's scratch base, and the lane's own offset.
     Private(u64, i64),
     /// Out of a buffer's range: loads give zero, and nothing is stored.
@@ -58,6 +60,7 @@ impl<'a> Memory<'a> {
                 self.statistics.lds.loaded += size as u64;
                 self.lds.load(address, bytes)
             }
+            Location::NotedLds(address) => self.lds.read(address, bytes),
             Location::Private(base, offset) => {
                 self.statistics.scratch.loaded += size as u64;
                 wave.scratch.pieces((base, offset), lane, size, |piece, at| bytes[at].copy_from_slice(piece))
@@ -77,7 +80,7 @@ impl<'a> Memory<'a> {
                 self.statistics.global.stored += size as u64;
                 self.global.store(address, bytes)
             }
-            Location::Lds(address) => {
+            Location::Lds(address) | Location::NotedLds(address) => {
                 self.statistics.lds.stored += size as u64;
                 self.lds.store(address, bytes)
             }
@@ -96,7 +99,7 @@ impl<'a> Memory<'a> {
                 require_alignment(address, size as u64)?;
                 (&mut self.statistics.global, self.global.update(address, size, change)?)
             }
-            Location::Lds(address) => {
+            Location::Lds(address) | Location::NotedLds(address) => {
                 require_alignment(address, size as u64)?;
                 (&mut self.statistics.lds, self.lds.update(address, size, change)?)
             }

@@ -3,9 +3,8 @@
 use wavelift_isa::Operand;
 
 use super::builder::Builder;
-use super::float::on_host;
 use super::operand::{Destination, Input};
-use super::part::{Compute, Compute::Lanes, LaneFunction, Part, rows};
+use super::part::{Compute, Compute::Lanes, HostFunction, LaneFunction, Part, map_lanes, rows};
 use super::{Parts, one, two};
 use crate::number::Number;
 
@@ -65,7 +64,11 @@ fn comparison(number: Number) -> Compute {
     let floats: LaneFunction = |cx, [a, b, set, _]| test(cx.read(a), cx.read(b), set as u32).into();
     match number {
         Number::F32 => {
-            Compute::Host(|results, rows| on_host(results, rows, |a, b, set| (test(a, b, set), false)), floats)
+            let host: HostFunction = |results, rows| {
+                map_lanes(results, rows, |a, b, set| test(f32::from_bits(a), f32::from_bits(b), set));
+                true
+            };
+            Compute::Host(host, floats)
         }
         Number::Float(_) => Lanes(floats),
         Number::Unsigned(64) => Lanes(|_, [a, b, set, _]| test(a, b, set as u32).into()),

@@ -4,13 +4,13 @@ use wavelift_isa::{Reg, SdwaUnused, ValueType};
 
 use super::builder::Builder;
 use super::operand::{Destination, Field, Input, Place};
-use super::part::{Compute, Compute::Lanes, Context, LaneFunction, Part};
+use super::part::{Compute, Compute::Lanes, Context, LaneFunction, Part, map_lanes};
 use super::{Parts, one, two};
 use crate::bits::{bit, signed};
 use crate::float::Extreme::{self, Greatest, Least};
 use crate::float::{Float, Format, NanRule, cosine_of_turns, sine_of_turns};
 use crate::number::Number;
-use crate::wave::Uniform;
+use crate::wave::{Half, Row, Uniform};
 
 pub fn parts(builder: &Builder) -> Option<Parts> {
     let (inst, from) = (&builder.parsed.inst, builder.parsed.name.source());
@@ -198,43 +198,33 @@ fn mixed(builder: &Builder) -> Option<Parts> {
     }))
 }
 
-/// Runs `compute` in all lanes. It returns a result and whether that is in doubt.
-#[inline]
-pub fn on_host(results: &mut [u32], rows: [&[u32]; 3], compute: impl Fn(f32, f32, u32) -> (u32, bool)) -> bool {
-    let lanes = results.len();
-    let (a, b, c) = (&rows[0][..lanes], &rows[1][..lanes], &rows[2][..lanes]);
-    let mut doubts = 0;
-    for lane in 0..lanes {
-        let (result, doubt) = compute(f32::from_bits(a[lane]), f32::from_bits(b[lane]), c[lane]);
-        results[lane] = result;
-        doubts |= u32::from(doubt);
-    }
-    doubts == 0
-}
-
-/// The host's NaNs differ from the hardware's.
-fn unless_nan(result: f32) -> (u32, bool) {
-    (result.to_bits(), result.is_nan())
-}
-
-fn host_add(results: &mut [u32], rows: [&[u32]; 3]) -> bool {
-    on_host(results, rows, |a, b, _| unless_nan(a + b))
-}
-
-fn host_multiply(results: &mut [u32], rows: [&[u32]; 3]) -> bool {
-    on_host(results, rows, |a, b, _| unless_nan(a * b))
-}
-
-/// A baseline x86-64 has no fused instruction, but the product is exact in double precision. Rounding the sum a second
-/// time goes wrong only if the first rounding lands exactly between two floats, or among the denormals.
-fn host_fma(results: &mut [u32], rows: [&[u32]; 3]) -> bool {
-    const DROPPED_BITS: u32 = f64::MANTISSA_DIGITS - f32::MANTISSA_DIGITS;
-    let certain = on_host(results, rows, |a, b, c| {
-        let sum = f64::from(a) * f64::from(b) + f64::from(f32::from_bits(c));
-        let (result, is_nan) = unless_nan(sum as f32);
-        let is_tie = (sum.to_bits() as u32) << (32 - DROPPED_BITS) == 1 << 31;
-        let is_tiny = ((result & 0x7fff_ffff) as i32 <= f32::MIN_POSITIVE.to_bits() as i32) & (sum != 0.0);
-        (result, is_nan | is_tie | is_tiny)
+/// Computes in the host's arithmetic, and says whether that gave no NaN: the host's differ from the hardware's.
+#[inline(always)]
+fn on_host(results: &mut [Half], rows: [&Row; 3], compute: impl Fn(f32, f32, f32) -> f32) -> bool {
+    let mut has_nan = false;
+    map_lanes(results, rows, |a, b, c| {
+        let result = compute(f32::from_bits(a), f32::from_bits(b), f32::from_bits(c));
+        has_nan |= result.is_nan();
+        result.to_bits()
     });
-    certain || on_host(results, rows, |a, b, c| unless_nan(a.mul_add(b, f32::from_bits(c))))
+    !has_nan
+}
+
+fn host_add(results: &mut [Half], rows: [&Row; 3]) -> bool {
+    on_host(results, rows, |a, b, _| a + b)
+}
+
+fn host_multiply(results: &mut [Half], rows: [&Row; 3]) -> bool {
+    on_host(results, rows, |a, b, _| a * b)
+}
+
+/// A baseline x86-64 has no fused instruction, and would call a function for each lane.
+#[multiversion::multiversion(targets("x86_64+avx2+fma"))]
+fn host_fma(results: &mut [Half], rows: [&Row; 3]) -> bool {
+    on_host(
+        results,
+        rows,
+        #[inline(always)]
+        |a, b, c| a.mul_add(b, c),
+    )
 }

@@ -64,6 +64,15 @@ fn in_own_lanes(parsed: &Parsed, permutation: Option<Box<Permutation>>) -> Optio
         }
         None => parts(parsed)?,
     };
+    if let ([part], None) = (&parts[..], &permutation) {
+        let part = part.clone();
+        return action(move |wave, memory| {
+            let active = wave.exec();
+            part.evaluate(wave, &mut memory.results[0], active);
+            part.destination.write(wave, &memory.results[0], active);
+            Ok(())
+        });
+    }
     action(move |wave, memory| {
         let active = permutation.as_ref().map_or(wave.exec(), |permutation| permutation.apply(wave));
         for (part, results) in parts.iter().zip(&mut memory.results) {

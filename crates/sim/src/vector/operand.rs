@@ -3,17 +3,7 @@
 use wavelift_isa::{Operand, Reg, SdwaUnused};
 
 use crate::bits::{ones, set_bits};
-use crate::wave::{Row, Uniform, Wave};
-
-/// The bit of each lane in its half of a mask. Looking it up vectorises, where a variable shift would not.
-const LANE_BITS: [u32; 32] = {
-    let (mut bits, mut lane) = ([0; 32], 0);
-    while lane < 32 {
-        bits[lane] = 1 << lane;
-        lane += 1;
-    }
-    bits
-};
+use crate::wave::{HALF, LANE_BITS, Row, Uniform, Wave};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Place {
@@ -71,7 +61,7 @@ impl Input {
     }
 
     /// Returns the row that holds the values: the register itself if it can be, or else `spare`.
-    #[inline]
+    #[inline(always)]
     pub fn fetch(&self, wave: &mut Wave, spare: Reg) -> Reg {
         match self.place {
             Place::Row(reg) if self.field.count == 32 && self.clear | self.flip == 0 => reg,
@@ -91,7 +81,7 @@ impl Input {
             }
             Place::Uniform(source, start) => {
                 let value = self.modified((source.read(wave) >> start) as u32);
-                wave.row_mut(spare)[..lanes].fill(value);
+                wave.row_mut(spare).as_chunks_mut().0[..lanes / HALF].fill([value; HALF]);
             }
             Place::Mask(source) => {
                 let mask = source.read(wave);
@@ -130,7 +120,7 @@ pub enum Destination {
 }
 
 impl Destination {
-    #[inline]
+    #[inline(always)]
     pub fn write(&self, wave: &mut Wave, [low, high]: &[Row; 2], active: u64) {
         match *self {
             Self::Row(reg) => wave.set_row(reg, low, active),

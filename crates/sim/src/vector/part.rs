@@ -11,17 +11,17 @@ use crate::bits::{join, set_bits};
 use crate::float::{Float, Format, NanRule, Rounding};
 use crate::mode::Mode;
 use crate::number::Number;
-use crate::wave::{Row, SPARE_ROWS, Wave};
+use crate::wave::{HALF, Half, Row, SPARE_ROWS, Wave};
 
 /// DPP keeps its permuted source in the spare rows before these.
 const FIRST_INPUT_ROW: Reg = SPARE_ROWS.plus(2);
 
 /// Computes on 32-bit values in all lanes at once, active or not, in a loop that vectorises.
-pub type RowFunction = fn(&mut [u32], [&[u32]; 3]);
+pub type RowFunction = fn(&mut [Half], [&Row; 3]);
 /// Computes one lane, on values of any type.
 pub type LaneFunction = fn(&Context, [u64; 4]) -> u64;
 /// Like a row function, in the host's `f32` arithmetic. It returns whether that was exactly right in every lane.
-pub type HostFunction = fn(&mut [u32], [&[u32]; 3]) -> bool;
+pub type HostFunction = fn(&mut [Half], [&Row; 3]) -> bool;
 
 #[derive(Clone, Copy)]
 pub enum Compute {
@@ -31,16 +31,23 @@ pub enum Compute {
     Host(HostFunction, LaneFunction),
 }
 
+/// The loop has a fixed length, so that it becomes a few vector instructions of the host.
+#[inline(always)]
+pub fn map_lanes(results: &mut [Half], rows: [&Row; 3], mut compute: impl FnMut(u32, u32, u32) -> u32) {
+    for (half, results) in results.iter_mut().enumerate() {
+        let [a, b, c]: [&Half; 3] =
+            [&rows[0].as_chunks().0[half], &rows[1].as_chunks().0[half], &rows[2].as_chunks().0[half]];
+        for lane in 0..HALF {
+            results[lane] = compute(a[lane], b[lane], c[lane]);
+        }
+    }
+}
+
 /// Makes a row function out of an expression in three `u32`s.
 macro_rules! rows {
     (|$a:pat_param, $b:pat_param, $c:pat_param| $value:expr) => {
-        $crate::vector::part::Compute::Rows(|results, [a, b, c]| {
-            let lanes = results.len();
-            let (a, b, c) = (&a[..lanes], &b[..lanes], &c[..lanes]);
-            for lane in 0..lanes {
-                let ($a, $b, $c) = (a[lane], b[lane], c[lane]);
-                results[lane] = $value;
-            }
+        $crate::vector::part::Compute::Rows(|results, rows| {
+            $crate::vector::part::map_lanes(results, rows, |$a: u32, $b: u32, $c: u32| $value)
         })
     };
 }
@@ -123,14 +130,14 @@ impl Part {
         Context { mode, generation: self.generation, to: self.to, from: self.from, clamp: self.clamp, result, source }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn evaluate(&self, wave: &mut Wave, results: &mut [Row; 2], active: u64) {
         let mut inputs = [FIRST_INPUT_ROW; 4];
         for (position, (input, source)) in inputs.iter_mut().zip(&self.sources).enumerate() {
             *input = source.low.fetch(wave, FIRST_INPUT_ROW.plus(position as u16));
         }
-        let rows = [&wave.row(inputs[0])[..], wave.row(inputs[1]), wave.row(inputs[2])];
-        let low = &mut results[0][..wave.lanes];
+        let rows = [wave.row(inputs[0]), wave.row(inputs[1]), wave.row(inputs[2])];
+        let low = &mut results[0].as_chunks_mut().0[..wave.lanes / HALF];
         match self.compute {
             Compute::Rows(function) => function(low, rows),
             Compute::Host(function, _) if self.host_agrees(wave.mode, function, low, rows) => {}
@@ -143,21 +150,23 @@ impl Part {
         }
     }
 
-    #[inline]
-    fn host_agrees(&self, mode: Mode, function: HostFunction, results: &mut [u32], rows: [&[u32]; 3]) -> bool {
+    #[inline(always)]
+    fn host_agrees(&self, mode: Mode, function: HostFunction, results: &mut [Half], rows: [&Row; 3]) -> bool {
         let float = mode.float(Format::F32);
-        if float.rounding != Rounding::NearestEven || !function(results, rows) {
-            return false;
-        }
-        let has_denormal = |row: &[u32]| {
-            let denormal = |&bits: &u32| (bits & 0x7fff_ffff).wrapping_sub(1) < f32::MIN_POSITIVE.to_bits() - 1;
-            row[..results.len()].iter().fold(false, |found, bits| found | denormal(bits))
-        };
-        let floats = if self.to == Number::F32 { self.sources.len() } else { 2 };
-        !(float.flush_inputs && rows[..floats].iter().any(|row| has_denormal(row))
-            || float.flush_results && self.to == Number::F32 && has_denormal(results))
+        float.rounding == Rounding::NearestEven
+            && function(results, rows)
+            && !((float.flush_inputs || float.flush_results) && self.meets_denormal(results, rows))
     }
 
+    fn meets_denormal(&self, results: &[Half], rows: [&Row; 3]) -> bool {
+        let is_denormal = |&bits: &u32| (bits & 0x7fff_ffff).wrapping_sub(1) < f32::MIN_POSITIVE.to_bits() - 1;
+        let has_denormal = |half: &Half| half.iter().fold(false, |found, bits| found | is_denormal(bits));
+        let floats = if self.to == Number::F32 { self.sources.len() } else { 2 };
+        rows[..floats].iter().any(|row| row.as_chunks().0[..results.len()].iter().any(has_denormal))
+            || self.to == Number::F32 && results.iter().any(has_denormal)
+    }
+
+    #[inline(never)]
     fn evaluate_lanes(
         &self,
         wave: &mut Wave,

@@ -14,7 +14,7 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use wavelift::{Launch, Result};
 
 use crate::options::TargetOptions;
-use crate::{Outcome, files};
+use crate::{Outcome, files, load};
 use argument::{Prepared, Spec};
 
 /// A run that ends sooner shows no progress bar.
@@ -79,8 +79,7 @@ fn wave(text: &str) -> Result<([u32; 3], u32), &'static str> {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let input = files::Input::read(&arguments.input)?;
-    let code = wavelift::CodeObject::read(&input.name, input.bytes)?;
+    let code = load::code_object(&arguments.input, &arguments.target)?;
     let mut prepared = arguments.arguments.iter().map(Spec::prepare).collect::<Result<Vec<_>>>()?;
     let bar = (stderr().is_terminal() && arguments.trace.is_none()).then(|| progress_bar(&arguments.grid));
     let launch = configure(Launch::new(&code, &arguments.grid, &arguments.block), arguments);

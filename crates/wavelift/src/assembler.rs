@@ -1,7 +1,8 @@
 //! Assembly text to code objects.
 
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{fmt, io};
+use std::{fmt, fs, io};
 
 use wavelift_asm::{Assembly, Level, Message, Options};
 use wavelift_object::Abi;
@@ -27,6 +28,7 @@ type Loader = dyn Fn(&str, &str) -> io::Result<(String, Vec<u8>)> + Send + Sync;
 /// # Ok::<(), wavelift::Diagnostic>(())
 /// ```
 #[derive(Clone, Default)]
+#[must_use]
 pub struct Assembler {
     target: Option<Target>,
     features: String,
@@ -82,6 +84,17 @@ impl Assembler {
         loader: impl Fn(&str, &str) -> io::Result<(String, Vec<u8>)> + Send + Sync + 'static,
     ) -> Assembler {
         Assembler { loader: Some(Arc::new(loader)), ..self }
+    }
+
+    /// Lets `.include` and `.incbin` read files, which they look for in these folders and then next to the file that asks.
+    pub fn include_folders(self, folders: impl IntoIterator<Item = impl Into<PathBuf>>) -> Assembler {
+        let folders: Vec<PathBuf> = folders.into_iter().map(Into::into).collect();
+        self.loader(move |name, asking| {
+            let folders = folders.iter().map(PathBuf::as_path).chain(Path::new(asking).parent());
+            let path = folders.map(|folder| folder.join(name)).find(|path| path.is_file());
+            let path = path.ok_or_else(|| io::Error::other("no folder that is searched has this file"))?;
+            Ok((path.display().to_string(), fs::read(path)?))
+        })
     }
 
     /// Assembles `text`, which diagnostics call `name`. It goes on after a bad line: see [`Diagnostic::related`].

@@ -1,8 +1,7 @@
 //! `wavelift asm`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
-use std::{fs, io};
 
 use wavelift::{Assembler, Result, Severity};
 
@@ -70,16 +69,10 @@ pub fn run(arguments: &Arguments) -> Outcome {
     Ok(ExitCode::SUCCESS)
 }
 
-/// An assembler that looks for included files in the working folder, in `folders`, and next to the file that asks.
+/// An assembler that looks for included files in the working folder first.
 pub fn assembler(options: &TargetOptions, folders: &[PathBuf]) -> Result<Assembler> {
-    let folders = folders.to_vec();
-    let mut assembler = Assembler::new().features(&options.features()).loader(move |name, asking| {
-        let places =
-            [Path::new("")].into_iter().chain(folders.iter().map(PathBuf::as_path)).chain(Path::new(asking).parent());
-        let path = places.map(|folder| folder.join(name)).find(|path| path.is_file());
-        let path = path.ok_or_else(|| io::Error::other("there is no such file; -I adds a folder to look in"))?;
-        Ok((path.display().to_string(), fs::read(path)?))
-    });
+    let folders = [PathBuf::new()].into_iter().chain(folders.iter().cloned());
+    let mut assembler = Assembler::new().features(&options.features()).include_folders(folders);
     if let Some(target) = options.target()? {
         assembler = assembler.target(target);
     }

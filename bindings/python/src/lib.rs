@@ -1,0 +1,140 @@
+//! `wavelift._native`: the library in plain values. The package around it adds the types that Python users see.
+//!
+//! Every function lets go of the interpreter while it works.
+
+use std::path::PathBuf;
+
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use wavelift::{Assembler, Checker, CodeObject, Compiler, Diagnostic, FpContract, Launch, Result, Severity, Target};
+
+pyo3::import_exception!(wavelift._types, Error);
+
+/// The arguments of `wavelift.Error`.
+type Fields = (String, String, Option<String>, Option<u32>, Option<u32>);
+
+fn fields(diagnostic: &Diagnostic) -> Fields {
+    let (report, message) = (diagnostic.report().trim_end().to_owned(), diagnostic.message().to_owned());
+    (report, message, diagnostic.file().map(str::to_owned), diagnostic.line(), diagnostic.column())
+}
+
+fn detached<T: Send>(python: Python, work: impl FnOnce() -> Result<T> + Send) -> PyResult<T> {
+    python.detach(work).map_err(|diagnostic| Error::new_err(fields(&diagnostic)))
+}
+
+fn read(code: &[u8]) -> Result<CodeObject> {
+    CodeObject::read("<code>", code.to_vec())
+}
+
+/// What compiling and assembling have in common.
+#[derive(FromPyObject)]
+struct Job(PyBackedBytes, String, Option<String>, String, Option<String>, bool, bool);
+
+/// Gives the code object and any warnings.
+#[pyfunction]
+fn compile(python: Python, job: Job, optimise: bool, fp_contract: &str, threads: usize) -> PyResult<(Vec<u8>, String)> {
+    let Job(source, name, target, features, triple, relocatable, line_table) = job;
+    detached(python, || {
+        let fp_contract = match fp_contract {
+            "off" => FpContract::Off,
+            "on" => FpContract::On,
+            "fast" => FpContract::Fast,
+            other => return Err(Diagnostic::error(format!("fp_contract is 'off', 'on' or 'fast', not '{other}'"))),
+        };
+        let compiler = Compiler::new().features(&features).relocatable(relocatable).line_table(line_table);
+        let compiler = compiler.optimise(optimise).fp_contract(fp_contract).threads(threads);
+        let compiler = triple.iter().fold(compiler, |compiler, triple| compiler.triple(triple));
+        let (target, mut log) = (target.map(|id| Target::new(&id, &features)).transpose()?, String::new());
+        let code = target.into_iter().fold(compiler, Compiler::target).compile_with_log(&name, &source, &mut log)?;
+        Ok((code.into_bytes(), log))
+    })
+}
+
+#[pyfunction]
+fn assemble(python: Python, job: Job, definitions: Vec<(String, i64)>, folders: Vec<PathBuf>) -> PyResult<(Vec<u8>, String)> {
+    let Job(source, name, target, features, triple, relocatable, line_table) = job;
+    detached(python, || {
+        let mut assembler = Assembler::new().features(&features).relocatable(relocatable).line_table(line_table);
+        if !folders.is_empty() {
+            assembler = assembler.include_folders(folders);
+        }
+        let assembler = definitions.iter().fold(assembler, |assembler, (name, value)| assembler.define(name, *value));
+        let assembler = triple.iter().fold(assembler, |assembler, triple| assembler.triple(triple));
+        let target = target.map(|id| Target::new(&id, &features)).transpose()?;
+        let code = target.into_iter().fold(assembler, Assembler::target).assemble(&name, &source)?;
+        let log = code.warnings().iter().map(Diagnostic::report).collect();
+        Ok((code.into_bytes(), log))
+    })
+}
+
+#[pyfunction]
+fn link(python: Python, objects: Vec<PyBackedBytes>) -> PyResult<Vec<u8>> {
+    detached(python, || {
+        let inputs = objects.iter().enumerate().map(|(index, bytes)| CodeObject::read(&format!("<object {index}>"), bytes.to_vec()));
+        Ok(CodeObject::link(&inputs.collect::<Result<Vec<_>>>()?)?.into_bytes())
+    })
+}
+
+#[pyfunction]
+fn disassemble(python: Python, code: &[u8], annotate: bool) -> PyResult<String> {
+    detached(python, || if annotate { read(code)?.disassembly() } else { read(code)?.listing() })
+}
+
+/// The fields of `wavelift.Finding`.
+type Finding = (String, bool, String, String, String, u64, Option<u32>);
+
+#[pyfunction]
+fn check(python: Python, code: &[u8]) -> PyResult<Vec<Finding>> {
+    let findings = detached(python, || Checker::new().check(&read(code)?))?;
+    let convert = |finding: &wavelift::Finding| {
+        let (place, is_error) = (finding.instruction(), finding.severity() == Severity::Error);
+        let [rule, message, cure, function] = [finding.rule(), finding.message(), finding.cure(), place.function()].map(str::to_owned);
+        (rule, is_error, message, cure, function, place.offset(), finding.diagnostic().line())
+    };
+    Ok(findings.iter().map(convert).collect())
+}
+
+/// `None` is a null pointer.
+#[derive(FromPyObject)]
+enum Argument {
+    Lds(u32),
+    Value(PyBackedBytes),
+    /// With whether the kernel may change it.
+    Buffer(PyBackedBytes, bool),
+}
+
+/// Gives the count of instructions, and the contents of each buffer that may have changed.
+#[pyfunction]
+fn run(
+    python: Python,
+    code: &[u8],
+    kernel: Option<&str>,
+    (grid, block, lds): (Vec<u32>, Vec<u32>, u32),
+    arguments: Vec<Option<Argument>>,
+) -> PyResult<(u64, Vec<Vec<u8>>)> {
+    detached(python, || {
+        let writable = |argument: &Argument| if let Argument::Buffer(bytes, true) = argument { Some(bytes.to_vec()) } else { None };
+        let (code, mut buffers) = (read(code)?, Vec::from_iter(arguments.iter().flatten().filter_map(writable)));
+        let mut unused = buffers.iter_mut();
+        let mut launch = kernel.into_iter().fold(Launch::new(&code, &grid, &block).dynamic_lds(lds), Launch::kernel);
+        for argument in &arguments {
+            launch = match argument {
+                None => launch.null(),
+                Some(Argument::Lds(size)) => launch.lds_pointer(*size),
+                Some(Argument::Value(bytes)) => launch.value(bytes),
+                Some(Argument::Buffer(bytes, false)) => launch.input(bytes),
+                Some(Argument::Buffer(_, true)) => launch.buffer(unused.next().expect("each has been copied")),
+            };
+        }
+        Ok((launch.run()?.instructions(), buffers))
+    })
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::{assemble, check, compile, disassemble, link, run};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

@@ -1,0 +1,71 @@
+import numpy
+import pytest
+
+import wavelift
+
+triton = pytest.importorskip("triton")
+tl = pytest.importorskip("triton.language")
+adapter = pytest.importorskip("wavelift.triton")
+GPUTarget = pytest.importorskip("triton.backends.compiler").GPUTarget
+
+
+@triton.jit
+def softmax(out, values, count, BLOCK: tl.constexpr):
+    columns = tl.arange(0, BLOCK)
+    places = tl.program_id(0) * count + columns
+    row = tl.load(values + places, mask=columns < count, other=float("-inf"))
+    powers = tl.exp(row - tl.max(row, 0))
+    tl.store(out + places, powers / tl.sum(powers, 0), mask=columns < count)
+
+
+@pytest.fixture(autouse=True)
+def fresh(tmp_path, monkeypatch):
+    monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path))
+    yield
+    triton.knobs.runtime.add_stages_inspection_hook = None
+
+
+def build(arch="gfx942", wave_size=64):
+    signature = {"out": "*fp32", "values": "*fp32", "count": "i32", "BLOCK": "constexpr"}
+    source = triton.compiler.ASTSource(softmax, signature, {"BLOCK": 512})
+    return triton.compile(source, target=GPUTarget("hip", arch, wave_size))
+
+
+def is_ours(kernel):
+    return kernel.asm["amdgcn"].startswith("; Compiled by wavelift")
+
+
+@pytest.mark.parametrize(("arch", "wave_size"), [("gfx942", 64), ("gfx1100", 32)])
+def test_a_kernel_agrees_with_numpy(arch, wave_size):
+    adapter.enable(strict=True)
+    kernel = build(arch, wave_size)
+    values = numpy.random.default_rng(0).normal(size=(3, 300)).astype(numpy.float32)
+    out, block = numpy.zeros_like(values), kernel.metadata.num_warps * wave_size
+    wavelift.run(kernel.asm["hsaco"], 3, block, out, values, numpy.int32(300), None, None, lds=kernel.metadata.shared)
+    assert is_ours(kernel) and kernel.metadata.name == "softmax"
+    numpy.testing.assert_allclose(out, numpy.exp(values) / numpy.exp(values).sum(1, keepdims=True), rtol=1e-5)
+
+
+def test_the_cache_tells_the_back_ends_apart():
+    assert not is_ours(build())
+    adapter.enable()
+    assert is_ours(build())
+    adapter.disable()
+    assert not is_ours(build())
+
+
+def test_an_earlier_hook_runs_and_a_refused_kernel_goes_to_triton():
+    def earlier(backend=None, stages=None, *_):
+        if stages is None:
+            return "earlier", "0"
+        make_ir = stages["llir"]
+        # LLVM passes over this, and wavelift does not know it.
+        stages["llir"] = lambda *arguments: make_ir(*arguments) + '\nmodule asm ".subsection 0"\n'
+
+    triton.knobs.runtime.add_stages_inspection_hook = earlier
+    adapter.enable(strict=True)
+    with pytest.raises(wavelift.Error):
+        build()
+    adapter.enable()
+    with pytest.warns(UserWarning, match="own back end"):
+        assert not is_ours(build())

@@ -1,0 +1,80 @@
+"""Makes Triton 3.7 and later compile for AMD GPUs through wavelift."""
+
+import hashlib
+import re
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+from triton import knobs
+
+import wavelift
+
+# The first line of our listings. It tells the next stage whose they are, even after a user has edited them.
+_MARK = f"; Compiled by wavelift {wavelift.__version__}\n"
+_KERNEL = re.compile(r"^define [^@\n]*amdgpu_kernel [^@\n]*@(\w+)", re.MULTILINE)
+
+
+def enable(*, strict: bool = False) -> None:
+    """Replaces the last two stages of Triton's AMD back end. A hook that was there before still runs.
+
+    A kernel that wavelift refuses goes to Triton's own back end, with a warning. With `strict` it raises the error.
+    """
+    disable()
+    knobs.runtime.add_stages_inspection_hook = _Hook(knobs.runtime.add_stages_inspection_hook, strict)
+
+
+def disable() -> None:
+    """Undoes `enable`."""
+    hook = knobs.runtime.add_stages_inspection_hook
+    if isinstance(hook, _Hook):
+        knobs.runtime.add_stages_inspection_hook = hook.earlier
+
+
+class _Hook:
+    def __init__(self, earlier: Callable[..., Any] | None, strict: bool) -> None:
+        self.earlier = earlier
+        self.strict = strict
+
+    def __call__(self, *arguments: Any) -> tuple[str, str] | None:
+        """Without arguments, gives what goes into Triton's cache keys. With them, edits the stages."""
+        if not arguments:
+            key = f"{self.earlier()[0] if self.earlier else ''}wavelift {wavelift.__version__} strict={self.strict}"
+            return key, hashlib.sha256(key.encode()).hexdigest()
+        _, stages, options, *_ = arguments
+        if "amdgcn" in stages:
+            self.replace(stages, options)
+        if self.earlier:
+            self.earlier(*arguments)
+        return None
+
+    def replace(self, stages: dict[str, Any], options: Any) -> None:
+        own_listing, own_code = stages["amdgcn"], stages["hsaco"]
+        features = "+xnack" if knobs.compilation.enable_asan else ""
+
+        def listing(ir: str, metadata: dict[str, Any]) -> Any:
+            try:
+                code = wavelift.compile(
+                    ir,
+                    options.arch,
+                    features=features,
+                    fp_contract="fast" if options.enable_fp_fusion else "on",
+                    relocatable=True,
+                    name="<llir>",
+                )
+                # Only linking finds a function that nothing defines.
+                wavelift.link([code])
+            except wavelift.Error as error:
+                if self.strict:
+                    raise
+                warnings.warn(f"wavelift leaves this kernel to Triton's own back end:\n{error}", stacklevel=2)
+                return own_listing(ir, metadata)
+            (metadata["name"],) = _KERNEL.findall(ir)
+            return _MARK + wavelift.disassemble(code)
+
+        def code(text: str, metadata: dict[str, Any]) -> Any:
+            if not text.startswith(_MARK):
+                return own_code(text, metadata)
+            return wavelift.assemble(text, options.arch, features=features, name="<amdgcn>")
+
+        stages["amdgcn"], stages["hsaco"] = listing, code

@@ -1,0 +1,61 @@
+//! Inline assembly.
+
+use wavelift_asm::{Piece, fragment};
+
+use crate::target;
+
+fn pieces(text: &str) -> Vec<String> {
+    let target = target("gfx1100");
+    let describe = |piece: Piece| match piece {
+        Piece::Inst(inst) => inst.display(&target).to_string(),
+        Piece::Branch { inst, label } => format!("{} to {label}", inst.op.name()),
+        Piece::Relocated { kind, symbol, addend, .. } => format!("{kind:?} {symbol} {addend}"),
+        other => format!("{other:?}"),
+    };
+    fragment(text, &target).unwrap().pieces.into_iter().map(describe).collect()
+}
+
+#[test]
+fn branches_get_labels_in_their_order() {
+    let text = "s_cbranch_execz 2f\n1: .rept 2\nS_NOP 1;\n.endr\ns_cbranch_scc0 1b\ns_branch -3\n2:";
+    let expected = [
+        "s_cbranch_execz to 2",
+        "Label(0)",
+        "s_nop 1",
+        "Label(1)",
+        "s_nop 1",
+        "s_cbranch_scc0 to 0",
+        "s_branch to 1",
+        "Label(2)",
+    ];
+    assert_eq!(pieces(text), expected);
+}
+
+#[test]
+fn data_is_decoded_but_never_swallows_an_instruction() {
+    assert_eq!(pieces(".long 0xbfb00000, 0xbe8000ff\ns_nop 0"), ["s_endpgm", "Data(3196059903)", "s_nop 0"]);
+    assert_eq!(pieces("s_add_u32 s0, s0, table@rel32@lo+4"), ["Relative32Low table 4"]);
+    assert!(pieces("; only a comment").is_empty());
+}
+
+#[test]
+fn a_distance_in_a_literal_is_noticed() {
+    let measures = |text| fragment(text, &target("gfx900")).unwrap().measures_itself;
+    assert!(measures("a: s_add_u32 s0, s0, b-a\nb:"));
+    assert!(!measures("a: s_branch a"));
+}
+
+#[test]
+fn errors_have_their_place_in_the_string() {
+    let cases = [
+        ("s_nop 0\ns_branch nowhere", "nowhere"),
+        (".macro m\n.long 1/0\n.endm\n  m", "m"),
+        ("s_nop 0\n s_branch 7", "s_branch"),
+        (".data\n.long 1", ".data\n.long 1"),
+        (".byte 1", ".byte 1"),
+    ];
+    for (text, place) in cases {
+        let span = fragment(text, &target("gfx900")).unwrap_err().span;
+        assert_eq!(&text[span.start as usize..span.end as usize], place);
+    }
+}

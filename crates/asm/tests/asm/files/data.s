@@ -18,7 +18,7 @@
     .incbin "itself.inc", 1, 4
 
 .text
-    .byte 1
+    .long 1
     .p2align 4
     s_endpgm
     .p2align 3, 0

@@ -45,7 +45,11 @@ fn result(work: impl FnOnce(&mut String) -> Result<Vec<u8>>) -> *mut WaveliftRes
 /// Tells whether a flag is set. Flags of a later release are refused, not ignored.
 fn known(flags: u32) -> Result<impl Fn(u32) -> bool> {
     let unknown = flags & !(2 * WAVELIFT_ONE_THREAD - 1);
-    if unknown == 0 { Ok(move |flag| flags & flag != 0) } else { Err(Diagnostic::error(format!("unknown flags {unknown:#x}"))) }
+    if unknown == 0 {
+        Ok(move |flag| flags & flag != 0)
+    } else {
+        Err(Diagnostic::error(format!("unknown flags {unknown:#x}")))
+    }
 }
 
 unsafe fn read(code: *const c_void, size: usize) -> Result<CodeObject> {
@@ -114,7 +118,11 @@ pub unsafe extern "C" fn wavelift_assemble(
 
 /// Links `count` relocatable objects, each with its size, into a loadable one.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn wavelift_link(objects: *const *const c_void, sizes: *const usize, count: usize) -> *mut WaveliftResult {
+pub unsafe extern "C" fn wavelift_link(
+    objects: *const *const c_void,
+    sizes: *const usize,
+    count: usize,
+) -> *mut WaveliftResult {
     let inputs = unsafe { items(objects, count).iter().zip(items(sizes, count)) }.enumerate();
     result(|_| {
         let read = |(index, (object, size)): (usize, (&*const c_void, &usize))| {

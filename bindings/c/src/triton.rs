@@ -38,7 +38,9 @@ fn allocate(bytes: &[u8]) -> *mut c_char {
 pub unsafe extern "C" fn triton_amdgpu_free(buffer: *mut c_void) {
     if !buffer.is_null() {
         let start = buffer.cast::<u8>().wrapping_sub(PREFIX);
-        drop(unsafe { Box::from_raw(std::ptr::slice_from_raw_parts_mut(start, start.cast::<usize>().read_unaligned())) });
+        drop(unsafe {
+            Box::from_raw(std::ptr::slice_from_raw_parts_mut(start, start.cast::<usize>().read_unaligned()))
+        });
     }
 }
 

@@ -51,7 +51,12 @@ fn compile(python: Python, job: Job, optimise: bool, fp_contract: &str, threads:
 }
 
 #[pyfunction]
-fn assemble(python: Python, job: Job, definitions: Vec<(String, i64)>, folders: Vec<PathBuf>) -> PyResult<(Vec<u8>, String)> {
+fn assemble(
+    python: Python,
+    job: Job,
+    definitions: Vec<(String, i64)>,
+    folders: Vec<PathBuf>,
+) -> PyResult<(Vec<u8>, String)> {
     let Job(source, name, target, features, triple, relocatable, line_table) = job;
     detached(python, || {
         let mut assembler = Assembler::new().features(&features).relocatable(relocatable).line_table(line_table);
@@ -70,7 +75,10 @@ fn assemble(python: Python, job: Job, definitions: Vec<(String, i64)>, folders: 
 #[pyfunction]
 fn link(python: Python, objects: Vec<PyBackedBytes>) -> PyResult<Vec<u8>> {
     detached(python, || {
-        let inputs = objects.iter().enumerate().map(|(index, bytes)| CodeObject::read(&format!("<object {index}>"), bytes.to_vec()));
+        let inputs = objects
+            .iter()
+            .enumerate()
+            .map(|(index, bytes)| CodeObject::read(&format!("<object {index}>"), bytes.to_vec()));
         Ok(CodeObject::link(&inputs.collect::<Result<Vec<_>>>()?)?.into_bytes())
     })
 }
@@ -88,7 +96,8 @@ fn check(python: Python, code: &[u8]) -> PyResult<Vec<Finding>> {
     let findings = detached(python, || Checker::new().check(&read(code)?))?;
     let convert = |finding: &wavelift::Finding| {
         let (place, is_error) = (finding.instruction(), finding.severity() == Severity::Error);
-        let [rule, message, cure, function] = [finding.rule(), finding.message(), finding.cure(), place.function()].map(str::to_owned);
+        let [rule, message, cure, function] =
+            [finding.rule(), finding.message(), finding.cure(), place.function()].map(str::to_owned);
         (rule, is_error, message, cure, function, place.offset(), finding.diagnostic().line())
     };
     Ok(findings.iter().map(convert).collect())
@@ -113,7 +122,9 @@ fn run(
     arguments: Vec<Option<Argument>>,
 ) -> PyResult<(u64, Vec<Vec<u8>>)> {
     detached(python, || {
-        let writable = |argument: &Argument| if let Argument::Buffer(bytes, true) = argument { Some(bytes.to_vec()) } else { None };
+        let writable = |argument: &Argument| {
+            if let Argument::Buffer(bytes, true) = argument { Some(bytes.to_vec()) } else { None }
+        };
         let (code, mut buffers) = (read(code)?, Vec::from_iter(arguments.iter().flatten().filter_map(writable)));
         let mut unused = buffers.iter_mut();
         let mut launch = kernel.into_iter().fold(Launch::new(&code, &grid, &block).dynamic_lds(lds), Launch::kernel);

@@ -141,13 +141,29 @@ fn main() -> ExitCode {
         let [([lines, instructions], large), ([few_lines, few_instructions], small)] = &folders;
         let ours = |command| format!("wavelift {command} --mcpu {processor}");
         let races = [
-            ("assemble", lines - few_lines, format!("{llvm_mc} -filetype=obj in.s -o in.o"), ours("asm --emit obj in.s -o ours.o")),
-            ("disassemble bytes", instructions - few_instructions, format!("{llvm_mc} -disassemble in.hex"), ours("disasm --hex in.hex")),
-            ("disassemble object", instructions - few_instructions, "llvm-objdump-22 -d in.o".into(), ours("disasm in.o")),
+            (
+                "assemble",
+                lines - few_lines,
+                format!("{llvm_mc} -filetype=obj in.s -o in.o"),
+                ours("asm --emit obj in.s -o ours.o"),
+            ),
+            (
+                "disassemble bytes",
+                instructions - few_instructions,
+                format!("{llvm_mc} -disassemble in.hex"),
+                ours("disasm --hex in.hex"),
+            ),
+            (
+                "disassemble object",
+                instructions - few_instructions,
+                "llvm-objdump-22 -d in.o".into(),
+                ours("disasm in.o"),
+            ),
         ];
         for (work, count, theirs, ours) in races {
             let least = |command, folder| (0..RUNS).map(|_| run(command, folder)).fold(f64::MAX, f64::min);
-            let [theirs, ours] = [&theirs, &ours].map(|command| count as f64 / (least(command, large.path()) - least(command, small.path())));
+            let [theirs, ours] = [&theirs, &ours]
+                .map(|command| count as f64 / (least(command, large.path()) - least(command, small.path())));
             println!("{processor:<10} {work:<19} {count:>6} {theirs:>15.0} {ours:>17.0} {:>6.1}", ours / theirs);
             all_met &= ours / theirs >= LEAST_RATIO;
         }

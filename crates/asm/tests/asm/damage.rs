@@ -7,7 +7,8 @@ use wavelift_object::{Image, Object, Section, bundle};
 use crate::linking::bundled;
 use crate::{assemble, describe, object, sample, target};
 
-const SAMPLES: [&str; 8] = ["kernel.s", "calls.s", "sections.s", "lines.s", "data.s", "macros.s", "mesa.s", "expressions.s"];
+const SAMPLES: [&str; 8] =
+    ["kernel.s", "calls.s", "sections.s", "lines.s", "data.s", "macros.s", "mesa.s", "expressions.s"];
 
 /// How many damaged copies of each sample are tried. Set `WAVELIFT_ROUNDS` for a longer search.
 fn rounds(usual: u64) -> std::ops::Range<u64> {
@@ -47,7 +48,8 @@ fn damaged_code_objects() {
 #[test]
 fn damaged_bundles() {
     let bundle = bundled(b"\x7fELF");
-    let refused = rounds(2000).filter(|&seed| bundle::entries(&damage_binary(&bundle, &mut Rng::with_seed(seed))).is_err());
+    let refused =
+        rounds(2000).filter(|&seed| bundle::entries(&damage_binary(&bundle, &mut Rng::with_seed(seed))).is_err());
     assert!(refused.count() > 100);
 }
 
@@ -90,7 +92,10 @@ fn random_code_survives_its_listing() {
             let assembly = assemble(text.as_bytes());
             let again = assembly.object.unwrap_or_else(|| panic!("{processor}: {}", describe(&assembly.messages)));
             let difference = data.iter().zip(&again.sections[0].data).position(|(old, new)| old != new);
-            let line = difference.and_then(|at| text.lines().rfind(|line| line.rsplit("; ").next() <= Some(&format!("{at:06x};")) && line.contains(" ; 0")));
+            let line = difference.and_then(|at| {
+                text.lines()
+                    .rfind(|line| line.rsplit("; ").next() <= Some(&format!("{at:06x};")) && line.contains(" ; 0"))
+            });
             assert!(again.sections[0].data == data, "{processor}: {line:?}");
         }
     }

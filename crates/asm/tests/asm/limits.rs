@@ -40,6 +40,7 @@ fn errors_in_a_loop_are_cut_short() {
 
 #[test]
 fn a_long_chain_of_forward_references_is_resolved() {
-    let links: String = (0..20_000).map(|index| format!(".set .L{index}, max(.L{0}, .L{0}) + 1\n", index + 1)).collect();
+    let links: String =
+        (0..20_000).map(|index| format!(".set .L{index}, max(.L{0}, .L{0}) + 1\n", index + 1)).collect();
     assert_eq!(object(&format!(".long .L0\n{links}.set .L20000, 0")).sections[0].data, 20_000u32.to_le_bytes());
 }

@@ -61,7 +61,9 @@ fn files() {
             let second = object(&listing(&first, ListingStyle::Annotated));
             assert_eq!(listing(&second, ListingStyle::Plain), text);
             for section in &first.sections {
-                assert!(second.sections.iter().any(|other| (&other.name, &other.data) == (&section.name, &section.data)));
+                assert!(
+                    second.sections.iter().any(|other| (&other.name, &other.data) == (&section.name, &section.data))
+                );
             }
             shown += &text;
         }
@@ -82,7 +84,8 @@ fn windows_text_gives_the_same_object() {
 #[test]
 fn a_branch_avoids_the_faulty_distance_only_where_it_is_faulty() {
     let code = |processor| {
-        let text = format!(".amdgcn_target \"amdgcn-amd-amdhsa--{processor}\"\ns_branch end\n.fill 63, 4, 0\nend: s_endpgm");
+        let text =
+            format!(".amdgcn_target \"amdgcn-amd-amdhsa--{processor}\"\ns_branch end\n.fill 63, 4, 0\nend: s_endpgm");
         object(&text).sections.remove(0).data
     };
     assert_eq!(code("gfx1030")[..8], [0x3f, 0, 0x82, 0xbf, 0, 0, 0, 0]);

@@ -5,7 +5,11 @@ use crate::Folder;
 #[test]
 fn takes_the_options_of_llvm_mc() {
     let text = ".include \"one.inc\"\nv_cmp_eq_u32 vcc, v[ONE], v[TWO]";
-    let folder = Folder::with(&[("a.s", text), ("include/one.inc", ".include \"beside.inc\""), ("include/beside.inc", "ONE = 1")]);
+    let folder = Folder::with(&[
+        ("a.s", text),
+        ("include/one.inc", ".include \"beside.inc\""),
+        ("include/beside.inc", "ONE = 1"),
+    ]);
     let options = "-triple=amdgcn-amd-amdhsa -mcpu=gfx1100 -mattr=+wavefrontsize64 -Iinclude -defsym TWO=0x2";
     let shown = folder.succeed(&format!("asm a.s {options} -show-encoding"));
     assert_eq!(shown, "\tv_cmp_eq_u32_e32 vcc, v1, v2 ; encoding: [0x01,0x05,0x94,0x7c]\n");
@@ -15,7 +19,8 @@ fn takes_the_options_of_llvm_mc() {
 
 #[test]
 fn showing_encodings_goes_on_after_a_bad_line() {
-    let finished = Folder::with(&[("a.s", "\t.long 1 +\ns_branch later\n.nope")]).run("asm a.s --mcpu gfx900 --show-encoding");
+    let finished =
+        Folder::with(&[("a.s", "\t.long 1 +\ns_branch later\n.nope")]).run("asm a.s --mcpu gfx900 --show-encoding");
     assert_eq!((finished.status, &finished.out[..]), (1, &b"\ts_branch later ; encoding: [A,A,0x82,0xbf]\n"[..]));
     let places: Vec<_> = finished.err.lines().filter_map(|line| Some(line.split_once(": error: ")?.0)).collect();
     assert_eq!(places, ["a.s:1:11", "a.s:3:1"]);

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
+use wavelift_object::SectionKind;
 use wavelift_object::lines::{self, Entry, File, LineTable, Row, RowFlags};
-use wavelift_object::{Place, SectionKind, Symbol, SymbolKind};
 
 use super::Assembler;
 use crate::cursor::Cursor;
@@ -25,12 +25,10 @@ pub(super) struct Lines {
 }
 
 impl Assembler<'_> {
-    /// `.file "name"`, or `.file number "directory" "name" md5 digest source "text"`
+    /// `.file number "directory" "name" md5 digest source "text"`. With a name alone it has no effect.
     pub(super) fn file(&mut self, cursor: &mut Cursor) -> Result<()> {
         if cursor.peek() == b'"' {
-            let name = path(cursor)?;
-            self.object.add_symbol(Symbol { kind: SymbolKind::File, ..Symbol::new(name, Place::Absolute(0)) });
-            return Ok(());
+            return cursor.quoted().map(drop);
         }
         let number = self.bounded(cursor, NUMBER, "the file's number")? as u32;
         let mut file = File { directory: String::new(), name: path(cursor)?, md5: None };

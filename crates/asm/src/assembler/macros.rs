@@ -185,7 +185,7 @@ impl Assembler<'_> {
             if blank_before && depth > 0 {
                 text.to_mut().push(' ');
             }
-            joins_next = blank_before && operator > 0;
+            joins_next = operator > 0;
             depth = (depth + u32::from(cursor.peek() == b'(')).saturating_sub(u32::from(cursor.peek() == b')'));
             let token_start = cursor.position();
             let token = if cursor.peek() == b'"' {

@@ -76,6 +76,7 @@ pub struct Assembly {
 pub fn assemble(name: &str, text: &[u8], options: &Options) -> Assembly {
     let mut assembler = Assembler::assemble(name, text, options);
     assembler.write_own_lines();
+    assembler.reports.sort_by_cached_key(|report| report.1.outermost().start);
     let messages = assembler.reports.iter().map(|(level, place, text)| place.message(*level, text.clone())).collect();
     Assembly { messages, object: (!assembler.has_errors()).then_some(assembler.object), encodings: assembler.encodings }
 }

@@ -8,7 +8,7 @@ use wavelift_isa::{Feature, Inst, Target, op};
 use wavelift_object::RelocationKind;
 
 use super::data::{push_hex, push_numbers};
-use super::{KERNEL_ALIGNMENT, ListingStyle, Walk, Writer, put};
+use super::{KERNEL_ALIGNMENT, Walk, Writer, put};
 use crate::assembler::FAULTY_BRANCH_DISTANCE;
 
 const COMMENT_COLUMN: usize = 56;
@@ -35,7 +35,7 @@ impl Writer<'_> {
         while walk.position < end {
             let (start, bytes) = (self.out.len(), &section.data[walk.position as usize..end as usize]);
             walk.lines.push((walk.position, start));
-            if walk.open_functions == 0 && self.padding(walk, bytes) {
+            if walk.position >= walk.code_end && self.padding(walk, bytes) {
                 continue;
             }
             let decoded = decode_exactly(bytes, &self.target).filter(|_| walk.position.is_multiple_of(4));
@@ -49,8 +49,9 @@ impl Writer<'_> {
                     size
                 }
             };
-            if self.style == ListingStyle::Annotated {
-                self.annotate(start, section.address + walk.position, &bytes[..size]);
+            if let Some(original) = self.annotated {
+                let bytes = &original[walk.id].data[walk.position as usize..][..size];
+                self.annotate(start, section.address + walk.position, bytes);
             }
             self.out.push('\n');
             walk.position += size as u64;
@@ -82,8 +83,7 @@ impl Writer<'_> {
             }
             _ if count >= LEAST_FILL && words[0] == [0; 4] => put!(self.out, "\t.zero {}", 4 * count),
             _ => {
-                // Real code, which is not worth looking at for padding again.
-                walk.open_functions += u32::from(count >= 64);
+                walk.code_end = end;
                 return false;
             }
         }

@@ -36,7 +36,8 @@ const KERNEL_ALIGNMENT: u64 = 256;
 
 pub fn listing(object: &Object, style: ListingStyle) -> String {
     let unlinked = object.linked.then(|| unlink::unlink(object.clone()));
-    let mut writer = Writer::new(unlinked.as_ref().unwrap_or(object), style);
+    let mut writer =
+        Writer::new(unlinked.as_ref().unwrap_or(object), (style == ListingStyle::Annotated).then_some(object));
     writer.header();
     writer.sections();
     writer.metadata();
@@ -68,8 +69,8 @@ struct Walk {
     position: u64,
     /// Those that are still to come, the next one last.
     relocations: Vec<Relocation>,
-    /// How many functions with a size have started and not ended.
-    open_functions: u32,
+    /// Up to where there is no padding, since a function covers it or it has been looked at.
+    code_end: u64,
     /// In a section of code, where the data that a symbol covers ends.
     data_end: u64,
     /// Each line of code: its offset in the section and in the listing.
@@ -80,7 +81,8 @@ struct Walk {
 
 struct Writer<'a> {
     object: &'a Object,
-    style: ListingStyle,
+    /// The object as it came, if its addresses and encodings are to be shown.
+    annotated: Option<&'a Object>,
     names: Names,
     /// By the descriptor's symbol.
     blocks: FxHashMap<SymbolId, Block>,
@@ -92,12 +94,12 @@ struct Writer<'a> {
 }
 
 impl<'a> Writer<'a> {
-    fn new(object: &'a Object, style: ListingStyle) -> Writer<'a> {
+    fn new(object: &'a Object, annotated: Option<&'a Object>) -> Writer<'a> {
         let size: usize = object.sections.iter().map(|section| section.data.len()).sum();
-        let out = String::with_capacity(size * if style == ListingStyle::Plain { 8 } else { 16 });
+        let out = String::with_capacity(size * if annotated.is_none() { 8 } else { 16 });
         let (blocks, kernels) = Default::default();
         let mut writer =
-            Writer { object, style, names: Names::new(object), blocks, kernels, target: object.target, out };
+            Writer { object, annotated, names: Names::new(object), blocks, kernels, target: object.target, out };
         writer.find_kernels();
         writer
     }
@@ -159,9 +161,7 @@ impl<'a> Writer<'a> {
         for (id, symbol) in self.object.symbols() {
             let (name, size) = (self.names.of(id).to_owned(), symbol.size);
             match symbol.place {
-                _ if symbol.kind == SymbolKind::File => {
-                    put!(self.out, "\t.file {}", data::quote(symbol.name.as_bytes()))
-                }
+                _ if symbol.kind == SymbolKind::File => {}
                 Place::Section(..) => {}
                 Place::Undefined => self.attributes(id),
                 Place::Absolute(value) => {
@@ -250,15 +250,8 @@ impl<'a> Writer<'a> {
         let section = &self.object[id];
         let mut relocations = section.relocations.clone();
         relocations.sort_by_key(|relocation| std::cmp::Reverse(relocation.offset));
-        let mut walk = Walk {
-            id,
-            position: 0,
-            relocations,
-            open_functions: 0,
-            data_end: 0,
-            lines: Vec::new(),
-            targets: Vec::new(),
-        };
+        let mut walk =
+            Walk { id, position: 0, relocations, code_end: 0, data_end: 0, lines: Vec::new(), targets: Vec::new() };
         for &(offset, mark) in marks {
             self.contents(&mut walk, offset.min(section.size()));
             match mark {
@@ -269,7 +262,6 @@ impl<'a> Writer<'a> {
                         true => put!(self.out, "\t.size {name}, .-{name}"),
                         false => put!(self.out, "\t.size {name}, {size}"),
                     }
-                    walk.open_functions -= u32::from(self.object[symbol].kind == SymbolKind::Function);
                 }
             }
         }
@@ -301,7 +293,7 @@ impl<'a> Writer<'a> {
         }
         self.target = self.kernels.get(&id).map_or(self.target, |kernel| kernel.0);
         match symbol.kind {
-            SymbolKind::Function => walk.open_functions += u32::from(symbol.size != 0),
+            SymbolKind::Function => walk.code_end = walk.code_end.max(offset.saturating_add(symbol.size)),
             SymbolKind::Data => walk.data_end = walk.data_end.max(offset.saturating_add(symbol.size)),
             SymbolKind::KernelCode => walk.data_end = offset.saturating_add(KERNEL_CODE_HEADER),
             _ => {}

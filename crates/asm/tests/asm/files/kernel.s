@@ -34,7 +34,7 @@ scale:
     .amdgpu_metadata
 ---
 amdhsa.version: [ 1, 2 ]
-amdhsa.printf: [ '1:1:4:%d; // "ok"\n' ]
+amdhsa.printf: [ "1:1:4:%d; // \"ok\"\n" ]
 amdhsa.kernels:
   - .name: scale          ; a comment of the assembly language
     .symbol: scale.kd

@@ -16,7 +16,7 @@
 .endm
 .data
     bytes 1 2 3
-    bytes 1 + 2 3
+    bytes 1 + 1+ 1 3
     bytes 4 -1, (1 + 1) * 2 "7"
 
 .macro count_down from

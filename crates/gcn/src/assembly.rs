@@ -39,7 +39,7 @@ impl Assembly {
         let fail = |message: String| Error::new(origin, format!("inline assembly: {message}"));
         let text = self.fill_in(operands, origin).map_err(fail)?;
         let fragment = fragment(&text, target).map_err(|error| {
-            let line = text[text[..error.span.start].rfind('\n').map_or(0, |end| end + 1)..].lines().next();
+            let line = text[text[..error.span.start as usize].rfind('\n').map_or(0, |end| end + 1)..].lines().next();
             fail(format!("{}, in `{}`", error.message, line.unwrap_or_default().trim()))
         })?;
         let (first_label, nothing) = (*labels, Inst::new(op::S_NOP));

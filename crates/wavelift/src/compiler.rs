@@ -28,7 +28,7 @@ pub enum FpContract {
 /// Compiles LLVM IR. One compiler can serve any number of modules and threads.
 ///
 /// ```
-/// use wavelift::Compiler;
+/// use wavelift::{Compiler, Launch};
 ///
 /// let source = "
 ///     define amdgpu_kernel void @squares(ptr addrspace(1) %out) {
@@ -39,7 +39,10 @@ pub enum FpContract {
 ///       ret void
 ///     }";
 /// let object = Compiler::new().target("gfx1100".parse()?).compile("squares.ll", source.as_bytes())?;
-/// assert!(object.is_linked());
+///
+/// let mut squares = [0; 16];
+/// Launch::new(&object, &[1], &[4]).buffer(&mut squares).run()?;
+/// assert_eq!(squares, *[0u32, 1, 4, 9].map(u32::to_le_bytes).as_flattened());
 /// # Ok::<(), wavelift::Diagnostic>(())
 /// ```
 #[derive(Clone, Debug, Default)]

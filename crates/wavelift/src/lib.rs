@@ -9,6 +9,7 @@ mod assembler;
 mod code_object;
 mod compiler;
 mod diagnostic;
+mod kernel;
 mod launch;
 mod target;
 
@@ -16,5 +17,6 @@ pub use assembler::Assembler;
 pub use code_object::CodeObject;
 pub use compiler::{Compiler, FpContract};
 pub use diagnostic::{Diagnostic, Result, Severity};
+pub use kernel::{Argument, Kernel, Limit, Occupancy};
 pub use launch::{Launch, Statistics};
 pub use target::Target;

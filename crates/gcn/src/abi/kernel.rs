@@ -1,7 +1,7 @@
 //! How the hardware starts a kernel: user SGPRs first, then system SGPRs, each present only if the descriptor asks.
 
 use super::{Input, Inputs, Location, PixelInputs, Scratch, callable_location};
-use wavelift_ir::{Aggregates, Function};
+use wavelift_ir::{Aggregates, Function, Passing};
 use wavelift_isa::{Feature, Generation, HwReg, Inst, Operand, Reg, RegRange, Target, op};
 
 /// Offsets among the hidden arguments of what processors before GFX9 have no register for.
@@ -9,6 +9,7 @@ pub const HIDDEN_PRIVATE_BASE: u32 = 192;
 pub const HIDDEN_SHARED_BASE: u32 = 196;
 pub const HIDDEN_QUEUE: u32 = 200;
 
+const MAX_USER_SGPRS: u16 = 16;
 /// With [`Feature::UserSgprInit16Bug`], a wave of 32 lanes must start with at least this many SGPRs.
 const LEAST_INITIALISED_SGPRS: u16 = 16;
 const FLAT_SCRATCH_HARDWARE_REGISTERS: [u8; 2] = [20, 21];
@@ -24,6 +25,8 @@ pub struct Setup {
     /// How many work-item ids arrive.
     pub dimensions: u8,
     pub flat_scratch_init: Option<Reg>,
+    /// The SGPRs that arrive holding the first dwords of the arguments.
+    pub preloaded: Option<RegRange>,
     /// Where the wave's scratch starts within that of the dispatch. It arrives only if the kernel has scratch.
     pub wave_offset: Option<Reg>,
     /// The first of four. HSA's runtime fills it in; for any other, the function's first instructions do.
@@ -65,6 +68,14 @@ pub fn lay_out(
     }
     if uses_buffer && target.has(Feature::FlatAddressSpace) && inputs.includes(Inputs::FLAT_SCRATCH) {
         setup.flat_scratch_init = Some(take(&mut next, 2).first);
+    }
+
+    if is_hsa && inputs.contains(Input::KernargPtr) && target.has(Feature::KernargPreload) {
+        let arguments = function.kernel_arguments(aggregates).zip(&function.signature.parameters);
+        let wanted = arguments.take_while(|(_, parameter)| parameter.passing == Passing::InRegister);
+        let ends = wanted.map(|((offset, layout), _)| (offset + layout.size).div_ceil(4));
+        let dwords = ends.take_while(|&end| end <= (MAX_USER_SGPRS - next).into()).last().filter(|&end| end != 0);
+        setup.preloaded = dwords.map(|dwords| take(&mut next, dwords as u8));
     }
 
     let workgroup_ids = Input::WORKGROUP.into_iter().filter(|&id| id == Input::WorkgroupX || inputs.contains(id));

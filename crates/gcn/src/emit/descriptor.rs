@@ -34,6 +34,7 @@ impl EntryPoint<'_> {
             (Field::PrivateSegmentFixedSize, resources.stack as u32),
             (Field::KernargSize, self.argument_bytes()),
             (Field::UserSgprCount, setup.user_sgprs.into()),
+            (Field::KernargPreloadLength, setup.preloaded.map_or(0, |range| range.dwords.into())),
             (Field::WorkitemId, u32::from(setup.dimensions) - 1),
             (Field::DenormMode32, denormal_field(mode.f32_denormals)),
             (Field::DenormMode16And64, denormal_field(mode.other_denormals)),

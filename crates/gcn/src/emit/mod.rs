@@ -2,6 +2,7 @@
 
 mod descriptor;
 mod metadata;
+mod preload;
 mod registers;
 mod resources;
 mod sections;
@@ -9,7 +10,7 @@ mod sections;
 pub use resources::check_sizes;
 
 use crate::Options;
-use crate::abi::{Abi, Needs};
+use crate::abi::{Abi, Input, Location, Needs};
 use crate::allocate::Usage;
 use crate::finish::Finished;
 use resources::Resources;
@@ -96,7 +97,11 @@ pub fn emit(module: &Module, needs: &Needs, compiled: &[Compiled], options: &Opt
                 format!("`{}` reads hidden arguments, which is supported from code object version 5 on", function.name);
             return Err(Error::new(function.origin, message));
         }
-        sections.add_code(compiled, &Preamble::default())?;
+        let fallback = match (compiled.abi.setup.preloaded, compiled.abi.location(Input::KernargPtr)) {
+            (Some(preloaded), Location::Registers(segment)) => preload::fallback_entry(preloaded, segment, target),
+            _ => Vec::new(),
+        };
+        sections.add_code(compiled, &Preamble::encode(&fallback, &[], target))?;
         // Descriptors come before constants, since tinygrad's loader looks for one at the very start of `.rodata`.
         sections.add_descriptor(compiled.id, &entry.descriptor());
         kernels.push(entry.metadata());

@@ -3,7 +3,7 @@
 use super::Selector;
 use super::address::StackAddress;
 use super::emit::Draft;
-use super::source::{Part, Source};
+use super::source::{Part, Parts, Source};
 use crate::abi::call::{Argument, RETURN_ADDRESS};
 use crate::abi::{HIDDEN_PRIVATE_BASE, HIDDEN_QUEUE, HIDDEN_SHARED_BASE, Input, Location};
 use crate::machine::{Bank, Constraint, Kind, Place};
@@ -44,6 +44,8 @@ impl Selector<'_> {
             Argument::Register(reg) => Some(RegRange::new(reg, 1)),
             _ => None,
         });
+        let preloaded = self.abi.setup.preloaded.into_iter().flat_map(RegRange::regs).map(|reg| RegRange::new(reg, 1));
+        let implicit = implicit.chain(preloaded);
         for RegRange { first, dwords } in
             implicit.chain(explicit).chain((!is_kernel).then_some(RegRange::new(RETURN_ADDRESS, 2)))
         {
@@ -91,6 +93,15 @@ impl Selector<'_> {
                 if offset == 0 { pointer } else { self.add64(pointer, Source::wide_constant(offset.into(), 2)) }
             }
         }
+    }
+
+    /// The dwords from `address + extra` on, as far as they are kernel arguments that have arrived in SGPRs.
+    pub(super) fn preloaded_arguments(&mut self, address: Value, extra: i64, dwords: usize) -> Parts {
+        let Some(preloaded) = self.abi.setup.preloaded else { return Parts::new() };
+        let (base, offset, _) = self.split_constant(address);
+        let is_argument = self.body[base].op == Op::Intrinsic(wavelift_ir::Intrinsic::KernargSegmentPtr);
+        let first = usize::try_from(offset + extra).ok().filter(|_| is_argument).map_or(usize::MAX, |offset| offset / 4);
+        preloaded.regs().skip(first).take(dwords).map(|reg| self.given(reg).part()).collect()
     }
 
     /// The pointer that the hidden arguments count from, and their offset, if `value` is their address.

@@ -85,6 +85,10 @@ impl Selector<'_> {
 
     /// Loads as many of `dwords` as one instruction can.
     fn scalar_load(&mut self, address: Value, extra: i64, dwords: usize) -> Parts {
+        let preloaded = self.preloaded_arguments(address, extra, dwords);
+        if !preloaded.is_empty() {
+            return preloaded;
+        }
         let fitting = SCALAR_LOADS.into_iter().find(|&(size, op)| size <= dwords && self.target.has_op(op));
         let (dwords, op) = fitting.unwrap_or((1, S_LOAD_B32));
         let mut draft = Draft::new(op);

@@ -1,0 +1,90 @@
+//! `wavelift info`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use serde_json::{Value, json};
+use wavelift::{Argument, Kernel, Limit, Occupancy};
+
+use crate::options::TargetOptions;
+use crate::{Outcome, files, load};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A code object, assembly or LLVM IR
+    #[arg(value_name = "IN")]
+    input: PathBuf,
+    #[command(flatten)]
+    target: TargetOptions,
+    /// The work-items of a workgroup, for the occupancy [default: the most that the kernel allows]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1024))]
+    block: Option<u32>,
+    /// The dynamic LDS of a workgroup, for the occupancy
+    #[arg(long, value_name = "BYTES", default_value_t = 0)]
+    lds: u32,
+    /// Print a JSON array with an object for each kernel
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Outcome {
+    let code = load::code_object(&arguments.input, &arguments.target)?;
+    let kernels = code.kernels()?;
+    let occupancy = |kernel: &Kernel| kernel.occupancy(arguments.block.unwrap_or(kernel.max_workgroup_size), arguments.lds);
+    let text = if arguments.json {
+        format!("{:#}\n", Value::from_iter(kernels.iter().map(|kernel| kernel_json(kernel, occupancy(kernel)))))
+    } else if kernels.is_empty() {
+        format!("no kernels for {}\n", code.target())
+    } else {
+        kernels.iter().map(|kernel| describe(kernel, occupancy(kernel))).collect::<Vec<_>>().join("\n")
+    };
+    files::print(text).map(|()| ExitCode::SUCCESS)
+}
+
+fn describe(kernel: &Kernel, Occupancy { waves, max_waves, limit, .. }: Occupancy) -> String {
+    let remark = |count: u32, what: &str| if count == 0 { String::new() } else { format!(", {count} {what}") };
+    let cause = if limit == Limit::WaveSlots { String::new() } else { format!(", limited by {limit}") };
+    let hidden = kernel.arguments.iter().filter(|argument| argument.is_hidden).count() as u32;
+    let rows = [
+        ("VGPRs", format!("{}{}{}", kernel.vgprs, remark(kernel.agprs, "AGPRs"), remark(kernel.spilled_vgprs, "spilled"))),
+        ("SGPRs", format!("{}{}", kernel.sgprs, remark(kernel.spilled_sgprs, "spilled"))),
+        ("LDS", format!("{} bytes", kernel.lds_bytes)),
+        ("scratch", format!("{} bytes{}", kernel.scratch_bytes, if kernel.has_dynamic_stack { " and a dynamic stack" } else { "" })),
+        ("code", format!("{} bytes", kernel.code_bytes)),
+        ("workgroup", format!("up to {} work-items, in waves of {}", kernel.max_workgroup_size, kernel.target.wave_size())),
+        ("occupancy", format!("{waves} of {max_waves} waves per SIMD{cause}")),
+        ("arguments", format!("{} bytes{}", kernel.argument_bytes, remark(hidden, "hidden ones not shown"))),
+    ];
+    let mut text = format!("{} for {}\n", kernel.name.escape_debug(), kernel.target);
+    text.extend(rows.map(|(label, value)| format!("  {label:<10} {value}\n")));
+    for Argument { name, type_name, kind, offset, size, .. } in kernel.arguments.iter().filter(|argument| !argument.is_hidden) {
+        let source = type_name.iter().chain(name).map(|word| word.escape_debug().to_string()).collect::<Vec<_>>().join(" ");
+        text += format!("    at {offset:<4} {size:>3} bytes  {kind:<22} {source}").trim_end();
+        text.push('\n');
+    }
+    text
+}
+
+fn kernel_json(kernel: &Kernel, occupancy: Occupancy) -> Value {
+    let argument = |Argument { name, type_name, kind, offset, size, .. }: &Argument| {
+        json!({ "name": name, "type": type_name, "kind": kind, "offset": offset, "size": size })
+    };
+    json!({
+        "name": kernel.name,
+        "target": kernel.target.to_string(),
+        "wave_size": kernel.target.wave_size(),
+        "arguments": Value::from_iter(kernel.arguments.iter().map(argument)),
+        "argument_bytes": kernel.argument_bytes,
+        "vgprs": kernel.vgprs,
+        "agprs": kernel.agprs,
+        "sgprs": kernel.sgprs,
+        "spilled_vgprs": kernel.spilled_vgprs,
+        "spilled_sgprs": kernel.spilled_sgprs,
+        "lds_bytes": kernel.lds_bytes,
+        "scratch_bytes": kernel.scratch_bytes,
+        "dynamic_stack": kernel.has_dynamic_stack,
+        "code_bytes": kernel.code_bytes,
+        "max_workgroup_size": kernel.max_workgroup_size,
+        "occupancy": { "waves": occupancy.waves, "max_waves": occupancy.max_waves, "limit": occupancy.limit.to_string() },
+    })
+}

@@ -1,0 +1,85 @@
+//! The reader on good, malformed and damaged input.
+
+use wavelift_ir::{Module, Observer, SymbolNames, print_function};
+use wavelift_reader::read;
+
+const TOUR: &[u8] = include_bytes!("tour.ll");
+const TOUR_BITCODE: &[u8] = include_bytes!("tour.bc");
+const DIALECTS: &[u8] = include_bytes!("dialects.ll");
+
+#[track_caller]
+fn verified(module: Module) -> Module {
+    Observer::verifying().watch_module().after_module("read", &module).unwrap();
+    module
+}
+
+fn print(input: &[u8]) -> String {
+    let module = verified(read(input).unwrap());
+    let mut text = format!("version {:?}, kept {:?}\n", module.code_object_version, module.kept);
+    for variable in module.globals.values() {
+        let contents = variable.initialiser.as_ref().map(|contents| format!("{:02x?} {:?}", contents.bytes, contents.addresses));
+        let (name, linkage, space, layout) = (&variable.name, variable.linkage, variable.space, variable.layout);
+        text += &format!("@{name}: {linkage:?} {space:?} {layout:?} = {}\n", contents.as_deref().unwrap_or("?"));
+    }
+    text.extend(module.aliases.iter().map(|alias| format!("@{} = @{}\n", alias.name, module.name(alias.symbol))));
+    let names = SymbolNames::new(&module);
+    for function in module.functions.values() {
+        let (attributes, body) = (&function.attributes, function.body.as_ref().unwrap());
+        let (size, waves, denormals) = (attributes.flat_workgroup_size, attributes.waves_per_simd, attributes.float_mode.f32_denormals);
+        text += &format!("\n; workgroup {size:?}, waves {waves:?}, {denormals:?}\n");
+        text += &print_function(&function.name, &module.aggregates, &function.signature, body, &names);
+    }
+    text
+}
+
+#[test]
+fn the_whole_language() {
+    insta::assert_snapshot!(print(TOUR));
+}
+
+#[test]
+fn other_versions_and_dialects() {
+    insta::assert_snapshot!(print(DIALECTS));
+}
+
+#[test]
+fn bitcode_reads_as_its_text_does() {
+    assert_eq!(print(TOUR_BITCODE), print(TOUR));
+}
+
+#[test]
+fn each_fault_has_its_place_and_cause() {
+    let reports = include_str!("malformed.ll").lines().skip(1).map(|line| {
+        let error = read(line.as_bytes()).expect_err(line);
+        format!("{line}\n{:>1$} {error}\n", "^", error.origin.0 as usize + 1)
+    });
+    insta::assert_snapshot!(reports.collect::<String>());
+}
+
+#[test]
+fn deep_nesting_is_refused() {
+    let text = format!("@g = external global {}", "{".repeat(100_000));
+    assert_eq!(read(text.as_bytes()).unwrap_err().message, "types and constants cannot nest more than 128 deep");
+}
+
+#[test]
+fn damaged_input_gives_an_error_or_valid_ir() {
+    let rounds = std::env::var("WAVELIFT_ROUNDS").map_or(1000, |rounds| rounds.parse().unwrap());
+    let mut random = fastrand::Rng::with_seed(1);
+    for whole in [TOUR, DIALECTS, TOUR_BITCODE] {
+        for _ in 0..rounds {
+            let (mut bytes, at) = (whole.to_vec(), random.usize(..whole.len()));
+            let (end, other) = (whole.len().min(at + random.usize(1..40)), random.usize(..whole.len() - 40));
+            match random.u8(..5) {
+                0 => bytes.truncate(at),
+                1 => drop(bytes.drain(at..end)),
+                2 => bytes[at..end].copy_from_slice(&whole[other..][..end - at]),
+                _ => bytes[at] ^= 1 << random.u8(..8),
+            }
+            match read(&bytes) {
+                Ok(module) => drop(verified(module)),
+                Err(error) => assert!(error.origin.0 as usize <= bytes.len(), "{error}"),
+            }
+        }
+    }
+}

@@ -1,0 +1,43 @@
+; Each line is a module of its own, and each has one fault.
+define void @f() { %a = add i32 1, %b ret void }
+define void @f(i64 %b) { %a = add i32 1, %b ret void }
+define void @f() { %a = add i32 %b, 1 %b = add i64 1, 1 ret void }
+define void @f() { %a = add i32 %a, 1 ret void }
+define void @f() { %a = add float 1.0, 1.0 ret void }
+define void @f() { %a = ad i32 1, 1 ret void }
+define void @f(i32 %a) { %a = add i32 1, 1 ret void }
+define void @f(i32 %0) { %0 = add i32 1, 1 ret void }
+define void @f() { %a = store i32 1, ptr null ret void }
+define void @f() { %a = add i32 1, 1 }
+define void @f() { ret i32 0 }
+define void @f() { br label %nowhere }
+define void @f() { start: br label %start }
+define void @f(i1 %c) { br i1 %c, label %a, label %b a: %x = add i32 1, 1 br label %b b: %y = add i32 %x, 1 ret void }
+define void @f(i1 %c) { s: br i1 %c, label %a, label %b a: br label %b b: %y = phi i32 [ 0, %s ] ret void }
+define void @f() { s: br label %a a: br label %b b: %y = phi i32 [ 0, %a ], [ 1, %s ] ret void }
+define void @f() { switch i8 0, label %a [ i8 255, label %a i8 -1, label %a ] a: ret void }
+define void @f() { call void @g() ret void }
+define void @f() { %id = call i32 @llvm.amdgcn.workitm.id.x() ret void }
+define void @f() { %root = call float @llvm.sqrt.f32(i32 4) ret void }
+define void @f(i32 %n) { call void @llvm.amdgcn.s.sleep(i32 %n) ret void }
+define amdgpu_kernel void @k() { call void @k() ret void }
+define amdgpu_kernel i32 @k() { ret i32 0 }
+define void @f(i256 %wide) { ret void }
+define void @f(ptr addrspace(99) %p) { ret void }
+define void @f(%missing %p) { ret void }
+define void @f(ptr %p) { %a = load i32, ptr %p, align 3 ret void }
+define void @f(ptr %p) { %a = load atomic i32, ptr %p release, align 4 ret void }
+define void @f(ptr %p) { %a = load i32, ptr %p, !range !9 ret void }
+define void @f(ptr %p, i32 %i) { %a = getelementptr { i8, i8 }, ptr %p, i32 0, i32 %i ret void }
+define void @f() { fence syncscope("galaxy") acquire ret void }
+define void @f() "amdgpu-waves-per-eu"="many" { ret void }
+define void @f() { ret void
+define void @f() { ret void } define void @f() { ret void }
+%t = type { i8, %t } @g = global %t zeroinitializer
+@g = global [2 x i8] [i8 1]
+@g = global float 0x3FB999999999999A
+@g = global ptr @nothing
+@g = global i64 mul (i64 ptrtoint (ptr @g to i64), i64 2)
+@g = addrspace(3) global i32 1
+@a = alias i8, ptr @a
+@g = global [2 x i8] c"a

@@ -1,0 +1,24 @@
+//! The compiler from end to end, through the public interface.
+
+mod objects;
+mod refusals;
+mod runs;
+
+use wavelift::{CodeObject, Compiler, Target};
+
+fn compiler(id: &str, features: &str) -> Compiler {
+    Compiler::new().target(Target::new(id, features).unwrap()).verify(true)
+}
+
+#[track_caller]
+fn compile(compiler: &Compiler, source: &str) -> CodeObject {
+    compiler.compile("test.ll", source.as_bytes()).unwrap_or_else(|error| panic!("{}", error.report()))
+}
+
+fn bytes(words: &[i32]) -> Vec<u8> {
+    words.iter().flat_map(|word| word.to_le_bytes()).collect()
+}
+
+fn words(bytes: &[u8]) -> Vec<i32> {
+    bytes.as_chunks().0.iter().map(|word| i32::from_le_bytes(*word)).collect()
+}

@@ -1,0 +1,70 @@
+; Each case is a module of its own. Its heading may end in a target.
+
+; case no processor
+define amdgpu_kernel void @k() { ret void }
+
+; case an unknown processor
+define amdgpu_kernel void @k() "target-cpu"="gfx1109" { ret void }
+
+; case another architecture on gfx1100
+target triple = "x86_64-unknown-linux-gnu"
+
+; case an undefined function on gfx1100
+declare void @elsewhere()
+define amdgpu_kernel void @k() {
+  call void @elsewhere()
+  ret void
+}
+
+; case too much LDS on gfx942
+@tile = internal addrspace(3) global [20000 x float] poison
+define amdgpu_kernel void @k() {
+  store float 0.0, ptr addrspace(3) @tile
+  ret void
+}
+
+; case too much stack on gfx900
+define amdgpu_kernel void @k(i32 %index) {
+  %table = alloca [40000 x i32], addrspace(5)
+  %place = getelementptr i32, ptr addrspace(5) %table, i32 %index
+  store volatile i32 0, ptr addrspace(5) %place
+  ret void
+}
+
+; case too much stack along a chain of calls on gfx900
+define internal void @below(ptr addrspace(5) %above) noinline {
+  %table = alloca [20000 x i32], addrspace(5)
+  store volatile ptr addrspace(5) %above, ptr addrspace(5) %table
+  ret void
+}
+define amdgpu_kernel void @k() {
+  %table = alloca [20000 x i32], addrspace(5)
+  call void @below(ptr addrspace(5) %table)
+  ret void
+}
+
+; case two wave sizes on gfx1100
+define amdgpu_kernel void @narrow() "target-features"="+wavefrontsize32" { ret void }
+define amdgpu_kernel void @wide() "target-features"="+wavefrontsize64" { ret void }
+
+; case a setting that the target rules out on gfx942:xnack-
+define amdgpu_kernel void @k() "target-features"="+xnack" { ret void }
+
+; case a shader for the compute runtime on gfx1100
+target triple = "amdgcn-amd-amdhsa"
+define amdgpu_ps void @pixel() { ret void }
+
+; case a work-item id in a shader on gfx1100
+define amdgpu_vs i32 @vertex() {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  ret i32 %id
+}
+
+; case the hidden arguments of an old code object on gfx900
+define amdgpu_kernel void @k(ptr addrspace(1) %out) {
+  %hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
+  store ptr addrspace(4) %hidden, ptr addrspace(1) %out
+  ret void
+}
+!llvm.module.flags = !{!0}
+!0 = !{i32 1, !"amdgpu_code_object_version", i32 400}

@@ -23,6 +23,8 @@ enum Command {
     Asm(commands::asm::Arguments),
     /// Print a code object as assembly
     Disasm(commands::disasm::Arguments),
+    /// Show the arguments, resources and occupancy of kernels
+    Info(commands::info::Arguments),
     /// Link relocatable objects into a loadable code object
     Link(commands::link::Arguments),
 }
@@ -36,6 +38,7 @@ fn main() -> ExitCode {
         Command::Run(arguments) => commands::run::run(&arguments),
         Command::Asm(arguments) => commands::asm::run(&arguments),
         Command::Disasm(arguments) => commands::disasm::run(&arguments),
+        Command::Info(arguments) => commands::info::run(&arguments),
         Command::Link(arguments) => commands::link::run(&arguments),
     };
     outcome.unwrap_or_else(|diagnostic| {

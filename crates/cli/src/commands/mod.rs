@@ -3,5 +3,6 @@
 pub mod asm;
 pub mod compile;
 pub mod disasm;
+pub mod info;
 pub mod link;
 pub mod run;

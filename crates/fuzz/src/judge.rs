@@ -5,7 +5,9 @@ use crate::program::{MAX_RESULTS, RESULT_BYTES, SHARED_BYTES, WINDOW_BYTES};
 use crate::types::{Element, Ty};
 use fastrand::Rng;
 use std::fmt;
+use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use wavelift::{Compiler, Launch};
 use wavelift_ir::{Dispatch, Error, Interpreter, Module, Observer};
 use wavelift_isa::Target;
 use wavelift_opt::Level;
@@ -13,6 +15,7 @@ use wavelift_opt::Level;
 /// A program that runs longer than this for each work-item is passed over. Lowering may multiply the steps.
 const STEPS: u64 = 20_000;
 const LOWERED_STEPS: u64 = 200 * STEPS;
+const MACHINE_STEPS: u64 = 1000 * STEPS;
 const BUFFER_NAMES: [&str; 4] = ["results", "windows", "counters", "table"];
 
 /// How programs are compiled, and how far.
@@ -35,6 +38,8 @@ pub enum Stage {
     Source,
     Optimised,
     Lowered,
+    /// The code object, through the checker and on the simulator.
+    Machine,
 }
 
 #[derive(Clone, Debug)]
@@ -47,7 +52,7 @@ impl Fault {
     /// Whether the two differ only in numbers and places, as one fault does while its program shrinks.
     pub fn is_like(&self, other: &Self) -> bool {
         let gist =
-            |fault: &Self| fault.message.chars().filter(|letter| letter.is_alphabetic()).take(12).collect::<String>();
+            |fault: &Self| fault.message.chars().filter(|letter| letter.is_alphabetic()).take(28).collect::<String>();
         self.stage == other.stage && gist(self) == gist(other)
     }
 }
@@ -87,13 +92,31 @@ impl Case {
             outcome => outcome.map(Some),
         })?;
         let Some(wanted) = wanted else { return Ok(()) };
+        // The stages between are run only to find out which one is to blame.
+        let on_machine =
+            || at_stage(Stage::Machine, || compare(&wanted, &self.simulate(setup).map_err(|error| error.to_string())?));
+        let outcome = (setup.last_stage == Stage::Machine).then(on_machine);
+        if let Some(Ok(())) = outcome {
+            return Ok(());
+        }
         for stage in [Stage::Optimised, Stage::Lowered].into_iter().filter(|&stage| stage <= setup.last_stage) {
             at_stage(stage, || {
                 advance(&mut module, stage, setup).map_err(|error| self.placed(&error))?;
                 compare(&wanted, &self.interpret(&module, LOWERED_STEPS)?)
             })?;
         }
-        Ok(())
+        outcome.unwrap_or(Ok(()))
+    }
+
+    fn simulate(&self, setup: &Setup) -> wavelift::Result<Buffers> {
+        let target =
+            wavelift::Target::new(&setup.target.to_string(), &format!("+wavefrontsize{}", setup.target.wave_size()))?;
+        let compiler = Compiler::new().target(target).optimise(setup.optimises).verify(true).threads(1);
+        let code = compiler.compile("program", self.text.as_bytes())?;
+        let mut buffers = self.start.clone();
+        let launch = Launch::new(&code, &[1], &[self.work_items]).threads(NonZeroUsize::MIN).max_steps(MACHINE_STEPS);
+        buffers.iter_mut().fold(launch, |launch, bytes| launch.buffer(bytes)).run()?;
+        Ok(buffers)
     }
 
     fn placed(&self, error: &Error) -> String {

@@ -11,7 +11,7 @@ use wavelift_isa::Target;
 struct Arguments {
     /// Files from an earlier run, to be tried in place of new programs
     files: Vec<PathBuf>,
-    /// The processors, each perhaps with features after a slash; seeds take them in turn
+    /// The processors, each perhaps followed by `/+wavefrontsize64`; seeds take them in turn
     #[arg(long, value_delimiter = ',', value_parser = parse_target, default_value = "gfx1100,gfx942")]
     mcpu: Vec<Target>,
     /// The first seed
@@ -24,7 +24,7 @@ struct Arguments {
     #[arg(long, default_value_t = 5)]
     max_faults: usize,
     /// The last stage to check
-    #[arg(long, value_enum, default_value = "lowered")]
+    #[arg(long, value_enum, default_value = "machine")]
     until: Stage,
     /// Write failing programs as they are
     #[arg(long)]

@@ -7,7 +7,7 @@ use wavelift_object::{Object, Place, RelocationKind, SectionId};
 
 use crate::assembler::{Assembler, Options};
 use crate::error::{Error, Result, Span};
-use crate::listing::{branch_target, decode_exactly};
+use crate::listing::branch_target;
 use crate::source::Level;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -59,6 +59,13 @@ pub fn fragment(text: &str, target: &Target) -> Result<Fragment> {
         Error::new(starts.binary_search(&offset).map_or(whole, |index| origins[index].1.outermost()), message)
     })?;
     Ok(Fragment { pieces, measures_itself })
+}
+
+/// The instruction that `bytes` start with and its size, if assembling it gives those bytes again.
+fn decode_exactly(bytes: &[u8], target: &Target) -> Option<(Inst, usize)> {
+    let (inst, size) = Inst::decode(bytes, target)?;
+    let words = bytes[..size].as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
+    inst.encode(target).ok()?.iter().copied().eq(words).then_some((inst, size))
 }
 
 /// `starts` are the offsets of what was written as an instruction. An error comes with its offset.

@@ -2,6 +2,7 @@
 
 use std::ops::RangeInclusive;
 
+use wavelift_isa::{Inst, Target, op};
 use wavelift_object::{MAX_ALIGNMENT, MAX_SIZE, MAX_ZERO_SIZE, SectionKind};
 
 use super::Assembler;
@@ -174,7 +175,7 @@ impl Assembler<'_> {
         let (gap, is_code) = (section.size().next_multiple_of(alignment) - section.size(), section.is_code());
         let pattern = match value {
             _ if gap > most => return Ok(()),
-            None if is_code => &self.nop()[..],
+            None if is_code => &nop(&self.object.target)[..],
             _ if gap % width as u64 != 0 => {
                 return Err(self.error(format!("a gap of {gap} bytes cannot be filled with values of {width}")));
             }
@@ -194,6 +195,11 @@ impl Assembler<'_> {
         let refusal = || Error::new(cursor.span_from(start), format!("{alignment} is not a power of two"));
         alignment.is_power_of_two().then_some(alignment).ok_or_else(refusal)
     }
+}
+
+/// What gaps in code are filled with.
+pub(crate) fn nop(target: &Target) -> [u8; 4] {
+    Inst::new(op::S_NOP).encode(target).expect("every processor has s_nop")[0].to_le_bytes()
 }
 
 /// `value` in LEB128, stretched to at least `size` bytes.

@@ -31,6 +31,7 @@ use crate::instruction::Matcher;
 use crate::source::{Level, Location, Message, Origin, Source};
 use crate::symbols::{Position, SymbolId, Symbols};
 
+pub(crate) use data::nop;
 pub(crate) use fixups::FAULTY_BRANCH_DISTANCE;
 pub use target::declared_target;
 
@@ -153,7 +154,7 @@ impl<'a> Assembler<'a> {
     fn new(main: &Rc<Source>, options: &'a Options, hints: Hints) -> Assembler<'a> {
         let declared = || declared_target(main.text.as_bytes()).map(|(abi, _)| abi);
         let abi = options.abi.or_else(declared).unwrap_or(Abi::DEFAULT);
-        let (symbols, register_counts) = target::predefined_symbols(&options.target);
+        let (symbols, register_counts) = target::predefined_symbols(&options.target, abi);
         let mut assembler = Assembler {
             options,
             object: Object::new(options.target, abi),

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use wavelift_isa::{Feature, Inst, op};
+use wavelift_isa::{Feature, Inst};
 use wavelift_object::SectionKind;
 
 use super::Assembler;
@@ -86,16 +86,11 @@ impl Assembler<'_> {
                 let padded = self.object.target.has(Feature::Offset3fBug) && self.growth() != 0;
                 self.add_fixup(start, Field::Branch, label);
                 if padded {
-                    self.emit(&self.nop())?;
+                    self.emit(&super::nop(&self.object.target))?;
                 }
             }
         }
         Ok(())
-    }
-
-    pub(super) fn nop(&self) -> [u8; 4] {
-        let encoded = Inst::new(op::S_NOP).encode(&self.object.target);
-        encoded.expect("every processor has s_nop")[0].to_le_bytes()
     }
 
     /// Keeps `.amdgcn.next_free_vgpr` and `.amdgcn.next_free_sgpr` beyond the registers that instructions name.

@@ -40,7 +40,7 @@ pub(super) fn version(target: &Target) -> [i64; 3] {
 }
 
 /// The symbols that every text starts with, and among them the two that count VGPRs and SGPRs.
-pub(super) fn predefined_symbols(target: &Target) -> (Symbols, [SymbolId; 2]) {
+pub(super) fn predefined_symbols(target: &Target, abi: Abi) -> (Symbols, [SymbolId; 2]) {
     const VERSION: [[&str; 2]; 3] = [
         [".amdgcn.gfx_generation_number", ".option.machine_version_major"],
         [".amdgcn.gfx_generation_minor", ".option.machine_version_minor"],
@@ -49,7 +49,8 @@ pub(super) fn predefined_symbols(target: &Target) -> (Symbols, [SymbolId; 2]) {
     let mut symbols = Symbols::default();
     symbols.target = Some(*target);
     for (names, value) in VERSION.into_iter().zip(version(target)) {
-        names.into_iter().for_each(|name| _ = symbols.define_constant(name, value));
+        // Real files tell the ABI by which of the two is defined.
+        symbols.define_constant(names[usize::from(!matches!(abi, Abi::Hsa(_)))], value);
     }
     let counts = [".amdgcn.next_free_vgpr", ".amdgcn.next_free_sgpr"].map(|name| symbols.define_constant(name, 0));
     (symbols, counts)

@@ -1,27 +1,22 @@
 //! Bytes as instructions.
 //!
-//! Each instruction is decoded once. A branch names its target by address, and the labels are put in afterwards.
+//! Each instruction is decoded, printed, and assembled again to be sure of it. A branch names its target by address, and the labels are put in afterwards.
 
 use std::fmt::Write;
 
-use wavelift_isa::{Feature, Inst, Target, op};
+use wavelift_isa::{Feature, Inst, op};
 use wavelift_object::RelocationKind;
 
 use super::data::{push_hex, push_numbers};
 use super::{KERNEL_ALIGNMENT, Walk, Writer, put};
-use crate::assembler::FAULTY_BRANCH_DISTANCE;
+use crate::assembler::{FAULTY_BRANCH_DISTANCE, nop};
+use crate::cursor::Cursor;
+use crate::instruction::Matcher;
 
 const COMMENT_COLUMN: usize = 56;
 const BLANKS: &str = "                                                        ";
 /// Outside a function, so many equal dwords are written as one line.
 const LEAST_FILL: usize = 4;
-
-/// The instruction that `bytes` start with and its size, if assembling it gives those bytes again.
-pub(crate) fn decode_exactly(bytes: &[u8], target: &Target) -> Option<(Inst, usize)> {
-    let (inst, size) = Inst::decode(bytes, target)?;
-    let words = bytes[..size].as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
-    inst.encode(target).ok()?.iter().copied().eq(words).then_some((inst, size))
-}
 
 /// Where a branch of `size` bytes at `offset` leads.
 pub(crate) fn branch_target(inst: &Inst, offset: u64, size: usize) -> Option<u64> {
@@ -38,14 +33,22 @@ impl Writer<'_> {
             if walk.position >= walk.code_end && self.padding(walk, bytes) {
                 continue;
             }
-            let decoded = decode_exactly(bytes, &self.target).filter(|_| walk.position.is_multiple_of(4));
+            let decoded = Inst::decode(bytes, &self.target).filter(|_| walk.position.is_multiple_of(4));
             let size = match decoded {
-                Some((inst, size)) if self.instruction(walk, &inst, size) => size,
-                _ if self.relocated_field(walk) => continue,
+                Some((inst, size)) if self.instruction(walk, &inst, &bytes[..size]) => size,
                 _ => {
+                    self.out.truncate(start);
+                    if self.relocated_field(walk) {
+                        continue;
+                    }
                     let limit = walk.relocations.last().map_or(end, |next| next.offset.min(end));
-                    let size = (limit - walk.position).min(4 - walk.position % 4) as usize;
+                    let whole = decoded.map_or(4 - walk.position % 4, |(_, size)| size as u64);
+                    let size = (limit - walk.position).min(whole) as usize;
                     push_numbers(&mut self.out, &bytes[..size]);
+                    if let Some((inst, _)) = decoded {
+                        self.out.push_str(" ; ");
+                        inst.print(&self.target, &mut self.out);
+                    }
                     size
                 }
             };
@@ -69,8 +72,8 @@ impl Writer<'_> {
         if !is_kernel_gap && count < LEAST_FILL {
             return false;
         }
-        match decode_exactly(&bytes[..4], &self.target).map(|(inst, _)| inst) {
-            Some(inst) if is_kernel_gap && inst == Inst::new(op::S_NOP) && section.alignment >= KERNEL_ALIGNMENT => {
+        match Inst::decode(&bytes[..4], &self.target).map(|(inst, _)| inst) {
+            _ if is_kernel_gap && words[0] == nop(&self.target) && section.alignment >= KERNEL_ALIGNMENT => {
                 put!(self.out, "\t.p2align {}", KERNEL_ALIGNMENT.ilog2());
             }
             Some(inst) if count >= LEAST_FILL && matches!(inst.op, op::S_NOP | op::S_CODE_END) => {
@@ -91,9 +94,24 @@ impl Writer<'_> {
         true
     }
 
-    /// Writes nothing and gives `false` if a relocation applies to it that no operand can express.
-    fn instruction(&mut self, walk: &mut Walk, inst: &Inst, size: usize) -> bool {
-        let end = walk.position + size as u64;
+    /// Whether the text from `start` on assembles to `bytes`. It does not if the instruction is invalid, has bits set
+    /// that mean nothing, or is the long form of something that has no spelling for that.
+    fn reads_back(&mut self, start: usize, bytes: &[u8]) -> bool {
+        let mut cursor = Cursor::new(&self.out[start..]);
+        let (span, mnemonic) = (cursor.token_span(), cursor.name().unwrap_or_default());
+        let words = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
+        let parsed = Matcher::new(&self.target).parse(mnemonic, span, &mut cursor, &mut self.symbols);
+        parsed.is_ok_and(|parsed| cursor.at_end() && parsed.fixup.is_none() && words.eq(parsed.encoded.iter().copied()))
+    }
+
+    /// Gives `false` if what it has written does not stand for these bytes and their relocation.
+    fn instruction(&mut self, walk: &mut Walk, inst: &Inst, bytes: &[u8]) -> bool {
+        let (start, size, end) = (self.out.len(), bytes.len(), walk.position + bytes.len() as u64);
+        self.out.push('\t');
+        inst.print(&self.target, &mut self.out);
+        if !self.reads_back(start, bytes) {
+            return false;
+        }
         let mut symbolic = String::new();
         if let Some(relocation) = walk.relocations.last().filter(|relocation| relocation.offset < end) {
             let is_operand = match relocation.kind {
@@ -118,10 +136,8 @@ impl Writer<'_> {
                 }
             }
         }
-        self.out.push('\t');
-        if symbolic.is_empty() {
-            inst.print(&self.target, &mut self.out);
-        } else {
+        if !symbolic.is_empty() {
+            self.out.truncate(start + 1);
             inst.print_symbolic(&self.target, &mut self.out, &symbolic);
         }
         true

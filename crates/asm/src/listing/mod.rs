@@ -11,7 +11,7 @@ mod unlink;
 
 use std::fmt::Write;
 
-pub(crate) use code::{branch_target, decode_exactly};
+pub(crate) use code::branch_target;
 pub use hex::disassemble_hex;
 use names::Names;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -21,6 +21,7 @@ use wavelift_object::{Abi, Binding, KernelDescriptor, Object, Place, Relocation,
 use wavelift_object::{FoundDescriptor, SectionId, SymbolId, SymbolKind, Visibility, metadata};
 
 use crate::spelling::{SECTION_FLAGS, SECTION_KINDS, SYMBOL_KINDS};
+use crate::symbols::Symbols;
 use crate::yaml;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,6 +91,8 @@ struct Writer<'a> {
     kernels: FxHashMap<SymbolId, (Target, Option<SymbolId>)>,
     /// The target of the code at hand.
     target: Target,
+    /// For reading instructions back. It stays empty.
+    symbols: Symbols,
     out: String,
 }
 
@@ -97,9 +100,17 @@ impl<'a> Writer<'a> {
     fn new(object: &'a Object, annotated: Option<&'a Object>) -> Writer<'a> {
         let size: usize = object.sections.iter().map(|section| section.data.len()).sum();
         let out = String::with_capacity(size * if annotated.is_none() { 8 } else { 16 });
-        let (blocks, kernels) = Default::default();
-        let mut writer =
-            Writer { object, annotated, names: Names::new(object), blocks, kernels, target: object.target, out };
+        let (blocks, kernels, symbols) = Default::default();
+        let mut writer = Writer {
+            object,
+            annotated,
+            names: Names::new(object),
+            blocks,
+            kernels,
+            target: object.target,
+            symbols,
+            out,
+        };
         writer.find_kernels();
         writer
     }

@@ -26,7 +26,7 @@
     .byte 0xff
 .endif
 later:
-.irp test, ".ifdef later", ".ifndef never", ".iflt -1", ".ifge 0", ".ifgt . - later", ".ifle 0", .ifb, ".ifnb x"
+.irp test, ".ifdef later", ".ifndef .option.machine_version_major", ".iflt -1", ".ifge 0", ".ifgt . - later", ".ifle 0", .ifb, ".ifnb x"
     \test
         .byte 5
     .endif

@@ -124,8 +124,11 @@ impl Kernel {
             name: kernel.name.clone(),
             target: Target(target),
             arguments: stated.iter().flat_map(|stated| &stated.arguments).map(Argument::new).collect(),
-            argument_bytes: count(|stated| stated.kernarg_segment_size).unwrap_or(descriptor.get(&target, Field::KernargSize)),
-            sgprs: count(|stated| stated.sgpr_count).or(descriptor.sgprs(&target)).unwrap_or(target.addressable_sgprs()),
+            argument_bytes: count(|stated| stated.kernarg_segment_size)
+                .unwrap_or(descriptor.get(&target, Field::KernargSize)),
+            sgprs: count(|stated| stated.sgpr_count)
+                .or(descriptor.sgprs(&target))
+                .unwrap_or(target.addressable_sgprs()),
             vgprs: count(|stated| stated.vgpr_count).unwrap_or(descriptor.vgprs(&target)),
             agprs: count(|stated| stated.agpr_count).unwrap_or(0),
             spilled_sgprs: count(|stated| stated.sgpr_spill_count).unwrap_or(0),
@@ -134,7 +137,8 @@ impl Kernel {
             scratch_bytes: descriptor.get(&target, Field::PrivateSegmentFixedSize),
             has_dynamic_stack: descriptor.is_set(&target, Field::UsesDynamicStack),
             code_bytes: code.map_or(0, |code| code.addresses.end - code.addresses.start),
-            max_workgroup_size: count(|stated| stated.max_flat_workgroup_size).unwrap_or(Attributes::MAX_WORKGROUP_SIZE),
+            max_workgroup_size: count(|stated| stated.max_flat_workgroup_size)
+                .unwrap_or(Attributes::MAX_WORKGROUP_SIZE),
         }
     }
 }

@@ -76,7 +76,9 @@ pub fn run(arguments: &Arguments) -> Outcome {
         .verify(arguments.verify)
         .time_passes(arguments.time_passes);
     let compiler = arguments.print_after.iter().fold(compiler, |compiler, pass| compiler.print_after(pass));
-    let add_library = |compiler: Compiler, path: &PathBuf| Input::read(path).map(|input| compiler.link_bitcode(&input.name, input.bytes));
+    let add_library = |compiler: Compiler, path: &PathBuf| {
+        Input::read(path).map(|input| compiler.link_bitcode(&input.name, input.bytes))
+    };
     let compiler = arguments.link_bitcode.iter().try_fold(compiler, add_library)?;
     let default_output = || files::default_output(&arguments.input, arguments.emit.extension());
     let output = arguments.output.clone().map_or_else(default_output, Ok)?;

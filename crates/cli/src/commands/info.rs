@@ -30,7 +30,8 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Outcome {
     let code = load::code_object(&arguments.input, &arguments.target)?;
     let kernels = code.kernels()?;
-    let occupancy = |kernel: &Kernel| kernel.occupancy(arguments.block.unwrap_or(kernel.max_workgroup_size), arguments.lds);
+    let occupancy =
+        |kernel: &Kernel| kernel.occupancy(arguments.block.unwrap_or(kernel.max_workgroup_size), arguments.lds);
     let text = if arguments.json {
         format!("{:#}\n", Value::from_iter(kernels.iter().map(|kernel| kernel_json(kernel, occupancy(kernel)))))
     } else if kernels.is_empty() {
@@ -46,19 +47,35 @@ fn describe(kernel: &Kernel, Occupancy { waves, max_waves, limit, .. }: Occupanc
     let cause = if limit == Limit::WaveSlots { String::new() } else { format!(", limited by {limit}") };
     let hidden = kernel.arguments.iter().filter(|argument| argument.is_hidden).count() as u32;
     let rows = [
-        ("VGPRs", format!("{}{}{}", kernel.vgprs, remark(kernel.agprs, "AGPRs"), remark(kernel.spilled_vgprs, "spilled"))),
+        (
+            "VGPRs",
+            format!("{}{}{}", kernel.vgprs, remark(kernel.agprs, "AGPRs"), remark(kernel.spilled_vgprs, "spilled")),
+        ),
         ("SGPRs", format!("{}{}", kernel.sgprs, remark(kernel.spilled_sgprs, "spilled"))),
         ("LDS", format!("{} bytes", kernel.lds_bytes)),
-        ("scratch", format!("{} bytes{}", kernel.scratch_bytes, if kernel.has_dynamic_stack { " and a dynamic stack" } else { "" })),
+        (
+            "scratch",
+            format!(
+                "{} bytes{}",
+                kernel.scratch_bytes,
+                if kernel.has_dynamic_stack { " and a dynamic stack" } else { "" }
+            ),
+        ),
         ("code", format!("{} bytes", kernel.code_bytes)),
-        ("workgroup", format!("up to {} work-items, in waves of {}", kernel.max_workgroup_size, kernel.target.wave_size())),
+        (
+            "workgroup",
+            format!("up to {} work-items, in waves of {}", kernel.max_workgroup_size, kernel.target.wave_size()),
+        ),
         ("occupancy", format!("{waves} of {max_waves} waves per SIMD{cause}")),
         ("arguments", format!("{} bytes{}", kernel.argument_bytes, remark(hidden, "hidden ones not shown"))),
     ];
     let mut text = format!("{} for {}\n", kernel.name.escape_debug(), kernel.target);
     text.extend(rows.map(|(label, value)| format!("  {label:<10} {value}\n")));
-    for Argument { name, type_name, kind, offset, size, .. } in kernel.arguments.iter().filter(|argument| !argument.is_hidden) {
-        let source = type_name.iter().chain(name).map(|word| word.escape_debug().to_string()).collect::<Vec<_>>().join(" ");
+    for Argument { name, type_name, kind, offset, size, .. } in
+        kernel.arguments.iter().filter(|argument| !argument.is_hidden)
+    {
+        let source =
+            type_name.iter().chain(name).map(|word| word.escape_debug().to_string()).collect::<Vec<_>>().join(" ");
         text += format!("    at {offset:<4} {size:>3} bytes  {kind:<22} {source}").trim_end();
         text.push('\n');
     }
@@ -66,9 +83,7 @@ fn describe(kernel: &Kernel, Occupancy { waves, max_waves, limit, .. }: Occupanc
 }
 
 fn kernel_json(kernel: &Kernel, occupancy: Occupancy) -> Value {
-    let argument = |Argument { name, type_name, kind, offset, size, .. }: &Argument| {
-        json!({ "name": name, "type": type_name, "kind": kind, "offset": offset, "size": size })
-    };
+    let argument = |Argument { name, type_name, kind, offset, size, .. }: &Argument| json!({ "name": name, "type": type_name, "kind": kind, "offset": offset, "size": size });
     json!({
         "name": kernel.name,
         "target": kernel.target.to_string(),

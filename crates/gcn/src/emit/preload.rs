@@ -6,9 +6,12 @@ const ENTRY_BYTES: u32 = 256;
 
 /// Loads what would have been preloaded from the arguments at `segment`, and goes on to the kernel.
 pub fn fallback_entry(preloaded: RegRange, segment: RegRange, target: &Target) -> Vec<Inst> {
-    const LOADS: [(u16, wavelift_isa::Op); 4] = [(8, op::S_LOAD_B256), (4, op::S_LOAD_B128), (2, op::S_LOAD_B64), (1, op::S_LOAD_B32)];
+    const LOADS: [(u16, wavelift_isa::Op); 4] =
+        [(8, op::S_LOAD_B256), (4, op::S_LOAD_B128), (2, op::S_LOAD_B64), (1, op::S_LOAD_B32)];
     let (mut code, mut next) = (Vec::new(), preloaded.first.0);
-    while let Some(&(dwords, op)) = LOADS.iter().find(|(dwords, _)| next + dwords <= preloaded.end() && next % dwords.min(&4) == 0) {
+    while let Some(&(dwords, op)) =
+        LOADS.iter().find(|(dwords, _)| next + dwords <= preloaded.end() && next % dwords.min(&4) == 0)
+    {
         let mut load = Inst::with_operands(op, &[Operand::reg(Reg::sgpr(next), dwords as u8)], &[]);
         load.src[slot::BASE] = Operand::Reg(segment);
         load.mods.offset = 4 * i32::from(next - preloaded.first.0);

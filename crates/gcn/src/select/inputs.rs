@@ -100,7 +100,8 @@ impl Selector<'_> {
         let Some(preloaded) = self.abi.setup.preloaded else { return Parts::new() };
         let (base, offset, _) = self.split_constant(address);
         let is_argument = self.body[base].op == Op::Intrinsic(wavelift_ir::Intrinsic::KernargSegmentPtr);
-        let first = usize::try_from(offset + extra).ok().filter(|_| is_argument).map_or(usize::MAX, |offset| offset / 4);
+        let first =
+            usize::try_from(offset + extra).ok().filter(|_| is_argument).map_or(usize::MAX, |offset| offset / 4);
         preloaded.regs().skip(first).take(dwords).map(|reg| self.given(reg).part()).collect()
     }
 

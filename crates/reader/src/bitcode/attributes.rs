@@ -57,7 +57,9 @@ fn split(operands: &[u64]) -> Option<(Attribute<'_>, &[u64])> {
             (Attribute::Text(key, value), rest)
         }
         [7, key, bits, ref rest @ ..] => (Attribute::Known(key, 0), skip_range(bits, rest)?),
-        [8, key, count, bits, ref rest @ ..] => (Attribute::Known(key, 0), (0..count).try_fold(rest, |rest, _| skip_range(bits, rest))?),
+        [8, key, count, bits, ref rest @ ..] => {
+            (Attribute::Known(key, 0), (0..count).try_fold(rest, |rest, _| skip_range(bits, rest))?)
+        }
         _ => return None,
     })
 }
@@ -71,7 +73,9 @@ impl Reader<'_, '_> {
         for (_, operands) in groups.filter(|(own, _)| *own == subject) {
             let mut rest = &operands[..];
             while !rest.is_empty() {
-                let Some((attribute, after)) = split(rest) else { return self.out.fail("an attribute is damaged, or of an unknown kind") };
+                let Some((attribute, after)) = split(rest) else {
+                    return self.out.fail("an attribute is damaged, or of an unknown kind");
+                };
                 visit(attribute)?;
                 rest = after;
             }
@@ -108,7 +112,9 @@ impl Reader<'_, '_> {
                 Attribute::Known(OPTIMISE_NONE, _) => attributes.optimise_none = true,
                 // Two bits each for outputs and inputs, first of all types and then of `float`.
                 Attribute::Known(DENORMALS, bits) => {
-                    let name = |field: u64| ["ieee", "preservesign", "positivezero", "dynamic"][(bits >> (2 * field) & 3) as usize];
+                    let name = |field: u64| {
+                        ["ieee", "preservesign", "positivezero", "dynamic"][(bits >> (2 * field) & 3) as usize]
+                    };
                     attributes.float_mode.other_denormals = denormal_mode(name(0), name(1)).unwrap_or_default();
                     attributes.float_mode.f32_denormals = denormal_mode(name(2), name(3)).unwrap_or_default();
                 }

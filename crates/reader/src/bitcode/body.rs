@@ -6,7 +6,9 @@ use super::{Definition, Numbered, Reader};
 use crate::Result;
 use crate::translate::{Attachment, Emitted, Node, default_attributes, describe_function};
 use rustc_hash::FxHashMap;
-use wavelift_ir::{ArgumentDescription, Attributes, Block, Body, EntityRef, FunctionId, Op, Origin, SourceLine, Type, Value};
+use wavelift_ir::{
+    ArgumentDescription, Attributes, Block, Body, EntityRef, FunctionId, Op, Origin, SourceLine, Type, Value,
+};
 
 /// About how much bitcode makes one value, to size a body at once.
 const BYTES_PER_VALUE: usize = 4;
@@ -28,9 +30,11 @@ pub struct BodyReader<'b, 'r, 'a> {
 
 impl<'a> Reader<'_, 'a> {
     pub(super) fn body(&mut self, function: FunctionId, definition: Definition<'a>) -> Result<()> {
-        let (first_argument, first_node, first_constant) = (self.unit.values.len(), self.unit.metadata.entries.len(), self.out.next_constant());
+        let (first_argument, first_node, first_constant) =
+            (self.unit.values.len(), self.unit.metadata.entries.len(), self.out.next_constant());
         let declared = &self.out.module.functions[function];
-        let (signature, mut attributes) = (declared.signature.clone(), default_attributes(declared.signature.convention));
+        let (signature, mut attributes) =
+            (declared.signature.clone(), default_attributes(declared.signature.convention));
         if declared.is_kernel() {
             attributes.description.arguments = vec![ArgumentDescription::default(); signature.parameters.len()];
         }
@@ -45,7 +49,17 @@ impl<'a> Reader<'_, 'a> {
             self.unit.values.push(Numbered::Value(self.out.body.intern(Op::Argument(index), parameter.ty)));
         }
         let (forward, emitted) = (FxHashMap::default(), Vec::new());
-        BodyReader { reader: self, function, attributes, first_argument, forward, blocks_ended: 0, emitted, location: None }.read(definition.block)?;
+        BodyReader {
+            reader: self,
+            function,
+            attributes,
+            first_argument,
+            forward,
+            blocks_ended: 0,
+            emitted,
+            location: None,
+        }
+        .read(definition.block)?;
         self.unit.values.truncate(first_argument);
         self.unit.metadata.entries.truncate(first_node);
         self.out.drop_constants(first_constant);
@@ -55,17 +69,21 @@ impl<'a> Reader<'_, 'a> {
 
 impl<'a> BodyReader<'_, '_, 'a> {
     fn read(mut self, extent: Extent<'a>) -> Result<()> {
-        let (mut cursor, mut record, mut origin) = (self.reader.unit.shared.enter(extent), Record::default(), extent.origin());
+        let (mut cursor, mut record, mut origin) =
+            (self.reader.unit.shared.enter(extent), Record::default(), extent.origin());
         while let Some(entry) = cursor.next(&mut record)? {
             self.reader.out.origin = record.origin;
             match (entry, record.code, &record.operands[..]) {
                 (Entry::Block(inner), ..) => self.inner_block(inner)?,
                 // Each block takes at least a byte, for its terminator.
                 (_, BLOCK_COUNT, &[count]) if count <= extent.len() as u64 && self.emitted.is_empty() => {
-                    (self.reader.out.body.blocks.len() as u64..count).for_each(|_| _ = self.reader.out.body.add_block());
+                    (self.reader.out.body.blocks.len() as u64..count)
+                        .for_each(|_| _ = self.reader.out.body.add_block());
                 }
                 (_, LOCATION, &[line, column, scope, ..]) => self.locate(origin, line as u32, column as u32, scope),
-                (_, SAME_LOCATION, _) => self.location.iter().for_each(|&(_, line)| self.reader.out.add_source_line(origin, line)),
+                (_, SAME_LOCATION, _) => {
+                    self.location.iter().for_each(|&(_, line)| self.reader.out.add_source_line(origin, line))
+                }
                 (_, OPERAND_BUNDLE | FIRST_DEBUG_RECORD..=LAST_DEBUG_RECORD, _) => {}
                 _ => {
                     origin = record.origin;
@@ -92,7 +110,8 @@ impl<'a> BodyReader<'_, '_, 'a> {
             block::METADATA => reader.records(inner, |reader, record| reader.unit.metadata.add(record)),
             block::NAMES if !attributes.description.arguments.is_empty() => reader.records(inner, |_, record| {
                 if let (VALUE_NAME, [number, name @ ..]) = (record.code, &record.operands[..])
-                    && let Some(argument) = attributes.description.arguments.get_mut((*number as usize).wrapping_sub(self.first_argument))
+                    && let Some(argument) =
+                        attributes.description.arguments.get_mut((*number as usize).wrapping_sub(self.first_argument))
                 {
                     argument.name = text(name);
                 }
@@ -102,7 +121,8 @@ impl<'a> BodyReader<'_, '_, 'a> {
             block::ATTACHMENTS => reader.records(inner, |reader, record| {
                 let (instruction, pairs) = record.operands.as_rchunks::<2>();
                 for &[kind, node] in pairs {
-                    let (kind, node) = (reader.unit.metadata.kinds.get(&kind).map_or("", String::as_str), Node(node as u32));
+                    let (kind, node) =
+                        (reader.unit.metadata.kinds.get(&kind).map_or("", String::as_str), Node(node as u32));
                     if instruction.is_empty() {
                         describe_function(reader, self.function, attributes, kind.to_owned().as_bytes(), node)?;
                     } else if let Some(unread) = Attachment::of_kind(kind.as_bytes()) {
@@ -119,7 +139,8 @@ impl<'a> BodyReader<'_, '_, 'a> {
     fn locate(&mut self, origin: Origin, line: u32, column: u32, scope: u64) {
         let Reader { unit, out } = &mut *self.reader;
         let same_file = self.location.filter(|&(last, _)| last == scope).map(|(_, last)| last.file);
-        let file = same_file.or_else(|| unit.metadata.file_of(scope).map(|[directory, name]| out.source_file(&directory, &name)));
+        let file = same_file
+            .or_else(|| unit.metadata.file_of(scope).map(|[directory, name]| out.source_file(&directory, &name)));
         self.location = file.map(|file| (scope, SourceLine { file, line, column }));
         self.location.iter().for_each(|&(_, line)| out.add_source_line(origin, line));
     }
@@ -166,11 +187,19 @@ impl<'a> BodyReader<'_, '_, 'a> {
             Some(Numbered::Asm(_)) => return out.fail("inline assembly can only be called"),
             None => *self.forward.entry(number).or_insert_with(|| out.forward(ty, out.origin)),
         };
-        if out.ty(value) == ty { Ok(value) } else { out.fail(format!("an operand has type {}, not {}", out.show(out.ty(value)), out.show(ty))) }
+        if out.ty(value) == ty {
+            Ok(value)
+        } else {
+            out.fail(format!("an operand has type {}, not {}", out.show(out.ty(value)), out.show(ty)))
+        }
     }
 
     pub fn block(&self, number: u64) -> Result<Block> {
         let exists = number < self.reader.out.body.blocks.len() as u64;
-        if exists { Ok(Block::new(number as usize)) } else { self.reader.out.fail(format!("there is no block number {number}")) }
+        if exists {
+            Ok(Block::new(number as usize))
+        } else {
+            self.reader.out.fail(format!("there is no block number {number}"))
+        }
     }
 }

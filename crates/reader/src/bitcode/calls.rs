@@ -50,7 +50,12 @@ impl BodyReader<'_, '_, '_> {
         self.reader.out.call(target, signature, &arguments, marks & (TAIL | MUST_TAIL) != 0).map(Some)
     }
 
-    fn arguments(&mut self, ty: &FunctionType, attributes: u64, operands: &mut Operands) -> Result<SmallVec<[Argument; 6]>> {
+    fn arguments(
+        &mut self,
+        ty: &FunctionType,
+        attributes: u64,
+        operands: &mut Operands,
+    ) -> Result<SmallVec<[Argument; 6]>> {
         let argument = |(&ty, subject)| {
             let parameter = self.reader.parameter(self.reader.value_type(ty)?, attributes, subject)?;
             Ok(Argument { value: self.value((self.number(operands.take()?), parameter.ty))?, parameter })

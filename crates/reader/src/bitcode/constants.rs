@@ -25,12 +25,16 @@ impl<'a> Reader<'_, 'a> {
         self.lookup(&self.unit.values, progress.highest_named, "value")?;
         for id in (first.1.0..self.out.next_constant().0).map(ConstantId) {
             if let Form::Members(members) = &self.out.constant(id).form {
-                self.out.check_members(self.out.constant(id).ty, members.iter().map(|&member| self.out.constant(member).ty))?;
+                self.out.check_members(
+                    self.out.constant(id).ty,
+                    members.iter().map(|&member| self.out.constant(member).ty),
+                )?;
             }
         }
         for (id, bits) in progress.vectors {
             let element = self.out.constant(id).ty.element();
-            let lanes: Box<_> = bits.iter().map(|bits| self.out.add_constant(element, Form::Bits(bits & element.mask()))).collect();
+            let lanes: Box<_> =
+                bits.iter().map(|bits| self.out.add_constant(element, Form::Bits(bits & element.mask()))).collect();
             self.out.set_constant(id, if let [lane] = *lanes { Form::Splat(lane) } else { Form::Members(lanes) });
         }
         Ok(())
@@ -60,7 +64,11 @@ impl<'a> Reader<'_, 'a> {
         Ok(())
     }
 
-    fn named_constants<'n>(&self, numbers: impl IntoIterator<Item = &'n u64>, progress: &mut Progress) -> Result<Box<[ConstantId]>> {
+    fn named_constants<'n>(
+        &self,
+        numbers: impl IntoIterator<Item = &'n u64>,
+        progress: &mut Progress,
+    ) -> Result<Box<[ConstantId]>> {
         let (first_number, first_id) = progress.first;
         let name = |&number: &u64| {
             progress.highest_named = progress.highest_named.max(number);
@@ -77,22 +85,31 @@ impl<'a> Reader<'_, 'a> {
             (NULL, _) => return Ok(Form::Zero),
             (UNDEFINED | POISON, _) => return Ok(Form::Undefined),
             (INTEGER, &[word]) if ty.is_int() => signed(word) as u128,
-            (WIDE_INTEGER, [_] | [_, _]) if ty.is_int() => operands.iter().rev().fold(0, |bits, &word| bits << 64 | u128::from(signed(word) as u64)),
+            (WIDE_INTEGER, [_] | [_, _]) if ty.is_int() => {
+                operands.iter().rev().fold(0, |bits, &word| bits << 64 | u128::from(signed(word) as u64))
+            }
             (FLOAT, &[bits]) if ty.is_float() => bits.into(),
             (DATA, _) if ty.is_vector() && operands.len() == ty.lanes() as usize => {
                 progress.vectors.push((self.out.next_constant(), operands.iter().map(|&bits| bits.into()).collect()));
                 return Ok(Form::Undefined);
             }
             (DATA | STRING | C_STRING, _) => return self.array_bytes(ty, record),
-            (AGGREGATE, _) if ty.is_vector() || ty.is_aggregate() => return self.named_constants(operands, progress).map(Form::Members),
+            (AGGREGATE, _) if ty.is_vector() || ty.is_aggregate() => {
+                return self.named_constants(operands, progress).map(Form::Members);
+            }
             (CAST, &[code, _, operand]) => {
                 let Some(cast) = codes::cast(code) else { return record.malformed() };
                 return Ok(Form::Cast(cast, self.named_constants([&operand], progress)?[0]));
             }
             (BINARY, [code, left, right, ..]) => {
-                return Ok(Form::Operation(known(codes::binary(*code, ty))?, self.named_constants([left, right], progress)?));
+                return Ok(Form::Operation(
+                    known(codes::binary(*code, ty))?,
+                    self.named_constants([left, right], progress)?,
+                ));
             }
-            (COMPARE, [_, left, right, code]) => return Ok(Form::Operation(known(comparison(*code))?, self.named_constants([left, right], progress)?)),
+            (COMPARE, [_, left, right, code]) => {
+                return Ok(Form::Operation(known(comparison(*code))?, self.named_constants([left, right], progress)?));
+            }
             (SELECT, _) => return Ok(Form::Operation(Op::Select, self.named_constants(operands, progress)?)),
             (ELEMENT, [source, _, pairs @ ..]) | (OLD_ELEMENT | OLD_INBOUNDS_ELEMENT, [source, pairs @ ..]) => {
                 let flags = match record.code {
@@ -100,7 +117,11 @@ impl<'a> Reader<'_, 'a> {
                     OLD_INBOUNDS_ELEMENT => Flags::NO_SIGNED_WRAP,
                     _ => Flags::empty(),
                 };
-                return Ok(Form::Element(self.ty(*source)?, flags, self.named_constants(pairs.iter().skip(1).step_by(2), progress)?));
+                return Ok(Form::Element(
+                    self.ty(*source)?,
+                    flags,
+                    self.named_constants(pairs.iter().skip(1).step_by(2), progress)?,
+                ));
             }
             _ => return Ok(Form::Unsupported),
         };
@@ -128,5 +149,10 @@ impl<'a> Reader<'_, 'a> {
 fn inline_asm(operands: &[u64]) -> Option<InlineAsm> {
     let [_, flags, length, rest @ ..] = operands else { return None };
     let (template, rest) = rest.split_at_checked(usize::try_from(*length).ok()?)?;
-    Some(InlineAsm { template: text(template), constraints: text(rest.get(1..)?), side_effects: flags & 1 != 0, output_dwords: Vec::new() })
+    Some(InlineAsm {
+        template: text(template),
+        constraints: text(rest.get(1..)?),
+        side_effects: flags & 1 != 0,
+        output_dwords: Vec::new(),
+    })
 }

@@ -81,13 +81,23 @@ impl BodyReader<'_, '_, '_> {
             }
             UNARY | FREEZE => {
                 let value = self.typed_value(operands)?;
-                let op = if record.code == UNARY { operands.known(|code| (code == 0).then_some(Op::FNeg))? } else { Op::Freeze };
-                self.reader.out.emit(op, self.reader.out.ty(value), &[value], codes::flags_of(op, operands.optional()))?
+                let op = if record.code == UNARY {
+                    operands.known(|code| (code == 0).then_some(Op::FNeg))?
+                } else {
+                    Op::Freeze
+                };
+                self.reader.out.emit(
+                    op,
+                    self.reader.out.ty(value),
+                    &[value],
+                    codes::flags_of(op, operands.optional()),
+                )?
             }
             CAST => {
                 let (value, to) = (self.typed_value(operands)?, self.reader.value_type(operands.take()?)?);
                 let cast = operands.known(codes::cast)?;
-                let flags = if let Cast::Op(op) = cast { codes::flags_of(op, operands.optional()) } else { Flags::empty() };
+                let flags =
+                    if let Cast::Op(op) = cast { codes::flags_of(op, operands.optional()) } else { Flags::empty() };
                 self.reader.out.cast(cast, value, to, flags)?
             }
             SELECT => {
@@ -110,7 +120,8 @@ impl BodyReader<'_, '_, '_> {
             }
             INSERT_ELEMENT => {
                 let vector = self.typed_value(operands)?;
-                let (element, index) = (self.value_of(self.reader.out.ty(vector).element(), operands)?, self.typed_value(operands)?);
+                let (element, index) =
+                    (self.value_of(self.reader.out.ty(vector).element(), operands)?, self.typed_value(operands)?);
                 self.reader.out.insert_element(vector, element, index)?
             }
             SHUFFLE => {
@@ -146,7 +157,9 @@ impl BodyReader<'_, '_, '_> {
         for &[distance, predecessor] in operands.rest.as_chunks().0 {
             let number = self.number(signed(distance) as u64);
             let incoming = match self.reader.unit.values.get(number as usize) {
-                Some(&Numbered::Constant(constant)) if self.reader.out.constant(constant).ty == ty => Incoming::Constant(constant),
+                Some(&Numbered::Constant(constant)) if self.reader.out.constant(constant).ty == ty => {
+                    Incoming::Constant(constant)
+                }
                 _ => Incoming::Value(self.value((number, ty))?),
             };
             self.reader.out.add_incoming(self.block(predecessor)?, incoming);
@@ -160,7 +173,8 @@ impl BodyReader<'_, '_, '_> {
         let reader = &mut *self.reader;
         // Three flags stand between the low and the high bits of the alignment.
         let align = reader.alignment(bits & 0x1f | bits >> 8 << 5)?;
-        let space = space.first().map(|&number| reader.out.address_space(number)).transpose()?.or(reader.unit.alloca_space);
+        let space =
+            space.first().map(|&number| reader.out.address_space(number)).transpose()?.or(reader.unit.alloca_space);
         reader.out.allocate(reader.ty(ty)?, Some(count), align, space.unwrap_or(AddressSpace::Flat))
     }
 
@@ -178,7 +192,8 @@ impl BodyReader<'_, '_, '_> {
     fn load_or_store(&mut self, operands: &mut Operands) -> Result<Value> {
         let (code, pointer) = (operands.record.code, self.typed(operands)?);
         let data = matches!(code, STORE | ATOMIC_STORE).then(|| self.typed_value(operands)).transpose()?;
-        let ty = if let Some(data) = data { self.reader.out.ty(data) } else { self.reader.value_type(operands.take()?)? };
+        let ty =
+            if let Some(data) = data { self.reader.out.ty(data) } else { self.reader.value_type(operands.take()?)? };
         let pointer = self.value(pointer)?;
         let mut access = self.reader.out.access(pointer, ty, self.reader.alignment(operands.take()?)?)?;
         access.flags.set(AccessFlags::VOLATILE, operands.take()? != 0);
@@ -193,13 +208,20 @@ impl BodyReader<'_, '_, '_> {
         let ty = self.reader.out.ty(data);
         let align = self.reader.alignment(operands.rest.last().copied().unwrap_or(0))?;
         let mut access = self.reader.out.access(pointer, ty, align)?;
-        let operation = (operands.record.code == ATOMIC).then(|| operands.known(codes::atomic_operation)).transpose()?;
+        let operation =
+            (operands.record.code == ATOMIC).then(|| operands.known(codes::atomic_operation)).transpose()?;
         let new = if operation.is_none() { self.value_of(ty, operands)? } else { data };
         access.flags.set(AccessFlags::VOLATILE, operands.take()? != 0);
         self.order(&mut access, Ordered::Update, operands)?;
         match operation {
-            Some(operation) => self.reader.out.emit(Op::Atomic(operation, access), ty, &[pointer, data], Flags::empty()),
-            None => self.reader.out.compare_exchange(access, Self::ordering(Ordered::FailedExchange, operands)?, [pointer, data, new]),
+            Some(operation) => {
+                self.reader.out.emit(Op::Atomic(operation, access), ty, &[pointer, data], Flags::empty())
+            }
+            None => self.reader.out.compare_exchange(
+                access,
+                Self::ordering(Ordered::FailedExchange, operands)?,
+                [pointer, data, new],
+            ),
         }
     }
 
@@ -221,7 +243,8 @@ impl BodyReader<'_, '_, '_> {
                 let ty = self.reader.value_type(ty)?;
                 targets.push(default);
                 targets.extend(cases.as_chunks().0.iter().map(|&[_, target]| target));
-                let bits = |&[number, _]: &[u64; 2]| match self.reader.out.constant(self.reader.constant(number)?).form {
+                let bits = |&[number, _]: &[u64; 2]| match self.reader.out.constant(self.reader.constant(number)?).form
+                {
                     Form::Bits(bits) => Ok(bits & ty.mask()),
                     Form::Zero => Ok(0),
                     _ => record.malformed(),

@@ -14,8 +14,13 @@ pub enum Entry<'a> {
     Value(u64),
     /// Here and below, an entry is named by its number plus one, and none by zero.
     Tuple(Box<[u64]>),
-    Scope { file: u64 },
-    File { name: u64, directory: u64 },
+    Scope {
+        file: u64,
+    },
+    File {
+        name: u64,
+        directory: u64,
+    },
     Other,
 }
 
@@ -30,7 +35,9 @@ pub struct Table<'a> {
 impl<'a> Table<'a> {
     pub fn add(&mut self, record: &Record<'a>) -> Result<()> {
         let entry = match (record.code, &record.operands[..]) {
-            (STRINGS, &[count, offset]) => return self.add_strings(record.blob, count, offset).map_or_else(|| record.malformed(), Ok),
+            (STRINGS, &[count, offset]) => {
+                return self.add_strings(record.blob, count, offset).map_or_else(|| record.malformed(), Ok);
+            }
             (KIND, [kind, name @ ..]) => {
                 self.kinds.insert(*kind, text(name));
                 return Ok(());
@@ -46,7 +53,9 @@ impl<'a> Table<'a> {
             (GLOBAL_ATTACHMENT | INDEX_OFFSET | INDEX, _) => return Ok(()),
             (VALUE, &[_, value]) => Entry::Value(value),
             (NODE | DISTINCT_NODE, members) => Entry::Tuple(members.into()),
-            (SUBPROGRAM, &[_, _, _, _, file, ..]) | (LEXICAL_BLOCK | LEXICAL_BLOCK_FILE, &[_, _, file, ..]) => Entry::Scope { file },
+            (SUBPROGRAM, &[_, _, _, _, file, ..]) | (LEXICAL_BLOCK | LEXICAL_BLOCK_FILE, &[_, _, file, ..]) => {
+                Entry::Scope { file }
+            }
             (FILE, &[_, name, directory, ..]) => Entry::File { name, directory },
             _ => Entry::Other,
         };
@@ -75,7 +84,13 @@ impl<'a> Table<'a> {
     pub fn file_of(&self, scope: u64) -> Option<[String; 2]> {
         let &Entry::Scope { file } = self.named(scope)? else { return None };
         let &Entry::File { name, directory } = self.named(file)? else { return None };
-        let string = |name| if let Some(Entry::String(bytes)) = self.named(name) { String::from_utf8_lossy(bytes).into() } else { String::new() };
+        let string = |name| {
+            if let Some(Entry::String(bytes)) = self.named(name) {
+                String::from_utf8_lossy(bytes).into()
+            } else {
+                String::new()
+            }
+        };
         Some([directory, name].map(string))
     }
 }
@@ -87,7 +102,9 @@ impl Nodes for Reader<'_, '_> {
 
     fn items(&mut self, node: Node) -> Result<Vec<Item>> {
         let table = &self.unit.metadata;
-        let Entry::Tuple(members) = self.lookup(&table.entries, node.0.into(), "metadata node")? else { return Ok(Vec::new()) };
+        let Entry::Tuple(members) = self.lookup(&table.entries, node.0.into(), "metadata node")? else {
+            return Ok(Vec::new());
+        };
         let item = |&name: &u64| {
             Ok(match table.named(name) {
                 Some(Entry::String(bytes)) => Item::String(String::from_utf8_lossy(bytes).into()),

@@ -79,9 +79,13 @@ impl<'a> Unit<'a> {
         // The names come last.
         while let Some(Entry::Block(block)) = cursor.next(&mut record)? {
             match block.id {
-                codes::block::MODULE if module.is_some() => return fail(block.origin(), "a file can hold only one module"),
+                codes::block::MODULE if module.is_some() => {
+                    return fail(block.origin(), "a file can hold only one module");
+                }
                 codes::block::MODULE => module = Some(block),
-                codes::block::STRINGS if unit.shared.enter(block).next_record(&mut record)? => unit.strings = record.blob,
+                codes::block::STRINGS if unit.shared.enter(block).next_record(&mut record)? => {
+                    unit.strings = record.blob
+                }
                 _ => {}
             }
         }

@@ -25,7 +25,8 @@ struct Outline {
 
 impl<'a> Reader<'_, 'a> {
     pub fn module(&mut self, block: Extent<'a>) -> Result<()> {
-        let (mut cursor, mut record, mut outline) = (self.unit.shared.enter(block), Record::default(), Outline::default());
+        let (mut cursor, mut record, mut outline) =
+            (self.unit.shared.enter(block), Record::default(), Outline::default());
         while let Some(entry) = cursor.next(&mut record)? {
             self.out.origin = record.origin;
             match entry {
@@ -43,7 +44,11 @@ impl<'a> Reader<'_, 'a> {
                 return self.out.fail("this variable's initialiser is of another type");
             }
             let variable = Variable { initialiser, ..variable };
-            if self.unit.is_library { self.out.offer_variable(id, variable)? } else { self.out.define_variable(id, variable)? }
+            if self.unit.is_library {
+                self.out.offer_variable(id, variable)?
+            } else {
+                self.out.define_variable(id, variable)?
+            }
         }
         for (origin, id, linkage, visibility, target) in outline.aliases {
             self.out.origin = origin;
@@ -55,7 +60,11 @@ impl<'a> Reader<'_, 'a> {
         self.out.finish_symbols()?;
         let lists = if self.unit.is_library { Vec::new() } else { std::mem::take(&mut self.unit.metadata.lists) };
         lists.iter().try_for_each(|(name, members)| {
-            describe_module(self, name.as_bytes(), &members.iter().map(|&member| Node(member as u32)).collect::<Vec<_>>())
+            describe_module(
+                self,
+                name.as_bytes(),
+                &members.iter().map(|&member| Node(member as u32)).collect::<Vec<_>>(),
+            )
         })
     }
 
@@ -68,14 +77,20 @@ impl<'a> Reader<'_, 'a> {
                 Ok(())
             }),
             block::CONSTANTS => self.constants(inner),
-            block::METADATA | block::METADATA_KINDS => self.records(inner, |reader, record| reader.unit.metadata.add(record)),
+            block::METADATA | block::METADATA_KINDS => {
+                self.records(inner, |reader, record| reader.unit.metadata.add(record))
+            }
             block::SCOPES => self.records(inner, |reader, record| {
                 reader.unit.scopes.push(text(&record.operands));
                 Ok(())
             }),
             block::FUNCTION => {
-                let Some((function, attributes)) = outline.bodies.pop_front() else { return self.out.fail("this body belongs to no function") };
-                self.unit.definitions.extend(function.map(|function| (function, Definition { attributes, block: inner })));
+                let Some((function, attributes)) = outline.bodies.pop_front() else {
+                    return self.out.fail("this body belongs to no function");
+                };
+                self.unit
+                    .definitions
+                    .extend(function.map(|function| (function, Definition { attributes, block: inner })));
                 Ok(())
             }
             _ => self.unit.shared.learn(inner),
@@ -106,31 +121,47 @@ impl<'a> Reader<'_, 'a> {
     }
 
     /// Numbers the symbol whose name the record starts with.
-    fn symbol(&mut self, record: &Record, space: u64, linkage: u64, visibility: u64, outline: &mut Outline) -> Result<(SymbolId, Linkage, Visibility)> {
+    fn symbol(
+        &mut self,
+        record: &Record,
+        space: u64,
+        linkage: u64,
+        visibility: u64,
+        outline: &mut Outline,
+    ) -> Result<(SymbolId, Linkage, Visibility)> {
         let [start, length] = [0, 1].map(|index| usize::try_from(record.operands[index]).unwrap_or(usize::MAX));
         let name = self.unit.strings.get(start..).and_then(|rest| rest.get(..length));
-        let (Some(name), Some(linkage), Some(visibility)) = (name, codes::linkage(linkage), codes::visibility(visibility)) else {
+        let (Some(name), Some(linkage), Some(visibility)) =
+            (name, codes::linkage(linkage), codes::visibility(visibility))
+        else {
             return record.malformed();
         };
         let name = if name.is_empty() { Err(outline.unnamed) } else { Ok(name) };
         outline.unnamed += u32::from(name.is_err());
         let is_local = matches!(linkage, Linkage::Internal | Linkage::Private);
-        let id = if self.unit.is_library { self.out.add_library_symbol(name, is_local) } else { self.out.add_symbol(name, record.origin) };
+        let id = if self.unit.is_library {
+            self.out.add_library_symbol(name, is_local)
+        } else {
+            self.out.add_symbol(name, record.origin)
+        };
         let address = self.out.add_constant(Type::pointer(self.out.address_space(space)?), Form::Symbol(id));
         self.unit.values.push(Numbered::Constant(address));
         Ok((id, linkage, visibility))
     }
 
     fn variable(&mut self, record: &Record, outline: &mut Outline) -> Result<()> {
-        let [_, _, ty, flags, initialiser, linkage_code, align, section, ref optional @ ..] = record.operands[..] else {
+        let [_, _, ty, flags, initialiser, linkage_code, align, section, ref optional @ ..] = record.operands[..]
+        else {
             return record.malformed();
         };
-        let [visibility, thread_local, _, host_writes] = std::array::from_fn(|index| optional.get(index).copied().unwrap_or(0));
+        let [visibility, thread_local, _, host_writes] =
+            std::array::from_fn(|index| optional.get(index).copied().unwrap_or(0));
         if thread_local != 0 {
             return self.out.fail("thread-local variables are not supported");
         }
         let (id, linkage, visibility) = self.symbol(record, flags >> 2, linkage_code, visibility, outline)?;
-        let section = section.checked_sub(1).map(|index| self.lookup(&outline.sections, index, "section")).transpose()?;
+        let section =
+            section.checked_sub(1).map(|index| self.lookup(&outline.sections, index, "section")).transpose()?;
         let variable = Variable {
             linkage,
             visibility,
@@ -152,7 +183,9 @@ impl<'a> Reader<'_, 'a> {
     }
 
     fn function(&mut self, record: &Record, outline: &mut Outline) -> Result<()> {
-        let [_, _, ty, convention, is_declaration, linkage_code, attributes, _, _, visibility, ..] = record.operands[..] else {
+        let [_, _, ty, convention, is_declaration, linkage_code, attributes, _, _, visibility, ..] =
+            record.operands[..]
+        else {
             return record.malformed();
         };
         let (id, linkage, visibility) = self.symbol(record, 0, linkage_code, visibility, outline)?;
@@ -174,7 +207,11 @@ impl<'a> Reader<'_, 'a> {
             attributes: Attributes::default(),
             body: None,
         };
-        let function = if self.unit.is_library { self.out.offer_function(id, function, has_body)? } else { Some(self.out.define_function(id, function)?) };
+        let function = if self.unit.is_library {
+            self.out.offer_function(id, function, has_body)?
+        } else {
+            Some(self.out.define_function(id, function)?)
+        };
         outline.bodies.extend(has_body.then_some((function, attributes)));
         Ok(())
     }

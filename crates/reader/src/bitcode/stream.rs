@@ -81,7 +81,8 @@ impl<'a> Bits<'a> {
     /// Splits off whole bytes, which start and end at multiples of four.
     fn take(&mut self, length: u64) -> Result<Bits<'a>> {
         self.align();
-        let Some(bytes) = self.bytes.get(self.at / 8..).and_then(|rest| rest.get(..usize::try_from(length).ok()?)) else {
+        let Some(bytes) = self.bytes.get(self.at / 8..).and_then(|rest| rest.get(..usize::try_from(length).ok()?))
+        else {
             return fail(self.origin(), "the bitcode is cut short");
         };
         let taken = Bits::new(bytes, self.origin().0);
@@ -135,7 +136,10 @@ pub struct Record<'a> {
 impl Record<'_> {
     #[cold]
     pub fn malformed<T>(&self) -> Result<T> {
-        fail(self.origin, format!("this bitcode record (code {}) is damaged, or of a form that is not supported", self.code))
+        fail(
+            self.origin,
+            format!("this bitcode record (code {}) is damaged, or of a form that is not supported", self.code),
+        )
     }
 }
 
@@ -177,7 +181,10 @@ impl Shared {
         loop {
             let more = cursor.next_record(&mut record)?;
             let defined = std::mem::take(&mut cursor.abbreviations);
-            subject.and_then(|id| self.0.get_mut(usize::try_from(id).ok()?)).into_iter().for_each(|known| known.extend_from_slice(&defined));
+            subject
+                .and_then(|id| self.0.get_mut(usize::try_from(id).ok()?))
+                .into_iter()
+                .for_each(|known| known.extend_from_slice(&defined));
             match (more, record.code) {
                 (false, _) => return Ok(()),
                 (true, 1) => subject = record.operands.first().copied(),

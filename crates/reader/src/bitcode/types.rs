@@ -25,9 +25,11 @@ impl Reader<'_, '_> {
     pub fn type_record(&mut self, record: &Record) -> Result<()> {
         let listed = match (record.code, &record.operands[..]) {
             (COUNT | STRUCT_NAME, _) => return Ok(()),
-            (FUNCTION, &[variadic, result, ref parameters @ ..]) => {
-                Listed::Function(Rc::new(FunctionType { is_variadic: variadic != 0, result, parameters: parameters.to_vec() }))
-            }
+            (FUNCTION, &[variadic, result, ref parameters @ ..]) => Listed::Function(Rc::new(FunctionType {
+                is_variadic: variadic != 0,
+                result,
+                parameters: parameters.to_vec(),
+            })),
             _ => self.plain_type(record).map_or_else(|error| Listed::Unsupported(error.message), Listed::Plain),
         };
         self.unit.types.push(listed);
@@ -44,7 +46,9 @@ impl Reader<'_, '_> {
             (INTEGER, &[bits]) => self.out.int_type(bits),
             (POINTER, &[space]) | (TYPED_POINTER, &[_, space]) => self.out.address_space(space).map(Type::pointer),
             (VECTOR, &[lanes, element] | &[lanes, element, 0]) => self.out.vector_type(self.ty(element)?, lanes),
-            (ARRAY, &[length, element]) => self.out.aggregate_type(Aggregate::Array { element: self.ty(element)?, length }),
+            (ARRAY, &[length, element]) => {
+                self.out.aggregate_type(Aggregate::Array { element: self.ty(element)?, length })
+            }
             (STRUCT | NAMED_STRUCT, &[packed, ref fields @ ..]) => {
                 let fields = fields.iter().map(|&field| self.ty(field)).collect::<Result<_>>()?;
                 self.out.aggregate_type(Aggregate::Struct { fields, packed: packed != 0 })

@@ -29,7 +29,8 @@ impl Parser<'_> {
     /// The number after `align`.
     pub fn alignment(&mut self) -> Result<u32> {
         let origin = self.scanner.origin();
-        let bytes = if self.scanner.peek() == b'(' { self.scanner.number_in_parentheses()? } else { self.scanner.number()? };
+        let bytes =
+            if self.scanner.peek() == b'(' { self.scanner.number_in_parentheses()? } else { self.scanner.number()? };
         self.blaming(origin, |out| out.alignment(bytes))
     }
 
@@ -54,10 +55,18 @@ impl Parser<'_> {
                 b"noalias" => parameter.no_alias = true,
                 b"readonly" | b"readnone" => parameter.read_only = true,
                 b"writeonly" => parameter.write_only = true,
-                b"noundef" | b"nonnull" | b"nocapture" | b"nofree" | b"returned" | b"immarg" | b"writable" | b"noext" => {}
+                b"noundef" | b"nonnull" | b"nocapture" | b"nofree" | b"returned" | b"immarg" | b"writable"
+                | b"noext" => {}
                 b"allocalign" | b"allocptr" | b"dead_on_unwind" | b"nofreeobj" => {}
-                b"captures" | b"dereferenceable" | b"dereferenceable_or_null" | b"range" | b"nofpclass" | b"initializes"
-                | b"sret" | b"elementtype" | b"dead_on_return" => self.scanner.skip_arguments()?,
+                b"captures"
+                | b"dereferenceable"
+                | b"dereferenceable_or_null"
+                | b"range"
+                | b"nofpclass"
+                | b"initializes"
+                | b"sret"
+                | b"elementtype"
+                | b"dead_on_return" => self.scanner.skip_arguments()?,
                 [] if self.scanner.peek() == b'"' => drop(self.string_attribute()?),
                 _ => {
                     self.scanner = before;
@@ -114,7 +123,9 @@ impl Parser<'_> {
                     let [key, value] = self.string_attribute()?;
                     let [key, value] = [&key, &value].map(|text| str::from_utf8(text).unwrap_or_default());
                     apply_attribute(attributes, key, value).or_else(|cause| fail(origin, cause))?;
-                    f32_denormals = (key == "denormal-fp-math-f32").then_some(attributes.float_mode.f32_denormals).or(f32_denormals);
+                    f32_denormals = (key == "denormal-fp-math-f32")
+                        .then_some(attributes.float_mode.f32_denormals)
+                        .or(f32_denormals);
                 }
                 _ if !word.is_empty() && (in_group || is_function_attribute(word)) => {
                     self.scanner.advance(word.len());
@@ -141,7 +152,8 @@ impl Parser<'_> {
         self.list(b')', |parser| {
             let scanner = &mut parser.scanner;
             let only_f32 = scanner.eat_word(b"float") && scanner.eat(b':');
-            let known = |word| str::from_utf8(word).ok().filter(|word| !word.is_empty() && denormal_mode(word, word).is_some());
+            let known =
+                |word| str::from_utf8(word).ok().filter(|word| !word.is_empty() && denormal_mode(word, word).is_some());
             let outputs = scanner.expect_keyword("a denormal mode", known)?;
             let inputs = if scanner.eat(b'|') { scanner.expect_keyword("a denormal mode", known)? } else { outputs };
             let mode = &mut attributes.float_mode;

@@ -68,7 +68,10 @@ impl<'a> Locals<'a> {
         let name = name.unwrap_or(Name::Number(self.next_number as u32));
         if let Name::Number(number) = name {
             if u64::from(number) < self.next_number {
-                return fail(origin, format!("numbers must rise: expected `%{}` or higher, found `%{number}`", self.next_number));
+                return fail(
+                    origin,
+                    format!("numbers must rise: expected `%{}` or higher, found `%{number}`", self.next_number),
+                );
             }
             self.next_number = u64::from(number) + 1;
         }
@@ -104,7 +107,11 @@ impl<'a> Parser<'a> {
         self.revisit(definition.attributes, |parser| parser.function_attributes(&mut attributes, false))?;
         if self.out.module.functions[definition.function].is_kernel() {
             let describe = |(_, name): &(Origin, Option<Name>)| {
-                let name = if let Some(Name::Text(text)) = name { String::from_utf8_lossy(text).into() } else { String::new() };
+                let name = if let Some(Name::Text(text)) = name {
+                    String::from_utf8_lossy(text).into()
+                } else {
+                    String::new()
+                };
                 ArgumentDescription { name, ..ArgumentDescription::default() }
             };
             attributes.description.arguments = definition.parameter_names.iter().map(describe).collect();
@@ -126,7 +133,9 @@ impl<'a> Parser<'a> {
             let (block, was_awaited) = match *local {
                 Local::Unseen => (entry.take().unwrap_or_else(|| self.out.body.add_block()), false),
                 Local::ForwardBlock(block, _) => (block, true),
-                Local::Forward(value) => return fail(self.out.body[value].origin, format!("`%{name}` is a block, not a value")),
+                Local::Forward(value) => {
+                    return fail(self.out.body[value].origin, format!("`%{name}` is a block, not a value"));
+                }
                 Local::Block(_) | Local::Value(_) => return fail(origin, format!("`%{name}` is defined twice")),
             };
             *local = Local::Block(block);
@@ -179,9 +188,10 @@ impl<'a> Parser<'a> {
         let local = self.locals.get_mut(name);
         match *local {
             Local::Value(value) | Local::Forward(value) if self.out.ty(value) == ty => Ok(value),
-            Local::Value(value) | Local::Forward(value) => {
-                self.fail_at_name(origin, format_args!("has type {}, not {}", self.out.show(self.out.ty(value)), self.out.show(ty)))
-            }
+            Local::Value(value) | Local::Forward(value) => self.fail_at_name(
+                origin,
+                format_args!("has type {}, not {}", self.out.show(self.out.ty(value)), self.out.show(ty)),
+            ),
             Local::Unseen => {
                 let stand_in = self.out.forward(ty, origin);
                 *local = Local::Forward(stand_in);

@@ -33,7 +33,10 @@ impl Parser<'_> {
                 return self.call_suffix().map(|()| value);
             }
             if matches!(self.out.meaning(id), Meaning::Undefined) {
-                return fail(origin, format!("the function `@{}` is neither defined nor declared", self.out.symbol_name(id)));
+                return fail(
+                    origin,
+                    format!("the function `@{}` is neither defined nor declared", self.out.symbol_name(id)),
+                );
             }
             self.scanner = at_callee;
         }
@@ -47,7 +50,8 @@ impl Parser<'_> {
         };
         let arguments = self.arguments()?;
         self.call_suffix()?;
-        let signature = Signature { convention, parameters: Vec::new(), result: ty, result_extension: result.extension };
+        let signature =
+            Signature { convention, parameters: Vec::new(), result: ty, result_extension: result.extension };
         self.out.call(target, signature, &arguments, tail).map(Some)
     }
 

@@ -33,7 +33,8 @@ impl Parser<'_> {
             payload = Some(self.scanner.expect_keyword("a payload", |word| hexadecimal(word.strip_prefix(b"0x")?))?);
             self.scanner.expect(b')')?;
         }
-        floats::bits(literal, payload, ty).map_or_else(|| fail(origin, format!("`{literal}` is no value of type {}", self.out.show(ty))), Ok)
+        floats::bits(literal, payload, ty)
+            .map_or_else(|| fail(origin, format!("`{literal}` is no value of type {}", self.out.show(ty))), Ok)
     }
 
     pub fn typed_constant(&mut self) -> Result<ConstantId> {
@@ -181,7 +182,9 @@ fn rarer_integer(word: &[u8], ty: Type) -> Option<u128> {
         b"false" if ty == Type::I1 => Some(0),
         [b'u', b'0', b'x', digits @ ..] => hexadecimal(digits),
         // The highest bit that is set counts as the sign.
-        [b's', b'0', b'x', digits @ ..] => hexadecimal(digits).map(|bits| bits.checked_ilog2().map_or(0, |top| bits | u128::MAX << top)),
+        [b's', b'0', b'x', digits @ ..] => {
+            hexadecimal(digits).map(|bits| bits.checked_ilog2().map_or(0, |top| bits | u128::MAX << top))
+        }
         [b'-', digits @ ..] => str::from_utf8(digits).ok()?.parse().ok().map(u128::wrapping_neg),
         _ => str::from_utf8(word).ok()?.parse().ok(),
     }

@@ -5,7 +5,8 @@ use crate::translate::{Cast, Incoming, Ordered};
 use crate::{Result, fail};
 use smallvec::{SmallVec, smallvec};
 use wavelift_ir::{
-    Access, AccessFlags, AddressSpace, AtomicOp, Edge, Exit, Flags, FloatPredicate, IntPredicate, Op, Ordering, Terminator, Type, Value,
+    Access, AccessFlags, AddressSpace, AtomicOp, Edge, Exit, Flags, FloatPredicate, IntPredicate, Op, Ordering,
+    Terminator, Type, Value,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -221,14 +222,20 @@ impl Parser<'_> {
                 let name = self.scanner.name(1)?;
                 self.scanner.expect(b'=').map(|()| Some(name))?
             }
-            b'#' if self.scanner.metadata_kind().starts_with(b"dbg_") => return self.scanner.skip_group().map(|()| true),
+            b'#' if self.scanner.metadata_kind().starts_with(b"dbg_") => {
+                return self.scanner.skip_group().map(|()| true);
+            }
             _ => None,
         };
         self.out.origin = origin;
         let position = self.out.position();
         let Some(opcode) = self.scanner.keyword(opcode) else {
             let ends_block = name.is_none() && (self.scanner.peek() == b'}' || self.scanner.label()?.is_some());
-            return if ends_block { fail(origin, "the block before this ends without a terminator") } else { self.scanner.expected("an instruction") };
+            return if ends_block {
+                fail(origin, "the block before this ends without a terminator")
+            } else {
+                self.scanner.expected("an instruction")
+            };
         };
         let goes_on = !matches!(opcode, Opcode::Branch | Opcode::Switch | Opcode::Return | Opcode::Unreachable);
         let value = if goes_on { self.instruction(opcode)? } else { self.terminator(opcode, result).map(|()| None)? };
@@ -259,7 +266,8 @@ impl Parser<'_> {
     }
 
     pub fn predicate(&mut self, opcode: Opcode) -> Result<Op> {
-        self.scanner.expect_keyword("a predicate", if opcode == Opcode::IntCompare { int_predicate } else { float_predicate })
+        self.scanner
+            .expect_keyword("a predicate", if opcode == Opcode::IntCompare { int_predicate } else { float_predicate })
     }
 
     /// Takes a comma, unless metadata follows it.
@@ -380,7 +388,11 @@ impl Parser<'_> {
         let mut more = self.scanner.peek() == b'[';
         while more {
             self.scanner.expect(b'[')?;
-            let incoming = if self.scanner.peek() == b'%' { Incoming::Value(self.local(ty)?) } else { Incoming::Constant(self.constant(ty)?) };
+            let incoming = if self.scanner.peek() == b'%' {
+                Incoming::Value(self.local(ty)?)
+            } else {
+                Incoming::Constant(self.constant(ty)?)
+            };
             self.scanner.expect(b',')?;
             let predecessor = self.block()?;
             self.scanner.expect(b']')?;
@@ -418,7 +430,9 @@ impl Parser<'_> {
     }
 
     fn ordering(&mut self, ordered: Ordered) -> Result<Ordering> {
-        self.scanner.expect_keyword("an ordering that this instruction can have", |word| ordering(word).filter(|&found| ordered.allows(found)))
+        self.scanner.expect_keyword("an ordering that this instruction can have", |word| {
+            ordering(word).filter(|&found| ordered.allows(found))
+        })
     }
 
     /// `, align N`, if it stands here.
@@ -448,7 +462,9 @@ impl Parser<'_> {
     fn read_modify_write(&mut self, opcode: Opcode) -> Result<Value> {
         self.scanner.eat_word(b"weak");
         let volatile = self.scanner.eat_word(b"volatile");
-        let operation = (opcode == Opcode::Atomic).then(|| self.scanner.expect_keyword("an atomic operation", atomic_operation)).transpose()?;
+        let operation = (opcode == Opcode::Atomic)
+            .then(|| self.scanner.expect_keyword("an atomic operation", atomic_operation))
+            .transpose()?;
         let (pointer, data) = (self.typed_value()?, self.next_value()?);
         let new = if operation.is_none() { self.next_value()? } else { data };
         let ty = self.out.ty(data);

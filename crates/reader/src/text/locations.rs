@@ -76,7 +76,9 @@ impl Parser<'_> {
             parser.list(b')', |parser| {
                 let name = parser.scanner.peek_word();
                 parser.scanner.advance(name.len());
-                if parser.scanner.eat(b':') { read(parser, name)?; }
+                if parser.scanner.eat(b':') {
+                    read(parser, name)?;
+                }
                 parser.skip_field()
             })
         })

@@ -56,7 +56,9 @@ impl<'a> Parser<'a> {
         };
         self.scanner.advance(1 + count);
         let dense = self.metadata.dense.get(number as usize).copied().flatten();
-        dense.or_else(|| self.metadata.sparse.get(&number).copied()).map_or_else(|| fail(origin, format!("`!{number}` is not defined")), Ok)
+        dense
+            .or_else(|| self.metadata.sparse.get(&number).copied())
+            .map_or_else(|| fail(origin, format!("`!{number}` is not defined")), Ok)
     }
 
     /// `!kind !7` after an instruction, whose own instructions start at `position`.
@@ -68,8 +70,8 @@ impl<'a> Parser<'a> {
         let kind = self.scanner.metadata_kind();
         let node = self.node()?;
         if kind == b"dbg" {
- return self.locate(node);
-}
+            return self.locate(node);
+        }
         let Some(unread) = Attachment::of_kind(kind) else { return Ok(()) };
         let attachment = match self.metadata.attachments.get(&(unread, node)) {
             Some(&known) => known,

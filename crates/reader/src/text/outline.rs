@@ -72,7 +72,8 @@ impl<'a> Parser<'a> {
         let is_triple = if self.scanner.eat_word(b"target") {
             self.scanner.eat_word(b"triple") || self.scanner.expect_word(b"datalayout").map(|()| false)?
         } else {
-            self.scanner.expect_keyword("a definition or a declaration", |word| (word == b"source_filename").then_some(false))?
+            self.scanner
+                .expect_keyword("a definition or a declaration", |word| (word == b"source_filename").then_some(false))?
         };
         self.scanner.expect(b'=')?;
         let text = self.scanner.text()?;
@@ -125,8 +126,10 @@ impl<'a> Parser<'a> {
             _ => None,
         })?;
         let ty = if is_declaration { self.ty()? } else { self.value_type()? };
-        let initialiser = if is_declaration { None } else { Some(self.constant(ty)?) }.filter(|_| !available_externally);
-        let mut variable = Variable { linkage, visibility, space, constant, ty, align: None, initialiser, section: String::new() };
+        let initialiser =
+            if is_declaration { None } else { Some(self.constant(ty)?) }.filter(|_| !available_externally);
+        let mut variable =
+            Variable { linkage, visibility, space, constant, ty, align: None, initialiser, section: String::new() };
         while self.scanner.eat(b',') {
             if self.scanner.peek() == b'!' {
                 self.scanner.metadata_kind();
@@ -146,7 +149,10 @@ impl<'a> Parser<'a> {
     /// Steps over a wish for where the linker puts something, if one stands here.
     fn skip_placement(&mut self) -> Result<bool> {
         let word = self.scanner.peek_word();
-        let known = matches!(word, b"section" | b"partition" | b"code_model" | b"comdat" | b"align" | b"prefalign" | b"no_sanitize_address");
+        let known = matches!(
+            word,
+            b"section" | b"partition" | b"code_model" | b"comdat" | b"align" | b"prefalign" | b"no_sanitize_address"
+        );
         if known {
             self.scanner.advance(word.len());
             match word {
@@ -192,7 +198,8 @@ impl<'a> Parser<'a> {
             parser.parameter_attributes(&mut parameter)?;
             parameters.push(parameter);
             let origin = parser.scanner.origin();
-            parameter_names.push((origin, (parser.scanner.peek() == b'%').then(|| parser.scanner.name(1)).transpose()?));
+            parameter_names
+                .push((origin, (parser.scanner.peek() == b'%').then(|| parser.scanner.name(1)).transpose()?));
             Ok(())
         })?;
         let attributes = self.function_suffix()?;

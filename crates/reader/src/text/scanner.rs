@@ -126,7 +126,9 @@ impl<'a> Scanner<'a> {
         let length = rest.iter().skip(1).take(40).take_while(|&&byte| in_word(byte)).count() + 1;
         let found = match rest.first() {
             None => "the end of the file".into(),
-            Some(&first) if in_word(first) || b"%@!#".contains(&first) => format!("`{}`", rest[..length].escape_ascii()),
+            Some(&first) if in_word(first) || b"%@!#".contains(&first) => {
+                format!("`{}`", rest[..length].escape_ascii())
+            }
             Some(b'"') => "a string".into(),
             Some(first) => format!("`{}`", first.escape_ascii()),
         };
@@ -262,7 +264,9 @@ impl<'a> Scanner<'a> {
             let (byte, length) = match *raw {
                 [] => return Ok(bytes.into()),
                 [b'\\', b'\\', ..] => (b'\\', 2),
-                [b'\\', high, low, ..] if high.is_ascii_hexdigit() && low.is_ascii_hexdigit() => (digit(high) << 4 | digit(low), 3),
+                [b'\\', high, low, ..] if high.is_ascii_hexdigit() && low.is_ascii_hexdigit() => {
+                    (digit(high) << 4 | digit(low), 3)
+                }
                 [byte, ..] => (byte, 1),
             };
             bytes.push(byte);

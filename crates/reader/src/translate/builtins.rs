@@ -28,7 +28,9 @@ pub enum Builtin {
     ExtractVector,
     InsertVector,
     ReverseVector,
-    Copy { may_overlap: bool },
+    Copy {
+        may_overlap: bool,
+    },
     Fill,
     ReadRegister,
     /// A comparison that gives a bit for each lane.
@@ -188,8 +190,9 @@ fn all() -> impl Iterator<Item = (&'static str, Builtin)> {
 fn is_type_suffix(part: &str) -> bool {
     let element = part.strip_prefix('v').map_or(part, |rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
     let sized = ["i", "f", "bf", "p"].iter().filter_map(|kind| element.strip_prefix(kind));
-    sized.clone().any(|rest| rest.starts_with(|c: char| c.is_ascii_digit()) && (element.starts_with('p') || rest.parse::<u32>().is_ok()))
-        || matches!(element, "half" | "bfloat" | "float" | "double")
+    sized.clone().any(|rest| {
+        rest.starts_with(|c: char| c.is_ascii_digit()) && (element.starts_with('p') || rest.parse::<u32>().is_ok())
+    }) || matches!(element, "half" | "bfloat" | "float" | "double")
         || element.starts_with("sl_")
 }
 
@@ -211,7 +214,8 @@ impl Builtin {
             Some(rest) => rest.strip_prefix('.').is_some_and(|types| types.split('.').all(is_type_suffix)),
             None => false,
         };
-        let listed = all().filter(|(known, _)| fits(known)).max_by_key(|(known, _)| known.len()).map(|(_, builtin)| builtin);
+        let listed =
+            all().filter(|(known, _)| fits(known)).max_by_key(|(known, _)| known.len()).map(|(_, builtin)| builtin);
         listed.or_else(|| native(name.strip_prefix("amdgcn.")?).map(Instruction))
     }
 

@@ -4,8 +4,8 @@ use super::{Builtin, Cast, Meaning, SymbolId, Translator};
 use crate::Result;
 use smallvec::SmallVec;
 use wavelift_ir::{
-    Access, AccessFlags, AtomicOp, Call, Callee, CallingConvention, Flags, FloatPredicate, InlineAsm, IntPredicate, Intrinsic, Op,
-    Ordering, Parameter, Scope, Shape, Signature, Symbol, Type, Value,
+    Access, AccessFlags, AtomicOp, Call, Callee, CallingConvention, Flags, FloatPredicate, InlineAsm, IntPredicate,
+    Intrinsic, Op, Ordering, Parameter, Scope, Shape, Signature, Symbol, Type, Value,
 };
 
 #[derive(Clone, Copy)]
@@ -38,7 +38,13 @@ impl Translator {
     }
 
     /// `signature` has no parameters yet.
-    pub fn call(&mut self, target: Target, mut signature: Signature, arguments: &[Argument], tail: bool) -> Result<Value> {
+    pub fn call(
+        &mut self,
+        target: Target,
+        mut signature: Signature,
+        arguments: &[Argument],
+        tail: bool,
+    ) -> Result<Value> {
         let mut operands: Values = arguments.iter().map(|argument| argument.value).collect();
         signature.parameters = arguments.iter().map(|argument| argument.parameter).collect();
         let callee = match target {
@@ -96,7 +102,14 @@ impl Translator {
         Ok(self.lane(halves, half))
     }
 
-    pub fn call_builtin(&mut self, id: SymbolId, builtin: Builtin, result: Type, arguments: &[Argument], flags: Flags) -> Result<Value> {
+    pub fn call_builtin(
+        &mut self,
+        id: SymbolId,
+        builtin: Builtin,
+        result: Type,
+        arguments: &[Argument],
+        flags: Flags,
+    ) -> Result<Value> {
         match self.expand_builtin(builtin, result, arguments, flags) {
             Ok(Some(value)) if self.ty(value) == result => Ok(value),
             _ => {
@@ -109,7 +122,13 @@ impl Translator {
     }
 
     /// Gives `None` or an error if the arguments do not suit the builtin.
-    fn expand_builtin(&mut self, builtin: Builtin, ty: Type, arguments: &[Argument], flags: Flags) -> Result<Option<Value>> {
+    fn expand_builtin(
+        &mut self,
+        builtin: Builtin,
+        ty: Type,
+        arguments: &[Argument],
+        flags: Flags,
+    ) -> Result<Option<Value>> {
         let operands: Values = arguments.iter().map(|argument| argument.value).collect();
         let last = operands.last().and_then(|&last| self.body.constant_bits(last));
         let value = match (builtin, &operands[..], last) {
@@ -130,7 +149,9 @@ impl Translator {
                 let rounded = self.emit(round, self.ty(operand), &[operand], flags)?;
                 self.emit_plain(Op::FpToSi, ty, &[rounded])?
             }
-            (Builtin::IsClass, &[operand, _], Some(mask @ ..0x400)) => self.emit_plain(Op::IsClass(mask as u16), ty, &[operand])?,
+            (Builtin::IsClass, &[operand, _], Some(mask @ ..0x400)) => {
+                self.emit_plain(Op::IsClass(mask as u16), ty, &[operand])?
+            }
             (Builtin::IsConstant, &[_], _) => self.body.constant(Type::I1, last.is_some().into()),
             (Builtin::ObjectSize, &[_, least, ..], _) if ty.is_int() && !ty.is_vector() => {
                 let unknown = if self.body.constant_bits(least) == Some(0) { u128::MAX } else { 0 };
@@ -154,7 +175,9 @@ impl Translator {
                 let half = self.emit_plain(Op::Bitcast, Type::F16, &[operand])?;
                 self.emit_plain(Op::FpExt, ty, &[half])?
             }
-            (Builtin::ExtractVector, &[whole, _], Some(first)) if first + u128::from(ty.lanes()) <= self.ty(whole).lanes().into() => {
+            (Builtin::ExtractVector, &[whole, _], Some(first))
+                if first + u128::from(ty.lanes()) <= self.ty(whole).lanes().into() =>
+            {
                 let mask: Vec<_> = (0..ty.lanes()).map(|lane| Some(first as u32 + lane)).collect();
                 self.shuffle(whole, whole, &mask)?
             }
@@ -179,7 +202,9 @@ impl Translator {
                 let truth = self.emit_plain(compare, Type::I1, &[left, right])?;
                 self.emit_plain(Op::Intrinsic(Intrinsic::Ballot), ty, &[truth])?
             }
-            (Builtin::Atomic(operation), &[pointer, data, ref rest @ ..], _) => self.old_atomic(operation, pointer, data, rest)?,
+            (Builtin::Atomic(operation), &[pointer, data, ref rest @ ..], _) => {
+                self.old_atomic(operation, pointer, data, rest)?
+            }
             _ => return Ok(None),
         };
         Ok(Some(value))
@@ -204,7 +229,8 @@ impl Translator {
             _ => Ordering::SequentiallyConsistent,
         };
         access.scope = Scope::Agent;
-        access.flags = AccessFlags::NO_FINE_GRAINED_MEMORY | AccessFlags::IGNORE_DENORMAL_MODE | AccessFlags::NOT_PRIVATE;
+        access.flags =
+            AccessFlags::NO_FINE_GRAINED_MEMORY | AccessFlags::IGNORE_DENORMAL_MODE | AccessFlags::NOT_PRIVATE;
         access.flags.set(AccessFlags::VOLATILE, stated(2).is_some_and(|volatile| volatile != 0));
         self.emit_plain(Op::Atomic(operation, access), self.ty(data), &[pointer, data])
     }

@@ -93,7 +93,8 @@ impl Translator {
                 _ => None,
             }
         };
-        let mask = (0..ty.lanes()).map(lane).collect::<Option<_>>().filter(|_| ty.is_vector() && ty.element() == Type::I32);
+        let mask =
+            (0..ty.lanes()).map(lane).collect::<Option<_>>().filter(|_| ty.is_vector() && ty.element() == Type::I32);
         mask.map_or_else(|| self.fail("a mask must be a vector of i32 literals"), Ok)
     }
 
@@ -104,7 +105,9 @@ impl Translator {
     }
 
     pub(super) fn deeper(&self, depth: u32) -> Result<u32> {
-        let Some(budget) = self.constant_budget.get().checked_sub(1) else { return self.fail("this constant has too many parts") };
+        let Some(budget) = self.constant_budget.get().checked_sub(1) else {
+            return self.fail("this constant has too many parts");
+        };
         self.constant_budget.set(budget);
         if depth < MAX_DEPTH {
             return Ok(depth + 1);
@@ -126,7 +129,7 @@ impl Translator {
             Form::Symbol(id) => match self.meaning(id) {
                 Meaning::Symbol(symbol) => {
                     self.check_address(symbol, ty)?;
- self.note_named(symbol);
+                    self.note_named(symbol);
                     self.body.intern(Op::Address(symbol), ty)
                 }
                 Meaning::Alias { target, .. } => self.materialise_within(target, depth)?,
@@ -136,7 +139,8 @@ impl Translator {
                 let element = self.module.aggregates.member(ty, 0).map_or(Type::I8, |(element, _)| element);
                 let size = self.module.aggregates.layout(element).size as usize;
                 let bits = |bytes: &[u8]| bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
-                let members: Vec<_> = bytes.chunks(size).map(|bytes| self.body.constant(element, bits(bytes))).collect();
+                let members: Vec<_> =
+                    bytes.chunks(size).map(|bytes| self.body.constant(element, bits(bytes))).collect();
                 self.emit_plain(Op::Build, ty, &members)?
             }
             Form::Members(members) => {

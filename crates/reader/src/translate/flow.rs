@@ -103,7 +103,11 @@ impl Translator {
     /// tie stand-ins in a circle.
     #[inline]
     pub fn nameable(&mut self, value: Value) -> Value {
-        if self.body[value].op == FORWARD { self.append(Op::Freeze, self.ty(value), &[value], Flags::empty()) } else { value }
+        if self.body[value].op == FORWARD {
+            self.append(Op::Freeze, self.ty(value), &[value], Flags::empty())
+        } else {
+            value
+        }
     }
 
     pub fn resolve_forward(&mut self, stand_in: Value, value: Value) -> Result<()> {
@@ -202,7 +206,9 @@ impl Translator {
             data.parameters.iter().chain(&data.insts).for_each(|value| homes[value.index()] = Some(block));
         }
         let dominators = Dominators::new(cfg);
-        let reaches = |value: Value, block| homes[value.index()].is_none_or(|home| home == block || dominators.dominates(home, block));
+        let reaches = |value: Value, block| {
+            homes[value.index()].is_none_or(|home| home == block || dominators.dominates(home, block))
+        };
         let undominated = |origin| fail(origin, "this uses a value that is not defined on every path to it");
         for &block in cfg.order() {
             for at in 0..self.body.blocks[block].insts.len() {

@@ -34,21 +34,31 @@ impl Translator {
             }),
             Form::Members(lanes) => self.write_lanes(contents, ty, offset, |lane| lanes[lane as usize]),
             Form::Splat(lane) => self.write_lanes(contents, ty, offset, |_| *lane),
-            Form::Cast(Cast::Bits, operand) if self.constant(*operand).ty.bits() == ty.bits() => self.write(contents, *operand, offset, depth),
+            Form::Cast(Cast::Bits, operand) if self.constant(*operand).ty.bits() == ty.bits() => {
+                self.write(contents, *operand, offset, depth)
+            }
             _ if ty.is_vector() || ty.is_aggregate() => self.not_foldable(),
             _ => self.write_lanes(contents, ty, offset, |_| id),
         }
     }
 
     /// Lanes lie side by side with no padding, even when they are narrower than a byte.
-    fn write_lanes(&self, contents: &mut Initialiser, ty: Type, offset: u64, lane: impl Fn(u32) -> ConstantId) -> Result<()> {
+    fn write_lanes(
+        &self,
+        contents: &mut Initialiser,
+        ty: Type,
+        offset: u64,
+        lane: impl Fn(u32) -> ConstantId,
+    ) -> Result<()> {
         let width = ty.element_bits();
         for index in 0..ty.lanes() {
             let (symbol, bits) = self.fold(lane(index), 0)?;
             let (offset, shift) = (offset + u64::from(index * width / 8), index * width % 8);
             let room = self.room(contents, offset, (shift + width).div_ceil(8) as usize)?;
             match symbol {
-                None if shift == 0 => room.iter_mut().zip((bits & ty.mask()).to_le_bytes()).for_each(|(to, byte)| *to = byte),
+                None if shift == 0 => {
+                    room.iter_mut().zip((bits & ty.mask()).to_le_bytes()).for_each(|(to, byte)| *to = byte)
+                }
                 None => (0..width).for_each(|bit| {
                     room[((shift + bit) / 8) as usize] |= ((bits >> bit & 1) as u8) << ((shift + bit) % 8);
                 }),
@@ -92,7 +102,9 @@ impl Translator {
                 Meaning::Alias { target, .. } => self.fold(target, depth)?,
                 _ => return self.no_address(id),
             },
-            Form::Cast(cast, operand) => self.fold_cast(cast, self.fold(operand, depth)?, self.constant(operand).ty, ty)?,
+            Form::Cast(cast, operand) => {
+                self.fold_cast(cast, self.fold(operand, depth)?, self.constant(operand).ty, ty)?
+            }
             Form::Operation(op, ref operands) if operands.len() == 2 => {
                 match (op, self.fold(operands[0], depth)?, self.fold(operands[1], depth)?) {
                     (Op::Add, (symbol, left), (None, right)) | (Op::Add, (None, left), (symbol, right)) => {

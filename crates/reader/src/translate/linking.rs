@@ -37,7 +37,12 @@ impl Translator {
     }
 
     /// The function that the library's body is for, unless that has one already.
-    pub fn offer_function(&mut self, id: SymbolId, mut function: Function, has_body: bool) -> Result<Option<FunctionId>> {
+    pub fn offer_function(
+        &mut self,
+        id: SymbolId,
+        mut function: Function,
+        has_body: bool,
+    ) -> Result<Option<FunctionId>> {
         if has_body {
             (function.linkage, function.visibility) = (Linkage::Internal, Visibility::Default);
         }
@@ -49,7 +54,10 @@ impl Translator {
                     return Ok(None);
                 }
                 if !passes_alike(known, &function) {
-                    return crate::fail(known.origin, format!("a library defines `@{}` with another signature", known.name));
+                    return crate::fail(
+                        known.origin,
+                        format!("a library defines `@{}` with another signature", known.name),
+                    );
                 }
                 *known = function;
                 Ok(Some(declared))
@@ -64,14 +72,20 @@ impl Translator {
         }
         match (self.meaning(id), variable.initialiser) {
             (Meaning::Undefined, _) => self.define_variable(id, variable)?,
-            (Meaning::Symbol(Symbol::Global(declared)), Some(contents)) if self.module.globals[declared].initialiser.is_none() => {
+            (Meaning::Symbol(Symbol::Global(declared)), Some(contents))
+                if self.module.globals[declared].initialiser.is_none() =>
+            {
                 let known = &mut self.module.globals[declared];
                 if known.space != variable.space {
-                    return crate::fail(known.origin, format!("a library defines `@{}` in another address space", known.name));
+                    return crate::fail(
+                        known.origin,
+                        format!("a library defines `@{}` in another address space", known.name),
+                    );
                 }
                 known.layout = self.module.aggregates.layout(variable.ty);
                 known.layout.align = variable.align.unwrap_or(known.layout.align);
-                (known.linkage, known.visibility, known.constant) = (variable.linkage, variable.visibility, variable.constant);
+                (known.linkage, known.visibility, known.constant) =
+                    (variable.linkage, variable.visibility, variable.constant);
                 known.initialiser = Some(Initialiser::default());
                 self.uninitialised.push(Pending::Contents(declared, contents));
             }

@@ -127,7 +127,8 @@ impl Translator {
         if let Attachment::Loop(wish) = attachment {
             // The header is the target that stands no later than this block.
             let end = |block| &self.body.blocks[block].terminator;
-            let is_earlier = |&target: &_| end(target).exit != Exit::Unreachable && end(target).origin <= end(emitted.block).origin;
+            let is_earlier =
+                |&target: &_| end(target).exit != Exit::Unreachable && end(target).origin <= end(emitted.block).origin;
             let header = self.body.successors(emitted.block).find(is_earlier);
             header.into_iter().for_each(|header| self.body.blocks[header].unroll = wish);
         }

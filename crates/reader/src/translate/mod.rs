@@ -26,7 +26,10 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
 use std::fmt::Display;
-use wavelift_ir::{AddressSpace, Aggregate, Block, Body, Flags, FunctionId, Module, Op, Origin, Parameter, Passing, SourceLine, Type, Value, check_types};
+use wavelift_ir::{
+    AddressSpace, Aggregate, Block, Body, Flags, FunctionId, Module, Op, Origin, Parameter, Passing, SourceLine, Type,
+    Value, check_types,
+};
 
 /// Builds a module: first its symbols, then one body after another.
 pub struct Translator {
@@ -111,7 +114,8 @@ impl Translator {
     }
 
     pub fn address_space(&self, number: u64) -> Result<AddressSpace> {
-        AddressSpace::from_number(number).map_or_else(|| self.fail(format!("address space {number} is not supported")), Ok)
+        AddressSpace::from_number(number)
+            .map_or_else(|| self.fail(format!("address space {number} is not supported")), Ok)
     }
 
     pub fn vector_type(&self, element: Type, lanes: u64) -> Result<Type> {

@@ -27,7 +27,14 @@ impl Translator {
     }
 
     /// The four dwords: 48 bits of address, 16 of stride, the count of records, and the `rest`.
-    pub fn make_resource(&mut self, ty: Type, base: Value, stride: Value, records: Value, rest: Value) -> Result<Value> {
+    pub fn make_resource(
+        &mut self,
+        ty: Type,
+        base: Value,
+        stride: Value,
+        records: Value,
+        rest: Value,
+    ) -> Result<Value> {
         let address = self.cast(Cast::PointerToInt, base, Type::I64, Flags::empty())?;
         let halves = self.emit_plain(Op::Bitcast, Type::dwords(2), &[address])?;
         let [low, high] = [0, 1].map(|half| self.lane(halves, half));
@@ -36,7 +43,8 @@ impl Translator {
         let stride = self.emit_plain(Op::ZExt, Type::I32, &[stride])?;
         let stride = self.emit_plain(Op::Shl, Type::I32, &[stride, sixteen])?;
         let high = self.emit(Op::Or, Type::I32, &[high, stride], Flags::DISJOINT)?;
-        let records = if self.ty(records) == Type::I32 { records } else { self.emit_plain(Op::Trunc, Type::I32, &[records])? };
+        let records =
+            if self.ty(records) == Type::I32 { records } else { self.emit_plain(Op::Trunc, Type::I32, &[records])? };
         let dwords = self.emit_plain(Op::Build, Type::dwords(4), &[low, high, records, rest])?;
         self.emit_plain(Op::Bitcast, ty, &[dwords])
     }

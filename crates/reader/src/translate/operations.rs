@@ -4,7 +4,8 @@ use super::Translator;
 use crate::Result;
 use smallvec::{SmallVec, smallvec};
 use wavelift_ir::{
-    Access, AccessFlags, AddressSpace, Aggregate, Body, Flags, IntPredicate, Layout, Op, Ordering, Scope, Slot, Type, Value,
+    Access, AccessFlags, AddressSpace, Aggregate, Body, Flags, IntPredicate, Layout, Op, Ordering, Scope, Slot, Type,
+    Value,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -112,11 +113,15 @@ impl Translator {
             Some((ty, Some(Aggregate::Struct { .. }))) => {
                 return match index.and_then(|index| aggregates.member(ty, index as u64)) {
                     Some((reached, offset)) => Ok(Step { reached, offset: offset as i64 }),
-                    None => self.fail(format!("an index into {} must be the constant number of a field", self.show(ty))),
+                    None => {
+                        self.fail(format!("an index into {} must be the constant number of a field", self.show(ty)))
+                    }
                 };
             }
             Some((ty, None)) if ty.is_vector() => ty.element(),
-            Some((ty, None)) => return self.fail(format!("there are too many indices: {} has no members", self.show(ty))),
+            Some((ty, None)) => {
+                return self.fail(format!("there are too many indices: {} has no members", self.show(ty)));
+            }
         };
         Ok(Step { reached, offset: (aggregates.layout(reached).size as i64).wrapping_mul(index.unwrap_or(1)) })
     }
@@ -243,16 +248,24 @@ impl Translator {
             levels.push(self.extract_value(levels[levels.len() - 1], &[index])?);
         }
         let mut outwards = levels.iter().zip(path).rev();
-        outwards.try_fold(part, |part, (&whole, &index)| self.emit_plain(Op::Insert(index), self.ty(whole), &[whole, part]))
+        outwards
+            .try_fold(part, |part, (&whole, &index)| self.emit_plain(Op::Insert(index), self.ty(whole), &[whole, part]))
     }
 
     pub(super) fn pair(&mut self, first: Value, second: Value) -> Result<Value> {
-        let ty = self.aggregate_type(Aggregate::Struct { fields: vec![self.ty(first), self.ty(second)], packed: false })?;
+        let ty =
+            self.aggregate_type(Aggregate::Struct { fields: vec![self.ty(first), self.ty(second)], packed: false })?;
         Ok(self.append(Op::Build, ty, &[first, second], Flags::empty()))
     }
 
     /// `alloca`. One in the flat space is a private one behind a cast.
-    pub fn allocate(&mut self, ty: Type, count: Option<Value>, align: Option<u32>, space: AddressSpace) -> Result<Value> {
+    pub fn allocate(
+        &mut self,
+        ty: Type,
+        count: Option<Value>,
+        align: Option<u32>,
+        space: AddressSpace,
+    ) -> Result<Value> {
         if ty == Type::VOID || count.is_some_and(|count| !self.ty(count).is_int() || self.ty(count).is_vector()) {
             return self.fail("`alloca` needs a type that has a size, and an integer count");
         }
@@ -316,7 +329,12 @@ impl Translator {
     }
 
     /// `cmpxchg`, where `access` has the ordering for success.
-    pub fn compare_exchange(&mut self, mut access: Access, on_failure: Ordering, operands: [Value; 3]) -> Result<Value> {
+    pub fn compare_exchange(
+        &mut self,
+        mut access: Access,
+        on_failure: Ordering,
+        operands: [Value; 3],
+    ) -> Result<Value> {
         access.ordering = match (access.ordering, on_failure) {
             (_, Ordering::SequentiallyConsistent) => on_failure,
             (Ordering::Monotonic, Ordering::Acquire) => Ordering::Acquire,

@@ -15,7 +15,11 @@ entity_impl!(SymbolId);
 pub enum Meaning {
     Undefined,
     Symbol(Symbol),
-    Alias { target: ConstantId, linkage: Linkage, visibility: Visibility },
+    Alias {
+        target: ConstantId,
+        linkage: Linkage,
+        visibility: Visibility,
+    },
     /// A name under `llvm.`, which needs no declaration. `None` if we do not know it.
     Builtin(Option<Builtin>),
 }
@@ -55,7 +59,8 @@ impl Translator {
             Ok(text) => String::from_utf8_lossy(text.strip_prefix(b"\x01").unwrap_or(text)).into_owned(),
             Err(number) => format!("__unnamed_{}", u64::from(number) + 1),
         };
-        let meaning = name.strip_prefix("llvm.").map_or(Meaning::Undefined, |name| Meaning::Builtin(Builtin::named(name)));
+        let meaning =
+            name.strip_prefix("llvm.").map_or(Meaning::Undefined, |name| Meaning::Builtin(Builtin::named(name)));
         self.symbols.push(Entry { name, meaning, origin })
     }
 
@@ -75,7 +80,9 @@ impl Translator {
                 (entry.meaning, entry.origin) = (meaning, self.origin);
                 Ok(())
             }
-            Meaning::Builtin(_) => fail(self.origin, format!("`@{}` cannot be defined: the name is LLVM's", entry.name)),
+            Meaning::Builtin(_) => {
+                fail(self.origin, format!("`@{}` cannot be defined: the name is LLVM's", entry.name))
+            }
             _ => fail(self.origin, format!("`@{}` is defined twice", entry.name)),
         }
     }
@@ -104,7 +111,10 @@ impl Translator {
             _ if name.starts_with("llvm.") => return Ok(()),
             _ => {}
         }
-        let holds_data = matches!(space, AddressSpace::Flat | AddressSpace::Global | AddressSpace::Constant | AddressSpace::Constant32);
+        let holds_data = matches!(
+            space,
+            AddressSpace::Flat | AddressSpace::Global | AddressSpace::Constant | AddressSpace::Constant32
+        );
         if !holds_data && !matches!(space, AddressSpace::Local | AddressSpace::Region) {
             return self.fail(format!("a global variable cannot stand in address space {}", space as u8));
         }

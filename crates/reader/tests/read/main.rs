@@ -17,7 +17,8 @@ fn print(input: &[u8]) -> String {
     let module = verified(read(input).unwrap());
     let mut text = format!("version {:?}, kept {:?}\n", module.code_object_version, module.kept);
     for variable in module.globals.values() {
-        let contents = variable.initialiser.as_ref().map(|contents| format!("{:02x?} {:?}", contents.bytes, contents.addresses));
+        let contents =
+            variable.initialiser.as_ref().map(|contents| format!("{:02x?} {:?}", contents.bytes, contents.addresses));
         let (name, linkage, space, layout) = (&variable.name, variable.linkage, variable.space, variable.layout);
         text += &format!("@{name}: {linkage:?} {space:?} {layout:?} = {}\n", contents.as_deref().unwrap_or("?"));
     }
@@ -25,7 +26,8 @@ fn print(input: &[u8]) -> String {
     let names = SymbolNames::new(&module);
     for function in module.functions.values() {
         let (attributes, body) = (&function.attributes, function.body.as_ref().unwrap());
-        let (size, waves, denormals) = (attributes.flat_workgroup_size, attributes.waves_per_simd, attributes.float_mode.f32_denormals);
+        let (size, waves, denormals) =
+            (attributes.flat_workgroup_size, attributes.waves_per_simd, attributes.float_mode.f32_denormals);
         text += &format!("\n; workgroup {size:?}, waves {waves:?}, {denormals:?}\n");
         text += &print_function(&function.name, &module.aggregates, &function.signature, body, &names);
     }

@@ -31,7 +31,8 @@ fn relocatable_objects_call_each_other() {
 /// `library.bc` is `llvm-as-22 library.ll`.
 #[test]
 fn a_library_gives_only_what_is_used() {
-    let code = compile(&compiler("gfx1100", "").link_bitcode("library.bc", include_bytes!("library.bc").into()), CALLER);
+    let code =
+        compile(&compiler("gfx1100", "").link_bitcode("library.bc", include_bytes!("library.bc").into()), CALLER);
     assert_eq!(first_word(&code, &[]), 42);
     assert!(Object::read(code.as_bytes()).unwrap().symbols.iter().all(|symbol| !symbol.name.contains("unused")));
 }
@@ -49,26 +50,34 @@ fn contraction_follows_the_option() {
     };
     let plain = "%product = fmul float %a, %a %sum = fadd float %product, %c";
     let marked = "%sum = call float @llvm.fmuladd.f32(float %a, float %a, float %c)";
-    let fused = [FpContract::Off, FpContract::On, FpContract::Fast].map(|option| [plain, marked].map(|it| is_fused(it, option)));
+    let fused = [FpContract::Off, FpContract::On, FpContract::Fast]
+        .map(|option| [plain, marked].map(|it| is_fused(it, option)));
     assert_eq!(fused, [[false, false], [false, true], [true, true]]);
 }
 
 #[test]
 fn the_bytes_do_not_depend_on_threads_or_line_ends() {
     let kernel = |index| {
-        let steps: String = (1..300).map(|step| format!("%v{step} = mul i32 %v{}, {}\n", step - 1, 2 * (step + index) + 1)).collect();
-        format!("define amdgpu_kernel void @k{index}(ptr %out, i32 %v0) {{\n{steps}store i32 %v299, ptr %out ; note\nret void\n}}\n")
+        let steps: String =
+            (1..300).map(|step| format!("%v{step} = mul i32 %v{}, {}\n", step - 1, 2 * (step + index) + 1)).collect();
+        format!(
+            "define amdgpu_kernel void @k{index}(ptr %out, i32 %v0) {{\n{steps}store i32 %v299, ptr %out ; note\nret void\n}}\n"
+        )
     };
     let source: String = (0..4).map(kernel).collect();
     let windows = format!("\u{feff}{}", source.replace('\n', "\r\n"));
-    assert_eq!(compile(&compiler("gfx942", "").threads(1), &source), compile(&compiler("gfx942", "").threads(3), &windows));
+    assert_eq!(
+        compile(&compiler("gfx942", "").threads(1), &source),
+        compile(&compiler("gfx942", "").threads(3), &windows)
+    );
 }
 
 #[test]
 fn the_module_may_name_its_processor() {
     let target = |source| compile(&Compiler::new(), source).target();
     assert_eq!(target(r#"target triple = "amdgpu9.0a-amd-amdhsa""#).to_string(), "gfx90a");
-    let named = r#"define void @f() "target-cpu"="gfx1030" "target-features"="+dl-insts,+wavefrontsize64" { ret void }"#;
+    let named =
+        r#"define void @f() "target-cpu"="gfx1030" "target-features"="+dl-insts,+wavefrontsize64" { ret void }"#;
     assert_eq!((target(named).processor(), target(named).wave_size()), ("gfx1030", 64));
 
     let mut log = String::new();
@@ -78,9 +87,13 @@ fn the_module_may_name_its_processor() {
 
 #[test]
 fn the_log_has_what_was_asked_for() {
-    let (compiler, mut log) = (compiler("gfx1100", "").print_after("read").print_after("raed").time_passes(true), String::new());
+    let (compiler, mut log) =
+        (compiler("gfx1100", "").print_after("read").print_after("raed").time_passes(true), String::new());
     compiler.compile_with_log("in.ll", b"define void @f() { ret void }", &mut log).unwrap();
-    assert!(["; f after read", "no pass called `raed`", "%  select", "%  total"].iter().all(|part| log.contains(part)), "{log}");
+    assert!(
+        ["; f after read", "no pass called `raed`", "%  select", "%  total"].iter().all(|part| log.contains(part)),
+        "{log}"
+    );
 }
 
 #[test]
@@ -107,7 +120,10 @@ fn occupancy_names_its_limit() {
         }"#;
     let kernel = compile(&compiler("gfx942", ""), source).kernels().unwrap().remove(0);
     let occupancies = [(256, 0), (256, 16384), (1024, 0), (256, 65536)].map(|(size, lds)| kernel.occupancy(size, lds));
-    assert_eq!(occupancies.map(|it| (it.waves, it.limit)), [(4, Limit::Lds), (2, Limit::Lds), (8, Limit::WaveSlots), (0, Limit::Lds)]);
+    assert_eq!(
+        occupancies.map(|it| (it.waves, it.limit)),
+        [(4, Limit::Lds), (2, Limit::Lds), (8, Limit::WaveSlots), (0, Limit::Lds)]
+    );
 }
 
 /// Apart from register counts, the snapshot agrees with what `llc-22` writes.
@@ -115,7 +131,8 @@ fn occupancy_names_its_limit() {
 fn metadata_describes_the_arguments() {
     let code = compile(&compiler("gfx942", ""), include_str!("described.ll"));
     let metadata = Object::read(code.as_bytes()).unwrap().metadata.unwrap();
-    let entries = metadata["amdhsa.kernels"][0].as_map().unwrap().iter().filter(|(key, _)| !key.to_string().contains("gpr_"));
+    let entries =
+        metadata["amdhsa.kernels"][0].as_map().unwrap().iter().filter(|(key, _)| !key.to_string().contains("gpr_"));
     let lines: String = entries.map(|(key, value)| format!("{key}: {value}\n").replace("{", "\n  {")).collect();
     insta::assert_snapshot!(lines.replace('"', "").replace(" \n", "\n"));
 }
@@ -127,7 +144,13 @@ fn a_pixel_shader_gets_only_the_inputs_that_it_reads() {
         words(&object[object.find_section(".AMDGPU.config").unwrap()].data)[6..10].to_vec()
     };
     let (enabled, placed) = (0x2_86cc, 0x2_86d0);
-    assert_eq!(pairs("define amdgpu_ps float @p(float %a, float %b, float %c) { ret float %c }"), [enabled, 4, placed, 4]);
-    assert_eq!(pairs(r#"define amdgpu_ps float @p(float %a, float %b) "InitialPSInputAddr"="1" { ret float %b }"#), [enabled, 2, placed, 3]);
+    assert_eq!(
+        pairs("define amdgpu_ps float @p(float %a, float %b, float %c) { ret float %c }"),
+        [enabled, 4, placed, 4]
+    );
+    assert_eq!(
+        pairs(r#"define amdgpu_ps float @p(float %a, float %b) "InitialPSInputAddr"="1" { ret float %b }"#),
+        [enabled, 2, placed, 3]
+    );
     assert_eq!(pairs("define amdgpu_ps void @p(float %a) { ret void }"), [enabled, 1, placed, 1]);
 }

@@ -23,5 +23,8 @@ fn a_fault_in_bitcode_has_an_offset() {
 #[test]
 fn a_fault_in_a_library_names_the_library() {
     let compiler = compiler("gfx1100", "").link_bitcode("text.ll", b"declare void @f()".into());
-    assert_eq!(compiler.compile("in.ll", b"").unwrap_err().to_string(), "text.ll: offset 0x0: error: this is not LLVM bitcode");
+    assert_eq!(
+        compiler.compile("in.ll", b"").unwrap_err().to_string(),
+        "text.ll: offset 0x0: error: this is not LLVM bitcode"
+    );
 }

@@ -27,10 +27,13 @@ fn launch(code: &CodeObject, line: &str) -> Result<(), String> {
     let expected = numbers::<i32>(expected);
     let arguments = arguments.iter().map(|argument| match argument.split_once(':').unwrap() {
         ("in", list) => (true, bytes(&numbers(list))),
-        (ty, number) => (false, number.parse::<i64>().unwrap().to_le_bytes()[..ty[1..].parse::<usize>().unwrap() / 8].to_vec()),
+        (ty, number) => {
+            (false, number.parse::<i64>().unwrap().to_le_bytes()[..ty[1..].parse::<usize>().unwrap() / 8].to_vec())
+        }
     });
     let (arguments, mut out): (Vec<_>, _) = (arguments.collect(), vec![0; expected.len() * 4]);
-    let mut launch = Launch::new(code, &numbers(grid), &numbers(block)).kernel(kernel).max_steps(1 << 20).buffer(&mut out);
+    let mut launch =
+        Launch::new(code, &numbers(grid), &numbers(block)).kernel(kernel).max_steps(1 << 20).buffer(&mut out);
     for (is_buffer, bytes) in &arguments {
         launch = if *is_buffer { launch.input(bytes) } else { launch.value(bytes) };
     }
@@ -47,7 +50,8 @@ fn kernels_give_their_results() {
         for ((id, features), optimise) in TARGETS.into_iter().flat_map(|target| [(target, true), (target, false)]) {
             let code = compile(&compiler(id, features).optimise(optimise).line_table(true), &source);
             for line in &launches {
-                launch(&code, line).unwrap_or_else(|fault| panic!("{}, {id}, optimise {optimise}: {line}: {fault}", path.display()));
+                launch(&code, line)
+                    .unwrap_or_else(|fault| panic!("{}, {id}, optimise {optimise}: {line}: {fault}", path.display()));
             }
         }
     });

@@ -1,7 +1,5 @@
 // The start and the end of a small kernel for gfx1100. It finds its arguments at s[0:1] and its workgroup's id in s2.
 
-.amdgcn_target "amdgcn-amd-amdhsa--gfx1100"
-
 .macro kernel name
     .text
     .globl \name

@@ -1,5 +1,6 @@
 // Adds one to each element, but waits on the wrong counter for it to arrive.
 
+.amdgcn_target "amdgcn-amd-amdhsa--gfx1100"
 .include "kernel.inc"
 
 kernel missing_wait

@@ -1,5 +1,6 @@
 // Every work-item stores to LDS and then loads what the first has stored, with no barrier between.
 
+.amdgcn_target "amdgcn-amd-amdhsa--gfx1100"
 .include "kernel.inc"
 
 kernel race

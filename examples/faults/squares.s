@@ -1,5 +1,6 @@
 // Stores the square of each work-item's number, in workgroups of four. It never asks how long the buffer is.
 
+.amdgcn_target "amdgcn-amd-amdhsa--gfx1100"
 .include "kernel.inc"
 
 kernel squares

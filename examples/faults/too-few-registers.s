@@ -1,5 +1,6 @@
 // Declares eight VGPRs and uses a ninth.
 
+.amdgcn_target "amdgcn-amd-amdhsa--gfx1100"
 .include "kernel.inc"
 
 kernel too_few_registers

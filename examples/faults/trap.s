@@ -1,5 +1,6 @@
 // Counts down from its argument, and traps at zero.
 
+.amdgcn_target "amdgcn-amd-amdhsa--gfx1100"
 .include "kernel.inc"
 
 kernel trap

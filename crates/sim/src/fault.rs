@@ -91,6 +91,8 @@ pub struct Fault {
     pub wave: usize,
     /// With its work-item, where one lane is at fault.
     pub lane: Option<(usize, [u32; 3])>,
+    /// For a stray address: the symbols that the code object leaves undefined, which may explain it.
+    pub unresolved: Vec<String>,
 }
 
 impl Fault {
@@ -110,7 +112,6 @@ impl fmt::Display for Site {
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}\n  at {}\n  in {}", self.problem, self.site, self.culprit())?;
-        self.producer.iter().try_for_each(|producer| write!(f, "\n  after {producer}"))
+        write!(f, "{}\n  at {}\n  in {}", self.problem, self.site, self.culprit())
     }
 }

@@ -77,7 +77,7 @@ impl Allowance {
 }
 
 pub struct Program<'a> {
-    image: &'a Image,
+    pub image: &'a Image,
     /// With the kernel's own wave size.
     pub target: Target,
     pub allowance: Allowance,

@@ -110,7 +110,9 @@ impl<'a> Workgroup<'a> {
         }
         let (wave, program) = (&self.waves[index], self.grid.program);
         let producer = if let Problem::NotWaitedFor { producer, .. } = problem { Some(producer) } else { None };
+        let is_stray = matches!(problem, Problem::NoCode { .. } | Problem::Unmapped { .. });
         Box::new(Fault {
+            unresolved: if is_stray { program.image.unresolved.clone() } else { Vec::new() },
             problem,
             site: program.site(wave.current),
             producer: producer.map(|address| program.site(address)),

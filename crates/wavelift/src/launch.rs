@@ -13,6 +13,31 @@ use crate::{CodeObject, Diagnostic, Result, Severity};
 /// Give the kernel's explicit arguments in order, with [`value`](Self::value), [`buffer`](Self::buffer) and their
 /// neighbours. The simulator fills in the hidden ones. It is stricter than hardware: an access outside a buffer, a
 /// register used before its wait and a race in LDS all end the run with an error.
+///
+/// ```
+/// use wavelift::{Compiler, Launch};
+///
+/// let source = r#"
+///     target triple = "amdgcn-amd-amdhsa"
+///     define amdgpu_kernel void @add(ptr addrspace(1) %bytes, i8 %amount) {
+///       %index = call i32 @llvm.amdgcn.workitem.id.x()
+///       %address = getelementptr i8, ptr addrspace(1) %bytes, i32 %index
+///       %old = load i8, ptr addrspace(1) %address
+///       %new = add i8 %old, %amount
+///       store i8 %new, ptr addrspace(1) %address
+///       ret void
+///     }
+///     declare i32 @llvm.amdgcn.workitem.id.x()
+/// "#;
+/// let code = Compiler::new().target("gfx942".parse()?).compile("add.ll", source.as_bytes())?;
+/// let mut bytes = [1, 2, 3];
+/// Launch::new(&code, &[1], &[3]).buffer(&mut bytes).value(10u8.to_le_bytes()).run()?;
+/// assert_eq!(bytes, [11, 12, 13]);
+///
+/// let fault = Launch::new(&code, &[1], &[4]).buffer(&mut bytes).value([10]).run().unwrap_err();
+/// assert!(fault.message().contains("1 byte past the end of argument 0 `bytes`"));
+/// # Ok::<(), wavelift::Diagnostic>(())
+/// ```
 #[must_use = "nothing happens until `run` is called"]
 pub struct Launch<'a> {
     code: &'a CodeObject,
@@ -84,9 +109,9 @@ impl<'a> Launch<'a> {
         self
     }
 
-    /// Runs workgroups on this many threads, rather than on all cores. With one, atomics always come in the same order.
-    pub fn threads(mut self, threads: NonZeroUsize) -> Self {
-        self.dispatch.threads = Some(threads);
+    /// Runs workgroups on this many threads, or with 0 on all cores. With 1, atomics always come in the same order.
+    pub fn threads(mut self, threads: usize) -> Self {
+        self.dispatch.threads = NonZeroUsize::new(threads);
         self
     }
 
@@ -127,8 +152,11 @@ impl<'a> Launch<'a> {
 }
 
 fn describe(code: &CodeObject, fault: &Fault) -> Diagnostic {
-    let message = format!("{}\n  at {}\n  in {}", fault.problem, fault.site, fault.culprit());
-    let error = code.place(Diagnostic::error(message), fault.site.address);
+    let mut error = code.place(Diagnostic::error(fault), fault.site.address);
+    if !fault.unresolved.is_empty() {
+        let note = format!("nothing defines `{}`, so pointers to that are null", fault.unresolved.join("`, `"));
+        error = error.with_related(Diagnostic::new(Severity::Note, note).in_file(code.name()));
+    }
     match &fault.producer {
         Some(site) => {
             let note = Diagnostic::new(Severity::Note, format!("this is still under way\n  at {site}"));

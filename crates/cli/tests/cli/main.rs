@@ -3,6 +3,7 @@
 mod assembly;
 mod compiling;
 mod files;
+mod run;
 
 use std::fs;
 use std::io::Write;

@@ -103,7 +103,7 @@ fn configure<'a>(launch: Launch<'a>, arguments: &Arguments) -> Launch<'a> {
         launch = launch.kernel(name);
     }
     if let Some(threads) = arguments.threads {
-        launch = launch.threads(threads);
+        launch = launch.threads(threads.get());
     }
     if let Some((workgroup, wave)) = arguments.trace {
         launch = launch.trace(workgroup, wave, |line| drop(files::print(format!("{line}\n"))));

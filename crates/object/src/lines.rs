@@ -1,7 +1,9 @@
 //! Line tables: which place in a source each instruction comes from, as DWARF's `.debug_line`.
 
 use bitflags::bitflags;
-use gimli::write::{self, Address, EndianVec, FileInfo, LineProgram, LineString, RelocateWriter, RelocationTarget};
+use gimli::write::{
+    self, Address, EndianVec, FileInfo, LineProgram, LineString, RelocateWriter, RelocationTarget, Writer as _,
+};
 use gimli::{ColumnType, Encoding, EndianSlice, Format, LineEncoding, LittleEndian, Section as _};
 
 use crate::{Object, Relocation, RelocationKind, SectionId, Symbol};
@@ -112,6 +114,41 @@ impl Object {
         let (files, entries) = (files.iter().map(file).collect(), rows.into_iter().map(entry).collect());
         let section = self.section_named(SECTION);
         self.add_line_table(section, &LineTable { primary: None, files, entries });
+    }
+
+    /// Adds the one entry of `.debug_info` that leads from the addresses in `code` to the line table, if there is one.
+    /// LLVM's tools look for lines in no other way.
+    pub fn add_compilation_unit(&mut self, name: &str, code: SectionId) {
+        if self.find_section(SECTION).is_none() {
+            return;
+        }
+        const VERSION: u16 = 4;
+        const ABBREVIATION: u8 = 1;
+        let attributes = [
+            (gimli::DW_AT_name, gimli::DW_FORM_string),
+            (gimli::DW_AT_stmt_list, gimli::DW_FORM_sec_offset),
+            (gimli::DW_AT_low_pc, gimli::DW_FORM_addr),
+            (gimli::DW_AT_high_pc, gimli::DW_FORM_data4),
+        ];
+        let abbreviations = self.section_named(".debug_abbrev");
+        let data = &mut self[abbreviations].data;
+        data.extend([ABBREVIATION, gimli::DW_TAG_compile_unit.0 as u8, gimli::DW_CHILDREN_no.0]);
+        data.extend(attributes.into_iter().flat_map(|(name, form)| [name.0 as u8, form.0 as u8]).chain([0; 3]));
+
+        let mut unit = Writer::new();
+        let mut write = || {
+            unit.write_u32(0)?;
+            unit.write_u16(VERSION)?;
+            unit.write_offset(0, gimli::SectionId::DebugAbbrev, 4)?;
+            unit.write(&[&[ADDRESS_SIZE, ABBREVIATION], name.replace('\0', "?").as_bytes(), &[0]].concat())?;
+            unit.write_offset(0, gimli::SectionId::DebugLine, 4)?;
+            unit.write_address(address(code, 0), ADDRESS_SIZE)?;
+            unit.write_u32(self[code].size() as u32)?;
+            unit.write_u32_at(0, unit.len() as u32 - 4)
+        };
+        write().expect("writing to a vector cannot fail");
+        let info = self.section_named(".debug_info");
+        self.append_debug_section(info, &unit);
     }
 
     /// Appends `table` to `section`, which is usually `.debug_line`.

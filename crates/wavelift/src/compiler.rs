@@ -162,6 +162,9 @@ impl Compiler {
         } else if self.line_table && !wavelift_reader::is_bitcode(source.bytes) {
             lines::add_input_lines(&mut output, source);
         }
+        output
+            .object
+            .add_compilation_unit(module.source_files.first().map_or(source.name, String::as_str), output.text);
         let object = CodeObject::write(source.name, output.object, options.stands_alone);
         watch.after("write");
         object

@@ -27,6 +27,8 @@ enum Command {
     Info(commands::info::Arguments),
     /// Link relocatable objects into a loadable code object
     Link(commands::link::Arguments),
+    /// Find missing waits and wait states without running the code
+    Check(commands::check::Arguments),
 }
 
 /// A command's exit status, or the fault in its input, which gives status 1. A wrong command line gives 2.
@@ -39,6 +41,7 @@ fn main() -> ExitCode {
         Command::Asm(arguments) => commands::asm::run(&arguments),
         Command::Disasm(arguments) => commands::disasm::run(&arguments),
         Command::Info(arguments) => commands::info::run(&arguments),
+        Command::Check(arguments) => commands::check::run(&arguments),
         Command::Link(arguments) => commands::link::run(&arguments),
     };
     outcome.unwrap_or_else(|diagnostic| {

@@ -42,48 +42,52 @@ impl Checker {
     pub fn check(&self, code: &CodeObject) -> Result<Vec<Finding>> {
         let image = Image::load(code.as_bytes(), 0).map_err(|error| object_error(code.name(), error))?;
         let findings = wavelift_check::check(&image, self.0).into_iter().enumerate();
- Ok(findings.map(|(number, finding)| Finding::from_checker(finding, code, number < PLACED_FINDINGS)).collect())
- }
+        Ok(findings.map(|(number, finding)| Finding::from_checker(finding, code, number < PLACED_FINDINGS)).collect())
+    }
 
- /// Fails with the first error that is found.
- pub(crate) fn verify(code: &CodeObject) -> Result<()> {
- match Checker::new().check(code)?.into_iter().find(|finding| finding.severity() == Severity::Error) {
- Some(finding) => Err(finding.diagnostic),
- None => Ok(()),
- }
- }
+    /// Fails with the first error that is found.
+    pub(crate) fn verify(code: &CodeObject) -> Result<()> {
+        match Checker::new().check(code)?.into_iter().find(|finding| finding.severity() == Severity::Error) {
+            Some(finding) => Err(finding.diagnostic),
+            None => Ok(()),
+        }
+    }
 }
 
 /// An instruction that can go wrong, or that is suspect.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
- rule: &'static str,
- message: String,
- instruction: Instruction,
- producer: Option<Instruction>,
- cure: String,
- diagnostic: Diagnostic,
+    rule: &'static str,
+    message: String,
+    instruction: Instruction,
+    producer: Option<Instruction>,
+    cure: String,
+    diagnostic: Diagnostic,
 }
 
 impl Finding {
- fn from_checker(finding: wavelift_check::Finding, code: &CodeObject, is_placed: bool) -> Finding {
- let wavelift_check::Finding { rule, is_error, message, site, producer, cure } = finding;
- let (instruction, producer) = (Instruction(site), producer.map(Instruction));
- let earlier = producer.as_ref().map(|producer| format!(" {producer}")).unwrap_or_default();
- let message = format!("{instruction} {message}{earlier}");
- let severity = if is_error { Severity::Error } else { Severity::Warning };
- let diagnostic = Diagnostic::new(severity, format!("{message} [{rule}]")).with_related(Diagnostic::new(Severity::Note, &cure));
- let diagnostic = if is_placed { code.place(diagnostic, instruction.address()) } else { diagnostic.in_file(code.name()) };
- Finding { rule, message, instruction, producer, cure, diagnostic }
- }
+    fn from_checker(finding: wavelift_check::Finding, code: &CodeObject, is_placed: bool) -> Finding {
+        let wavelift_check::Finding { rule, is_error, message, site, producer, cure } = finding;
+        let (instruction, producer) = (Instruction(site), producer.map(Instruction));
+        let earlier = producer.as_ref().map(|producer| format!(" {producer}")).unwrap_or_default();
+        let message = format!("{instruction} {message}{earlier}");
+        let severity = if is_error { Severity::Error } else { Severity::Warning };
+        let diagnostic = Diagnostic::new(severity, format!("{message} [{rule}]"))
+            .with_related(Diagnostic::new(Severity::Note, &cure));
+        let diagnostic =
+            if is_placed { code.place(diagnostic, instruction.address()) } else { diagnostic.in_file(code.name()) };
+        Finding { rule, message, instruction, producer, cure, diagnostic }
+    }
 
- /// The name under which the manual describes it, such as `wait-before-read`.
+    /// The name under which the manual describes it, such as `wait-before-read`.
     pub fn rule(&self) -> &str {
         self.rule
     }
 
     /// An error or a warning.
-    pub fn severity(&self) -> Severity { self.diagnostic.severity() }
+    pub fn severity(&self) -> Severity {
+        self.diagnostic.severity()
+    }
 
     /// A sentence that names both instructions.
     pub fn message(&self) -> &str {
@@ -106,8 +110,10 @@ impl Finding {
     }
 
     /// The finding in the form of any other error or warning, with its cure as a note. It has a source line if the code
- /// object has a line table, and it is among the first hundred.
- pub fn diagnostic(&self) -> &Diagnostic { &self.diagnostic }
+    /// object has a line table, and it is among the first hundred.
+    pub fn diagnostic(&self) -> &Diagnostic {
+        &self.diagnostic
+    }
 }
 
 /// An instruction of a code object. It displays as its text and its place.

@@ -165,9 +165,13 @@ impl Compiler {
         output
             .object
             .add_compilation_unit(module.source_files.first().map_or(source.name, String::as_str), output.text);
-        let object = CodeObject::write(source.name, output.object, options.stands_alone);
+        let object = CodeObject::write(source.name, output.object, options.stands_alone)?;
         watch.after("write");
-        object
+        // What refers to other objects cannot be loaded, and so not be checked.
+        if self.observation.verify && object.is_linked() {
+            crate::Checker::verify(&object)?;
+        }
+        Ok(object)
     }
 
     fn options(&self, module: &Module, source: Source, log: &mut String) -> Result<wavelift_gcn::Options> {

@@ -6,6 +6,7 @@
 #![warn(missing_docs)]
 
 mod assembler;
+mod checker;
 mod code_object;
 mod compiler;
 mod diagnostic;
@@ -14,6 +15,7 @@ mod launch;
 mod target;
 
 pub use assembler::Assembler;
+pub use checker::{Checker, Finding, Instruction};
 pub use code_object::CodeObject;
 pub use compiler::{Compiler, FpContract};
 pub use diagnostic::{Diagnostic, Result, Severity};

@@ -44,8 +44,8 @@ fn finding_json(finding: &Finding) -> Value {
         "instruction": instruction_json(finding.instruction()),
         "producer": finding.producer().map(instruction_json),
         "cure": finding.cure(),
-"file": finding.diagnostic().file(),
-"line": finding.diagnostic().line(),
+    "file": finding.diagnostic().file(),
+    "line": finding.diagnostic().line(),
     })
 }
 

@@ -1,6 +1,7 @@
 //! One file for each command, with its `Arguments` and a `run` function.
 
 pub mod asm;
+pub mod check;
 pub mod compile;
 pub mod disasm;
 pub mod info;

@@ -64,7 +64,7 @@ struct Emitter<'a> {
     /// What the latest `s_getpc_b64` gave.
     program_counter: u32,
     open_hint: Option<OpenHint>,
-    
+
     target: &'a Target,
 }
 
@@ -112,7 +112,8 @@ impl Emitter<'_> {
 
     #[inline]
     fn put(&mut self, inst: &Inst, origin: Origin) -> Result<(), Error> {
-        match inst.encode(self.target) {Ok(encoded) => {
+        match inst.encode(self.target) {
+            Ok(encoded) => {
                 self.finished.origins.push((self.finished.bytes.len() as u32, origin));
                 encoded.append_to(&mut self.finished.bytes);
                 Ok(())

@@ -14,7 +14,7 @@ mod tidy;
 mod wait_states;
 mod waits;
 
-pub use code::{Block, Code, Entry, Finished, Fixup, FixupKind, Item, RegisterUse, Role};
+pub use code::{Code, Entry, Finished, Fixup, FixupKind, Item, RegisterUse, Role};
 
 use line::Listing;
 use wavelift_ir::{Error, Watch};

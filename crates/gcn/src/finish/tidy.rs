@@ -17,6 +17,9 @@ const ROUNDS: usize = 16;
 /// Scalar registers as a mask, with SCC among them.
 type Scalars = u128;
 
+/// What other code may read after a call, a return or the function's end.
+const PASSED_ON: Scalars = !(scalar_mask::VCC | scalar_mask::OTHERS);
+
 #[derive(Clone, Copy, Debug, Default)]
 struct Block {
     read: Scalars,
@@ -33,7 +36,7 @@ impl Liveness {
     fn solve(&mut self, lines: &[Line], graph: &Graph) -> bool {
         self.blocks.clear();
         self.blocks.extend(graph.blocks().map(|range| {
-            let at_end = if range.end == lines.len() { !0 } else { 0 };
+            let at_end = if range.end == lines.len() { PASSED_ON } else { 0 };
             lines[range].iter().rev().fold(Block { read: at_end, ..Block::default() }, |block, line| Block {
                 read: live_before(line, block.read),
                 written: block.written | written(line),
@@ -53,7 +56,7 @@ impl Liveness {
     }
 
     fn live_out(&self, graph: &Graph, block: usize) -> Scalars {
-        let at_end = if block + 1 == self.blocks.len() { !0 } else { 0 };
+        let at_end = if block + 1 == self.blocks.len() { PASSED_ON } else { 0 };
         graph.successors(block).fold(at_end, |live, successor| live | self.blocks[successor].live_in)
     }
 }
@@ -68,12 +71,12 @@ fn written(line: &Line) -> Scalars {
 
 #[inline]
 fn live_before(line: &Line, live_after: Scalars) -> Scalars {
-    // Other functions, indexed moves and unknown instructions may read anything.
-    if line.is(Class::INDIRECT)
-        || line.is(Class::SALU) && line.is(Class::EARLY_M0)
-        || matches!(line.kind, Kind::Data(_))
-    {
+    // Indexed moves and unknown instructions may read anything.
+    if line.is(Class::SALU) && line.is(Class::EARLY_M0) || matches!(line.kind, Kind::Data(_)) {
         return !0;
+    }
+    if line.is(Class::INDIRECT) {
+        return PASSED_ON;
     }
     live_after & !written(line) | line.footprint.reads.scalars_and_others()
 }

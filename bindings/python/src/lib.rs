@@ -118,9 +118,10 @@ fn run(
     python: Python,
     code: &[u8],
     kernel: Option<&str>,
-    (grid, block, lds): (Vec<u32>, Vec<u32>, u32),
+    shape: (Vec<u32>, Vec<u32>, u32),
     arguments: Vec<Option<Argument>>,
 ) -> PyResult<(u64, Vec<Vec<u8>>)> {
+    let (grid, block, lds) = shape;
     detached(python, || {
         let writable = |argument: &Argument| {
             if let Argument::Buffer(bytes, true) = argument { Some(bytes.to_vec()) } else { None }

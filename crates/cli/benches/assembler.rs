@@ -2,6 +2,7 @@
 //!
 //! It needs `llvm-mc-22` and `llvm-objdump-22`. Each figure is from the least CPU time of several runs of a whole
 //! process, less that of the same command on a listing of one kernel, so that LLVM's start-up does not count.
+//! `WAVELIFT` names another binary to measure.
 
 use std::fmt::Write;
 use std::fs::{self, File};
@@ -12,7 +13,6 @@ use fastrand::Rng;
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
 
-const WAVELIFT: &str = env!("CARGO_BIN_EXE_wavelift");
 const KERNELS: usize = 200;
 const BLOCKS: usize = 40;
 const BLOCK_LENGTH: usize = 24;
@@ -107,7 +107,8 @@ fn children_seconds() -> f64 {
 
 /// Runs `command` in `folder` with its output in the file `out`, and gives its CPU time.
 fn run(command: &str, folder: &Path) -> f64 {
-    let mut words = command.split(' ').map(|word| if word == "wavelift" { WAVELIFT } else { word });
+    let wavelift = std::env::var("WAVELIFT").unwrap_or(env!("CARGO_BIN_EXE_wavelift").to_owned());
+    let mut words = command.split(' ').map(|word| if word == "wavelift" { &wavelift } else { word });
     let (before, out) = (children_seconds(), File::create(folder.join("out")).unwrap());
     let status = Command::new(words.next().unwrap()).args(words).current_dir(folder).stdout(out).status();
     assert!(status.as_ref().is_ok_and(|status| status.success()), "{command}: {status:?}");

@@ -1,6 +1,6 @@
 //! One function's way from legal IR to bytes.
 
-use crate::allocate::{Allocator, Usage};
+use crate::allocate::{Allocator, Usage, loosen_pairs};
 use crate::dead_code::DeadCode;
 use crate::finish::{Code, Finished, Finisher};
 use crate::machine::{Function, Instruction, Kind, Pseudo};
@@ -26,6 +26,7 @@ impl Pipeline {
     pub fn run(&mut self, subject: Subject, watch: &mut Watch) -> Result<(Finished, Usage), Error> {
         let (function, code, target) = (&mut self.function, &mut self.code, subject.target);
         let assembly = select(subject, function)?;
+        loosen_pairs(function, target);
         // Selection leaves behind what it has folded, and the scheduler must not count that as pressure.
         self.dead_code.remove(function, target);
         watch.after_text("select", || function.print(target));

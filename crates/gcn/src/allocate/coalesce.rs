@@ -11,10 +11,11 @@ use crate::machine::{Bank, Constraint, Function, Incoming, Instruction, Kind, Me
 use cranelift_entity::EntityRef;
 use smallvec::{SmallVec, smallvec};
 use std::cmp::Reverse;
-use wavelift_isa::{Op, Target, op};
+use wavelift_isa::{Access, Category, Op, Setting, Target, op};
 
 /// Tuples that overlap in part would otherwise chain into groups that fit nowhere.
-const WIDEST_CHAIN: usize = 16;
+const WIDEST_CHAIN: usize = 4;
+const LONGEST_CLAUSE: usize = 15;
 
 /// A column, by its distance from its group's origin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -130,7 +131,7 @@ impl Groups {
     /// Makes a group of each wide result, and lists what else should be joined.
     fn collect(&mut self, function: &Function, liveness: &Liveness, target: &Target, found: &mut Vec<(u32, Affinity)>) {
         for (id, block) in function.blocks.iter() {
-            let weight = block.loop_depth + 1;
+            let (weight, mut clause) = (block.loop_depth + 1, 0);
             for phi in function.phis_of(id) {
                 let predecessors = block.predecessors(function.banks[phi.result].graph());
                 for (&from, &incoming) in predecessors.iter().zip(function.incoming_of(phi)) {
@@ -158,6 +159,9 @@ impl Groups {
                         found.push((weight, Affinity::Operand { mention, gap, tied }));
                     }
                 }
+                if target.xnack() != Setting::Off {
+                    clause = self.extend_clause(function, liveness, clause, &function.instructions_of(id)[..=(gap - liveness.first_gap(id)) as usize], gap);
+                }
                 if let (Some(_), [result], [.., addend]) = (accumulating_form(instruction, target), definitions, uses)
                     && addend.place == Place::Source(2)
                     && function.banks[addend.vreg] == Bank::Vector
@@ -167,6 +171,34 @@ impl Groups {
                 }
             }
         }
+    }
+
+    /// Loads in a row form a clause, which is replayed from its start after a fault, and must be broken up if one of
+    /// them overwrites a source of an earlier one. So sources keep their columns a little longer, where that adds
+    /// nothing to the peak. Gives the length of the clause that ends `so_far`, from that before its last instruction.
+    fn extend_clause(&mut self, function: &Function, liveness: &Liveness, length: usize, so_far: &[Instruction], gap: Gap) -> usize {
+        let unit = |load: &Instruction| {
+            let info = load.inst.op.info();
+            (info.access == Some(Access::Load) && info.category != Category::Lds).then_some(info.category.is_vmem())
+        };
+        let Some(last) = so_far.last().and_then(unit) else { return 0 };
+        if !(1..LONGEST_CLAUSE).contains(&length) || unit(&so_far[so_far.len() - 2]) != Some(last) {
+            return 1;
+        }
+        let bank = if last { Bank::Vector } else { Bank::Scalar };
+        let sources = so_far[so_far.len() - 1 - length..].iter().flat_map(|load| function.uses(load)).map(|it| it.vreg);
+        let spent: SmallVec<[Vreg; 16]> = sources.filter(|&it| function.banks[it] == bank && !liveness.is_live(it, gap + 1)).collect();
+        if last && liveness.pressure[gap as usize + 1][bank as usize] + spent.len() as u32 > liveness.peak()[bank as usize] {
+            return 1;
+        }
+        for vreg in spent {
+            let seat = self.seat_or_new(function, liveness, vreg);
+            let column = &mut self.groups[seat.group as usize].columns[seat.offset as usize];
+            for gap in (gap..=gap + 1).filter(|&gap| !covers(column, gap)).collect::<SmallVec<[Gap; 2]>>() {
+                insert(column, Segment::at(gap));
+            }
+        }
+        length + 1
     }
 
     fn add_result(&mut self, function: &Function, liveness: &Liveness, target: &Target, result: &[Mention], gap: Gap) {

@@ -7,7 +7,7 @@
 //! A value is followed from its uses back to its definition, and a whole run of blocks that is entered only at its top
 //! is crossed in one step. So structured code costs the same however many blocks a value outlives.
 
-use crate::machine::{BlockId, Function, Graph, Incoming, Vreg};
+use crate::machine::{BlockId, Function, Graph, Incoming, Kind, Vreg};
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 use std::collections::BinaryHeap;
@@ -75,6 +75,7 @@ pub struct Liveness {
     loops: Vec<Loop>,
     /// How many registers of each file are live at each gap.
     pub pressure: Vec<[u32; 3]>,
+    peak: [u32; 3],
     /// The gaps before calls, in order.
     pub calls: Vec<Gap>,
     /// Uses outside the defining block, each with the end of its segment.
@@ -207,7 +208,7 @@ impl Liveness {
             for (gap, instruction) in (first..).zip(function.instructions_of(block)) {
                 function.uses(instruction).iter().for_each(|mention| self.note_use(mention.vreg, block, gap));
                 function.definitions(instruction).iter().for_each(|mention| self.define(mention.vreg, block, gap + 1));
-                if instruction.kind == crate::machine::Kind::Call {
+                if instruction.kind == Kind::Call {
                     self.calls.push(gap);
                 }
             }
@@ -286,14 +287,16 @@ impl Liveness {
             }
         }
         let mut live = [0u32; 3];
+ self.peak = live;
         for counts in &mut self.pressure {
             live = std::array::from_fn(|file| live[file].wrapping_add(counts[file]));
             *counts = live;
+            self.peak = [0, 1, 2].map(|file| self.peak[file].max(live[file]));
         }
     }
 
     /// The most registers of each file that are live at once.
     pub fn peak(&self) -> [u32; 3] {
-        self.pressure.iter().fold([0; 3], |peak, counts| std::array::from_fn(|file| peak[file].max(counts[file])))
+        self.peak
     }
 }

@@ -13,6 +13,7 @@ mod demand;
 mod emit;
 pub(crate) mod liveness;
 mod moves;
+mod pairs;
 mod plan;
 mod registers;
 mod slots;
@@ -21,8 +22,10 @@ mod spill;
 mod tests;
 mod timeline;
 
+pub use pairs::loosen_pairs;
+
 use crate::abi::call::{FRAME_POINTER, RETURN_ADDRESS, STACK_POINTER, saves_agprs};
-use crate::abi::{Abi, Scratch};
+use crate::abi::{Abi, Budget, Scratch};
 use crate::finish::Code;
 use crate::machine::{Bank, Constraint, Function, Instruction, Kind, Mention, Place, Span, Vreg};
 use assign::{Assignment, Inputs};
@@ -31,12 +34,13 @@ use demand::Demand;
 use emit::Reserves;
 use liveness::Liveness;
 use moves::Location;
-use plan::Plan;
+use plan::{Plan, Planner};
 use registers::{Allowed, FILE_SIZE, RegisterSet, bank_of, number};
 use slots::Slots;
+use smallvec::SmallVec;
 use spill::Room;
 use wavelift_ir::{Error, Origin, Watch};
-use wavelift_isa::{Inst, RegRange, Target, op};
+use wavelift_isa::{Feature, Inst, RegRange, Target, op};
 
 /// Registers that are added to the needs of the hungriest instruction, where a budget is too small even for that.
 const ELBOW_ROOM: u32 = 8;
@@ -91,10 +95,14 @@ impl Allocator {
         watch.after_text("spill", || function.print(target));
 
         self.groups.build(function, &self.liveness, target);
-        self.plan.make(function, &self.liveness, &self.groups, &allowed);
-        let mut preferred = Allowed(self.plan.used.map(|used| RegisterSet::range(0..used.end())));
-        Bank::FILES.into_iter().for_each(|bank| preferred.0[bank as usize] = preferred.of(bank) & allowed.of(bank));
-        preferred.0[Bank::Scalar as usize] = allowed.of(Bank::Scalar);
+        watch.after("coalesce");
+        let mut planner = Planner::new(&mut self.plan, function, &self.liveness, &self.groups);
+        let tiers = vector_tiers(&self.liveness, allowed.of(Bank::Vector), reserves.lanes, abi.budget, target);
+        let mut preferred = Allowed(Bank::FILES.map(|bank| match bank {
+            Bank::Vector => planner.house(bank, &tiers),
+            _ => planner.house(bank, &[allowed.of(bank)]),
+        }));
+        watch.after("plan");
         let mut allowed = allowed;
         if function.banks.values().any(|&bank| bank == Bank::VectorSlot) {
             self.place_vector_slots(function, target, &mut allowed, &mut reserves);
@@ -103,10 +111,13 @@ impl Allocator {
         let (liveness, slots) = (&self.liveness, &self.slots);
         let inputs = Inputs { function, target, liveness, plan: &self.plan, slots, allowed, preferred };
         assign::assign(inputs, &mut self.scratch, &mut self.assignment)?;
+        watch.after("assign");
         if watch.verifies() {
             check::Checker { function, liveness, assignment: &self.assignment, slots, target }.check()?;
         }
-        emit::emit(function, (liveness, &self.assignment, &reserves), (target, abi), spell_out, code)
+        let usage = emit::emit(function, (liveness, &self.assignment, &reserves), (target, abi), spell_out, code);
+ watch.after("write-out");
+ usage
     }
 
     /// Sets aside the registers that moves and spills need, and spills until the values fit in the rest.
@@ -193,7 +204,14 @@ impl Allocator {
     ) -> bool {
         let is_needed = !fits(demand, room(allowed, bank, target));
         if is_needed {
-            spill::spill(function, &self.liveness, bank, room(allowed, bank, target), target);
+            let mut room = room(allowed, bank, target);
+            // Filling a file to the brim costs more in moves than it saves in spills, and most of all with wide tuples.
+            let has_wide_tuples = bank == Bank::Scalar || function.mentions.iter().any(|it| it.width >= 8);
+            let slack = room.anywhere / if has_wide_tuples { 21 } else { 64 };
+            if demand.peak > room.anywhere {
+                room.anywhere = (room.anywhere - slack).max(demand.floor).min(room.anywhere);
+            }
+            spill::spill(function, &self.liveness, bank, room, target);
             self.liveness.compute(function);
         }
         is_needed
@@ -230,6 +248,17 @@ impl Allocator {
         }
         allowed.0[bank as usize] = allowed.of(bank) - reserves.slot_registers;
     }
+}
+
+/// The VGPRs of the best occupancy that the live values allow, those of the next, and all.
+fn vector_tiers(liveness: &Liveness, allowed: RegisterSet, lanes: u32, budget: Budget, target: &Target) -> SmallVec<[RegisterSet; 3]> {
+    let ([_, vectors, accumulators], rows) = (liveness.peak(), lanes.div_ceil(target.wave_size()));
+    let beside = rows + if target.has(Feature::Gfx90aInsts) { accumulators.next_multiple_of(4) } else { 0 };
+    let tier = |least: u32| target.vgprs_for_waves(target.waves_for_vgprs(least + beside).min(budget.max_waves)).saturating_sub(beside);
+    let best = tier(vectors + 1);
+    let tiers = [best, tier(best + 1)].map(|count| allowed & RegisterSet::range(0..count as usize));
+    let is_worth_trying = |tier: &RegisterSet| *tier != allowed && liveness.calls.is_empty();
+    tiers.into_iter().filter(is_worth_trying).chain([allowed]).collect()
 }
 
 fn room(allowed: &Allowed, bank: Bank, target: &Target) -> Room {

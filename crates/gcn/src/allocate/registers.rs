@@ -11,19 +11,23 @@ pub const FILE_SIZE: usize = 256;
 pub const VCC: usize = Reg::VCC.0 as usize;
 
 /// The register with this number in the file of `bank`.
+#[inline]
 pub fn register(bank: Bank, number: usize) -> Reg {
     Reg((bank as usize * FILE_SIZE + number) as u16)
 }
 
+#[inline]
 pub fn number(reg: Reg) -> usize {
     reg.index().into()
 }
 
+#[inline]
 pub fn bank_of(reg: Reg) -> Bank {
     Bank::FILES[usize::from(reg.0) / FILE_SIZE]
 }
 
 /// What the number of a tuple's first register must be a multiple of.
+#[inline]
 pub fn alignment(bank: Bank, width: usize, target: &Target) -> usize {
     match (bank, width) {
         (_, 1) | (Bank::ScalarSlot | Bank::VectorSlot, _) => 1,
@@ -46,8 +50,10 @@ impl RegisterSet {
     }
 
     /// The numbers that leave `remainder` when divided by `modulus`, which is 1, 2 or 4.
+    #[inline]
     pub fn congruent(remainder: usize, modulus: usize) -> Self {
-        Self([(u64::MAX / ((1 << modulus) - 1)) << remainder; FILE_SIZE / 64])
+        let multiples = [u64::MAX, 0x5555_5555_5555_5555, 0x1111_1111_1111_1111][modulus / 2];
+ Self([multiples << remainder; FILE_SIZE / 64])
     }
 
     /// The registers that a call leaves as they are.
@@ -58,18 +64,22 @@ impl RegisterSet {
         SETS[bank as usize]
     }
 
+    #[inline]
     pub fn contains(&self, number: usize) -> bool {
         self.0[number / 64] >> (number % 64) & 1 != 0
     }
 
+    #[inline]
     pub fn insert(&mut self, number: usize) {
         self.0[number / 64] |= 1 << (number % 64);
     }
 
+    #[inline]
     pub fn remove(&mut self, number: usize) {
         self.0[number / 64] &= !(1 << (number % 64));
     }
 
+    #[inline]
     pub fn is_empty(self) -> bool {
         self == Self::EMPTY
     }
@@ -78,6 +88,7 @@ impl RegisterSet {
         self.0.iter().map(|word| word.count_ones() as usize).sum()
     }
 
+    #[inline]
     pub fn first(self) -> Option<usize> {
         let word = self.0.iter().position(|&word| word != 0)?;
         Some(word * 64 + self.0[word].trailing_zeros() as usize)
@@ -89,6 +100,7 @@ impl RegisterSet {
         word.map_or(0, |word| word * 64 + 64 - self.0[word].leading_zeros() as usize)
     }
 
+    #[inline]
     pub fn iter(mut self) -> impl Iterator<Item = usize> {
         let mut word = 0;
         std::iter::from_fn(move || {
@@ -106,8 +118,10 @@ impl RegisterSet {
         (0..width).fold(Self::congruent(0, alignment), |starts, offset| starts & self >> offset)
     }
 
+    #[inline]
     fn zip(self, other: Self, combine: impl Fn(u64, u64) -> u64) -> Self {
-        Self(std::array::from_fn(|word| combine(self.0[word], other.0[word])))
+        let ([a, b, c, d], [e, f, g, h]) = (self.0, other.0);
+ Self([combine(a, e), combine(b, f), combine(c, g), combine(d, h)])
     }
 }
 
@@ -122,12 +136,14 @@ impl FromIterator<usize> for RegisterSet {
 impl BitOr for RegisterSet {
     type Output = Self;
 
+    #[inline]
     fn bitor(self, other: Self) -> Self {
         self.zip(other, |left, right| left | right)
     }
 }
 
 impl BitOrAssign for RegisterSet {
+    #[inline]
     fn bitor_assign(&mut self, other: Self) {
         *self = *self | other;
     }
@@ -136,6 +152,7 @@ impl BitOrAssign for RegisterSet {
 impl BitAnd for RegisterSet {
     type Output = Self;
 
+    #[inline]
     fn bitand(self, other: Self) -> Self {
         self.zip(other, |left, right| left & right)
     }
@@ -144,6 +161,7 @@ impl BitAnd for RegisterSet {
 impl Sub for RegisterSet {
     type Output = Self;
 
+    #[inline]
     fn sub(self, other: Self) -> Self {
         self.zip(other, |left, right| left & !right)
     }
@@ -152,6 +170,7 @@ impl Sub for RegisterSet {
 impl Not for RegisterSet {
     type Output = Self;
 
+    #[inline]
     fn not(self) -> Self {
         Self(self.0.map(|word| !word))
     }
@@ -161,9 +180,10 @@ impl Not for RegisterSet {
 impl Shr<usize> for RegisterSet {
     type Output = Self;
 
+    #[inline]
     fn shr(self, by: usize) -> Self {
-        let above = |word: usize| self.0.get(word + 1).map_or(0, |next| next.unbounded_shl(64 - by as u32));
-        Self(std::array::from_fn(|word| self.0[word] >> by | above(word)))
+        let [_, b, c, d] = self.0;
+        self.zip(Self([b, c, d, 0]), |word, above| word >> by | above << 1 << (63 - by))
     }
 }
 
@@ -173,6 +193,7 @@ impl Shr<usize> for RegisterSet {
 pub struct Allowed(pub [RegisterSet; 3]);
 
 impl Allowed {
+    #[inline]
     pub fn of(&self, bank: Bank) -> RegisterSet {
         self.0[bank as usize]
     }

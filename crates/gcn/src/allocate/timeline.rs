@@ -25,6 +25,12 @@ pub struct Timeline {
 }
 
 impl Timeline {
+    pub fn new(gaps: Gap) -> Self {
+        let mut timeline = Self::default();
+        timeline.reset(gaps);
+        timeline
+    }
+
     pub fn reset(&mut self, gaps: Gap) {
         self.levels.clear();
         let (mut count, mut total) = (gaps as usize + 1, 0);
@@ -49,8 +55,13 @@ impl Timeline {
             if height > 0 {
                 (first, last) = (first >> FAN_OUT_BITS, last >> FAN_OUT_BITS);
                 visit(level + first, false);
-                visit(level + last, false);
+                if last != first {
+ visit(level + last, false);
+ }
             }
+            if from == to {
+ continue;
+ }
             let (inner_from, inner_to) = (from.div_ceil(FAN_OUT), to / FAN_OUT);
             if inner_from >= inner_to || height + 1 == levels.len() {
                 (from..to).for_each(|at| visit(level + at, true));
@@ -99,8 +110,7 @@ mod tests {
                 let longest = if random.bool() { gaps } else { gaps.min(from + 9) };
                 Segment { from, to: random.u32(from + 1..=longest) }
             };
-            let mut timeline = Timeline::default();
-            timeline.reset(gaps);
+            let mut timeline = Timeline::new(gaps);
             let bookings: Vec<Segment> = (0..200).map(|_| segment()).collect();
             bookings.iter().enumerate().for_each(|(number, &booking)| timeline.book(&[booking], number));
             for asked in (0..200).map(|_| segment()) {

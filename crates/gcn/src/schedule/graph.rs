@@ -127,7 +127,7 @@ pub struct Region {
 }
 
 impl Graph {
-    /// `successors` gives, for a loop's next value of a phi, the phi: it should not be made while that is still read.
+    /// `replaces` gives, for a loop's next value of a phi, the phi: it should not be made while that is still read.
     pub fn build(
         &mut self,
         function: &Function,

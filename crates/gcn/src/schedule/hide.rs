@@ -14,6 +14,9 @@ const WORK_WINDOW: usize = 96;
 const LONGEST_CHAIN: usize = 24;
 /// After so many loads that cannot go yet, the search ends.
 const MOST_REFUSALS: usize = 12;
+/// One register in so many is kept for loads that go no further ahead than a short move.
+const RESERVED_SHARE: i32 = 14;
+const SHORT_MOVE: usize = 48;
 
 #[derive(Clone, Copy, Default)]
 struct Progress {
@@ -59,9 +62,14 @@ struct Run<'a> {
 }
 
 impl Hider {
-    pub fn reorder(&mut self, graph: &Graph, order: &[u32], limit: Pressure, out: &mut Vec<u32>) {
+    /// A region that is far over the limit anyway may go `allowance` vector registers past its own peak.
+    pub fn reorder(&mut self, graph: &Graph, order: &[u32], mut limit: Pressure, allowance: i32, out: &mut Vec<u32>) {
         self.profile.iter_mut().for_each(Vec::clear);
         graph.profile(order, &mut self.readers, |live| (0..2).for_each(|file| self.profile[file].push(live[file])));
+        let peak = self.profile[VECTOR].iter().copied().max().unwrap_or(0);
+        if peak > limit[VECTOR] + allowance && allowance > 0 {
+            limit[VECTOR] = peak + allowance;
+        }
         self.readers.clear();
         self.readers.extend(graph.values.iter().map(|value| value.readers + u32::from(value.outlives_region)));
         self.progress.clear();
@@ -233,9 +241,11 @@ impl Run<'_> {
 
     fn check_room(&self, node: u32, change: Pressure) -> Result<(), Refusal> {
         let first = self.cursor.saturating_sub(1);
+        let is_near = self.graph.nodes[node as usize].is_load && self.position(node) < self.cursor + SHORT_MOVE;
+        let reserve = if is_near { 0 } else { self.limit[VECTOR] / RESERVED_SHARE };
         for file in [SCALAR, VECTOR].into_iter().filter(|&file| change[file] > 0 && self.position(node) > self.cursor) {
             let (passed, most) =
-                (&self.state.profile[file][first..self.position(node)], self.limit[file] - change[file]);
+                (&self.state.profile[file][first..self.position(node)], self.limit[file] - change[file] - reserve * i32::from(file == VECTOR));
             if passed.iter().fold(0, |peak, &live| peak.max(live)) > most {
                 return Err(Refusal::Crowded(first + passed.iter().rposition(|&live| live > most).unwrap_or(0)));
             }
@@ -256,8 +266,9 @@ impl Run<'_> {
                 && !data.reads.is_empty()
                 && self.graph.predecessors_of(node).iter().all(|&earlier| self.is_placed(earlier))
                 && self.operands_arrive(node).max(self.unit_free(node)) <= self.now;
-            if is_ready && self.advance(node).is_err() {
-                continue;
+            if is_ready {
+                // One that has no room simply waits for its turn.
+                _ = self.advance(node);
             }
         }
     }

@@ -16,6 +16,7 @@ use wavelift_isa::{Category, Target};
 
 /// SGPRs that are left to the allocator, for its spare pairs, the stack and the gaps between tuples.
 const SCALAR_MARGIN: u32 = 16;
+const SPILL_ALLOWANCE: i32 = 6;
 
 /// Keeps its buffers from one function to the next.
 #[derive(Default)]
@@ -57,12 +58,10 @@ impl Scheduler {
         for region in &regions {
             if function.instructions[region.instructions.clone()].iter().any(is_slow) {
                 self.build_graph(function, region, target);
-                self.hider.reorder(
-                    &self.graph,
-                    &self.order,
-                    [scalar_limit, without_margin(vgprs)],
-                    &mut self.other_order,
-                );
+                let limit = [scalar_limit, without_margin(vgprs)];
+                // Where values are spilled anyway, a few more cost less than waiting for each load.
+                let allowance = if vgprs == most { SPILL_ALLOWANCE } else { 0 };
+                self.hider.reorder(&self.graph, &self.order, limit, allowance, &mut self.other_order);
                 std::mem::swap(&mut self.order, &mut self.other_order);
                 self.apply_order(function, region);
             }
@@ -119,7 +118,7 @@ impl Scheduler {
         // A scalar is spilled to a lane, which costs far less than a vector register.
         let excess = |peak: Pressure| (peak[SCALAR] - goal[SCALAR]).max(0) + 8 * (peak[VECTOR] - goal[VECTOR]).max(0);
         let mut best = self.peak(region);
-        for tactic in [Tactic::KeepShape, Tactic::DepthFirst] {
+        for tactic in [Tactic::KeepShape, Tactic::Thrifty, Tactic::DepthFirst] {
             if excess(best) == 0 {
                 break;
             }
@@ -152,14 +151,14 @@ impl Scheduler {
 
 /// The live values that fit in so many VGPRs, given that tuples leave gaps between them.
 fn without_margin(vgprs: u32) -> i32 {
-    (vgprs - vgprs / 16) as i32 - 2
+    (vgprs - vgprs / 64) as i32 - 2
 }
 
 /// The same, with room for some loads to go ahead.
 fn comfortable(vgprs: u32) -> i32 {
-    without_margin(vgprs) - 4
+    without_margin(vgprs) - (vgprs / 20) as i32 - 4
 }
 
 fn with_margin(live: i32) -> u32 {
-    (live + live / 32 + 2) as u32
+    (live + live / 32 + 4) as u32
 }

@@ -1,15 +1,19 @@
 //! Orders a region so that few values are live at once.
 //!
 //! It works from the region's end. A node that ends at least as many lives as it starts is placed as soon as all that
-//! depends on it is, which sinks it to its first use. Among the others it takes either the one that came last, which
-//! keeps the shape of the source, or the one that became ready last, which finishes one computation before the next.
+//! depends on it is, which sinks it to its first use. A [`Tactic`] chooses among the others.
 
 use super::graph::{Graph, SCALAR, VECTOR};
 use std::collections::BinaryHeap;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Tactic {
+ #[default]
+    /// The one that came last, which keeps the shape of the source.
     KeepShape,
+    /// The one that starts the fewest lives, counting those that it lets end.
+    Thrifty,
+    /// The one that became ready last, which finishes one computation before the next.
     DepthFirst,
 }
 
@@ -31,7 +35,13 @@ pub struct Reliever {
     reader_starts: Vec<u32>,
     readers: Vec<u32>,
     urgent: Vec<u32>,
-    ready: BinaryHeap<(u32, u32)>,
+    /// The ready nodes whose gain has just changed.
+    changed: Vec<u32>,
+    ready: BinaryHeap<(i32, u32, u32)>,
+    /// For each value, how many of its readers are not placed.
+    unplaced: Vec<u32>,
+ tactic: Tactic,
+ placed: u32,
 }
 
 impl Reliever {
@@ -54,6 +64,9 @@ impl Reliever {
 
     pub fn order(&mut self, graph: &Graph, tactic: Tactic, order: &mut Vec<u32>) {
         let count = graph.nodes.len();
+ (self.tactic, self.placed) = (tactic, 0);
+ self.unplaced.clear();
+ self.unplaced.extend(graph.values.iter().map(|value| value.readers));
         self.waiting.clear();
         self.waiting.resize(count, 0);
         graph.predecessors.iter().for_each(|&node| self.waiting[node as usize] += 1);
@@ -63,52 +76,65 @@ impl Reliever {
         self.is_live.extend(graph.values.iter().map(|value| value.outlives_region));
         for node in 0..count as u32 {
             if self.waiting[node as usize] == 0 {
-                self.release(graph, node, 0);
+                self.release(graph, node);
             }
         }
         order.clear();
-        while let Some(node) = self.urgent.pop().or_else(|| self.ready.pop().map(|(_, node)| node)) {
+        while let Some(node) = self.urgent.pop().or_else(|| self.ready.pop().map(|(.., node)| node)) {
             if std::mem::replace(&mut self.states[node as usize], State::Placed) == State::Placed {
                 continue;
             }
             order.push(node);
+ self.placed += 1;
             for &read in graph.reads_of(node) {
-                if !std::mem::replace(&mut self.is_live[read as usize], true) {
+                self.unplaced[read as usize] -= 1;
+ let nears_end = tactic == Tactic::Thrifty && self.unplaced[read as usize] == 1;
+                if !std::mem::replace(&mut self.is_live[read as usize], true) || nears_end {
                     for at in self.reader_starts[read as usize]..self.reader_starts[read as usize + 1] {
-                        self.hurry_if_free(graph, self.readers[at as usize]);
+                        let reader = self.readers[at as usize];
+ if self.states[reader as usize] == State::Ready {
+ self.changed.push(reader);
+ }
                     }
                 }
             }
+            let mut changed = std::mem::take(&mut self.changed);
+            changed.sort_unstable();
+            changed.dedup();
+            changed.drain(..).for_each(|reader| self.rank(graph, reader, false));
+            self.changed = changed;
             for &earlier in graph.predecessors_of(node) {
                 self.waiting[earlier as usize] -= 1;
                 if self.waiting[earlier as usize] == 0 {
-                    self.release(graph, earlier, if tactic == Tactic::DepthFirst { order.len() as u32 } else { 0 });
+                    self.release(graph, earlier);
                 }
             }
         }
         order.reverse();
     }
 
-    fn release(&mut self, graph: &Graph, node: u32, rank: u32) {
+    fn release(&mut self, graph: &Graph, node: u32) {
         self.states[node as usize] = State::Ready;
-        if !self.hurry_if_free(graph, node) {
-            self.ready.push((rank, node));
-        }
+        self.rank(graph, node, true);
     }
 
-    fn hurry_if_free(&mut self, graph: &Graph, node: u32) -> bool {
-        if self.states[node as usize] != State::Ready {
-            return false;
+    /// A node's gain only grows, so an older entry in the queue does no harm.
+    fn rank(&mut self, graph: &Graph, node: u32, is_new: bool) {
+        let (mut gain, mut finished) = (graph.growth(node), 0);
+        for &read in graph.reads_of(node) {
+            let (value, is_live) = (&graph.values[read as usize], self.is_live[read as usize]);
+            gain[value.file] -= i32::from(!is_live);
+            finished += i32::from(value.file == VECTOR && value.producer.is_some() && self.unplaced[read as usize] == 1 && is_live);
         }
-        let mut gain = graph.growth(node);
-        for &read in graph.reads_of(node).iter().filter(|&&read| !self.is_live[read as usize]) {
-            gain[graph.values[read as usize].file] -= 1;
+        match self.tactic {
+            _ if gain[VECTOR] > 0 || gain[VECTOR] == 0 && gain[SCALAR] >= 0 => {
+                self.states[node as usize] = State::Urgent;
+                self.urgent.push(node);
+            }
+            Tactic::Thrifty => self.ready.push((gain[VECTOR] + finished, 0, node)),
+            _ if !is_new => {}
+            Tactic::KeepShape => self.ready.push((0, 0, node)),
+            Tactic::DepthFirst => self.ready.push((0, self.placed, node)),
         }
-        let is_free = gain[VECTOR] > 0 || gain[VECTOR] == 0 && gain[SCALAR] >= 0;
-        if is_free {
-            self.states[node as usize] = State::Urgent;
-            self.urgent.push(node);
-        }
-        is_free
     }
 }

@@ -13,7 +13,7 @@ use super::demand::operands;
 use super::liveness::{Gap, Liveness, segment_after};
 use super::moves::{Location, Source, Step, sequence};
 use super::plan::Plan;
-use super::registers::{Allowed, FILE_SIZE, RegisterSet, bank_of, number, register};
+use super::registers::{Allowed, FILE_SIZE, RegisterSet, alignment, bank_of, number, register};
 use super::slots::Slots;
 use crate::machine::{Bank, BlockId, Constraint, Function, Graph, Instruction, Kind, Mention, Span, Vreg};
 use cranelift_entity::EntityRef;
@@ -192,7 +192,9 @@ impl Walker<'_> {
         let start = self.scratch.states.len();
         for &bank in files(graph) {
             let regs = self.taken[bank as usize].iter().map(|number| register(bank, number));
-            self.scratch.states.extend(regs.filter_map(|reg| Some((self.contents[usize::from(reg.0)].expand()?, reg))));
+for reg in regs {
+ self.scratch.states.extend(self.contents[usize::from(reg.0)].expand().map(|vreg| (vreg, reg)));
+ }
         }
         Span::new(start..self.scratch.states.len())
     }
@@ -238,7 +240,7 @@ impl Walker<'_> {
             self.out.registers[at] = reg;
             let is_right = match (mention.index, mention.constraint) {
                 (0, Constraint::Fixed(fixed)) => reg == fixed,
-                (0, _) => number(reg) % super::registers::alignment(bank_of(reg), mention.width.into(), target) == 0,
+                (0, _) => number(reg) & (alignment(bank_of(reg), mention.width.into(), target) - 1) == 0,
                 _ => reg == self.out.registers[at - 1].plus(1),
             };
             if !is_right {

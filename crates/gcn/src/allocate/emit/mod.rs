@@ -11,6 +11,7 @@ use super::coalesce::accumulating_form;
 use super::demand::operands;
 use super::liveness::Liveness;
 use super::moves::Step;
+use super::pairs::widen_lone_sources;
 use super::{SpellOut, Usage};
 use crate::abi::{Abi, Scratch};
 use crate::finish::{Code, Entry, Role};
@@ -132,6 +133,7 @@ impl Emitter<'_> {
         {
             (inst.op, inst.form) = (op, Form::Vop3);
         }
+        widen_lone_sources(&mut inst);
         self.code.push(inst, role, instruction.origin);
         Ok(())
     }

@@ -18,6 +18,12 @@ use next_use::NextUses;
 use smallvec::SmallVec;
 use wavelift_isa::{Form, Target, ValueType, op};
 
+/// How many instructions are searched for further reloads, how many values may make way for those, and how many
+/// registers they leave free.
+const LOOKAHEAD: usize = 200;
+const MOST_EARLY_EVICTIONS: u32 = 12;
+const ROOM_FOR_RESULTS: usize = 4;
+
 /// How many registers values may take.
 #[derive(Clone, Copy, Debug)]
 pub struct Room {
@@ -264,6 +270,7 @@ impl Spiller<'_> {
                 read.push(value);
             }
         }
+        let reloads_before = self.reloads.len();
         for &value in &read {
             if self.values[value.index()].seat.is_none() {
                 let name = self.new_name();
@@ -276,6 +283,10 @@ impl Spiller<'_> {
 
         let mut leaving = read.clone();
         leaving.retain(|value| !self.liveness.is_live(*value, gap + 1));
+        let stalls = |reload: &Reload| self.bank != Bank::Scalar && self.values[reload.value.index()].constant.is_none();
+        if self.reloads[reloads_before..].iter().any(stalls) {
+            self.reload_ahead(block, gap, at, &read);
+        }
         self.make_room(&instruction, block, gap, &read, &mut leaving);
         for at in instruction.uses.range() {
             let value = self.function.mentions[at].vreg;
@@ -288,6 +299,34 @@ impl Spiller<'_> {
             let value = self.function.mentions[at].vreg;
             if self.function.banks[value] == self.bank && self.liveness.is_used(value) {
                 self.seat(value, value, block, gap + 1);
+            }
+        }
+    }
+
+    /// Reloads what the next instructions will need as well, so that the wave waits once for all.
+    fn reload_ahead(&mut self, block: BlockId, gap: Gap, at: usize, read: &[Vreg]) {
+        let later = at + 1..(self.function.blocks[block].instructions.end as usize).min(at + LOOKAHEAD);
+        let mut evictions = 0;
+        for (needed, at) in (gap + 1..).zip(later) {
+            let uses = self.function.instructions[at].uses;
+            let may_evict = evictions < MOST_EARLY_EVICTIONS;
+            for mention in uses.range() {
+                let value = self.function.mentions[mention].vreg;
+                let Value { seat, constant, .. } = self.values[value.index()];
+                if self.function.banks[value] != self.bank || seat.is_some() || constant.is_some() || !self.liveness.is_live(value, gap) {
+                    continue;
+                }
+                if self.residents.len() + ROOM_FOR_RESULTS >= self.room.anywhere as usize {
+                    let victim = self.furthest(gap, |value| !read.contains(&value));
+                    if !may_evict || victim.is_none_or(|victim| victim.next_use < needed + LOOKAHEAD as u32 / 2) {
+                        return;
+                    }
+                    self.evict_furthest(block, gap, |value| !read.contains(&value));
+                    evictions += 1;
+                }
+                let name = self.new_name();
+                self.reloads.push(Reload { gap, value, name, at_top: false });
+                self.seat(value, name, block, gap);
             }
         }
     }

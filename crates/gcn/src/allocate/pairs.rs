@@ -1,0 +1,127 @@
+//! Spares packed single-precision operations the moves that would bring their operands into aligned pairs.
+//!
+//! Either lane may read either half of a pair. So an operand that is one dword twice needs no neighbour, and one whose
+//! dwords stand the other way round is read crosswise. Where an operand's dwords already have other partners, two plain
+//! operations cost no more than one move.
+
+use super::add_mentions;
+use super::demand::operands;
+use crate::machine::{Bank, Function, Instruction, Kind, Mention, Place, Span, Vreg};
+use cranelift_entity::EntityRef;
+use smallvec::SmallVec;
+use wavelift_isa::{Feature, Form, Inst, Op, Operand, Reg, Target, op};
+
+/// The operation that does one lane's work.
+fn lane_operation(packed: Op) -> Option<Op> {
+    match packed {
+        op::V_PK_ADD_F32 => Some(op::V_ADD_F32),
+        op::V_PK_MUL_F32 => Some(op::V_MUL_F32),
+        op::V_PK_FMA_F32 => Some(op::V_FMA_F32),
+        _ => None,
+    }
+}
+
+/// The other half of a value's pair, and whether that is the high one.
+type Partner = Option<(Vreg, bool)>;
+
+/// A source in registers: its slot, and what each lane reads.
+type Lanes = (u8, [Vreg; 2]);
+
+pub fn loosen_pairs(function: &mut Function, target: &Target) {
+    let is_packed = |it: &Instruction| it.kind == Kind::Real && lane_operation(it.inst.op).is_some();
+    if !target.has(Feature::PackedF32) || !function.instructions.iter().any(is_packed) {
+        return;
+    }
+    let mut partners: Vec<Partner> = vec![None; function.banks.len()];
+    let old = std::mem::take(&mut function.instructions);
+    let mut new = Vec::with_capacity(old.len() + old.len() / 8);
+    for block in function.blocks.keys() {
+        let start = new.len();
+        for instruction in &old[function.blocks[block].instructions.range()] {
+            if !is_packed(instruction) {
+                new.push(*instruction);
+            } else if let Some(halves) = split_if_scattered(function, instruction, &partners) {
+                new.extend(halves);
+                continue;
+            } else {
+                new.push(keep_packed(function, instruction, &mut partners));
+            }
+            for (_, result) in operands(function.definitions(instruction)) {
+                result.chunks_exact(2).for_each(|pair| pair_up(&mut partners, [pair[0].vreg, pair[1].vreg]));
+            }
+        }
+        function.blocks[block].instructions = Span::new(start..new.len());
+    }
+    function.instructions = new;
+}
+
+fn pair_up(partners: &mut [Partner], [low, high]: [Vreg; 2]) {
+    (partners[low.index()], partners[high.index()]) = (Some((high, true)), Some((low, false)));
+}
+
+fn lanes(function: &Function, instruction: &Instruction) -> SmallVec<[Lanes; 3]> {
+    let mods = &instruction.inst.mods;
+    let read = |(_, pair): (usize, &[Mention])| {
+        let Place::Source(slot) = pair[0].place else { return None };
+        Some((slot, [mods.op_sel, mods.op_sel_hi].map(|halves| pair[usize::from(halves >> slot & 1)].vreg)))
+    };
+    operands(function.uses(instruction)).filter_map(read).collect()
+}
+
+fn split_if_scattered(function: &mut Function, instruction: &Instruction, partners: &[Partner]) -> Option<[Instruction; 2]> {
+    let (packed, sources) = (&instruction.inst, lanes(function, instruction));
+    let is_scattered = |&(_, [first, second]): &Lanes| match [first, second].map(|vreg| partners[vreg.index()]) {
+        [None, None] => false,
+        [partner, _] => first != second && partner.is_none_or(|(partner, _)| partner != second),
+    };
+    // One pair of SGPRs takes the constant bus once, and its two halves would take it twice.
+    let scalars = sources.iter().filter(|(_, lanes)| function.banks[lanes[0]] == Bank::Scalar).count();
+    let reads_constant_high = (0..3).any(|slot| packed.src[slot].is_constant() && (packed.mods.op_sel | packed.mods.op_sel_hi) >> slot & 1 != 0);
+    if !sources.iter().any(is_scattered) || scalars > 1 || reads_constant_high {
+        return None;
+    }
+    let op = lane_operation(packed.op)?;
+    Some([0, 1].map(|lane| {
+        let mut inst = Inst { form: Form::Vop3, src: packed.src, ..Inst::new(op) };
+        (inst.mods.neg, inst.mods.clamp) = ([packed.mods.neg, packed.mods.neg_hi][lane], packed.mods.clamp);
+        let result = Mention { index: 0, width: 1, ..function.definitions(instruction)[lane] };
+        let uses = sources.iter().map(|&(slot, lanes)| Mention { vreg: lanes[lane], place: Place::Source(slot), ..result });
+        Instruction { inst, uses: add_mentions(function, uses), definitions: add_mentions(function, [result].into_iter()), ..*instruction }
+    }))
+}
+
+fn keep_packed(function: &mut Function, instruction: &Instruction, partners: &mut [Partner]) -> Instruction {
+    let (mut inst, result) = (instruction.inst, function.definitions(instruction)[0]);
+    let mut uses: SmallVec<[Mention; 6]> = SmallVec::new();
+    for (slot, [first, second]) in lanes(function, instruction) {
+        let is_crossed = partners[first.index()] == Some((second, false));
+        let dwords = if first == second { &[first][..] } else if is_crossed { &[second, first] } else { &[first, second] };
+        if first != second && partners[first.index()].or(partners[second.index()]).is_none() {
+            pair_up(partners, [first, second]);
+        }
+        choose_halves(&mut inst, slot, [is_crossed, !is_crossed]);
+        let (width, place) = (dwords.len() as u8, Place::Source(slot));
+        uses.extend((0..).zip(dwords).map(|(index, &vreg)| Mention { vreg, index, width, place, ..result }));
+    }
+    Instruction { inst, uses: add_mentions(function, uses.into_iter()), ..*instruction }
+}
+
+fn choose_halves(inst: &mut Inst, slot: u8, reads_high: [bool; 2]) {
+    for (halves, is_high) in [&mut inst.mods.op_sel, &mut inst.mods.op_sel_hi].into_iter().zip(reads_high) {
+        *halves = *halves & !(1 << slot) | u8::from(is_high) << slot;
+    }
+}
+
+/// Makes each source that is a single register into the pair around it, of which both lanes read that half.
+#[inline]
+pub fn widen_lone_sources(inst: &mut Inst) {
+    if lane_operation(inst.op).is_none() {
+ return;
+ }
+ for slot in 0..3u8 {
+        if let Some(range) = inst.src[usize::from(slot)].range().filter(|range| range.dwords == 1) {
+            inst.src[usize::from(slot)] = Operand::reg(Reg(range.first.0 & !1), 2);
+            choose_halves(inst, slot, [range.first.0 % 2 == 1; 2]);
+        }
+    }
+}

@@ -24,7 +24,7 @@ pub enum Problem {
     Unmapped { address: u64 },
     #[error("scratch is reached through the base {base:#x}, which was not set up for this wave")]
     BadScratchBase { base: u64 },
-    #[error("an atomic goes to scratch, where the hardware has none")]
+    #[error("an atomic of eight bytes goes to scratch, where the hardware has only those of four")]
     AtomicInScratch,
     #[error("a store to byte {offset} of {memory}, which is read-only")]
     ReadOnly { memory: String, offset: usize },

@@ -146,6 +146,7 @@ impl Generator<'_> {
                 let op =
                     if self.one_in(30) { "frem" } else { self.pick(&["fadd", "fadd", "fsub", "fmul", "fmul", "fdiv"]) };
                 let right = self.term(ty, depth);
+                let right = if op == "fdiv" && ty.bits() == 64 { self.with_even_digits(ty, &right) } else { right };
                 self.emit(format!("{op} {ty} {left}, {right}"))
             }
             7 => self.emit(format!("fneg {ty} {left}")),
@@ -176,6 +177,14 @@ impl Generator<'_> {
                 self.intrinsic(name, ty, &[&left], "")
             }
         }
+    }
+
+    /// The last digit of a `double` quotient rests on the hardware's estimate if the divisor's digits are all ones.
+    fn with_even_digits(&mut self, ty: Ty, value: &str) -> String {
+        let (value, integer) = (self.settled(ty, value), ty.with_bits(ty.bits()));
+        let bits = self.emit(format!("bitcast {ty} {value} to {integer}"));
+        let even = self.emit(format!("and {integer} {bits}, {}", integer.splat(!1)));
+        self.emit(format!("bitcast {integer} {even} to {ty}"))
     }
 
     /// The value with bits that are fully decided: one NaN for all, and no denormal that might have been flushed.

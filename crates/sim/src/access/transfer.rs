@@ -137,7 +137,11 @@ impl Transfer {
                 let [data, second] =
                     [Some(data), second].map(|reg| reg.map_or(0, |reg| wave.lane_bits(reg, lane, 0, bits)));
                 let location = places.locate(lane, 0, self.size)?;
-                let old = memory.update(location, self.size, |old| atomic.apply(mode, old, data, second))?;
+                let change = |old| atomic.apply(mode, old, data, second);
+                let old = match location {
+                    Location::Private(..) if self.size == 4 => memory.update_private(wave, lane, location, change)?,
+                    _ => memory.update(location, self.size, change)?,
+                };
                 result.inspect(|&reg| wave.set_lane_bits(reg, lane, 0, bits, old));
                 Ok(())
             }),

@@ -92,6 +92,21 @@ impl<'a> Memory<'a> {
         }
     }
 
+    /// Changes a dword of a lane's scratch, and returns the old value.
+    pub fn update_private(
+        &mut self,
+        wave: &mut Wave,
+        lane: usize,
+        location: Location,
+        change: impl Fn(u64) -> u64,
+    ) -> Result<u64> {
+        let mut bytes = [0; 4];
+        self.load(wave, lane, location, &mut bytes)?;
+        let old = u32::from_le_bytes(bytes).into();
+        self.store(wave, lane, location, &(change(old) as u32).to_le_bytes())?;
+        Ok(old)
+    }
+
     /// Changes four or eight bytes indivisibly, and returns the old value.
     pub fn update(&mut self, location: Location, size: usize, change: impl Fn(u64) -> u64) -> Result<u64> {
         let (traffic, old) = match location {

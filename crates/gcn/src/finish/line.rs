@@ -1,10 +1,10 @@
 //! The function as one list of lines. The passes note what must go before a line, and move nothing to make room.
 
-use super::{FixupKind, RegisterUse};
+use super::{FixupKind, RegisterUse, errata};
 use std::fmt::Write;
 use wavelift_ir::{Origin, Symbol};
 use wavelift_isa::pipeline::{Class, DEALLOC_VGPRS, Footprint, RegSet, Remedy, Step, Transfer, Wait, scalar_mask};
-use wavelift_isa::{Feature, Inst, Reg, Target, op};
+use wavelift_isa::{Inst, Reg, Target, op};
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Line {
@@ -132,9 +132,7 @@ impl Listing {
         self.mentioned |= &footprint.reads;
         self.mentioned |= &footprint.writes;
         self.uses_flat_scratch |= inst.dst[0].starts_at(Reg::FLAT_SCRATCH);
-        if matches!(inst.op, op::V_LSHLREV_B64 | op::V_LSHRREV_B64 | op::V_ASHRREV_I64) {
-            self.allow_for_wide_shift(inst, target);
-        }
+        errata::needed_for_shift(inst, target).into_iter().for_each(|pair| self.mentioned.insert(pair));
     }
 
     /// Gives a line another instruction, which mentions no new register.
@@ -151,17 +149,6 @@ impl Listing {
             if let Kind::Branch(to) = self.lines[index].kind {
                 self.lines[to as usize].is_target = true;
             }
-        }
-    }
-
-    /// CDNA2 reads the amount of a 64-bit shift as a pair, and gets zero if the wave does not own both registers.
-    fn allow_for_wide_shift(&mut self, inst: &Inst, target: &Target) {
-        let amount = inst.src[0].range().filter(|amount| amount.first.is_vgpr() && amount.first.index() < 255);
-        if let Some(mut amount) =
-            amount.filter(|_| target.has(Feature::Gfx90aInsts) && !target.has(Feature::Gfx940Insts))
-        {
-            amount.dwords = 2;
-            self.mentioned.insert(amount);
         }
     }
 

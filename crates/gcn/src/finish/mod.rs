@@ -3,6 +3,7 @@
 mod code;
 mod delays;
 mod emit;
+mod errata;
 mod far_branches;
 mod lay_out;
 mod line;
@@ -35,6 +36,7 @@ pub struct Finisher {
 impl Finisher {
     pub fn run(&mut self, code: &mut Code, target: &Target, watch: &mut Watch) -> Result<Finished, Error> {
         let listing = &mut self.listing;
+        errata::work_around(code, target);
         // Only short forms can be paired.
         shrink::shrink(code, target);
         self.layout.run(code, listing, target);

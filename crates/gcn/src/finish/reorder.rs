@@ -8,7 +8,7 @@ use wavelift_isa::pipeline::{Class, FlatReach, Footprint, Hazards, Pending, Rule
 use wavelift_isa::{Feature, Form, Generation, Inst, Target};
 
 /// How many lines ahead a partner or a filler is looked for.
-const WINDOW: usize = 24;
+const WINDOW: usize = 32;
 
 pub(super) fn reorder(listing: &mut Listing, book: &RuleBook, reach: FlatReach, target: &Target) {
     let pairs = target.has(Feature::Vopd) && target.wave_size() == 32;

@@ -9,7 +9,7 @@ use wavelift_isa::{Access, Feature, Inst, Op, Operand, Reg, Target, Traits, op};
 
 /// The most cycles of a block that is run for no lane rather than skipped.
 const SKIP_COST: usize = 12;
-const STORE_COST: usize = 4;
+const ACCESS_COST: usize = 4;
 
 /// Liveness takes a round for each level of loops that it climbs. A function that needs more is left as it is.
 const ROUNDS: usize = 16;
@@ -149,8 +149,9 @@ fn drop_skip(lines: &mut [Line], index: usize, live_at_target: Scalars) {
             None
         }
         Kind::Plain if line.is(Class::VALU | Class::SALU) => Some(1),
-        Kind::Plain if line.is(Class::VMEM | Class::LDS) => {
-            (line.inst.op.info().access == Some(Access::Store)).then_some(STORE_COST)
+        Kind::Plain if line.is(Class::LDS) => Some(ACCESS_COST),
+        Kind::Plain if line.is(Class::VMEM) => {
+            (line.inst.op.info().access == Some(Access::Store)).then_some(ACCESS_COST)
         }
         _ => None,
     };

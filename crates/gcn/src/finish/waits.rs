@@ -88,18 +88,25 @@ impl Pass<'_> {
     }
 
     /// A wait within a loop for a load from before it would, on later rounds, wait for the loop's own work instead.
-    /// So it comes before the loop, unless the loop loads the same registers again.
+    /// So it comes before the loop, unless the loop loads the same registers again and starts other
+    /// accesses before it needs them.
     fn wait_before_loop(&self, body: &[Line], pending: &Pending) -> Wait {
         if pending.holds().is_empty() {
             return Wait::NONE;
         }
-        let (mut used, mut reloaded) = (RegSet::default(), RegSet::default());
+        let (mut used, mut reloaded, mut used_at_once) = (RegSet::default(), RegSet::default(), None);
         for line in body.iter().take(LOOP_LOOKAHEAD) {
             used |= &line.footprint.reads;
-            *if line.is(Class::MEMORY) { &mut reloaded } else { &mut used } |= &line.footprint.writes;
+            if line.is(Class::MEMORY) {
+                used_at_once.get_or_insert(used);
+                reloaded |= &line.footprint.writes;
+            } else {
+                used |= &line.footprint.writes;
+            }
         }
         let is_awaited = |hold: &&Hold| {
-            hold.registers != Hold::LDS && used.touches(hold.registers) && !reloaded.touches(hold.registers)
+            let needed = if reloaded.touches(hold.registers) { used_at_once.as_ref() } else { Some(&used) };
+            hold.registers != Hold::LDS && needed.is_some_and(|needed| needed.touches(hold.registers))
         };
         pending
             .holds()

@@ -111,6 +111,14 @@ pub(super) static RULES: &[Rule] = &[
         },
     ),
     Rule::spaced(
+        ("mfma-to-other-function", "hands its registers over before they have the result of"),
+        cdna,
+        (Class::MATRIX, Class::INDIRECT),
+        19,
+        |pair| Shape::of(pair.first, pair.target).result_delay(pair.target) - 1,
+    )
+    .disputed(),
+    Rule::spaced(
         ("accvgpr-write-to-reader", USES_RESULT),
         cdna1,
         (Class::ACCUMULATOR_WRITE, any(&[Class::MATRIX, Class::ACCUMULATOR_READ])),

@@ -56,6 +56,8 @@ pub struct Inputs(u16);
 impl Inputs {
     /// No register holds it: `FLAT_SCRATCH` must be set up, since flat addresses may lead to private memory.
     pub const FLAT_SCRATCH: Self = Self(1 << Input::ALL.len());
+    /// Nor this: the hidden arguments must hold the queue's address.
+    pub const HIDDEN_QUEUE: Self = Self(Self::FLAT_SCRATCH.0 * 2);
     /// What a function that we cannot see may read. Only a kernel knows its own arguments' address.
     pub const UNKNOWN: Self = Self((Self::FLAT_SCRATCH.0 * 2 - 1) & !(1 << KernargPtr as u16));
 

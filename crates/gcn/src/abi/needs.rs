@@ -88,6 +88,9 @@ fn read_by(intrinsic: Intrinsic, target: &Target) -> Inputs {
     let is_hidden = matches!(intrinsic, Intrinsic::SharedAperture | Intrinsic::PrivateAperture | Intrinsic::Trap);
     if is_hidden && target.generation() < Generation::Gfx9 {
         inputs |= Input::ImplicitArgPtr;
+        if intrinsic == Intrinsic::Trap {
+            inputs |= Inputs::HIDDEN_QUEUE;
+        }
     }
     inputs
 }

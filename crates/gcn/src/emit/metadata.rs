@@ -1,7 +1,7 @@
 //! The note that tells a runtime about each kernel and its arguments.
 
 use super::EntryPoint;
-use crate::abi::{HIDDEN_PRIVATE_BASE, HIDDEN_QUEUE, HIDDEN_SHARED_BASE, hidden_arguments_offset};
+use crate::abi::{HIDDEN_PRIVATE_BASE, HIDDEN_QUEUE, HIDDEN_SHARED_BASE, Inputs, hidden_arguments_offset};
 use wavelift_ir::{AddressSpace, ArgumentDescription, HiddenArguments, Layout, Module, Parameter, Passing};
 use wavelift_isa::{Feature, Generation, Target};
 use wavelift_object::metadata::{ArgumentKind, Value, map};
@@ -131,7 +131,11 @@ impl EntryPoint<'_> {
             let listed = HIDDEN.into_iter().filter(|&(.., listed)| match listed {
                 Listed::Always => true,
                 // A trap hands the queue to its handler, whatever the front end has claimed.
-                Listed::UnlessUnused(HiddenArguments::QUEUE) if !has_apertures => true,
+                Listed::UnlessUnused(HiddenArguments::QUEUE)
+                    if self.compiled.abi.inputs.includes(Inputs::HIDDEN_QUEUE) =>
+                {
+                    true
+                }
                 Listed::UnlessUnused(argument) => !description.unused_hidden.contains(argument),
                 Listed::WithPrintf => !module.printf_formats.is_empty(),
                 Listed::WithDynamicLds => self.uses_dynamic_lds(),

@@ -48,13 +48,18 @@ impl<'a> Locals<'a> {
         (self.dense_limit, self.next_number, self.undefined) = (text_length, 0, 0);
     }
 
-    #[inline]
+    #[inline(always)]
     fn get_mut(&mut self, name: Name<'a>) -> &mut Local {
         match name {
+            Name::Number(number) if (number as usize) < self.dense.len() => &mut self.dense[number as usize],
+            name => self.find_or_add(name),
+        }
+    }
+
+    fn find_or_add(&mut self, name: Name<'a>) -> &mut Local {
+        match name {
             Name::Number(number) if number < self.dense_limit => {
-                if number as usize >= self.dense.len() {
-                    self.dense.resize(number as usize + 64, Local::Unseen);
-                }
+                self.dense.resize((number.saturating_add(64)).min(self.dense_limit) as usize, Local::Unseen);
                 &mut self.dense[number as usize]
             }
             Name::Number(number) => self.sparse.entry(number).or_default(),
@@ -63,7 +68,7 @@ impl<'a> Locals<'a> {
     }
 
     /// The name of a new value or block, which is the next number if none is stated.
-    #[inline]
+    #[inline(always)]
     fn take_name(&mut self, name: Option<Name<'a>>, origin: Origin) -> Result<Name<'a>> {
         let name = name.unwrap_or(Name::Number(self.next_number as u32));
         if let Name::Number(number) = name {

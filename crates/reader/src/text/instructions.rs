@@ -374,11 +374,30 @@ impl Parser<'_> {
 
     fn mask(&mut self) -> Result<SmallVec<[Option<u32>; 32]>> {
         self.scanner.expect(b',')?;
-        let (origin, first) = (self.scanner.origin(), self.out.next_constant());
-        let constant = self.typed_constant()?;
+        let ty = self.value_type()?;
+        let (start, origin, first) = (self.scanner, self.scanner.origin(), self.out.next_constant());
+        if let Some(mask) =
+            self.plain_mask().filter(|mask| mask.len() == ty.lanes() as usize && ty == Type::I32.vector(ty.lanes()))
+        {
+            return Ok(mask);
+        }
+        self.scanner = start;
+        let constant = self.constant(ty)?;
         let mask = self.blaming(origin, |out| out.mask(constant));
         self.out.drop_constants(first);
         mask
+    }
+
+    /// A mask as LLVM prints most: they are long, and too common to be made into constants first.
+    fn plain_mask(&mut self) -> Option<SmallVec<[Option<u32>; 32]>> {
+        let (scanner, mut mask) = (&mut self.scanner, SmallVec::new());
+        while scanner.eat(if mask.is_empty() { b'<' } else { b',' }) && scanner.eat_word(b"i32") {
+            mask.push(if scanner.eat_word(b"poison") { None } else { Some(scanner.number().ok()? as u32) });
+            if scanner.eat(b'>') {
+                return Some(mask);
+            }
+        }
+        None
     }
 
     fn phi(&mut self) -> Result<Value> {

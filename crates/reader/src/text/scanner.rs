@@ -27,10 +27,17 @@ impl std::fmt::Display for Name<'_> {
     }
 }
 
-const WORD_BYTES: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0);
+const IN_WORD: u8 = 1;
+const STARTS_SPACE: u8 = 2;
+
+static CLASSES: [u8; 256] = {
+    let (mut table, mut byte) = ([0; 256], 0);
     while byte < 128u8 {
-        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | b'-');
+        table[byte as usize] = match byte {
+            b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_' | b'.' | b'$' | b'-' => IN_WORD,
+            b';' | b'/' | b' ' | b'\t' | b'\n' | b'\r' | 0xc => STARTS_SPACE,
+            _ => 0,
+        };
         byte += 1;
     }
     table
@@ -38,7 +45,13 @@ const WORD_BYTES: [bool; 256] = {
 
 #[inline]
 fn in_word(byte: u8) -> bool {
-    WORD_BYTES[usize::from(byte)]
+    CLASSES[usize::from(byte)] == IN_WORD
+}
+
+/// Whether white space or a comment may start with this byte.
+#[inline]
+fn starts_space(byte: u8) -> bool {
+    CLASSES[usize::from(byte)] == STARTS_SPACE
 }
 
 impl<'a> Scanner<'a> {
@@ -83,14 +96,23 @@ impl<'a> Scanner<'a> {
     }
 
     /// Steps over a token of this length, and the space after it.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, length: usize) {
-        self.at += length;
+        // Within a line, tokens stand one space apart or touch.
+        let end = self.at + length;
+        match self.text.get(end..) {
+            Some(&[b' ', next, ..]) if !starts_space(next) => self.at = end + 1,
+            Some(&[next, ..]) if !starts_space(next) => self.at = end,
+            _ => self.skip_space(end),
+        }
+    }
+
+    fn skip_space(&mut self, from: usize) {
+        self.at = from;
         loop {
-            match self.peek() {
-                b' ' | b'\n' | b'\t' | b'\r' => self.at += 1,
-                b';' | b'/' if self.skip_comment() => {}
-                _ => return,
+            self.at += self.text[self.at..].iter().take_while(|byte| byte.is_ascii_whitespace()).count();
+            if !matches!(self.peek(), b';' | b'/') || !self.skip_comment() {
+                return;
             }
         }
     }
@@ -106,7 +128,7 @@ impl<'a> Scanner<'a> {
         length.is_some()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == byte;
         if found {
@@ -115,7 +137,7 @@ impl<'a> Scanner<'a> {
         found
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect(&mut self, byte: u8) -> Result<()> {
         if self.eat(byte) { Ok(()) } else { self.expected(format_args!("`{}`", char::from(byte))) }
     }
@@ -147,13 +169,25 @@ impl<'a> Scanner<'a> {
         self.word_at(self.at)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat_word<const N: usize>(&mut self, word: &[u8; N]) -> bool {
         let found = self.text[self.at..].first_chunk() == Some(word) && !in_word(self.peek_at(N));
         if found {
             self.advance(N);
         }
         found
+    }
+
+    /// Takes a single digit between `before` and `after`, which is how LLVM prints an address space.
+    #[inline(always)]
+    pub fn digit_between<const N: usize>(&mut self, before: &[u8; N], after: u8) -> Option<u64> {
+        let (start, &[digit @ b'0'..=b'9', end, ..]) = self.text[self.at..].split_first_chunk::<N>()? else {
+            return None;
+        };
+        (start == before && end == after).then(|| {
+            self.advance(N + 2);
+            u64::from(digit - b'0')
+        })
     }
 
     #[inline]
@@ -176,17 +210,29 @@ impl<'a> Scanner<'a> {
     }
 
     /// The value and the count of the digits from `ahead` on, if there are 1 to 19 and no letter follows.
-    #[inline]
+    #[inline(always)]
     pub fn digits(&self, ahead: usize) -> Option<(u64, usize)> {
-        let (mut value, mut count) = (0u64, 0);
-        loop {
-            let byte = self.peek_at(ahead + count);
-            if !byte.is_ascii_digit() {
-                return ((1..20).contains(&count) && !in_word(byte)).then_some((value, count));
+        const ONES: u64 = u64::MAX / 0xff;
+        let Some(chunk) = self.text.get(self.at + ahead..)?.first_chunk::<8>() else { return self.many_digits(ahead) };
+        // Eight bytes at once: a digit becomes its value, and any other byte something above nine.
+        let values = u64::from_le_bytes(*chunk) ^ (ONES * u64::from(b'0'));
+        let count = ((((values & (ONES * 0x7f)) + ONES * 0x76) | values) & (ONES * 0x80)).trailing_zeros() as usize / 8;
+        match chunk.get(count) {
+            None => self.many_digits(ahead),
+            Some(&next) if count == 0 || in_word(next) => None,
+            Some(_) => {
+                let digits = values << (64 - 8 * count);
+                let pairs = (digits.wrapping_mul(10) + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+                let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+                Some(((fours.wrapping_mul(10_000) + (fours >> 32)) & 0xffff_ffff, count))
             }
-            value = value.wrapping_mul(10).wrapping_add(u64::from(byte - b'0'));
-            count += 1;
         }
+    }
+
+    fn many_digits(&self, ahead: usize) -> Option<(u64, usize)> {
+        let word = self.word_at(self.at + ahead);
+        let is_number = (1..20).contains(&word.len()) && word.iter().all(u8::is_ascii_digit);
+        is_number.then(|| (word.iter().fold(0, |value, digit| value * 10 + u64::from(digit - b'0')), word.len()))
     }
 
     /// A number after `prefix` bytes, such as the `#` of `#3`.
@@ -209,24 +255,28 @@ impl<'a> Scanner<'a> {
     }
 
     /// A name after `prefix` bytes, such as the `%` of `%x`.
-    #[inline]
+    #[inline(always)]
     pub fn name(&mut self, prefix: usize) -> Result<Name<'a>> {
-        if let Some((number, count)) = self.digits(prefix)
-            && let Ok(number) = u32::try_from(number)
-        {
-            self.advance(prefix + count);
-            return Ok(Name::Number(number));
+        match self.digits(prefix) {
+            Some((number @ ..=0xffff_ffff, count)) => {
+                self.advance(prefix + count);
+                Ok(Name::Number(number as u32))
+            }
+            _ => self.spelled_name(prefix).map(Name::Text),
         }
+    }
+
+    fn spelled_name(&mut self, prefix: usize) -> Result<Cow<'a, [u8]>> {
         if self.peek_at(prefix) == b'"' {
             self.at += prefix;
-            return self.string().map(Name::Text);
+            return self.string();
         }
         let word = self.word_at(self.at + prefix);
         if word.is_empty() {
             return self.expected("a name");
         }
         self.advance(prefix + word.len());
-        Ok(Name::Text(word.into()))
+        Ok(word.into())
     }
 
     /// The word after a `!`.
@@ -319,5 +369,22 @@ impl<'a> Scanner<'a> {
     /// Steps over a word's arguments, if it has any.
     pub fn skip_arguments(&mut self) -> Result<()> {
         if self.peek() == b'(' { self.skip_group() } else { Ok(()) }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_of_any_length_have_their_value() {
+        for number in (0..19).flat_map(|length| {
+            [9_876_543_210_987_654_321, 9_999_999_999_999_999_999].map(|all: u64| all / 10u64.pow(length))
+        }) {
+            for (rest, is_number) in [("", true), (":        ", true), ("é       ", true), ("x        ", false)] {
+                let expected = is_number.then_some((number, number.to_string().len()));
+                assert_eq!(Scanner::new(format!("{number}{rest}").as_bytes()).digits(0), expected);
+            }
+        }
     }
 }

@@ -24,8 +24,12 @@ impl Parser<'_> {
     pub fn ty(&mut self) -> Result<Type> {
         let ty = match self.scanner.peek() {
             b'i' if self.scanner.eat_word(b"i32") => Type::I32,
-            b'i' if self.scanner.eat_word(b"i64") => Type::I64,
+            b'i' if let Some((bits @ 1..=128, count)) = self.scanner.digits(1) => {
+                self.scanner.advance(1 + count);
+                Type::int(bits as u32)
+            }
             b'f' if self.scanner.eat_word(b"float") => Type::F32,
+            b'h' if self.scanner.eat_word(b"half") => Type::F16,
             b'p' if self.scanner.eat_word(b"ptr") => Type::pointer(self.address_space()?.unwrap_or(AddressSpace::Flat)),
             _ => self.rarer_type()?,
         };
@@ -36,13 +40,15 @@ impl Parser<'_> {
     #[inline]
     pub fn address_space(&mut self) -> Result<Option<AddressSpace>> {
         let origin = self.scanner.origin();
-        if !self.scanner.eat_word(b"addrspace") {
-            return Ok(None);
-        }
-        let number = self.scanner.number_in_parentheses()?;
+        let number = match self.scanner.digit_between(b"addrspace(", b')') {
+            Some(number) => number,
+            None if self.scanner.eat_word(b"addrspace") => self.scanner.number_in_parentheses()?,
+            None => return Ok(None),
+        };
         self.blaming(origin, |out| out.address_space(number)).map(Some)
     }
 
+    #[inline(never)]
     fn type_suffixes(&mut self, mut ty: Type) -> Result<Type> {
         loop {
             self.scanner.skip_arguments()?;
@@ -55,6 +61,7 @@ impl Parser<'_> {
         }
     }
 
+    #[inline(never)]
     fn rarer_type(&mut self) -> Result<Type> {
         let origin = self.scanner.origin();
         match self.scanner.peek() {
@@ -70,7 +77,6 @@ impl Parser<'_> {
                 }
                 _ => self.scanner.expect_keyword("a type", |word| match word {
                     b"void" | b"opaque" => Some(Type::VOID),
-                    b"half" => Some(Type::F16),
                     b"bfloat" => Some(Type::BF16),
                     b"double" => Some(Type::F64),
                     _ => None,

@@ -183,7 +183,8 @@ const GENERIC: &[(&str, Builtin)] = &[
 
 fn all() -> impl Iterator<Item = (&'static str, Builtin)> {
     let hardware = Intrinsic::ALL.iter().map(|&intrinsic| (intrinsic.name(), Hardware(intrinsic)));
-    GENERIC.iter().copied().chain(hardware.filter(|(name, _)| !name.starts_with("wavelift.")))
+    // Those under `wavelift.` arise only in lowering.
+    GENERIC.iter().copied().chain(hardware.filter(|(name, _)| !name.as_bytes().starts_with(b"wavelift.")))
 }
 
 /// Whether a part of a name spells a type, as `v4f32` and `p1` do. tinygrad writes `float` for `f32`.
@@ -196,27 +197,16 @@ fn is_type_suffix(part: &str) -> bool {
         || element.starts_with("sl_")
 }
 
-/// The machine instruction with the longest name that `name` extends only by types.
-fn native(mut name: &str) -> Option<Native> {
-    loop {
-        if let Some(native) = Native::named(name) {
-            return Some(native);
-        }
-        (name, _) = name.rsplit_once('.').filter(|(_, last)| is_type_suffix(last))?;
-    }
-}
-
 impl Builtin {
     /// The builtin with the longest name that `name` extends only by types.
     pub fn named(name: &str) -> Option<Self> {
-        let fits = |known: &str| match name.strip_prefix(known) {
-            Some("") => true,
-            Some(rest) => rest.strip_prefix('.').is_some_and(|types| types.split('.').all(is_type_suffix)),
-            None => false,
-        };
-        let listed =
-            all().filter(|(known, _)| fits(known)).max_by_key(|(known, _)| known.len()).map(|(_, builtin)| builtin);
-        listed.or_else(|| native(name.strip_prefix("amdgcn.")?).map(Instruction))
+        let mut stems = std::iter::successors(Some(name), |stem| {
+            stem.rsplit_once('.').filter(|(_, last)| is_type_suffix(last)).map(|(shorter, _)| shorter)
+        });
+        stems.find_map(|stem| {
+            let listed = all().find(|&(known, _)| known == stem).map(|(_, builtin)| builtin);
+            listed.or_else(|| Native::named(stem.strip_prefix("amdgcn.")?).map(Instruction))
+        })
     }
 
     /// The known name that `name` may be a slip for.

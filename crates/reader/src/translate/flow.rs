@@ -8,6 +8,11 @@ use wavelift_ir::{Block, Body, Cfg, Dominators, EntityRef, Exit, Flags, Op, Orig
 /// Stands for a value that is yet to be defined. Once it is, that is its operand.
 const FORWARD: Op = Op::Argument(u32::MAX);
 
+#[inline]
+fn is_forward(body: &Body, value: Value) -> bool {
+    matches!(body[value].op, FORWARD)
+}
+
 #[derive(Clone, Copy)]
 pub enum Incoming {
     Value(Value),
@@ -103,7 +108,7 @@ impl Translator {
     /// tie stand-ins in a circle.
     #[inline]
     pub fn nameable(&mut self, value: Value) -> Value {
-        if self.body[value].op == FORWARD {
+        if is_forward(&self.body, value) {
             self.append(Op::Freeze, self.ty(value), &[value], Flags::empty())
         } else {
             value
@@ -154,7 +159,7 @@ impl Translator {
     }
 
     fn resolved(&self, value: Value) -> Value {
-        if self.body[value].op == FORWARD { self.body.operands(value)[0] } else { value }
+        if is_forward(&self.body, value) { self.body.operands(value)[0] } else { value }
     }
 
     /// Moves each phi's incoming values to the edges that they come along.
@@ -213,13 +218,18 @@ impl Translator {
         for &block in cfg.order() {
             for at in 0..self.body.blocks[block].insts.len() {
                 let user = self.body.blocks[block].insts[at];
-                for index in 0..self.body.operands(user).len() {
-                    let mut operand = self.body.operands(user)[index];
-                    if homes[operand.index()].is_none() {
-                        operand = self.resolved(operand);
-                        self.body.operands_mut(user)[index] = operand;
-                    }
-                    if !reaches(operand, block) || operand >= user && homes[operand.index()] == Some(block) {
+                let is_settled = |body: &Body| {
+                    body.operands(user).iter().all(|&operand| match homes[operand.index()] {
+                        Some(home) if home == block => operand < user,
+                        Some(home) => dominators.dominates(home, block),
+                        None => !is_forward(body, operand),
+                    })
+                };
+                if !is_settled(&self.body) {
+                    let operands: Vec<_> =
+                        self.body.operands(user).iter().map(|&operand| self.resolved(operand)).collect();
+                    self.body.operands_mut(user).copy_from_slice(&operands);
+                    if !is_settled(&self.body) {
                         return undominated(self.body[user].origin);
                     }
                 }

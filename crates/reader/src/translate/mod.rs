@@ -170,6 +170,14 @@ impl Translator {
     /// Appends an instruction, and checks its types.
     pub fn emit(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags) -> Result<Value> {
         let value = self.append(op, ty, operands, flags);
+        let is_arithmetic = match op {
+            Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr => ty.is_int(),
+            Op::FAdd | Op::FSub | Op::FMul => ty.is_float(),
+            _ => false,
+        };
+        if is_arithmetic && matches!(*operands, [left, right] if self.ty(left) == ty && self.ty(right) == ty) {
+            return Ok(value);
+        }
         check_types(&self.module.aggregates, &self.body, value).map_or_else(|cause| self.fail(cause), |()| Ok(value))
     }
 

@@ -221,6 +221,8 @@ pub struct Attributes {
     pub target_cpu: Option<String>,
     pub target_features: Option<String>,
     pub float_mode: FloatMode,
+    /// How versions before LLVM 20 allowed the hardware's float atomics. The reader writes it into each access.
+    pub unsafe_float_atomics: bool,
     /// The least and the most work-items of a workgroup.
     pub flat_workgroup_size: Option<(u32, u32)>,
     pub required_workgroup_size: Option<[u32; 3]>,

@@ -119,7 +119,8 @@ impl Kernel {
         let (descriptor, stated) = (&kernel.descriptor, kernel.metadata.as_ref());
         let target = descriptor.target(&image.target);
         let count = |field: fn(&metadata::Kernel) -> u32| stated.map(field);
-        let code = image.functions.iter().find(|function| function.addresses.start == kernel.entry);
+        let found = image.functions.binary_search_by_key(&kernel.entry, |function| function.addresses.start);
+        let code = found.ok().map(|index| &image.functions[index]);
         Kernel {
             name: kernel.name.clone(),
             target: Target(target),

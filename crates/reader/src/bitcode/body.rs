@@ -98,9 +98,7 @@ impl<'a> BodyReader<'_, '_, 'a> {
         if let Some(origin) = self.forward.values().map(|&stand_in| out.body[stand_in].origin).min() {
             return crate::fail(origin, "this uses a value that is not defined");
         }
-        out.module.functions[self.function].body = Some(out.finish_body()?);
-        out.module.functions[self.function].attributes = self.attributes;
-        Ok(())
+        out.finish_body(self.function, self.attributes)
     }
 
     fn inner_block(&mut self, inner: Extent<'a>) -> Result<()> {

@@ -87,7 +87,7 @@ impl<'a> Locals<'a> {
 impl<'a> Parser<'a> {
     pub fn define(&mut self, definition: Definition<'a>) -> Result<()> {
         let Definition { function, parameter_names, body, .. } = &definition;
-        self.out.module.functions[*function].attributes = self.read_attributes(&definition)?;
+        let attributes = self.read_attributes(&definition)?;
         let (first_constant, length) = (self.out.next_constant(), body.end.0 - body.start.0);
         self.locals.reset(length);
         self.out.begin_body(length as usize / BYTES_PER_VALUE);
@@ -102,7 +102,7 @@ impl<'a> Parser<'a> {
         if self.locals.undefined != 0 {
             return self.first_undefined();
         }
-        self.out.module.functions[*function].body = Some(self.out.finish_body()?);
+        self.out.finish_body(*function, attributes)?;
         self.out.drop_constants(first_constant);
         Ok(())
     }

@@ -42,6 +42,25 @@ impl Parser<'_> {
         self.constant(ty)
     }
 
+    /// What an alias stands for. An expression is printed there without its type.
+    pub fn aliasee(&mut self) -> Result<ConstantId> {
+        let start = self.scanner;
+        let Some(opcode) = self.scanner.keyword(opcode) else { return self.typed_constant() };
+        self.flags();
+        self.scanner.expect(b'(')?;
+        let ty = if opcode == Opcode::ElementAddress {
+            self.ty()?;
+            self.scanner.expect(b',')?;
+            self.value_type()?
+        } else {
+            self.typed_constant()?;
+            self.scanner.expect_word(b"to")?;
+            self.value_type()?
+        };
+        self.scanner = start;
+        self.constant(ty)
+    }
+
     pub fn constant(&mut self, ty: Type) -> Result<ConstantId> {
         let form = match self.scalar_literal(ty)? {
             Some(bits) => Form::Bits(bits & ty.mask()),

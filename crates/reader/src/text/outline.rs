@@ -115,7 +115,7 @@ impl<'a> Parser<'a> {
         if self.scanner.eat_word(b"alias") {
             self.ty()?;
             self.scanner.expect(b',')?;
-            let target = self.typed_constant()?;
+            let target = self.aliasee()?;
             return self.out.define_symbol(id, Meaning::Alias { target, linkage, visibility });
         }
         let space = self.address_space()?.unwrap_or(AddressSpace::Flat);

@@ -27,6 +27,7 @@ fn apply(attributes: &mut Attributes, key: &str, value: &str) -> Option<()> {
         }
         "denormal-fp-math-f32" => mode.f32_denormals = denormal_pair(value)?,
         "InitialPSInputAddr" => attributes.pixel_inputs = value.parse().ok()?,
+        "amdgpu-unsafe-fp-atomics" => attributes.unsafe_float_atomics = value == "true",
         "amdgpu-ieee" => mode.ieee = value.parse().ok()?,
         "amdgpu-dx10-clamp" => mode.dx10_clamp = value.parse().ok()?,
         "uniform-work-group-size" => attributes.uniform_workgroup_size = value != "false",

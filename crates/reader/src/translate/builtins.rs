@@ -127,6 +127,7 @@ const GENERIC: &[(&str, Builtin)] = &[
     ("vector.extract", ExtractVector),
     ("vector.insert", InsertVector),
     ("vector.reverse", ReverseVector),
+    ("experimental.vector.reverse", ReverseVector),
     ("memcpy", Copy { may_overlap: false }),
     ("memcpy.inline", Copy { may_overlap: false }),
     ("memmove", Copy { may_overlap: true }),

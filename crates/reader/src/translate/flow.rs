@@ -3,7 +3,10 @@
 use super::{ConstantId, Translator};
 use crate::{Result, fail};
 use std::ops::Range;
-use wavelift_ir::{Block, Body, Cfg, Dominators, EntityRef, Exit, Flags, Op, Origin, Terminator, Type, Value};
+use wavelift_ir::{
+    AccessFlags, Attributes, Block, Body, Cfg, Dominators, EntityRef, Exit, Flags, FunctionId, Inst, Op, Origin,
+    Terminator, Type, Value,
+};
 
 /// Stands for a value that is yet to be defined. Once it is, that is its operand.
 const FORWARD: Op = Op::Argument(u32::MAX);
@@ -147,7 +150,7 @@ impl Translator {
     }
 
     /// Ends a body in which every block and value is defined. Blocks that the entry does not reach are dropped.
-    pub fn finish_body(&mut self) -> Result<Body> {
+    pub fn finish_body(&mut self, function: FunctionId, attributes: Attributes) -> Result<()> {
         if self.flow.order.len() > 1 || self.flow.has_forward_uses {
             let cfg = Cfg::new(&self.body);
             self.pass_arguments(&cfg)?;
@@ -155,7 +158,24 @@ impl Translator {
             self.flow.order.retain(|&block| cfg.is_reachable(block));
             self.body.reorder_blocks(&self.flow.order);
         }
-        Ok(std::mem::take(&mut self.body))
+        if attributes.unsafe_float_atomics {
+            self.trust_float_atomics();
+        }
+        let function = &mut self.module.functions[function];
+        (function.body, function.attributes) = (Some(std::mem::take(&mut self.body)), attributes);
+        Ok(())
+    }
+
+    fn trust_float_atomics(&mut self) {
+        for value in (0..self.body.value_count()).map(Value::new) {
+            if let Inst { op: Op::Atomic(_, access), ty, .. } = &mut self.body[value]
+                && ty.is_float()
+            {
+                access.flags |= AccessFlags::NO_FINE_GRAINED_MEMORY
+                    | AccessFlags::NO_REMOTE_MEMORY
+                    | AccessFlags::IGNORE_DENORMAL_MODE;
+            }
+        }
     }
 
     fn resolved(&self, value: Value) -> Value {

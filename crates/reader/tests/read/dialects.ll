@@ -2,6 +2,7 @@
 %list = type { %list*, i32 }
 
 @head = addrspace(1) global %list zeroinitializer
+@bytes = alias i8, bitcast (%list addrspace(1)* @head to i8 addrspace(1)*)
 
 define amdgpu_kernel void @typed_pointers(float* %data, [4 x float] addrspace(3)* %tile, void (i32)* %f) argmemonly
 {
@@ -13,6 +14,11 @@ define amdgpu_kernel void @typed_pointers(float* %data, [4 x float] addrspace(3)
   %count = call i32 @llvm.amdgcn.atomic.inc.i32.p1i32(i32 addrspace(1)* getelementptr (%list, %list addrspace(1)* @head, i32 0, i32 1), i32 9, i32 2, i32 0, i1 false)
   call void @llvm.dbg.value(metadata float %power, metadata !0, metadata !DIExpression())
   call void (i32) %f(i32 zext (i1 icmp ne (%list addrspace(1)* @head, %list addrspace(1)* null) to i32))
+  ret void
+}
+
+define void @old_atomics(float addrspace(1)* %total) "amdgpu-unsafe-fp-atomics"="true" {
+  %old = atomicrmw fadd float addrspace(1)* %total, float 1.0 monotonic
   ret void
 }
 

@@ -10,7 +10,7 @@
 @link = hidden addrspace(1) global %node <{ i8 1, ptr addrspace(4) getelementptr (i32, ptr addrspace(4) @numbers, i64 2) }>
 @word = internal addrspace(4) constant [3 x i8] c"hi\00"
 @pair = addrspace(1) global <2 x i16> <i16 -1, i16 -2>
-@second = alias i16, ptr addrspace(1) getelementptr (i16, ptr addrspace(1) @pair, i64 1)
+@second = alias i16, getelementptr (i16, ptr addrspace(1) @pair, i64 1)
 @shared = internal addrspace(3) global [4 x i32] poison
 
 define amdgpu_kernel void @read(ptr addrspace(1) %out, i32 %index) {

@@ -8,9 +8,10 @@ use super::memory::{LOADS, NARROW_LOADS, NARROW_STORES, STORES};
 use super::native::Site;
 use super::source::{Part, Parts, Reading, Source};
 use crate::machine::{Bank, Constraint, Place};
+use crate::memory_model::{Operation, protocol};
 use wavelift_ir::native::{Buffer, BufferAction, Conversion, Field, Role};
-use wavelift_ir::{Error, Op, Value};
-use wavelift_isa::{Feature, Flags, Generation, Op as Machine, op::*, slot};
+use wavelift_ir::{Access, AddressSpace, Ordering,Error, Op, Value};
+use wavelift_isa::{Cache, Target,Feature, Flags, Generation, Op as Machine, op::*, slot};
 
 /// Loads and stores; with the resource's format and with the instruction's; of 32 and of 16 bits; by components.
 #[rustfmt::skip]
@@ -189,8 +190,11 @@ impl Selector<'_> {
         draft.pinned = buffer.is_volatile
             || op.info().access == Some(wavelift_isa::Access::Atomic)
             || buffer.action == BufferAction::LoadToLds;
-        draft.constant_memory = buffer.action == BufferAction::ScalarLoad;
-        self.give_descriptor(&mut draft, slot::BASE, site.get(Role::Resource));
+        if buffer.is_volatile {
+ draft.inst.mods.cache |= coherent_cache_bits(self.target, buffer.action);
+ }
+ draft.constant_memory = buffer.action == BufferAction::ScalarLoad;
+ self.give_descriptor(&mut draft, slot::BASE, site.get(Role::Resource));
         let mut soffset = site.get(Role::ScalarOffset).map_or(Source::ZERO, |operand| self.source(operand));
 
         let generation = self.target.generation();
@@ -218,4 +222,14 @@ impl Selector<'_> {
         draft.read_slot(slot::ADDRESS, &self.registers(&terms, Bank::Vector));
         draft
     }
+}
+
+/// What makes an access see, and be seen by, every other agent.
+fn coherent_cache_bits(target: &Target, action: BufferAction) -> Cache {
+    let operation = match action {
+        BufferAction::Store => Operation::Store,
+        BufferAction::Atomic(_) | BufferAction::CompareSwap => Operation::Atomic { returns: false },
+        _ => Operation::Load,
+    };
+    protocol(target, Access { ordering: Ordering::Monotonic, ..Access::plain(AddressSpace::Global, 4) }, operation).cache
 }

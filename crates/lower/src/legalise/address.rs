@@ -2,7 +2,7 @@
 //!
 //! There an instruction's offset field takes it, and neighbouring accesses come to share the rest of the sum.
 
-use super::{Legaliser, Outcome};
+use super::Legaliser;
 use wavelift_ir::{AddressSpace, Flags, Op, Type, Value};
 
 /// How many operations deep an offset is searched for constants.
@@ -36,9 +36,7 @@ enum Term {
 }
 
 impl Legaliser<'_> {
-    pub(super) fn pointer_add(&mut self, ty: Type, pointer: Value, offset: Value, flags: Flags) -> Outcome<Value> {
-        let space = ty.address_space().filter(|space| space.pointer_bits() <= 64);
-        let space = space.ok_or("arithmetic on a buffer pointer is not supported")?;
+    pub(super) fn pointer_add(&mut self, space: AddressSpace, pointer: Value, offset: Value, flags: Flags) -> Value {
         // An offset that is not negative, and keeps the pointer within its object, cannot wrap around.
         let stays_within = flags.contains(Flags::NO_SIGNED_WRAP) && self.new.known(offset).is_non_negative();
         let flags = if stays_within { Flags::NO_UNSIGNED_WRAP } else { flags & Flags::NO_UNSIGNED_WRAP };
@@ -46,9 +44,9 @@ impl Legaliser<'_> {
         if self.new.body.constant_bits(offset).is_none()
             && let Some(address) = self.with_constant_outermost(space, pointer, offset)
         {
-            return Ok(address);
+            return address;
         }
-        Ok(self.new.emit_with(Op::Add, ty, &[pointer, offset], flags))
+        self.new.emit_with(Op::Add, ty, &[pointer, offset], flags)
     }
 
     fn with_constant_outermost(&mut self, space: AddressSpace, pointer: Value, offset: Value) -> Option<Value> {

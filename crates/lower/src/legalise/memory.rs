@@ -5,17 +5,36 @@ use super::{Legaliser, Outcome};
 use wavelift_ir::{Access, AddressSpace, AtomicOp, Flags, Op, Ordering, Type, Value};
 use wavelift_isa::Feature;
 
+#[derive(Clone, Copy)]
+pub(super) struct Address {
+    pub at: Value,
+    /// The buffer that `at` is an offset in, if any.
+    pub resource: Option<Value>,
+}
+
 impl Legaliser<'_> {
-    fn address(&mut self, access: Access, pointer: Piece) -> Outcome<Value> {
+    fn address(&mut self, access: Access, pointer: Piece) -> Outcome<Address> {
         match access.space {
             AddressSpace::Flat if !self.target.has(Feature::FlatAddressSpace) => {
                 Err(self.lacking("memory access through a flat pointer", Feature::FlatAddressSpace))
             }
-            AddressSpace::BufferFatPointer | AddressSpace::BufferResource => {
-                Err("memory access through a buffer pointer is not supported".into())
-            }
-            space => Ok(self.lane(pointer, Type::pointer(space))),
+            AddressSpace::BufferResource => Err("a buffer resource is no address; cast it to a fat pointer".into()),
+            AddressSpace::BufferFatPointer => { let [resource, at] = self.split_fat_pointer(pointer); Ok(Address { at, resource: Some(resource) }) }
+            space => Ok(Address { at: self.lane(pointer, Type::pointer(space)), resource: None }),
         }
+    }
+
+    fn within(&mut self, address: Address, offset: u64) -> Address {
+        Address { at: self.further(address.at, offset), ..address }
+    }
+
+    /// One machine access.
+    fn access(&mut self, op: Op, ty: Type, address: Address, data: &[Value]) -> Value {
+        if let Some(resource) = address.resource {
+            return self.buffer_access(op, ty, [resource, address.at], data);
+        }
+        let operands: Values = std::iter::once(address.at).chain(data.iter().copied()).collect();
+        self.new.emit(op, ty, &operands)
     }
 
     /// The address of a part of the object at `address`.
@@ -29,8 +48,9 @@ impl Legaliser<'_> {
     }
 
     /// The address may be known to be better aligned than the access states.
-    fn best_aligned(&self, access: Access, address: Value) -> Access {
-        Access { align_log2: access.align_log2.max(self.new.known(address).trailing_zeros().min(4) as u8), ..access }
+    fn best_aligned(&self, access: Access, address: Address) -> Access {
+ let known = if address.resource.is_some() { 0 } else { self.new.known(address.at).trailing_zeros().min(4) };
+ Access { align_log2: access.align_log2.max(known as u8), ..access }
     }
 
     /// The next machine access for an object of `bytes`, of which `done` are dealt with, and its size.
@@ -47,11 +67,10 @@ impl Legaliser<'_> {
     pub(super) fn load(&mut self, access: Access, pointer: Piece, ty: Type) -> Outcome<Pieces> {
         let (address, mut pieces) = (self.address(access, pointer)?, Pieces::new());
         for leaf in self.leaves.of(ty)?.iter() {
-            let address = self.further(address, leaf.offset);
+            let address = self.within(address, leaf.offset);
             let (access, bytes) =
                 (self.best_aligned(access.at_offset(leaf.offset), address), leaf.ty.bits().div_ceil(8));
-            let dwords = match self.place_in_launch_data(access, address) {
-                Some(skipped) => self.load_within_dwords(access, address, skipped, bytes)?,
+            let dwords = match self.place_in_launch_data(access, address.at) { Some(skipped) => self.load_within_dwords(access, address.at, skipped, bytes)?,
                 None => self.load_bytes(access, address, bytes)?,
             };
             self.unpack(&dwords, leaf.ty, &mut pieces);
@@ -71,7 +90,7 @@ impl Legaliser<'_> {
     fn load_within_dwords(&mut self, access: Access, address: Value, skipped: u32, bytes: u32) -> Outcome<Pieces> {
         let start = self.new.binary_with_constant(Op::Sub, address, skipped.into());
         let access = Access { align_log2: self.new.known(start).trailing_zeros() as u8, ..access };
-        let mut dwords = self.load_bytes(access, start, (skipped + bytes).next_multiple_of(4))?;
+        let mut dwords = self.load_bytes(access, Address { at: start, resource: None }, (skipped + bytes).next_multiple_of(4))?;
         if skipped + bytes <= 4 {
             dwords[0].offset += 8 * skipped;
         } else if skipped != 0 {
@@ -81,12 +100,11 @@ impl Legaliser<'_> {
         Ok(dwords)
     }
 
-    fn load_bytes(&mut self, access: Access, address: Value, bytes: u32) -> Outcome<Pieces> {
+    fn load_bytes(&mut self, access: Access, address: Address, bytes: u32) -> Outcome<Pieces> {
         let (mut dwords, mut done) = (Pieces::new(), 0);
         while done < bytes {
             let (part, size) = self.next_access(access, done, bytes)?;
-            let address = self.further(address, done.into());
-            let loaded = self.new.emit(Op::Load(part), Type::dwords(size.div_ceil(4)), &[address]);
+            let address = self.within(address, done.into()); let loaded = self.access(Op::Load(part), Type::dwords(size.div_ceil(4)), address, &[]);
             match dwords.last_mut() {
                 Some(last) if !done.is_multiple_of(4) => {
                     let raised = self.new.shift(Op::Shl, loaded, done % 4 * 8);
@@ -102,7 +120,7 @@ impl Legaliser<'_> {
     pub(super) fn store(&mut self, access: Access, pointer: Piece, data: Value) -> Outcome {
         let address = self.address(access, pointer)?;
         for leaf in self.leaves.of(self.old[data].ty)?.iter() {
-            let (address, pieces) = (self.further(address, leaf.offset), &self.pieces(data)[leaf.pieces()]);
+            let (address, pieces) = (self.within(address, leaf.offset), &self.pieces(data)[leaf.pieces()]);
             let mut dwords = self.pack(&Pieces::from_slice(pieces), leaf.ty.element_bits());
             // What fills up the last byte is zero, as other compilers' code may expect.
             if let Some(last) = dwords.last_mut().filter(|_| !leaf.ty.bits().is_multiple_of(8)) {
@@ -115,7 +133,7 @@ impl Legaliser<'_> {
         Ok(())
     }
 
-    fn store_bytes(&mut self, access: Access, address: Value, dwords: &[Piece], bytes: u32) -> Outcome {
+    fn store_bytes(&mut self, access: Access, address: Address, dwords: &[Piece], bytes: u32) -> Outcome {
         let mut done = 0;
         while done < bytes {
             let (part, size) = self.next_access(access, done, bytes)?;
@@ -125,8 +143,7 @@ impl Legaliser<'_> {
                     [dword] => self.lane(dword.advanced(done % 4 * 8), Type::I32),
                     _ => self.tuple(dwords, Type::I32),
                 };
-                let address = self.further(address, done.into());
-                self.new.emit(Op::Store(part), Type::VOID, &[address, data]);
+                let address = self.within(address, done.into()); self.access(Op::Store(part), Type::VOID, address, &[data]);
             }
             done += size;
         }
@@ -144,12 +161,12 @@ impl Legaliser<'_> {
             Op::Atomic(operation, _) if operation != AtomicOp::Exchange && inst.ty.is_float() => inst.ty,
             _ => Type::int(bits),
         };
-        let mut operands = Values::from_elem(self.address(access, self.pieces(old_operands[0])[0])?, 1);
+        let (address, mut operands) = (self.address(access, self.pieces(old_operands[0])[0])?, Values::new());
         for &operand in &old_operands[1..] {
             let register = self.register(operand);
             operands.push(self.cast(register, ty));
         }
-        let result = self.new.emit_with(inst.op, ty, &operands, inst.flags);
+        let result = self.access(inst.op, ty, address, &operands);
         Ok(self.contents(result, inst.ty))
     }
 }

@@ -5,6 +5,7 @@
 //! computed with, or when several are needed side by side in registers.
 
 mod address;
+mod buffers;
 mod calls;
 mod indexing;
 mod integers;

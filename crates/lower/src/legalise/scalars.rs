@@ -1,5 +1,6 @@
 //! Sends each operation on scalars to its rules, and has those for casts, floats and selections.
 
+use super::buffers::FAT_POINTER;
 use super::pieces::{Piece, Pieces, holder};
 use super::{Legaliser, Outcome};
 use wavelift_ir::{Flags, IntPredicate, Op, Type, Value};
@@ -11,8 +12,12 @@ impl Legaliser<'_> {
     pub(super) fn compute(&mut self, op: Op, ty: Type, from: Type, operands: &[Value], flags: Flags) -> Outcome<Value> {
         use Op::*;
         Ok(match (op, operands) {
-            (PtrAdd, &[pointer, offset]) => self.pointer_add(ty, pointer, offset, flags)?,
-            (ICmp(_), _) if from.bits() > Type::MAX_INT_BITS => return Err("fat pointers cannot be compared".into()),
+            _ if ty == FAT_POINTER || from == FAT_POINTER => self.on_fat_pointer(op, from, operands, flags)?,
+            (PtrAdd, &[pointer, offset]) => match ty.address_space().filter(|space| space.pointer_bits() <= 64) {
+                Some(space) => self.pointer_add(space, pointer, offset, flags),
+                None => return Err("a buffer resource has no arithmetic; cast it to a fat pointer".into()),
+            },
+            (AddressSpaceCast, _) => return Err("a buffer resource can be cast only to a fat pointer".into()),
             (ICmp(predicate), &[left, right]) => self.compare_narrow(predicate, from.bits(), left, right),
             (Trunc, &[value]) => self.resize(value, from.bits(), holder(ty), AnyExt),
             (ZExt | SExt | AnyExt, &[value]) => self.resize(value, from.bits(), holder(ty), op),

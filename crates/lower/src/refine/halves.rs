@@ -3,6 +3,7 @@
 
 use super::Refiner;
 use wavelift_ir::{Flags, IntPredicate, Op, Type, Value, low_bits};
+use wavelift_isa::Feature;
 
 impl Refiner<'_> {
     fn low(&mut self, value: Value) -> Value {
@@ -30,7 +31,7 @@ impl Refiner<'_> {
             (Op::Shl | Op::LShr | Op::AShr, &[shifted, amount]) => self.narrow_shift(value, op, shifted, amount, mask),
             (Op::Add | Op::Sub | Op::Mul, &[left, right]) => {
                 self.in_low_half(value, op, [left, right], mask).or_else(|| match op {
-                    Op::Add => self.add_to_high_half(left, right).or_else(|| self.regroup(left, right)),
+                    Op::Add => self.add_to_high_half(left, right).or_else(|| self.regroup(value, left, right)),
                     _ => None,
                 })
             }
@@ -158,7 +159,7 @@ impl Refiner<'_> {
     }
 
     /// Takes `(uniform + divergent) + other` apart, and adds `other` to its own kind.
-    fn regroup(&mut self, left: Value, right: Value) -> Option<Value> {
+    fn regroup(&mut self, value: Value, left: Value, right: Value) -> Option<Value> {
         let is_sum = |it: Value| self.new.body[it].op == Op::Add;
         let (sum, other) = if is_sum(left) { (left, right) } else { (right, left) };
         let terms: [Value; 2] = self.new.body.operands_of(sum, Op::Add)?;
@@ -181,7 +182,10 @@ impl Refiner<'_> {
             let offset = self.new.convert(Op::ZExt, Type::I64, low);
             return Some(self.new.binary(Op::Add, base, offset));
         }
-        if self.new.body.constant_bits(base).is_some() || !is_narrow && self.demand.is_shared(sum) {
+        // Short of a scalar base, two scalar additions only pay for two vector ones that take nothing else along.
+ let gives_scalar_base = is_narrow && self.demand.is_address(value) && self.target.has(Feature::FlatGlobalInsts);
+ let is_absorbed = self.new.body[other].op == Op::Mul || self.target.has(Feature::Gfx940Insts);
+ if self.new.body.constant_bits(base).is_some() || !gives_scalar_base && (is_absorbed || self.demand.is_shared(sum)) {
             return None;
         }
         let base = self.new.binary(Op::Add, base, other);

@@ -141,7 +141,7 @@ impl Translator {
                 self.append(Op::Intrinsic(intrinsic), ty, &operands, flags)
             }
             (Builtin::Instruction(native), ..) => return Ok(self.native(native, ty, &operands, flags)),
-            (Builtin::MakeResource, &[base, stride, records, rest], _) if ty.bits() == 128 => {
+            (Builtin::MakeResource, &[base, stride, records, rest], _) if ty.is_pointer() && ty.bits() >= 128 => {
                 self.make_resource(ty, base, stride, records, rest)?
             }
             (Builtin::Identity, &[first, ..], _) => first,

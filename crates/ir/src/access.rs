@@ -111,6 +111,8 @@ pub struct Access {
     pub align_log2: u8,
     /// When not zero, only this many low bytes of an `i32` are stored, or loaded and extended with zeros.
     pub narrow_bytes: u8,
+    /// See [`Self::spacing`]. From 128 on it counts in steps of 64.
+    pub spacing_code: u8,
     /// For a compare-and-swap, the union of its two orderings.
     pub ordering: Ordering,
     pub scope: Scope,
@@ -123,6 +125,7 @@ impl Access {
             space,
             align_log2: align.trailing_zeros() as u8,
             narrow_bytes: 0,
+            spacing_code: 0,
             ordering: Ordering::NotAtomic,
             scope: Scope::System,
             flags: AccessFlags::empty(),
@@ -131,6 +134,22 @@ impl Access {
 
     pub fn align(self) -> u64 {
         1 << self.align_log2
+    }
+
+    /// How far the second half of the data lies from the first, in units of a half. Only in LDS is it ever more than one.
+    pub fn spacing(self) -> u64 {
+        match u64::from(self.spacing_code) {
+            code @ ..128 => code + 1,
+            code => (code - 125) * 64,
+        }
+    }
+
+    pub fn with_spacing(self, spacing: u64) -> Option<Self> {
+        let code = match spacing {
+            ..=128 => spacing.checked_sub(1)?,
+            _ => spacing.is_multiple_of(64).then_some(spacing / 64 + 125)?,
+        };
+        Some(Self { spacing_code: code.try_into().ok()?, ..self })
     }
 
     /// The same access, `offset` bytes further on.

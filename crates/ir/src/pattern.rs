@@ -1,6 +1,6 @@
 //! Small matchers, so that a rewrite or a selection rule reads as its pattern.
 
-use crate::{Body, Flags, Op, Value};
+use crate::{Access, Body, Flags, Op, Value};
 
 impl Body {
     /// The operands of `value`, if it is an `op` with `N` of them.
@@ -25,6 +25,25 @@ impl Body {
             _ => return None,
         };
         Some((self.operands(value).try_into().ok()?, flags))
+    }
+
+    /// An address as a constant distance, small enough to compute with freely, from a value or else from zero.
+    pub fn base_and_offset(&self, address: Value) -> (Option<Value>, i64) {
+        let (base, offset) = match (self.constant_bits(address), self.with_constant(address, Op::Add)) {
+            (Some(offset), _) => (None, offset),
+            (_, Some((base, offset))) => (Some(base), offset),
+            _ => return (Some(address), 0),
+        };
+        match self[address].ty.signed(offset) {
+            offset if offset.unsigned_abs() < 1 << 30 => (base, offset as i64),
+            _ => (Some(address), 0),
+        }
+    }
+
+    /// The size of a legal load or store.
+    pub fn bytes_moved(&self, value: Value, access: Access) -> u32 {
+        let data = self[*self.operands(value).get(1).unwrap_or(&value)].ty;
+        if access.narrow_bytes != 0 { access.narrow_bytes.into() } else { data.bits() / 8 }
     }
 
     #[inline]

@@ -122,6 +122,9 @@ impl Display for Access {
         if self.narrow_bytes != 0 {
             write!(out, " bytes {}", self.narrow_bytes)?;
         }
+        if self.spacing() != 1 {
+            write!(out, " spacing {}", self.spacing())?;
+        }
         if self.ordering != Ordering::NotAtomic {
             write!(out, " {} {}", lower_case(self.ordering), lower_case(self.scope))?;
         }

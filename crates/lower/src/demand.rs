@@ -18,7 +18,7 @@ struct Entry {
     /// The sweep has passed the value, so that what is demanded of it from now on must go through the work list.
     is_swept: bool,
     is_counted: bool,
- is_address: bool,
+    is_address: bool,
 }
 
 pub struct Demand {
@@ -37,11 +37,11 @@ impl Demand {
     }
 
     /// Whether some access goes to the value, or to a constant distance from it.
-pub fn is_address(&self, value: Value) -> bool {
- self.entries.get(value.index()).is_some_and(|entry| entry.is_address)
-}
+    pub fn is_address(&self, value: Value) -> bool {
+        self.entries.get(value.index()).is_some_and(|entry| entry.is_address)
+    }
 
-/// Takes note that a value which was made since has the users of `old`.
+    /// Takes note that a value which was made since has the users of `old`.
     pub fn inherit_uses(&mut self, new: Value, old: Value) {
         let unknown = Entry { mask: ALL, ..Entry::default() };
         self.entries.resize(self.entries.len().max(new.index() + 1), unknown);
@@ -204,11 +204,12 @@ impl Analysis<'_> {
             }
             return;
         }
-        let is_offset_address = self.entries[value.index()].is_address && self.body.with_constant(value, Op::Add).is_some();
- if is_offset_address || self.body[value].op.access().is_some() {
- self.entries[self.body.operands(value)[0].index()].is_address = true;
- }
- for (index, &operand) in self.body.operands(value).iter().enumerate() {
+        let is_offset_address =
+            self.entries[value.index()].is_address && self.body.with_constant(value, Op::Add).is_some();
+        if is_offset_address || self.body[value].op.access().is_some() {
+            self.entries[self.body.operands(value)[0].index()].is_address = true;
+        }
+        for (index, &operand) in self.body.operands(value).iter().enumerate() {
             self.demand(operand, operand_mask(self.body, value, index, mask), is_first);
         }
     }

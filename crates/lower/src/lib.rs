@@ -17,7 +17,7 @@
 //!   to and from `i32`, which saturates. All else is spelled out with the hardware's intrinsics.
 //! - **Loads and stores** are each one machine access, of `i32` or a tuple of them: a size and alignment that the space
 //!   allows, at most 4 dwords (16 for a load that the scalar unit can make), and `narrow_bytes` below a dword. In LDS, 2 or
-//!   4 dwords may have half their natural alignment. A constant part of an address is its outermost addition.
+//!   4 dwords may have half their natural alignment, and then a `spacing`. An address ends with its constant part.
 //!   Atomic operations are those that the target has.
 //! - **Intrinsics** and inline assembly take and give one value of a legal type for each of their own. Intrinsics that
 //!   move bits between lanes work on `i32`, and `Ballot` has the width of the wave. Several outputs make one tuple.
@@ -33,6 +33,7 @@ mod lay_out_lds;
 mod legalise;
 mod limits;
 mod outline;
+mod pairs;
 mod place;
 mod refine;
 mod structure;
@@ -76,6 +77,7 @@ pub fn lower(
     let demand = demand::remove_dead_code(&mut body, &outline);
     watch.after_ir("legalise", aggregates, &function.signature, &body)?;
     refine::refine(function, &mut body, &outline, demand, target, limits);
+    pairs::pair_lds_accesses(&mut body, target);
     demand::remove_dead_code(&mut body, &outline);
     watch.after_ir("refine", aggregates, &function.signature, &body)?;
     place::place_instructions(&mut body, &outline);

@@ -78,5 +78,7 @@ impl Limits {
 
 fn may_have_stack(function: &Function, body: &Body) -> bool {
     let mut insts = body.blocks.values().flat_map(|block| &block.insts);
-    !function.is_entry_point() || !body.slots.is_empty() || insts.any(|&it| matches!(body[it].op, Op::DynamicAlloca { .. }))
+    !function.is_entry_point()
+        || !body.slots.is_empty()
+        || insts.any(|&it| matches!(body[it].op, Op::DynamicAlloca { .. }))
 }

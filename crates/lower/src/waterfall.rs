@@ -29,9 +29,13 @@ pub fn add_waterfalls(body: &mut Body, uniformity: &Uniformity) -> bool {
 /// The places of the operands that the hardware takes from scalar registers alone.
 fn scalar_operands(body: &Body, inst: Value) -> SmallVec<[usize; 4]> {
     match body[inst].op {
-        Op::Call(call) if matches!(body.calls[call].callee, Callee::Indirect) => smallvec![body.operands(inst).len() - 1],
+        Op::Call(call) if matches!(body.calls[call].callee, Callee::Indirect) => {
+            smallvec![body.operands(inst).len() - 1]
+        }
         Op::ExtractDynamic | Op::InsertDynamic => smallvec![body.operands(inst).len() - 1],
-        Op::Native(native) => (0..).zip(native.roles()).filter(|(_, role)| role.must_be_uniform()).map(|(at, _)| at).collect(),
+        Op::Native(native) => {
+            (0..).zip(native.roles()).filter(|(_, role)| role.must_be_uniform()).map(|(at, _)| at).collect()
+        }
         _ => SmallVec::new(),
     }
 }

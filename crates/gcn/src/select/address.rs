@@ -274,16 +274,28 @@ impl Selector<'_> {
         self.give_lds_base(draft, base);
     }
 
-    /// Two neighbouring elements of `size` bytes, whose offsets count elements in 8 bits.
-    pub(super) fn paired_lds_address(&mut self, draft: &mut Draft, address: Value, size: i64) {
-        let (base, offset) = self.split_lds(address);
-        let (far, near) = Self::split_offset(offset / size, 0..=254);
-        let (base, first) = match offset % size {
-            0 if far >= 0 => (self.rebase(base, far * size), near),
+    /// Two elements of `size` bytes, `spacing` elements apart. Each offset has 8 bits, and counts elements or 64 of them.
+    pub(super) fn paired_lds_draft(
+        &mut self,
+        ops: &[[wavelift_isa::Op; 2]; 2],
+        address: Value,
+        size: i64,
+        spacing: i64,
+    ) -> Draft {
+        let (base, offset) = match self.split_lds(address) {
+            (base, offset) if offset >= 0 && offset % size == 0 => (base, offset / size),
             _ => (self.source(address), 0),
         };
-        (draft.inst.mods.offset, draft.inst.mods.offset1) = (first, first as u8 + 1);
-        self.give_lds_base(draft, base);
+        let is_coarse = spacing % 64 == 0 && offset + spacing > 255;
+        let step = if is_coarse { 64 } else { 1 };
+        // What is left for the register is round, so that other pairs can share it.
+        let last = (255 - spacing / step) as i32;
+        let (_, first) = Self::split_offset(offset / step, 0..=last);
+        let mut draft = Draft::new(ops[usize::from(size == 8)][usize::from(is_coarse)]);
+        (draft.inst.mods.offset, draft.inst.mods.offset1) = (first, (i64::from(first) + spacing / step) as u8);
+        let base = self.rebase(base, (offset - i64::from(first) * step) * size);
+        self.give_lds_base(&mut draft, base);
+        draft
     }
 
     pub(super) fn give_lds_base(&mut self, draft: &mut Draft, base: Source) {

@@ -10,8 +10,8 @@ use super::source::{Part, Parts, Reading, Source};
 use crate::machine::{Bank, Constraint, Place};
 use crate::memory_model::{Operation, protocol};
 use wavelift_ir::native::{Buffer, BufferAction, Conversion, Field, Role};
-use wavelift_ir::{Access, AddressSpace, Ordering,Error, Op, Value};
-use wavelift_isa::{Cache, Target,Feature, Flags, Generation, Op as Machine, op::*, slot};
+use wavelift_ir::{Access, AddressSpace, Error, Op, Ordering, Value};
+use wavelift_isa::{Cache, Feature, Flags, Generation, Op as Machine, Target, op::*, slot};
 
 /// Loads and stores; with the resource's format and with the instruction's; of 32 and of 16 bits; by components.
 #[rustfmt::skip]
@@ -191,10 +191,10 @@ impl Selector<'_> {
             || op.info().access == Some(wavelift_isa::Access::Atomic)
             || buffer.action == BufferAction::LoadToLds;
         if buffer.is_volatile {
- draft.inst.mods.cache |= coherent_cache_bits(self.target, buffer.action);
- }
- draft.constant_memory = buffer.action == BufferAction::ScalarLoad;
- self.give_descriptor(&mut draft, slot::BASE, site.get(Role::Resource));
+            draft.inst.mods.cache |= coherent_cache_bits(self.target, buffer.action);
+        }
+        draft.constant_memory = buffer.action == BufferAction::ScalarLoad;
+        self.give_descriptor(&mut draft, slot::BASE, site.get(Role::Resource));
         let mut soffset = site.get(Role::ScalarOffset).map_or(Source::ZERO, |operand| self.source(operand));
 
         let generation = self.target.generation();
@@ -231,5 +231,6 @@ fn coherent_cache_bits(target: &Target, action: BufferAction) -> Cache {
         BufferAction::Atomic(_) | BufferAction::CompareSwap => Operation::Atomic { returns: false },
         _ => Operation::Load,
     };
-    protocol(target, Access { ordering: Ordering::Monotonic, ..Access::plain(AddressSpace::Global, 4) }, operation).cache
+    protocol(target, Access { ordering: Ordering::Monotonic, ..Access::plain(AddressSpace::Global, 4) }, operation)
+        .cache
 }

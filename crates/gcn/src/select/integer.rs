@@ -12,7 +12,7 @@ const REVERSED_BYTES: u32 = 0x0001_0203;
 
 impl Selector<'_> {
     pub(super) fn integer(&mut self, value: Value) -> Option<Source> {
-        if let Some(folded) = self.fold_integer(value) {
+        if let Some(folded) = self.fold_integer(value).or_else(|| self.with_subdword_sources(value)) {
             return Some(folded);
         }
         let op = self.body[value].op;

@@ -48,6 +48,12 @@ pub(super) const NARROW_STORES: [[Row; 2]; 2] = [
 const SCALAR_LOADS: [(usize, Machine); 6] =
     [(16, S_LOAD_B512), (8, S_LOAD_B256), (4, S_LOAD_B128), (3, S_LOAD_B96), (2, S_LOAD_B64), (1, S_LOAD_B32)];
 
+/// Of dwords and of pairs; with offsets in elements and in steps of 64 elements.
+const PAIRED_LOADS: [[Machine; 2]; 2] =
+    [[DS_LOAD_2ADDR_B32, DS_LOAD_2ADDR_STRIDE64_B32], [DS_LOAD_2ADDR_B64, DS_LOAD_2ADDR_STRIDE64_B64]];
+const PAIRED_STORES: [[Machine; 2]; 2] =
+    [[DS_STORE_2ADDR_B32, DS_STORE_2ADDR_STRIDE64_B32], [DS_STORE_2ADDR_B64, DS_STORE_2ADDR_STRIDE64_B64]];
+
 impl Selector<'_> {
     /// Whether `value` is a narrow load that extends with the sign for its only user.
     pub(super) fn is_signed_load(&self, value: Value) -> bool {
@@ -108,11 +114,7 @@ impl Selector<'_> {
             bytes => &NARROW_LOADS[usize::from(bytes - 1)][usize::from(self.is_signed_load(value))],
         };
         let mut draft = match paired_size(path, access, dwords) {
-            Some(size) => {
-                let mut draft = Draft::new(if size == 4 { DS_LOAD_2ADDR_B32 } else { DS_LOAD_2ADDR_B64 });
-                self.paired_lds_address(&mut draft, address, size);
-                draft
-            }
+            Some(size) => self.paired_lds_draft(&PAIRED_LOADS, address, size, access.spacing() as i64),
             None => {
                 let mut draft = Draft::new(row[path as usize]);
                 self.address(&mut draft, access.space, address, extra);
@@ -139,8 +141,7 @@ impl Selector<'_> {
         let data = self.registers(if access.narrow_bytes == 0 { &parts } else { &parts[..1] }, Bank::Vector);
         let draft = match paired_size(path, access, dwords) {
             Some(size) => {
-                let mut draft = Draft::new(if size == 4 { DS_STORE_2ADDR_B32 } else { DS_STORE_2ADDR_B64 });
-                self.paired_lds_address(&mut draft, address, size);
+                let mut draft = self.paired_lds_draft(&PAIRED_STORES, address, size, access.spacing() as i64);
                 draft.read_slot(slot::DATA, &data[..dwords / 2]);
                 draft.read_slot(slot::DATA2, &data[dwords / 2..]);
                 draft

@@ -34,6 +34,7 @@ mod plan;
 mod quads;
 mod source;
 mod stack;
+mod subdword;
 mod tuple;
 mod usage;
 

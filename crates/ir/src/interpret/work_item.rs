@@ -276,14 +276,31 @@ impl<'a> WorkItem<'a> {
 
     fn load(&mut self, machine: &mut Interpreter, access: Access, address: u64, ty: Type) -> Outcome<Datum> {
         let (aggregates, ty) = (&machine.module.aggregates, type_in_memory(access, ty));
-        Ok(Datum::read(aggregates, ty, self.bytes(machine, access, address, aggregates.store_size(ty))?))
+        let size = aggregates.store_size(ty);
+        let bytes = self.bytes(machine, access, address, size + gap(access, size))?;
+        if access.spacing() == 1 {
+            return Ok(Datum::read(aggregates, ty, bytes));
+        }
+        let half = size as usize / 2;
+        Ok(Datum::read(aggregates, ty, &[&bytes[..half], &bytes[bytes.len() - half..]].concat()))
     }
 
     fn store(&mut self, machine: &mut Interpreter, access: Access, address: u64, data: &Operand) -> Outcome<()> {
         let (aggregates, ty) = (&machine.module.aggregates, type_in_memory(access, data.ty));
-        data.datum.write(aggregates, ty, self.bytes(machine, access, address, aggregates.store_size(ty))?);
+        let size = aggregates.store_size(ty);
+        let bytes = self.bytes(machine, access, address, size + gap(access, size))?;
+        // The gap makes way while the halves are written side by side.
+        let (half, gap) = (size as usize / 2, gap(access, size) as usize);
+        bytes[half..].rotate_left(gap);
+        data.datum.write(aggregates, ty, &mut bytes[..size as usize]);
+        bytes[half..].rotate_right(gap);
         Ok(())
     }
+}
+
+/// The bytes between the halves of an access of `size`.
+fn gap(access: Access, size: u64) -> u64 {
+    (access.spacing() - 1) * size / 2
 }
 
 fn type_in_memory(access: Access, ty: Type) -> Type {

@@ -1,12 +1,9 @@
 //! Buffer fat pointers: a 32-bit offset with a resource above it. Accesses through them become buffer intrinsics.
 
-
 use super::pieces::{Piece, Values, dwords_in};
 use super::{Legaliser, Outcome};
 use wavelift_ir::native::{Buffer, BufferAction};
-use wavelift_ir::{
-    Access, AccessFlags, AddressSpace, Flags, IntPredicate, Native, Op, Ordering, Type, Value,
-};
+use wavelift_ir::{Access, AccessFlags, AddressSpace, Flags, IntPredicate, Native, Op, Ordering, Type, Value};
 use wavelift_isa::Generation;
 
 pub(super) const FAT_POINTER: Type = Type::pointer(AddressSpace::BufferFatPointer);
@@ -16,7 +13,7 @@ const STREAMING: u128 = 2;
 
 impl Legaliser<'_> {
     /// The resource and the offset.
- pub(super) fn split_fat_pointer(&mut self, pointer: Piece) -> [Value; 2] {
+    pub(super) fn split_fat_pointer(&mut self, pointer: Piece) -> [Value; 2] {
         let resource = self.tuple(&[32, 64, 96, 128].map(|bits| pointer.advanced(bits)), Type::I32);
         [resource, self.lane(pointer, Type::I32)]
     }

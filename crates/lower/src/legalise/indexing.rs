@@ -2,7 +2,7 @@
 //! names the same, and otherwise by selections.
 
 use super::Legaliser;
-use super::pieces::{Piece, Pieces, travels_packed};
+use super::pieces::{Piece, Pieces, has_narrow_lanes};
 use smallvec::{SmallVec, smallvec};
 
 use wavelift_ir::{IntPredicate, Op, Type, Uniformity, Value, low_bits};
@@ -42,7 +42,7 @@ impl Legaliser<'_> {
     /// A vector of narrow lanes that fits a register or two, as an integer, and the place of lane `index` in it.
     fn as_bit_field(&mut self, vector: Value, index: Value) -> Option<[Value; 2]> {
         let ty = self.old[vector].ty;
-        if !travels_packed(ty) || ty.bits() > 64 {
+        if !has_narrow_lanes(ty) || ty.bits() > 64 {
             return None;
         }
         let register = self.register(vector);

@@ -132,15 +132,15 @@ impl Legaliser<'_> {
 
     pub(super) fn funnel(&mut self, op: Op, width: u32, high: Value, low: Value, amount: Value) -> Value {
         let (amount, is_rotation) = (self.modulo_width(amount, width), high == low);
- let low = self.extend_in_place(low, width, Op::ZExt);
- if is_rotation && width.is_power_of_two() {
- let zero = self.new.constant(Type::I32, 0);
- let negated = self.full(Op::Sub, &[zero, amount]);
- let mut amounts = [amount, self.modulo_width(negated, width)];
- amounts.rotate_left((op == Op::FunnelShr).into());
- let sides = [self.full(Op::Shl, &[high, amounts[0]]), self.full(Op::LShr, &[low, amounts[1]])];
- return self.full(Op::Or, &sides);
- }
+        let low = self.extend_in_place(low, width, Op::ZExt);
+        if is_rotation && width.is_power_of_two() {
+            let zero = self.new.constant(Type::I32, 0);
+            let negated = self.full(Op::Sub, &[zero, amount]);
+            let mut amounts = [amount, self.modulo_width(negated, width)];
+            amounts.rotate_left((op == Op::FunnelShr).into());
+            let sides = [self.full(Op::Shl, &[high, amounts[0]]), self.full(Op::LShr, &[low, amounts[1]])];
+            return self.full(Op::Or, &sides);
+        }
         // One side moves by the width less the amount, in two steps since that may be the whole width.
         let last = self.new.constant(Type::I32, (width - 1).into());
         let rest = self.new.binary(if width.is_power_of_two() { Op::Xor } else { Op::Sub }, last, amount);

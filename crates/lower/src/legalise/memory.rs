@@ -19,7 +19,10 @@ impl Legaliser<'_> {
                 Err(self.lacking("memory access through a flat pointer", Feature::FlatAddressSpace))
             }
             AddressSpace::BufferResource => Err("a buffer resource is no address; cast it to a fat pointer".into()),
-            AddressSpace::BufferFatPointer => { let [resource, at] = self.split_fat_pointer(pointer); Ok(Address { at, resource: Some(resource) }) }
+            AddressSpace::BufferFatPointer => {
+                let [resource, at] = self.split_fat_pointer(pointer);
+                Ok(Address { at, resource: Some(resource) })
+            }
             space => Ok(Address { at: self.lane(pointer, Type::pointer(space)), resource: None }),
         }
     }
@@ -49,8 +52,8 @@ impl Legaliser<'_> {
 
     /// The address may be known to be better aligned than the access states.
     fn best_aligned(&self, access: Access, address: Address) -> Access {
- let known = if address.resource.is_some() { 0 } else { self.new.known(address.at).trailing_zeros().min(4) };
- Access { align_log2: access.align_log2.max(known as u8), ..access }
+        let known = if address.resource.is_some() { 0 } else { self.new.known(address.at).trailing_zeros().min(4) };
+        Access { align_log2: access.align_log2.max(known as u8), ..access }
     }
 
     /// The next machine access for an object of `bytes`, of which `done` are dealt with, and its size.
@@ -70,7 +73,8 @@ impl Legaliser<'_> {
             let address = self.within(address, leaf.offset);
             let (access, bytes) =
                 (self.best_aligned(access.at_offset(leaf.offset), address), leaf.ty.bits().div_ceil(8));
-            let dwords = match self.place_in_launch_data(access, address.at) { Some(skipped) => self.load_within_dwords(access, address.at, skipped, bytes)?,
+            let dwords = match self.place_in_launch_data(access, address.at) {
+                Some(skipped) => self.load_within_dwords(access, address.at, skipped, bytes)?,
                 None => self.load_bytes(access, address, bytes)?,
             };
             self.unpack(&dwords, leaf.ty, &mut pieces);
@@ -90,7 +94,8 @@ impl Legaliser<'_> {
     fn load_within_dwords(&mut self, access: Access, address: Value, skipped: u32, bytes: u32) -> Outcome<Pieces> {
         let start = self.new.binary_with_constant(Op::Sub, address, skipped.into());
         let access = Access { align_log2: self.new.known(start).trailing_zeros() as u8, ..access };
-        let mut dwords = self.load_bytes(access, Address { at: start, resource: None }, (skipped + bytes).next_multiple_of(4))?;
+        let mut dwords =
+            self.load_bytes(access, Address { at: start, resource: None }, (skipped + bytes).next_multiple_of(4))?;
         if skipped + bytes <= 4 {
             dwords[0].offset += 8 * skipped;
         } else if skipped != 0 {
@@ -104,7 +109,8 @@ impl Legaliser<'_> {
         let (mut dwords, mut done) = (Pieces::new(), 0);
         while done < bytes {
             let (part, size) = self.next_access(access, done, bytes)?;
-            let address = self.within(address, done.into()); let loaded = self.access(Op::Load(part), Type::dwords(size.div_ceil(4)), address, &[]);
+            let address = self.within(address, done.into());
+            let loaded = self.access(Op::Load(part), Type::dwords(size.div_ceil(4)), address, &[]);
             match dwords.last_mut() {
                 Some(last) if !done.is_multiple_of(4) => {
                     let raised = self.new.shift(Op::Shl, loaded, done % 4 * 8);
@@ -143,7 +149,8 @@ impl Legaliser<'_> {
                     [dword] => self.lane(dword.advanced(done % 4 * 8), Type::I32),
                     _ => self.tuple(dwords, Type::I32),
                 };
-                let address = self.within(address, done.into()); self.access(Op::Store(part), Type::VOID, address, &[data]);
+                let address = self.within(address, done.into());
+                self.access(Op::Store(part), Type::VOID, address, &[data]);
             }
             done += size;
         }

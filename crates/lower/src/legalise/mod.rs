@@ -149,14 +149,12 @@ impl Legaliser<'_> {
     fn parameter(&mut self, block: Block, old: Value) -> Outcome {
         let mut pieces = Pieces::new();
         for leaf in self.leaves.of(self.old[old].ty)?.iter() {
-            let (ty, count) = pieces::carriers(leaf.ty);
-            let origin = self.new.origin;
-            let carriers = (0..count).map(|_| Piece::whole(self.new.body.add_parameter(block, ty, origin)));
-            if pieces::travels_packed(leaf.ty) {
-                let dwords: Pieces = carriers.collect();
+            let mut add = |ty| Piece::whole(self.new.body.add_parameter(block, ty, self.old[old].origin));
+            if pieces::travels_in_dwords(leaf.ty) {
+                let dwords: Pieces = (0..leaf.ty.bits().div_ceil(32)).map(|_| add(Type::I32)).collect();
                 self.unpack(&dwords, leaf.ty, &mut pieces);
             } else {
-                pieces.extend(carriers);
+                pieces.extend(leaf.pieces().map(|_| add(pieces::holder(leaf.ty.element()))));
             }
         }
         self.define(old, &pieces);
@@ -167,11 +165,11 @@ impl Legaliser<'_> {
     fn edge_argument(&mut self, old: Value, arguments: &mut Values) -> Outcome {
         for leaf in self.leaves.of(self.old[old].ty)?.iter() {
             let pieces = Pieces::from_slice(&self.pieces(old)[leaf.pieces()]);
-            if pieces::travels_packed(leaf.ty) {
+            if pieces::travels_in_dwords(leaf.ty) {
                 let dwords = self.pack(&pieces, leaf.ty.element_bits());
                 arguments.extend(dwords.iter().map(|&dword| self.lane(dword, Type::I32)));
             } else {
-                arguments.extend(pieces.iter().map(|&piece| self.carried(piece, leaf.ty.element())));
+                arguments.extend(pieces.iter().map(|&piece| self.lane(piece, leaf.ty.element())));
             }
         }
         Ok(())

@@ -1,7 +1,7 @@
 //! Arithmetic on several lanes at once: pairs with the target's packed instructions, and four bytes with two of those.
 
 use super::Legaliser;
-use super::pieces::{Piece, Pieces, Values, is_contiguous, travels_packed};
+use super::pieces::{Piece, Pieces, Values, has_narrow_lanes, is_contiguous};
 use wavelift_ir::{Flags, Intrinsic, Op, Type, Value};
 use wavelift_isa::Feature;
 
@@ -93,7 +93,7 @@ impl Legaliser<'_> {
             let start = &self.pieces(vector)[..2];
             is_contiguous(start, ty.element_bits()) || start.iter().all(|it| self.new.body[it.value].op.is_constant())
         };
-        travels_packed(ty) && vectors.iter().all(is_packed)
+        has_narrow_lanes(ty) && vectors.iter().all(is_packed)
     }
 
     /// Calls `compute` with the first dword of each vector, then with the second, and so on.

@@ -40,18 +40,14 @@ pub(super) fn holder(scalar: Type) -> Type {
     }
 }
 
-/// Whether the lanes of `ty` share registers on their way from block to block.
-pub(super) fn travels_packed(ty: Type) -> bool {
+/// Whether several lanes of `ty` fill a dword.
+pub(super) fn has_narrow_lanes(ty: Type) -> bool {
     ty.lanes() > 1 && matches!(ty.element_bits(), 8 | 16)
 }
 
-/// The type and number of the block parameters that take a scalar or a vector.
-pub(super) fn carriers(ty: Type) -> (Type, u32) {
-    match holder(ty.element()) {
-        _ if travels_packed(ty) => (Type::I32, ty.bits().div_ceil(32)),
-        Type::I128 => (Type::dwords(4), ty.lanes()),
-        holder => (holder, ty.lanes()),
-    }
+/// Whether `ty` goes from block to block dword by dword, and not lane by lane.
+pub(super) fn travels_in_dwords(ty: Type) -> bool {
+    has_narrow_lanes(ty) || ty.element_bits() > 64
 }
 
 /// Some bits of a dword that is being put together.
@@ -75,17 +71,6 @@ impl Legaliser<'_> {
     pub(super) fn lane(&mut self, piece: Piece, ty: Type) -> Value {
         let holder = holder(ty);
         if piece.offset == 0 && self.new.ty(piece.value) == holder { piece.value } else { self.cut_out(piece, ty) }
-    }
-
-    /// Like [`Self::lane`], in a type that may stay in legal IR.
-    pub(super) fn carried(&mut self, piece: Piece, ty: Type) -> Value {
-        match holder(ty) {
-            Type::I128 => {
-                let wide = self.lane(piece, ty);
-                self.tuple(&[0, 32, 64, 96].map(|offset| Piece { value: wide, offset }), Type::I32)
-            }
-            _ => self.lane(piece, ty),
-        }
     }
 
     fn cut_out(&mut self, piece: Piece, ty: Type) -> Value {
@@ -281,8 +266,8 @@ impl Legaliser<'_> {
     /// An old scalar or vector as one value of its [`register_type`].
     pub(super) fn register(&mut self, old: Value) -> Value {
         let (ty, wanted) = (self.old[old].ty, register_type(self.old[old].ty));
-        if ty.lanes() == 1 {
-            return self.carried(self.pieces(old)[0], ty.element());
+        if ty.lanes() == 1 && ty.bits() <= 64 {
+            return self.scalar(old);
         }
         let dwords = self.dwords_of(old);
         if wanted == HALF_PAIR && self.new.ty(dwords[0].value) == wanted {
@@ -306,7 +291,7 @@ impl Legaliser<'_> {
 pub(super) fn register_type(ty: Type) -> Type {
     match ty.element() {
         Type::VOID => ty,
-        element if ty.lanes() == 1 => carriers(element).0,
+        element if ty.lanes() == 1 && ty.bits() <= 64 => holder(element),
         Type::F32 => ty,
         _ if ty == HALF_PAIR => ty,
         _ => Type::dwords(ty.bits().div_ceil(32)),

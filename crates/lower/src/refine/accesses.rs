@@ -3,7 +3,7 @@
 use super::Refiner;
 use super::neighbours::Run;
 use smallvec::{SmallVec, smallvec};
-use wavelift_ir::{EntityRef, Op, Type, Value, low_bits};
+use wavelift_ir::{Op, Type, Value, low_bits};
 
 type Dwords = SmallVec<[Value; 4]>;
 
@@ -11,7 +11,7 @@ impl Refiner<'_> {
     fn address(&mut self, run: &Run) -> Value {
         let offset = self.new.constant(run.address_type, run.offset as u128);
         let Some(base) = run.base else { return offset };
-        self.new.emit_with(Op::Add, run.address_type, &[self.replacements[base.index()], offset], run.address_flags)
+        self.new.emit_with(Op::Add, run.address_type, &[self.replacement(base), offset], run.address_flags)
     }
 
     fn dword(&mut self, value: Value, index: u32) -> Value {

@@ -183,9 +183,11 @@ impl Refiner<'_> {
             return Some(self.new.binary(Op::Add, base, offset));
         }
         // Short of a scalar base, two scalar additions only pay for two vector ones that take nothing else along.
- let gives_scalar_base = is_narrow && self.demand.is_address(value) && self.target.has(Feature::FlatGlobalInsts);
- let is_absorbed = self.new.body[other].op == Op::Mul || self.target.has(Feature::Gfx940Insts);
- if self.new.body.constant_bits(base).is_some() || !gives_scalar_base && (is_absorbed || self.demand.is_shared(sum)) {
+        let gives_scalar_base = is_narrow && self.demand.is_address(value) && self.target.has(Feature::FlatGlobalInsts);
+        let is_absorbed = self.new.body[other].op == Op::Mul || self.target.has(Feature::Gfx940Insts);
+        if self.new.body.constant_bits(base).is_some()
+            || !gives_scalar_base && (is_absorbed || self.demand.is_shared(sum))
+        {
             return None;
         }
         let base = self.new.binary(Op::Add, base, other);

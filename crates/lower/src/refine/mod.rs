@@ -9,11 +9,13 @@ mod floats;
 mod halves;
 mod masks;
 mod neighbours;
+mod progressions;
 
 use crate::demand::Demand;
 use crate::limits::Limits;
 use crate::outline::Outline;
 use neighbours::Merges;
+use progressions::Progression;
 use wavelift_ir::{Block, Body, Builder, EntityRef, Function, Intrinsic, Op, Type, Uniformity, Value};
 use wavelift_isa::{Feature, Target};
 
@@ -27,6 +29,7 @@ struct Refiner<'a> {
     /// Whether each value that has been passed comes from the vector unit, uniform or not.
     from_vector_unit: Vec<bool>,
     merges: Merges,
+    progressions: Vec<Progression>,
     /// What stands for each value that the body had.
     replacements: Vec<Value>,
 }
@@ -44,6 +47,7 @@ pub fn refine(
         merges: neighbours::plan(body, &demand, &uniformity, limits),
         replacements: (0..body.value_count()).map(Value::new).collect(),
         analysed: body.value_count(),
+        progressions: Vec::new(),
         from_vector_unit: vec![false; body.value_count()],
         new: Builder::simplifying(body, &function.attributes),
         target,
@@ -82,14 +86,22 @@ impl Refiner<'_> {
         }
     }
 
+    fn replacement(&self, old: Value) -> Value {
+        self.replacements[old.index()]
+    }
+
     fn instruction(&mut self, value: Value) {
+        let inst = &self.new.body[value];
+        let is_integer_term = matches!(inst.op, Op::Add | Op::Mul) && !inst.ty.is_vector();
+        let terms = is_integer_term.then(|| self.new.body.operands_of(value, inst.op)).flatten();
         for operand in self.new.body.operands_mut(value) {
             *operand = self.replacements[operand.index()];
         }
         self.new.origin = self.new.body[value].origin;
         self.from_vector_unit[value.index()] = self.needs_vector_unit(value);
         let first_new = self.new.body.value_count();
-        let replacement = self.rewrite(value).unwrap_or_else(|| self.new.keep(value));
+        let stepped = terms.and_then(|terms| self.continue_progression(value, terms));
+        let replacement = stepped.or_else(|| self.rewrite(value)).unwrap_or_else(|| self.new.keep(value));
         self.replacements[value.index()] = replacement;
         if replacement.index() >= first_new {
             self.demand.inherit_uses(replacement, value);

@@ -81,19 +81,8 @@ struct Place {
 
 impl Place {
     fn of(body: &Body, value: Value, access: Access) -> Self {
-        let operands = body.operands(value);
-        let (base, offset) = match (body.constant_bits(operands[0]), body.with_constant(operands[0], Op::Add)) {
-            (Some(address), _) => (None, address),
-            (_, Some((base, offset))) => (Some(base), offset),
-            _ => (Some(operands[0]), 0),
-        };
-        let data = body[*operands.get(1).unwrap_or(&value)].ty;
-        let bytes = if access.narrow_bytes != 0 { access.narrow_bytes.into() } else { data.bits() / 8 };
-        // Halving the range keeps sums of offsets from overflowing.
-        match body[operands[0]].ty.signed(offset) as i64 {
-            offset if offset.unsigned_abs() < 1 << 30 => Self { space: access.space, base, offset, bytes },
-            _ => Self { space: access.space, base: Some(operands[0]), offset: 0, bytes },
-        }
+        let (base, offset) = body.base_and_offset(body.operands(value)[0]);
+        Self { space: access.space, base, offset, bytes: body.bytes_moved(value, access) }
     }
 
     fn window(self) -> i64 {
@@ -167,7 +156,9 @@ impl Planner<'_> {
             }
             // A stack restore frees what was stored to, and some intrinsics read memory.
             op if op.effects() == Effects::Writes => self.open.clear(),
-            op @ (Op::Intrinsic(_) | Op::Native(_)) if op.effects() == Effects::Reads => self.open.retain(|it| !it.is_store),
+            op @ (Op::Intrinsic(_) | Op::Native(_)) if op.effects() == Effects::Reads => {
+                self.open.retain(|it| !it.is_store)
+            }
             _ => {}
         }
     }

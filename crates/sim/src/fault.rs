@@ -34,6 +34,8 @@ pub enum Problem {
     BeyondM0 { address: u64, limit: u32 },
     #[error("the LDS address register holds {base}, and GFX6 checks the range before it adds the offset")]
     NegativeLdsBase { base: i32 },
+    #[error("this processor has an erratum: it goes wrong on {0}")]
+    Erratum(&'static str),
     #[error("{register} is {usage} before the wait for {counter}")]
     NotWaitedFor { register: String, usage: &'static str, counter: &'static str, producer: u64 },
     #[error("LDS byte {offset} is read before the wait for the load that fills it")]

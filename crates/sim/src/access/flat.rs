@@ -1,6 +1,6 @@
 //! Flat, global and scratch instructions.
 
-use wavelift_isa::{Category, Generation, Reg, RegRange, ValueType, slot};
+use wavelift_isa::{Category, Feature, Generation, Reg, RegRange, ValueType, slot};
 
 use super::permute::Transpose;
 use super::transfer::{Kind, Placement, Transfer, address_row};
@@ -34,6 +34,9 @@ pub fn translate(parsed: &Parsed) -> Option<Action> {
         offset: parsed.inst.mods.offset.into(),
         adds_lane: parsed.says("addtid"),
     };
+    if let Some(trigger) = addressing.erratum(parsed) {
+        return action(move |_, _| Err(Problem::Erratum(trigger).into()));
+    }
     if parsed.says("block") {
         return block(parsed, addressing);
     }
@@ -71,6 +74,21 @@ fn block(parsed: &Parsed, addressing: Addressing) -> Option<Action> {
 }
 
 impl Addressing {
+    /// What about the instruction's offset makes this processor use a wrong address.
+    fn erratum(&self, parsed: &Parsed) -> Option<&'static str> {
+        let has = |feature| parsed.target.has(feature);
+        let is_negative = self.category == Category::Scratch && self.offset < 0;
+        if has(Feature::FlatSegmentOffsetBug) && self.category == Category::Flat && self.offset != 0 {
+            Some("an offset in a flat instruction")
+        } else if has(Feature::NegativeScratchOffsetBug) && is_negative && self.vector.is_none() {
+            Some("a negative offset from a scalar scratch address")
+        } else if has(Feature::NegativeUnalignedScratchOffsetBug) && is_negative && self.offset % 4 != 0 {
+            self.vector.and(Some("a negative scratch offset that is not a multiple of four"))
+        } else {
+            None
+        }
+    }
+
     /// Each lane's address, without the instruction's offset.
     fn bases(&self, wave: &Wave) -> [u64; MAX_LANES] {
         let (scalar, low) = (self.scalar.read(wave), address_row(wave, self.vector.map(|range| range.first)));

@@ -63,7 +63,7 @@ impl Rules {
         if self.generation < Generation::Gfx9 || self.alignment > 1 {
             self.check(wave, bases, offset, transfer.size)?;
         }
-        let (addresses, exec) = (bases.map(|base| base.wrapping_add(offset)), wave.exec());
+        let (addresses, exec): (Row, _) = (std::array::from_fn(|lane| bases[lane].wrapping_add(offset)), wave.exec());
         let address = |lane: usize| u64::from(addresses[lane]);
         if memory.counts_conflicts {
             memory.statistics.bank_conflicts += bank_conflicts(exec, address, transfer.size, self.banks);

@@ -64,8 +64,8 @@ fn comparison(number: Number) -> Compute {
     let floats: LaneFunction = |cx, [a, b, set, _]| test(cx.read(a), cx.read(b), set as u32).into();
     match number {
         Number::F32 => {
-            let host: HostFunction = |results, rows| {
-                map_lanes(results, rows, |a, b, set| test(f32::from_bits(a), f32::from_bits(b), set));
+            let host: HostFunction = |results, a, b, set| {
+                map_lanes(results, [a, b, set], |a, b, set| test(f32::from_bits(a), f32::from_bits(b), set));
                 true
             };
             Compute::Host(host, floats)

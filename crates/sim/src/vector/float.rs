@@ -201,29 +201,30 @@ fn mixed(builder: &Builder) -> Option<Parts> {
 /// Computes in the host's arithmetic, and says whether that gave no NaN: the host's differ from the hardware's.
 #[inline(always)]
 fn on_host(results: &mut [Half], rows: [&Row; 3], compute: impl Fn(f32, f32, f32) -> f32) -> bool {
-    let mut has_nan = false;
-    map_lanes(results, rows, |a, b, c| {
-        let result = compute(f32::from_bits(a), f32::from_bits(b), f32::from_bits(c));
-        has_nan |= result.is_nan();
-        result.to_bits()
-    });
-    !has_nan
+    let from = f32::from_bits;
+    map_lanes(
+        results,
+        rows,
+        #[inline(always)]
+        |a, b, c| compute(from(a), from(b), from(c)).to_bits(),
+    );
+    !results.as_flattened().iter().fold(false, |found, &bits| found | from(bits).is_nan())
 }
 
-fn host_add(results: &mut [Half], rows: [&Row; 3]) -> bool {
-    on_host(results, rows, |a, b, _| a + b)
+fn host_add(results: &mut [Half], a: &Row, b: &Row, c: &Row) -> bool {
+    on_host(results, [a, b, c], |a, b, _| a + b)
 }
 
-fn host_multiply(results: &mut [Half], rows: [&Row; 3]) -> bool {
-    on_host(results, rows, |a, b, _| a * b)
+fn host_multiply(results: &mut [Half], a: &Row, b: &Row, c: &Row) -> bool {
+    on_host(results, [a, b, c], |a, b, _| a * b)
 }
 
 /// A baseline x86-64 has no fused instruction, and would call a function for each lane.
 #[multiversion::multiversion(targets("x86_64+avx2+fma"))]
-fn host_fma(results: &mut [Half], rows: [&Row; 3]) -> bool {
+fn host_fma(results: &mut [Half], a: &Row, b: &Row, c: &Row) -> bool {
     on_host(
         results,
-        rows,
+        [a, b, c],
         #[inline(always)]
         |a, b, c| a.mul_add(b, c),
     )

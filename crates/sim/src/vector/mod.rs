@@ -65,11 +65,14 @@ fn in_own_lanes(parsed: &Parsed, permutation: Option<Box<Permutation>>) -> Optio
         None => parts(parsed)?,
     };
     if let ([part], None) = (&parts[..], &permutation) {
-        let part = part.clone();
+        let (part, plain_rows) = (part.clone(), part.plain_rows());
         return action(move |wave, memory| {
-            let active = wave.exec();
-            part.evaluate(wave, &mut memory.results[0], active);
-            part.destination.write(wave, &memory.results[0], active);
+            let (active, results) = (wave.exec(), &mut memory.results[0]);
+            match plain_rows {
+                Some(rows) => part.evaluate_rows(wave, rows, results, active),
+                None => part.evaluate(wave, results, active),
+            }
+            part.destination.write(wave, results, active);
             Ok(())
         });
     }

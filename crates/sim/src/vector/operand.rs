@@ -60,16 +60,22 @@ impl Input {
         extended & !self.clear ^ self.flip
     }
 
+    /// The register, if the input is all of it and unchanged.
+    #[inline(always)]
+    pub fn plain_row(&self) -> Option<Reg> {
+        match self.place {
+            Place::Row(reg) if self.field.count == 32 && self.clear | self.flip == 0 => Some(reg),
+            _ => None,
+        }
+    }
+
     /// Returns the row that holds the values: the register itself if it can be, or else `spare`.
     #[inline(always)]
     pub fn fetch(&self, wave: &mut Wave, spare: Reg) -> Reg {
-        match self.place {
-            Place::Row(reg) if self.field.count == 32 && self.clear | self.flip == 0 => reg,
-            _ => {
-                self.prepare(wave, spare);
-                spare
-            }
-        }
+        self.plain_row().unwrap_or_else(|| {
+            self.prepare(wave, spare);
+            spare
+        })
     }
 
     fn prepare(&self, wave: &mut Wave, spare: Reg) {

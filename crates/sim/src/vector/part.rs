@@ -17,11 +17,11 @@ use crate::wave::{HALF, Half, Row, SPARE_ROWS, Wave};
 const FIRST_INPUT_ROW: Reg = SPARE_ROWS.plus(2);
 
 /// Computes on 32-bit values in all lanes at once, active or not, in a loop that vectorises.
-pub type RowFunction = fn(&mut [Half], [&Row; 3]);
+pub type RowFunction = fn(&mut [Half], &Row, &Row, &Row);
 /// Computes one lane, on values of any type.
 pub type LaneFunction = fn(&Context, [u64; 4]) -> u64;
 /// Like a row function, in the host's `f32` arithmetic. It returns whether that was exactly right in every lane.
-pub type HostFunction = fn(&mut [Half], [&Row; 3]) -> bool;
+pub type HostFunction = fn(&mut [Half], &Row, &Row, &Row) -> bool;
 
 #[derive(Clone, Copy)]
 pub enum Compute {
@@ -33,7 +33,7 @@ pub enum Compute {
 
 /// The loop has a fixed length, so that it becomes a few vector instructions of the host.
 #[inline(always)]
-pub fn map_lanes(results: &mut [Half], rows: [&Row; 3], mut compute: impl FnMut(u32, u32, u32) -> u32) {
+pub fn map_lanes(results: &mut [Half], rows: [&Row; 3], compute: impl Fn(u32, u32, u32) -> u32) {
     for (half, results) in results.iter_mut().enumerate() {
         let [a, b, c]: [&Half; 3] =
             [&rows[0].as_chunks().0[half], &rows[1].as_chunks().0[half], &rows[2].as_chunks().0[half]];
@@ -46,8 +46,8 @@ pub fn map_lanes(results: &mut [Half], rows: [&Row; 3], mut compute: impl FnMut(
 /// Makes a row function out of an expression in three `u32`s.
 macro_rules! rows {
     (|$a:pat_param, $b:pat_param, $c:pat_param| $value:expr) => {
-        $crate::vector::part::Compute::Rows(|results, rows| {
-            $crate::vector::part::map_lanes(results, rows, |$a: u32, $b: u32, $c: u32| $value)
+        $crate::vector::part::Compute::Rows(|results, a, b, c| {
+            $crate::vector::part::map_lanes(results, [a, b, c], |$a: u32, $b: u32, $c: u32| $value)
         })
     };
 }
@@ -130,17 +130,36 @@ impl Part {
         Context { mode, generation: self.generation, to: self.to, from: self.from, clamp: self.clamp, result, source }
     }
 
+    /// The rows of the sources, if they are all whole registers that need no preparing.
+    pub fn plain_rows(&self) -> Option<[Reg; 4]> {
+        let mut rows = [FIRST_INPUT_ROW; 4];
+        for (row, source) in rows.iter_mut().zip(&self.sources) {
+            *row = source.low.plain_row()?;
+        }
+        Some(rows)
+    }
+
     #[inline(always)]
     pub fn evaluate(&self, wave: &mut Wave, results: &mut [Row; 2], active: u64) {
-        let mut inputs = [FIRST_INPUT_ROW; 4];
-        for (position, (input, source)) in inputs.iter_mut().zip(&self.sources).enumerate() {
-            *input = source.low.fetch(wave, FIRST_INPUT_ROW.plus(position as u16));
-        }
-        let rows = [wave.row(inputs[0]), wave.row(inputs[1]), wave.row(inputs[2])];
+        let mut fetch = |position: usize| {
+            let spare = FIRST_INPUT_ROW.plus(position as u16);
+            self.sources.get(position).map_or(spare, |source| source.low.fetch(wave, spare))
+        };
+        let inputs = [fetch(0), fetch(1), fetch(2), fetch(3)];
+        self.evaluate_rows(wave, inputs, results, active);
+    }
+
+    #[inline(always)]
+    pub fn evaluate_rows(&self, wave: &mut Wave, inputs: [Reg; 4], results: &mut [Row; 2], active: u64) {
+        let (a, b, c) = (wave.row(inputs[0]), wave.row(inputs[1]), wave.row(inputs[2]));
         let low = &mut results[0].as_chunks_mut().0[..wave.lanes / HALF];
+        let float = wave.mode.float(Format::F32);
         match self.compute {
-            Compute::Rows(function) => function(low, rows),
-            Compute::Host(function, _) if self.host_agrees(wave.mode, function, low, rows) => {}
+            Compute::Rows(function) => function(low, a, b, c),
+            Compute::Host(function, _)
+                if float.rounding == Rounding::NearestEven
+                    && function(low, a, b, c)
+                    && !((float.flush_inputs || float.flush_results) && self.meets_denormal(low, [a, b, c])) => {}
             Compute::Host(_, function) | Compute::Lanes(function) => {
                 self.evaluate_lanes(wave, function, inputs, results, active);
             }
@@ -148,14 +167,6 @@ impl Part {
         if self.clamp || self.scale != OutputModifier::None {
             self.modify_results(wave.mode, results, active);
         }
-    }
-
-    #[inline(always)]
-    fn host_agrees(&self, mode: Mode, function: HostFunction, results: &mut [Half], rows: [&Row; 3]) -> bool {
-        let float = mode.float(Format::F32);
-        float.rounding == Rounding::NearestEven
-            && function(results, rows)
-            && !((float.flush_inputs || float.flush_results) && self.meets_denormal(results, rows))
     }
 
     fn meets_denormal(&self, results: &[Half], rows: [&Row; 3]) -> bool {

@@ -74,6 +74,13 @@ scratch_store_dword v0, v0, off offset:8    ; error: an access of 4 bytes at off
 // Flat scratch that was never set up | gfx900
 scratch_load_dword v1, v0, off              ; error: which was not set up for this wave
 
+// RDNA1 ignores the offset of a flat instruction | gfx1010
+v_mov_b32 v1, s3
+flat_load_dword v2, v[0:1] offset:4         ; error: it goes wrong on an offset in a flat instruction
+
+// GFX9 cannot go down from a scalar scratch address | gfx900
+scratch_load_dword v2, off, s4 offset:-4    ; error: it goes wrong on a negative offset from a scalar scratch address
+
 // Past the declared VGPRs | gfx600 gfx1100
 v_mov_b32 v47, 0
 v_mov_b32 v48, 0                            ; error: v48 is beyond the 48 VGPRs that the descriptor declares

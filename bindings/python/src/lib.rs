@@ -66,7 +66,7 @@ fn assemble(
         let assembler = definitions.iter().fold(assembler, |assembler, (name, value)| assembler.define(name, *value));
         let assembler = triple.iter().fold(assembler, |assembler, triple| assembler.triple(triple));
         let target = target.map(|id| Target::new(&id, &features)).transpose()?;
-        let code = target.into_iter().fold(assembler, Assembler::target).assemble(&name, &source)?;
+        let code = target.into_iter().fold(assembler, Assembler::target).assemble(&name, &*source)?;
         let log = code.warnings().iter().map(Diagnostic::report).collect();
         Ok((code.into_bytes(), log))
     })

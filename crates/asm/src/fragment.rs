@@ -42,7 +42,7 @@ const TEXT: SectionId = SectionId(0);
 /// Assembles `text`, which has its operands in place already. An error's span is in `text`.
 pub fn fragment(text: &str, target: &Target) -> Result<Fragment> {
     let options = Options { line_table: true, ..Options::new(*target) };
-    let assembler = Assembler::assemble("", text.as_bytes(), &options);
+    let assembler = Assembler::assemble("", text.into(), &options);
     if let Some((_, location, message)) = assembler.reports.iter().find(|report| report.0 == Level::Error) {
         return Err(Error::new(location.outermost(), message));
     }

@@ -60,8 +60,11 @@ impl Source {
     }
 
     /// The contents of a file as text.
-    pub fn decode(bytes: &[u8]) -> String {
-        String::from_utf8_lossy(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes)).into_owned()
+    pub fn decode(bytes: Vec<u8>) -> String {
+        let mut text =
+            String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
+        text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());
+        text
     }
 
     /// The name of the file in which its text, or the body that it was made from, is written.

@@ -27,7 +27,7 @@ pub fn code_object(path: &Path, options: &TargetOptions) -> Result<CodeObject> {
     if is_ir(path, &input.bytes) {
         return compile::compile(&compile::compiler(options)?.line_table(true), &input);
     }
-    let code = asm::assembler(options, &[])?.line_table(true).assemble(&input.name, &input.bytes)?;
+    let code = asm::assembler(options, &[])?.line_table(true).assemble(&input.name, input.bytes)?;
     code.warnings().iter().for_each(report);
     Ok(code)
 }
@@ -36,6 +36,9 @@ pub fn code_object(path: &Path, options: &TargetOptions) -> Result<CodeObject> {
 pub fn unpack(input: Input, options: &TargetOptions) -> Result<Vec<CodeObject>> {
     let (wanted, mut all) = (options.target()?, CodeObject::read_all(&input.name, input.bytes)?);
     let present = if all.is_empty() { "no processor".to_owned() } else { targets(&all) };
+    if options.features().split(',').any(|feature| feature == "+wavefrontsize64") {
+        all = all.into_iter().map(CodeObject::with_wave64).collect();
+    }
     if let Some(wanted) = wanted {
         all.retain(|code| code.target().processor() == wanted.processor());
         let is_exact = |code: &CodeObject| code.target().to_string() == wanted.to_string();

@@ -98,8 +98,8 @@ impl Assembler {
     }
 
     /// Assembles `text`, which diagnostics call `name`. It goes on after a bad line: see [`Diagnostic::related`].
-    pub fn assemble(&self, name: &str, text: impl AsRef<[u8]>) -> Result<CodeObject> {
-        let Assembly { object, messages, .. } = self.run(name, text.as_ref(), false)?;
+    pub fn assemble(&self, name: &str, text: impl Into<Vec<u8>>) -> Result<CodeObject> {
+        let Assembly { object, messages, .. } = self.run(name, text.into(), false)?;
         let mut diagnostics = diagnostics(messages);
         let Some(object) = object else {
             diagnostics.sort_by_key(|diagnostic| diagnostic.severity() != Severity::Error);
@@ -110,18 +110,18 @@ impl Assembler {
 
     /// A line such as `s_endpgm ; encoding: [0x00,0x00,0xb0,0xbf]` for each instruction of `text`, and the diagnostics
     /// for the lines that are wrong.
-    pub fn encodings(&self, name: &str, text: impl AsRef<[u8]>) -> (String, Vec<Diagnostic>) {
-        match self.run(name, text.as_ref(), true) {
+    pub fn encodings(&self, name: &str, text: impl Into<Vec<u8>>) -> (String, Vec<Diagnostic>) {
+        match self.run(name, text.into(), true) {
             Ok(assembly) => (assembly.encodings, diagnostics(assembly.messages)),
             Err(diagnostic) => (String::new(), vec![diagnostic]),
         }
     }
 
-    fn run(&self, name: &str, text: &[u8], show_encodings: bool) -> Result<Assembly> {
-        if CodeObject::recognises(text) {
+    fn run(&self, name: &str, text: Vec<u8>, show_encodings: bool) -> Result<Assembly> {
+        if CodeObject::recognises(&text) {
             return Err(Diagnostic::error("this is a code object, not assembly").in_file(name));
         }
-        let declared = || match wavelift_asm::declared_target(text) {
+        let declared = || match wavelift_asm::declared_target(&text) {
             Some((_, id)) => Target::new(&id, &self.features),
             None => Err(Diagnostic::error("no processor is given, and no `.amdgcn_target` names one")),
         };
@@ -158,11 +158,10 @@ impl Target {
     /// Reads lines of bytes such as `0x00 0x00 0xb0 0xbf`, and gives a line of assembly for each instruction in them.
     /// Diagnostics call the text `name`.
     pub fn disassemble_hex(&self, name: &str, text: impl AsRef<[u8]>) -> Result<String> {
-        let text = String::from_utf8_lossy(text.as_ref());
-        let text = text.trim_start_matches('\u{feff}');
+        let text = text.as_ref();
         wavelift_asm::disassemble_hex(text, &self.0).map_err(|error| {
             let bytes = error.span.start as usize..error.span.end as usize;
-            Diagnostic::error(error).in_file(name).at_bytes(text.as_bytes(), bytes)
+            Diagnostic::error(error).in_file(name).at_bytes(text, bytes)
         })
     }
 }

@@ -5,6 +5,9 @@ use wavelift_object::{Object, bundle};
 
 use crate::{Diagnostic, Result, Target};
 
+/// Every processor has this feature.
+const WAVE64: &str = "wavefrontsize64";
+
 /// An ELF file with code for one processor: either relocatable, or linked and ready for a runtime to load.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CodeObject {
@@ -87,12 +90,28 @@ impl CodeObject {
 
     /// Its code, data, descriptors and metadata as assembly that gives the same code again.
     pub fn listing(&self) -> Result<String> {
-        Ok(wavelift_asm::listing(&self.object()?, ListingStyle::Plain))
+        self.list(ListingStyle::Plain)
     }
 
     /// The [listing](CodeObject::listing), with each instruction's address and encoding in a comment.
     pub fn disassembly(&self) -> Result<String> {
-        Ok(wavelift_asm::listing(&self.object()?, ListingStyle::Annotated))
+        self.list(ListingStyle::Annotated)
+    }
+
+    /// Says that code without a descriptor runs in waves of 64 lanes, which a file does not record. Listings spell
+    /// lane masks accordingly.
+    #[must_use]
+    pub fn with_wave64(mut self) -> CodeObject {
+        self.target.0.set(WAVE64, true).ok();
+        self
+    }
+
+    fn list(&self, style: ListingStyle) -> Result<String> {
+        let mut object = self.object()?;
+        if self.target.wave_size() == 64 {
+            object.target.set(WAVE64, true).ok();
+        }
+        Ok(wavelift_asm::listing(&object, style))
     }
 
     /// The contents of its file.

@@ -65,7 +65,7 @@ impl Procedure {
         self.reached += distance * u64::from(FACTOR);
         match distance {
             0 => {}
-            ..0x40 => self.program.push(ADVANCE_LOC | distance as u8),
+            1..0x40 => self.program.push(ADVANCE_LOC | distance as u8),
             _ => {
                 // The next opcodes take one, two and four bytes.
                 let power = u8::from(distance > 0xff) + u8::from(distance > 0xffff);

@@ -179,7 +179,7 @@ impl Assembler<'_> {
     pub(super) fn include(&mut self, cursor: &mut Cursor) -> Result<()> {
         let (name, bytes) = self.load(cursor)?;
         self.charge(bytes.len() as u64)?;
-        let source = Source::new(Source::decode(&bytes), Origin::File(name), Some(self.locate(self.keyword)));
+        let source = Source::new(Source::decode(bytes), Origin::File(name), Some(self.locate(self.keyword)));
         self.enter([whole(source)].into_iter(), 0, false)
     }
 

@@ -74,8 +74,8 @@ pub struct Assembly {
 }
 
 /// Assembles the file called `name`.
-pub fn assemble(name: &str, text: &[u8], options: &Options) -> Assembly {
-    let mut assembler = Assembler::assemble(name, text, options);
+pub fn assemble(name: &str, text: impl Into<Vec<u8>>, options: &Options) -> Assembly {
+    let mut assembler = Assembler::assemble(name, text.into(), options);
     assembler.write_own_lines();
     assembler.reports.sort_by_cached_key(|report| report.1.outermost().start);
     let messages = assembler.reports.iter().map(|(level, place, text)| place.message(*level, text.clone())).collect();
@@ -130,15 +130,16 @@ pub(crate) struct Assembler<'a> {
 }
 
 impl<'a> Assembler<'a> {
-    pub(crate) fn assemble(name: &str, bytes: &[u8], options: &'a Options) -> Assembler<'a> {
-        let text = if bytes.len() > MAX_TEXT { String::new() } else { Source::decode(bytes) };
+    pub(crate) fn assemble(name: &str, bytes: Vec<u8>, options: &'a Options) -> Assembler<'a> {
+        let is_too_long = bytes.len() > MAX_TEXT;
+        let text = if is_too_long { String::new() } else { Source::decode(bytes) };
         let main = Source::new(text, Origin::File(name.to_owned()), None);
         let mut hints = Hints::default();
         for pass in 1.. {
             let mut assembler = Assembler::new(&main, options, hints.clone());
             assembler.read_all();
             assembler.finish();
-            if bytes.len() > MAX_TEXT {
+            if is_too_long {
                 assembler.fail_at_start(&main, format!("the text is longer than {MAX_TEXT} bytes"));
             } else if assembler.hints != hints && pass == MAX_PASSES {
                 assembler.fail_at_start(&main, format!("sizes have not settled after {MAX_PASSES} passes"));

@@ -1,10 +1,10 @@
 //! Bytes as instructions.
 //!
-//! Each instruction is decoded, printed, and assembled again to be sure of it. A branch names its target by address, and the labels are put in afterwards.
+//! Each instruction is decoded, printed, and checked against its bytes. A branch names its target by address, and the labels are put in afterwards.
 
 use std::fmt::Write;
 
-use wavelift_isa::{Feature, Inst, op};
+use wavelift_isa::{Feature, Inst, Operand, Reg, op};
 use wavelift_object::RelocationKind;
 
 use super::data::{push_hex, push_numbers};
@@ -22,6 +22,25 @@ const LEAST_FILL: usize = 4;
 pub(crate) fn branch_target(inst: &Inst, offset: u64, size: usize) -> Option<u64> {
     let distance = inst.op.is_relative_branch().then_some(i64::from(inst.mods.simm16 as i16) * 4)?;
     (offset + size as u64).checked_add_signed(distance)
+}
+
+/// `inst` without the numbers that are simply printed and read: those of its registers, its offset and its distance.
+fn shape(inst: &Inst) -> Inst {
+    let mut shape = *inst;
+    for operand in shape.dst.iter_mut().chain(&mut shape.src) {
+        match operand {
+            Operand::Reg(range) if range.first.is_vgpr() => range.first = Reg::V0,
+            Operand::Reg(range) if range.first.is_sgpr() => range.first = Reg::sgpr(0),
+            _ => {}
+        }
+    }
+    if inst.op.info().category.is_vmem() {
+        shape.mods.offset = inst.mods.offset.signum();
+    }
+    if inst.op.is_relative_branch() {
+        shape.mods.simm16 = 0;
+    }
+    shape
 }
 
 impl Writer<'_> {
@@ -94,14 +113,21 @@ impl Writer<'_> {
         true
     }
 
-    /// Whether the text from `start` on assembles to `bytes`. It does not if the instruction is invalid, has bits set
-    /// that mean nothing, or is the long form of something that has no spelling for that.
-    fn reads_back(&mut self, start: usize, bytes: &[u8]) -> bool {
+    /// Whether the text of `inst` from `start` on assembles to `bytes`. It does not if the instruction is invalid, has
+    /// bits set that mean nothing, or is the long form of something that has no spelling for that.
+    fn reads_back(&mut self, inst: &Inst, start: usize, bytes: &[u8]) -> bool {
+        let gives_bytes =
+            |words: &[u32]| words.iter().map(|word| word.to_le_bytes()).eq(bytes.as_chunks().0.iter().copied());
+        // Reading is slow, and goes the same way for all instructions of one shape.
+        let shape = shape(inst);
+        if self.readable.contains(&shape) {
+            return inst.encode(&self.target).is_ok_and(|encoded| gives_bytes(&encoded));
+        }
         let mut cursor = Cursor::new(&self.out[start..]);
         let (span, mnemonic) = (cursor.token_span(), cursor.name().unwrap_or_default());
-        let words = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
         let parsed = Matcher::new(&self.target).parse(mnemonic, span, &mut cursor, &mut self.symbols);
-        parsed.is_ok_and(|parsed| cursor.at_end() && parsed.fixup.is_none() && words.eq(parsed.encoded.iter().copied()))
+        parsed.is_ok_and(|parsed| cursor.at_end() && parsed.fixup.is_none() && gives_bytes(&parsed.encoded))
+            && self.readable.insert(shape)
     }
 
     /// Gives `false` if what it has written does not stand for these bytes and their relocation.
@@ -109,7 +135,7 @@ impl Writer<'_> {
         let (start, size, end) = (self.out.len(), bytes.len(), walk.position + bytes.len() as u64);
         self.out.push('\t');
         inst.print(&self.target, &mut self.out);
-        if !self.reads_back(start, bytes) {
+        if !self.reads_back(inst, start, bytes) {
             return false;
         }
         let mut symbolic = String::new();
@@ -147,11 +173,11 @@ impl Writer<'_> {
         let out = &mut self.out;
         out.push_str(&BLANKS[..COMMENT_COLUMN.saturating_sub(out.len() - line_start)]);
         out.push_str(" ; ");
-        push_hex(out, address, (address | 1).ilog(16).max(5) + 1);
+        push_hex(out, &address.to_le_bytes()[..(address | 1).ilog(256).max(2) as usize + 1]);
         out.push(':');
-        for &word in bytes.as_chunks().0 {
+        for word in bytes.as_chunks::<4>().0 {
             out.push(' ');
-            push_hex(out, u32::from_le_bytes(word).into(), 8);
+            push_hex(out, word);
         }
     }
 

@@ -21,9 +21,26 @@ pub(super) fn quote(bytes: &[u8]) -> String {
     text + "\""
 }
 
-/// Appends the low `digits` hexadecimal digits of `value`.
-pub(super) fn push_hex(out: &mut String, value: u64, digits: u32) {
-    out.extend((0..digits).rev().map(|digit| char::from(b"0123456789abcdef"[(value >> (4 * digit)) as usize & 15])));
+/// The hexadecimal digits of each byte, one after the other.
+const HEX_PAIRS: &str = {
+    const BYTES: [u8; 512] = {
+        let (mut bytes, mut index) = ([0; 512], 0);
+        while index < bytes.len() {
+            bytes[index] = b"0123456789abcdef"[if index % 2 == 0 { index / 32 } else { index / 2 % 16 }];
+            index += 1;
+        }
+        bytes
+    };
+    match str::from_utf8(&BYTES) {
+        Ok(text) => text,
+        Err(_) => panic!("digits are text"),
+    }
+};
+
+/// Appends the hexadecimal digits of a little-endian number.
+#[inline]
+pub(super) fn push_hex(out: &mut String, number: &[u8]) {
+    number.iter().rev().for_each(|&byte| out.push_str(&HEX_PAIRS[2 * usize::from(byte)..][..2]));
 }
 
 /// Appends a directive for `bytes`, as dwords if they are a whole number of them, without ending the line.
@@ -32,7 +49,7 @@ pub(super) fn push_numbers(out: &mut String, bytes: &[u8]) {
     out.push_str(directive);
     for (index, number) in bytes.chunks(width).enumerate() {
         out.push_str(if index == 0 { " 0x" } else { ", 0x" });
-        number.iter().rev().for_each(|&byte| push_hex(out, byte.into(), 2));
+        push_hex(out, number);
     }
 }
 

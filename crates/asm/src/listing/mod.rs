@@ -15,7 +15,7 @@ pub(crate) use code::branch_target;
 pub use hex::disassemble_hex;
 use names::Names;
 use rustc_hash::{FxHashMap, FxHashSet};
-use wavelift_isa::Target;
+use wavelift_isa::{Inst, Target};
 use wavelift_object::descriptor::Directive;
 use wavelift_object::{Abi, Binding, KernelDescriptor, Object, Place, Relocation, RelocationKind, SectionFlags};
 use wavelift_object::{FoundDescriptor, SectionId, SymbolId, SymbolKind, Visibility, metadata};
@@ -93,6 +93,8 @@ struct Writer<'a> {
     target: Target,
     /// For reading instructions back. It stays empty.
     symbols: Symbols,
+    /// The shapes of instruction that have been read back.
+    readable: FxHashSet<Inst>,
     out: String,
 }
 
@@ -100,7 +102,7 @@ impl<'a> Writer<'a> {
     fn new(object: &'a Object, annotated: Option<&'a Object>) -> Writer<'a> {
         let size: usize = object.sections.iter().map(|section| section.data.len()).sum();
         let out = String::with_capacity(size * if annotated.is_none() { 8 } else { 16 });
-        let (blocks, kernels, symbols) = Default::default();
+        let (blocks, kernels, symbols, readable) = Default::default();
         let mut writer = Writer {
             object,
             annotated,
@@ -109,6 +111,7 @@ impl<'a> Writer<'a> {
             kernels,
             target: object.target,
             symbols,
+            readable,
             out,
         };
         writer.find_kernels();

@@ -106,7 +106,7 @@ fn a_line_table_leads_into_macros_and_included_files() {
 #[test]
 fn hexadecimal_lines_are_instructions_or_data() {
     let text = "0x00 0x00 0xb0 0xbf # end\n\n[0x01,0x00,0x80,0xbf, 0,0,176,191]\n0xff 0xff 0xff 0xff\n1 2";
-    let lines = wavelift_asm::disassemble_hex(text, &target("gfx1100")).unwrap();
+    let lines = wavelift_asm::disassemble_hex(text.as_bytes(), &target("gfx1100")).unwrap();
     assert_eq!(lines, "\ts_endpgm\n\ts_nop 1\n\ts_endpgm\n\t.long 0xffffffff\n\t.byte 0x01, 0x02\n");
-    assert_eq!(wavelift_asm::disassemble_hex("0x00 0x100", &target("gfx1100")).unwrap_err().span.start, 5);
+    assert_eq!(wavelift_asm::disassemble_hex(b"0x00 0x100", &target("gfx1100")).unwrap_err().span.start, 5);
 }

@@ -52,13 +52,13 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let assembler = arguments.defsym.iter().fold(assembler, |assembler, (name, value)| assembler.define(name, *value));
     let input = Input::read(&arguments.input)?;
     if arguments.show_encoding {
-        let (lines, diagnostics) = assembler.encodings(&input.name, &input.bytes);
+        let (lines, diagnostics) = assembler.encodings(&input.name, input.bytes);
         files::print(lines)?;
         diagnostics.iter().for_each(report);
         let failed = diagnostics.iter().any(|diagnostic| diagnostic.severity() == Severity::Error);
         return Ok(if failed { ExitCode::FAILURE } else { ExitCode::SUCCESS });
     }
-    let code = assembler.assemble(&input.name, &input.bytes)?;
+    let code = assembler.assemble(&input.name, input.bytes)?;
     code.warnings().iter().for_each(report);
     let default = || files::default_output(&arguments.input, arguments.emit.extension());
     let output = arguments.output.clone().map_or_else(default, Ok)?;

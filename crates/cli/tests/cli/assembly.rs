@@ -14,7 +14,7 @@ fn takes_the_options_of_llvm_mc() {
     let shown = folder.succeed(&format!("asm a.s {options} -show-encoding"));
     assert_eq!(shown, "\tv_cmp_eq_u32_e32 vcc, v1, v2 ; encoding: [0x01,0x05,0x94,0x7c]\n");
     folder.succeed(&format!("asm a.s {options} -filetype=obj"));
-    assert!(folder.succeed(&format!("disasm a.o {options}")).contains("v_cmp_eq_u32_e32 vcc, v1, v2"));
+    assert!(folder.succeed("disasm a.o -mattr=+wavefrontsize64").contains("v_cmp_eq_u32_e32 vcc, v1, v2"));
 }
 
 #[test]
@@ -29,7 +29,16 @@ fn showing_encodings_goes_on_after_a_bad_line() {
 #[test]
 fn an_error_in_a_macro_shows_the_expanded_line_and_the_call() {
     let folder = Folder::with(&[("a.s", ".macro m value\n  .byte \\value\n.endm\nm 1000")]);
-    insta::assert_snapshot!(folder.run("asm a.s --mcpu gfx900").err, @"");
+    insta::assert_snapshot!(folder.run("asm a.s --mcpu gfx900").err, @r"
+    a.s:2:9: error: 1000 does not fit 8 bits
+      |
+    2 |   .byte 1000
+      |         ^^^^
+    a.s:4:1: note: in this expansion of `m`
+      |
+    4 | m 1000
+      | ^
+    ");
 }
 
 #[test]

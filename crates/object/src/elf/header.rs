@@ -33,7 +33,8 @@ const MACHINE_FIELD: u64 = 18;
 const FLAGS_FIELD: u64 = 48;
 
 /// Each setting's name, the feature that brings it, its two bits in an HSA file's flags, and its one bit in others.
-const SETTINGS: [(&str, Feature, fn(&Target) -> Setting, u32, u32); 2] = [
+type SettingRow = (&'static str, Feature, fn(&Target) -> Setting, u32, u32);
+const SETTINGS: [SettingRow; 2] = [
     ("xnack", Feature::XnackSupport, Target::xnack, 8, 8),
     ("sramecc", Feature::SrameccSupport, Target::sramecc, 10, 9),
 ];

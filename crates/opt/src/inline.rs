@@ -61,7 +61,9 @@ impl Offer {
         let insts = || body.blocks.values().flat_map(|data| &data.insts).copied();
         let is_barred =
             function.attributes.no_inline || function.attributes.optimise_none || function.linkage == Linkage::Weak;
-        if function.is_entry_point() || is_barred || insts().any(|value| matches!(body[value].op, Op::DynamicAlloca { .. }))
+        if function.is_entry_point()
+            || is_barred
+            || insts().any(|value| matches!(body[value].op, Op::DynamicAlloca { .. }))
         {
             return None;
         }
@@ -92,8 +94,9 @@ fn fits(caller: &Function, callee: &Function, call: &wavelift_ir::Call) -> bool 
 
 /// The functions that stay whether or not any code names them.
 fn roots(module: &Module) -> impl Iterator<Item = FunctionId> {
-    let is_visible =
-        |function: &Function| function.is_entry_point() || matches!(function.linkage, Linkage::External | Linkage::Weak);
+    let is_visible = |function: &Function| {
+        function.is_entry_point() || matches!(function.linkage, Linkage::External | Linkage::Weak)
+    };
     let initialisers = module.globals.values().filter_map(|variable| variable.initialiser.as_ref());
     let symbols = initialisers.flat_map(|initialiser| &initialiser.addresses).map(|place| place.symbol);
     let symbols = symbols.chain(module.kept.iter().copied()).chain(module.aliases.iter().map(|alias| alias.symbol));

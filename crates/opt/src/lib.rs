@@ -7,6 +7,7 @@ mod clean_flow;
 mod contraction;
 mod copy;
 mod dead_code;
+mod fold_variables;
 mod forward_loads;
 mod hoist;
 mod infer_spaces;
@@ -27,7 +28,7 @@ use wavelift_ir::{Aggregates, Attributes, Body, Error, Function, Module, Observe
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Level {
-    /// Only what the source demands, which is `alwaysinline`.
+    /// Only what the source counts on: `alwaysinline`, and branches on constant variables.
     None,
     #[default]
     Full,
@@ -36,6 +37,9 @@ pub enum Level {
 /// Inlines, and drops the bodies of the functions that nothing can reach any more.
 pub fn optimise_module(module: &mut Module, level: Level, observer: &Observer) -> Result<(), Error> {
     let mut watch = observer.watch_module();
+    // First, so that calls in the code that goes are not inlined.
+    fold_variables::fold(module);
+    watch.after_module("fold-variables", module)?;
     inline::inline(module, level);
     watch.after_module("inline", module)
 }

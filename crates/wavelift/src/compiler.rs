@@ -1,5 +1,6 @@
 //! From LLVM IR to a code object.
 
+mod controls;
 mod lines;
 mod log;
 mod source;
@@ -154,6 +155,9 @@ impl Compiler {
         observer.watch_module().after_module("read", &module).map_err(placed)?;
 
         let options = self.options(&module, source, log)?;
+        if !self.libraries.is_empty() {
+            controls::define(&mut module, &options.target, options.runtime);
+        }
         let mut output = wavelift_gcn::compile(&mut module, &options, observer).map_err(placed)?;
 
         let mut watch = observer.watch_module();

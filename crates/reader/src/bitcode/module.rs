@@ -190,7 +190,7 @@ impl<'a> Reader<'_, 'a> {
         };
         let (id, linkage, visibility) = self.symbol(record, 0, linkage_code, visibility, outline)?;
         let (has_body, ty) = (is_declaration == 0, self.function_type(ty)?);
-        if !has_body && matches!(self.out.meaning(id), Meaning::Builtin(_)) {
+        if !has_body && matches!(self.out.meaning(id), Meaning::Builtin) {
             return Ok(());
         }
         if has_body && ty.is_variadic {

@@ -183,7 +183,7 @@ impl<'a> Parser<'a> {
         result.ty = self.ty()?;
         self.out.origin = self.scanner.origin();
         let id = self.symbol()?;
-        if !has_body && matches!(self.out.meaning(id), Meaning::Builtin(_)) {
+        if !has_body && matches!(self.out.meaning(id), Meaning::Builtin) {
             self.scanner.skip_group()?;
             return self.function_suffix().map(|_| None);
         }

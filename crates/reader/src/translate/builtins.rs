@@ -204,10 +204,8 @@ impl Builtin {
         let mut stems = std::iter::successors(Some(name), |stem| {
             stem.rsplit_once('.').filter(|(_, last)| is_type_suffix(last)).map(|(shorter, _)| shorter)
         });
-        stems.find_map(|stem| {
-            let listed = all().find(|&(known, _)| known == stem).map(|(_, builtin)| builtin);
-            listed.or_else(|| Native::named(stem.strip_prefix("amdgcn.")?).map(Instruction))
-        })
+        let listed = stems.clone().find_map(|stem| all().find(|&(known, _)| known == stem)).map(|(_, builtin)| builtin);
+        listed.or_else(|| stems.find_map(|stem| Native::named(stem.strip_prefix("amdgcn.")?)).map(Instruction))
     }
 
     /// The known name that `name` may be a slip for.

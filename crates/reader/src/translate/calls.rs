@@ -1,6 +1,6 @@
 //! Calls: to functions, to inline assembly, and to LLVM's intrinsics.
 
-use super::{Builtin, Cast, Meaning, SymbolId, Translator};
+use super::{Builtin, Cast, SymbolId, Translator};
 use crate::Result;
 use smallvec::SmallVec;
 use wavelift_ir::{
@@ -25,16 +25,14 @@ type Values = SmallVec<[Value; 8]>;
 impl Translator {
     /// The intrinsic that a symbol names, if it is under `llvm.`.
     pub fn builtin(&self, id: SymbolId) -> Result<Option<Builtin>> {
-        match self.meaning(id) {
-            Meaning::Builtin(None) => {
-                let name = self.symbol_name(id);
-                let nearest = Builtin::nearest(&name["llvm.".len()..]);
-                let hint = nearest.map(|nearest| format!("; did you mean `llvm.{nearest}`?")).unwrap_or_default();
-                self.fail(format!("unknown or unsupported intrinsic `{name}`{hint}"))
-            }
-            Meaning::Builtin(builtin) => Ok(builtin),
-            _ => Ok(None),
+        let entry = &self.symbols[id];
+        let Some(name) = entry.name.strip_prefix("llvm.") else { return Ok(None) };
+        if let builtin @ Some(_) = *entry.builtin.get_or_init(|| Builtin::named(name)) {
+            return Ok(builtin);
         }
+        let hint =
+            Builtin::nearest(name).map(|nearest| format!("; did you mean `llvm.{nearest}`?")).unwrap_or_default();
+        self.fail(format!("unknown or unsupported intrinsic `llvm.{name}`{hint}"))
     }
 
     /// `signature` has no parameters yet.

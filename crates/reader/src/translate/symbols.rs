@@ -3,6 +3,7 @@
 use super::{Builtin, ConstantId, Form, Translator};
 use crate::{Result, fail};
 use cranelift_entity::entity_impl;
+use std::cell::OnceCell;
 use wavelift_ir::{
     AddressSpace, Alias, Function, FunctionId, Global, GlobalId, Initialiser, Linkage, Origin, Symbol, Type, Visibility,
 };
@@ -20,13 +21,15 @@ pub enum Meaning {
         linkage: Linkage,
         visibility: Visibility,
     },
-    /// A name under `llvm.`, which needs no declaration. `None` if we do not know it.
-    Builtin(Option<Builtin>),
+    /// A name under `llvm.`, which needs no declaration.
+    Builtin,
 }
 
 pub struct Entry {
     pub name: String,
     pub meaning: Meaning,
+    /// Looked up at its first call, since libraries declare many that are never called. `None` if we do not know it.
+    pub builtin: OnceCell<Option<Builtin>>,
     /// Its definition, or else its first mention.
     origin: Origin,
 }
@@ -59,9 +62,8 @@ impl Translator {
             Ok(text) => String::from_utf8_lossy(text.strip_prefix(b"\x01").unwrap_or(text)).into_owned(),
             Err(number) => format!("__unnamed_{}", u64::from(number) + 1),
         };
-        let meaning =
-            name.strip_prefix("llvm.").map_or(Meaning::Undefined, |name| Meaning::Builtin(Builtin::named(name)));
-        self.symbols.push(Entry { name, meaning, origin })
+        let meaning = if name.starts_with("llvm.") { Meaning::Builtin } else { Meaning::Undefined };
+        self.symbols.push(Entry { name, meaning, builtin: OnceCell::new(), origin })
     }
 
     pub fn symbol_name(&self, id: SymbolId) -> &str {
@@ -80,9 +82,7 @@ impl Translator {
                 (entry.meaning, entry.origin) = (meaning, self.origin);
                 Ok(())
             }
-            Meaning::Builtin(_) => {
-                fail(self.origin, format!("`@{}` cannot be defined: the name is LLVM's", entry.name))
-            }
+            Meaning::Builtin => fail(self.origin, format!("`@{}` cannot be defined: the name is LLVM's", entry.name)),
             _ => fail(self.origin, format!("`@{}` is defined twice", entry.name)),
         }
     }
@@ -147,7 +147,7 @@ impl Translator {
                         self.module.aliases.push(alias);
                     }
                 }
-                Meaning::Symbol(_) | Meaning::Builtin(_) => {}
+                Meaning::Symbol(_) | Meaning::Builtin => {}
             }
         }
         for pending in std::mem::take(&mut self.uninitialised) {
@@ -188,7 +188,7 @@ impl Translator {
     pub(super) fn no_address<T>(&self, id: SymbolId) -> Result<T> {
         let Entry { name, meaning, .. } = &self.symbols[id];
         match meaning {
-            Meaning::Builtin(_) => self.fail(format!("`@{name}` is an intrinsic, and has no address")),
+            Meaning::Builtin => self.fail(format!("`@{name}` is an intrinsic, and has no address")),
             _ => self.fail(format!("`@{name}` is not defined")),
         }
     }

@@ -31,8 +31,10 @@ fn relocatable_objects_call_each_other() {
 /// `library.bc` is `llvm-as-22 library.ll`.
 #[test]
 fn a_library_gives_only_what_is_used() {
-    let code =
-        compile(&compiler("gfx1100", "").link_bitcode("library.bc", include_bytes!("library.bc").into()), CALLER);
+    let code = compile(
+        &compiler("gfx90a", "").optimise(false).link_bitcode("library.bc", include_bytes!("library.bc").into()),
+        CALLER,
+    );
     assert_eq!(first_word(&code, &[]), 42);
     assert!(Object::read(code.as_bytes()).unwrap().symbols.iter().all(|symbol| !symbol.name.contains("unused")));
 }

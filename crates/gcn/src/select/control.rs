@@ -298,7 +298,7 @@ impl Selector<'_> {
             let variable = Variable { block: edge.target, parameter: Some(parameter) };
             let parts = self.parts(argument);
             if self.usage.is_vector(parameter) {
-                vector.extend(self.for_phi(&parts, self.usage.vector_bank(parameter)));
+                vector.extend(self.for_phi(&parts, Bank::Vector));
             } else if !self.accumulates(variable) {
                 let parts = self.for_phi(&parts, Bank::Scalar);
                 variables.set(variable, self.store(&parts));

@@ -124,7 +124,7 @@ impl Selector<'_> {
                 let argument =
                     |it: &LaneArrival| Parts::from_slice(&self.pool[it.arguments.range()][offset..][..dwords]);
                 let incoming: SmallVec<[Parts; 4]> = arrivals.iter().map(argument).collect();
-                let joined = self.join(&incoming, self.usage.vector_bank(parameter), is_header);
+                let joined = self.join(&incoming, Bank::Vector, is_header);
                 self.define_parts(parameter, &joined);
                 offset += dwords;
             }

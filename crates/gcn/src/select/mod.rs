@@ -126,7 +126,7 @@ pub fn select(subject: Subject, out: &mut machine::Function) -> Result<Vec<Assem
         abi,
         needs,
         target,
-        usage: Usage::new(body, &facts.uniformity, abi.budget, target),
+        usage: Usage::new(body, &facts.uniformity, target),
         plans: plan::plan_blocks(body, &facts.uniformity, function.is_entry_point()),
         out,
         values: vec![Entry::default(); body.value_count()],

@@ -172,7 +172,6 @@ impl Selector<'_> {
             }
         }
 
-        let results = if info.category == Category::Matrix { self.usage.sum_bank } else { Bank::Vector };
         let is_plain = |&(slot, role, operand): &(usize, Role, Value)| {
             role == Role::Source && slot < 3 && self.dwords(self.body[operand].ty) <= 2
         };
@@ -184,9 +183,7 @@ impl Selector<'_> {
         } else {
             draft.inst.form = if inst.mods.sdwa == Default::default() { Form::Vop3 } else { Form::Sdwa };
             for (slot, role, operand) in given {
-                let is_sum = slot == 2 && has_sum_source;
-                let tie =
-                    self.wide_source(&mut draft, slot, role, operand, if is_sum { results } else { Bank::Vector });
+                let tie = self.wide_source(&mut draft, slot, role, operand);
                 constraint = if role == Role::Kept { tie } else { constraint };
             }
         }
@@ -196,16 +193,16 @@ impl Selector<'_> {
         self.load_m0(site);
         let mut kept = site.all(Role::Kept).filter(|_| !has_sum_source);
         if let Some(old) = kept.next() {
-            let old = self.registers_of(old, results);
+            let old = self.registers_of(old, Bank::Vector);
             constraint = draft.read(Place::Hidden, &old, Constraint::Any);
         }
         let dwords = info.dst[0].map_or(0, |ty| ty.dwords(self.target));
         let second = kept.next().map(|swapped| self.registers_of(swapped, Bank::Vector));
         let second = second.map(|swapped| draft.read_slot(0, &swapped));
-        let first = self.write(&mut draft, Place::Destination(0), results, dwords, constraint);
+        let first = self.write(&mut draft, Place::Destination(0), Bank::Vector, dwords, constraint);
         let mut result: Parts = consecutive(first, dwords.into()).collect();
         if let Some(tie) = second {
-            result.extend(consecutive(self.write(&mut draft, Place::Destination(1), results, 1, tie), 1));
+            result.extend(consecutive(self.write(&mut draft, Place::Destination(1), Bank::Vector, 1, tie), 1));
         }
         self.emit(draft);
         Ok(result)
@@ -222,7 +219,7 @@ impl Selector<'_> {
     }
 
     /// Gives `draft` a source of any width in registers, or as the inline constant that fills it.
-    fn wide_source(&mut self, draft: &mut Draft, slot: usize, role: Role, operand: Value, bank: Bank) -> Constraint {
+    fn wide_source(&mut self, draft: &mut Draft, slot: usize, role: Role, operand: Value) -> Constraint {
         let (op, mut operand) = (draft.inst.op, operand);
         if op.info().category == Category::Interpolation
             && let Some([negated]) = self
@@ -244,7 +241,7 @@ impl Selector<'_> {
         let is_accumulated = op.info().category == Category::Matrix
             && slot < 2
             && parts.iter().all(|&part| self.is_in(part, Bank::Accumulator));
-        let registers = self.registers(&parts, if is_accumulated { Bank::Accumulator } else { bank });
+        let registers = self.registers(&parts, if is_accumulated { Bank::Accumulator } else { Bank::Vector });
         draft.read_slot(slot, &registers)
     }
 

@@ -1,9 +1,7 @@
 //! What selection must know about a value before it gets to the value's users: how many there are and where, and for
 //! a block's parameter, which bank suits it.
 
-use crate::abi::Budget;
-use crate::machine::Bank;
-use wavelift_ir::{AccessFlags, AddressSpace, Block, Body, EntityRef, Intrinsic, Native, Op, Type, Uniformity, Value};
+use wavelift_ir::{AccessFlags, AddressSpace, Block, Body, EntityRef, Intrinsic, Op, Type, Uniformity, Value};
 use wavelift_isa::{Feature, Generation, Target};
 
 /// A chain of parameters that feed each other backwards takes a walk for each link. A wrong guess only costs a move.
@@ -15,23 +13,19 @@ struct Uses {
     count: u8,
     elsewhere: bool,
     in_vector: bool,
-    is_sum: bool,
     /// The last instruction that uses the value.
     user: Option<Value>,
 }
 
 pub(super) struct Usage {
     values: Vec<Uses>,
-    /// Where matrix instructions keep their sums.
-    pub sum_bank: Bank,
     pub has_shuffles: bool,
 }
 
 impl Usage {
-    pub fn new(body: &Body, uniformity: &Uniformity, budget: Budget, target: &Target) -> Self {
+    pub fn new(body: &Body, uniformity: &Uniformity, target: &Target) -> Self {
         let values = vec![Uses::default(); body.value_count()];
-        let mut usage = Self { values, sum_bank: Bank::Vector, has_shuffles: false };
-        let mut products = Vec::new();
+        let mut usage = Self { values, has_shuffles: false };
         let mut has_uniform_parameter = false;
         for (block, data) in body.blocks.iter() {
             for &parameter in data.parameters.iter().filter(|&&parameter| body[parameter].ty != Type::I1) {
@@ -39,13 +33,10 @@ impl Usage {
                 has_uniform_parameter |= !uniformity.is_divergent(parameter);
             }
             for &inst in &data.insts {
-                match body[inst].op {
-                    Op::Native(Native::Matrix(_)) => products.push(inst),
-                    Op::Intrinsic(Intrinsic::UpdateDpp | Intrinsic::MoveDpp | Intrinsic::MoveDpp8) => {
-                        usage.has_shuffles = true
-                    }
-                    _ => {}
-                }
+                usage.has_shuffles |= matches!(
+                    body[inst].op,
+                    Op::Intrinsic(Intrinsic::UpdateDpp | Intrinsic::MoveDpp | Intrinsic::MoveDpp8)
+                );
                 body.operands(inst).iter().for_each(|&operand| usage.count(operand, Some(inst), block, uniformity));
             }
             data.terminator.values().for_each(|value| usage.count(value, None, block, uniformity));
@@ -53,35 +44,7 @@ impl Usage {
         if has_uniform_parameter {
             (0..MAX_WALKS).take_while(|_| usage.predict_banks(body, uniformity, target)).count();
         }
-        if target.has(Feature::Mai) && !products.is_empty() {
-            usage.place_sums(body, &products, budget, target);
-        }
         usage
-    }
-
-    /// Sums go to the accumulation registers where they must, or where they would crowd out all else. The parameters
-    /// that carry them round a loop go with them.
-    fn place_sums(&mut self, body: &Body, products: &[Value], budget: Budget, target: &Target) {
-        let is_product = |value: Value| matches!(body[value].op, Op::Native(Native::Matrix(_)));
-        let last_of_chain = products.iter().filter(|&&product| !self.sole_user(product).is_some_and(is_product));
-        let dwords: u32 = last_of_chain.map(|&product| body[product].ty.bits() / 32).sum();
-        if target.has(Feature::Gfx90aInsts) && (budget.agprs < budget.vgprs / 2 || dwords < budget.vgprs / 2) {
-            return;
-        }
-        self.sum_bank = Bank::Accumulator;
-        for &product in products {
-            let sum = strip_casts(body, body.operands(product)[2]);
-            let lanes = if body[sum].op == Op::Build { body.operands(sum) } else { std::slice::from_ref(&sum) };
-            for lane in lanes.iter().map(|&lane| strip_casts(body, lane)).filter(|&lane| body[lane].op == Op::Parameter)
-            {
-                self.values[lane.index()].is_sum = true;
-            }
-        }
-    }
-
-    /// The bank of a block's parameter that [`Self::is_vector`].
-    pub fn vector_bank(&self, parameter: Value) -> Bank {
-        if self.values[parameter.index()].is_sum { Bank::Accumulator } else { Bank::Vector }
     }
 
     fn count(&mut self, value: Value, user: Option<Value>, block: Block, uniformity: &Uniformity) {
@@ -148,10 +111,6 @@ impl Usage {
 /// division, whose many further steps are all scalar.
 pub(super) fn returns_to_scalar_unit(op: Op) -> bool {
     op == Op::FpToUiSat
-}
-
-fn strip_casts(body: &Body, value: Value) -> Value {
-    body.operands_of(value, Op::Bitcast).map_or(value, |[inner]| inner)
 }
 
 fn needs_vector_unit(body: &Body, inst: Value, target: &Target) -> bool {

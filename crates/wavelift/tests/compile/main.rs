@@ -1,5 +1,6 @@
 //! The compiler from end to end, through the public interface.
 
+mod crowded;
 mod objects;
 mod refusals;
 mod runs;

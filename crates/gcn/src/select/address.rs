@@ -191,7 +191,7 @@ impl Selector<'_> {
     /// GFX6 reaches global memory through a resource without bounds, whose base is the scalar part of the address.
     fn whole_memory_address(&mut self, draft: &mut Draft, address: Value, extra: i64) {
         let (base, offset, _) = self.split_constant(address);
-        let (mut far, near) = Self::split_for_soffset(offset + extra, self.target.offset_range(draft.inst.op));
+        let (mut far, near) = Self::split_offset(offset + extra, self.target.offset_range(draft.inst.op));
         draft.inst.mods.offset = near;
         let soffset = u32::try_from(far).inspect(|_| far = 0).unwrap_or(0);
         self.scalar_offset(draft, Source::constant(soffset));

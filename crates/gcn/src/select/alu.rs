@@ -167,11 +167,13 @@ impl Selector<'_> {
         let mut sources = [Source::UNDEFINED; MAX_SOURCES];
         let sources = &mut sources[..given.len()];
         sources.copy_from_slice(given);
+        let has_high_half = sources.iter().any(|source| source.reading.contains(Reading::HIGH));
+        let is_sdwa = has_high_half && self.reach_high_halves(&mut inst, sources);
         let mut routes = [Route::Free; MAX_SOURCES];
         for (slot, &source) in sources.iter().enumerate() {
             routes[slot] = self.route(inst.op, slot, source);
         }
-        inst.form = Form::Vop3;
+        inst.form = if is_sdwa { Form::Sdwa } else { Form::Vop3 };
         if routes != [Route::Free; MAX_SOURCES] && !self.take_short_form(&mut inst, sources, &mut routes) {
             self.share_bus(inst.op, sources, &mut routes);
         }

@@ -4,7 +4,7 @@ use super::Selector;
 use super::emit::Scc;
 use super::source::Source;
 use wavelift_ir::{FloatPredicate, IntPredicate, Op, Type, Value};
-use wavelift_isa::{Feature, Op as Machine, op::*};
+use wavelift_isa::{Feature, Op as Machine, SdwaSelect, op::*};
 
 const ALL_CLASSES: u16 = 0x3ff;
 
@@ -109,7 +109,8 @@ impl Selector<'_> {
             let sources = [left, right].map(|operand| self.source(operand));
             return self.vector(VECTOR_I16[predicate as usize], &sources);
         }
-        self.vector(VECTOR_I32[predicate as usize], &sources)
+        let op = VECTOR_I32[predicate as usize];
+        self.with_fields_selected(op, &operands, SdwaSelect::Dword).unwrap_or_else(|| self.vector(op, &sources))
     }
 
     /// The value whose low 16 bits decide the comparison in place of `value`, and whether that saves an extension.

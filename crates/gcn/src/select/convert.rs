@@ -5,7 +5,7 @@ use super::source::Source;
 use super::usage::returns_to_scalar_unit;
 use crate::machine::Bank;
 use wavelift_ir::{Op, Type, Value};
-use wavelift_isa::{Feature, op::*};
+use wavelift_isa::{Feature, SdwaSelect, op::*};
 
 impl Selector<'_> {
     pub(super) fn resize(&mut self, value: Value) -> Option<Source> {
@@ -52,15 +52,21 @@ impl Selector<'_> {
                 ([V_CVT_F32_UBYTE0, V_CVT_F32_UBYTE1, V_CVT_F32_UBYTE2, V_CVT_F32_UBYTE3], self.source(whole));
             return Some(self.vector(ops[byte], &[whole]));
         }
-        let source = self.float_source(operand);
-        if from == Type::F16
-            && let Some(extended) = self.extend_high_half(operand)
-        {
-            return Some(extended);
+        if let Some(result) = from.is_int().then(|| self.with_fields_selected(vector, &[operand], SdwaSelect::Dword)).flatten() {
+            return Some(result);
         }
+        let source = self.float_source(operand);
         let result = self.vector(vector, &[source]);
         let goes_back = returns_to_scalar_unit(op) && !self.uniformity.is_divergent(value);
         Some(if goes_back && self.feeds_scalar_work(value) { self.in_bank(result, Bank::Scalar) } else { result })
+    }
+
+    /// Rounds two `float`s to a pair of `half`s at once.
+    pub(super) fn converted_pair(&mut self, value: Value) -> Option<Source> {
+        let lanes = self.body.operands_of::<2>(value, Op::Build).filter(|_| self.body[value].ty.element() == Type::F16)?;
+        let [[first], [second]] = [self.foldable(lanes[0], Op::FpTrunc)?, self.foldable(lanes[1], Op::FpTrunc)?];
+        let sources = [first, second].map(|operand| self.float_source(operand));
+        self.target.has_op(V_CVT_PK_F16_F32).then(|| self.vector(V_CVT_PK_F16_F32, &sources))
     }
 
     /// Whether more than one instruction computes with it.

@@ -66,7 +66,7 @@ impl Selector<'_> {
 
     pub(super) fn float_source(&mut self, value: Value) -> Source {
         let (value, reading) = self.peel_signs(value);
-        self.source(value).with(reading)
+        if self.body[value].ty == Type::F16 { self.half_in_place(value) } else { self.source(value) }.with(reading)
     }
 
     pub(super) fn float_sources<const N: usize>(&mut self, value: Value) -> [Source; N] {
@@ -75,9 +75,6 @@ impl Selector<'_> {
 
     pub(super) fn float(&mut self, value: Value) -> Option<Source> {
         let (op, ty) = (self.body[value].op, self.body[value].ty);
-        if self.is_defined(value) {
-            return Some(self.source(value));
-        }
         match op {
             Op::FNeg | Op::FAbs => return Some(self.change_sign(value)),
             Op::CopySign => return Some(self.copy_sign(value)),

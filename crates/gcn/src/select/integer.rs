@@ -5,14 +5,14 @@ use super::boolean::Logic;
 use super::emit::Scc;
 use super::source::Source;
 use wavelift_ir::{Flags, Op, Value};
-use wavelift_isa::{Feature, op::*};
+use wavelift_isa::{Feature, Op as Machine, op::*};
 
 /// The `v_perm_b32` selector that reverses the bytes of the second source.
 const REVERSED_BYTES: u32 = 0x0001_0203;
 
 impl Selector<'_> {
     pub(super) fn integer(&mut self, value: Value) -> Option<Source> {
-        if let Some(folded) = self.fold_integer(value).or_else(|| self.with_subdword_sources(value)) {
+        if let Some(folded) = self.fold_integer(value).or_else(|| self.fold_fields(value)) {
             return Some(folded);
         }
         let op = self.body[value].op;
@@ -30,10 +30,11 @@ impl Selector<'_> {
         }
     }
 
-    /// An operation that each unit has in one instruction.
-    pub(super) fn binary(&mut self, op: Op, left: Source, right: Source) -> Option<Source> {
+    /// The scalar and the vector instruction, and whether the vector one takes its operands the other way round.
+    #[inline]
+    pub(super) fn binary_ops(&self, op: Op) -> Option<(Machine, Machine, bool)> {
         let has_no_carry = self.target.has(Feature::AddNoCarry);
-        let (scalar, vector, reversed) = match op {
+        Some(match op {
             Op::Add => (S_ADD_I32, if has_no_carry { V_ADD_NC_U32 } else { V_ADD_CO_U32 }, false),
             Op::Sub => (S_SUB_I32, if has_no_carry { V_SUB_NC_U32 } else { V_SUB_CO_U32 }, false),
             Op::Mul => (S_MUL_I32, V_MUL_LO_U32, false),
@@ -50,7 +51,12 @@ impl Selector<'_> {
             Op::UMin => (S_MIN_U32, V_MIN_U32, false),
             Op::UMax => (S_MAX_U32, V_MAX_U32, false),
             _ => return None,
-        };
+        })
+    }
+
+    /// An operation that each unit has in one instruction.
+    pub(super) fn binary(&mut self, op: Op, left: Source, right: Source) -> Option<Source> {
+        let (scalar, vector, reversed) = self.binary_ops(op)?;
         if let Some(result) = shortcut(op, left, right) {
             return Some(result);
         }

@@ -53,9 +53,6 @@ fn plain_op(intrinsic: Intrinsic) -> Option<Machine> {
 
 impl Selector<'_> {
     pub(super) fn intrinsic(&mut self, value: Value, intrinsic: Intrinsic) -> Result<(), Error> {
-        if self.is_defined(value) {
-            return Ok(());
-        }
         if self.body[value].ty == Type::VOID {
             return self.effect(value, intrinsic);
         }
@@ -113,9 +110,12 @@ impl Selector<'_> {
             }
             return Ok(self.in_order(value, self.require(op, intrinsic)?));
         }
+        if let Some(result) = self.scalar_bit_field(value, intrinsic).or_else(|| self.fold_fields(value)) {
+            return Ok(result);
+        }
         if let Some(op) = plain_op(intrinsic) {
             if self.body[value].ty == Type::I64 {
-                return Err(self.illegal("the 64-bit form of this intrinsic"));
+                return self.wide_form(value, intrinsic, op);
             }
             return Ok(self.in_order(value, self.require(op, intrinsic)?));
         }
@@ -152,6 +152,29 @@ impl Selector<'_> {
             }
             _ => self.cross_lane(value, intrinsic)?,
         })
+    }
+
+    /// The scalar unit takes a field's offset and width in one operand.
+    fn scalar_bit_field(&mut self, value: Value, intrinsic: Intrinsic) -> Option<Source> {
+        let signed = [Intrinsic::UBfe, Intrinsic::SBfe].iter().position(|&it| it == intrinsic)?;
+        let sources @ [whole, offset, width] = self.sources(value);
+        if !sources.iter().all(|&source| self.is_scalar(source)) {
+            return None;
+        }
+        let op = [[S_BFE_U32, S_BFE_I32], [S_BFE_U64, S_BFE_I64]][usize::from(whole.dwords() - 1)][signed];
+        let [offset, width] = [offset, width].map(|it| self.compute_with(Op::And, it, 32 * u32::from(whole.dwords()) - 1));
+        let width = self.compute_with(Op::Shl, width, 16);
+        let field = self.compute(Op::Or, width, offset);
+        Some(self.scalar(op, &[whole, field]))
+    }
+
+    fn wide_form(&mut self, value: Value, intrinsic: Intrinsic, op: Machine) -> Result<Source, Error> {
+        let high = match intrinsic {
+            Intrinsic::MulU24 => V_MUL_HI_U32_U24,
+            Intrinsic::MulI24 => V_MUL_HI_I32_I24,
+            _ => return Err(Error::new(self.origin, format!("`llvm.{}` of an `i64` needs uniform operands", intrinsic.name()))),
+        };
+        Ok(Source::pair(self.in_order(value, op), self.in_order(value, high)))
     }
 
     fn scale_for_division(&mut self, value: Value, column: usize) -> Source {

@@ -34,7 +34,7 @@ mod plan;
 mod quads;
 mod source;
 mod stack;
-mod subdword;
+mod sub_dword;
 mod tuple;
 mod usage;
 
@@ -179,6 +179,8 @@ impl Selector<'_> {
     fn instruction(&mut self, value: Value) -> Result<(), Error> {
         let (op, ty) = (self.body[value].op, self.body[value].ty);
         let result = match op {
+            // The instruction that makes its operand has taken it on.
+            _ if self.is_defined(value) => return Ok(()),
             Op::Load(access) => return self.load(value, access),
             Op::Store(access) => return self.store_to_memory(value, access),
             Op::Atomic(_, access) | Op::CompareSwap(access) => return self.atomic(value, access),

@@ -21,7 +21,8 @@ impl Selector<'_> {
         for user in scaling.map(|(product, _)| product).into_iter().chain(clamp) {
             self.define(user, result);
         }
-        result
+        // A rule may yet look through the product. One that looks through the clamp only clamps again.
+        if scaling.is_some() { self.vector(op, sources) } else { result }
     }
 
     /// The multiplication by 2, 4 or a half that is the only use of `value`. The hardware's modifier works only outside

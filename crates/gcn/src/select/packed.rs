@@ -2,8 +2,8 @@
 
 use super::Selector;
 use super::source::{Part, Reading, Source};
-use wavelift_ir::{Op, Type, Value};
-use wavelift_isa::{Feature, Form, Inst, Operand, SdwaSelect, ValueType, op::*};
+use wavelift_ir::{Flags, Intrinsic, Op, Type, Value};
+use wavelift_isa::{Inst, Operand, ValueType, op::*};
 
 impl Selector<'_> {
     pub(super) fn packed(&mut self, value: Value) -> Option<Source> {
@@ -60,23 +60,25 @@ impl Selector<'_> {
             Some([inner]) => (inner, Reading::NEGATE | Reading::NEGATE_HIGH),
             None => (value, Reading::empty()),
         };
-        let swizzled = self.body.operands_of(value, Op::Build).and_then(|lanes| self.swizzle(lanes));
+        let recast = self.body.operands_of(value, Op::Bitcast).map(|[inner]| inner);
+        let lanes = recast.filter(|&inner| self.body[inner].ty.element_bits() == self.body[value].ty.element_bits());
+        let swizzled = self.body.operands_of(lanes.unwrap_or(value), Op::Build).and_then(|lanes| self.swizzle(lanes, self.body[value].ty.is_float()));
         let mut source = swizzled.unwrap_or_else(|| self.splat_or_whole(value));
         source.reading ^= both;
         source
     }
 
     /// Two lanes that one operand can supply without being packed first.
-    fn swizzle(&mut self, lanes: [Value; 2]) -> Option<Source> {
+    fn swizzle(&mut self, lanes: [Value; 2], is_float: bool) -> Option<Source> {
         let mut reading = Reading::empty();
         let [first, second] =
             [(lanes[0], Reading::NEGATE), (lanes[1], Reading::NEGATE_HIGH)].map(|(lane, negation)| {
-                let negated = self.body.operands_of(lane, Op::FNeg).map(|[inner]| inner);
+                let negated = self.body.operands_of(lane, Op::FNeg).filter(|_| is_float).map(|[inner]| inner);
                 reading.set(negation, negated.is_some());
                 let lane = negated.unwrap_or(lane);
-                if self.body[lane].ty == Type::F32 { self.source(lane) } else { self.half_in_place(lane) }
+                if self.body[lane].ty.bits() == 32 { self.source(lane) } else { self.half_in_place(lane) }
             });
-        if self.body[lanes[0]].ty == Type::F32 {
+        if self.body[lanes[0]].ty.bits() == 32 {
             return Some(float_pair(first, second).with(reading));
         }
         let second = if second == Source::UNDEFINED { first } else { second };
@@ -86,6 +88,13 @@ impl Selector<'_> {
     }
 
     fn splat_or_whole(&mut self, value: Value) -> Source {
+        let bits = self.body.operands_of(value, Op::Bitcast).filter(|&[bits]| self.body[bits].ty == Type::I32);
+        if let Some((whole, [first_is_high, second_is_high])) = bits.and_then(|[bits]| self.rearranged_halves(bits)) {
+            let mut source = self.source(whole);
+            source.reading.set(Reading::HIGH, first_is_high);
+            source.reading.set(Reading::SECOND_FROM_LOW, !second_is_high);
+            return source;
+        }
         let source = self.source(value);
         match *source.parts() {
             [_, _] => float_pair(source.low(), source.high()),
@@ -101,21 +110,28 @@ impl Selector<'_> {
         }
     }
 
-    /// Converts a `half` that lies in the high half of its register to `float`, without bringing it down first.
-    pub(super) fn extend_high_half(&mut self, half: Value) -> Option<Source> {
-        let (half, signs) = self.peel_signs(half);
-        let lane = self.half_in_place(half);
-        if !lane.reading.contains(Reading::HIGH) || self.is_scalar(lane) {
-            return None;
-        }
-        if self.target.has(Feature::RealTrue16) {
-            return Some(self.vector(V_CVT_F32_F16, &[lane.with(signs)]));
-        }
-        self.target.has(Feature::Sdwa).then(|| {
-            let mut draft = self.vector_draft(Inst::new(V_CVT_F32_F16), &[lane.plain().with(signs)]);
-            (draft.inst.form, draft.inst.mods.sdwa.src_sel[0]) = (Form::Sdwa, SdwaSelect::Word1);
-            self.finish_vector(draft, false)[0]
-        })
+    /// The dword and the halves of it that the two lanes of `bits` are, if it only rearranges one.
+    fn rearranged_halves(&self, bits: Value) -> Option<(Value, [bool; 2])> {
+        let half = |value: Value, is_high: bool| match (self.body[value].op, self.body.operands(value)) {
+            (Op::LShr | Op::AShr, &[whole, amount]) if !is_high && self.constant(amount) == Some(16) => Some((whole, true)),
+            (Op::Shl, &[whole, amount]) if is_high && self.constant(amount) == Some(16) => Some((whole, false)),
+            (Op::And, &[whole, mask]) if self.constant(mask) == Some(0xffff << (16 * u32::from(is_high))) => Some((whole, is_high)),
+            _ => None,
+        };
+        let [(first, first_is_high), (second, second_is_high)] = match (self.body[bits].op, self.body.operands(bits)) {
+            (Op::FunnelShr, &[high, low, amount]) if self.constant(amount) == Some(16) => [(low, true), (high, false)],
+            (Op::Intrinsic(Intrinsic::Perm), &[high, low, selector]) => {
+                let pick = |bytes: u64| [0x0100, 0x0302, 0x0504, 0x0706].iter().position(|&known| known == bytes & 0xffff);
+                let selector = self.constant(selector)?;
+                [pick(selector)?, pick(selector >> 16)?].map(|index| ([low, high][index / 2], index % 2 == 1))
+            }
+            (Op::Or, &[left, right]) if self.body[bits].flags.contains(Flags::DISJOINT) => {
+                let lanes = |low: Value, high| Some([half(low, false).filter(|_| self.known(low).fits_unsigned(16))?, half(high, true)?]);
+                lanes(left, right).or_else(|| lanes(right, left))?
+            }
+            _ => return None,
+        };
+        (first == second).then_some((first, [first_is_high, second_is_high]))
     }
 }
 

@@ -17,6 +17,7 @@ impl Selector<'_> {
         let (op, ty, operands) = (self.body[value].op, self.body[value].ty, self.body.operands(value));
         let is_narrow = |value: Value| self.body[value].ty.element_bits() == 16;
         let parts = match op {
+            Op::Build if let Some(pair) = self.converted_pair(value) => Parts::from_slice(pair.parts()),
             Op::Build if is_narrow(value) => {
                 let pack = |pair: &[Value]| {
                     let second = pair.get(1).map_or(Source::UNDEFINED, |&lane| self.half_in_place(lane));

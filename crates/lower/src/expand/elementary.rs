@@ -14,7 +14,12 @@ pub(super) fn refuse_double(x: &mut Expander, request: Request) -> Value {
 
 pub(super) fn multiply_add(x: &mut Expander, request: Request) -> Value {
     let Request { ty, operands, flags, .. } = request;
-    if rules::has_fast_fma(ty, x.target) {
+    // Where denormals are flushed, the older processors have an unfused instruction with short and mixed forms.
+    let prefers_unfused = ty.element() == Type::F32
+        && x.denormals(ty).flushes()
+        && x.target.has(Feature::MadMacF32)
+        && !x.target.has(Feature::DlInsts);
+    if rules::has_fast_fma(ty, x.target) && !prefers_unfused {
         return x.emit_with(Op::Fma, ty, operands, flags);
     }
     let product = x.emit_with(Op::FMul, ty, &operands[..2], flags);

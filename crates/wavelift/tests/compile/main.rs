@@ -4,6 +4,7 @@ mod crowded;
 mod objects;
 mod refusals;
 mod runs;
+mod selection;
 
 use wavelift::{CodeObject, Compiler, Target};
 

@@ -1,0 +1,117 @@
+//! Operands and results that are a byte or a half of their register, by `op_sel` or by SDWA.
+
+use super::Selector;
+use super::source::{Reading, Source};
+use wavelift_ir::{Intrinsic, Op, Type, Value};
+use wavelift_isa::{Feature, Form, Generation, Inst, Op as Machine, Operand, Sdwa, SdwaSelect, Traits, ValueType, op::*};
+
+/// The select for `width` bits from `offset` on.
+fn select_for(offset: u128, width: u32) -> Option<SdwaSelect> {
+    use SdwaSelect::*;
+    match (offset, width) {
+        (0 | 8 | 16 | 24, 8) => Some([Byte0, Byte1, Byte2, Byte3][offset as usize / 8]),
+        (0 | 16, 16) => Some([Word0, Word1][offset as usize / 16]),
+        _ => None,
+    }
+}
+
+impl Selector<'_> {
+    /// Whether the SDWA form of `op` can read `sources` as they are.
+    fn suits_sdwa(&self, op: Machine, sources: &[Source]) -> bool {
+        let is_first = self.target.generation() == Generation::Gfx8;
+        let is_literal = |source: Source| matches!(self.constant_operand(source, ValueType::B32), Some(Operand::Literal(_)));
+        self.target.has_form(op, Form::Sdwa)
+            && !op.info().dst[1..].iter().any(Option::is_some)
+            && !(is_first && op.info().traits.contains(Traits::COMPARE))
+            && sources.iter().all(|&source| !self.is_scalar(source) || !is_first && !is_literal(source))
+            && sources.iter().filter(|&&source| self.is_scalar(source)).count() <= 1
+    }
+
+    /// Finds a way for `inst` to read the sources that lie in the high half of a register. Tells whether that is SDWA.
+    pub(super) fn reach_high_halves(&mut self, inst: &mut Inst, sources: &mut [Source]) -> bool {
+        let info = inst.op.info();
+        let has_op_sel = info.traits.intersects(Traits::PACKED | Traits::MIXED)
+            || self.target.has(Feature::RealTrue16)
+            || matches!(inst.op, V_FMA_F16 | V_MIN3_F16 | V_MAX3_F16 | V_MED3_F16 | V_DIV_FIXUP_F16 | V_PACK_B32_F16);
+        let is_in_vector = |source: &Source| !self.is_scalar(*source);
+        if has_op_sel && (info.traits.intersects(Traits::PACKED | Traits::MIXED) || sources.iter().filter(|it| it.reading.contains(Reading::HIGH)).all(is_in_vector)) {
+            return false;
+        }
+        // The constants of a 16-bit operation are not those that `suits_sdwa` knows.
+        let by_sdwa = sources.iter().all(|it| it.bits().is_none()) && self.suits_sdwa(inst.op, sources);
+        for (slot, source) in sources.iter_mut().enumerate().filter(|(_, it)| it.reading.contains(Reading::HIGH)) {
+            let signs = source.reading - Reading::HIGH;
+            if by_sdwa {
+                inst.mods.sdwa.src_sel[slot] = SdwaSelect::Word1;
+            }
+            *source = if by_sdwa { source.plain() } else { self.in_low_half(*source) }.with(signs);
+        }
+        by_sdwa
+    }
+
+    /// The dword of which `value` is an extended byte or half, which one, and whether with its sign.
+    fn field_of(&self, value: Value) -> Option<(Value, SdwaSelect, bool)> {
+        let (op, operands) = (self.body[value].op, self.body.operands(value));
+        let constant = operands.get(1).and_then(|&operand| self.constant(operand));
+        let (width, is_signed) = match (op, constant) {
+            (Op::LShr | Op::AShr, Some(offset @ (16 | 24))) => {
+                return Some((operands[0], select_for(offset.into(), 32 - offset as u32)?, op == Op::AShr));
+            }
+            (Op::And, Some(mask @ (0xff | 0xffff))) => (mask.count_ones(), false),
+            (Op::SignExtendLow(width), _) if !self.is_signed_load(operands[0]) => (width.into(), true),
+            _ => return None,
+        };
+        let shifted = self.body.with_constant(operands[0], Op::LShr);
+        let within = shifted.and_then(|(whole, offset)| Some((whole, select_for(offset, width)?)));
+        within.or(select_for(0, width).map(|select| (operands[0], select))).map(|(whole, select)| (whole, select, is_signed))
+    }
+
+    /// `op` on `operands`, if selecting their bytes or those of the result saves an instruction.
+    pub(super) fn with_fields_selected(&mut self, op: Machine, operands: &[Value], dst_sel: SdwaSelect) -> Option<Source> {
+        if !self.target.has(Feature::Sdwa) {
+            return None;
+        }
+        let (mut sdwa, mut sources) = (Sdwa { dst_sel, ..Sdwa::default() }, [Source::UNDEFINED; 2]);
+        for (slot, &operand) in operands.iter().enumerate() {
+            sources[slot] = self.source(operand);
+            let is_worthwhile = self.usage.has_one_local_use(operand) && !self.is_scalar(sources[slot]);
+            if let Some((whole, select, is_signed)) = self.field_of(operand).filter(|_| is_worthwhile) {
+                (sources[slot], sdwa.src_sel[slot]) = (self.source(whole), select);
+                sdwa.sext |= u8::from(is_signed) << slot;
+            }
+        }
+        let sources = &sources[..operands.len()];
+        let is_vector = sources.iter().any(|&source| !self.is_scalar(source));
+        (sdwa != Sdwa::default() && is_vector && self.suits_sdwa(op, sources)).then(|| {
+            let mut draft = self.vector_draft(Inst::new(op), sources);
+            (draft.inst.form, draft.inst.mods.sdwa) = (Form::Sdwa, sdwa);
+            self.finish_vector(draft, false)[0]
+        })
+    }
+
+    /// An operation on `i32` whose operands are fields, or whose result goes into one.
+    pub(super) fn fold_fields(&mut self, value: Value) -> Option<Source> {
+        let &[left, right] = self.body.operands(value) else { return None };
+        let placed = match (self.body[value].op, self.constant(right)) {
+            (Op::Shl, Some(offset @ (16 | 24))) => select_for(offset.into(), 32 - offset as u32),
+            (Op::And, Some(mask @ (0xff | 0xffff))) => select_for(0, mask.count_ones()),
+            _ => None,
+        };
+        let into_field = placed.filter(|_| self.usage.has_one_local_use(left)).and_then(|dst_sel| self.by_sdwa(left, dst_sel));
+        into_field.or_else(|| self.by_sdwa(value, SdwaSelect::Dword))
+    }
+
+    fn by_sdwa(&mut self, value: Value, dst_sel: SdwaSelect) -> Option<Source> {
+        let &[left, right] = self.body.operands(value) else { return None };
+        let (op, operands) = match self.body[value].op {
+            _ if self.body[value].ty != Type::I32 => return None,
+            Op::Intrinsic(Intrinsic::MulU24) => (V_MUL_U32_U24, [left, right]),
+            Op::Intrinsic(Intrinsic::MulI24) => (V_MUL_I32_I24, [left, right]),
+            op => {
+                let (_, vector, is_reversed) = self.binary_ops(op)?;
+                (vector, if is_reversed { [right, left] } else { [left, right] })
+            }
+        };
+        self.with_fields_selected(op, &operands, dst_sel)
+    }
+}

@@ -1,0 +1,38 @@
+//! Checks which instructions each function of the files in `selection` gets.
+//!
+//! A function stands in a paragraph of its own, after comments such as `; gfx900,gfx1100 has v_add_f32 clamp` and
+//! `; gfx900 lacks v_xor_b32`. A line of the listing matches if it holds each of the words. With `refuses`, the words
+//! are those of the error.
+
+use crate::compiler;
+
+fn check(source: &str, expectation: &str) -> Result<(), String> {
+    let [targets, verb, words @ ..] = &expectation.split(' ').collect::<Vec<_>>()[..] else { panic!("{expectation}") };
+    for target in targets.split(',') {
+        let (text, is_refused) = match compiler(target, "").compile("test.ll", source.as_bytes()) {
+            Ok(code) => (code.listing().unwrap(), false),
+            Err(error) => (error.report(), true),
+        };
+        let matches = text.lines().any(|line| words.iter().all(|word| line.contains(word)));
+        if is_refused != (*verb == "refuses") || matches == (*verb == "lacks") {
+            let code = text.lines().filter(|line| !line.trim_start().starts_with(['.', '-']));
+            return Err(format!("{target}: {expectation}\n{}\n", code.take(60).collect::<Vec<_>>().join("\n")));
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn functions_get_their_instructions() {
+    insta::glob!("selection/*.ll", |path| {
+        let mut failures = String::new();
+        for paragraph in std::fs::read_to_string(path).unwrap().split("\n\n") {
+            let expectations: Vec<_> = paragraph.lines().filter(|line| line.starts_with("; gfx")).collect();
+            assert!(!expectations.is_empty(), "nothing is expected of:\n{paragraph}");
+            let triple = if paragraph.contains("amdgpu_ps") { "amdgcn--" } else { "amdgcn-amd-amdhsa" };
+            let source = format!("target triple = \"{triple}\"\n{paragraph}\n");
+            failures.extend(expectations.iter().filter_map(|line| check(&source, &line[2..]).err()));
+        }
+        assert!(failures.is_empty(), "{}:\n{failures}", path.display());
+    });
+}

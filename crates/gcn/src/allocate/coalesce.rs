@@ -160,7 +160,13 @@ impl Groups {
                     }
                 }
                 if target.xnack() != Setting::Off {
-                    clause = self.extend_clause(function, liveness, clause, &function.instructions_of(id)[..=(gap - liveness.first_gap(id)) as usize], gap);
+                    clause = self.extend_clause(
+                        function,
+                        liveness,
+                        clause,
+                        &function.instructions_of(id)[..=(gap - liveness.first_gap(id)) as usize],
+                        gap,
+                    );
                 }
                 if let (Some(_), [result], [.., addend]) = (accumulating_form(instruction, target), definitions, uses)
                     && addend.place == Place::Source(2)
@@ -176,7 +182,14 @@ impl Groups {
     /// Loads in a row form a clause, which is replayed from its start after a fault, and must be broken up if one of
     /// them overwrites a source of an earlier one. So sources keep their columns a little longer, where that adds
     /// nothing to the peak. Gives the length of the clause that ends `so_far`, from that before its last instruction.
-    fn extend_clause(&mut self, function: &Function, liveness: &Liveness, length: usize, so_far: &[Instruction], gap: Gap) -> usize {
+    fn extend_clause(
+        &mut self,
+        function: &Function,
+        liveness: &Liveness,
+        length: usize,
+        so_far: &[Instruction],
+        gap: Gap,
+    ) -> usize {
         let unit = |load: &Instruction| {
             let info = load.inst.op.info();
             (info.access == Some(Access::Load) && info.category != Category::Lds).then_some(info.category.is_vmem())
@@ -187,8 +200,11 @@ impl Groups {
         }
         let bank = if last { Bank::Vector } else { Bank::Scalar };
         let sources = so_far[so_far.len() - 1 - length..].iter().flat_map(|load| function.uses(load)).map(|it| it.vreg);
-        let spent: SmallVec<[Vreg; 16]> = sources.filter(|&it| function.banks[it] == bank && !liveness.is_live(it, gap + 1)).collect();
-        if last && liveness.pressure[gap as usize + 1][bank as usize] + spent.len() as u32 > liveness.peak()[bank as usize] {
+        let spent: SmallVec<[Vreg; 16]> =
+            sources.filter(|&it| function.banks[it] == bank && !liveness.is_live(it, gap + 1)).collect();
+        if last
+            && liveness.pressure[gap as usize + 1][bank as usize] + spent.len() as u32 > liveness.peak()[bank as usize]
+        {
             return 1;
         }
         for vreg in spent {

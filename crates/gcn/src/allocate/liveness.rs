@@ -287,7 +287,7 @@ impl Liveness {
             }
         }
         let mut live = [0u32; 3];
- self.peak = live;
+        self.peak = live;
         for counts in &mut self.pressure {
             live = std::array::from_fn(|file| live[file].wrapping_add(counts[file]));
             *counts = live;

@@ -116,8 +116,8 @@ impl Allocator {
             check::Checker { function, liveness, assignment: &self.assignment, slots, target }.check()?;
         }
         let usage = emit::emit(function, (liveness, &self.assignment, &reserves), (target, abi), spell_out, code);
- watch.after("write-out");
- usage
+        watch.after("write-out");
+        usage
     }
 
     /// Sets aside the registers that moves and spills need, and spills until the values fit in the rest.
@@ -251,10 +251,18 @@ impl Allocator {
 }
 
 /// The VGPRs of the best occupancy that the live values allow, those of the next, and all.
-fn vector_tiers(liveness: &Liveness, allowed: RegisterSet, lanes: u32, budget: Budget, target: &Target) -> SmallVec<[RegisterSet; 3]> {
+fn vector_tiers(
+    liveness: &Liveness,
+    allowed: RegisterSet,
+    lanes: u32,
+    budget: Budget,
+    target: &Target,
+) -> SmallVec<[RegisterSet; 3]> {
     let ([_, vectors, accumulators], rows) = (liveness.peak(), lanes.div_ceil(target.wave_size()));
     let beside = rows + if target.has(Feature::Gfx90aInsts) { accumulators.next_multiple_of(4) } else { 0 };
-    let tier = |least: u32| target.vgprs_for_waves(target.waves_for_vgprs(least + beside).min(budget.max_waves)).saturating_sub(beside);
+    let tier = |least: u32| {
+        target.vgprs_for_waves(target.waves_for_vgprs(least + beside).min(budget.max_waves)).saturating_sub(beside)
+    };
     let best = tier(vectors + 1);
     let tiers = [best, tier(best + 1)].map(|count| allowed & RegisterSet::range(0..count as usize));
     let is_worth_trying = |tier: &RegisterSet| *tier != allowed && liveness.calls.is_empty();

@@ -68,7 +68,11 @@ fn lanes(function: &Function, instruction: &Instruction) -> SmallVec<[Lanes; 3]>
     operands(function.uses(instruction)).filter_map(read).collect()
 }
 
-fn split_if_scattered(function: &mut Function, instruction: &Instruction, partners: &[Partner]) -> Option<[Instruction; 2]> {
+fn split_if_scattered(
+    function: &mut Function,
+    instruction: &Instruction,
+    partners: &[Partner],
+) -> Option<[Instruction; 2]> {
     let (packed, sources) = (&instruction.inst, lanes(function, instruction));
     let is_scattered = |&(_, [first, second]): &Lanes| match [first, second].map(|vreg| partners[vreg.index()]) {
         [None, None] => false,
@@ -76,7 +80,8 @@ fn split_if_scattered(function: &mut Function, instruction: &Instruction, partne
     };
     // One pair of SGPRs takes the constant bus once, and its two halves would take it twice.
     let scalars = sources.iter().filter(|(_, lanes)| function.banks[lanes[0]] == Bank::Scalar).count();
-    let reads_constant_high = (0..3).any(|slot| packed.src[slot].is_constant() && (packed.mods.op_sel | packed.mods.op_sel_hi) >> slot & 1 != 0);
+    let reads_constant_high = (0..3)
+        .any(|slot| packed.src[slot].is_constant() && (packed.mods.op_sel | packed.mods.op_sel_hi) >> slot & 1 != 0);
     if !sources.iter().any(is_scattered) || scalars > 1 || reads_constant_high {
         return None;
     }
@@ -85,8 +90,14 @@ fn split_if_scattered(function: &mut Function, instruction: &Instruction, partne
         let mut inst = Inst { form: Form::Vop3, src: packed.src, ..Inst::new(op) };
         (inst.mods.neg, inst.mods.clamp) = ([packed.mods.neg, packed.mods.neg_hi][lane], packed.mods.clamp);
         let result = Mention { index: 0, width: 1, ..function.definitions(instruction)[lane] };
-        let uses = sources.iter().map(|&(slot, lanes)| Mention { vreg: lanes[lane], place: Place::Source(slot), ..result });
-        Instruction { inst, uses: add_mentions(function, uses), definitions: add_mentions(function, [result].into_iter()), ..*instruction }
+        let uses =
+            sources.iter().map(|&(slot, lanes)| Mention { vreg: lanes[lane], place: Place::Source(slot), ..result });
+        Instruction {
+            inst,
+            uses: add_mentions(function, uses),
+            definitions: add_mentions(function, [result].into_iter()),
+            ..*instruction
+        }
     }))
 }
 
@@ -95,7 +106,13 @@ fn keep_packed(function: &mut Function, instruction: &Instruction, partners: &mu
     let mut uses: SmallVec<[Mention; 6]> = SmallVec::new();
     for (slot, [first, second]) in lanes(function, instruction) {
         let is_crossed = partners[first.index()] == Some((second, false));
-        let dwords = if first == second { &[first][..] } else if is_crossed { &[second, first] } else { &[first, second] };
+        let dwords = if first == second {
+            &[first][..]
+        } else if is_crossed {
+            &[second, first]
+        } else {
+            &[first, second]
+        };
         if first != second && partners[first.index()].or(partners[second.index()]).is_none() {
             pair_up(partners, [first, second]);
         }
@@ -116,9 +133,9 @@ fn choose_halves(inst: &mut Inst, slot: u8, reads_high: [bool; 2]) {
 #[inline]
 pub fn widen_lone_sources(inst: &mut Inst) {
     if lane_operation(inst.op).is_none() {
- return;
- }
- for slot in 0..3u8 {
+        return;
+    }
+    for slot in 0..3u8 {
         if let Some(range) = inst.src[usize::from(slot)].range().filter(|range| range.dwords == 1) {
             inst.src[usize::from(slot)] = Operand::reg(Reg(range.first.0 & !1), 2);
             choose_halves(inst, slot, [range.first.0 % 2 == 1; 2]);

@@ -135,7 +135,8 @@ impl<'a> Planner<'a> {
         match self.groups.groups.get(id as usize) {
             Some(group) => Unit { columns: &group.columns, parity: group.origin_parity.plus(group.low) },
             None => {
-                let columns = std::slice::from_ref(self.liveness.segments(Vreg::new(id as usize - self.groups.groups.len())));
+                let columns =
+                    std::slice::from_ref(self.liveness.segments(Vreg::new(id as usize - self.groups.groups.len())));
                 Unit { columns, parity: Parity { remainder: 0, modulus: 1 } }
             }
         }
@@ -146,14 +147,23 @@ impl<'a> Planner<'a> {
         let (function, groups) = (self.function, &self.groups.groups);
         let banks = groups.iter().map(|group| group.bank).chain(function.banks.values().copied());
         for (id, bank) in (0..).zip(banks).filter(|(_, bank)| !bank.is_slot()) {
-            let is_in_a_group = (id as usize).checked_sub(groups.len()).is_some_and(|vreg| self.plan.columns[vreg].0 != id);
+            let is_in_a_group =
+                (id as usize).checked_sub(groups.len()).is_some_and(|vreg| self.plan.columns[vreg].0 != id);
             if is_in_a_group {
                 continue;
             }
             let columns = self.unit(id).columns;
-            let Some(start) = columns.iter().filter_map(|column| column.first()).map(|it| it.from).min() else { continue };
+            let Some(start) = columns.iter().filter_map(|column| column.first()).map(|it| it.from).min() else {
+                continue;
+            };
             let crosses_call = columns.iter().any(|column| self.liveness.crosses_call(column));
-            self.plan.candidates[bank as usize].push(Candidate { id, start, length: length(columns), width: columns.len() as u8, crosses_call });
+            self.plan.candidates[bank as usize].push(Candidate {
+                id,
+                start,
+                length: length(columns),
+                width: columns.len() as u8,
+                crosses_call,
+            });
         }
     }
 
@@ -220,7 +230,10 @@ impl<'a> Planner<'a> {
         for at in 0..self.plan.wishes[bank as usize].len() {
             let (id, base) = self.plan.wishes[bank as usize][at];
             let allowed = if bank == Bank::Scalar && base >= VCC { RegisterSet::range(VCC..VCC + 2) } else { allowed };
-            if self.plan.bases[id as usize].is_none() && base < FILE_SIZE && self.fitting_bases(id, bank, allowed).contains(base) {
+            if self.plan.bases[id as usize].is_none()
+                && base < FILE_SIZE
+                && self.fitting_bases(id, bank, allowed).contains(base)
+            {
                 self.settle(id, bank, base);
             }
         }
@@ -232,7 +245,8 @@ impl<'a> Planner<'a> {
             }
             let bases = self.fitting_bases(id, bank, allowed);
             // A function pays for each register that it must save for its caller.
-            let free_of_charge = || (!RegisterSet::callee_saved(bank) | self.plan.used[bank as usize]).windows(width.into(), 1);
+            let free_of_charge =
+                || (!RegisterSet::callee_saved(bank) | self.plan.used[bank as usize]).windows(width.into(), 1);
             let cheapest = if self.function.is_kernel { None } else { (bases & free_of_charge()).first() };
             match cheapest.or(bases.first()) {
                 Some(base) => self.settle(id, bank, base),

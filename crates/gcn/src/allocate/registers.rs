@@ -53,7 +53,7 @@ impl RegisterSet {
     #[inline]
     pub fn congruent(remainder: usize, modulus: usize) -> Self {
         let multiples = [u64::MAX, 0x5555_5555_5555_5555, 0x1111_1111_1111_1111][modulus / 2];
- Self([multiples << remainder; FILE_SIZE / 64])
+        Self([multiples << remainder; FILE_SIZE / 64])
     }
 
     /// The registers that a call leaves as they are.
@@ -121,7 +121,7 @@ impl RegisterSet {
     #[inline]
     fn zip(self, other: Self, combine: impl Fn(u64, u64) -> u64) -> Self {
         let ([a, b, c, d], [e, f, g, h]) = (self.0, other.0);
- Self([combine(a, e), combine(b, f), combine(c, g), combine(d, h)])
+        Self([combine(a, e), combine(b, f), combine(c, g), combine(d, h)])
     }
 }
 

@@ -56,12 +56,12 @@ impl Timeline {
                 (first, last) = (first >> FAN_OUT_BITS, last >> FAN_OUT_BITS);
                 visit(level + first, false);
                 if last != first {
- visit(level + last, false);
- }
+                    visit(level + last, false);
+                }
             }
             if from == to {
- continue;
- }
+                continue;
+            }
             let (inner_from, inner_to) = (from.div_ceil(FAN_OUT), to / FAN_OUT);
             if inner_from >= inner_to || height + 1 == levels.len() {
                 (from..to).for_each(|at| visit(level + at, true));

@@ -244,8 +244,10 @@ impl Run<'_> {
         let is_near = self.graph.nodes[node as usize].is_load && self.position(node) < self.cursor + SHORT_MOVE;
         let reserve = if is_near { 0 } else { self.limit[VECTOR] / RESERVED_SHARE };
         for file in [SCALAR, VECTOR].into_iter().filter(|&file| change[file] > 0 && self.position(node) > self.cursor) {
-            let (passed, most) =
-                (&self.state.profile[file][first..self.position(node)], self.limit[file] - change[file] - reserve * i32::from(file == VECTOR));
+            let (passed, most) = (
+                &self.state.profile[file][first..self.position(node)],
+                self.limit[file] - change[file] - reserve * i32::from(file == VECTOR),
+            );
             if passed.iter().fold(0, |peak, &live| peak.max(live)) > most {
                 return Err(Refusal::Crowded(first + passed.iter().rposition(|&live| live > most).unwrap_or(0)));
             }

@@ -8,7 +8,7 @@ use std::collections::BinaryHeap;
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Tactic {
- #[default]
+    #[default]
     /// The one that came last, which keeps the shape of the source.
     KeepShape,
     /// The one that starts the fewest lives, counting those that it lets end.
@@ -40,8 +40,8 @@ pub struct Reliever {
     ready: BinaryHeap<(i32, u32, u32)>,
     /// For each value, how many of its readers are not placed.
     unplaced: Vec<u32>,
- tactic: Tactic,
- placed: u32,
+    tactic: Tactic,
+    placed: u32,
 }
 
 impl Reliever {
@@ -64,9 +64,9 @@ impl Reliever {
 
     pub fn order(&mut self, graph: &Graph, tactic: Tactic, order: &mut Vec<u32>) {
         let count = graph.nodes.len();
- (self.tactic, self.placed) = (tactic, 0);
- self.unplaced.clear();
- self.unplaced.extend(graph.values.iter().map(|value| value.readers));
+        (self.tactic, self.placed) = (tactic, 0);
+        self.unplaced.clear();
+        self.unplaced.extend(graph.values.iter().map(|value| value.readers));
         self.waiting.clear();
         self.waiting.resize(count, 0);
         graph.predecessors.iter().for_each(|&node| self.waiting[node as usize] += 1);
@@ -85,16 +85,16 @@ impl Reliever {
                 continue;
             }
             order.push(node);
- self.placed += 1;
+            self.placed += 1;
             for &read in graph.reads_of(node) {
                 self.unplaced[read as usize] -= 1;
- let nears_end = tactic == Tactic::Thrifty && self.unplaced[read as usize] == 1;
+                let nears_end = tactic == Tactic::Thrifty && self.unplaced[read as usize] == 1;
                 if !std::mem::replace(&mut self.is_live[read as usize], true) || nears_end {
                     for at in self.reader_starts[read as usize]..self.reader_starts[read as usize + 1] {
                         let reader = self.readers[at as usize];
- if self.states[reader as usize] == State::Ready {
- self.changed.push(reader);
- }
+                        if self.states[reader as usize] == State::Ready {
+                            self.changed.push(reader);
+                        }
                     }
                 }
             }
@@ -124,7 +124,9 @@ impl Reliever {
         for &read in graph.reads_of(node) {
             let (value, is_live) = (&graph.values[read as usize], self.is_live[read as usize]);
             gain[value.file] -= i32::from(!is_live);
-            finished += i32::from(value.file == VECTOR && value.producer.is_some() && self.unplaced[read as usize] == 1 && is_live);
+            finished += i32::from(
+                value.file == VECTOR && value.producer.is_some() && self.unplaced[read as usize] == 1 && is_live,
+            );
         }
         match self.tactic {
             _ if gain[VECTOR] > 0 || gain[VECTOR] == 0 && gain[SCALAR] >= 0 => {

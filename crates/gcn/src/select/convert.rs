@@ -52,7 +52,9 @@ impl Selector<'_> {
                 ([V_CVT_F32_UBYTE0, V_CVT_F32_UBYTE1, V_CVT_F32_UBYTE2, V_CVT_F32_UBYTE3], self.source(whole));
             return Some(self.vector(ops[byte], &[whole]));
         }
-        if let Some(result) = from.is_int().then(|| self.with_fields_selected(vector, &[operand], SdwaSelect::Dword)).flatten() {
+        if let Some(result) =
+            from.is_int().then(|| self.with_fields_selected(vector, &[operand], SdwaSelect::Dword)).flatten()
+        {
             return Some(result);
         }
         let source = self.float_source(operand);
@@ -63,7 +65,8 @@ impl Selector<'_> {
 
     /// Rounds two `float`s to a pair of `half`s at once.
     pub(super) fn converted_pair(&mut self, value: Value) -> Option<Source> {
-        let lanes = self.body.operands_of::<2>(value, Op::Build).filter(|_| self.body[value].ty.element() == Type::F16)?;
+        let lanes =
+            self.body.operands_of::<2>(value, Op::Build).filter(|_| self.body[value].ty.element() == Type::F16)?;
         let [[first], [second]] = [self.foldable(lanes[0], Op::FpTrunc)?, self.foldable(lanes[1], Op::FpTrunc)?];
         let sources = [first, second].map(|operand| self.float_source(operand));
         self.target.has_op(V_CVT_PK_F16_F32).then(|| self.vector(V_CVT_PK_F16_F32, &sources))

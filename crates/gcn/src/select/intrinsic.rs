@@ -162,7 +162,8 @@ impl Selector<'_> {
             return None;
         }
         let op = [[S_BFE_U32, S_BFE_I32], [S_BFE_U64, S_BFE_I64]][usize::from(whole.dwords() - 1)][signed];
-        let [offset, width] = [offset, width].map(|it| self.compute_with(Op::And, it, 32 * u32::from(whole.dwords()) - 1));
+        let [offset, width] =
+            [offset, width].map(|it| self.compute_with(Op::And, it, 32 * u32::from(whole.dwords()) - 1));
         let width = self.compute_with(Op::Shl, width, 16);
         let field = self.compute(Op::Or, width, offset);
         Some(self.scalar(op, &[whole, field]))
@@ -172,7 +173,12 @@ impl Selector<'_> {
         let high = match intrinsic {
             Intrinsic::MulU24 => V_MUL_HI_U32_U24,
             Intrinsic::MulI24 => V_MUL_HI_I32_I24,
-            _ => return Err(Error::new(self.origin, format!("`llvm.{}` of an `i64` needs uniform operands", intrinsic.name()))),
+            _ => {
+                return Err(Error::new(
+                    self.origin,
+                    format!("`llvm.{}` of an `i64` needs uniform operands", intrinsic.name()),
+                ));
+            }
         };
         Ok(Source::pair(self.in_order(value, op), self.in_order(value, high)))
     }

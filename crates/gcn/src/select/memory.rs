@@ -107,10 +107,13 @@ impl Selector<'_> {
         let keeps_other_half = !matches!(self.target.sramecc(), Setting::On | Setting::Any);
         let op = HIGH_HALF_LOADS[usize::from(access.narrow_bytes - 1)][self.path(access.space) as usize];
         let (pair, low) = self.pair_with_high_half(value).filter(|_| keeps_other_half && self.target.has_op(op))?;
-        let low = self.is_defined(low).then(|| self.registers_of(low, Bank::Vector))?;
+        let same_bits =
+            |&it: &Value| matches!(self.body[it].op, Op::Bitcast | Op::Extract(0)).then(|| self.body.operands(it)[0]);
+        let low = std::iter::successors(Some(low), same_bits).find(|&it| self.is_defined(it))?;
+        let low = [self.source(low).part()].map(|part| self.register(part, Bank::Vector));
         let mut draft = Draft::new(op);
         self.address(&mut draft, access.space, self.body.operands(value)[0], 0);
-        let tie = draft.read(Place::Hidden, &low[..1], Constraint::Any);
+        let tie = draft.read(Place::Hidden, &low, Constraint::Any);
         draft.constant_memory = access.is_constant();
         let parts = self.emit_access(draft, access, Operation::Load, 1, tie);
         self.define_parts(pair, &parts);

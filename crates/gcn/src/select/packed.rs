@@ -62,7 +62,10 @@ impl Selector<'_> {
         };
         let recast = self.body.operands_of(value, Op::Bitcast).map(|[inner]| inner);
         let lanes = recast.filter(|&inner| self.body[inner].ty.element_bits() == self.body[value].ty.element_bits());
-        let swizzled = self.body.operands_of(lanes.unwrap_or(value), Op::Build).and_then(|lanes| self.swizzle(lanes, self.body[value].ty.is_float()));
+        let swizzled = self
+            .body
+            .operands_of(lanes.unwrap_or(value), Op::Build)
+            .and_then(|lanes| self.swizzle(lanes, self.body[value].ty.is_float()));
         let mut source = swizzled.unwrap_or_else(|| self.splat_or_whole(value));
         source.reading ^= both;
         source
@@ -113,20 +116,27 @@ impl Selector<'_> {
     /// The dword and the halves of it that the two lanes of `bits` are, if it only rearranges one.
     fn rearranged_halves(&self, bits: Value) -> Option<(Value, [bool; 2])> {
         let half = |value: Value, is_high: bool| match (self.body[value].op, self.body.operands(value)) {
-            (Op::LShr | Op::AShr, &[whole, amount]) if !is_high && self.constant(amount) == Some(16) => Some((whole, true)),
+            (Op::LShr | Op::AShr, &[whole, amount]) if !is_high && self.constant(amount) == Some(16) => {
+                Some((whole, true))
+            }
             (Op::Shl, &[whole, amount]) if is_high && self.constant(amount) == Some(16) => Some((whole, false)),
-            (Op::And, &[whole, mask]) if self.constant(mask) == Some(0xffff << (16 * u32::from(is_high))) => Some((whole, is_high)),
+            (Op::And, &[whole, mask]) if self.constant(mask) == Some(0xffff << (16 * u32::from(is_high))) => {
+                Some((whole, is_high))
+            }
             _ => None,
         };
         let [(first, first_is_high), (second, second_is_high)] = match (self.body[bits].op, self.body.operands(bits)) {
             (Op::FunnelShr, &[high, low, amount]) if self.constant(amount) == Some(16) => [(low, true), (high, false)],
             (Op::Intrinsic(Intrinsic::Perm), &[high, low, selector]) => {
-                let pick = |bytes: u64| [0x0100, 0x0302, 0x0504, 0x0706].iter().position(|&known| known == bytes & 0xffff);
+                let pick =
+                    |bytes: u64| [0x0100, 0x0302, 0x0504, 0x0706].iter().position(|&known| known == bytes & 0xffff);
                 let selector = self.constant(selector)?;
                 [pick(selector)?, pick(selector >> 16)?].map(|index| ([low, high][index / 2], index % 2 == 1))
             }
             (Op::Or, &[left, right]) if self.body[bits].flags.contains(Flags::DISJOINT) => {
-                let lanes = |low: Value, high| Some([half(low, false).filter(|_| self.known(low).fits_unsigned(16))?, half(high, true)?]);
+                let lanes = |low: Value, high| {
+                    Some([half(low, false).filter(|_| self.known(low).fits_unsigned(16))?, half(high, true)?])
+                };
                 lanes(left, right).or_else(|| lanes(right, left))?
             }
             _ => return None,

@@ -3,7 +3,9 @@
 use super::Selector;
 use super::source::{Reading, Source};
 use wavelift_ir::{Intrinsic, Op, Type, Value};
-use wavelift_isa::{Feature, Form, Generation, Inst, Op as Machine, Operand, Sdwa, SdwaSelect, Traits, ValueType, op::*};
+use wavelift_isa::{
+    Feature, Form, Generation, Inst, Op as Machine, Operand, Sdwa, SdwaSelect, Traits, ValueType, op::*,
+};
 
 /// The select for `width` bits from `offset` on.
 fn select_for(offset: u128, width: u32) -> Option<SdwaSelect> {
@@ -19,7 +21,8 @@ impl Selector<'_> {
     /// Whether the SDWA form of `op` can read `sources` as they are.
     fn suits_sdwa(&self, op: Machine, sources: &[Source]) -> bool {
         let is_first = self.target.generation() == Generation::Gfx8;
-        let is_literal = |source: Source| matches!(self.constant_operand(source, ValueType::B32), Some(Operand::Literal(_)));
+        let is_literal =
+            |source: Source| matches!(self.constant_operand(source, ValueType::B32), Some(Operand::Literal(_)));
         self.target.has_form(op, Form::Sdwa)
             && !op.info().dst[1..].iter().any(Option::is_some)
             && !(is_first && op.info().traits.contains(Traits::COMPARE))
@@ -34,7 +37,10 @@ impl Selector<'_> {
             || self.target.has(Feature::RealTrue16)
             || matches!(inst.op, V_FMA_F16 | V_MIN3_F16 | V_MAX3_F16 | V_MED3_F16 | V_DIV_FIXUP_F16 | V_PACK_B32_F16);
         let is_in_vector = |source: &Source| !self.is_scalar(*source);
-        if has_op_sel && (info.traits.intersects(Traits::PACKED | Traits::MIXED) || sources.iter().filter(|it| it.reading.contains(Reading::HIGH)).all(is_in_vector)) {
+        if has_op_sel
+            && (info.traits.intersects(Traits::PACKED | Traits::MIXED)
+                || sources.iter().filter(|it| it.reading.contains(Reading::HIGH)).all(is_in_vector))
+        {
             return false;
         }
         // The constants of a 16-bit operation are not those that `suits_sdwa` knows.
@@ -63,11 +69,18 @@ impl Selector<'_> {
         };
         let shifted = self.body.with_constant(operands[0], Op::LShr);
         let within = shifted.and_then(|(whole, offset)| Some((whole, select_for(offset, width)?)));
-        within.or(select_for(0, width).map(|select| (operands[0], select))).map(|(whole, select)| (whole, select, is_signed))
+        within
+            .or(select_for(0, width).map(|select| (operands[0], select)))
+            .map(|(whole, select)| (whole, select, is_signed))
     }
 
     /// `op` on `operands`, if selecting their bytes or those of the result saves an instruction.
-    pub(super) fn with_fields_selected(&mut self, op: Machine, operands: &[Value], dst_sel: SdwaSelect) -> Option<Source> {
+    pub(super) fn with_fields_selected(
+        &mut self,
+        op: Machine,
+        operands: &[Value],
+        dst_sel: SdwaSelect,
+    ) -> Option<Source> {
         if !self.target.has(Feature::Sdwa) {
             return None;
         }
@@ -97,7 +110,8 @@ impl Selector<'_> {
             (Op::And, Some(mask @ (0xff | 0xffff))) => select_for(0, mask.count_ones()),
             _ => None,
         };
-        let into_field = placed.filter(|_| self.usage.has_one_local_use(left)).and_then(|dst_sel| self.by_sdwa(left, dst_sel));
+        let into_field =
+            placed.filter(|_| self.usage.has_one_local_use(left)).and_then(|dst_sel| self.by_sdwa(left, dst_sel));
         into_field.or_else(|| self.by_sdwa(value, SdwaSelect::Dword))
     }
 

@@ -4,7 +4,7 @@ use super::{Cast, Translator};
 use crate::Result;
 use smallvec::SmallVec;
 use wavelift_ir::native::{Field, Role};
-use wavelift_ir::{AddressSpace,Flags, Native, Op, Type, Value};
+use wavelift_ir::{AddressSpace, Flags, Native, Op, Type, Value};
 
 /// The bit of a cache policy that makes the access volatile.
 const VOLATILE: u128 = 1 << 31;
@@ -47,6 +47,6 @@ impl Translator {
             if self.ty(records) == Type::I32 { records } else { self.emit_plain(Op::Trunc, Type::I32, &[records])? };
         let dwords = self.emit_plain(Op::Build, Type::dwords(4), &[low, high, records, rest])?;
         let resource = self.emit_plain(Op::Bitcast, Type::pointer(AddressSpace::BufferResource), &[dwords])?;
- if ty == self.ty(resource) { Ok(resource) } else { self.emit_plain(Op::AddressSpaceCast, ty, &[resource]) }
+        if ty == self.ty(resource) { Ok(resource) } else { self.emit_plain(Op::AddressSpaceCast, ty, &[resource]) }
     }
 }

@@ -227,7 +227,9 @@ impl Walker<'_> {
         let was_gathered = values.first().filter(|_| result.is_none() && width > 1).and_then(|first| {
             let holds = |(at, value): (usize, &Mention)| self.content(bank, at) == Some(value.vreg);
             let starts_well = |&at: &usize| self.content(bank, at) == Some(first.vreg);
-            (self.out.used[bank as usize] - self.taken[bank as usize]).iter().filter(starts_well)
+            (self.out.used[bank as usize] - self.taken[bank as usize])
+                .iter()
+                .filter(starts_well)
                 .filter(is_open)
                 .find(|&at| (at..).zip(values).all(holds))
         });

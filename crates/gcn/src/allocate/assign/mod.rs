@@ -192,9 +192,9 @@ impl Walker<'_> {
         let start = self.scratch.states.len();
         for &bank in files(graph) {
             let regs = self.taken[bank as usize].iter().map(|number| register(bank, number));
-for reg in regs {
- self.scratch.states.extend(self.contents[usize::from(reg.0)].expand().map(|vreg| (vreg, reg)));
- }
+            for reg in regs {
+                self.scratch.states.extend(self.contents[usize::from(reg.0)].expand().map(|vreg| (vreg, reg)));
+            }
         }
         Span::new(start..self.scratch.states.len())
     }

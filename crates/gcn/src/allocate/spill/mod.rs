@@ -283,7 +283,8 @@ impl Spiller<'_> {
 
         let mut leaving = read.clone();
         leaving.retain(|value| !self.liveness.is_live(*value, gap + 1));
-        let stalls = |reload: &Reload| self.bank != Bank::Scalar && self.values[reload.value.index()].constant.is_none();
+        let stalls =
+            |reload: &Reload| self.bank != Bank::Scalar && self.values[reload.value.index()].constant.is_none();
         if self.reloads[reloads_before..].iter().any(stalls) {
             self.reload_ahead(block, gap, at, &read);
         }
@@ -313,7 +314,11 @@ impl Spiller<'_> {
             for mention in uses.range() {
                 let value = self.function.mentions[mention].vreg;
                 let Value { seat, constant, .. } = self.values[value.index()];
-                if self.function.banks[value] != self.bank || seat.is_some() || constant.is_some() || !self.liveness.is_live(value, gap) {
+                if self.function.banks[value] != self.bank
+                    || seat.is_some()
+                    || constant.is_some()
+                    || !self.liveness.is_live(value, gap)
+                {
                     continue;
                 }
                 if self.residents.len() + ROOM_FOR_RESULTS >= self.room.anywhere as usize {

@@ -25,6 +25,8 @@ enum Command {
     Disasm(commands::disasm::Arguments),
     /// Show the arguments, resources and occupancy of kernels
     Info(commands::info::Arguments),
+    /// Look up an instruction or an operand class
+    Isa(commands::isa::Arguments),
     /// Link relocatable objects into a loadable code object
     Link(commands::link::Arguments),
     /// Find missing waits and wait states without running the code
@@ -42,6 +44,7 @@ fn main() -> ExitCode {
         Command::Disasm(arguments) => commands::disasm::run(&arguments),
         Command::Info(arguments) => commands::info::run(&arguments),
         Command::Check(arguments) => commands::check::run(&arguments),
+        Command::Isa(arguments) => commands::isa::run(&arguments),
         Command::Link(arguments) => commands::link::run(&arguments),
     };
     outcome.unwrap_or_else(|diagnostic| {

@@ -222,7 +222,8 @@ pub const DELAY_FIELDS: [(&str, u16, &[&str]); 3] = [
 ];
 
 /// The version in the low byte of `s_version`, and the flags above it.
-pub const VERSIONS: [(&str, u16); 6] = [
+pub const VERSIONS: [(&str, u16); 7] = [
+    ("UC_VERSION_GFX7", 0),
     ("UC_VERSION_GFX10", 4),
     ("UC_VERSION_GFX11", 6),
     ("UC_VERSION_GFX12", 9),

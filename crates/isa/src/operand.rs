@@ -258,9 +258,12 @@ impl Inline {
     }
 
     /// The inline constant that an integer in assembly text stands for, if it is one. A small integer is one at any
-    /// type; otherwise it is taken as the operand's bits.
+    /// type; otherwise, except by a 16-bit integer, it is taken as the operand's bits.
     #[inline]
     pub fn for_integer(value: i64, ty: ValueType, target: &Target) -> Option<Inline> {
+        if ty == ValueType::B16 {
+            return Inline::integer(value);
+        }
         let width = ty.constant_width(target);
         let fits = width == 64 || (-1 << (width - 1)..1 << width).contains(&value);
         Inline::from_bits(value as u64, ty, target).filter(|_| fits)

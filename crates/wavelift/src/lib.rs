@@ -12,6 +12,7 @@ mod compiler;
 mod diagnostic;
 mod kernel;
 mod launch;
+mod reference;
 mod target;
 
 pub use assembler::Assembler;
@@ -21,4 +22,5 @@ pub use compiler::{Compiler, FpContract};
 pub use diagnostic::{Diagnostic, Result, Severity};
 pub use kernel::{Argument, Kernel, Limit, Occupancy};
 pub use launch::{Launch, Statistics};
+pub use reference::{InstructionForm, OperandClass, Reference};
 pub use target::Target;

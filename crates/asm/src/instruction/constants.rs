@@ -45,6 +45,7 @@ impl Reading<'_> {
         let fits = |bits: u32| (-1 << (bits - 1)..1 << bits).contains(&value);
         match width {
             16 if !fits(16) && !self.forces_literal => Err("this does not fit in 16 bits"),
+            16 if ty.is_float() && fits(16) => Ok(Operand::Literal((value as u16).into())),
             _ if fits(32) => Ok(Operand::Literal(value as u32)),
             _ => Err("this does not fit in a literal, which has 32 bits"),
         }

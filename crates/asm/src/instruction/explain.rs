@@ -37,12 +37,16 @@ pub(super) fn unknown_mnemonic(name: &str, target: &Target) -> String {
         return format!("there is no instruction `{name}`{}", suggestion(name, here.map(|spelling| spelling.name)));
     }
     match ops.iter().find(|&&op| target.has_op(op)).and_then(|&op| target.mnemonic(op)) {
-        Some(local) => format!("on {processor}, `{name}` is spelled `{local}`"),
+        Some(local) => respelling(name, local, target),
         None => {
             let has = |other: &Target| other.op_spelled(name).is_some_and(|op| other.has_op(op));
             format!("{processor} does not have `{name}`{}", elsewhere(has))
         }
     }
+}
+
+pub(super) fn respelling(name: &str, local: &str, target: &Target) -> String {
+    format!("on {}, `{name}` is spelled `{local}`", target.processor().name)
 }
 
 pub(super) fn unknown_half(name: &str, target: &Target) -> String {
@@ -160,13 +164,20 @@ impl Statement {
         }
     }
 
+    fn switches(syntax: &Syntax) -> String {
+        let switches = syntax.modifiers.trailing().filter(|modifier| modifier.is_switch());
+        let names: Vec<_> = switches.map(Modifier::spelling).collect();
+        if names.is_empty() { String::new() } else { format!("; expected {}", one_of(names.into_iter())) }
+    }
+
     fn wrong_count(&self, syntax: &Syntax) -> Error {
         let usage = syntax.usage();
         match self.operands.get(syntax.items.len()) {
             None => Error::new(self.end(), format!("too few operands for `{usage}`")),
-            Some(spare) if matches!(spare.content, Content::Value(Value::Deferred(_))) => {
-                Error::new(spare.span, format!("this is neither a modifier nor an operand of `{usage}`"))
-            }
+            Some(spare) if matches!(spare.content, Content::Value(Value::Deferred(_))) => Error::new(
+                spare.span,
+                format!("this is neither a modifier nor an operand of `{usage}`{}", Self::switches(syntax)),
+            ),
             Some(spare) => Error::new(spare.span, format!("too many operands for `{usage}`")),
         }
     }

@@ -49,9 +49,9 @@ impl Statement {
         for (item, written) in self.operands_for(syntax) {
             match written {
                 Some(written) => fitting.operand(item, written)?,
+                None if !self.may_omit(item, syntax) => return Err(Misfit::OperandCount),
                 None if item.kinds == Kinds::VCC => fitting.inst.set_operand(item.place, Operand::vcc(target)),
-                None if self.may_omit(item, syntax) => continue,
-                None => return Err(Misfit::OperandCount),
+                None => {}
             }
             count += usize::from(written.is_some());
         }
@@ -64,8 +64,11 @@ impl Statement {
     fn may_omit(&self, item: &Item, syntax: &Syntax) -> bool {
         match item.place {
             Place::Immediate(immediate) => immediate == Immediate::Status,
-            // A carry must be named, so that no instruction overwrites VCC unseen.
-            _ if item.kinds == Kinds::VCC => syntax.format == Format::Vopc || self.op == op::V_CNDMASK_B32,
+            // A carry may go unnamed only if the mnemonic tells of it, as GFX8's `v_add_u32` does not.
+            _ if item.kinds == Kinds::VCC => {
+                let omits_carries = self.operands.len() == 3 && syntax.mnemonic().contains("_co_");
+                syntax.format == Format::Vopc || self.op == op::V_CNDMASK_B32 || omits_carries
+            }
             _ => item.kinds.contains(Kinds::OFF) && !syntax.writes_off(item),
         }
     }
@@ -155,8 +158,8 @@ impl Fitting<'_> {
             mods.abs |= bit_if(written.abs);
             mods.sdwa.sext |= bit_if(written.sext);
         }
-        if let Some(is_high) = written.is_high {
-            self.half(is_high, bit, span)?;
+        if written.is_high.is_some() || self.inst.mods.op_sel & syntax.halves & bit != 0 {
+            self.half(written, bit)?;
         }
         let is_scalar_offset = syntax.format == Format::Smem && item.place == Place::SOFFSET;
         let operand = match written.content {
@@ -193,18 +196,21 @@ impl Fitting<'_> {
         Ok(())
     }
 
-    fn half(&mut self, is_high: bool, bit: u8, span: Span) -> Result {
+    fn half(&mut self, written: &WrittenOperand, bit: u8) -> Result {
+        let (syntax, span) = (self.syntax, written.span);
+        let is_picked = self.inst.mods.op_sel & bit != 0;
+        let Some(is_high) = written.is_high else {
+            let is_vgpr = matches!(written.content, Content::Registers(range) if range.first.is_vgpr());
+            let message = "`op_sel` picks the high half, so this register needs `.h`";
+            return demand(!is_vgpr || !syntax.names_halves(&self.inst.mods, self.target), span, message);
+        };
         let message = match self.target.has(wavelift_isa::Feature::RealTrue16) {
             true => "this operand is a whole register, not a half",
             false => "halves of registers have names from GFX11 on, with the feature real-true16",
         };
-        demand(self.syntax.halves & bit != 0, span, message)?;
-        let is_listed = self.statement.modifier(Modifier::OpSel).is_some() && self.syntax.listed & bit != 0;
-        demand(
-            !is_listed || is_high == (self.inst.mods.op_sel & bit != 0),
-            span,
-            "`op_sel` picks the other half of this register",
-        )?;
+        demand(syntax.halves & bit != 0, span, message)?;
+        let is_listed = self.statement.modifier(Modifier::OpSel).is_some() && syntax.listed & bit != 0;
+        demand(!is_listed || is_high == is_picked, span, "`op_sel` picks the other half of this register")?;
         self.inst.mods.op_sel |= if is_high { bit } else { 0 };
         Ok(())
     }

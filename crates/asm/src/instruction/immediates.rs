@@ -30,7 +30,7 @@ impl Reader<'_, '_> {
             Immediate::Hwreg if self.opens("hwreg") => self.hardware_register()?,
             Immediate::Hwreg if self.cursor.eat(b'{') => self.hardware_register_fields()?,
             Immediate::GprIdx if self.opens("gpr_idx") => self.indexed_operands()?,
-            Immediate::Version if self.cursor.peek_word().starts_with("UC_VERSION_") => self.version()?,
+            Immediate::Version if { *self.cursor }.skip_statement().contains("UC_VERSION_") => self.version()?,
             Immediate::Parameter => self.choice("", &names::PARAMETERS)? as u16,
             Immediate::Offset => {
                 mods.offset = self.integer(i32::MIN.into()..=i32::MAX.into())? as i32;
@@ -201,14 +201,16 @@ impl Reader<'_, '_> {
         Ok(mode)
     }
 
-    /// Names and numbers with `|` between them.
+    /// Names and numbers with `|` between them, so that parentheses change nothing.
     fn version(&mut self) -> Result<u16> {
         let mut value = 0;
         loop {
+            while self.cursor.eat(b'(') {}
             value |= match self.cursor.at_number() {
                 true => self.version_number()?,
                 false => names::VERSIONS[self.choice("", &names::VERSIONS.map(|entry| entry.0))? as usize].1,
             };
+            while self.cursor.eat(b')') {}
             if !self.cursor.eat(b'|') {
                 return Ok(value);
             }

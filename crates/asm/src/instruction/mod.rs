@@ -11,9 +11,13 @@ mod immediates;
 mod modifiers;
 mod operands;
 mod swizzle;
+#[cfg(test)]
+mod tests;
 
 use smallvec::SmallVec;
-use wavelift_isa::{Encoded, Form, Format, Immediate, Inst, Item, Modifier, Modifiers, Op, Place, Syntax, Target};
+use wavelift_isa::{
+    Encoded, Form, Format, Generation, Immediate, Inst, Item, Modifier, Modifiers, Op, Place, Syntax, Target,
+};
 
 use crate::cursor::Cursor;
 use crate::error::{Error, Result, Span};
@@ -96,6 +100,9 @@ impl Matcher {
             };
         };
         let native = Syntax::of(op, Form::Native, target).expect("the target has the operation");
+        if suffix != Suffix::None && target.generation() <= Generation::Gfx7 && name != native.mnemonic() {
+            return Err(Error::new(span, explain::respelling(name, native.mnemonic(), target)));
+        }
         let mut statement = Statement::new(op, span);
         Reader { target, cursor, symbols, has_cache_policy: op.info().category.is_vmem() }
             .statement(&mut statement, &native)?;
@@ -204,6 +211,9 @@ impl Reader<'_, '_> {
                 self.immediate(immediate, statement)?;
                 statement.operands.push(WrittenOperand::plain(Content::Immediate, self.cursor.span_from(start)));
                 wants_operand = self.cursor.eat(b',') || immediate == Immediate::Target;
+            } else if item.is_none() && self.modifier(statement, false)? {
+                // Once the operands are complete, `a16` is no AGPR.
+                self.cursor.eat(b',');
             } else {
                 match self.register()? {
                     Some(operand) => statement.operands.push(operand),
@@ -237,6 +247,10 @@ impl Reader<'_, '_> {
         let (second, second_syntax) = self.half(mnemonic, span)?;
 
         let target = self.target;
+        if mnemonic[DUAL.len()..] != second_syntax.mnemonic()[2..] {
+            let local = [DUAL, &second_syntax.mnemonic()[2..]].concat();
+            return Err(Error::new(span, explain::respelling(mnemonic, &local, target)));
+        }
         let fit = |half: &Statement, syntax| {
             half.fit(Form::Native, syntax, target).map_err(|cause| half.explain(cause, syntax, target))
         };

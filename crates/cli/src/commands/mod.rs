@@ -5,5 +5,6 @@ pub mod check;
 pub mod compile;
 pub mod disasm;
 pub mod info;
+pub mod isa;
 pub mod link;
 pub mod run;

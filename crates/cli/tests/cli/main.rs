@@ -4,6 +4,7 @@ mod assembly;
 mod compiling;
 mod files;
 mod run;
+mod reference;
 
 use std::fs;
 use std::io::Write;

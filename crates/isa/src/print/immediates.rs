@@ -140,16 +140,18 @@ impl Printer<'_> {
     }
 
     fn version(&mut self, value: u16) -> &mut Self {
-        let (versions, flags) = names::VERSIONS.split_at(3);
+        let (versions, flags) = names::VERSIONS.split_at(4);
         if value & 0x1f00 != 0 {
             return self.hex(value);
         }
+        let flags = flags.iter().filter(|flag| value & flag.1 != 0);
+        flags.clone().skip(1).for_each(|_| self.text.push('('));
         match versions.iter().find(|version| version.1 == value & 0xff) {
             Some((name, _)) => self.put(name),
             None => self.decimal(value & 0xff),
         };
-        for (name, _) in flags.iter().filter(|flag| value & flag.1 != 0) {
-            self.put("|").put(name);
+        for (index, (name, _)) in flags.enumerate() {
+            self.put(if index == 0 { "|" } else { ")|" }).put(name);
         }
         self
     }

@@ -62,14 +62,10 @@ impl fmt::Display for RegRange {
 impl Syntax {
     /// What follows the mnemonic to name the form.
     pub fn suffix(&self, inst_form: Form, target: &Target) -> &'static str {
-        let has_two_sizes = self.has(Rules::VOP3) && !self.items.is_empty();
+        let has_two_sizes = self.has(Rules::VOP3) && !(self.items.is_empty() && self.format.is_short());
         let is_bare_comparison = self.format == Format::Vopc && target.generation() >= Generation::Gfx11;
         match inst_form {
-            Form::Sdwa
-                if self.items.is_empty() || self.format == Format::Vopc && target.generation() == Generation::Gfx8 =>
-            {
-                ""
-            }
+            Form::Sdwa if self.format == Format::Vopc && target.generation() == Generation::Gfx8 => "",
             Form::Sdwa => "_sdwa",
             _ if inst_form.is_dpp() && !self.format.is_short() => "_e64_dpp",
             _ if inst_form.is_dpp() => {
@@ -183,10 +179,9 @@ impl Printer<'_> {
             Operand::Reg(range) => {
                 push_registers(self.text, range);
                 let bit = item.place.bit();
-                if self.syntax.halves & bit != 0 && range.first.is_vgpr() {
+                let is_half = self.syntax.halves & bit != 0 || self.syntax.splits_register(item, self.target);
+                if is_half && range.first.is_vgpr() && self.syntax.names_halves(&self.mods, self.target) {
                     self.put(if self.mods.op_sel & bit != 0 { ".h" } else { ".l" });
-                } else if self.mods.op_sel & bit != 0 && self.syntax.splits_register(item, self.target) {
-                    self.put(".h");
                 }
             }
             Operand::Inline(inline) => self.inline(inline, item.ty),
@@ -210,11 +205,11 @@ impl Printer<'_> {
             return;
         }
         let is_fixed = item.kinds == crate::Kinds::LITERAL;
-        let is_negative = i16::try_from(value as i32).is_ok_and(|value| value < 0);
-        let written = if is_negative && item.ty.is_16_bit() { i64::from(value as i32) } else { value.into() };
+        let is_negative = item.ty == ValueType::B16 && i16::try_from(value as i32).is_ok_and(|value| value < 0);
+        let written = if is_negative { i64::from(value as i32) } else { value.into() };
         match Inline::for_integer(written, item.ty, self.target) {
             Some(inline) if is_fixed && self.syntax.format == Format::Sopk => self.inline(inline, item.ty),
-            None if item.ty.is_16_bit() && is_negative => {
+            None if is_negative => {
                 self.decimal(value as i32);
             }
             inline if inline.is_some() && !is_fixed || item.ty.is_16_bit() && value > 0xffff => {

@@ -12,7 +12,7 @@ pub struct Class {
 }
 
 /// Words for sets of kinds, the larger sets first: in a name, and in a sentence.
-const WORDS: [(Kinds, &str, &str); 12] = [
+const WORDS: [(Kinds, &str, &str); 13] = [
     (Kinds::VGPR, "vgpr", "VGPR"),
     (Kinds::AGPR, "agpr", "AGPR"),
     (Kinds::SCALAR, "sreg", "scalar register"),
@@ -21,6 +21,7 @@ const WORDS: [(Kinds, &str, &str); 12] = [
     (Kinds::SGPR, "sgpr", "SGPR"),
     (Kinds::VCC, "vcc", "vcc"),
     (Kinds::M0, "m0", "m0"),
+    (Kinds::NULL, "null", "null"),
     (Kinds::LDS_DIRECT, "lds_direct", "lds_direct"),
     (Kinds::INLINE, "inline", "an inline constant"),
     (Kinds::LITERAL, "literal", "a literal"),
@@ -36,6 +37,12 @@ impl Class {
             _ => Kinds::M0 | Kinds::LDS_DIRECT | Kinds::VCC | Kinds::EXEC | Kinds::STATUS,
         };
         Class { kinds: kinds - impossible, dwords }
+    }
+
+    /// The classes of this width that have a name of one word.
+    pub fn simple(dwords: u8) -> impl Iterator<Item = Class> {
+        let registers = WORDS.iter().filter(|word| word.0.intersects(Kinds::VECTOR | Kinds::SGPR));
+        registers.map(move |word| Class::new(word.0, dwords))
     }
 
     /// Whether all that belongs to `other` belongs to this class too.

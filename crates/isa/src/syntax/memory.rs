@@ -2,7 +2,9 @@
 
 use super::{Modifier::*, Syntax};
 use crate::tables::Rules;
-use crate::{Access, Feature, Flags, Format, Generation::*, Immediate, Inst, Item, Kinds, Op, Place, Target, ValueType};
+use crate::{
+    Access, Feature, Flags, Format, Generation::*, Immediate, Inst, Item, Kinds, Op, Place, Target, ValueType,
+};
 use crate::{op, slot};
 
 /// The number of coordinates and of gradients, for each value of `dim`.
@@ -34,7 +36,8 @@ impl Syntax {
                 item.kinds -= Kinds::INLINE | Kinds::STATUS;
             }
             if matches!(item.place, Place::BASE | Place::SAMPLER) {
-                item.kinds -= if matches!(item.ty, ValueType::Tuple(_)) { Kinds::NULL } else { Kinds::empty() };
+                // Elsewhere the code of `null` is odd, and so does not fit, or it stands for `off`.
+                item.kinds.set(Kinds::NULL, format == Format::Smem && generation >= Gfx11 && item.ty == ValueType::B64);
                 item.kinds -= Kinds::STATUS;
             }
         }

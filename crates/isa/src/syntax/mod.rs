@@ -12,7 +12,9 @@ pub use class::Class;
 pub use modifier::{Modifier, ModifierSet};
 
 use crate::tables::{Encoding, Rules};
-use crate::{Form, Format, Generation, Immediate, Inst, Item, Op, Place, Signature, Target, ValueType};
+use crate::{
+    Feature, Form, Format, Generation, Immediate, Inst, Item, Kinds, Modifiers, Op, Place, Signature, Target, ValueType,
+};
 
 #[derive(Clone, Copy)]
 pub struct Syntax {
@@ -23,7 +25,7 @@ pub struct Syntax {
     pub neg: u8,
     pub abs: u8,
     pub sext: u8,
-    /// The operands that are named as `v0.l` or `v0.h`.
+    /// The operands that can be named as `v0.l` or `v0.h`.
     pub halves: u8,
     /// The operands that have an entry in lists such as `op_sel:[0,1,0]`.
     pub listed: u8,
@@ -51,13 +53,7 @@ impl Syntax {
         let mut syntax =
             Syntax { format, items, modifiers, neg: 0, abs: 0, sext: 0, halves: 0, listed: 0, neg_hi: 0, encoding };
         match format {
-            Sop1 | Sop2 | Sopk | Sopp => {}
-            // In text, the bits of a half are not an inline constant of a scalar comparison.
-            Sopc => syntax
-                .items
-                .iter_mut()
-                .filter(|item| item.ty == ValueType::F16)
-                .for_each(|item| item.ty = ValueType::B16),
+            Sop1 | Sop2 | Sopk | Sopc | Sopp => syntax.narrow_to_scalar(op, target),
             Vop1 | Vop2 | Vopc | Vop3 | Vopd | Vintrp | Vinterp => syntax.narrow_to_vector_form(op, form, target),
             Vop3p | Vop3px => syntax.narrow_to_packed_form(op, form, target),
             _ => syntax.narrow_to_memory(op, target),
@@ -73,6 +69,29 @@ impl Syntax {
             }
         }
         syntax
+    }
+
+    fn narrow_to_scalar(&mut self, op: Op, target: &Target) {
+        let format = self.format;
+        for item in self.items.iter_mut() {
+            // The field of the result is too narrow for what can only be read.
+            if item.place == Place::RESULT || format == Format::Sopk {
+                item.kinds -= Kinds::STATUS;
+            }
+            // In text, the bits of a half are no inline constant to a comparison or a conversion.
+            match (format, item.ty) {
+                (Format::Sopc, ValueType::F16) => item.ty = ValueType::B16,
+                (Format::Sop1, ValueType::F16) if op.info().dst[0] == Some(ValueType::F32) => item.ty = ValueType::B32,
+                _ => {}
+            }
+        }
+        // From GFX11 on, a wait takes its count from the immediate alone.
+        if format == Format::Sopk
+            && target.generation() >= Generation::Gfx11
+            && op.info().category == crate::Category::Control
+        {
+            self.items.iter_mut().for_each(|item| item.kinds &= Kinds::NULL);
+        }
     }
 
     #[inline]
@@ -150,10 +169,10 @@ impl Syntax {
             Abs => return self.abs.into(),
             Sext => return self.sext.into(),
             Simm16 => match self.format {
+                _ if has_immediate(Immediate::GprIdx) => 4,
                 crate::Format::Sopk | crate::Format::Sopp => 16,
                 crate::Format::Smem => 7,
                 _ if has_immediate(Immediate::Parameter) => 2,
-                _ if has_immediate(Immediate::GprIdx) => 4,
                 _ => 8,
             },
             Dpp8 => 24,
@@ -168,6 +187,13 @@ impl Syntax {
             _ => 1,
         };
         (1 << bits) - 1
+    }
+
+    /// Whether text has `.l` or `.h` on each 16-bit VGPR. Where the target does not ask for that, they still appear
+    /// in a short form that has a high half.
+    #[inline]
+    pub fn names_halves(&self, mods: &Modifiers, target: &Target) -> bool {
+        target.has(Feature::RealTrue16) || mods.op_sel != 0 && self.format.is_short()
     }
 
     /// Whether the form can only name the VGPRs below 128 for this operand, since the eighth bit picks a half.

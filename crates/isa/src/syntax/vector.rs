@@ -21,6 +21,8 @@ impl Syntax {
         for item in self.items.iter_mut() {
             let bit = item.place.bit();
             if item.ty == ValueType::Mask {
+                // A field of seven bits is too narrow for what can only be read.
+                item.kinds.set(Kinds::STATUS, is_long && item.place != Place::Dst(1));
                 let is_free = is_long || is_comparison && form == Form::Sdwa && generation > Gfx8;
                 item.kinds = if is_free { item.kinds } else { Kinds::VCC };
                 continue;
@@ -38,7 +40,12 @@ impl Syntax {
         if matches!(op, crate::op::V_READLANE_B32 | crate::op::V_WRITELANE_B32) {
             self.items[2].kinds = Kinds::SCALAR_OR_INLINE;
         }
-        self.halves = if target.has(Feature::RealTrue16) { narrow } else { 0 };
+        let is_short_comparison = format == Format::Vopc && form == Form::Native;
+        self.halves = if target.has(if is_short_comparison { Feature::True16 } else { Feature::RealTrue16 }) {
+            narrow
+        } else {
+            0
+        };
 
         if is_long || form == Form::Sdwa || form == Form::Dpp16 {
             let has_carry_out = is_long && self.items.item(Place::Dst(1)).is_some();

@@ -47,6 +47,11 @@ impl Inst {
         validator.operands()?;
         validator.modifiers()?;
         validator.one_literal()?;
+        validator.rule(
+            self.mods.attribute <= crate::names::LAST_ATTRIBUTE,
+            Modifier::Attribute,
+            "there is no such attribute",
+        )?;
         match syntax.format {
             Format::Sop1 | Format::Sop2 | Format::Sopk | Format::Sopc | Format::Sopp => {}
             _ if self.op.info().category.is_valu() => validator.vector()?,

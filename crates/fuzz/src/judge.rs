@@ -5,7 +5,6 @@ use crate::program::{MAX_RESULTS, RESULT_BYTES, SHARED_BYTES, WINDOW_BYTES};
 use crate::types::{Element, Ty};
 use fastrand::Rng;
 use std::fmt;
-use std::num::NonZeroUsize;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use wavelift::{Compiler, Launch};
 use wavelift_ir::{Dispatch, Error, Interpreter, Module, Observer};
@@ -114,7 +113,7 @@ impl Case {
         let compiler = Compiler::new().target(target).optimise(setup.optimises).verify(true).threads(1);
         let code = compiler.compile("program", self.text.as_bytes())?;
         let mut buffers = self.start.clone();
-        let launch = Launch::new(&code, &[1], &[self.work_items]).threads(NonZeroUsize::MIN).max_steps(MACHINE_STEPS);
+        let launch = Launch::new(&code, &[1], &[self.work_items]).threads(1).max_steps(MACHINE_STEPS);
         buffers.iter_mut().fold(launch, |launch, bytes| launch.buffer(bytes)).run()?;
         Ok(buffers)
     }

@@ -11,7 +11,7 @@ use wavelift_ir::{
 };
 
 /// What a loop may cost once it is fully unrolled.
-const FULL_BUDGET: usize = 300;
+const FULL_BUDGET: usize = 600;
 /// More, where constant indices would become the offsets of LDS accesses.
 const LDS_BUDGET: usize = 1000;
 /// Still more, where they would let a private array live in registers.
@@ -62,14 +62,17 @@ fn plan(body: &Body, nest: &Nest, id: Loop, total_budget: &mut usize) -> Option<
     }
     let trips = count_trips(body, header, entry, back_edge)?;
     let insts = || blocks.iter().flat_map(|&block| &body.blocks[block].insts).copied();
-    let size = insts().map(|value| cost(body, value)).sum::<usize>() + blocks.len();
+    // A step from the counter by a constant is folded, or becomes the offset of an access.
+    let is_folded =
+        |value: Value| [Op::Add, Op::Shl, Op::Mul].iter().any(|&op| body.with_constant(value, op).is_some());
+    let size = insts().filter(|&value| !is_folded(value)).map(|value| cost(body, value)).sum::<usize>() + blocks.len();
     let budget = match wish {
         Unroll::Fully => REQUESTED_BUDGET,
         Unroll::By(factor) => REQUESTED_BUDGET.min(size * usize::from(factor)),
         _ => insts().map(|value| budget_for(body, value)).max().unwrap_or(FULL_BUDGET),
     };
-    // The counter's step, its test and the branch go.
-    let is_full = trips * size.saturating_sub(if wish == Unroll::IfWorthwhile { 3 } else { 0 }).max(1) <= budget;
+    // The test and the branch go.
+    let is_full = trips * size.saturating_sub(if wish == Unroll::IfWorthwhile { 2 } else { 0 }).max(1) <= budget;
     let most = if let Unroll::By(_) = wish { budget } else { PARTIAL_BUDGET } / size;
     let copies = if is_full { trips } else { (2..=most).rfind(|factor| trips.is_multiple_of(*factor))? };
     *total_budget = total_budget.checked_sub(copies * (insts().count() + blocks.len()))?;

@@ -1,6 +1,6 @@
 //! Rules for addition, subtraction, multiplication and division.
 
-use crate::{Builder, Flags, Op, Value};
+use crate::{Builder, Flags, Op, Type, Value};
 
 impl Builder<'_> {
     pub(super) fn simplify_add(&mut self, left: Value, right: Value, flags: Flags) -> Option<Value> {
@@ -67,6 +67,15 @@ impl Builder<'_> {
 
     pub(super) fn simplify_mul(&mut self, left: Value, right: Value, flags: Flags) -> Option<Value> {
         let ty = self.ty(left);
+        // zext(c) * y → c ? y : 0
+        for (truth, other) in [(left, right), (right, left)] {
+            if let Some([condition]) = self.body.operands_of(truth, Op::ZExt)
+                && self.ty(condition) == Type::I1
+            {
+                let zero = self.constant(ty, 0);
+                return Some(self.select(condition, other, zero));
+            }
+        }
         match self.body.constant_bits(right)? {
             0 => Some(right),
             1 => Some(left),

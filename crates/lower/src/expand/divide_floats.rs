@@ -63,9 +63,11 @@ fn times(x: &mut Expander, request: Request, reciprocal: Value) -> Value {
 }
 
 fn by_estimate(x: &mut Expander, request: Request) -> Value {
-    let reciprocal = match x.body.operands_of(request.operands[1], Op::Intrinsic(Intrinsic::Sqrt)) {
-        Some([square]) => x.hardware(Intrinsic::Rsq, square),
-        None => x.hardware(Intrinsic::Rcp, request.operands[1]),
+    let (divisor, approximate) = (request.operands[1], request.flags.contains(Flags::APPROXIMATE));
+    let estimated = x.body.operands_of(divisor, Op::Intrinsic(Intrinsic::Sqrt)).map(|[square]| square);
+    let reciprocal = match estimated.or_else(|| x.squares.get(&divisor).copied().filter(|_| approximate)) {
+        Some(square) => x.hardware(Intrinsic::Rsq, square),
+        None => x.hardware(Intrinsic::Rcp, divisor),
     };
     times(x, request, reciprocal)
 }

@@ -21,6 +21,7 @@ mod rules;
 mod tests;
 
 use rules::Rule;
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::ops::{Deref, DerefMut};
 use wavelift_ir::{
@@ -49,6 +50,8 @@ struct Expander<'a> {
     known: Option<KnownBits>,
     /// Whether each value may be a signalling NaN. Empty unless some recipe in the function asks.
     signalling: Vec<bool>,
+    /// The operand of each square root that has been spelled out.
+    squares: FxHashMap<Value, Value>,
     /// Whether a flat pointer can lead to private memory.
     has_stack: bool,
     error: Option<Error>,
@@ -78,7 +81,17 @@ pub fn expand(function: &mut Function, aggregates: &Aggregates, target: &Target)
     let known = wants_bits.then(|| KnownBits::of(body, attributes));
     let signalling = if wants_nans { extremes::find_signalling(body) } else { Vec::new() };
     let builder = Builder::new(body, first);
-    let mut expander = Expander { builder, aggregates, attributes, target, known, signalling, has_stack, error: None };
+    let mut expander = Expander {
+        builder,
+        aggregates,
+        attributes,
+        target,
+        known,
+        signalling,
+        squares: FxHashMap::default(),
+        has_stack,
+        error: None,
+    };
     blocks.into_iter().for_each(|block| expander.expand_block(block));
     expander.error.map_or(Ok(()), Err)
 }
@@ -99,6 +112,9 @@ impl Expander<'_> {
                     self.follow(rule, Request { op: inst.op, ty: inst.ty, operands: &operands, flags: inst.flags });
                 if inst.ty == Type::VOID {
                     continue;
+                }
+                if inst.op == Op::Sqrt {
+                    self.squares.insert(value, operands[0]);
                 }
                 self.stand_in(value, result, first_new);
             }

@@ -6,7 +6,7 @@ use super::Legaliser;
 use wavelift_ir::{AddressSpace, Flags, Op, Type, Value};
 
 /// How many operations deep an offset is searched for constants.
-const SEARCH_DEPTH: u32 = 5;
+const SEARCH_DEPTH: u32 = 6;
 
 /// How an expression is extended to the width of the address, which only commutes with what does not wrap.
 #[derive(Clone, Copy, PartialEq)]

@@ -3,7 +3,7 @@
 use super::Compiled;
 use crate::abi::call::STACK_ALIGN;
 use crate::abi::{Abi, Needs, hidden_arguments_offset};
-use wavelift_ir::{Aggregates, Body, Error, Function, FunctionId, Module, Op, SecondaryMap};
+use wavelift_ir::{Aggregates, Body, Error, Function, FunctionId, Module, Op, Parameter, Passing, SecondaryMap};
 use wavelift_isa::{Feature, Generation, Target};
 use wavelift_object::descriptor::{extra_sgprs, reserves_xnack_mask};
 
@@ -120,10 +120,21 @@ fn allocates_at_run_time(body: &Body) -> bool {
     body.blocks.values().flat_map(|block| &block.insts).any(|&value| matches!(body[value].op, Op::DynamicAlloca { .. }))
 }
 
-/// Refuses stack slots and kernel arguments that could never fit, before their offsets are worked with.
+/// Refuses stack slots and arguments that could never fit, before their offsets are worked with.
 pub fn check_sizes(function: &Function, aggregates: &Aggregates, target: &Target) -> Result<(), Error> {
     let slots = function.body.iter().flat_map(|body| body.slots.values());
     check_stack(function, slots.map(|slot| slot.layout.size.next_multiple_of(slot.layout.align.into())).sum(), target)?;
+    let calls = function.body.iter().flat_map(|body| body.calls.values());
+    for signature in calls.map(|call| &call.signature).chain([&function.signature]) {
+        let copied = |parameter: &Parameter| {
+            if let Passing::ByValue(layout) = parameter.passing {
+                layout.size.next_multiple_of(layout.align.into())
+            } else {
+                0
+            }
+        };
+        check_stack(function, signature.parameters.iter().map(copied).fold(0, u64::saturating_add), target)?;
+    }
     if function.is_kernel() && hidden_arguments_offset(function, aggregates) > MAX_ARGUMENT_BYTES {
         return Err(Error::new(function.origin, format!("the arguments of `{}` take more than 1 GiB", function.name)));
     }

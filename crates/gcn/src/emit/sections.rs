@@ -81,21 +81,27 @@ impl<'a> Sections<'a> {
 
     /// The symbol for something that is named at `origin`.
     fn reference(&mut self, symbol: Symbol, origin: impl FnOnce() -> Origin) -> Result<SymbolId, Error> {
-        let fault = match symbol {
-            Symbol::Function(id) => {
-                let function = &self.module.functions[id];
-                let is_missing =
-                    self.options.stands_alone && function.body.is_none() && function.linkage != Linkage::Weak;
-                is_missing.then_some("is declared but not defined; to link it in later, make a relocatable object")
+        let (is_missing, linkage) = match symbol {
+            Symbol::Function(id) => (self.module.functions[id].body.is_none(), self.module.functions[id].linkage),
+            Symbol::Global(id) if !holds_data(&self.module.globals[id]) => {
+                return Err(Error::new(
+                    origin(),
+                    format!("`{}` is in GDS, which is not supported", self.module.name(symbol)),
+                ));
             }
+            // A loader can provide a variable that is visible to it.
             Symbol::Global(id) => {
-                (!holds_data(&self.module.globals[id])).then_some("is in GDS, which is not supported")
+                let variable = &self.module.globals[id];
+                (variable.initialiser.is_none() && variable.visibility != Visibility::Default, variable.linkage)
             }
         };
-        match fault {
-            Some(fault) => Err(Error::new(origin(), format!("`{}` {fault}", self.module.name(symbol)))),
-            None => Ok(self.symbol(symbol)),
+        if is_missing && linkage != Linkage::Weak && self.options.stands_alone {
+            let name = self.module.name(symbol);
+            let message =
+                format!("`{name}` is declared but not defined; to link it in later, make a relocatable object");
+            return Err(Error::new(origin(), message));
         }
+        Ok(self.symbol(symbol))
     }
 
     fn define(&mut self, symbol: Symbol, section: SectionId, offset: u64, size: u64) {

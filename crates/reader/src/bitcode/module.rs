@@ -70,7 +70,7 @@ impl<'a> Reader<'_, 'a> {
 
     fn module_block(&mut self, inner: Extent<'a>, outline: &mut Outline) -> Result<()> {
         match inner.id {
-            block::TYPES => self.records(inner, Self::type_record),
+            block::TYPES => self.types(inner),
             block::ATTRIBUTE_GROUPS => self.records(inner, |reader, record| reader.unit.attributes.add_group(record)),
             block::ATTRIBUTE_LISTS => self.records(inner, |reader, record| {
                 reader.unit.attributes.add_list(record);

@@ -125,7 +125,7 @@ impl Extent<'_> {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Record<'a> {
     pub origin: Origin,
     pub code: u64,

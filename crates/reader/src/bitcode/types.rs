@@ -2,8 +2,8 @@
 
 use super::Reader;
 use super::codes::types::*;
-use super::stream::Record;
-use crate::Result;
+use super::stream::{Extent, Record};
+use crate::{MAX_DEPTH, Result};
 use std::rc::Rc;
 use wavelift_ir::{Aggregate, Type};
 
@@ -21,10 +21,34 @@ pub struct FunctionType {
     pub parameters: Vec<u64>,
 }
 
-impl Reader<'_, '_> {
-    pub fn type_record(&mut self, record: &Record) -> Result<()> {
+impl<'a> Reader<'_, 'a> {
+    pub fn types(&mut self, block: Extent<'a>) -> Result<()> {
+        let mut failed = Vec::new();
+        self.records(block, |reader, record| {
+            reader.type_record(record);
+            if !matches!(record.code, COUNT | STRUCT_NAME)
+                && let Some(Listed::Unsupported(_)) = reader.unit.types.last()
+            {
+                failed.push((reader.unit.types.len() - 1, record.clone()));
+            }
+            Ok(())
+        })?;
+        // With typed pointers, a struct may come after one that holds it.
+        for _ in 0..MAX_DEPTH {
+            let before = failed.len();
+            failed.retain(|(index, record)| {
+                self.plain_type(record).map(|ty| self.unit.types[*index] = Listed::Plain(ty)).is_err()
+            });
+            if failed.len() == before {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn type_record(&mut self, record: &Record) {
         let listed = match (record.code, &record.operands[..]) {
-            (COUNT | STRUCT_NAME, _) => return Ok(()),
+            (COUNT | STRUCT_NAME, _) => return,
             (FUNCTION, &[variadic, result, ref parameters @ ..]) => Listed::Function(Rc::new(FunctionType {
                 is_variadic: variadic != 0,
                 result,
@@ -33,7 +57,6 @@ impl Reader<'_, '_> {
             _ => self.plain_type(record).map_or_else(|error| Listed::Unsupported(error.message), Listed::Plain),
         };
         self.unit.types.push(listed);
-        Ok(())
     }
 
     fn plain_type(&mut self, record: &Record) -> Result<Type> {

@@ -16,6 +16,16 @@ define amdgpu_kernel void @k() {
   ret void
 }
 
+; case an undefined variable that no loader can see on gfx1100
+@count = external hidden addrspace(1) global i32
+@place = addrspace(1) global ptr addrspace(1) @count
+
+; case too large a copy on gfx1100
+define void @f(ptr %g, ptr addrspace(5) %p) {
+  call void %g(ptr addrspace(5) byval([5000000000 x i8]) %p)
+  ret void
+}
+
 ; case too much LDS on gfx942
 @tile = internal addrspace(3) global [20000 x float] poison
 define amdgpu_kernel void @k() {

@@ -36,27 +36,21 @@ impl Pipeline {
 
         code.flat_reach = flat_reach(subject.body);
         let mut labels = 0;
-        let mut spell_out =
-            |instruction: &Instruction, inst: Inst, operands: &[RegRange], code: &mut Code| match instruction.kind {
-                Kind::Pseudo(Pseudo::SymbolAddress { symbol, through_table }) => {
-                    code.push_symbol_address(operands[0].first, symbol, through_table, instruction.origin, target);
-                    Ok(())
+        let mut spell_out = |instruction: &Instruction, inst: Inst, operands: &[RegRange], code: &mut Code| {
+            let (Kind::Pseudo(pseudo), origin) = (instruction.kind, instruction.origin) else { return Ok(()) };
+            match pseudo {
+                Pseudo::SymbolAddress { symbol, through_table } => {
+                    code.push_symbol_address(operands[0].first, symbol, through_table, origin, target);
                 }
-                Kind::Pseudo(Pseudo::IndexedMove { .. }) => {
-                    spell_out_indexed_move(operands, instruction.origin, target, code);
-                    Ok(())
+                Pseudo::IndexedMove { .. } => spell_out_indexed_move(operands, origin, target, code),
+                Pseudo::InlineAsm(index) => {
+                    assembly[index as usize].spell_out(operands, origin, target, &mut labels, code)?
                 }
-                Kind::Pseudo(Pseudo::InlineAsm(index)) => {
-                    assembly[index as usize].spell_out(operands, instruction.origin, target, &mut labels, code)
-                }
-                Kind::Pseudo(Pseudo::ForLanes) => {
-                    Ok(pixels::for_lanes(inst, operands, instruction.origin, target, code))
-                }
-                Kind::Pseudo(Pseudo::EndIfNone) => {
-                    Ok(pixels::end_if_none(inst, instruction.origin, target, &mut labels, code))
-                }
-                _ => Ok(()),
-            };
+                Pseudo::ForLanes => pixels::for_lanes(inst, operands, origin, target, code),
+                Pseudo::EndIfNone => pixels::end_if_none(inst, origin, target, &mut labels, code),
+            }
+            Ok(())
+        };
         let usage = self.allocator.run(function, target, subject.abi, watch, &mut spell_out, code)?;
         // Waits and wait states depend on the very registers, and on every instruction that allocation has added.
         Ok((self.finisher.run(code, target, watch)?, usage))

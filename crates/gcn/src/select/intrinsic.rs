@@ -56,11 +56,6 @@ impl Selector<'_> {
         if self.body[value].ty == Type::VOID {
             return self.effect(value, intrinsic);
         }
-        if intrinsic == Intrinsic::ReadFirstLane {
-            let parts = self.parts(self.body.operands(value)[0]);
-            let parts = self.for_phi(&parts, Bank::Scalar);
-            return Ok(self.define_parts(value, &parts));
-        }
         let result = match Input::of(intrinsic) {
             Some(input) => self.input(input),
             None => self.computation(value, intrinsic)?,
@@ -205,24 +200,28 @@ impl Selector<'_> {
     fn effect(&mut self, value: Value, intrinsic: Intrinsic) -> Result<(), Error> {
         let immediate = self.body.operands(value).first().and_then(|&operand| self.constant(operand)).unwrap_or(0);
         let fits_one_wave = self.function.attributes.max_workgroup_size() <= self.target.wave_size();
-        let (op, simm16) = match intrinsic {
-            Intrinsic::WaveBarrier | Intrinsic::SchedBarrier => return Ok(self.keep_memory_order()),
-            Intrinsic::Barrier if fits_one_wave => return Ok(self.keep_memory_order()),
-            Intrinsic::Barrier => return Ok(self.emit_steps(&memory_model::barrier(self.target))),
-            Intrinsic::BarrierSignal => {
-                let op = self.require(S_BARRIER_SIGNAL, intrinsic)?;
-                return Ok(self.emit_pinned(Inst::with_operands(op, &[], &[Operand::integer(immediate as i32)])));
-            }
-            Intrinsic::Kill | Intrinsic::Demote => return self.end_pixels(value),
-            Intrinsic::BarrierWait => (S_BARRIER_WAIT, immediate as u16),
-            Intrinsic::Waitcnt => (S_WAITCNT, immediate as u16),
-            Intrinsic::Sleep => (S_SLEEP, immediate as u16),
-            Intrinsic::SetPriority => (S_SETPRIO, immediate as u16),
-            Intrinsic::Trap => return Ok(self.trap()),
-            Intrinsic::DebugTrap => (S_TRAP, DEBUG_TRAP),
-            _ => return Err(self.illegal(&format!("`llvm.{}`", intrinsic.name()))),
+        let mut with_immediate = |op| {
+            self.require(op, intrinsic).map(|op| match op {
+                S_BARRIER_SIGNAL => {
+                    self.emit_pinned(Inst::with_operands(op, &[], &[Operand::integer(immediate as i32)]))
+                }
+                _ => self.emit_pinned(Inst::with_simm16(op, immediate as u16)),
+            })
         };
-        self.emit_pinned(Inst::with_simm16(self.require(op, intrinsic)?, simm16));
+        match intrinsic {
+            Intrinsic::BarrierSignal => with_immediate(S_BARRIER_SIGNAL)?,
+            Intrinsic::BarrierWait => with_immediate(S_BARRIER_WAIT)?,
+            Intrinsic::Waitcnt => with_immediate(S_WAITCNT)?,
+            Intrinsic::Sleep => with_immediate(S_SLEEP)?,
+            Intrinsic::SetPriority => with_immediate(S_SETPRIO)?,
+            Intrinsic::WaveBarrier | Intrinsic::SchedBarrier => self.keep_memory_order(),
+            Intrinsic::Barrier if fits_one_wave => self.keep_memory_order(),
+            Intrinsic::Barrier => self.emit_steps(&memory_model::barrier(self.target)),
+            Intrinsic::Kill | Intrinsic::Demote => self.end_pixels(value)?,
+            Intrinsic::Trap => self.trap(),
+            Intrinsic::DebugTrap => self.emit_pinned(Inst::with_simm16(S_TRAP, DEBUG_TRAP)),
+            _ => return Err(self.illegal(&format!("`llvm.{}`", intrinsic.name()))),
+        }
         Ok(())
     }
 

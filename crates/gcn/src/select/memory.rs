@@ -4,9 +4,10 @@ use super::Selector;
 use super::address::{Path, Row, StackAddress};
 use super::emit::Draft;
 use super::source::{Part, Parts, Source};
+use super::tuple::LOW_HALVES;
 use crate::machine::{Bank, Constraint, Place};
 use crate::memory_model::{self, Operation, Step};
-use wavelift_ir::{Access, AccessFlags, AddressSpace, Error, Op, Value};
+use wavelift_ir::{Access, AccessFlags, AddressSpace, Error, Intrinsic, Op, Value};
 use wavelift_isa::{Flags, Op as Machine, Reg, Setting, op::*, slot};
 
 /// By dwords, from one to four.
@@ -67,10 +68,10 @@ impl Selector<'_> {
         self.usage.sole_user(value).is_some_and(|user| self.body[user].op == Op::SignExtendLow(8 * bytes))
     }
 
-    pub(super) fn load(&mut self, value: Value, access: Access) -> Result<(), Error> {
+    pub(super) fn load(&mut self, value: Value, access: Access) {
         let ([address], dwords) = (self.operands(value), self.dwords(self.body[value].ty));
         if access.narrow_bytes != 0 && self.load_high_half(value, access).is_some() {
-            return Ok(());
+            return;
         }
         let mut parts = Parts::new();
         let is_scalar = self.suits_scalar_unit(address, access, dwords);
@@ -82,13 +83,15 @@ impl Selector<'_> {
             });
         }
         self.define_parts(value, &parts);
-        Ok(())
     }
 
     /// The pair whose high half is the narrow load `value`, by a chain of single uses, and its low half.
     fn pair_with_high_half(&self, value: Value) -> Option<(Value, Value)> {
         let user = |value: Value| self.usage.sole_user(value).filter(|_| self.usage.is_local(value));
         let first = user(value)?;
+        if let Some([high, low, selector]) = self.body.operands_of(first, Op::Intrinsic(Intrinsic::Perm)) {
+            return (high == value && self.constant(selector) == Some(LOW_HALVES.into())).then_some((first, low));
+        }
         let second = user(first)?;
         if self.body.with_constant(first, Op::Shl) == Some((value, 16)) {
             let low = self.body.operands_of::<2>(second, Op::Or)?.into_iter().find(|&operand| operand != first)?;

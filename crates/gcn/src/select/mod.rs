@@ -49,7 +49,7 @@ use merge::{OpenLoop, Variables};
 use plan::BlockPlan;
 use source::{Part, Parts, Source};
 use usage::Usage;
-use wavelift_ir::{Block, Body, EntityRef, Error, Function, Kind, Known, KnownBits, Module, Op, Origin, Type};
+use wavelift_ir::{Block, Body, EntityRef, Error, Function, Intrinsic, Known, KnownBits, Module, Op, Origin, Type};
 use wavelift_ir::{Uniformity, Value};
 use wavelift_isa::Target;
 use wavelift_lower::Facts;
@@ -177,25 +177,38 @@ impl Selector<'_> {
     }
 
     fn instruction(&mut self, value: Value) -> Result<(), Error> {
-        let (op, ty) = (self.body[value].op, self.body[value].ty);
-        let result = match op {
+        match self.body[value].op {
             // The instruction that makes its operand has taken it on.
-            _ if self.is_defined(value) => return Ok(()),
-            Op::Load(access) => return self.load(value, access),
-            Op::Store(access) => return self.store_to_memory(value, access),
-            Op::Atomic(_, access) | Op::CompareSwap(access) => return self.atomic(value, access),
-            Op::Fence(access) => return Ok(self.fence(access)),
-            Op::Call(call) => return self.call(value, call),
-            Op::Intrinsic(intrinsic) => return self.intrinsic(value, intrinsic),
-            Op::Native(native) => return self.native(value, native),
-            Op::DynamicAlloca { .. } | Op::StackSave | Op::StackRestore => return Ok(self.stack_operation(value)),
+            _ if self.is_defined(value) => {}
+            Op::Load(access) => self.load(value, access),
+            Op::Store(access) => self.store_to_memory(value, access)?,
+            Op::Atomic(_, access) | Op::CompareSwap(access) => self.atomic(value, access)?,
+            Op::Fence(access) => self.fence(access),
+            Op::Call(call) => self.call(value, call)?,
+            Op::Intrinsic(Intrinsic::ReadFirstLane) => self.rearrange(value),
+            Op::Intrinsic(intrinsic) => self.intrinsic(value, intrinsic)?,
+            Op::Native(native) => self.native(value, native)?,
+            Op::DynamicAlloca { .. } | Op::StackSave | Op::StackRestore => self.stack_operation(value),
             Op::Bitcast | Op::Freeze | Op::LaneCopy | Op::Build | Op::Extract(_) | Op::Insert(_) => {
-                return Ok(self.rearrange(value));
+                self.rearrange(value)
             }
-            Op::ExtractDynamic | Op::InsertDynamic => return Ok(self.indexed_move(value)),
-            Op::Select => return Ok(self.select_value(value)),
+            Op::ExtractDynamic | Op::InsertDynamic => self.indexed_move(value),
+            Op::Select => self.select_value(value),
             // A comparison that only this block uses waits for its first user, who may want it in SCC or inverted.
-            _ if self.is_test(value) && self.usage.is_local(value) => return Ok(()),
+            _ if self.is_test(value) && self.usage.is_local(value) => {}
+            op => {
+                let ty = self.body[value].ty;
+                let result = self.arithmetic(value).ok_or_else(|| self.illegal(&format!("`{op:?}` of type {ty:?}")))?;
+                self.define(value, result);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn arithmetic(&mut self, value: Value) -> Option<Source> {
+        let ty = self.body[value].ty;
+        match self.body[value].op {
             _ if self.is_test(value) => Some(self.test_mask(value, false)),
             Op::Trunc | Op::ZExt | Op::SExt | Op::AnyExt => self.resize(value),
             Op::FpTrunc | Op::FpExt | Op::UiToFp | Op::SiToFp => self.convert(value),
@@ -206,17 +219,12 @@ impl Selector<'_> {
                 Some(folded)
             }
             _ if ty.is_vector() => self.packed(value),
-            _ => match (ty.kind(), ty) {
-                (_, Type::I1) => self.boolean(value),
-                (_, Type::I32) => self.integer(value),
-                (_, Type::I64) => self.integer64(value),
-                (Kind::Half | Kind::Float | Kind::Double, _) => self.float(value),
-                _ => None,
-            },
-        };
-        let result = result.ok_or_else(|| self.illegal(&format!("`{op:?}` of type {ty:?}")))?;
-        self.define(value, result);
-        Ok(())
+            _ if ty.is_float() => self.float(value),
+            _ if ty == Type::I1 => self.boolean(value),
+            _ if ty == Type::I32 => self.integer(value),
+            _ if ty == Type::I64 => self.integer64(value),
+            _ => None,
+        }
     }
 
     /// The error for something that lowering should have left no trace of.

@@ -3,12 +3,15 @@
 use super::Selector;
 use super::source::{Part, Parts, Reading, Source};
 use crate::machine::{Bank, Span};
-use wavelift_ir::{Op, Value};
+use wavelift_ir::{Intrinsic, Op, Value};
 use wavelift_isa::op::*;
+
+/// The selector of `v_perm_b32` that joins the low halves of its sources.
+pub(super) const LOW_HALVES: u32 = 0x0504_0100;
 
 /// Which half of each of two dwords goes into a packed pair: the scalar instruction, and the selector of `v_perm_b32`.
 const PACKINGS: [[(wavelift_isa::Op, u32); 2]; 2] = [
-    [(S_PACK_LL_B32_B16, 0x0504_0100), (S_PACK_LH_B32_B16, 0x0706_0100)],
+    [(S_PACK_LL_B32_B16, LOW_HALVES), (S_PACK_LH_B32_B16, 0x0706_0100)],
     [(S_PACK_HL_B32_B16, 0x0504_0302), (S_PACK_HH_B32_B16, 0x0706_0302)],
 ];
 
@@ -48,9 +51,9 @@ impl Selector<'_> {
                 whole[lane as usize * new.len()..][..new.len()].copy_from_slice(&new);
                 whole
             }
-            Op::LaneCopy => {
+            Op::LaneCopy | Op::Intrinsic(Intrinsic::ReadFirstLane) => {
                 let parts = self.parts(operands[0]);
-                self.for_phi(&parts, Bank::Vector)
+                self.for_phi(&parts, if op == Op::LaneCopy { Bank::Vector } else { Bank::Scalar })
             }
             Op::Freeze => {
                 let settle = |part| if part == Part::Undefined { Part::Constant(0) } else { part };

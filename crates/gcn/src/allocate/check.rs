@@ -5,7 +5,7 @@
 //! forget what is dead, so a fault there shows as a missing value.
 
 use super::assign::{Assignment, Site};
-use super::demand::operands;
+use super::demand::{earlier_twin, operands};
 use super::liveness::Liveness;
 use super::moves::{Location, Source, Step};
 use super::registers::{RegisterSet, alignment, bank_of, number};
@@ -150,6 +150,16 @@ impl Checker<'_> {
                     return Err("an operand is not an aligned tuple of its bank");
                 }
             }
+        }
+        let uses = self.function.uses(instruction);
+        let is_plain =
+            self.function.definitions(instruction).iter().all(|it| !matches!(it.constraint, Constraint::Tied(_)));
+        let is_fixed = uses.iter().any(|it| matches!(it.constraint, Constraint::Fixed(_)));
+        let register_at = |position: usize| registers[instruction.uses.start as usize + position];
+        let stands_apart =
+            |(position, _)| earlier_twin(uses, position).is_some_and(|twin| register_at(twin) != register_at(position));
+        if is_plain && !is_fixed && operands(uses).any(stands_apart) {
+            return Err("equal operands have different registers");
         }
         let mut written: Vec<Reg> =
             instruction.definitions.range().filter(is_in_register).map(|at| registers[at]).collect();

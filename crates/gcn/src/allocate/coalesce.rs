@@ -4,7 +4,7 @@
 //! operand links them and they are never live at once, and the dwords of a tuple stand in neighbouring columns. Where a
 //! dword cannot stand in its column, the column is kept free at that instruction for a copy. Inner loops choose first.
 
-use super::demand::operands;
+use super::demand::{earlier_twin, operands, tied_definition};
 use super::liveness::{Gap, Liveness, Segment, Segments, covers, segment_after};
 use super::registers::alignment;
 use crate::machine::{Bank, Constraint, Function, Incoming, Instruction, Kind, Mention, Place, Vreg};
@@ -153,8 +153,8 @@ impl Groups {
                 for (position, operand) in
                     operands(uses).filter(|it| !matches!(it.1[0].constraint, Constraint::Fixed(_)))
                 {
-                    let tied = super::demand::tied_definition(definitions, position).map(|at| definitions[at].vreg);
-                    if operand.len() > 1 || tied.is_some() {
+                    let tied = tied_definition(definitions, position).map(|at| definitions[at].vreg);
+                    if operand.len() > 1 && earlier_twin(uses, position).is_none() || tied.is_some() {
                         let mention = instruction.uses.start + position as u32;
                         found.push((weight, Affinity::Operand { mention, gap, tied }));
                     }

@@ -20,6 +20,15 @@ pub fn tied_definition(definitions: &[Mention], position: usize) -> Option<usize
     definitions.iter().position(|it| matches!(it.constraint, Constraint::Tied(tied) if usize::from(tied) == position))
 }
 
+/// An earlier operand that has the same values as the one at `position`, and may be anywhere too.
+pub fn earlier_twin(uses: &[Mention], position: usize) -> Option<usize> {
+    let values = |at: usize| uses[at..][..uses[at].width.into()].iter().map(|mention| mention.vreg);
+    let is_free = |at: usize| !matches!(uses[at].constraint, Constraint::Fixed(_));
+    operands(&uses[..position])
+        .map(|(at, _)| at)
+        .find(|&at| is_free(at) && is_free(position) && values(at).eq(values(position)))
+}
+
 /// The registers of `bank` that the instruction needs besides one for each value that lives through it.
 pub fn operand_demand(
     function: &Function,
@@ -39,12 +48,11 @@ pub fn operand_demand(
     // Results may lie over the operands that die. All else needs registers of its own.
     let (mut apart, mut dying, mut results) = (0, 0, 0);
     for (position, operand) in operands(uses).filter(|(_, operand)| counts(operand)) {
-        let same = |other: &[Mention]| other.iter().map(|it| it.vreg).eq(operand.iter().map(|it| it.vreg));
         if is_call {
             dying += padded(operand);
         } else if is_fixed(&operand[0]) || tied_definition(definitions, position).is_some() {
             apart += padded(operand);
-        } else if operands(&uses[..position]).any(|(_, earlier)| !is_fixed(&earlier[0]) && same(earlier)) {
+        } else if earlier_twin(uses, position).is_some() {
             // It shares the earlier operand's registers.
         } else if !operand.iter().any(|mention| survives(mention.vreg)) {
             dying += padded(operand);

@@ -137,13 +137,15 @@ impl Generator {
 
     fn add_random(&mut self, block: BlockId) {
         let is_call = self.has_calls && self.random.u32(0..20) == 0;
-        let mut uses = Vec::new();
+        let mut uses: Vec<(Vec<Vreg>, Constraint)> = Vec::new();
         for at in 0..self.random.u16(0..4) {
             let (bank, width) = (self.bank(), self.width());
             let available = self.available(block, bank);
             let first = self.pick(&available);
             let tuple = self.tuples.iter().find(|tuple| tuple.contains(&first)).filter(|_| self.random.bool()).cloned();
-            let vregs = tuple.unwrap_or_else(|| (0..width).map(|_| self.pick(&available)).collect());
+            let repeated =
+                uses.last().filter(|_| !is_call && self.random.u32(0..6) == 0).map(|(vregs, _)| vregs.clone());
+            let vregs = repeated.or(tuple).unwrap_or_else(|| (0..width).map(|_| self.pick(&available)).collect());
             let fixed = Constraint::Fixed(registers::register(bank, 4 + 8 * usize::from(at)));
             uses.push((vregs, if is_call || at == 0 && self.random.u32(0..20) == 0 { fixed } else { Constraint::Any }));
         }
@@ -246,6 +248,14 @@ fn random_functions_pass_the_checker() {
         let mut watch = observer.watch("f", Origin::default());
         let usage = allocator.run(&mut function, &target, &abi, &mut watch, &mut |_, _, _, _| Ok(()), &mut code);
         let usage = usage.unwrap_or_else(|error| panic!("seed {seed}: {error}\n{}", function.print(&target)));
+        code.items
+            .iter()
+            .filter(|item| ![op::V_NOP, op::GLOBAL_LOAD_B32].contains(&item.inst.op))
+            .map(|item| item.inst)
+            .filter(|inst| inst.dst[0].is_some())
+            .for_each(|inst| {
+                inst.validate(&target).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+            });
         spilled += u64::from(usage.spilled_sgprs > 0 && usage.spilled_vgprs > 0);
     }
     assert!(spilled > seeds / 8, "only {spilled} functions spilled in both banks");

@@ -124,6 +124,9 @@ impl Run<'_> {
                 self.issue_all_loads();
                 self.next_load = self.first_load;
             }
+            if self.is_placed(node) {
+                continue;
+            }
             let start = operands_arrive.max(self.unit_free(node));
             self.fill_until(start);
             self.now = self.now.max(start);

@@ -103,3 +103,48 @@ fn spilled_values_survive_divergence_and_calls() {
         }
     }
 }
+
+/// Each turn of the loop halves the first sum, and adds twice its number, counted from one, to each.
+#[test]
+fn sums_overflow_into_accumulation_registers() {
+    const SUMS: usize = 18;
+    let (mut phis, mut products, mut stores) = (String::new(), String::new(), String::new());
+    for at in 0..SUMS {
+        let old = if at == 0 { "%halved".into() } else { format!("%sum{at}") };
+        writeln!(phis, "%sum{at} = phi <16 x float> [zeroinitializer, %entry], [%new{at}, %loop]").unwrap();
+        let operands = format!("float {}.0, float 1.0, <16 x float> {old}, i32 0, i32 0, i32 0", at + 1);
+        writeln!(products, "%new{at} = call <16 x float> @llvm.amdgcn.mfma.f32.32x32x2f32({operands})").unwrap();
+        writeln!(stores, "%place{at} = getelementptr <16 x float>, ptr addrspace(1) %out, i32 {at}").unwrap();
+        writeln!(stores, "store <16 x float> %new{at}, ptr addrspace(1) %place{at}").unwrap();
+    }
+    let source = format!(
+        r#"define amdgpu_kernel void @k(ptr addrspace(1) %out, i32 %turns) "amdgpu-flat-work-group-size"="64,64" {{
+           entry:
+             br label %loop
+           loop:
+             %turn = phi i32 [1, %entry], [%next, %loop]
+             {phis}
+             %halved = fmul <16 x float> %sum0, splat (float 0.5)
+             {products}
+             %next = add i32 %turn, 1
+             %more = icmp ult i32 %turn, %turns
+             br i1 %more, label %loop, label %end
+           end:
+             {stores}
+             ret void
+           }}"#
+    );
+    for id in ["gfx908", "gfx90a", "gfx942"] {
+        let code = compile(&compiler(id, ""), &source);
+        let (mut out, turns) = (vec![0; SUMS * 64], 3u32.to_le_bytes());
+        let launch = Launch::new(&code, &[1], &[64]).buffer(&mut out).value(&turns);
+        launch.run().unwrap_or_else(|fault| panic!("{id}: {}", fault.report()));
+        let expected =
+            (0..SUMS).flat_map(|at| [(if at == 0 { 3.5 } else { 6.0 * (at + 1) as f32 }).to_bits() as i32; 16]);
+        assert_eq!(words(&out), expected.collect::<Vec<_>>(), "{id}");
+        assert!(
+            id == "gfx908" || !["scratch_store", "buffer_store"].iter().any(|it| code.listing().unwrap().contains(it)),
+            "{id} spills"
+        );
+    }
+}

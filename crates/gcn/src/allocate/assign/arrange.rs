@@ -212,6 +212,11 @@ impl Walker<'_> {
                 && (first..).zip(values).all(agrees)
         };
         let result = request.written.map(|at| function.mentions[at].vreg);
+        // Equal operands must be the same registers, since the constant bus carries them as one.
+        let is_twin = |&first: &usize| is_open(&first) && (first..first + width).all(|at| claims.read.contains(at));
+        if let Some(first) = claims.read.iter().filter(|_| result.is_none()).find(is_twin) {
+            return Some(first);
+        }
         let staying = self.taken[bank as usize] - claims.dying;
         let windows = || (claims.allowed - barred).windows(width, alignment).iter().filter(is_open);
         if is_packed {

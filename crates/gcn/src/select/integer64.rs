@@ -4,7 +4,7 @@ use super::Selector;
 use super::boolean::Logic;
 use super::source::{Part, Source};
 use wavelift_ir::{EntityRef, Op, Value};
-use wavelift_isa::{ValueType, op::*};
+use wavelift_isa::{Generation, ValueType, op::*};
 
 /// The farthest that `v_lshl_add_u64` shifts.
 const LONGEST_ADDRESS_SHIFT: u128 = 4;
@@ -78,10 +78,19 @@ impl Selector<'_> {
         }
         let (shifted, amount) = self.body.with_constant(inner, Op::Shl)?;
         // It costs what the addition alone does, so the shift may have other users.
-        (amount <= LONGEST_ADDRESS_SHIFT && self.target.has_op(V_LSHL_ADD_U64)).then(|| {
+        if amount <= LONGEST_ADDRESS_SHIFT && self.target.has_op(V_LSHL_ADD_U64) {
             let shifted = self.source(shifted);
-            self.vector(V_LSHL_ADD_U64, &[shifted, Source::constant(amount as u32), addend])
-        })
+            return Some(self.vector(V_LSHL_ADD_U64, &[shifted, Source::constant(amount as u32), addend]));
+        }
+        // One multiply-add stands for the extension of an index, its shift and both halves of the sum.
+        let known = self.known(shifted);
+        let op =
+            if known.fits_unsigned(32) { V_MAD_U64_U32 } else { known.fits_signed(32).then_some(V_MAD_I64_I32)? };
+        if amount > 30 || !self.usage.has_one_local_use(inner) || self.target.generation() < Generation::Gfx9 {
+            return None;
+        }
+        let sources = [self.source(shifted).low(), Source::constant(1 << amount), addend];
+        self.fits(op, &sources).then(|| self.vector(op, &sources))
     }
 
     /// The product plus `addend`, which must be zero unless the vector unit has a wide multiply-add to do it.

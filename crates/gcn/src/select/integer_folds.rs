@@ -49,7 +49,7 @@ impl Selector<'_> {
         let orders = [(left, right), (right, left)];
         let mut orders = orders.into_iter().take(if op.is_commutative() { 2 } else { 1 });
         if op == Op::Sub {
-            return self.with_carry(op, right, left);
+            return self.with_carry(op, right, left).or_else(|| self.distance(value, Source::ZERO));
         }
         let sources = self.sources::<2>(value);
         let is_scalar = self.is_scalar(sources[0]) && self.is_scalar(sources[1]);
@@ -101,8 +101,13 @@ impl Selector<'_> {
         if self.is_scalar(sources[0]) && self.is_scalar(sources[1]) {
             return None;
         }
-        let op = [V_MUL_U32_U24, V_MUL_I32_I24][self.fit_24_bits([left, right])?];
-        Some(self.vector(op, &sources))
+        if let Some(index) = self.fit_24_bits([left, right]) {
+            return Some(self.vector([V_MUL_U32_U24, V_MUL_I32_I24][index], &sources));
+        }
+        // The full multiplier is four times slower than a shift and an addition in one.
+        let power = self.constant(right)?.checked_sub(1).filter(|power| power.is_power_of_two())?;
+        let sources = [sources[0], Source::constant(power.ilog2()), sources[0]];
+        self.target.has_op(V_LSHL_ADD_U32).then(|| self.vector(V_LSHL_ADD_U32, &sources))
     }
 
     fn inverted(&self, value: Value) -> Option<Value> {
@@ -135,6 +140,10 @@ impl Selector<'_> {
         let special = match (outer, inner_op) {
             (Op::Add, Op::ZExt | Op::SExt) => return self.with_carry(outer, inner, other),
             (Op::Add, Op::Mul) => return self.multiply_add(inner, other),
+            (Op::Add, Op::Sub) => {
+                let addend = self.source(other);
+                return self.distance(inner, addend);
+            }
             (Op::Add, Op::CountOnes) => return self.try_vector(V_BCNT_U32_B32, [self.body.operands(inner)[0], other]),
             (Op::Or | Op::Xor | Op::Add, Op::And) => self.bit_select(outer, inner, other),
             (Op::And | Op::Or | Op::Xor, Op::Xor) => self.with_inverted(outer, inner, other),
@@ -170,6 +179,15 @@ impl Selector<'_> {
             && (!self.is_scalar(addend) || self.fits(V_MAD_U64_U32, &[left, right, addend]))
             && self.fits(V_MAD_U64_U32, &[left, right]);
         is_worthwhile.then(|| self.vector(V_MAD_U64_U32, &[left, right, addend]).low())
+    }
+
+    /// `max(a, b) - min(a, b) + addend`
+    fn distance(&mut self, difference: Value, addend: Source) -> Option<Source> {
+        let [greater, lesser] = self.operands(difference);
+        let ends: [Value; 2] = self.body.operands_of(greater, Op::UMax)?;
+        self.body.operands_of(lesser, Op::UMin).filter(|&others| others == ends || others == [ends[1], ends[0]])?;
+        let [first, second] = ends.map(|end| self.source(end));
+        (!self.is_scalar(first) || !self.is_scalar(second)).then(|| self.vector(V_SAD_U32, &[first, second, addend]))
     }
 
     /// Adds or subtracts an extended boolean as a carry.

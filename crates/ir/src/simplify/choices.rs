@@ -74,7 +74,9 @@ impl Builder<'_> {
                 Some(self.select_inverted(inverse, yes, no))
             }
             (Type::I32, Some(1), Some(0)) => Some(self.convert(Op::ZExt, ty, condition)),
-            (Type::I32, ..) => self.select_as_extreme(condition, yes, no),
+            (Type::I32, ..) => {
+                self.select_as_extreme(condition, yes, no).or_else(|| self.select_as_distance(condition, yes, no))
+            }
             _ => None,
         }
     }
@@ -89,12 +91,7 @@ impl Builder<'_> {
 
     /// `x < y ? x : y → min(x, y)`, and its kin.
     fn select_as_extreme(&mut self, condition: Value, yes: Value, no: Value) -> Option<Value> {
-        let predicate = match (self.body[condition].op, self.body.operands(condition)) {
-            (Op::ICmp(predicate), compared) if compared == [yes, no] => predicate,
-            (Op::ICmp(predicate), compared) if compared == [no, yes] => predicate.swapped(),
-            _ => return None,
-        };
-        Some(match predicate {
+        Some(match self.relation(condition, yes, no)? {
             Eq => no,
             Ne => yes,
             ULt | ULe => self.binary(Op::UMin, yes, no),
@@ -102,6 +99,28 @@ impl Builder<'_> {
             SLt | SLe => self.binary(Op::SMin, yes, no),
             SGt | SGe => self.binary(Op::SMax, yes, no),
         })
+    }
+
+    /// `x > y ? x - y : y - x → max(x, y) - min(x, y)`
+    fn select_as_distance(&mut self, condition: Value, yes: Value, no: Value) -> Option<Value> {
+        let [x, y] = self.body.operands_of(yes, Op::Sub)?;
+        self.body.operands_of(no, Op::Sub).filter(|&terms| terms == [y, x])?;
+        let extremes = match self.relation(condition, x, y)? {
+            UGt | UGe => [Op::UMax, Op::UMin],
+            SGt | SGe => [Op::SMax, Op::SMin],
+            _ => return None,
+        };
+        let [greater, lesser] = extremes.map(|op| self.binary(op, x, y));
+        Some(self.binary(Op::Sub, greater, lesser))
+    }
+
+    /// What `condition` says of `left` and `right`, if it compares them.
+    fn relation(&self, condition: Value, left: Value, right: Value) -> Option<IntPredicate> {
+        match (self.body[condition].op, self.body.operands(condition)) {
+            (Op::ICmp(predicate), compared) if compared == [left, right] => Some(predicate),
+            (Op::ICmp(predicate), compared) if compared == [right, left] => Some(predicate.swapped()),
+            _ => None,
+        }
     }
 
     pub(super) fn simplify_extreme(&mut self, op: Op, left: Value, right: Value) -> Option<Value> {

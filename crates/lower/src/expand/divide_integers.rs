@@ -116,7 +116,7 @@ fn low_reciprocal(x: &mut Expander, divisor: Value, scale: f64, margin: f64) -> 
 fn by_fixed_point_reciprocal(x: &mut Expander, numerator: Value, divisor: Value) -> [Value; 2] {
     let below = x.convert(Op::UiToFp, Type::F32, divisor);
     let estimate = low_reciprocal(x, below, two_to(32), 4.0);
-    let estimate = x.convert(Op::FpToUi, Type::I32, estimate);
+    let estimate = x.convert(Op::FpToUiSat, Type::I32, estimate);
     let negated = x.negate(divisor);
     let error = x.binary(Op::Mul, negated, estimate);
     let correction = x.binary(Op::UMulHigh, estimate, error);
@@ -137,7 +137,7 @@ fn by_float_digits(x: &mut Expander, numerator: Term, divisor: Value) -> [Value;
         let (above, reciprocal) =
             (roughly_as_float(x, remainder), low_reciprocal(x, below, two_to(-(place as i32)), 10.0));
         let estimate = x.binary(Op::FMul, above, reciprocal);
-        let digit = x.convert(Op::FpToUi, Type::I32, estimate);
+        let digit = x.convert(Op::FpToUiSat, Type::I32, estimate);
         let digit = x.convert(Op::ZExt, Type::I64, digit);
         let product = x.binary(Op::Mul, digit, divisor);
         let [digit, product] = [digit, product].map(|value| x.shift(Op::Shl, value, place));

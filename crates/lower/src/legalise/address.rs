@@ -53,7 +53,10 @@ impl Legaliser<'_> {
         let ty = self.new.ty(pointer);
         let (base, first) = self.new.body.with_constant(pointer, Op::Add).unwrap_or((pointer, 0));
         let first = ty.signed(first) as i64;
-        let (base, first) = if self.limits.folds_offset(space, first) { (base, first) } else { (pointer, 0) };
+        // Beside a narrow offset, what the field cannot hold goes back into the base, in round steps that neighbours share.
+        let has_scalar_base = space == AddressSpace::Global && self.new.known(offset).fits_unsigned(32);
+        let (base, first) =
+            if has_scalar_base || self.limits.folds_offset(space, first) { (base, first) } else { (pointer, 0) };
         let second = self.constant_in(offset, Widening::None, SEARCH_DEPTH);
         let second = if self.limits.folds_offset(space, first.wrapping_add(second)) { second } else { 0 };
         if first == 0 && second == 0 {

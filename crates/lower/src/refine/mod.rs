@@ -116,7 +116,7 @@ impl Refiner<'_> {
         match (inst.op, inst.ty) {
             (Op::Load(_), _) => self.merged_load(value),
             (Op::Store(_), _) => self.merged_store(value),
-            (Op::FAdd | Op::FSub, _) => self.contract(value),
+            (Op::FAdd | Op::FSub | Op::FMul | Op::Fma, _) => self.refine_float(value),
             (Op::ICmp(predicate), _) => self.narrow_comparison(value, predicate),
             (_, Type::I64) => self.narrow(value),
             (_, Type::I32) => self.trim(value),

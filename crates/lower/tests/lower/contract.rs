@@ -44,7 +44,7 @@ fn is_legal(body: &Body, value: Value, target: &Target) -> bool {
         MinNum | MaxNum | Canonicalize => is_float(ty) || packs(Type::F16, Feature::Vop3p),
         FSub | FAbs | CopySign | Floor | Ceil | FTrunc | RoundEven | Ldexp | IsClass(_) | FCmp(_) => is_float(from),
         FpExt | FpTrunc => from == Type::F32 || ty == Type::F32,
-        FpToUi | FpToSi | UiToFp | SiToFp => from == Type::I32 || ty == Type::I32,
+        FpToUi | FpToUiSat | FpToSi | UiToFp | SiToFp => from == Type::I32 || ty == Type::I32,
         Select => ty != Type::I1 && !ty.is_vector(),
         Load(_) => ty.element() == Type::I32 && matches!(ty.lanes(), 1..=4 | 8 | 16),
         Store(_) => body[operands[1]].ty.element() == Type::I32 && body[operands[1]].ty.lanes() <= 4,

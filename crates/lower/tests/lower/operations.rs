@@ -53,6 +53,8 @@ const OPERATIONS: &[&str] = &[
     "%t = icmp sgt T %a, K; %r = select B %t, T K, T %c",
     "%t = icmp ule T %a, %b; %r = select B %t, T %c, T %a",
     "%t = icmp ult T %a, K; %r = select B %t, T %c, T %a",
+    "%t = icmp ugt T %a, %b; %x = sub T %a, %b; %y = sub T %b, %a; %r = select B %t, T %x, T %y",
+    "%t = icmp slt T %a, %b; %x = sub T %a, %b; %y = sub T %b, %a; %r = select B %t, T %y, T %x",
     "%t = trunc T %a to B; %r = select B %t, T %b, T %c",
 ];
 

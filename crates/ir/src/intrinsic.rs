@@ -171,6 +171,8 @@ intrinsics! {
     /// The reciprocal that starts an integer division: it raises no floating-point exception.
     RcpForIntegers "wavelift.rcp.for.integers" (F32) F32 None AsOperands,
     CvtPkRtz "amdgcn.cvt.pkrtz" (F32 F32) V2F16 None AsOperands,
+    /// The bits of two `bfloat`s, each rounded to the nearest.
+    CvtPkBf16 "wavelift.cvt.pk.bf16" (F32 F32) I32 None AsOperands,
 
     UBfe "amdgcn.ubfe" (INT I32 I32) INT None AsOperands,
     SBfe "amdgcn.sbfe" (INT I32 I32) INT None AsOperands,

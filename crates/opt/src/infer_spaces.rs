@@ -4,7 +4,7 @@
 //! the rest is left for dead-code removal.
 
 use wavelift_ir::{
-    Access, AddressSpace, Body, Builder, CallingConvention, Cfg, EntityRef, Flags, IntPredicate, Intrinsic, Op,
+    Access, AddressSpace, Body, Builder, CallingConvention, Cfg, EntityRef, Flags, Flows, IntPredicate, Intrinsic, Op,
     Signature, Type, Value,
 };
 
@@ -14,35 +14,15 @@ const FLAT: Type = Type::pointer(AddressSpace::Flat);
 struct Spaces(Vec<Option<AddressSpace>>);
 
 impl Spaces {
-    fn find(body: &Body, cfg: &Cfg, is_kernel: bool) -> Self {
-        let mut flows: Vec<(Value, Value)> = Vec::new();
-        for &block in cfg.order() {
-            let data = &body.blocks[block];
-            for &value in data.insts.iter().filter(|&&value| body[value].ty == FLAT) {
-                flows.extend(sources(body, value).iter().map(|&source| (source, value)));
-            }
-            for edge in &data.terminator.edges {
-                let pairs = edge.arguments.iter().copied().zip(body.blocks[edge.target].parameters.iter().copied());
-                flows.extend(pairs.filter(|&(argument, _)| body[argument].ty == FLAT));
-            }
-        }
-        flows.sort_unstable();
+    fn find(body: &Body, is_kernel: bool) -> Self {
         let mut spaces: Vec<_> = (0..body.value_count()).map(|at| own_space(body, Value::new(at), is_kernel)).collect();
-        let mut work: Vec<Value> =
-            flows.iter().map(|flow| flow.0).filter(|source| spaces[source.index()].is_some()).collect();
-        work.dedup();
-        while let Some(source) = work.pop() {
-            let space = spaces[source.index()];
-            for &(_, user) in
-                flows[flows.partition_point(|flow| flow.0 < source)..].iter().take_while(|flow| flow.0 == source)
-            {
-                let old = spaces[user.index()];
-                let new = if old.is_none() || old == space { space } else { Some(AddressSpace::Flat) };
-                if std::mem::replace(&mut spaces[user.index()], new) != new {
-                    work.push(user);
-                }
-            }
-        }
+        Flows::new(body, |value| body[value].ty == FLAT, sources).spread(|source, user| {
+            let old = spaces[user.index()];
+            let new = spaces[source.index()]
+                .map(|space| if old.is_none_or(|old| old == space) { space } else { AddressSpace::Flat });
+            spaces[user.index()] = new.or(old);
+            spaces[user.index()] != old
+        });
         Self(spaces)
     }
 
@@ -86,8 +66,7 @@ struct Rewriter<'a> {
 }
 
 pub(crate) fn infer(body: &mut Body, signature: &Signature) -> bool {
-    let cfg = Cfg::new(body);
-    let spaces = Spaces::find(body, &cfg, signature.convention == CallingConvention::Kernel);
+    let spaces = Spaces::find(body, signature.convention == CallingConvention::Kernel);
     let values = (0..body.value_count()).map(Value::new);
     let mut inferred = values.filter(|&value| spaces.of(value).is_some()).peekable();
     if inferred.peek().is_none() {
@@ -99,6 +78,7 @@ pub(crate) fn infer(body: &mut Body, signature: &Signature) -> bool {
     let twins = vec![None; body.value_count()];
     let mut rewriter = Rewriter { builder: Builder::new(body, Body::ENTRY), spaces, twins };
 
+    let cfg = Cfg::new(rewriter.builder.body);
     let mut twinned = vec![Vec::new(); cfg.block_count()];
     for &block in cfg.order() {
         let body = &mut *rewriter.builder.body;

@@ -7,8 +7,8 @@ use crate::Level;
 use crate::copy::{Copy, Template};
 use crate::nest::cost;
 use wavelift_ir::{
-    Access, AddressSpace, Block, Body, Builder, Callee, Cfg, Edge, EntityRef, Exit, Flags, Function, FunctionId,
-    Linkage, Module, Op, Passing, SecondaryMap, Slot, Symbol, Terminator, Type, Value,
+    Access, AddressSpace, Block, Body, Builder, Call, Callee, Cfg, Edge, EntityRef, Exit, Flags, Function, FunctionId,
+    Layout, Linkage, Module, Op, Passing, SecondaryMap, Signature, Slot, Symbol, Terminator, Type, Value,
 };
 
 /// About what a call costs, with its arguments and the registers that it takes away.
@@ -22,7 +22,7 @@ pub(crate) fn inline(module: &mut Module, level: Level) {
     if module.functions.values().all(|function| function.is_entry_point() || function.body.is_none()) {
         return;
     }
-    let order = reachable_from_leaves(module);
+    let (mut order, mut has_inlined) = (reachable_from_leaves(module), false);
     let mut mentions = SecondaryMap::<FunctionId, u32>::new();
     order.iter().flat_map(|&id| named_functions(&module.functions[id])).for_each(|named| mentions[named] += 1);
     roots(module).for_each(|root| mentions[root] += 1);
@@ -33,7 +33,7 @@ pub(crate) fn inline(module: &mut Module, level: Level) {
         let Some(mut body) = module.functions[id].body.take() else { continue };
         let caller = &module.functions[id];
         let by_choice = level == Level::Full && !caller.attributes.optimise_none;
-        inline_into(&mut body, |body, call| {
+        has_inlined |= inline_into(&mut body, |body, call| {
             let Callee::Direct(id) = call.callee else { return None };
             let (callee, offer) = (&module.functions[id], offers[id].as_ref()?);
             let has_room = body.blocks.len() + callee.body.as_ref()?.blocks.len() <= MAX_BLOCKS;
@@ -46,7 +46,10 @@ pub(crate) fn inline(module: &mut Module, level: Level) {
     }
 
     let mut is_reached = SecondaryMap::<FunctionId, bool>::new();
-    reachable_from_leaves(module).into_iter().for_each(|id| is_reached[id] = true);
+    if has_inlined {
+        order = reachable_from_leaves(module);
+    }
+    order.into_iter().for_each(|id| is_reached[id] = true);
     module.functions.iter_mut().filter(|(id, _)| !is_reached[*id]).for_each(|(_, function)| function.body = None);
 }
 
@@ -80,12 +83,11 @@ impl Offer {
     }
 }
 
-fn fits(caller: &Function, callee: &Function, call: &wavelift_ir::Call) -> bool {
+fn fits(caller: &Function, callee: &Function, call: &Call) -> bool {
     let (outer, inner) = (caller.attributes.float_mode, callee.attributes.float_mode);
     let modes = [Type::F32, Type::F64].map(|ty| (outer.denormals(ty), inner.denormals(ty)));
-    let types = |signature: &'_ wavelift_ir::Signature| {
-        signature.parameters.iter().map(|it| (it.ty, it.passing)).collect::<Vec<_>>()
-    };
+    let types =
+        |signature: &'_ Signature| signature.parameters.iter().map(|it| (it.ty, it.passing)).collect::<Vec<_>>();
     modes.iter().all(|(outer, inner)| inner.dynamic || outer == inner)
         && (outer.ieee, outer.dx10_clamp) == (inner.ieee, inner.dx10_clamp)
         && call.signature.result == callee.signature.result
@@ -138,8 +140,9 @@ fn reachable_from_leaves(module: &Module) -> Vec<FunctionId> {
     order
 }
 
-/// Inlines each call for which `choose` gives the callee.
-fn inline_into<'m>(body: &mut Body, choose: impl Fn(&Body, &wavelift_ir::Call) -> Option<&'m Function>) {
+/// Inlines each call for which `choose` gives the callee, and says whether there was one.
+fn inline_into<'m>(body: &mut Body, choose: impl Fn(&Body, &Call) -> Option<&'m Function>) -> bool {
+    let block_count = body.blocks.len();
     for block in body.blocks.keys() {
         // From the end, so that each split moves only the instructions up to the next call.
         for at in (0..body.blocks[block].insts.len()).rev() {
@@ -150,6 +153,7 @@ fn inline_into<'m>(body: &mut Body, choose: impl Fn(&Body, &wavelift_ir::Call) -
             }
         }
     }
+    body.blocks.len() > block_count
 }
 
 /// Replaces the call at `at` with a copy of `source`. The call's value becomes the parameter of the block that follows.
@@ -183,7 +187,7 @@ fn splice(body: &mut Body, block: Block, at: usize, callee: &Function, source: &
     }
 }
 
-fn copy_to_new_slot(builder: &mut Builder, original: Value, layout: wavelift_ir::Layout) -> Value {
+fn copy_to_new_slot(builder: &mut Builder, original: Value, layout: Layout) -> Value {
     let (slot, ty) = (builder.body.slots.push(Slot { layout }), builder.ty(original));
     let private = Type::pointer(AddressSpace::Private);
     let (address, length) =

@@ -1,7 +1,7 @@
 //! What the loop passes share: the loops with their blocks, and what an instruction costs.
 
 use wavelift_ir::{
-    Block, Body, Cfg, Dominators, Edge, EdgeRef, Intrinsic, Loop, Loops, Op, SecondaryMap, Terminator, Value,
+    Block, Body, Cfg, Dominators, Edge, EdgeRef, Effects, Intrinsic, Loop, Loops, Op, SecondaryMap, Terminator, Value,
 };
 
 pub(crate) struct Nest {
@@ -62,8 +62,8 @@ pub(crate) fn cost(body: &Body, value: Value) -> usize {
 /// Whether all the lanes that reach `value` in the source must still reach it together.
 pub(crate) fn is_convergent(body: &Body, value: Value) -> bool {
     match body[value].op {
-        Op::Intrinsic(intrinsic) => intrinsic.effects() != wavelift_ir::Effects::None && intrinsic != Intrinsic::Trap,
-        Op::Native(native) => native.effects() != wavelift_ir::Effects::None,
+        Op::Intrinsic(intrinsic) => intrinsic.effects() != Effects::None && intrinsic != Intrinsic::Trap,
+        Op::Native(native) => native.effects() != Effects::None,
         op => matches!(op, Op::Call(_)),
     }
 }

@@ -40,6 +40,7 @@ fn plain_op(intrinsic: Intrinsic) -> Option<Machine> {
         Intrinsic::TrigPreop => V_TRIG_PREOP_F64,
         Intrinsic::RcpForIntegers => V_RCP_IFLAG_F32,
         Intrinsic::CvtPkRtz => V_CVT_PK_RTZ_F16_F32,
+        Intrinsic::CvtPkBf16 => V_CVT_PK_BF16_F32,
         Intrinsic::UBfe => V_BFE_U32,
         Intrinsic::SBfe => V_BFE_I32,
         Intrinsic::Perm => V_PERM_B32,

@@ -39,6 +39,11 @@ pub(super) fn evaluate(
         FrexpExp => return Some(float::frexp(operands[0], mode).1 as u128),
         Class => return Some((u128::from(float::class(operands[0])) & operands[1].bits != 0).into()),
         FMed3 => median(argument(0), argument(1), argument(2)),
+        CvtPkBf16 => {
+            return Some(
+                float::narrow(Type::BF16, widen(operands[1])) << 16 | float::narrow(Type::BF16, widen(operands[0])),
+            );
+        }
         DivFmas => div_fmas(operands),
         DivFixup => div_fixup(widen(operands[0]), argument(1), argument(2), ty),
         UBfe | SBfe | Perm | AlignByte | MulU24 | MulI24 | LeadingSignBits => return integer(intrinsic, operands),

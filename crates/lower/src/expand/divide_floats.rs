@@ -4,7 +4,7 @@
 //! operands from which no step leads to a denormal or to an overflow; each recipe gets there in its own way.
 
 use super::{Expander, Request, elementary, narrow_floats, two_to};
-use wavelift_ir::{Flags, FloatPredicate, IntPredicate, Intrinsic, Op, Type, Value};
+use wavelift_ir::{Flags, FloatPredicate, IntPredicate, Intrinsic, Op, Scalar, Type, Value, evaluate};
 use wavelift_isa::Generation;
 
 pub(super) fn divide(x: &mut Expander, request: Request) -> Value {
@@ -46,8 +46,8 @@ fn constant_reciprocal(x: &mut Expander, divisor: Value, flags: Flags) -> Option
     let is_power_of_two = number.to_bits() << 12 == 0;
     let reciprocal = x.float(ty, 1.0 / number);
     let is_normal = |value| {
-        let scalar = wavelift_ir::Scalar::new(ty, x.body.constant_bits(value).unwrap_or_default());
-        wavelift_ir::evaluate(Op::IsClass(NORMAL), Type::I1, &[scalar], Default::default()) == Some(1)
+        let scalar = Scalar::new(ty, x.body.constant_bits(value).unwrap_or_default());
+        evaluate(Op::IsClass(NORMAL), Type::I1, &[scalar], Default::default()) == Some(1)
     };
     let may_round = flags.intersects(Flags::APPROXIMATE | Flags::ALLOW_RECIPROCAL | Flags::ULP_2);
     ((is_power_of_two || may_round) && is_normal(divisor) && is_normal(reciprocal)).then_some(reciprocal)

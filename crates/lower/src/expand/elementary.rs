@@ -4,7 +4,7 @@
 
 use super::{Expander, Request, Values, narrow_floats, rules, two_to};
 use std::f64::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2, TAU};
-use wavelift_ir::{Flags, FloatPredicate, Intrinsic, Op, Type, Value};
+use wavelift_ir::{Flags, FloatPredicate, IntPredicate, Intrinsic, Op, Type, Value};
 use wavelift_isa::{Feature, Generation};
 
 pub(super) fn refuse_double(x: &mut Expander, request: Request) -> Value {
@@ -208,8 +208,8 @@ pub(super) fn integer_power(x: &mut Expander, request: Request) -> Value {
     let [product, ..] = x.repeat(start, |x, [product, square, bits]| {
         let (is_set, more) = (x.resize(bits, Type::I1, false), x.binary(Op::FMul, product, square));
         let next = [x.select(is_set, more, product), x.binary(Op::FMul, square, square), x.shift(Op::LShr, bits, 1)];
-        (next, x.compare_with(wavelift_ir::IntPredicate::Ne, next[2], 0))
+        (next, x.compare_with(IntPredicate::Ne, next[2], 0))
     });
-    let (is_negative, inverse) = (x.compare_with(wavelift_ir::IntPredicate::SLt, power, 0), invert(x, product));
+    let (is_negative, inverse) = (x.compare_with(IntPredicate::SLt, power, 0), invert(x, product));
     x.select(is_negative, inverse, product)
 }

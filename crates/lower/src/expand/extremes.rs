@@ -4,7 +4,9 @@
 //! signalling are quieted first. Most are results of arithmetic, and need nothing.
 
 use super::{Expander, Request};
-use wavelift_ir::{Attributes, Body, EntityRef, Flags, FloatPredicate, Intrinsic, Op, Scalar, Value, evaluate};
+use wavelift_ir::{
+    Attributes, Body, Effects, EntityRef, Flags, FloatPredicate, Flows, Op, Scalar, Type, Value, evaluate,
+};
 
 pub(super) fn is_extreme(op: Op) -> bool {
     matches!(op, Op::MinNum | Op::MaxNum | Op::MinimumNum | Op::MaximumNum | Op::Minimum | Op::Maximum)
@@ -21,46 +23,29 @@ fn moves_bits(op: Op) -> bool {
 }
 
 fn makes_signalling(body: &Body, value: Value) -> bool {
-    use Intrinsic::{DsBpermute, ReadFirstLane, ReadLane, WriteLane};
     let inst = &body[value];
     match inst.op {
         _ if !inst.ty.is_float() => inst.ty.is_aggregate(),
         Op::Const(bits) if !inst.ty.is_vector() => {
             let bits = Scalar::new(inst.ty, bits.into());
-            evaluate(Op::IsClass(1), wavelift_ir::Type::I1, &[bits], Default::default()) == Some(1)
+            evaluate(Op::IsClass(1), Type::I1, &[bits], Default::default()) == Some(1)
         }
         _ if inst.flags.contains(Flags::NO_NANS) => false,
-        Op::Argument(_) | Op::Load(_) | Op::Atomic(..) | Op::CompareSwap(_) | Op::Call(_) => true,
-        Op::Bitcast | Op::Freeze | Op::LaneCopy | Op::FRem => true,
-        Op::FpExt => body[body.operands(value)[0]].ty.element() == wavelift_ir::Type::BF16,
-        Op::Intrinsic(intrinsic) => {
-            matches!(intrinsic, ReadFirstLane | ReadLane | WriteLane | DsBpermute)
-                || intrinsic.effects() != wavelift_ir::Effects::None
-        }
-        _ => false,
+        Op::Argument(_) | Op::Bitcast | Op::Freeze | Op::FRem => true,
+        Op::FpExt => body[body.operands(value)[0]].ty.element() == Type::BF16,
+        op => op.effects() != Effects::None,
     }
 }
 
 /// For each value, whether it may be a signalling NaN or hold one.
 pub(super) fn find_signalling(body: &Body) -> Vec<bool> {
-    let mut flows = Vec::new();
-    for data in body.blocks.values() {
-        for &value in data.insts.iter().filter(|&&value| body[value].ty.is_float() && moves_bits(body[value].op)) {
-            flows.extend(body.operands(value).iter().map(|&operand| (operand, value)));
-        }
-        for edge in &data.terminator.edges {
-            let pairs = edge.arguments.iter().copied().zip(body.blocks[edge.target].parameters.iter().copied());
-            flows.extend(pairs.filter(|&(argument, _)| body[argument].ty.is_float()));
-        }
-    }
-    flows.sort_unstable();
+    let flows = Flows::new(
+        body,
+        |value| body[value].ty.is_float(),
+        |body, value| if moves_bits(body[value].op) { body.operands(value) } else { &[] },
+    );
     let mut signalling: Vec<bool> = (0..body.value_count()).map(|at| makes_signalling(body, Value::new(at))).collect();
-    let mut work: Vec<Value> = flows.iter().map(|flow| flow.0).filter(|source| signalling[source.index()]).collect();
-    work.dedup();
-    while let Some(source) = work.pop() {
-        let onward = flows[flows.partition_point(|flow| flow.0 < source)..].iter().take_while(|flow| flow.0 == source);
-        work.extend(onward.map(|flow| flow.1).filter(|user| !std::mem::replace(&mut signalling[user.index()], true)));
-    }
+    flows.spread(|source, user| signalling[source.index()] && !std::mem::replace(&mut signalling[user.index()], true));
     signalling
 }
 

@@ -5,7 +5,7 @@
 //! last bit if anything was lost, so that the second step cannot see a tie that is none.
 
 use super::{Expander, Request, Values};
-use wavelift_ir::{Flags, FloatPredicate, IntPredicate, Op, Type, Value};
+use wavelift_ir::{Flags, FloatPredicate, IntPredicate, Intrinsic, Op, Type, Value};
 use wavelift_isa::{Feature, Target};
 
 pub(super) fn is_storage_only(ty: Type, target: &Target) -> bool {
@@ -83,6 +83,18 @@ pub(super) fn truncate(x: &mut Expander, request: Request) -> Value {
     } else {
         to_bfloat(x, single, request.flags)
     }
+}
+
+/// From `float` to `bfloat`, where one instruction does that for two lanes.
+pub(super) fn truncate_in_pairs(x: &mut Expander, request: Request) -> Value {
+    let (count, mut lanes) = (request.ty.lanes(), Values::new());
+    for first in (0..count).step_by(2) {
+        let numbers = [first, (first + 1).min(count - 1)].map(|lane| x.lane(request.operands[0], lane));
+        let bits = x.intrinsic(Intrinsic::CvtPkBf16, Type::I32, &numbers);
+        let pair = x.bitcast(Type::BF16.vector(2), bits);
+        lanes.extend((0..2.min(count - first)).map(|lane| x.extract(pair, lane)));
+    }
+    if request.ty.is_vector() { x.emit(Op::Build, request.ty, &lanes) } else { lanes[0] }
 }
 
 /// A `double` rounded to odd at the 21 digits of its upper word. Within the range of `half`, a `float` holds those.

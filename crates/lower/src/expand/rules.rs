@@ -33,6 +33,7 @@ pub(super) fn find(op: Op, ty: Type, first: Option<Type>, target: &Target) -> Op
         FpToUi | FpToSi | FpToUiSat | FpToSiSat => EachLane(conversions::to_integer),
         FpExt | FpTrunc if [from, to].contains(&Type::F32) && ![from, to].contains(&Type::BF16) => return None,
         FpExt => EachLane(narrow_floats::extend),
+        FpTrunc if from == Type::F32 && target.has(Feature::Gfx950Insts) => Whole(narrow_floats::truncate_in_pairs),
         FpTrunc => EachLane(narrow_floats::truncate),
 
         Frexp => Whole(elementary::frexp),

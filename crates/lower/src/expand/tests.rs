@@ -249,6 +249,7 @@ fn conversions_round_and_saturate() {
         [Op::UiToFp, Op::SiToFp].into_iter().for_each(|op| plain(op, float, &[integer]).check(0));
         [Op::FpToUiSat, Op::FpToSiSat].into_iter().for_each(|op| plain(op, integer, &[float]).check(0));
     }
+    Pair::of("gfx950", DenormalMode::default(), Op::FpTrunc, Type::BF16, &[Type::F32], Flags::empty()).check(0);
     for (narrow, wide) in [(Type::F16, Type::F64), (Type::BF16, Type::F64), (Type::BF16, Type::F32)] {
         plain(Op::FpExt, wide, &[narrow]).check(0);
         let mut rng = Rng::with_seed(3);

@@ -72,6 +72,7 @@ impl ExtraAddresses {
         self.dwords[index / 2] |= address.dwords << (index % 2 * 4);
     }
 
+    #[inline]
     pub fn iter(&self) -> impl Iterator<Item = RegRange> {
         let range = |(index, &vgpr): (usize, &u8)| {
             RegRange::new(Reg::vgpr(vgpr.into()), self.dwords[index / 2] >> (index % 2 * 4) & 0xf)
@@ -79,10 +80,12 @@ impl ExtraAddresses {
         self.vgprs.iter().enumerate().map(range).take_while(|range| range.dwords != 0)
     }
 
+    #[inline]
     pub fn len(&self) -> usize {
         self.iter().count()
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.dwords[0] == 0
     }
@@ -147,6 +150,7 @@ impl Inst {
     }
 
     /// The two instructions of a VOPD pair. Both read their sources before either writes.
+    #[inline]
     pub fn halves(&self) -> Option<[Inst; 2]> {
         let Dual(second) = self.form else { return None };
         let x = Inst::with_operands(self.op, &self.dst[..1], &self.src[..3]);

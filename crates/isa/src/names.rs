@@ -65,11 +65,19 @@ pub const REGISTERS: [(&str, Reg, u8); 29] = [
     ("src_lds_direct", Reg::LDS_DIRECT, 1),
 ];
 
+/// Where the names with `src_` start.
+const FIRST_SOURCE: usize = 20;
+
 /// The special register of this name.
 #[inline]
 pub fn register(name: &str) -> Option<RegRange> {
-    let is_named = |&&(known, ..): &&(&str, _, _)| known == name || known.strip_prefix("src_") == Some(name);
-    REGISTERS.iter().find(is_named).map(|&(_, first, dwords)| RegRange::new(first, dwords))
+    let (plain, sources) = REGISTERS.split_at(FIRST_SOURCE);
+    let bare = name.strip_prefix("src_").unwrap_or(name);
+    // The first letter rules out most entries without a call to compare strings.
+    let is_same = |known: &str, name: &str| known.as_bytes().first() == name.as_bytes().first() && known == name;
+    let source = || sources.iter().find(|entry| is_same(&entry.0["src_".len()..], bare));
+    let &(_, first, dwords) = plain.iter().find(|entry| is_same(entry.0, name)).or_else(source)?;
+    Some(RegRange::new(first, dwords))
 }
 
 pub const HARDWARE_REGISTERS: Names = Names(&[

@@ -36,13 +36,19 @@ struct Fitting<'a> {
     statement: &'a Statement,
     syntax: &'a Syntax,
     target: &'a Target,
-    inst: Inst,
+    inst: &'a mut Inst,
     fixup: Option<Fixup>,
 }
 
 impl Statement {
-    pub(super) fn fit(&self, form: Form, syntax: &Syntax, target: &Target) -> Result<(Inst, Option<Fixup>)> {
-        let inst = Inst { form, mods: self.mods, extra_addresses: self.extra_addresses, ..Inst::new(self.op) };
+    /// The instruction with only what the operands of their own syntax have set.
+    #[inline]
+    pub(super) fn blank(&self, form: Form) -> Inst {
+        Inst { form, mods: self.mods, extra_addresses: self.extra_addresses, ..Inst::new(self.op) }
+    }
+
+    /// Fills a blank instruction.
+    pub(super) fn fit(&self, inst: &mut Inst, syntax: &Syntax, target: &Target) -> Result<Option<Fixup>> {
         let mut fitting = Fitting { statement: self, syntax, target, inst, fixup: self.branch.map(Fixup::Branch) };
         fitting.modifiers()?;
         let mut count = 0;
@@ -177,7 +183,7 @@ impl Fitting<'_> {
                 return Ok(());
             }
             Content::Registers(range) if range.dwords == 0 => {
-                Operand::reg(range.first, syntax.dwords(item, &self.inst, self.target))
+                Operand::reg(range.first, syntax.dwords(item, self.inst, self.target))
             }
             Content::Registers(range) => Operand::Reg(range),
             Content::Value(Value::Integer(offset)) if is_scalar_offset => return self.scalar_offset(offset, span),
@@ -202,7 +208,7 @@ impl Fitting<'_> {
         let Some(is_high) = written.is_high else {
             let is_vgpr = matches!(written.content, Content::Registers(range) if range.first.is_vgpr());
             let message = "`op_sel` picks the high half, so this register needs `.h`";
-            return demand(!is_vgpr || !syntax.names_halves(&self.inst.mods, self.target), span, message);
+            return demand(!is_vgpr || syntax.takes_bare_op_sel(), span, message);
         };
         let message = match self.target.has(wavelift_isa::Feature::RealTrue16) {
             true => "this operand is a whole register, not a half",
@@ -224,8 +230,8 @@ impl Fitting<'_> {
         Ok(())
     }
 
-    fn finish(mut self) -> Result<(Inst, Option<Fixup>)> {
-        let (inst, statement, syntax) = (&mut self.inst, self.statement, self.syntax);
+    fn finish(self) -> Result<Option<Fixup>> {
+        let (inst, statement, syntax) = (self.inst, self.statement, self.syntax);
         if let Some(Fixup::Literal(expression)) = self.fixup {
             let literals = inst.src.iter().filter(|source| matches!(source, Operand::Literal(_))).count();
             demand(literals == 1, expression.span, ONE_LITERAL)?;
@@ -247,6 +253,6 @@ impl Fitting<'_> {
             Format::Vopd => inst.complete_half(syntax, self.target),
             _ => inst.complete_tie(syntax.items.tie, self.target),
         }
-        Ok((self.inst, self.fixup))
+        Ok(self.fixup)
     }
 }

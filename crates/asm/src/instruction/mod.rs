@@ -115,11 +115,10 @@ impl Matcher {
             if !suffix.allows(syntax.format) {
                 continue;
             }
-            let outcome = statement.fit(form, syntax, target).and_then(|(inst, fixup)| {
-                Ok(Parsed { encoded: inst.encode(target).map_err(Misfit::Invalid)?, inst, fixup })
-            });
-            match outcome {
-                Ok(parsed) => return Ok(parsed),
+            let mut inst = statement.blank(form);
+            let outcome = statement.fit(&mut inst, syntax, target);
+            match outcome.and_then(|fixup| Ok((inst.encode_as(syntax, target).map_err(Misfit::Invalid)?, fixup))) {
+                Ok((encoded, fixup)) => return Ok(Parsed { inst, encoded, fixup }),
                 // The long form takes the most, so its complaint says the most. SDWA unasked is a last resort.
                 Err(_) if form == Form::Sdwa && misfit.is_some() => {}
                 Err(cause) => misfit = Some((cause, *syntax)),
@@ -251,8 +250,10 @@ impl Reader<'_, '_> {
             let local = [DUAL, &second_syntax.mnemonic()[2..]].concat();
             return Err(Error::new(span, explain::respelling(mnemonic, &local, target)));
         }
-        let fit = |half: &Statement, syntax| {
-            half.fit(Form::Native, syntax, target).map_err(|cause| half.explain(cause, syntax, target))
+        let fit = |half: &Statement, syntax| -> Result<_> {
+            let mut inst = half.blank(Form::Native);
+            let fixup = half.fit(&mut inst, syntax, target).map_err(|cause| half.explain(cause, syntax, target))?;
+            Ok((inst, fixup))
         };
         let ((x, x_fixup), (y, y_fixup)) = (fit(&first, &first_syntax)?, fit(&second, &second_syntax)?);
         if x_fixup.is_some() && y.literal().is_some() || y_fixup.is_some() && x.literal().is_some() {

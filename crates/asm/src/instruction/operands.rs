@@ -106,9 +106,8 @@ impl Reader<'_, '_> {
     }
 
     fn special_register(&mut self) -> Option<WrittenOperand> {
-        let word = self.cursor.peek_word();
+        let word = self.cursor.peek().is_ascii_lowercase().then(|| self.cursor.peek_word())?;
         let content = match word {
-            "" => return None,
             "off" => Content::Off,
             _ => Content::Registers(names::register(word)?),
         };

@@ -4,7 +4,7 @@ use super::frame::{Frame, LOAD_SCALE};
 use super::layout::{Layout, SECOND_OPCODE, extra_address_byte};
 use super::{Derived, Encoded, Fields, HIGH_HALF, LITERAL, MAX_DWORDS, NO_BASE};
 use crate::Generation::*;
-use crate::validate::Checked;
+
 use crate::{Flags, Form, Format, Inst, InstError, Operand, Place, Reg, Syntax, Target, slot};
 
 /// The largest offset in the first dword of a scalar load of GFX6 and GFX7.
@@ -12,26 +12,28 @@ const MAX_SHORT_OFFSET: i32 = 255 * 4;
 
 impl Inst {
     /// Validates the instruction and gives its dwords, of which a literal is the last.
+    #[inline]
     pub fn encode(&self, target: &Target) -> Result<Encoded, InstError> {
+        self.encode_as(&self.syntax(target)?, target)
+    }
+
+    /// As [`Inst::encode`], for a caller that has the syntax of this operation and form at hand.
+    pub fn encode_as(&self, syntax: &Syntax, target: &Target) -> Result<Encoded, InstError> {
         let mut dwords = [0; MAX_DWORDS];
         let mut literal = self.literal();
-        let syntax = match self.check(target)? {
-            Checked::Single(syntax) => {
-                let mut fields = self.fields(&syntax, target);
-                literal = literal.or(self.place_specially(&mut fields, &syntax, target));
-                Layout::<true> { dwords: &mut dwords, fields: &mut fields, syntax: &syntax, target }
-                    .run(self.op, self.form);
-                syntax
+        if syntax.format == Format::Vopd {
+            let halves = self.validate_pair(syntax, target)?;
+            for (index, (half, syntax)) in halves.iter().enumerate() {
+                let fields = &mut half.fields(syntax, target);
+                Layout::<true> { dwords: &mut dwords, fields, syntax, target }.half(index == 1);
             }
-            Checked::Pair(halves) => {
-                for (index, (half, syntax)) in halves.iter().enumerate() {
-                    let fields = &mut half.fields(syntax, target);
-                    Layout::<true> { dwords: &mut dwords, fields, syntax, target }.half(index == 1);
-                }
-                dwords[0] |= u32::from(halves[1].1.opcode(target)) << SECOND_OPCODE;
-                halves[0].1
-            }
-        };
+            dwords[0] |= u32::from(halves[1].1.opcode(target)) << SECOND_OPCODE;
+        } else {
+            self.validate_single(syntax, target)?;
+            let fields = &mut self.fields(syntax, target);
+            literal = literal.or(self.place_specially(fields, syntax, target));
+            Layout::<true> { dwords: &mut dwords, fields, syntax, target }.run(self.op, self.form);
+        }
         let (format, generation) = (syntax.format, target.generation());
         let frame = Frame::of(format, generation).expect("the tables give a generation only its own formats");
         let has_sampler_layout = format == Format::Mimg && syntax.has_sampler_layout();

@@ -68,7 +68,7 @@ impl Frame {
     #[inline]
     pub fn mark(self, format: Format, generation: Generation, opcode: u32, has_sampler_layout: bool) -> [u32; 2] {
         let prefix = if has_sampler_layout && generation == Gfx12 { SAMPLE_PREFIX } else { self.prefix };
-        let first = prefix << (32 - self.prefix_bits) | opcode % (1 << self.opcode_bits) << self.opcode_first;
+        let first = prefix << (32 - self.prefix_bits) | (opcode % (1 << self.opcode_bits)) << self.opcode_first;
         let high_bit = opcode >> self.opcode_bits;
         match (format, generation) {
             (Mtbuf, Gfx12) => [first | TYPED, 0],
@@ -94,7 +94,7 @@ impl Frame {
             (Mimg, Gfx10) => first & 1,
             _ => 0,
         };
-        let opcode = (first >> frame.opcode_first) % (1 << frame.opcode_bits) | high_bit << frame.opcode_bits;
+        let opcode = ((first >> frame.opcode_first) % (1 << frame.opcode_bits)) | (high_bit << frame.opcode_bits);
         Some((format, frame, opcode as u16))
     }
 }

@@ -192,8 +192,13 @@ impl Syntax {
     /// Whether text has `.l` or `.h` on each 16-bit VGPR. Where the target does not ask for that, they still appear
     /// in a short form that has a high half.
     #[inline]
-    pub fn names_halves(&self, mods: &Modifiers, target: &Target) -> bool {
+    pub(crate) fn names_halves(&self, mods: &Modifiers, target: &Target) -> bool {
         target.has(Feature::RealTrue16) || mods.op_sel != 0 && self.format.is_short()
+    }
+
+    /// Whether `op_sel` alone can pick the high half of a VGPR, as it could before halves had names.
+    pub fn takes_bare_op_sel(&self) -> bool {
+        self.has(Rules::OP_SEL)
     }
 
     /// Whether the form can only name the VGPRs below 128 for this operand, since the eighth bit picks a half.

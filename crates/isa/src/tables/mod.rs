@@ -37,41 +37,41 @@ bitflags! {
         const TRUTH_TABLE = 1 << 8;
         const BYTE_SEL = 1 << 9;
         /// `op_sel` has an entry for a third source, which the operation lacks.
-        const LONG_OP_SEL = 1 << 28;
+        const LONG_OP_SEL = 1 << 10;
         /// The halves of its registers can be named, but text has no `op_sel`.
-        const NO_OP_SEL = 1 << 32;
+        const NO_OP_SEL = 1 << 11;
         /// Exchanges its sources, and so cannot read `lds_direct`.
-        const REVERSED = 1 << 29;
+        const REVERSED = 1 << 12;
         /// The first two sources cannot be negated.
-        const UNSIGNED_FACTORS = 1 << 30;
+        const UNSIGNED_FACTORS = 1 << 13;
 
         // Memory.
         /// Can load into LDS.
-        const LDS = 1 << 10;
-        const LDS_ONLY = 1 << 11;
-        const GDS_ONLY = 1 << 12;
-        const NO_GDS = 1 << 13;
-        const NO_OFFSET = 1 << 14;
-        const TWO_OFFSETS = 1 << 15;
-        const SWIZZLES = 1 << 16;
-        const RETURNS_ONLY = 1 << 17;
-        const NO_RETURN = 1 << 18;
+        const LDS = 1 << 14;
+        const LDS_ONLY = 1 << 15;
+        const GDS_ONLY = 1 << 16;
+        const NO_GDS = 1 << 17;
+        const NO_OFFSET = 1 << 18;
+        const TWO_OFFSETS = 1 << 19;
+        const SWIZZLES = 1 << 20;
+        const RETURNS_ONLY = 1 << 21;
+        const NO_RETURN = 1 << 22;
 
         // Images.
         /// Returns four components, whatever the mask says.
-        const GATHERS = 1 << 19;
-        const D16 = 1 << 20;
+        const GATHERS = 1 << 23;
+        const D16 = 1 << 24;
         /// A compare-and-swap, whose data is two values.
-        const COMPARES_FIRST = 1 << 33;
+        const COMPARES_FIRST = 1 << 25;
         // The parts of the address.
-        const TEXEL_OFFSET = 1 << 21;
-        const BIAS = 1 << 22;
-        const DEPTH = 1 << 23;
-        const GRADIENTS = 1 << 24;
-        const GRADIENTS16 = 1 << 25;
-        const COORDINATES = 1 << 26;
+        const TEXEL_OFFSET = 1 << 26;
+        const BIAS = 1 << 27;
+        const DEPTH = 1 << 28;
+        const GRADIENTS = 1 << 29;
+        const GRADIENTS16 = 1 << 30;
+        const COORDINATES = 1 << 31;
         /// A level of detail, a mip level or a clamp.
-        const LEVEL = 1 << 27;
+        const LEVEL = 1 << 32;
     }
 }
 

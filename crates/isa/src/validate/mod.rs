@@ -11,16 +11,9 @@ pub use error::{Culprit, Fault, InstError};
 use crate::{
     Class, Feature, Flags, Format, Inline, Inst, Item, Kinds, Modifier, Modifiers, Operand, Place, Reg, RegRange,
 };
-use crate::{Syntax, Target, Tie, slot};
+use crate::{Form, Syntax, Target, Tie, slot};
 
 type Result<T = ()> = std::result::Result<T, InstError>;
-
-/// A valid instruction's syntax.
-#[expect(clippy::large_enum_variant, reason = "it lives for a moment, on the stack")]
-pub(crate) enum Checked {
-    Single(Syntax),
-    Pair([(Inst, Syntax); 2]),
-}
 
 struct Validator<'a> {
     inst: &'a Inst,
@@ -30,34 +23,41 @@ struct Validator<'a> {
 
 impl Inst {
     pub fn validate(&self, target: &Target) -> Result {
-        self.check(target).map(drop)
+        let syntax = self.syntax(target)?;
+        match self.form {
+            Form::Dual(_) => self.validate_pair(&syntax, target).map(drop),
+            _ => self.validate_single(&syntax, target),
+        }
     }
 
     #[inline]
-    pub(crate) fn check(&self, target: &Target) -> Result<Checked> {
-        let fault = Fault::Unavailable(target.processor().name);
-        let unavailable = InstError { op: self.op, culprit: Culprit::Whole, fault };
-        let syntax = Syntax::of(self.op, self.form, target).ok_or(unavailable)?;
-        let validator = Validator { inst: self, syntax: &syntax, target };
-        if let Some([x, y]) = self.halves() {
-            let halves = [(x, syntax), (y, Syntax::of_half(y.op, target).ok_or(unavailable)?)];
-            validator.pair(&halves)?;
-            return Ok(Checked::Pair(halves));
-        }
+    pub(crate) fn syntax(&self, target: &Target) -> Result<Syntax> {
+        Syntax::of(self.op, self.form, target).ok_or_else(|| self.unavailable(target))
+    }
+
+    fn unavailable(&self, target: &Target) -> InstError {
+        InstError { op: self.op, culprit: Culprit::Whole, fault: Fault::Unavailable(target.processor().name) }
+    }
+
+    /// Gives the halves, each with its syntax.
+    pub(crate) fn validate_pair(&self, syntax: &Syntax, target: &Target) -> Result<[(Inst, Syntax); 2]> {
+        let [x, y] = self.halves().ok_or_else(|| self.unavailable(target))?;
+        let halves = [(x, *syntax), (y, Syntax::of_half(y.op, target).ok_or_else(|| self.unavailable(target))?)];
+        Validator { inst: self, syntax, target }.pair(&halves)?;
+        Ok(halves)
+    }
+
+    #[inline]
+    pub(crate) fn validate_single(&self, syntax: &Syntax, target: &Target) -> Result {
+        let validator = Validator { inst: self, syntax, target };
         validator.operands()?;
         validator.modifiers()?;
         validator.one_literal()?;
-        validator.rule(
-            self.mods.attribute <= crate::names::LAST_ATTRIBUTE,
-            Modifier::Attribute,
-            "there is no such attribute",
-        )?;
         match syntax.format {
-            Format::Sop1 | Format::Sop2 | Format::Sopk | Format::Sopc | Format::Sopp => {}
-            _ if self.op.info().category.is_valu() => validator.vector()?,
-            _ => validator.memory()?,
+            Format::Sop1 | Format::Sop2 | Format::Sopk | Format::Sopc | Format::Sopp => Ok(()),
+            _ if self.op.info().category.is_valu() => validator.vector(),
+            _ => validator.memory(),
         }
-        Ok(Checked::Single(syntax))
     }
 }
 
@@ -74,15 +74,26 @@ impl Validator<'_> {
 
     fn operands(&self) -> Result {
         let (inst, syntax) = (self.inst, self.syntax);
-        // What is left when the named operands are taken out must be just what the tie puts in.
-        let mut named = Inst { dst: [Operand::None; 2], src: [Operand::None; Inst::MAX_SOURCES], ..*inst };
+        let mut named = 0;
         for item in syntax.items.iter().filter(|item| !matches!(item.place, Place::Immediate(_))) {
             let operand = inst.operand(item.place);
             if syntax.format != Format::Mimg || item.place != Place::ADDRESS {
                 self.operand(item, operand, syntax.dwords(item, inst, self.target))?;
             }
-            named.set_operand(item.place, operand);
+            named += usize::from(operand.is_some());
         }
+        let has_addresses = syntax.format == Format::Mimg || inst.extra_addresses.is_empty();
+        self.rule(has_addresses, Culprit::Whole, "only images have further addresses")?;
+        let present = inst.dst.iter().chain(&inst.src).filter(|operand| operand.is_some()).count();
+        let has_unnamed = present != named || syntax.items.tie != Tie::None || syntax.format == Format::Vopd;
+        if has_unnamed { self.unnamed_operands() } else { Ok(()) }
+    }
+
+    /// Every slot that the text does not name must hold just what the syntax implies.
+    fn unnamed_operands(&self) -> Result {
+        let (inst, syntax) = (self.inst, self.syntax);
+        let mut implied = Inst::new(inst.op);
+        syntax.items.iter().for_each(|item| implied.set_operand(item.place, inst.operand(item.place)));
         match syntax.items.tie {
             Tie::ReturnsInData => {
                 let data = inst.src[slot::DATA].range();
@@ -94,28 +105,19 @@ impl Validator<'_> {
                     Place::RESULT,
                     "the result must start where the data does",
                 )?;
-                named.dst[0] = inst.dst[0];
+                implied.dst[0] = inst.dst[0];
             }
-            _ if syntax.format == Format::Vopd => named.complete_half(syntax, self.target),
-            tie => named.complete_tie(tie, self.target),
-        }
-        if (named.dst, named.src) == (inst.dst, inst.src) {
-            return self.rule(
-                syntax.format == Format::Mimg || inst.extra_addresses.is_empty(),
-                Culprit::Whole,
-                "only images have further addresses",
-            );
+            _ if syntax.format == Format::Vopd => implied.complete_half(syntax, self.target),
+            tie => implied.complete_tie(tie, self.target),
         }
         let mut places = (0..2).map(Place::Dst).chain((0..Inst::MAX_SOURCES as u8).map(Place::Src));
-        places.try_for_each(|place| {
-            let expected = named.operand(place);
-            let rule = if expected.is_none() {
-                "the operation has no such operand"
-            } else {
-                "this must be the register that it is tied to"
-            };
-            self.rule(inst.operand(place) == expected, place, rule)
-        })
+        match places.find(|&place| inst.operand(place) != implied.operand(place)) {
+            None => Ok(()),
+            Some(place) if implied.operand(place).is_none() => {
+                self.rule(false, place, "the operation has no such operand")
+            }
+            Some(place) => self.rule(false, place, "this must be the register that it is tied to"),
+        }
     }
 
     #[inline]
@@ -152,6 +154,9 @@ impl Validator<'_> {
     #[inline]
     fn register(&self, place: Place, range: RegRange) -> Result {
         let (first, target) = (range.first, self.target);
+        if range.dwords == 1 && first.is_vgpr() {
+            return Ok(());
+        }
         let exists = |reg| target.register_code(reg).is_some();
         let is_whole = range.dwords == 1 || range.stays_in_its_file() && exists(Reg(range.end() - 1));
         self.demand(exists(first) && is_whole, place, Fault::NoSuchOperand(target.processor().name))?;
@@ -180,6 +185,11 @@ impl Validator<'_> {
         }
         allowed.op_sel |= mods.op_sel & syntax.halves;
         if allowed == *mods {
+            self.rule(
+                mods.attribute <= crate::names::LAST_ATTRIBUTE,
+                Modifier::Attribute,
+                "there is no such attribute",
+            )?;
             let range = self.target.offset_range(self.inst.op);
             let fault = Fault::Offset(*range.start(), *range.end());
             return self.demand(range.contains(&mods.offset), Modifier::Offset, fault);

@@ -33,8 +33,10 @@ impl Validator<'_> {
             _ => Operand::None,
         };
         let limit = target.constant_bus_limit(inst.op);
-        let is_wide =
-            |index: usize| inst.halves().is_none() && info.src[index].is_some_and(|ty| ty.constant_width(target) == 64);
+        let is_wide = |index: usize| {
+            !matches!(inst.form, crate::Form::Dual(_))
+                && info.src[index].is_some_and(|ty| ty.constant_width(target) == 64)
+        };
         let mut count = u32::from(implicit.is_some());
         for (index, &operand) in inst.src.iter().enumerate() {
             if Kinds::of(operand).intersects(Kinds::SCALAR.difference(Kinds::NULL) | Kinds::LITERAL) {

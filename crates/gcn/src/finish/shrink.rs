@@ -22,7 +22,9 @@ pub(super) fn shrink(code: &mut Code, target: &Target) {
 
 /// A three-source operation, and its short forms: one that accumulates, one with a literal addend, and one with a
 /// literal factor.
-const MULTIPLY_ADDS: [(Op, Op, Option<(Op, Op)>); 3] = [
+type MultiplyAdd = (Op, Op, Option<(Op, Op)>);
+
+const MULTIPLY_ADDS: [MultiplyAdd; 3] = [
     (op::V_FMA_F32, op::V_FMAC_F32, Some((op::V_FMAAK_F32, op::V_FMAMK_F32))),
     (op::V_MAD_F32, op::V_MAC_F32, Some((op::V_MADAK_F32, op::V_MADMK_F32))),
     (op::V_FMA_F64, op::V_FMAC_F64, None),

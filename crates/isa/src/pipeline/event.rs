@@ -4,9 +4,21 @@
 use super::{Counter, Hold};
 use crate::{Access, Category, Feature, Flags, Generation, Inst, Reg, RegRange, Target, Traits, op, slot};
 
-/// One step up of one counter, which steps down again when the work is done.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Event {
+macro_rules! events {
+    ($($(#[$doc:meta])* $event:ident,)*) => {
+        /// One step up of one counter, which steps down again when the work is done.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub enum Event {
+            $($(#[$doc])* $event,)*
+        }
+
+        impl Event {
+            pub const ALL: [Event; [$(Event::$event),*].len()] = [$(Event::$event),*];
+        }
+    };
+}
+
+events! {
     /// A vector load, or an atomic that returns a value.
     Load,
     Sample,
@@ -46,30 +58,6 @@ const POSITION_TARGETS: std::ops::RangeInclusive<u8> = 12..=16;
 const FIRST_PARAMETER_TARGET: u8 = 32;
 
 impl Event {
-    pub const ALL: [Event; 18] = {
-        use Event::*;
-        [
-            Load,
-            Sample,
-            Bvh,
-            Store,
-            ScratchStore,
-            FlatLoad,
-            FlatStore,
-            FlatLds,
-            Lds,
-            Gds,
-            Scalar,
-            Message,
-            Parameter,
-            ColorExport,
-            PositionExport,
-            ParameterExport,
-            GdsSources,
-            StoreSources,
-        ]
-    };
-
     /// The events that the instruction raises.
     pub fn of(inst: &Inst, target: &Target, reach: FlatReach) -> impl Iterator<Item = Event> + use<> {
         let info = inst.op.info();

@@ -74,12 +74,12 @@ impl Selector<'_> {
 
     pub(super) fn note_clean(&mut self, mask: Source) {
         if let Some(vreg) = mask.register() {
-            self.notes[vreg.index()].clean_in = self.visit;
+            self.notes[vreg.index()].clean_in = self.lanes;
         }
     }
 
-    fn is_clean(&self, mask: Source) -> bool {
-        let is_noted = mask.register().is_some_and(|vreg| self.notes[vreg.index()].clean_in == self.visit);
+    pub(super) fn is_clean(&self, mask: Source) -> bool {
+        let is_noted = mask.register().is_some_and(|vreg| self.notes[vreg.index()].clean_in == self.lanes);
         is_noted || mask.is_zero() || mask == self.exec()
     }
 

@@ -204,6 +204,7 @@ impl Selector<'_> {
         for (edge, side) in arms {
             let depth = self.uniformity.loop_depth(block).min(self.uniformity.loop_depth(self.body.edge(edge).target));
             self.start_block(depth);
+            self.is_in_arm = true;
             self.add_linear_edge(branch, side, self.current);
             self.add_logical_edge(branch, side, self.current);
             self.jump(edge);
@@ -225,7 +226,8 @@ impl Selector<'_> {
         let wanted = (0..2).find(|&index| remembers(index)).or(keeps.iter().position(|&keeps| keeps));
         let marked = wanted.filter(|_| self.inverts_freely(condition)).unwrap_or(natural);
         let mask = if marked == natural { self.source(condition) } else { self.opposite(condition) };
-        let mask = self.cleaned(mask);
+        // If only the marker reads the cleaned mask, and no move comes to need it, it is dropped after allocation.
+        let (raw, mask) = (mask, self.cleaned(mask));
         let mask = self.in_bank(mask, Bank::Scalar);
         self.note_clean(mask);
         let mut marker = Draft::marker(Kind::LanesLeave).pinned();
@@ -242,7 +244,12 @@ impl Selector<'_> {
         let derives = [0, 1].map(|index| self.plans[edges[index].target.index()].gather == Gather::Derive);
         let saves = self.plans[block.index()].is_anchor || derives[1 - marked];
         let staying = keeps.iter().position(|&keeps| keeps);
-        self.narrow_exec(block, mask, staying.map(|index| index == marked), saves);
+        self.narrow_exec(
+            block,
+            if raw.register().is_some() { raw } else { mask },
+            staying.map(|index| index == marked),
+            saves,
+        );
 
         let forward = edges.iter().map(|edge| edge.target).filter(|&target| target > block);
         let Some(next) = forward.chain(self.uniformity.first_waiting(block)).min() else { return };
@@ -285,7 +292,8 @@ impl Selector<'_> {
             self.saved_lanes(block);
         }
         match mask_stays {
-            Some(true) => self.move_to_exec(mask),
+            Some(true) if self.is_clean(mask) => self.move_to_exec(mask),
+            Some(true) => self.set_exec(self.logic_op(Logic::And), &[self.exec(), mask]),
             Some(false) => self.set_exec(self.logic_op(Logic::AndNot), &[self.exec(), mask]),
             None => {}
         }

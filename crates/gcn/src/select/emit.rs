@@ -1,13 +1,13 @@
 //! Appends instructions to the block being selected, and moves dwords between the banks.
 //!
-//! Copies and constants are remembered until the block ends, so each is made once for a block.
+//! Copies and vector constants are remembered until the block ends, and scalar constants in the blocks that it dominates.
 
 use super::Selector;
 use super::source::{Part, Parts, Source, consecutive};
 use crate::machine::{Bank, Constraint, Instruction, Kind, Mention, Place, Span, Vreg};
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
-use wavelift_ir::Value;
+use wavelift_ir::{Block, Value};
 use wavelift_isa::{Implicit, Inst, Op, Operand, Reg, ValueType, op};
 
 pub(super) type Registers = SmallVec<[Vreg; 4]>;
@@ -71,7 +71,7 @@ fn fixes(mentions: &[Mention], reg: Reg) -> bool {
 pub(super) struct Note {
     /// Its copy in the other bank, and the visit that made it.
     copy: Option<(Vreg, u32)>,
-    /// The visit in which it is a lane mask whose inactive lanes are clear.
+    /// The set of lanes outside which it is clear, if it is a lane mask.
     pub clean_in: u32,
     /// A lane mask with all bits alike.
     pub is_full: bool,
@@ -90,18 +90,27 @@ pub(super) enum Scc {
     Tests(Source),
 }
 
+#[derive(Clone, Copy)]
+struct Held {
+    bits: u64,
+    source: Source,
+    visit: u32,
+    /// For a scalar, the block from whose body on it can be used.
+    home: Option<Block>,
+}
+
 /// The constants that are in registers, as a cache with one place for each.
-pub(super) struct Constants([Option<(u64, Source, u32)>; Self::PLACES]);
+pub(super) struct Constants([Option<Held>; 1 << Self::PLACE_BITS]);
 
 impl Constants {
-    const PLACES: usize = 64;
+    const PLACE_BITS: u32 = 8;
 
     pub fn new() -> Self {
-        Self([None; Self::PLACES])
+        Self([None; 1 << Self::PLACE_BITS])
     }
 
     fn place(bits: u64, dwords: u8, bank: Bank) -> usize {
-        let hash = (bits.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 58) as usize;
+        let hash = ((bits ^ bits >> 29).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - Self::PLACE_BITS)) as usize;
         hash ^ (usize::from(dwords - 1) << 1 | usize::from(bank == Bank::Scalar))
     }
 }
@@ -193,18 +202,25 @@ impl Selector<'_> {
     }
 
     fn cached_constant(&self, bits: u64, dwords: u8, bank: Bank) -> Option<Source> {
-        let (held, source, visit) = self.constants.0[Constants::place(bits, dwords, bank)]?;
-        let fits = source.dwords() == dwords && self.is_in(source.part(), bank);
-        (held == bits && visit == self.visit && fits).then_some(source)
+        let held = self.constants.0[Constants::place(bits, dwords, bank)]?;
+        let fits = held.bits == bits && held.source.dwords() == dwords && self.is_in(held.source.part(), bank);
+        // The wave may have skipped a block of a divergent loop on its last trip.
+        let reaches = |home| {
+            self.dominators.dominates(home, self.block) && !self.uniformity.leaves_divergent_loop(home, self.block)
+        };
+        (fits && (held.visit == self.visit || held.home.is_some_and(reaches))).then_some(held.source)
     }
 
     fn remember_constant(&mut self, bits: u64, bank: Bank, source: Source) {
-        self.constants.0[Constants::place(bits, source.dwords(), bank)] = Some((bits, source, self.visit));
+        let home = (bank == Bank::Scalar && !self.is_in_arm).then_some(self.block);
+        self.constants.0[Constants::place(bits, source.dwords(), bank)] =
+            Some(Held { bits, source, visit: self.visit, home });
     }
 
     /// Makes later instructions copy and compute afresh, where that is cheaper than keeping a register.
     pub(super) fn forget_copies(&mut self) {
         self.visit += 1;
+        self.constants = Constants::new();
     }
 
     /// A register of `bank` that holds `part`. A dword that goes to the scalar bank must be uniform.
@@ -270,10 +286,17 @@ impl Selector<'_> {
         match *parts {
             [Part::Constant(_), Part::Constant(_)] => {
                 let bits = Source::from_parts(parts).bits()?;
-                let operand = self.constant_operand(Source::from_parts(parts), ValueType::B64)?;
+                let operand = self.constant_operand(Source::from_parts(parts), ValueType::B64);
+                // Scalar halves that other pairs shared would have to be copied together for each use.
+                (operand.is_some() || bank == Bank::Scalar).then_some(())?;
                 Some(self.cached_constant(bits, 2, bank).unwrap_or_else(|| {
                     let op = if bank == Bank::Scalar { op::S_MOV_B64 } else { op::V_MOV_B64 };
-                    let made = self.emit_result(Draft::of(Inst::with_operands(op, &[], &[operand])), bank, 2);
+                    let made = match operand {
+                        Some(operand) => self.emit_result(Draft::of(Inst::with_operands(op, &[], &[operand])), bank, 2),
+                        None => {
+                            Source::from_parts(&[0, 1].map(|half| Part::Register(self.own_register(parts[half], bank))))
+                        }
+                    };
                     self.remember_constant(bits, bank, made);
                     made
                 }))

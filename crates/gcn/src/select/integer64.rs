@@ -22,6 +22,7 @@ impl Selector<'_> {
         Some(match op {
             Op::Add => self.add64(sources[0], sources[1]),
             Op::Sub => self.subtract64(sources[0], sources[1]),
+            Op::Mul if let Some(product) = self.product_by_halves(value) => product,
             Op::Mul => self.multiply64([left, right], Source::wide_constant(0, 2)),
             Op::Shl | Op::LShr | Op::AShr => self.shift64(op, left, right),
             _ => self.logic64(op, sources[0], sources[1])?,
@@ -91,6 +92,23 @@ impl Selector<'_> {
         }
         let sources = [self.source(shifted).low(), Source::constant(1 << amount), addend];
         self.fits(op, &sources).then(|| self.vector(op, &sources))
+    }
+
+    /// A product of two dwords by an instruction for each half, if its only user wants the high one alone.
+    fn product_by_halves(&mut self, value: Value) -> Option<Source> {
+        let user = self.usage.sole_user(value)?;
+        let takes_lane = self.body[user].op == Op::Bitcast
+            && self.usage.sole_user(user).is_some_and(|it| self.body[it].op == Op::Extract(1));
+        let shifts_down =
+            [Op::LShr, Op::AShr].iter().any(|&op| self.body.with_constant(user, op).is_some_and(|(_, by)| by >= 32));
+        let known = (takes_lane || shifts_down).then(|| self.operands::<2>(value).map(|factor| self.known(factor)))?;
+        let high = match () {
+            _ if known.iter().all(|known| known.fits_unsigned(32)) => Op::UMulHigh,
+            _ if known.iter().all(|known| known.fits_signed(32)) => Op::SMulHigh,
+            _ => return None,
+        };
+        let [left, right] = self.sources(value).map(Source::low);
+        Some(Source::pair(self.compute(Op::Mul, left, right), self.compute(high, left, right)))
     }
 
     /// The product plus `addend`, which must be zero unless the vector unit has a wide multiply-add to do it.

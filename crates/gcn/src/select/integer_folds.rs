@@ -6,7 +6,7 @@ use super::Selector;
 use super::boolean::Logic;
 use super::source::Source;
 use wavelift_ir::{Intrinsic, Op, Type, Value};
-use wavelift_isa::{Generation, Op as Machine, op::*};
+use wavelift_isa::{Generation, Op as Machine, Operand, Reg, ValueType, op::*};
 
 /// `outer(inner(a, b), c)` is the instruction on `a, b, c`.
 fn three_operand_rules(outer: Op) -> &'static [(Op, Machine)] {
@@ -160,7 +160,17 @@ impl Selector<'_> {
 
     fn try_vector<const N: usize>(&mut self, op: Machine, operands: [Value; N]) -> Option<Source> {
         let sources = operands.map(|operand| self.source(operand));
-        self.fits(op, &sources).then(|| self.vector(op, &sources))
+        // A constant that many instructions share is worth a scalar register.
+        let mut hoped = sources;
+        if let Some(at) = (0..N).find(|&at| self.is_shared_literal(operands[at], sources[at])) {
+            hoped[at] = Source::physical(Reg::sgpr(0), 1);
+        }
+        (self.fits(op, &sources) || self.fits(op, &hoped)).then(|| self.vector(op, &sources))
+    }
+
+    fn is_shared_literal(&self, value: Value, source: Source) -> bool {
+        matches!(self.constant_operand(source, ValueType::B32), Some(Operand::Literal(_)))
+            && self.usage.has_many_uses(value)
     }
 
     fn multiply_add(&mut self, product: Value, addend: Value) -> Option<Source> {

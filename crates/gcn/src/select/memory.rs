@@ -4,11 +4,10 @@ use super::Selector;
 use super::address::{Path, Row, StackAddress};
 use super::emit::Draft;
 use super::source::{Part, Parts, Source};
-use super::tuple::LOW_HALVES;
-use crate::machine::{Bank, Constraint, Place};
+use crate::machine::{Bank, Constraint};
 use crate::memory_model::{self, Operation, Step};
-use wavelift_ir::{Access, AccessFlags, AddressSpace, Error, Intrinsic, Op, Value};
-use wavelift_isa::{Flags, Op as Machine, Reg, Setting, op::*, slot};
+use wavelift_ir::{Access, AccessFlags, AddressSpace, Error, Op, Value};
+use wavelift_isa::{Flags, Op as Machine, Reg, op::*, slot};
 
 /// By dwords, from one to four.
 pub(super) const LOADS: [Row; 4] = [
@@ -46,12 +45,6 @@ pub(super) const NARROW_STORES: [[Row; 2]; 2] = [
         [FLAT_STORE_D16_HI_B16, GLOBAL_STORE_D16_HI_B16, BUFFER_STORE_D16_HI_B16, DS_STORE_B16_D16_HI, SCRATCH_STORE_D16_HI_B16],
     ],
 ];
-/// By bytes, one or two.
-#[rustfmt::skip]
-const HIGH_HALF_LOADS: [Row; 2] = [
-    [FLAT_LOAD_D16_HI_U8, GLOBAL_LOAD_D16_HI_U8, BUFFER_LOAD_D16_HI_U8, DS_LOAD_U8_D16_HI, SCRATCH_LOAD_D16_HI_U8],
-    [FLAT_LOAD_D16_HI_B16, GLOBAL_LOAD_D16_HI_B16, BUFFER_LOAD_D16_HI_B16, DS_LOAD_U16_D16_HI, SCRATCH_LOAD_D16_HI_B16],
-];
 const SCALAR_LOADS: [(usize, Machine); 6] =
     [(16, S_LOAD_B512), (8, S_LOAD_B256), (4, S_LOAD_B128), (3, S_LOAD_B96), (2, S_LOAD_B64), (1, S_LOAD_B32)];
 
@@ -70,7 +63,7 @@ impl Selector<'_> {
 
     pub(super) fn load(&mut self, value: Value, access: Access) {
         let ([address], dwords) = (self.operands(value), self.dwords(self.body[value].ty));
-        if access.narrow_bytes != 0 && self.load_high_half(value, access).is_some() {
+        if access.narrow_bytes != 0 && self.load_half(value, access).is_some() {
             return;
         }
         let mut parts = Parts::new();
@@ -83,47 +76,6 @@ impl Selector<'_> {
             });
         }
         self.define_parts(value, &parts);
-    }
-
-    /// The pair whose high half is the narrow load `value`, by a chain of single uses, and its low half.
-    fn pair_with_high_half(&self, value: Value) -> Option<(Value, Value)> {
-        let user = |value: Value| self.usage.sole_user(value).filter(|_| self.usage.is_local(value));
-        let first = user(value)?;
-        if let Some([high, low, selector]) = self.body.operands_of(first, Op::Intrinsic(Intrinsic::Perm)) {
-            return (high == value && self.constant(selector) == Some(LOW_HALVES.into())).then_some((first, low));
-        }
-        let second = user(first)?;
-        if self.body.with_constant(first, Op::Shl) == Some((value, 16)) {
-            let low = self.body.operands_of::<2>(second, Op::Or)?.into_iter().find(|&operand| operand != first)?;
-            let unmasked = self.body.with_constant(low, Op::And).filter(|&(_, mask)| mask == 0xffff);
-            return self.known(low).fits_unsigned(16).then(|| (second, unmasked.map_or(low, |(whole, _)| whole)));
-        }
-        let is_half = self.body[first].op == Op::Bitcast && self.body[second].op == Op::Extract(0);
-        let pair = user(second).filter(|&pair| is_half && self.body[pair].ty.bits() == 32)?;
-        let [low, _] = self.body.operands_of(pair, Op::Build).filter(|&[_, high]| high == second)?;
-        Some((pair, low))
-    }
-
-    /// Loads into the high half of a register that holds the low half already.
-    fn load_high_half(&mut self, value: Value, access: Access) -> Option<()> {
-        // With error correction in the registers, the load clears the other half.
-        let keeps_other_half = !matches!(self.target.sramecc(), Setting::On | Setting::Any);
-        let op = HIGH_HALF_LOADS[usize::from(access.narrow_bytes - 1)][self.path(access.space) as usize];
-        let (pair, low) = self.pair_with_high_half(value).filter(|_| keeps_other_half && self.target.has_op(op))?;
-        let same_bits =
-            |&it: &Value| matches!(self.body[it].op, Op::Bitcast | Op::Extract(0)).then(|| self.body.operands(it)[0]);
-        let low = std::iter::successors(Some(low), same_bits).find(|&it| self.is_defined(it))?;
-        let low = [self.source(low).part()].map(|part| self.register(part, Bank::Vector));
-        let mut draft = Draft::new(op);
-        self.address(&mut draft, access.space, self.body.operands(value)[0], 0);
-        let tie = draft.read(Place::Hidden, &low, Constraint::Any);
-        draft.constant_memory = access.is_constant();
-        let parts = self.emit_access(draft, access, Operation::Load, 1, tie);
-        self.define_parts(pair, &parts);
-        // A rule may yet look through the pair.
-        let alone = self.compute_with(Op::LShr, Source::from_parts(&parts), 16);
-        self.define(value, alone);
-        Some(())
     }
 
     /// The scalar cache does not see what vector instructions write, so it serves only bytes that nothing has written.

@@ -16,6 +16,7 @@ mod convert;
 mod cross_lane;
 mod emit;
 mod float;
+mod halves;
 mod image;
 mod indexing;
 mod inline_asm;
@@ -49,7 +50,9 @@ use merge::{OpenLoop, Variables};
 use plan::BlockPlan;
 use source::{Part, Parts, Source};
 use usage::Usage;
-use wavelift_ir::{Block, Body, EntityRef, Error, Function, Intrinsic, Known, KnownBits, Module, Op, Origin, Type};
+use wavelift_ir::{
+    Block, Body, Dominators, EntityRef, Error, Function, Intrinsic, Known, KnownBits, Module, Op, Origin, Type,
+};
 use wavelift_ir::{Uniformity, Value};
 use wavelift_isa::Target;
 use wavelift_lower::Facts;
@@ -85,6 +88,7 @@ struct Selector<'a> {
     target: &'a Target,
     usage: Usage,
     plans: Vec<BlockPlan>,
+    dominators: Dominators,
     out: &'a mut machine::Function,
 
     values: Vec<Entry>,
@@ -96,6 +100,7 @@ struct Selector<'a> {
     quads: Option<quads::Quads>,
     /// Each scaled operand of a division so far, with the flag that came with it.
     division_flags: Vec<(Value, Source)>,
+    awaited_halves: Vec<halves::Awaited>,
     pending: Vec<Pending>,
     variables: Variables,
     open_loops: Vec<OpenLoop>,
@@ -103,7 +108,11 @@ struct Selector<'a> {
 
     block: Block,
     origin: Origin,
+    /// Names the set of lanes in EXEC, as the plans do.
+    lanes: u32,
     current: BlockId,
+    /// Whether the current machine block is one arm of a branch at the end of `block`.
+    is_in_arm: bool,
     /// Counts machine blocks from one, and so dates whatever is remembered for one block only.
     visit: u32,
     constants: Constants,
@@ -115,7 +124,13 @@ struct Selector<'a> {
 /// Fills `out`, and gives the pieces of inline assembly that its pseudo-instructions number.
 pub fn select(subject: Subject, out: &mut machine::Function) -> Result<Vec<Assembly>, Error> {
     let Subject { module, function, body, facts, abi, needs, target } = subject;
+    let (plans, dominators) = plan::plan_blocks(body, &facts.uniformity, function.is_entry_point());
     out.clear();
+    // Room that stays unused costs nothing, while growing copies everything.
+    let expected = 2 * body.blocks.values().map(|block| block.insts.len() + 2).sum::<usize>();
+    out.instructions.reserve(expected);
+    out.mentions.reserve(4 * expected);
+    out.blocks.reserve(3 * body.blocks.len());
     out.is_kernel = function.is_entry_point();
     let mut selector = Selector {
         module,
@@ -127,7 +142,8 @@ pub fn select(subject: Subject, out: &mut machine::Function) -> Result<Vec<Assem
         needs,
         target,
         usage: Usage::new(body, &facts.uniformity, target),
-        plans: plan::plan_blocks(body, &facts.uniformity, function.is_entry_point()),
+        plans,
+        dominators,
         out,
         values: vec![Entry::default(); body.value_count()],
         pool: Vec::with_capacity(body.value_count()),
@@ -136,13 +152,16 @@ pub fn select(subject: Subject, out: &mut machine::Function) -> Result<Vec<Assem
         stack: stack::Stack::default(),
         quads: None,
         division_flags: Vec::new(),
+        awaited_halves: Vec::new(),
         pending: vec![Pending::default(); body.blocks.len()],
         variables: Variables::default(),
         open_loops: Vec::new(),
         assembly: Vec::new(),
         block: Body::ENTRY,
         origin: function.origin,
+        lanes: 0,
         current: BlockId::default(),
+        is_in_arm: false,
         visit: 0,
         constants: Constants::new(),
         rebased: address::Rebased::default(),
@@ -156,7 +175,7 @@ pub fn select(subject: Subject, out: &mut machine::Function) -> Result<Vec<Assem
 impl Selector<'_> {
     fn run(&mut self) -> Result<(), Error> {
         for (block, data) in self.body.blocks.iter() {
-            self.block = block;
+            (self.block, self.lanes, self.is_in_arm) = (block, self.plans[block.index()].lanes, false);
             if block == Body::ENTRY {
                 self.start_block(0);
                 self.enter_function()?;

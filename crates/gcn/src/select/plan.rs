@@ -32,6 +32,8 @@ pub(super) struct BlockPlan {
     pub skip_to: Option<Block>,
     pub may_run_empty: bool,
     pub is_anchor: bool,
+    /// The same for blocks that are known to run with the same lanes.
+    pub lanes: u32,
 }
 
 impl BlockPlan {
@@ -40,11 +42,8 @@ impl BlockPlan {
     }
 }
 
-pub(super) fn plan_blocks(body: &Body, uniformity: &Uniformity, is_kernel: bool) -> Vec<BlockPlan> {
+pub(super) fn plan_blocks(body: &Body, uniformity: &Uniformity, is_kernel: bool) -> (Vec<BlockPlan>, Dominators) {
     let mut plans = vec![BlockPlan::default(); body.blocks.len()];
-    if !body.blocks.keys().any(|block| uniformity.may_be_waited_at(block)) {
-        return plans;
-    }
     let cfg = Cfg::new(body);
     let dominators = Dominators::new(&cfg);
     // The edges seen so far that may still pass over a block, as source and target, the latest source last.
@@ -79,10 +78,20 @@ pub(super) fn plan_blocks(body: &Body, uniformity: &Uniformity, is_kernel: bool)
         let elsewhere = uniformity.first_waiting(block).filter(|_| may_be_empty);
         let may_run_empty = elsewhere.is_some() && is_cheap(body, uniformity, block);
         let skip_to = elsewhere.filter(|_| !may_run_empty);
-        plans[block.index()] = BlockPlan { gather, skip_to, may_run_empty, is_anchor: false };
+        let lanes_from = |source: Block| (!uniformity.branch_diverges(source)).then(|| plans[source.index()].lanes);
+        let lanes = match gather {
+            Gather::Restore(anchor) => Some(plans[anchor.index()].lanes),
+            Gather::Direct if !uniformity.loop_diverges(block) => {
+                let forward = cfg.predecessors(block).filter(|&source| source < block);
+                forward.map(lanes_from).reduce(|first, second| first.filter(|_| first == second)).flatten()
+            }
+            _ => None,
+        };
+        let lanes = lanes.unwrap_or(block.index() as u32 + 1);
+        plans[block.index()] = BlockPlan { gather, skip_to, may_run_empty, is_anchor: false, lanes };
         passing.extend(body.successors(block).map(|target| (block, target)));
     }
-    plans
+    (plans, dominators)
 }
 
 /// Whether the lanes that take `edge` stay in EXEC, because the wave goes along with them.

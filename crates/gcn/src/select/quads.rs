@@ -79,7 +79,13 @@ impl Selector<'_> {
             return;
         }
         quads.has_helpers = false;
+        self.keep_live_lanes();
+    }
+
+    fn keep_live_lanes(&mut self) {
         self.set_exec(self.logic_op(Logic::And), &[self.exec(), self.live_lanes()]);
+        // No block's plan has a higher number than the count of blocks.
+        self.lanes += self.body.blocks.len() as u32;
     }
 
     /// Keeps helpers from running `draft`, if it has an effect beyond a lane's own stack.
@@ -112,7 +118,7 @@ impl Selector<'_> {
         end.kind = Kind::Pseudo(Pseudo::EndIfNone);
         self.emit_result(end, Bank::Scalar, live.dwords());
         if !quads.has_helpers {
-            self.set_exec(self.logic_op(Logic::And), &[self.exec(), live]);
+            self.keep_live_lanes();
         }
         Ok(())
     }

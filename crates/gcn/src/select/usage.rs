@@ -97,6 +97,10 @@ impl Usage {
         self.values[value.index()].count == 1
     }
 
+    pub fn has_many_uses(&self, value: Value) -> bool {
+        self.values[value.index()].count > 2
+    }
+
     pub fn has_one_local_use(&self, value: Value) -> bool {
         self.has_one_use(value) && self.is_local(value)
     }

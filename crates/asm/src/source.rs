@@ -59,8 +59,10 @@ impl Source {
         Rc::new(Source { text, origin, caller, lines: OnceCell::new() })
     }
 
-    /// The contents of a file as text.
-    pub fn decode(bytes: Vec<u8>) -> String {
+    /// The contents of a file as text. A carriage return on its own ends a line too.
+    pub fn decode(mut bytes: Vec<u8>) -> String {
+        let alone = memchr::memchr_iter(b'\r', &bytes).filter(|&index| bytes.get(index + 1) != Some(&b'\n'));
+        alone.collect::<Vec<_>>().into_iter().for_each(|index| bytes[index] = b'\n');
         let mut text =
             String::from_utf8(bytes).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into());
         text.drain(..text.len() - text.trim_start_matches('\u{feff}').len());

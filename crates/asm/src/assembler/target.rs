@@ -17,7 +17,7 @@ pub fn declared_target(text: &[u8]) -> Option<(Abi, String)> {
         memchr::memmem::find_iter(text, directive).find_map(|start| {
             let before = text[..start].iter().rev().find(|byte| !matches!(byte, b' ' | b'\t'));
             let after_mark = text[..start].starts_with("\u{feff}".as_bytes()) && text[3..start].trim_ascii().is_empty();
-            (before.is_none_or(|&byte| byte == b'\n') || after_mark).then_some(())?;
+            (before.is_none_or(|byte| matches!(byte, b'\n' | b'\r')) || after_mark).then_some(())?;
             let line = text[start + directive.len()..].split(|&byte| byte == b'\n').next()?;
             let line = String::from_utf8_lossy(line);
             split_target(Cursor::new(&line).quoted().ok()?).map(|(abi, id)| (abi, id.to_owned()))

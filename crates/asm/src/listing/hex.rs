@@ -57,9 +57,9 @@ fn read_line<'a>(mut text: &'a [u8], bytes: &mut Vec<u8>) -> Result<&'a [u8], &'
                 &text[if after == b'\n' { 4 } else { 5 }..]
             }
             [] => return Ok(text),
-            [b'\n', rest @ ..] => return Ok(rest),
-            [b' ' | b'\t' | b'\r' | b',' | b'[' | b']', rest @ ..] => rest,
-            [b'#' | b';', ..] | [b'/', b'/', ..] => &text[memchr::memchr(b'\n', text).unwrap_or(text.len())..],
+            [b'\n' | b'\r', rest @ ..] => return Ok(rest),
+            [b' ' | b'\t' | b',' | b'[' | b']', rest @ ..] => rest,
+            [b'#' | b';', ..] | [b'/', b'/', ..] => &text[memchr::memchr2(b'\n', b'\r', text).unwrap_or(text.len())..],
             _ => {
                 let (word, rest) =
                     text.split_at(text.iter().take_while(|byte| byte.is_ascii_alphanumeric()).count().max(1));

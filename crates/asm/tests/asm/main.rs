@@ -74,10 +74,11 @@ fn files() {
 }
 
 #[test]
-fn windows_text_gives_the_same_object() {
+fn any_line_ending_gives_the_same_object() {
     for name in ["kernel.s", "macros.s", "data.s", "lines.s"] {
         let text = sample(name);
         assert_eq!(object(&format!("\u{feff}{}", text.replace('\n', "\r\n"))), object(&text), "{name}");
+        assert_eq!(object(&text.replace('\n', "\r")), object(&text), "{name}");
     }
 }
 

@@ -4,7 +4,7 @@
 //! *guard* gathers them. Most guards need no bookkeeping, because the lanes are those of an earlier block or of one
 //! side of an earlier branch.
 
-use wavelift_ir::{Block, Body, Cfg, Dominators, EdgeRef, Effects, EntityRef, Exit, Op, Uniformity};
+use wavelift_ir::{Block, Body, Cfg, Dominators, EdgeRef, Effects, EntityRef, Exit, Op, Uniformity, Value};
 
 /// A block with no more instructions than this runs with no lanes sooner than pay for a branch around it.
 const CHEAP_BLOCK: usize = 8;
@@ -112,11 +112,17 @@ fn dominator_in_same_loop(block: Block, dominators: &Dominators, uniformity: &Un
 /// Whether the block is short, and harmless when no lane is active.
 fn is_cheap(body: &Body, uniformity: &Uniformity, block: Block) -> bool {
     let data = &body.blocks[block];
-    let is_harmless = |op: Op| op.effects() == Effects::None || op == Op::LaneCopy;
+    // A scalar load would run all the same, at an address that no lane has vouched for.
+    let is_harmless = |inst: Value| match body[inst].op {
+        Op::Load(access) | Op::Store(access) => access.is_simple() && uniformity.is_divergent(body.operands(inst)[0]),
+        op => op.effects() == Effects::None || op == Op::LaneCopy,
+    };
+    let accesses = data.insts.iter().filter(|&&inst| body[inst].op.access().is_some());
     let enters_loop = body.successors(block).any(|target| target > block && uniformity.latch(target).is_some());
     let branches_as_one = matches!(data.terminator.exit, Exit::Branch(_)) && !uniformity.branch_diverges(block);
     data.insts.len() <= CHEAP_BLOCK
-        && data.insts.iter().all(|&inst| is_harmless(body[inst].op))
+        && data.insts.iter().all(|&inst| is_harmless(inst))
+ && accesses.count() <= 1
         && !enters_loop
         && !branches_as_one
 }

@@ -1,10 +1,11 @@
 //! The command line as a user meets it, with a module for each family of commands.
 
 mod assembly;
+mod checking;
 mod compiling;
 mod files;
-mod run;
 mod reference;
+mod run;
 
 use std::fs;
 use std::io::Write;

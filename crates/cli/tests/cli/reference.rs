@@ -25,7 +25,9 @@ fn a_class_is_shown_with_its_relatives_and_takers() {
 
 #[test]
 fn a_miss_says_where_to_look() {
-    for (line, hint) in [("isa v_add_f33 --mcpu gfx900", "did you mean `v_add_f32`"), ("isa v_mov_b64 --mcpu gfx900", "gfx942, gfx950")] {
+    for (line, hint) in
+        [("isa v_add_f33 --mcpu gfx900", "did you mean `v_add_f32`"), ("isa v_mov_b64 --mcpu gfx900", "gfx942, gfx950")]
+    {
         let finished = Folder::with(&[]).run(line);
         assert!(finished.status == 1 && finished.err.contains(hint), "{line}: {}", finished.err);
     }

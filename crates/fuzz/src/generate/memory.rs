@@ -118,6 +118,7 @@ impl Generator<'_> {
                 self.float_atomic(variable, ty)
             }
             6 => self.bulk(),
+            10 | 11 if in_memory(ty) == ty => self.store_and_reload(variable, ty),
             8 if matches!(ty.bytes(), 4 | 8) && in_memory(ty) == ty => self.array_element(variable, ty),
             9 if self.one_in(3) => self.through_dynamic_stack(variable, ty),
             7 if self.is_kernel() => self.count(),
@@ -129,6 +130,18 @@ impl Generator<'_> {
                 self.end(None);
             }
         }
+    }
+
+    /// Between the two stands a store that may or may not overwrite some of the bytes.
+    fn store_and_reload(&mut self, variable: usize, ty: Ty) {
+        let (base, space) = self.window();
+        let [first, _] = [ty, Ty::I32].map(|stored| {
+            let (value, address) = (self.operand(stored), self.address((&base, space), stored.bytes(), 1, true));
+            self.store(stored, &value, &address, "");
+            address
+        });
+        self.emit(format!("load {ty}, {}, align {}", first.text, first.align));
+        self.end(Some(variable));
     }
 
     fn ordering(&mut self) -> String {

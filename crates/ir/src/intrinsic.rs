@@ -112,6 +112,8 @@ intrinsics! {
     Waitcnt "amdgcn.s.waitcnt" (IMMEDIATE_I32) VOID Writes Uniform,
     Sleep "amdgcn.s.sleep" (IMMEDIATE_I32) VOID Writes Uniform,
     SetPriority "amdgcn.s.setprio" (IMMEDIATE_I16) VOID Writes Uniform,
+    CycleCounter "readcyclecounter" () I64 Writes Uniform,
+    SteadyCounter "readsteadycounter" () I64 Writes Uniform,
     Trap "trap" () VOID Writes Uniform,
     DebugTrap "debugtrap" () VOID Writes Uniform,
 

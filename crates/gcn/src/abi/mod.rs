@@ -59,6 +59,8 @@ pub struct Abi {
     /// Empty in a callable function.
     pub setup: Setup,
     pub budget: Budget,
+    /// Only HSA promises one. Without it, a trap ends the wave.
+    pub has_trap_handler: bool,
     locations: [Location; Input::ALL.len()],
 }
 
@@ -98,7 +100,7 @@ impl Abi {
             setup.scratch_resource = Some(resource);
         }
         let budget = Budget::new(function, needs.largest_calling_workgroup(), target);
-        Ok(Self { inputs, assignment, results, scratch, setup, budget, locations })
+        Ok(Self { inputs, assignment, results, scratch, setup, budget, has_trap_handler: is_hsa, locations })
     }
 
     /// Where one of [`Self::inputs`] is when the function starts.

@@ -8,7 +8,7 @@ use crate::abi::Input;
 use crate::machine::{Bank, Constraint, Kind, Place};
 use crate::memory_model;
 use wavelift_ir::{Error, Intrinsic, Op, Type, Value};
-use wavelift_isa::{Feature, Generation, Inst, Op as Machine, Operand, Processor, Reg, Target, op::*};
+use wavelift_isa::{Feature, Generation, HwReg, Inst, Op as Machine, Operand, Processor, Reg, Target, op::*};
 
 /// The numbers that the HSA trap handler knows.
 const TRAP: u16 = 2;
@@ -128,6 +128,7 @@ impl Selector<'_> {
             Intrinsic::WholeQuad | Intrinsic::QuadVote | Intrinsic::IsLive | Intrinsic::IsPixel => {
                 self.quad_value(value, intrinsic)
             }
+            Intrinsic::CycleCounter | Intrinsic::SteadyCounter => self.clock(intrinsic)?,
             Intrinsic::Class => self.in_order(value, CLASS[column]),
             Intrinsic::FrexpExp => {
                 let op = [V_FREXP_EXP_I16_F16, V_FREXP_EXP_I32_F32, V_FREXP_EXP_I32_F64][column];
@@ -193,6 +194,32 @@ impl Selector<'_> {
         scaled
     }
 
+    fn clock(&mut self, intrinsic: Intrinsic) -> Result<Source, Error> {
+        const REAL_TIME_MESSAGE: u16 = 131;
+        const CYCLE_REGISTERS: [u8; 2] = [29, 30];
+        let read = |selector: &mut Self, op: Machine, simm16| {
+            let dwords = if op == S_GETREG_B32 { 1 } else { 2 };
+            selector.emit_result(Draft::of(Inst::with_simm16(op, simm16)).pinned(), Bank::Scalar, dwords)
+        };
+        let cycles = |selector: &mut Self, half: usize, size| {
+            read(selector, S_GETREG_B32, HwReg { id: CYCLE_REGISTERS[half], offset: 0, size }.pack())
+        };
+        Ok(match (intrinsic, self.target.generation()) {
+            (Intrinsic::SteadyCounter, Generation::Gfx11 | Generation::Gfx12) => {
+                read(self, S_SENDMSG_RTN_B64, REAL_TIME_MESSAGE)
+            }
+            (Intrinsic::SteadyCounter, _) => read(self, self.require(S_MEMREALTIME, intrinsic)?, 0),
+            (_, Generation::Gfx11) => Source::pair(cycles(self, 0, 20), Source::ZERO),
+            (_, Generation::Gfx12) => {
+                // If the low half has wrapped between the two reads of the high one, it was zero at some time then.
+                let [before, low, high] = [1, 0, 1].map(|half| cycles(self, half, 32));
+                self.scalar(S_CMP_EQ_U32, &[before, high]);
+                Source::pair(self.scalar(S_CSELECT_B32, &[low, Source::ZERO]), high)
+            }
+            _ => read(self, S_MEMTIME, 0),
+        })
+    }
+
     /// Keeps accesses to memory from moving across this point, at no cost in code.
     pub(super) fn keep_memory_order(&mut self) {
         self.emit(Draft::marker(Kind::Undefined).pinned());
@@ -219,6 +246,8 @@ impl Selector<'_> {
             Intrinsic::Barrier if fits_one_wave => self.keep_memory_order(),
             Intrinsic::Barrier => self.emit_steps(&memory_model::barrier(self.target)),
             Intrinsic::Kill | Intrinsic::Demote => self.end_pixels(value)?,
+            Intrinsic::Trap if !self.abi.has_trap_handler => self.emit_pinned(Inst::new(S_ENDPGM)),
+            Intrinsic::DebugTrap if !self.abi.has_trap_handler => {}
             Intrinsic::Trap => self.trap(),
             Intrinsic::DebugTrap => self.emit_pinned(Inst::with_simm16(S_TRAP, DEBUG_TRAP)),
             _ => return Err(self.illegal(&format!("`llvm.{}`", intrinsic.name()))),

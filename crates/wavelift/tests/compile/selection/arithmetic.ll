@@ -148,3 +148,15 @@ define i32 @small_floats(i32 %bytes, float %b) {
   %packed = call i32 @llvm.amdgcn.cvt.pk.fp8.f32(float %a, float %b, i32 %bytes, i1 true)
   ret i32 %packed
 }
+
+; gfx900,gfx1030 has s_memtime
+; gfx900,gfx1030 has s_memrealtime
+; gfx1100 has s_getreg_b32 SHADER_CYCLES 20
+; gfx1201 has s_getreg_b32 SHADER_CYCLES_HI
+; gfx1100,gfx1201 has MSG_RTN_GET_REALTIME
+define i64 @clocks() {
+  %cycles = call i64 @llvm.readcyclecounter()
+  %time = call i64 @llvm.readsteadycounter()
+  %both = xor i64 %cycles, %time
+  ret i64 %both
+}

@@ -62,3 +62,11 @@ end:
   call void @llvm.amdgcn.exp.f32(i32 0, i32 1, float %next, float poison, float poison, float poison, i1 true, i1 true)
   ret void
 }
+
+; Outside HSA no handler would stop the wave.
+; gfx900,gfx1100 lacks s_trap
+define amdgpu_ps void @trapped(ptr addrspace(1) inreg %log) {
+  call void @llvm.trap()
+  store i32 1, ptr addrspace(1) %log
+  ret void
+}

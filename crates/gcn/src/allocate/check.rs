@@ -136,7 +136,7 @@ impl Checker<'_> {
                     Constraint::EarlyClobber => !regs.iter().any(|reg| read.contains(reg)),
                 };
                 let is_fixed = matches!(operand[0].constraint, Constraint::Fixed(_));
-                let is_aligned = is_fixed || number(regs[0]) % alignment(bank, regs.len(), self.target) == 0;
+                let is_aligned = is_fixed || number(regs[0]).is_multiple_of(alignment(bank, regs.len(), self.target));
                 let is_in_bank = |bank: Bank| {
                     operand
                         .iter()

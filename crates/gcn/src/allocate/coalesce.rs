@@ -219,7 +219,8 @@ impl Groups {
 
     fn add_result(&mut self, function: &Function, liveness: &Liveness, target: &Target, result: &[Mention], gap: Gap) {
         let bank = function.banks[result[0].vreg];
-        let mut columns: SmallVec<[Segments; 2]> = result.iter().map(|it| liveness.segments(it.vreg).clone()).collect();
+        let mut columns: SmallVec<[Segments; 2]> =
+            result.iter().map(|it| Segments::from_slice(liveness.segments(it.vreg))).collect();
         if result[0].constraint == Constraint::EarlyClobber {
             columns.iter_mut().for_each(|column| column[0].from = gap);
         }
@@ -236,8 +237,9 @@ impl Groups {
 
     fn seat_or_new(&mut self, function: &Function, liveness: &Liveness, vreg: Vreg) -> Seat {
         let seat = self.seat(vreg);
-        let seat =
-            seat.unwrap_or_else(|| self.add_group(function.banks[vreg], smallvec![liveness.segments(vreg).clone()], 1));
+        let seat = seat.unwrap_or_else(|| {
+            self.add_group(function.banks[vreg], smallvec![Segments::from_slice(liveness.segments(vreg))], 1)
+        });
         *self.seats[vreg.index()].insert(seat)
     }
 
@@ -281,7 +283,7 @@ impl Groups {
 
         let window = match tied {
             Some(result) => self.seat_or_new(function, liveness, result),
-            None => self.add_group(bank, smallvec![Segments::new(); operand.len()], alignment),
+            None => self.add_group(bank, operand.iter().map(|_| Segments::new()).collect(), alignment),
         };
         runs.sort_by_key(|&(_, length)| Reverse(length));
         for (start, _) in runs {
@@ -337,7 +339,7 @@ impl Groups {
         let (columns, first_offset) = (std::mem::take(&mut source.columns), source.low + shift);
         let sink = &mut self.groups[large.group as usize];
         (low..sink.low).for_each(|_| sink.columns.insert(0, Segments::new()));
-        sink.columns.resize((end - low) as usize, Segments::new());
+        sink.columns.resize_with((end - low) as usize, Segments::new);
         (sink.low, sink.origin_parity) = (low, parity);
         for (column, into) in columns.into_iter().zip(&mut sink.columns[(first_offset - low) as usize..]) {
             column.into_iter().for_each(|segment| insert(into, segment));

@@ -112,6 +112,9 @@ impl Demand {
     /// Looks closely only at the instructions that might need more than `limit`.
     pub fn measure(function: &Function, liveness: &Liveness, bank: Bank, limit: u32, target: &Target) -> Self {
         let mut demand = Demand::default();
+        if liveness.peak()[bank as usize] == 0 {
+            return demand;
+        }
         for block in function.blocks.keys() {
             demand.peak = demand.peak.max(liveness.pressure[liveness.first_gap(block) as usize][bank as usize]);
             for (gap, instruction) in (liveness.first_gap(block)..).zip(function.instructions_of(block)) {

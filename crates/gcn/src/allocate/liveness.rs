@@ -44,11 +44,12 @@ pub fn covers(segments: &[Segment], gap: Gap) -> bool {
     segment_after(segments, gap).is_some_and(|segment| segment.from <= gap)
 }
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 struct Life {
     segments: Segments,
     block: BlockId,
     is_used: bool,
+    last_distant_use: u32,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -96,7 +97,7 @@ impl Liveness {
         }
         self.find_uses(function);
         let mut uses = std::mem::take(&mut self.distant_uses);
-        uses.sort_unstable_by_key(|&(vreg, ..)| vreg);
+        uses.sort_by_key(|&(vreg, ..)| vreg);
         for uses in uses.chunk_by(|left, right| left.0 == right.0) {
             self.pending.extend(uses.iter().map(|&(_, block, to)| (block, to)));
             self.trace(function, uses[0].0);
@@ -117,6 +118,7 @@ impl Liveness {
         self.starts[block.index() + 1] - 1
     }
 
+    #[inline]
     pub fn segments(&self, vreg: Vreg) -> &Segments {
         &self.lives[vreg.index()].segments
     }
@@ -199,7 +201,7 @@ impl Liveness {
 
     fn find_uses(&mut self, function: &Function) {
         self.lives.clear();
-        self.lives.resize(function.banks.len(), Life::default());
+        self.lives.resize_with(function.banks.len(), Life::default);
         self.distant_uses.clear();
         self.calls.clear();
         for block in function.blocks.keys() {
@@ -228,7 +230,7 @@ impl Liveness {
     fn define(&mut self, vreg: Vreg, block: BlockId, gap: Gap) {
         let life = &mut self.lives[vreg.index()];
         life.block = block;
-        life.segments.push(Segment::at(gap));
+        life.segments = Segments::from_buf_and_len([Segment::at(gap); 2], 1);
     }
 
     #[inline]
@@ -237,7 +239,13 @@ impl Liveness {
         life.is_used = true;
         match life.segments.first_mut() {
             Some(first) if life.block == block => first.to = gap + 1,
-            Some(_) => self.distant_uses.push((vreg, block, gap + 1)),
+            Some(_) => match self.distant_uses.get_mut(life.last_distant_use as usize) {
+                Some((other, at, to)) if (*other, *at) == (vreg, block) => *to = gap + 1,
+                _ => {
+                    life.last_distant_use = self.distant_uses.len() as u32;
+                    self.distant_uses.push((vreg, block, gap + 1));
+                }
+            },
             // The checker reports a use that has no definition before it.
             None => {}
         }

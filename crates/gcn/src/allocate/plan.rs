@@ -29,6 +29,7 @@ struct Unit<'a> {
 #[derive(Clone, Copy)]
 struct Candidate {
     id: UnitId,
+    rank: u64,
     start: Gap,
     length: u32,
     width: u8,
@@ -44,7 +45,7 @@ enum Order {
 }
 
 impl Candidate {
-    fn rank(&self, order: Order) -> u64 {
+    fn rank_in(&self, order: Order) -> u64 {
         let first = match order {
             Order::Widest => u32::from(!self.width),
             Order::Earliest => 0,
@@ -158,6 +159,7 @@ impl<'a> Planner<'a> {
             };
             let crosses_call = columns.iter().any(|column| self.liveness.crosses_call(column));
             self.plan.candidates[bank as usize].push(Candidate {
+                rank: 0,
                 id,
                 start,
                 length: length(columns),
@@ -237,7 +239,8 @@ impl<'a> Planner<'a> {
                 self.settle(id, bank, base);
             }
         }
-        candidates.sort_unstable_by_key(|candidate| (candidate.rank(order), candidate.id));
+        candidates.iter_mut().for_each(|candidate| candidate.rank = candidate.rank_in(order));
+        candidates.sort_unstable_by_key(|candidate| (candidate.rank, candidate.id));
         let mut cost = 0;
         for &Candidate { id, width, length, .. } in &candidates {
             if cost >= limit || self.plan.bases[id as usize].is_some() {

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::abi::{Budget, Needs};
-use crate::machine::{Block, BlockId, Condition, Exit, Graph, Incoming, Phi};
+use crate::machine::{Block, BlockId, Condition, Exit, Incoming, Phi};
 use crate::schedule::Scheduler;
 use cranelift_entity::EntityRef;
 use fastrand::Rng;
@@ -15,6 +15,7 @@ struct Generator {
     /// Whether the wave goes through every block, or follows the lanes.
     diverges: bool,
     has_calls: bool,
+    mask_dwords: u8,
     banks: &'static [Bank],
     /// What each block defines.
     defined: Vec<Vec<Vreg>>,
@@ -184,8 +185,9 @@ impl Generator {
             self.function.phis.push(Phi { result, incoming: Span::default(), index: 0, width: 1 });
         }
         (0..self.random.u32(0..16)).for_each(|_| self.add_random(block));
-        let condition = self.pick(&self.available(block, Bank::Scalar));
-        self.add(Kind::LanesLeave, Inst::new(op::S_NOP), &[(vec![condition], Constraint::Any)], &[]);
+        let scalars = self.available(block, Bank::Scalar);
+        let condition = (0..self.mask_dwords).map(|_| self.pick(&scalars)).collect();
+        self.add(Kind::LanesLeave, Inst::new(op::S_NOP), &[(condition, Constraint::Any)], &[]);
         self.function.blocks[block].phis = Span::new(first_phi..self.function.phis.len());
         self.function.blocks[block].instructions = Span::new(first..self.function.instructions.len());
     }
@@ -212,8 +214,16 @@ fn random_function(seed: u64, target: &Target) -> Function {
     let banks =
         if target.has_op(op::V_ACCVGPR_READ_B32) && random.bool() { &Bank::FILES[..] } else { &Bank::FILES[..2] };
     let function = Function { is_kernel, ..Function::default() };
-    let mut generator =
-        Generator { random, function, diverges, has_calls, banks, defined: Vec::new(), tuples: Vec::new() };
+    let mut generator = Generator {
+        random,
+        function,
+        diverges,
+        has_calls,
+        mask_dwords: target.mask_dwords(),
+        banks,
+        defined: Vec::new(),
+        tuples: Vec::new(),
+    };
     let (entry, mut ends) = (generator.block_after(&[], 0), Vec::new());
     let last = generator.grow(entry, 3, &mut ends);
     ends.push(last);
@@ -248,14 +258,10 @@ fn random_functions_pass_the_checker() {
         let mut watch = observer.watch("f", Origin::default());
         let usage = allocator.run(&mut function, &target, &abi, &mut watch, &mut |_, _, _, _| Ok(()), &mut code);
         let usage = usage.unwrap_or_else(|error| panic!("seed {seed}: {error}\n{}", function.print(&target)));
-        code.items
-            .iter()
-            .filter(|item| ![op::V_NOP, op::GLOBAL_LOAD_B32].contains(&item.inst.op))
-            .map(|item| item.inst)
-            .filter(|inst| inst.dst[0].is_some())
-            .for_each(|inst| {
-                inst.validate(&target).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
-            });
+        // The function's own instructions have their operands in no slot, so those with a result were added.
+        for item in code.items.iter().filter(|item| item.inst.dst[0].is_some()) {
+            item.inst.validate(&target).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+        }
         spilled += u64::from(usage.spilled_sgprs > 0 && usage.spilled_vgprs > 0);
     }
     assert!(spilled > seeds / 8, "only {spilled} functions spilled in both banks");

@@ -185,7 +185,7 @@ impl Walker<'_> {
         let values = self.values_read(request);
         let first = self.number_of(values.first()?.vreg);
         let is_whole = (first..).zip(values).all(|(number, mention)| self.number_of(mention.vreg) == number);
-        (is_whole && first % alignment(bank, request.width, self.inputs.target) == 0).then_some(first)
+        (is_whole && first.is_multiple_of(alignment(bank, request.width, self.inputs.target))).then_some(first)
     }
 
     fn find_window(&self, request: &Request, claims: &Claims) -> Option<usize> {

@@ -89,8 +89,11 @@ impl Layout {
         let staging = if needs_staging { take_vgpr(reserves.staging)? } else { Reg::V0 };
         let mut pairs =
             (reserves.scalars - used[Bank::Scalar as usize]).windows(2, 2).iter().map(|it| register(Bank::Scalar, it));
-        let first_pair = pairs.next().ok_or("no scalar register is left for moves")?;
-        let spare_pairs = [first_pair, pairs.next().unwrap_or(first_pair), pairs.next().unwrap_or(first_pair)];
+        let mut spare_pairs = [Reg::NULL; 3];
+        let needed_pairs = if rows_on_stack > 0 { 3 } else { 1 + usize::from(dwords > 0 || !function.is_kernel) };
+        for pair in &mut spare_pairs[..needed_pairs] {
+            *pair = pairs.next().ok_or("no scalar register is left for moves")?;
+        }
 
         let spills_offset = function.frame.fixed_size.next_multiple_of(4);
         let rows_offset = spills_offset + 4 * take(&mut dwords, rows_on_stack);

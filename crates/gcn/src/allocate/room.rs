@@ -1,0 +1,204 @@
+//! Divides a function's budget between its values and what moves and spills need, and spills until the values fit.
+
+use super::Allocator;
+use super::demand::Demand;
+use super::emit::Reserves;
+use super::liveness::Liveness;
+use super::moves::Location;
+use super::registers::{Allowed, FILE_SIZE, RegisterSet, bank_of, number};
+use super::spill::{Room, spill};
+use crate::abi::call::{FRAME_POINTER, RETURN_ADDRESS, STACK_POINTER, saves_agprs};
+use crate::abi::{Abi, Budget, Scratch};
+use crate::machine::{Bank, Constraint, Function};
+use smallvec::SmallVec;
+use wavelift_isa::{Feature, Reg, Target};
+
+/// Registers that are added to the needs of the hungriest instruction, where a budget is too small even for that.
+const ELBOW_ROOM: u32 = 8;
+/// At most one VGPR in so many holds spilled scalars.
+const VGPRS_PER_ROW: u32 = 8;
+
+const SCALAR: usize = Bank::Scalar as usize;
+const VECTOR: usize = Bank::Vector as usize;
+const ACCUMULATOR: usize = Bank::Accumulator as usize;
+
+fn first_registers(count: u32) -> RegisterSet {
+    RegisterSet::range(0..FILE_SIZE.min(count as usize))
+}
+
+fn tuple(first: Reg, dwords: usize) -> RegisterSet {
+    RegisterSet::range(number(first)..number(first) + dwords)
+}
+
+impl Allocator {
+    pub(super) fn make_room(&mut self, function: &mut Function, target: &Target, abi: &Abi) -> (Allowed, Reserves) {
+        let (budget, named) = (abi.budget, named_registers(function));
+        let has_calls = !self.liveness.calls.is_empty();
+        let demands = Bank::FILES.map(|bank| {
+            let count = [budget.sgprs, budget.vgprs, budget.agprs][bank as usize];
+            let sure = count.saturating_sub(2 * ELBOW_ROOM + count / VGPRS_PER_ROW);
+            Demand::measure(function, &self.liveness, bank, sure, target)
+        });
+        let mut allowed = raise_to_floors(budget, &demands, has_calls, target);
+        allowed.0[SCALAR] = allowed.0[SCALAR] - frame_registers(function, abi.scratch);
+        let vgprs = allowed.0[VECTOR].len() as u32;
+        let most_rows = if has_calls { ELBOW_ROOM / 2 } else { vgprs / VGPRS_PER_ROW };
+        let most_rows = most_rows.min(vgprs.saturating_sub(demands[VECTOR].floor + 2)).max(1);
+        let mut reserves = Reserves {
+            scalars: allowed.0[SCALAR] - named[SCALAR],
+            rows: if has_calls { allowed.across_calls(Bank::Vector) } else { allowed.0[VECTOR] } - named[VECTOR],
+            staging: allowed.0[VECTOR] - named[VECTOR],
+            most_rows,
+            ..Reserves::default()
+        };
+        let mut saved_scalars = 0;
+        if !function.is_kernel {
+            reserves.scalars = reserves.scalars - RegisterSet::callee_saved(Bank::Scalar) - tuple(RETURN_ADDRESS, 2);
+            saved_scalars = RegisterSet::callee_saved(Bank::Scalar).len() as u32 + 1;
+        }
+
+        // Slots leave gaps between them, so the lanes may run out well before the live values say so.
+        let rows_may_run_out = 4 * demands[SCALAR].peak + saved_scalars > most_rows * target.wave_size();
+        let has_accumulators = demands[ACCUMULATOR].peak > 0;
+        let may_use_stack =
+            !function.is_kernel || has_calls || has_accumulators || demands[VECTOR].peak + most_rows >= vgprs;
+        for _ in 0..if rows_may_run_out { 3 } else { 1 + u32::from(may_use_stack) } {
+            let end = (reserves.scalars & allowed.0[SCALAR]).windows(2, 2).end();
+            allowed.0[SCALAR] = allowed.0[SCALAR] - RegisterSet::range(end.saturating_sub(1)..end + 1);
+        }
+        if self.spill_if_needed(function, &allowed, Bank::Scalar, demands[SCALAR], target) {
+            self.groups.build(function, &self.liveness, target);
+            self.slots.assign(function, &self.liveness, &self.groups, Bank::ScalarSlot, RegisterSet::EMPTY);
+            reserves.lanes = self.slots.lanes;
+        }
+
+        let set_aside =
+            |vgprs: &mut RegisterSet, among: RegisterSet| vgprs.remove((among & *vgprs).end().saturating_sub(1));
+        let rows = (reserves.lanes + saved_scalars).div_ceil(target.wave_size());
+        (0..rows.min(most_rows)).for_each(|_| set_aside(&mut allowed.0[VECTOR], reserves.rows));
+        if rows > most_rows || has_accumulators || !fits(demands[VECTOR], room(&allowed, Bank::Vector, target)) {
+            set_aside(&mut allowed.0[VECTOR], reserves.staging);
+        }
+        for bank in [Bank::Accumulator, Bank::Vector] {
+            self.spill_if_needed(function, &allowed, bank, demands[bank as usize], target);
+        }
+        (allowed, reserves)
+    }
+
+    fn spill_if_needed(
+        &mut self,
+        function: &mut Function,
+        allowed: &Allowed,
+        bank: Bank,
+        demand: Demand,
+        target: &Target,
+    ) -> bool {
+        let mut room = room(allowed, bank, target);
+        if fits(demand, room) {
+            return false;
+        }
+        if demand.peak > room.anywhere {
+            // Filling a file to the brim costs more in moves than it saves in spills, and most of all with wide tuples.
+            let has_wide_tuples = bank == Bank::Scalar || function.mentions.iter().any(|it| it.width >= 8);
+            let slack = room.anywhere / if has_wide_tuples { 21 } else { 64 };
+            room.anywhere -= slack.min(room.anywhere.saturating_sub(demand.floor));
+        }
+        spill(function, &self.liveness, bank, room, target);
+        self.liveness.compute(function);
+        true
+    }
+
+    /// Slots may have the accumulation registers that values can do without.
+    pub(super) fn place_vector_slots(
+        &mut self,
+        function: &Function,
+        target: &Target,
+        allowed: &mut Allowed,
+        reserves: &mut Reserves,
+    ) {
+        let mut idle = allowed.0[ACCUMULATOR] - named_registers(function)[ACCUMULATOR];
+        if self.liveness.peak()[ACCUMULATOR] > 0 {
+            let demand = Demand::measure(function, &self.liveness, Bank::Accumulator, 0, target);
+            let saved = allowed.across_calls(Bank::Accumulator).iter().take(demand.across_calls as usize);
+            let taken = self.plan.used[ACCUMULATOR] | saved.collect();
+            idle = idle - first_registers(demand.peak.max(demand.floor + ELBOW_ROOM).max(taken.end() as u32));
+        }
+        if !function.is_kernel {
+            idle = idle - RegisterSet::callee_saved(Bank::Accumulator);
+        }
+        self.slots.assign(function, &self.liveness, &self.groups, Bank::VectorSlot, idle);
+        reserves.stack_dwords = self.slots.stack_dwords;
+        for slot in function.banks.keys() {
+            if let Some(Location::Register(reg)) = self.slots.place(slot) {
+                reserves.slot_registers.insert(number(reg));
+            }
+        }
+        allowed.0[ACCUMULATOR] = allowed.0[ACCUMULATOR] - reserves.slot_registers;
+    }
+}
+
+/// The budget's registers, or more where one instruction, or a value across a call, could not do with those.
+fn raise_to_floors(
+    budget: Budget,
+    [scalar, vector, accumulator]: &[Demand; 3],
+    has_calls: bool,
+    target: &Target,
+) -> Allowed {
+    let first_saved = RegisterSet::callee_saved(Bank::Vector).first().unwrap_or_default() as u32;
+    let counts = [
+        budget.sgprs.max(scalar.floor + 3 * ELBOW_ROOM).min(target.addressable_sgprs()),
+        budget.vgprs.max(vector.floor + ELBOW_ROOM / 2).max(if has_calls { first_saved + ELBOW_ROOM } else { 0 }),
+        budget.agprs.max(if accumulator.peak > 0 { accumulator.floor + ELBOW_ROOM } else { 0 }),
+    ];
+    Allowed(counts.map(first_registers))
+}
+
+/// The VGPRs of the best occupancy that the live values allow, those of the next, and all.
+pub fn vector_tiers(
+    liveness: &Liveness,
+    allowed: RegisterSet,
+    lanes: u32,
+    budget: Budget,
+    target: &Target,
+) -> SmallVec<[RegisterSet; 3]> {
+    let ([_, vectors, accumulators], rows) = (liveness.peak(), lanes.div_ceil(target.wave_size()));
+    let beside = rows + if target.has(Feature::Gfx90aInsts) { accumulators.next_multiple_of(4) } else { 0 };
+    let tier = |least: u32| {
+        target.vgprs_for_waves(target.waves_for_vgprs(least + beside).min(budget.max_waves)).saturating_sub(beside)
+    };
+    let best = tier(vectors + 1);
+    let tiers = [best, tier(best + 1)].map(|count| allowed & first_registers(count));
+    let is_worth_trying = |tier: &RegisterSet| *tier != allowed && liveness.calls.is_empty();
+    tiers.into_iter().filter(is_worth_trying).chain([allowed]).collect()
+}
+
+fn room(allowed: &Allowed, bank: Bank, target: &Target) -> Room {
+    let is_saved = bank != Bank::Accumulator || saves_agprs(target);
+    let across_calls = if is_saved { allowed.across_calls(bank).len() as u32 } else { 0 };
+    Room { anywhere: allowed.of(bank).len() as u32, across_calls }
+}
+
+fn fits(demand: Demand, room: Room) -> bool {
+    demand.peak <= room.anywhere && demand.across_calls <= room.across_calls
+}
+
+/// The SGPRs that lead to the stack.
+fn frame_registers(function: &Function, scratch: Scratch) -> RegisterSet {
+    let mut registers =
+        if let Scratch::Buffer { resource } = scratch { tuple(resource, 4) } else { RegisterSet::EMPTY };
+    if !function.is_kernel || function.frame.uses_stack_pointer {
+        registers |= tuple(STACK_POINTER, 1) | tuple(FRAME_POINTER, 1);
+    }
+    registers
+}
+
+/// The registers of each file that some operand must have.
+fn named_registers(function: &Function) -> [RegisterSet; 3] {
+    let mut named = [RegisterSet::EMPTY; 3];
+    for mention in &function.mentions {
+        if let Constraint::Fixed(first) = mention.constraint {
+            named[bank_of(first) as usize].insert(number(first.plus(mention.index.into())));
+        }
+    }
+    named
+}

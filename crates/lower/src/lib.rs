@@ -1,23 +1,26 @@
 //! Internal to wavelift, with no stable interface: IR to IR that a target can select.
 //!
-//! What comes out is *legal IR*. It is still IR, which the verifier accepts and the interpreter runs, within these bounds:
+//! What comes out is *legal IR*. It is still IR, which the verifier accepts and the interpreter runs, within these
+//! bounds:
 //!
 //! - **Types** are `i1`, `i32`, `i64`, `half`, `float` and `double`. Pointers have become integers, and aggregates are
 //!   gone. A `half` gets to and from its bits as a lane of `<2 x half>`, whose `Build` and `Extract` only move bits.
-//! - **Vectors** of `i32` or `float` are register tuples. They are built, taken apart, indexed within their bounds, cast,
-//!   loaded, stored and passed on, but not computed with. The exceptions are the target's packed operations on `<2 x half>` and
-//!   `<2 x float>` (with `FNeg` in place of `FSub`), and on `<2 x i16>`, which is always cast from and to a dword.
-//! - **`i32`** has addition, subtraction, the multiplications, logic, shifts, `SignExtendLow`, minima and maxima, `Abs`,
-//!   saturating addition and subtraction, `FunnelShr`, the bit counts, `ByteSwap`, `BitReverse`, comparison and `Select`.
-//! - **`i64`** has addition, subtraction, `Mul`, logic, shifts by an `i32`, comparison, `Select`, and extension from and
-//!   truncation to `i32`. **`i1`** has logic, `Select` as the condition, and extension to `i32`.
+//! - **Vectors** of `i32` or `float` are register tuples. They are built, taken apart, indexed within their bounds,
+//!   cast, loaded, stored and passed on, but not computed with. The exceptions are the target's packed operations on
+//!   `<2 x half>` and `<2 x float>` (with `FNeg` in place of `FSub`), and on `<2 x i16>`, which is always cast from and
+//!   to a dword.
+//! - **`i32`** has addition, subtraction, the multiplications, logic, shifts, `SignExtendLow`, minima and maxima,
+//!   `Abs`, saturating addition and subtraction, `FunnelShr`, the bit counts, `ByteSwap`, `BitReverse`, comparison and
+//!   `Select`.
+//! - **`i64`** has addition, subtraction, `Mul`, logic, shifts by an `i32`, comparison, `Select`, and extension from
+//!   and truncation to `i32`. **`i1`** has logic, `Select` as the condition, and extension to `i32`.
 //! - **Floats** have `FAdd`, `FSub`, `FMul`, `Fma`, `FNeg`, `FAbs`, `CopySign` of one type, `MinNum` and `MaxNum` of
 //!   operands that are no signalling NaNs, `Canonicalize`, `Floor`, `Ceil`, `FTrunc`, `RoundEven`, `Ldexp` by an `i32`,
 //!   `IsClass`, comparison and `Select`. `float` converts to and from `half` and `double`; `float` and `double` convert
 //!   to and from `i32`, which saturates. All else is spelled out with the hardware's intrinsics.
 //! - **Loads and stores** are each one machine access, of `i32` or a tuple of them: a size and alignment that the space
-//!   allows, at most 4 dwords (16 for a load that the scalar unit can make), and `narrow_bytes` below a dword. In LDS, 2 or
-//!   4 dwords may have half their natural alignment, and then a `spacing`. An address ends with its constant part.
+//!   allows, at most 4 dwords (16 for a load that the scalar unit can make), and `narrow_bytes` below a dword. In LDS,
+//!   2 or 4 dwords may have half their natural alignment, and then a `spacing`. An address ends with its constant part.
 //!   Atomic operations are those that the target has.
 //! - **Intrinsics** and inline assembly take and give one value of a legal type for each of their own. Intrinsics that
 //!   move bits between lanes work on `i32`, and `Ballot` has the width of the wave. Several outputs make one tuple.

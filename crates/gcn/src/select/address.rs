@@ -175,7 +175,7 @@ impl Selector<'_> {
         let (base, offset, flags) = self.split_constant(address);
         let range = self.target.offset_range(draft.inst.op);
         // The hardware picks the aperture before it adds the offset, so the base must lie in the same object.
-        let folds = flags.contains(Flags::NO_SIGNED_WRAP) && !self.target.has(Feature::FlatSegmentOffsetBug);
+        let folds = flags.contains(Flags::NO_UNSIGNED_WRAP) && !self.target.has(Feature::FlatSegmentOffsetBug);
         let near = i32::try_from(offset + extra).ok().filter(|near| folds && *near >= 0 && range.contains(near));
         draft.inst.mods.offset = near.unwrap_or(0);
         let address = match near {

@@ -39,9 +39,13 @@ impl Legaliser<'_> {
     pub(super) fn pointer_add(&mut self, space: AddressSpace, pointer: Value, offset: Value, flags: Flags) -> Value {
         // An offset that is not negative, and keeps the pointer within its object, cannot wrap around.
         let stays_within = flags.contains(Flags::NO_SIGNED_WRAP) && self.new.known(offset).is_non_negative();
-        let flags = if stays_within { Flags::NO_UNSIGNED_WRAP } else { flags & Flags::NO_UNSIGNED_WRAP };
+        // A flat address gets the flag only then, and keeps its terms: its base must lie in the same aperture.
+        let is_flat = space == AddressSpace::Flat;
+        let cannot_wrap = stays_within || !is_flat && flags.contains(Flags::NO_UNSIGNED_WRAP);
+        let flags = if cannot_wrap { Flags::NO_UNSIGNED_WRAP } else { Flags::empty() };
         let ty = self.new.ty(pointer);
-        if self.new.body.constant_bits(offset).is_none()
+        if !is_flat
+            && self.new.body.constant_bits(offset).is_none()
             && let Some(address) = self.with_constant_outermost(space, pointer, offset)
         {
             return address;
@@ -53,7 +57,7 @@ impl Legaliser<'_> {
         let ty = self.new.ty(pointer);
         let (base, first) = self.new.body.with_constant(pointer, Op::Add).unwrap_or((pointer, 0));
         let first = ty.signed(first) as i64;
-        // Beside a narrow offset, what the field cannot hold goes back into the base, in round steps that neighbours share.
+        // Beside a narrow offset, what the field cannot hold goes back into the base in steps that neighbours share.
         let has_scalar_base = space == AddressSpace::Global && self.new.known(offset).fits_unsigned(32);
         let (base, first) =
             if has_scalar_base || self.limits.folds_offset(space, first) { (base, first) } else { (pointer, 0) };

@@ -6,8 +6,8 @@ use std::fmt::Write;
 
 const PROCESSORS: [&str; 2] = ["gfx600", "gfx942"];
 
-/// Each makes `%r` from `%a`, `%b` and `%c`, all of type `T`. `B` is that shape of `i1`, `W` the width of a lane, `K` some
-/// constant and `S` one below the width. `@name` calls an intrinsic on `T`.
+/// Each makes `%r` from `%a`, `%b` and `%c`, all of type `T`. `B` is that shape of `i1`, `W` the width of a lane,
+/// `K` some constant and `S` one below the width. `@name` calls an intrinsic on `T`.
 const OPERATIONS: &[&str] = &[
     "%r = add T %a, %b",
     "%r = sub T %a, %b",

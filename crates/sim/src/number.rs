@@ -1,7 +1,7 @@
 //! The types that mnemonics spell out.
 //!
-//! Mnemonics are regular: `v_add_f16`, `v_pk_add_f16` and `s_add_f32` are all the stem `add` on some type. Semantics are
-//! therefore written once for each stem, and found by taking the name apart when an instruction is first reached.
+//! Mnemonics are regular: `v_add_f16`, `v_pk_add_f16` and `s_add_f32` are all the stem `add` on some type. So semantics
+//! are written once for each stem, and found by taking the name apart when an instruction is first reached.
 
 use smallvec::SmallVec;
 use wavelift_isa::{Feature, Generation, Target};

@@ -1,4 +1,4 @@
-//! The kernel's code. Each instruction is decoded and checked against the descriptor once, when a wave first reaches it.
+//! The kernel's code. Each instruction is decoded and checked against the descriptor once, when it is first reached.
 
 use std::ops::Range;
 use std::sync::OnceLock;

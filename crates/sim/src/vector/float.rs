@@ -170,7 +170,8 @@ fn cube_face(cx: &Context, sources: [u64; 4]) -> [f64; 4] {
     }
 }
 
-/// A single-precision multiply-add whose sources and result may each be half a register. The fourth source says which are.
+/// A single-precision multiply-add whose sources and result may each be half a register.
+/// The fourth source says which are.
 fn mixed(builder: &Builder) -> Option<Parts> {
     fn compute(cx: &Context, sources: [u64; 4], single: Float, combine: fn(Float, f64, f64, f64) -> u64) -> u64 {
         let read = |slot| if bit(sources[3], slot) { cx.mode.float(Format::F16) } else { single }.read(sources[slot]);

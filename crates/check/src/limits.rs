@@ -58,13 +58,18 @@ pub fn check(image: &Image, usage: &[Usage], findings: &mut Vec<Finding>) {
         }
         let limits = limits(kernel, &image.target, reached.iter().any(|usage| usage.uses_vcc));
         for (file, limit) in limits.into_iter().enumerate() {
-            let highest = reached.iter().filter_map(|usage| usage.highest[file].as_ref()).max_by_key(|highest| highest.0);
+            let highest =
+                reached.iter().filter_map(|usage| usage.highest[file].as_ref()).max_by_key(|highest| highest.0);
             if let Some((count, site)) = highest.filter(|highest| u32::from(highest.0) > limit) {
                 let (plural, letter) = FILES[file];
                 findings.push(Finding {
                     rule: "register-count",
                     is_error: true,
-                    message: format!("uses {letter}{}, and kernel `{}` has only {limit} {plural}", count - 1, kernel.name),
+                    message: format!(
+                        "uses {letter}{}, and kernel `{}` has only {limit} {plural}",
+                        count - 1,
+                        kernel.name
+                    ),
                     site: site.clone(),
                     producer: None,
                     cure: format!("give the descriptor at least {count} {plural}"),

@@ -114,11 +114,15 @@ impl Decoder<'_> {
         while self.dwords.get(dword).is_some_and(|&state| state != Dword::Start) {
             let address = self.routine.extent.addresses.start + dword as u64 * 4;
             let Some((inst, span)) = self.claim(dword) else {
-                let text = format!(".long {:#010x}", u32::from_le_bytes(std::array::from_fn(|at| self.bytes[dword * 4 + at])));
+                let text =
+                    format!(".long {:#010x}", u32::from_le_bytes(std::array::from_fn(|at| self.bytes[dword * 4 + at])));
                 self.findings.push(Finding {
                     rule: "no-instruction",
                     is_error: true,
-                    message: format!("can be reached, and is not the start of an instruction of {}", self.routine.target),
+                    message: format!(
+                        "can be reached, and is not the start of an instruction of {}",
+                        self.routine.target
+                    ),
                     site: self.routine.site_at(address, text),
                     producer: None,
                     cure: "end the program or branch before it".into(),
@@ -145,7 +149,8 @@ impl Decoder<'_> {
     fn claim(&mut self, dword: usize) -> Option<(Inst, Range<usize>)> {
         let (inst, size) = Inst::decode(&self.bytes[dword * 4..], &self.routine.target)?;
         let span = dword..dword + size / 4;
-        let states = self.dwords.get_mut(span.clone()).filter(|states| states.iter().all(|&state| state == Dword::Unseen))?;
+        let states =
+            self.dwords.get_mut(span.clone()).filter(|states| states.iter().all(|&state| state == Dword::Unseen))?;
         states.fill(Dword::Inside);
         states[0] = Dword::Start;
         Some((inst, span))
@@ -206,7 +211,8 @@ impl Decoder<'_> {
         routine.code.sort_unstable_by_key(|decoded| decoded.address);
         let addresses: Vec<_> = routine.code.iter().map(|decoded| decoded.address).collect();
         let start = routine.extent.addresses.start;
-        let index_of = |dword: u32| addresses.binary_search(&(start + u64::from(dword) * 4)).unwrap_or(addresses.len()) as u32;
+        let index_of =
+            |dword: u32| addresses.binary_search(&(start + u64::from(dword) * 4)).unwrap_or(addresses.len()) as u32;
         for (index, decoded) in routine.code.iter_mut().enumerate() {
             let first = (decoded.address - start) as usize / 4;
             let size = 1 + self.dwords[first + 1..].iter().take_while(|&&state| state == Dword::Inside).count();

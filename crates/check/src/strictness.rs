@@ -20,7 +20,8 @@ const LOOKAHEAD: usize = 128;
 pub fn check(routine: &Routine, rest: Range<usize>, before: &Pending) -> Option<Finding> {
     let (index, target) = (rest.start, &routine.target);
     let written = own_wait(routine, index);
-    if written.is_none() || !routine.step(index).class.contains(Class::COUNTER_WAIT) || routine.is_called && index == 0 {
+    if written.is_none() || !routine.step(index).class.contains(Class::COUNTER_WAIT) || routine.is_called && index == 0
+    {
         return None;
     }
     let mut weakest = written;

@@ -68,7 +68,8 @@ impl Reference {
         let query = query.to_ascii_lowercase();
         let suffixes = ["_e64_dpp", "_e32", "_e64", "_sdwa", "_dpp"];
         let mnemonic = suffixes.iter().find_map(|suffix| query.strip_suffix(suffix)).unwrap_or(&query);
-        let ops: BTreeSet<Op> = Spelling::find(&mnemonic.replace("v_dual_", "v_")).map(|spelling| spelling.op).collect();
+        let ops: BTreeSet<Op> =
+            Spelling::find(&mnemonic.replace("v_dual_", "v_")).map(|spelling| spelling.op).collect();
         if ops.is_empty() {
             return look_up_class(&query, &targets).map(Reference::Classes);
         }
@@ -85,9 +86,8 @@ impl Reference {
 
 fn forms_of(op: Op, target: &isa::Target) -> impl Iterator<Item = (Form, Syntax)> {
     // Without a short form, the long ones are the native ones again.
-    let is_distinct = move |form: &Form| {
-        target.has_short_form(op) || !matches!(form, Form::Vop3 | Form::Vop3Dpp16 | Form::Vop3Dpp8)
-    };
+    let is_distinct =
+        move |form: &Form| target.has_short_form(op) || !matches!(form, Form::Vop3 | Form::Vop3Dpp16 | Form::Vop3Dpp8);
     let single = Form::SINGLE.into_iter().filter(is_distinct);
     let single = single.filter_map(move |form| Some((form, Syntax::of(op, form, target)?)));
     single.chain(Syntax::of_half(op, target).map(|syntax| (Form::Dual(op), syntax)))
@@ -103,7 +103,10 @@ fn full_mnemonic(form: Form, syntax: &Syntax, target: &isa::Target) -> String {
 fn instruction_forms(ops: &BTreeSet<Op>, targets: &[isa::Target]) -> Vec<InstructionForm> {
     let mut found: Vec<(InstructionForm, Vec<&Processor>)> = Vec::new();
     for target in targets {
-        for form in ops.iter().flat_map(|&op| forms_of(op, target).map(move |(form, syntax)| describe(op, form, &syntax, target))) {
+        for form in ops
+            .iter()
+            .flat_map(|&op| forms_of(op, target).map(move |(form, syntax)| describe(op, form, &syntax, target)))
+        {
             match found.iter_mut().find(|(known, _)| *known == form) {
                 Some((_, processors)) => processors.push(target.processor()),
                 None => found.push((form, vec![target.processor()])),
@@ -141,9 +144,12 @@ fn describe(op: Op, form: Form, syntax: &Syntax, target: &isa::Target) -> Instru
 
 fn look_up_class(query: &str, targets: &[isa::Target]) -> Result<Vec<OperandClass>> {
     let uses = || {
-        let forms = targets.iter().flat_map(|target| Op::all().flat_map(move |op| forms_of(op, target)).map(move |form| (target, form)));
+        let forms = targets
+            .iter()
+            .flat_map(|target| Op::all().flat_map(move |op| forms_of(op, target)).map(move |form| (target, form)));
         forms.flat_map(|(target, (form, syntax))| {
-            (0..syntax.items.len()).filter_map(move |index| Some((syntax.class(&syntax.items[index], target)?, target, form, syntax)))
+            (0..syntax.items.len())
+                .filter_map(move |index| Some((syntax.class(&syntax.items[index], target)?, target, form, syntax)))
         })
     };
     let used: BTreeSet<Class> = uses().map(|entry| entry.0).collect();
@@ -166,14 +172,20 @@ fn look_up_class(query: &str, targets: &[isa::Target]) -> Result<Vec<OperandClas
     let names: Vec<String> = classes.iter().map(Class::to_string).collect();
     let Some(class) = names.iter().position(|name| name == query).map(|index| classes[index]) else {
         let known = names.iter().map(String::as_str).chain(Spelling::all().map(|spelling| -> &str { spelling.name }));
-        let hint = nearest(query, known).map_or("`classes` lists the classes".into(), |name| format!("did you mean `{name}`?"));
-        return Err(Diagnostic::error(format!("`{}` is no mnemonic and no operand class; {hint}", query.escape_debug())));
+        let hint = nearest(query, known)
+            .map_or("`classes` lists the classes".into(), |name| format!("did you mean `{name}`?"));
+        return Err(Diagnostic::error(format!(
+            "`{}` is no mnemonic and no operand class; {hint}",
+            query.escape_debug()
+        )));
     };
     let mut takers = Generation::ALL.map(|_| BTreeSet::new());
     for (_, target, form, syntax) in uses().filter(|entry| entry.0.includes(class)) {
         takers[target.generation() as usize].insert(full_mnemonic(form, &syntax, target));
     }
     let by_generation = Generation::ALL.iter().zip(takers).filter(|(_, mnemonics)| !mnemonics.is_empty());
-    let named = |(generation, mnemonics): (&Generation, BTreeSet<_>)| (format!("GFX{}", generation.major()), Vec::from_iter(mnemonics));
+    let named = |(generation, mnemonics): (&Generation, BTreeSet<_>)| {
+        (format!("GFX{}", generation.major()), Vec::from_iter(mnemonics))
+    };
     Ok(vec![OperandClass { instructions: by_generation.map(named).collect(), ..describe(&class) }])
 }

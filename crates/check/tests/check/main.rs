@@ -28,7 +28,8 @@ fn run_examples(file: &str) {
         assert_eq!(findings(&cured, target), [], "{example}");
 
         let (cures, faulty): (Vec<_>, Vec<_>) = lines.partition(|line| line.starts_with('+'));
-        let expected: Vec<_> = cures.iter().map(|cure| (heading[0], format!("put `{}` before it", &cure[2..]))).collect();
+        let expected: Vec<_> =
+            cures.iter().map(|cure| (heading[0], format!("put `{}` before it", &cure[2..]))).collect();
         let found: Vec<_> = findings(&faulty, target).into_iter().map(|finding| (finding.rule, finding.cure)).collect();
         assert_eq!(found, expected, "{example}");
     }
@@ -59,7 +60,8 @@ fn distance_hides_nothing() {
     let mut lines = vec!["v_mov_b32 v0, s1", "s_mov_b32 s0, 0", "global_load_b32 v1, v0, s[2:3]"];
     lines.extend(["v_mov_b32 v2, v3", "s_cbranch_scc0 0"].repeat(2000));
     lines.push("v_add_f32 v2, s0, v1");
-    let found: Vec<_> = findings(&lines, Target::parse("gfx1201", "").unwrap()).iter().map(|finding| finding.rule).collect();
+    let found: Vec<_> =
+        findings(&lines, Target::parse("gfx1201", "").unwrap()).iter().map(|finding| finding.rule).collect();
     assert_eq!(found, ["wait-before-read", "salu-sgpr-rewritten"]);
 }
 

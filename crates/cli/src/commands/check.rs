@@ -28,7 +28,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let code = load::code_object(&arguments.input, &arguments.target)?;
     let findings = Checker::new().strict_waits(arguments.strict_waits).check(&code)?;
     if arguments.json {
-        files::print(&format!("{:#}\n", Value::from_iter(findings.iter().map(finding_json))))?;
+        files::print(format!("{:#}\n", Value::from_iter(findings.iter().map(finding_json))))?;
     } else {
         findings.iter().for_each(|finding| crate::report(finding.diagnostic()));
     }

@@ -122,7 +122,7 @@ fn is_cheap(body: &Body, uniformity: &Uniformity, block: Block) -> bool {
     let branches_as_one = matches!(data.terminator.exit, Exit::Branch(_)) && !uniformity.branch_diverges(block);
     data.insts.len() <= CHEAP_BLOCK
         && data.insts.iter().all(|&inst| is_harmless(inst))
- && accesses.count() <= 1
+        && accesses.count() <= 1
         && !enters_loop
         && !branches_as_one
 }

@@ -96,7 +96,7 @@ fn spilled_values_survive_divergence_and_calls() {
             let case = format!("{id}, in a function: {is_in_function}, with a call: {has_call}");
             let code = compile(&compiler(id, ""), &source(is_in_function, has_call));
             let (mut out, seed) = (vec![0; LANES as usize * 4], SEED.to_le_bytes());
-            let launch = Launch::new(&code, &[1], &[LANES]).max_steps(1 << 20).buffer(&mut out).value(&seed);
+            let launch = Launch::new(&code, &[1], &[LANES]).max_steps(1 << 20).buffer(&mut out).value(seed);
             launch.run().unwrap_or_else(|fault| panic!("{case}: {}", fault.report()));
             assert_eq!(words(&out), (0..LANES).map(expected).collect::<Vec<_>>(), "{case}");
             assert!(code.listing().unwrap().contains("v_writelane_b32"), "{case}: no scalar was spilled");
@@ -137,7 +137,7 @@ fn sums_overflow_into_accumulation_registers() {
     for id in ["gfx908", "gfx90a", "gfx942"] {
         let code = compile(&compiler(id, ""), &source);
         let (mut out, turns) = (vec![0; SUMS * 64], 3u32.to_le_bytes());
-        let launch = Launch::new(&code, &[1], &[64]).buffer(&mut out).value(&turns);
+        let launch = Launch::new(&code, &[1], &[64]).buffer(&mut out).value(turns);
         launch.run().unwrap_or_else(|fault| panic!("{id}: {}", fault.report()));
         let expected =
             (0..SUMS).flat_map(|at| [(if at == 0 { 3.5 } else { 6.0 * (at + 1) as f32 }).to_bits() as i32; 16]);

@@ -110,6 +110,11 @@ intrinsics! {
     WaveBarrier "amdgcn.wave.barrier" () VOID Writes Uniform,
     SchedBarrier "amdgcn.sched.barrier" (IMMEDIATE_I32) VOID Writes Uniform,
     Waitcnt "amdgcn.s.waitcnt" (IMMEDIATE_I32) VOID Writes Uniform,
+    /// The load into LDS that follows is finished by `WaitAsyncMark` alone.
+    AsyncLoad "wavelift.async.load" () VOID Writes Uniform,
+    AsyncMark "amdgcn.asyncmark" () VOID Writes Uniform,
+    /// Finishes the asynchronous loads before all marks but the latest so many.
+    WaitAsyncMark "amdgcn.wait.asyncmark" (IMMEDIATE_I16) VOID Writes Uniform,
     Sleep "amdgcn.s.sleep" (IMMEDIATE_I32) VOID Writes Uniform,
     SetPriority "amdgcn.s.setprio" (IMMEDIATE_I16) VOID Writes Uniform,
     CycleCounter "readcyclecounter" () I64 Writes Uniform,

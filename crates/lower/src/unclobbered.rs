@@ -128,8 +128,6 @@ fn steps_from(body: &Body, pointer: Value, origin: Value) -> bool {
 
 fn leaves_memory_alone(intrinsic: Intrinsic) -> bool {
     use Intrinsic::*;
-    matches!(
-        intrinsic,
-        Barrier | BarrierSignal | BarrierWait | WaveBarrier | SchedBarrier | Waitcnt | Sleep | SetPriority
-    )
+    matches!(intrinsic, Barrier | BarrierSignal | BarrierWait | WaveBarrier | SchedBarrier | Sleep | SetPriority)
+        || matches!(intrinsic, Waitcnt | AsyncLoad | AsyncMark | WaitAsyncMark)
 }

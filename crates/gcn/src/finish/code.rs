@@ -1,6 +1,6 @@
 //! What goes into the last passes, and what comes out of them.
 
-use crate::machine::{BlockId, Exit, Span};
+use crate::machine::{Async, BlockId, Exit, Span};
 use wavelift_ir::{Origin, Symbol};
 use wavelift_isa::pipeline::FlatReach;
 use wavelift_isa::{Generation, Inst, Operand, Reg, Target, op};
@@ -53,6 +53,8 @@ pub enum Role {
     Fixed,
     /// A wait that orders memory. It is weakened or dropped when less is pending.
     SoftWait,
+    /// Its instruction means nothing.
+    Async(Async),
     /// An instruction of inline assembly. It stays as it is, but gets the waits and wait states that it needs.
     Assembly,
     /// An instruction of inline assembly that measures its own size, so that nothing may be put before it.

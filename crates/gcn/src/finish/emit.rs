@@ -204,7 +204,7 @@ fn clause(lines: &[Line], target: &Target) -> (usize, usize) {
         if members == LONGEST_CLAUSE || index > 0 && (line.is_target || line.has_prefix()) {
             break;
         }
-        if line.kind == Kind::Empty {
+        if matches!(line.kind, Kind::Empty | Kind::Async(_)) {
             continue;
         }
         reads |= &line.footprint.reads;

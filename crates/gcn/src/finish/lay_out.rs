@@ -199,6 +199,7 @@ impl AssemblyLabels {
             Role::Plain => Kind::Plain,
             Role::Fixed => Kind::Fixed,
             Role::SoftWait => Kind::SoftWait,
+            Role::Async(note) => Kind::Async(note),
             Role::Assembly => Kind::Assembly,
             Role::Verbatim => Kind::Verbatim,
             Role::Data(dword) => Kind::Data(dword),

@@ -1,6 +1,7 @@
 //! The function as one list of lines. The passes note what must go before a line, and move nothing to make room.
 
 use super::{FixupKind, RegisterUse, errata};
+use crate::machine::Async;
 use std::fmt::Write;
 use wavelift_ir::{Origin, Symbol};
 use wavelift_isa::pipeline::{Class, DEALLOC_VGPRS, Footprint, RegSet, Remedy, Step, Transfer, Wait, scalar_mask};
@@ -37,6 +38,7 @@ pub(super) enum Kind {
     },
     // The rest have no instruction of their own.
     SoftWait,
+    Async(Async),
     /// Stands before the header of a loop, whose last line has this index.
     LoopEntry(u32),
     /// A label, the second half of a pair, or what was removed.
@@ -95,7 +97,7 @@ impl Line {
 impl Kind {
     #[inline]
     pub fn has_instruction(self) -> bool {
-        !matches!(self, Kind::Data(_) | Kind::SoftWait | Kind::LoopEntry(_) | Kind::Empty)
+        !matches!(self, Kind::Data(_) | Kind::SoftWait | Kind::Async(_) | Kind::LoopEntry(_) | Kind::Empty)
     }
 
     /// The line that it names.

@@ -2,7 +2,10 @@
 
 use super::line::{Kind, Line, Listing};
 use super::{Code, Entry};
-use wavelift_isa::pipeline::{Class, Counter, Event, FlatReach, Graph, Hold, Pending, RegSet, Solver, Wait};
+use crate::machine::Async;
+use wavelift_isa::pipeline::{
+    Class, Counter, Event, FlatReach, Graph, Hold, Pending, RegSet, Solver, Wait, loads_into_lds,
+};
 use wavelift_isa::{Access, Category, Generation, Target, op};
 
 /// How much of a loop is searched for uses of what was loaded before it.
@@ -20,14 +23,22 @@ pub(super) fn insert(listing: &mut Listing, code: &Code, graph: &Graph, solver: 
     let lines = &mut listing.lines[..];
     solver.solve(graph, &entry, |block, pending| {
         // A soft wait joins the wait of the next line.
-        let mut carried = Wait::NONE;
+        let (mut carried, mut is_async) = (Wait::NONE, false);
         for index in block.clone() {
             let wait = carried.and(pass.wait_before(lines, index, pending));
             let line = &mut lines[index];
             let is_carried = !line.kind.has_instruction() && index + 1 < block.end;
             (line.wait, carried) = if is_carried { (Wait::NONE, wait) } else { (wait, Wait::NONE) };
             pending.wait(wait, target);
-            pass.run(line, index, pending);
+            match line.kind {
+                Kind::Async(Async::Load) => is_async = true,
+                Kind::Async(Async::Mark) => pending.mark(),
+                _ if is_async && loads_into_lds(&line.inst) => {
+                    pending.issue_async(&line.inst, index as u32, code.flat_reach, target);
+                    is_async = false;
+                }
+                _ => pass.run(line, index, pending),
+            }
         }
     });
     if code.entry == Entry::Called {
@@ -53,7 +64,11 @@ impl Pass<'_> {
             }
             Kind::LoopEntry(last) => self.wait_before_loop(&lines[index + 1..=last as usize], pending),
             Kind::Empty if index + 1 == lines.len() => pending.weaken(Wait::between_functions(target), target),
-            Kind::Empty | Kind::Data(_) | Kind::Verbatim => Wait::NONE,
+            // A load in a waterfall loop is cut off from its note, and so counts as an ordinary one.
+            Kind::Async(Async::Wait(open)) => self.wait_for_lds_where(pending, |marks| {
+                marks.is_none_or(|marks| u16::from(marks) > open.min(Hold::MOST_MARKS as u16 - 1))
+            }),
+            Kind::Empty | Kind::Async(_) | Kind::Data(_) | Kind::Verbatim => Wait::NONE,
             Kind::Plain | Kind::Fixed if line.inst.op == op::S_SETPC_B64 => {
                 pending.weaken(Wait::between_functions(target), target)
             }
@@ -84,7 +99,12 @@ impl Pass<'_> {
 
     /// Loads into LDS write it too, but are counted as loads.
     fn wait_for_lds(&self, pending: &Pending) -> Wait {
-        pending.holds_on(Hold::LDS).fold(Wait::NONE, |wait, hold| wait.and(pending.wait_for(hold, self.target)))
+        self.wait_for_lds_where(pending, |marks| marks.is_none())
+    }
+
+    fn wait_for_lds_where(&self, pending: &Pending, is_due: impl Fn(Option<u8>) -> bool) -> Wait {
+        let due = pending.holds_on(Hold::LDS).filter(|hold| is_due(hold.marks));
+        due.fold(Wait::NONE, |wait, hold| wait.and(pending.wait_for(hold, self.target)))
     }
 
     /// A wait within a loop for a load from before it would, on later rounds, wait for the loop's own work instead.

@@ -25,6 +25,8 @@ pub enum Kind {
     Real,
     /// A wait that orders memory, and that may be weakened when less is pending.
     SoftWait,
+    /// A note for the pass that inserts waits. It is pinned, and makes no code of its own.
+    Async(Async),
     /// Comes first in the function, and defines its inputs in their fixed registers.
     Entry,
     /// Defines registers and leaves them as they are.
@@ -42,6 +44,16 @@ pub enum Kind {
     /// Copies each used dword to the definition of the same position: a spill, a reload or a change of bank.
     /// Only the allocator makes these.
     Copy,
+}
+
+/// How a program keeps track of the loads into LDS that it waits for by itself.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Async {
+    /// The next load into LDS is one of them.
+    Load,
+    Mark,
+    /// Those before all marks but the latest so many must have finished.
+    Wait(u16),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -127,7 +127,7 @@ impl Selector<'_> {
         mentions.extend_from_slice(&draft.definitions);
         let (uses, definitions) = (Span::new(start..middle), Span::new(middle..mentions.len()));
         let Draft { kind, inst, pinned, constant_memory, .. } = draft;
-        let opaque = !matches!(kind, Kind::Real | Kind::SoftWait | Kind::Undefined);
+        let opaque = !matches!(kind, Kind::Real | Kind::SoftWait | Kind::Async(_) | Kind::Undefined);
         if opaque || inst.op.info().implicit_writes.contains(Implicit::SCC) {
             self.scc = Scc::Unknown;
         }

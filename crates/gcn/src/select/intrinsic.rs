@@ -5,7 +5,7 @@ use super::compare::{CLASS, precision};
 use super::emit::Draft;
 use super::source::Source;
 use crate::abi::Input;
-use crate::machine::{Bank, Constraint, Kind, Place};
+use crate::machine::{Async, Bank, Constraint, Kind, Place};
 use crate::memory_model;
 use wavelift_ir::{Error, Intrinsic, Op, Type, Value};
 use wavelift_isa::{Feature, Generation, HwReg, Inst, Op as Machine, Operand, Processor, Reg, Target, op::*};
@@ -225,6 +225,10 @@ impl Selector<'_> {
         self.emit(Draft::marker(Kind::Undefined).pinned());
     }
 
+    fn note_async(&mut self, note: Async) {
+        self.emit(Draft::marker(Kind::Async(note)).pinned());
+    }
+
     fn effect(&mut self, value: Value, intrinsic: Intrinsic) -> Result<(), Error> {
         let immediate = self.body.operands(value).first().and_then(|&operand| self.constant(operand)).unwrap_or(0);
         let fits_one_wave = self.function.attributes.max_workgroup_size() <= self.target.wave_size();
@@ -240,6 +244,9 @@ impl Selector<'_> {
             Intrinsic::BarrierSignal => with_immediate(S_BARRIER_SIGNAL)?,
             Intrinsic::BarrierWait => with_immediate(S_BARRIER_WAIT)?,
             Intrinsic::Waitcnt => with_immediate(S_WAITCNT)?,
+            Intrinsic::AsyncLoad => self.note_async(Async::Load),
+            Intrinsic::AsyncMark => self.note_async(Async::Mark),
+            Intrinsic::WaitAsyncMark => self.note_async(Async::Wait(immediate as u16)),
             Intrinsic::Sleep => with_immediate(S_SLEEP)?,
             Intrinsic::SetPriority => with_immediate(S_SETPRIO)?,
             Intrinsic::WaveBarrier | Intrinsic::SchedBarrier => self.keep_memory_order(),

@@ -13,11 +13,12 @@ pub struct Matrix {
 
 /// What an intrinsic's name starts with, what else it must hold, and its operands. The first row that fits counts.
 #[rustfmt::skip]
-const SHAPES: [(&str, &str, &[Role]); 9] = [
+const SHAPES: [(&str, &str, &[Role]); 10] = [
     ("mfma.scale.", "", &[
         Vector, Vector, Source, Immediate(Cbsz), Immediate(Blgp),
-        Immediate(ScaleByte(0)), Source, Immediate(ScaleByte(1)), Source,
+        Immediate(ScaleByte(0)), Vector, Immediate(ScaleByte(1)), Vector,
     ]),
+    ("mfma.", ".f8f6f4", &[Vector, Vector, Source, Immediate(Cbsz), Immediate(Blgp)]),
     ("mfma.", "", &[Vector, Vector, Source, Immediate(Cbsz), Immediate(Abid), Immediate(Blgp)]),
     ("smfmac.", "", &[Vector, Vector, Kept, Vector, Immediate(Cbsz), Immediate(Abid)]),
     ("wmma.i32.", "", &[Immediate(Signed(0)), Vector, Immediate(Signed(1)), Vector, Source, Immediate(Clamp)]),
@@ -44,6 +45,12 @@ impl Matrix {
             found.retain(|op| op.name().ends_with("_bf16") == is_full_rate);
         }
         Some(Self { operations: [*found.first()?, *found.last()?], shape: shape as u8 })
+    }
+
+    /// For a product with scales, the one without, which takes the first five of its operands.
+    pub fn without_scales(self) -> Option<Self> {
+        let rest = self.operations[0].name().strip_prefix("v_mfma_scale_")?;
+        Self::named(&format!("mfma.{}", rest.replace('_', ".")))
     }
 
     pub(super) fn roles(self) -> &'static [Role] {

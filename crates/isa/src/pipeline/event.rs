@@ -172,7 +172,7 @@ fn vector_memory_event(inst: &Inst) -> Option<Event> {
     }
 }
 
-pub(super) fn loads_into_lds(inst: &Inst) -> bool {
+pub fn loads_into_lds(inst: &Inst) -> bool {
     let info = inst.op.info();
     info.category.is_vmem() && info.access == Some(Access::Load) && inst.dst[0].is_none()
 }

@@ -14,7 +14,7 @@ mod registers;
 
 pub use alu_wait::AluWait;
 pub use counter::{Counter, Wait};
-pub use event::{Event, FlatReach};
+pub use event::{Event, FlatReach, loads_into_lds};
 pub use flow::{Graph, Join, Solver, Transfer};
 pub use footprint::{Class, DEALLOC_VGPRS, Footprint};
 pub use hazard::{Cure, Hazards, Remedy, Rule, RuleBook, Step, Violation, rules};

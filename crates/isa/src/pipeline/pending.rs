@@ -10,6 +10,8 @@ pub struct Hold {
     pub event: Event,
     /// The fewest events that have joined its queue since, on any path.
     later: u8,
+    /// For a load into LDS that the program waits for by itself, how many marks it has set since.
+    pub marks: Option<u8>,
     /// The caller's number for the instruction. Where paths meet, one of them is kept.
     pub producer: u32,
 }
@@ -65,18 +67,37 @@ impl Pending {
 
     /// Records the events that an instruction raises.
     pub fn issue(&mut self, inst: &Inst, producer: u32, reach: FlatReach, target: &Target) {
+        self.issue_with_marks(inst, producer, None, reach, target);
+    }
+
+    /// The same for a load into LDS that the program waits for by itself.
+    pub fn issue_async(&mut self, inst: &Inst, producer: u32, reach: FlatReach, target: &Target) {
+        self.issue_with_marks(inst, producer, Some(0), reach, target);
+    }
+
+    /// Counts a mark for each such load.
+    pub fn mark(&mut self) {
+        for marks in self.holds.iter_mut().filter_map(|hold| hold.marks.as_mut()) {
+            *marks = Hold::MOST_MARKS.min(*marks + 1);
+        }
+    }
+
+    #[inline]
+    fn issue_with_marks(&mut self, inst: &Inst, producer: u32, marks: Option<u8>, reach: FlatReach, target: &Target) {
         for event in Event::of(inst, target, reach) {
             self.assume(event);
             if let Some(queue) = event.queue(target) {
                 self.advance(queue, target);
             }
-            event.for_each_held(inst, target, |registers| self.hold(Hold { registers, event, later: 0, producer }));
+            event.for_each_held(inst, target, |registers| {
+                self.hold(Hold { registers, event, later: 0, marks, producer })
+            });
         }
     }
 
     /// Records a hold, and says whether that asks for a stricter wait than before.
     fn tighten(&mut self, hold: Hold) -> bool {
-        let same = |old: &&mut Hold| old.registers == hold.registers && old.event == hold.event;
+        let same = |old: &&mut Hold| (old.registers, old.event, old.marks) == (hold.registers, hold.event, hold.marks);
         let old = if self.held.touches(hold.registers) { self.holds.iter_mut().find(same) } else { None };
         match old {
             Some(old) if old.later <= hold.later => return false,
@@ -215,10 +236,12 @@ impl Pending {
 impl Hold {
     /// What a load into LDS holds. No register conflicts with it.
     pub const LDS: RegRange = RegRange::new(Reg::LDS_DIRECT, 1);
+    /// Marks are counted no further.
+    pub const MOST_MARKS: u8 = 16;
 
     /// A hold by the latest event of its kind.
     pub fn new(registers: RegRange, event: Event, producer: u32) -> Hold {
-        Hold { registers, event, later: 0, producer }
+        Hold { registers, event, later: 0, marks: None, producer }
     }
 }
 

@@ -10,6 +10,8 @@ pub enum Builtin {
     Flagged(Op),
     Hardware(Intrinsic),
     Instruction(Native),
+    /// A load into LDS that the program waits for by itself.
+    AsyncLoad(Native),
     /// `base, stride, records, flags`
     MakeResource,
     /// A hint: its arguments are not even read, and its result is undefined.
@@ -205,7 +207,11 @@ impl Builtin {
             stem.rsplit_once('.').filter(|(_, last)| is_type_suffix(last)).map(|(shorter, _)| shorter)
         });
         let listed = stems.clone().find_map(|stem| all().find(|&(known, _)| known == stem)).map(|(_, builtin)| builtin);
-        listed.or_else(|| stems.find_map(|stem| Native::named(stem.strip_prefix("amdgcn.")?)).map(Instruction))
+        let native = |stem: &str| match stem.strip_prefix("amdgcn.")?.split_once(".load.async.lds") {
+            Some((kind, "")) => Native::named(&format!("{kind}.load.lds")).map(AsyncLoad),
+            _ => Native::named(stem.strip_prefix("amdgcn.")?).map(Instruction),
+        };
+        listed.or_else(|| stems.find_map(native))
     }
 
     /// The known name that `name` may be a slip for.

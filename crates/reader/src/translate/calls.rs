@@ -139,6 +139,10 @@ impl Translator {
                 self.append(Op::Intrinsic(intrinsic), ty, &operands, flags)
             }
             (Builtin::Instruction(native), ..) => return Ok(self.native(native, ty, &operands, flags)),
+            (Builtin::AsyncLoad(native), ..) => {
+                self.append(Op::Intrinsic(Intrinsic::AsyncLoad), Type::VOID, &[], Flags::empty());
+                return Ok(self.native(native, ty, &operands, flags));
+            }
             (Builtin::MakeResource, &[base, stride, records, rest], _) if ty.is_pointer() && ty.bits() >= 128 => {
                 self.make_resource(ty, base, stride, records, rest)?
             }

@@ -23,6 +23,12 @@ impl Translator {
                 native = native.volatile();
             }
         }
+        // To LLVM, two scales that are the constant zero mean no scaling, though the hardware reads 2^-127.
+        if let (Native::Matrix(matrix), &[_, _, _, _, _, _, first, _, second]) = (native, operands)
+            && [first, second].iter().all(|&scale| self.body.constant_bits(scale) == Some(0))
+        {
+            return self.native(Native::Matrix(matrix.without_scales()?), ty, &operands[..5], flags);
+        }
         Some(self.append(Op::Native(native), ty, operands, flags))
     }
 

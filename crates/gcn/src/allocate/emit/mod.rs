@@ -124,6 +124,7 @@ impl Emitter<'_> {
                 Role::Fixed
             }
             Kind::SoftWait => Role::SoftWait,
+            Kind::Async(note) => Role::Async(note),
             Kind::Real if instruction.pinned && !inst.op.info().category.is_valu() => Role::Fixed,
             Kind::Real => Role::Plain,
         };

@@ -160,3 +160,10 @@ define i64 @clocks() {
   %both = xor i64 %cycles, %time
   ret i64 %both
 }
+
+; gfx950 has v_mfma_f32_16x16x128_f8f6f4 blgp:1
+; gfx950 lacks v_mfma_scale
+define <4 x float> @unscaled(<8 x i32> %a, <8 x i32> %b, <4 x float> %sum) {
+  %new = call <4 x float> @llvm.amdgcn.mfma.scale.f32.16x16x128.f8f6f4.v8i32.v8i32(<8 x i32> %a, <8 x i32> %b, <4 x float> %sum, i32 0, i32 1, i32 0, i32 0, i32 0, i32 0)
+  ret <4 x float> %new
+}

@@ -83,3 +83,18 @@ define void @to_lds(ptr addrspace(1) %from, ptr addrspace(8) inreg %buffer, ptr 
   call void @llvm.amdgcn.raw.ptr.buffer.load.lds(ptr addrspace(8) %buffer, ptr addrspace(3) %to, i32 4, i32 %offset, i32 0, i32 0, i32 0)
   ret void
 }
+
+; gfx950 has s_waitcnt vmcnt(2)
+; gfx950 lacks s_waitcnt vmcnt(1)
+; gfx950 lacks s_waitcnt vmcnt(0)
+define amdgpu_kernel void @asynchronous(ptr addrspace(1) %from, ptr addrspace(8) %buffer, ptr addrspace(3) %to) {
+  call void @llvm.amdgcn.global.load.async.lds(ptr addrspace(1) %from, ptr addrspace(3) %to, i32 4, i32 0, i32 0)
+  call void @llvm.amdgcn.asyncmark()
+  call void @llvm.amdgcn.raw.ptr.buffer.load.async.lds(ptr addrspace(8) %buffer, ptr addrspace(3) %to, i32 4, i32 0, i32 0, i32 256, i32 0)
+  call void @llvm.amdgcn.asyncmark()
+  call void @llvm.amdgcn.global.load.async.lds(ptr addrspace(1) %from, ptr addrspace(3) %to, i32 4, i32 512, i32 0)
+  call void @llvm.amdgcn.wait.asyncmark(i16 1)
+  %word = load i32, ptr addrspace(3) %to
+  store i32 %word, ptr addrspace(1) %from
+  ret void
+}

@@ -2,6 +2,7 @@
 
 mod commands;
 mod files;
+mod heap;
 mod load;
 mod options;
 
@@ -37,6 +38,7 @@ enum Command {
 type Outcome = wavelift::Result<ExitCode>;
 
 fn main() -> ExitCode {
+    heap::prefer_huge_pages();
     let outcome = match Command::parse_from(std::env::args_os().map(options::respell)) {
         Command::Compile(arguments) => commands::compile::run(&arguments),
         Command::Run(arguments) => commands::run::run(&arguments),

@@ -193,7 +193,8 @@ impl<'a> Reader<'_, 'a> {
         if !has_body && matches!(self.out.meaning(id), Meaning::Builtin) {
             return Ok(());
         }
-        if has_body && ty.is_variadic {
+        // A library may have one, such as `printf`, that the module does not call.
+        if has_body && ty.is_variadic && !self.unit.is_library {
             return self.out.fail("variadic functions are not supported");
         }
         let parameter = |(&ty, subject)| self.parameter(self.value_type(ty)?, attributes, subject);
@@ -208,7 +209,7 @@ impl<'a> Reader<'_, 'a> {
             body: None,
         };
         let function = if self.unit.is_library {
-            self.out.offer_function(id, function, has_body)?
+            self.out.offer_function(id, function, has_body && !ty.is_variadic)?
         } else {
             Some(self.out.define_function(id, function)?)
         };

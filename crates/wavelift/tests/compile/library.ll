@@ -29,3 +29,7 @@ define void @unused() {
 }
 
 declare void @llvm.made.up()
+
+define i32 @printf(ptr addrspace(4) %format, ...) {
+  ret i32 0
+}

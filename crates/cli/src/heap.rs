@@ -1,0 +1,29 @@
+//! Asks for a heap of huge pages. With small ones, a fifth of a compilation goes to the kernel's page faults.
+
+/// Makes glibc take one large stretch of address space and keep it, and tells Linux to back that with huge pages.
+/// It is only advice: where any step is refused, the heap works as it otherwise would.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+#[expect(unsafe_code, reason = "libc has no safe interface, and docs/performance.md gives the gain")]
+pub fn prefer_huge_pages() {
+    const HUGE_PAGE: usize = 2 << 20;
+    const RESERVED: i32 = 256 << 20;
+    const OWN_MAPPING_FROM: i32 = 4 << 20;
+
+    // SAFETY: No other thread runs yet. The blocks that are allocated are never read, written or freed, and the advice
+    // changes the contents of no page.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, OWN_MAPPING_FROM);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * RESERVED);
+        libc::mallopt(libc::M_TOP_PAD, RESERVED);
+        let old_end = libc::sbrk(0) as usize;
+        let start = (old_end + HUGE_PAGE / 8).next_multiple_of(HUGE_PAGE);
+        let top = std::hint::black_box(libc::malloc(2048)) as usize;
+        // This uses up what lies before the first whole huge page, and makes the heap grow.
+        std::hint::black_box(libc::malloc((start - top.min(old_end)).min(HUGE_PAGE * 3 / 2) - 4096));
+        libc::mallopt(libc::M_TOP_PAD, HUGE_PAGE as i32);
+        libc::madvise(start as *mut _, (libc::sbrk(0) as usize).saturating_sub(start), libc::MADV_HUGEPAGE);
+    }
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+pub fn prefer_huge_pages() {}

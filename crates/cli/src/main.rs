@@ -14,7 +14,7 @@ use wavelift::Diagnostic;
 
 /// A compiler back end, assembler and simulator for AMD GPUs.
 #[derive(Parser)]
-#[command(name = "wavelift", version, after_help = "A file named `-` is standard input or output.")]
+#[command(name = "wavelift", version, defer = true, after_help = "A file named `-` is standard input or output.")]
 enum Command {
     /// Compile LLVM IR to a code object
     Compile(commands::compile::Arguments),

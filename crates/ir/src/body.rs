@@ -131,6 +131,14 @@ pub enum Unroll {
 #[derive(Clone, Copy, Debug)]
 pub struct Slot {
     pub layout: Layout,
+    /// Slots of one group are never in use at once, and so may have the same place.
+    pub group: Option<u32>,
+}
+
+impl Slot {
+    pub fn new(layout: Layout) -> Self {
+        Self { layout, group: None }
+    }
 }
 
 #[derive(Clone, Debug)]

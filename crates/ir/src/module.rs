@@ -45,6 +45,18 @@ pub struct SourceLine {
 }
 
 impl Module {
+    /// The functions that stay whether or not any code names them.
+    pub fn roots(&self) -> impl Iterator<Item = FunctionId> {
+        let is_visible = |function: &Function| {
+            function.is_entry_point() || matches!(function.linkage, Linkage::External | Linkage::Weak)
+        };
+        let initialisers = self.globals.values().filter_map(|variable| variable.initialiser.as_ref());
+        let symbols = initialisers.flat_map(|initialiser| &initialiser.addresses).map(|place| place.symbol);
+        let symbols = symbols.chain(self.kept.iter().copied()).chain(self.aliases.iter().map(|alias| alias.symbol));
+        let named = symbols.filter_map(|symbol| if let Symbol::Function(id) = symbol { Some(id) } else { None });
+        self.functions.iter().filter(move |(_, function)| is_visible(function)).map(|(id, _)| id).chain(named)
+    }
+
     pub fn name(&self, symbol: Symbol) -> &str {
         match symbol {
             Symbol::Function(id) => &self.functions[id].name,

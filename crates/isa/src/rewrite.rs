@@ -1,6 +1,6 @@
 //! The same instruction in another shape: commuted, in its short form, or as half of a VOPD pair.
 
-use crate::{Form, Inst, Target};
+use crate::{Form, Inst, OutputModifier, Reg, Target, ValueType, op};
 
 impl Inst {
     /// The instruction with its first two sources exchanged, if the target has the operation that this takes.
@@ -31,7 +31,15 @@ impl Inst {
             _ => return,
         };
         let has_long_modifier = self.mods.clamp || form == Form::Native && self.mods.neg | self.mods.abs != 0;
-        if has_long_modifier {
+        let names_other_mask = || self.dst[0].is_scalar_reg() && !self.dst[0].starts_at(Reg::VCC);
+        if has_long_modifier || self.op.info().dst[0] == Some(ValueType::Mask) && names_other_mask() {
+            return;
+        }
+        if form == Form::Native && self.surely_fits_short_form(target) {
+            self.form = form;
+            return;
+        }
+        if !target.has_short_form(self.op) && self.op.info().commuted.is_none() {
             return;
         }
         let short = Inst { form, ..*self };
@@ -42,6 +50,18 @@ impl Inst {
         if let Some(short) = Some(short).filter(is_valid).or_else(|| short.commuted(target).filter(is_valid)) {
             *self = short;
         }
+    }
+
+    /// Tells the commonest case without the validator: dwords, of which all but the first source are in VGPRs.
+    #[inline]
+    fn surely_fits_short_form(&self, target: &Target) -> bool {
+        let info = self.op.info();
+        let is_dword = |ty| matches!(ty, Some(ValueType::B32 | ValueType::F32));
+        let has_plain_second = self.src[1].is_vgpr() && is_dword(info.src[1]) || info.src[1].is_none();
+        (is_dword(info.dst[0]) && is_dword(info.src[0]) && has_plain_second && self.dst[0].is_vgpr())
+            && (info.dst[1].is_none() && info.src[2].is_none())
+            && (self.mods.op_sel == 0 && self.mods.omod == OutputModifier::None && self.mods.sdwa.sext == 0)
+            && target.has_short_form(self.op)
     }
 
     /// A valid VOPD pair of two plain instructions, in either order and commuted as needed.
@@ -56,10 +76,22 @@ impl Inst {
         if !can_pair(x) || !can_pair(y) || parity(x) == parity(y) {
             return None;
         }
-        let variants = |inst: &Inst| [Some(*inst), inst.commuted(target)].into_iter().flatten();
-        let pairs = variants(x).flat_map(|x| variants(y).map(move |y| (x, y)));
-        let in_order =
-            |(x, y): (Inst, Inst)| if target.dual_halves(x.op).0 { Inst::pair(&x, &y) } else { Inst::pair(&y, &x) };
-        pairs.map(in_order).find(|pair| pair.validate(target).is_ok())
+        let in_order = |x: &Inst, y: &Inst| {
+            // These spare the validator most of the pairs that it would refuse.
+            let bank = |inst: &Inst, slot: usize| {
+                inst.src[slot].range().filter(|it| it.first.is_vgpr()).map(|it| it.first.0 % 4)
+            };
+            let clashes = |slot| bank(x, slot).is_some() && bank(x, slot) == bank(y, slot);
+            if (clashes(0) || clashes(1)) && (x.op, y.op) != (op::V_MOV_B32, op::V_MOV_B32) {
+                return None;
+            }
+            let pair = if target.dual_halves(x.op).0 { Inst::pair(x, y) } else { Inst::pair(y, x) };
+            pair.validate(target).is_ok().then_some(pair)
+        };
+        let with_either_y = |x: &Inst| in_order(x, y).or_else(|| in_order(x, &y.commuted(target)?));
+        if !target.dual_halves(x.op).0 && !target.dual_halves(y.op).0 {
+            return None;
+        }
+        with_either_y(x).or_else(|| with_either_y(&x.commuted(target)?))
     }
 }

@@ -4,7 +4,7 @@
 //! may change a value in the bits that do not matter, so instructions lose the flags that such a change could break.
 
 use crate::outline::Outline;
-use wavelift_ir::{Block, Body, Callee, Effects, EntityRef, Flags, Intrinsic, Op, Type, Value, low_bits};
+use wavelift_ir::{Block, Body, Callee, Effects, EntityRef, Flags, Inst, Intrinsic, Op, Type, Value, low_bits};
 
 const ALL: u64 = u64::MAX;
 
@@ -94,6 +94,9 @@ fn remove_instructions(body: &mut Body, demand: &Demand, block: Block) {
         if inst.ty.is_int() && (demand.of(value) != everything(inst.ty) || !keeps_flags(inst.op)) {
             inst.flags &= Flags::NONZERO;
         }
+        if body.operands(value).iter().all(|&operand| demand.of(operand) != 0) {
+            continue;
+        }
         for at in 0..body.operands(value).len() {
             let operand = body.operands(value)[at];
             if demand.of(operand) == 0 && !body[operand].op.is_constant() {
@@ -181,7 +184,7 @@ impl Analysis<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn demand(&mut self, value: Value, mask: u64, is_new_use: bool) {
         let (entry, mask) = (&mut self.entries[value.index()], mask & everything(self.body[value].ty));
         entry.uses = entry.uses.saturating_add(is_new_use.into());
@@ -209,16 +212,16 @@ impl Analysis<'_> {
         if is_offset_address || self.body[value].op.access().is_some() {
             self.entries[self.body.operands(value)[0].index()].is_address = true;
         }
-        for (index, &operand) in self.body.operands(value).iter().enumerate() {
-            self.demand(operand, operand_mask(self.body, value, index, mask), is_first);
+        let (inst, operands) = (&self.body[value], self.body.operands(value));
+        for (index, &operand) in operands.iter().enumerate() {
+            self.demand(operand, operand_mask(self.body, inst, operands, index, mask), is_first);
         }
     }
 }
 
 /// What matters of an instruction's operand, given what matters of its result.
 #[inline]
-fn operand_mask(body: &Body, value: Value, index: usize, mask: u64) -> u64 {
-    let (inst, operands) = (&body[value], body.operands(value));
+fn operand_mask(body: &Body, inst: &Inst, operands: &[Value], index: usize, mask: u64) -> u64 {
     let (width, constant) = (inst.ty.bits(), || body.constant_bits(operands[operands.len() - 1]).map(|it| it as u64));
     let and_below = || low_bits(64 - mask.leading_zeros());
     let with_sign = |bits: u32| mask | u64::from(mask >> bits != 0) << (bits - 1);

@@ -78,7 +78,7 @@ pub(crate) fn route_through_slots(body: &mut Body, regions: &[Option<u32>]) {
             }
             let address = *slots[value.index()].get_or_insert_with(|| {
                 // Promotion never asks how large a slot is that only whole values pass through.
-                let slot = body.slots.push(Slot { layout: Layout { size: u32::MAX.into(), align: 1 } });
+                let slot = body.slots.push(Slot::new(Layout { size: u32::MAX.into(), align: 1 }));
                 body.intern(Op::SlotAddress(slot), Type::pointer(AddressSpace::Private))
             });
             let load = body.make(Op::Load(access), body[value].ty, &[address], Flags::empty(), origin);

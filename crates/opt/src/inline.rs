@@ -25,7 +25,7 @@ pub(crate) fn inline(module: &mut Module, level: Level) {
     let (mut order, mut has_inlined) = (reachable_from_leaves(module), false);
     let mut mentions = SecondaryMap::<FunctionId, u32>::new();
     order.iter().flat_map(|&id| named_functions(&module.functions[id])).for_each(|named| mentions[named] += 1);
-    roots(module).for_each(|root| mentions[root] += 1);
+    module.roots().for_each(|root| mentions[root] += 1);
 
     // A function is only offered once it is done, so no cycle of calls is followed for ever.
     let mut offers = SecondaryMap::<FunctionId, Option<Offer>>::new();
@@ -94,18 +94,6 @@ fn fits(caller: &Function, callee: &Function, call: &Call) -> bool {
         && types(&call.signature) == types(&callee.signature)
 }
 
-/// The functions that stay whether or not any code names them.
-fn roots(module: &Module) -> impl Iterator<Item = FunctionId> {
-    let is_visible = |function: &Function| {
-        function.is_entry_point() || matches!(function.linkage, Linkage::External | Linkage::Weak)
-    };
-    let initialisers = module.globals.values().filter_map(|variable| variable.initialiser.as_ref());
-    let symbols = initialisers.flat_map(|initialiser| &initialiser.addresses).map(|place| place.symbol);
-    let symbols = symbols.chain(module.kept.iter().copied()).chain(module.aliases.iter().map(|alias| alias.symbol));
-    let named = symbols.filter_map(|symbol| if let Symbol::Function(id) = symbol { Some(id) } else { None });
-    module.functions.iter().filter(move |(_, function)| is_visible(function)).map(|(id, _)| id).chain(named)
-}
-
 /// The function of each direct call and of each use of an address.
 fn named_functions(function: &Function) -> Vec<FunctionId> {
     let (mut named, Some(body)) = (Vec::new(), &function.body) else { return Vec::new() };
@@ -126,7 +114,7 @@ fn named_functions(function: &Function) -> Vec<FunctionId> {
 /// The functions that the roots lead to, each after those that it names, cycles apart.
 fn reachable_from_leaves(module: &Module) -> Vec<FunctionId> {
     let (mut seen, mut order) = (vec![false; module.functions.len()], Vec::new());
-    let mut path: Vec<(Option<FunctionId>, Vec<FunctionId>)> = vec![(None, roots(module).collect())];
+    let mut path: Vec<(Option<FunctionId>, Vec<FunctionId>)> = vec![(None, module.roots().collect())];
     while let Some((function, untried)) = path.last_mut() {
         match untried.pop() {
             Some(next) if std::mem::replace(&mut seen[next.index()], true) => {}
@@ -188,7 +176,7 @@ fn splice(body: &mut Body, block: Block, at: usize, callee: &Function, source: &
 }
 
 fn copy_to_new_slot(builder: &mut Builder, original: Value, layout: Layout) -> Value {
-    let (slot, ty) = (builder.body.slots.push(Slot { layout }), builder.ty(original));
+    let (slot, ty) = (builder.body.slots.push(Slot::new(layout)), builder.ty(original));
     let private = Type::pointer(AddressSpace::Private);
     let (address, length) =
         (builder.body.intern(Op::SlotAddress(slot), private), builder.constant(Type::I64, layout.size.into()));
@@ -200,7 +188,9 @@ fn copy_to_new_slot(builder: &mut Builder, original: Value, layout: Layout) -> V
 
 /// Finds the caller's counterparts of the callee's constants, arguments and slots.
 fn map_floating_values(body: &mut Body, source: &Body, arguments: &[Value], copy: &mut Copy) {
-    let slots: Vec<_> = source.slots.values().map(|&slot| body.slots.push(slot)).collect();
+    let first = body.slots.len() as u32;
+    let apart = |&slot: &Slot| Slot { group: slot.group.map(|group| first + group), ..slot };
+    let slots: Vec<_> = source.slots.values().map(|slot| body.slots.push(apart(slot))).collect();
     for value in (0..source.value_count()).map(Value::new) {
         let ty = source[value].ty;
         let counterpart = match source[value].op {

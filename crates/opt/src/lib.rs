@@ -16,6 +16,7 @@ mod nest;
 mod promise;
 mod promote;
 mod rotate;
+mod share_slots;
 mod simplify;
 mod survey;
 mod unroll;
@@ -86,6 +87,10 @@ pub fn optimise(
     if !passes.body.slots.is_empty() && passes.promote(Indexing::Any)? {
         passes.simplify()?;
     } else if inferred {
+        passes.run("dead-code", dead_code::remove)?;
+    }
+    // Only now, since a shared slot could not be promoted.
+    if passes.body.slots.len() > 1 && passes.run("share-slots", share_slots::share)? {
         passes.run("dead-code", dead_code::remove)?;
     }
     Ok(())

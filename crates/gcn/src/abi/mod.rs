@@ -59,6 +59,8 @@ pub struct Abi {
     /// Empty in a callable function.
     pub setup: Setup,
     pub budget: Budget,
+    /// Whether a caller counts on the callee-saved registers.
+    pub saves_registers: bool,
     /// Only HSA promises one. Without it, a trap ends the wave.
     pub has_trap_handler: bool,
     locations: [Location; Input::ALL.len()],
@@ -100,7 +102,18 @@ impl Abi {
             setup.scratch_resource = Some(resource);
         }
         let budget = Budget::new(function, needs.largest_calling_workgroup(), target);
-        Ok(Self { inputs, assignment, results, scratch, setup, budget, has_trap_handler: is_hsa, locations })
+        let saves_registers = needs.saves_registers(id);
+        Ok(Self {
+            inputs,
+            assignment,
+            results,
+            scratch,
+            setup,
+            budget,
+            saves_registers,
+            has_trap_handler: is_hsa,
+            locations,
+        })
     }
 
     /// Where one of [`Self::inputs`] is when the function starts.

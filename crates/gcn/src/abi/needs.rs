@@ -2,7 +2,9 @@
 //! kernel arguments have become loads.
 
 use super::{CallGraph, Input, Inputs};
-use wavelift_ir::{Callee, Function, FunctionId, Intrinsic, Linkage, Module, Op, SecondaryMap};
+use wavelift_ir::{
+    Callee, EntityRef, Exit, Function, FunctionId, Intrinsic, Linkage, Module, Op, SecondaryMap, Symbol, Value,
+};
 use wavelift_isa::{Generation, Target};
 
 pub struct Needs {
@@ -11,6 +13,8 @@ pub struct Needs {
     pub groups: Vec<Vec<FunctionId>>,
     inputs: SecondaryMap<FunctionId, Inputs>,
     largest_calling_workgroup: Option<u32>,
+    /// Whether anything may go on after a call to it.
+    has_waiting_caller: SecondaryMap<FunctionId, bool>,
 }
 
 impl Needs {
@@ -52,7 +56,12 @@ impl Needs {
         let calls = |id| graph.calls_unknown[id] || !graph.callees[id].is_empty();
         let callers = module.functions.iter().filter(|&(id, function)| function.is_entry_point() && calls(id));
         let largest_calling_workgroup = callers.map(|(_, kernel)| kernel.attributes.max_workgroup_size()).max();
-        Self { graph, groups, inputs, largest_calling_workgroup }
+        Self { graph, groups, inputs, largest_calling_workgroup, has_waiting_caller: find_waiting_callers(module) }
+    }
+
+    /// A function that only kernels call, as the last thing that they do, has no registers to save for them.
+    pub fn saves_registers(&self, function: FunctionId) -> bool {
+        self.has_waiting_caller[function]
     }
 
     pub fn of_function(&self, function: FunctionId) -> Inputs {
@@ -72,6 +81,34 @@ impl Needs {
     pub(super) fn largest_calling_workgroup(&self) -> Option<u32> {
         self.largest_calling_workgroup
     }
+}
+
+fn find_waiting_callers(module: &Module) -> SecondaryMap<FunctionId, bool> {
+    let mut waits = SecondaryMap::new();
+    if module.functions.values().all(|function| function.is_entry_point() || function.body.is_none()) {
+        return waits;
+    }
+    module.roots().filter(|&root| !module.functions[root].is_entry_point()).for_each(|root| waits[root] = true);
+    for (id, function) in &module.functions {
+        waits[id] |= !function.is_entry_point() && !matches!(function.linkage, Linkage::Internal | Linkage::Private);
+        let Some(body) = &function.body else { continue };
+        let end = body
+            .blocks
+            .values()
+            .next_back()
+            .filter(|end| function.is_kernel() && end.terminator.exit == Exit::Return(None));
+        let last = end.and_then(|end| end.insts.last());
+        for value in (0..body.value_count()).map(Value::new) {
+            match body[value].op {
+                Op::Address(Symbol::Function(named)) => waits[named] = true,
+                Op::Call(call) if let Callee::Direct(callee) = body.calls[call].callee => {
+                    waits[callee] |= last != Some(&value)
+                }
+                _ => {}
+            }
+        }
+    }
+    waits
 }
 
 /// Whether the code that runs under this name may come from another object.

@@ -250,7 +250,7 @@ impl<'a> Planner<'a> {
             // A function pays for each register that it must save for its caller.
             let free_of_charge =
                 || (!RegisterSet::callee_saved(bank) | self.plan.used[bank as usize]).windows(width.into(), 1);
-            let cheapest = if self.function.is_kernel { None } else { (bases & free_of_charge()).first() };
+            let cheapest = if self.function.saves_registers { (bases & free_of_charge()).first() } else { None };
             match cheapest.or(bases.first()) {
                 Some(base) => self.settle(id, bank, base),
                 None => cost += u32::from(width) + length / 256,

@@ -213,7 +213,7 @@ fn random_function(seed: u64, target: &Target) -> Function {
     let (diverges, has_calls, is_kernel) = (random.bool(), random.u32(0..3) == 0, random.bool());
     let banks =
         if target.has_op(op::V_ACCVGPR_READ_B32) && random.bool() { &Bank::FILES[..] } else { &Bank::FILES[..2] };
-    let function = Function { is_kernel, ..Function::default() };
+    let function = Function { is_kernel, saves_registers: !is_kernel, ..Function::default() };
     let mut generator = Generator {
         random,
         function,

@@ -5,12 +5,13 @@ use super::line::{Kind, Line, Listing};
 use super::{Finished, Fixup};
 use wavelift_ir::{Error, Origin};
 use wavelift_isa::pipeline::{Class, RegSet};
-use wavelift_isa::{Access, Category, Feature, Generation, Inst, Setting, Target, Traits, op};
+use wavelift_isa::{Access, Category, Feature, Form, Generation, Inst, Op, Setting, Syntax, Target, Traits, op};
 
 /// RDNA1 takes a branch of this many dwords to the wrong place.
 const FAULTY_DISTANCE: i64 = 0x3f;
 /// Longer clauses can hang GFX11 and GFX12.
 const LONGEST_CLAUSE: usize = 32;
+const SYNTAX_PLACES: usize = 127;
 
 /// The function's bytes, or nothing if a branch does not reach.
 pub(super) fn emit(listing: &mut Listing, target: &Target) -> Result<Option<Finished>, Error> {
@@ -21,6 +22,7 @@ pub(super) fn emit(listing: &mut Listing, target: &Target) -> Result<Option<Fini
             patches: Vec::new(),
             program_counter: 0,
             open_hint: None,
+            syntaxes: [None; SYNTAX_PLACES],
             target,
         };
         emitter.finished.bytes.reserve(count * 8);
@@ -64,7 +66,8 @@ struct Emitter<'a> {
     /// What the latest `s_getpc_b64` gave.
     program_counter: u32,
     open_hint: Option<OpenHint>,
-
+    /// Those of recent instructions, with one place for each.
+    syntaxes: [Option<(Op, Form, Syntax)>; SYNTAX_PLACES],
     target: &'a Target,
 }
 
@@ -112,7 +115,14 @@ impl Emitter<'_> {
 
     #[inline]
     fn put(&mut self, inst: &Inst, origin: Origin) -> Result<(), Error> {
-        match inst.encode(self.target) {
+        let known = &mut self.syntaxes[(inst.op.index() * 2 + usize::from(inst.form == Form::Native)) % SYNTAX_PLACES];
+        if known.as_ref().is_none_or(|(op, form, _)| (*op, *form) != (inst.op, inst.form)) {
+            *known = Syntax::of(inst.op, inst.form, self.target).map(|syntax| (inst.op, inst.form, syntax));
+        }
+        match known
+            .as_ref()
+            .map_or_else(|| inst.encode(self.target), |(.., syntax)| inst.encode_as(syntax, self.target))
+        {
             Ok(encoded) => {
                 self.finished.origins.push((self.finished.bytes.len() as u32, origin));
                 encoded.append_to(&mut self.finished.bytes);

@@ -118,15 +118,24 @@ impl Pass<'_> {
         // `behind` covers the lines that must stay after the first, and `passed` all that lie between.
         let (mut behind, mut passed) = (Footprint::default(), Footprint::default());
         let mut stays = 1u32;
+        let parity = |line: &Line| line.inst.dst[0].range().map(|range| range.first.0 % 2);
+        let may_pair = |line: &Line| {
+            self.is_half(line)
+                && parity(line) != parity(first)
+                && !line.footprint.reads.intersects(&first.footprint.writes)
+        };
+        window(lines).skip(1).find(|(_, line)| may_pair(line))?;
         let first_waits = !self.wait_before(first).is_none();
         for (distance, line) in window(lines).skip(1) {
             let follows = depends(line, &behind) || line.footprint.reads.intersects(&first.footprint.writes);
             let may_wait = first_waits && !passed.class.intersects(Class::MEMORY);
             let is_held = follows || !may_wait && !self.wait_before(line).is_none();
-            let needs_others = depends(line, &passed);
-            let delays_memory = needs_others && behind.class.intersects(Class::MEMORY);
-            if let Some(pair) = if is_held || delays_memory { None } else { self.join(first, line) } {
-                return Some(Partner { distance, pair, sinking: needs_others.then_some(stays) });
+            if !is_held && may_pair(line) {
+                let needs_others = depends(line, &passed);
+                let delays_memory = needs_others && behind.class.intersects(Class::MEMORY);
+                if let Some(pair) = if delays_memory { None } else { self.join(first, line) } {
+                    return Some(Partner { distance, pair, sinking: needs_others.then_some(stays) });
+                }
             }
             absorb(&mut passed, line);
             let is_ordered = line.is(Class::MEMORY) && behind.class.intersects(Class::MEMORY);
@@ -146,10 +155,6 @@ impl Pass<'_> {
 
     #[inline]
     fn join(&self, first: &Line, second: &Line) -> Option<Inst> {
-        let parity = |line: &Line| line.inst.dst[0].range().map(|range| range.first.0 % 2);
-        if parity(first) == parity(second) || !self.is_half(second) {
-            return None;
-        }
         let pair = Inst::try_pair(&first.inst, &second.inst, self.target)?;
         // GFX12 may run the halves one after the other, and then the first must not overwrite a source of the second.
         let is_swapped = pair.dst[0] != first.inst.dst[0];

@@ -91,6 +91,8 @@ pub struct Frame {
 pub struct Function {
     /// Or a shader: nothing calls it.
     pub is_kernel: bool,
+    /// Whether its caller counts on the callee-saved registers.
+    pub saves_registers: bool,
     pub frame: Frame,
     pub blocks: PrimaryMap<BlockId, Block>,
     pub banks: PrimaryMap<Vreg, Bank>,

@@ -1,7 +1,7 @@
 //! Emits an ALU operation on any sources, within the rules on literals and on the constant bus.
 
 use super::Selector;
-use super::emit::{Draft, Registers};
+use super::emit::Draft;
 use super::source::{Reading, Source};
 use crate::machine::{Bank, Constraint, Place};
 use wavelift_isa::{Feature, Form, Generation, Implicit, Inline, Inst, Op, Operand, Reg, ValueType};
@@ -39,8 +39,11 @@ impl Selector<'_> {
             draft.inst.src[slot] = Operand::reg(reg, source.dwords());
             return;
         }
-        let registers: Registers = [source, source.high()].into_iter().filter_map(Source::register).collect();
-        draft.read(Place::Source(slot as u8), &registers, constraint);
+        let place = Place::Source(slot as u8);
+        match [source.register(), source.high().register()] {
+            [Some(low), Some(high)] => draft.read(place, &[low, high], constraint),
+            [low, high] => draft.read(place, low.or(high).as_slice(), constraint),
+        };
     }
 
     /// A scalar instruction that still lacks its result.

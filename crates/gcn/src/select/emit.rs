@@ -42,10 +42,12 @@ impl Draft {
     }
 
     /// Adds a used operand, and gives the constraint that ties a definition to it.
+    #[inline]
     pub fn read(&mut self, place: Place, registers: &[Vreg], constraint: Constraint) -> Constraint {
         let (tie, width) = (Constraint::Tied(self.uses.len() as u8), registers.len() as u8);
-        let mention = |(index, &vreg): (usize, &Vreg)| Mention { vreg, index: index as u8, width, place, constraint };
-        self.uses.extend(registers.iter().enumerate().map(mention));
+        for (&vreg, index) in registers.iter().zip(0..) {
+            self.uses.push(Mention { vreg, index, width, place, constraint });
+        }
         tie
     }
 

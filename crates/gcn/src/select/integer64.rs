@@ -78,8 +78,13 @@ impl Selector<'_> {
             return Some(self.multiply64(factors, addend));
         }
         let (shifted, amount) = self.body.with_constant(inner, Op::Shl)?;
-        // It costs what the addition alone does, so the shift may have other users.
-        if amount <= LONGEST_ADDRESS_SHIFT && self.target.has_op(V_LSHL_ADD_U64) {
+        // It costs what the addition alone does, so the shift may have other users. But where these processors can
+        // multiply instead, at the same rate, that saves the extension too.
+        let index = self.source(shifted).low();
+        let saves_extension = self.usage.has_one_local_use(inner)
+            && self.foldable::<1>(shifted, Op::SExt).is_some()
+            && self.fits(V_MAD_I64_I32, &[index, Source::constant(1), addend]);
+        if amount <= LONGEST_ADDRESS_SHIFT && self.target.has_op(V_LSHL_ADD_U64) && !saves_extension {
             let shifted = self.source(shifted);
             return Some(self.vector(V_LSHL_ADD_U64, &[shifted, Source::constant(amount as u32), addend]));
         }
@@ -90,7 +95,7 @@ impl Selector<'_> {
         if amount > 30 || !self.usage.has_one_local_use(inner) || self.target.generation() < Generation::Gfx9 {
             return None;
         }
-        let sources = [self.source(shifted).low(), Source::constant(1 << amount), addend];
+        let sources = [index, Source::constant(1 << amount), addend];
         self.fits(op, &sources).then(|| self.vector(op, &sources))
     }
 

@@ -131,7 +131,7 @@ pub fn select(subject: Subject, out: &mut machine::Function) -> Result<Vec<Assem
     out.instructions.reserve(expected);
     out.mentions.reserve(4 * expected);
     out.blocks.reserve(3 * body.blocks.len());
-    out.is_kernel = function.is_entry_point();
+    (out.is_kernel, out.saves_registers) = (function.is_entry_point(), abi.saves_registers);
     let mut selector = Selector {
         module,
         function,

@@ -54,9 +54,14 @@ impl KnownBits {
     #[inline]
     pub fn set(&mut self, value: Value, known: Known) {
         if self.table.len() <= value.index() {
-            self.table.resize((value.index() + 1).next_power_of_two(), Known::default());
+            self.table.resize(value.index() + 64, Known::default());
         }
         self.table[value.index()] = known;
+    }
+
+    /// Makes room for so many values in all.
+    pub fn reserve(&mut self, values: usize) {
+        self.table.resize(values.max(self.table.len()), Known::default());
     }
 
     /// Works out an instruction's entry from those of its operands.

@@ -38,6 +38,7 @@ impl<'a> Builder<'a> {
         self.body.reserve(values);
         if let Some(simplifier) = &mut self.simplifier {
             simplifier.numbering.reserve(values);
+            simplifier.known.reserve(self.body.value_count() + values);
         }
     }
 

@@ -262,8 +262,8 @@ fn classify(op: Op) -> Class {
     if class.intersects(Class::SETREG | Class::GETREG) {
         class |= Class::SALU;
     }
-    let is_float = ["_f16", "_bf16", "_f32", "_f64", "_flt", "_fm", "_fcmp"].iter().any(|part| name.contains(part));
-    class.set(Class::FLOAT_ATOMIC, class.contains(Class::VMEM) && info.access == Some(Access::Atomic) && is_float);
+    let is_float = || ["_f16", "_bf16", "_f32", "_f64", "_flt", "_fm", "_fcmp"].iter().any(|part| name.contains(part));
+    class.set(Class::FLOAT_ATOMIC, class.contains(Class::VMEM) && info.access == Some(Access::Atomic) && is_float());
     class.set(Class::WORK, op != op::S_NOP);
     class
 }

@@ -11,7 +11,7 @@ pub use error::{Culprit, Fault, InstError};
 use crate::{
     Class, Feature, Flags, Format, Inline, Inst, Item, Kinds, Modifier, Modifiers, Operand, Place, Reg, RegRange,
 };
-use crate::{Form, Syntax, Target, Tie, slot};
+use crate::{Form, Syntax, Target, Tie, ValueType, slot};
 
 type Result<T = ()> = std::result::Result<T, InstError>;
 
@@ -74,9 +74,19 @@ impl Validator<'_> {
 
     fn operands(&self) -> Result {
         let (inst, syntax) = (self.inst, self.syntax);
-        let mut named = 0;
+        let (mut named, is_arithmetic) =
+            (0, syntax.format.is_short() || matches!(syntax.format, Format::Vop3 | Format::Vopd));
         for item in syntax.items.iter().filter(|item| !matches!(item.place, Place::Immediate(_))) {
             let operand = inst.operand(item.place);
+            // Most operands are this simple.
+            if matches!(item.ty, ValueType::B32 | ValueType::F32)
+                && matches!(operand, Operand::Reg(RegRange { first, dwords: 1 }) if first.is_vgpr())
+                && item.kinds.contains(Kinds::VGPR)
+                && is_arithmetic
+            {
+                named += 1;
+                continue;
+            }
             if syntax.format != Format::Mimg || item.place != Place::ADDRESS {
                 self.operand(item, operand, syntax.dwords(item, inst, self.target))?;
             }
@@ -125,7 +135,7 @@ impl Validator<'_> {
         let (place, target) = (item.place, self.target);
         let kinds = if dwords == 0 { Kinds::OFF } else { item.kinds };
         let is_needed = dwords != 0
-            && (place == Place::ADDRESS && item.ty == crate::ValueType::Varying
+            && (place == Place::ADDRESS && item.ty == ValueType::Varying
                 || place == Place::RESULT && self.syntax.modifiers.contains(Modifier::Lds));
         let kinds = if is_needed { kinds - Kinds::OFF } else { kinds };
         let kind = Kinds::of(operand);

@@ -136,7 +136,7 @@ impl Legaliser<'_> {
         }
         let (ty, (signature, is_demoted)) = (call.signature.result, self.flatten(&call.signature)?);
         let result_slot = is_demoted.then(|| {
-            let slot = self.new.body.slots.push(Slot { layout: self.leaves.aggregates.layout(ty) });
+            let slot = self.new.body.slots.push(Slot::new(self.leaves.aggregates.layout(ty)));
             Piece::whole(self.new.body.intern(Op::SlotAddress(slot), Type::I32))
         });
         let mut registers = Pieces::from_iter(result_slot);

@@ -54,6 +54,7 @@ pub fn refine(
         demand,
         uniformity,
     };
+    refiner.new.reserve(refiner.analysed / 4);
     let mut insts = Vec::new();
     for block in refiner.new.body.blocks.keys() {
         refiner.new.enter(block, outline.supplier(block));

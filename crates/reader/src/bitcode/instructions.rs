@@ -214,9 +214,7 @@ impl BodyReader<'_, '_, '_> {
         access.flags.set(AccessFlags::VOLATILE, operands.take()? != 0);
         self.order(&mut access, Ordered::Update, operands)?;
         match operation {
-            Some(operation) => {
-                self.reader.out.emit(Op::Atomic(operation, access), ty, &[pointer, data], Flags::empty())
-            }
+            Some(operation) => self.reader.out.atomic(operation, access, pointer, data),
             None => self.reader.out.compare_exchange(
                 access,
                 Self::ordering(Ordered::FailedExchange, operands)?,

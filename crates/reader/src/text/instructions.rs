@@ -492,7 +492,7 @@ impl Parser<'_> {
         self.order(&mut access, Ordered::Update)?;
         if let Some(operation) = operation {
             self.align_access(&mut access)?;
-            return self.out.emit(Op::Atomic(operation, access), ty, &[pointer, data], Flags::empty());
+            return self.out.atomic(operation, access, pointer, data);
         }
         let on_failure = self.ordering(Ordered::FailedExchange)?;
         self.align_access(&mut access)?;

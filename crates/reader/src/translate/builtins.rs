@@ -16,6 +16,9 @@ pub enum Builtin {
     MakeResource,
     /// A hint: its arguments are not even read, and its result is undefined.
     Ignored,
+    Lifetime {
+        starts: bool,
+    },
     /// Gives its first argument.
     Identity,
     /// Rounds, then converts to an integer.
@@ -154,8 +157,8 @@ const GENERIC: &[(&str, Builtin)] = &[
     ("prefetch", Ignored),
     ("fake.use", Ignored),
     ("var.annotation", Ignored),
-    ("lifetime.start", Ignored),
-    ("lifetime.end", Ignored),
+    ("lifetime.start", Lifetime { starts: true }),
+    ("lifetime.end", Lifetime { starts: false }),
     ("invariant.start", Ignored),
     ("invariant.end", Ignored),
     ("dbg.declare", Ignored),

@@ -146,6 +146,9 @@ impl Translator {
             (Builtin::MakeResource, &[base, stride, records, rest], _) if ty.is_pointer() && ty.bits() >= 128 => {
                 self.make_resource(ty, base, stride, records, rest)?
             }
+            (Builtin::Lifetime { starts }, ..) => {
+                return Ok(self.mark_lifetime(starts, &operands).map(|()| self.body.intern(Op::Undefined, Type::VOID)));
+            }
             (Builtin::Identity, &[first, ..], _) => first,
             (Builtin::RoundToInt(round), &[operand], _) => {
                 let rounded = self.emit(round, self.ty(operand), &[operand], flags)?;

@@ -151,6 +151,7 @@ impl Translator {
 
     /// Ends a body in which every block and value is defined. Blocks that the entry does not reach are dropped.
     pub fn finish_body(&mut self, function: FunctionId, attributes: Attributes) -> Result<()> {
+        std::mem::take(&mut self.lifetimes).group_slots(&mut self.body);
         if self.flow.order.len() > 1 || self.flow.has_forward_uses {
             let cfg = Cfg::new(&self.body);
             self.pass_arguments(&cfg)?;

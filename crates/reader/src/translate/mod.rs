@@ -6,6 +6,7 @@ mod calls;
 mod constants;
 mod flow;
 mod initialisers;
+mod lifetimes;
 mod linking;
 mod metadata;
 mod native;
@@ -41,6 +42,7 @@ pub struct Translator {
     pub named_functions: Vec<FunctionId>,
     block: Block,
     flow: flow::Flow,
+    lifetimes: lifetimes::Lifetimes,
     symbols: PrimaryMap<SymbolId, symbols::Entry>,
     constants: Vec<Constant>,
     /// Variables whose initialisers wait until all symbols are known.
@@ -62,6 +64,7 @@ impl Translator {
             body: Body::default(),
             block: Body::ENTRY,
             flow: flow::Flow::default(),
+            lifetimes: lifetimes::Lifetimes::default(),
             symbols: PrimaryMap::new(),
             constants: Vec::new(),
             uninitialised: Vec::new(),

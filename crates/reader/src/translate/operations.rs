@@ -4,8 +4,8 @@ use super::Translator;
 use crate::Result;
 use smallvec::{SmallVec, smallvec};
 use wavelift_ir::{
-    Access, AccessFlags, AddressSpace, Aggregate, Body, Flags, IntPredicate, Layout, Op, Ordering, Scope, Slot, Type,
-    Value,
+    Access, AccessFlags, AddressSpace, Aggregate, AtomicOp, Body, Flags, IntPredicate, Layout, Op, Ordering, Scope,
+    Slot, Type, Value,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -276,7 +276,7 @@ impl Translator {
         let address = match size.map(u32::try_from) {
             Some(Err(_)) => return self.fail("an `alloca` cannot take 4 GiB or more"),
             Some(Ok(size)) if self.block == Body::ENTRY => {
-                let slot = self.body.slots.push(Slot { layout: Layout { size: size.into(), align } });
+                let slot = self.body.slots.push(Slot::new(Layout { size: size.into(), align }));
                 self.body.intern(Op::SlotAddress(slot), private)
             }
             _ => {
@@ -290,6 +290,17 @@ impl Translator {
             AddressSpace::Flat => self.emit_plain(Op::AddressSpaceCast, Type::pointer(space), &[address]),
             _ => self.fail("an `alloca` must be in address space 5"),
         }
+    }
+
+    /// An operation that leaves memory as it is becomes an addition, which works on every kind of memory.
+    pub fn atomic(&mut self, operation: AtomicOp, access: Access, pointer: Value, data: Value) -> Result<Value> {
+        let only_reads = matches!(operation, AtomicOp::Or | AtomicOp::Xor | AtomicOp::Sub)
+            && self.body.constant_bits(data) == Some(0);
+        self.emit_plain(
+            Op::Atomic(if only_reads { AtomicOp::Add } else { operation }, access),
+            self.ty(data),
+            &[pointer, data],
+        )
     }
 
     /// A plain access to `ty` through `pointer`, with the type's own alignment unless another is stated.

@@ -115,7 +115,9 @@ pub fn assign(inputs: Inputs, scratch: &mut Scratch, out: &mut Assignment) -> Re
 impl Walker<'_> {
     fn walk(&mut self, block: BlockId) -> Result<(), Error> {
         let Inputs { function, liveness, .. } = self.inputs;
-        self.contents.fill(PackedOption::default());
+        for (file, used) in self.contents.chunks_mut(FILE_SIZE).zip(self.out.used) {
+            file[..used.end()].fill(PackedOption::default());
+        }
         self.taken = Default::default();
         Graph::BOTH.into_iter().for_each(|graph| self.enter(block, graph));
         let entry = Graph::BOTH.map(|graph| self.save(graph));

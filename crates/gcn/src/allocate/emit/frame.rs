@@ -97,7 +97,8 @@ impl Layout {
 
         let spills_offset = function.frame.fixed_size.next_multiple_of(4);
         let rows_offset = spills_offset + 4 * take(&mut dwords, rows_on_stack);
-        let whole_wave = rows.iter().copied().chain(needs_staging.then_some(staging)).filter(|_| !function.is_kernel);
+        let whole_wave =
+            rows.iter().copied().chain(needs_staging.then_some(staging)).filter(|_| function.saves_registers);
         let whole_wave_saves = whole_wave.map(|reg| (reg, spills_offset + 4 * take(&mut dwords, 1))).collect();
         let size = if dwords == 0 { function.frame.fixed_size } else { spills_offset + 4 * dwords };
         let usage = Usage {
@@ -128,7 +129,7 @@ fn take(counter: &mut u32, count: u32) -> u32 {
 }
 
 fn registers_to_save(function: &Function, used: &[RegisterSet; 3], target: &Target) -> impl Iterator<Item = Reg> {
-    let is_kept = |&bank: &Bank| !function.is_kernel && (bank != Bank::Accumulator || saves_agprs(target));
+    let is_kept = |&bank: &Bank| function.saves_registers && (bank != Bank::Accumulator || saves_agprs(target));
     Bank::FILES.into_iter().filter(is_kept).flat_map(|bank| {
         let mut saved = used[bank as usize] & RegisterSet::callee_saved(bank);
         if bank == Bank::Scalar && function.frame.base == Some(FRAME_POINTER) {

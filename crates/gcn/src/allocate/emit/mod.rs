@@ -51,6 +51,7 @@ pub fn emit(
     let origin = function.instructions.first().map(|first| first.origin).unwrap_or_default();
     let layout = Layout::new(function, assignment, reserves, target).map_err(|message| Error::new(origin, message))?;
     code.clear();
+    code.items.reserve(function.instructions.len() + assignment.steps.len() + 16);
     code.entry = if function.is_kernel { Entry::Launched } else { Entry::Called };
     code.spare_pair = Some(layout.spare_pairs[0]);
     let (base, rest) = (function.frame.base, (&[][..], Exit::End));

@@ -37,3 +37,43 @@ define i32 @only_the_plain_slot_goes(ptr addrspace(1) %out) {
   %value = load i32, ptr addrspace(5) %plain
   ret i32 %value
 }
+
+declare void @fill(ptr addrspace(5))
+
+; The first two take turns, even in a loop. The third outlives both.
+define void @take_turns(i1 %again) {
+entry:
+  %small = alloca [8 x i32], addrspace(5)
+  %large = alloca [32 x i32], addrspace(5)
+  %kept = alloca [8 x i32], addrspace(5)
+  call void @llvm.lifetime.start.p5(ptr addrspace(5) %kept)
+  br label %loop
+loop:
+  call void @llvm.lifetime.start.p5(i64 32, ptr addrspace(5) %small)
+  call void @fill(ptr addrspace(5) %small)
+  call void @llvm.lifetime.end.p5(i64 32, ptr addrspace(5) %small)
+  call void @llvm.lifetime.start.p5(ptr addrspace(5) %large)
+  call void @fill(ptr addrspace(5) %large)
+  call void @llvm.lifetime.end.p5(ptr addrspace(5) %large)
+  call void @fill(ptr addrspace(5) %kept)
+  br i1 %again, label %loop, label %end
+end:
+  ret void
+}
+
+; The second is still alive when the loop starts the first again.
+define void @meet_on_the_way_round(i1 %again) {
+entry:
+  %first = alloca [8 x i32], addrspace(5)
+  %second = alloca [8 x i32], addrspace(5)
+  br label %loop
+loop:
+  call void @llvm.lifetime.start.p5(ptr addrspace(5) %first)
+  call void @fill(ptr addrspace(5) %first)
+  call void @llvm.lifetime.end.p5(ptr addrspace(5) %first)
+  call void @llvm.lifetime.start.p5(ptr addrspace(5) %second)
+  call void @fill(ptr addrspace(5) %second)
+  br i1 %again, label %loop, label %end
+end:
+  ret void
+}

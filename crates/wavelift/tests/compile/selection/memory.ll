@@ -98,3 +98,31 @@ define amdgpu_kernel void @asynchronous(ptr addrspace(1) %from, ptr addrspace(8)
   store i32 %word, ptr addrspace(1) %from
   ret void
 }
+
+; gfx1100 has global_atomic_add_u32 glc
+; gfx1100 lacks cmpswap
+define i32 @atomic_read(ptr addrspace(1) %place) {
+  %old = atomicrmw or ptr addrspace(1) %place, i32 0 monotonic
+  ret i32 %old
+}
+
+; gfx1100 lacks scratch_store
+define internal void @last(ptr addrspace(1) %place) noinline {
+  call void asm sideeffect "", "~{v40}"()
+  ret void
+}
+define amdgpu_kernel void @ends_with_a_call(ptr addrspace(1) %place) {
+  call void @last(ptr addrspace(1) %place)
+  ret void
+}
+
+; gfx1100 has scratch_store_b32 v40
+define internal void @early(ptr addrspace(1) %place) noinline {
+  call void asm sideeffect "", "~{v40}"()
+  ret void
+}
+define amdgpu_kernel void @goes_on(ptr addrspace(1) %place) {
+  call void @early(ptr addrspace(1) %place)
+  call void @early(ptr addrspace(1) %place)
+  ret void
+}

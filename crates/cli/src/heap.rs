@@ -6,14 +6,13 @@
 #[expect(unsafe_code, reason = "libc has no safe interface, and docs/performance.md gives the gain")]
 pub fn prefer_huge_pages() {
     const HUGE_PAGE: usize = 2 << 20;
-    const RESERVED: i32 = 256 << 20;
-    const OWN_MAPPING_FROM: i32 = 4 << 20;
+    const RESERVED: i32 = 1 << 30;
 
     // SAFETY: No other thread runs yet. The blocks that are allocated are never read, written or freed, and the advice
     // changes the contents of no page.
     unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, OWN_MAPPING_FROM);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 2 * RESERVED);
+        libc::mallopt(libc::M_MMAP_MAX, 0);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, i32::MAX);
         libc::mallopt(libc::M_TOP_PAD, RESERVED);
         let old_end = libc::sbrk(0) as usize;
         let start = (old_end + HUGE_PAGE / 8).next_multiple_of(HUGE_PAGE);

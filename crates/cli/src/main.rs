@@ -38,8 +38,12 @@ enum Command {
 type Outcome = wavelift::Result<ExitCode>;
 
 fn main() -> ExitCode {
-    heap::prefer_huge_pages();
-    let outcome = match Command::parse_from(std::env::args_os().map(options::respell)) {
+    let command = Command::parse_from(std::env::args_os().map(options::respell));
+    // The simulator counts on zeroed memory that costs nothing until it is touched.
+    if !matches!(command, Command::Run(_)) {
+        heap::prefer_huge_pages();
+    }
+    let outcome = match command {
         Command::Compile(arguments) => commands::compile::run(&arguments),
         Command::Run(arguments) => commands::run::run(&arguments),
         Command::Asm(arguments) => commands::asm::run(&arguments),

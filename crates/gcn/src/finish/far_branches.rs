@@ -1,11 +1,13 @@
 //! Replaces each branch that its 16 bits do not reach by a jump through the spare pair of SGPRs.
 
-use super::line::{Kind, Listing};
+use super::line::{Kind, Line, Listing};
 use wavelift_ir::Error;
 use wavelift_isa::{Generation, Inst, Op, Operand, Reg, Target, op};
 
-/// A branch reaches 128 KiB either way. Taking those that come near too spares another round for each that the new
-/// code would push over.
+/// How far a branch reaches either way.
+const REACH: u32 = 128 << 10;
+const LONGEST_INSTRUCTION: usize = 12;
+/// Taking those that come near too spares another round for each that the new code would push over.
 const NEAR: u32 = 112 << 10;
 
 const OPPOSITES: [(Op, Op); 3] = [
@@ -14,42 +16,84 @@ const OPPOSITES: [(Op, Op); 3] = [
     (op::S_CBRANCH_VCCZ, op::S_CBRANCH_VCCNZ),
 ];
 
+/// Expands branches before the first encoding if any is sure to be out of reach, which spares a round of waits too.
+pub(super) fn expand_early(listing: &mut Listing, spare_pair: Option<Reg>, target: &Target) -> Result<(), Error> {
+    if listing.lines.len() * LONGEST_INSTRUCTION < REACH as usize {
+        return Ok(());
+    }
+    let size = |line: &Line| if line.kind.has_instruction() { line.inst.size(target) } else { 0 };
+    listing.offsets.clear();
+    listing.offsets.extend(listing.lines.iter().scan(0, |end, line| Some(std::mem::replace(end, *end + size(line)))));
+    if (0..listing.lines.len()).all(|index| far_target(listing, index, REACH).is_none()) {
+        return Ok(());
+    }
+    // Waits and hints are still to come.
+    listing.offsets.iter_mut().for_each(|offset| *offset += *offset / 2);
+    expand(listing, spare_pair, target)
+}
+
+/// Where the line branches to, if that is further away than `limit`.
+fn far_target(listing: &Listing, index: usize, limit: u32) -> Option<u32> {
+    let line = &listing.lines[index];
+    let Kind::Branch(to) = line.kind else { return None };
+    let distance = listing.offsets[to as usize].abs_diff(listing.offsets[index + 1]);
+    (line.inst.op != op::S_SETPC_B64 && distance > limit).then_some(to)
+}
+
 pub(super) fn expand(listing: &mut Listing, spare_pair: Option<Reg>, target: &Target) -> Result<(), Error> {
-    let old = std::mem::take(&mut listing.lines);
-    let mut new_index = Vec::with_capacity(old.len());
-    for (index, line) in old.iter().enumerate() {
-        new_index.push(listing.lines.len() as u32);
-        let is_far = |to: u32| listing.offsets[to as usize].abs_diff(listing.offsets[index + 1]) > NEAR;
-        let to = match line.kind {
-            Kind::Branch(to) if line.inst.op != op::S_SETPC_B64 && is_far(to) => to,
-            _ => {
-                listing.lines.push(*line);
-                continue;
-            }
-        };
-        let refuse =
-            |why: &str| Error::new(line.origin, format!("this branch must go further than 128 KiB, and {why}"));
-        let pair = spare_pair.ok_or_else(|| refuse("no pair of SGPRs is free for that"))?;
-        let mut push = |inst: Inst, kind| listing.push(&inst, kind, line.origin, target);
-        if line.inst.op != op::S_BRANCH {
-            let opposite = opposite(line.inst.op).ok_or_else(|| refuse("its condition has no opposite"))?;
-            push(Inst::new(opposite), Kind::Branch(index as u32 + 1));
+    let count = listing.lines.len();
+    let (mut new_index, mut jumps, mut added) = (Vec::with_capacity(count), Vec::new(), 0);
+    for index in 0..count {
+        new_index.push(index + added);
+        if let Some(to) = far_target(listing, index, NEAR) {
+            let jump = jump(&listing.lines[index], index, to, spare_pair, target)?;
+            added += jump.len() - 1;
+            jumps.push((index, jump));
         }
-        let (whole, low, high) = (Operand::reg(pair, 2), Operand::reg(pair, 1), Operand::reg(pair.plus(1), 1));
-        push(Inst::with_operands(op::S_GETPC_B64, &[whole], &[]), Kind::Fixed);
-        if target.generation() >= Generation::Gfx12 {
-            push(Inst::with_operands(op::S_SEXT_I32_I16, &[high], &[high]), Kind::Fixed);
+    }
+    // The lines move apart where they are, from the last one on, since a copy of them all would be large.
+    listing.lines.resize(count + added, listing.lines[count - 1]);
+    let mut end = count;
+    for (index, jump) in jumps.into_iter().rev() {
+        let origin = listing.lines[index].origin;
+        listing.lines.copy_within(index + 1..end, new_index[index + 1]);
+        for (at, (inst, kind)) in (new_index[index]..).zip(jump) {
+            listing.put(at, Line::new(inst, kind, origin, target));
         }
-        for (op, half, is_high) in [(op::S_ADD_U32, low, false), (op::S_ADDC_U32, high, true)] {
-            push(Inst::with_operands(op, &[half], &[half, Operand::Literal(0)]), Kind::Distance { to, is_high });
-        }
-        push(Inst::with_operands(op::S_SETPC_B64, &[], &[whole]), Kind::Branch(to));
+        end = index;
     }
     for named in listing.lines.iter_mut().filter_map(|line| line.kind.line_mut()) {
-        *named = new_index[*named as usize];
+        *named = new_index[*named as usize] as u32;
     }
     listing.find_targets();
     Ok(())
+}
+
+/// What takes the place of the branch at `index`.
+fn jump(
+    branch: &Line,
+    index: usize,
+    to: u32,
+    spare_pair: Option<Reg>,
+    target: &Target,
+) -> Result<Vec<(Inst, Kind)>, Error> {
+    let refuse = |why: &str| Error::new(branch.origin, format!("this branch must go further than 128 KiB, and {why}"));
+    let pair = spare_pair.ok_or_else(|| refuse("no pair of SGPRs is free for that"))?;
+    let mut jump = Vec::new();
+    if branch.inst.op != op::S_BRANCH {
+        let opposite = opposite(branch.inst.op).ok_or_else(|| refuse("its condition has no opposite"))?;
+        jump.push((Inst::new(opposite), Kind::Branch(index as u32 + 1)));
+    }
+    let (whole, low, high) = (Operand::reg(pair, 2), Operand::reg(pair, 1), Operand::reg(pair.plus(1), 1));
+    jump.push((Inst::with_operands(op::S_GETPC_B64, &[whole], &[]), Kind::Fixed));
+    if target.generation() >= Generation::Gfx12 {
+        jump.push((Inst::with_operands(op::S_SEXT_I32_I16, &[high], &[high]), Kind::Fixed));
+    }
+    for (op, half, is_high) in [(op::S_ADD_U32, low, false), (op::S_ADDC_U32, high, true)] {
+        jump.push((Inst::with_operands(op, &[half], &[half, Operand::Literal(0)]), Kind::Distance { to, is_high }));
+    }
+    jump.push((Inst::with_operands(op::S_SETPC_B64, &[], &[whole]), Kind::Branch(to)));
+    Ok(jump)
 }
 
 fn opposite(branch: Op) -> Option<Op> {

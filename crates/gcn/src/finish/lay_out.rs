@@ -99,7 +99,7 @@ impl Layout {
 
     fn write_lines(&mut self, code: &Code, listing: &mut Listing, target: &Target) {
         listing.clear();
-        listing.lines.reserve(code.items.len() + 2 * code.blocks.len() + 2);
+        listing.lines.reserve(code.items.len() + 3 * code.blocks.len() + 2);
         self.branches.clear();
         let mut assembly = AssemblyLabels::default();
         let mut origin = code.items.first().map_or(Origin::default(), |item| item.origin);

@@ -137,6 +137,13 @@ impl Listing {
         errata::needed_for_shift(inst, target).into_iter().for_each(|pair| self.mentioned.insert(pair));
     }
 
+    /// Overwrites a line with one that has only scalar registers.
+    pub fn put(&mut self, index: usize, line: Line) {
+        self.classes |= line.footprint.class;
+        self.mentioned |= &line.footprint.writes;
+        self.lines[index] = line;
+    }
+
     /// Gives a line another instruction, which mentions no new register.
     pub fn replace(&mut self, index: usize, inst: &Inst, target: &Target) {
         let line = &mut self.lines[index];

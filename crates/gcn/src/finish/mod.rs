@@ -45,6 +45,7 @@ impl Finisher {
         // It drops branches, so that longer runs can be reordered.
         tidy::tidy(listing, &self.graph, &mut self.liveness, target);
         watch.after_text("tidy", || listing.text(target));
+        far_branches::expand_early(listing, code.spare_pair, target)?;
         // The last change of order, since waits and wait states count instructions.
         let mut book = RuleBook::new(target, listing.classes());
         reorder::reorder(listing, &book, code.flat_reach, target);

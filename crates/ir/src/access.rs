@@ -24,7 +24,7 @@ impl AddressSpace {
         ALL.get(usize::try_from(number).ok()?).copied()
     }
 
-    pub fn pointer_bits(self) -> u32 {
+    pub const fn pointer_bits(self) -> u32 {
         match self {
             Self::Flat | Self::Global | Self::Constant => 64,
             Self::Region | Self::Local | Self::Private | Self::Constant32 => 32,

@@ -6,8 +6,10 @@
 
 use crate::{Flags, FunctionId, Layout, Op, Signature, Type};
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::{SmallVec, smallvec};
+use std::hash::BuildHasher;
 use std::ops::{Index, IndexMut};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -177,7 +179,7 @@ pub struct Body {
     wide_constants: Vec<u128>,
     wide_constant_indices: FxHashMap<u128, u32>,
     /// Constants and arguments, so that equal ones are one value.
-    interned: FxHashMap<(Op, Type), Value>,
+    interned: HashTable<Value>,
 }
 
 impl Body {
@@ -190,6 +192,8 @@ impl Body {
 
     pub fn reserve(&mut self, values: usize) {
         self.values.reserve(values);
+        let rehash = |&value: &Value| identity(&self.values[value].op, self.values[value].ty);
+        self.interned.reserve(values / 16, rehash);
     }
 
     /// Makes a value that no block lists yet.
@@ -205,12 +209,16 @@ impl Body {
     pub fn set_operands(&mut self, value: Value, operands: &[Value]) {
         let inst = &mut self.values[value];
         inst.operand_count = operands.len() as u32;
-        if operands.len() <= INLINE_OPERANDS {
-            inst.operands.iter_mut().zip(operands).for_each(|(place, operand)| *place = *operand);
-        } else {
-            inst.operands[0] = Value::new(self.operand_pool.len());
-            self.operand_pool.extend_from_slice(operands);
-        }
+        inst.operands = match *operands {
+            [] => return,
+            [only] => [only; INLINE_OPERANDS],
+            [first, second] => [first, second, second],
+            [first, second, third] => [first, second, third],
+            _ => {
+                self.operand_pool.extend_from_slice(operands);
+                [Value::new(self.operand_pool.len() - operands.len()); INLINE_OPERANDS]
+            }
+        };
     }
 
     #[inline]
@@ -232,10 +240,20 @@ impl Body {
     }
 
     /// The one value for an argument or for an operation that [`Op::is_constant`].
+    #[inline]
     pub fn intern(&mut self, op: Op, ty: Type) -> Value {
-        let (flags, origin, operands) = (Flags::empty(), Origin::default(), [Value(0); INLINE_OPERANDS]);
-        let make = || self.values.push(Inst { op, ty, flags, origin, operand_count: 0, operands });
-        *self.interned.entry((op, ty)).or_insert_with(make)
+        let is_equal = |&value: &Value| match (&self.values[value], op) {
+            (inst, Op::Const(bits)) => inst.ty == ty && matches!(inst.op, Op::Const(own) if own == bits),
+            (inst, _) => inst.ty == ty && inst.op == op,
+        };
+        self.interned.find(identity(&op, ty), is_equal).copied().unwrap_or_else(|| self.intern_new(op, ty))
+    }
+
+    fn intern_new(&mut self, op: Op, ty: Type) -> Value {
+        let value = self.make(op, ty, &[], Flags::empty(), Origin::default());
+        let rehash = |&value: &Value| identity(&self.values[value].op, self.values[value].ty);
+        self.interned.insert_unique(identity(&op, ty), value, rehash);
+        value
     }
 
     /// The scalar of type `ty` with the low bits of `bits`.
@@ -294,6 +312,11 @@ impl Body {
             edge.target = renumbered[edge.target.index()];
         }
     }
+}
+
+#[inline]
+fn identity(op: &Op, ty: Type) -> u64 {
+    FxBuildHasher.hash_one((op.fingerprint(), ty))
 }
 
 impl Index<Value> for Body {

@@ -1,6 +1,8 @@
 //! The operations. Unless noted, each means what its LLVM namesake means, and works lane by lane on vectors.
 
 use crate::{Access, AtomicOp, CallId, Intrinsic, Native, SlotId, Symbol};
+use rustc_hash::FxBuildHasher;
+use std::hash::BuildHasher;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -320,6 +322,30 @@ impl Op {
         matches!(self, Op::Const(_) | Op::WideConst(_) | Op::Undefined | Op::Address(_) | Op::SlotAddress(_))
     }
 
+    /// Equality that is quick where the operations are of different kinds, or of a kind without fields.
+    #[inline(always)]
+    pub fn is(&self, other: Op) -> bool {
+        use Op::*;
+        std::mem::discriminant(self) == std::mem::discriminant(&other)
+            && (matches!(
+                other,
+                Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr | Bitcast | Build | FNeg | FAbs | FMul
+            ) || *self == other)
+    }
+
+    /// A number that equal operations share, and that the common ones differ in.
+    #[inline]
+    pub fn fingerprint(&self) -> u64 {
+        let detail = match *self {
+            Op::Const(bits) => bits,
+            Op::Extract(index) | Op::Insert(index) | Op::Argument(index) | Op::WideConst(index) => index.into(),
+            Op::Address(_) | Op::SlotAddress(_) | Op::Intrinsic(_) => FxBuildHasher.hash_one(self),
+            _ => 0,
+        };
+        FxBuildHasher.hash_one((std::mem::discriminant(self), detail))
+    }
+
+    #[inline]
     pub fn effects(self) -> Effects {
         match self {
             Op::Load(access) if access.is_simple() => Effects::Reads,

@@ -4,9 +4,9 @@ use crate::{Access, Body, Flags, Op, Value};
 
 impl Body {
     /// The operands of `value`, if it is an `op` with `N` of them.
-    #[inline]
+    #[inline(always)]
     pub fn operands_of<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
-        if self[value].op == op { self.operands(value).try_into().ok() } else { None }
+        if self[value].op.is(op) { self.operands(value).try_into().ok() } else { None }
     }
 
     /// The operands of `value`, if it is an `op` whose second is a constant.

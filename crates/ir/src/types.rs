@@ -2,6 +2,7 @@
 
 use crate::AddressSpace;
 use rustc_hash::FxHashMap;
+use std::fmt;
 
 /// What a scalar, or each lane of a vector, is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,14 +18,22 @@ pub enum Kind {
     Aggregate,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[repr(align(4))]
-pub struct Type {
-    kind: Kind,
-    /// An integer's width, a pointer's address space, or the top byte of an aggregate's index.
-    detail: u8,
-    /// Zero for a scalar. For an aggregate, the rest of its index.
-    lanes: u16,
+/// From the lowest bit: a lane's width (8 bits), the [`Kind`] (3), whether it is a vector (1), a pointer's address space
+/// (4) and the count of lanes (16). An aggregate has no width, and its index in place of the last two.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Type(u32);
+
+const KIND_SHIFT: u32 = 8;
+const IS_VECTOR: u32 = 1 << 11;
+const SPACE_SHIFT: u32 = 12;
+const LANES_SHIFT: u32 = 16;
+/// The fields that a vector has from its element.
+const ELEMENT: u32 = (1 << LANES_SHIFT) - 1 - IS_VECTOR;
+
+impl fmt::Debug for Type {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{} x {:?} of {} bits", self.lanes(), self.kind(), self.element_bits())
+    }
 }
 
 impl Type {
@@ -43,23 +52,23 @@ impl Type {
     pub const MAX_INT_BITS: u32 = 128;
     pub const MAX_LANES: u32 = 4096;
 
-    const fn scalar(kind: Kind, detail: u8) -> Self {
-        Self { kind, detail, lanes: 0 }
+    const fn scalar(kind: Kind, bits: u32) -> Self {
+        Self(bits | (kind as u32) << KIND_SHIFT | 1 << LANES_SHIFT)
     }
 
     pub const fn int(bits: u32) -> Self {
         debug_assert!(bits >= 1 && bits <= Self::MAX_INT_BITS);
-        Self::scalar(Kind::Int, bits as u8)
+        Self::scalar(Kind::Int, bits)
     }
 
     pub const fn pointer(space: AddressSpace) -> Self {
-        Self::scalar(Kind::Pointer, space as u8)
+        Self(Self::scalar(Kind::Pointer, space.pointer_bits()).0 | (space as u32) << SPACE_SHIFT)
     }
 
     /// A vector of `lanes` elements of this type's element.
     pub const fn vector(self, lanes: u32) -> Self {
         debug_assert!(lanes >= 1 && lanes <= Self::MAX_LANES);
-        Self { lanes: lanes as u16, ..self }
+        Self(self.0 & ELEMENT | IS_VECTOR | lanes << LANES_SHIFT)
     }
 
     /// What fills `count` registers: `i32`, or a vector of them.
@@ -68,60 +77,61 @@ impl Type {
     }
 
     pub const fn kind(self) -> Kind {
-        self.kind
+        use Kind::*;
+        [Void, Int, Half, BFloat, Float, Double, Pointer, Aggregate][(self.0 >> KIND_SHIFT & 7) as usize]
+    }
+
+    const fn is(self, kind: Kind) -> bool {
+        self.0 >> KIND_SHIFT & 7 == kind as u32
     }
 
     pub const fn is_vector(self) -> bool {
-        self.lanes != 0 && !self.is_aggregate()
+        self.0 & IS_VECTOR != 0
     }
 
     pub const fn is_aggregate(self) -> bool {
-        matches!(self.kind, Kind::Aggregate)
+        self.is(Kind::Aggregate)
     }
 
     /// Whether the scalar, or each lane, is an integer.
     pub const fn is_int(self) -> bool {
-        matches!(self.kind, Kind::Int)
+        self.is(Kind::Int)
     }
 
     pub const fn is_float(self) -> bool {
-        matches!(self.kind, Kind::Half | Kind::BFloat | Kind::Float | Kind::Double)
+        self.is(Kind::Half) || self.is(Kind::BFloat) || self.is(Kind::Float) || self.is(Kind::Double)
     }
 
     pub const fn is_pointer(self) -> bool {
-        matches!(self.kind, Kind::Pointer)
+        self.is(Kind::Pointer)
     }
 
     /// One for a scalar.
     pub const fn lanes(self) -> u32 {
-        if self.is_vector() { self.lanes as u32 } else { 1 }
+        if self.is_vector() { self.0 >> LANES_SHIFT } else { 1 }
     }
 
     /// The type of one lane; a scalar is its own element.
     pub const fn element(self) -> Self {
-        if self.is_vector() { Self { lanes: 0, ..self } } else { self }
+        if self.is_vector() { Self(self.0 & ELEMENT | 1 << LANES_SHIFT) } else { self }
     }
 
     /// The same shape, scalar or vector, over another element.
     pub const fn with_element(self, element: Self) -> Self {
-        Self { lanes: self.lanes, ..element }
+        if self.is_vector() { element.vector(self.lanes()) } else { element.element() }
     }
 
     pub fn address_space(self) -> Option<AddressSpace> {
-        self.is_pointer().then(|| AddressSpace::from_number(self.detail.into())).flatten()
+        self.is_pointer().then(|| AddressSpace::from_number((self.0 >> SPACE_SHIFT & 15).into())).flatten()
     }
 
     /// The width of one lane; zero for void and aggregates.
     pub fn element_bits(self) -> u32 {
-        match self.kind {
-            Kind::Aggregate => 0,
-            Kind::Pointer => self.address_space().map_or(0, AddressSpace::pointer_bits),
-            _ => self.detail.into(),
-        }
+        self.0 & 0xff
     }
 
     pub fn bits(self) -> u32 {
-        self.element_bits() * self.lanes()
+        self.element_bits() * (self.0 >> LANES_SHIFT)
     }
 
     /// Ones in every bit of one lane.
@@ -141,7 +151,7 @@ impl Type {
     }
 
     fn aggregate_index(self) -> usize {
-        usize::from(self.detail) << 16 | usize::from(self.lanes)
+        (self.0 >> SPACE_SHIFT) as usize
     }
 }
 
@@ -174,7 +184,7 @@ pub struct Aggregates {
 }
 
 impl Aggregates {
-    const MAX_COUNT: usize = 1 << 24;
+    const MAX_COUNT: usize = 1 << (32 - SPACE_SHIFT);
     pub const MAX_SIZE: u64 = 1 << 48;
 
     /// The type with this shape, unless it is larger than [`Self::MAX_SIZE`].
@@ -184,7 +194,7 @@ impl Aggregates {
         }
         let index = self.entries.len();
         let laid_out = self.lay_out(aggregate.clone()).filter(|_| index < Self::MAX_COUNT)?;
-        let ty = Type { kind: Kind::Aggregate, detail: (index >> 16) as u8, lanes: index as u16 };
+        let ty = Type((Kind::Aggregate as u32) << KIND_SHIFT | (index as u32) << SPACE_SHIFT);
         self.entries.push(laid_out);
         self.known.insert(aggregate, ty);
         Some(ty)

@@ -12,7 +12,7 @@ pub struct Known {
 
 /// Ones in the lowest `count` bits.
 pub fn low_bits(count: u32) -> u64 {
-    u64::MAX.checked_shr(64u32.saturating_sub(count)).unwrap_or(0)
+    if count < 64 { (1 << count) - 1 } else { u64::MAX }
 }
 
 impl Known {

@@ -66,9 +66,15 @@ impl<'a> Builder<'a> {
     /// Appends an instruction that no block lists, unless something simpler can stand for it. Gives what does.
     pub fn keep(&mut self, value: Value) -> Value {
         let inst = self.body[value];
-        let operands: SmallVec<[Value; 4]> = SmallVec::from_slice(self.body.operands(value));
         self.origin = inst.origin;
-        self.simplify(inst.op, inst.ty, &operands, inst.flags, Some(value))
+        let simplify = |builder: &mut Self, operands: &[Value]| {
+            builder.simplify(inst.op, inst.ty, operands, inst.flags, Some(value))
+        };
+        match *self.body.operands(value) {
+            [only] => simplify(self, &[only]),
+            [first, second] => simplify(self, &[first, second]),
+            ref operands => simplify(self, &SmallVec::<[Value; 16]>::from_slice(operands)),
+        }
     }
 
     pub(crate) fn simplify(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags, old: Option<Value>) -> Value {
@@ -144,7 +150,9 @@ impl<'a> Builder<'a> {
 
     fn fold_constants(&mut self, op: Op, ty: Type, operands: &[Value]) -> Option<Value> {
         let scalar = |&operand: &Value| Some(Scalar { ty: self.ty(operand), bits: self.body.constant_bits(operand)? });
-        scalar(operands.first()?)?;
+        if !matches!(self.body[*operands.first()?].op, Op::Const(_) | Op::WideConst(_)) {
+            return None;
+        }
         let scalars: SmallVec<[Scalar; 4]> = operands.iter().map(scalar).collect::<Option<_>>()?;
         let result = evaluate(op, ty, &scalars, self.simplifier.as_ref()?.float_mode)?;
         Some(self.constant(ty, result))

@@ -28,7 +28,7 @@ impl<'a> Key<'a> {
         let (front, rest) = operands.split_at(operands.len().min(2));
         let front = front.iter().fold(0, |sum: u64, value| sum.wrapping_add(spread(value.as_u32())));
         let operand_hash = rest.iter().fold(front, |hash, value| hash.rotate_left(7) ^ spread(value.as_u32()));
-        Self { op, ty, operands, hash: FxBuildHasher.hash_one((op, ty, operand_hash)) as u32 }
+        Self { op, ty, operands, hash: FxBuildHasher.hash_one((op.fingerprint(), ty, operand_hash)) as u32 }
     }
 
     fn matches(&self, body: &Body, value: Value) -> bool {
@@ -38,7 +38,7 @@ impl<'a> Key<'a> {
             }
             (operands, others) => operands == others,
         };
-        same_operands && body[value].op == self.op && body[value].ty == self.ty
+        same_operands && body[value].op.is(self.op) && body[value].ty == self.ty
     }
 }
 

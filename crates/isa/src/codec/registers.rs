@@ -42,10 +42,14 @@ impl Target {
     }
 
     /// The register's number in a source field, if it exists here. An AGPR is coded as its VGPR plus 512.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn register_code(&self, reg: Reg) -> Option<u32> {
+        let is_common = reg.is_vgpr() || reg.0 < self.named_sgprs() || matches!(reg, Reg::VCC | Reg::VCC_HI);
+        if is_common { Some(reg.0.into()) } else { self.rare_register_code(reg) }
+    }
+
+    fn rare_register_code(&self, reg: Reg) -> Option<u32> {
         let code = match reg {
-            _ if reg.is_vgpr() || reg.0 < self.named_sgprs() || matches!(reg, Reg::VCC | Reg::VCC_HI) => reg.0,
             _ if reg.is_agpr() => (self.has(Feature::Mai) && usize::from(reg.0) < Reg::COUNT).then_some(reg.0 + 256)?,
             _ => self.special_registers().into_iter().find_map(|(first, code, count)| {
                 reg.0.checked_sub(first.0).filter(|&index| index < count).map(|index| code + index)

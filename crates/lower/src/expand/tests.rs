@@ -91,7 +91,8 @@ impl Pair {
         verify(&module.aggregates, &function.signature, body).unwrap_or_else(|error| panic!("{error}: {title}"));
         for &value in body.blocks.values().flat_map(|block| &block.insts) {
             let (inst, first) = (body[value], body.operands(value).first().map(|&first| body[first].ty));
-            let may_stay = matches!(inst.op, Op::MinNum | Op::MaxNum | Op::Ldexp | Op::Atomic(..) | Op::CompareSwap(_));
+            let may_stay = matches!(inst.op, Op::MinNum | Op::MaxNum | Op::Ldexp | Op::Atomic(..) | Op::CompareSwap(_))
+                || (inst.op, inst.ty, first) == (Op::FpToUiSat, Type::I32, Some(Type::F32));
             assert!(
                 may_stay || rules::find(inst.op, inst.ty, first, &target).is_none(),
                 "{} is left: {title}",

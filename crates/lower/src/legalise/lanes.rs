@@ -28,8 +28,8 @@ impl Legaliser<'_> {
     #[inline]
     pub(super) fn compute_lane(&mut self, value: Value, lane: u32) -> Outcome<Value> {
         let (inst, old_operands) = (&self.old[value], self.old.operands(value));
-        let mut operands = Values::from_slice(old_operands);
-        operands.iter_mut().for_each(|operand| *operand = self.lane_of(*operand, lane));
+        let mut operands = Values::new();
+        old_operands.iter().for_each(|&operand| operands.push(self.lane_of(operand, lane)));
         let from = old_operands.first().map_or(Type::VOID, |&first| self.old[first].ty.element());
         self.compute(inst.op, inst.ty.element(), from, &operands, inst.flags)
     }

@@ -5,7 +5,7 @@ use crate::emit::{self, Compiled, Output};
 use crate::pipeline::Pipeline;
 use crate::select::Subject;
 use crate::workers;
-use wavelift_ir::{Error, Function, FunctionId, Module, Observer};
+use wavelift_ir::{Body, Error, Function, FunctionId, Module, Observer};
 use wavelift_isa::Target;
 use wavelift_opt::{Contraction, Level};
 
@@ -44,16 +44,23 @@ pub fn compile(module: &mut Module, options: &Options, observer: &Observer) -> R
     })?;
 
     // A caller must know what its callees read, and only legal IR shows that.
-    let (module, mut watch) = (&*module, observer.watch_module());
+    let mut watch = observer.watch_module();
     let needs = &Needs::new(module, target);
     watch.after("find-inputs");
 
-    let jobs = lowered.into_iter().map(|job| (size(&module.functions[job.0]), job)).collect();
-    let compiled = workers::run(options.threads, jobs, |pipeline: &mut Pipeline, (id, source, facts)| {
-        let (function, abi) = (&module.functions[id], Abi::new(module, id, &source, needs, options)?);
-        let body = function.body.as_ref().expect("lowering leaves a body");
-        let subject = Subject { module, function, body, facts: &facts, abi: &abi, needs, target };
-        let (code, usage) = pipeline.run(subject, &mut observer.watch(&function.name, function.origin))?;
+    // Each job takes its IR along, and leaves an empty body as the sign that the function is defined.
+    let with_body = |(id, source, facts): (FunctionId, _, _)| {
+        let abi = Abi::new(module, id, &source, needs, options)?;
+        let body = module.functions[id].body.replace(Body::default()).expect("lowering leaves a body");
+        Ok((body.value_count(), (id, abi, body, facts)))
+    };
+    let (jobs, module) = (lowered.into_iter().map(with_body).collect::<Result<_, Error>>()?, &*module);
+    let compiled = workers::run(options.threads, jobs, |pipeline: &mut Pipeline, (id, abi, body, facts)| {
+        let function = &module.functions[id];
+        let mut watch = observer.watch(&function.name, function.origin);
+        pipeline.select(Subject { module, function, body: &body, facts: &facts, abi: &abi, needs, target })?;
+        drop((body, facts));
+        let (code, usage) = pipeline.finish(&abi, target, &mut watch)?;
         Ok(Compiled { id, abi, code, usage })
     })?;
 

@@ -1,6 +1,8 @@
 //! One function's way from legal IR to bytes.
 
+use crate::abi::Abi;
 use crate::allocate::{Allocator, Usage, loosen_pairs};
+use crate::assembly::Assembly;
 use crate::dead_code::DeadCode;
 use crate::finish::{Code, Finished, Finisher};
 use crate::machine::{Function, Instruction, Kind, Pseudo};
@@ -9,12 +11,13 @@ use crate::schedule::Scheduler;
 use crate::select::{Subject, select, spell_out_indexed_move};
 use wavelift_ir::{AddressSpace, Body, Error, Op, Watch};
 use wavelift_isa::pipeline::FlatReach;
-use wavelift_isa::{Inst, RegRange};
+use wavelift_isa::{Inst, RegRange, Target};
 
 /// The passes, with the buffers that they keep from one function to the next.
 #[derive(Default)]
 pub struct Pipeline {
     function: Function,
+    assembly: Vec<Assembly>,
     dead_code: DeadCode,
     scheduler: Scheduler,
     allocator: Allocator,
@@ -23,18 +26,27 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
-    pub fn run(&mut self, subject: Subject, watch: &mut Watch) -> Result<(Finished, Usage), Error> {
-        let (function, code, target) = (&mut self.function, &mut self.code, subject.target);
-        let assembly = select(subject, function)?;
+    /// The only step that needs the IR.
+    pub fn select(&mut self, subject: Subject) -> Result<(), Error> {
+        self.assembly = select(subject, &mut self.function)?;
+        self.code.flat_reach = flat_reach(subject.body);
+        Ok(())
+    }
+
+    pub fn finish(&mut self, abi: &Abi, target: &Target, watch: &mut Watch) -> Result<(Finished, Usage), Error> {
+        let (function, code, assembly) = (&mut self.function, &mut self.code, &self.assembly);
         loosen_pairs(function, target);
         // Selection leaves behind what it has folded, and the scheduler must not count that as pressure.
         self.dead_code.remove(function, target);
         watch.after_text("select", || function.print(target));
         // The order decides how many values are live at once, so it is settled before they get registers.
-        self.scheduler.run(function, target, subject.abi.budget);
+        self.scheduler.run(function, target, abi.budget);
         watch.after_text("schedule", || function.print(target));
+        let is_large = function.is_large();
+        if is_large {
+            (self.dead_code, self.scheduler) = Default::default();
+        }
 
-        code.flat_reach = flat_reach(subject.body);
         let mut labels = 0;
         let mut spell_out = |instruction: &Instruction, inst: Inst, operands: &[RegRange], code: &mut Code| {
             let (Kind::Pseudo(pseudo), origin) = (instruction.kind, instruction.origin) else { return Ok(()) };
@@ -51,9 +63,16 @@ impl Pipeline {
             }
             Ok(())
         };
-        let usage = self.allocator.run(function, target, subject.abi, watch, &mut spell_out, code)?;
+        let usage = self.allocator.run(function, target, abi, watch, &mut spell_out, code)?;
+        if is_large {
+            (self.function, self.allocator) = Default::default();
+        }
         // Waits and wait states depend on the very registers, and on every instruction that allocation has added.
-        Ok((self.finisher.run(code, target, watch)?, usage))
+        let finished = self.finisher.run(code, target, watch)?;
+        if is_large {
+            (self.code, self.finisher) = Default::default();
+        }
+        Ok((finished, usage))
     }
 }
 

@@ -196,6 +196,10 @@ impl Body {
         self.interned.reserve(values / 16, rehash);
     }
 
+    pub fn shrink_to_fit(&mut self) {
+        self.values.shrink_to_fit();
+    }
+
     /// Makes a value that no block lists yet.
     #[inline]
     pub fn make(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags, origin: Origin) -> Value {

@@ -95,6 +95,8 @@ pub fn lower(
     close_loops::close_loops(&mut body, &mut uniformity);
     let known = KnownBits::of(&body, &function.attributes);
     watch.after_ir("close-loops", aggregates, &function.signature, &body)?;
+    // It may wait for all other functions.
+    body.shrink_to_fit();
     function.body = Some(body);
     Ok(Facts { uniformity, known })
 }

@@ -11,6 +11,7 @@ pub struct Needs {
     pub graph: CallGraph,
     /// See [`CallGraph::groups`].
     pub groups: Vec<Vec<FunctionId>>,
+    pub allocates_at_run_time: SecondaryMap<FunctionId, bool>,
     inputs: SecondaryMap<FunctionId, Inputs>,
     largest_calling_workgroup: Option<u32>,
     /// Whether anything may go on after a call to it.
@@ -20,6 +21,7 @@ pub struct Needs {
 impl Needs {
     pub fn new(module: &Module, target: &Target) -> Self {
         let (mut graph, mut inputs) = (CallGraph::default(), SecondaryMap::<_, Inputs>::new());
+        let mut allocates_at_run_time = SecondaryMap::new();
         for (id, function) in &module.functions {
             if is_unknown(function) {
                 inputs[id] = Inputs::UNKNOWN;
@@ -29,6 +31,7 @@ impl Needs {
                 match body[value].op {
                     Op::Intrinsic(Intrinsic::KernargSegmentPtr) if !function.is_kernel() => {}
                     Op::Intrinsic(intrinsic) => inputs[id] |= read_by(intrinsic, target),
+                    Op::DynamicAlloca { .. } => allocates_at_run_time[id] = true,
                     Op::Call(call) => match body.calls[call].callee {
                         Callee::Direct(callee) => {
                             graph.callees[id].push(callee);
@@ -56,7 +59,14 @@ impl Needs {
         let calls = |id| graph.calls_unknown[id] || !graph.callees[id].is_empty();
         let callers = module.functions.iter().filter(|&(id, function)| function.is_entry_point() && calls(id));
         let largest_calling_workgroup = callers.map(|(_, kernel)| kernel.attributes.max_workgroup_size()).max();
-        Self { graph, groups, inputs, largest_calling_workgroup, has_waiting_caller: find_waiting_callers(module) }
+        Self {
+            graph,
+            groups,
+            allocates_at_run_time,
+            inputs,
+            largest_calling_workgroup,
+            has_waiting_caller: find_waiting_callers(module),
+        }
     }
 
     /// A function that only kernels call, as the last thing that they do, has no registers to save for them.

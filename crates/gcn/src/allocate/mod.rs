@@ -101,6 +101,9 @@ impl Allocator {
         let inputs = Inputs { function, target, liveness, plan: &self.plan, slots, allowed, preferred };
         assign::assign(inputs, &mut self.scratch, &mut self.assignment)?;
         watch.after("assign");
+        if function.is_large() {
+            (self.groups, self.plan, self.scratch) = Default::default();
+        }
         if watch.verifies() {
             check::Checker { function, liveness, assignment: &self.assignment, slots, target }.check()?;
         }

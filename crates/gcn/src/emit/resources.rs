@@ -3,7 +3,7 @@
 use super::Compiled;
 use crate::abi::call::STACK_ALIGN;
 use crate::abi::{Abi, Needs, hidden_arguments_offset};
-use wavelift_ir::{Aggregates, Body, Error, Function, FunctionId, Module, Op, Parameter, Passing, SecondaryMap};
+use wavelift_ir::{Aggregates, Error, Function, FunctionId, Module, Parameter, Passing, SecondaryMap};
 use wavelift_isa::{Feature, Generation, Target};
 use wavelift_object::descriptor::{extra_sgprs, reserves_xnack_mask};
 
@@ -95,7 +95,7 @@ pub fn totals(module: &Module, needs: &Needs, compiled: &[Compiled]) -> Secondar
     let mut unknown = Resources { vcc: true, dynamic_stack: true, ..Resources::default() };
     for compiled in compiled {
         let (function, own) = (&module.functions[compiled.id], Resources::own(compiled));
-        let dynamic_stack = function.body.as_ref().is_some_and(allocates_at_run_time);
+        let dynamic_stack = needs.allocates_at_run_time[compiled.id];
         totals[compiled.id] = Resources { dynamic_stack, calls_unknown: needs.graph.calls_unknown[compiled.id], ..own };
         if !function.is_entry_point() {
             unknown = unknown.or(Resources { stack: 0, ..own });
@@ -114,10 +114,6 @@ pub fn totals(module: &Module, needs: &Needs, compiled: &[Compiled]) -> Secondar
         group.iter().for_each(|&member| totals[member] = if total.calls_unknown { total.or(unknown) } else { total });
     }
     totals
-}
-
-fn allocates_at_run_time(body: &Body) -> bool {
-    body.blocks.values().flat_map(|block| &block.insts).any(|&value| matches!(body[value].op, Op::DynamicAlloca { .. }))
 }
 
 /// Refuses stack slots and arguments that could never fit, before their offsets are worked with.

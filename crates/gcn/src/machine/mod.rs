@@ -123,6 +123,11 @@ impl Function {
         &self.incoming[phi.incoming.range()]
     }
 
+    /// Whether a pass should give its memory back for the next to use, rather than keep it for the next function.
+    pub fn is_large(&self) -> bool {
+        self.instructions.len() > 256
+    }
+
     /// Empties the function and keeps its buffers.
     pub fn clear(&mut self) {
         self.blocks.clear();

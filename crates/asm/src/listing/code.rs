@@ -3,8 +3,9 @@
 //! Each instruction is decoded, printed, and checked against its bytes. A branch names its target by address, and the labels are put in afterwards.
 
 use std::fmt::Write;
+use std::hash::{Hash, Hasher};
 
-use wavelift_isa::{Feature, Inst, Operand, Reg, op};
+use wavelift_isa::{Feature, Inst, Operand, Reg, Syntax, op};
 use wavelift_object::RelocationKind;
 
 use super::data::{push_hex, push_numbers};
@@ -24,8 +25,19 @@ pub(crate) fn branch_target(inst: &Inst, offset: u64, size: usize) -> Option<u64
     (offset + size as u64).checked_add_signed(distance)
 }
 
-/// `inst` without the numbers that are simply printed and read: those of its registers, its offset and its distance.
-fn shape(inst: &Inst) -> Inst {
+/// An instruction without the numbers that are simply printed and read: those of its registers, its offset and its
+/// distance.
+#[derive(PartialEq, Eq)]
+pub(super) struct Shape(Inst);
+
+impl Hash for Shape {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        let Inst { op, src, mods, .. } = &self.0;
+        (op, src[0], src[1], src[2], mods.offset, mods.offset1, mods.simm16).hash(state);
+    }
+}
+
+fn shape(inst: &Inst) -> Shape {
     let mut shape = *inst;
     for operand in shape.dst.iter_mut().chain(&mut shape.src) {
         match operand {
@@ -40,7 +52,7 @@ fn shape(inst: &Inst) -> Inst {
     if inst.op.is_relative_branch() {
         shape.mods.simm16 = 0;
     }
-    shape
+    Shape(shape)
 }
 
 impl Writer<'_> {
@@ -113,29 +125,32 @@ impl Writer<'_> {
         true
     }
 
-    /// Whether the text of `inst` from `start` on assembles to `bytes`. It does not if the instruction is invalid, has
+    /// Prints `inst`, and tells whether that text assembles to `bytes`. It does not if the instruction is invalid, has
     /// bits set that mean nothing, or is the long form of something that has no spelling for that.
-    fn reads_back(&mut self, inst: &Inst, start: usize, bytes: &[u8]) -> bool {
+    fn print_exactly(&mut self, inst: &Inst, bytes: &[u8]) -> bool {
         let gives_bytes =
             |words: &[u32]| words.iter().map(|word| word.to_le_bytes()).eq(bytes.as_chunks().0.iter().copied());
         // Reading is slow, and goes the same way for all instructions of one shape.
-        let shape = shape(inst);
-        if self.readable.contains(&shape) {
-            return inst.encode(&self.target).is_ok_and(|encoded| gives_bytes(&encoded));
+        let (shape, start) = (shape(inst), self.out.len());
+        if let Some(syntax) = self.readable.get(&shape) {
+            inst.print_as(syntax, &self.target, &mut self.out);
+            return inst.encode_as(syntax, &self.target).is_ok_and(|encoded| gives_bytes(&encoded));
         }
+        inst.print(&self.target, &mut self.out);
         let mut cursor = Cursor::new(&self.out[start..]);
         let (span, mnemonic) = (cursor.token_span(), cursor.name().unwrap_or_default());
         let parsed = Matcher::new(&self.target).parse(mnemonic, span, &mut cursor, &mut self.symbols);
-        parsed.is_ok_and(|parsed| cursor.at_end() && parsed.fixup.is_none() && gives_bytes(&parsed.encoded))
-            && self.readable.insert(shape)
+        let is_exact =
+            parsed.is_ok_and(|parsed| cursor.at_end() && parsed.fixup.is_none() && gives_bytes(&parsed.encoded));
+        self.readable.extend(Syntax::of(inst.op, inst.form, &self.target).filter(|_| is_exact).map(|it| (shape, it)));
+        is_exact
     }
 
     /// Gives `false` if what it has written does not stand for these bytes and their relocation.
     fn instruction(&mut self, walk: &mut Walk, inst: &Inst, bytes: &[u8]) -> bool {
         let (start, size, end) = (self.out.len(), bytes.len(), walk.position + bytes.len() as u64);
         self.out.push('\t');
-        inst.print(&self.target, &mut self.out);
-        if !self.reads_back(inst, start, bytes) {
+        if !self.print_exactly(inst, bytes) {
             return false;
         }
         let mut symbolic = String::new();

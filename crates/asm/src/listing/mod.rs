@@ -15,7 +15,7 @@ pub(crate) use code::branch_target;
 pub use hex::disassemble_hex;
 use names::Names;
 use rustc_hash::{FxHashMap, FxHashSet};
-use wavelift_isa::{Inst, Target};
+use wavelift_isa::{Syntax, Target};
 use wavelift_object::descriptor::Directive;
 use wavelift_object::{Abi, Binding, KernelDescriptor, Object, Place, Relocation, RelocationKind, SectionFlags};
 use wavelift_object::{FoundDescriptor, SectionId, SymbolId, SymbolKind, Visibility, metadata};
@@ -94,7 +94,7 @@ struct Writer<'a> {
     /// For reading instructions back. It stays empty.
     symbols: Symbols,
     /// The shapes of instruction that have been read back.
-    readable: FxHashSet<Inst>,
+    readable: FxHashMap<code::Shape, Syntax>,
     out: String,
 }
 

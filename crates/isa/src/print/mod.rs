@@ -17,6 +17,14 @@ impl Inst {
         self.print_with(target, text, None);
     }
 
+    /// As [`Inst::print`], for a caller that has the syntax of this operation and form at hand.
+    pub fn print_as(&self, syntax: &Syntax, target: &Target, text: &mut String) {
+        if syntax.format == crate::Format::Vopd {
+            return self.print(target, text);
+        }
+        Printer { inst: self, mods: self.explicit_modifiers(), syntax, target, text, symbol: None }.instruction();
+    }
+
     /// As [`Inst::print`], with `symbol` in the place of the branch target or the literal.
     pub fn print_symbolic(&self, target: &Target, text: &mut String, symbol: &str) {
         self.print_with(target, text, Some(symbol));

@@ -23,5 +23,5 @@ print(*sums)
 
 def test_a_kernel_of_tinygrad_gives_its_sums():
     settings = {"DEV": "NULL:AMDLLVM:gfx1100", "PARALLEL": "0", "CACHELEVEL": "0", "NOOPT": "1"}
-    run = subprocess.run([sys.executable, "-c", PROGRAM], env=os.environ | settings, capture_output=True, text=True)
-    assert run.stdout.split() == ["6.0", "24.0", "42.0", "60.0"], run.stderr
+    printed = subprocess.check_output([sys.executable, "-Pc", PROGRAM], env=os.environ | settings, text=True)
+    assert printed.split() == ["6.0", "24.0", "42.0", "60.0"]

@@ -54,7 +54,7 @@ pub fn fragment(text: &str, target: &Target) -> Result<Fragment> {
     if !object[TEXT].data.len().is_multiple_of(4) {
         return Err(Error::new(whole, "inline assembly must be a whole number of dwords"));
     }
-    let starts: Vec<_> = origins.iter().map(|((_, offset), _)| *offset).collect();
+    let starts: Vec<_> = origins.iter().map(|((_, offset), ..)| *offset).collect();
     let pieces = pieces(&object, &starts).map_err(|(offset, message)| {
         Error::new(starts.binary_search(&offset).map_or(whole, |index| origins[index].1.outermost()), message)
     })?;

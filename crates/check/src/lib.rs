@@ -7,9 +7,12 @@ mod finding;
 mod flow;
 mod limits;
 mod routine;
+mod stalls;
 mod strictness;
 
 pub use finding::{Finding, Site};
+pub use routine::Routine;
+pub use stalls::{Stall, explain_stalls};
 
 use wavelift_object::Image;
 

@@ -57,13 +57,16 @@ impl Routine {
         // Only kernels say what wave size they are for, and a function has that of its callers.
         let described = image.kernels.get(kernel.unwrap_or(0));
         let target = described.map_or(image.target, |kernel| kernel.descriptor.target(&image.target));
-        let bytes = image.slice(&extent.addresses);
+        Routine::from_bytes(image.slice(&extent.addresses), extent, target, kernel.is_some(), findings)
+    }
+
+    pub fn from_bytes(bytes: &[u8], extent: Extent, target: Target, is_kernel: bool, findings: &mut Vec<Finding>) -> Routine {
         let mut decoder = Decoder {
             routine: Routine { extent, target, code: Vec::new(), is_called: false, references: Vec::new() },
             bytes,
             dwords: vec![Dword::Unseen; bytes.len() / 4],
             unvisited: vec![0],
-            is_kernel: kernel.is_some(),
+            is_kernel,
             findings,
         };
         while let Some(dword) = decoder.unvisited.pop() {

@@ -32,6 +32,10 @@ enum Command {
     Link(commands::link::Arguments),
     /// Find missing waits and wait states without running the code
     Check(commands::check::Arguments),
+    /// Find the definitions or the uses of a name in source, IR and machine code
+    Xref(commands::xref::Arguments),
+    /// Write a page that shows a kernel from its source to its machine code
+    Explore(commands::explore::Arguments),
 }
 
 /// A command's exit status, or the fault in its input, which gives status 1. A wrong command line gives 2.
@@ -51,6 +55,8 @@ fn main() -> ExitCode {
         Command::Info(arguments) => commands::info::run(&arguments),
         Command::Check(arguments) => commands::check::run(&arguments),
         Command::Isa(arguments) => commands::isa::run(&arguments),
+        Command::Xref(arguments) => commands::xref::run(&arguments),
+        Command::Explore(arguments) => commands::explore::run(&arguments),
         Command::Link(arguments) => commands::link::run(&arguments),
     };
     outcome.unwrap_or_else(|diagnostic| {

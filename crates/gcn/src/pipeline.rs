@@ -38,7 +38,8 @@ impl Pipeline {
         loosen_pairs(function, target);
         // Selection leaves behind what it has folded, and the scheduler must not count that as pressure.
         self.dead_code.remove(function, target);
-        watch.after_text("select", || function.print(target));
+        let origins = watch.shows_origins();
+        watch.after_text("select", || function.print_with(target, origins));
         // The order decides how many values are live at once, so it is settled before they get registers.
         self.scheduler.run(function, target, abi.budget);
         watch.after_text("schedule", || function.print(target));

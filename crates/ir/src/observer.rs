@@ -14,6 +14,8 @@ pub struct Observation {
     /// The names of passes, or `all`.
     pub print_after: Vec<String>,
     pub time_passes: bool,
+    /// Whether printed machine instructions end with `@` and their origin.
+    pub origins: bool,
 }
 
 /// What was seen during a compilation.
@@ -110,6 +112,10 @@ impl Watch<'_> {
     /// Whether a pass should run its own checks.
     pub fn verifies(&self) -> bool {
         self.observer.wanted.verify
+    }
+
+    pub fn shows_origins(&self) -> bool {
+        self.observer.wanted.origins
     }
 
     /// Ends a pass that leaves nothing to show.

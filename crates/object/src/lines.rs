@@ -1,5 +1,7 @@
 //! Line tables: which place in a source each instruction comes from, as DWARF's `.debug_line`.
 
+use std::ops::Range;
+
 use bitflags::bitflags;
 use gimli::write::{
     self, Address, EndianVec, FileInfo, LineProgram, LineString, RelocateWriter, RelocationTarget, Writer as _,
@@ -237,27 +239,35 @@ impl Object {
 
     /// Where the code at `address` of a linked object comes from. A damaged table is as good as none.
     pub fn source_of(&self, address: u64) -> Option<SourcePlace> {
+        self.sources(|addresses| addresses.contains(&address)).into_iter().next().map(|(_, place)| place)
+    }
+
+    /// The same for each run of addresses that `is_wanted`.
+    pub fn sources(&self, is_wanted: impl Fn(&Range<u64>) -> bool) -> Vec<(Range<u64>, SourcePlace)> {
         let contents = |id: gimli::SectionId| {
             let bytes = self.find_section(id.name()).map_or(&[][..], |section| &self[section].data);
             gimli::Result::Ok(EndianSlice::new(bytes, LittleEndian))
         };
-        let dwarf = gimli::Dwarf::load(contents).ok()?;
-        let mut offset = 0;
-        while offset < dwarf.debug_line.reader().len() {
-            let program = dwarf.debug_line.program(gimli::DebugLineOffset(offset), ADDRESS_SIZE, None, None).ok()?;
-            offset += program.header().unit_length() + usize::from(program.header().format().initial_length_size());
-            let (mut rows, mut previous) = (program.rows(), None::<gimli::LineRow>);
-            while let Some((header, &row)) = rows.next_row().ok()? {
-                if let Some(found) = previous.filter(|previous| (previous.address()..row.address()).contains(&address))
-                {
-                    let file = dwarf.attr_line_string(found.file(header)?.path_name()).ok()?.to_string_lossy().into();
-                    let column = if let ColumnType::Column(column) = found.column() { column.get() as u32 } else { 0 };
-                    return Some(SourcePlace { file, line: found.line()?.get() as u32, column });
+        let read = || {
+            let (dwarf, mut offset, mut all) = (gimli::Dwarf::load(contents).ok()?, 0, Vec::new());
+            while offset < dwarf.debug_line.reader().len() {
+                let program = dwarf.debug_line.program(gimli::DebugLineOffset(offset), ADDRESS_SIZE, None, None).ok()?;
+                offset += program.header().unit_length() + usize::from(program.header().format().initial_length_size());
+                let (mut rows, mut previous) = (program.rows(), None::<gimli::LineRow>);
+                while let Some((header, &row)) = rows.next_row().ok()? {
+                    if let Some(found) = previous.filter(|previous| is_wanted(&(previous.address()..row.address())))
+                        && let Some(line) = found.line()
+                    {
+                        let file = dwarf.attr_line_string(found.file(header)?.path_name()).ok()?.to_string_lossy().into();
+                        let column = if let ColumnType::Column(column) = found.column() { column.get() as u32 } else { 0 };
+                        all.push((found.address()..row.address(), SourcePlace { file, line: line.get() as u32, column }));
+                    }
+                    previous = (!row.end_sequence()).then_some(row);
                 }
-                previous = (!row.end_sequence()).then_some(row);
             }
-        }
-        None
+            Some(all)
+        };
+        read().unwrap_or_default()
     }
 }
 

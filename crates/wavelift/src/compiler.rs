@@ -5,13 +5,16 @@ mod lines;
 mod log;
 mod source;
 mod target;
+mod trace;
 
+use wavelift_gcn::Output;
 use wavelift_ir::{Module, Observation, Observer};
 use wavelift_object::Abi;
 use wavelift_opt::{Contraction, Level};
 
 use crate::{CodeObject, Result, Target};
 use source::{Library, Source};
+pub use trace::Trace;
 
 /// When a multiplication and an addition may become one instruction that rounds once.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -141,12 +144,12 @@ impl Compiler {
     /// The same, and whether or not it fails, appends warnings and what was asked to be logged to `log`.
     pub fn compile_with_log(&self, name: &str, source: &[u8], log: &mut String) -> Result<CodeObject> {
         let mut observer = Observer::new(self.observation.clone());
-        let object = self.run(Source { name, bytes: source, libraries: &self.libraries }, &mut observer, log);
+        let object = self.run(Source { name, bytes: source, libraries: &self.libraries }, &mut observer, log, |_, _| ());
         log::append_report(observer.into_report(), &self.observation, object.is_ok(), log);
         object
     }
 
-    fn run(&self, source: Source, observer: &mut Observer, log: &mut String) -> Result<CodeObject> {
+    fn run(&self, source: Source, observer: &mut Observer, log: &mut String, inspect: impl FnOnce(&Module, &Output)) -> Result<CodeObject> {
         let placed = |error| source.diagnostic(error);
         let mut watch = observer.watch_module();
         let mut module = source.read().map_err(placed)?;
@@ -159,6 +162,7 @@ impl Compiler {
             controls::define(&mut module, &options.target, options.runtime);
         }
         let mut output = wavelift_gcn::compile(&mut module, &options, observer).map_err(placed)?;
+        inspect(&module, &output);
 
         let mut watch = observer.watch_module();
         if !module.source_lines.is_empty() {

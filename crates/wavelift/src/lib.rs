@@ -18,6 +18,8 @@ mod target;
 pub use assembler::Assembler;
 pub use checker::{Checker, Finding, Instruction};
 pub use code_object::CodeObject;
+#[doc(hidden)]
+pub use compiler::Trace;
 pub use compiler::{Compiler, FpContract};
 pub use diagnostic::{Diagnostic, Result, Severity};
 pub use kernel::{Argument, Kernel, Limit, Occupancy};

@@ -111,7 +111,7 @@ impl Assembler<'_> {
     /// Makes a line table for the assembly text itself, if it has brought none of its own.
     pub(super) fn write_own_lines(&mut self) {
         let (mut files, mut indices) = (Vec::new(), FxHashMap::default());
-        let rows = self.origins.iter().map(|((section, offset), location)| {
+        let rows = self.origins.iter().map(|((section, offset), location, _)| {
             let (name, line, column) = location.file_position();
             let file = *indices.entry(name).or_insert_with(|| {
                 files.push(name);

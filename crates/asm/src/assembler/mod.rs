@@ -71,6 +71,21 @@ pub struct Assembly {
     pub messages: Vec<Message>,
     /// A line for each instruction, with its bytes.
     pub encodings: String,
+    /// With [`Options::line_table`], each instruction in the order of the text.
+    pub instructions: Vec<Placed>,
+}
+
+/// Where an instruction has gone, and where it came from.
+#[derive(Clone, Copy)]
+pub struct Placed {
+    pub section: SectionId,
+    pub offset: u64,
+    /// With the wave size of its kernel.
+    pub target: Target,
+    /// The line on which it is written, unless that is in an included file.
+    pub line: Option<u32>,
+    /// The offset in the main text of the statement that led to it: itself, or the call of a macro.
+    pub statement: u32,
 }
 
 /// Assembles the file called `name`.
@@ -79,7 +94,13 @@ pub fn assemble(name: &str, text: impl Into<Vec<u8>>, options: &Options) -> Asse
     assembler.write_own_lines();
     assembler.reports.sort_by_cached_key(|report| report.1.outermost().start);
     let messages = assembler.reports.iter().map(|(level, place, text)| place.message(*level, text.clone())).collect();
-    Assembly { messages, object: (!assembler.has_errors()).then_some(assembler.object), encodings: assembler.encodings }
+    let placed = |&((section, offset), ref location, target): &(Position, Location, Target)| {
+        let (file, line, _) = location.file_position();
+        Placed { section, offset, target, line: (file == name).then_some(line), statement: location.outermost().start }
+    };
+    let instructions = assembler.origins.iter().map(placed).collect();
+    let object = (!assembler.has_errors()).then_some(assembler.object);
+    Assembly { messages, object, encodings: assembler.encodings, instructions }
 }
 
 /// What earlier passes have found out.
@@ -123,7 +144,7 @@ pub(crate) struct Assembler<'a> {
     /// The names that `.set` has given a value that is not known yet, each with its place.
     assignments: Vec<(SymbolId, Location)>,
     /// Where each instruction is written, if a line table is wanted.
-    pub(crate) origins: Vec<(Position, Location)>,
+    pub(crate) origins: Vec<(Position, Location, Target)>,
     descriptors: Vec<kernels::Descriptor>,
     lines: lines::Lines,
     frames: frames::Frames,

@@ -72,7 +72,7 @@ impl Assembler<'_> {
         self.count_registers(&inst);
         self.attach_line();
         if self.options.line_table {
-            self.origins.push((self.position(), self.locate(self.keyword)));
+            self.origins.push((self.position(), self.locate(self.keyword), self.matcher.target()));
         }
         let start = self.position().1;
         encoded.append_to(&mut self.object[self.section].data);

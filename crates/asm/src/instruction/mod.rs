@@ -84,6 +84,10 @@ impl Matcher {
         Matcher { target: *target }
     }
 
+    pub fn target(&self) -> Target {
+        self.target
+    }
+
     /// Reads the rest of a statement whose mnemonic, at `span`, has just been taken.
     pub fn parse(&self, mnemonic: &str, span: Span, cursor: &mut Cursor, symbols: &mut Symbols) -> Result<Parsed> {
         let target = &self.target;

@@ -10,7 +10,11 @@ use wavelift_isa::{Operand, Reg, RegRange, Target, ValueType};
 
 impl Function {
     pub fn print(&self, target: &Target) -> String {
-        Printer { function: self, target }.to_string()
+        self.print_with(target, false)
+    }
+
+    pub fn print_with(&self, target: &Target, origins: bool) -> String {
+        Printer { function: self, target, origins }.to_string()
     }
 
     /// The register as printed functions spell it.
@@ -29,6 +33,7 @@ impl Function {
 struct Printer<'a> {
     function: &'a Function,
     target: &'a Target,
+    origins: bool,
 }
 
 impl fmt::Display for Printer<'_> {
@@ -62,7 +67,11 @@ impl Printer<'_> {
             writeln!(out, "  {} = phi {}", function.name_of(phi.result), join(incoming, ", "))?;
         }
         for instruction in function.instructions_of(id) {
-            writeln!(out, "  {}", self.instruction(instruction).trim_end())?;
+            write!(out, "  {}", self.instruction(instruction).trim_end())?;
+            if self.origins {
+                write!(out, " @{}", instruction.origin.0)?;
+            }
+            writeln!(out)?;
         }
         match block.exit {
             Exit::End => Ok(()),

@@ -1,0 +1,44 @@
+//! The explorer: one page that holds every layer, and needs neither a server nor the network.
+
+mod data;
+mod layers;
+
+use std::path::PathBuf;
+
+use wavelift::{Diagnostic, Result};
+
+use crate::gather::{self, Input};
+use crate::{Answer, Options};
+use layers::Layers;
+
+const SCRIPTS: [&str; 5] = [
+    include_str!("model.js"),
+    include_str!("pane.js"),
+    include_str!("details.js"),
+    include_str!("plot.js"),
+    include_str!("main.js"),
+];
+
+pub fn explore(paths: &[PathBuf], options: &Options) -> Result<Answer<String>> {
+    let Answer { found: paths, mut warnings } = gather::list(paths)?;
+    let mut layers = Layers::default();
+    for path in &paths {
+        warnings.extend(Input::read(path).and_then(|input| layers.add(input, options)).err());
+    }
+    if layers.files.is_empty() {
+        return Err(warnings.pop().map_or_else(
+            || Diagnostic::error("these paths hold no source, IR or machine code"),
+            |last| Diagnostic::error(last.message()).in_file(last.file().unwrap_or_default()),
+        ));
+    }
+    // With no `<` in it, nothing in the data can end its element.
+    let data = data::describe(&layers).to_string().replace('<', "\\u003c");
+    let (style, body, script) = (include_str!("page.css"), include_str!("body.html"), SCRIPTS.concat());
+    let page = format!(
+        "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n\
+         <meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'\">\n\
+         <meta name=\"viewport\" content=\"width=device-width\">\n<title>wavelift</title>\n<style>\n{style}</style>\n{body}\
+         <script id=\"data\" type=\"application/json\">{data}</script>\n<script type=\"module\">\n{script}</script>\n</html>\n"
+    );
+    Ok(Answer { found: page, warnings })
+}

@@ -60,7 +60,13 @@ impl Routine {
         Routine::from_bytes(image.slice(&extent.addresses), extent, target, kernel.is_some(), findings)
     }
 
-    pub fn from_bytes(bytes: &[u8], extent: Extent, target: Target, is_kernel: bool, findings: &mut Vec<Finding>) -> Routine {
+    pub fn from_bytes(
+        bytes: &[u8],
+        extent: Extent,
+        target: Target,
+        is_kernel: bool,
+        findings: &mut Vec<Finding>,
+    ) -> Routine {
         let mut decoder = Decoder {
             routine: Routine { extent, target, code: Vec::new(), is_called: false, references: Vec::new() },
             bytes,

@@ -251,16 +251,22 @@ impl Object {
         let read = || {
             let (dwarf, mut offset, mut all) = (gimli::Dwarf::load(contents).ok()?, 0, Vec::new());
             while offset < dwarf.debug_line.reader().len() {
-                let program = dwarf.debug_line.program(gimli::DebugLineOffset(offset), ADDRESS_SIZE, None, None).ok()?;
+                let program =
+                    dwarf.debug_line.program(gimli::DebugLineOffset(offset), ADDRESS_SIZE, None, None).ok()?;
                 offset += program.header().unit_length() + usize::from(program.header().format().initial_length_size());
                 let (mut rows, mut previous) = (program.rows(), None::<gimli::LineRow>);
                 while let Some((header, &row)) = rows.next_row().ok()? {
                     if let Some(found) = previous.filter(|previous| is_wanted(&(previous.address()..row.address())))
                         && let Some(line) = found.line()
                     {
-                        let file = dwarf.attr_line_string(found.file(header)?.path_name()).ok()?.to_string_lossy().into();
-                        let column = if let ColumnType::Column(column) = found.column() { column.get() as u32 } else { 0 };
-                        all.push((found.address()..row.address(), SourcePlace { file, line: line.get() as u32, column }));
+                        let file =
+                            dwarf.attr_line_string(found.file(header)?.path_name()).ok()?.to_string_lossy().into();
+                        let column =
+                            if let ColumnType::Column(column) = found.column() { column.get() as u32 } else { 0 };
+                        all.push((
+                            found.address()..row.address(),
+                            SourcePlace { file, line: line.get() as u32, column },
+                        ));
                     }
                     previous = (!row.end_sequence()).then_some(row);
                 }

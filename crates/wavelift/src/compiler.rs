@@ -144,12 +144,19 @@ impl Compiler {
     /// The same, and whether or not it fails, appends warnings and what was asked to be logged to `log`.
     pub fn compile_with_log(&self, name: &str, source: &[u8], log: &mut String) -> Result<CodeObject> {
         let mut observer = Observer::new(self.observation.clone());
-        let object = self.run(Source { name, bytes: source, libraries: &self.libraries }, &mut observer, log, |_, _| ());
+        let object =
+            self.run(Source { name, bytes: source, libraries: &self.libraries }, &mut observer, log, |_, _| ());
         log::append_report(observer.into_report(), &self.observation, object.is_ok(), log);
         object
     }
 
-    fn run(&self, source: Source, observer: &mut Observer, log: &mut String, inspect: impl FnOnce(&Module, &Output)) -> Result<CodeObject> {
+    fn run(
+        &self,
+        source: Source,
+        observer: &mut Observer,
+        log: &mut String,
+        inspect: impl FnOnce(&Module, &Output),
+    ) -> Result<CodeObject> {
         let placed = |error| source.diagnostic(error);
         let mut watch = observer.watch_module();
         let mut module = source.read().map_err(placed)?;

@@ -14,7 +14,8 @@ const FUNCTIONS: usize = 50;
 
 /// Ten lines that call a function of the same file and, now and then, one of another.
 fn function(file: usize, number: usize, rng: &mut Rng) -> String {
-    let callee = if rng.usize(..2000) == 0 { "ordinary".to_owned() } else { format!("step_{file}_{}", rng.usize(..FUNCTIONS)) };
+    let callee =
+        if rng.usize(..2000) == 0 { "ordinary".to_owned() } else { format!("step_{file}_{}", rng.usize(..FUNCTIONS)) };
     format!(
         "// Adds up a row, and hands it on.\n\
          __device__ float step_{file}_{number}(const Tile<float> &tile, float *out, int count) {{\n\
@@ -39,7 +40,8 @@ fn seconds(mut work: impl FnMut() -> usize) -> (f64, usize) {
 
 fn main() {
     let (folder, mut rng) = (tempfile::Builder::new().prefix("tree").tempdir().unwrap(), Rng::with_seed(1));
-    let paths: Vec<PathBuf> = (0..FILES).map(|file| folder.path().join(format!("part{}/file{file}.hip", file / 50))).collect();
+    let paths: Vec<PathBuf> =
+        (0..FILES).map(|file| folder.path().join(format!("part{}/file{file}.hip", file / 50))).collect();
     for (file, path) in paths.iter().enumerate() {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, (0..FUNCTIONS).map(|number| function(file, number, &mut rng)).collect::<String>()).unwrap();
@@ -48,7 +50,8 @@ fn main() {
     println!("reading {lines} lines takes {reading:.3} s");
     for query in ["defs:step_7_7", "refs:ordinary", "defs:tile"] {
         let (query_text, query) = (query, query.parse().unwrap());
-        let (time, found) = seconds(|| search(&query, &[folder.path().into()], &Options::default()).unwrap().found.len());
+        let (time, found) =
+            seconds(|| search(&query, &[folder.path().into()], &Options::default()).unwrap().found.len());
         println!("{query_text:<14} {found:>6} lines {time:>7.3} s {:>6.1} times the reading", time / reading);
     }
 }

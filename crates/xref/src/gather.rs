@@ -29,7 +29,9 @@ impl Format {
         Some(match path.extension()?.to_str()? {
             "c" => Format::C,
             "cl" => Format::OpenCl,
-            "h" | "hh" | "hpp" | "hxx" | "cc" | "cpp" | "cxx" | "inc" | "inl" | "hip" | "cu" | "cuh" | "clcpp" => Format::Cpp,
+            "h" | "hh" | "hpp" | "hxx" | "cc" | "cpp" | "cxx" | "inc" | "inl" | "hip" | "cu" | "cuh" | "clcpp" => {
+                Format::Cpp
+            }
             "ll" | "llir" => Format::Ir,
             "bc" => Format::Bitcode,
             "s" | "S" | "asm" | "amdgcn" => Format::Assembly,
@@ -53,7 +55,8 @@ impl Input {
             return Err(skip(&format!("it has more than {} MiB", MAX_FILE_BYTES >> 20)));
         }
         let bytes = fs::read(path).map_err(|cause| skip(&cause))?;
-        let format = if CodeObject::recognises(&bytes) { Format::CodeObject } else { Format::of(path).unwrap_or(Format::Other) };
+        let format =
+            if CodeObject::recognises(&bytes) { Format::CodeObject } else { Format::of(path).unwrap_or(Format::Other) };
         if !matches!(format, Format::CodeObject | Format::Bitcode) && memchr::memchr(0, &bytes).is_some() {
             return Err(skip(&"it is not text"));
         }
@@ -70,7 +73,8 @@ impl Input {
     /// Each code object in the file, as its listing.
     pub fn code_objects(self) -> Result<Vec<(CodeObject, String)>> {
         let with_listing = |code: CodeObject| code.disassembly().map(|listing| (code, listing));
-        let all = CodeObject::read_all(&self.name, self.bytes).and_then(|all| all.into_iter().map(with_listing).collect());
+        let all =
+            CodeObject::read_all(&self.name, self.bytes).and_then(|all| all.into_iter().map(with_listing).collect());
         all.map_err(|error| warning(&self.name, format!("skipped: {}", error.message())))
     }
 }
@@ -80,7 +84,8 @@ pub fn list(paths: &[PathBuf]) -> Result<Answer<Vec<PathBuf>>> {
     let (sender, receiver) = mpsc::channel();
     for path in paths {
         let name = path.display().to_string();
-        let metadata = fs::metadata(path).map_err(|cause| Diagnostic::error(format!("cannot read it: {cause}")).in_file(&name))?;
+        let metadata =
+            fs::metadata(path).map_err(|cause| Diagnostic::error(format!("cannot read it: {cause}")).in_file(&name))?;
         if !metadata.is_dir() {
             sender.send(Ok(path.clone())).ok();
             continue;
@@ -89,7 +94,11 @@ pub fn list(paths: &[PathBuf]) -> Result<Answer<Vec<PathBuf>>> {
             Box::new(|entry| {
                 let found = match entry {
                     // A link that leads nowhere gets its warning when it is read.
-                    Ok(entry) if Format::of(entry.path()).is_some() && (entry.path().is_file() || !entry.path().exists()) => Ok(entry.into_path()),
+                    Ok(entry)
+                        if Format::of(entry.path()).is_some() && (entry.path().is_file() || !entry.path().exists()) =>
+                    {
+                        Ok(entry.into_path())
+                    }
                     Ok(_) => return WalkState::Continue,
                     Err(cause) => Err(warning(&name, format!("skipped: {cause}"))),
                 };

@@ -31,7 +31,8 @@ fn narrow(ids: &mut Vec<Id>, keeps: impl Fn(Id) -> bool) -> bool {
 
 impl<'a> Index<'a> {
     pub fn new(files: &'a [File]) -> Index<'a> {
-        let mut index = Index { files, entities: FxHashMap::default(), bases: FxHashMap::default(), derived: FxHashMap::default() };
+        let mut index =
+            Index { files, entities: FxHashMap::default(), bases: FxHashMap::default(), derived: FxHashMap::default() };
         for id in index.all().collect::<Vec<_>>() {
             let it = index.get(id);
             let Some(entity) = it.entity() else { continue };
@@ -47,7 +48,8 @@ impl<'a> Index<'a> {
     }
 
     pub fn all(&self) -> impl Iterator<Item = Id> + use<'a> {
-        let ids = |(file, it): (usize, &File)| (0..it.occurrences.len() as Number).map(move |number| Id { file, number });
+        let ids =
+            |(file, it): (usize, &File)| (0..it.occurrences.len() as Number).map(move |number| Id { file, number });
         self.files.iter().enumerate().flat_map(ids)
     }
 
@@ -99,7 +101,9 @@ impl<'a> Index<'a> {
         let mut found = self.entities.get(&(file.layer, &*self.get(id).name)).cloned().unwrap_or_default();
         let is_internal = |other: Id| self.entity(other).is_internal;
         if file.layer == Layer::Source {
-            let is_unit = |other: Id| [".c", ".cc", ".cpp", ".cxx", ".hip", ".cu"].iter().any(|it| self.files[other.file].name.ends_with(it));
+            let is_unit = |other: Id| {
+                [".c", ".cc", ".cpp", ".cxx", ".hip", ".cu"].iter().any(|it| self.files[other.file].name.ends_with(it))
+            };
             found.retain(|&other| other.file == id.file || !is_internal(other) || !is_unit(other));
             if found.iter().any(|&other| other.file == id.file && is_internal(other)) {
                 found.retain(|&other| other.file == id.file || self.owner(other).is_some());
@@ -135,14 +139,21 @@ impl<'a> Index<'a> {
             return found;
         }
         // A constructor has the name of its class.
-        narrow(&mut found, |other| self.owner(other) != Some(&self.get(other).name) || self.get(other).kind != Kind::Function);
-        let is_member = |other: Id| self.entity(other).is_member || self.owner(other).is_some_and(|it| self.bases.contains_key(it));
-        let mut within = |scope: &str| self.ancestry(scope).iter().any(|class| narrow(&mut found, |other| self.owner(other) == Some(class)));
+        narrow(&mut found, |other| {
+            self.owner(other) != Some(&self.get(other).name) || self.get(other).kind != Kind::Function
+        });
+        let is_member =
+            |other: Id| self.entity(other).is_member || self.owner(other).is_some_and(|it| self.bases.contains_key(it));
+        let mut within = |scope: &str| {
+            self.ancestry(scope).iter().any(|class| narrow(&mut found, |other| self.owner(other) == Some(class)))
+        };
         match &lookup.path {
             Path::Anywhere => {}
             Path::Qualified(scope) if within(scope) => {}
             Path::Qualified(scope) if scope.is_empty() => found.retain(|&other| self.owner(other).is_none()),
-            Path::Qualified(_) => found.retain(|&other| self.owner(other).is_some() || self.get(other).kind == Kind::Enumerator),
+            Path::Qualified(_) => {
+                found.retain(|&other| self.owner(other).is_some() || self.get(other).kind == Kind::Enumerator)
+            }
             Path::Member(Some(class)) if within(class) => {}
             Path::Member(_) => found.retain(|&other| is_member(other)),
             Path::Within(scopes) if scopes.iter().any(|scope| within(scope)) => {}
@@ -155,7 +166,9 @@ impl<'a> Index<'a> {
             }
         }
         if let Some(count) = lookup.arguments {
-            narrow(&mut found, |other| self.entity(other).parameters.as_ref().is_none_or(|it| (it.required..=it.most).contains(&count)));
+            narrow(&mut found, |other| {
+                self.entity(other).parameters.as_ref().is_none_or(|it| (it.required..=it.most).contains(&count))
+            });
         }
         found
     }
@@ -186,11 +199,14 @@ impl<'a> Index<'a> {
 
     /// The functions of derived classes that take the place of this one, if it is virtual.
     pub fn overrides(&self, id: Id) -> Vec<Id> {
-        let Some(Entity { owner: Some(class), parameters: Some(own), .. }) = self.get(id).entity() else { return Vec::new() };
+        let Some(Entity { owner: Some(class), parameters: Some(own), .. }) = self.get(id).entity() else {
+            return Vec::new();
+        };
         let mut found = self.namesakes(id);
         found.retain(|&other| self.entity(other).parameters.as_ref().is_some_and(|theirs| theirs.most == own.most));
         let above = self.ancestry(class);
-        let is_virtual = found.iter().any(|&it| self.entity(it).is_virtual && self.owner(it).is_some_and(|it| above.contains(&it)));
+        let is_virtual =
+            found.iter().any(|&it| self.entity(it).is_virtual && self.owner(it).is_some_and(|it| above.contains(&it)));
         let is_below = |other| self.owner(other).is_some_and(|theirs| self.ancestry(theirs)[1..].contains(&&**class));
         found.retain(|&other| is_virtual && is_below(other) && self.targets(other).is_empty());
         found

@@ -30,10 +30,22 @@ impl FromStr for Query {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Query, Self::Err> {
-        let (verb, name) = text.split_once(':').filter(|(verb, _)| matches!(*verb, "defs" | "refs")).ok_or("expected defs:NAME or refs:NAME")?;
-        let (owner, name) = name.rsplit_once("::").map_or((None, name), |(scopes, name)| (scopes.rsplit("::").next(), name));
+        let (verb, name) = text
+            .split_once(':')
+            .filter(|(verb, _)| matches!(*verb, "defs" | "refs"))
+            .ok_or("expected defs:NAME or refs:NAME")?;
+        let (owner, name) =
+            name.rsplit_once("::").map_or((None, name), |(scopes, name)| (scopes.rsplit("::").next(), name));
         let (name, owner) = (name.trim_start_matches(['%', '@']).to_owned(), owner.map(str::to_owned));
-        Ok(Query { wants_definitions: verb == "defs", name, owner, function: None, path: None, at: None, unreferenced: false })
+        Ok(Query {
+            wants_definitions: verb == "defs",
+            name,
+            owner,
+            function: None,
+            path: None,
+            at: None,
+            unreferenced: false,
+        })
     }
 }
 
@@ -63,7 +75,8 @@ impl FromStr for Position {
         let mut parts = text.rsplitn(3, ':');
         let mut number = || parts.next()?.parse().ok().filter(|&number| number > 0);
         let numbers = number().zip(number());
-        let ((column, line), file) = numbers.zip(parts.next()).ok_or("expected FILE:LINE:COLUMN, with numbers from 1")?;
+        let ((column, line), file) =
+            numbers.zip(parts.next()).ok_or("expected FILE:LINE:COLUMN, with numbers from 1")?;
         Ok(Position { file: file.into(), line, column })
     }
 }
@@ -79,12 +92,19 @@ pub struct Pattern {
 impl Pattern {
     pub fn new(name: &str) -> Pattern {
         let name = if name.is_empty() { "*" } else { name };
-        let literal = memmem::Finder::new(name.split(['*', '?']).max_by_key(|run| run.len()).unwrap_or_default()).into_owned();
-        Pattern { name: WildMatch::new(name), registers: assembly::registers(name), is_exact: !name.contains(['*', '?']), literal }
+        let literal =
+            memmem::Finder::new(name.split(['*', '?']).max_by_key(|run| run.len()).unwrap_or_default()).into_owned();
+        Pattern {
+            name: WildMatch::new(name),
+            registers: assembly::registers(name),
+            is_exact: !name.contains(['*', '?']),
+            literal,
+        }
     }
 
     pub fn matches(&self, occurrence: &Occurrence) -> bool {
-        self.name.matches(&occurrence.name) || self.registers.zip(occurrence.registers).is_some_and(|(own, theirs)| own.overlaps(theirs))
+        self.name.matches(&occurrence.name)
+            || self.registers.zip(occurrence.registers).is_some_and(|(own, theirs)| own.overlaps(theirs))
     }
 
     /// A register can be used where its name does not stand.

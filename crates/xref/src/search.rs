@@ -54,7 +54,10 @@ pub fn search(query: &Query, paths: &[PathBuf], options: &Options) -> Result<Ans
 fn select(query: &Query, index: &Index, named: &mut Vec<(Id, Vec<Id>)>) {
     let symbols = |(id, targets): &(Id, Vec<Id>)| if targets.is_empty() { vec![*id] } else { targets.clone() };
     if let Some(position) = &query.at {
-        let is_there = |id: Id| covers(&index.files[id.file], &index.get(id).span, position) && is_same_file(index.files[id.file].name.as_ref(), &position.file);
+        let is_there = |id: Id| {
+            covers(&index.files[id.file], &index.get(id).span, position)
+                && is_same_file(index.files[id.file].name.as_ref(), &position.file)
+        };
         let chosen: FxHashSet<Id> = named.iter().filter(|(id, _)| is_there(*id)).flat_map(symbols).collect();
         named.retain(|each| symbols(each).iter().any(|id| chosen.contains(id)));
     }
@@ -84,7 +87,8 @@ fn as_lines(index: &Index, mut named: Vec<(Id, Vec<Id>)>) -> Vec<Match> {
         let ((id, targets), (file, line)) = (&all[0], line_of(all[0].0));
         let (file, spans) = (&index.files[file], all.iter().map(|&(id, _)| &index.get(id).span));
         let (start, text) = (file.line_start(line), file.line(line));
-        let mut highlights: Vec<_> = spans.map(|span| span.start as usize - start..text.len().min(span.end as usize - start)).collect();
+        let mut highlights: Vec<_> =
+            spans.map(|span| span.start as usize - start..text.len().min(span.end as usize - start)).collect();
         highlights.retain(|span| !span.is_empty());
         highlights.sort_by_key(|span| span.start);
         highlights.dedup_by(|later, earlier| later.start < earlier.end);
@@ -151,10 +155,12 @@ fn name_at(position: &Position, options: &Options) -> Result<String> {
 
 fn covers(file: &File, span: &Range<u32>, position: &Position) -> bool {
     let line = position.line - 1;
-    let offset = || file.line(line).char_indices().nth(position.column - 1).map(|(offset, _)| file.line_start(line) + offset);
+    let offset =
+        || file.line(line).char_indices().nth(position.column - 1).map(|(offset, _)| file.line_start(line) + offset);
     file.line_of(span.start) == line && offset().is_some_and(|offset| span.contains(&(offset as u32)))
 }
 
 fn is_same_file(first: &Path, second: &Path) -> bool {
-    first == second || first.file_name() == second.file_name() && fs::canonicalize(first).ok() == fs::canonicalize(second).ok()
+    first == second
+        || first.file_name() == second.file_name() && fs::canonicalize(first).ok() == fs::canonicalize(second).ok()
 }

@@ -22,7 +22,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {
-    let Answer { found: page, warnings } = wavelift_xref::explore(&arguments.paths, &xref::options(&arguments.target)?)?;
+    let Answer { found: page, warnings } =
+        wavelift_xref::explore(&arguments.paths, &xref::options(&arguments.target)?)?;
     warnings.iter().for_each(report);
     files::write(&arguments.output, page.as_bytes()).map(|()| ExitCode::SUCCESS)
 }

@@ -44,13 +44,23 @@ pub fn options(target: &TargetOptions) -> Result<Options> {
 
 pub fn run(arguments: &Arguments) -> Outcome {
     let Arguments { function, path, at, unreferenced, .. } = arguments;
-    let query = Query { function: function.clone(), path: path.clone(), at: at.clone(), unreferenced: *unreferenced, ..arguments.query.clone() };
+    let query = Query {
+        function: function.clone(),
+        path: path.clone(),
+        at: at.clone(),
+        unreferenced: *unreferenced,
+        ..arguments.query.clone()
+    };
     if query.name.is_empty() && at.is_none() && !unreferenced {
         clap::Error::raw(ErrorKind::ValueValidation, "the query needs a name, as in refs:v12\n").exit();
     }
     let Answer { found, warnings } = wavelift_xref::search(&query, &arguments.paths, &options(&arguments.target)?)?;
     warnings.iter().for_each(report);
-    let text = if arguments.json { format!("{:#}\n", Value::from_iter(found.iter().map(as_json))) } else { as_text(&query, &found) };
+    let text = if arguments.json {
+        format!("{:#}\n", Value::from_iter(found.iter().map(as_json)))
+    } else {
+        as_text(&query, &found)
+    };
     files::print(text).map(|()| ExitCode::SUCCESS)
 }
 
@@ -62,7 +72,8 @@ fn as_text(query: &Query, found: &[Match]) -> String {
     let has_colour = std::io::stdout().is_terminal() && std::env::var_os("NO_COLOR").is_none();
     // A file's text must not steer the terminal.
     let plain = |text: &str| text.replace(|it: char| it.is_control() && it != '\t', "\u{fffd}");
-    let styled = |style: u8, text: &str| if has_colour { format!("\x1b[{style}m{}\x1b[0m", plain(text)) } else { plain(text) };
+    let styled =
+        |style: u8, text: &str| if has_colour { format!("\x1b[{style}m{}\x1b[0m", plain(text)) } else { plain(text) };
     let (bold, faint, reversed) = (1, 2, 7);
     let mut text = styled(bold, &query.to_string()) + if found.is_empty() { ": nothing matches\n" } else { "\n" };
     for lines in found.chunk_by(|left, right| left.file == right.file) {

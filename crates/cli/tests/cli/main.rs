@@ -1,6 +1,7 @@
 //! The command line as a user meets it, with a module for each family of commands.
 
 mod assembly;
+mod browsing;
 mod checking;
 mod compiling;
 mod files;

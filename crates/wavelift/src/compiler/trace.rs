@@ -28,7 +28,8 @@ impl Compiler {
         let source = Source { name, bytes: source, libraries: &self.libraries };
         let code = self.run(source, &mut observer, &mut String::new(), |module, output| {
             instructions = output.origins.iter().map(|&(offset, origin)| (offset, origin.0)).collect();
-            source_lines = module.source_lines.iter().map(|(origin, place)| (origin.0, place.file, place.line)).collect();
+            source_lines =
+                module.source_lines.iter().map(|(origin, place)| (origin.0, place.file, place.line)).collect();
             source_files = module.source_files.clone();
         })?;
         let selected = observer.into_report().printed.into_iter().map(|(_, text)| text).collect();

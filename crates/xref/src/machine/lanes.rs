@@ -12,7 +12,8 @@ const EXEC: RegRange = RegRange::new(Reg::EXEC, 2);
 /// Pairs of the last instruction that some lanes run, and the next that they do. `flow` must have the scalars settled.
 pub fn bypasses(routine: &Routine, flow: &Flow) -> Vec<(usize, usize)> {
     let is_exec = |access: &Access| access.registers.is_some_and(|it| it.overlaps(EXEC));
-    let touches_exec = |index: usize, is_write: bool| flow.of(index).iter().any(|it| it.is_write == is_write && is_exec(it));
+    let touches_exec =
+        |index: usize, is_write: bool| flow.of(index).iter().any(|it| it.is_write == is_write && is_exec(it));
     // Where the masks that an instruction reads were made.
     let makers = |index: usize| {
         let masks = flow.of(index).iter().filter(|it| !it.is_write && !is_exec(it));
@@ -30,7 +31,9 @@ pub fn bypasses(routine: &Routine, flow: &Flow) -> Vec<(usize, usize)> {
             let first = narrowings.partition_point(|&narrowing| narrowing < earlier.unwrap_or(maker));
             let is_copy = name.starts_with("s_mov") && touches_exec(maker, false) && first < narrowings.len();
             restores_all = name.starts_with("s_or") || is_copy;
-            bypasses.extend(narrowings.drain(first..).filter_map(|narrowing: usize| Some((narrowing.checked_sub(1)?, index + 1))));
+            bypasses.extend(
+                narrowings.drain(first..).filter_map(|narrowing: usize| Some((narrowing.checked_sub(1)?, index + 1))),
+            );
         }
         if !restores_all {
             narrowings.push(index);

@@ -47,14 +47,17 @@ pub struct Note {
 
 /// Adds the occurrences of registers to a file that has those of its names.
 pub fn read(file: &mut File, options: &Options) -> Result<Machine> {
-    let (object, mut placed) = assemble(file, options).map_err(|cause| warning(&file.name, format!("its registers are left out: {cause}")))?;
+    let (object, mut placed) =
+        assemble(file, options).map_err(|cause| warning(&file.name, format!("its registers are left out: {cause}")))?;
     placed.retain(|it| object[it.section].is_code());
     placed.sort_by_key(|it| (it.section.0, it.offset));
     let mut machine = Machine::default();
     let owners = operands::Owners::new(file);
     for section in placed.chunk_by(|left, right| left.section == right.section) {
         for routine in routines(&object, section) {
-            let source = |address| section.binary_search_by_key(&address, |it| it.offset).unwrap_or_else(|next| next.saturating_sub(1));
+            let source = |address| {
+                section.binary_search_by_key(&address, |it| it.offset).unwrap_or_else(|next| next.saturating_sub(1))
+            };
             let sources: Vec<&Placed> = routine.code.iter().map(|decoded| &section[source(decoded.address)]).collect();
             let flow = Flow::new(&routine);
             operands::add_occurrences(file, &owners, &flow, &sources);
@@ -68,16 +71,19 @@ pub fn read(file: &mut File, options: &Options) -> Result<Machine> {
 
 fn assemble(file: &File, options: &Options) -> std::result::Result<(Object, Vec<Placed>), String> {
     let declared = wavelift_asm::declared_target(file.text.as_bytes()).map(|(_, id)| id);
-    let id = declared.or(options.target.map(|target| target.to_string())).ok_or("it names no processor, so pass --mcpu")?;
+    let id =
+        declared.or(options.target.map(|target| target.to_string())).ok_or("it names no processor, so pass --mcpu")?;
     let target = Target::parse(&id, &options.features).map_err(|cause| cause.to_string())?;
     let loader = |name: &str, asking: &str| -> io::Result<(String, Vec<u8>)> {
         let path = Path::new(asking).with_file_name("").join(name);
         Ok((path.display().to_string(), fs::read(path)?))
     };
-    let options = wavelift_asm::Options { loader: Some(&loader), line_table: true, ..wavelift_asm::Options::new(target) };
+    let options =
+        wavelift_asm::Options { loader: Some(&loader), line_table: true, ..wavelift_asm::Options::new(target) };
     let assembly = wavelift_asm::assemble(&file.name, file.text.as_bytes(), &options);
     let error = assembly.messages.iter().find(|message| message.level == Level::Error);
-    let object = assembly.object.ok_or_else(|| error.map_or_else(String::new, |it| format!("line {}: {}", it.line, it.text)))?;
+    let object =
+        assembly.object.ok_or_else(|| error.map_or_else(String::new, |it| format!("line {}: {}", it.line, it.text)))?;
     Ok((object, assembly.instructions))
 }
 
@@ -89,14 +95,21 @@ fn routines(object: &Object, section: &[Placed]) -> Vec<Routine> {
         _ => None,
     };
     // Whether each place is decoded already, or merely starts a function.
-    let mut barriers: BTreeMap<u64, bool> = object.symbols.iter().filter_map(start_of).map(|start| (start, false)).collect();
+    let mut barriers: BTreeMap<u64, bool> =
+        object.symbols.iter().filter_map(start_of).map(|start| (start, false)).collect();
     for first in section {
         if barriers.get(&first.offset) == Some(&true) {
             continue;
         }
         let end = barriers.range(first.offset + 1..).next().map_or(object[id].size(), |(&end, _)| end);
         let extent = Extent { name: String::new(), addresses: first.offset..end };
-        let routine = Routine::from_bytes(&object[id].data[first.offset as usize..end as usize], extent, first.target, false, &mut Vec::new());
+        let routine = Routine::from_bytes(
+            &object[id].data[first.offset as usize..end as usize],
+            extent,
+            first.target,
+            false,
+            &mut Vec::new(),
+        );
         barriers.extend(routine.code.iter().map(|decoded| (decoded.address, true)));
         routines.push(routine);
     }
@@ -106,7 +119,12 @@ fn routines(object: &Object, section: &[Placed]) -> Vec<Routine> {
 impl Machine {
     fn describe(&mut self, routine: &Routine, flow: &Flow, lines: &[usize]) {
         for ((decoded, &line), &pressure) in routine.code.iter().zip(lines).zip(&flow.pressure) {
-            self.instructions.push(Instruction { line, offset: decoded.address, mnemonic: decoded.inst.op.name(), pressure });
+            self.instructions.push(Instruction {
+                line,
+                offset: decoded.address,
+                mnemonic: decoded.inst.op.name(),
+                pressure,
+            });
         }
         let mut notes = BTreeMap::<(usize, String), Vec<usize>>::new();
         let mut note = |own: usize, text: String, others: &[usize]| {
@@ -115,7 +133,9 @@ impl Machine {
         for stall in explain_stalls(routine) {
             match stall {
                 Stall::Wait { wait, access } => note(wait, "waits for".into(), &[access]),
-                Stall::Hazard { pause, rule, first, second } => note(pause, format!("hazard {}", rule.name), &[first, second]),
+                Stall::Hazard { pause, rule, first, second } => {
+                    note(pause, format!("hazard {}", rule.name), &[first, second])
+                }
             }
         }
         spills::explain(routine, flow, |own, text, others| note(own, text.into(), others));

@@ -14,8 +14,18 @@ pub struct Owners(Vec<(u32, Number)>);
 
 impl Owners {
     pub fn new(file: &File) -> Owners {
-        let is_function = |it: &Occurrence| (it.role, it.kind, it.function) == (Role::Definition, Kind::Label, None) && it.entity().is_some_and(|it| !it.is_internal);
-        Owners(file.occurrences.iter().zip(0..).filter(|(it, _)| is_function(it)).map(|(it, number)| (it.span.start, number)).collect())
+        let is_function = |it: &Occurrence| {
+            (it.role, it.kind, it.function) == (Role::Definition, Kind::Label, None)
+                && it.entity().is_some_and(|it| !it.is_internal)
+        };
+        Owners(
+            file.occurrences
+                .iter()
+                .zip(0..)
+                .filter(|(it, _)| is_function(it))
+                .map(|(it, number)| (it.span.start, number))
+                .collect(),
+        )
     }
 
     fn at(&self, offset: u32) -> Option<Number> {
@@ -33,7 +43,8 @@ struct Written {
 fn written_operands(file: &File, line: usize) -> Vec<Written> {
     let (text, start) = (file.line(line), file.line_start(line));
     let operand = |token: Range<usize>| {
-        let is_bracketed = text[token.end..].starts_with('[') && matches!(&text[token.clone()], "v" | "s" | "a" | "acc" | "ttmp");
+        let is_bracketed =
+            text[token.end..].starts_with('[') && matches!(&text[token.clone()], "v" | "s" | "a" | "acc" | "ttmp");
         let end = if is_bracketed { token.end + text[token.end..].find(']')? + 1 } else { token.end };
         let registers = registers(&text[token.start..end]);
         // The names within the brackets keep their own places.
@@ -53,13 +64,21 @@ pub fn add_occurrences(file: &mut File, owners: &Owners, flow: &Flow, sources: &
         // An instruction of a macro may have its registers from the call.
         let statement = file.line_of(source.statement);
         let body = source.line.map(|line| line as usize - 1).filter(|&line| line != statement);
-        let mut written: Vec<Written> = body.into_iter().chain([statement]).flat_map(|line| written_operands(file, line)).collect();
+        let mut written: Vec<Written> =
+            body.into_iter().chain([statement]).flat_map(|line| written_operands(file, line)).collect();
         let accesses = flow.of(instruction).iter().filter_map(|access| Some((access, access.registers?)));
         let mut spans = Vec::new();
         // Results are written first.
-        for (access, range) in accesses.clone().filter(|(it, _)| it.is_write).chain(accesses.clone().filter(|(it, _)| !it.is_write)) {
-            let name = range.to_string();
-            let is_alike = |it: &Written| it.registers.is_none() && range.first.has_neighbours() && name.starts_with(&file.text[it.span.clone()]) && name.contains(char::is_numeric);
+        for (access, range) in
+            accesses.clone().filter(|(it, _)| it.is_write).chain(accesses.clone().filter(|(it, _)| !it.is_write))
+        {
+            let name = range.to_string().replace("src_", "");
+            let is_alike = |it: &Written| {
+                it.registers.is_none()
+                    && range.first.has_neighbours()
+                    && name.starts_with(&file.text[it.span.clone()])
+                    && name.contains(char::is_numeric)
+            };
             let at = (written.iter().position(|it| !it.is_taken && it.registers == Some(range)))
                 .or_else(|| written.iter().position(|it| it.registers == Some(range)))
                 .or_else(|| written.iter().position(|it| !it.is_taken && is_alike(it)));
@@ -73,8 +92,14 @@ pub fn add_occurrences(file: &mut File, owners: &Owners, flow: &Flow, sources: &
             definitions.sort_unstable();
             definitions.dedup();
             let role = if access.is_write { Role::Definition } else { Role::Reference };
-            let (function, registers, binding) = (owners.at(source.statement), access.registers, Binding::Local(definitions));
-            file.occurrences.push(Occurrence { function, registers, binding, ..Occurrence::new(span, &name, role, Kind::Register) });
+            let (function, registers, binding) =
+                (owners.at(source.statement), access.registers, Binding::Local(definitions));
+            file.occurrences.push(Occurrence {
+                function,
+                registers,
+                binding,
+                ..Occurrence::new(span, &name, role, Kind::Register)
+            });
         }
     }
 }

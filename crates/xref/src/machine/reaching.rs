@@ -51,7 +51,8 @@ impl Blocks {
         (0..count).filter(|&index| !falls_through(index)).for_each(|index| _ = edges.entry(index + 1).or_default());
         edges.remove(&count);
         let starts: Vec<usize> = edges.keys().copied().chain([count]).collect();
-        let of_instruction: Vec<usize> = starts.windows(2).zip(0..).flat_map(|(ends, block)| (ends[0]..ends[1]).map(move |_| block)).collect();
+        let of_instruction: Vec<usize> =
+            starts.windows(2).zip(0..).flat_map(|(ends, block)| (ends[0]..ends[1]).map(move |_| block)).collect();
         let predecessors = |(start, jumping): (usize, Vec<usize>)| {
             let previous = start.checked_sub(1).filter(|&previous| falls_through(previous));
             jumping.into_iter().chain(previous).map(|from| of_instruction[from]).collect()
@@ -70,7 +71,8 @@ impl Flow {
             decoded.inst.for_each_read(target, |range| registers.push((false, range)));
             decoded.inst.for_each_write(target, |range| registers.push((true, range)));
             let registers = registers.iter().enumerate().filter(|(at, it)| !registers[..*at].contains(it));
-            let registers = registers.map(|(_, &(is_write, range))| (is_write, Some(range), range.first.0.into()..range.end().into()));
+            let registers = registers
+                .map(|(_, &(is_write, range))| (is_write, Some(range), range.first.0.into()..range.end().into()));
             let slots = spills::slots(&decoded.inst).map(|(is_write, slots)| (is_write, None, slots));
             for (is_write, registers, own) in registers.chain(slots) {
                 own.for_each(|place| places.entry(place).or_default().push(flow.accesses.len()));
@@ -87,16 +89,23 @@ impl Flow {
         let mut jumps: Vec<_> = (0..count).filter_map(jump).collect();
         let is_scalar = |place: Place| place < Reg::V0.0.into() || spills::is_lane(place);
         let wave = Blocks::new(count, &jumps, goes_on);
-        places.iter().filter(|(place, _)| is_scalar(**place)).for_each(|(&place, accesses)| flow.follow(place, accesses, &wave));
+        places
+            .iter()
+            .filter(|(place, _)| is_scalar(**place))
+            .for_each(|(&place, accesses)| flow.follow(place, accesses, &wave));
 
         // No lane takes a branch on an empty EXEC, but lanes pass over whatever runs while they are off.
         let bypasses = lanes::bypasses(routine, &flow);
         let furthest: BTreeMap<usize, usize> = bypasses.iter().copied().collect();
-        let is_bypassed = |from: usize, to: usize| furthest.range(..from).next_back().is_some_and(|(_, &end)| to <= end);
+        let is_bypassed =
+            |from: usize, to: usize| furthest.range(..from).next_back().is_some_and(|(_, &end)| to <= end);
         jumps.retain(|&(from, to)| routine.code[from].inst.op != op::S_CBRANCH_EXECZ || !is_bypassed(from, to));
         jumps.extend(&bypasses);
         let lane = Blocks::new(count, &jumps, goes_on);
-        places.iter().filter(|(place, _)| !is_scalar(**place)).for_each(|(&place, accesses)| flow.follow(place, accesses, &lane));
+        places
+            .iter()
+            .filter(|(place, _)| !is_scalar(**place))
+            .for_each(|(&place, accesses)| flow.follow(place, accesses, &lane));
 
         let mut live = [0u16; 3];
         for counts in &mut flow.pressure {
@@ -119,7 +128,8 @@ impl Flow {
         for &at in accesses {
             let Access { instruction, is_write, .. } = self.accesses[at];
             let block = blocks.of_instruction[instruction];
-            let (since, written) = ends.get(&block).map_or((blocks.starts[block], None), |&(last, written)| (last + 1, written));
+            let (since, written) =
+                ends.get(&block).map_or((blocks.starts[block], None), |&(last, written)| (last + 1, written));
             if !is_write {
                 self.count_live(place, since..instruction + 1);
                 self.accesses[at].definitions.extend(written);
@@ -130,12 +140,18 @@ impl Flow {
         let written_in = |block: usize| ends.get(&block).and_then(|&(_, written)| written);
 
         let mut arriving: BTreeMap<usize, Vec<usize>> = exposed.iter().map(|&(_, block)| (block, Vec::new())).collect();
-        let (mut work, mut is_left_live): (Vec<usize>, _) = (arriving.keys().copied().collect(), vec![false; blocks.starts.len()]);
+        let (mut work, mut is_left_live): (Vec<usize>, _) =
+            (arriving.keys().copied().collect(), vec![false; blocks.starts.len()]);
         while let Some(block) = work.pop() {
             for &from in &blocks.predecessors[block] {
                 if !std::mem::replace(&mut is_left_live[from], true) {
-                    self.count_live(place, ends.get(&from).map_or(blocks.starts[from], |(last, _)| last + 1)..blocks.starts[from + 1]);
-                    work.extend((written_in(from).is_none() && arriving.insert(from, Vec::new()).is_none()).then_some(from));
+                    self.count_live(
+                        place,
+                        ends.get(&from).map_or(blocks.starts[from], |(last, _)| last + 1)..blocks.starts[from + 1],
+                    );
+                    work.extend(
+                        (written_in(from).is_none() && arriving.insert(from, Vec::new()).is_none()).then_some(from),
+                    );
                 }
             }
         }

@@ -23,7 +23,9 @@ pub fn slots(inst: &Inst) -> Option<(bool, Range<Place>)> {
     let number = |operand: Operand| operand.range().map_or(0, |range| Place::from(range.first.0) + 1);
     if let (op::V_WRITELANE_B32 | op::V_READLANE_B32, Operand::Inline(lane)) = (inst.op, inst.src[1]) {
         let is_write = inst.op == op::V_WRITELANE_B32;
-        let place = LANES + 64 * number(if is_write { inst.dst[0] } else { inst.src[0] }) + lane.as_integer()?.rem_euclid(64) as Place;
+        let place = LANES
+            + 64 * number(if is_write { inst.dst[0] } else { inst.src[0] })
+            + lane.as_integer()?.rem_euclid(64) as Place;
         return Some((is_write, place..place + 1));
     }
     let info = inst.op.info();
@@ -44,7 +46,9 @@ pub fn slots(inst: &Inst) -> Option<(bool, Range<Place>)> {
 
 /// Ties each spill to the instructions that computed its value, and each reload to its spills.
 pub fn explain(routine: &Routine, flow: &Flow, mut note: impl FnMut(usize, &str, &[usize])) {
-    let writers = |access: &super::reaching::Access| access.definitions.iter().map(|&it| flow.accesses[it].instruction).collect::<Vec<_>>();
+    let writers = |access: &super::reaching::Access| {
+        access.definitions.iter().map(|&it| flow.accesses[it].instruction).collect::<Vec<_>>()
+    };
     // Where a move, a spill or a reload has its value from.
     let suppliers = |index: usize| {
         let inst = &routine.code[index].inst;
@@ -52,7 +56,9 @@ pub fn explain(routine: &Routine, flow: &Flow, mut note: impl FnMut(usize, &str,
             Some((false, _)) => None,
             Some((true, _)) if inst.op != op::V_WRITELANE_B32 => Some(inst.src[slot::DATA].range()?),
             Some(_) => Some(inst.src[0].range()?),
-            None if inst.op.name().contains("_mov_b") || inst.op.name().starts_with("v_accvgpr") => Some(inst.src[0].range()?),
+            None if inst.op.name().contains("_mov_b") || inst.op.name().starts_with("v_accvgpr") => {
+                Some(inst.src[0].range()?)
+            }
             None => return None,
         };
         flow.of(index).iter().find(|it| !it.is_write && it.registers == source).map(writers).filter(|it| !it.is_empty())

@@ -23,16 +23,33 @@ pub fn describe(layers: &Layers) -> Value {
     let name = |(id, targets): &(Id, Vec<Id>)| {
         let (file, it) = (&layers.files[id.file], index.get(*id));
         let line = file.line_of(it.span.start);
-        let column = |offset: u32| file.text.get(file.line_start(line)..offset as usize).map_or(0, |it| it.encode_utf16().count());
-        let (kind, function) = (kinds.range(..index.kind(*id, targets)).count(), it.function.and_then(|it| number(Id { number: it, ..*id })));
+        let column = |offset: u32| {
+            file.text.get(file.line_start(line)..offset as usize).map_or(0, |it| it.encode_utf16().count())
+        };
+        let (kind, function) = (
+            kinds.range(..index.kind(*id, targets)).count(),
+            it.function.and_then(|it| number(Id { number: it, ..*id })),
+        );
         let registers = it.registers.map_or(json!(0), |range| json!([range.first.0, range.end()]));
-        json!([id.file, line, column(it.span.start), column(it.span.end), it.name, it.role as u8, kind, function, numbers(targets), registers])
+        json!([
+            id.file,
+            line,
+            column(it.span.start),
+            column(it.span.end),
+            it.name,
+            it.role as u8,
+            kind,
+            function,
+            numbers(targets),
+            registers
+        ])
     };
     let heirs = |(id, _): &(Id, Vec<Id>)| {
         index.get(*id).entity()?;
         let (derived, overrides) = (index.derived_classes(*id), index.overrides(*id));
         let is_shown = index.get(*id).role == Role::Definition || index.targets(*id).is_empty();
-        (is_shown && derived.len() + overrides.len() > 0).then(|| json!([number(*id), numbers(&derived), numbers(&overrides)]))
+        (is_shown && derived.len() + overrides.len() > 0)
+            .then(|| json!([number(*id), numbers(&derived), numbers(&overrides)]))
     };
     let file = |file: &File| {
         let lines = Value::from_iter((0..file.line_count()).map(|line| file.line(line)));
@@ -50,7 +67,11 @@ pub fn describe(layers: &Layers) -> Value {
 }
 
 fn code(code: &Code) -> Value {
-    let instructions = code.machine.instructions.iter().map(|it| json!([it.line, it.mnemonic, it.pressure[0], it.pressure[1], it.pressure[2]]));
+    let instructions = code
+        .machine
+        .instructions
+        .iter()
+        .map(|it| json!([it.line, it.mnemonic, it.pressure[0], it.pressure[1], it.pressure[2]]));
     json!({
         "file": code.file,
         "instructions": Value::from_iter(instructions),
@@ -61,7 +82,8 @@ fn code(code: &Code) -> Value {
 
 fn kernel(kernel: &Kernel) -> Value {
     let occupancy = kernel.occupancy(kernel.max_workgroup_size, 0);
-    let with_spills = |count: u32, spilled: u32| if spilled == 0 { count.to_string() } else { format!("{count}, {spilled} spilled") };
+    let with_spills =
+        |count: u32, spilled: u32| if spilled == 0 { count.to_string() } else { format!("{count}, {spilled} spilled") };
     let summary = [
         ("processor", format!("{}, wave{}", kernel.target, kernel.target.wave_size())),
         ("VGPRs", with_spills(kernel.vgprs, kernel.spilled_vgprs)),
@@ -74,18 +96,32 @@ fn kernel(kernel: &Kernel) -> Value {
     ];
     // For each count of VGPRs that is the last to allow some occupancy, that occupancy.
     let target = Target::parse(kernel.target.processor(), &format!("+wavefrontsize{}", kernel.target.wave_size()));
-    let steps = target.iter().flat_map(|target| (1..=target.max_waves()).map(|waves| (target.vgprs_for_waves(waves), waves)));
+    let steps =
+        target.iter().flat_map(|target| (1..=target.max_waves()).map(|waves| (target.vgprs_for_waves(waves), waves)));
     json!({ "name": kernel.name, "summary": summary, "steps": Vec::from_iter(steps.collect::<BTreeMap<_, _>>()) })
 }
 
 fn forms(layers: &Layers) -> Value {
-    let mnemonics: BTreeSet<&str> = layers.code.iter().flat_map(|code| &code.machine.instructions).map(|it| it.mnemonic).collect();
+    let mnemonics: BTreeSet<&str> =
+        layers.code.iter().flat_map(|code| &code.machine.instructions).map(|it| it.mnemonic).collect();
     let rows = |mnemonic: &str| {
-        let Ok(Reference::Instruction(forms)) = Reference::look_up(mnemonic, None) else { return Value::Array(Vec::new()) };
+        let Ok(Reference::Instruction(forms)) = Reference::look_up(mnemonic, None) else {
+            return Value::Array(Vec::new());
+        };
         Value::from_iter(forms.into_iter().map(|form| {
-            let operands = form.operands.iter().map(|(role, class)| class.as_ref().map_or(role.clone(), |class| format!("{role}: {class}")));
+            let operands = form
+                .operands
+                .iter()
+                .map(|(role, class)| class.as_ref().map_or(role.clone(), |class| format!("{role}: {class}")));
             let operands = operands.collect::<Vec<_>>().join(", ");
-            json!([form.processors, form.mnemonic, form.format, format!("{:#x}", form.opcode), operands, form.modifiers.join(" ")])
+            json!([
+                form.processors,
+                form.mnemonic,
+                form.format,
+                format!("{:#x}", form.opcode),
+                operands,
+                form.modifiers.join(" ")
+            ])
         }))
     };
     Value::from_iter(mnemonics.into_iter().map(|mnemonic| (mnemonic, rows(mnemonic))))

@@ -44,7 +44,9 @@ impl Layers {
                 self.compile(&input.name, input.text().as_bytes(), Some(self.files.len() - 1), options)
             }
             Format::Bitcode => self.compile(&input.name, &input.bytes, None, options),
-            Format::CodeObject => input.code_objects()?.into_iter().try_for_each(|(code, listing)| self.add_object(&code, listing)),
+            Format::CodeObject => {
+                input.code_objects()?.into_iter().try_for_each(|(code, listing)| self.add_object(&code, listing))
+            }
             Format::Assembly => self.add_written_assembly(&input, options),
             _ => read_text(&input).map(|file| self.files.push(file)),
         }
@@ -64,8 +66,11 @@ impl Layers {
 
     /// The source whose path ends most like `name`. Only the files that the user has given go into the page.
     fn find_source(&self, name: &str) -> Option<usize> {
-        let likeness = |file: &File| Path::new(&file.name).iter().rev().zip(Path::new(name).iter().rev()).take_while(|(a, b)| a == b).count();
-        let sources = (0..self.files.len()).filter(|&at| self.files[at].layer == Layer::Source && likeness(&self.files[at]) > 0);
+        let likeness = |file: &File| {
+            Path::new(&file.name).iter().rev().zip(Path::new(name).iter().rev()).take_while(|(a, b)| a == b).count()
+        };
+        let sources =
+            (0..self.files.len()).filter(|&at| self.files[at].layer == Layer::Source && likeness(&self.files[at]) > 0);
         sources.max_by_key(|&at| likeness(&self.files[at]))
     }
 
@@ -78,7 +83,12 @@ impl Layers {
 
     /// The offset and the line of each instruction of the assembly that was added last.
     fn last_instructions(&self) -> Vec<(u64, usize)> {
-        self.code.last().into_iter().flat_map(|code| &code.machine.instructions).map(|it| (it.offset, it.line)).collect()
+        self.code
+            .last()
+            .into_iter()
+            .flat_map(|code| &code.machine.instructions)
+            .map(|it| (it.offset, it.line))
+            .collect()
     }
 
     fn compile(&mut self, name: &str, input: &[u8], ir: Option<usize>, options: &Options) -> Result<()> {
@@ -90,13 +100,17 @@ impl Layers {
         })?;
         let first_name = self.source_names.len();
         self.source_names.extend(source_files);
-        let source = |&(_, file, line): &(u32, u32, u32)| Some(Parent::Named(first_name + file as usize, (line as usize).checked_sub(1)?));
+        let source = |&(_, file, line): &(u32, u32, u32)| {
+            Some(Parent::Named(first_name + file as usize, (line as usize).checked_sub(1)?))
+        };
         let parent = |layers: &Layers, origin: u32| match ir {
             Some(ir) => Some(Parent::Line((ir, layers.files[ir].line_of(origin)))).filter(|_| origin != 0),
             None => source(&source_lines[source_lines.binary_search_by_key(&origin, |row| row.0).ok()?]),
         };
         if let Some(ir) = ir {
-            self.parents.extend(source_lines.iter().filter_map(|row| Some(((ir, self.files[ir].line_of(row.0)), source(row)?))));
+            self.parents.extend(
+                source_lines.iter().filter_map(|row| Some(((ir, self.files[ir].line_of(row.0)), source(row)?))),
+            );
         }
 
         let (text, origins) = as_functions(&selected);
@@ -108,18 +122,34 @@ impl Layers {
         }
 
         let kernels = code.kernels().unwrap_or_default();
-        let file = self.add_assembly(format!("{name}, {}", code.target()), code.listing()?, kernels, &Options { target: Some(code.target()), ..options.clone() })?;
+        let file = self.add_assembly(
+            format!("{name}, {}", code.target()),
+            code.listing()?,
+            kernels,
+            &Options { target: Some(code.target()), ..options.clone() },
+        )?;
         for (offset, line) in self.last_instructions() {
             let found = instructions.binary_search_by_key(&offset, |&(offset, _)| offset.into()).ok();
-            self.parents.extend(found.and_then(|at| parent(self, instructions[at].1)).map(|parent| ((file, line), parent)));
+            self.parents
+                .extend(found.and_then(|at| parent(self, instructions[at].1)).map(|parent| ((file, line), parent)));
         }
         Ok(())
     }
 
     fn add_object(&mut self, code: &CodeObject, listing: String) -> Result<()> {
-        let file = self.add_assembly(code.name().to_owned(), listing, code.kernels().unwrap_or_default(), &Options::default())?;
-        let linked = Object::read(code.as_bytes()).and_then(|it| if it.linked { Ok(it) } else { Object::read(&it.link()?) });
-        let Some((object, text)) = linked.ok().and_then(|object| object.find_section(".text").map(|text| (object, text))) else { return Ok(()) };
+        let file = self.add_assembly(
+            code.name().to_owned(),
+            listing,
+            code.kernels().unwrap_or_default(),
+            &Options::default(),
+        )?;
+        let linked =
+            Object::read(code.as_bytes()).and_then(|it| if it.linked { Ok(it) } else { Object::read(&it.link()?) });
+        let Some((object, text)) =
+            linked.ok().and_then(|object| object.find_section(".text").map(|text| (object, text)))
+        else {
+            return Ok(());
+        };
         let mut rows = object.sources(|addresses| !addresses.is_empty());
         rows.sort_by_key(|(addresses, _)| addresses.start);
         let mut names = FxHashMap::default();
@@ -141,7 +171,8 @@ impl Layers {
 
     /// Its `.file` and `.loc` directives lead to the source.
     fn add_written_assembly(&mut self, input: &Input, options: &Options) -> Result<()> {
-        let assembler = options.target.into_iter().fold(Assembler::new().features(&options.features), Assembler::target);
+        let assembler =
+            options.target.into_iter().fold(Assembler::new().features(&options.features), Assembler::target);
         let code = assembler.include_folders(["."]).assemble(&input.name, input.bytes.clone());
         let (text, kernels) = (input.text(), code.and_then(|code| code.kernels()).unwrap_or_default());
         let file = self.add_assembly(input.name.clone(), text.clone(), kernels, options)?;
@@ -153,7 +184,10 @@ impl Layers {
                 [".file", number, ..] if let Some(name) = words.iter().rfind(|word| word.starts_with('"')) => {
                     names.insert(number, self.add_source_name(name.trim_matches('"')));
                 }
-                [".loc", number, line, ..] => place = names.get(number).copied().zip(line.parse().ok().and_then(|line: usize| line.checked_sub(1))),
+                [".loc", number, line, ..] => {
+                    place =
+                        names.get(number).copied().zip(line.parse().ok().and_then(|line: usize| line.checked_sub(1)))
+                }
                 _ => {}
             }
             places.push(place);

@@ -1,12 +1,15 @@
 
 // The live registers along a kernel, with the counts at which the occupancy drops.
 
+const LABELS_WIDTH = 120;
+
 class Plot {
   constructor(canvas, view) {
     Object.assign(this, { canvas, view });
     canvas.onclick = (event) => {
       const { instructions } = view.kernel;
-      location.hash = addressOfLine(instructions[Math.min(instructions.length - 1, Math.floor((event.offsetX / canvas.clientWidth) * instructions.length))].line);
+      const index = Math.floor((event.offsetX / (canvas.clientWidth - LABELS_WIDTH)) * instructions.length);
+      location.hash = addressOfLine(instructions[Math.min(instructions.length - 1, index)].line);
     };
     new ResizeObserver(() => this.draw()).observe(canvas);
   }
@@ -21,8 +24,8 @@ class Plot {
     canvas.hidden = !view.kernel;
     if (!view.kernel) return;
     const { instructions, steps } = view.kernel;
-    const [width, height, pen] = [canvas.clientWidth, canvas.clientHeight, canvas.getContext("2d")];
-    [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
+    const [width, height, pen] = [canvas.clientWidth - LABELS_WIDTH, canvas.clientHeight, canvas.getContext("2d")];
+    [canvas.width, canvas.height] = [canvas.clientWidth * devicePixelRatio, height * devicePixelRatio];
     pen.scale(devicePixelRatio, devicePixelRatio);
     pen.font = "11px system-ui, sans-serif";
     const series = [
@@ -43,10 +46,10 @@ class Plot {
     for (const [registers, waves] of steps.filter(([registers]) => registers <= top).reverse()) {
       pen.fillStyle = this.colour("rule");
       pen.fillRect(0, Math.round(y(registers)), width, 1);
-      if (y(registers) < labelled + 12) continue;
+      if (y(registers) < labelled + 11) continue;
       labelled = y(registers);
-      [pen.fillStyle, pen.textAlign] = [this.colour("faint"), "right"];
-      pen.fillText(`${waves} ${waves === 1 ? "wave" : "waves"} up to ${registers}`, width - 6, labelled + 11);
+      pen.fillStyle = this.colour("faint");
+      pen.fillText(`${waves} ${waves === 1 ? "wave" : "waves"} up to ${registers}`, width + 6, labelled + 4);
     }
     for (const { name, colour, count, peak } of series.filter((each) => each.peak)) {
       pen.strokeStyle = pen.fillStyle = this.colour(colour);
@@ -54,7 +57,6 @@ class Plot {
       instructions.forEach((it, index) => [index, index + 1].forEach((end) => pen.lineTo(x(end), y(count(it)))));
       pen.stroke();
       const label = `live ${name}, at most ${peak}`;
-      pen.textAlign = "left";
       pen.fillText(label, left, 11);
       left += pen.measureText(label).width + 16;
     }

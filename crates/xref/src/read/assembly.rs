@@ -8,8 +8,13 @@ use wavelift_isa::{Reg, RegRange, names};
 use super::Lexicon;
 use crate::model::{Binding, Entity, File, Kind, Lookup, Number, Occurrence, Role};
 
-pub const LEXICON: Lexicon =
-    Lexicon { name_characters: b"$.", line_comments: &[";", "//", "#"], has_block_comments: true, quotes: b"\"", has_escaped_quotes: true };
+pub const LEXICON: Lexicon = Lexicon {
+    name_characters: b"$.",
+    line_comments: &[";", "//", "#"],
+    has_block_comments: true,
+    quotes: b"\"",
+    has_escaped_quotes: true,
+};
 
 /// The directives whose operands are words of their own, and no symbols.
 const WITHOUT_SYMBOLS: [&str; 7] = [".section", ".pushsection", ".loc", ".file", ".ident", ".addrsig", ".cfi_sections"];
@@ -17,7 +22,13 @@ const WITHOUT_SYMBOLS: [&str; 7] = [".section", ".pushsection", ".loc", ".file",
 /// The registers that a text such as `v3`, `s[4:7]` or `vcc` names.
 pub fn registers(text: &str) -> Option<RegRange> {
     let text = text.strip_suffix(".l").or(text.strip_suffix(".h")).unwrap_or(text);
-    let files = [("ttmp", Reg::TTMP0, 16), ("acc", Reg::A0, 256), ("v", Reg::V0, 256), ("s", Reg::sgpr(0), 106), ("a", Reg::A0, 256)];
+    let files = [
+        ("ttmp", Reg::TTMP0, 16),
+        ("acc", Reg::A0, 256),
+        ("v", Reg::V0, 256),
+        ("s", Reg::sgpr(0), 106),
+        ("a", Reg::A0, 256),
+    ];
     let numbered = |(letters, base, count): (&str, Reg, u16)| {
         let numbers = text.strip_prefix(letters)?;
         let numbers = numbers.strip_prefix('[').map_or(Some(numbers), |inside| inside.strip_suffix(']'))?;
@@ -74,7 +85,9 @@ impl<'a> Reader<'a> {
                 self.parameters.clear();
                 self.open_macro = Some(self.define(name, Kind::Macro));
                 for (at, parameter) in parameters.iter().enumerate() {
-                    if LEXICON.is_name(self.word(Some(parameter))) && !matches!(self.word(tokens.get(at + 1)), "=" | ":") {
+                    if LEXICON.is_name(self.word(Some(parameter)))
+                        && !matches!(self.word(tokens.get(at + 1)), "=" | ":")
+                    {
                         self.define_parameter(parameter);
                     }
                 }
@@ -135,8 +148,10 @@ impl<'a> Reader<'a> {
             defined.entry(it.name.clone()).or_default().push(number);
         }
         let is_symbol = |numbers: &[Number]| self.found[numbers[0] as usize].kind == Kind::Symbol;
-        let symbols: FxHashSet<&Box<str>> = defined.iter().filter(|(_, all)| is_symbol(all)).map(|(name, _)| name).collect();
-        let lines: Vec<usize> = self.found.iter().map(|it| self.text[..it.span.start as usize].rfind('\n').unwrap_or(0)).collect();
+        let symbols: FxHashSet<&Box<str>> =
+            defined.iter().filter(|(_, all)| is_symbol(all)).map(|(name, _)| name).collect();
+        let lines: Vec<usize> =
+            self.found.iter().map(|it| self.text[..it.span.start as usize].rfind('\n').unwrap_or(0)).collect();
         for (used, number) in self.found.iter_mut().zip(0..).filter(|(it, _)| it.role == Role::Reference) {
             let looks_ahead = used.kind == Kind::Label && used.name.ends_with('f');
             if used.kind == Kind::Label {
@@ -146,7 +161,9 @@ impl<'a> Reader<'a> {
             }
             let Some(all) = defined.get(&used.name) else { continue };
             // In `n = n + 1`, the use comes first.
-            let is_earlier = |&other: &Number| other < number && (used.kind == Kind::Label || lines[other as usize] != lines[number as usize]);
+            let is_earlier = |&other: &Number| {
+                other < number && (used.kind == Kind::Label || lines[other as usize] != lines[number as usize])
+            };
             let next = all.partition_point(is_earlier);
             let chosen = if looks_ahead { all.get(next) } else { all.get(next.saturating_sub(1)) };
             used.binding = Binding::Local(chosen.into_iter().copied().collect());

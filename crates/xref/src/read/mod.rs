@@ -26,9 +26,13 @@ impl Lexicon {
                 let (start, rest) = (at, &text[at..]);
                 let first = rest.bytes().next()?;
                 let comment = match rest.strip_prefix("/*") {
-                    Some(inside) if self.has_block_comments => Some(inside.find("*/").map_or(rest.len(), |end| end + 4)),
+                    Some(inside) if self.has_block_comments => {
+                        Some(inside.find("*/").map_or(rest.len(), |end| end + 4))
+                    }
                     _ if first.is_ascii_whitespace() => Some(1),
-                    _ if self.line_comments.iter().any(|mark| rest.starts_with(mark)) => rest.find('\n').or(Some(rest.len())),
+                    _ if self.line_comments.iter().any(|mark| rest.starts_with(mark)) => {
+                        rest.find('\n').or(Some(rest.len()))
+                    }
                     _ => None,
                 };
                 at += comment.unwrap_or_else(|| self.token_length(rest.as_bytes()));

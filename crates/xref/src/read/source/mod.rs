@@ -46,11 +46,13 @@ struct Reader<'a> {
 /// Tells whether the text was in the language at all.
 pub fn read(file: &mut File, format: Format) -> bool {
     let (plain, hidden) = dialect::translate(&file.text, format);
-    let (mut parser, language) = (Parser::new(), if format == Format::Cpp { tree_sitter_cpp::LANGUAGE } else { tree_sitter_c::LANGUAGE });
+    let (mut parser, language) =
+        (Parser::new(), if format == Format::Cpp { tree_sitter_cpp::LANGUAGE } else { tree_sitter_c::LANGUAGE });
     parser.set_language(&language.into()).expect("the grammar suits the library");
     let Some(tree) = parser.parse(&plain, None) else { return false };
     let root = tree.root_node();
-    let scope = Scope { node: root, locals: 0, function: None, owners: Arc::new([]), is_in_class: false, is_local: false };
+    let scope =
+        Scope { node: root, locals: 0, function: None, owners: Arc::new([]), is_in_class: false, is_local: false };
     let (found, locals, declared, prototype) = Default::default();
     let mut reader = Reader { text: &file.text, found, scopes: vec![scope], locals, declared, prototype };
     let mut hidden = hidden.into_iter().peekable();
@@ -92,8 +94,15 @@ impl<'a> Reader<'a> {
     fn enter(&mut self, path: &[Step<'a>]) -> bool {
         let Step { node, field } = path[path.len() - 1];
         match node.kind() {
-            "identifier" | "field_identifier" | "type_identifier" | "namespace_identifier" | "statement_identifier"
-            | "destructor_name" | "operator_name" if !node.byte_range().is_empty() => {
+            "identifier"
+            | "field_identifier"
+            | "type_identifier"
+            | "namespace_identifier"
+            | "statement_identifier"
+            | "destructor_name"
+            | "operator_name"
+                if !node.byte_range().is_empty() =>
+            {
                 self.name(path);
                 return false;
             }
@@ -105,9 +114,17 @@ impl<'a> Reader<'a> {
                 names.for_each(|token| self.refer_to_bare(start + token.start..start + token.end));
             }
             "compound_statement" | "lambda_expression" | "preproc_function_def" => self.open(node).is_local = true,
-            "function_definition" | "template_declaration" | "for_statement" | "for_range_loop" | "if_statement"
-            | "while_statement" | "switch_statement" | "catch_clause" => _ = self.open(node),
-            "field_declaration_list" | "declaration_list" | "enumerator_list" if field == "body" => self.open_body(path),
+            "function_definition"
+            | "template_declaration"
+            | "for_statement"
+            | "for_range_loop"
+            | "if_statement"
+            | "while_statement"
+            | "switch_statement"
+            | "catch_clause" => _ = self.open(node),
+            "field_declaration_list" | "declaration_list" | "enumerator_list" if field == "body" => {
+                self.open_body(path)
+            }
             _ => {}
         }
         true
@@ -121,9 +138,12 @@ impl<'a> Reader<'a> {
     /// That of a class, a namespace or an enumeration. A struct without a name goes by that of its `typedef`.
     fn open_body(&mut self, path: &[Step<'a>]) {
         let [.., around, holder, body] = *path else { return };
-        let is_plain_enumeration = holder.node.kind() == "enum_specifier" && !syntax::has_child(holder.node, |it| matches!(it.kind(), "class" | "struct"));
-        let alias = || around.node.child_by_field_name("declarator").filter(|_| around.node.kind() == "type_definition");
-        let name = holder.node.child_by_field_name("name").or_else(alias).and_then(|name| syntax::plain_name(name, self.text));
+        let is_plain_enumeration = holder.node.kind() == "enum_specifier"
+            && !syntax::has_child(holder.node, |it| matches!(it.kind(), "class" | "struct"));
+        let alias =
+            || around.node.child_by_field_name("declarator").filter(|_| around.node.kind() == "type_definition");
+        let name =
+            holder.node.child_by_field_name("name").or_else(alias).and_then(|name| syntax::plain_name(name, self.text));
         let is_class = body.node.kind() == "field_declaration_list";
         if !is_plain_enumeration && (name.is_some() || is_class) {
             let scope = self.open(body.node);

@@ -22,24 +22,39 @@ impl<'a> Reader<'a> {
                 self.define_local(span, Kind::Local, &place);
             }
             ("declaration", "declarator") => {
-                let role = if place.says("extern", text) && !place.has_initialiser { Role::Declaration } else { Role::Definition };
+                let role = if place.says("extern", text) && !place.has_initialiser {
+                    Role::Declaration
+                } else {
+                    Role::Definition
+                };
                 self.add_entity(span, role, Kind::Variable, &place);
             }
-            ("parameter_declaration" | "optional_parameter_declaration" | "variadic_parameter_declaration", "declarator") => {
+            (
+                "parameter_declaration" | "optional_parameter_declaration" | "variadic_parameter_declaration",
+                "declarator",
+            ) => {
                 self.parameter(span, &place);
             }
             ("preproc_params", _) => self.define_local(span, Kind::Argument, &place),
             ("type_parameter_declaration" | "variadic_type_parameter_declaration", _)
             | ("optional_type_parameter_declaration", "name") => self.define_local(span, Kind::Type, &place),
-            ("type_definition", "declarator") | ("alias_declaration", "name") if is_local => self.define_local(span, Kind::Type, &place),
-            ("type_definition", "declarator") | ("alias_declaration", "name") => _ = self.add_entity(span, Role::Definition, Kind::Type, &place),
+            ("type_definition", "declarator") | ("alias_declaration", "name") if is_local => {
+                self.define_local(span, Kind::Type, &place)
+            }
+            ("type_definition", "declarator") | ("alias_declaration", "name") => {
+                _ = self.add_entity(span, Role::Definition, Kind::Type, &place)
+            }
             ("enum_specifier", "name") if has_body => _ = self.add_entity(span, Role::Definition, Kind::Type, &place),
-            ("class_specifier" | "struct_specifier" | "union_specifier", "name") if has_body || stands_alone(&place) => {
+            ("class_specifier" | "struct_specifier" | "union_specifier", "name")
+                if has_body || stands_alone(&place) =>
+            {
                 self.add_entity(span, if has_body { Role::Definition } else { Role::Declaration }, Kind::Class, &place);
             }
             ("enumerator", "name") => _ = self.add_entity(span, Role::Definition, Kind::Enumerator, &place),
             ("namespace_definition", "name") => _ = self.add_entity(span, Role::Definition, Kind::Namespace, &place),
-            ("preproc_def" | "preproc_function_def", "name") => _ = self.add_entity(span, Role::Definition, Kind::Macro, &place),
+            ("preproc_def" | "preproc_function_def", "name") => {
+                _ = self.add_entity(span, Role::Definition, Kind::Macro, &place)
+            }
             ("labeled_statement", "label") => _ = self.add_entity(span, Role::Definition, Kind::Label, &place),
             _ => self.refer(span, &place),
         }
@@ -60,7 +75,10 @@ impl<'a> Reader<'a> {
         let is_member = scope.is_in_class && !scope.is_local && place.outer_kind(1) != "friend_declaration";
         let overrides = |declarator| syntax::has_child(declarator, |child| child.kind() == "virtual_specifier");
         let mut entity = Entity {
-            owner: place.qualifier.map(Box::from).or_else(|| scope.owners.get(usize::from(scope.is_in_class && !is_member)).cloned()),
+            owner: place
+                .qualifier
+                .map(Box::from)
+                .or_else(|| scope.owners.get(usize::from(scope.is_in_class && !is_member)).cloned()),
             is_member,
             is_internal: !is_member && place.says("static", text),
             is_virtual: place.says("virtual", text) || place.function.is_some_and(overrides),
@@ -78,7 +96,8 @@ impl<'a> Reader<'a> {
 
     fn define_function(&mut self, span: Range<usize>, place: &Place) {
         let is_pure = syntax::has_child(place.holder, |child| child.kind() == "pure_virtual_clause");
-        let number = self.add_entity(span, if is_pure { Role::Declaration } else { Role::Definition }, Kind::Function, place);
+        let number =
+            self.add_entity(span, if is_pure { Role::Declaration } else { Role::Definition }, Kind::Function, place);
         let last = self.scopes.len() - 1;
         let scope = &mut self.scopes[last];
         scope.function = Some(number);
@@ -88,7 +107,8 @@ impl<'a> Reader<'a> {
     }
 
     fn parameter(&mut self, span: Range<usize>, place: &Place) {
-        let is_in_signature = self.scope().node.kind() == "function_definition" && place.outer_kind(3) != "parameter_declaration";
+        let is_in_signature =
+            self.scope().node.kind() == "function_definition" && place.outer_kind(3) != "parameter_declaration";
         let has_own_scope = place.outer_kind(1) == "template_parameter_list"
             || place.outer_kind(2) == "catch_clause"
             || place.outer_kind(3) == "lambda_expression";
@@ -96,9 +116,12 @@ impl<'a> Reader<'a> {
             return self.define_local(span, Kind::Argument, place);
         }
         let number = self.add(span, Role::Declaration, Kind::Argument, Binding::Local(Vec::new()));
-        let is_in_prototype = place.around.iter().any(|step| self.prototype.is_some_and(|it| {
-            step.node.kind() == "function_declarator" && step.node.byte_range().contains(&(self.found[it as usize].span.start as usize))
-        }));
+        let is_in_prototype = place.around.iter().any(|step| {
+            self.prototype.is_some_and(|it| {
+                step.node.kind() == "function_declarator"
+                    && step.node.byte_range().contains(&(self.found[it as usize].span.start as usize))
+            })
+        });
         if is_in_prototype {
             self.found[number as usize].function = self.prototype;
         }
@@ -120,8 +143,13 @@ impl<'a> Reader<'a> {
         let path = match (place.holder.kind(), place.field, place.qualifier) {
             (.., Some(scope)) => Path::Qualified(scope.into()),
             ("field_expression", "field", _) => {
-                let receiver = place.holder.child_by_field_name("argument").map_or("", |it| self.word(&it.byte_range()));
-                Path::Member(if receiver == "this" { own_class() } else { self.local(receiver).and_then(|(_, ty)| ty.map(Box::from)) })
+                let receiver =
+                    place.holder.child_by_field_name("argument").map_or("", |it| self.word(&it.byte_range()));
+                Path::Member(if receiver == "this" {
+                    own_class()
+                } else {
+                    self.local(receiver).and_then(|(_, ty)| ty.map(Box::from))
+                })
             }
             ("field_designator", ..) => Path::Member(None),
             ("goto_statement", ..) => Path::Qualified(self.function_name().unwrap_or_default()),

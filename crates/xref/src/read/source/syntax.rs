@@ -32,7 +32,9 @@ impl<'a> Place<'a> {
             let parent = path[at - 1].node;
             match (parent.kind(), path[at].field) {
                 ("qualified_identifier", "name") => {
-                    qualifier = qualifier.or(Some(parent.child_by_field_name("scope").and_then(|it| plain_name(it, text)).unwrap_or("")));
+                    qualifier = qualifier.or(Some(
+                        parent.child_by_field_name("scope").and_then(|it| plain_name(it, text)).unwrap_or(""),
+                    ));
                 }
                 ("template_function" | "template_type" | "template_method", "name") => {}
                 ("parenthesized_declarator" | "attributed_declarator" | "nested_namespace_specifier", _) => {}
@@ -46,7 +48,14 @@ impl<'a> Place<'a> {
             at -= 1;
         }
         let function = innermost.filter(|declarator| declarator.kind() == "function_declarator");
-        Place { holder: path[at - 1].node, field: path[at].field, around: &path[..at - 1], qualifier, function, has_initialiser }
+        Place {
+            holder: path[at - 1].node,
+            field: path[at].field,
+            around: &path[..at - 1],
+            qualifier,
+            function,
+            has_initialiser,
+        }
     }
 
     /// The kind of the node so many levels around the holder.
@@ -67,7 +76,8 @@ impl<'a> Place<'a> {
     pub fn arguments(&self) -> Option<usize> {
         let call = if self.holder.kind() == "field_expression" { self.around.last()?.node } else { self.holder };
         let callee = call.child_by_field_name("function").filter(|_| call.kind() == "call_expression")?;
-        let list = call.child_by_field_name("arguments").filter(|_| self.field == "function" || callee == self.holder)?;
+        let list =
+            call.child_by_field_name("arguments").filter(|_| self.field == "function" || callee == self.holder)?;
         Some(list.named_children(&mut list.walk()).filter(|child| child.kind() != "comment").count())
     }
 }
@@ -84,7 +94,9 @@ pub fn plain_name<'a>(node: Node, text: &'a str) -> Option<&'a str> {
 
 pub fn bases(class: Node, text: &str) -> Vec<Box<str>> {
     let clause = class.children(&mut class.walk()).find(|child| child.kind() == "base_class_clause");
-    let names = |clause: Node| clause.children(&mut clause.walk()).filter_map(|base| plain_name(base, text)).map(Box::from).collect();
+    let names = |clause: Node| {
+        clause.children(&mut clause.walk()).filter_map(|base| plain_name(base, text)).map(Box::from).collect()
+    };
     clause.map_or_else(Vec::new, names)
 }
 
@@ -93,14 +105,20 @@ pub fn parameters(declarator: Node, text: &str) -> Option<Parameters> {
     let mut found = Parameters { required: 0, most: 0, types: String::new() };
     for parameter in list.children(&mut list.walk()).filter(|it| &text[it.byte_range()] != "void") {
         match parameter.kind() {
-            "parameter_declaration" => (found.required, found.most) = (found.required + 1, found.most.saturating_add(1)),
+            "parameter_declaration" => {
+                (found.required, found.most) = (found.required + 1, found.most.saturating_add(1))
+            }
             "optional_parameter_declaration" => found.most = found.most.saturating_add(1),
             "..." | "variadic_parameter" | "variadic_parameter_declaration" => found.most = usize::MAX,
             _ => continue,
         }
         let declarator = parameter.child_by_field_name("declarator").map_or("", |it| &text[it.byte_range()]);
-        found.types.extend(parameter.child_by_field_name("type").into_iter().flat_map(|it| text[it.byte_range()].split_whitespace()));
-        found.types.extend(LEXICON.tokens(declarator).map(|token| &declarator[token]).filter(|token| matches!(*token, "*" | "&")));
+        found.types.extend(
+            parameter.child_by_field_name("type").into_iter().flat_map(|it| text[it.byte_range()].split_whitespace()),
+        );
+        found.types.extend(
+            LEXICON.tokens(declarator).map(|token| &declarator[token]).filter(|token| matches!(*token, "*" | "&")),
+        );
         found.types.push(',');
     }
     Some(found)

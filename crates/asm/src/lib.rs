@@ -10,6 +10,7 @@ pub mod expression;
 mod fragment;
 mod instruction;
 mod listing;
+pub mod r600;
 mod source;
 mod spelling;
 pub mod symbols;

@@ -4,8 +4,7 @@ use crate::abi::{Abi, Needs};
 use crate::emit::{self, Compiled, Output};
 use crate::pipeline::Pipeline;
 use crate::select::Subject;
-use crate::workers;
-use wavelift_ir::{Body, Error, Function, FunctionId, Module, Observer};
+use wavelift_ir::{Body, Error, Function, FunctionId, Module, Observer, workers};
 use wavelift_isa::Target;
 use wavelift_opt::{Contraction, Level};
 

@@ -15,7 +15,6 @@ mod pipeline;
 mod pixels;
 mod schedule;
 mod select;
-mod workers;
 
 pub use driver::{Options, compile};
 pub use emit::Output;

@@ -14,22 +14,90 @@ pub enum AddressSpace {
     Constant32 = 6,
     BufferFatPointer = 7,
     BufferResource = 8,
+    /// Global memory on R600 to Cayman, where every pointer has 32 bits.
+    Global32,
+    /// The constant buffers of those processors. The first has a kernel's parameters.
+    Buffer0,
+    Buffer1,
+    Buffer2,
+    Buffer3,
+    Buffer4,
+    Buffer5,
+    Buffer6,
+    Buffer7,
+    Buffer8,
+    Buffer9,
+    Buffer10,
+    Buffer11,
+    Buffer12,
+    Buffer13,
+    Buffer14,
+    Buffer15,
 }
 
 impl AddressSpace {
-    pub fn from_number(number: u64) -> Option<Self> {
+    pub(crate) const ALL: [Self; 26] = {
         use AddressSpace::*;
-        const ALL: [AddressSpace; 9] =
-            [Flat, Global, Region, Local, Constant, Private, Constant32, BufferFatPointer, BufferResource];
-        ALL.get(usize::try_from(number).ok()?).copied()
+        [
+            Flat,
+            Global,
+            Region,
+            Local,
+            Constant,
+            Private,
+            Constant32,
+            BufferFatPointer,
+            BufferResource,
+            Global32,
+            Buffer0,
+            Buffer1,
+            Buffer2,
+            Buffer3,
+            Buffer4,
+            Buffer5,
+            Buffer6,
+            Buffer7,
+            Buffer8,
+            Buffer9,
+            Buffer10,
+            Buffer11,
+            Buffer12,
+            Buffer13,
+            Buffer14,
+            Buffer15,
+        ]
+    };
+
+    /// By its number in `amdgcn` IR.
+    pub fn from_number(number: u64) -> Option<Self> {
+        Self::ALL[..Self::Global32 as usize].get(usize::try_from(number).ok()?).copied()
+    }
+
+    pub fn from_r600_number(number: u64) -> Option<Self> {
+        match number {
+            1 => Some(Self::Global32),
+            4 => Some(Self::Constant32),
+            6 | 7 => Some(Self::Buffer0),
+            8.. => Self::ALL[Self::Buffer0 as usize..].get(usize::try_from(number - 8).ok()?).copied(),
+            _ => Self::from_number(number),
+        }
+    }
+
+    /// Which constant buffer it is.
+    pub fn buffer(self) -> Option<u8> {
+        (self as u8).checked_sub(Self::Buffer0 as u8)
+    }
+
+    pub fn is_read_only(self) -> bool {
+        matches!(self, Self::Constant | Self::Constant32) || self.buffer().is_some()
     }
 
     pub const fn pointer_bits(self) -> u32 {
         match self {
             Self::Flat | Self::Global | Self::Constant => 64,
-            Self::Region | Self::Local | Self::Private | Self::Constant32 => 32,
             Self::BufferFatPointer => 160,
             Self::BufferResource => 128,
+            _ => 32,
         }
     }
 
@@ -164,7 +232,7 @@ impl Access {
 
     /// Whether no store anywhere can change what this load reads.
     pub fn is_constant(self) -> bool {
-        matches!(self.space, AddressSpace::Constant | AddressSpace::Constant32) && self.is_simple()
+        self.space.is_read_only() && self.is_simple()
     }
 }
 

@@ -26,6 +26,9 @@ impl Shape {
     const F32: Self = Self::Exactly(Type::F32);
     const F64: Self = Self::Exactly(Type::F64);
     const V2F16: Self = Self::Exactly(Type::F16.vector(2));
+    const V4F32: Self = Self::Exactly(Type::F32.vector(4));
+    const V4I32: Self = Self::Exactly(Type::I32.vector(4));
+    const PARAMETER_POINTER: Self = Self::Exactly(Type::pointer(AddressSpace::Buffer0));
     const FLAT_POINTER: Self = Self::Exactly(Type::pointer(AddressSpace::Flat));
     const CONSTANT_POINTER: Self = Self::Exactly(Type::pointer(AddressSpace::Constant));
     const IMMEDIATE_I1: Self = Self::Immediate(Type::I1);
@@ -189,4 +192,27 @@ intrinsics! {
     MulI24 "amdgcn.mul.i24" (I32 I32) INT None AsOperands,
     /// Counts the leading bits that equal the sign, and gives -1 if all do.
     LeadingSignBits "amdgcn.sffbh" (I32) I32 None AsOperands,
+
+    ImplicitParameters "r600.implicitarg.ptr" () PARAMETER_POINTER None Uniform,
+    RsqClamped "r600.recipsqrt.clamped" (FLOAT) FLOAT None AsOperands,
+    Dot4 "r600.dot4" (V4F32 V4F32) F32 None AsOperands,
+    Cube "r600.cube" (V4F32) V4F32 None AsOperands,
+    KillIfNegative "r600.kill" (F32) VOID Writes Uniform,
+    /// `data, target, whether that is a pixel, a position or a parameter`
+    Export "r600.store.swizzle" (V4F32 IMMEDIATE_I32 IMMEDIATE_I32) VOID Writes Uniform,
+    /// `data, offset, buffer, channels`
+    StreamOutput "r600.store.stream.output" (V4F32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32) VOID Writes Uniform,
+    /// `data, coordinates, target`
+    StoreTyped "r600.rat.store.typed" (V4I32 V4I32 IMMEDIATE_I32) VOID Writes Uniform,
+    /// `coordinates, three offsets, resource, sampler, whether each coordinate is normalised`; so are those that follow.
+    Sample "r600.tex" (V4F32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32) V4F32 Reads Divergent,
+    SampleCompare "r600.texc" (V4F32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32) V4F32 Reads Divergent,
+    SampleLevel "r600.txl" (V4F32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32) V4F32 Reads Divergent,
+    SampleLevelCompare "r600.txlc" (V4F32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32) V4F32 Reads Divergent,
+    SampleBias "r600.txb" (V4F32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32) V4F32 Reads Divergent,
+    SampleBiasCompare "r600.txbc" (V4F32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32) V4F32 Reads Divergent,
+    LoadTexel "r600.txf" (V4I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32) V4I32 Reads Divergent,
+    TextureSize "r600.txq" (V4I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32) V4I32 Reads Divergent,
+    GradientAcross "r600.ddx" (V4F32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32) V4F32 Reads Divergent,
+    GradientDown "r600.ddy" (V4F32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32 IMMEDIATE_I32) V4F32 Reads Divergent,
 }

@@ -26,6 +26,7 @@ mod simplify;
 mod types;
 mod uniformity;
 mod verify;
+pub mod workers;
 
 pub use access::{Access, AccessFlags, AddressSpace, AtomicOp, Ordering, Scope};
 pub use body::{

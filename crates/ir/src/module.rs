@@ -174,6 +174,7 @@ pub enum CallingConvention {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
     Vertex,
+    Geometry,
     Pixel,
     Compute,
 }
@@ -256,6 +257,8 @@ pub struct Attributes {
 
 impl Attributes {
     pub const MAX_WORKGROUP_SIZE: u32 = 1024;
+    /// The [`Self::first_argument_offset`] without HSA: the counts of workgroups, the global sizes and the local sizes.
+    pub const SIZES_BEFORE_ARGUMENTS: u32 = 36;
 
     /// The most work-items that a workgroup running this function can have.
     pub fn max_workgroup_size(&self) -> u32 {

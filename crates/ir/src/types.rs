@@ -19,14 +19,14 @@ pub enum Kind {
 }
 
 /// From the lowest bit: a lane's width (8 bits), the [`Kind`] (3), whether it is a vector (1), a pointer's address space
-/// (4) and the count of lanes (16). An aggregate has no width, and its index in place of the last two.
+/// (5) and the count of lanes (15). An aggregate has no width, and its index in place of the last two.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Type(u32);
 
 const KIND_SHIFT: u32 = 8;
 const IS_VECTOR: u32 = 1 << 11;
 const SPACE_SHIFT: u32 = 12;
-const LANES_SHIFT: u32 = 16;
+const LANES_SHIFT: u32 = 17;
 /// The fields that a vector has from its element.
 const ELEMENT: u32 = (1 << LANES_SHIFT) - 1 - IS_VECTOR;
 
@@ -122,7 +122,7 @@ impl Type {
     }
 
     pub fn address_space(self) -> Option<AddressSpace> {
-        self.is_pointer().then(|| AddressSpace::from_number((self.0 >> SPACE_SHIFT & 15).into())).flatten()
+        AddressSpace::ALL.get((self.0 >> SPACE_SHIFT & 31) as usize).copied().filter(|_| self.is_pointer())
     }
 
     /// The width of one lane; zero for void and aggregates.

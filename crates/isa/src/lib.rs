@@ -9,6 +9,7 @@ mod operand;
 mod operation;
 pub mod pipeline;
 mod print;
+pub mod r600;
 mod rewrite;
 mod syntax;
 mod tables;

@@ -4,12 +4,12 @@
 //! the same address in all the kernels that can reach that function, so the function needs no table to find it. Such
 //! variables are placed first, each as low as all its kernels allow. Dynamic LDS, which has no size, comes last.
 
+use crate::Abilities;
 use std::cmp::Reverse;
 use wavelift_ir::{
     AddressSpace, Body, Callee, EntityRef, Error, FunctionId, GlobalId, Intrinsic, Layout, Module, Op, SecondaryMap,
     Symbol, Value,
 };
-use wavelift_isa::Target;
 
 /// What a function names.
 #[derive(Clone, Default)]
@@ -26,7 +26,8 @@ struct Kernel {
     end: u64,
 }
 
-pub fn lay_out_lds(module: &mut Module, target: &Target) -> Result<(), Error> {
+pub fn lay_out_lds(module: &mut Module, target: impl Into<Abilities>) -> Result<(), Error> {
+    let target = target.into();
     let has_variables = module.globals.values().any(|variable| variable.space == AddressSpace::Local);
     if !has_variables {
         return Ok(());
@@ -83,14 +84,10 @@ pub fn lay_out_lds(module: &mut Module, target: &Target) -> Result<(), Error> {
     let in_lds: SecondaryMap<_, _> =
         module.globals.iter().map(|(id, variable)| (id, variable.space == AddressSpace::Local)).collect();
     for (kernel, own) in kernels.iter().zip(own_addresses) {
-        let (function, limit) = (&mut module.functions[kernel.id], target.processor().lds_bytes);
+        let (function, limit) = (&mut module.functions[kernel.id], target.lds_bytes);
         if kernel.end > limit.into() {
-            let message = format!(
-                "`{}` needs {} bytes of LDS, but {} has {limit}",
-                function.name,
-                kernel.end,
-                target.processor().name
-            );
+            let message =
+                format!("`{}` needs {} bytes of LDS, but {} has {limit}", function.name, kernel.end, target.name);
             return Err(Error::new(function.origin, message));
         }
         function.attributes.static_lds_bytes = kernel.end as u32;

@@ -27,7 +27,10 @@
 //! - **Signatures** have one `i32` for each register that the calling convention assigns, and an `i32` or a tuple of
 //!   them as the result. A kernel keeps its signature but reads its arguments with loads from its argument segment.
 //! - **Control flow** has no switch and no irreducible cycle, and each loop has one latch.
+//!
+//! For R600 to Cayman an `i64` is only put together and taken apart, and no vector is indexed at run time.
 
+mod abilities;
 mod close_loops;
 mod demand;
 mod expand;
@@ -43,12 +46,14 @@ mod structure;
 mod unclobbered;
 mod waterfall;
 
+pub use abilities::Abilities;
 pub use lay_out_lds::lay_out_lds;
 
 use limits::Limits;
-use outline::Outline;
-use wavelift_ir::{Aggregates, Error, Function, KnownBits, Uniformity, Watch};
+pub use outline::Outline;
+use wavelift_ir::{Aggregates, Body, Error, Function, KnownBits, Uniformity, Watch};
 use wavelift_isa::Target;
+use wavelift_isa::r600::Chip;
 
 /// What lowering knows about the legal body.
 pub struct Facts {
@@ -63,6 +68,39 @@ pub fn lower(
     target: &Target,
     watch: &mut Watch,
 ) -> Result<Facts, Error> {
+    let (mut body, _) = make_legal(function, aggregates, &target.into(), watch)?;
+
+    // From here on the body speaks of the whole wave, and may no longer be simplified lane by lane.
+    let mut uniformity = Uniformity::new(function, &body);
+    if waterfall::add_waterfalls(&mut body, &uniformity) {
+        structure::structure(&mut body, function.signature.result);
+        uniformity = Uniformity::new(function, &body);
+    }
+    close_loops::close_loops(&mut body, &mut uniformity);
+    let known = KnownBits::of(&body, &function.attributes);
+    watch.after_ir("close-loops", aggregates, &function.signature, &body)?;
+    // It may wait for all other functions.
+    body.shrink_to_fit();
+    function.body = Some(body);
+    Ok(Facts { uniformity, known })
+}
+
+/// Gives the legal body. These processors have no scalar unit, so nothing depends on what is uniform.
+pub fn lower_for_r600(
+    function: &mut Function,
+    aggregates: &Aggregates,
+    chip: &'static Chip,
+    watch: &mut Watch,
+) -> Result<(Body, Outline), Error> {
+    make_legal(function, aggregates, &chip.into(), watch)
+}
+
+fn make_legal(
+    function: &mut Function,
+    aggregates: &Aggregates,
+    target: &Abilities,
+    watch: &mut Watch,
+) -> Result<(Body, Outline), Error> {
     // Whatever needs new blocks comes first, so that the passes in the middle can share one view of the control flow.
     expand::expand(function, aggregates, target)?;
     let missing = || Error::new(function.origin, format!("`{}` is not defined", function.name));
@@ -85,18 +123,5 @@ pub fn lower(
     watch.after_ir("refine", aggregates, &function.signature, &body)?;
     place::place_instructions(&mut body, &outline);
     watch.after_ir("place", aggregates, &function.signature, &body)?;
-
-    // From here on the body speaks of the whole wave, and may no longer be simplified lane by lane.
-    let mut uniformity = Uniformity::new(function, &body);
-    if waterfall::add_waterfalls(&mut body, &uniformity) {
-        structure::structure(&mut body, function.signature.result);
-        uniformity = Uniformity::new(function, &body);
-    }
-    close_loops::close_loops(&mut body, &mut uniformity);
-    let known = KnownBits::of(&body, &function.attributes);
-    watch.after_ir("close-loops", aggregates, &function.signature, &body)?;
-    // It may wait for all other functions.
-    body.shrink_to_fit();
-    function.body = Some(body);
-    Ok(Facts { uniformity, known })
+    Ok((body, outline))
 }

@@ -1,11 +1,13 @@
 //! What one machine access can move, by address space and alignment.
 
+use crate::Abilities;
 use wavelift_ir::{Access, AccessFlags, AddressSpace, Body, Function, Op};
-use wavelift_isa::{Feature, Generation, Target};
+use wavelift_isa::{Feature, Generation};
 
 #[derive(Clone, Copy)]
 pub struct Limits {
     generation: Generation,
+    pub is_terascale: bool,
     /// Scratch is reached through its own instructions, not through a buffer that interleaves lanes dword by dword.
     flat_scratch: bool,
     /// LDS accesses of more than a dword need their natural alignment, however they are made.
@@ -14,9 +16,10 @@ pub struct Limits {
 }
 
 impl Limits {
-    pub fn new(target: &Target, function: &Function, body: &Body) -> Self {
+    pub fn new(target: &Abilities, function: &Function, body: &Body) -> Self {
         Self {
             generation: target.generation(),
+            is_terascale: target.is_terascale(),
             flat_scratch: target.has(Feature::ArchitectedFlatScratch),
             lds_erratum: target.has(Feature::LdsMisalignedBug) && !target.cumode(),
             flat_reaches_stack: target.generation() < Generation::Gfx9 && may_have_stack(function, body),
@@ -37,6 +40,7 @@ impl Limits {
         let is_aligned = access.align() >= bytes.min(4).into();
         let suits_stack = is_aligned || self.generation >= Generation::Gfx9;
         match access.space {
+            AddressSpace::Local if self.is_terascale => is_aligned && bytes <= 4,
             AddressSpace::Local | AddressSpace::Region => self.suits_lds(access, bytes, is_natural),
             AddressSpace::Private => suits_stack && (bytes <= 4 || self.flat_scratch),
             AddressSpace::Flat if self.lds_erratum => bytes <= 4 || is_natural,
@@ -66,6 +70,8 @@ impl Limits {
     /// Whether an instruction is likely to hold `offset` in its own field.
     pub fn folds_offset(&self, space: AddressSpace, offset: i64) -> bool {
         let (least, most) = match (space, self.generation) {
+            // The sum must not wrap there, and moving a constant outwards would lose that promise.
+            _ if self.is_terascale => (0, 0),
             (AddressSpace::Local | AddressSpace::Region, _) => (0, 0xffff),
             (_, Generation::Gfx12) => (-(1 << 23), (1 << 23) - 1),
             (AddressSpace::Global | AddressSpace::Constant, Generation::Gfx9 | Generation::Gfx11) => (-4096, 4095),

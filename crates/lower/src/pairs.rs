@@ -2,9 +2,10 @@
 //!
 //! As with neighbours, the later load moves up and the earlier store down, past nothing that may touch their bytes.
 
+use crate::Abilities;
 use smallvec::SmallVec;
 use wavelift_ir::{Access, AddressSpace, Block, Body, Builder, Effects, Op, Ordering, Type, Value};
-use wavelift_isa::{Generation, Target};
+use wavelift_isa::Generation;
 
 /// How many accesses may wait for a partner.
 const MAX_WAITING: usize = 8;
@@ -48,7 +49,7 @@ impl Single {
     }
 }
 
-pub fn pair_lds_accesses(body: &mut Body, target: &Target) {
+pub fn pair_lds_accesses(body: &mut Body, target: &Abilities) {
     if target.generation() == Generation::Gfx6 {
         return;
     }

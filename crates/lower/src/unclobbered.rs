@@ -15,7 +15,9 @@ const ANYWHERE: Regions = Regions::MAX;
 pub fn mark_unclobbered(function: &Function, body: &mut Body, outline: &Outline) {
     let is_candidate = |op: Op| match op {
         Op::Load(it) => {
-            it.space == AddressSpace::Global && it.is_simple() && !it.flags.contains(AccessFlags::UNCLOBBERED)
+            matches!(it.space, AddressSpace::Global | AddressSpace::Global32)
+                && it.is_simple()
+                && !it.flags.contains(AccessFlags::UNCLOBBERED)
         }
         _ => false,
     };

@@ -12,6 +12,7 @@ mod link;
 pub mod load;
 pub mod metadata;
 mod model;
+pub mod r600;
 mod relocation;
 mod section;
 mod symbol;

@@ -48,6 +48,10 @@ pub enum Problem {
     IndexTooLarge { index: u64 },
     #[error("this barrier is never passed: wave {absent} is alive and does not arrive")]
     DeadBarrier { absent: usize },
+    #[error("{0}")]
+    BrokenRule(&'static str),
+    #[error("the control-flow stack needs {needed} entries here, and the program declares {declared}")]
+    StackOverflow { needed: u32, declared: u8 },
     #[error("the kernel trapped")]
     Trap,
     #[error("the workgroup is still running after {limit} instructions")]

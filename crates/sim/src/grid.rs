@@ -29,8 +29,12 @@ pub struct Grid<'a> {
 
 /// Runs one kernel of a code object, which may be linked or relocatable.
 pub fn run(code_object: &[u8], mut dispatch: Dispatch) -> Result<Statistics, Error> {
+    if wavelift_object::r600::Object::recognises(code_object) {
+        return crate::r600::run(code_object, dispatch);
+    }
     let image = Image::load(code_object, Environment::image_base())?;
-    let kernel = find_kernel(&image, dispatch.kernel.as_deref()).map_err(Error::Launch)?;
+    let kernel =
+        find_kernel(&image.kernels, |kernel| &kernel.name, dispatch.kernel.as_deref()).map_err(Error::Launch)?;
     let environment = Environment::new(&image, kernel, &dispatch).map_err(Error::Launch)?;
     let program = Program::new(&image, &kernel.descriptor);
     let starter = Starter::new(kernel, &environment, &program);

@@ -19,6 +19,7 @@ mod mode;
 mod number;
 mod pending;
 mod program;
+mod r600;
 mod relative;
 mod runtime;
 mod scalar;

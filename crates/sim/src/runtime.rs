@@ -34,16 +34,18 @@ pub struct Environment {
     pub buffers: Vec<Option<u64>>,
 }
 
-pub fn find_kernel<'a>(image: &'a Image, name: Option<&str>) -> Result<&'a Kernel> {
-    let names = || image.kernels.iter().map(|kernel| kernel.name.as_str());
+pub fn find_kernel<'a, K>(kernels: &'a [K], name_of: fn(&K) -> &str, name: Option<&str>) -> Result<&'a K> {
+    let names = || kernels.iter().map(name_of);
     let list = || names().collect::<Vec<_>>().join(", ");
-    match (name, &image.kernels[..]) {
-        (_, []) => Err("there is no kernel with an HSA descriptor to run".into()),
+    match (name, kernels) {
+        (_, []) => Err("there is no kernel to run; on GCN and later one needs an HSA descriptor".into()),
         (None, [only]) => Ok(only),
         (None, _) => Err(format!("name the kernel to run; there are {}", list())),
-        (Some(name), _) => image.kernel(name).ok_or_else(|| match wavelift_isa::nearest(name, names()) {
-            Some(nearest) => format!("there is no kernel `{name}`; did you mean `{nearest}`?"),
-            None => format!("there is no kernel `{name}`, only {}", list()),
+        (Some(name), _) => kernels.iter().find(|kernel| name_of(kernel) == name).ok_or_else(|| {
+            match wavelift_isa::nearest(name, names()) {
+                Some(nearest) => format!("there is no kernel `{name}`; did you mean `{nearest}`?"),
+                None => format!("there is no kernel `{name}`, only {}", list()),
+            }
         }),
     }
 }

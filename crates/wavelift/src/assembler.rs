@@ -128,7 +128,8 @@ impl Assembler {
         let target = self.target.map_or_else(declared, Ok).map_err(|diagnostic| diagnostic.in_file(name))?;
         let loader = self.loader.as_deref().map(|loader| loader as wavelift_asm::Loader);
         let Assembler { abi, line_table, ref definitions, .. } = *self;
-        let options = Options { target: target.0, abi, definitions, loader, show_encodings, line_table };
+        let options =
+            Options { target: target.gcn("assembling")?, abi, definitions, loader, show_encodings, line_table };
         Ok(wavelift_asm::assemble(name, text, &options))
     }
 }
@@ -159,7 +160,7 @@ impl Target {
     /// Diagnostics call the text `name`.
     pub fn disassemble_hex(&self, name: &str, text: impl AsRef<[u8]>) -> Result<String> {
         let text = text.as_ref();
-        wavelift_asm::disassemble_hex(text, &self.0).map_err(|error| {
+        wavelift_asm::disassemble_hex(text, &self.gcn("reading bytes outside an object")?).map_err(|error| {
             let bytes = error.span.start as usize..error.span.end as usize;
             Diagnostic::error(error).in_file(name).at_bytes(text, bytes)
         })

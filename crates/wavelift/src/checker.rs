@@ -40,6 +40,7 @@ impl Checker {
 
     /// The findings, in the order of the code. It fails only if the code object cannot be loaded.
     pub fn check(&self, code: &CodeObject) -> Result<Vec<Finding>> {
+        code.target().gcn("checking without a run")?;
         let image = Image::load(code.as_bytes(), 0).map_err(|error| object_error(code.name(), error))?;
         let findings = wavelift_check::check(&image, self.0).into_iter().enumerate();
         Ok(findings.map(|(number, finding)| Finding::from_checker(finding, code, number < PLACED_FINDINGS)).collect())

@@ -1,8 +1,9 @@
 //! The ELF file that holds kernels.
 
 use wavelift_asm::ListingStyle;
-use wavelift_object::{Object, bundle};
+use wavelift_object::{Object, bundle, r600};
 
+use crate::target::Family;
 use crate::{Diagnostic, Result, Target};
 
 /// Every processor has this feature.
@@ -21,14 +22,17 @@ pub struct CodeObject {
 impl CodeObject {
     /// Takes the contents of a file, whoever made it. Diagnostics call it `name`.
     pub fn read(name: &str, bytes: Vec<u8>) -> Result<CodeObject> {
-        let object = Object::read(&bytes).map_err(|error| object_error(name, error))?;
-        let (target, linked) = (Target(object.target), object.linked);
-        Ok(CodeObject { name: name.to_owned(), bytes, target, linked, warnings: Vec::new() })
+        let header = match r600::Object::recognises(&bytes) {
+            true => r600::Object::read(&bytes).map(|object| (Family::R600(object.chip), false)),
+            false => Object::read(&bytes).map(|object| (Family::Gcn(object.target), object.linked)),
+        };
+        let (family, linked) = header.map_err(|error| object_error(name, error))?;
+        Ok(CodeObject { name: name.to_owned(), bytes, target: Target(family), linked, warnings: Vec::new() })
     }
 
     /// Takes a code object, or all those in a clang offload bundle or in a HIP program.
     pub fn read_all(name: &str, bytes: Vec<u8>) -> Result<Vec<CodeObject>> {
-        if !bundle::recognises(&bytes) {
+        if r600::Object::recognises(&bytes) || !bundle::recognises(&bytes) {
             return Ok(vec![CodeObject::read(name, bytes)?]);
         }
         let entries = bundle::entries(&bytes).map_err(|error| object_error(name, error))?;
@@ -42,7 +46,7 @@ impl CodeObject {
 
     /// Writes what the compiler or the assembler has made of the source called `name`.
     pub(crate) fn write(name: &str, object: Object, linked: bool) -> Result<CodeObject> {
-        let target = Target(object.target);
+        let target = Target(Family::Gcn(object.target));
         let bytes = if linked { object.link() } else { Ok(object.to_relocatable()) };
         Ok(CodeObject {
             name: name.to_owned(),
@@ -102,11 +106,17 @@ impl CodeObject {
     /// lane masks accordingly.
     #[must_use]
     pub fn with_wave64(mut self) -> CodeObject {
-        self.target.0.set(WAVE64, true).ok();
+        if let Family::Gcn(target) = &mut self.target.0 {
+            target.set(WAVE64, true).ok();
+        }
         self
     }
 
     fn list(&self, style: ListingStyle) -> Result<String> {
+        if let Some(object) = self.r600_object()? {
+            return wavelift_asm::r600::listing(&object, style)
+                .map_err(|cause| Diagnostic::error(cause).in_file(&self.name));
+        }
         let mut object = self.object()?;
         if self.target.wave_size() == 64 {
             object.target.set(WAVE64, true).ok();
@@ -133,7 +143,13 @@ impl CodeObject {
         }
     }
 
-    pub(crate) fn object(&self) -> Result<Object> {
+    pub(crate) fn r600_object(&self) -> Result<Option<r600::Object>> {
+        let object = matches!(self.target.0, Family::R600(_)).then(|| r600::Object::read(&self.bytes));
+        object.transpose().map_err(|error| object_error(&self.name, error))
+    }
+
+    fn object(&self) -> Result<Object> {
+        self.target.gcn("linking")?;
         Object::read(&self.bytes).map_err(|error| object_error(&self.name, error))
     }
 }

@@ -12,6 +12,7 @@ use wavelift_ir::{Module, Observation, Observer};
 use wavelift_object::Abi;
 use wavelift_opt::{Contraction, Level};
 
+use crate::target::Family;
 use crate::{CodeObject, Result, Target};
 use source::{Library, Source};
 pub use trace::Trace;
@@ -159,11 +160,17 @@ impl Compiler {
     ) -> Result<CodeObject> {
         let placed = |error| source.diagnostic(error);
         let mut watch = observer.watch_module();
-        let mut module = source.read().map_err(placed)?;
+        let is_r600 = self.target.is_some_and(|target| matches!(target.0, Family::R600(_)))
+            || self.triple.as_deref().is_some_and(target::is_r600);
+        let mut module = source.read(is_r600).map_err(placed)?;
         watch.after("read");
         observer.learn_names(&module);
         observer.watch_module().after_module("read", &module).map_err(placed)?;
 
+        if let Some(chip) = self.choose_chip(&module, source)? {
+            let object = wavelift_r600::compile(&mut module, chip, self.threads, observer).map_err(placed)?;
+            return CodeObject::read(source.name, object.write());
+        }
         let options = self.options(&module, source, log)?;
         if !self.libraries.is_empty() {
             controls::define(&mut module, &options.target, options.runtime);

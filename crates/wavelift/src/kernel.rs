@@ -3,9 +3,11 @@
 use std::fmt;
 
 use wavelift_ir::Attributes;
+use wavelift_isa::r600::Chip;
 use wavelift_object::{Field, Image, load, metadata};
 
 use crate::code_object::object_error;
+use crate::target::Family;
 use crate::{CodeObject, Result, Target};
 
 /// A kernel's arguments and the resources that it takes.
@@ -102,16 +104,21 @@ impl fmt::Display for Limit {
 impl Kernel {
     /// The occupancy with workgroups of this many work-items, each with this much dynamic LDS.
     pub fn occupancy(&self, workgroup_size: u32, dynamic_lds: u32) -> Occupancy {
-        let (target, lds) = (&self.target.0, self.lds_bytes.saturating_add(dynamic_lds));
-        let by_lds = if lds > target.processor().lds_bytes { 0 } else { target.waves_for_lds(lds, workgroup_size) };
-        let bounds = [
-            (target.waves_for_vgprs(self.vgprs.min(target.addressable_vgprs())), Limit::Vgprs),
-            (target.waves_for_sgprs(self.sgprs), Limit::Sgprs),
-            (by_lds, Limit::Lds),
-        ];
-        let max_waves = target.max_waves();
+        let lds = self.lds_bytes.saturating_add(dynamic_lds);
+        let (max_waves, waves) = match self.target.0 {
+            Family::Gcn(target) => {
+                let by_lds =
+                    if lds > target.processor().lds_bytes { 0 } else { target.waves_for_lds(lds, workgroup_size) };
+                let by_vgprs = target.waves_for_vgprs(self.vgprs.min(target.addressable_vgprs()));
+                (target.max_waves(), [by_vgprs, target.waves_for_sgprs(self.sgprs), by_lds])
+            }
+            Family::R600(chip) => {
+                (Chip::MAX_WAVES, [chip.waves_for_gprs(self.vgprs), u32::MAX, chip.waves_for_lds(lds, workgroup_size)])
+            }
+        };
+        let bounds = waves.into_iter().zip([Limit::Vgprs, Limit::Sgprs, Limit::Lds]);
         let tighter = |least: (u32, Limit), bound: (u32, Limit)| if bound.0 < least.0 { bound } else { least };
-        let (waves, limit) = bounds.into_iter().fold((max_waves, Limit::WaveSlots), tighter);
+        let (waves, limit) = bounds.fold((max_waves, Limit::WaveSlots), tighter);
         Occupancy { waves, max_waves, limit }
     }
 
@@ -123,7 +130,7 @@ impl Kernel {
         let code = found.ok().map(|index| &image.functions[index]);
         Kernel {
             name: kernel.name.clone(),
-            target: Target(target),
+            target: Target(Family::Gcn(target)),
             arguments: stated.iter().flat_map(|stated| &stated.arguments).map(Argument::new).collect(),
             argument_bytes: count(|stated| stated.kernarg_segment_size)
                 .unwrap_or(descriptor.get(&target, Field::KernargSize)),
@@ -154,6 +161,9 @@ impl Argument {
 impl CodeObject {
     /// Its kernels, in the order of their code.
     pub fn kernels(&self) -> Result<Vec<Kernel>> {
+        if let Some(object) = self.r600_object()? {
+            return Ok(crate::r600::kernels(&object));
+        }
         let image = Image::load(self.as_bytes(), 0).map_err(|error| object_error(self.name(), error))?;
         Ok(image.kernels.iter().map(|kernel| Kernel::new(&image, kernel)).collect())
     }

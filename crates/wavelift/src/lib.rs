@@ -12,6 +12,7 @@ mod compiler;
 mod diagnostic;
 mod kernel;
 mod launch;
+mod r600;
 mod reference;
 mod target;
 

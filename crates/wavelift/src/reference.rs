@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use wavelift_isa::{self as isa, Class, Feature, Form, Generation, Op, Processor, Spelling, Syntax, nearest};
 
-use crate::{Diagnostic, Result, Target};
+use crate::target::Family;
+use crate::{Diagnostic, Result, Target, r600};
 
 /// What the instruction tables say of a mnemonic or of an operand class.
 ///
@@ -64,7 +65,18 @@ impl Reference {
     /// Answers for one target, or else for every processor with its default settings.
     pub fn look_up(query: &str, target: Option<&Target>) -> Result<Reference> {
         let specific = Processor::all().iter().filter(|processor| !processor.features.has(Feature::Generic));
-        let targets: Vec<_> = target.map_or_else(|| specific.map(isa::Target::new).collect(), |target| vec![target.0]);
+        let targets: Vec<_> = match target.map(|target| target.0) {
+            Some(Family::Gcn(target)) => vec![target],
+            Some(Family::R600(chip)) => {
+                return r600::forms(query, std::slice::from_ref(chip)).map(Reference::Instruction);
+            }
+            None if Spelling::find(&query.to_ascii_lowercase()).next().is_none()
+                && let Ok(forms) = r600::forms(query, isa::r600::Chip::ALL) =>
+            {
+                return Ok(Reference::Instruction(forms));
+            }
+            None => specific.map(isa::Target::new).collect(),
+        };
         let query = query.to_ascii_lowercase();
         let suffixes = ["_e64_dpp", "_e32", "_e64", "_sdwa", "_dpp"];
         let mnemonic = suffixes.iter().find_map(|suffix| query.strip_suffix(suffix)).unwrap_or(&query);

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use wavelift_isa::r600::Chip;
+
 use crate::{Diagnostic, Result};
 
 /// A processor with its settings.
@@ -13,23 +15,51 @@ use crate::{Diagnostic, Result};
 /// # Ok::<(), wavelift::Diagnostic>(())
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Target(pub(crate) wavelift_isa::Target);
+pub struct Target(pub(crate) Family);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Family {
+    Gcn(wavelift_isa::Target),
+    R600(&'static Chip),
+}
 
 impl Target {
     /// Reads a target ID such as `gfx1100` or `gfx942:sramecc+:xnack-`, and a list of features such as
     /// `+wavefrontsize64,-cumode`, which may be empty.
     pub fn new(id: &str, features: &str) -> Result<Target> {
-        wavelift_isa::Target::parse(id, features).map(Target).map_err(Diagnostic::error)
+        match Chip::named(id) {
+            Some(_) if !features.is_empty() => {
+                Err(Diagnostic::error(format!("{id} has no features to turn on or off")))
+            }
+            Some(chip) => Ok(Target(Family::R600(chip))),
+            None => wavelift_isa::Target::parse(id, features).map(Family::Gcn).map(Target).map_err(Diagnostic::error),
+        }
+    }
+
+    /// Refuses R600 to Cayman for a `job` that is done only for later processors.
+    pub(crate) fn gcn(&self, job: &str) -> Result<wavelift_isa::Target> {
+        match self.0 {
+            Family::Gcn(target) => Ok(target),
+            Family::R600(chip) => {
+                Err(Diagnostic::error(format!("{job} is not supported for {}, only from gfx600 on", chip.name)))
+            }
+        }
     }
 
     /// The processor's name, such as `gfx942`.
     pub fn processor(&self) -> &str {
-        self.0.processor().name
+        match self.0 {
+            Family::Gcn(target) => target.processor().name,
+            Family::R600(chip) => chip.name,
+        }
     }
 
     /// How many lanes a wave has.
     pub fn wave_size(&self) -> u32 {
-        self.0.wave_size()
+        match self.0 {
+            Family::Gcn(target) => target.wave_size(),
+            Family::R600(chip) => chip.wave_size.into(),
+        }
     }
 }
 
@@ -44,6 +74,9 @@ impl FromStr for Target {
 /// The target ID.
 impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
+        match self.0 {
+            Family::Gcn(target) => target.fmt(f),
+            Family::R600(chip) => f.write_str(chip.name),
+        }
     }
 }

@@ -209,6 +209,6 @@ fn name_of_space(space: AddressSpace) -> &'static str {
         AddressSpace::Local => "local",
         AddressSpace::Constant => "constant",
         AddressSpace::Private => "private",
-        AddressSpace::Constant32 | AddressSpace::BufferFatPointer | AddressSpace::BufferResource => "",
+        _ => "",
     }
 }

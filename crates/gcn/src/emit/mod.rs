@@ -15,7 +15,9 @@ use crate::allocate::Usage;
 use crate::finish::Finished;
 use resources::Resources;
 use sections::{Preamble, Sections};
-use wavelift_ir::{Error, Function, FunctionId, Linkage, Module, Origin, Symbol, Visibility};
+use wavelift_ir::{
+    Attributes, CallingConvention, Error, Function, FunctionId, Linkage, Module, Origin, Stage, Symbol, Visibility,
+};
 use wavelift_isa::Target;
 use wavelift_object::{Abi as Runtime, Object, SectionId};
 
@@ -54,11 +56,12 @@ pub fn needs_table(module: &Module, symbol: Symbol) -> bool {
 
 /// Refuses the entry points that `runtime` cannot start, and tells the kernels where it puts their arguments.
 pub fn prepare_entry_points(module: &mut Module, runtime: Runtime) -> Result<(), Error> {
-    /// The counts of workgroups, the global sizes and the local sizes, in three dimensions.
-    const SIZES_BEFORE_ARGUMENTS: u32 = 36;
     for function in module.functions.values_mut().filter(|function| function.is_entry_point()) {
+        if function.signature.convention == CallingConvention::Shader(Stage::Geometry) {
+            return Err(Error::new(function.origin, "geometry shaders are supported only on R600 to Cayman"));
+        }
         match (runtime, function.is_kernel()) {
-            (Runtime::None, true) => function.attributes.first_argument_offset = SIZES_BEFORE_ARGUMENTS,
+            (Runtime::None, true) => function.attributes.first_argument_offset = Attributes::SIZES_BEFORE_ARGUMENTS,
             (Runtime::Hsa(_), true) | (Runtime::None | Runtime::Mesa, false) => {}
             (_, is_kernel) => {
                 let (kind, triple) = (if is_kernel { "kernel" } else { "shader" }, runtime.triple());

@@ -143,6 +143,10 @@ impl Target {
         self.features.has(feature)
     }
 
+    pub fn features(&self) -> Features {
+        self.features
+    }
+
     /// 32 or 64.
     #[inline]
     pub fn wave_size(&self) -> u32 {

@@ -71,7 +71,8 @@ impl Processor {
     }
 
     pub(super) fn nearest_name(name: &str) -> Option<&'static str> {
-        nearest(name, PROCESSORS.iter().flat_map(|row| row.aliases.iter().copied().chain([row.name])))
+        let names = PROCESSORS.iter().flat_map(|row| row.aliases.iter().copied().chain([row.name]));
+        nearest(name, names.chain(crate::r600::Chip::ALL.iter().map(|chip| chip.name)))
     }
 
     /// A processor of this one's family.

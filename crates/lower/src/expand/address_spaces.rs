@@ -16,7 +16,7 @@ fn is_never_null(x: &Expander, pointer: Value) -> bool {
 }
 
 pub(super) fn cast(x: &mut Expander, request: Request) -> Value {
-    use AddressSpace::{Constant, Constant32, Flat, Global, Local, Private};
+    use AddressSpace::{Constant, Constant32, Flat, Global, Global32, Local, Private};
     let (pointer, ty) = (request.operands[0], request.ty);
     let [from, to] = [x.ty(pointer), ty].map(|ty| ty.address_space().unwrap_or(Flat));
     let address = x.bitcast(Type::int(from.pointer_bits()), pointer);
@@ -25,6 +25,7 @@ pub(super) fn cast(x: &mut Expander, request: Request) -> Value {
             let address = x.resize(address, Type::int(to.pointer_bits()), false);
             return x.bitcast(ty, address);
         }
+        (Global32, Constant32) | (Constant32, Global32) => return x.bitcast(ty, address),
         (Local | Private, Flat) => {
             let high = aperture(x, from);
             x.pair(address, high)

@@ -4,15 +4,16 @@
 //! a load and a store do.
 
 use super::{Expander, Request, address_spaces};
+use crate::Abilities;
 use wavelift_ir::{Access, AccessFlags, AddressSpace, AtomicOp, Flags, IntPredicate, Op, Scope, Type, Value};
-use wavelift_isa::{Feature, Generation, Target};
+use wavelift_isa::{Feature, Generation};
 
 /// Whether the instructions work on fine-grained memory of another device, as long as the scope is this one.
-fn serves_fine_grained_remote_memory(target: &Target) -> bool {
+fn serves_fine_grained_remote_memory(target: &Abilities) -> bool {
     target.has(Feature::Gfx940Insts) || target.generation() >= Generation::Gfx12
 }
 
-fn has_float_instruction(operation: AtomicOp, ty: Type, space: AddressSpace, target: &Target) -> bool {
+fn has_float_instruction(operation: AtomicOp, ty: Type, space: AddressSpace, target: &Abilities) -> bool {
     use Generation::{Gfx7, Gfx8, Gfx10, Gfx11, Gfx12};
     let (generation, is_lds) = (target.generation(), space == AddressSpace::Local);
     let (cdna2, global_on_cdna2) =
@@ -44,6 +45,7 @@ fn is_native(x: &Expander, operation: AtomicOp, ty: Type, access: Access) -> boo
         _ if ty.bits() < 32 => false,
         Exchange | Add => true,
         Nand | SubConditional | SubSaturate => false,
+        _ if x.target.is_terascale() => ty.is_int(),
         _ if ty.is_int() => is_reliable || has(AccessFlags::NO_REMOTE_MEMORY),
         _ => {
             let is_cdna2 = x.target.has(Feature::Gfx90aInsts) && !x.target.has(Feature::Gfx940Insts);

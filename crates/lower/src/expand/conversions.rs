@@ -81,7 +81,9 @@ pub(super) fn to_integer(x: &mut Expander, request: Request) -> Value {
     let is_small = x.ty(request.operands[0]) == Type::F16 && !saturates;
     let number = narrow_floats::at_least_float(x, request.operands[0]);
     let most = if signed { ty.mask() >> 1 } else { ty.mask() };
-    if ty.bits() <= 32 || is_small {
+    // Nothing here rests on what R600 to Cayman make of a number that is out of range.
+    let is_trusted = !(saturates && x.target.is_terascale());
+    if is_trusted && ty.bits() <= 32 || is_small {
         let mut integer = x.convert(if signed { Op::FpToSi } else { Op::FpToUi }, Type::I32, number);
         if saturates && ty != Type::I32 {
             integer = x.binary_with_constant(if signed { Op::SMin } else { Op::UMin }, integer, most);
@@ -89,7 +91,16 @@ pub(super) fn to_integer(x: &mut Expander, request: Request) -> Value {
         }
         return x.resize(integer, ty, signed);
     }
-    let integer = to_words(x, number, word_holding(ty.bits()), signed);
+    let number = if is_trusted {
+        number
+    } else {
+        let is_nan = x.compare_floats(FloatPredicate::UNORDERED, number, number);
+        x.override_with(is_nan, 0.0, number)
+    };
+    let integer = match ty.bits() {
+        ..=32 => x.convert(if signed { Op::FpToSi } else { Op::FpToUi }, Type::I32, number),
+        bits => to_words(x, number, word_holding(bits), signed),
+    };
     let integer = x.resize(integer, ty, signed);
     if !saturates {
         return integer;

@@ -28,9 +28,12 @@ pub(super) fn divide(x: &mut Expander, request: Request) -> Value {
             let reciprocal = x.binary(Op::Ldexp, reciprocal, exponent);
             times(x, request, reciprocal)
         }
-        _ if flags.contains(Flags::ULP_2_5) && denormals.flushes() => by_estimate_in_range(x, numerator, divisor),
+        _ if flags.contains(Flags::ULP_2_5) && denormals.flushes() || !x.target.has_fma() => {
+            by_estimate_in_range(x, numerator, divisor)
+        }
         _ if flags.contains(Flags::ULP_2_5) => on_fractions(x, numerator, divisor, 0, 0),
         _ if denormals == Default::default() => by_hardware_scaling(x, numerator, divisor, 1, 1),
+        _ if x.target.is_terascale() => without_fixup(x, numerator, divisor),
         _ if denormals.flushes() => {
             let quotient = on_fractions(x, numerator, divisor, 1, 2);
             x.intrinsic(Intrinsic::DivFixup, ty, &[quotient, divisor, numerator])
@@ -140,6 +143,15 @@ fn on_fractions(x: &mut Expander, numerator: Value, divisor: Value, steps: u32, 
     x.binary(Op::Ldexp, quotient, exponent)
 }
 
+/// Zeros, infinities and NaNs are their own fractions, and for them the estimate is right.
+fn without_fixup(x: &mut Expander, numerator: Value, divisor: Value) -> Value {
+    const NORMAL: u16 = 1 << 3 | 1 << 8;
+    let [above, below] = [numerator, divisor].map(|value| elementary::take_apart(x, value).0);
+    let (estimate, quotient) = (refined_quotient(x, above, below, 0, 0), on_fractions(x, numerator, divisor, 1, 2));
+    let is_ordinary = x.convert(Op::IsClass(NORMAL), Type::I1, estimate);
+    x.select(is_ordinary, quotient, estimate)
+}
+
 /// With over twice the digits and a far wider range, an almost correct quotient rounds as the true one does.
 fn in_wider_type(x: &mut Expander, numerator: Value, divisor: Value, wide: Type, steps: u32) -> Value {
     let [above, below] = [numerator, divisor].map(|value| x.convert(Op::FpExt, wide, value));
@@ -161,6 +173,10 @@ pub(super) fn remainder(x: &mut Expander, request: Request) -> Value {
     let (ty, [numerator, divisor]) = (request.ty, [request.operands[0], request.operands[1]]);
     if ty == Type::F16 {
         return narrow_floats::promote(x, request);
+    }
+    if !x.target.has_fma() && !request.flags.contains(Flags::APPROXIMATE) {
+        return x
+            .refuse(ty, format!("an exact `frem` needs a fused multiply-add, which {} does not have", x.target.name));
     }
     if request.flags.contains(Flags::APPROXIMATE) {
         let quotient = divide(x, Request { flags: Flags::empty(), ..request });

@@ -69,7 +69,8 @@ fn small(x: &mut Expander, numerator: Value, divisor: Value, signed: bool, part:
         return quotient;
     }
     // A divisor of more than 24 bits meets a quotient of zero.
-    let product = x.intrinsic(multiply, Type::I32, &[quotient, divisor]);
+    let multiply = if x.target.is_terascale() { Op::Mul } else { Op::Intrinsic(multiply) };
+    let product = x.binary(multiply, quotient, divisor);
     x.binary(Op::Sub, numerator, product)
 }
 

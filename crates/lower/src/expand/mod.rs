@@ -20,6 +20,7 @@ mod rules;
 #[cfg(test)]
 mod tests;
 
+use crate::Abilities;
 use rules::Rule;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -28,7 +29,6 @@ use wavelift_ir::{
     Aggregates, Attributes, Block, Builder, DenormalMode, Edge, Error, Flags, FloatPredicate, Function, IntPredicate,
     Intrinsic, Known, KnownBits, Op, Scalar, Type, Value,
 };
-use wavelift_isa::Target;
 
 type Values = SmallVec<[Value; 4]>;
 
@@ -45,7 +45,7 @@ struct Expander<'a> {
     builder: Builder<'a>,
     aggregates: &'a Aggregates,
     attributes: &'a Attributes,
-    target: &'a Target,
+    target: &'a Abilities,
     /// Present if some recipe in the function asks for it.
     known: Option<KnownBits>,
     /// Whether each value may be a signalling NaN. Empty unless some recipe in the function asks.
@@ -57,7 +57,7 @@ struct Expander<'a> {
     error: Option<Error>,
 }
 
-pub fn expand(function: &mut Function, aggregates: &Aggregates, target: &Target) -> Result<(), Error> {
+pub fn expand(function: &mut Function, aggregates: &Aggregates, target: &Abilities) -> Result<(), Error> {
     let is_kernel = function.is_entry_point();
     let (Some(body), attributes) = (&mut function.body, &function.attributes) else { return Ok(()) };
     let (mut blocks, mut wants_bits, mut wants_nans) = (Vec::new(), false, false);
@@ -285,12 +285,21 @@ impl Expander<'_> {
 
     /// `value` times two to the `power` where `condition` holds.
     fn scale_where(&mut self, condition: Value, value: Value, power: i32) -> Value {
+        if self.target.is_terascale() {
+            let factor = self.select_floats(condition, self.ty(value), two_to(power), 1.0);
+            return self.binary(Op::FMul, value, factor);
+        }
         let (power, zero) = (self.int(power), self.int(0));
         let power = self.select(condition, power, zero);
         self.binary(Op::Ldexp, value, power)
     }
 
+    /// Where nothing is fused, the recipes that need an exact product are not followed.
     fn fma(&mut self, left: Value, right: Value, addend: Value) -> Value {
+        if !self.target.has_fma() {
+            let product = self.binary(Op::FMul, left, right);
+            return self.binary(Op::FAdd, product, addend);
+        }
         self.builder.emit(Op::Fma, self.builder.ty(left), &[left, right, addend])
     }
 

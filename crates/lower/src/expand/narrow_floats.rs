@@ -5,10 +5,11 @@
 //! last bit if anything was lost, so that the second step cannot see a tie that is none.
 
 use super::{Expander, Request, Values};
+use crate::Abilities;
 use wavelift_ir::{Flags, FloatPredicate, IntPredicate, Intrinsic, Op, Type, Value};
-use wavelift_isa::{Feature, Target};
+use wavelift_isa::Feature;
 
-pub(super) fn is_storage_only(ty: Type, target: &Target) -> bool {
+pub(super) fn is_storage_only(ty: Type, target: &Abilities) -> bool {
     ty == Type::BF16 || ty == Type::F16 && !target.has(Feature::Insts16Bit)
 }
 

@@ -10,7 +10,7 @@ pub(super) fn square_root(x: &mut Expander, request: Request) -> Value {
         Type::F64 if flags.contains(Flags::APPROXIMATE) => by_reciprocal_root(x, square),
         Type::F64 => scaled_if_below(x, square, -767, 256, by_reciprocal_root),
         Type::F16 => estimate(x, square),
-        _ if flags.contains(Flags::APPROXIMATE) => estimate(x, square),
+        _ if flags.contains(Flags::APPROXIMATE) || !x.target.has_fma() => estimate(x, square),
         _ if flags.contains(Flags::ULP_1) && x.denormals(Type::F32).flushes() => estimate(x, square),
         _ if flags.contains(Flags::ULP_1) => scaled_if_below(x, square, -126, 32, estimate),
         _ => scaled_if_below(x, square, -64, 96, by_neighbours),

@@ -4,8 +4,9 @@ use super::{
     Expander, Request, address_spaces, atomics, bulk_memory, conversions, divide_floats, divide_integers, elementary,
     extremes, narrow_floats, roots, rounding,
 };
+use crate::Abilities;
 use wavelift_ir::{Intrinsic, Op, Type, Value};
-use wavelift_isa::{Feature, Generation, Target};
+use wavelift_isa::{Feature, Generation};
 
 type Recipe = fn(&mut Expander, Request) -> Value;
 
@@ -18,7 +19,7 @@ pub(super) enum Rule {
 
 /// The rule for `op`, if it gives a `ty` and its first operand is a `first`.
 #[inline]
-pub(super) fn find(op: Op, ty: Type, first: Option<Type>, target: &Target) -> Option<Rule> {
+pub(super) fn find(op: Op, ty: Type, first: Option<Type>, target: &Abilities) -> Option<Rule> {
     use Op::*;
     use Rule::{EachLane, Whole};
     let (from, to) = (first.unwrap_or(Type::VOID).element(), ty.element());
@@ -85,6 +86,6 @@ pub(super) fn uses_known_bits(op: Op) -> bool {
 }
 
 /// Whether a fused multiply-add of this type is no slower than a multiplication and an addition.
-pub(super) fn has_fast_fma(ty: Type, target: &Target) -> bool {
+pub(super) fn has_fast_fma(ty: Type, target: &Abilities) -> bool {
     ty.element() != Type::F32 || target.has(Feature::FastFmaF32)
 }

@@ -101,14 +101,23 @@ impl Legaliser<'_> {
 
     /// The loads that go unused are dropped, and the others merged, later.
     fn load_kernel_arguments(&mut self, function: &Function, arguments: &[Value]) -> Outcome {
-        let segment = self.new.intrinsic(Intrinsic::KernargSegmentPtr, Type::I64, &[]);
+        let (segment, space) = match self.target.is_terascale() {
+            true => (self.new.constant(Type::I32, 0), AddressSpace::Buffer0),
+            false => (self.new.intrinsic(Intrinsic::KernargSegmentPtr, Type::I64, &[]), AddressSpace::Constant),
+        };
         let places = function.kernel_arguments(self.leaves.aggregates).zip(&function.signature.parameters);
         for (&argument, ((offset, _), parameter)) in arguments.iter().zip(places) {
             let address = Piece::whole(self.further(segment, offset));
             let pieces = match parameter.passing {
                 Passing::ByValue(_) => return Err("a kernel cannot take an argument `byval`; use `byref`".into()),
+                _ if self.target.is_terascale() && parameter.ty.element() == Type::pointer(AddressSpace::Flat) => {
+                    return Err(self.lacking("flat pointers", Feature::FlatAddressSpace));
+                }
+                Passing::ByReference(_) if self.target.is_terascale() && parameter.ty != Type::pointer(space) => {
+                    return Err("a `byref` argument must be in address space 7".into());
+                }
                 Passing::ByReference(_) => Pieces::from_elem(address, 1),
-                _ => self.load(Access::plain(AddressSpace::Constant, 1), address, parameter.ty)?,
+                _ => self.load(Access::plain(space, 1), address, parameter.ty)?,
             };
             self.define(argument, &pieces);
         }

@@ -16,7 +16,8 @@ impl Legaliser<'_> {
     /// The vector as a tuple, and the index of each dword of the lane, if relative moves are to be used.
     fn as_indexed_tuple(&mut self, vector: Value, old_index: Value) -> Option<(Value, SmallVec<[Value; 2]>)> {
         let ty = self.old[vector].ty;
-        let suits = ty.lanes() >= FEWEST_LANES_TO_INDEX
+        let suits = !self.target.is_terascale()
+            && ty.lanes() >= FEWEST_LANES_TO_INDEX
             && ty.bits() <= LONGEST_TUPLE_BITS
             && matches!(ty.element_bits(), 32 | 64)
             && !self.old[old_index].op.is_constant();
@@ -42,7 +43,7 @@ impl Legaliser<'_> {
     /// A vector of narrow lanes that fits a register or two, as an integer, and the place of lane `index` in it.
     fn as_bit_field(&mut self, vector: Value, index: Value) -> Option<[Value; 2]> {
         let ty = self.old[vector].ty;
-        if !has_narrow_lanes(ty) || ty.bits() > 64 {
+        if !has_narrow_lanes(ty) || ty.bits() > self.target.widest() {
             return None;
         }
         let register = self.register(vector);

@@ -12,6 +12,12 @@ impl Legaliser<'_> {
         if inst.ty.is_aggregate() {
             return Err(format!("internal error: `{}` was not expanded", intrinsic.name()));
         }
+        if intrinsic == Intrinsic::ImplicitParameters {
+            let last = self.function.kernel_arguments(self.leaves.aggregates).last();
+            let end = last
+                .map_or(self.function.attributes.first_argument_offset.into(), |(offset, layout)| offset + layout.size);
+            return Ok(smallvec![Piece::whole(self.new.constant(Type::I32, end.next_multiple_of(4).into()))]);
+        }
         if moves_bits(intrinsic) {
             return Ok(self.move_dwords(intrinsic, value));
         }
@@ -75,7 +81,7 @@ impl Legaliser<'_> {
     pub(super) fn lacking(&self, construct: &str, feature: Feature) -> String {
         let able = Processor::all().iter().find(|processor| processor.features.has(feature));
         let hint = able.map(|processor| format!("; {} is the first that does", processor.name)).unwrap_or_default();
-        format!("{} does not support {construct}{hint}", self.target.processor().name)
+        format!("{} does not support {construct}{hint}", self.target.name)
     }
 }
 

@@ -18,6 +18,7 @@ mod pieces;
 mod scalars;
 mod wide;
 
+use crate::Abilities;
 use crate::limits::Limits;
 use crate::outline::Outline;
 use leaves::Leaves;
@@ -26,7 +27,6 @@ use wavelift_ir::{
     Aggregates, Block, Body, Builder, Edge, EntityRef, Error, Exit, Extension, Function, Op, Signature, Terminator,
     Type, Uniformity, Value,
 };
-use wavelift_isa::Target;
 
 /// Why an instruction cannot be legalised.
 type Outcome<T = ()> = Result<T, String>;
@@ -44,7 +44,7 @@ struct Legaliser<'a> {
     /// Of the old body, once it is asked for.
     uniformity: Option<Uniformity>,
     new: Builder<'a>,
-    target: &'a Target,
+    target: &'a Abilities,
     limits: Limits,
     leaves: Leaves<'a>,
     /// For each old value; empty until it is translated.
@@ -63,7 +63,7 @@ pub fn legalise(
     mut old: Body,
     outline: &Outline,
     aggregates: &Aggregates,
-    target: &Target,
+    target: &Abilities,
     limits: Limits,
 ) -> Result<(Body, Signature), Error> {
     let parameters = function.signature.parameters.iter().zip(0..);

@@ -85,7 +85,7 @@ impl Legaliser<'_> {
             let [yes, no] = [(condition, yes), (inverse, no)].map(|(taken, it)| self.new.binary(Op::And, taken, it));
             return self.new.binary(Op::Or, yes, no);
         }
-        if ty.bits() <= 64 {
+        if ty.bits() <= self.target.widest() {
             return self.new.emit_with(Op::Select, ty, &[condition, yes, no], flags);
         }
         let choose_dword = |index| {

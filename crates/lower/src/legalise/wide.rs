@@ -31,11 +31,11 @@ impl Legaliser<'_> {
         use Op::*;
         let ty = self.new.ty(operands[0]);
         let is_legal = match op {
-            Shl | LShr | AShr if ty == Type::I64 => {
+            Shl | LShr | AShr if ty == Type::I64 && self.target.widest() == 64 => {
                 let amount = self.dword(operands[1], 0);
                 return self.new.emit_with(op, ty, &[operands[0], amount], flags);
             }
-            Add | Sub | Mul | And | Or | Xor => ty != Type::I128,
+            Add | Sub | Mul | And | Or | Xor => ty.bits() <= self.target.widest(),
             // These rest on the `clamp` bit.
             UAddSat | USubSat => ty == Type::I32 && self.target.generation() >= Generation::Gfx8,
             SAddSat | SSubSat => ty == Type::I32 && self.target.generation() >= Generation::Gfx9,
@@ -107,17 +107,17 @@ impl Legaliser<'_> {
     #[inline]
     pub(super) fn compare(&mut self, predicate: IntPredicate, left: Value, right: Value) -> Value {
         use IntPredicate::*;
-        if self.new.ty(left) != Type::I128 {
+        if self.new.ty(left).bits() <= self.target.widest() {
             return self.new.compare(predicate, left, right);
         }
         let (left, right) = (self.split(left), self.split(right));
-        let low = self.new.compare(predicate.unsigned(), left[0], right[0]);
-        let high = self.new.compare(predicate, left[1], right[1]);
+        let low = self.compare(predicate.unsigned(), left[0], right[0]);
+        let high = self.compare(predicate, left[1], right[1]);
         match predicate {
             Eq => self.new.binary(Op::And, low, high),
             Ne => self.new.binary(Op::Or, low, high),
             _ => {
-                let is_tied = self.new.compare(Eq, left[1], right[1]);
+                let is_tied = self.compare(Eq, left[1], right[1]);
                 self.choose(is_tied, low, high)
             }
         }
@@ -126,15 +126,16 @@ impl Legaliser<'_> {
     fn carry_between_halves(&mut self, op: Op, left: Value, right: Value) -> Value {
         let (left, right) = (self.split(left), self.split(right));
         let kind = if op == Op::Add { Overflow::UAdd } else { Overflow::USub };
-        let [low, carry] = self.overflowing(kind, 64, left[0], right[0]);
-        let (high, carry) = (self.full(op, &[left[1], right[1]]), self.resize(carry, 1, Type::I64, Op::ZExt));
+        let half = self.new.ty(left[0]);
+        let [low, carry] = self.overflowing(kind, half.bits(), left[0], right[0]);
+        let (high, carry) = (self.full(op, &[left[1], right[1]]), self.resize(carry, 1, half, Op::ZExt));
         let high = self.full(op, &[high, carry]);
         self.join(low, high)
     }
 
     /// The full product of two halves.
     fn widening_product(&mut self, left: Value, right: Value) -> Value {
-        if self.new.ty(left) == Type::I32 {
+        if self.new.ty(left).bits() < self.target.widest() {
             let factors = [left, right].map(|factor| self.widen(factor));
             return self.full(Op::Mul, &factors);
         }
@@ -185,8 +186,8 @@ impl Legaliser<'_> {
         let ([low, high], amount) = (self.split(value), self.dword(amount, 0));
         let (leaving, funnel) = if op == Op::Shl { (low, Op::FunnelShl) } else { (high, Op::FunnelShr) };
         let (mixed, moved) = (self.full_funnel(funnel, high, low, amount), self.full(op, &[leaving, amount]));
-        let fill = if op == Op::AShr { self.sign_of(high) } else { self.new.constant(Type::I64, 0) };
-        let far = self.with_constant(Op::And, amount, 64);
+        let fill = if op == Op::AShr { self.sign_of(high) } else { self.new.constant(self.new.ty(low), 0) };
+        let far = self.with_constant(Op::And, amount, self.new.ty(low).bits().into());
         let is_near = self.compare_with(IntPredicate::Eq, far, 0);
         let (entered, left) = (self.choose(is_near, mixed, moved), self.choose(is_near, moved, fill));
         if op == Op::Shl { self.join(left, entered) } else { self.join(entered, left) }
@@ -200,6 +201,9 @@ impl Legaliser<'_> {
         }
         if width > 32 {
             return self.funnel(op, width, high, low, amount);
+        }
+        if op == Op::FunnelShr {
+            return self.full(op, &[high, low, amount]);
         }
         if high == low {
             let zero = self.new.constant(Type::I32, 0);
@@ -217,6 +221,9 @@ impl Legaliser<'_> {
         let width = self.new.ty(low).bits();
         if start.is_multiple_of(width) {
             return if start == 0 { low } else { high };
+        }
+        if width == 32 && self.target.is_terascale() && self.new.body.constant_bits(high) == Some(0) {
+            return self.shift(Op::LShr, low, start);
         }
         if width == 32 {
             let amount = self.new.constant(Type::I32, start.into());

@@ -18,7 +18,7 @@ impl Refiner<'_> {
         let (&[left, right], width) = (self.new.body.operands(value), 64 - mask.leading_zeros()) else { return None };
         let cheaper = match op {
             Op::Or => self.gather_bytes(left, right, mask),
-            Op::Mul => self.narrow_product(value, [left, right], width),
+            Op::Mul if !self.target.is_terascale() => self.narrow_product(value, [left, right], width),
             Op::LShr | Op::AShr => self.shift_field(op, left, right),
             Op::Add | Op::And | Op::Xor => None,
             _ => return None,

@@ -11,17 +11,18 @@ mod masks;
 mod neighbours;
 mod progressions;
 
+use crate::Abilities;
 use crate::demand::Demand;
 use crate::limits::Limits;
 use crate::outline::Outline;
 use neighbours::Merges;
 use progressions::Progression;
 use wavelift_ir::{Block, Body, Builder, EntityRef, Function, Intrinsic, Op, Type, Uniformity, Value};
-use wavelift_isa::{Feature, Target};
+use wavelift_isa::Feature;
 
 struct Refiner<'a> {
     new: Builder<'a>,
-    target: &'a Target,
+    target: &'a Abilities,
     demand: Demand,
     uniformity: Uniformity,
     /// How many values [`Self::uniformity`] covers.
@@ -39,7 +40,7 @@ pub fn refine(
     body: &mut Body,
     outline: &Outline,
     demand: Demand,
-    target: &Target,
+    target: &Abilities,
     limits: Limits,
 ) {
     let uniformity = Uniformity::new(function, body);

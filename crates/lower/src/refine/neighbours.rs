@@ -144,7 +144,7 @@ pub(super) fn plan(body: &Body, demand: &Demand, uniformity: &Uniformity, limits
 
 /// Whether no store before the load can have changed what it reads.
 pub(super) fn is_settled(space: AddressSpace, flags: AccessFlags) -> bool {
-    matches!(space, AddressSpace::Constant | AddressSpace::Constant32) || flags.contains(AccessFlags::UNCLOBBERED)
+    space.is_read_only() || flags.contains(AccessFlags::UNCLOBBERED)
 }
 
 impl Planner<'_> {
@@ -230,6 +230,7 @@ impl Planner<'_> {
     /// Whether the scalar unit will make this access.
     fn is_scalar(&self, cell: &Cell) -> bool {
         matches!(self.body[cell.value].op, Op::Load(_))
+            && !self.limits.is_terascale
             && is_settled(cell.access.space, cell.access.flags)
             && cell.access.align() >= 4
             && !self.uniformity.is_divergent(cell.value)

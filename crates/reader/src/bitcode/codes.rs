@@ -144,6 +144,7 @@ pub fn convention(code: u64) -> Option<CallingConvention> {
         0 | 8 | 9 | 75 => CallingConvention::Callable,
         76 | 91 => CallingConvention::Kernel,
         87 => CallingConvention::Shader(Stage::Vertex),
+        88 => CallingConvention::Shader(Stage::Geometry),
         89 => CallingConvention::Shader(Stage::Pixel),
         90 => CallingConvention::Shader(Stage::Compute),
         _ => return None,

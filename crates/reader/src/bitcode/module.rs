@@ -101,7 +101,7 @@ impl<'a> Reader<'_, 'a> {
         match (record.code, &record.operands[..]) {
             (VERSION, &[SUPPORTED_VERSION]) | (ASSEMBLY, []) => {}
             (VERSION, _) => return self.out.fail("this version of bitcode is not supported"),
-            (TRIPLE, triple) if !self.unit.is_library => self.out.module.triple = Some(text(triple)),
+            (TRIPLE, triple) if !self.unit.is_library => self.out.set_triple(text(triple)),
             (DATA_LAYOUT, layout) => {
                 let number = text(layout).split('-').find_map(|part| part.strip_prefix('A')?.parse().ok());
                 self.unit.alloca_space = number.and_then(AddressSpace::from_number);

@@ -15,6 +15,7 @@ impl Parser<'_> {
             b"ccc" | b"fastcc" | b"coldcc" | b"spir_func" => CallingConvention::Callable,
             b"amdgpu_kernel" | b"spir_kernel" => CallingConvention::Kernel,
             b"amdgpu_vs" => CallingConvention::Shader(Stage::Vertex),
+            b"amdgpu_gs" => CallingConvention::Shader(Stage::Geometry),
             b"amdgpu_ps" => CallingConvention::Shader(Stage::Pixel),
             b"amdgpu_cs" => CallingConvention::Shader(Stage::Compute),
             _ if word.starts_with(b"amdgpu_") || word.ends_with(b"cc") => {

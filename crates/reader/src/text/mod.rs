@@ -22,10 +22,10 @@ use rustc_hash::FxHashMap;
 use scanner::{Name, Scanner};
 use wavelift_ir::Origin;
 
-pub fn read(text: &[u8]) -> Result<Translator> {
+pub fn read(text: &[u8], out: Translator) -> Result<Translator> {
     let mut parser = Parser {
         scanner: Scanner::new(text),
-        out: Translator::new(),
+        out,
         depth: 0,
         symbols: FxHashMap::default(),
         types: FxHashMap::default(),

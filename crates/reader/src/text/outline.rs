@@ -78,7 +78,7 @@ impl<'a> Parser<'a> {
         self.scanner.expect(b'=')?;
         let text = self.scanner.text()?;
         if is_triple {
-            self.out.module.triple = Some(text);
+            self.out.set_triple(text);
         }
         Ok(())
     }

@@ -10,6 +10,8 @@ pub enum Builtin {
     Flagged(Op),
     Hardware(Intrinsic),
     Instruction(Native),
+    /// One of the sizes that stand before a kernel's arguments on R600 to Cayman.
+    Parameter(u8),
     /// A load into LDS that the program waits for by itself.
     AsyncLoad(Native),
     /// `base, stride, records, flags`
@@ -185,6 +187,23 @@ const GENERIC: &[(&str, Builtin)] = &[
     ("amdgcn.flat.atomic.fadd", Atomic(AtomicOp::FAdd)),
     ("amdgcn.flat.atomic.fmin", Atomic(AtomicOp::FMin)),
     ("amdgcn.flat.atomic.fmax", Atomic(AtomicOp::FMax)),
+    ("r600.read.ngroups.x", Parameter(0)),
+    ("r600.read.ngroups.y", Parameter(1)),
+    ("r600.read.ngroups.z", Parameter(2)),
+    ("r600.read.global.size.x", Parameter(3)),
+    ("r600.read.global.size.y", Parameter(4)),
+    ("r600.read.global.size.z", Parameter(5)),
+    ("r600.read.local.size.x", Parameter(6)),
+    ("r600.read.local.size.y", Parameter(7)),
+    ("r600.read.local.size.z", Parameter(8)),
+    ("r600.read.tidig.x", Hardware(Intrinsic::WorkitemIdX)),
+    ("r600.read.tidig.y", Hardware(Intrinsic::WorkitemIdY)),
+    ("r600.read.tidig.z", Hardware(Intrinsic::WorkitemIdZ)),
+    ("r600.read.tgid.x", Hardware(Intrinsic::WorkgroupIdX)),
+    ("r600.read.tgid.y", Hardware(Intrinsic::WorkgroupIdY)),
+    ("r600.read.tgid.z", Hardware(Intrinsic::WorkgroupIdZ)),
+    ("r600.group.barrier", Hardware(Intrinsic::Barrier)),
+    ("r600.recipsqrt.ieee", Hardware(Intrinsic::Rsq)),
 ];
 
 fn all() -> impl Iterator<Item = (&'static str, Builtin)> {

@@ -4,8 +4,8 @@ use super::{Builtin, Cast, SymbolId, Translator};
 use crate::Result;
 use smallvec::SmallVec;
 use wavelift_ir::{
-    Access, AccessFlags, AtomicOp, Call, Callee, CallingConvention, Flags, FloatPredicate, InlineAsm, IntPredicate,
-    Intrinsic, Op, Ordering, Parameter, Scope, Shape, Signature, Symbol, Type, Value,
+    Access, AccessFlags, AddressSpace, AtomicOp, Call, Callee, CallingConvention, Flags, FloatPredicate, InlineAsm,
+    IntPredicate, Intrinsic, Op, Ordering, Parameter, Scope, Shape, Signature, Symbol, Type, Value,
 };
 
 #[derive(Clone, Copy)]
@@ -27,8 +27,13 @@ impl Translator {
     pub fn builtin(&self, id: SymbolId) -> Result<Option<Builtin>> {
         let entry = &self.symbols[id];
         let Some(name) = entry.name.strip_prefix("llvm.") else { return Ok(None) };
-        if let builtin @ Some(_) = *entry.builtin.get_or_init(|| Builtin::named(name)) {
+        if let builtin @ Some(_) =
+            *entry.builtin.get_or_init(|| Builtin::named(name).filter(|_| self.is_r600 || !name.starts_with("r600.")))
+        {
             return Ok(builtin);
+        }
+        if Builtin::named(name).is_some() {
+            return self.fail(format!("`llvm.{name}` exists only on R600 to Cayman"));
         }
         let hint =
             Builtin::nearest(name).map(|nearest| format!("; did you mean `llvm.{nearest}`?")).unwrap_or_default();
@@ -137,6 +142,10 @@ impl Translator {
             }
             (Builtin::Hardware(intrinsic), ..) if self.shapes_fit(intrinsic, ty, &operands) => {
                 self.append(Op::Intrinsic(intrinsic), ty, &operands, flags)
+            }
+            (Builtin::Parameter(dword), [], _) if ty == Type::I32 => {
+                let address = self.body.constant(Type::pointer(AddressSpace::Buffer0), (4 * dword).into());
+                self.load_or_store(Access::plain(AddressSpace::Buffer0, 4), ty, address, None)?
             }
             (Builtin::Instruction(native), ..) => return Ok(self.native(native, ty, &operands, flags)),
             (Builtin::AsyncLoad(native), ..) => {

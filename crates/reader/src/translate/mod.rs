@@ -35,6 +35,8 @@ use wavelift_ir::{
 /// Builds a module: first its symbols, then one body after another.
 pub struct Translator {
     pub module: Module,
+    /// Whether address spaces and intrinsics are those of R600 to Cayman.
+    is_r600: bool,
     /// The place of whatever is being read.
     pub origin: Origin,
     pub body: Body,
@@ -57,8 +59,14 @@ pub struct Translator {
 }
 
 impl Translator {
-    pub fn new() -> Self {
+    pub fn set_triple(&mut self, triple: String) {
+        self.is_r600 |= triple.starts_with("r600");
+        self.module.triple = Some(triple);
+    }
+
+    pub fn new(is_r600: bool) -> Self {
         Self {
+            is_r600,
             module: Module::default(),
             origin: Origin::default(),
             body: Body::default(),
@@ -117,8 +125,9 @@ impl Translator {
     }
 
     pub fn address_space(&self, number: u64) -> Result<AddressSpace> {
-        AddressSpace::from_number(number)
-            .map_or_else(|| self.fail(format!("address space {number} is not supported")), Ok)
+        let space =
+            if self.is_r600 { AddressSpace::from_r600_number(number) } else { AddressSpace::from_number(number) };
+        space.map_or_else(|| self.fail(format!("address space {number} is not supported")), Ok)
     }
 
     pub fn vector_type(&self, element: Type, lanes: u64) -> Result<Type> {

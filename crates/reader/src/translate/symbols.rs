@@ -113,7 +113,11 @@ impl Translator {
         }
         let holds_data = matches!(
             space,
-            AddressSpace::Flat | AddressSpace::Global | AddressSpace::Constant | AddressSpace::Constant32
+            AddressSpace::Flat
+                | AddressSpace::Global
+                | AddressSpace::Global32
+                | AddressSpace::Constant
+                | AddressSpace::Constant32
         );
         if !holds_data && !matches!(space, AddressSpace::Local | AddressSpace::Region) {
             return self.fail(format!("a global variable cannot stand in address space {}", space as u8));

@@ -1,31 +1,61 @@
 //! Settles what a module is compiled for, from what the caller and the module each say.
 
 use wavelift_ir::{Function, Module};
+use wavelift_isa::r600::Chip;
 use wavelift_isa::{Feature, Processor, Setting, Target};
 use wavelift_object::Abi;
 
 use super::{Compiler, Source};
+use crate::target::Family;
 use crate::{Diagnostic, Result, Severity};
 
 /// The features of a function that are a choice. The others only repeat what its processor has.
 const MODES: [&str; 6] = ["wavefrontsize32", "wavefrontsize64", "cumode", "tgsplit", "xnack", "sramecc"];
 
+pub fn is_r600(triple: &str) -> bool {
+    triple.split('-').next() == Some("r600")
+}
+
 impl Compiler {
+    fn triple_for<'a>(&'a self, module: &'a Module) -> Option<&'a str> {
+        self.triple.as_deref().or(module.triple.as_deref()).filter(|triple| !triple.is_empty())
+    }
+
+    /// The processor, if it is one of R600 to Cayman. Their IR differs from that for later ones, down to the size of a pointer.
+    pub(super) fn choose_chip(&self, module: &Module, source: Source) -> Result<Option<&'static Chip>> {
+        let refusal = |message: String| Diagnostic::error(message).in_file(source.name);
+        let named =
+            || module.functions.values().find_map(|function| Chip::named(function.attributes.target_cpu.as_deref()?));
+        let triple = module.triple.as_deref().filter(|triple| is_r600(triple)).or(self.triple_for(module));
+        match (self.target.map(|target| target.0), triple.map(is_r600)) {
+            (Some(Family::R600(chip)), None | Some(true)) => Ok(Some(chip)),
+            (None, Some(true)) => named()
+                .map(Some)
+                .ok_or_else(|| refusal("the module names no processor, so one must be given, such as cypress".into())),
+            (None, _) | (Some(Family::Gcn(_)), None | Some(false)) => Ok(None),
+            (Some(family), _) => Err(refusal(format!(
+                "IR for `{}` cannot be compiled for {}",
+                triple.unwrap_or_default(),
+                crate::Target(family)
+            ))),
+        }
+    }
+
     pub(super) fn choose_target(&self, module: &Module, source: Source, log: &mut String) -> Result<(Target, Abi)> {
         let refusal = |message: String| Diagnostic::error(message).in_file(source.name);
-        let triple = self.triple.as_deref().or(module.triple.as_deref()).filter(|triple| !triple.is_empty());
+        let triple = self.triple_for(module);
         let has_shader = module.functions.values().any(|function| function.is_entry_point() && !function.is_kernel());
         let triple = triple.unwrap_or(if has_shader { Abi::None } else { Abi::DEFAULT }.triple());
         let architecture = triple.split('-').next().unwrap_or_default();
         if architecture != "amdgcn" && !architecture.starts_with("amdgpu") {
             return Err(refusal(format!(
-                "the target triple `{triple}` is not supported; it must start with amdgcn or amdgpu"
+                "the target triple `{triple}` is not supported; it must start with amdgcn, amdgpu or r600"
             )));
         }
         let named =
             module.functions.values().find_map(|function| Some((function, function.attributes.target_cpu.as_deref()?)));
         let mut target = match (self.target, named, architecture.strip_prefix("amdgpu")) {
-            (Some(target), ..) => target.0,
+            (Some(target), ..) => target.gcn("this module")?,
             (None, Some((function, name)), _) => {
                 Target::parse(name, "").map_err(|error| source.place(Diagnostic::error(error), function.origin))?
             }

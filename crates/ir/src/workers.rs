@@ -1,7 +1,7 @@
 //! Runs one job for each function on several threads, with an outcome that does not depend on how many.
 
+use crate::Error;
 use std::sync::{Mutex, PoisonError};
-use wavelift_ir::Error;
 
 /// About how many values of IR make up for starting a thread.
 const WORK_PER_THREAD: usize = 500;
@@ -55,7 +55,7 @@ pub fn run<Context: Default, Job: Send, Done: Send>(
 #[cfg(test)]
 mod tests {
     use super::*;
-    use wavelift_ir::Origin;
+    use crate::Origin;
 
     #[test]
     fn results_and_errors_keep_the_order_of_the_jobs() {

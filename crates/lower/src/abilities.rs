@@ -1,0 +1,77 @@
+//! What lowering needs to know of a processor, whether it is a GCN or a TeraScale one.
+
+use wavelift_isa::r600::Chip;
+use wavelift_isa::{Feature, Features, Generation, Target};
+
+#[derive(Clone, Copy)]
+pub struct Abilities {
+    pub(crate) name: &'static str,
+    pub(crate) lds_bytes: u32,
+    features: Features,
+    generation: Generation,
+    wave_size: u32,
+    cumode: bool,
+    terascale: Option<&'static Chip>,
+}
+
+impl From<&Target> for Abilities {
+    fn from(target: &Target) -> Self {
+        let (name, lds_bytes, features) = (target.processor().name, target.processor().lds_bytes, target.features());
+        Self {
+            name,
+            lds_bytes,
+            features,
+            generation: target.generation(),
+            wave_size: target.wave_size(),
+            cumode: target.cumode(),
+            terascale: None,
+        }
+    }
+}
+
+/// It has none of the features, and nothing that came after GFX6.
+impl From<&'static Chip> for Abilities {
+    fn from(chip: &'static Chip) -> Self {
+        let (name, lds_bytes, wave_size) = (chip.name, chip.lds_bytes(), chip.wave_size.into());
+        Self {
+            name,
+            lds_bytes,
+            features: Features::NONE,
+            generation: Generation::Gfx6,
+            wave_size,
+            cumode: true,
+            terascale: Some(chip),
+        }
+    }
+}
+
+impl Abilities {
+    pub(crate) fn has(&self, feature: Feature) -> bool {
+        self.features.has(feature)
+    }
+
+    pub(crate) fn generation(&self) -> Generation {
+        self.generation
+    }
+
+    pub(crate) fn wave_size(&self) -> u32 {
+        self.wave_size
+    }
+
+    pub(crate) fn cumode(&self) -> bool {
+        self.cumode
+    }
+
+    pub(crate) fn is_terascale(&self) -> bool {
+        self.terascale.is_some()
+    }
+
+    pub(crate) fn has_fma(&self) -> bool {
+        self.terascale.is_none_or(|chip| chip.has_fma)
+    }
+
+    /// The bits of the widest integer that is computed with.
+    pub(crate) fn widest(&self) -> u32 {
+        if self.is_terascale() { 32 } else { 64 }
+    }
+}

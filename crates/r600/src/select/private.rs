@@ -1,0 +1,83 @@
+//! Private memory, which lies in GPRs. An address that is not constant goes through the address register.
+
+use rustc_hash::FxHashMap;
+use wavelift_ir::{Access, EntityRef, Error, Op, Value};
+use wavelift_isa::r600::{AluOp, Chip};
+
+use super::Selector;
+use crate::machine::{Alu, Input, Output, Private, Tie, Touch};
+
+impl Selector<'_> {
+    pub(super) fn lay_out_private_memory(&mut self) -> Result<(), Error> {
+        let body = self.body;
+        let is_used = |value: &Value| self.is_used[value.index()];
+        let slots = (0..body.value_count())
+            .map(Value::new)
+            .filter(is_used)
+            .filter_map(|it| if let Op::SlotAddress(slot) = body[it].op { Some(slot) } else { None });
+        // The largest of a group goes first, and the others take its place if that suits their alignment.
+        let mut slots: Vec<_> = slots.collect();
+        slots.sort_by_key(|&slot| std::cmp::Reverse(body.slots[slot].layout.size));
+        let (mut end, mut groups) = (0u64, FxHashMap::<u32, u64>::default());
+        for slot in slots {
+            let (layout, group) = (body.slots[slot].layout, body.slots[slot].group);
+            let shared =
+                group.and_then(|group| groups.get(&group).copied()).filter(|it| it.is_multiple_of(layout.align.into()));
+            let address = shared.unwrap_or(end.next_multiple_of(layout.align.max(4).into()));
+            group.into_iter().for_each(|group| _ = groups.entry(group).or_insert(address));
+            (self.slot_addresses[slot], end) = (address as u32, end.max(address + layout.size));
+        }
+        let room = 4 * u64::from(Chip::GPRS - self.out.input_gprs);
+        if end > room {
+            return Err(Error::new(
+                self.origin,
+                format!("`{}` needs {end} bytes of private memory, and GPRs can hold {room}", self.source.name),
+            ));
+        }
+        self.out.private_dwords = end.div_ceil(4) as u8;
+        Ok(())
+    }
+
+    /// The place of the dword, for the instruction that follows at once. `None` if it is outside private memory.
+    fn address_private(&mut self, address: Input) -> Option<Private> {
+        let index = self.with(AluOp::LShr, address, 2);
+        if let Some(dword) = index.constant() {
+            return (dword < self.out.private_dwords.into())
+                .then_some(Private { dword: dword as u8, is_relative: false });
+        }
+        if self.context.chip.has_index_erratum {
+            self.lacks("indexing a private array at run time");
+        }
+        self.push(
+            Alu { tie: Tie::NextBundle, ..Alu::new(AluOp::SetIndex, Output::None(Some(0)), &[index]) },
+            Touch::WritesPrivate,
+        );
+        Some(Private { dword: 0, is_relative: true })
+    }
+
+    fn read_private(&mut self, address: Input) -> Input {
+        let Some(place) = self.address_private(address) else { return Input::ZERO };
+        let result = self.register(None);
+        self.push(Alu::new(AluOp::Mov, Output::Virtual(result), &[Input::Private(place)]), Touch::ReadsPrivate);
+        Input::Virtual(result)
+    }
+
+    pub(super) fn load_private(&mut self, access: Access, address: Input) -> Input {
+        let dword = self.read_private(address);
+        self.bytes_of(dword, access, address)
+    }
+
+    pub(super) fn store_private(&mut self, access: Access, address: Input, mut data: Input) {
+        if access.narrow_bytes != 0 {
+            let (shift, mask) = self.place_in_dword(access, address);
+            let (moved, old) = (self.shift(AluOp::Shl, data, shift), self.read_private(address));
+            data = self.blend(mask, moved, old);
+        } else if matches!(data, Input::Buffer { .. }) && address.constant().is_none() {
+            // A lock that is missing would start a new clause, which forgets the address register.
+            data = Input::Virtual(self.in_register(data));
+        }
+        if let Some(place) = self.address_private(address) {
+            self.push(Alu::new(AluOp::Mov, Output::Private(place), &[data]), Touch::WritesPrivate);
+        }
+    }
+}

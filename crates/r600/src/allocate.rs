@@ -64,7 +64,7 @@ impl Survey {
             Clause::Fetches(all) => all.iter().for_each(|&at| self.whole(function, at)),
             Clause::Export(at) => self.whole(function, *at),
             Clause::End(End::Loop) => self.loops.push((self.time + 2, Vec::new())),
-            Clause::End(End::EndLoop) => {
+            Clause::End(End::Repeat) => {
                 let (_, registers) = self.loops.pop().unwrap_or_default();
                 registers.into_iter().for_each(|register| self.mention(register, self.time + 1, false));
             }

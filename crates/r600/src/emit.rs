@@ -227,7 +227,7 @@ impl Emitter<'_> {
                     .for_each(|jump| self.flows[std::mem::replace(jump, here)].address = here as u32);
                 self.flows.push(Flow::new(FlowOp::Else));
             }
-            End::EndIf => {
+            End::Join => {
                 self.branches
                     .pop()
                     .into_iter()
@@ -242,7 +242,7 @@ impl Emitter<'_> {
                 self.loops.last_mut().into_iter().for_each(|(_, breaks)| breaks.push(here));
                 self.flows.push(Flow::new(FlowOp::Break));
             }
-            End::EndLoop => {
+            End::Repeat => {
                 let (start, breaks) = self.loops.pop().unwrap_or_default();
                 breaks.into_iter().for_each(|at| self.flows[at].address = here as u32);
                 self.flows[start].address = here as u32 + 1;

@@ -183,10 +183,10 @@ pub enum End {
     /// Likewise, for the pixels that are ended.
     Kill,
     Else,
-    EndIf,
+    Join,
     Loop,
     Break,
-    EndLoop,
+    Repeat,
     Return,
 }
 

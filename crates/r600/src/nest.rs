@@ -18,7 +18,7 @@ pub enum Step {
     /// Its instructions, and the arguments of its edges that lead forwards.
     Block(Block),
     /// The arguments of a loop's next trip.
-    Repeat(EdgeRef),
+    NextTrip(EdgeRef),
     If(Test),
     Else,
     EndIf,
@@ -146,7 +146,7 @@ impl Planner<'_> {
             if self.nest.is_arm[target] {
                 arms.push((target, edge));
             } else if target <= source {
-                repeat = Some(Step::Repeat(edge));
+                repeat = Some(Step::NextTrip(edge));
             } else if self.leaves_loop(source, target) {
                 self.leave(Test::Takes(edge), [target]);
             } else {

@@ -68,7 +68,7 @@ impl Source {
     pub fn input(self) -> Option<Input> {
         match self.select {
             ..128 => Some(Input::Gpr(self.select as u8)),
-            ..192 => Some(Input::Locked { lock: (self.select / 32 % 2) as u8, index: (self.select % 32) as u8 }),
+            128..192 => Some(Input::Locked { lock: (self.select / 32 % 2) as u8, index: (self.select % 32) as u8 }),
             _ => SPECIAL.iter().find(|row| row.0 == self.select).map(|row| row.1),
         }
     }

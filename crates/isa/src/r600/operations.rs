@@ -98,7 +98,7 @@ operations! {
     PredGtInt "PRED_SETGT_INT" (2, [0x43, 0x43], b"AAAA"),
     PredGeInt "PRED_SETGE_INT" (2, [0x44, 0x44], b"AAAA"),
     PredNeInt "PRED_SETNE_INT" (2, [0x45, 0x45], b"AAAA"),
-    FloatToInt "FLT_TO_INT" (1, [0x6b, 0x50], b"TTVV"),
+    FloatToInt "FLT_TO_INT" (1, [0x6b, 0x50], b"TTAV"),
     BitReverse "BFREV_INT" (1, [0x00, 0x51], b"--AA"),
     Carry "ADDC_UINT" (2, [0x00, 0x52], b"--AA"),
     Borrow "SUBB_UINT" (2, [0x00, 0x53], b"--AA"),

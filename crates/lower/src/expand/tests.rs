@@ -85,8 +85,8 @@ impl Pair {
             body: Some(body),
         };
         module.functions.push(function.clone());
-        let target = Target::parse(cpu, "").unwrap();
-        expand(&mut function, &module.aggregates, &(&target).into()).unwrap();
+        let target = crate::Abilities::from(&Target::parse(cpu, "").unwrap());
+        expand(&mut function, &module.aggregates, &target).unwrap();
         let body = function.body.as_ref().unwrap();
         verify(&module.aggregates, &function.signature, body).unwrap_or_else(|error| panic!("{error}: {title}"));
         for &value in body.blocks.values().flat_map(|block| &block.insts) {

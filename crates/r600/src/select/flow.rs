@@ -16,17 +16,17 @@ impl Selector<'_> {
     pub(super) fn step(&mut self, step: Step, nest: &Nest) {
         match step {
             Step::Block(block) => self.block(block, nest),
-            Step::Repeat(edge) => self.pass_arguments(self.body.edge(edge)),
+            Step::NextTrip(edge) => self.pass_arguments(self.body.edge(edge)),
             Step::If(test) => {
                 let choice = self.choice(test);
                 self.push(choice, Touch::Nothing);
                 self.end_region(End::If);
             }
             Step::Else => self.end_region(End::Else),
-            Step::EndIf => self.end_region(End::EndIf),
+            Step::EndIf => self.end_region(End::Join),
             Step::Loop => self.end_region(End::Loop),
             Step::Break => self.end_region(End::Break),
-            Step::EndLoop => self.end_region(End::EndLoop),
+            Step::EndLoop => self.end_region(End::Repeat),
         }
     }
 
@@ -37,7 +37,7 @@ impl Selector<'_> {
         self.numbered.clear();
         self.numbered.shrink_to(256);
         self.depth = self.depth + u32::from(matches!(end, End::If | End::Loop))
-            - u32::from(matches!(end, End::EndIf | End::EndLoop));
+            - u32::from(matches!(end, End::Join | End::Repeat));
         self.has_pending_store |= self.has_store && end != End::If;
     }
 

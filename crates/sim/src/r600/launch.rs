@@ -40,7 +40,7 @@ impl Launch {
         let product = |extents: [u32; 3]| extents.into_iter().map(u128::from).product::<u128>();
         let sizes: Option<Vec<u32>> = grid.iter().zip(block).map(|(groups, items)| groups.checked_mul(items)).collect();
         let sizes = sizes.filter(|_| product(grid) <= u64::MAX.into()).ok_or("the grid has too many work-items")?;
-        // LLVM's default bound, which drivers lower to `Chip::MAX_WORKGROUP_SIZE`.
+        // The bound that compilers assume. Drivers allow less.
         if product(block) > (4 * Chip::MAX_WORKGROUP_SIZE).into() {
             return Err(format!("a workgroup of {} work-items is too large", product(block)));
         }

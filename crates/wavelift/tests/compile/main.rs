@@ -2,6 +2,7 @@
 
 mod crowded;
 mod objects;
+mod r600;
 mod refusals;
 mod runs;
 mod selection;

@@ -1,0 +1,76 @@
+//! R600 to Cayman.
+
+use wavelift::{CodeObject, Compiler, Launch, Result};
+
+const MIXED: &str = include_str!("r600/mixed.ll");
+
+fn compile(cpu: &str, text: &str) -> Result<CodeObject> {
+    Compiler::new().target(cpu.parse()?).verify(true).compile("in.ll", text.as_bytes())
+}
+
+fn run_mixed(code: &CodeObject) -> Result<Vec<u8>> {
+    let mut out = vec![0x5a; 80 * 64];
+    Launch::new(code, &[1], &[80])
+        .buffer(&mut out)
+        .value([0xc3])
+        .value(0x8123_4567_89ab_cdefu64.to_le_bytes())
+        .run()?;
+    Ok(out)
+}
+
+#[test]
+fn a_kernel_gives_what_it_gives_on_gcn() {
+    let for_gcn =
+        MIXED.replace("r600.read.tidig", "amdgcn.workitem.id").replace("r600.group.barrier", "amdgcn.s.barrier");
+    let expected = run_mixed(&compile("gfx942", &for_gcn).unwrap()).unwrap();
+    for cpu in ["cedar", "cypress", "juniper", "barts", "cayman"] {
+        assert!(run_mixed(&compile(cpu, MIXED).unwrap()).unwrap() == expected, "{cpu}");
+    }
+}
+
+#[test]
+fn shaders_are_listed() {
+    let listings =
+        ["r600", "cayman"].map(|cpu| compile(cpu, include_str!("r600/shaders.ll")).unwrap().listing().unwrap());
+    insta::assert_snapshot!(listings.join("\n"));
+}
+
+#[test]
+fn what_a_chip_lacks_is_named() {
+    for (cpu, ty, operation, cause) in [
+        ("cypress", "double", "fadd double %x, %x", "cypress does not support arithmetic on `double`"),
+        ("cypress", "float", "call float @elsewhere(float %x)", "calls, and `elsewhere` cannot be inlined"),
+        ("cedar", "float", "call float @llvm.fma.f32(float %x, float %x, float %x)", "a fused multiply-add"),
+        ("rv770", "float", "fadd float %x, %x", "rv770 does not support stores to global memory"),
+        ("gfx900", "float", "call float @llvm.r600.recipsqrt.ieee.f32(float %x)", "exists only on R600 to Cayman"),
+    ] {
+        let body = format!("%y = {operation}\nstore {ty} %y, ptr addrspace(1) %out\nret void");
+        let text = format!(
+            "declare float @elsewhere(float)\ndefine amdgpu_kernel void @k(ptr addrspace(1) %out, {ty} %x) {{\n{body}\n}}"
+        );
+        let error = compile(cpu, &text).unwrap_err();
+        assert!(error.message().contains(cause), "{error}");
+    }
+}
+
+#[test]
+fn the_simulator_faults_on_broken_rules() {
+    let code = compile("cypress", MIXED).unwrap();
+    let config = code.as_bytes().windows(4).position(|bytes| bytes == 0x288d4u32.to_le_bytes()).unwrap();
+    let fault = |change: &dyn Fn(&mut [u8])| {
+        let mut bytes = code.as_bytes().to_vec();
+        change(&mut bytes);
+        run_mixed(&CodeObject::read("changed.o", bytes).unwrap()).unwrap_err().message().to_owned()
+    };
+    assert!(fault(&|bytes| bytes[config + 4] -= 1).contains("GPR"));
+    assert!(fault(&|bytes| bytes[config + 5] -= 1).contains("control-flow stack"));
+
+    // Each instruction that needs a bank swizzle gets the plain one.
+    let listing = code.disassembly().unwrap();
+    let places = listing
+        .lines()
+        .filter(|line| line.contains("BS:"))
+        .filter_map(|line| line.rsplit_once("; ")?.1.split_once(':')?.0.parse::<usize>().ok());
+    let places: Vec<usize> = places.map(|address| 256 + 8 * address + 6).collect();
+    assert!(fault(&|bytes| places.iter().for_each(|&at| bytes[at] &= !(7 << 2))).contains("read port"));
+}

@@ -38,7 +38,6 @@ fn main() {
         return println!("name a folder of IR for r600");
     };
     let compiler = Compiler::new().target("cypress".parse().unwrap()).threads(1);
-    let (start_up, _) = timed(|| llc(Path::new("-")));
     let mut ratios = Vec::new();
     for path in fs::read_dir(folder)
         .unwrap()
@@ -46,6 +45,8 @@ fn main() {
         .filter(|path| path.extension() == Some("ll".as_ref()))
     {
         let (our_time, ours) = timed(|| compiler.compile("in.ll", &fs::read(&path).unwrap()));
+        // It is most of the time of a small module, and drifts with the machine's load.
+        let (start_up, _) = timed(|| llc(Path::new("-")));
         let (their_time, theirs) = timed(|| llc(&path));
         match [ours, CodeObject::read("llc.o", theirs)].map(|code| counts(&code.ok()?)) {
             [Some(ours), Some(theirs)] => {

@@ -73,6 +73,9 @@ fn assemble(file: &File, options: &Options) -> std::result::Result<(Object, Vec<
     let declared = wavelift_asm::declared_target(file.text.as_bytes()).map(|(_, id)| id);
     let id =
         declared.or(options.target.map(|target| target.to_string())).ok_or("it names no processor, so pass --mcpu")?;
+    if wavelift_isa::r600::Chip::named(&id).is_some() {
+        return Err("they are followed only from gfx600 on".into());
+    }
     let target = Target::parse(&id, &options.features).map_err(|cause| cause.to_string())?;
     let loader = |name: &str, asking: &str| -> io::Result<(String, Vec<u8>)> {
         let path = Path::new(asking).with_file_name("").join(name);

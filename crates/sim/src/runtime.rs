@@ -236,7 +236,7 @@ impl Environment {
     }
 }
 
-fn extents(what: &str, given: &[u32]) -> Result<[u32; 3]> {
+pub fn extents(what: &str, given: &[u32]) -> Result<[u32; 3]> {
     if !(1..=3).contains(&given.len()) || given.contains(&0) {
         return Err(format!("the {what} must be one to three numbers, none of them zero"));
     }

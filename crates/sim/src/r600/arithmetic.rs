@@ -4,6 +4,8 @@ use std::f64::consts::TAU;
 
 use wavelift_isa::r600::{AluOp, Family};
 
+use crate::float::Format;
+
 fn float(bits: u32) -> f32 {
     f32::from_bits(if bits << 1 >> 24 == 0 { bits & 1 << 31 } else { bits })
 }
@@ -59,15 +61,6 @@ fn to_half(source: u32) -> u32 {
     let rounded = (((exponent + 14) << 10) as f64 + (magnitude * 2f64.powi(10 - exponent)).round_ties_even())
         .min(f64::from(0x7c00));
     source >> 16 & 0x8000 | if magnitude.is_nan() { 0x7e00 } else { rounded as u32 }
-}
-
-fn from_half(source: u32) -> u32 {
-    let magnitude = match (source >> 10 & 31, source & 0x3ff) {
-        (0, fraction) => (fraction as f32 / (1 << 24) as f32).to_bits(),
-        (31, fraction) => 0xff << 23 | fraction << 13 | u32::from(fraction != 0) << 22,
-        (exponent, fraction) => (exponent + 112) << 23 | fraction << 13,
-    };
-    (source & 0x8000) << 16 | magnitude
 }
 
 pub fn modify(result: u32, scale: u8, clamps: bool) -> u32 {
@@ -155,7 +148,7 @@ pub fn semantics(op: AluOp, family: Family) -> Option<fn([u32; 3]) -> u32> {
         IntToFloat => |[a, ..]| bits(a as i32 as f32),
         UintToFloat => |[a, ..]| bits(a as f32),
         FloatToHalf => |[a, ..]| to_half(a),
-        HalfToFloat => |[a, ..]| from_half(a),
+        HalfToFloat => |[a, ..]| (Format::F16.decode((a & 0xffff).into()) as f32).to_bits(),
         And => |[a, b, _]| a & b,
         Or => |[a, b, _]| a | b,
         Xor => |[a, b, _]| a ^ b,

@@ -5,6 +5,7 @@ use wavelift_object::r600::{Object, Program};
 
 use crate::fault::{Problem, Result};
 use crate::memory::{BUFFER_ALIGNMENT, Global, MAX_REGIONS};
+use crate::runtime::extents;
 use crate::{Argument, Dispatch};
 
 /// Arguments are aligned as if they started at zero.
@@ -27,16 +28,9 @@ fn is_buffer(argument: &Argument) -> bool {
     matches!(argument, Argument::Input(_) | Argument::Buffer(_))
 }
 
-fn extents(given: &[u32]) -> std::result::Result<[u32; 3], String> {
-    if !(1..=3).contains(&given.len()) || given.contains(&0) {
-        return Err("a grid and a block each have one to three extents, and none is zero".into());
-    }
-    Ok(std::array::from_fn(|axis| given.get(axis).copied().unwrap_or(1)))
-}
-
 impl Launch {
     pub fn new(object: &Object, program: &Program, dispatch: &Dispatch) -> std::result::Result<Launch, String> {
-        let (grid, block, chip) = (extents(&dispatch.grid)?, extents(&dispatch.block)?, object.chip);
+        let (grid, block, chip) = (extents("grid", &dispatch.grid)?, extents("block", &dispatch.block)?, object.chip);
         let product = |extents: [u32; 3]| extents.into_iter().map(u128::from).product::<u128>();
         let sizes: Option<Vec<u32>> = grid.iter().zip(block).map(|(groups, items)| groups.checked_mul(items)).collect();
         let sizes = sizes.filter(|_| product(grid) <= u64::MAX.into()).ok_or("the grid has too many work-items")?;

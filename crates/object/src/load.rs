@@ -77,10 +77,6 @@ impl Image {
         Ok(image)
     }
 
-    pub fn kernel(&self, name: &str) -> Option<&Kernel> {
-        self.kernels.iter().find(|kernel| kernel.name == name)
-    }
-
     pub fn region_at(&self, address: u64) -> Option<&Region> {
         self.regions.iter().find(|region| region.addresses.contains(&address))
     }

@@ -6,15 +6,20 @@ use crate::types::{Element, Ty};
 use fastrand::Rng;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use wavelift::{Compiler, Launch};
+use wavelift::{Compiler, Launch, Target};
 use wavelift_ir::{Dispatch, Error, Interpreter, Module, Observer};
-use wavelift_isa::Target;
 use wavelift_opt::Level;
 
 /// A program that runs longer than this for each work-item is passed over. Lowering may multiply the steps.
 const STEPS: u64 = 20_000;
 const LOWERED_STEPS: u64 = 200 * STEPS;
 const MACHINE_STEPS: u64 = 1000 * STEPS;
+/// Programs are written for GCN. These are all the words that differ on R600 to Cayman.
+const R600_SPELLINGS: [(&str, &str); 3] = [
+    ("amdgcn-amd-amdhsa", "r600--"),
+    ("amdgcn.workitem.id", "r600.read.tidig"),
+    ("amdgcn.s.barrier", "r600.group.barrier"),
+];
 const BUFFER_NAMES: [&str; 4] = ["results", "windows", "counters", "table"];
 
 /// How programs are compiled, and how far.
@@ -23,6 +28,14 @@ pub struct Setup {
     pub target: Target,
     pub optimises: bool,
     pub last_stage: Stage,
+}
+
+impl Setup {
+    /// The target as the passes know it, unless it is one of R600 to Cayman.
+    pub fn gcn(&self) -> Option<wavelift_isa::Target> {
+        let wave = format!("+wavefrontsize{}", self.target.wave_size());
+        wavelift_isa::Target::parse(&self.target.to_string(), &wave).ok()
+    }
 }
 
 impl fmt::Display for Setup {
@@ -62,6 +75,14 @@ impl fmt::Display for Fault {
     }
 }
 
+/// How a program without a fault ends.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    Agrees,
+    /// It runs too long, or needs more registers than a processor has that cannot spill.
+    PassedOver,
+}
+
 type Buffers = [Vec<u8>; 4];
 
 /// A program as text. Its comment that begins `; seed` says how it is launched.
@@ -82,7 +103,7 @@ impl Case {
         Some(Self { text, work_items, start: [results, windows, counters, table] })
     }
 
-    pub fn judge(&self, setup: &Setup) -> Result<(), Fault> {
+    pub fn judge(&self, setup: &Setup) -> Result<Verdict, Fault> {
         let mut module = at_stage(Stage::Source, || {
             wavelift_reader::read(self.text.as_bytes()).map_err(|error| self.placed(&error))
         })?;
@@ -90,28 +111,30 @@ impl Case {
             Err(error) if error.contains("step limit") => Ok(None),
             outcome => outcome.map(Some),
         })?;
-        let Some(wanted) = wanted else { return Ok(()) };
+        let Some(wanted) = wanted else { return Ok(Verdict::PassedOver) };
+        let on_machine = || match self.simulate(setup) {
+            Ok(got) => compare(&wanted, &got).map(|()| Verdict::Agrees),
+            Err(error) if error.message().contains("GPRs of") && setup.gcn().is_none() => Ok(Verdict::PassedOver),
+            Err(error) => Err(error.to_string()),
+        };
+        let outcome = (setup.last_stage == Stage::Machine).then(|| at_stage(Stage::Machine, on_machine));
         // The stages between are run only to find out which one is to blame.
-        let on_machine =
-            || at_stage(Stage::Machine, || compare(&wanted, &self.simulate(setup).map_err(|error| error.to_string())?));
-        let outcome = (setup.last_stage == Stage::Machine).then(on_machine);
-        if let Some(Ok(())) = outcome {
-            return Ok(());
+        if let Some(target) = setup.gcn().filter(|_| !matches!(outcome, Some(Ok(_)))) {
+            for stage in [Stage::Optimised, Stage::Lowered].into_iter().filter(|&stage| stage <= setup.last_stage) {
+                at_stage(stage, || {
+                    advance(&mut module, stage, &target, setup.optimises).map_err(|error| self.placed(&error))?;
+                    compare(&wanted, &self.interpret(&module, LOWERED_STEPS)?)
+                })?;
+            }
         }
-        for stage in [Stage::Optimised, Stage::Lowered].into_iter().filter(|&stage| stage <= setup.last_stage) {
-            at_stage(stage, || {
-                advance(&mut module, stage, setup).map_err(|error| self.placed(&error))?;
-                compare(&wanted, &self.interpret(&module, LOWERED_STEPS)?)
-            })?;
-        }
-        outcome.unwrap_or(Ok(()))
+        outcome.unwrap_or(Ok(Verdict::Agrees))
     }
 
     fn simulate(&self, setup: &Setup) -> wavelift::Result<Buffers> {
-        let target =
-            wavelift::Target::new(&setup.target.to_string(), &format!("+wavefrontsize{}", setup.target.wave_size()))?;
-        let compiler = Compiler::new().target(target).optimise(setup.optimises).verify(true).threads(1);
-        let code = compiler.compile("program", self.text.as_bytes())?;
+        let spellings = if setup.gcn().is_some() { &[][..] } else { &R600_SPELLINGS };
+        let text = spellings.iter().fold(self.text.clone(), |text, (gcn, r600)| text.replace(gcn, r600));
+        let compiler = Compiler::new().target(setup.target).optimise(setup.optimises).verify(true).threads(1);
+        let code = compiler.compile("program", text.as_bytes())?;
         let mut buffers = self.start.clone();
         let launch = Launch::new(&code, &[1], &[self.work_items]).threads(1).max_steps(MACHINE_STEPS);
         buffers.iter_mut().fold(launch, |launch, bytes| launch.buffer(bytes)).run()?;
@@ -156,17 +179,17 @@ fn at_stage<T>(stage: Stage, work: impl FnOnce() -> Result<T, String>) -> Result
 }
 
 /// Takes a module from the stage before to `stage`.
-fn advance(module: &mut Module, stage: Stage, setup: &Setup) -> Result<(), Error> {
-    let (observer, level) = (Observer::verifying(), if setup.optimises { Level::Full } else { Level::None });
+fn advance(module: &mut Module, stage: Stage, target: &wavelift_isa::Target, optimises: bool) -> Result<(), Error> {
+    let (observer, level) = (Observer::verifying(), if optimises { Level::Full } else { Level::None });
     match stage {
         Stage::Optimised => wavelift_opt::optimise_module(module, level, &observer)?,
-        _ => wavelift_lower::lay_out_lds(module, &setup.target)?,
+        _ => wavelift_lower::lay_out_lds(module, target)?,
     }
     for function in module.functions.values_mut().filter(|function| function.body.is_some()) {
         let watch = &mut observer.watch(&function.name, function.origin);
         match stage {
             Stage::Optimised => wavelift_opt::optimise(function, &module.aggregates, level, watch)?,
-            _ => drop(wavelift_lower::lower(function, &module.aggregates, &setup.target, watch)?),
+            _ => drop(wavelift_lower::lower(function, &module.aggregates, target, watch)?),
         }
     }
     Ok(())

@@ -3,8 +3,11 @@
 use clap::Parser;
 use std::path::PathBuf;
 use std::process::ExitCode;
-use wavelift_fuzz::{Case, Setup, Stage, try_seed};
-use wavelift_isa::Target;
+use wavelift::Target;
+use wavelift_fuzz::{Case, Setup, Stage, Verdict, try_seed};
+
+const EACH_GENERATION: &str = "cypress,cayman,gfx600,gfx700,gfx803,gfx900,gfx906,gfx908,gfx90a,gfx942,gfx950,gfx1010,gfx1030,\
+    gfx1030/+wavefrontsize64,gfx1100,gfx1100/+wavefrontsize64,gfx1151,gfx1201,gfx1201/+wavefrontsize64";
 
 /// Compiles random programs, and compares what they do with what the interpreter says.
 #[derive(Parser)]
@@ -12,7 +15,7 @@ struct Arguments {
     /// Files from an earlier run, to be tried in place of new programs
     files: Vec<PathBuf>,
     /// The processors, each perhaps followed by `/+wavefrontsize64`; seeds take them in turn
-    #[arg(long, value_delimiter = ',', value_parser = parse_target, default_value = "gfx1100,gfx942")]
+    #[arg(long, value_delimiter = ',', value_parser = parse_target, default_value = EACH_GENERATION)]
     mcpu: Vec<Target>,
     /// The first seed
     #[arg(long, default_value_t = 0)]
@@ -34,24 +37,31 @@ struct Arguments {
     out: PathBuf,
 }
 
-fn parse_target(text: &str) -> Result<Target, wavelift_isa::TargetError> {
+fn parse_target(text: &str) -> wavelift::Result<Target> {
     let (name, features) = text.split_once('/').unwrap_or((text, ""));
-    Target::parse(name, features)
+    Target::new(name, features)
 }
 
 impl Arguments {
-    fn setups(&self, target: Target) -> [Setup; 2] {
-        [true, false].map(|optimises| Setup { target, optimises, last_stage: self.until })
+    /// R600 to Cayman know only one level.
+    fn setups(&self, target: Target) -> impl Iterator<Item = Setup> {
+        let both = [true, false].map(|optimises| Setup { target, optimises, last_stage: self.until });
+        both.into_iter().filter(|setup| setup.optimises || setup.gcn().is_some())
     }
 
     /// Gives the number of faults.
     fn hunt(&self) -> std::io::Result<usize> {
-        let (mut faults, mut tried) = (0, 0);
+        let (mut agreed, mut passed_over, mut faults) = (0, 0, 0);
         for seed in self.seed..self.seed.saturating_add(self.count) {
             let setups = self.setups(self.mcpu[(seed % self.mcpu.len() as u64) as usize]);
-            tried += 1;
-            let found = setups.iter().find_map(|setup| Some((setup, try_seed(seed, setup, !self.no_shrink)?)));
-            let Some((setup, finding)) = found else { continue };
+            let mut outcomes = setups.map(|setup| (try_seed(seed, &setup, !self.no_shrink), setup));
+            let (finding, setup) = match outcomes.find(|(outcome, _)| !matches!(outcome, Ok(Verdict::Agrees))) {
+                Some((Err(finding), setup)) => (finding, setup),
+                unusual => {
+                    *if unusual.is_some() { &mut passed_over } else { &mut agreed } += 1;
+                    continue;
+                }
+            };
             let path = self.out.join(format!("{seed}.ll"));
             std::fs::create_dir_all(&self.out)?;
             std::fs::write(
@@ -64,7 +74,7 @@ impl Arguments {
                 break;
             }
         }
-        println!("{tried} programs, {faults} faults");
+        println!("{agreed} programs agree, {passed_over} were passed over, {faults} show a fault");
         Ok(faults)
     }
 

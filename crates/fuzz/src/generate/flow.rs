@@ -1,6 +1,6 @@
 //! Control flow: nested choices and counted loops, and *tangles* in which any part may lead to any other.
 //!
-//! An edge that goes back in a tangle burns fuel, so every program ends.
+//! An edge that goes back in a tangle burns fuel, so every program ends. The endless loops are never entered.
 
 use super::Generator;
 use crate::program::{Block, Exit};
@@ -47,6 +47,7 @@ impl Generator<'_> {
                 .for_each(|_| self.random_statement());
             match self.rng.u8(..7) {
                 0 if together => self.exchange(),
+                0 if self.one_in(3) => self.dead_end(),
                 _ if depth == 0 => {}
                 1 | 2 => self.choice(depth - 1, fuel),
                 3 | 4 => self.counted_loop(depth - 1, fuel, together),
@@ -73,6 +74,20 @@ impl Generator<'_> {
             self.sequence(depth, fuel, false);
             self.leave(Exit::Plain, &[join], join);
         }
+    }
+
+    /// An endless loop that no work-item enters, for a reason that the compiler cannot see: `x * (x + 1)` is even.
+    fn dead_end(&mut self) {
+        let (enters, [endless, rest]) = (self.steering(Ty::I1), [(); 2].map(|()| self.add_block()));
+        self.wants_uniform = self.rng.bool();
+        let value = self.operand(Ty::I32);
+        let next = self.emit(format!("add i32 {value}, 1"));
+        let even = self.emit(format!("mul i32 {value}, {next}"));
+        self.emit(format!("trunc i32 {even} to i1"));
+        self.end(Some(enters));
+        self.leave(Exit::Branch(enters), &[endless, rest], endless);
+        (0..self.rng.u32(..3)).for_each(|_| self.random_statement());
+        self.leave(Exit::Plain, &[endless], rest);
     }
 
     fn counted_loop(&mut self, depth: u32, fuel: usize, together: bool) {

@@ -5,12 +5,14 @@ use crate::types::{Element, Ty};
 
 impl Generator<'_> {
     pub(super) fn idiom(&mut self, ty: Ty, depth: u32) -> String {
-        match (ty.is_int(), self.rng.u8(..4)) {
+        match (ty.is_int(), self.rng.u8(..5)) {
             (_, 0) => self.clamp(ty, depth),
             (true, 1) if ty.bits() >= 16 => self.packed_fields(ty, depth),
             (true, 2) => self.wide_product(ty, depth),
+            (true, 3) if ty.bits() >= 32 => self.narrow_division(ty),
             (true, _) => self.chain(ty, depth),
             (false, 1) => self.contractible(ty),
+            (false, 2) => self.fast_math(ty),
             (false, _) => self.float_choice(ty, depth),
         }
     }
@@ -60,6 +62,42 @@ impl Generator<'_> {
         let (op, other) =
             if self.one_in(3) { ("lshr", ty.splat((ty.bits() / 2).into())) } else { ("add", self.operand(ty)) };
         self.emit(format!("{op} {ty} {product}, {other}"))
+    }
+
+    /// A division whose operands have about as many bits as a float has digits, and are often near their limit.
+    fn narrow_division(&mut self, ty: Ty) -> String {
+        let narrow = ty.with_bits(self.pick(&[16, 21, 22, 23, 24, 24, 25]));
+        let (extension, op) = self.pick(&[("zext", "udiv"), ("zext", "urem"), ("sext", "sdiv"), ("sext", "srem")]);
+        let [numerator, divisor] = [0, self.pick(&[1, 2, 4])].map(|set_bit| {
+            let value = self.operand(ty);
+            let value = self.emit(format!("trunc {ty} {value} to {narrow}"));
+            let limit = self.pick(&[0, u128::MAX, 1 << (narrow.bits() - 1), (1 << (narrow.bits() - 1)) - 1]);
+            let value = self.emit(format!("xor {narrow} {value}, {}", narrow.splat(limit)));
+            let value = self.emit(format!("or {narrow} {value}, {}", narrow.splat(set_bit)));
+            self.emit(format!("{extension} {narrow} {value} to {ty}"))
+        });
+        self.emit(format!("{op} {ty} {numerator}, {divisor}"))
+    }
+
+    /// Operations that are exact in any order, so that no flag may change more than the sign of a zero.
+    fn fast_math(&mut self, ty: Ty) -> String {
+        let mut value = self.small_whole(ty);
+        for step in 0..self.rng.u32(1..4) {
+            let flags = self.pick(&["fast", "nnan", "nsz", "nnan ninf nsz", "reassoc nsz", "arcp afn contract"]);
+            let other = self.small_whole(ty);
+            value = match self.pick(&[if step == 0 { "fmul" } else { "fsub" }, "fadd", "minnum", "maximum", "select"]) {
+                op @ ("fmul" | "fsub" | "fadd") => self.emit(format!("{op} {flags} {ty} {value}, {other}")),
+                "select" => {
+                    let predicate = self.pick(&["olt", "uge", "one", "ueq"]);
+                    let holds = self.emit(format!("fcmp {flags} {predicate} {ty} {value}, {other}"));
+                    self.emit(format!("select {flags} {} {holds}, {ty} {value}, {ty} {other}", ty.with_bits(1)))
+                }
+                name => self.emit(format!("call {flags} {ty} @llvm.{name}.{}({ty} {value}, {ty} {other})", ty.suffix())),
+            };
+        }
+        let integer = ty.with_bits(32);
+        let whole = self.emit(format!("fptosi {ty} {value} to {integer}"));
+        self.emit(format!("sitofp {integer} {whole} to {ty}"))
     }
 
     /// Logic and sums over three values, each used as often as chance has it.

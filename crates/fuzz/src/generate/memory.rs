@@ -5,6 +5,8 @@ use super::Generator;
 use crate::program::{ARRAY_BYTES, RESULT_BYTES, SHARED_BYTES, WINDOW_BYTES};
 use crate::types::{Element, Ty};
 
+const SCOPES: [&str; 3] = ["", r#"syncscope("agent") "#, r#"syncscope("workgroup") "#];
+
 /// A pointer with its type, and its alignment.
 struct Address {
     text: String,
@@ -106,7 +108,8 @@ impl Generator<'_> {
             return self.assign(variable, &value);
         }
         self.wants_uniform = false;
-        let is_atomic = ty.lanes == 1 && matches!(ty.element, Element::Int(8 | 16 | 32 | 64));
+        let fits_atomic = ty.bytes() <= if self.plan.abilities.is_r600 { 4 } else { 8 };
+        let is_atomic = ty.lanes == 1 && fits_atomic && matches!(ty.element, Element::Int(8 | 16 | 32 | 64));
         match self.rng.u8(..14) {
             0..4 if !self.is_uniform[variable] => {
                 let (base, space) = self.window();
@@ -114,13 +117,14 @@ impl Generator<'_> {
                 self.assign(variable, &value);
             }
             4 | 5 if is_atomic && !self.is_uniform[variable] => self.atomic(variable, ty),
-            4 | 5 if !ty.is_int() && ty.bytes() <= 8 && ty.lanes <= 2 && !self.is_uniform[variable] => {
+            4 | 5 if !ty.is_int() && fits_atomic && ty.lanes <= 2 && !self.is_uniform[variable] => {
                 self.float_atomic(variable, ty)
             }
             6 => self.bulk(),
+            12 if self.rng.bool() => self.fence(),
             10 | 11 if in_memory(ty) == ty => self.store_and_reload(variable, ty),
             8 if matches!(ty.bytes(), 4 | 8) && in_memory(ty) == ty => self.array_element(variable, ty),
-            9 if self.one_in(3) => self.through_dynamic_stack(variable, ty),
+            9 if self.one_in(3) && !self.plan.abilities.is_r600 => self.through_dynamic_stack(variable, ty),
             7 if self.is_kernel() => self.count(),
             _ => {
                 let ((base, space), value) = (self.window(), self.operand(ty));
@@ -144,8 +148,14 @@ impl Generator<'_> {
         self.end(Some(variable));
     }
 
+    fn fence(&mut self) {
+        let (scope, ordering) = (self.pick(&SCOPES), self.pick(&["acquire", "release", "acq_rel", "seq_cst"]));
+        self.perform(format!("fence {scope}{ordering}"));
+        self.end(None);
+    }
+
     fn ordering(&mut self) -> String {
-        let scope = self.pick(&["", r#"syncscope("agent") "#, r#"syncscope("workgroup") "#]);
+        let scope = self.pick(&SCOPES);
         format!("{scope}{}", self.pick(&["monotonic", "monotonic", "acquire", "acq_rel", "seq_cst"]))
     }
 
@@ -231,7 +241,8 @@ impl Generator<'_> {
     /// Each counter knows one operation.
     fn count(&mut self) {
         const OPERATIONS: [&str; 7] = ["add", "sub", "and", "or", "xor", "umax", "min"];
-        let (which, ty) = (self.rng.usize(..OPERATIONS.len()), self.pick(&[Ty::int(8), Ty::I32, Ty::I32, Ty::int(64)]));
+        let widest = if self.plan.abilities.is_r600 { Ty::I32 } else { Ty::int(64) };
+        let (which, ty) = (self.rng.usize(..OPERATIONS.len()), self.pick(&[Ty::int(8), Ty::I32, Ty::I32, widest]));
         let offset = (which as u32 * 4 + ty.bytes().ilog2()) * 8 % SHARED_BYTES;
         let (data, ordering) = (self.operand(ty), self.ordering());
         let place = self.emit(format!("getelementptr i8, ptr addrspace(1) %counters, i32 {offset}"));

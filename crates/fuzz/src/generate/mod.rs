@@ -18,6 +18,8 @@ const CALL_DEPTH: u32 = 2;
 #[derive(Clone, Copy, Debug)]
 pub struct Abilities {
     pub flat_pointers: bool,
+    /// R600 to Cayman have no stack, no `double`, no denormals and no atomics of 64 bits, and cannot spill.
+    pub is_r600: bool,
 }
 
 /// What all the functions of a program share.
@@ -63,11 +65,12 @@ fn random_type(rng: &mut Rng, lanes: u32, flushes_denormals: bool) -> Ty {
 
 pub fn generate(seed: u64, abilities: Abilities) -> Program {
     let rng = &mut Rng::with_seed(seed);
-    let (lanes, flushes_denormals) = (pick(rng, &[1, 1, 2, 2, 3, 4, 8]), rng.u8(..6) == 0);
+    let (lanes, flushes_denormals) = (pick(rng, &[1, 1, 2, 2, 3, 4, 8]), rng.u8(..6) == 0 || abilities.is_r600);
     let mut types = vec![Ty::I32];
     types.extend((0..rng.usize(..6)).map(|_| random_type(rng, lanes, flushes_denormals)));
+    types.retain(|ty| !abilities.is_r600 || ty.element != Element::Double && ty.bytes() <= 32);
     let mut signatures = vec![Vec::new()];
-    for _ in 0..pick(rng, &[0, 0, 0, 1, 2]) {
+    for _ in 0..if abilities.is_r600 { 0 } else { pick(rng, &[0, 0, 0, 1, 2]) } {
         let signature: Vec<_> = (0..pick(rng, &[1, 2, 3, 5, 30])).map(|_| pick(rng, &types)).collect();
         signatures.extend(vec![signature; rng.usize(1..=2)]);
     }

@@ -31,18 +31,39 @@ pub(super) fn rounded_to(x: &mut Expander, number: Value, ty: Type, flags: Flags
 }
 
 pub(super) fn promote(x: &mut Expander, request: Request) -> Value {
-    // A fused sum of halves has up to 40 digits that matter.
-    let wide = if request.op == Op::Fma && request.ty == Type::F16 { Type::F64 } else { Type::F32 };
     let widen = |&operand: &Value| match x.ty(operand).is_float() {
-        true => x.apply(Op::FpExt, wide, &[operand], Flags::empty()),
+        true => x.apply(Op::FpExt, Type::F32, &[operand], Flags::empty()),
         false => operand,
     };
     let operands: Values = request.operands.iter().map(widen).collect();
     if !request.ty.is_float() {
         return x.apply(request.op, request.ty, &operands, request.flags);
     }
-    let result = x.apply(request.op, wide, &operands, request.flags);
+    let result = if request.op == Op::Fma && request.ty == Type::F16 {
+        // A product of halves is exact, but the sum has up to 40 digits that matter.
+        let product = x.binary(Op::FMul, operands[0], operands[1]);
+        sum_to_odd(x, product, operands[2])
+    } else {
+        x.apply(request.op, Type::F32, &operands, request.flags)
+    };
     rounded_to(x, result, request.ty, request.flags)
+}
+
+/// Knuth's two-sum finds what the addition has lost, and so on which side of the nearest `float` the exact sum lies.
+fn sum_to_odd(x: &mut Expander, left: Value, right: Value) -> Value {
+    let sum = x.binary(Op::FAdd, left, right);
+    let from_right = x.binary(Op::FSub, sum, left);
+    let from_left = x.binary(Op::FSub, sum, from_right);
+    let [left, right] = [(left, from_left), (right, from_right)].map(|(whole, kept)| x.binary(Op::FSub, whole, kept));
+    let (lost, zero) = (x.binary(Op::FAdd, left, right), x.constant(Type::F32, 0));
+    let inexact = x.compare_floats(FloatPredicate::GREATER | FloatPredicate::LESS, lost, zero);
+    let [bits, lost] = [sum, lost].map(|number| x.bitcast(Type::I32, number));
+    let signs = x.binary(Op::Xor, bits, lost);
+    let went_up = x.shift(Op::LShr, signs, 31);
+    let toward_zero = x.binary(Op::Sub, bits, went_up);
+    let odd = x.binary_with_constant(Op::Or, toward_zero, 1);
+    let bits = x.select(inexact, odd, bits);
+    x.bitcast(Type::F32, bits)
 }
 
 /// Classifies a `float` that has been given the same class.

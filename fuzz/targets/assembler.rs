@@ -1,0 +1,5 @@
+//! Assembly text.
+
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|bytes: &[u8]| wavelift_fuzz::survive::assembly(bytes));

@@ -160,10 +160,12 @@ fn perform_with_care(
 ) -> Result<()> {
     let (address, exec, category) = (wave.pc, wave.exec(), step.inst.op.info().category);
     wave.current = address;
-    let resolved = match step.is_relative || wave.indexing && category.is_valu() {
-        true => Some(program.prepare(relative::resolve(&step.inst, wave)?, step.size)?),
-        false => None,
-    };
+    // With no lane active a vector instruction touches no register, so its index may be anything.
+    let resolved =
+        match if category.is_valu() { exec != 0 && (step.is_relative || wave.indexing) } else { step.is_relative } {
+            true => Some(program.prepare(relative::resolve(&step.inst, wave)?, step.size)?),
+            false => None,
+        };
     let step = resolved.as_ref().unwrap_or(step);
     perform(program, step, wave, memory)?;
     memory.statistics.count(category, exec, wave.lanes);

@@ -92,7 +92,9 @@ impl Generator<'_> {
                     let holds = self.emit(format!("fcmp {flags} {predicate} {ty} {value}, {other}"));
                     self.emit(format!("select {flags} {} {holds}, {ty} {value}, {ty} {other}", ty.with_bits(1)))
                 }
-                name => self.emit(format!("call {flags} {ty} @llvm.{name}.{}({ty} {value}, {ty} {other})", ty.suffix())),
+                name => {
+                    self.emit(format!("call {flags} {ty} @llvm.{name}.{}({ty} {value}, {ty} {other})", ty.suffix()))
+                }
             };
         }
         let integer = ty.with_bits(32);

@@ -26,7 +26,8 @@ fn old_faults_stay_fixed() {
         let path = entry.unwrap().path();
         let text = std::fs::read_to_string(&path).unwrap();
         let words: Vec<_> = text.splitn(5, [' ', ',']).filter(|word| !word.is_empty()).collect();
-        let features = if words[1].starts_with("gfx") { words[2].replace("wave", "+wavefrontsize") } else { String::new() };
+        let features =
+            if words[1].starts_with("gfx") { words[2].replace("wave", "+wavefrontsize") } else { String::new() };
         for setup in [true, false].map(|optimises| setup(words[1], &features, optimises)) {
             let verdict = Case::new(text.clone()).unwrap().judge(&setup).map_err(|fault| fault.to_string());
             assert_eq!(verdict, Ok(Verdict::Agrees), "{} on {setup}", path.display());

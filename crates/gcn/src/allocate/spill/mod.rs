@@ -48,6 +48,7 @@ struct Value {
     dword: u8,
     /// Where it first lost its register, if that was in the block that defines it.
     evicted_at_home: Option<Gap>,
+    last_evicted: Gap,
     /// The last search that came across it.
     mark: u32,
 }
@@ -419,8 +420,10 @@ impl Spiller<'_> {
         let Some(Loop { header, .. }) = closed else { return };
         let preheader = self.function.blocks[header].predecessors(self.bank.graph())[0];
         while let Some(join @ Join { value, name, .. }) = self.open.pop_if(|join| join.block == header) {
+            // It may have made way in a block that leaves the loop. Its outer name would count as live there.
+            let has_stayed = self.values[value.index()].last_evicted <= self.liveness.first_gap(header);
             match (self.name_at_exit(preheader, value), self.name_at_exit(block, value)) {
-                (Some(outer), Some(last)) if last == name => self.aliases[name.index()] = outer,
+                (Some(outer), Some(last)) if last == name && has_stayed => self.aliases[name.index()] = outer,
                 (_, Some(_)) => self.joins.push(join),
                 (_, None) => {
                     self.reloads.push(Reload { gap: self.liveness.first_gap(header), value, name, at_top: true })
@@ -445,6 +448,7 @@ impl Spiller<'_> {
         if let Some(moved) = self.residents.get(usize::from(seat)) {
             self.values[moved.value.index()].seat = Some(seat);
         }
+        self.values[value.index()].last_evicted = gap;
         if self.liveness.defining_block(value) == block {
             self.values[value.index()].evicted_at_home.get_or_insert(gap);
         }

@@ -16,7 +16,7 @@ mod spelling;
 pub mod symbols;
 mod yaml;
 
-pub use assembler::{Assembly, Loader, Options, Placed, assemble, declared_target};
+pub use assembler::{Assembly, Loader, Options, Placed, assemble, declared_target, load_file};
 pub use fragment::{Fragment, Piece, fragment};
 pub use listing::{ListingStyle, disassemble_hex, listing};
 pub use source::{Level, Message};

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use wavelift::{Diagnostic, Result};
 
 const STANDARD_STREAM: &str = "-";
+const MAX_INPUT_BYTES: u64 = 4 << 30;
 
 pub struct Input {
     /// What diagnostics call it.
@@ -16,15 +17,32 @@ pub struct Input {
 
 impl Input {
     pub fn read(path: &Path) -> Result<Input> {
+        Input::read_up_to(path, MAX_INPUT_BYTES)
+    }
+
+    pub fn read_up_to(path: &Path, limit: u64) -> Result<Input> {
         let (name, bytes) = if path == STANDARD_STREAM {
-            let mut bytes = Vec::new();
-            ("<stdin>".to_owned(), io::stdin().read_to_end(&mut bytes).map(|_| bytes))
+            ("<stdin>".to_owned(), read_all(io::stdin(), 0, limit))
         } else {
-            (path.display().to_string(), fs::read(path))
+            let read_file = |file: fs::File| read_all(&file, file.metadata()?.len(), limit);
+            (path.display().to_string(), fs::File::open(path).and_then(read_file))
         };
         let bytes = bytes.map_err(|cause| Diagnostic::error(format!("cannot read it: {cause}")).in_file(&name))?;
         Ok(Input { name, bytes })
     }
+}
+
+/// A pipe or a device has no `stated` size, and may never end.
+fn read_all(source: impl Read, stated: u64, limit: u64) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    if stated <= limit {
+        bytes.try_reserve_exact(stated as usize)?;
+        source.take(limit + 1).read_to_end(&mut bytes)?;
+    }
+    if stated.max(bytes.len() as u64) > limit {
+        return Err(io::Error::other(format!("it is larger than {} GiB", limit >> 30)));
+    }
+    Ok(bytes)
 }
 
 /// Where output goes without `-o`: next to the input with another ending, or to standard output for standard input.

@@ -12,9 +12,16 @@ use std::process::ExitCode;
 use clap::Parser;
 use wavelift::Diagnostic;
 
+const AFTER_HELP: &str = "A file named `-` is standard input or output. Each command's --help has more examples.
+
+Examples:
+  wavelift compile kernel.ll --mcpu gfx1100 -o kernel.hsaco
+  wavelift info kernel.hsaco
+  wavelift run kernel.hsaco --grid 1 --block 8 --arg out:f32:8";
+
 /// A compiler back end, assembler and simulator for AMD GPUs.
 #[derive(Parser)]
-#[command(name = "wavelift", version, defer = true, after_help = "A file named `-` is standard input or output.")]
+#[command(name = "wavelift", version, defer = true, after_help = AFTER_HELP)]
 enum Command {
     /// Compile LLVM IR to a code object
     Compile(commands::compile::Arguments),
@@ -36,6 +43,8 @@ enum Command {
     Xref(commands::xref::Arguments),
     /// Write a page that shows a kernel from its source to its machine code
     Explore(commands::explore::Arguments),
+    /// Print a script that makes a shell complete commands and options
+    Completions(commands::completions::Arguments),
 }
 
 /// A command's exit status, or the fault in its input, which gives status 1. A wrong command line gives 2.
@@ -58,6 +67,7 @@ fn main() -> ExitCode {
         Command::Xref(arguments) => commands::xref::run(&arguments),
         Command::Explore(arguments) => commands::explore::run(&arguments),
         Command::Link(arguments) => commands::link::run(&arguments),
+        Command::Completions(arguments) => commands::completions::run(&arguments),
     };
     outcome.unwrap_or_else(|diagnostic| {
         report(&diagnostic);
@@ -68,4 +78,18 @@ fn main() -> ExitCode {
 /// Prints an error or a warning. If standard error is closed, the exit status alone has to tell.
 fn report(diagnostic: &Diagnostic) {
     std::io::stderr().write_all(diagnostic.report().as_bytes()).ok();
+}
+
+#[test]
+fn every_command_has_examples_that_parse() {
+    let mut all = <Command as clap::CommandFactory>::command();
+    all.build();
+    for command in all.get_subcommands().filter(|command| command.get_name() != "help").chain([&all]) {
+        let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+        let (_, examples) = help.split_once("Examples:\n").unwrap_or_else(|| panic!("{command} has no examples"));
+        for example in examples.lines() {
+            let words = example.split_whitespace().take_while(|&word| word != ">");
+            assert!(Command::try_parse_from(words).is_ok(), "{example}");
+        }
+    }
 }

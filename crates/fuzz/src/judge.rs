@@ -1,12 +1,13 @@
 //! Runs a program at each stage of its compilation, and names the first stage at which it does something else.
 
+use crate::generate::{Abilities, generate};
 use crate::print::KERNEL;
-use crate::program::{MAX_RESULTS, RESULT_BYTES, SHARED_BYTES, WINDOW_BYTES};
+use crate::program::{MAX_RESULTS, Program, RESULT_BYTES, SHARED_BYTES, WINDOW_BYTES};
 use crate::types::{Element, Ty};
 use fastrand::Rng;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use wavelift::{Compiler, Launch, Target};
+use wavelift::{CodeObject, Compiler, Launch, Target};
 use wavelift_ir::{Dispatch, Error, Interpreter, Module, Observer};
 use wavelift_opt::Level;
 
@@ -83,16 +84,25 @@ pub enum Verdict {
     PassedOver,
 }
 
-type Buffers = [Vec<u8>; 4];
+pub type Buffers = [Vec<u8>; 4];
 
 /// A program as text. Its comment that begins `; seed` says how it is launched.
 pub struct Case {
-    text: String,
-    work_items: u32,
-    start: Buffers,
+    pub text: String,
+    pub work_items: u32,
+    /// The kernel's arguments before it runs.
+    pub start: Buffers,
 }
 
 impl Case {
+    pub fn from_seed(seed: u64, setup: &Setup) -> Self {
+        Self::of(&generate(seed, Abilities::of(setup)))
+    }
+
+    pub(crate) fn of(program: &Program) -> Self {
+        Self::new(program.to_string()).expect("it names its seed")
+    }
+
     pub fn new(text: String) -> Option<Self> {
         let (seed, rest) = text.lines().find_map(|line| line.strip_prefix("; seed "))?.split_once(", ")?;
         let (mut rng, work_items) = (Rng::with_seed(seed.parse().ok()?), rest.split(' ').next()?.parse::<u32>().ok()?);
@@ -112,7 +122,7 @@ impl Case {
             outcome => outcome.map(Some),
         })?;
         let Some(wanted) = wanted else { return Ok(Verdict::PassedOver) };
-        let on_machine = || match self.simulate(setup) {
+        let on_machine = || match self.compile(setup).and_then(|code| self.simulate(&code)) {
             Ok(got) => compare(&wanted, &got).map(|()| Verdict::Agrees),
             Err(error) if error.message().contains("GPRs of") && setup.gcn().is_none() => Ok(Verdict::PassedOver),
             Err(error) => Err(error.to_string()),
@@ -130,13 +140,16 @@ impl Case {
         outcome.unwrap_or(Ok(Verdict::Agrees))
     }
 
-    fn simulate(&self, setup: &Setup) -> wavelift::Result<Buffers> {
+    pub fn compile(&self, setup: &Setup) -> wavelift::Result<CodeObject> {
         let spellings = if setup.gcn().is_some() { &[][..] } else { &R600_SPELLINGS };
         let text = spellings.iter().fold(self.text.clone(), |text, (gcn, r600)| text.replace(gcn, r600));
         let compiler = Compiler::new().target(setup.target).optimise(setup.optimises).verify(true).threads(1);
-        let code = compiler.compile("program", text.as_bytes())?;
+        compiler.compile("program", text.as_bytes())
+    }
+
+    pub fn simulate(&self, code: &CodeObject) -> wavelift::Result<Buffers> {
         let mut buffers = self.start.clone();
-        let launch = Launch::new(&code, &[1], &[self.work_items]).threads(1).max_steps(MACHINE_STEPS);
+        let launch = Launch::new(code, &[1], &[self.work_items]).threads(1).max_steps(MACHINE_STEPS);
         buffers.iter_mut().fold(launch, |launch, bytes| launch.buffer(bytes)).run()?;
         Ok(buffers)
     }
@@ -195,7 +208,7 @@ fn advance(module: &mut Module, stage: Stage, target: &wavelift_isa::Target, opt
     Ok(())
 }
 
-fn compare(wanted: &Buffers, got: &Buffers) -> Result<(), String> {
+pub fn compare(wanted: &Buffers, got: &Buffers) -> Result<(), String> {
     for (((wanted, got), name), stride) in
         wanted.iter().zip(got).zip(BUFFER_NAMES).zip([MAX_RESULTS * RESULT_BYTES, WINDOW_BYTES, SHARED_BYTES])
     {

@@ -9,11 +9,11 @@ mod shrink;
 pub mod survive;
 mod types;
 
-pub use judge::{Case, Fault, Setup, Stage, Verdict};
+pub use judge::{Case, Fault, Setup, Stage, Verdict, compare};
+pub use print::KERNEL;
 
-use generate::Abilities;
+use generate::{Abilities, generate};
 use program::Program;
-use wavelift_isa::Feature;
 
 /// A program that shows a fault, as LLVM IR, and the fault.
 pub struct Finding {
@@ -23,9 +23,8 @@ pub struct Finding {
 
 /// Tries the program of this seed.
 pub fn try_seed(seed: u64, setup: &Setup, shrinks: bool) -> Result<Verdict, Finding> {
-    let flat_pointers = setup.gcn().is_some_and(|target| target.has(Feature::FlatAddressSpace));
-    let mut program = generate::generate(seed, Abilities { flat_pointers, is_r600: setup.gcn().is_none() });
-    let judge = |program: &Program| Case::new(program.to_string()).expect("it names its seed").judge(setup);
+    let mut program = generate(seed, Abilities::of(setup));
+    let judge = |program: &Program| Case::of(program).judge(setup);
     judge(&program).map_err(|first| {
         if shrinks {
             program = shrink::shrink(program, |smaller| judge(smaller).is_err_and(|fault| fault.is_like(&first)));

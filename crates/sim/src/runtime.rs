@@ -75,8 +75,8 @@ impl Environment {
             buffers: Vec::new(),
         };
         environment.check_shape(kernel)?;
-        environment.map_image(image);
-        environment.map_queue();
+        environment.map_image(image)?;
+        environment.map_queue()?;
         environment.write_kernarg(get(Field::KernargSize) as usize, &[])?;
         environment.pass_explicit_arguments(kernel, &dispatch.arguments)?;
         let (needed, limit) = (environment.lds_bytes, image.target.processor().lds_bytes);
@@ -85,8 +85,8 @@ impl Environment {
         }
         let dimensions = dispatch.grid.len().max(dispatch.block.len()) as u16;
         environment.pass_hidden_arguments(kernel, dimensions, needed - get(Field::GroupSegmentFixedSize))?;
-        environment.map_kernargs();
-        environment.map_packet(kernel, dimensions);
+        environment.map_kernargs()?;
+        environment.map_packet(kernel, dimensions)?;
         Ok(environment)
     }
 
@@ -120,30 +120,32 @@ impl Environment {
         Ok(())
     }
 
-    fn map_image(&mut self, image: &Image) {
+    fn map_image(&mut self, image: &Image) -> Result<()> {
         let writable = image.regions.iter().filter(|region| region.writable);
         let writable = writable.map(|region| region.addresses.start - image.base..region.addresses.end - image.base);
-        self.global.map("the code object".into(), &image.bytes, PAGE, writable.collect());
+        self.global.map("the code object".into(), &image.bytes, PAGE, writable.collect()).map(drop)
     }
 
-    fn map_read_only(&mut self, name: &str, bytes: &[u8]) -> u64 {
+    fn map_read_only(&mut self, name: &str, bytes: &[u8]) -> Result<u64> {
         self.global.map(name.into(), bytes, BUFFER_ALIGNMENT, Vec::new())
     }
 
     /// Of `amd_queue_t`, code reads only the high halves of the apertures.
-    fn map_queue(&mut self) {
+    fn map_queue(&mut self) -> Result<()> {
         let mut queue = [0; 256];
         queue[0x40..0x44].copy_from_slice(&SHARED_APERTURE.to_le_bytes()[4..]);
         queue[0x44..0x48].copy_from_slice(&PRIVATE_APERTURE.to_le_bytes()[4..]);
-        self.queue_address = self.map_read_only("the queue", &queue);
+        self.queue_address = self.map_read_only("the queue", &queue)?;
+        Ok(())
     }
 
-    fn map_kernargs(&mut self) {
+    fn map_kernargs(&mut self) -> Result<()> {
         self.kernargs.resize(self.kernargs.len().next_multiple_of(KERNARG_PADDING), 0);
-        self.kernarg_address = self.global.map("the arguments".into(), &self.kernargs, BUFFER_ALIGNMENT, Vec::new());
+        self.kernarg_address = self.global.map("the arguments".into(), &self.kernargs, BUFFER_ALIGNMENT, Vec::new())?;
+        Ok(())
     }
 
-    fn map_packet(&mut self, kernel: &Kernel, dimensions: u16) {
+    fn map_packet(&mut self, kernel: &Kernel, dimensions: u16) -> Result<()> {
         const KERNEL_DISPATCH: u16 = 2;
         let [x, y, z] = self.block;
         let halves = [KERNEL_DISPATCH, dimensions, x as u16, y as u16, z as u16, 0];
@@ -151,7 +153,8 @@ impl Environment {
         let mut packet: Vec<u8> = halves.into_iter().flat_map(u16::to_le_bytes).collect();
         packet.extend(words.into_iter().flat_map(u32::to_le_bytes));
         packet.extend([kernel.descriptor_address, self.kernarg_address, 0, 0].into_iter().flat_map(u64::to_le_bytes));
-        self.packet_address = self.map_read_only("the dispatch packet", &packet);
+        self.packet_address = self.map_read_only("the dispatch packet", &packet)?;
+        Ok(())
     }
 
     fn write_kernarg(&mut self, offset: usize, bytes: &[u8]) -> Result<()> {
@@ -185,7 +188,7 @@ impl Environment {
                 let (wanted, given) = (describe_parameter(parameter), describe_argument(argument));
                 return Err(format!("{name} of kernel `{}` is {wanted}, but {given} was given", kernel.name));
             }
-            self.buffers.push(contents(argument).map(|bytes| self.global.map_writable(name, bytes)));
+            self.buffers.push(contents(argument).map(|bytes| self.global.map_writable(name, bytes)).transpose()?);
             let bytes = match argument {
                 Argument::Value(bytes) => bytes.clone(),
                 Argument::Null if parameter.is_some_and(is_lds_pointer) => u32::MAX.to_le_bytes().into(),
@@ -212,7 +215,7 @@ impl Environment {
     fn pass_hidden_arguments(&mut self, kernel: &Kernel, dimensions: u16, dynamic_lds: u32) -> Result<()> {
         use ArgumentKind::*;
         // No host answers. In zeroed memory, `printf` finds no room and prints nothing.
-        let services = self.global.map_writable("the buffer of the runtime's services".into(), &[0; 256]);
+        let services = self.global.map_writable("the buffer of the runtime's services".into(), &[0; 256])?;
         let all = kernel.metadata.iter().flat_map(|metadata| &metadata.arguments);
         for parameter in all.filter(|parameter| parameter.kind.is_hidden()) {
             let value: u64 = match parameter.kind {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::{fmt, fs, io};
+use std::{fmt, io};
 
 use wavelift_asm::{Assembly, Level, Message, Options};
 use wavelift_object::Abi;
@@ -93,7 +93,7 @@ impl Assembler {
             let folders = folders.iter().map(PathBuf::as_path).chain(Path::new(asking).parent());
             let path = folders.map(|folder| folder.join(name)).find(|path| path.is_file());
             let path = path.ok_or_else(|| io::Error::other("no folder that is searched has this file"))?;
-            Ok((path.display().to_string(), fs::read(path)?))
+            wavelift_asm::load_file(&path)
         })
     }
 

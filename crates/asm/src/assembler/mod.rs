@@ -19,8 +19,9 @@ mod sections;
 mod statement;
 mod target;
 
-use std::io;
+use std::path::Path;
 use std::rc::Rc;
+use std::{fs, io};
 
 use rustc_hash::FxHashMap;
 use wavelift_isa::Target;
@@ -43,6 +44,15 @@ const MAX_REPEATED_MESSAGES: usize = 100;
 
 /// Finds the file that a text names. It gets that name and the text's own, and gives the file's name and contents.
 pub type Loader<'a> = &'a dyn Fn(&str, &str) -> io::Result<(String, Vec<u8>)>;
+
+/// What a [`Loader`] answers for a file on disk. It refuses what has no end, or is too long to be used.
+pub fn load_file(path: &Path) -> io::Result<(String, Vec<u8>)> {
+    match fs::metadata(path)? {
+        found if !found.is_file() => Err(io::Error::other("it is not a file")),
+        found if found.len() > MAX_TEXT as u64 => Err(io::Error::other("it is larger than 1 GiB")),
+        _ => Ok((path.display().to_string(), fs::read(path)?)),
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct Options<'a> {

@@ -9,7 +9,12 @@ use crate::files::{self, Input};
 use crate::options::{Emit, TargetOptions};
 use crate::{Outcome, report};
 
+const EXAMPLES: &str = "Examples:
+  wavelift asm kernel.s --mcpu gfx942 -I include -o kernel.hsaco
+  wavelift asm kernel.s --mcpu gfx1100 --show-encoding";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// The assembly text
     #[arg(value_name = "IN", default_value = "-")]

@@ -9,7 +9,12 @@ use wavelift::{Checker, Finding, Instruction, Severity};
 use crate::options::TargetOptions;
 use crate::{Outcome, files, load};
 
+const EXAMPLES: &str = "Examples:
+  wavelift check kernel.hsaco
+  wavelift check kernel.s --mcpu gfx942 --strict-waits";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// A code object, assembly or LLVM IR
     #[arg(value_name = "IN")]

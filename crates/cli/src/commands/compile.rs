@@ -11,7 +11,13 @@ use crate::Outcome;
 use crate::files::{self, Input};
 use crate::options::{Emit, TargetOptions};
 
+const EXAMPLES: &str = "Examples:
+  wavelift compile kernel.ll --mcpu gfx1100
+  wavelift compile kernel.bc --mcpu gfx942:xnack- --link-bitcode ocml.bc -o kernel.hsaco
+  wavelift compile kernel.ll --mcpu gfx90a --emit asm -o -";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// LLVM IR, as text or as bitcode
     #[arg(value_name = "IN")]

@@ -9,7 +9,13 @@ use crate::files::{self, Input};
 use crate::options::TargetOptions;
 use crate::{Outcome, load};
 
+const EXAMPLES: &str = "Examples:
+  wavelift disasm kernel.hsaco
+  wavelift disasm hip-program --mcpu gfx90a --plain -o kernel.s
+  wavelift disasm bytes.txt --hex --mcpu gfx1201";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// A code object, an offload bundle, or a HIP program
     #[arg(value_name = "IN", default_value = "-")]

@@ -9,7 +9,11 @@ use super::xref;
 use crate::options::TargetOptions;
 use crate::{Outcome, files, report};
 
+const EXAMPLES: &str = "Examples:
+  wavelift explore kernel.cl kernel.ll --mcpu gfx1100 -o kernel.html";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// Files and folders of source, IR, assembly and code objects. IR is compiled
     #[arg(value_name = "PATH", required = true)]

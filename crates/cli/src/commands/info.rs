@@ -9,7 +9,12 @@ use wavelift::{Argument, Kernel, Limit, Occupancy};
 use crate::options::TargetOptions;
 use crate::{Outcome, files, load};
 
+const EXAMPLES: &str = "Examples:
+  wavelift info kernel.hsaco
+  wavelift info kernel.ll --mcpu gfx942 --block 256 --lds 16384 --json";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// A code object, assembly or LLVM IR
     #[arg(value_name = "IN")]

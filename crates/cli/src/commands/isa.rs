@@ -7,7 +7,12 @@ use wavelift::{Diagnostic, InstructionForm, OperandClass, Reference, Target};
 
 use crate::{Outcome, files};
 
+const EXAMPLES: &str = "Examples:
+  wavelift isa v_fma_f32
+  wavelift isa sgpr:512 --mcpu gfx1100";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// A mnemonic such as v_add_f32, an operand class such as sgpr:512, or `classes` for a list of those
     query: String,

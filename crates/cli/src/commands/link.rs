@@ -8,7 +8,11 @@ use wavelift::{CodeObject, Result};
 use crate::Outcome;
 use crate::files::{self, Input};
 
+const EXAMPLES: &str = "Examples:
+  wavelift link kernel.o helpers.o -o kernel.hsaco";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// Relocatable objects, from wavelift or from LLVM
     #[arg(required = true, value_name = "IN")]

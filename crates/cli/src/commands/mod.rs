@@ -3,6 +3,7 @@
 pub mod asm;
 pub mod check;
 pub mod compile;
+pub mod completions;
 pub mod disasm;
 pub mod explore;
 pub mod info;

@@ -12,7 +12,12 @@ use wavelift_xref::{Answer, Match, Options, Position, Query};
 use crate::options::TargetOptions;
 use crate::{Outcome, files, report};
 
+const EXAMPLES: &str = "Examples:
+  wavelift xref defs:softmax src
+  wavelift xref refs:v12 kernel.s --mcpu gfx1100 --function attention";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// defs:NAME for definitions and declarations, or refs:NAME for every use. NAME may have * and ?
     query: Query,

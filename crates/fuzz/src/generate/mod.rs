@@ -6,10 +6,12 @@ mod flow;
 mod idioms;
 mod memory;
 
+use crate::Setup;
 use crate::print::CONTEXT;
 use crate::program::{Block, Function, MAX_RESULTS, Operand, Program, Statement};
 use crate::types::{Element, Ty};
 use fastrand::Rng;
+use wavelift_isa::Feature;
 
 /// How deep calls nest, recursive ones included.
 const CALL_DEPTH: u32 = 2;
@@ -20,6 +22,13 @@ pub struct Abilities {
     pub flat_pointers: bool,
     /// R600 to Cayman have no stack, no `double`, no denormals and no atomics of 64 bits, and cannot spill.
     pub is_r600: bool,
+}
+
+impl Abilities {
+    pub fn of(setup: &Setup) -> Self {
+        let gcn = setup.gcn();
+        Self { flat_pointers: gcn.is_some_and(|target| target.has(Feature::FlatAddressSpace)), is_r600: gcn.is_none() }
+    }
 }
 
 /// What all the functions of a program share.

@@ -15,6 +15,8 @@ pub const SCRATCH_BASE: u64 = (MAX_REGIONS as u64 + 1) << REGION_BITS | 1 << 32;
 /// What the flat scratch offset of GFX7 and GFX8 counts from.
 pub const HIDDEN_PRIVATE_BASE: u64 = SCRATCH_BASE - (1 << 16);
 const SLOT_MIDDLE: u64 = 1 << (REGION_BITS - 1);
+/// It starts in the middle of its slot.
+const MAX_REGION_BYTES: u64 = SLOT_MIDDLE;
 /// What the runtimes promise for a buffer.
 pub const BUFFER_ALIGNMENT: u64 = 256;
 pub const PAGE: u64 = 4096;
@@ -22,6 +24,9 @@ pub const PAGE: u64 = 4096;
 pub fn is_scratch(address: u64) -> bool {
     address >> REGION_BITS == SCRATCH_BASE >> REGION_BITS
 }
+
+/// The address of a new region, or why there is none.
+type Mapped = std::result::Result<u64, String>;
 
 pub struct Region {
     name: String,
@@ -44,17 +49,22 @@ impl Global {
     }
 
     /// Maps `bytes`, of which the ranges in `writable` may be stored to, and returns their address.
-    pub fn map(&mut self, name: String, bytes: &[u8], alignment: u64, writable: Vec<std::ops::Range<u64>>) -> u64 {
+    pub fn map(&mut self, name: String, bytes: &[u8], alignment: u64, writable: Vec<std::ops::Range<u64>>) -> Mapped {
+        if bytes.len() as u64 > MAX_REGION_BYTES {
+            return Err(format!("{name} is larger than {} GiB", MAX_REGION_BYTES >> 30));
+        }
         let base = self.next_address(alignment);
         let (whole, rest) = bytes.as_chunks();
         let mut last = [0; 8];
         last[..rest.len()].copy_from_slice(rest);
-        let words = whole.iter().chain([&last]).map(|&word| AtomicU64::new(u64::from_le_bytes(word))).collect();
-        self.regions.push(Region { name, base, size: bytes.len() as u64, writable, words });
-        base
+        let mut words = Vec::new();
+        words.try_reserve_exact(whole.len() + 1).map_err(|_| format!("there is not enough memory for {name}"))?;
+        words.extend(whole.iter().chain([&last]).map(|&word| AtomicU64::new(u64::from_le_bytes(word))));
+        self.regions.push(Region { name, base, size: bytes.len() as u64, writable, words: words.into() });
+        Ok(base)
     }
 
-    pub fn map_writable(&mut self, name: String, bytes: &[u8]) -> u64 {
+    pub fn map_writable(&mut self, name: String, bytes: &[u8]) -> Mapped {
         self.map(name, bytes, BUFFER_ALIGNMENT, std::iter::once(0..bytes.len() as u64).collect())
     }
 

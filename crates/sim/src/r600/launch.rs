@@ -48,7 +48,7 @@ impl Launch {
             [&grid[..], &sizes, &block].concat().into_iter().flat_map(u32::to_le_bytes).collect();
         for (index, argument) in dispatch.arguments.iter().enumerate() {
             let mut map = |bytes: &[u8]| {
-                buffers.push(memory.map_writable(format!("argument {index}"), bytes));
+                buffers.push(memory.map_writable(format!("argument {index}"), bytes)?);
                 let fits = bytes.len() <= (share - share / 4) as usize;
                 fits.then(|| share * buffers.len() as u32 + share / 4)
                     .ok_or(format!("argument {index} is too large for 32-bit addresses"))
@@ -78,7 +78,7 @@ impl Launch {
         }
         let mut constant = |name: &str, bytes| memory.map(name.into(), bytes, BUFFER_ALIGNMENT, Vec::new());
         let (code, parameters) =
-            (constant("the code object", &object.text), constant("the kernel's parameters", &parameters));
+            (constant("the code object", &object.text)?, constant("the kernel's parameters", &parameters)?);
         Ok(Launch {
             grid,
             block,

@@ -8,7 +8,6 @@ mod spills;
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::{fs, io};
 
 use wavelift::Result;
 use wavelift_asm::{Level, Placed};
@@ -77,10 +76,7 @@ fn assemble(file: &File, options: &Options) -> std::result::Result<(Object, Vec<
         return Err("they are followed only from gfx600 on".into());
     }
     let target = Target::parse(&id, &options.features).map_err(|cause| cause.to_string())?;
-    let loader = |name: &str, asking: &str| -> io::Result<(String, Vec<u8>)> {
-        let path = Path::new(asking).with_file_name("").join(name);
-        Ok((path.display().to_string(), fs::read(path)?))
-    };
+    let loader = |name: &str, asking: &str| wavelift_asm::load_file(&Path::new(asking).with_file_name("").join(name));
     let options =
         wavelift_asm::Options { loader: Some(&loader), line_table: true, ..wavelift_asm::Options::new(target) };
     let assembly = wavelift_asm::assemble(&file.name, file.text.as_bytes(), &options);

@@ -18,9 +18,11 @@ Each SPEC is one of:
   in:FILE                     a buffer: a .npy file by its ending, else raw bytes
   inout:FILE:OUTFILE          the same, written to OUTFILE afterwards
   out:TYPE:COUNT[:OUTFILE]    a zeroed buffer, printed afterwards unless OUTFILE is given
-TYPE is i8 to i64, u8 to u64, f16, bf16, f32 or f64.";
+TYPE is i8 to i64, u8 to u64, f16, bf16, f32 or f64.
 
-const MAX_OUTPUT_BYTES: u64 = 8 << 30;
+Examples:
+  wavelift run squares.ll --mcpu gfx1100 --grid 1 --block 8 --arg out:f32:8 --arg f32:0.5
+  wavelift run scale.hsaco --grid 16,16 --block 8,8 --arg inout:before.npy:after.npy --arg f32:2 --stats";
 
 #[derive(Clone)]
 pub enum Spec {
@@ -54,8 +56,8 @@ impl FromStr for Spec {
                     element.ok_or_else(|| format!("expected out:TYPE:COUNT, with one of {}", Type::names()))?;
                 let count: usize =
                     parts.next().and_then(|count| count.parse().ok()).ok_or("expected out:TYPE:COUNT")?;
-                if count as u64 > MAX_OUTPUT_BYTES / element.size as u64 {
-                    return Err(format!("a buffer can have at most {} GiB", MAX_OUTPUT_BYTES >> 30));
+                if count as u64 > Buffer::MAX_BYTES / element.size as u64 {
+                    return Err(format!("a buffer can have at most {} GiB", Buffer::MAX_BYTES >> 30));
                 }
                 Spec::Zeros { element, count, to: parts.next().map(path).transpose()? }
             }
@@ -88,8 +90,8 @@ impl Spec {
             Spec::Lds(bytes) => Prepared::Lds(*bytes),
             Spec::File { from, to: None } => Prepared::Input(Buffer::read(from)?),
             Spec::File { from, to: Some(to) } => Prepared::Saved(Buffer::read(from)?, to),
-            Spec::Zeros { element, count, to: None } => Prepared::Printed(Buffer::zeros(*element, *count), *element),
-            Spec::Zeros { element, count, to: Some(to) } => Prepared::Saved(Buffer::zeros(*element, *count), to),
+            Spec::Zeros { element, count, to: None } => Prepared::Printed(Buffer::zeros(*element, *count)?, *element),
+            Spec::Zeros { element, count, to: Some(to) } => Prepared::Saved(Buffer::zeros(*element, *count)?, to),
         })
     }
 }

@@ -21,17 +21,23 @@ fn is_numpy(path: &Path) -> bool {
 }
 
 impl Buffer {
+    pub const MAX_BYTES: u64 = 8 << 30;
+
     fn flat(bytes: Vec<u8>, element: Type) -> Buffer {
         let shape = vec![(bytes.len() / element.size) as u64];
         Buffer { bytes, element: DType::Plain(element.numpy_name().parse().expect("NumPy has this type")), shape }
     }
 
-    pub fn zeros(element: Type, count: usize) -> Buffer {
-        Buffer::flat(vec![0; count * element.size], element)
+    pub fn zeros(element: Type, count: usize) -> Result<Buffer> {
+        let (mut bytes, size) = (Vec::new(), count * element.size);
+        let refusal = |_| Diagnostic::error(format!("there is not enough memory for a buffer of {size} bytes"));
+        bytes.try_reserve_exact(size).map_err(refusal)?;
+        bytes.resize(size, 0);
+        Ok(Buffer::flat(bytes, element))
     }
 
     pub fn read(path: &Path) -> Result<Buffer> {
-        let Input { name, bytes } = Input::read(path)?;
+        let Input { name, bytes } = Input::read_up_to(path, Buffer::MAX_BYTES)?;
         if !is_numpy(path) {
             return Ok(Buffer::flat(bytes, Type::BYTE));
         }

@@ -39,7 +39,11 @@ pub use validate::{Culprit, Fault, InstError};
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let limit = (word.len() / 3).clamp(1, 4);
     let word = word.to_ascii_lowercase();
+    // An edit adds at most one letter and takes at most one away. This spares a file of bad lines most of its time.
+    let letters = |text: &str| text.bytes().fold(0u128, |set, byte| set | 1 << (byte.to_ascii_lowercase() & 127));
+    let (own, near) = (letters(&word), |only: u128| only.count_ones() as usize <= limit);
     let plausible = candidates.into_iter().filter(|candidate| candidate.len().abs_diff(word.len()) <= limit);
+    let plausible = plausible.filter(|other| near(letters(other) & !own) && near(own & !letters(other)));
     let scored = plausible.map(|candidate| (strsim::osa_distance(&word, &candidate.to_ascii_lowercase()), candidate));
     scored.filter(|&(distance, _)| distance <= limit).min_by_key(|&(distance, _)| distance).map(|(_, name)| name)
 }

@@ -17,6 +17,15 @@ const SMALL_IF_RAW: usize = 2000;
 /// A caller grows no further by choice once it has so many blocks, nor at all once it has so many values.
 const MAX_BLOCKS: usize = 1100;
 const MAX_VALUES: usize = 1 << 20;
+/// All the copies together weigh at most so much, and so many times the module. Calls that double at each level would
+/// otherwise fill any memory.
+const LEAST_BUDGET: usize = 1 << 20;
+const MAX_GROWTH: usize = 256;
+
+/// Roughly the memory that a body takes, in values.
+fn weight(body: &Body) -> usize {
+    body.value_count() + 4 * body.blocks.len()
+}
 
 pub(crate) fn inline(module: &mut Module, level: Level) {
     if module.functions.values().all(|function| function.is_entry_point() || function.body.is_none()) {
@@ -27,6 +36,9 @@ pub(crate) fn inline(module: &mut Module, level: Level) {
     order.iter().flat_map(|&id| named_functions(&module.functions[id])).for_each(|named| mentions[named] += 1);
     module.roots().for_each(|root| mentions[root] += 1);
 
+    let bodies = module.functions.values().filter_map(|function| function.body.as_ref());
+    let mut budget = LEAST_BUDGET + MAX_GROWTH * bodies.map(weight).sum::<usize>();
+
     // A function is only offered once it is done, so no cycle of calls is followed for ever.
     let mut offers = SecondaryMap::<FunctionId, Option<Offer>>::new();
     for &id in &order {
@@ -36,10 +48,13 @@ pub(crate) fn inline(module: &mut Module, level: Level) {
         has_inlined |= inline_into(&mut body, |body, call| {
             let Callee::Direct(id) = call.callee else { return None };
             let (callee, offer) = (&module.functions[id], offers[id].as_ref()?);
-            let has_room = body.blocks.len() + callee.body.as_ref()?.blocks.len() <= MAX_BLOCKS;
+            let source = callee.body.as_ref()?;
+            let has_room = body.blocks.len() + source.blocks.len() <= MAX_BLOCKS;
             let is_wanted =
                 callee.attributes.always_inline || by_choice && has_room && (offer.is_small || mentions[id] == 1);
-            (is_wanted && body.value_count() < MAX_VALUES && fits(caller, callee, call)).then_some(callee)
+            let goes_in = is_wanted && body.value_count() < MAX_VALUES && fits(caller, callee, call);
+            budget = budget.checked_sub(weight(source)).filter(|_| goes_in)?;
+            Some(callee)
         });
         offers[id] = Offer::of(&module.functions[id], &body);
         module.functions[id].body = Some(body);
@@ -129,7 +144,7 @@ fn reachable_from_leaves(module: &Module) -> Vec<FunctionId> {
 }
 
 /// Inlines each call for which `choose` gives the callee, and says whether there was one.
-fn inline_into<'m>(body: &mut Body, choose: impl Fn(&Body, &Call) -> Option<&'m Function>) -> bool {
+fn inline_into<'m>(body: &mut Body, mut choose: impl FnMut(&Body, &Call) -> Option<&'m Function>) -> bool {
     let block_count = body.blocks.len();
     for block in body.blocks.keys() {
         // From the end, so that each split moves only the instructions up to the next call.

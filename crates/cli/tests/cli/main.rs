@@ -5,6 +5,8 @@ mod browsing;
 mod checking;
 mod compiling;
 mod files;
+#[cfg(target_os = "linux")]
+mod limits;
 mod reference;
 mod run;
 

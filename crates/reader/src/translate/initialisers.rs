@@ -4,7 +4,7 @@ use super::{Cast, Constant, ConstantId, Form, Meaning, Translator};
 use crate::Result;
 use wavelift_ir::{AddressSpace, Initialiser, Op, Symbol, SymbolAddress, Type};
 
-/// How far into a variable its last byte other than zero may lie.
+/// For all variables together, each counted up to its last byte other than zero.
 const MAX_BYTES: u64 = 1 << 30;
 const MAX_PARTS: u32 = 1 << 26;
 
@@ -16,6 +16,7 @@ impl Translator {
         let mut contents = Initialiser::default();
         self.constant_budget.set(MAX_PARTS);
         self.write(&mut contents, id, 0, 0)?;
+        self.initialised_bytes.update(|earlier| earlier + contents.bytes.len() as u64);
         Ok(contents)
     }
 
@@ -73,8 +74,8 @@ impl Translator {
     }
 
     fn room<'c>(&self, contents: &'c mut Initialiser, offset: u64, length: usize) -> Result<&'c mut [u8]> {
-        if offset + length as u64 > MAX_BYTES {
-            return self.fail("an initialiser cannot be larger than 1 GiB");
+        if self.initialised_bytes.get() + offset + length as u64 > MAX_BYTES {
+            return self.fail("the initialisers of a module cannot come to more than 1 GiB");
         }
         let (start, end) = (offset as usize, offset as usize + length);
         contents.bytes.resize(contents.bytes.len().max(end), 0);

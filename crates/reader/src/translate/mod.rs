@@ -55,6 +55,7 @@ pub struct Translator {
     shared_names: FxHashMap<String, SymbolId>,
     /// How many more constants the current one may be made of. One that shares its parts could be vast.
     constant_budget: Cell<u32>,
+    initialised_bytes: Cell<u64>,
     source_files: FxHashMap<String, u32>,
 }
 
@@ -80,6 +81,7 @@ impl Translator {
             settled_symbols: 0,
             shared_names: FxHashMap::default(),
             constant_budget: Cell::new(0),
+            initialised_bytes: Cell::new(0),
             source_files: FxHashMap::default(),
         }
     }

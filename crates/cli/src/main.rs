@@ -1,10 +1,13 @@
 //! The `wavelift` command line: a thin door onto the library, with one file for each command.
 
+#![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
+
 mod commands;
 mod files;
-mod heap;
 mod load;
 mod options;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod start;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -53,8 +56,9 @@ type Outcome = wavelift::Result<ExitCode>;
 fn main() -> ExitCode {
     let command = Command::parse_from(std::env::args_os().map(options::respell));
     // The simulator counts on zeroed memory that costs nothing until it is touched.
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
     if !matches!(command, Command::Run(_)) {
-        heap::prefer_huge_pages();
+        start::prefer_huge_pages();
     }
     let outcome = match command {
         Command::Compile(arguments) => commands::compile::run(&arguments),

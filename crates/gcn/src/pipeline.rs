@@ -29,6 +29,10 @@ impl Pipeline {
     /// The only step that needs the IR.
     pub fn select(&mut self, subject: Subject) -> Result<(), Error> {
         self.assembly = select(subject, &mut self.function)?;
+        if self.function.is_large() {
+            self.function.instructions.shrink_to_fit();
+            self.function.mentions.shrink_to_fit();
+        }
         self.code.flat_reach = flat_reach(subject.body);
         Ok(())
     }

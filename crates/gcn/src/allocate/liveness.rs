@@ -49,7 +49,18 @@ struct Life {
     segments: Segments,
     block: BlockId,
     is_used: bool,
-    last_distant_use: u32,
+    /// Its place in [`Liveness::distant_uses`].
+    last_distant_use: Option<u32>,
+}
+
+/// The last use of a value in a block other than its own.
+#[derive(Clone, Copy)]
+struct DistantUse {
+    block: BlockId,
+    /// The end of its segment.
+    to: Gap,
+    /// The one that was noted before it for the same value.
+    earlier: Option<u32>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -79,8 +90,7 @@ pub struct Liveness {
     peak: [u32; 3],
     /// The gaps before calls, in order.
     pub calls: Vec<Gap>,
-    /// Uses outside the defining block, each with the end of its segment.
-    distant_uses: Vec<(Vreg, BlockId, Gap)>,
+    distant_uses: Vec<DistantUse>,
     pending: BinaryHeap<(BlockId, Gap)>,
 }
 
@@ -96,13 +106,16 @@ impl Liveness {
             self.survey(function, graph);
         }
         self.find_uses(function);
-        let mut uses = std::mem::take(&mut self.distant_uses);
-        uses.sort_by_key(|&(vreg, ..)| vreg);
-        for uses in uses.chunk_by(|left, right| left.0 == right.0) {
-            self.pending.extend(uses.iter().map(|&(_, block, to)| (block, to)));
-            self.trace(function, uses[0].0);
+        for vreg in function.banks.keys() {
+            let mut next = self.lives[vreg.index()].last_distant_use;
+            while let Some(DistantUse { block, to, earlier }) = next.map(|at| self.distant_uses[at as usize]) {
+                self.pending.push((block, to));
+                next = earlier;
+            }
+            if !self.pending.is_empty() {
+                self.trace(function, vreg);
+            }
         }
-        self.distant_uses = uses;
         self.count_pressure(function);
     }
 
@@ -239,11 +252,11 @@ impl Liveness {
         life.is_used = true;
         match life.segments.first_mut() {
             Some(first) if life.block == block => first.to = gap + 1,
-            Some(_) => match self.distant_uses.get_mut(life.last_distant_use as usize) {
-                Some((other, at, to)) if (*other, *at) == (vreg, block) => *to = gap + 1,
+            Some(_) => match life.last_distant_use.map(|at| &mut self.distant_uses[at as usize]) {
+                Some(last) if last.block == block => last.to = gap + 1,
                 _ => {
-                    life.last_distant_use = self.distant_uses.len() as u32;
-                    self.distant_uses.push((vreg, block, gap + 1));
+                    let earlier = life.last_distant_use.replace(self.distant_uses.len() as u32);
+                    self.distant_uses.push(DistantUse { block, to: gap + 1, earlier });
                 }
             },
             // The checker reports a use that has no definition before it.

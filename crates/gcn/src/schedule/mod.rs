@@ -141,6 +141,7 @@ impl Scheduler {
             return;
         }
         self.instructions.clear();
+        self.instructions.reserve_exact(region.instructions.len());
         for &node in &self.order {
             self.instructions
                 .extend_from_slice(&function.instructions[self.graph.nodes[node as usize].instructions.range()]);

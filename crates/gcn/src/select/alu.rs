@@ -229,7 +229,9 @@ impl Selector<'_> {
         };
         let mut order = [0, 1, 2];
         let order = &mut order[..sources.len()];
-        order.sort_unstable_by_key(|&slot| (urgency(slot), slot));
+        if routes.iter().filter(|&&route| route != Route::Free).count() > 1 {
+            order.sort_unstable_by_key(|&slot| (urgency(slot), slot));
+        }
 
         let (mut room, mut has_literal_room) = (self.bus_width(op), self.target.has(Feature::Vop3Literal));
         let mut admitted: [Option<(Source, Source)>; MAX_SOURCES] = [None; MAX_SOURCES];

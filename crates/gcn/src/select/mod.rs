@@ -126,7 +126,7 @@ pub fn select(subject: Subject, out: &mut machine::Function) -> Result<Vec<Assem
     let Subject { module, function, body, facts, abi, needs, target } = subject;
     let (plans, dominators) = plan::plan_blocks(body, &facts.uniformity, function.is_entry_point());
     out.clear();
-    // Room that stays unused costs nothing, while growing copies everything.
+    // Growing copies everything, while unused room can be given back.
     let expected = 2 * body.blocks.values().map(|block| block.insts.len() + 2).sum::<usize>();
     out.instructions.reserve(expected);
     out.mentions.reserve(4 * expected);

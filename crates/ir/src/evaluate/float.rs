@@ -140,7 +140,7 @@ pub(super) fn evaluate(op: Op, ty: Type, operands: &[Scalar], mode: FloatMode) -
             const BEYOND_EVERY_RANGE: i128 = 4096;
             argument(0).scalbn(exponent.signed().clamp(-BEYOND_EVERY_RANGE, BEYOND_EVERY_RANGE) as i32)
         }
-        (Op::PowInt, [_, exponent]) => real(host(argument(0)).powf(exponent.signed() as f64)),
+        (Op::PowInt, [_, exponent]) => real(libm::pow(host(argument(0)), exponent.signed() as f64)),
         (Op::Fma | Op::FMulAdd, _) => fused(argument(0), argument(1), argument(2)),
         (_, [_]) if first.ty.is_float() => unary(op, argument(0))?,
         (_, [_, second]) if second.ty == first.ty => binary(op, argument(0), argument(1))?,
@@ -174,14 +174,14 @@ fn unary(op: Op, number: Real) -> Option<Real> {
         Op::RoundEven => integral(Round::NearestTiesToEven),
         Op::Round => integral(Round::NearestTiesToAway),
         Op::Sqrt => on_host(number, f64::sqrt),
-        Op::Exp => on_host(number, f64::exp),
-        Op::Exp2 => on_host(number, f64::exp2),
-        Op::Exp10 => on_host(number, |power| 10f64.powf(power)),
-        Op::Log => on_host(number, f64::ln),
-        Op::Log2 => on_host(number, f64::log2),
-        Op::Log10 => on_host(number, f64::log10),
-        Op::Sin => on_host(number, f64::sin),
-        Op::Cos => on_host(number, f64::cos),
+        Op::Exp => on_host(number, libm::exp),
+        Op::Exp2 => on_host(number, libm::exp2),
+        Op::Exp10 => on_host(number, |power| libm::pow(10.0, power)),
+        Op::Log => on_host(number, libm::log),
+        Op::Log2 => on_host(number, libm::log2),
+        Op::Log10 => on_host(number, libm::log10),
+        Op::Sin => on_host(number, libm::sin),
+        Op::Cos => on_host(number, libm::cos),
         _ => return None,
     })
 }
@@ -194,7 +194,7 @@ fn binary(op: Op, left: Real, right: Real) -> Option<Real> {
         Op::FMul => (left * right).value,
         Op::FDiv => (left / right).value,
         Op::FRem => left.c_fmod(right).value,
-        Op::Pow => on_host(left, |base| base.powf(host(right))),
+        Op::Pow => on_host(left, |base| libm::pow(base, host(right))),
         Op::MinNum | Op::MinimumNum => extreme_number(left, right, true),
         Op::MaxNum | Op::MaximumNum => extreme_number(left, right, false),
         Op::Minimum => left.minimum(right),

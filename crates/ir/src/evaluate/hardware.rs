@@ -61,8 +61,8 @@ fn estimate(intrinsic: Intrinsic, operand: Scalar, mode: FloatMode, estimates: E
     let exact = match intrinsic {
         Intrinsic::Rsq => (real(1.0) / on_host(number, f64::sqrt)).value,
         Intrinsic::Sqrt => on_host(number, f64::sqrt),
-        Intrinsic::Exp2 => on_host(number, f64::exp2),
-        Intrinsic::Log2 => on_host(number, f64::log2),
+        Intrinsic::Exp2 => on_host(number, libm::exp2),
+        Intrinsic::Log2 => on_host(number, libm::log2),
         _ => (real(1.0) / number).value,
     };
     let nearest = Scalar::new(ty, float::narrow(ty, exact));
@@ -81,7 +81,7 @@ fn estimate(intrinsic: Intrinsic, operand: Scalar, mode: FloatMode, estimates: E
 fn sine_of_turns(turns: f64) -> f64 {
     let within_half = if turns.abs() < 0.5 { turns } else { turns - turns.round() };
     let mirrored = if within_half.abs() > 0.25 { 0.5f64.copysign(within_half) - within_half } else { within_half };
-    (mirrored * TAU).sin()
+    libm::sin(mirrored * TAU)
 }
 
 /// With a NaN among the operands it is their minimum.

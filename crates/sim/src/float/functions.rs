@@ -83,7 +83,7 @@ pub fn sine_of_turns(turns: f64) -> f64 {
     }
     let reduced = turns - turns.round_ties_even();
     let folded = if reduced.abs() > 0.25 { 0.5f64.copysign(reduced) - reduced } else { reduced };
-    (folded * TAU).sin()
+    libm::sin(folded * TAU)
 }
 
 pub fn cosine_of_turns(turns: f64) -> f64 {

@@ -124,8 +124,8 @@ fn elementary(stem: &str) -> Option<LaneFunction> {
         "frexp_exp" => |cx, [a, ..]| cx.source.frexp(a).1 as u64,
         "sin" => |cx, [a, ..]| cx.result.apply(a, sine_of_turns),
         "cos" => |cx, [a, ..]| cx.result.apply(a, cosine_of_turns),
-        "exp" | "exp_legacy" => |cx, [a, ..]| cx.result.approximate(a, f64::exp2),
-        "log" | "log_legacy" => |cx, [a, ..]| cx.result.approximate(a, f64::log2),
+        "exp" | "exp_legacy" => |cx, [a, ..]| cx.result.approximate(a, libm::exp2),
+        "log" | "log_legacy" => |cx, [a, ..]| cx.result.approximate(a, libm::log2),
         "sqrt" => |cx, [a, ..]| cx.result.approximate(a, f64::sqrt),
         "rcp" | "rcp_iflag" => |cx, [a, ..]| cx.result.approximate(a, f64::recip),
         "rsq" => |cx, [a, ..]| cx.result.approximate(a, inverse_root),
@@ -133,7 +133,7 @@ fn elementary(stem: &str) -> Option<LaneFunction> {
         "rsq_legacy" => |cx, [a, ..]| bounded(cx, cx.result.approximate(a, inverse_root), 0),
         "rcp_clamp" => |cx, [a, ..]| bounded(cx, cx.result.approximate(a, f64::recip), cx.result.format.largest()),
         "rsq_clamp" => |cx, [a, ..]| bounded(cx, cx.result.approximate(a, inverse_root), cx.result.format.largest()),
-        "log_clamp" => |cx, [a, ..]| bounded(cx, cx.result.approximate(a, f64::log2), cx.result.format.largest()),
+        "log_clamp" => |cx, [a, ..]| bounded(cx, cx.result.approximate(a, libm::log2), cx.result.format.largest()),
         _ => return None,
     })
 }

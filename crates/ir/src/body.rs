@@ -305,6 +305,19 @@ impl Body {
         self.blocks[block].terminator.values_mut().for_each(|value| *value = replace(*value));
     }
 
+    /// Passes every type through `rename`, which must keep different types apart.
+    pub fn rename_types(&mut self, rename: impl Fn(Type) -> Type) {
+        self.values.values_mut().for_each(|inst| inst.ty = rename(inst.ty));
+        for Call { signature, .. } in self.calls.values_mut() {
+            signature.result = rename(signature.result);
+            signature.parameters.iter_mut().for_each(|parameter| parameter.ty = rename(parameter.ty));
+        }
+        let rehash = |&value: &Value| identity(&self.values[value].op, self.values[value].ty);
+        for value in std::mem::take(&mut self.interned) {
+            self.interned.insert_unique(rehash(&value), value, rehash);
+        }
+    }
+
     /// Renumbers the blocks to stand in `order`, and drops the others, to which no kept edge may lead.
     pub fn reorder_blocks(&mut self, order: &[Block]) {
         let mut renumbered = vec![Self::ENTRY; self.blocks.len()];

@@ -200,6 +200,21 @@ impl Aggregates {
         Some(ty)
     }
 
+    /// Takes in the shapes of another table, and gives what each type of that one is called here.
+    pub fn absorb(&mut self, other: Aggregates) -> Option<impl Fn(Type) -> Type + use<>> {
+        let rename = |names: &[Type], ty: Type| if ty.is_aggregate() { names[ty.aggregate_index()] } else { ty };
+        let mut names = Vec::new();
+        for LaidOut { mut aggregate, .. } in other.entries {
+            let members = match &mut aggregate {
+                Aggregate::Array { element, .. } => std::slice::from_mut(element),
+                Aggregate::Struct { fields, .. } => fields,
+            };
+            members.iter_mut().for_each(|member| *member = rename(&names, *member));
+            names.push(self.intern(aggregate)?);
+        }
+        Some(move |ty| rename(&names, ty))
+    }
+
     fn lay_out(&self, aggregate: Aggregate) -> Option<LaidOut> {
         let mut field_offsets = Vec::new();
         let layout = match &aggregate {

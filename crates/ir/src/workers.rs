@@ -8,6 +8,15 @@ const WORK_PER_THREAD: usize = 500;
 /// That of a main thread on Linux, so that what compiles on one thread compiles on any.
 const STACK_BYTES: usize = 8 << 20;
 
+/// How many threads are worth starting for so many jobs of this size in all. Zero for `most_threads` is one for each core.
+pub fn count(most_threads: usize, jobs: usize, size: usize) -> usize {
+    let useful = jobs.min(size / WORK_PER_THREAD);
+    match most_threads {
+        0 if useful > 1 => std::thread::available_parallelism().map_or(1, usize::from).min(useful),
+        _ => most_threads.min(useful),
+    }
+}
+
 /// Each job comes with its size. Each thread has a `Context` for all its jobs. Gives the results in the order of the
 /// jobs, or the error of the first that fails.
 pub fn run<Context: Default, Job: Send, Done: Send>(
@@ -15,11 +24,7 @@ pub fn run<Context: Default, Job: Send, Done: Send>(
     jobs: Vec<(usize, Job)>,
     work: impl Fn(&mut Context, Job) -> Result<Done, Error> + Sync,
 ) -> Result<Vec<Done>, Error> {
-    let useful = jobs.len().min(jobs.iter().map(|(size, _)| size).sum::<usize>() / WORK_PER_THREAD);
-    let threads = match most_threads {
-        0 if useful > 1 => std::thread::available_parallelism().map_or(1, usize::from).min(useful),
-        _ => most_threads.min(useful),
-    };
+    let threads = count(most_threads, jobs.len(), jobs.iter().map(|(size, _)| size).sum());
     if threads <= 1 {
         let mut context = Context::default();
         return jobs.into_iter().map(|(_, job)| work(&mut context, job)).collect();

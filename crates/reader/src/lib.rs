@@ -24,26 +24,37 @@ fn fail<T>(origin: Origin, message: impl Into<String>) -> Result<T> {
     Err(Box::new(Error::new(origin, message)))
 }
 
+/// Whether a target triple is that of R600 to Cayman.
+pub fn is_r600(triple: &str) -> bool {
+    triple.split('-').next() == Some("r600")
+}
+
 /// Reads a module from text or bitcode. The origins in it, and in an error, are offsets into `input`.
 pub fn read(input: &[u8]) -> std::result::Result<Module, Error> {
-    read_with_libraries(input, &[], false)
+    read_with_libraries(input, &[], false, 1)
 }
 
 /// The same, and takes what the module uses but does not define from the first bitcode library that has it.
 ///
 /// Origins count on through the libraries, as if each followed the one before it after a gap of one byte.
-/// With `is_r600` the module is read as if its triple were `r600`.
-pub fn read_with_libraries(input: &[u8], libraries: &[&[u8]], is_r600: bool) -> std::result::Result<Module, Error> {
+/// With `is_r600` the module is read as if its triple were `r600`. Text is read on several threads.
+pub fn read_with_libraries(
+    input: &[u8],
+    libraries: &[&[u8]],
+    is_r600: bool,
+    most_threads: usize,
+) -> std::result::Result<Module, Error> {
     if u32::try_from(libraries.iter().fold(input.len(), |total, library| total + 1 + library.len())).is_err() {
         return Err(Error::new(Origin::default(), "the input is larger than 4 GiB"));
     }
-    let linked = read_main(input, Translator::new(is_r600)).and_then(|out| link(out, input.len() as u32, libraries));
+    let linked = read_main(input, Translator::new(is_r600), most_threads)
+        .and_then(|out| link(out, input.len() as u32, libraries));
     linked.map(Translator::finish).map_err(|error| *error)
 }
 
-fn read_main(input: &[u8], mut out: Translator) -> Result<Translator> {
+fn read_main(input: &[u8], mut out: Translator, most_threads: usize) -> Result<Translator> {
     if !is_bitcode(input) {
-        return text::read(input, out);
+        return text::read(input, out, most_threads);
     }
     let mut unit = Unit::open(input, 0, false, &mut out)?;
     out.module.functions.keys().try_for_each(|function| unit.define(function, &mut out))?;

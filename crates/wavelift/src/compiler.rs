@@ -161,8 +161,8 @@ impl Compiler {
         let placed = |error| source.diagnostic(error);
         let mut watch = observer.watch_module();
         let is_r600 = self.target.is_some_and(|target| matches!(target.0, Family::R600(_)))
-            || self.triple.as_deref().is_some_and(target::is_r600);
-        let mut module = source.read(is_r600).map_err(placed)?;
+            || self.triple.as_deref().is_some_and(wavelift_reader::is_r600);
+        let mut module = source.read(is_r600, self.threads).map_err(placed)?;
         watch.after("read");
         observer.learn_names(&module);
         observer.watch_module().after_module("read", &module).map_err(placed)?;

@@ -10,7 +10,7 @@ use std::borrow::Cow;
 use wavelift_ir::{ArgumentDescription, Attributes, Block, Body, Op, Origin, Type, Value};
 
 /// About how much text makes one value, to size a body at once.
-const BYTES_PER_VALUE: usize = 32;
+pub const BYTES_PER_VALUE: usize = 32;
 
 #[derive(Clone, Copy, Default)]
 enum Local {
@@ -85,9 +85,9 @@ impl<'a> Locals<'a> {
 }
 
 impl<'a> Parser<'a> {
-    pub fn define(&mut self, definition: Definition<'a>) -> Result<()> {
-        let Definition { function, parameter_names, body, .. } = &definition;
-        let attributes = self.read_attributes(&definition)?;
+    pub fn define(&mut self, definition: &Definition<'a>) -> Result<()> {
+        let Definition { function, parameter_names, body, .. } = definition;
+        let attributes = self.read_attributes(definition)?;
         let (first_constant, length) = (self.out.next_constant(), body.end.0 - body.start.0);
         self.locals.reset(length);
         self.out.begin_body(length as usize / BYTES_PER_VALUE);

@@ -2,7 +2,8 @@
 //!
 //! Anything at the top level may be named before it is defined. So the top level is read first, leaping over bodies,
 //! attribute groups and metadata at the speed of a byte search and noting where they stand. Each body is then parsed
-//! once with all names known, and a group or a node only if something asks for it.
+//! once with all names known, and a group or a node only if something asks for it. A long module's bodies are shared
+//! out among threads, and what those have numbered on their own, types and source files, is numbered anew afterwards.
 
 mod attributes;
 mod body;
@@ -18,27 +19,56 @@ mod types;
 
 use crate::translate::{SymbolId, Translator};
 use crate::{MAX_DEPTH, Result, fail};
+use outline::Definition;
 use rustc_hash::FxHashMap;
 use scanner::{Name, Scanner};
-use wavelift_ir::Origin;
+use std::ops::Range;
+use wavelift_ir::{Origin, workers};
 
-pub fn read(text: &[u8], out: Translator) -> Result<Translator> {
-    let mut parser = Parser {
-        scanner: Scanner::new(text),
-        out,
-        depth: 0,
-        symbols: FxHashMap::default(),
-        types: FxHashMap::default(),
-        groups: FxHashMap::default(),
-        metadata: metadata::Table::default(),
-        locations: locations::Known::default(),
-        locals: body::Locals::default(),
-    };
+pub fn read<'a>(text: &'a [u8], out: Translator, most_threads: usize) -> Result<Translator> {
+    let is_r600 = out.is_r600;
+    let mut parser = Parser::new(text, out);
     let outline = parser.outline()?;
     parser.out.finish_symbols()?;
     parser.describe_module(&outline.named_metadata)?;
-    outline.definitions.into_iter().try_for_each(|definition| parser.define(definition))?;
-    Ok(parser.out)
+
+    // Each further share of the bodies has a parser of its own, which reads the outline again. So none waits for another.
+    let mut first = Some(parser);
+    let shares = share_out(&outline.definitions, most_threads).map(|(size, share)| (size, (first.take(), share)));
+    let read_share = |(): &mut (), (parser, share): (Option<Parser<'a>>, Range<usize>)| {
+        let mut parser = match parser {
+            Some(parser) => parser,
+            None => {
+                let mut parser = Parser::new(text, Translator::new(is_r600));
+                parser.outline().map_err(|error| *error)?;
+                parser
+            }
+        };
+        outline.definitions[share]
+            .iter()
+            .try_for_each(|definition| parser.define(definition))
+            .map_err(|error| *error)?;
+        Ok(parser.out)
+    };
+    let mut parts = workers::run(most_threads, shares.collect(), read_share)?.into_iter();
+    let mut whole = parts.next().expect("there is always a share");
+    parts.try_for_each(|part| whole.absorb(part))?;
+    Ok(whole)
+}
+
+/// Runs of definitions with about as much text each, one for each thread, and about how many values they make.
+fn share_out(definitions: &[Definition], most_threads: usize) -> impl Iterator<Item = (usize, Range<usize>)> {
+    /// Reading is about this part of the work on a value.
+    const SHARE_OF_WORK: usize = 8;
+    let span = definitions.first().zip(definitions.last()).map(|(first, last)| first.body.start.0..last.body.end.0);
+    let (start, length) = span.map_or((0, 0), |span| (span.start as usize, span.len()));
+    let size = length / body::BYTES_PER_VALUE / SHARE_OF_WORK;
+    let count = workers::count(most_threads, definitions.len(), size).max(1);
+    let boundary = move |share: usize| {
+        let middle = |it: &Definition| it.body.start.0.midpoint(it.body.end.0) as usize;
+        definitions.partition_point(|it| middle(it) < start + length * share / count)
+    };
+    (0..count).map(move |share| (size / count + 1, boundary(share)..boundary(share + 1)))
 }
 
 struct Parser<'a> {
@@ -55,7 +85,21 @@ struct Parser<'a> {
     locals: body::Locals<'a>,
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
+    fn new(text: &'a [u8], out: Translator) -> Self {
+        Parser {
+            scanner: Scanner::new(text),
+            out,
+            depth: 0,
+            symbols: FxHashMap::default(),
+            types: FxHashMap::default(),
+            groups: FxHashMap::default(),
+            metadata: metadata::Table::default(),
+            locations: locations::Known::default(),
+            locals: body::Locals::default(),
+        }
+    }
+
     /// Parses something within something of its own kind.
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.depth == MAX_DEPTH {

@@ -36,7 +36,7 @@ use wavelift_ir::{
 pub struct Translator {
     pub module: Module,
     /// Whether address spaces and intrinsics are those of R600 to Cayman.
-    is_r600: bool,
+    pub is_r600: bool,
     /// The place of whatever is being read.
     pub origin: Origin,
     pub body: Body,
@@ -61,7 +61,7 @@ pub struct Translator {
 
 impl Translator {
     pub fn set_triple(&mut self, triple: String) {
-        self.is_r600 |= triple.starts_with("r600");
+        self.is_r600 |= crate::is_r600(&triple);
         self.module.triple = Some(triple);
     }
 
@@ -89,6 +89,26 @@ impl Translator {
     pub fn finish(mut self) -> Module {
         self.module.source_lines.sort_by_key(|(origin, _)| *origin);
         self.module
+    }
+
+    /// Takes over the bodies that another has made, which began with the same symbols.
+    pub fn absorb(&mut self, other: Translator) -> Result<()> {
+        let Module { aggregates, functions, source_files, source_lines, .. } = other.module;
+        let Some(rename) = self.module.aggregates.absorb(aggregates) else {
+            return self.fail("there are too many types");
+        };
+        for (id, mut function) in functions {
+            if let Some(body) = &mut function.body {
+                body.rename_types(&rename);
+                self.module.functions[id] = function;
+            }
+        }
+        let files: Vec<u32> = source_files.iter().map(|path| self.source_file("", path)).collect();
+        for (origin, line) in source_lines {
+            self.add_source_line(origin, SourceLine { file: files[line.file as usize], ..line });
+        }
+        self.named_functions.extend(other.named_functions);
+        Ok(())
     }
 
     /// The number of a file that the debug information names.

@@ -85,3 +85,31 @@ fn damaged_input_gives_an_error_or_valid_ir() {
         }
     }
 }
+
+#[test]
+fn threads_give_the_same_module_and_the_same_error() {
+    let function = |at: usize| {
+        let (ty, comment) = (format!("{{ [{} x i8], {{ i32, [{at} x i16] }} }}", 9 - at), " ".repeat(100_000));
+        format!(
+            "define void @f{at}(ptr %p) {{ ;{comment}\n%v = call {ty} %p({ty} poison), !dbg !{at}\nret void\n}}\n\
+             !{at} = !DILocation(line: 1, scope: !DISubprogram(file: !DIFile(filename: \"{at}.c\")))\n"
+        )
+    };
+    let source: String = (0..6).map(function).collect();
+    let outcome = |source: &str, threads| {
+        let module = verified(wavelift_reader::read_with_libraries(source.as_bytes(), &[], false, threads)?);
+        let text = module.functions.values().map(|it| {
+            let body = it.body.as_ref().unwrap();
+            print_function(&it.name, &module.aggregates, &it.signature, body, &SymbolNames::new(&module))
+        });
+        Ok::<_, wavelift_ir::Error>((
+            text.collect::<String>(),
+            module.source_files.clone(),
+            module.source_lines.clone(),
+        ))
+    };
+    assert_eq!(outcome(&source, 1).unwrap().1.len(), 6);
+    assert_eq!(outcome(&source, 1), outcome(&source, 3));
+    let damaged = source.replace("!dbg !3", "!dbg !33").replace("!dbg !5", "!dbg !55");
+    assert_eq!(outcome(&damaged, 1).unwrap_err(), outcome(&damaged, 3).unwrap_err());
+}

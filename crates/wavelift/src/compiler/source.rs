@@ -20,9 +20,9 @@ pub struct Source<'a> {
 }
 
 impl Source<'_> {
-    pub fn read(self, is_r600: bool) -> Result<Module, Error> {
+    pub fn read(self, is_r600: bool, most_threads: usize) -> Result<Module, Error> {
         let libraries: Vec<_> = self.libraries.iter().map(|library| &*library.bytes).collect();
-        wavelift_reader::read_with_libraries(self.bytes, &libraries, is_r600)
+        wavelift_reader::read_with_libraries(self.bytes, &libraries, is_r600, most_threads)
     }
 
     pub fn diagnostic(self, error: Error) -> Diagnostic {

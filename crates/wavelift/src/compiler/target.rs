@@ -4,6 +4,7 @@ use wavelift_ir::{Function, Module};
 use wavelift_isa::r600::Chip;
 use wavelift_isa::{Feature, Processor, Setting, Target};
 use wavelift_object::Abi;
+use wavelift_reader::is_r600;
 
 use super::{Compiler, Source};
 use crate::target::Family;
@@ -11,10 +12,6 @@ use crate::{Diagnostic, Result, Severity};
 
 /// The features of a function that are a choice. The others only repeat what its processor has.
 const MODES: [&str; 6] = ["wavefrontsize32", "wavefrontsize64", "cumode", "tgsplit", "xnack", "sramecc"];
-
-pub fn is_r600(triple: &str) -> bool {
-    triple.split('-').next() == Some("r600")
-}
 
 impl Compiler {
     fn triple_for<'a>(&'a self, module: &'a Module) -> Option<&'a str> {

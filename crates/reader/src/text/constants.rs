@@ -1,6 +1,6 @@
 //! Literals and constant expressions.
 
-use super::instructions::{Opcode, opcode};
+use super::keywords::{Opcode, opcode};
 use super::{Parser, floats};
 use crate::translate::{ConstantId, Form};
 use crate::{Result, fail};

@@ -11,6 +11,7 @@ mod calls;
 mod constants;
 mod floats;
 mod instructions;
+mod keywords;
 mod locations;
 mod metadata;
 mod outline;

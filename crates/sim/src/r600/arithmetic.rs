@@ -4,7 +4,7 @@ use std::f64::consts::TAU;
 
 use wavelift_isa::r600::{AluOp, Family};
 
-use crate::float::Format;
+use crate::float::{Float, Format};
 
 fn float(bits: u32) -> f32 {
     f32::from_bits(if bits << 1 >> 24 == 0 { bits & 1 << 31 } else { bits })
@@ -52,15 +52,6 @@ fn unsigned_24(bits: u32) -> u64 {
 fn extreme(left: u32, right: u32, is_greater: bool) -> u32 {
     let (left, right) = (float(left), float(right));
     bits(if right.is_nan() || !left.is_nan() && left.total_cmp(&right).is_gt() == is_greater { left } else { right })
-}
-
-fn to_half(source: u32) -> u32 {
-    let magnitude = f64::from(float(source).abs());
-    // In units of the last place, the leading one of a normal number carries into the exponent.
-    let exponent = ((source << 1 >> 24) as i32 - 127).clamp(-14, 16);
-    let rounded = (((exponent + 14) << 10) as f64 + (magnitude * 2f64.powi(10 - exponent)).round_ties_even())
-        .min(f64::from(0x7c00));
-    source >> 16 & 0x8000 | if magnitude.is_nan() { 0x7e00 } else { rounded as u32 }
 }
 
 pub fn modify(result: u32, scale: u8, clamps: bool) -> u32 {
@@ -147,7 +138,7 @@ pub fn semantics(op: AluOp, family: Family) -> Option<fn([u32; 3]) -> u32> {
         FloatToUint => |[a, ..]| float(a) as u32,
         IntToFloat => |[a, ..]| bits(a as i32 as f32),
         UintToFloat => |[a, ..]| bits(a as f32),
-        FloatToHalf => |[a, ..]| to_half(a),
+        FloatToHalf => |[a, ..]| Float::ieee(Format::F16).write(float(a).into()) as u32,
         HalfToFloat => |[a, ..]| (Format::F16.decode((a & 0xffff).into()) as f32).to_bits(),
         And => |[a, b, _]| a & b,
         Or => |[a, b, _]| a | b,

@@ -4,10 +4,6 @@
 use wavelift::{Assembler, Checker, CodeObject, Compiler, Launch, Target};
 use wavelift_isa::Inst;
 
-/// A target with its name, which is also that of its folder of old faults.
-pub const TARGETS: [(&str, fn(&[u8])); 5] =
-    [("text", ir), ("bitcode", ir), ("assembler", assembly), ("decoder", machine_code), ("loader", code_object)];
-
 const PROCESSORS: [&str; 8] = ["gfx1100", "gfx942", "gfx600", "gfx803", "gfx900", "gfx1030", "gfx1201", "cypress"];
 
 /// Chosen by the length, so that any real file is a good start.

@@ -4,13 +4,13 @@ use wavelift_isa::{Reg, SdwaUnused, ValueType};
 
 use super::builder::Builder;
 use super::operand::{Destination, Field, Input, Place};
-use super::part::{Compute, Compute::Lanes, Context, LaneFunction, Part, map_lanes};
-use super::{Parts, one, two};
+use super::part::{Compute, Compute::Lanes, Context, LaneFunction, Part};
+use super::{Parts, host, one, two};
 use crate::bits::{bit, signed};
 use crate::float::Extreme::{self, Greatest, Least};
 use crate::float::{Float, Format, NanRule, cosine_of_turns, sine_of_turns};
 use crate::number::Number;
-use crate::wave::{Half, Row, Uniform};
+use crate::wave::Uniform;
 
 pub fn parts(builder: &Builder) -> Option<Parts> {
     let (inst, from) = (&builder.parsed.inst, builder.parsed.name.source());
@@ -18,7 +18,7 @@ pub fn parts(builder: &Builder) -> Option<Parts> {
     let with_host = |host, function| {
         builder.part(if from == Number::F32 { Compute::Host(host, function) } else { Lanes(function) })
     };
-    let sum = || with_host(host_add, |cx, [a, b, ..]| cx.result.add(cx.read(a), cx.read(b)));
+    let sum = || with_host(host::add, |cx, [a, b, ..]| cx.result.add(cx.read(a), cx.read(b)));
     let difference = |mut part: Part| {
         let subtrahend = &mut part.sources[1];
         subtrahend.high.as_mut().unwrap_or(&mut subtrahend.low).flip ^= 1 << ((from.bits() - 1) % 32);
@@ -28,11 +28,11 @@ pub fn parts(builder: &Builder) -> Option<Parts> {
         "add" => one(sum()),
         "sub" => difference(sum()),
         "subrev" => difference(sum().swapped()),
-        "mul" => one(with_host(host_multiply, |cx, [a, b, ..]| cx.result.multiply(cx.read(a), cx.read(b)))),
+        "mul" => one(with_host(host::multiply, |cx, [a, b, ..]| cx.result.multiply(cx.read(a), cx.read(b)))),
         // On 16-bit operations, "legacy" only means that the high half of the result is cleared.
         "fma_legacy" if from.bits() == 16 => one(part(fused)),
         "mad_legacy" if from.bits() == 16 => one(part(unfused)),
-        "fma" | "fmac" | "fmaak" | "fmamk" => one(with_host(host_fma, fused)),
+        "fma" | "fmac" | "fmaak" | "fmamk" => one(with_host(host::fma, fused)),
         "fma_mix" | "fma_mixlo" | "fma_mixhi" | "mad_mix" | "mad_mixlo" | "mad_mixhi" => mixed(builder),
         "div_scale" => {
             let scaled = part(|cx, [a, b, c, _]| cx.source.div_scale(a, b, c).0);
@@ -197,36 +197,4 @@ fn mixed(builder: &Builder) -> Option<Parts> {
         "mix" => Destination::Row(reg),
         half => Destination::Field(reg, Field::half(half == "mixhi"), SdwaUnused::Preserve),
     }))
-}
-
-/// Computes in the host's arithmetic, and says whether that gave no NaN: the host's differ from the hardware's.
-#[inline(always)]
-fn on_host(results: &mut [Half], rows: [&Row; 3], compute: impl Fn(f32, f32, f32) -> f32) -> bool {
-    let from = f32::from_bits;
-    map_lanes(
-        results,
-        rows,
-        #[inline(always)]
-        |a, b, c| compute(from(a), from(b), from(c)).to_bits(),
-    );
-    !results.as_flattened().iter().fold(false, |found, &bits| found | from(bits).is_nan())
-}
-
-fn host_add(results: &mut [Half], a: &Row, b: &Row, c: &Row) -> bool {
-    on_host(results, [a, b, c], |a, b, _| a + b)
-}
-
-fn host_multiply(results: &mut [Half], a: &Row, b: &Row, c: &Row) -> bool {
-    on_host(results, [a, b, c], |a, b, _| a * b)
-}
-
-/// A baseline x86-64 has no fused instruction, and would call a function for each lane.
-#[multiversion::multiversion(targets("x86_64+avx2+fma"))]
-fn host_fma(results: &mut [Half], a: &Row, b: &Row, c: &Row) -> bool {
-    on_host(
-        results,
-        [a, b, c],
-        #[inline(always)]
-        |a, b, c| a.mul_add(b, c),
-    )
 }

@@ -7,6 +7,7 @@ mod cross_lane;
 mod dot;
 mod dpp;
 mod float;
+mod host;
 mod integer;
 mod operand;
 mod part;

@@ -16,7 +16,7 @@ use crate::wave::{HALF, Half, Row, SPARE_ROWS, Wave};
 /// DPP keeps its permuted source in the spare rows before these.
 const FIRST_INPUT_ROW: Reg = SPARE_ROWS.plus(2);
 
-/// Computes on 32-bit values in all lanes at once, active or not, in a loop that vectorises.
+/// Computes on 32-bit values in all lanes at once, active or not, in one short loop.
 pub type RowFunction = fn(&mut [Half], &Row, &Row, &Row);
 /// Computes one lane, on values of any type.
 pub type LaneFunction = fn(&Context, [u64; 4]) -> u64;
@@ -31,7 +31,7 @@ pub enum Compute {
     Host(HostFunction, LaneFunction),
 }
 
-/// The loop has a fixed length, so that it becomes a few vector instructions of the host.
+/// The loop has a fixed length, so that it can become a few vector instructions of the host.
 #[inline(always)]
 pub fn map_lanes(results: &mut [Half], rows: [&Row; 3], compute: impl Fn(u32, u32, u32) -> u32) {
     for (half, results) in results.iter_mut().enumerate() {

@@ -15,17 +15,6 @@ extern "C" fn main() -> c_int {
     std::panic::catch_unwind(crate::main).map_or(PANICKED, |status| (status != ExitCode::SUCCESS).into())
 }
 
-// The progress bar and the reader of `.npy` files want these two. With them here, the C math library is not loaded.
-#[unsafe(no_mangle)]
-extern "C" fn pow(base: f64, exponent: f64) -> f64 {
-    libm::pow(base, exponent)
-}
-
-#[unsafe(no_mangle)]
-extern "C" fn log2(number: f64) -> f64 {
-    libm::log2(number)
-}
-
 /// With small pages, a fifth of a compilation goes to the kernel's page faults.
 ///
 /// Makes glibc take one large stretch of address space and keep it, and tells Linux to back that with huge pages.

@@ -7,42 +7,51 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, io};
 
-const STAND_INS: [(&str, &[&str]); 7] = [
-    ("libc.so", &["libc.a", "libgcc_eh.a", "libgcc.a"]),
-    ("libgcc_s.so", &["libgcc_eh.a"]),
-    ("libdl.so", &["libdl.a"]),
-    ("libm.so", &["libm.a"]),
-    ("libpthread.so", &["libpthread.a"]),
-    ("librt.so", &["librt.a"]),
-    ("libutil.so", &["libutil.a"]),
+const STAND_INS: [(&str, &str); 7] = [
+    ("libc.so", "libc.a libgcc_eh.a libgcc.a"),
+    ("libgcc_s.so", "libgcc_eh.a"),
+    ("libdl.so", "libdl.a"),
+    ("libm.so", "libm.a"),
+    ("libpthread.so", "libpthread.a"),
+    ("librt.so", "librt.a"),
+    ("libutil.so", "libutil.a"),
 ];
 
 fn main() -> io::Result<()> {
-    println!("cargo::rerun-if-changed=build.rs");
     println!("cargo::rerun-if-env-changed=WAVELIFT_LINK_DYNAMIC");
-    let setting = |name: &str| env::var(format!("CARGO_CFG_TARGET_{name}")).unwrap_or_default();
-    if setting("OS") != "linux" || setting("ENV") != "gnu" || setting("FEATURE").contains("crt-static") {
-        return Ok(());
-    }
-    if env::var_os("WAVELIFT_LINK_DYNAMIC").is_some() {
+    let has_glibc = setting("CARGO_CFG_TARGET_OS") == "linux" && setting("CARGO_CFG_TARGET_ENV") == "gnu";
+    let is_static_already = setting("CARGO_CFG_TARGET_FEATURE").contains("crt-static");
+    if !has_glibc || is_static_already || env::var_os("WAVELIFT_LINK_DYNAMIC").is_some() {
         return Ok(());
     }
     // At a fixed address, there are no pointers to adjust and no pages to copy for them.
     println!("cargo::rustc-link-arg-bins=-no-pie");
-    if STAND_INS.iter().flat_map(|(_, archives)| *archives).all(|archive| linker_finds(archive)) {
-        let folder = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets it"));
-        for (shared, archives) in STAND_INS {
-            fs::write(folder.join(shared), format!("GROUP({})\n", archives.join(" ")))?;
-        }
-        println!("cargo::rustc-link-arg-bins=-static");
-        println!("cargo::rustc-link-arg-bins=-L{}", folder.display());
+    let folder = PathBuf::from(setting("OUT_DIR"));
+    for (shared, archives) in STAND_INS {
+        fs::write(folder.join(shared), format!("GROUP({archives})\n"))?;
+    }
+    let arguments = ["-static".to_owned(), format!("-L{}", folder.display())];
+    if can_link(&folder, &arguments)? {
+        arguments.iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
     }
     Ok(())
 }
 
-/// Some distributions keep the static libraries in a package of their own.
-fn linker_finds(archive: &str) -> bool {
-    let linker = env::var_os("RUSTC_LINKER").unwrap_or_else(|| "cc".into());
-    let answer = Command::new(linker).arg(format!("-print-file-name={archive}")).output();
-    answer.is_ok_and(|answer| Path::new(String::from_utf8_lossy(&answer.stdout).trim_end()).is_absolute())
+fn setting(name: &str) -> String {
+    env::var(name).unwrap_or_default()
+}
+
+/// Tries the arguments on an empty program: linkers differ, and some distributions keep the static libraries apart.
+fn can_link(folder: &Path, arguments: &[String]) -> io::Result<bool> {
+    fs::write(folder.join("empty.rs"), "fn main() {}")?;
+    let mut rustc = Command::new(setting("RUSTC"));
+    rustc.arg(folder.join("empty.rs")).arg("--out-dir").arg(folder).args([
+        "-Clink-arg=-no-pie",
+        "--target",
+        &setting("TARGET"),
+    ]);
+    rustc.args(setting("CARGO_ENCODED_RUSTFLAGS").split_terminator('\x1f'));
+    rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
+    rustc.args(arguments.iter().map(|argument| format!("-Clink-arg={argument}")));
+    Ok(rustc.output()?.status.success())
 }

@@ -54,13 +54,12 @@ enum Command {
 type Outcome = wavelift::Result<ExitCode>;
 
 fn main() -> ExitCode {
-    let command = Command::parse_from(std::env::args_os().map(options::respell));
     // The simulator counts on zeroed memory that costs nothing until it is touched.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    if !matches!(command, Command::Run(_)) {
+    if std::env::args_os().nth(1).is_some_and(|command| command != "run") {
         start::prefer_huge_pages();
     }
-    let outcome = match command {
+    let outcome = match Command::parse_from(std::env::args_os().map(options::respell)) {
         Command::Compile(arguments) => commands::compile::run(&arguments),
         Command::Run(arguments) => commands::run::run(&arguments),
         Command::Asm(arguments) => commands::asm::run(&arguments),

@@ -49,8 +49,9 @@ impl Known {
         (1..=Self::MAX_WIDTH).contains(&self.width())
     }
 
-    fn leading(self, bits: u64) -> u32 {
-        if self.is_tracked() { (bits << (64 - self.width())).leading_ones() } else { 0 }
+    /// Moves the value's highest bit to bit 63. Comparing such numbers is cheaper than counting their leading ones.
+    fn at_top(self, bits: u64) -> u64 {
+        if self.is_tracked() { bits << (64 - self.width()) } else { 0 }
     }
 
     pub fn constant(self) -> Option<u64> {
@@ -58,7 +59,7 @@ impl Known {
     }
 
     pub fn leading_zeros(self) -> u32 {
-        self.leading(self.zeros)
+        self.at_top(self.zeros).leading_ones()
     }
 
     pub fn trailing_zeros(self) -> u32 {
@@ -67,15 +68,15 @@ impl Known {
 
     /// How many of the highest bits are equal: at least one.
     pub fn sign_bits(self) -> u32 {
-        (u32::from(self.sign_copies) + 1).max(self.leading_zeros()).max(self.leading(self.ones))
+        (u32::from(self.sign_copies) + 1).max(self.at_top(self.zeros.max(self.ones)).leading_ones())
     }
 
     pub fn is_non_negative(self) -> bool {
-        self.leading_zeros() > 0
+        self.at_top(self.zeros) >> 63 == 1
     }
 
     pub fn is_negative(self) -> bool {
-        self.leading(self.ones) > 0
+        self.at_top(self.ones) >> 63 == 1
     }
 
     /// Whether the value equals its low `bits` bits extended with zeros.

@@ -219,10 +219,7 @@ fn infer_binary(op: Op, left: Known, right: Known, flags: Flags) -> Known {
     let nothing = Known::nothing(width);
     let stays_positive = flags.contains(Flags::NO_SIGNED_WRAP) && left.is_non_negative() && right.is_non_negative();
     let amount = || right.constant().filter(|&amount| amount < width.into()).map(|amount| amount as u32);
-    let (fewer_zeros, more_zeros) = {
-        let (left, right) = (left.leading_zeros(), right.leading_zeros());
-        (left.min(right), left.max(right))
-    };
+    let more_zeros = || left.leading_zeros().max(right.leading_zeros());
     match op {
         Op::And => left.and(right),
         Op::Or => left.or(right),
@@ -233,9 +230,9 @@ fn infer_binary(op: Op, left: Known, right: Known, flags: Flags) -> Known {
         }
         Op::Sub => left.sum(right.inverted(), 1),
         Op::Mul => left.product(right).with_leading_zeros(stays_positive.into()),
-        Op::UMulHigh => nothing.with_leading_zeros(fewer_zeros + more_zeros),
+        Op::UMulHigh => nothing.with_leading_zeros(left.leading_zeros() + right.leading_zeros()),
         Op::UDiv | Op::USubSat => nothing.with_leading_zeros(left.leading_zeros()),
-        Op::URem => nothing.with_leading_zeros(more_zeros),
+        Op::URem => nothing.with_leading_zeros(more_zeros()),
         Op::Shl if let Some(amount) = amount() => {
             let keeps_sign = flags.contains(Flags::NO_SIGNED_WRAP) && left.is_non_negative();
             left.shifted_left(amount).with_leading_zeros(keeps_sign.into())
@@ -249,8 +246,8 @@ fn infer_binary(op: Op, left: Known, right: Known, flags: Flags) -> Known {
         Op::LShr => nothing.with_leading_zeros(left.leading_zeros()),
         Op::AShr if let Some(amount) = amount() => left.field(amount, width - amount).sign_extended(width),
         Op::AShr => nothing.with_leading_zeros(left.leading_zeros()).with_sign_bits(left.sign_bits()),
-        Op::UMin => left.either(right).with_leading_zeros(more_zeros),
-        Op::SMax => left.either(right).with_leading_zeros((more_zeros > 0).into()),
+        Op::UMin => left.either(right).with_leading_zeros(more_zeros()),
+        Op::SMax => left.either(right).with_leading_zeros((more_zeros() > 0).into()),
         Op::UMax | Op::SMin => left.either(right),
         _ => nothing,
     }

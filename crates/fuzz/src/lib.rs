@@ -1,3 +1,5 @@
+//! Internal to wavelift, with no stable interface.
+//!
 //! Hunts miscompiles: makes well-defined random programs, compares what the compiled code does with what the
 //! interpreter says, and shrinks the programs on which they differ. [`survive`] is for input that is not well made.
 

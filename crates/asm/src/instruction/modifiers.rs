@@ -75,8 +75,8 @@ impl Reader<'_, '_> {
             DstSel | Src0Sel | Src1Sel => self.choice("", &names::SDWA_SELECTS),
             DstUnused => self.choice("", &names::SDWA_UNUSED),
             Dpp8 => self.list(3, 8..=8),
-            // Older code writes 0 for the bit being set, and newer code 1.
-            BoundCtrl => self.unsigned(1).map(|_| 1),
+            // Up to GFX10, older code writes 0 for the bit being set, and newer code 1.
+            BoundCtrl if self.target.generation() < Generation::Gfx11 => self.unsigned(1).map(|_| 1),
             _ => self.unsigned(u32::MAX),
         }
     }

@@ -176,6 +176,8 @@ impl<const PACKS: bool> Layout<'_, PACKS> {
             if self.syntax.modifiers.contains(DstSel) {
                 self.put(DstSel, 40, 3);
                 self.put(DstUnused, 43, 2);
+            } else if self.syntax.has(Rules::SOURCE_SEL_ONLY) {
+                self.fixed(crate::SdwaSelect::Dword as u32, 40);
             }
             self.bit(Clamp, 45);
             self.put(Omod, 46, 2);

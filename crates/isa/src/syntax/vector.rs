@@ -50,7 +50,7 @@ impl Syntax {
         if is_long || form == Form::Sdwa || form == Form::Dpp16 {
             let has_carry_out = is_long && self.items.item(Place::Dst(1)).is_some();
             (self.neg, self.abs) = (signed, if has_carry_out || format == Format::Vinterp { 0 } else { signed });
-            self.sext = if form == Form::Sdwa { integers } else { extended };
+            self.sext = if form == Form::Sdwa && !self.has(Rules::SOURCE_SEL_ONLY) { integers } else { extended };
             self.modifiers.insert([Neg, Abs, Sext]);
         }
         if is_long {
@@ -63,7 +63,7 @@ impl Syntax {
             let is_float = op.info().dst[0].is_some_and(ValueType::is_float);
             self.modifiers.insert_if(has_result || is_comparison && generation == Gfx8, [Clamp]);
             self.modifiers.insert_if(is_float && generation > Gfx8 && self.has(Rules::OMOD), [Omod]);
-            self.modifiers.insert_if(has_result, [DstSel, DstUnused]);
+            self.modifiers.insert_if(has_result && !self.has(Rules::SOURCE_SEL_ONLY), [DstSel, DstUnused]);
             self.modifiers.insert_if(sources & 1 != 0, [Src0Sel]);
             self.modifiers.insert_if(sources & 2 != 0, [Src1Sel]);
         }

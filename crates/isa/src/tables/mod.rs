@@ -44,6 +44,8 @@ bitflags! {
         const REVERSED = 1 << 12;
         /// The first two sources cannot be negated.
         const UNSIGNED_FACTORS = 1 << 13;
+        /// The SDWA form picks a piece of the source, but neither extends that nor narrows the result.
+        const SOURCE_SEL_ONLY = 1 << 33;
 
         // Memory.
         /// Can load into LDS.

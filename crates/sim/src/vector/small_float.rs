@@ -57,10 +57,11 @@ impl Conversion {
         let source = |slot| parsed.vector_source(slot).map_or(Source::Uniform(parsed.uniform(slot)), Source::Registers);
         let (count, op_sel) = (1 + usize::from(paired), u32::from(inst.mods.op_sel));
         let source_piece = match elements * from.bits() {
-            _ if inst.form == Form::Sdwa => match inst.mods.sdwa.src_sel[0] {
-                SdwaSelect::Word0 | SdwaSelect::Dword => 0,
-                SdwaSelect::Word1 => 16,
-                byte => 8 * byte as u32,
+            // A select of the wrong size is not legal. These are the pieces that the manual's logic takes then.
+            bits if inst.form == Form::Sdwa => match (bits, inst.mods.sdwa.src_sel[0]) {
+                (8, byte @ (SdwaSelect::Byte1 | SdwaSelect::Byte2 | SdwaSelect::Byte3)) => 8 * byte as u32,
+                (16, SdwaSelect::Word1 | SdwaSelect::Byte1) => 16,
+                _ => 0,
             },
             8 if parsed.generation() >= Generation::Gfx12 => 16 * (op_sel & 1) + 4 * (op_sel & 2),
             8 => 8 * (op_sel & 3),

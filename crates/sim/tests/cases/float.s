@@ -67,6 +67,10 @@ v_pk_mov_b32 v[4:5], v[2:3], v[2:3] op_sel:[1,0] ; v4=[40000000] v5=[3f800000]
 v_mov_b32 v1, -1
 v_cvt_pk_fp8_f32 v1, 1.0, -2.0              ; v1=[ffffc840]
 v_cvt_f32_fp8_sdwa v2, v1 src0_sel:BYTE_1   ; v2=[c0000000]
+v_mov_b32 v1, 0x50484440
+v_cvt_pk_f32_fp8_sdwa v[2:3], v1 src0_sel:WORD_1 ; v2=[40000000] v3=[40800000]
+v_cvt_pk_f32_bf8_sdwa v[2:3], v1 src0_sel:WORD_1 ; v2=[40800000] v3=[41800000]
+v_cvt_pk_f32_bf8_sdwa v[2:3], v1 src0_sel:WORD_0 ; v2=[3f800000] v3=[40000000]
 
 // Standard eight-bit floats | gfx950 gfx1201
 v_mov_b32 v1, -1

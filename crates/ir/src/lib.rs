@@ -41,7 +41,7 @@ pub use dominators::Dominators;
 pub use error::Error;
 pub use evaluate::{Estimates, Scalar, evaluate, with_overflow};
 pub use flows::Flows;
-pub use interpret::{Datum, Dispatch, Interpreter};
+pub use interpret::{Datum, Dispatch, Interpreter, Meaning};
 pub use intrinsic::{Intrinsic, Shape};
 pub use known::{Known, KnownBits, low_bits};
 pub use loops::{Loop, Loops};

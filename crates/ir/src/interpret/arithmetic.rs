@@ -1,16 +1,16 @@
 //! The operations that touch no memory, on scalars, vectors and aggregates.
 
 use super::memory::{self, PRIVATE_APERTURE, SHARED_APERTURE};
-use super::{Datum, Interpreter};
+use super::{Datum, Interpreter, Outcome};
 use crate::evaluate::{convert_toward_zero, div_scale, evaluate_in, frexp};
 use crate::{FloatMode, Intrinsic, Op, Scalar, Type, with_overflow};
 use smallvec::SmallVec;
 
-/// An operand with its type.
+/// An operand with its type, for one lane or for a wave.
 #[derive(Clone)]
-pub(super) struct Operand {
+pub(super) struct Operand<Held = Datum> {
     pub ty: Type,
-    pub datum: Datum,
+    pub datum: Held,
 }
 
 impl Operand {
@@ -18,8 +18,6 @@ impl Operand {
         Scalar { ty: self.ty.element(), bits: self.datum.lane(index) }
     }
 }
-
-type Outcome<T> = Result<T, String>;
 
 impl Interpreter<'_> {
     pub(super) fn undefined(&mut self, ty: Type) -> Datum {

@@ -1,29 +1,51 @@
 //! The reference interpreter: what a module means, before lowering or after it.
 //!
-//! The work-items of a workgroup run one after another, each as far as its next barrier, so it knows no waves: each is
-//! its own first lane, and other operations that look across lanes are refused. Whatever the IR leaves unspecified comes
-//! out as garbage, never as zero, and an access outside every variable, buffer and live stack frame is an error.
+//! The lanes of a wave run in step, and part and meet as [`order`] says. Waves run one after another, each as far as its
+//! next barrier, and so do workgroups, each to its end. Memory is always coherent, so a fence has nothing to do.
+//! Whatever the IR leaves unspecified comes out as garbage, never as zero, and an access outside every variable, buffer
+//! and live stack frame is an error.
 
 mod arithmetic;
+mod buffer;
+mod cross_lane;
 mod datum;
 mod dispatch;
+mod matrix;
 mod memory;
+mod order;
+mod spread;
+mod wave;
 mod work_item;
 
 pub use datum::Datum;
 pub use dispatch::Dispatch;
 
-use crate::{AddressSpace, Error, Estimates, FunctionId, GlobalId, Module, Origin, SecondaryMap, Symbol};
-use dispatch::{Position, Segments};
+use crate::{
+    AddressSpace, Body, Error, Estimates, FunctionId, GlobalId, InlineAsm, Module, Origin, SecondaryMap, Symbol,
+};
+use dispatch::Position;
 use memory::Memory;
-use work_item::{Stop, WorkItem};
+use order::Step;
+use std::rc::Rc;
+use wave::{Stop, Wave};
+use work_item::WorkItem;
+
+type Outcome<T> = Result<T, String>;
+
+/// What a statement of inline assembly does in each lane: from the bits of its scalar inputs to those of its outputs.
+pub type Meaning = Box<dyn Fn(&[u128]) -> Vec<u128>>;
 
 /// Holds a module's memory from one launch or call to the next.
 pub struct Interpreter<'a> {
-    /// How many more instructions and branches may run.
+    /// How many more instructions and branches may run, counted for each work-item.
     pub steps_left: u64,
     pub wave_size: u32,
     pub estimates: Estimates,
+    /// Runs workgroups and waves in the opposite order, which changes nothing unless they race.
+    pub last_first: bool,
+    /// The interpreter does not read assembly. Whoever wrote it says what it means.
+    pub meaning_of: fn(&InlineAsm) -> Option<Meaning>,
+    orders: SecondaryMap<FunctionId, Option<Rc<[Step]>>>,
     module: &'a Module,
     memory: Memory,
     variables: SecondaryMap<GlobalId, u64>,
@@ -51,6 +73,9 @@ impl<'a> Interpreter<'a> {
             steps_left: Self::DEFAULT_STEPS,
             wave_size: 64,
             estimates: Estimates::Nearest,
+            last_first: false,
+            meaning_of: |_| None,
+            orders: SecondaryMap::new(),
             module,
             memory: Memory::default(),
             variables: SecondaryMap::new(),
@@ -110,36 +135,49 @@ impl<'a> Interpreter<'a> {
     /// Runs any function as the only work-item of a launch, and gives its result.
     pub fn call(&mut self, function: FunctionId, arguments: &[Datum]) -> Result<Datum, Error> {
         self.memory.start_workgroup(self.static_lds_bytes(function));
-        let mut item = WorkItem::new(self, function, arguments.to_vec(), Position::default(), Segments::default())?;
+        let mut wave = Wave::new(self, function, arguments, vec![WorkItem::default()])?;
         loop {
-            if let Stop::Returned(result) = item.run(self)? {
-                return Ok(result);
+            if let Stop::Returned(result) = wave.run(self)? {
+                return Ok(result.lane(0).clone());
             }
         }
     }
 
     pub fn launch(&mut self, kernel: FunctionId, dispatch: &Dispatch) -> Result<(), Error> {
         let (arguments, segments) = self.prepare(kernel, dispatch)?;
-        for group in dispatch::points(dispatch.grid) {
+        let places: Vec<_> = dispatch::points(dispatch.block).zip(0..).collect();
+        for group in self.in_turn(dispatch::points(dispatch.grid).collect()) {
             self.memory.start_workgroup(self.static_lds_bytes(kernel) + u64::from(dispatch.dynamic_lds_bytes));
-            let start = |(item, index)| {
-                WorkItem::new(self, kernel, arguments.clone(), Position { group, item, index }, segments)
-            };
-            let items = dispatch::points(dispatch.block).zip(0..).map(start).collect::<Result<_, _>>()?;
-            self.run_workgroup(items)?;
+            let item =
+                |&(item, index)| WorkItem { stack: Vec::new(), position: Position { group, item, index }, segments };
+            let waves = self.in_turn(places.chunks(self.wave_size as usize).collect()).into_iter();
+            let waves = waves.map(|places| Wave::new(self, kernel, &arguments, places.iter().map(item).collect()));
+            let waves = waves.collect::<Result<_, _>>()?;
+            self.run_workgroup(waves)?;
         }
         Ok(())
     }
 
-    fn run_workgroup(&mut self, mut items: Vec<WorkItem<'a>>) -> Result<(), Error> {
-        while !items.is_empty() {
-            for mut item in std::mem::take(&mut items) {
-                if let Stop::Barrier = item.run(self)? {
-                    items.push(item);
+    fn in_turn<T>(&self, mut all: Vec<T>) -> Vec<T> {
+        if self.last_first {
+            all.reverse();
+        }
+        all
+    }
+
+    fn run_workgroup(&mut self, mut waves: Vec<Wave<'a>>) -> Result<(), Error> {
+        while !waves.is_empty() {
+            for mut wave in std::mem::take(&mut waves) {
+                if let Stop::Barrier = wave.run(self)? {
+                    waves.push(wave);
                 }
             }
         }
         Ok(())
+    }
+
+    fn steps_of(&mut self, function: FunctionId, body: &Body) -> Rc<[Step]> {
+        self.orders[function].get_or_insert_with(|| order::steps(body).into()).clone()
     }
 
     /// Where a launch's dynamic LDS starts.
@@ -147,9 +185,9 @@ impl<'a> Interpreter<'a> {
         self.lds_variables_end.max(self.module.functions[kernel].attributes.static_lds_bytes.into())
     }
 
-    fn spend_step(&mut self, origin: Origin) -> Result<(), Error> {
+    fn spend_steps(&mut self, count: u32, origin: Origin) -> Result<(), Error> {
         self.steps_left =
-            self.steps_left.checked_sub(1).ok_or_else(|| Error::new(origin, "the step limit is reached"))?;
+            self.steps_left.checked_sub(count.into()).ok_or_else(|| Error::new(origin, "the step limit is reached"))?;
         Ok(())
     }
 }

@@ -1,8 +1,9 @@
 //! Runs a program at each stage of its compilation, and names the first stage at which it does something else.
 
+use crate::assembly::meaning;
 use crate::generate::{Abilities, generate};
 use crate::print::KERNEL;
-use crate::program::{MAX_RESULTS, Program, RESULT_BYTES, SHARED_BYTES, WINDOW_BYTES};
+use crate::program::{MAX_RESULTS, Program, RESULT_BYTES, SHARED_BYTES, WAVE_BYTES, WINDOW_BYTES};
 use crate::types::{Element, Ty};
 use fastrand::Rng;
 use std::fmt;
@@ -16,9 +17,10 @@ const STEPS: u64 = 20_000;
 const LOWERED_STEPS: u64 = 200 * STEPS;
 const MACHINE_STEPS: u64 = 1000 * STEPS;
 /// Programs are written for GCN. These are all the words that differ on R600 to Cayman.
-const R600_SPELLINGS: [(&str, &str); 3] = [
+const R600_SPELLINGS: [(&str, &str); 4] = [
     ("amdgcn-amd-amdhsa", "r600--"),
     ("amdgcn.workitem.id", "r600.read.tidig"),
+    ("amdgcn.workgroup.id", "r600.read.tgid"),
     ("amdgcn.s.barrier", "r600.group.barrier"),
 ];
 const BUFFER_NAMES: [&str; 4] = ["results", "windows", "counters", "table"];
@@ -32,6 +34,12 @@ pub struct Setup {
 }
 
 impl Setup {
+    /// Both levels of optimisation, but for R600 to Cayman, which know only one.
+    pub fn each_level(target: Target, last_stage: Stage) -> Vec<Self> {
+        let both = [true, false].map(|optimises| Self { target, optimises, last_stage });
+        both.into_iter().filter(|setup| setup.optimises || setup.gcn().is_some()).collect()
+    }
+
     /// The target as the passes know it, unless it is one of R600 to Cayman.
     pub fn gcn(&self) -> Option<wavelift_isa::Target> {
         let wave = format!("+wavefrontsize{}", self.target.wave_size());
@@ -57,6 +65,7 @@ pub enum Stage {
 
 #[derive(Clone, Debug)]
 pub struct Fault {
+    pub setup: Setup,
     pub stage: Stage,
     pub message: String,
 }
@@ -64,15 +73,17 @@ pub struct Fault {
 impl Fault {
     /// Whether the two differ only in numbers and places, as one fault does while its program shrinks.
     pub fn is_like(&self, other: &Self) -> bool {
-        let gist =
-            |fault: &Self| fault.message.chars().filter(|letter| letter.is_alphabetic()).take(28).collect::<String>();
+        let gist = |fault: &Self| {
+            let words = fault.message.split_whitespace().filter(|word| !word.contains(|it: char| it.is_ascii_digit()));
+            words.take(6).collect::<String>()
+        };
         self.stage == other.stage && gist(self) == gist(other)
     }
 }
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:?}: {}", self.stage, self.message)
+        write!(f, "{}: {:?}: {}", self.setup, self.stage, self.message)
     }
 }
 
@@ -89,7 +100,9 @@ pub type Buffers = [Vec<u8>; 4];
 /// A program as text. Its comment that begins `; seed` says how it is launched.
 pub struct Case {
     pub text: String,
+    /// In each workgroup.
     pub work_items: u32,
+    pub workgroups: u32,
     /// The kernel's arguments before it runs.
     pub start: Buffers,
 }
@@ -104,36 +117,62 @@ impl Case {
     }
 
     pub fn new(text: String) -> Option<Self> {
-        let (seed, rest) = text.lines().find_map(|line| line.strip_prefix("; seed "))?.split_once(", ")?;
-        let (mut rng, work_items) = (Rng::with_seed(seed.parse().ok()?), rest.split(' ').next()?.parse::<u32>().ok()?);
-        let table = random_bytes(&mut rng, SHARED_BYTES);
-        let (counters, windows) =
-            (random_bytes(&mut rng, SHARED_BYTES), random_bytes(&mut rng, work_items * WINDOW_BYTES));
-        let results = vec![0; (work_items * MAX_RESULTS * RESULT_BYTES) as usize];
-        Some(Self { text, work_items, start: [results, windows, counters, table] })
+        let launch = text.lines().find_map(|line| line.strip_prefix("; seed "))?;
+        let mut numbers = launch.split([' ', ',']).filter_map(|word| word.parse::<u64>().ok());
+        let rng = &mut Rng::with_seed(numbers.next()?);
+        let (work_items, workgroups) = (numbers.next()? as u32, numbers.next().unwrap_or(1) as u32);
+        let (table, mut counters) = (random_bytes(rng, SHARED_BYTES), random_bytes(rng, SHARED_BYTES));
+        let windows = random_bytes(rng, workgroups * work_items * WINDOW_BYTES);
+        counters.extend(random_bytes(rng, workgroups * work_items.div_ceil(32) * WAVE_BYTES));
+        let results = vec![0; (workgroups * work_items * MAX_RESULTS * RESULT_BYTES) as usize];
+        Some(Self { text, work_items, workgroups, start: [results, windows, counters, table] })
     }
 
-    pub fn judge(&self, setup: &Setup) -> Result<Verdict, Fault> {
-        let mut module = at_stage(Stage::Source, || {
-            wavelift_reader::read(self.text.as_bytes()).map_err(|error| self.placed(&error))
-        })?;
-        let wanted = at_stage(Stage::Source, || match self.interpret(&module, STEPS) {
+    /// The processor and wave size on which a saved program showed its fault, from its first line.
+    pub fn target(&self) -> Option<Target> {
+        let (processor, rest) = self.text.strip_prefix("; ")?.split_once(", wave")?;
+        Target::new(processor, &format!("+wavefrontsize{}", rest.get(..2)?))
+            .or_else(|_| Target::new(processor, ""))
+            .ok()
+    }
+
+    /// The setups must have one wave size, since the program is interpreted only once.
+    pub fn judge(&self, setups: &[Setup]) -> Result<Verdict, Fault> {
+        let first = &setups[0];
+        let module = at_stage(first, Stage::Source, || self.read())?;
+        let wanted = at_stage(first, Stage::Source, || match self.interpret(&module, first, STEPS, false) {
             Err(error) if error.contains("step limit") => Ok(None),
             outcome => outcome.map(Some),
         })?;
         let Some(wanted) = wanted else { return Ok(Verdict::PassedOver) };
+        let mut verdicts = setups.iter().map(|setup| self.hold_against(&wanted, setup));
+        let verdict = verdicts.find(|verdict| !matches!(verdict, Ok(Verdict::Agrees))).unwrap_or(Ok(Verdict::Agrees));
+        // Shrinking may cut out a barrier, and then the fault is the program's.
+        if verdict.is_err() {
+            let again = || compare(&wanted, &self.interpret(&module, first, STEPS, true)?);
+            at_stage(first, Stage::Source, || again().map_err(|difference| format!("a race gives {difference}")))?;
+        }
+        verdict
+    }
+
+    fn read(&self) -> Result<Module, String> {
+        wavelift_reader::read(self.text.as_bytes()).map_err(|error| self.placed(&error))
+    }
+
+    fn hold_against(&self, wanted: &Buffers, setup: &Setup) -> Result<Verdict, Fault> {
         let on_machine = || match self.compile(setup).and_then(|code| self.simulate(&code)) {
-            Ok(got) => compare(&wanted, &got).map(|()| Verdict::Agrees),
+            Ok(got) => compare(wanted, &got).map(|()| Verdict::Agrees),
             Err(error) if error.message().contains("GPRs of") && setup.gcn().is_none() => Ok(Verdict::PassedOver),
             Err(error) => Err(error.to_string()),
         };
-        let outcome = (setup.last_stage == Stage::Machine).then(|| at_stage(Stage::Machine, on_machine));
+        let outcome = (setup.last_stage == Stage::Machine).then(|| at_stage(setup, Stage::Machine, on_machine));
         // The stages between are run only to find out which one is to blame.
         if let Some(target) = setup.gcn().filter(|_| !matches!(outcome, Some(Ok(_)))) {
+            let mut module = at_stage(setup, Stage::Source, || self.read())?;
             for stage in [Stage::Optimised, Stage::Lowered].into_iter().filter(|&stage| stage <= setup.last_stage) {
-                at_stage(stage, || {
+                at_stage(setup, stage, || {
                     advance(&mut module, stage, &target, setup.optimises).map_err(|error| self.placed(&error))?;
-                    compare(&wanted, &self.interpret(&module, LOWERED_STEPS)?)
+                    compare(wanted, &self.interpret(&module, setup, LOWERED_STEPS, false)?)
                 })?;
             }
         }
@@ -149,7 +188,7 @@ impl Case {
 
     pub fn simulate(&self, code: &CodeObject) -> wavelift::Result<Buffers> {
         let mut buffers = self.start.clone();
-        let launch = Launch::new(code, &[1], &[self.work_items]).threads(1).max_steps(MACHINE_STEPS);
+        let launch = Launch::new(code, &[self.workgroups], &[self.work_items]).threads(1).max_steps(MACHINE_STEPS);
         buffers.iter_mut().fold(launch, |launch, bytes| launch.buffer(bytes)).run()?;
         Ok(buffers)
     }
@@ -158,14 +197,17 @@ impl Case {
         format!("{error} (line {})", self.text[..error.origin.0 as usize].matches('\n').count() + 1)
     }
 
-    fn interpret(&self, module: &Module, steps: u64) -> Result<Buffers, String> {
+    fn interpret(&self, module: &Module, setup: &Setup, steps: u64, last_first: bool) -> Result<Buffers, String> {
         let kernel =
             module.functions.keys().find(|&id| module.functions[id].name == KERNEL).ok_or("there is no kernel")?;
         let mut interpreter = Interpreter::new(module);
-        interpreter.steps_left = steps * u64::from(self.work_items);
+        interpreter.steps_left = steps * u64::from(self.work_items * self.workgroups);
+        (interpreter.wave_size, interpreter.last_first, interpreter.meaning_of) =
+            (setup.target.wave_size(), last_first, meaning);
         let addresses = self.start.each_ref().map(|bytes| interpreter.allocate(bytes));
         let arguments = addresses.iter().map(|address| address.to_le_bytes().to_vec()).collect();
-        let dispatch = Dispatch { grid: [1; 3], block: [self.work_items, 1, 1], dynamic_lds_bytes: 0, arguments };
+        let dispatch =
+            Dispatch { grid: [self.workgroups, 1, 1], block: [self.work_items, 1, 1], dynamic_lds_bytes: 0, arguments };
         interpreter.launch(kernel, &dispatch).map_err(|error| self.placed(&error))?;
         Ok(addresses.map(|address| interpreter.buffer(address).to_vec()))
     }
@@ -183,12 +225,12 @@ fn random_bytes(rng: &mut Rng, count: u32) -> Vec<u8> {
     bytes
 }
 
-fn at_stage<T>(stage: Stage, work: impl FnOnce() -> Result<T, String>) -> Result<T, Fault> {
+fn at_stage<T>(setup: &Setup, stage: Stage, work: impl FnOnce() -> Result<T, String>) -> Result<T, Fault> {
     let outcome = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
         Err(format!("panic: {}", text.unwrap_or_default()))
     });
-    outcome.map_err(|message| Fault { stage, message })
+    outcome.map_err(|message| Fault { setup: setup.clone(), stage, message })
 }
 
 /// Takes a module from the stage before to `stage`.
@@ -209,19 +251,13 @@ fn advance(module: &mut Module, stage: Stage, target: &wavelift_isa::Target, opt
 }
 
 pub fn compare(wanted: &Buffers, got: &Buffers) -> Result<(), String> {
-    for (((wanted, got), name), stride) in
-        wanted.iter().zip(got).zip(BUFFER_NAMES).zip([MAX_RESULTS * RESULT_BYTES, WINDOW_BYTES, SHARED_BYTES])
-    {
-        let words =
-            |bytes: &'_ [u8]| bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect::<Vec<_>>();
-        if let Some(((wanted, got), at)) =
-            words(wanted).into_iter().zip(words(got)).zip(0u32..).find(|((wanted, got), _)| wanted != got)
-        {
-            let (item, offset) = (4 * at / stride, 4 * at % stride);
-            return Err(format!(
-                "a wrong result: {got:#010x}, not {wanted:#010x}, at byte {offset} of work-item {item}'s {name}"
-            ));
-        }
-    }
-    Ok(())
+    let Some(buffer) = (0..wanted.len()).find(|&buffer| wanted[buffer] != got[buffer]) else { return Ok(()) };
+    let [wanted, got] = [wanted, got].map(|buffers| buffers[buffer].as_chunks::<4>().0);
+    let word = wanted.iter().zip(got).position(|(wanted, got)| wanted != got).unwrap_or_default();
+    let ([wanted, got], at) = ([wanted, got].map(|words| u32::from_le_bytes(words[word])), 4 * word as u32);
+    let owner = match [MAX_RESULTS * RESULT_BYTES, WINDOW_BYTES].get(buffer) {
+        Some(stride) => format!("{} of work-item {}'s", at % stride, at / stride),
+        None => format!("{at} of the"),
+    };
+    Err(format!("a wrong result: {got:#010x}, not {wanted:#010x}, at byte {owner} {}", BUFFER_NAMES[buffer]))
 }

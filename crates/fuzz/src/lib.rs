@@ -3,6 +3,7 @@
 //! Hunts miscompiles: makes well-defined random programs, compares what the compiled code does with what the
 //! interpreter says, and shrinks the programs on which they differ. [`survive`] is for input that is not well made.
 
+mod assembly;
 mod generate;
 mod judge;
 mod print;
@@ -23,14 +24,14 @@ pub struct Finding {
     pub fault: Fault,
 }
 
-/// Tries the program of this seed.
-pub fn try_seed(seed: u64, setup: &Setup, shrinks: bool) -> Result<Verdict, Finding> {
-    let mut program = generate(seed, Abilities::of(setup));
-    let judge = |program: &Program| Case::of(program).judge(setup);
-    judge(&program).map_err(|first| {
+/// Tries the program of this seed. The setups differ only in their level of optimisation.
+pub fn try_seed(seed: u64, setups: &[Setup], shrinks: bool) -> Result<Verdict, Box<Finding>> {
+    let mut program = generate(seed, Abilities::of(&setups[0]));
+    Case::of(&program).judge(setups).map_err(|first| {
+        let judge = |program: &Program| Case::of(program).judge(std::slice::from_ref(&first.setup));
         if shrinks {
             program = shrink::shrink(program, |smaller| judge(smaller).is_err_and(|fault| fault.is_like(&first)));
         }
-        Finding { fault: judge(&program).err().unwrap_or(first), text: program.to_string() }
+        Box::new(Finding { fault: judge(&program).err().unwrap_or(first), text: program.to_string() })
     })
 }

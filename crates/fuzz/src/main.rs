@@ -12,10 +12,10 @@ const EACH_GENERATION: &str = "cypress,cayman,gfx600,gfx700,gfx803,gfx900,gfx906
 /// Compiles random programs, and compares what they do with what the interpreter says.
 #[derive(Parser)]
 struct Arguments {
-    /// Files from an earlier run, to be tried in place of new programs
+    /// Files from an earlier run, to be tried in place of new programs, each on the processor that it names
     files: Vec<PathBuf>,
     /// The processors, each perhaps followed by `/+wavefrontsize64`; seeds take them in turn
-    #[arg(long, value_delimiter = ',', value_parser = parse_target, default_value = EACH_GENERATION)]
+    #[arg(long, value_delimiter = ',', value_parser = parse_target, default_value = EACH_GENERATION, conflicts_with = "files")]
     mcpu: Vec<Target>,
     /// The first seed
     #[arg(long, default_value_t = 0)]
@@ -43,32 +43,22 @@ fn parse_target(text: &str) -> wavelift::Result<Target> {
 }
 
 impl Arguments {
-    /// R600 to Cayman know only one level.
-    fn setups(&self, target: Target) -> impl Iterator<Item = Setup> {
-        let both = [true, false].map(|optimises| Setup { target, optimises, last_stage: self.until });
-        both.into_iter().filter(|setup| setup.optimises || setup.gcn().is_some())
-    }
-
     /// Gives the number of faults.
     fn hunt(&self) -> std::io::Result<usize> {
         let (mut agreed, mut passed_over, mut faults) = (0, 0, 0);
         for seed in self.seed..self.seed.saturating_add(self.count) {
-            let setups = self.setups(self.mcpu[(seed % self.mcpu.len() as u64) as usize]);
-            let mut outcomes = setups.map(|setup| (try_seed(seed, &setup, !self.no_shrink), setup));
-            let (finding, setup) = match outcomes.find(|(outcome, _)| !matches!(outcome, Ok(Verdict::Agrees))) {
-                Some((Err(finding), setup)) => (finding, setup),
-                unusual => {
-                    *if unusual.is_some() { &mut passed_over } else { &mut agreed } += 1;
+            let setups = Setup::each_level(self.mcpu[(seed % self.mcpu.len() as u64) as usize], self.until);
+            let finding = match try_seed(seed, &setups, !self.no_shrink) {
+                Err(finding) => finding,
+                Ok(verdict) => {
+                    *if verdict == Verdict::Agrees { &mut agreed } else { &mut passed_over } += 1;
                     continue;
                 }
             };
             let path = self.out.join(format!("{seed}.ll"));
             std::fs::create_dir_all(&self.out)?;
-            std::fs::write(
-                &path,
-                format!("; {setup}: {}\n{}", finding.fault.to_string().replace('\n', "\n; "), finding.text),
-            )?;
-            println!("{}: {setup}: {}", path.display(), finding.fault);
+            std::fs::write(&path, format!("; {}\n{}", finding.fault.to_string().replace('\n', "\n; "), finding.text))?;
+            println!("{}: {}", path.display(), finding.fault);
             faults += 1;
             if faults == self.max_faults {
                 break;
@@ -83,11 +73,10 @@ impl Arguments {
         for path in &self.files {
             let case = Case::new(std::fs::read_to_string(path)?)
                 .ok_or_else(|| std::io::Error::other("it has no `; seed` line"))?;
-            for setup in self.mcpu.iter().flat_map(|&target| self.setups(target)) {
-                if let Err(fault) = case.judge(&setup) {
-                    println!("{}: {setup}: {fault}", path.display());
-                    faults += 1;
-                }
+            let target = case.target().ok_or_else(|| std::io::Error::other("its first line names no processor"))?;
+            if let Err(fault) = case.judge(&Setup::each_level(target, self.until)) {
+                println!("{}: {fault}", path.display());
+                faults += 1;
             }
         }
         Ok(faults)

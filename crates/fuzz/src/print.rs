@@ -1,6 +1,8 @@
 //! Writes a program as LLVM IR, with a phi wherever a variable needs one.
 
-use crate::program::{ARRAY_BYTES, Exit, Function, MAX_RESULTS, Operand, Program, RESULT_BYTES, WINDOW_BYTES};
+use crate::program::{
+    ARRAY_BYTES, Exit, Function, MAX_RESULTS, Operand, Program, RESULT_BYTES, SHARED_BYTES, WAVE_BYTES, WINDOW_BYTES,
+};
 use std::collections::BTreeSet;
 use std::fmt;
 
@@ -18,13 +20,14 @@ impl fmt::Display for Program {
             wanted.extend(callees.filter(|callee| !wanted.contains(callee)).collect::<Vec<_>>());
             next += 1;
         }
-        writeln!(f, "; seed {}, {} work-items\ntarget triple = \"amdgcn-amd-amdhsa\"", self.seed, self.work_items)?;
-        if ["%local", "%neighbour"].iter().any(|name| bodies[0].contains(name)) {
-            writeln!(
-                f,
-                "@lds = internal addrspace(3) global [{} x i8] poison, align 16",
-                self.work_items * WINDOW_BYTES
-            )?;
+        let Self { seed, work_items, workgroups, .. } = self;
+        writeln!(f, "; seed {seed}, {work_items} work-items, {workgroups} workgroups")?;
+        writeln!(f, "target triple = \"amdgcn-amd-amdhsa\"")?;
+        let preambles: Vec<_> = bodies.iter().enumerate().map(|(index, body)| self.preamble(index, body)).collect();
+        for (name, bytes) in [("@lds", work_items * WINDOW_BYTES), ("@stage", work_items.next_multiple_of(64) * 32)] {
+            if preambles[0].iter().chain(&bodies[..1]).any(|text| text.contains(name)) {
+                writeln!(f, "{name} = internal addrspace(3) global [{bytes} x i8] poison, align 16")?;
+            }
         }
         for index in wanted {
             let function = &self.functions[index];
@@ -32,24 +35,31 @@ impl fmt::Display for Program {
             if self.flushes_denormals {
                 attributes += r#" "denormal-fp-math-f32"="preserve-sign,preserve-sign""#;
             }
-            writeln!(f, "\ndefine {} {attributes} {{\nentry:", head(index, function))?;
-            self.preamble(index, &bodies[index]).iter().try_for_each(|line| writeln!(f, "  {line}"))?;
+            writeln!(f, "\ndefine {} convergent {attributes} {{\nentry:", self.head(index))?;
+            preambles[index].iter().try_for_each(|line| writeln!(f, "  {line}"))?;
             writeln!(f, "{}}}", bodies[index])?;
         }
         Ok(())
     }
 }
 
-fn head(index: usize, function: &Function) -> String {
-    if index == 0 {
-        let buffers = ["results", "windows", "counters"].map(|name| format!("ptr addrspace(1) noalias %{name}"));
-        return format!("amdgpu_kernel void @{KERNEL}({}, ptr addrspace(4) noalias %table)", buffers.join(", "));
-    }
-    let own = function.variables[..function.parameters].iter().zip(0..).map(|(ty, at)| format!(", {ty} %argument{at}"));
-    format!("internal {} @function{index}({CONTEXT}, i32 %depth{})", function.variables[0], own.collect::<String>())
-}
-
 impl Program {
+    fn head(&self, index: usize) -> String {
+        if index == 0 {
+            let buffers = ["results", "windows", "counters"].iter().zip(self.no_alias);
+            let buffers = buffers.map(|(name, no_alias)| {
+                format!("ptr addrspace(1) {}%{name}, ", if no_alias { "noalias " } else { "" })
+            });
+            return format!(
+                "amdgpu_kernel void @{KERNEL}({}ptr addrspace(4) noalias %table)",
+                buffers.collect::<String>()
+            );
+        }
+        let Function { variables, parameters, .. } = &self.functions[index];
+        let own = variables[..*parameters].iter().zip(0..).map(|(ty, at)| format!(", {ty} %argument{at}"));
+        format!("internal {} @function{index}({CONTEXT}, i32 %depth{})", variables[0], own.collect::<String>())
+    }
+
     /// Defines those of the well-known names that `body` uses.
     fn preamble(&self, index: usize, body: &str) -> Vec<String> {
         let fill = |name: &str, space: u32, bytes: u32| {
@@ -65,19 +75,39 @@ impl Program {
         let mut definitions =
             vec![("%private", slot("%private", WINDOW_BYTES)), ("%array", slot("%array", ARRAY_BYTES))];
         if index == 0 {
+            // The first work-item of the wave, and the workgroup.
+            let (items, zero) = (self.work_items, "add i32 0, 0");
+            let first = match self.reads_first_lane {
+                _ if items <= self.wave_size => zero,
+                true => "call i32 @llvm.amdgcn.readfirstlane.i32(i32 %id)",
+                false => "add i32 %base, 0",
+            };
+            let block = if self.workgroups == 1 { zero } else { "call i32 @llvm.amdgcn.workgroup.id.x()" };
             definitions.extend([
                 ("%flat", vec!["%flat = addrspacecast ptr addrspace(5) %lent to ptr".to_owned()]),
                 ("%lent", slot("%lent", WINDOW_BYTES)),
                 ("%neighbour", vec![window("%neighbour", WINDOW_BYTES, 3, "@lds", "%mirror") + " ; another's %local"]),
-                ("%mirror", vec![format!("%mirror = sub i32 {}, %id", self.work_items - 1)]),
+                ("%opposite", vec![window("%opposite", WINDOW_BYTES, 1, "%group", "%mirror")]),
+                ("%mirror", vec![format!("%mirror = sub i32 {}, %id", items - 1)]),
                 ("%local", vec![window("%local", WINDOW_BYTES, 3, "@lds", "%id"), fill("%local", 3, WINDOW_BYTES)]),
-                ("%global", vec![window("%global", WINDOW_BYTES, 1, "%windows", "%id")]),
-                ("%own", vec![window("%own", MAX_RESULTS * RESULT_BYTES, 1, "%results", "%id")]),
+                ("%global", vec![window("%global", WINDOW_BYTES, 1, "%group", "%id")]),
+                ("%group", vec![window("%group", items * WINDOW_BYTES, 1, "%windows", "%block")]),
+                ("%wave", vec![window("%wave", WAVE_BYTES / 32, 1, "%waves", "%first")]),
+                ("%waves", vec![window("%waves", items.div_ceil(32) * WAVE_BYTES, 1, "%spare", "%block")]),
+                ("%spare", vec![window("%spare", SHARED_BYTES, 1, "%counters", "1")]),
+                ("%first", vec![format!("%first = {first}")]),
+                ("%base", vec![format!("%base = and i32 %id, -{}", self.wave_size)]),
+                ("%own", vec![window("%own", MAX_RESULTS * RESULT_BYTES, 1, "%report", "%id")]),
+                ("%report", vec![window("%report", items * MAX_RESULTS * RESULT_BYTES, 1, "%results", "%block")]),
+                ("%block", vec![format!("%block = {block}")]),
                 ("%id", vec!["%id = call i32 @llvm.amdgcn.workitem.id.x()".to_owned()]),
             ]);
         }
         definitions.into_iter().fold(Vec::new(), |later: Vec<String>, (name, lines)| {
-            let is_used = body.contains(name) || later.iter().any(|line| line.contains(name));
+            // Whoever reads LDS needs it filled.
+            let is_used = body.contains(name)
+                || name == "%local" && body.contains("@lds")
+                || later.iter().any(|line| line.contains(name));
             if is_used { [lines, later].concat() } else { later }
         })
     }

@@ -14,12 +14,21 @@ pub const RESULT_BYTES: u32 = 64;
 pub const MAX_RESULTS: u32 = 48;
 /// The size of the table that all read, and of the counters that all update.
 pub const SHARED_BYTES: u32 = 256;
+/// The bytes that a wave has to itself. They follow the counters, with room for each 32 work-items to be a wave.
+pub const WAVE_BYTES: u32 = 1024;
 
 #[derive(Clone, Debug)]
 pub struct Program {
     /// The kernel is the first.
     pub functions: Vec<Function>,
+    /// In each workgroup.
     pub work_items: u32,
+    pub workgroups: u32,
+    pub wave_size: u32,
+    /// Whether there is a `readfirstlane`, to tell the compiler what is the same for a whole wave.
+    pub reads_first_lane: bool,
+    /// For the results, the windows and the counters.
+    pub no_alias: [bool; 3],
     pub flushes_denormals: bool,
     /// Decides what the buffers hold at the start.
     pub seed: u64,

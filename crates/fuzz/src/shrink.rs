@@ -36,10 +36,12 @@ pub fn shrink(mut program: Program, mut fails: impl FnMut(&Program) -> bool) -> 
 
 fn simplify_settings(program: &mut Program, number: usize) -> Option<()> {
     match number {
-        0 => program.work_items = program.work_items.min(3),
-        1 => program.work_items = 1,
-        _ if number.is_multiple_of(2) => program.functions.get_mut(number / 2 - 1)?.attributes.clear(),
-        _ => program.functions.get_mut(number / 2 - 1)?.is_raw = false,
+        0 => program.workgroups = 1,
+        1 => program.work_items = program.work_items.min(program.wave_size),
+        2 => program.work_items = program.work_items.min(3),
+        3 => program.work_items = 1,
+        _ if number.is_multiple_of(2) => program.functions.get_mut(number / 2 - 2)?.attributes.clear(),
+        _ => program.functions.get_mut(number / 2 - 2)?.is_raw = false,
     }
     Some(())
 }

@@ -76,7 +76,7 @@ impl Ty {
         self.splat(u128::MAX >> (130 - self.bits()) >> digits << digits)
     }
 
-    fn fraction_bits(self) -> Option<u32> {
+    pub fn fraction_bits(self) -> Option<u32> {
         match self.element {
             Element::Int(_) => None,
             Element::Half => Some(10),

@@ -69,8 +69,14 @@ impl Hip {
         Ok(CStr::from_bytes_until_nul(&properties.target_id)?.to_str()?.to_owned())
     }
 
-    /// Runs one workgroup of a kernel whose arguments are all buffers. An error ends the program, so it frees nothing.
-    pub fn run(&self, code: &CodeObject, kernel: &str, work_items: u32, buffers: &mut [Vec<u8>]) -> Result<()> {
+    /// Runs a kernel whose arguments are all buffers. An error ends the program, so it frees nothing.
+    pub fn run(
+        &self,
+        code: &CodeObject,
+        kernel: &str,
+        [workgroups, work_items]: [u32; 2],
+        buffers: &mut [Vec<u8>],
+    ) -> Result<()> {
         let (mut module, mut function, name): (Handle, Handle, _) = (null_mut(), null_mut(), CString::new(kernel)?);
         call!(self, hipModuleLoadData(&raw mut module => *mut Handle, code.as_bytes().as_ptr() => *const u8));
         call!(self, hipModuleGetFunction(&raw mut function => *mut Handle, module => Handle, name.as_ptr() => *const c_char));
@@ -83,7 +89,7 @@ impl Hip {
         let mut arguments: Vec<_> = copies.iter_mut().map(std::ptr::from_mut).collect();
         call!(self, hipModuleLaunchKernel(
             function => Handle,
-            1 => c_uint, 1 => c_uint, 1 => c_uint,
+            workgroups => c_uint, 1 => c_uint, 1 => c_uint,
             work_items => c_uint, 1 => c_uint, 1 => c_uint,
             0 => c_uint, null_mut() => Handle,
             arguments.as_mut_ptr() => *mut *mut Handle, null_mut() => *mut Handle

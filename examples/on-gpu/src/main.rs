@@ -35,7 +35,9 @@ fn run(arguments: &Arguments) -> Result<bool> {
     for seed in 0..arguments.count {
         let case = Case::from_seed(seed, &setup);
         // Only a program that is known to end goes to the GPU, and only one for which the default stack will do.
-        if case.judge(&setup).map_err(|fault| format!("seed {seed}: {fault}"))? == Verdict::PassedOver {
+        if case.judge(std::slice::from_ref(&setup)).map_err(|fault| format!("seed {seed}: {fault}"))?
+            == Verdict::PassedOver
+        {
             continue;
         }
         let code = case.compile(&setup)?;
@@ -43,14 +45,15 @@ fn run(arguments: &Arguments) -> Result<bool> {
             continue;
         }
         let mut on_gpu = case.start.clone();
-        hip.run(&code, KERNEL, case.work_items, &mut on_gpu).map_err(|cause| format!("seed {seed}: {cause}"))?;
+        hip.run(&code, KERNEL, [case.workgroups, case.work_items], &mut on_gpu)
+            .map_err(|cause| format!("seed {seed}: {cause}"))?;
         let Err(difference) = compare(&case.simulate(&code)?, &on_gpu) else {
             agreed += 1;
             continue;
         };
         let path = arguments.out.join(format!("{seed}.ll"));
         std::fs::create_dir_all(&arguments.out)?;
-        std::fs::write(&path, &case.text)?;
+        std::fs::write(&path, format!("; {setup}: the GPU gives {difference}\n{}", case.text))?;
         println!("{}: the GPU gives {difference}", path.display());
         differed += 1;
     }

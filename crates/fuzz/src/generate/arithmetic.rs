@@ -146,13 +146,12 @@ impl Generator<'_> {
                 let op =
                     if self.one_in(30) { "frem" } else { self.pick(&["fadd", "fadd", "fsub", "fmul", "fmul", "fdiv"]) };
                 let right = self.term(ty, depth);
-                let right = if op == "fdiv" && ty.bits() == 64 { self.with_even_digits(ty, &right) } else { right };
+                let right = if op == "fdiv" && self.one_in(3) { self.with_digits_set(ty, &right) } else { right };
                 self.emit(format!("{op} {ty} {left}, {right}"))
             }
             7 => self.emit(format!("fneg {ty} {left}")),
             8 => self.intrinsic("fabs", ty, &[&left], ""),
-            // A fused `bfloat` sum is rounded twice, as LLVM's is.
-            9 | 10 if ty.element != Element::BFloat => {
+            9 | 10 => {
                 let (right, addend) = (self.term(ty, depth), self.term(ty, depth));
                 self.intrinsic("fma", ty, &[&left, &right, &addend], "")
             }
@@ -179,12 +178,13 @@ impl Generator<'_> {
         }
     }
 
-    /// The last digit of a `double` quotient rests on the hardware's estimate if the divisor's digits are all ones.
-    fn with_even_digits(&mut self, ty: Ty, value: &str) -> String {
+    /// A quotient is hardest to round if the digits of its divisor are all ones, or nearly.
+    fn with_digits_set(&mut self, ty: Ty, value: &str) -> String {
         let (value, integer) = (self.settled(ty, value), ty.with_bits(ty.bits()));
+        let ones = ((1 << ty.fraction_bits().unwrap_or_default()) - 1) & !self.pick(&[0, 0, 1, 7]);
         let bits = self.emit(format!("bitcast {ty} {value} to {integer}"));
-        let even = self.emit(format!("and {integer} {bits}, {}", integer.splat(!1)));
-        self.emit(format!("bitcast {integer} {even} to {ty}"))
+        let bits = self.emit(format!("or {integer} {bits}, {}", integer.splat(ones)));
+        self.emit(format!("bitcast {integer} {bits} to {ty}"))
     }
 
     /// The value with bits that are fully decided: one NaN for all, and no denormal that might have been flushed.
@@ -236,7 +236,7 @@ impl Generator<'_> {
         Some(self.emit(format!("bitcast {from} {value} to {to}")))
     }
 
-    fn lane_index(&mut self, vector: Ty) -> String {
+    pub(super) fn lane_index(&mut self, vector: Ty) -> String {
         if self.rng.bool() {
             return self.rng.u32(..vector.lanes).to_string();
         }

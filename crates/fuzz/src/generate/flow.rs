@@ -2,7 +2,7 @@
 //!
 //! An edge that goes back in a tangle burns fuel, so every program ends. The endless loops are never entered.
 
-use super::Generator;
+use super::{Company, Generator, Kind};
 use crate::program::{Block, Exit};
 use crate::types::Ty;
 
@@ -14,43 +14,50 @@ impl Generator<'_> {
         self.assign(fuel, &FUEL.to_string());
         if self.is_kernel() {
             let depth = self.pick(&[0, 1, 2, 2, 3]);
-            return self.sequence(depth, fuel, true);
+            // Here nothing has been stored yet, so the loads can be scalar.
+            self.company = Company::Workgroup;
+            if self.plan.kinds.contains(&Kind::WaveAccess) && self.rng.bool() {
+                self.drain();
+            }
+            return self.sequence(depth, fuel, Company::Workgroup);
         }
         let (has_room, depth) = (self.steering(Ty::I1), self.rng.u32(..=1));
         self.emit("icmp ne i32 %depth, 0".to_owned());
         self.end(Some(has_room));
         let [work, early] = [(); 2].map(|()| self.add_block());
         self.leave(Exit::Branch(has_room), &[work, early], work);
-        self.sequence(depth, fuel, false);
+        self.sequence(depth, fuel, Company::Lanes);
     }
 
-    fn steering(&mut self, ty: Ty) -> usize {
+    pub(super) fn steering(&mut self, ty: Ty) -> usize {
         self.function.variables.push(ty);
         self.function.variables.len() - 1
     }
 
-    fn add_block(&mut self) -> usize {
+    pub(super) fn add_block(&mut self) -> usize {
         self.function.blocks.push(Block::default());
         self.function.blocks.len() - 1
     }
 
     /// Ends the present block, and goes on in `next`.
-    fn leave(&mut self, exit: Exit, targets: &[usize], next: usize) {
+    pub(super) fn leave(&mut self, exit: Exit, targets: &[usize], next: usize) {
         let block = &mut self.function.blocks[self.block];
         (block.exit, block.targets, self.block) = (exit, targets.to_vec(), next);
     }
 
-    /// `together` says that all work-items get here equally often, so that there may be a barrier.
-    fn sequence(&mut self, depth: u32, fuel: usize, together: bool) {
+    pub(super) fn sequence(&mut self, depth: u32, fuel: usize, company: Company) {
+        let together = company == Company::Workgroup;
         for _ in 0..self.rng.u32(1..=2) {
+            self.company = company;
             (0..self.pick(&[0, 1, 3, if depth == 0 && together { 30 } else { 6 }]))
                 .for_each(|_| self.random_statement());
             match self.rng.u8(..7) {
+                0..4 if together && self.plan.hands_over => self.hand_over(depth.saturating_sub(1), fuel),
                 0 if together => self.exchange(),
                 0 if self.one_in(3) => self.dead_end(),
                 _ if depth == 0 => {}
-                1 | 2 => self.choice(depth - 1, fuel),
-                3 | 4 => self.counted_loop(depth - 1, fuel, together),
+                1 | 2 => self.choice(depth - 1, fuel, company),
+                3 | 4 => self.counted_loop(depth - 1, fuel, company),
                 _ => self.tangle(depth - 1, fuel),
             }
         }
@@ -65,32 +72,53 @@ impl Generator<'_> {
         variable
     }
 
-    fn choice(&mut self, depth: u32, fuel: usize) {
-        let (condition, [yes, join]) = (self.condition(), [(); 2].map(|()| self.add_block()));
+    /// Whether an odd number of the active lanes meet a condition.
+    fn vote_on(&mut self, condition: usize) -> usize {
+        let (wish, outcome) = (self.read(condition), self.steering(Ty::I1));
+        let mask = self.ballot(&wish);
+        let count = self.intrinsic("ctpop", Ty::int(64), &[&mask], "");
+        self.emit(format!("trunc i64 {count} to i1"));
+        self.end(Some(outcome));
+        outcome
+    }
+
+    fn choice(&mut self, depth: u32, fuel: usize, company: Company) {
+        let (mut condition, [yes, join]) = (self.condition(), [(); 2].map(|()| self.add_block()));
+        let votes = self.sees_lanes() && company >= Company::Lanes && !self.plan.abilities.is_r600() && self.rng.bool();
+        if votes {
+            condition = self.vote_on(condition);
+        }
+        let company = company.min(if votes { Company::Wave } else { Company::Lanes });
         let no = if self.rng.bool() { self.add_block() } else { join };
         self.leave(Exit::Branch(condition), &[yes, no], join);
         for arm in [yes, no].into_iter().filter(|&arm| arm != join) {
             self.block = arm;
-            self.sequence(depth, fuel, false);
+            self.sequence(depth, fuel, company);
             self.leave(Exit::Plain, &[join], join);
         }
     }
 
-    /// An endless loop that no work-item enters, for a reason that the compiler cannot see: `x * (x + 1)` is even.
+    /// False, for a reason that the compiler cannot see: `x * (x + 1)` is even.
+    pub(super) fn never(&mut self, value: &str) -> String {
+        let next = self.emit(format!("add i32 {value}, 1"));
+        let even = self.emit(format!("mul i32 {value}, {next}"));
+        self.emit(format!("trunc i32 {even} to i1"))
+    }
+
+    /// An endless loop that no work-item enters.
     fn dead_end(&mut self) {
         let (enters, [endless, rest]) = (self.steering(Ty::I1), [(); 2].map(|()| self.add_block()));
         self.wants_uniform = self.rng.bool();
         let value = self.operand(Ty::I32);
-        let next = self.emit(format!("add i32 {value}, 1"));
-        let even = self.emit(format!("mul i32 {value}, {next}"));
-        self.emit(format!("trunc i32 {even} to i1"));
+        self.never(&value);
         self.end(Some(enters));
         self.leave(Exit::Branch(enters), &[endless, rest], endless);
+        self.company = Company::Unknown;
         (0..self.rng.u32(..3)).for_each(|_| self.random_statement());
         self.leave(Exit::Plain, &[endless], rest);
     }
 
-    fn counted_loop(&mut self, depth: u32, fuel: usize, together: bool) {
+    fn counted_loop(&mut self, depth: u32, fuel: usize, company: Company) {
         let [counter, bound, goes_on] = [Ty::I32, Ty::I32, Ty::I1].map(|ty| self.steering(ty));
         let (is_fixed, has_break, tests_at_top) = (self.rng.bool(), self.one_in(4), self.rng.bool());
         let trips = if is_fixed { self.pick(&[0, 1, 2, 3, 4, 6]).to_string() } else { self.operand(Ty::I32) };
@@ -114,7 +142,7 @@ impl Generator<'_> {
             let count = self.read(counter);
             self.assign(variable, &count);
         }
-        self.sequence(depth, fuel, together && is_fixed && !has_break);
+        self.sequence(depth, fuel, if is_fixed && !has_break { company } else { company.min(Company::Lanes) });
         if has_break {
             let (condition, rest) = (self.condition(), self.add_block());
             self.leave(Exit::Branch(condition), &[exit, rest], rest);
@@ -131,7 +159,7 @@ impl Generator<'_> {
         for (at, &part) in parts[..parts.len() - 1].iter().enumerate() {
             self.block = part;
             let depth = if self.one_in(3) { depth } else { 0 };
-            self.sequence(depth, fuel, false);
+            self.sequence(depth, fuel, Company::Unknown);
             if self.rng.bool() {
                 self.go_forward(&parts[at + 1..]);
                 continue;

@@ -1,7 +1,7 @@
-//! Memory accesses that no other work-item can disturb. Each has windows of its own in every address space; it sees
-//! a neighbour's only between two barriers, and shares counters only through operations whose order does not matter.
+//! Memory accesses that no other work-item can disturb. Each has windows of its own in every address space, and shares
+//! counters only through operations whose order does not matter.
 
-use super::Generator;
+use super::{Generator, Kind};
 use crate::program::{ARRAY_BYTES, RESULT_BYTES, SHARED_BYTES, WINDOW_BYTES};
 use crate::types::{Element, Ty};
 
@@ -27,39 +27,51 @@ impl Generator<'_> {
     pub(super) fn initialise(&mut self, variable: usize) {
         let ty = self.function.variables[variable];
         self.wants_uniform = self.is_uniform[variable];
-        let (base, space) = if self.wants_uniform { ("%table", 4) } else { ("%global", 1) };
+        let uniform = if self.plan.kinds.contains(&Kind::WaveAccess) { ("%wave", 1) } else { ("%table", 4) };
+        let (base, space) = if self.wants_uniform { uniform } else { ("%global", 1) };
         let value = if self.one_in(6) { ty.random_constant(self.rng) } else { self.load_from(ty, base, space, false) };
         self.assign(variable, &value);
     }
 
-    pub(super) fn report(&mut self, variable: usize) {
-        let (value, offset) = (self.read(variable), variable as u32 * RESULT_BYTES);
+    pub(super) fn report(&mut self, variable: usize, place: u32) {
+        let (value, offset) = (self.read(variable), place * RESULT_BYTES);
         let place = self.emit(format!("getelementptr i8, ptr addrspace(1) %own, i32 {offset}"));
         let address = Address { text: format!("ptr addrspace(1) {place}"), space: 1, align: 16 };
         self.store(self.function.variables[variable], &value, &address, "");
         self.end(None);
     }
 
-    /// Reads a neighbour's window in LDS.
-    pub(super) fn exchange(&mut self) {
-        let barrier = |this: &mut Self| {
-            this.perform(r#"fence syncscope("workgroup") release"#.to_owned());
-            this.perform("call void @llvm.amdgcn.s.barrier()".to_owned());
-            this.perform(r#"fence syncscope("workgroup") acquire"#.to_owned());
-        };
-        let variable = self.rng.usize(..self.pool);
-        barrier(self);
-        let value = self.load_from(self.function.variables[variable], "%neighbour", 3, true);
-        barrier(self);
-        self.assign(variable, &value);
+    /// Another name for a pointer into global memory, which the compiler may or may not see through.
+    pub(super) fn alias(&mut self, pointer: &str) -> String {
+        const GLOBAL: &str = "ptr addrspace(1)";
+        match self.rng.u8(..12) {
+            0 => {
+                let number = self.emit(format!("ptrtoint {GLOBAL} {pointer} to i64"));
+                self.emit(format!("inttoptr i64 {number} to {GLOBAL}"))
+            }
+            1 if self.plan.abilities.has_flat_pointers() => {
+                let flat = self.emit(format!("addrspacecast {GLOBAL} {pointer} to ptr"));
+                self.emit(format!("addrspacecast ptr {flat} to {GLOBAL}"))
+            }
+            2 | 3 => {
+                let (value, other) = (self.scalar(), if self.is_kernel() { "%results" } else { "null" });
+                let never = self.never(&value);
+                if self.rng.bool() {
+                    return self.emit(format!("select i1 {never}, {GLOBAL} {other}, {GLOBAL} {pointer}"));
+                }
+                let zero = self.emit(format!("zext i1 {never} to i32"));
+                self.emit(format!("getelementptr [16 x i8], {GLOBAL} {pointer}, i32 {zero}"))
+            }
+            _ => pointer.to_owned(),
+        }
     }
 
     /// One of the work-item's own windows, and its address space.
     fn window(&mut self) -> (String, u32) {
         let spaces = [("%global", 1), ("%local", 3), ("%private", 5)];
         let (name, space) = self.pick(&spaces);
-        if !self.plan.abilities.flat_pointers || !self.one_in(3) {
-            return (name.to_owned(), space);
+        if !self.plan.abilities.has_flat_pointers() || !self.one_in(3) {
+            return (if space == 1 { self.alias(name) } else { name.to_owned() }, space);
         }
         let flat = self.emit(format!("addrspacecast {} {name} to ptr", pointer(space)));
         if self.rng.bool() {
@@ -87,7 +99,7 @@ impl Generator<'_> {
         Address { text: format!("{} {place}", pointer(space)), space, align }
     }
 
-    fn load_from(&mut self, ty: Ty, base: &str, space: u32, may_vary: bool) -> String {
+    pub(super) fn load_from(&mut self, ty: Ty, base: &str, space: u32, may_vary: bool) -> String {
         let stored = in_memory(ty);
         let address = self.address((base, space), stored.bytes(), 1, may_vary);
         let volatile = if may_vary && self.one_in(12) { "volatile " } else { "" };
@@ -108,7 +120,7 @@ impl Generator<'_> {
             return self.assign(variable, &value);
         }
         self.wants_uniform = false;
-        let fits_atomic = ty.bytes() <= if self.plan.abilities.is_r600 { 4 } else { 8 };
+        let fits_atomic = ty.bytes() <= if self.plan.abilities.is_r600() { 4 } else { 8 };
         let is_atomic = ty.lanes == 1 && fits_atomic && matches!(ty.element, Element::Int(8 | 16 | 32 | 64));
         match self.rng.u8(..14) {
             0..4 if !self.is_uniform[variable] => {
@@ -124,7 +136,7 @@ impl Generator<'_> {
             12 if self.rng.bool() => self.fence(),
             10 | 11 if in_memory(ty) == ty => self.store_and_reload(variable, ty),
             8 if matches!(ty.bytes(), 4 | 8) && in_memory(ty) == ty => self.array_element(variable, ty),
-            9 if self.one_in(3) && !self.plan.abilities.is_r600 => self.through_dynamic_stack(variable, ty),
+            9 if self.one_in(3) && !self.plan.abilities.is_r600() => self.through_dynamic_stack(variable, ty),
             7 if self.is_kernel() => self.count(),
             _ => {
                 let ((base, space), value) = (self.window(), self.operand(ty));
@@ -241,10 +253,13 @@ impl Generator<'_> {
     /// Each counter knows one operation.
     fn count(&mut self) {
         const OPERATIONS: [&str; 7] = ["add", "sub", "and", "or", "xor", "umax", "min"];
-        let widest = if self.plan.abilities.is_r600 { Ty::I32 } else { Ty::int(64) };
+        let widest = if self.plan.abilities.is_r600() { Ty::I32 } else { Ty::int(64) };
         let (which, ty) = (self.rng.usize(..OPERATIONS.len()), self.pick(&[Ty::int(8), Ty::I32, Ty::I32, widest]));
         let offset = (which as u32 * 4 + ty.bytes().ilog2()) * 8 % SHARED_BYTES;
-        let (data, ordering) = (self.operand(ty), self.ordering());
+        let (data, mut ordering) = (self.operand(ty), self.ordering());
+        if self.plan.workgroups > 1 {
+            ordering = ordering.replace("workgroup", "agent");
+        }
         let place = self.emit(format!("getelementptr i8, ptr addrspace(1) %counters, i32 {offset}"));
         self.emit(format!("atomicrmw {} ptr addrspace(1) {place}, {ty} {data} {ordering}", OPERATIONS[which]));
         self.end(None);

@@ -2,16 +2,23 @@
 //! meet in the combinations that rewrite rules look for.
 
 mod arithmetic;
+mod assembly;
+mod buffers;
 mod flow;
 mod idioms;
+mod lanes;
+mod matrices;
 mod memory;
+mod sharing;
 
 use crate::Setup;
 use crate::print::CONTEXT;
 use crate::program::{Block, Function, MAX_RESULTS, Operand, Program, Statement};
 use crate::types::{Element, Ty};
 use fastrand::Rng;
-use wavelift_isa::Feature;
+use matrices::Product;
+use std::ops::{Range, RangeBounds};
+use wavelift_isa::{Feature, Generation, Op, Target};
 
 /// How deep calls nest, recursive ones included.
 const CALL_DEPTH: u32 = 2;
@@ -19,16 +26,55 @@ const CALL_DEPTH: u32 = 2;
 /// What a program may use.
 #[derive(Clone, Copy, Debug)]
 pub struct Abilities {
-    pub flat_pointers: bool,
-    /// R600 to Cayman have no stack, no `double`, no denormals and no atomics of 64 bits, and cannot spill.
-    pub is_r600: bool,
+    /// None for R600 to Cayman, which have no stack, no `double`, no denormals, no atomics of 64 bits and none of the
+    /// target's intrinsics, and cannot spill.
+    gcn: Option<Target>,
+    wave_size: u32,
 }
 
 impl Abilities {
     pub fn of(setup: &Setup) -> Self {
-        let gcn = setup.gcn();
-        Self { flat_pointers: gcn.is_some_and(|target| target.has(Feature::FlatAddressSpace)), is_r600: gcn.is_none() }
+        Self { gcn: setup.gcn(), wave_size: setup.target.wave_size() }
     }
+
+    fn is_r600(self) -> bool {
+        self.gcn.is_none()
+    }
+
+    fn has_flat_pointers(self) -> bool {
+        self.gcn.is_some_and(|target| target.has(Feature::FlatAddressSpace))
+    }
+
+    fn has_op(self, op: Op) -> bool {
+        self.gcn.is_some_and(|target| target.has_op(op))
+    }
+
+    fn is_in(self, generations: impl RangeBounds<Generation>) -> bool {
+        self.gcn.is_some_and(|target| generations.contains(&target.generation()))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Arithmetic,
+    Access,
+    Call,
+    CrossLane,
+    WaveAccess,
+    Buffer,
+    Matrix,
+    Assembly,
+}
+
+/// Who is sure to reach a statement together.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Company {
+    /// In a tangle, where lanes meet is the compiler's choice.
+    Unknown,
+    /// Just the lanes that take this way.
+    Lanes,
+    Wave,
+    Workgroup,
 }
 
 /// What all the functions of a program share.
@@ -38,18 +84,24 @@ struct Plan {
     types: Vec<Ty>,
     /// The parameters of each function; none for the kernel.
     signatures: Vec<Vec<Ty>>,
-    /// How likely a statement is to be arithmetic, a memory access or a call.
-    weights: [u32; 3],
+    /// Each kind of statement, as often as it is likely.
+    kinds: Vec<Kind>,
+    product: Option<Product>,
+    hands_over: bool,
+    work_items: u32,
+    workgroups: u32,
 }
 
 struct Generator<'a> {
     rng: &'a mut Rng,
     plan: &'a Plan,
     function: Function,
-    /// The variables that statements may use. Those after them steer loops.
+    /// The variables that statements may use. Those after them are accumulators, or steer loops.
     pool: usize,
     /// Variables that are kept from anything that differs between work-items, other than control flow.
     is_uniform: Vec<bool>,
+    accumulators: Range<usize>,
+    company: Company,
     block: usize,
     statement: Statement,
     wants_uniform: bool,
@@ -74,19 +126,37 @@ fn random_type(rng: &mut Rng, lanes: u32, flushes_denormals: bool) -> Ty {
 
 pub fn generate(seed: u64, abilities: Abilities) -> Program {
     let rng = &mut Rng::with_seed(seed);
-    let (lanes, flushes_denormals) = (pick(rng, &[1, 1, 2, 2, 3, 4, 8]), rng.u8(..6) == 0 || abilities.is_r600);
+    let (lanes, flushes_denormals) = (pick(rng, &[1, 1, 2, 2, 3, 4, 8]), rng.u8(..6) == 0 || abilities.is_r600());
     let mut types = vec![Ty::I32];
     types.extend((0..rng.usize(..6)).map(|_| random_type(rng, lanes, flushes_denormals)));
-    types.retain(|ty| !abilities.is_r600 || ty.element != Element::Double && ty.bytes() <= 32);
+    types.retain(|ty| !abilities.is_r600() || ty.element != Element::Double && ty.bytes() <= 32);
     let mut signatures = vec![Vec::new()];
-    for _ in 0..if abilities.is_r600 { 0 } else { pick(rng, &[0, 0, 0, 1, 2]) } {
+    for _ in 0..if abilities.is_r600() { 0 } else { pick(rng, &[0, 0, 0, 1, 2]) } {
         let signature: Vec<_> = (0..pick(rng, &[1, 2, 3, 5, 30])).map(|_| pick(rng, &types)).collect();
         signatures.extend(vec![signature; rng.usize(1..=2)]);
     }
-    let weights = [20, pick(rng, &[0, 2, 10]), u32::from(signatures.len() > 1) * 2];
-    let plan = Plan { abilities, flushes_denormals, types, signatures, weights };
+    let mut kinds = vec![Kind::Arithmetic; 20];
+    kinds.extend(vec![Kind::Access; pick(rng, &[0, 2, 10])]);
+    kinds.extend(vec![Kind::Call; usize::from(signatures.len() > 1) * 2]);
+    for kind in [Kind::CrossLane, Kind::WaveAccess, Kind::Buffer, Kind::Assembly] {
+        kinds.extend(vec![kind; pick(rng, &[0, 0, 0, 0, 0, 0, 4, 12])]);
+    }
+    let product = (rng.u8(..5) == 0).then(|| rng.choice(Product::all(abilities))).flatten();
+    kinds.extend(product.iter().flat_map(|_| [Kind::Matrix; 10]));
+    let (size, hands_over) = (abilities.wave_size, rng.u8(..8) == 0);
+    let work_items = match (product, hands_over) {
+        (Some(_), _) => size * (1 + u32::from(hands_over)),
+        (None, true) => pick(rng, &[size + 3, 70]),
+        (None, false) if kinds.contains(&Kind::CrossLane) => pick(rng, &[size, size, 19, 70]),
+        (None, false) => pick(rng, &[3, 3, 33, 70]),
+    };
+    let workgroups = pick(rng, if work_items > 33 { &[1, 1, 1, 1, 1, 1, 2] } else { &[1, 1, 2, 3] });
+    let plan =
+        Plan { abilities, flushes_denormals, types, signatures, kinds, product, hands_over, work_items, workgroups };
     let functions = plan.signatures.iter().map(|signature| Generator::new(rng, &plan, signature).finish()).collect();
-    Program { functions, work_items: pick(rng, &[3, 33, 70]), flushes_denormals, seed }
+    let no_alias = if rng.bool() { [rng.bool(); 3] } else { [(); 3].map(|()| rng.bool()) };
+    let reads_first_lane = !abilities.is_r600();
+    Program { functions, work_items, workgroups, wave_size: size, reads_first_lane, no_alias, flushes_denormals, seed }
 }
 
 impl<'a> Generator<'a> {
@@ -97,6 +167,10 @@ impl<'a> Generator<'a> {
         let uniform_share = if signature.is_empty() { pick(rng, &[0, 3, 5, 9]) } else { 0 };
         let is_uniform = variables.iter().map(|_| rng.u8(..10) < uniform_share).collect();
         let (pool, is_raw, blocks) = (variables.len(), rng.u8(..4) == 0, vec![Block::default()]);
+        if let Some(product) = plan.product.filter(|_| signature.is_empty()) {
+            variables.extend(vec![product.sum; rng.usize(1..=2)]);
+        }
+        let accumulators = pool..variables.len();
         let function = Function { attributes: Vec::new(), variables, parameters: signature.len(), is_raw, blocks };
         Self {
             rng,
@@ -104,6 +178,8 @@ impl<'a> Generator<'a> {
             function,
             pool,
             is_uniform,
+            accumulators,
+            company: Company::Lanes,
             block: 0,
             statement: Statement::default(),
             wants_uniform: false,
@@ -115,15 +191,25 @@ impl<'a> Generator<'a> {
         self.function.parameters == 0
     }
 
+    fn has_full_wave(&self) -> bool {
+        self.company >= Company::Wave && self.plan.work_items.is_multiple_of(self.plan.abilities.wave_size)
+    }
+
     fn finish(mut self) -> Function {
         (self.function.parameters..self.pool).for_each(|variable| self.initialise(variable));
         self.body();
         if self.is_kernel() {
-            (0..self.pool.min(MAX_RESULTS as usize)).for_each(|variable| self.report(variable));
+            (0..self.pool).for_each(|variable| self.report(variable, variable as u32));
+            // An accumulator may fill two places.
+            self.accumulators
+                .clone()
+                .zip([2, 4])
+                .for_each(|(variable, back)| self.report(variable, MAX_RESULTS - back));
         }
+        let for_matrices = self.plan.product.map_or(0, |product| product.sum.bytes());
         let choices: &[String] = &match self.is_kernel() {
             true if self.plan.signatures.len() == 1 => vec![
-                format!(r#""amdgpu-num-vgpr"="{}""#, self.pick(&[24, 32, 48])),
+                format!(r#""amdgpu-num-vgpr"="{}""#, self.pick(&[24, 32, 48]) + for_matrices),
                 format!(r#""amdgpu-num-sgpr"="{}""#, self.pick(&[40, 56])),
                 r#""amdgpu-flat-work-group-size"="1,128""#.to_owned(),
             ],
@@ -197,23 +283,37 @@ impl<'a> Generator<'a> {
     }
 
     fn random_statement(&mut self) {
-        let variable = self.rng.usize(..self.pool);
-        let (ty, [arithmetic, memory, calls]) = (self.function.variables[variable], self.plan.weights);
-        self.wants_uniform = self.is_uniform[variable];
-        let roll = self.rng.u32(..arithmetic + memory + calls);
-        if roll < arithmetic {
-            let depth = self.pick(&[0, 0, 1, 2]);
-            let value = self.expression(ty, depth);
-            self.assign(variable, &value);
-        } else if roll < arithmetic + memory {
-            self.access(variable);
-        } else {
-            self.call();
+        let kind = pick(self.rng, &self.plan.kinds);
+        let done = match kind {
+            Kind::Arithmetic | Kind::Access => None,
+            Kind::Call => self.call(),
+            Kind::CrossLane => self.cross_lane(),
+            Kind::WaveAccess => self.wave_access(),
+            Kind::Buffer => self.buffer_access(),
+            Kind::Matrix => self.matrix(),
+            Kind::Assembly => self.assembly(),
+        };
+        // What the processor or the place does not allow makes way for arithmetic.
+        if done.is_some() {
+            return;
         }
+        let variable = self.rng.usize(..self.pool);
+        self.wants_uniform = self.is_uniform[variable];
+        if kind == Kind::Access {
+            return self.access(variable);
+        }
+        let depth = self.pick(&[0, 0, 1, 2]);
+        let value = self.expression(self.function.variables[variable], depth);
+        self.assign(variable, &value);
     }
 
-    fn call(&mut self) {
-        self.wants_uniform = false;
+    /// Whether the program is one of those that look at which lanes are active.
+    fn sees_lanes(&self) -> bool {
+        self.plan.kinds.iter().any(|kind| !matches!(kind, Kind::Arithmetic | Kind::Access | Kind::Call))
+    }
+
+    fn call(&mut self) -> Option<()> {
+        (self.company >= Company::Lanes || !self.sees_lanes()).then_some(())?;
         let (plan, callee) = (self.plan, self.rng.usize(1..self.plan.signatures.len()));
         let (signature, mut name) = (&plan.signatures[callee], format!("@function{callee}"));
         if let Some(other) =
@@ -225,9 +325,11 @@ impl<'a> Generator<'a> {
         }
         let depth = if self.is_kernel() { CALL_DEPTH.to_string() } else { self.emit("sub i32 %depth, 1".to_owned()) };
         let arguments: String = signature.iter().map(|&ty| format!(", {ty} {}", self.operand(ty))).collect();
-        let context = if plan.abilities.flat_pointers { CONTEXT.to_owned() } else { CONTEXT.replace("%flat", "null") };
+        let context =
+            if plan.abilities.has_flat_pointers() { CONTEXT.to_owned() } else { CONTEXT.replace("%flat", "null") };
         self.emit(format!("call {} {name}({context}, i32 {depth}{arguments})", signature[0]));
         let result = self.variable(|ty| ty == signature[0]);
         self.end(result);
+        Some(())
     }
 }

@@ -1,0 +1,143 @@
+//! Memory that work-items share: what the lanes of one wave read and write as one, and what goes from one work-item or
+//! wave to another across a barrier.
+
+use super::{Company, Generator};
+use crate::program::{Exit, WAVE_BYTES, WINDOW_BYTES};
+use crate::types::Ty;
+
+const RELEASE: &str = r#"fence syncscope("workgroup") release"#;
+const BARRIER: &str = "call void @llvm.amdgcn.s.barrier()";
+const ACQUIRE: &str = r#"fence syncscope("workgroup") acquire"#;
+
+impl Generator<'_> {
+    fn perform_all(&mut self, instructions: &[&str]) {
+        instructions.iter().for_each(|&instruction| self.perform(instruction.to_owned()));
+    }
+
+    /// Reads a neighbour's window.
+    pub(super) fn exchange(&mut self) {
+        let (variable, (base, space)) =
+            (self.rng.usize(..self.pool), self.pick(&[("%neighbour", 3), ("%opposite", 1)]));
+        self.perform_all(&[RELEASE, BARRIER, ACQUIRE]);
+        let value = self.load_from(self.function.variables[variable], base, space, true);
+        self.perform_all(&[RELEASE, BARRIER, ACQUIRE]);
+        self.assign(variable, &value);
+    }
+
+    /// One wave stores, and the others take another branch and load. Each branch has its own barrier, or one stands
+    /// between two branches.
+    pub(super) fn hand_over(&mut self, depth: u32, fuel: usize) {
+        let (size, items) = (self.plan.abilities.wave_size, self.plan.work_items);
+        let (first, is_gcn) = (self.rng.u32(..items.div_ceil(size)) * size, self.plan.abilities.gcn.is_some());
+        let (produces, splits) = (self.steering(Ty::I1), !is_gcn || self.one_in(3));
+        let own_first = self.pick(&["%first", "%first", "%first", "%base"]);
+        self.emit(format!("icmp eq i32 {own_first}, {first}"));
+        self.end(Some(produces));
+
+        let item = self.rng.u32(first..items.min(first + size));
+        let (own, all, space, start) = self.pick(&[
+            ("%wave", "%waves", 1, first / 32 * WAVE_BYTES),
+            ("%global", "%group", 1, item * WINDOW_BYTES),
+            ("%local", "@lds", 3, item * WINDOW_BYTES),
+        ]);
+        let offset = self.rng.u32(..WINDOW_BYTES / 4) * 4;
+        let place = |this: &mut Self, base: &str, offset: u32| {
+            let place = this.emit(format!("getelementptr inbounds i8, ptr addrspace({space}) {base}, i32 {offset}"));
+            format!("ptr addrspace({space}) {place}, align 4")
+        };
+        let store = |this: &mut Self, then: &[&str]| {
+            let (value, place) =
+                (if own == "%wave" { this.scalar() } else { this.operand(Ty::I32) }, place(this, own, offset));
+            this.perform(format!("store i32 {value}, {place}"));
+            this.perform_all(then);
+            this.end(None);
+        };
+        let load = |this: &mut Self, after: &[&str]| {
+            this.perform_all(after);
+            let (place, variable) = (place(this, all, start + offset), this.variable(|ty| ty == Ty::I32));
+            this.emit(format!("load i32, {place}"));
+            this.end(variable);
+        };
+
+        let [producer, consumer, join] = [(); 3].map(|()| self.add_block());
+        self.leave(Exit::Branch(produces), &[producer, consumer], producer);
+        if self.rng.bool() {
+            self.sequence(depth, fuel, Company::Wave);
+        }
+        self.company = Company::Wave;
+        store(self, if splits { &[] } else { &[RELEASE, BARRIER] });
+        self.leave(Exit::Plain, &[if splits { consumer } else { join }], consumer);
+        if splits {
+            self.perform_all(&[RELEASE, BARRIER, ACQUIRE]);
+            self.end(None);
+            let loader = self.add_block();
+            self.leave(Exit::Branch(produces), &[join, loader], loader);
+        } else if self.one_in(3) {
+            self.sequence(depth, fuel, Company::Wave);
+        }
+        load(self, if splits { &[] } else { &[BARRIER, ACQUIRE] });
+        self.leave(Exit::Plain, &[join], join);
+        // The next store waits for the loads.
+        self.perform_all(&[RELEASE, BARRIER, ACQUIRE]);
+        self.end(None);
+    }
+
+    /// All the lanes of a wave load from one address, or store one value there.
+    pub(super) fn wave_access(&mut self) -> Option<()> {
+        (self.company >= Company::Wave).then_some(())?;
+        match self.rng.u8(..5) {
+            0 => self.drain(),
+            1 | 2 => {
+                self.overwrite(0, WINDOW_BYTES / 4);
+                self.end(None);
+            }
+            _ => {
+                let (variable, base) = (self.rng.usize(..self.pool), self.alias("%wave"));
+                let value = self.load_from(self.function.variables[variable], &base, 1, false);
+                self.assign(variable, &value);
+            }
+        }
+        Some(())
+    }
+
+    fn dword_of(&mut self, base: &str, index: u32) -> String {
+        self.emit(format!("getelementptr inbounds i32, ptr addrspace(1) {base}, i32 {index}"))
+    }
+
+    /// Stores to one of the wave's dwords from `start` up to `end`.
+    fn overwrite(&mut self, start: u32, end: u32) {
+        let (value, base, index) = (self.scalar(), self.alias("%wave"), self.rng.u32(start..end));
+        if self.plan.abilities.gcn.is_some() && self.one_in(5) {
+            let resource = self.resource(&base, 1, 0, WAVE_BYTES);
+            let operands = format!("i32 {value}, {resource}, i32 {}, i32 0, i32 0", 4 * index);
+            return self.perform(format!("call void @llvm.amdgcn.raw.ptr.buffer.store.i32({operands})"));
+        }
+        let place = self.dword_of(&base, index);
+        self.perform(format!("store i32 {value}, ptr addrspace(1) {place}, align 4"));
+    }
+
+    /// Loads more than the scalar registers hold, overwrites some of it, and only then uses it.
+    pub(super) fn drain(&mut self) {
+        const HALF: u32 = WAVE_BYTES / 8;
+        let dwords = if self.plan.abilities.gcn.is_some() { self.pick(&[16, 48, 64, HALF]) } else { 16 };
+        let ty = Ty { lanes: self.pick(&[dwords / 16, 4, 16, dwords]), ..Ty::I32 };
+        let starts: Vec<_> = (0..dwords).step_by(ty.lanes as usize).take(16).collect();
+        let loads = starts.iter().map(|&start| {
+            let place = self.dword_of("%wave", start);
+            (start, self.emit(format!("load {ty}, ptr addrspace(1) {place}, align 4")))
+        });
+        let mut loaded: Vec<_> = loads.collect();
+        for _ in 0..self.rng.u32(1..4) {
+            let start = self.pick(&starts);
+            self.overwrite(start, start + ty.lanes);
+        }
+        if self.rng.bool() {
+            self.rng.shuffle(&mut loaded);
+        }
+        for (start, value) in loaded {
+            let place = self.dword_of("%wave", HALF + start);
+            self.perform(format!("store {ty} {value}, ptr addrspace(1) {place}, align 4"));
+        }
+        self.end(None);
+    }
+}

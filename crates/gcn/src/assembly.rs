@@ -12,7 +12,7 @@ use wavelift_isa::{Inst, Reg, RegRange, Target, op};
 pub enum Slot {
     /// The registers of the pseudo-instruction's definition with this index.
     Output(usize),
-    /// The registers of its use with this index.
+    /// The registers of its use with this index. Allocation may drop clobbers, so uses are found from the end.
     Input(usize),
     Registers(RegRange),
     Immediate(i64),
@@ -22,8 +22,15 @@ pub enum Slot {
 pub struct Assembly {
     pub template: String,
     pub slots: Vec<Slot>,
-    /// How many operands the pseudo-instruction defines, clobbered registers included.
-    pub definitions: usize,
+    /// How many operands the pseudo-instruction uses.
+    pub uses: usize,
+}
+
+/// What a text may do to vector registers in the lanes that are not in EXEC when it starts.
+#[derive(Clone, Copy, Default)]
+pub struct Reach {
+    pub reads: bool,
+    pub writes: bool,
 }
 
 impl Assembly {
@@ -61,6 +68,25 @@ impl Assembly {
         Ok(())
     }
 
+    /// `operands` need only have the right files and sizes. What cannot be read may do anything.
+    pub fn reach_beyond_exec(&self, operands: &[RegRange], target: &Target) -> Reach {
+        let assembled = self.fill_in(operands, Origin::default()).ok().and_then(|text| fragment(&text, target).ok());
+        let (mut reach, mut is_unbounded) = (Reach::default(), assembled.is_none());
+        for piece in assembled.iter().flat_map(|fragment| &fragment.pieces) {
+            is_unbounded |= matches!(piece, Piece::Data(_));
+            if let Piece::Inst(inst) = piece {
+                inst.for_each_write(target, |range| is_unbounded |= matches!(range.first, Reg::EXEC | Reg::EXEC_HI));
+                reach.writes |= inst.op == op::V_WRITELANE_B32;
+                reach.reads |= inst.mods.dpp.fetch_inactive
+                    || matches!(
+                        inst.op,
+                        op::V_READLANE_B32 | op::V_PERMLANE16_B32 | op::V_PERMLANEX16_B32 | op::V_PERMLANE64_B32
+                    );
+            }
+        }
+        Reach { reads: reach.reads || is_unbounded, writes: reach.writes || is_unbounded }
+    }
+
     fn fill_in(&self, operands: &[RegRange], origin: Origin) -> Result<String, String> {
         let (mut text, mut rest) = (String::with_capacity(2 * self.template.len()), self.template.as_str());
         while let Some((before, after)) = rest.split_once('$') {
@@ -80,9 +106,17 @@ impl Assembly {
                 // Each piece of assembly has labels of its own, so any number will do.
                 (":uid", _) => _ = write!(text, "{}", origin.0),
                 (_, Some(&Slot::Immediate(value))) if modifier == "n" => _ = write!(text, "{}", value.wrapping_neg()),
+                (_, Some(Slot::Immediate(_))) if !matches!(modifier, "" | "r" | "c" | "a") => {
+                    return Err(format!("a constant cannot take the modifier in `${{{escape}}}`"));
+                }
                 (_, Some(&Slot::Immediate(value))) => _ = write!(text, "{value}"),
+                (_, Some(_)) if !matches!(modifier, "" | "r") => {
+                    return Err(format!("a register cannot take the modifier in `${{{escape}}}`"));
+                }
                 (_, Some(&Slot::Output(index))) => name_registers(&mut text, operands[index]),
-                (_, Some(&Slot::Input(index))) => name_registers(&mut text, operands[self.definitions + index]),
+                (_, Some(&Slot::Input(index))) => {
+                    name_registers(&mut text, operands[operands.len() - self.uses + index])
+                }
                 (_, Some(&Slot::Registers(range))) => name_registers(&mut text, range),
                 (_, None) => return Err(format!("`${escape}` names no operand")),
             }

@@ -9,7 +9,7 @@
 //! dominator's subtree is contiguous, and each loop ends with its only latch.
 
 use crate::intrinsic::Variation;
-use crate::{AddressSpace, Block, Body, Callee, EntityRef, Exit, Function, Op, Passing, Value};
+use crate::{AddressSpace, Block, Body, Callee, EntityRef, Exit, Function, Op, Passing, Type, Value};
 use smallvec::SmallVec;
 
 /// A chain of parameters that feed each other takes one walk of the loop for each link. Past this many, all the
@@ -285,6 +285,8 @@ fn variation(body: &Body, value: Value) -> Variation {
         Op::Atomic(..) | Op::CompareSwap(_) | Op::LaneCopy => Variation::Divergent,
         Op::DynamicAlloca { .. } | Op::StackSave => Variation::Uniform,
         Op::Call(call) => match &body.calls[call].callee {
+            // A boolean in scalar registers has a bit for each lane.
+            Callee::Asm(_) if body[value].ty == Type::I1 => Variation::Divergent,
             Callee::Asm(asm) if asm.constraints.split(',').all(is_input_or_scalar_output) => Variation::Uniform,
             _ => Variation::Divergent,
         },
@@ -293,5 +295,6 @@ fn variation(body: &Body, value: Value) -> Variation {
 }
 
 fn is_input_or_scalar_output(constraint: &str) -> bool {
-    constraint.strip_prefix('=').is_none_or(|output| output.trim_start_matches(['&', '{']).starts_with('s'))
+    let is_scalar = |name: &str| matches!(name, "s" | "r") || name.starts_with("{s") || name.starts_with("{vcc");
+    constraint.strip_prefix('=').is_none_or(|output| is_scalar(output.trim_start_matches('&')))
 }

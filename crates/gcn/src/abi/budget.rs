@@ -50,6 +50,13 @@ impl Budget {
         };
         Self { sgprs: sgprs(attributes, min_waves, target), vgprs, agprs, min_waves, max_waves }
     }
+
+    /// How many SGPRs, VGPRs and AGPRs the compiler may count as its own beside the clobbers of inline assembly. Where
+    /// the last two share a file, programs count on LLVM's even split.
+    pub fn beside_assembly(&self, target: &Target) -> [u32; 3] {
+        let half = (self.vgprs + self.agprs) / 2;
+        if target.has(Feature::Gfx90aInsts) { [self.sgprs, half, half] } else { [self.sgprs, self.vgprs, self.agprs] }
+    }
 }
 
 fn sgprs(attributes: &Attributes, waves: u32, target: &Target) -> u32 {

@@ -2,7 +2,8 @@
 //!
 //! Each location holds the name that was last put there, and where paths meet only what all of them agree on is kept.
 //! Every use must then find its own name, in registers that meet its constraint. The checker trusts liveness only to
-//! forget what is dead, so a fault there shows as a missing value.
+//! forget what is dead, so a fault there shows as a missing value. Lanes that wait at the end of an edge lose each
+//! register that is written in inactive lanes meanwhile.
 
 use super::assign::{Assignment, Site};
 use super::demand::{earlier_twin, operands};
@@ -91,14 +92,22 @@ impl Checker<'_> {
     fn cross(&self, from: BlockId, to: BlockId, graph: Graph, mut state: State) -> Result<State, Error> {
         let function = self.function;
         for edge in self.assignment.edges_from(from).iter().filter(|edge| edge.graph == graph) {
-            if edge.to == to || edge.site == Site::Source {
+            if edge.site == Site::Source || edge.to == to && edge.site != Site::Target {
                 run(&self.assignment.steps[edge.steps.range()], &mut state);
             }
+        }
+        for reg in self.assignment.overwrites.on_edge(function, self.liveness, from, to) {
+            state.remove(&Location::Register(reg));
         }
         let origin = function.instructions_of(from).last().map(|last| last.origin).unwrap_or_default();
         let position = function.blocks[to].predecessors(graph).binary_search(&from);
         let position =
             position.map_err(|_| self.fault(origin, to, &format!("{from} is missing among the predecessors")))?;
+        for edge in self.assignment.edges_from(function.blocks[to].predecessors(graph)[0]) {
+            if (edge.graph, edge.to, edge.site) == (graph, to, Site::Target) {
+                run(&self.assignment.steps[edge.steps.range()], &mut state);
+            }
+        }
         let mut results = Vec::new();
         for (at, phi) in function.blocks[to].phis.range().zip(function.phis_of(to)) {
             let is_wanted = function.banks[phi.result].graph() == graph && self.liveness.is_used(phi.result);
@@ -121,7 +130,9 @@ impl Checker<'_> {
     fn check_operands(&self, instruction: &Instruction) -> Result<(), &'static str> {
         let registers = &self.assignment.registers;
         let is_in_register = |&at: &usize| !self.function.banks[self.function.mentions[at].vreg].is_slot();
-        let read: Vec<Reg> = instruction.uses.range().filter(is_in_register).map(|at| registers[at]).collect();
+        let readers =
+            |reg: Reg| instruction.uses.range().filter(is_in_register).filter(move |&at| registers[at] == reg);
+        let is_movable = |at: usize| self.function.mentions[at].fixed().is_none();
         for span in [instruction.uses, instruction.definitions] {
             for (position, operand) in operands(&self.function.mentions[span.range()]) {
                 let (bank, regs) = (
@@ -133,9 +144,14 @@ impl Checker<'_> {
                     Constraint::Any | Constraint::PreferVcc => true,
                     Constraint::Fixed(reg) => regs[0] == reg,
                     Constraint::Tied(tied) => regs[0] == registers[instruction.uses.start as usize + usize::from(tied)],
-                    Constraint::EarlyClobber => !regs.iter().any(|reg| read.contains(reg)),
+                    Constraint::EarlyClobber => {
+                        regs.iter().all(|&reg| readers(reg).count() == usize::from(span == instruction.uses))
+                    }
+                    Constraint::EarlyFixed(reg) => {
+                        regs[0] == reg && !regs.iter().any(|&reg| readers(reg).any(is_movable))
+                    }
                 };
-                let is_fixed = matches!(operand[0].constraint, Constraint::Fixed(_));
+                let is_fixed = operand[0].fixed().is_some();
                 let is_aligned = is_fixed || number(regs[0]).is_multiple_of(alignment(bank, regs.len(), self.target));
                 let is_in_bank = |bank: Bank| {
                     operand
@@ -151,10 +167,13 @@ impl Checker<'_> {
                 }
             }
         }
+        if instruction.writes_inactive_lanes() && !self.function.writes_inactive_lanes {
+            return Err("a write to inactive lanes has not been announced");
+        }
         let uses = self.function.uses(instruction);
         let is_plain =
             self.function.definitions(instruction).iter().all(|it| !matches!(it.constraint, Constraint::Tied(_)));
-        let is_fixed = uses.iter().any(|it| matches!(it.constraint, Constraint::Fixed(_)));
+        let is_fixed = uses.iter().any(|it| it.fixed().is_some());
         let register_at = |position: usize| registers[instruction.uses.start as usize + position];
         let stands_apart =
             |(position, _)| earlier_twin(uses, position).is_some_and(|twin| register_at(twin) != register_at(position));

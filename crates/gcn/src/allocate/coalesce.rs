@@ -5,9 +5,10 @@
 //! dword cannot stand in its column, the column is kept free at that instruction for a copy. Inner loops choose first.
 
 use super::demand::{earlier_twin, operands, tied_definition};
+use super::inactive_lanes::end_for_waiting_lanes;
 use super::liveness::{Gap, Liveness, Segment, Segments, covers, segment_after};
 use super::registers::alignment;
-use crate::machine::{Bank, Constraint, Function, Incoming, Instruction, Kind, Mention, Place, Vreg};
+use crate::machine::{Bank, Function, Incoming, Instruction, Kind, Mention, Place, Vreg};
 use cranelift_entity::EntityRef;
 use smallvec::{SmallVec, smallvec};
 use std::cmp::Reverse;
@@ -115,6 +116,13 @@ impl Groups {
         self.seats.resize(function.banks.len(), None);
         let mut affinities = std::mem::take(&mut self.affinities);
         self.collect(function, liveness, target, &mut affinities);
+        for &vreg in &function.read_in_waiting_lanes {
+            if let Some(end) = end_for_waiting_lanes(function, liveness, vreg) {
+                let seat = self.seat_or_new(function, liveness, vreg);
+                let column = &mut self.groups[seat.group as usize].columns[seat.offset as usize];
+                *column = smallvec![Segment { from: column[0].from, to: end.max(column[column.len() - 1].to) }];
+            }
+        }
         affinities.sort_by_key(|&(weight, _)| Reverse(weight));
         for (_, affinity) in affinities.drain(..) {
             match affinity {
@@ -146,13 +154,11 @@ impl Groups {
             for (gap, instruction) in (liveness.first_gap(id)..).zip(function.instructions_of(id)) {
                 let (uses, definitions) = (function.uses(instruction), function.definitions(instruction));
                 for (_, result) in operands(definitions) {
-                    if result.len() > 1 || result[0].constraint == Constraint::EarlyClobber {
+                    if result.len() > 1 || result[0].constraint.is_early() {
                         self.add_result(function, liveness, target, result, gap);
                     }
                 }
-                for (position, operand) in
-                    operands(uses).filter(|it| !matches!(it.1[0].constraint, Constraint::Fixed(_)))
-                {
+                for (position, operand) in operands(uses).filter(|it| it.1[0].fixed().is_none()) {
                     let tied = tied_definition(definitions, position).map(|at| definitions[at].vreg);
                     if operand.len() > 1 && earlier_twin(uses, position).is_none() || tied.is_some() {
                         let mention = instruction.uses.start + position as u32;
@@ -221,7 +227,7 @@ impl Groups {
         let bank = function.banks[result[0].vreg];
         let mut columns: SmallVec<[Segments; 2]> =
             result.iter().map(|it| Segments::from_slice(liveness.segments(it.vreg))).collect();
-        if result[0].constraint == Constraint::EarlyClobber {
+        if result[0].constraint.is_early() {
             columns.iter_mut().for_each(|column| column[0].from = gap);
         }
         let seat = self.add_group(bank, columns, alignment(bank, result.len(), target));

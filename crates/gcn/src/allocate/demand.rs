@@ -23,10 +23,14 @@ pub fn tied_definition(definitions: &[Mention], position: usize) -> Option<usize
 /// An earlier operand that has the same values as the one at `position`, and may be anywhere too.
 pub fn earlier_twin(uses: &[Mention], position: usize) -> Option<usize> {
     let values = |at: usize| uses[at..][..uses[at].width.into()].iter().map(|mention| mention.vreg);
-    let is_free = |at: usize| !matches!(uses[at].constraint, Constraint::Fixed(_));
+    let is_free = |at: usize| matches!(uses[at].constraint, Constraint::Any | Constraint::PreferVcc);
     operands(&uses[..position])
         .map(|(at, _)| at)
         .find(|&at| is_free(at) && is_free(position) && values(at).eq(values(position)))
+}
+
+fn is_in_vcc(mention: &Mention) -> bool {
+    matches!(mention.constraint.fixed(), Some(Reg::VCC | Reg::VCC_HI))
 }
 
 /// The registers of `bank` that the instruction needs besides one for each value that lives through it.
@@ -38,11 +42,8 @@ pub fn operand_demand(
     survives: impl Fn(Vreg) -> bool,
 ) -> u32 {
     let (uses, definitions) = (function.uses(instruction), function.definitions(instruction));
-    let counts = |operand: &[Mention]| {
-        function.banks[operand[0].vreg] == bank && operand[0].constraint != Constraint::Fixed(Reg::VCC)
-    };
+    let counts = |operand: &[Mention]| function.banks[operand[0].vreg] == bank && !is_in_vcc(&operand[0]);
     let padded = |operand: &[Mention]| operand.len().next_multiple_of(alignment(bank, operand.len(), target));
-    let is_fixed = |mention: &Mention| matches!(mention.constraint, Constraint::Fixed(_));
     let is_call = instruction.kind == Kind::Call;
 
     // Results may lie over the operands that die. All else needs registers of its own.
@@ -50,7 +51,7 @@ pub fn operand_demand(
     for (position, operand) in operands(uses).filter(|(_, operand)| counts(operand)) {
         if is_call {
             dying += padded(operand);
-        } else if is_fixed(&operand[0]) || tied_definition(definitions, position).is_some() {
+        } else if operand[0].fixed().is_some() || tied_definition(definitions, position).is_some() {
             apart += padded(operand);
         } else if earlier_twin(uses, position).is_some() {
             // It shares the earlier operand's registers.
@@ -65,7 +66,9 @@ pub fn operand_demand(
     for (_, operand) in operands(definitions).filter(|(_, operand)| counts(operand)) {
         match operand[0].constraint {
             Constraint::Tied(_) => {}
-            Constraint::EarlyClobber | Constraint::Fixed(_) if !is_call => apart += padded(operand),
+            Constraint::EarlyClobber | Constraint::Fixed(_) | Constraint::EarlyFixed(_) if !is_call => {
+                apart += padded(operand)
+            }
             _ => results += padded(operand),
         }
     }
@@ -89,10 +92,10 @@ fn least_limit(function: &Function, instruction: &Instruction, bank: Bank, targe
     let mentions = function.uses(instruction).iter().chain(function.definitions(instruction));
     let (mut fixed_end, mut has_window) = (0, false);
     for mention in mentions.filter(|mention| function.banks[mention.vreg] == bank) {
-        match mention.constraint {
-            Constraint::Fixed(Reg::VCC) => {}
-            Constraint::Fixed(first) => fixed_end = fixed_end.max(u32::from(first.index()) + u32::from(mention.width)),
-            _ => has_window |= mention.width > 1,
+        match mention.fixed() {
+            _ if is_in_vcc(mention) => {}
+            Some(reg) => fixed_end = fixed_end.max(u32::from(reg.index()) + 1),
+            None => has_window |= mention.width > 1,
         }
     }
     operand_demand(function, instruction, bank, target, |_| false) + if has_window { fixed_end } else { 0 }

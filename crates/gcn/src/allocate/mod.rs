@@ -7,10 +7,12 @@
 mod accumulators;
 mod assign;
 mod check;
+mod clobbers;
 mod coalesce;
 mod constrain;
 mod demand;
 mod emit;
+mod inactive_lanes;
 pub(crate) mod liveness;
 mod moves;
 mod pairs;
@@ -76,12 +78,13 @@ impl Allocator {
         code: &mut Code,
     ) -> Result<Usage, Error> {
         self.slots.clear();
+        let reserved = clobbers::reserve_clobbered(function, abi, target);
         self.liveness.compute(function);
         if accumulators::choose_accumulators(function, &self.liveness, abi.budget, target) {
             self.liveness.compute(function);
         }
         constrain::constrain(function, &self.liveness, target);
-        let (mut allowed, mut reserves) = self.make_room(function, target, abi);
+        let (mut allowed, mut reserves) = self.make_room(function, reserved, target, abi);
         watch.after_text("spill", || function.print(target));
 
         self.groups.build(function, &self.liveness, target);
@@ -100,6 +103,7 @@ impl Allocator {
         let (liveness, slots) = (&self.liveness, &self.slots);
         let inputs = Inputs { function, target, liveness, plan: &self.plan, slots, allowed, preferred };
         assign::assign(inputs, &mut self.scratch, &mut self.assignment)?;
+        reserves.stack_dwords += self.assignment.shelter_dwords();
         watch.after("assign");
         if function.is_large() {
             (self.groups, self.plan, self.scratch) = Default::default();

@@ -177,7 +177,7 @@ impl<'a> Planner<'a> {
                 for mention in mentions.iter().filter(|mention| mention.constraint != Constraint::Any) {
                     let (unit, column) = self.plan.columns[mention.vreg.index()];
                     match mention.constraint {
-                        Constraint::Fixed(reg) => {
+                        Constraint::Fixed(reg) | Constraint::EarlyFixed(reg) => {
                             let base = (number(reg) + usize::from(mention.index)).checked_sub(column.into());
                             self.plan.wishes[bank_of(reg) as usize].extend(base.map(|base| (unit, base)));
                         }

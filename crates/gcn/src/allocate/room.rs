@@ -9,7 +9,7 @@ use super::registers::{Allowed, FILE_SIZE, RegisterSet, bank_of, number};
 use super::spill::{Room, spill};
 use crate::abi::call::{FRAME_POINTER, RETURN_ADDRESS, STACK_POINTER, saves_agprs};
 use crate::abi::{Abi, Budget, Scratch};
-use crate::machine::{Bank, Constraint, Function};
+use crate::machine::{Bank, Function, Mention};
 use smallvec::SmallVec;
 use wavelift_isa::{Feature, Reg, Target};
 
@@ -31,7 +31,13 @@ fn tuple(first: Reg, dwords: usize) -> RegisterSet {
 }
 
 impl Allocator {
-    pub(super) fn make_room(&mut self, function: &mut Function, target: &Target, abi: &Abi) -> (Allowed, Reserves) {
+    pub(super) fn make_room(
+        &mut self,
+        function: &mut Function,
+        clobbered: [RegisterSet; 3],
+        target: &Target,
+        abi: &Abi,
+    ) -> (Allowed, Reserves) {
         let (budget, named) = (abi.budget, named_registers(function));
         let has_calls = !self.liveness.calls.is_empty();
         let demands = Bank::FILES.map(|bank| {
@@ -39,8 +45,10 @@ impl Allocator {
             let sure = count.saturating_sub(2 * ELBOW_ROOM + count / VGPRS_PER_ROW);
             Demand::measure(function, &self.liveness, bank, sure, target)
         });
-        let mut allowed = raise_to_floors(budget, &demands, has_calls, target);
-        allowed.0[SCALAR] = allowed.0[SCALAR] - frame_registers(function, abi.scratch);
+        let mut allowed = raise_to_floors(budget, &demands, &clobbered, has_calls, target);
+        let frame = frame_registers(function, abi.scratch);
+        allowed.0[SCALAR] = allowed.0[SCALAR] - frame;
+        let clobbered_frame = if function.has_clobbers { frame & named[SCALAR] } else { RegisterSet::EMPTY };
         let vgprs = allowed.0[VECTOR].len() as u32;
         let most_rows = if has_calls { ELBOW_ROOM / 2 } else { vgprs / VGPRS_PER_ROW };
         let most_rows = most_rows.min(vgprs.saturating_sub(demands[VECTOR].floor + 2)).max(1);
@@ -49,19 +57,22 @@ impl Allocator {
             rows: if has_calls { allowed.across_calls(Bank::Vector) } else { allowed.0[VECTOR] } - named[VECTOR],
             staging: allowed.0[VECTOR] - named[VECTOR],
             most_rows,
+            clobbered,
+            frame,
+            clobbered_frame,
             ..Reserves::default()
         };
-        let mut saved_scalars = 0;
+        let mut saved_scalars = clobbered_frame.len() as u32;
         if !function.is_kernel {
             reserves.scalars = reserves.scalars - RegisterSet::callee_saved(Bank::Scalar) - tuple(RETURN_ADDRESS, 2);
-            saved_scalars = RegisterSet::callee_saved(Bank::Scalar).len() as u32 + 1;
+            saved_scalars += RegisterSet::callee_saved(Bank::Scalar).len() as u32 + 1;
         }
 
         // Slots leave gaps between them, so the lanes may run out well before the live values say so.
         let rows_may_run_out = 4 * demands[SCALAR].peak + saved_scalars > most_rows * target.wave_size();
-        let has_accumulators = demands[ACCUMULATOR].peak > 0;
-        let may_use_stack =
-            !function.is_kernel || has_calls || has_accumulators || demands[VECTOR].peak + most_rows >= vgprs;
+        // Accumulation registers and shelters may need the stack and the staging register with no value spilled.
+        let may_stage = demands[ACCUMULATOR].peak > 0 || function.writes_inactive_lanes;
+        let may_use_stack = !function.is_kernel || has_calls || may_stage || demands[VECTOR].peak + most_rows >= vgprs;
         for _ in 0..if rows_may_run_out { 3 } else { 1 + u32::from(may_use_stack) } {
             let end = (reserves.scalars & allowed.0[SCALAR]).windows(2, 2).end();
             allowed.0[SCALAR] = allowed.0[SCALAR] - RegisterSet::range(end.saturating_sub(1)..end + 1);
@@ -76,7 +87,7 @@ impl Allocator {
             |vgprs: &mut RegisterSet, among: RegisterSet| vgprs.remove((among & *vgprs).end().saturating_sub(1));
         let rows = (reserves.lanes + saved_scalars).div_ceil(target.wave_size());
         (0..rows.min(most_rows)).for_each(|_| set_aside(&mut allowed.0[VECTOR], reserves.rows));
-        if rows > most_rows || has_accumulators || !fits(demands[VECTOR], room(&allowed, Bank::Vector, target)) {
+        if rows > most_rows || may_stage || !fits(demands[VECTOR], room(&allowed, Bank::Vector, target)) {
             set_aside(&mut allowed.0[VECTOR], reserves.staging);
         }
         for bank in [Bank::Accumulator, Bank::Vector] {
@@ -141,16 +152,27 @@ impl Allocator {
 fn raise_to_floors(
     budget: Budget,
     [scalar, vector, accumulator]: &[Demand; 3],
+    clobbered: &[RegisterSet; 3],
     has_calls: bool,
     target: &Target,
 ) -> Allowed {
     let first_saved = RegisterSet::callee_saved(Bank::Vector).first().unwrap_or_default() as u32;
-    let counts = [
-        budget.sgprs.max(scalar.floor + 3 * ELBOW_ROOM).min(target.addressable_sgprs()),
-        budget.vgprs.max(vector.floor + ELBOW_ROOM / 2).max(if has_calls { first_saved + ELBOW_ROOM } else { 0 }),
-        budget.agprs.max(if accumulator.peak > 0 { accumulator.floor + ELBOW_ROOM } else { 0 }),
-    ];
-    Allowed(counts.map(first_registers))
+    let least_agprs = if accumulator.peak > 0 { accumulator.floor + ELBOW_ROOM } else { 0 };
+    // In a shared file, what the AGPRs take beyond their budget comes out of that of the VGPRs.
+    let excess = least_agprs.max(clobbered[ACCUMULATOR].end() as u32).next_multiple_of(4).saturating_sub(budget.agprs);
+    let vgprs = budget.vgprs.saturating_sub(excess).max(budget.beside_assembly(target)[VECTOR]);
+    let counts = [budget.sgprs, vgprs.max(if has_calls { first_saved + ELBOW_ROOM } else { 0 }), budget.agprs];
+    let floors = [scalar.floor + 3 * ELBOW_ROOM, vector.floor + ELBOW_ROOM / 2, least_agprs];
+    let sizes = [target.addressable_sgprs(), FILE_SIZE as u32, FILE_SIZE as u32];
+    Allowed([SCALAR, VECTOR, ACCUMULATOR].map(|file| {
+        let usable = first_registers(sizes[file]) - clobbered[file];
+        let budgeted = usable & first_registers(counts[file]);
+        if budgeted.len() >= floors[file] as usize {
+            budgeted
+        } else {
+            usable.iter().take(floors[file] as usize).collect()
+        }
+    }))
 }
 
 /// The VGPRs of the best occupancy that the live values allow, those of the next, and all.
@@ -183,7 +205,7 @@ fn fits(demand: Demand, room: Room) -> bool {
 }
 
 /// The SGPRs that lead to the stack.
-fn frame_registers(function: &Function, scratch: Scratch) -> RegisterSet {
+pub(super) fn frame_registers(function: &Function, scratch: Scratch) -> RegisterSet {
     let mut registers =
         if let Scratch::Buffer { resource } = scratch { tuple(resource, 4) } else { RegisterSet::EMPTY };
     if !function.is_kernel || function.frame.uses_stack_pointer {
@@ -195,10 +217,8 @@ fn frame_registers(function: &Function, scratch: Scratch) -> RegisterSet {
 /// The registers of each file that some operand must have.
 fn named_registers(function: &Function) -> [RegisterSet; 3] {
     let mut named = [RegisterSet::EMPTY; 3];
-    for mention in &function.mentions {
-        if let Constraint::Fixed(first) = mention.constraint {
-            named[bank_of(first) as usize].insert(number(first.plus(mention.index.into())));
-        }
+    for reg in function.mentions.iter().filter_map(Mention::fixed) {
+        named[bank_of(reg) as usize].insert(number(reg));
     }
     named
 }

@@ -156,11 +156,16 @@ impl Generator {
             (0, _) => (bank, width, Constraint::EarlyClobber),
             (1, _) => (Bank::Scalar, 2, Constraint::PreferVcc),
             (2, _) => (bank, width, Constraint::Fixed(registers::register(bank, 4))),
+            (5, _) if self.random.bool() => (bank, width, Constraint::EarlyFixed(registers::register(bank, 4))),
             (3 | 4, Some((tied, Constraint::Any))) => (self.function.banks[tied[0]], tied.len(), Constraint::Tied(0)),
             _ => (bank, width, Constraint::Any),
         };
+        if constraint == Constraint::Tied(0) && self.random.bool() {
+            uses[0].1 = Constraint::EarlyClobber;
+        }
         let results = [(self.results(block, bank, width), constraint)];
         let inst = match (uses.len(), width, bank) {
+            _ if self.function.writes_inactive_lanes && self.random.u32(0..8) == 0 => Inst::new(op::V_WRITELANE_B32),
             (0, 1, Bank::Scalar) => Inst::with_operands(op::S_MOV_B32, &[], &[wavelift_isa::Operand::integer(1000)]),
             (0, 1, Bank::Vector) => Inst::with_operands(op::V_MOV_B32, &[], &[wavelift_isa::Operand::integer(1000)]),
             (1, ..) => Inst::new(op::GLOBAL_LOAD_B32),
@@ -213,7 +218,8 @@ fn random_function(seed: u64, target: &Target) -> Function {
     let (diverges, has_calls, is_kernel) = (random.bool(), random.u32(0..3) == 0, random.bool());
     let banks =
         if target.has_op(op::V_ACCVGPR_READ_B32) && random.bool() { &Bank::FILES[..] } else { &Bank::FILES[..2] };
-    let function = Function { is_kernel, saves_registers: !is_kernel, ..Function::default() };
+    let writes_inactive_lanes = random.bool();
+    let function = Function { is_kernel, saves_registers: !is_kernel, writes_inactive_lanes, ..Function::default() };
     let mut generator = Generator {
         random,
         function,

@@ -2,7 +2,7 @@
 
 use super::{Span, Vreg};
 use wavelift_ir::{Origin, Symbol};
-use wavelift_isa::{Inst, Reg};
+use wavelift_isa::{Implicit, Inst, Reg, op};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Instruction {
@@ -18,6 +18,16 @@ pub struct Instruction {
     /// A load of bytes that nothing writes.
     pub constant_memory: bool,
     pub origin: Origin,
+}
+
+impl Instruction {
+    /// Whether its vector results may be written in lanes that are not in EXEC.
+    pub fn writes_inactive_lanes(&self) -> bool {
+        match self.kind {
+            Kind::Pseudo(Pseudo::InlineAsm(_)) => self.inst.op.info().implicit_writes.contains(Implicit::EXEC),
+            _ => self.inst.op == op::V_WRITELANE_B32,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,6 +100,8 @@ pub enum Place {
     Source(u8),
     /// In no slot.
     Hidden,
+    /// A register that inline assembly destroys, and has no operand for.
+    Clobbered,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -99,8 +111,32 @@ pub enum Constraint {
     Fixed(Reg),
     /// A definition that takes the registers of the used operand whose first mention has this index among the uses.
     Tied(u8),
-    /// A definition that shares no register with any use.
+    /// A definition that shares no register with any use. On a tied use, it keeps all other uses off its registers.
     EarlyClobber,
+    /// A definition that starts at this register, and shares none with a use that could be elsewhere.
+    EarlyFixed(Reg),
     /// A lane mask that allows a short form if it is in VCC.
     PreferVcc,
+}
+
+impl Constraint {
+    /// The register that the operand must start at.
+    #[inline]
+    pub fn fixed(self) -> Option<Reg> {
+        if let Self::Fixed(reg) | Self::EarlyFixed(reg) = self { Some(reg) } else { None }
+    }
+
+    /// Whether the operand may be overwritten before the instruction has read all its others.
+    #[inline]
+    pub fn is_early(self) -> bool {
+        matches!(self, Self::EarlyClobber | Self::EarlyFixed(_))
+    }
+}
+
+impl Mention {
+    /// The register that this dword must have.
+    #[inline]
+    pub fn fixed(&self) -> Option<Reg> {
+        self.constraint.fixed().map(|first| first.plus(self.index.into()))
+    }
 }

@@ -94,6 +94,12 @@ pub struct Function {
     /// Whether its caller counts on the callee-saved registers.
     pub saves_registers: bool,
     pub frame: Frame,
+    /// Whether any mention is [`Place::Clobbered`].
+    pub has_clobbers: bool,
+    /// Whether any instruction does.
+    pub writes_inactive_lanes: bool,
+    /// The values that an instruction may read in lanes which had them, but wait elsewhere by then.
+    pub read_in_waiting_lanes: Vec<Vreg>,
     pub blocks: PrimaryMap<BlockId, Block>,
     pub banks: PrimaryMap<Vreg, Bank>,
     pub instructions: Vec<Instruction>,
@@ -130,6 +136,8 @@ impl Function {
 
     /// Empties the function and keeps its buffers.
     pub fn clear(&mut self) {
+        (self.has_clobbers, self.writes_inactive_lanes) = (false, false);
+        self.read_in_waiting_lanes.clear();
         self.blocks.clear();
         self.banks.clear();
         self.instructions.clear();

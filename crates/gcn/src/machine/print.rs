@@ -124,7 +124,7 @@ impl Printer<'_> {
                 texts.extend(self.physical(physical));
             }
         }
-        join(texts.into_iter().chain(at(Place::Hidden)), ", ")
+        join(texts.into_iter().chain(at(Place::Hidden)).chain(at(Place::Clobbered)), ", ")
     }
 
     fn operand(&self, dwords: &[Mention]) -> String {
@@ -135,6 +135,7 @@ impl Printer<'_> {
             Constraint::Fixed(reg) => format!("{names}:{}", register(reg)),
             Constraint::Tied(index) => format!("{names}:tied{index}"),
             Constraint::EarlyClobber => format!("{names}:early"),
+            Constraint::EarlyFixed(reg) => format!("{names}:early:{}", register(reg)),
             Constraint::PreferVcc => format!("{names}:vcc?"),
         }
     }

@@ -4,7 +4,7 @@ use super::Selector;
 use super::emit::Draft;
 use super::source::Source;
 use crate::machine::{Bank, Constraint, Place};
-use wavelift_ir::{Error, Intrinsic, Op, Type, Value};
+use wavelift_ir::{EntityRef, Error, Intrinsic, Op, Type, Value};
 use wavelift_isa::{Dpp, Feature, Form, Generation, Op as Machine, Operand, Reg, op::*, slot};
 
 const ALL_ROWS: u8 = 0xf;
@@ -31,6 +31,7 @@ impl Selector<'_> {
                 if self.is_scalar(source) {
                     return Ok(source);
                 }
+                self.read_in_any_lane(self.body.operands(value)[0]);
                 let mut draft = Draft::new(V_READLANE_B32);
                 draft.read_slot(0, source.register().as_slice());
                 self.lane_number(&mut draft, lane);
@@ -56,6 +57,7 @@ impl Selector<'_> {
             Intrinsic::Permlane64 => {
                 let (mut draft, [source]) =
                     (Draft::new(self.require(V_PERMLANE64_B32, intrinsic)?), self.operands(value));
+                self.read_in_any_lane(source);
                 draft.read_slot(0, &self.registers_of(source, Bank::Vector));
                 self.emit_result(draft, Bank::Vector, 1)
             }
@@ -80,6 +82,17 @@ impl Selector<'_> {
         })
     }
 
+    /// Asks allocation to leave `value` where it is in the lanes that have gone to wait since it was made.
+    pub(super) fn read_in_any_lane(&mut self, value: Value) {
+        let home = self.uniformity.home(value);
+        if self.uniformity.first_waiting(self.block).is_some() && self.plans[home.index()].lanes != self.lanes {
+            for part in self.parts(value) {
+                let vector = Source::single(part).register().filter(|_| self.is_in(part, Bank::Vector));
+                self.out.read_in_waiting_lanes.extend(vector);
+            }
+        }
+    }
+
     fn lane_number(&mut self, draft: &mut Draft, lane: Source) {
         match lane.bits() {
             Some(lane) => draft.inst.src[1] = Operand::integer((lane % u64::from(self.target.wave_size())) as i32),
@@ -99,6 +112,7 @@ impl Selector<'_> {
         } else {
             self.lane_number(&mut draft, lane);
         }
+        self.out.writes_inactive_lanes = true;
         let tie = draft.read(Place::Hidden, &[old], Constraint::Any);
         Source::from_parts(&self.emit_tuple(draft, Bank::Vector, 1, tie))
     }
@@ -106,6 +120,9 @@ impl Selector<'_> {
     fn permute_rows(&mut self, value: Value, op: Machine) -> Source {
         let ([old, source, low, high], [.., fetches_inactive, gives_zero]) =
             (self.sources(value), self.operands::<6>(value));
+        if self.constant(fetches_inactive) == Some(1) {
+            self.read_in_any_lane(self.body.operands(value)[1]);
+        }
         let source = self.in_bank(source, Bank::Vector);
         let [low, high] =
             [low, high].map(|lanes| if lanes.bits().is_some() { lanes } else { self.in_bank(lanes, Bank::Scalar) });

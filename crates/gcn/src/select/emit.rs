@@ -54,18 +54,6 @@ impl Draft {
     pub fn read_slot(&mut self, slot: usize, registers: &[Vreg]) -> Constraint {
         self.read(Place::Source(slot as u8), registers, Constraint::Any)
     }
-
-    pub fn fixes_use(&self, reg: Reg) -> bool {
-        fixes(&self.uses, reg)
-    }
-
-    pub fn fixes_definition(&self, reg: Reg) -> bool {
-        fixes(&self.definitions, reg)
-    }
-}
-
-fn fixes(mentions: &[Mention], reg: Reg) -> bool {
-    mentions.iter().any(|it| matches!(it.constraint, Constraint::Fixed(first) if first.plus(it.index.into()) == reg))
 }
 
 /// What is known about a register.

@@ -1,76 +1,36 @@
 //! Inline assembly: its constraints become those of one pseudo-instruction, whose text is assembled after allocation.
 
 use super::Selector;
+use super::constraint::{Offer, Placement, Wanted, holds_values, parse};
 use super::emit::Draft;
 use super::inputs::bank_of;
-use super::source::{Part, Parts, Source, consecutive};
-use crate::assembly::{Assembly, Slot};
-use crate::machine::{Bank, Constraint, Kind, Place, Pseudo};
+use super::source::{Parts, Source, consecutive};
+use crate::assembly::{Assembly, Reach, Slot};
+use crate::machine::{Bank, Constraint, Kind, Mention, Place, Pseudo};
 use wavelift_ir::{Error, InlineAsm, Type, Value};
 use wavelift_isa::{Operand, Reg, RegRange, op};
 
-/// What a constraint asks for.
-#[derive(Clone, Copy)]
-enum Wanted {
-    Bank(Bank),
-    Registers(RegRange),
-    /// The place of this output.
-    Tied(usize),
-    Immediate,
-}
+/// Why a constraint cannot be met.
+type Outcome<T = ()> = Result<T, &'static str>;
 
-fn parse_constraint(text: &str, mask_dwords: u8) -> Option<Wanted> {
-    if let Some(name) = text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
-        return parse_registers(&name.to_ascii_lowercase(), mask_dwords).map(Wanted::Registers);
-    }
-    // Of several alternatives, a register serves whatever the operand is.
-    Some(match text {
-        _ if text.starts_with(|first: char| first.is_ascii_digit()) => Wanted::Tied(text.parse().ok()?),
-        _ if text.contains('v') || text.ends_with("VA") => Wanted::Bank(Bank::Vector),
-        _ if text.contains('a') => Wanted::Bank(Bank::Accumulator),
-        _ if text.contains(['s', 'r']) => Wanted::Bank(Bank::Scalar),
-        _ if text.contains(['i', 'n', 'I', 'J', 'A', 'B', 'C']) => Wanted::Immediate,
-        _ => return None,
-    })
-}
-
-fn parse_registers(name: &str, mask_dwords: u8) -> Option<RegRange> {
-    let (first, dwords) = match name {
-        "vcc" => (Reg::VCC, mask_dwords),
-        "vcc_lo" => (Reg::VCC, 1),
-        "vcc_hi" => (Reg::VCC_HI, 1),
-        "exec" => (Reg::EXEC, mask_dwords),
-        "exec_lo" => (Reg::EXEC, 1),
-        "exec_hi" => (Reg::EXEC_HI, 1),
-        "m0" => (Reg::M0, 1),
-        "scc" => (Reg::SCC, 1),
-        _ => {
-            let (file, numbers) = name.split_at_checked(1)?;
-            let (make, count): (fn(u16) -> Reg, u16) = match file {
-                "s" => (Reg::sgpr, Reg::VCC.0),
-                "v" => (Reg::vgpr, 256),
-                "a" => (Reg::agpr, 256),
-                _ => return None,
-            };
-            let numbers = numbers.trim_start_matches('[').trim_end_matches(']');
-            let (low, high) = numbers.split_once(':').unwrap_or((numbers, numbers));
-            let (low, high): (u16, u16) = (low.parse().ok()?, high.parse().ok().filter(|&high| high < count)?);
-            (make(low), u8::try_from(high.checked_sub(low)? + 1).ok()?)
-        }
-    };
-    Some(RegRange::new(first, dwords))
-}
-
-/// Whether the allocator has a say in the register.
-fn is_allocated(reg: Reg) -> bool {
-    !reg.is_scalar() || reg <= Reg::VCC_HI
-}
+const UNSUPPORTED: &str = "is not supported";
+const DIVERGES: &str = "asks for a scalar register, but the value differs between lanes";
 
 /// An output, until the inputs have shown whether one is tied to it.
 struct Output {
-    bank: Bank,
-    dwords: u8,
-    constraint: Constraint,
+    placement: Placement,
+    is_early: bool,
+    tie: Option<Constraint>,
+}
+
+/// What the constraints so far have asked for.
+struct Statement {
+    draft: Draft,
+    outputs: Vec<Output>,
+    slots: Vec<Slot>,
+    clobbers: Vec<Reg>,
+    uses: usize,
+    m0: Option<Source>,
 }
 
 impl Selector<'_> {
@@ -78,111 +38,165 @@ impl Selector<'_> {
         // It may do anything to SCC, as this operation does.
         let mut draft = Draft::new(op::S_ADD_U32);
         draft.kind = Kind::Pseudo(Pseudo::InlineAsm(self.assembly.len() as u32));
-        draft.pinned = asm.side_effects || asm.constraints.contains("~{memory}");
-        let (mut outputs, mut slots, mut clobbers) = (Vec::new(), Vec::new(), Vec::new());
-        let (mut inputs, mut m0, mut used) = (self.body.operands(value).iter(), None, 0);
+        draft.pinned = asm.side_effects || asm.output_dwords.is_empty() || asm.constraints.contains("~{memory}");
+        // Programs leave this clobber out, since LLVM seldom keeps anything in VCC for long.
+        let clobbers = if asm.template.contains("vcc") { vec![Reg::VCC, Reg::VCC_HI] } else { Vec::new() };
+        let mut statement = Statement { draft, outputs: Vec::new(), slots: Vec::new(), clobbers, uses: 0, m0: None };
+        let mut inputs = self.body.operands(value).iter();
         for text in asm.constraints.split(',').filter(|text| !text.is_empty()) {
-            let origin = self.origin;
-            let bad = |why: &str| Error::new(origin, format!("inline assembly: the constraint `{text}` {why}"));
-            let wanted = parse_constraint(text.trim_start_matches(['=', '&', '~']), self.target.mask_dwords());
-            if text.starts_with('~') {
-                let named = if let Some(Wanted::Registers(range)) = wanted { Some(range) } else { None };
-                clobbers.extend(named.into_iter().flat_map(RegRange::regs).filter(|&reg| is_allocated(reg)));
-                continue;
-            }
-            let wanted = wanted.filter(|_| !text.contains('*')).ok_or_else(|| bad("is not supported"))?;
-            if text.starts_with('=') {
-                let dwords = asm.output_dwords.get(outputs.len()).copied();
-                let dwords = dwords.unwrap_or(self.dwords(self.body[value].ty) as u8);
-                let (bank, constraint) = self.register_for(wanted, dwords).map_err(bad)?;
-                let is_early = text.contains('&') && constraint == Constraint::Any;
-                if let (Constraint::Fixed(first), true) = (constraint, text.contains('&')) {
-                    clobbers.extend(RegRange::new(first, dwords).regs());
+            let outcome = if let Some(name) = text.strip_prefix('~') {
+                if let Some(Wanted::Registers(range)) = parse(name, Offer::default(), self.target) {
+                    statement.clobbers.extend(range.regs().filter(|&reg| holds_values(reg, self.target)));
                 }
-                slots.push(Slot::Output(outputs.len()));
-                outputs.push(Output {
-                    bank,
-                    dwords,
-                    constraint: if is_early { Constraint::EarlyClobber } else { constraint },
-                });
-                continue;
-            }
-            let &operand = inputs.next().ok_or_else(|| bad("has no operand"))?;
-            let parts = self.parts(operand);
-            let (bank, constraint) = match wanted {
-                Wanted::Immediate => {
-                    let bits = self.constant(operand).ok_or_else(|| bad("needs a constant"))?;
-                    slots.push(Slot::Immediate(self.body[operand].ty.signed(bits.into()) as i64));
-                    continue;
-                }
-                Wanted::Registers(range) if range.first == Reg::M0 => {
-                    m0 = Some(Source::single(parts[0]));
-                    draft.inst.src[0] = Operand::reg(Reg::M0, 1);
-                    slots.push(Slot::Registers(range));
-                    continue;
-                }
-                Wanted::Tied(index) => {
-                    let output = outputs.get(index).filter(|output| usize::from(output.dwords) == parts.len());
-                    let output = output.ok_or_else(|| bad("names no output of its size"))?;
-                    let is_fixed = matches!(output.constraint, Constraint::Fixed(_));
-                    (output.bank, if is_fixed { output.constraint } else { Constraint::Any })
-                }
-                _ => self.register_for(wanted, parts.len() as u8).map_err(bad)?,
+                Ok(())
+            } else if let Some(output) = text.strip_prefix('=') {
+                let dwords = asm.output_dwords.get(statement.outputs.len()).ok_or("has no result");
+                dwords.and_then(|&dwords| self.add_output(&mut statement, output, dwords, self.body[value].ty))
+            } else {
+                inputs.next().ok_or("has no operand").and_then(|&input| self.add_input(&mut statement, text, input))
             };
-            let is_mask = self.body[operand].ty == Type::I1;
-            if bank == Bank::Scalar && !is_mask && self.uniformity.is_divergent(operand) {
-                return Err(bad("asks for a scalar register, but the value differs between lanes"));
-            }
-            let registers = self.registers(&parts, bank);
-            let tie = draft.read(Place::Hidden, &registers, constraint);
-            if let (Wanted::Tied(index), Constraint::Any) = (wanted, constraint) {
-                outputs[index].constraint = tie;
-            }
-            slots.push(Slot::Input(used));
-            used += 1;
+            outcome
+                .map_err(|why| Error::new(self.origin, format!("inline assembly: the constraint `{text}` {why}")))?;
         }
 
-        let mut result = Parts::new();
-        for &Output { bank, dwords, constraint } in &outputs {
-            result.extend(consecutive(self.write(&mut draft, Place::Hidden, bank, dwords, constraint), dwords.into()));
+        let mut result = self.define_outputs(&mut statement);
+        let Statement { mut draft, outputs, slots, uses, m0, .. } = statement;
+        let assembly = Assembly { template: asm.template.clone(), slots, uses };
+        let reach = self.reach_beyond_exec(&draft, &assembly);
+        if reach.reads {
+            self.body.operands(value).iter().for_each(|&input| self.read_in_any_lane(input));
         }
-        clobbers.sort_unstable();
-        clobbers.dedup();
-        let mut definitions = outputs.len();
-        for reg in clobbers {
-            if !draft.fixes_definition(reg) {
-                self.write(&mut draft, Place::Hidden, bank_of(reg), 1, Constraint::Fixed(reg));
-                definitions += 1;
-            }
-            // Reading it as well keeps every input out of it.
-            if !draft.fixes_use(reg) {
-                let nothing = self.register(Part::Undefined, bank_of(reg));
-                draft.read(Place::Hidden, &[nothing], Constraint::Fixed(reg));
-            }
+        if reach.writes {
+            // And to EXEC, as this one does.
+            (draft.inst.op, self.out.writes_inactive_lanes) = (op::S_OR_SAVEEXEC_B64, true);
         }
         m0.into_iter().for_each(|source| self.set_m0(source));
         self.emit(draft);
-        self.assembly.push(Assembly { template: asm.template.clone(), slots, definitions });
+        self.assembly.push(assembly);
+        if self.body[value].ty == Type::I1 && outputs.first().is_some_and(|only| !only.placement.is_mask) {
+            let bit = self.vector(op::V_AND_B32, &[Source::constant(1), Source::single(result[0])]);
+            result = Parts::from_slice(self.vector(op::V_CMP_NE_U32, &[bit, Source::ZERO]).parts());
+        }
         self.define_parts(value, &result);
         Ok(())
     }
 
-    fn register_for(&self, wanted: Wanted, dwords: u8) -> Result<(Bank, Constraint), &'static str> {
-        let (bank, constraint) = match wanted {
-            Wanted::Bank(bank) => (bank, Constraint::Any),
-            Wanted::Registers(range) if !is_allocated(range.first) => {
-                return Err("names a register that holds no values");
-            }
-            // The first register stands for a whole tuple.
-            Wanted::Registers(range) if range.dwords == dwords || range.dwords == 1 => {
-                (bank_of(range.first), Constraint::Fixed(range.first))
-            }
-            Wanted::Registers(_) => return Err("does not fit the size of its operand"),
-            Wanted::Tied(_) | Wanted::Immediate => return Err("is not one for an output"),
-        };
-        if bank == Bank::Accumulator && !self.target.has_op(op::V_ACCVGPR_READ_B32) {
-            return Err("asks for accumulation registers, which this processor lacks");
+    /// `result` is the type of all outputs together, and a boolean is always alone.
+    fn add_output(&self, statement: &mut Statement, text: &str, dwords: u8, result: Type) -> Outcome {
+        let wanted = parse(text.trim_start_matches('&'), Offer::default(), self.target).ok_or(UNSUPPORTED)?;
+        let placement = Placement::new(wanted, dwords, result == Type::I1, self.target)?;
+        let mut taken = statement.outputs.iter().flat_map(|output| output.placement.named());
+        if taken.any(|reg| placement.named().any(|own| own == reg)) {
+            return Err("names a register that another output has");
         }
-        Ok((bank, constraint))
+        statement.slots.push(Slot::Output(statement.outputs.len()));
+        statement.outputs.push(Output { placement, is_early: text.contains('&'), tie: None });
+        Ok(())
+    }
+
+    fn add_input(&mut self, statement: &mut Statement, text: &str, operand: Value) -> Outcome {
+        let (ty, mut parts) = (self.body[operand].ty, self.parts(operand));
+        let is_boolean = ty == Type::I1;
+        // A float stands for its bits, and `true` for 1.
+        let number = |bits: u64| if ty.is_int() && !is_boolean { ty.signed(bits.into()) as i64 } else { bits as i64 };
+        let constant = self.constant(operand).map(number);
+        // One of several outputs may be scalar, though they diverge as a whole.
+        let is_divergent = self.uniformity.is_divergent(operand) && (is_boolean || !self.are_scalar(&parts));
+        let offer = Offer { integer: constant.filter(|_| ty.is_int()), is_divergent };
+        let wanted = parse(text, offer, self.target).ok_or(UNSUPPORTED)?;
+        let (placement, tied) = match wanted {
+            Wanted::Immediate => {
+                statement.slots.push(Slot::Immediate(constant.ok_or("needs a constant")?));
+                return Ok(());
+            }
+            Wanted::Registers(range) if range.first == Reg::M0 => {
+                let parts = if is_boolean { self.boolean_as_number(operand) } else { parts };
+                let &[part] = &parts[..] else { return Err("does not fit the size of its operand") };
+                statement.m0 = Some(if is_divergent { return Err(DIVERGES) } else { Source::single(part) });
+                statement.draft.inst.src[0] = Operand::reg(Reg::M0, 1);
+                statement.slots.push(Slot::Registers(range));
+                return Ok(());
+            }
+            Wanted::Tied(index) => {
+                let output = statement.outputs.get_mut(index).filter(|output| output.tie.is_none());
+                let output = output.ok_or("names no output that is yet to be tied")?;
+                (output.placement, Some(output))
+            }
+            _ => {
+                let dwords = u8::try_from(parts.len()).or(Err("has an operand that is too large"))?;
+                (Placement::new(wanted, dwords, is_boolean, self.target)?, None)
+            }
+        };
+        if is_boolean && placement.is_mask {
+            let mask = self.cleaned(Source::from_parts(&parts));
+            parts = Parts::from_slice(self.in_bank(mask, Bank::Scalar).parts());
+        } else if placement.bank == Bank::Scalar && is_divergent {
+            return Err(DIVERGES);
+        } else if is_boolean {
+            parts = self.boolean_as_number(operand);
+        }
+        if parts.len() != usize::from(placement.dwords) {
+            return Err("names no output of its size");
+        }
+        let registers = self.registers(&parts, placement.bank);
+        let is_taken = |(reg, &vreg)| statement.draft.uses.iter().any(|it| it.fixed() == Some(reg) && it.vreg != vreg);
+        if placement.named().zip(&registers).any(is_taken) {
+            return Err("names a register that another input has");
+        }
+        let is_overwritten_early = tied.as_ref().is_some_and(|output| output.is_early);
+        let free = if is_overwritten_early { Constraint::EarlyClobber } else { Constraint::Any };
+        if tied.is_some() && statement.draft.uses.len() > u8::MAX.into() {
+            return Err("comes after too many inputs to be tied");
+        }
+        let tie = statement.draft.read(Place::Hidden, &registers, placement.first.map_or(free, Constraint::Fixed));
+        tied.into_iter().for_each(|output| output.tie = Some(tie));
+        statement.slots.push(Slot::Input(statement.uses));
+        statement.uses += 1;
+        Ok(())
+    }
+
+    fn boolean_as_number(&mut self, boolean: Value) -> Parts {
+        Parts::from_slice(self.choose(boolean, Source::constant(1), Source::ZERO).parts())
+    }
+
+    /// Gives the draft its outputs and then its clobbers, and gives the dwords of the outputs.
+    fn define_outputs(&mut self, statement: &mut Statement) -> Parts {
+        let (Statement { draft, outputs, clobbers, .. }, mut result) = (statement, Parts::new());
+        clobbers.sort_unstable();
+        clobbers.dedup();
+        for &Output { placement, is_early, tie } in &*outputs {
+            let is_early = is_early || placement.named().any(|reg| clobbers.contains(&reg));
+            clobbers.retain(|&clobbered| placement.named().all(|reg| reg != clobbered));
+            let constraint = match (placement.first, is_early) {
+                (Some(first), true) => Constraint::EarlyFixed(first),
+                (Some(first), false) => Constraint::Fixed(first),
+                (None, true) => tie.unwrap_or(Constraint::EarlyClobber),
+                (None, false) => tie.unwrap_or(Constraint::Any),
+            };
+            let Placement { bank, dwords, .. } = placement;
+            result.extend(consecutive(self.write(draft, Place::Hidden, bank, dwords, constraint), dwords.into()));
+        }
+        self.out.has_clobbers |= !clobbers.is_empty();
+        for &reg in &*clobbers {
+            self.write(draft, Place::Clobbered, bank_of(reg), 1, Constraint::EarlyFixed(reg));
+        }
+        result
+    }
+
+    /// What the text may do to lanes that wait.
+    fn reach_beyond_exec(&self, draft: &Draft, assembly: &Assembly) -> Reach {
+        let may_wait = !self.out.is_kernel || self.uniformity.first_waiting(self.block).is_some();
+        let bank = |mention: &Mention| self.out.banks[mention.vreg];
+        let mentions = || draft.definitions.iter().chain(&draft.uses);
+        if !may_wait || mentions().all(|it| bank(it) == Bank::Scalar) {
+            return Reach::default();
+        }
+        // Any registers will do to see which instructions the text has.
+        let stand_in = |it: &Mention| {
+            let first = [Reg::sgpr(0), Reg::vgpr(0), Reg::agpr(0)][bank(it) as usize];
+            RegRange::new(it.fixed().unwrap_or(first), it.width)
+        };
+        let operands = mentions().filter(|it| it.index == 0).map(stand_in);
+        assembly.reach_beyond_exec(&operands.collect::<Vec<_>>(), self.target)
     }
 }

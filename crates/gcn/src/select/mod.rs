@@ -11,6 +11,7 @@ mod boolean;
 mod buffer;
 mod call;
 mod compare;
+mod constraint;
 mod control;
 mod convert;
 mod cross_lane;

@@ -77,16 +77,14 @@ impl Walker<'_> {
         let Inputs { function, liveness, .. } = self.inputs;
         let (uses, definitions) = (function.uses(instruction), function.definitions(instruction));
         let (first_use, first_definition) = (instruction.uses.start as usize, instruction.definitions.start as usize);
-        let fixed =
-            |mention: &Mention| if let Constraint::Fixed(reg) = mention.constraint { Some(number(reg)) } else { None };
         let mut requests = SmallVec::new();
         for (position, operand) in operands(uses).filter(|(_, operand)| function.banks[operand[0].vreg] == bank) {
             let request = Request {
                 read: Some(first_use + position),
                 written: tied_definition(definitions, position).map(|at| first_definition + at),
                 width: operand.len(),
-                fixed: fixed(&operand[0]),
-                is_early: false,
+                fixed: operand[0].fixed().map(number),
+                is_early: operand[0].constraint.is_early(),
                 is_kept: operand.iter().any(|mention| liveness.is_live(mention.vreg, gap + 1)),
             };
             if request.width > 1 || !request.is_kept || request.fixed.is_some() || request.written.is_some() {
@@ -95,14 +93,12 @@ impl Walker<'_> {
         }
         for (position, result) in operands(definitions).filter(|(_, result)| function.banks[result[0].vreg] == bank) {
             if !matches!(result[0].constraint, Constraint::Tied(_)) {
-                let (written, is_early) =
-                    (Some(first_definition + position), result[0].constraint == Constraint::EarlyClobber);
                 requests.push(Request {
                     read: None,
-                    written,
+                    written: Some(first_definition + position),
                     width: result.len(),
-                    fixed: fixed(&result[0]),
-                    is_early,
+                    fixed: result[0].fixed().map(number),
+                    is_early: result[0].constraint.is_early(),
                     is_kept: false,
                 });
             }

@@ -4,6 +4,7 @@
 //! harm nothing that the other edge needs. If they would, a scalar branch gets a block for them, and a divergent one
 //! runs them with EXEC narrowed to the edge's lanes.
 
+use super::shelter::Sheltered;
 use super::{Inputs, Walker};
 use crate::allocate::moves::{Location, Source, Step, sequence};
 use crate::allocate::registers::{RegisterSet, bank_of, number};
@@ -19,6 +20,7 @@ pub enum Site {
     /// There too, but for the edge's lanes alone.
     OwnLanes,
     OwnBlock,
+    /// At the start of the target, for all lanes that arrive there. It is listed with the first of the target's edges.
     Target,
 }
 
@@ -53,6 +55,7 @@ struct Passage {
     before: Registers,
     after: Registers,
     writes_slot: bool,
+    sheltered: Sheltered,
 }
 
 impl Walker<'_> {
@@ -65,7 +68,8 @@ impl Walker<'_> {
     fn connect(&mut self, from: BlockId, graph: Graph) {
         let blocks = &self.inputs.function.blocks;
         let successors = blocks[from].successors(graph);
-        if successors.iter().all(|&to| blocks[to].predecessors(graph).len() == 1 && blocks[to].phis.is_empty()) {
+        let is_plain = |&to: &BlockId| blocks[to].predecessors(graph).len() == 1 && blocks[to].phis.is_empty();
+        if successors.iter().all(is_plain) && self.out.overwrites.is_empty() {
             return;
         }
         for at in self.scratch.exits[from.index()][graph as usize].range() {
@@ -81,7 +85,7 @@ impl Walker<'_> {
             let other_has_run = self.out.edges[first_edge..].iter().any(|edge| edge.site == Site::Source);
             let site = match passages.get(1 - index) {
                 None => Site::Source,
-                _ if blocks[to].predecessors(graph).len() == 1 => Site::Target,
+                _ if blocks[to].predecessors(graph).len() == 1 && passage.sheltered.is_empty() => Site::Target,
                 _ if wave_follows
                     && (to.index() == from.index() + 1 || blocks[to].loop_depth < blocks[from].loop_depth) =>
                 {
@@ -94,6 +98,12 @@ impl Walker<'_> {
                 _ => Site::OwnLanes,
             };
             self.out.edges.push(Edge { from, to, graph, site, steps });
+        }
+        for Passage { to, sheltered, .. } in &passages {
+            if !sheltered.is_empty() && blocks[*to].logical_predecessors[0] == from {
+                let steps = self.leave_shelters(sheltered);
+                self.out.edges.push(Edge { from, to: *to, graph, site: Site::Target, steps });
+            }
         }
         self.out.edges[first_edge..].sort_by_key(|edge| edge.site != Site::Source);
     }
@@ -111,9 +121,12 @@ impl Walker<'_> {
     fn passage(&mut self, from: BlockId, to: BlockId, graph: Graph) -> Passage {
         let Inputs { function, liveness, slots, .. } = self.inputs;
         let (mut before, mut after, mut writes_slot) = (Registers::default(), Registers::default(), false);
+        let sheltered = if graph == Graph::Logical { self.shelter(to) } else { Sheltered::new() };
         let locations = &self.scratch.locations;
         let location = |vreg: Vreg| slots.place(vreg).unwrap_or(Location::Register(locations[vreg.index()]));
         let mut pass = |to: Location, from: Source| {
+            let shelter = sheltered.iter().find(|&&(reg, _)| to == Location::Register(reg));
+            let to = shelter.map_or(to, |&(_, shelter)| shelter);
             after.insert(to);
             if let Source::At(from) = from {
                 before.insert(from);
@@ -139,8 +152,9 @@ impl Walker<'_> {
             writes_slot |= function.banks[phi.result].is_slot() && source != Source::At(result);
             pass(result, source);
         }
+        writes_slot |= sheltered.iter().any(|(_, shelter)| matches!(shelter, Location::Stack(_)));
         let start = self.out.steps.len();
         sequence(&mut self.scratch.moves, self.inputs.target, &mut self.out.steps);
-        Passage { to, steps: Span::new(start..self.out.steps.len()), before, after, writes_slot }
+        Passage { to, steps: Span::new(start..self.out.steps.len()), before, after, writes_slot, sheltered }
     }
 }

@@ -6,10 +6,12 @@
 
 mod arrange;
 mod edges;
+mod shelter;
 
 pub use edges::{Edge, Site};
 
 use super::demand::operands;
+use super::inactive_lanes::Overwrites;
 use super::liveness::{Gap, Liveness, segment_after};
 use super::moves::{Location, Source, Step, sequence};
 use super::plan::Plan;
@@ -35,11 +37,19 @@ pub struct Assignment {
     /// Where each phi's result arrives.
     pub phi_locations: Vec<Option<Location>>,
     pub used: [RegisterSet; 3],
+    pub overwrites: Overwrites,
+    /// Where the values of waiting lanes are kept from those.
+    shelters: Vec<Location>,
 }
 
 impl Assignment {
     pub fn steps_at(&self, gap: Gap) -> &[Step] {
         &self.steps[self.step_starts[gap as usize] as usize..self.step_starts[gap as usize + 1] as usize]
+    }
+
+    /// The dwords of the stack that shelters take, after those of the slots.
+    pub fn shelter_dwords(&self) -> u32 {
+        self.shelters.iter().filter(|shelter| matches!(shelter, Location::Stack(_))).count() as u32
     }
 
     pub fn edges_from(&self, block: BlockId) -> &[Edge] {
@@ -100,6 +110,7 @@ pub fn assign(inputs: Inputs, scratch: &mut Scratch, out: &mut Assignment) -> Re
     out.steps.clear();
     out.step_starts.clear();
     out.edges.clear();
+    out.shelters.clear();
     out.phi_locations.clear();
     out.phi_locations.resize(function.phis.len(), None);
     out.used = Default::default();
@@ -108,6 +119,7 @@ pub fn assign(inputs: Inputs, scratch: &mut Scratch, out: &mut Assignment) -> Re
     let mut walker = Walker { inputs, scratch, out, contents, taken: Default::default() };
     function.blocks.keys().try_for_each(|block| walker.walk(block))?;
     walker.out.step_starts.push(walker.out.steps.len() as u32);
+    walker.out.overwrites = Overwrites::find(function, &walker.out.registers);
     walker.connect_blocks();
     Ok(())
 }
@@ -241,6 +253,7 @@ impl Walker<'_> {
             let reg = self.scratch.locations[mention.vreg.index()];
             self.out.registers[at] = reg;
             let is_right = match (mention.index, mention.constraint) {
+                (_, Constraint::EarlyClobber) if uses.iter().filter(|it| it.vreg == mention.vreg).count() > 1 => false,
                 (0, Constraint::Fixed(fixed)) => reg == fixed,
                 (0, _) => number(reg) & (alignment(bank_of(reg), mention.width.into(), target) - 1) == 0,
                 _ => reg == self.out.registers[at - 1].plus(1),
@@ -254,7 +267,7 @@ impl Walker<'_> {
             let bank = function.banks[vreg];
             let first = match (constraint, plan.home(vreg)) {
                 _ if bank.is_slot() => continue,
-                (Constraint::Fixed(reg), _) => reg,
+                (Constraint::Fixed(reg) | Constraint::EarlyFixed(reg), _) => reg,
                 (Constraint::Tied(tied), _) => self.out.registers[first_use + usize::from(tied)],
                 (_, Some(home)) => register(bank, home),
                 (_, None) => return false,
@@ -262,7 +275,7 @@ impl Walker<'_> {
             let earlier = instruction.definitions.start as usize..instruction.definitions.start as usize + position;
             for (at, reg) in (earlier.end..).zip((0..result.len() as u16).map(|offset| first.plus(offset))) {
                 let holder = self.contents[usize::from(reg.0)].expand().filter(|_| self.is_taken(reg));
-                let is_needed = |holder| constraint == Constraint::EarlyClobber || liveness.is_live(holder, gap + 1);
+                let is_needed = |holder| constraint.is_early() || liveness.is_live(holder, gap + 1);
                 if holder.is_some_and(is_needed) || self.out.registers[earlier.clone()].contains(&reg) {
                     return false;
                 }

@@ -28,6 +28,11 @@ pub struct Reserves {
     pub stack_dwords: u32,
     /// The accumulation registers that slots have.
     pub slot_registers: RegisterSet,
+    /// What inline assembly has beyond the budget.
+    pub clobbered: [RegisterSet; 3],
+    /// The SGPRs that lead to the stack, and those of them that inline assembly may destroy.
+    pub frame: RegisterSet,
+    pub clobbered_frame: RegisterSet,
 }
 
 pub struct Layout {
@@ -39,9 +44,14 @@ pub struct Layout {
     pub haven_dword: u32,
     spills_offset: u32,
     rows_offset: u32,
-    /// What the prologue saves, and where: in every lane, and then in the active ones.
+    /// What the prologue saves, and where: in every lane, in the inactive ones, and then in the active ones.
     whole_wave_saves: SmallVec<[(Reg, u32); 4]>,
+    inactive_saves: Vec<(Location, Reg)>,
     saves: Vec<(Location, Reg)>,
+    /// The SGPRs that lead to the stack, unless nothing needs one.
+    pub frame: RegisterSet,
+    /// Where each of them stays during inline assembly that clobbers it.
+    pub frame_saves: Vec<(Location, Reg)>,
     pub usage: Usage,
 }
 
@@ -52,12 +62,25 @@ impl Layout {
         reserves: &Reserves,
         target: &Target,
     ) -> Result<Self, &'static str> {
-        let mut used = assignment.used;
+        let mut used = [0, 1, 2].map(|file| assignment.used[file] | reserves.clobbered[file]);
         used[Bank::Accumulator as usize] |= reserves.slot_registers;
         let has_haven = |haven| {
             assignment.steps.iter().any(|step| matches!(*step, Step::Copy { to, .. } if to == Location::Haven(haven)))
         };
         let (mut lanes, mut dwords) = (reserves.lanes, reserves.stack_dwords + u32::from(has_haven(Haven::Stack)));
+        let has_frame = !function.is_kernel
+            || function.frame.uses_stack_pointer
+            || function.frame.fixed_size + dwords > 0
+            || lanes > reserves.most_rows * target.wave_size();
+        let frame = if has_frame { reserves.frame } else { RegisterSet::EMPTY };
+        let in_lane = |number| (Location::Lane(take(&mut lanes, 1)), register(Bank::Scalar, number));
+        let frame_saves: Vec<_> = (frame & reserves.clobbered_frame).iter().map(in_lane).collect();
+        if !frame_saves.is_empty() && lanes > reserves.most_rows * target.wave_size() {
+            return Err("inline assembly clobbers a register that leads to the stack, and no other is left to keep it");
+        }
+        let overwritten = if function.is_kernel { Vec::new() } else { assignment.overwrites.anywhere() };
+        let on_stack = |reg| (Location::Stack(take(&mut dwords, 1)), reg);
+        let inactive_saves: Vec<_> = overwritten.into_iter().map(on_stack).collect();
         let mut saves = Vec::new();
         for reg in registers_to_save(function, &used, target) {
             saves.push((
@@ -75,7 +98,7 @@ impl Layout {
         let needs_staging = rows_on_stack > 0
             || has_haven(Haven::Vector)
             || assignment.steps.iter().any(|step| matches!(*step, Step::Copy { to, from } if stages(to, from)))
-            || saves.iter().any(|&(to, reg)| stages(to, Source::At(Location::Register(reg))));
+            || saves.iter().chain(&inactive_saves).any(|&(to, reg)| stages(to, Source::At(Location::Register(reg))));
 
         let vgprs = &mut used[Bank::Vector as usize];
         let mut take_vgpr = |among: RegisterSet| {
@@ -111,7 +134,20 @@ impl Layout {
             frame_size: if function.frame.uses_stack_pointer { size.next_multiple_of(STACK_ALIGN) } else { size },
         };
         let haven_dword = reserves.stack_dwords;
-        Ok(Self { spare_pairs, rows, staging, haven_dword, spills_offset, rows_offset, whole_wave_saves, saves, usage })
+        Ok(Self {
+            spare_pairs,
+            rows,
+            staging,
+            haven_dword,
+            spills_offset,
+            rows_offset,
+            whole_wave_saves,
+            inactive_saves,
+            saves,
+            frame,
+            frame_saves,
+            usage,
+        })
     }
 
     pub fn stack_offset(&self, dword: u32) -> u32 {
@@ -126,6 +162,15 @@ impl Layout {
 /// Advances a counter, and gives what it was.
 fn take(counter: &mut u32, count: u32) -> u32 {
     std::mem::replace(counter, *counter + count)
+}
+
+/// The steps that store each register in its place, or load it from there.
+pub(super) fn steps(direction: Direction, saves: &[(Location, Reg)]) -> Vec<Step> {
+    let step = |&(place, reg): &(Location, Reg)| match direction {
+        Direction::Store => Step::Copy { to: place, from: Source::At(Location::Register(reg)) },
+        Direction::Load => Step::Copy { to: Location::Register(reg), from: Source::At(place) },
+    };
+    saves.iter().map(step).collect()
 }
 
 fn registers_to_save(function: &Function, used: &[RegisterSet; 3], target: &Target) -> impl Iterator<Item = Reg> {
@@ -154,9 +199,8 @@ impl Emitter<'_> {
         }
         self.base = Some(STACK_POINTER);
         self.access_whole_wave(Direction::Store);
-        let saves =
-            self.layout.saves.iter().map(|&(to, reg)| Step::Copy { to, from: Source::At(Location::Register(reg)) });
-        self.run(&saves.collect::<Vec<_>>());
+        self.access_inactive_lanes(Direction::Store);
+        self.run(&steps(Direction::Store, &self.layout.saves));
         if frame.base == Some(FRAME_POINTER) {
             self.push(op::S_MOV_B32, Operand::reg(FRAME_POINTER, 1), &[stack_pointer]);
             self.base = frame.base;
@@ -171,14 +215,20 @@ impl Emitter<'_> {
         if self.function.frame.uses_stack_pointer {
             self.push(op::S_MOV_B32, Operand::reg(STACK_POINTER, 1), &[Operand::reg(FRAME_POINTER, 1)]);
         }
-        let restores = self
-            .layout
-            .saves
-            .iter()
-            .map(|&(from, reg)| Step::Copy { to: Location::Register(reg), from: Source::At(from) });
-        self.run(&restores.collect::<Vec<_>>());
+        self.run(&steps(Direction::Load, &self.layout.saves));
+        self.access_inactive_lanes(Direction::Load);
         self.access_whole_wave(Direction::Load);
         self.base = base;
+    }
+
+    /// These registers may hold a result in the active lanes, and anything of the caller's in the others.
+    fn access_inactive_lanes(&mut self, direction: Direction) {
+        if !self.layout.inactive_saves.is_empty() {
+            let (not, exec) = (self.for_masks(op::S_NOT_B32, op::S_NOT_B64), Operand::exec(self.target));
+            self.push(not, exec, &[exec]);
+            self.run(&steps(direction, &self.layout.inactive_saves));
+            self.push(not, exec, &[exec]);
+        }
     }
 
     /// The caller may keep values in the inactive lanes of any VGPR.

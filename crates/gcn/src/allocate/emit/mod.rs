@@ -10,8 +10,9 @@ use super::assign::{Assignment, Edge, Site};
 use super::coalesce::accumulating_form;
 use super::demand::operands;
 use super::liveness::Liveness;
-use super::moves::Step;
+use super::moves::{Location, Step};
 use super::pairs::widen_lone_sources;
+use super::registers::number;
 use super::{SpellOut, Usage};
 use crate::abi::{Abi, Scratch};
 use crate::finish::{Code, Entry, Role};
@@ -19,6 +20,7 @@ use crate::machine::{BlockId, Condition, Exit, Function, Graph, Instruction, Kin
 use cranelift_entity::EntityRef;
 use frame::Layout;
 use smallvec::SmallVec;
+use transfer::Direction;
 use wavelift_ir::{Error, Origin};
 use wavelift_isa::{Category, Form, Implicit, Inst, Op, Operand, Reg, RegRange, Target, op};
 
@@ -112,7 +114,11 @@ impl Emitter<'_> {
             Kind::Pseudo(_) => {
                 let operands = self.ranges(instruction.definitions).chain(self.ranges(instruction.uses));
                 let ranges: SmallVec<[RegRange; 8]> = operands.map(|(_, range)| range).collect();
-                return spell_out(instruction, inst, &ranges, self.code);
+                let saves = self.frame_saves(instruction)?;
+                self.run(&frame::steps(Direction::Store, &saves));
+                spell_out(instruction, inst, &ranges, self.code)?;
+                self.run(&frame::steps(Direction::Load, &saves));
+                return Ok(());
             }
             // A shader leaves its results in their registers, for the code that follows it.
             Kind::Return if self.function.is_kernel => return Ok(()),
@@ -140,6 +146,23 @@ impl Emitter<'_> {
         Ok(())
     }
 
+    /// The registers that lead to the stack and that a pseudo-instruction destroys, each with a place to stay.
+    fn frame_saves(&self, instruction: &Instruction) -> Result<Vec<(Location, Reg)>, Error> {
+        let mut saves = Vec::new();
+        for mention in self.function.uses(instruction).iter().chain(self.function.definitions(instruction)) {
+            let Some(reg) = mention.fixed().filter(|&reg| reg.is_sgpr() && self.layout.frame.contains(number(reg)))
+            else {
+                continue;
+            };
+            if mention.place != Place::Clobbered {
+                let message = format!("inline assembly: s{} leads to the stack, and cannot be an operand", reg.index());
+                return Err(Error::new(instruction.origin, message));
+            }
+            saves.extend(self.layout.frame_saves.iter().filter(|&&(_, saved)| saved == reg));
+        }
+        Ok(saves)
+    }
+
     fn ranges(&self, mentions: Span) -> impl Iterator<Item = (Place, RegRange)> {
         let registers = &self.assignment.registers[mentions.range()];
         operands(&self.function.mentions[mentions.range()])
@@ -158,7 +181,7 @@ impl Emitter<'_> {
                         inst.extra_addresses.push(range);
                     }
                     Place::Source(slot) => inst.src[usize::from(slot)] = range.into(),
-                    Place::Hidden => {}
+                    Place::Hidden | Place::Clobbered => {}
                 }
                 has_address |= place == Place::Source(0);
             }

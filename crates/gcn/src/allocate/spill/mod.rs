@@ -42,6 +42,8 @@ struct Value {
     /// Its place among the residents.
     seat: Option<u16>,
     constant: Option<u32>,
+    /// A reload would not bring back the lanes that are read.
+    is_read_in_waiting_lanes: bool,
     /// Which dword of its defining operand it is.
     dword: u8,
     /// Where it first lost its register, if that was in the block that defines it.
@@ -148,6 +150,7 @@ fn describe_values(function: &Function, target: &Target) -> Vec<Value> {
             }
         }
     }
+    function.read_in_waiting_lanes.iter().for_each(|vreg| values[vreg.index()].is_read_in_waiting_lanes = true);
     values
 }
 
@@ -320,7 +323,9 @@ impl Spiller<'_> {
 
     /// How well a value lends itself to eviction. One that needs no store goes sooner, and a constant sooner still.
     fn cheapness(&self, resident: &Resident, gap: Gap) -> u64 {
-        let weight = match self.values[resident.value.index()].constant {
+        let value = &self.values[resident.value.index()];
+        let weight = match value.constant {
+            _ if value.is_read_in_waiting_lanes => 0,
             Some(_) if self.bank == Bank::Scalar => 3,
             Some(_) => 16,
             None if resident.name != resident.value => 2,

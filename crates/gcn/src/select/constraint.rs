@@ -1,0 +1,129 @@
+//! The constraints of inline assembly: what each asks for, and whether the processor has it.
+
+use super::inputs::bank_of;
+use crate::machine::Bank;
+use wavelift_isa::{Reg, RegRange, Target, op};
+
+/// What a constraint asks for.
+#[derive(Clone, Copy)]
+pub(super) enum Wanted {
+    Bank(Bank),
+    Registers(RegRange),
+    /// The place of this output.
+    Tied(usize),
+    Immediate,
+}
+
+/// What is known about an operand, to choose between a constraint's alternatives.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Offer {
+    pub integer: Option<i64>,
+    pub is_divergent: bool,
+}
+
+/// `text` has lost its `=`, `&` or `~`.
+pub(super) fn parse(text: &str, offer: Offer, target: &Target) -> Option<Wanted> {
+    if let Some(name) = text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
+        return parse_registers(&name.to_ascii_lowercase(), target.mask_dwords()).map(Wanted::Registers);
+    }
+    let takes = |integer: i64| {
+        text.contains(['i', 'n'])
+            || text.contains(['I', 'A', 'C']) && !text.contains("VA") && (-16..=64).contains(&integer)
+            || text.contains('J') && i16::try_from(integer).is_ok()
+            || text.contains('B') && i32::try_from(integer).is_ok()
+    };
+    Some(match text {
+        _ if text.contains(['*', '{']) => return None,
+        _ if text.starts_with(|first: char| first.is_ascii_digit()) => Wanted::Tied(text.parse().ok()?),
+        _ if offer.integer.is_some_and(takes) => Wanted::Immediate,
+        _ if text.contains('v') || text.ends_with("VA") => Wanted::Bank(Bank::Vector),
+        _ if text.contains('a') => Wanted::Bank(Bank::Accumulator),
+        _ if text.contains('r') && offer.is_divergent => Wanted::Bank(Bank::Vector),
+        _ if text.contains(['s', 'r']) => Wanted::Bank(Bank::Scalar),
+        _ if text.contains(['i', 'n', 'I', 'J', 'A', 'B', 'C']) => Wanted::Immediate,
+        _ => return None,
+    })
+}
+
+fn parse_registers(name: &str, mask_dwords: u8) -> Option<RegRange> {
+    let (first, dwords) = match name {
+        "vcc" => (Reg::VCC, mask_dwords),
+        "vcc_lo" => (Reg::VCC, 1),
+        "vcc_hi" => (Reg::VCC_HI, 1),
+        "exec" => (Reg::EXEC, mask_dwords),
+        "exec_lo" => (Reg::EXEC, 1),
+        "exec_hi" => (Reg::EXEC_HI, 1),
+        "m0" => (Reg::M0, 1),
+        "scc" => (Reg::SCC, 1),
+        _ => {
+            let (file, numbers) = name.split_at_checked(1)?;
+            let (make, count): (fn(u16) -> Reg, u16) = match file {
+                "s" => (Reg::sgpr, Reg::VCC.0),
+                "v" => (Reg::vgpr, 256),
+                "a" => (Reg::agpr, 256),
+                _ => return None,
+            };
+            let numbers = numbers.trim_start_matches('[').trim_end_matches(']');
+            let (low, high) = numbers.split_once(':').unwrap_or((numbers, numbers));
+            let (low, high): (u16, u16) = (low.parse().ok()?, high.parse().ok().filter(|&high| high < count)?);
+            (make(low), u8::try_from(high.checked_sub(low)? + 1).ok()?)
+        }
+    };
+    Some(RegRange::new(first, dwords))
+}
+
+/// Whether the processor has the register, and the allocator a say in it.
+pub(super) fn holds_values(reg: Reg, target: &Target) -> bool {
+    match bank_of(reg) {
+        Bank::Scalar => u32::from(reg.index()) < target.addressable_sgprs() || matches!(reg, Reg::VCC | Reg::VCC_HI),
+        bank => has_bank(bank, target),
+    }
+}
+
+fn has_bank(bank: Bank, target: &Target) -> bool {
+    bank != Bank::Accumulator || target.has_op(op::V_ACCVGPR_READ_B32)
+}
+
+/// Where an operand goes.
+#[derive(Clone, Copy)]
+pub(super) struct Placement {
+    pub bank: Bank,
+    pub first: Option<Reg>,
+    pub dwords: u8,
+    /// It is a boolean with one bit for each lane. Any other boolean is the number 0 or 1.
+    pub is_mask: bool,
+}
+
+impl Placement {
+    pub fn new(wanted: Wanted, dwords: u8, is_boolean: bool, target: &Target) -> Result<Self, &'static str> {
+        let (bank, named) = match wanted {
+            Wanted::Bank(bank) => (bank, None),
+            Wanted::Registers(range) => (bank_of(range.first), Some(range)),
+            Wanted::Tied(_) | Wanted::Immediate => return Err("is not one for an output"),
+        };
+        // LLVM puts a boolean in one numbered SGPR as a number.
+        let is_mask =
+            is_boolean && bank == Bank::Scalar && named.is_none_or(|it| it.dwords > 1 || it.first == Reg::VCC);
+        let dwords = match () {
+            _ if is_mask => target.mask_dwords(),
+            _ if is_boolean => 1,
+            _ => dwords,
+        };
+        // The first register stands for a whole tuple.
+        let is_whole = |first: Reg| {
+            first.index() + u16::from(dwords) <= 256
+                && RegRange::new(first, dwords).regs().all(|reg| holds_values(reg, target))
+        };
+        match named {
+            _ if !has_bank(bank, target) => Err("asks for accumulation registers, which this processor lacks"),
+            Some(range) if range.dwords != dwords && range.dwords != 1 => Err("does not fit the size of its operand"),
+            Some(range) if !is_whole(range.first) => Err("names a register that holds no values"),
+            _ => Ok(Self { bank, first: named.map(|range| range.first), dwords, is_mask }),
+        }
+    }
+
+    /// The registers that the constraint names.
+    pub fn named(self) -> impl Iterator<Item = Reg> {
+        self.first.into_iter().flat_map(move |first| RegRange::new(first, self.dwords).regs())
+    }
+}

@@ -97,6 +97,12 @@ impl Assembler {
         })
     }
 
+    /// Tells `watcher` the name of each file that the loader so far gives, as a build system needs to know.
+    pub fn on_include(self, watcher: impl Fn(&str) + Send + Sync + 'static) -> Assembler {
+        let Some(loader) = self.loader.clone() else { return self };
+        self.loader(move |name, asking| loader(name, asking).inspect(|(found, _)| watcher(found)))
+    }
+
     /// Assembles `text`, which diagnostics call `name`. It goes on after a bad line: see [`Diagnostic::related`].
     pub fn assemble(&self, name: &str, text: impl Into<Vec<u8>>) -> Result<CodeObject> {
         let Assembly { object, messages, .. } = self.run(name, text.into(), false)?;

@@ -17,6 +17,8 @@ pub use page::explore;
 pub use query::{Position, Query};
 pub use search::{Match, search};
 
+use std::path::Path;
+
 use wavelift::{Diagnostic, Severity, Target};
 
 /// How machine code is made and read.
@@ -25,6 +27,14 @@ pub struct Options {
     /// For the files that name no processor themselves.
     pub target: Option<Target>,
     pub features: String,
+    /// Is told of each file that [`explore`] reads, those that others include as well.
+    pub on_read: Option<fn(&Path)>,
+}
+
+impl Options {
+    fn note_read(&self, path: impl AsRef<Path>) {
+        self.on_read.inspect(|on_read| on_read(path.as_ref()));
+    }
 }
 
 /// An answer, with a warning for each file that had to be left out of it.

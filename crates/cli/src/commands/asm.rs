@@ -66,7 +66,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let code = assembler.assemble(&input.name, input.bytes)?;
     code.warnings().iter().for_each(report);
     let default = || files::default_output(&arguments.input, arguments.emit.extension());
-    let output = arguments.output.clone().map_or_else(default, Ok)?;
+    let output = arguments.output.clone().unwrap_or_else(default);
     match arguments.emit {
         Emit::Asm => files::write(&output, code.listing()?.as_bytes())?,
         Emit::Hsaco | Emit::Obj => files::write(&output, code.as_bytes())?,
@@ -78,6 +78,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
 pub fn assembler(options: &TargetOptions, folders: &[PathBuf]) -> Result<Assembler> {
     let folders = [PathBuf::new()].into_iter().chain(folders.iter().cloned());
     let mut assembler = Assembler::new().features(&options.features()).include_folders(folders);
+    assembler = assembler.on_include(|name| files::protect(name.as_ref()));
     if let Some(target) = options.target()? {
         assembler = assembler.target(target);
     }

@@ -87,7 +87,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     };
     let compiler = arguments.link_bitcode.iter().try_fold(compiler, add_library)?;
     let default_output = || files::default_output(&arguments.input, arguments.emit.extension());
-    let output = arguments.output.clone().map_or_else(default_output, Ok)?;
+    let output = arguments.output.clone().unwrap_or_else(default_output);
     let object = compile(&compiler, &Input::read(&arguments.input)?)?;
     match arguments.emit {
         Emit::Asm => files::write(&output, object.listing()?.as_bytes())?,

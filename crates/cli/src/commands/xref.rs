@@ -44,7 +44,7 @@ pub struct Arguments {
 }
 
 pub fn options(target: &TargetOptions) -> Result<Options> {
-    Ok(Options { target: target.target()?, features: target.features() })
+    Ok(Options { target: target.target()?, features: target.features(), on_read: Some(files::protect) })
 }
 
 pub fn run(arguments: &Arguments) -> Outcome {

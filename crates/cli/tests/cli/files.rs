@@ -40,11 +40,100 @@ fn faults_name_their_file_and_a_wrong_command_line_is_told_apart() {
     }
 }
 
+const NOTHING: &str = "define amdgpu_kernel void @k(ptr addrspace(1) %a, ptr addrspace(1) %b) { ret void }";
+
 #[cfg(unix)]
 #[test]
-fn a_link_to_the_output_stays_a_link() {
-    let folder = Folder::with(&[("a.s", "s_endpgm"), ("real", "")]);
-    std::os::unix::fs::symlink("real", folder.0.path().join("link")).unwrap();
-    folder.succeed("asm a.s --mcpu gfx900 -o link");
-    assert!(folder.read("real").starts_with(b"\x7fELF"));
+fn no_output_replaces_an_input() {
+    let texts = [
+        ("a.s", ".include \"b.txt\""),
+        ("b.txt", "s_endpgm"),
+        ("k.ll", NOTHING),
+        ("src/k.c", "int x;"),
+        ("data", "1234"),
+    ];
+    let folder = Folder::with(&texts);
+    let path = |name: &str| folder.0.path().join(name);
+    folder.succeed("asm a.s --mcpu gfx900 --emit obj");
+    fs::copy(concat!(env!("CARGO_MANIFEST_DIR"), "/../wavelift/tests/compile/library.bc"), path("library.bc")).unwrap();
+    std::os::unix::fs::symlink("k.ll", path("soft")).unwrap();
+    fs::hard_link(path("k.ll"), path("hard")).unwrap();
+    let run = "run k.ll --mcpu gfx900 --grid 1 --block 1";
+    let cases = [
+        ("compile k.ll --mcpu gfx900 -o src/../k.ll", "k.ll"),
+        ("compile k.ll --mcpu gfx900 -o soft", "k.ll"),
+        ("compile k.ll --mcpu gfx900 -o hard", "k.ll"),
+        ("compile soft --mcpu gfx900 -o k.ll", "soft"),
+        ("compile k.ll --mcpu gfx900 --link-bitcode library.bc -o library.bc", "library.bc"),
+        ("asm a.s --mcpu gfx900 -o a.s", "a.s"),
+        ("asm a.s --mcpu gfx900 -o b.txt", "b.txt"),
+        ("disasm a.o -o ./a.o", "a.o"),
+        ("link a.o -o a.o", "a.o"),
+        ("explore src -o src/k.c", "src/k.c"),
+        ("explore a.s --mcpu gfx900 -o b.txt", "./b.txt"),
+        (&format!("{run} --arg out:u8:4:k.ll --arg null"), "k.ll"),
+        (&format!("{run} --arg out:u8:4:data --arg in:data"), "data"),
+        (&format!("{run} --arg inout:data:data --arg in:data"), "data"),
+    ];
+    for (line, input) in cases {
+        let (before, finished) = (folder.read(input), folder.run(line));
+        let refusal = format!("{input}: error: the output would replace it");
+        assert!(finished.status == 1 && finished.err.contains(&refusal), "{line}: {}", finished.err);
+        assert_eq!(folder.read(input), before, "{line}");
+    }
+    assert!(shell(&folder, "$0 asm - --mcpu gfx900 -o a.s < a.s 2>&1").starts_with("<stdin>: error: the output would"));
+    assert!(folder.run(&format!("{run} --arg out:u8:4:new --arg out:u8:4:./new")).err.contains("two arguments"));
+    folder.succeed(&format!("{run} --arg inout:data:./data --arg out:u8:4:/dev/null"));
+}
+
+/// What a script prints, in which `$0` is `wavelift`.
+#[cfg(unix)]
+fn shell(folder: &Folder, script: &str) -> String {
+    let mut command = std::process::Command::new("sh");
+    command.args(["-c", script, env!("CARGO_BIN_EXE_wavelift")]).current_dir(&folder.0);
+    String::from_utf8(command.output().unwrap().stdout).unwrap()
+}
+
+#[cfg(unix)]
+#[test]
+fn an_open_file_is_written_where_it_stands() {
+    let folder = Folder::with(&[("bytes", "0x00 0x00 0x81 0xbf")]);
+    for (name, number) in [("/dev/stdout", 1), ("/dev/stderr", 2), ("/dev/fd/5", 5)] {
+        let writes =
+            format!("echo before >&{number}; $0 disasm bytes --hex --mcpu gfx900 -o {name}; echo after >&{number}");
+        let log = shell(&folder, &format!("({writes}) {number}> log; cat log"));
+        assert_eq!(log.split_whitespace().collect::<Vec<_>>(), ["before", "s_endpgm", "after"], "{name}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_replaced_file_keeps_its_mode_and_its_links() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let folder = Folder::with(&[("a.s", "s_endpgm"), ("real", ""), ("first", ""), ("locked", "earlier"), ("in/x", "")]);
+    let path = |name: &str| folder.0.path().join(name);
+    fs::set_permissions(path("real"), PermissionsExt::from_mode(0o710)).unwrap();
+    fs::set_permissions(path("locked"), PermissionsExt::from_mode(0o444)).unwrap();
+    for (link, file) in [("link", "real"), ("in/dangling", "../absent"), ("circle", "circle")] {
+        symlink(file, path(link)).unwrap();
+    }
+    fs::hard_link(path("first"), path("second")).unwrap();
+    for (link, file) in [("link", "real"), ("in/dangling", "absent"), ("second", "first")] {
+        folder.succeed(&format!("asm a.s --mcpu gfx900 -o {link}"));
+        assert!(folder.read(file).starts_with(b"\x7fELF"), "{link}");
+    }
+    assert_eq!(fs::metadata(path("real")).unwrap().permissions().mode() & 0o777, 0o710);
+    assert!(folder.run("asm a.s --mcpu gfx900 -o circle").err.contains("lead in a circle"));
+    assert!(folder.run("asm a.s --mcpu gfx900 -o locked").err.contains("write-protected"));
+    assert_eq!(folder.read("locked"), b"earlier");
+}
+
+#[test]
+fn an_archive_of_arrays_is_not_taken_for_bytes() {
+    let folder = Folder::with(&[("k.ll", NOTHING), ("a.npz", "PK\x03\x04")]);
+    for argument in ["in:a.npz", "out:u8:4:b.NPZ"] {
+        let finished = folder.run(&format!("run k.ll --mcpu gfx900 --grid 1 --block 1 --arg {argument} --arg null"));
+        assert!(finished.status == 1 && finished.err.contains("an .npz is an archive"), "{}", finished.err);
+    }
 }

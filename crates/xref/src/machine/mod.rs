@@ -76,7 +76,11 @@ fn assemble(file: &File, options: &Options) -> std::result::Result<(Object, Vec<
         return Err("they are followed only from gfx600 on".into());
     }
     let target = Target::parse(&id, &options.features).map_err(|cause| cause.to_string())?;
-    let loader = |name: &str, asking: &str| wavelift_asm::load_file(&Path::new(asking).with_file_name("").join(name));
+    let loader = |name: &str, asking: &str| {
+        let path = Path::new(asking).with_file_name("").join(name);
+        options.note_read(&path);
+        wavelift_asm::load_file(&path)
+    };
     let options =
         wavelift_asm::Options { loader: Some(&loader), line_table: true, ..wavelift_asm::Options::new(target) };
     let assembly = wavelift_asm::assemble(&file.name, file.text.as_bytes(), &options);

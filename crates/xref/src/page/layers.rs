@@ -173,7 +173,9 @@ impl Layers {
     fn add_written_assembly(&mut self, input: &Input, options: &Options) -> Result<()> {
         let assembler =
             options.target.into_iter().fold(Assembler::new().features(&options.features), Assembler::target);
-        let code = assembler.include_folders(["."]).assemble(&input.name, input.bytes.clone());
+        let watching = options.clone();
+        let assembler = assembler.include_folders(["."]).on_include(move |name| watching.note_read(name));
+        let code = assembler.assemble(&input.name, input.bytes.clone());
         let (text, kernels) = (input.text(), code.and_then(|code| code.kernels()).unwrap_or_default());
         let file = self.add_assembly(input.name.clone(), text.clone(), kernels, options)?;
         let (mut names, mut place) = (FxHashMap::default(), None);

@@ -23,6 +23,7 @@ pub fn explore(paths: &[PathBuf], options: &Options) -> Result<Answer<String>> {
     let Answer { found: paths, mut warnings } = gather::list(paths)?;
     let mut layers = Layers::default();
     for path in &paths {
+        options.note_read(path);
         warnings.extend(Input::read(path).and_then(|input| layers.add(input, options)).err());
     }
     if layers.files.is_empty() {

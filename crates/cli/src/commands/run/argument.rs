@@ -1,11 +1,11 @@
 //! The forms of `--arg`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::str::FromStr;
 
-use wavelift::{Launch, Result};
+use wavelift::{Diagnostic, Launch, Result};
 
-use super::buffer::Buffer;
+use super::buffer::{Buffer, BufferFile};
 use super::scalar::Type;
 use crate::files;
 
@@ -78,20 +78,43 @@ pub enum Prepared<'a> {
     Null,
     Lds(u32),
     Input(Buffer),
-    Saved(Buffer, &'a Path),
+    Saved(Buffer, BufferFile<'a>),
     Printed(Buffer, Type),
 }
 
+/// Reads the inputs, and refuses each output that would lose an input or another output.
+pub fn prepare(specs: &[Spec]) -> Result<Vec<Prepared<'_>>> {
+    for spec in specs {
+        // Naming one file on both sides of `inout` asks for it to be replaced.
+        if let Spec::File { from, to } = spec
+            && !to.as_ref().is_some_and(|to| files::are_one(from, to))
+        {
+            files::protect(from);
+        }
+    }
+    let prepared = specs.iter().map(Spec::prepare).collect::<Result<Vec<_>>>()?;
+    let saved: Vec<_> =
+        prepared.iter().filter_map(|it| if let Prepared::Saved(_, file) = it { Some(file) } else { None }).collect();
+    for (index, file) in saved.iter().enumerate() {
+        if saved[..index].iter().any(|earlier| earlier.output.collides_with(&file.output)) {
+            return Err(Diagnostic::error("two arguments would be written to it").in_file(&file.path.to_string_lossy()));
+        }
+    }
+    Ok(prepared)
+}
+
 impl Spec {
-    pub fn prepare(&self) -> Result<Prepared<'_>> {
+    fn prepare(&self) -> Result<Prepared<'_>> {
         Ok(match self {
             Spec::Value(bytes) => Prepared::Value(bytes),
             Spec::Null => Prepared::Null,
             Spec::Lds(bytes) => Prepared::Lds(*bytes),
             Spec::File { from, to: None } => Prepared::Input(Buffer::read(from)?),
-            Spec::File { from, to: Some(to) } => Prepared::Saved(Buffer::read(from)?, to),
+            Spec::File { from, to: Some(to) } => Prepared::Saved(Buffer::read(from)?, BufferFile::new(to)?),
             Spec::Zeros { element, count, to: None } => Prepared::Printed(Buffer::zeros(*element, *count)?, *element),
-            Spec::Zeros { element, count, to: Some(to) } => Prepared::Saved(Buffer::zeros(*element, *count)?, to),
+            Spec::Zeros { element, count, to: Some(to) } => {
+                Prepared::Saved(Buffer::zeros(*element, *count)?, BufferFile::new(to)?)
+            }
         })
     }
 }
@@ -110,7 +133,7 @@ impl Prepared<'_> {
     /// Saves or prints what the kernel has left in a buffer.
     pub fn deliver(&self, index: usize) -> Result<()> {
         match self {
-            Prepared::Saved(buffer, path) => buffer.write(path),
+            Prepared::Saved(buffer, file) => buffer.write(file),
             Prepared::Printed(buffer, element) => {
                 let values = buffer.bytes.chunks(element.size).map(|bytes| element.show(bytes));
                 files::print(values.fold(format!("argument {index}:"), |line, value| line + " " + &value) + "\n")

@@ -7,7 +7,7 @@ use npyz::{DType, Endianness, NpyHeader, Order, WriteOptions, WriterBuilder};
 use wavelift::{Diagnostic, Result};
 
 use super::scalar::Type;
-use crate::files::{self, Input};
+use crate::files::{Input, Output};
 
 pub struct Buffer {
     pub bytes: Vec<u8>,
@@ -16,8 +16,26 @@ pub struct Buffer {
     shape: Vec<u64>,
 }
 
-fn is_numpy(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy"))
+/// A file for a buffer to be written to.
+pub struct BufferFile<'a> {
+    pub output: Output<'a>,
+    pub path: &'a Path,
+    is_numpy: bool,
+}
+
+impl<'a> BufferFile<'a> {
+    pub fn new(path: &'a Path) -> Result<Self> {
+        Ok(BufferFile { is_numpy: is_numpy(path)?, output: Output::new(path)?, path })
+    }
+}
+
+fn is_numpy(path: &Path) -> Result<bool> {
+    let ends_in = |ending| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(ending));
+    if ends_in("npz") {
+        let message = "an .npz is an archive of arrays, and a buffer is one; use a .npy file, as `numpy.save` writes";
+        return Err(Diagnostic::error(message).in_file(&path.to_string_lossy()));
+    }
+    Ok(ends_in("npy"))
 }
 
 impl Buffer {
@@ -37,8 +55,9 @@ impl Buffer {
     }
 
     pub fn read(path: &Path) -> Result<Buffer> {
-        let Input { name, bytes } = Input::read_up_to(path, Buffer::MAX_BYTES)?;
-        if !is_numpy(path) {
+        let is_numpy = is_numpy(path)?;
+        let Input { name, bytes } = Input::read_unprotected(path, Buffer::MAX_BYTES)?;
+        if !is_numpy {
             return Ok(Buffer::flat(bytes, Type::BYTE));
         }
         Buffer::from_numpy(&bytes).map_err(|cause| Diagnostic::error(cause).in_file(&name))
@@ -63,12 +82,12 @@ impl Buffer {
         Ok(Buffer { bytes: bytes.into(), element, shape })
     }
 
-    pub fn write(&self, path: &Path) -> Result<()> {
-        if !is_numpy(path) {
-            return files::write(path, &self.bytes);
+    pub fn write(&self, BufferFile { output, path, is_numpy }: &BufferFile) -> Result<()> {
+        if !is_numpy {
+            return output.write(&self.bytes);
         }
         let refusal = |cause| Diagnostic::error(format!("cannot write it: {cause}")).in_file(&path.to_string_lossy());
-        files::write(path, &self.to_numpy().map_err(refusal)?)
+        output.write(&self.to_numpy().map_err(refusal)?)
     }
 
     fn to_numpy(&self) -> io::Result<Vec<u8>> {

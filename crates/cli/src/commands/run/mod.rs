@@ -80,7 +80,7 @@ fn wave(text: &str) -> Result<([u32; 3], u32), &'static str> {
 
 pub fn run(arguments: &Arguments) -> Outcome {
     let code = load::code_object(&arguments.input, &arguments.target)?;
-    let mut prepared = arguments.arguments.iter().map(Spec::prepare).collect::<Result<Vec<_>>>()?;
+    let mut prepared = argument::prepare(&arguments.arguments)?;
     let bar = (stderr().is_terminal() && arguments.trace.is_none()).then(|| progress_bar(&arguments.grid));
     let launch = configure(Launch::new(&code, &arguments.grid, &arguments.block), arguments);
     let mut launch = prepared.iter_mut().fold(launch, |launch, argument| argument.pass(launch));

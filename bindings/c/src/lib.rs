@@ -3,6 +3,7 @@
 //! Nothing is shared between calls, so any thread may make them. A panic becomes an error.
 
 pub mod api;
+mod fingerprint;
 pub mod triton;
 
 use std::borrow::Cow;

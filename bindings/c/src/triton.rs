@@ -4,9 +4,11 @@
 #![allow(clippy::missing_safety_doc, reason = "Triton is the only caller, and its declarations are the contract")]
 
 use std::ffi::{c_char, c_int, c_void};
+use std::sync::LazyLock;
 
 use wavelift::{Assembler, Compiler, Diagnostic, FpContract, Result, Target};
 
+use crate::fingerprint::fingerprint;
 use crate::{items, text, without_panic};
 
 const ABI_VERSION: u32 = 1;
@@ -107,5 +109,7 @@ pub unsafe extern "C" fn triton_amdgpu_assemble(
 /// Goes into Triton's cache key.
 #[unsafe(no_mangle)]
 pub extern "C" fn triton_amdgpu_revision() -> *const c_char {
-    concat!("wavelift-", env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast()
+    static REVISION: LazyLock<String> =
+        LazyLock::new(|| format!("wavelift-{}-{:016x}\0", env!("CARGO_PKG_VERSION"), fingerprint()));
+    REVISION.as_ptr().cast()
 }

@@ -69,3 +69,17 @@ def test_an_earlier_hook_runs_and_a_refused_kernel_goes_to_triton():
     adapter.enable()
     with pytest.warns(UserWarning, match="own back end"):
         assert not is_ours(build())
+
+
+def test_the_sanitiser_changes_the_key(monkeypatch):
+    adapter.enable()
+    hook = triton.knobs.runtime.add_stages_inspection_hook
+    plain = hook()
+    monkeypatch.setenv("TRITON_ENABLE_ASAN", "1")
+    assert hook() != plain
+
+
+def test_a_triton_that_keeps_hooks_out_of_its_keys_is_refused(monkeypatch):
+    monkeypatch.setattr(adapter, "triton_version", "3.6.0+git1234")
+    with pytest.raises(RuntimeError, match="cache"):
+        adapter.enable()

@@ -4,6 +4,7 @@ from tinygrad.device import CompileError, Compiler
 from tinygrad.runtime.support import compiler_llvm
 
 import wavelift
+from wavelift._build import FINGERPRINT
 
 
 class WaveliftCompiler(Compiler):  # type: ignore[misc]
@@ -11,7 +12,7 @@ class WaveliftCompiler(Compiler):  # type: ignore[misc]
 
     def __init__(self, arch: str) -> None:
         self.arch = arch
-        super().__init__(f"compile_wavelift_{wavelift.__version__}_{arch}".replace(".", "_"))
+        super().__init__(f"compile_wavelift_{FINGERPRINT}_{arch}")
 
     def compile(self, src: str) -> bytes:
         try:

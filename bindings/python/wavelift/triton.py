@@ -6,9 +6,11 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
+from triton import __version__ as triton_version
 from triton import knobs
 
 import wavelift
+from wavelift._build import FINGERPRINT
 
 # The first line of our listings. It tells the next stage whose they are, even after a user has edited them.
 _MARK = f"; Compiled by wavelift {wavelift.__version__}\n"
@@ -20,6 +22,8 @@ def enable(*, strict: bool = False) -> None:
 
     A kernel that wavelift refuses goes to Triton's own back end, with a warning. With `strict` it raises the error.
     """
+    if [int(number) for number in re.findall(r"\d+", triton_version)[:2]] < [3, 7]:
+        raise RuntimeError(f"Triton {triton_version} would mix wavelift's kernels with others in its cache; use 3.7")
     disable()
     knobs.runtime.add_stages_inspection_hook = _Hook(knobs.runtime.add_stages_inspection_hook, strict)
 
@@ -31,6 +35,10 @@ def disable() -> None:
         knobs.runtime.add_stages_inspection_hook = hook.earlier
 
 
+def _features() -> str:
+    return "+xnack" if knobs.compilation.enable_asan else ""
+
+
 class _Hook:
     def __init__(self, earlier: Callable[..., Any] | None, strict: bool) -> None:
         self.earlier = earlier
@@ -39,7 +47,8 @@ class _Hook:
     def __call__(self, *arguments: Any) -> tuple[str, str] | None:
         """Without arguments, gives what goes into Triton's cache keys. With them, edits the stages."""
         if not arguments:
-            key = f"{self.earlier()[0] if self.earlier else ''}wavelift {wavelift.__version__} strict={self.strict}"
+            earlier = self.earlier() if self.earlier else ""
+            key = f"{earlier}wavelift {FINGERPRINT} strict={self.strict} features={_features()}"
             return key, hashlib.sha256(key.encode()).hexdigest()
         _, stages, options, *_ = arguments
         if "amdgcn" in stages:
@@ -50,7 +59,7 @@ class _Hook:
 
     def replace(self, stages: dict[str, Any], options: Any) -> None:
         own_listing, own_code = stages["amdgcn"], stages["hsaco"]
-        features = "+xnack" if knobs.compilation.enable_asan else ""
+        features = _features()
 
         def listing(ir: str, metadata: dict[str, Any]) -> Any:
             try:

@@ -9,7 +9,7 @@ use crate::machine::{Function, Instruction, Kind, Pseudo};
 use crate::pixels;
 use crate::schedule::Scheduler;
 use crate::select::{Subject, select, spell_out_indexed_move};
-use wavelift_ir::{AddressSpace, Body, Error, Op, Watch};
+use wavelift_ir::{AddressSpace, Body, CallingConvention, Error, Op, Stage, Watch};
 use wavelift_isa::pipeline::FlatReach;
 use wavelift_isa::{Inst, RegRange, Target};
 
@@ -34,6 +34,9 @@ impl Pipeline {
             self.function.mentions.shrink_to_fit();
         }
         self.code.flat_reach = flat_reach(subject.body);
+        let convention = subject.function.signature.convention;
+        self.code.is_compute =
+            matches!(convention, CallingConvention::Kernel | CallingConvention::Shader(Stage::Compute));
         Ok(())
     }
 
@@ -72,6 +75,7 @@ impl Pipeline {
         if is_large {
             (self.function, self.allocator) = Default::default();
         }
+        code.vgpr_budget = Some(abi.budget.vgprs);
         // Waits and wait states depend on the very registers, and on every instruction that allocation has added.
         let finished = self.finisher.run(code, target, watch)?;
         if is_large {

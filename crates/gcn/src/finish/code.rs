@@ -3,7 +3,7 @@
 use crate::machine::{Async, BlockId, Exit, Span};
 use wavelift_ir::{Origin, Symbol};
 use wavelift_isa::pipeline::FlatReach;
-use wavelift_isa::{Generation, Inst, Operand, Reg, Target, op};
+use wavelift_isa::{Feature, Inst, Operand, Reg, Target, op};
 
 /// How a function is entered and left.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -26,6 +26,10 @@ pub struct Code {
     pub spare_pair: Option<Reg>,
     /// Before GFX9, flat instructions stand in for global ones, and are cheaper to wait for if all of them do.
     pub flat_reach: FlatReach,
+    /// A kernel or a compute shader. Any other function may be part of a wave that exports.
+    pub is_compute: bool,
+    /// How many VGPRs it may take, if that is fewer than can be named.
+    pub vgpr_budget: Option<u32>,
     pub blocks: Vec<Block>,
     pub items: Vec<Item>,
 }
@@ -103,7 +107,7 @@ impl Code {
     ) {
         let (low, high) = (Operand::reg(pair, 1), Operand::reg(pair.plus(1), 1));
         self.push(Inst::with_operands(op::S_GETPC_B64, &[Operand::reg(pair, 2)], &[]), Role::Fixed, origin);
-        if target.generation() >= Generation::Gfx12 {
+        if target.has(Feature::GetPcZeroExtension) {
             // The 48 bits of the program counter arrive extended with zeros, and an address wants their sign.
             self.push(Inst::with_operands(op::S_SEXT_I32_I16, &[high], &[high]), Role::Fixed, origin);
         }

@@ -234,7 +234,7 @@ fn clause_kind(line: &Line, target: &Target) -> Option<(Category, Access, bool)>
         _ if line.kind != Kind::Plain => return None,
         Category::Buffer | Category::Global | Category::Scratch => Category::Global,
         // RDNA1 mishandles scattered addresses in a clause, and ray tracing has clauses of its own.
-        Category::Image if line.is(Class::SCATTERED_ADDRESSES) && !target.has(Feature::Gfx10_3Insts) => return None,
+        Category::Image if line.is(Class::SCATTERED_ADDRESSES) && target.has(Feature::NsaClauseBug) => return None,
         Category::Image if line.inst.op.name().starts_with("image_bvh") => return None,
         category @ (Category::Smem | Category::Flat | Category::Image) => category,
         _ => return None,

@@ -2,68 +2,155 @@
 
 use super::{Code, Item, Role};
 use crate::machine::Span;
-use wavelift_isa::{Feature, Generation, Inst, Operand, Reg, RegRange, Target, op};
+use wavelift_ir::Error;
+use wavelift_isa::pipeline::{Class, Footprint, RegSet};
+use wavelift_isa::{Category, Feature, Flags, HwReg, Inst, Operand, Reg, RegRange, Target, op, slot};
+
+/// The trap that aborts the queue, by the number that the HSA trap handler knows.
+pub const TRAP: u16 = 2;
 
 const NORMAL_PRIORITY: u16 = 2;
+const HIGHEST_PRIORITY: u16 = 3;
 
-pub(super) fn work_around(code: &mut Code, target: &Target) {
-    let is_rdna3_5 = target.generation() == Generation::Gfx11 && target.has(Feature::SaluFloat);
-    if is_rdna3_5 && code.items.iter().any(|item| item.inst.op == op::EXP) {
-        rewrite(code, lower_priority_after_exports);
+pub(super) fn work_around(code: &mut Code, target: &Target) -> Result<(), Error> {
+    if target.has(Feature::RequiredExportPriority) && !code.is_compute {
+        raise_priority(code, target);
     }
-    if code.items.iter().any(|item| is_shift_by_last_vgpr(item, target)) {
-        rewrite(code, |items, index, out| match is_shift_by_last_vgpr(&items[index], target) {
-            true => shift_by_another_vgpr(items[index], out),
-            false => out.push(items[index]),
-        });
+    if target.has(Feature::PrivEnabledTrap2NopBug) {
+        let mut labels = (0..=u32::MAX).rev();
+        replace(code, is_trap, |trap, out| abort_queue(trap, labels.next().unwrap_or_default(), out));
     }
+    if target.has(Feature::Shift64HighRegBug) && code.items.iter().any(|item| shift_amount_at_edge(item).is_some()) {
+        let owned = vgprs_mentioned(code, target);
+        let is_last = |item: &Item| shift_amount_at_edge(item).is_some_and(|amount| amount.index() + 1 == owned);
+        replace(code, is_last, shift_by_another_vgpr);
+    }
+    if !code.is_compute && target.has_op(op::V_INTERP_P1LL_F16) {
+        replace(code, interpolates_halves, round_towards_zero);
+    }
+    if target.has(Feature::ImageGather4D16Bug) || target.has(Feature::ImageStoreD16Bug) {
+        let end = Reg::V0.0 + code.vgpr_budget.unwrap_or(256) as u16;
+        let overruns = |item: &&Item| overestimated_data(&item.inst, target).is_some_and(|data| data.end() > end);
+        if let Some(item) = code.items.iter().find(overruns) {
+            let message = "this processor wants a VGPR for each 16-bit component of this access, and too few are left";
+            return Err(Error::new(item.origin, message));
+        }
+    }
+    Ok(())
 }
 
-/// Replaces each item by what `expand` appends for it.
-fn rewrite(code: &mut Code, expand: impl Fn(&[Item], usize, &mut Vec<Item>)) {
+/// Replaces each item by what `expand` appends for it. That is told the item which follows in the block.
+fn rewrite(code: &mut Code, mut expand: impl FnMut(Item, Option<&Item>, &mut Vec<Item>)) {
     let old = std::mem::take(&mut code.items);
     for block in &mut code.blocks {
-        let start = code.items.len();
-        block.items.range().for_each(|index| expand(&old[..block.items.end as usize], index, &mut code.items));
+        let (start, items) = (code.items.len(), &old[block.items.range()]);
+        items.iter().enumerate().for_each(|(index, &item)| expand(item, items.get(index + 1), &mut code.items));
         block.items = Span::new(start..code.items.len());
     }
 }
 
-/// RDNA3.5 needs a wave to run at a raised priority, and to drop it for a moment after each run of exports.
-fn lower_priority_after_exports(items: &[Item], index: usize, out: &mut Vec<Item>) {
-    let (item, next) = (items[index], items.get(index + 1).map(|next| next.inst.op));
-    let fixed = |inst| Item { inst, role: Role::Fixed, ..item };
-    let priority = |level| fixed(Inst::with_simm16(op::S_SETPRIO, level));
-    out.extend((index == 0).then(|| priority(NORMAL_PRIORITY)));
-    out.push(item);
-    if item.inst.op == op::EXP && next != Some(op::EXP) {
-        let goes_on = next != Some(op::S_ENDPGM);
-        let wait = Inst::with_operands(op::S_WAITCNT_EXPCNT, &[], &[Operand::reg(Reg::NULL, 1)]);
-        out.push(priority(0));
-        out.extend(goes_on.then(|| fixed(wait)));
-        out.extend([fixed(Inst::new(op::S_NOP)); 2]);
-        out.extend(goes_on.then(|| priority(NORMAL_PRIORITY)));
+/// As [`rewrite`], for those items that are affected, if any is.
+fn replace(code: &mut Code, is_affected: impl Fn(&Item) -> bool, mut expand: impl FnMut(Item, &mut Vec<Item>)) {
+    if code.items.iter().any(&is_affected) {
+        rewrite(code, |item, _, out| if is_affected(&item) { expand(item, out) } else { out.push(item) });
     }
 }
 
-/// CDNA2 misreads the amount of a 64-bit shift unless the wave owns the next VGPR too. Gives the two.
-#[inline]
-pub(super) fn needed_for_shift(inst: &Inst, target: &Target) -> Option<RegRange> {
-    let is_wide_shift = matches!(inst.op, op::V_LSHLREV_B64 | op::V_LSHRREV_B64 | op::V_ASHRREV_I64);
-    if !is_wide_shift || !target.has(Feature::Gfx90aInsts) || target.has(Feature::Gfx940Insts) {
-        return None;
+impl Item {
+    /// An instruction that is added for this one.
+    fn beside(self, inst: Inst) -> Item {
+        Item { inst, role: Role::Fixed, ..self }
     }
-    inst.src[0].range().filter(|amount| amount.first.is_vgpr()).map(|amount| RegRange::new(amount.first, 2))
+
+    fn is_inline_assembly(&self) -> bool {
+        matches!(self.role, Role::Assembly | Role::Verbatim)
+    }
 }
 
-#[inline]
-fn is_shift_by_last_vgpr(item: &Item, target: &Target) -> bool {
-    needed_for_shift(&item.inst, target).is_some_and(|pair| pair.end() > Reg::A0.0)
+/// A wave that exports must run at a raised priority, and drop it for a moment after each run of exports.
+fn raise_priority(code: &mut Code, target: &Target) {
+    let is_launched = code.entry == super::Entry::Launched;
+    let may_export =
+        |item: &Item| item.inst.op == op::EXP || is_launched && Class::of(&item.inst, target).contains(Class::CALL);
+    let first = code.items.iter().copied().find(may_export);
+    if first.is_none() && code.items.iter().all(|item| item.inst.op != op::S_SETPRIO) {
+        return;
+    }
+    let priority = |item: Item, level| item.beside(Inst::with_simm16(op::S_SETPRIO, level));
+    rewrite(code, |mut item, next, out| {
+        let (level, next) = (&mut item.inst.mods.simm16, next.map(|next| next.inst.op));
+        if item.inst.op == op::S_SETPRIO && item.role != Role::Verbatim && *level < NORMAL_PRIORITY {
+            *level = (*level + NORMAL_PRIORITY).min(HIGHEST_PRIORITY);
+        }
+        out.push(item);
+        if item.inst.op == op::EXP && next != Some(op::EXP) {
+            let goes_on = next != Some(op::S_ENDPGM);
+            let wait = Inst::with_operands(op::S_WAITCNT_EXPCNT, &[], &[Operand::reg(Reg::NULL, 1)]);
+            out.push(priority(item, 0));
+            out.extend(goes_on.then(|| item.beside(wait)));
+            out.extend([item.beside(Inst::new(op::S_NOP)); 2]);
+            out.extend(goes_on.then(|| priority(item, NORMAL_PRIORITY)));
+        }
+    });
+    if let Some(first) = first {
+        code.items.insert(0, priority(first, NORMAL_PRIORITY));
+        for (position, block) in code.blocks.iter_mut().enumerate() {
+            let items = block.items.range();
+            block.items = Span::new(items.start + usize::from(position > 0)..items.end + 1);
+        }
+    }
 }
 
-/// There is no next VGPR, so the last pair changes places with a free one for the time of the shift.
+fn is_trap(item: &Item) -> bool {
+    item.inst.op == op::S_TRAP && item.inst.mods.simm16 == TRAP && !item.is_inline_assembly()
+}
+
+/// Where the trap may do nothing, the wave does the handler's work: it interrupts the host with its queue's doorbell,
+/// and halts for good. So no register has to be kept.
+fn abort_queue(trap: Item, label: u32, out: &mut Vec<Item>) {
+    const INTERRUPT: u16 = 1;
+    const GET_DOORBELL: u16 = 128;
+    const DOORBELL_BITS: u32 = 0x3ff;
+    const WAVE_ABORTED: u32 = 0x400;
+    const FATAL_HALT: u16 = 5;
+    let (doorbell, m0) = (Operand::reg(Reg::sgpr(0), 1), Operand::reg(Reg::M0, 1));
+    let mut ask = Inst::with_simm16(op::S_SENDMSG_RTN_B32, GET_DOORBELL);
+    ask.dst[0] = doorbell;
+    let message = [
+        ask,
+        Inst::with_operands(op::S_AND_B32, &[doorbell], &[doorbell, Operand::Literal(DOORBELL_BITS)]),
+        Inst::with_operands(op::S_OR_B32, &[m0], &[doorbell, Operand::Literal(WAVE_ABORTED)]),
+        Inst::with_simm16(op::S_SENDMSG, INTERRUPT),
+    ];
+    out.push(trap);
+    out.extend(message.map(|inst| trap.beside(inst)));
+    out.extend([
+        Item { inst: Inst::new(op::S_NOP), role: Role::Label(label), ..trap },
+        trap.beside(Inst::with_simm16(op::S_SETHALT, FATAL_HALT)),
+        Item { inst: Inst::new(op::S_BRANCH), role: Role::Branch(label), ..trap },
+    ]);
+}
+
+/// The amount of a 64-bit shift is misread unless the wave owns the next VGPR too. Gives one that ends a granule.
+fn shift_amount_at_edge(item: &Item) -> Option<Reg> {
+    const GRANULE: u16 = 8;
+    let is_wide_shift = matches!(item.inst.op, op::V_LSHLREV_B64 | op::V_LSHRREV_B64 | op::V_ASHRREV_I64);
+    let amount = item.inst.src[0].range().filter(|_| is_wide_shift)?.first;
+    (amount.is_vgpr() && amount.index() % GRANULE == GRANULE - 1).then_some(amount)
+}
+
+fn vgprs_mentioned(code: &Code, target: &Target) -> u16 {
+    let mut mentioned = RegSet::default();
+    for footprint in code.items.iter().map(|item| Footprint::of(&item.inst, target)) {
+        mentioned |= &footprint.reads;
+        mentioned |= &footprint.writes;
+    }
+    mentioned.vector_count(Reg::V0)
+}
+
+/// The pair that holds the amount changes places with another for the time of the shift.
 fn shift_by_another_vgpr(mut item: Item, out: &mut Vec<Item>) {
-    let last = Reg::vgpr(254);
+    let last = shift_amount_at_edge(&item).map_or(Reg::V0, |amount| Reg::vgpr(amount.index() - 1));
     let is_used = |pair: Reg| [item.inst.dst[0], item.inst.src[1]].iter().any(|operand| operand.starts_at(pair));
     let other = [0, 2].into_iter().map(Reg::vgpr).find(|&pair| !is_used(pair)).unwrap_or(Reg::vgpr(4));
     let swaps = [0, 1].map(|half| {
@@ -78,4 +165,39 @@ fn shift_by_another_vgpr(mut item: Item, out: &mut Vec<Item>) {
         }
     }
     out.extend(swaps.into_iter().chain([item]).chain(swaps));
+}
+
+fn interpolates_halves(item: &Item) -> bool {
+    use op::{V_INTERP_P1LL_F16, V_INTERP_P1LV_F16, V_INTERP_P2_F16, V_INTERP_P2_LEGACY_F16};
+    matches!(item.inst.op, V_INTERP_P1LL_F16 | V_INTERP_P1LV_F16 | V_INTERP_P2_F16 | V_INTERP_P2_LEGACY_F16)
+        && !item.is_inline_assembly()
+}
+
+/// The intrinsics round towards zero, and before GFX11 only the mode can tell the instructions so.
+fn round_towards_zero(item: Item, out: &mut Vec<Item>) {
+    const TO_NEAREST: u32 = 0;
+    const TOWARDS_ZERO: u32 = 3;
+    let set = |rounding| {
+        let mut inst = Inst::with_simm16(op::S_SETREG_IMM32_B32, HwReg { id: HwReg::MODE, offset: 2, size: 2 }.pack());
+        inst.src[0] = Operand::Literal(rounding);
+        item.beside(inst)
+    };
+    out.extend([set(TOWARDS_ZERO), item, set(TO_NEAREST)]);
+}
+
+/// Some image instructions check their 16-bit data against the wave's VGPRs as if it were not packed, and do nothing
+/// if that does not fit. Gives the registers that the wave must therefore own.
+#[inline]
+pub(super) fn overestimated_data(inst: &Inst, target: &Target) -> Option<RegRange> {
+    if !inst.mods.flags.contains(Flags::D16) || inst.op.info().category != Category::Image {
+        return None;
+    }
+    let (data, dwords) = match inst.src[slot::DATA].range() {
+        Some(data) if target.has(Feature::ImageStoreD16Bug) => (data, inst.mods.dmask.count_ones() as u8),
+        None if target.has(Feature::ImageGather4D16Bug) && inst.op.name().contains("gather4") => {
+            inst.dst[0].range().map(|result| (result, result.dwords + 2))?
+        }
+        _ => return None,
+    };
+    data.first.is_vgpr().then(|| RegRange::new(data.first, dwords))
 }

@@ -2,7 +2,7 @@
 
 use super::line::{Kind, Line, Listing};
 use wavelift_ir::Error;
-use wavelift_isa::{Generation, Inst, Op, Operand, Reg, Target, op};
+use wavelift_isa::{Feature, Inst, Op, Operand, Reg, Target, op};
 
 /// How far a branch reaches either way.
 const REACH: u32 = 128 << 10;
@@ -86,7 +86,7 @@ fn jump(
     }
     let (whole, low, high) = (Operand::reg(pair, 2), Operand::reg(pair, 1), Operand::reg(pair.plus(1), 1));
     jump.push((Inst::with_operands(op::S_GETPC_B64, &[whole], &[]), Kind::Fixed));
-    if target.generation() >= Generation::Gfx12 {
+    if target.has(Feature::GetPcZeroExtension) {
         jump.push((Inst::with_operands(op::S_SEXT_I32_I16, &[high], &[high]), Kind::Fixed));
     }
     for (op, half, is_high) in [(op::S_ADD_U32, low, false), (op::S_ADDC_U32, high, true)] {

@@ -134,7 +134,7 @@ impl Listing {
         self.mentioned |= &footprint.reads;
         self.mentioned |= &footprint.writes;
         self.uses_flat_scratch |= inst.dst[0].starts_at(Reg::FLAT_SCRATCH);
-        errata::needed_for_shift(inst, target).into_iter().for_each(|pair| self.mentioned.insert(pair));
+        errata::overestimated_data(inst, target).into_iter().for_each(|data| self.mentioned.insert(data));
     }
 
     /// Overwrites a line with one that has only scalar registers.

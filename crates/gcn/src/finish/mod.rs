@@ -16,6 +16,7 @@ mod wait_states;
 mod waits;
 
 pub use code::{Code, Entry, Finished, Fixup, FixupKind, Item, RegisterUse, Role};
+pub use errata::TRAP;
 
 use line::Listing;
 use wavelift_ir::{Error, Watch};
@@ -36,7 +37,7 @@ pub struct Finisher {
 impl Finisher {
     pub fn run(&mut self, code: &mut Code, target: &Target, watch: &mut Watch) -> Result<Finished, Error> {
         let listing = &mut self.listing;
-        errata::work_around(code, target);
+        errata::work_around(code, target)?;
         // Only short forms can be paired.
         shrink::shrink(code, target);
         self.layout.run(code, listing, target);

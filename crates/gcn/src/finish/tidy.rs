@@ -123,7 +123,9 @@ fn compare_into_exec(compare: &Line, copy: &Line, live: Scalars, target: &Target
     if !copies || !is_compare || !target.has(Feature::Gfx10_3Insts) {
         return None;
     }
-    if copy.inst.src[0] != compare.inst.dst[0] || written(compare) & live != 0 {
+    // A wave of 64 lanes writes the first half of the result before it reads the sources for the second.
+    let reads_exec = compare.inst.src.iter().any(|source| source.starts_at(Reg::EXEC));
+    if reads_exec || copy.inst.src[0] != compare.inst.dst[0] || written(compare) & live != 0 {
         return None;
     }
     let op = Op::named(&compare.inst.op.name().replacen("v_cmp_", "v_cmpx_", 1))?;

@@ -3,7 +3,7 @@
 use super::Selector;
 use super::emit::Draft;
 use super::source::{Reading, Source};
-use crate::machine::{Bank, Constraint, Place};
+use crate::machine::{Bank, Constraint, Mention, Place};
 use wavelift_isa::{Feature, Form, Generation, Implicit, Inline, Inst, Op, Operand, Reg, ValueType};
 
 const MAX_SOURCES: usize = 3;
@@ -105,6 +105,7 @@ impl Selector<'_> {
         for (slot, ty) in info.dst.into_iter().enumerate() {
             let Some(ty) = ty else { continue };
             let (bank, constraint) = match ty {
+                ValueType::Mask if self.reads_scalar_in_two_passes(&draft) => (Bank::Scalar, Constraint::EarlyClobber),
                 ValueType::Mask if !target.has_short_form(op) => (Bank::Scalar, Constraint::Any),
                 ValueType::Mask if draft.inst.form == Form::Native => (Bank::Scalar, Constraint::Fixed(Reg::VCC)),
                 ValueType::Mask => (Bank::Scalar, Constraint::PreferVcc),
@@ -123,6 +124,19 @@ impl Selector<'_> {
         }
         self.emit(draft);
         results
+    }
+
+    /// RDNA runs 64 lanes in two passes, and the first must not write its half of a mask over a scalar that the second
+    /// reads. Of a lane mask, each pass reads only its own half.
+    fn reads_scalar_in_two_passes(&self, draft: &Draft) -> bool {
+        let is_whole_scalar = |it: &Mention| {
+            let is_mask =
+                matches!(it.place, Place::Source(slot) if source_type(draft.inst.op, slot.into()) == ValueType::Mask);
+            !is_mask && self.out.banks[it.vreg] == Bank::Scalar
+        };
+        self.target.wave_size() == 64
+            && self.target.generation() >= Generation::Gfx10
+            && draft.uses.iter().any(is_whole_scalar)
     }
 
     fn route(&self, op: Op, slot: usize, source: Source) -> Route {

@@ -5,13 +5,13 @@ use super::compare::{CLASS, precision};
 use super::emit::Draft;
 use super::source::Source;
 use crate::abi::Input;
+use crate::finish::TRAP;
 use crate::machine::{Async, Bank, Constraint, Kind, Place};
 use crate::memory_model;
 use wavelift_ir::{Error, Intrinsic, Op, Type, Value};
 use wavelift_isa::{Feature, Generation, HwReg, Inst, Op as Machine, Operand, Processor, Reg, Target, op::*};
 
-/// The numbers that the HSA trap handler knows.
-const TRAP: u16 = 2;
+/// The number that the HSA trap handler knows for a breakpoint.
 const DEBUG_TRAP: u16 = 3;
 
 /// The instructions for `half`, `float` and `double` of an intrinsic that takes floats in order.
@@ -81,6 +81,11 @@ impl Selector<'_> {
         Error::new(self.origin, format!("{own} has no instruction for {construct}; these have one: {able}"))
     }
 
+    fn no_form_for_type(&self, intrinsic: Intrinsic) -> Error {
+        let intrinsic = if intrinsic == Intrinsic::DivScaleValue { Intrinsic::DivScale } else { intrinsic };
+        Error::new(self.origin, format!("`llvm.{}` has no form for this type", intrinsic.name()))
+    }
+
     fn in_order(&mut self, value: Value, op: Machine) -> Source {
         let mut sources = [Source::UNDEFINED; 3];
         let operands = self.body.operands(value);
@@ -98,9 +103,7 @@ impl Selector<'_> {
             return Ok(self.clamp(limited));
         }
         if let Some(ops) = float_ops(intrinsic) {
-            let no_such_type =
-                || Error::new(self.origin, format!("`llvm.{}` has no form for this type", intrinsic.name()));
-            let mut op = *ops.get(column).ok_or_else(no_such_type)?;
+            let mut op = *ops.get(column).ok_or_else(|| self.no_form_for_type(intrinsic))?;
             if op == V_DIV_FIXUP_F16 && !self.target.has_op(op) {
                 op = V_DIV_FIXUP_LEGACY_F16;
             }
@@ -129,7 +132,10 @@ impl Selector<'_> {
                 self.quad_value(value, intrinsic)
             }
             Intrinsic::CycleCounter | Intrinsic::SteadyCounter => self.clock(intrinsic)?,
-            Intrinsic::Class => self.in_order(value, CLASS[column]),
+            Intrinsic::Class => self.in_order(value, self.require(CLASS[column], intrinsic)?),
+            Intrinsic::DivScaleValue | Intrinsic::DivFmas if column == 0 => {
+                return Err(self.no_form_for_type(intrinsic));
+            }
             Intrinsic::FrexpExp => {
                 let op = [V_FREXP_EXP_I16_F16, V_FREXP_EXP_I32_F32, V_FREXP_EXP_I32_F64][column];
                 let exponent = self.in_order(value, self.require(op, intrinsic)?);
@@ -233,12 +239,16 @@ impl Selector<'_> {
         let immediate = self.body.operands(value).first().and_then(|&operand| self.constant(operand)).unwrap_or(0);
         let fits_one_wave = self.function.attributes.max_workgroup_size() <= self.target.wave_size();
         let mut with_immediate = |op| {
-            self.require(op, intrinsic).map(|op| match op {
-                S_BARRIER_SIGNAL => {
-                    self.emit_pinned(Inst::with_operands(op, &[], &[Operand::integer(immediate as i32)]))
+            let (op, signed) = (self.require(op, intrinsic)?, immediate as i32);
+            let inst = match (op, Operand::integer(signed)) {
+                (S_BARRIER_SIGNAL, barrier @ Operand::Inline(_)) => Inst::with_operands(op, &[], &[barrier]),
+                _ if op != S_BARRIER_SIGNAL && (i16::MIN.into()..=u16::MAX.into()).contains(&signed) => {
+                    Inst::with_simm16(op, immediate as u16)
                 }
-                _ => self.emit_pinned(Inst::with_simm16(op, immediate as u16)),
-            })
+                _ => return Err(Error::new(self.origin, format!("`llvm.{}` cannot take {signed}", intrinsic.name()))),
+            };
+            self.emit_pinned(inst);
+            Ok(())
         };
         match intrinsic {
             Intrinsic::BarrierSignal => with_immediate(S_BARRIER_SIGNAL)?,

@@ -19,6 +19,7 @@ mod emit;
 mod float;
 mod halves;
 mod image;
+mod immediates;
 mod indexing;
 mod inline_asm;
 mod inputs;

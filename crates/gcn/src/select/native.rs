@@ -2,12 +2,12 @@
 
 use super::Selector;
 use super::emit::{Draft, Registers};
-use super::source::{Parts, Source, consecutive};
+use super::source::{Parts, Reading, Source, consecutive};
 use crate::machine::{Bank, Constraint, Place};
 use smallvec::SmallVec;
 use wavelift_ir::native::{Field, Role, Roles};
 use wavelift_ir::{AddressSpace, Effects, Error, Native, Value};
-use wavelift_isa::{Cache, Category, Feature, Flags, Form, Generation, Inst, Op, Operand, SdwaSelect, Traits};
+use wavelift_isa::{Category, Feature, Flags, Form, Generation, Inst, Op, Operand, Traits};
 use wavelift_isa::{ValueType, op::*};
 
 /// By the bytes that a lane moves to LDS: CDNA3's instruction, and the load that earlier processors redirect.
@@ -28,8 +28,12 @@ pub(super) struct Site<'a> {
 }
 
 impl Site<'_> {
+    pub fn operands(&self) -> impl Iterator<Item = (Role, Value)> {
+        self.roles.iter().copied().zip(self.operands.iter().copied())
+    }
+
     pub fn all(&self, role: Role) -> impl Iterator<Item = Value> {
-        self.roles.iter().zip(self.operands).filter(move |&(&own, _)| own == role).map(|(_, &operand)| operand)
+        self.operands().filter(move |&(own, _)| own == role).map(|(_, operand)| operand)
     }
 
     pub fn get(&self, role: Role) -> Option<Value> {
@@ -40,17 +44,16 @@ impl Site<'_> {
 impl Selector<'_> {
     pub(super) fn native(&mut self, value: Value, native: Native) -> Result<(), Error> {
         let site = Site { value, native, roles: native.roles(), operands: self.body.operands(value) };
-        let result = match native {
-            Native::Buffer(buffer) => self.buffer_access(&site, buffer)?,
-            Native::Image(image) => self.image_access(&site, image)?,
-            Native::Row(_) | Native::Matrix(_) => {
-                let op = self.available(&site, native.operations())?;
-                match op.info().category {
-                    Category::Export => self.export(&site),
-                    category if category.is_valu() => self.native_arithmetic(&site, op)?,
-                    _ => self.native_other(&site, op)?,
-                }
-            }
+        // All buffer instructions have the same room for constants.
+        let op = self
+            .available(&site, if let Native::Buffer(_) = native { &[BUFFER_LOAD_B32] } else { native.operations() })?;
+        self.check_immediates(&site, op)?;
+        let result = match (native, op.info().category) {
+            (Native::Buffer(buffer), _) => self.buffer_access(&site, buffer)?,
+            (Native::Image(image), _) => self.image_access(&site, image)?,
+            (_, Category::Export) => self.export(&site),
+            (_, category) if category.is_valu() => self.native_arithmetic(&site, op)?,
+            _ => self.native_other(&site, op)?,
         };
         if result.len() != self.dwords(self.body[value].ty) && self.usage.is_used(value) {
             return Err(self.misuse(&site, "cannot give a result of this size on this processor"));
@@ -68,77 +71,6 @@ impl Selector<'_> {
         Error::new(self.origin, format!("`llvm.{}` {what}", site.native))
     }
 
-    pub(super) fn immediate(&self, site: &Site, field: Field) -> Option<u64> {
-        site.get(Role::Immediate(field)).and_then(|operand| self.constant(operand))
-    }
-
-    /// The instruction with all that the constant operands say.
-    pub(super) fn with_fields(&self, site: &Site, op: Op) -> Inst {
-        let mut inst = Inst::new(op);
-        for (&role, &operand) in site.roles.iter().zip(site.operands) {
-            if let (Role::Immediate(field), Some(bits)) = (role, self.constant(operand)) {
-                self.set_field(&mut inst, field, bits);
-            }
-        }
-        inst
-    }
-
-    fn set_field(&self, inst: &mut Inst, field: Field, bits: u64) {
-        let (mods, byte, is_set) = (&mut inst.mods, bits as u8, bits != 0);
-        let has_byte_selects = self.target.generation() >= Generation::Gfx12;
-        match field {
-            Field::Clamp => mods.clamp = is_set,
-            Field::Signed(slot) => mods.neg |= byte << slot,
-            Field::Select(shift) => mods.op_sel |= byte << shift,
-            Field::ScaleByte(scale) => {
-                mods.op_sel |= (byte & 1) << scale;
-                mods.op_sel_hi |= (byte >> 1 & 1) << scale;
-            }
-            // The byte's number lies in `op_sel` with its bits exchanged.
-            Field::SourceByte if has_byte_selects => mods.op_sel |= (byte & 1) << 1 | byte >> 1 & 1,
-            Field::SourceHalf if has_byte_selects => mods.op_sel |= byte,
-            Field::SourceByte => {
-                mods.sdwa.src_sel[0] =
-                    [SdwaSelect::Dword, SdwaSelect::Byte1, SdwaSelect::Byte2, SdwaSelect::Byte3][usize::from(byte & 3)];
-            }
-            Field::SourceHalf => mods.sdwa.src_sel[0] = if is_set { SdwaSelect::Word1 } else { SdwaSelect::Dword },
-            Field::Cbsz => mods.matrix.cbsz = byte,
-            Field::Abid => mods.matrix.abid = byte,
-            Field::Blgp => mods.matrix.blgp = byte,
-            Field::Attribute => mods.attribute = byte,
-            Field::Channel => mods.channel = byte,
-            Field::High => match inst.op {
-                V_INTERP_P10_F16_F32 | V_INTERP_P10_RTZ_F16_F32 => mods.op_sel = 0b101 * byte,
-                V_INTERP_P2_F16_F32 | V_INTERP_P2_RTZ_F16_F32 => mods.op_sel = byte,
-                _ => mods.flags.set(Flags::HIGH, is_set),
-            },
-            Field::Simm16 | Field::Parameter => mods.simm16 = bits as u16,
-            Field::ExportTarget => mods.export_target = byte,
-            Field::Done => mods.flags.set(Flags::DONE, is_set),
-            Field::ValidMask => mods.flags.set(Flags::VM, is_set && self.target.generation() < Generation::Gfx11),
-            Field::Components => mods.dmask = byte & 0xf,
-            Field::Unnormalised => mods.flags.set(Flags::UNORM, is_set),
-            Field::Failure => {
-                mods.flags.set(Flags::TFE, bits & 1 != 0);
-                mods.flags.set(Flags::LWE, bits & 2 != 0);
-            }
-            Field::Policy => mods.cache = Cache::from_bits_retain(byte) & self.cache_bits(),
-            Field::Format => mods.format = byte,
-            Field::ByteOffset => mods.offset = bits as i32,
-            Field::ExportMask | Field::Bytes => {}
-        }
-    }
-
-    /// The bits of a cache policy that the target's instructions have.
-    fn cache_bits(&self) -> Cache {
-        match self.target.generation() {
-            Generation::Gfx12 => Cache::TH | Cache::SCOPE,
-            Generation::Gfx10 | Generation::Gfx11 => Cache::GLC | Cache::SLC | Cache::DLC,
-            _ if self.target.has(Feature::Gfx940Insts) => Cache::SC0 | Cache::NT | Cache::SC1,
-            _ => Cache::GLC | Cache::SLC,
-        }
-    }
-
     pub(super) fn load_m0(&mut self, site: &Site) {
         if let Some(operand) = site.get(Role::M0) {
             let source = self.source(operand).low();
@@ -148,12 +80,12 @@ impl Selector<'_> {
 
     fn native_arithmetic(&mut self, site: &Site, op: Op) -> Result<Parts, Error> {
         let (mut inst, info) = (self.with_fields(site, op), op.info());
-        let mut given: SmallVec<[(Role, Value); 5]> =
-            site.roles.iter().copied().zip(site.operands.iter().copied()).collect();
         let has_sum_source = info.category == Category::Matrix && !info.traits.contains(Traits::READS_DST);
-        given.retain(|&mut (role, _)| {
-            matches!(role, Role::Source | Role::Vector) || role == Role::Kept && has_sum_source
-        });
+        let is_source = |&(role, _): &(Role, Value)| {
+            matches!(role, Role::Source | Role::Vector | Role::Scale | Role::Factor)
+                || role == Role::Kept && has_sum_source
+        };
+        let mut given: SmallVec<[(Role, Value); 5]> = site.operands().filter(is_source).collect();
         match op {
             // Where only the mixed form exists, it has to be told that both factors are signed.
             V_DOT4_I32_IU8 | V_DOT8_I32_IU4 if site.get(Role::Immediate(Field::Signed(0))).is_none() => {
@@ -172,25 +104,25 @@ impl Selector<'_> {
             }
         }
 
-        let is_plain = |&(slot, role, operand): &(usize, Role, Value)| {
-            role == Role::Source && slot < 3 && self.dwords(self.body[operand].ty) <= 2
-        };
+        let is_narrow =
+            |&(slot, _, operand): &(usize, Role, Value)| slot < 3 && self.dwords(self.body[operand].ty) <= 2;
         let (mut draft, mut constraint) = (Draft::of(inst), Constraint::Any);
-        if given.iter().all(is_plain) && !given.is_empty() {
+        if !matches!(info.category, Category::Matrix | Category::Interpolation) && given.iter().all(is_narrow) {
             let sources: SmallVec<[Source; 3]> =
-                given.iter().map(|&(slot, _, it)| self.native_source(op, slot, it)).collect();
+                given.iter().map(|&(slot, role, it)| self.native_source(op, slot, role, it)).collect();
             draft = self.vector_draft(inst, &sources);
         } else {
-            draft.inst.form = if inst.mods.sdwa == Default::default() { Form::Vop3 } else { Form::Sdwa };
+            draft.inst.form = Form::Vop3;
             for (slot, role, operand) in given {
                 let tie = self.wide_source(&mut draft, slot, role, operand);
                 constraint = if role == Role::Kept { tie } else { constraint };
             }
         }
-        if !self.target.has_form(op, draft.inst.form) {
-            draft.inst.form = Form::Native;
-        }
+        draft.inst.form = self.form_for(site, &draft.inst)?;
         self.load_m0(site);
+        if self.target.has(Feature::LdsBankCount16) {
+            constraint = self.interpolate_with_few_banks(&mut draft).unwrap_or(constraint);
+        }
         let mut kept = site.all(Role::Kept).filter(|_| !has_sum_source);
         if let Some(old) = kept.next() {
             let old = self.registers_of(old, Bank::Vector);
@@ -208,13 +140,53 @@ impl Selector<'_> {
         Ok(result)
     }
 
-    fn native_source(&mut self, op: Op, slot: usize, operand: Value) -> Source {
-        match op.info().src[slot] {
-            Some(ValueType::PackedF16) if op.info().traits.contains(Traits::PACKED) => self.packed_source(operand),
-            Some(ValueType::F32 | ValueType::F64) if !op.info().traits.contains(Traits::PACKED) => {
-                self.float_source(operand)
+    /// The form that has all of the instruction's modifiers. A plainer one is never taken in its place.
+    fn form_for(&self, site: &Site, inst: &Inst) -> Result<Form, Error> {
+        let form = if inst.mods.sdwa == Default::default() { inst.form } else { Form::Sdwa };
+        let has_long_modifiers = inst.mods.clamp || inst.mods.neg | inst.mods.abs | inst.mods.op_sel != 0;
+        match form {
+            _ if self.target.has_form(inst.op, form) => Ok(form),
+            Form::Vop3 if !has_long_modifiers => Ok(Form::Native),
+            _ => Err(self.misuse(site, &format!("has no form for these operands on {}", self.target.processor().name))),
+        }
+    }
+
+    /// With 16 banks of LDS, the first step of an interpolation takes two passes, and so may not overwrite its source.
+    /// For halves it cannot fetch all three parameters either, and is given the first.
+    fn interpolate_with_few_banks(&mut self, draft: &mut Draft) -> Option<Constraint> {
+        if draft.inst.op == V_INTERP_P1LL_F16 {
+            const FIRST_PARAMETER: u16 = 2;
+            let mut fetch = Inst::with_simm16(V_INTERP_MOV_F32, FIRST_PARAMETER);
+            (fetch.mods.attribute, fetch.mods.channel) = (draft.inst.mods.attribute, draft.inst.mods.channel);
+            let first = self.emit_result(Draft::of(fetch), Bank::Vector, 1);
+            draft.inst.op = V_INTERP_P1LV_F16;
+            let slot = V_INTERP_P1LV_F16.info().src.iter().rposition(Option::is_some)?;
+            draft.read_slot(slot, &self.registers(first.parts(), Bank::Vector));
+        }
+        (draft.inst.op == V_INTERP_P1_F32).then_some(Constraint::EarlyClobber)
+    }
+
+    fn native_source(&mut self, op: Op, slot: usize, role: Role, operand: Value) -> Source {
+        let (ty, is_packed) =
+            (op.info().src[slot].unwrap_or(ValueType::B32), op.info().traits.contains(Traits::PACKED));
+        let source = match ty {
+            ValueType::PackedF16 if is_packed && !self.target.has(Feature::DotOpSelHazard) => {
+                return self.packed_source(operand);
             }
+            ValueType::PackedF16 if is_packed => match self.body.operands_of(operand, wavelift_ir::Op::FNeg) {
+                Some([inner]) => self.source(inner).with(Reading::NEGATE | Reading::NEGATE_HIGH),
+                None => self.source(operand),
+            },
+            ValueType::F32 | ValueType::F64 if !is_packed && role != Role::Scale => self.float_source(operand),
             _ => self.source(operand),
+        };
+        let is_inline = matches!(self.constant_operand(source, ty), Some(Operand::Inline(_)));
+        match role {
+            Role::Vector => self.in_bank(source, Bank::Vector),
+            Role::Scale if !is_inline => self.in_bank(source, Bank::Vector),
+            // Which elements an inline constant fills differs between dot products, and between generations.
+            Role::Factor if is_inline => self.in_bank(source, Bank::Scalar),
+            _ => source,
         }
     }
 
@@ -292,6 +264,11 @@ impl Selector<'_> {
         draft.inst.mods.flags.set(Flags::LDS, goes_to_lds && info.dst[0].is_some());
         let is_scalar = matches!(info.category, Category::Salu | Category::Smem | Category::Control);
         let dwords = result.map_or(0, |ty| ty.dwords(self.target).into());
-        Ok(self.emit_tuple(draft, if is_scalar { Bank::Scalar } else { Bank::Vector }, dwords, Constraint::Any))
+        let mut parts =
+            self.emit_tuple(draft, if is_scalar { Bank::Scalar } else { Bank::Vector }, dwords, Constraint::Any);
+        if op == S_GETPC_B64 && self.target.has(Feature::GetPcZeroExtension) {
+            parts[1] = self.scalar(S_SEXT_I32_I16, &[Source::single(parts[1])]).part();
+        }
+        Ok(parts)
     }
 }

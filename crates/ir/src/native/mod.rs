@@ -33,6 +33,10 @@ pub enum Role {
     Source,
     /// As `Source`, for one that has to be in a vector register.
     Vector,
+    /// As `Source`, for one that has to be in a vector register or an inline constant.
+    Scale,
+    /// As `Source`, for the packed elements of a dot product.
+    Factor,
     /// As `Source`, for one that has to be a scalar. It is taken from the first lane.
     Scalar,
     /// What the result's registers hold before.

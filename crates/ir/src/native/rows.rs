@@ -1,7 +1,7 @@
 //! The intrinsics whose instruction and operands are fixed.
 
 use super::Field::*;
-use super::Role::{self, Address, Immediate, Kept, M0, Scalar, Source, Vector};
+use super::Role::{self, Address, Factor, Immediate, Kept, M0, Scalar, Scale, Source, Vector};
 use crate::Effects;
 use crate::intrinsic::Variation;
 use wavelift_isa::{Op, op::*};
@@ -32,12 +32,15 @@ const fn acting(name: &'static str, operations: &'static [Op], roles: &'static [
 const ONE: &[Role] = &[Source];
 const TWO: &[Role] = &[Source; 2];
 const THREE: &[Role] = &[Source; 3];
-const DOT: &[Role] = &[Source, Source, Source, Immediate(Clamp)];
-const MIXED_DOT: &[Role] = &[Immediate(Signed(0)), Source, Immediate(Signed(1)), Source, Source, Immediate(Clamp)];
-const TWO_INTO_HALF: &[Role] = &[Source, Source, Kept, Immediate(Select(3))];
-const SCALED_INTO_HALF: &[Role] = &[Kept, Source, Source, Immediate(Select(3))];
-const TWO_SCALED_INTO_HALF: &[Role] = &[Kept, Source, Source, Source, Immediate(Select(3))];
-const SCALED_FROM_PART: &[Role] = &[Source, Source, Immediate(Select(0))];
+const PLAIN_DOT: &[Role] = &[Factor, Factor, Source];
+const DOT: &[Role] = &[Factor, Factor, Source, Immediate(Clamp)];
+const MIXED_DOT: &[Role] = &[Immediate(Signed(0)), Factor, Immediate(Signed(1)), Factor, Source, Immediate(Clamp)];
+// The CDNA4 manual allows only VGPRs for what is converted to or from floats of 8 bits and fewer.
+const TWO_INTO_HALF: &[Role] = &[Vector, Vector, Kept, Immediate(Select(3))];
+const TWO_INTO_BYTE: &[Role] = &[Vector, Vector, Kept, Immediate(Select(2))];
+const SCALED_INTO_HALF: &[Role] = &[Kept, Vector, Scale, Immediate(Select(3))];
+const TWO_SCALED_INTO_HALF: &[Role] = &[Kept, Vector, Vector, Scale, Immediate(Select(3))];
+const SCALED_FROM_PART: &[Role] = &[Vector, Scale, Immediate(Select(0))];
 const SWAP: &[Role] = &[Kept, Kept, Immediate(Select(0)), Immediate(Select(1))];
 const TO_LDS: &[Role] = &[Address, M0, Immediate(Bytes), Immediate(ByteOffset), Immediate(Policy)];
 const NUMBER: &[Role] = &[Immediate(Simm16)];
@@ -48,8 +51,8 @@ const EXPORT: [Role; 4] = [Immediate(ExportTarget), Immediate(ExportMask), Immed
 pub(super) const ROWS: &[Row] = &[
     pure("fdot2", &[V_DOT2_F32_F16], DOT),
     pure("fdot2.f32.bf16", &[V_DOT2_F32_BF16], DOT),
-    pure("fdot2.f16.f16", &[V_DOT2_F16_F16], THREE),
-    pure("fdot2.bf16.bf16", &[V_DOT2_BF16_BF16], THREE),
+    pure("fdot2.f16.f16", &[V_DOT2_F16_F16], PLAIN_DOT),
+    pure("fdot2.bf16.bf16", &[V_DOT2_BF16_BF16], PLAIN_DOT),
     pure("sdot2", &[V_DOT2_I32_I16], DOT),
     pure("udot2", &[V_DOT2_U32_U16], DOT),
     pure("sdot4", &[V_DOT4_I32_I8, V_DOT4_I32_IU8], DOT),
@@ -58,10 +61,10 @@ pub(super) const ROWS: &[Row] = &[
     pure("sdot8", &[V_DOT8_I32_I4, V_DOT8_I32_IU4], DOT),
     pure("udot8", &[V_DOT8_U32_U4], DOT),
     pure("sudot8", &[V_DOT8_I32_IU4], MIXED_DOT),
-    pure("dot4.f32.fp8.fp8", &[V_DOT4_F32_FP8_FP8], THREE),
-    pure("dot4.f32.fp8.bf8", &[V_DOT4_F32_FP8_BF8], THREE),
-    pure("dot4.f32.bf8.fp8", &[V_DOT4_F32_BF8_FP8], THREE),
-    pure("dot4.f32.bf8.bf8", &[V_DOT4_F32_BF8_BF8], THREE),
+    pure("dot4.f32.fp8.fp8", &[V_DOT4_F32_FP8_FP8], PLAIN_DOT),
+    pure("dot4.f32.fp8.bf8", &[V_DOT4_F32_FP8_BF8], PLAIN_DOT),
+    pure("dot4.f32.bf8.fp8", &[V_DOT4_F32_BF8_FP8], PLAIN_DOT),
+    pure("dot4.f32.bf8.bf8", &[V_DOT4_F32_BF8_BF8], PLAIN_DOT),
 
     pure("cubeid", &[V_CUBEID_F32], THREE),
     pure("cubesc", &[V_CUBESC_F32], THREE),
@@ -91,8 +94,8 @@ pub(super) const ROWS: &[Row] = &[
     pure("cvt.off.f32.i4", &[V_CVT_OFF_F32_I4], ONE),
     pure("cvt.pk.fp8.f32", &[V_CVT_PK_FP8_F32], TWO_INTO_HALF),
     pure("cvt.pk.bf8.f32", &[V_CVT_PK_BF8_F32], TWO_INTO_HALF),
-    pure("cvt.sr.fp8.f32", &[V_CVT_SR_FP8_F32], &[Source, Source, Kept, Immediate(Select(2))]),
-    pure("cvt.sr.bf8.f32", &[V_CVT_SR_BF8_F32], &[Source, Source, Kept, Immediate(Select(2))]),
+    pure("cvt.sr.fp8.f32", &[V_CVT_SR_FP8_F32], TWO_INTO_BYTE),
+    pure("cvt.sr.bf8.f32", &[V_CVT_SR_BF8_F32], TWO_INTO_BYTE),
     pure("cvt.f32.fp8", &[V_CVT_F32_FP8], &[Vector, Immediate(SourceByte)]),
     pure("cvt.f32.bf8", &[V_CVT_F32_BF8], &[Vector, Immediate(SourceByte)]),
     pure("cvt.pk.f32.fp8", &[V_CVT_PK_F32_FP8], &[Vector, Immediate(SourceHalf)]),
@@ -103,7 +106,7 @@ pub(super) const ROWS: &[Row] = &[
     pure("cvt.scalef32.pk.bf8.f16", &[V_CVT_SCALEF32_PK_BF8_F16], SCALED_INTO_HALF),
     pure("cvt.scalef32.pk.fp8.bf16", &[V_CVT_SCALEF32_PK_FP8_BF16], SCALED_INTO_HALF),
     pure("cvt.scalef32.pk.bf8.bf16", &[V_CVT_SCALEF32_PK_BF8_BF16], SCALED_INTO_HALF),
-    pure("cvt.scalef32.pk.fp4.f32", &[V_CVT_SCALEF32_PK_FP4_F32], &[Kept, Source, Source, Source, Immediate(Select(2))]),
+    pure("cvt.scalef32.pk.fp4.f32", &[V_CVT_SCALEF32_PK_FP4_F32], &[Kept, Vector, Vector, Scale, Immediate(Select(2))]),
     pure("cvt.scalef32.f32.fp8", &[V_CVT_SCALEF32_F32_FP8], SCALED_FROM_PART),
     pure("cvt.scalef32.f32.bf8", &[V_CVT_SCALEF32_F32_BF8], SCALED_FROM_PART),
     pure("cvt.scalef32.pk.f32.fp8", &[V_CVT_SCALEF32_PK_F32_FP8], SCALED_FROM_PART),

@@ -127,7 +127,7 @@ impl Event {
             && match self {
                 Self::Load | Self::Bvh => target.generation() < Generation::Gfx12,
                 // GFX11.5 may serve a point sample as if it were a load.
-                Self::Sample => target.generation() < Generation::Gfx12 && !target.has(Feature::SaluFloat),
+                Self::Sample => target.generation() < Generation::Gfx12 && !target.has(Feature::PointSampleAccel),
                 Self::Lds | Self::Gds => true,
                 _ => false,
             }

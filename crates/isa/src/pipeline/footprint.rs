@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::event::{is_gds, loads_into_lds};
 use super::{AluWait, Counter, RegSet, Wait, scalar_mask};
-use crate::{Access, Category, Form, Generation, Inst, OP_SEL_DST, Op, Reg, SdwaSelect, Target, op, slot};
+use crate::{Access, Category, Form, Generation, Inst, OP_SEL_DST, Op, Reg, SdwaSelect, Target, Traits, op, slot};
 
 /// The message that gives a wave's VGPRs back before it ends, from GFX11 on.
 pub const DEALLOC_VGPRS: u16 = 3;
@@ -79,6 +79,12 @@ bitflags::bitflags! {
         const WAITS_VA_SDST = 1 << 49;
         const WAITS_VA_VDST = 1 << 50;
 
+        /// A load into LDS, and any other vector memory instruction.
+        const LDS_FILL = 1 << 51;
+        const REGISTER_VMEM = 1 << 52;
+        /// It fills a byte or a half of its destination, and keeps the rest.
+        const PARTIAL_RESULT = 1 << 53;
+
         /// What may leave work for a counter to track.
         const MEMORY = Self::SMEM.bits() | Self::VECTOR_TRANSFER.bits() | Self::LDS_DIRECT.bits();
         /// What sends vector registers out of the ALU, and so lets earlier writes of them finish first.
@@ -133,7 +139,7 @@ impl Class {
         } else if class.contains(Class::VMEM) {
             class.set(Class::WIDE_STORE, inst.src[slot::DATA].range().is_some_and(|data| data.dwords > 2));
             class.set(Class::SCATTERED_ADDRESSES, !inst.extra_addresses.is_empty());
-            class.set(Class::EARLY_M0, loads_into_lds(inst));
+            class |= if loads_into_lds(inst) { Class::EARLY_M0 | Class::LDS_FILL } else { Class::REGISTER_VMEM };
         } else if class.contains(Class::LDS) {
             class |= if is_gds(inst) { Class::EARLY_M0 } else { Class::empty() };
         } else if class.contains(Class::COUNTER_WAIT) {
@@ -264,6 +270,7 @@ fn classify(op: Op) -> Class {
     }
     let is_float = || ["_f16", "_bf16", "_f32", "_f64", "_flt", "_fm", "_fcmp"].iter().any(|part| name.contains(part));
     class.set(Class::FLOAT_ATOMIC, class.contains(Class::VMEM) && info.access == Some(Access::Atomic) && is_float());
+    class.set(Class::PARTIAL_RESULT, name.starts_with("v_cvt_") && info.traits.contains(Traits::READS_DST));
     class.set(Class::WORK, op != op::S_NOP);
     class
 }

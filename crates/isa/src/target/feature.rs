@@ -95,7 +95,7 @@ features! {
     /// A generic target, which needs code object version 6.
     Generic = "requires-cov6",
 
-    // Errata.
+    // Errata, from here to the end. `docs/errata.md` tells what each means and what is done about it.
     SgprInitBug = "sgpr-init-bug",
     UserSgprInit16Bug = "user-sgpr-init16-bug",
     ImageGather4D16Bug = "image-gather4-d16-bug",
@@ -108,9 +108,28 @@ features! {
     MfmaInlineLiteralBug = "mfma-inline-literal-bug",
     MadIntraForwardBug = "mad-intra-fwd-bug",
     ValuTransUseHazard = "valu-trans-use-hazard",
+    VmemToScalarWriteHazard = "vmem-to-scalar-write-hazard",
+    SmemToVectorWriteHazard = "smem-to-vector-write-hazard",
+    VcmpxExecWarHazard = "vcmpx-exec-war-hazard",
+    VcmpxPermlaneHazard = "vcmpx-permlane-hazard",
+    LdsBranchVmemWarHazard = "lds-branch-vmem-war-hazard",
+    NsaToVmemBug = "nsa-to-vmem-bug",
+    NsaClauseBug = "nsa-clause-bug",
+    CvtFp8Vop1Bug = "cvt-fp8-vop1-bug",
+    PrivEnabledTrap2NopBug = "priv-enabled-trap2-nop-bug",
+    RequiredExportPriority = "required-export-priority",
+    PointSampleAccel = "point-sample-accel",
+    DotOpSelHazard = "dot-op-sel-hazard",
+    Shift64HighRegBug = "shift64-high-reg-bug",
+    GetPcZeroExtension = "getpc-zero-extension",
 }
 
 impl Feature {
+    /// Whether code has to work round it, rather than being free to use it.
+    pub const fn is_erratum(self) -> bool {
+        Features::ERRATA.has(self)
+    }
+
     pub fn named(name: &str) -> Option<Feature> {
         Feature::ALL.iter().copied().find(|feature| feature.name() == name)
     }
@@ -122,6 +141,8 @@ pub struct Features(u128);
 
 impl Features {
     pub const NONE: Features = Features(0);
+    const ERRATA: Features = Features(!0 << Feature::SgprInitBug as u8);
+    pub(super) const ABILITIES: Features = Features(!Self::ERRATA.0);
 
     pub const fn has(self, feature: Feature) -> bool {
         self.0 >> feature as u8 & 1 != 0
@@ -137,5 +158,10 @@ impl Features {
 
     pub const fn without(self, features: &[Feature]) -> Features {
         Features(self.0 & !Features::NONE.with(features).0)
+    }
+
+    /// What code that runs on both must go by: the abilities that they share, and the errata of either.
+    pub(super) const fn common(self, other: Features) -> Features {
+        Features(self.0 & other.0 | (self.0 | other.0) & Self::ERRATA.0)
     }
 }

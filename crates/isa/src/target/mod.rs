@@ -1,6 +1,7 @@
 //! A processor together with the settings that code for it is built under.
 
 mod feature;
+mod generic;
 mod occupancy;
 mod operations;
 mod processor;

@@ -2,6 +2,7 @@
 
 use super::feature::Feature::{self, *};
 use super::feature::Features;
+use super::generic::{derive_generics, generic};
 use crate::nearest;
 
 /// A major version of the instruction set. CDNA processors belong to `Gfx9`.
@@ -42,6 +43,8 @@ pub struct Processor {
     pub lds_bytes: u32,
     /// The most waves on one SIMD.
     pub max_waves: u8,
+    /// The processors that a generic target's code runs on. Any other has none.
+    pub members: &'static [&'static str],
 }
 
 impl Processor {
@@ -107,6 +110,7 @@ const GCN1: Processor = Processor {
     vgpr_granule: 4,
     lds_bytes: 32 << 10,
     max_waves: 10,
+    members: &[],
 };
 const GCN2: Processor =
     Processor { generation: Generation::Gfx7, lds_bytes: 64 << 10, ..GCN1 }.with(&[FlatAddressSpace]);
@@ -125,27 +129,30 @@ const CDNA: Processor = GFX9.with(&[FmaMix, DlInsts, Dot1, Dot5, Dot7, Mai, Sram
 const CDNA2: Processor = Processor { vgpr_file: 512, vgpr_granule: 8, max_waves: 8, ..CDNA }
     .with(&[Gfx90aInsts, AlignedVgprs, Dpp64Bit, PackedF32, PackedTid, KernargPreload, BackOffBarrier])
     .without(&[Gds]);
-const CDNA3: Processor = CDNA2.with(&[Gfx940Insts, ArchitectedFlatScratch]).without(&[MadMacF32, ImageInsts]);
+const CDNA3: Processor =
+    CDNA2.with(&[Gfx940Insts, ArchitectedFlatScratch, DotOpSelHazard]).without(&[MadMacF32, ImageInsts]);
 const CDNA4: Processor = Processor { lds_bytes: 160 << 10, ..CDNA3 }.with(&[Gfx950Insts, Fp8Insts]);
 const GFX10: Processor = Processor { generation: Generation::Gfx10, vgpr_file: 512, max_waves: 20, ..GFX9 }
     .with(&[FmaMix, DlInsts, Dpp8, Vop3Literal, NsaEncoding, BackOffBarrier])
     .without(&[NegativeScratchOffsetBug]);
-const RDNA1: Processor =
-    GFX10.with(&[NegativeUnalignedScratchOffsetBug, FlatSegmentOffsetBug, LdsMisalignedBug, Offset3fBug]);
+const RDNA1: Processor = GFX10
+    .with(&[NegativeUnalignedScratchOffsetBug, FlatSegmentOffsetBug, LdsMisalignedBug, Offset3fBug])
+    .with(&[VmemToScalarWriteHazard, SmemToVectorWriteHazard, VcmpxExecWarHazard, VcmpxPermlaneHazard])
+    .with(&[LdsBranchVmemWarHazard, NsaToVmemBug, NsaClauseBug]);
 const RDNA2: Processor = Processor { vgpr_granule: 8, max_waves: 16, ..GFX10 }
     .with(&[Gfx10_3Insts, RayTracing, Dot1, Dot5, Dot7])
     .without(&[MadMacF32, XnackSupport]);
 const GFX11: Processor = Processor { generation: Generation::Gfx11, ..RDNA2 }
-    .with(&[Vopd, True16, RealTrue16, ArchitectedFlatScratch, PackedTid])
+    .with(&[Vopd, True16, RealTrue16, ArchitectedFlatScratch, PackedTid, VcmpxPermlaneHazard, DotOpSelHazard])
     .without(&[Sdwa, Dot1]);
-const RDNA3: Processor = GFX11.with(&[MadIntraForwardBug, ValuTransUseHazard]);
-const RDNA3_5: Processor = GFX11.with(&[SaluFloat, DppSrc1Sgpr]);
+const RDNA3: Processor = GFX11.with(&[MadIntraForwardBug, ValuTransUseHazard, PrivEnabledTrap2NopBug]);
+const RDNA3_5: Processor = GFX11.with(&[SaluFloat, DppSrc1Sgpr, RequiredExportPriority]);
 const RDNA4: Processor = Processor { generation: Generation::Gfx12, ..RDNA3_5 }
     .with_large_vgpr_file()
-    .with(&[ArchitectedSgprs])
-    .without(&[RealTrue16, Dot5, Gds]);
+    .with(&[ArchitectedSgprs, GetPcZeroExtension])
+    .without(&[RealTrue16, Dot5, Gds, RequiredExportPriority]);
 
-static PROCESSORS: &[Processor] = &[
+static PROCESSORS: &[Processor] = &derive_generics([
     GCN1.member("gfx600", 0x20).alias(&["tahiti"]).with(&[FastFmaF32]),
     GCN1.member("gfx601", 0x21).alias(&["pitcairn", "verde"]),
     GCN1.member("gfx602", 0x3a).alias(&["hainan", "oland"]),
@@ -171,17 +178,18 @@ static PROCESSORS: &[Processor] = &[
     VEGA.member("gfx906", 0x2f).with(&[FmaMix, DlInsts, Dot1, Dot7, SrameccSupport]),
     VEGA.member("gfx909", 0x31).with(&[MadMix]),
     VEGA.member("gfx90c", 0x32).with(&[MadMix]),
-    VEGA.member("gfx9-generic", 0x51).with(&[Generic]),
+    generic("gfx9-generic", 0x51, &["gfx900", "gfx902", "gfx904", "gfx906", "gfx909", "gfx90c"]),
     CDNA.member("gfx908", 0x30).with(&[MfmaInlineLiteralBug, ImageGather4D16Bug]),
-    CDNA2.member("gfx90a", 0x3f),
-    CDNA3.member("gfx942", 0x4c).with(&[Fp8Insts, Xf32Insts]),
+    CDNA2.member("gfx90a", 0x3f).with(&[Shift64HighRegBug]),
+    CDNA3.member("gfx942", 0x4c).with(&[Fp8Insts, Xf32Insts, CvtFp8Vop1Bug]),
     CDNA4.member("gfx950", 0x4f),
-    CDNA3.member("gfx9-4-generic", 0x5f).with(&[Generic]),
+    // Both have 8-bit floats, but in different formats.
+    generic("gfx9-4-generic", 0x5f, &["gfx942", "gfx950"]).without(&[Fp8Insts]),
     RDNA1.member("gfx1010", 0x33),
     RDNA1.member("gfx1011", 0x34).with(&[Dot1, Dot5, Dot7]),
     RDNA1.member("gfx1012", 0x35).with(&[Dot1, Dot5, Dot7]),
     RDNA1.member("gfx1013", 0x42).with(&[RayTracing]),
-    RDNA1.member("gfx10-1-generic", 0x52).with(&[Generic]),
+    generic("gfx10-1-generic", 0x52, &["gfx1010", "gfx1011", "gfx1012", "gfx1013"]),
     RDNA2.member("gfx1030", 0x36),
     RDNA2.member("gfx1031", 0x37),
     RDNA2.member("gfx1032", 0x38),
@@ -189,17 +197,21 @@ static PROCESSORS: &[Processor] = &[
     RDNA2.member("gfx1034", 0x3e),
     RDNA2.member("gfx1035", 0x3d),
     RDNA2.member("gfx1036", 0x45),
-    RDNA2.member("gfx10-3-generic", 0x53).with(&[Generic]),
+    generic("gfx10-3-generic", 0x53, &["gfx1030", "gfx1031", "gfx1032", "gfx1033", "gfx1034", "gfx1035", "gfx1036"]),
     RDNA3.member("gfx1100", 0x41).with_large_vgpr_file().with(&[UserSgprInit16Bug]),
     RDNA3.member("gfx1101", 0x46).with_large_vgpr_file(),
     RDNA3.member("gfx1102", 0x47).with(&[UserSgprInit16Bug]),
     RDNA3.member("gfx1103", 0x44),
-    RDNA3_5.member("gfx1150", 0x43),
-    RDNA3_5.member("gfx1151", 0x4a).with_large_vgpr_file(),
-    RDNA3_5.member("gfx1152", 0x55),
+    RDNA3_5.member("gfx1150", 0x43).with(&[PointSampleAccel]),
+    RDNA3_5.member("gfx1151", 0x4a).with_large_vgpr_file().with(&[PointSampleAccel]),
+    RDNA3_5.member("gfx1152", 0x55).with(&[PointSampleAccel]),
     RDNA3_5.member("gfx1153", 0x58),
-    RDNA3.member("gfx11-generic", 0x54).with(&[UserSgprInit16Bug, Generic]),
+    generic(
+        "gfx11-generic",
+        0x54,
+        &["gfx1100", "gfx1101", "gfx1102", "gfx1103", "gfx1150", "gfx1151", "gfx1152", "gfx1153"],
+    ),
     RDNA4.member("gfx1200", 0x48),
     RDNA4.member("gfx1201", 0x4e),
-    RDNA4.member("gfx12-generic", 0x59).with(&[Generic]),
-];
+    generic("gfx12-generic", 0x59, &["gfx1200", "gfx1201"]),
+]);

@@ -23,6 +23,8 @@ pub(super) struct Roles {
 #[derive(Debug)]
 pub struct RuleBook {
     pub(super) target: Target,
+    /// Those members of a generic target whose instructions, and so whose timing, may differ from its own.
+    pub(super) members: Vec<Target>,
     /// Those that mark registers come first, so that their numbers are small.
     pub(super) rules: Vec<&'static Rule>,
     pub(super) marking: Rules,
@@ -46,6 +48,7 @@ impl RuleBook {
         rules.sort_by_key(|rule| !matches!(rule.trigger, Trigger::Marked { .. }));
         let mut book = RuleBook {
             target: *target,
+            members: target.members().filter(|member| member.instruction_set() != target.instruction_set()).collect(),
             rules: Vec::new(),
             marking: 0,
             clauses: 0,

@@ -2,7 +2,7 @@
 
 use super::rule::{Cure, Pair, Rule, Trigger, any, is_in, when};
 use crate::pipeline::{Class, scalar_mask};
-use crate::{Category, Feature, Generation, HwReg, Inst, Reg, Setting, Target, op, slot};
+use crate::{Category, Feature, Flags, Generation, HwReg, Inst, Reg, Setting, Target, op, slot};
 
 const TRAP_STATUS_REGISTER: u8 = 3;
 const VSKIP_BIT: u8 = 28;
@@ -187,6 +187,14 @@ pub(super) static RULES: &[Rule] = &[
         1,
         |pair| when(pair.passes_vector() || pair.overwrites_vector(), 1),
     ),
+    Rule::spaced(
+        ("conversion-to-same-register", "converts into a part of a register too soon after"),
+        cdna3,
+        (Class::PARTIAL_RESULT, Class::PARTIAL_RESULT),
+        1,
+        |pair| when(pair.overwrites_vector() && !pair.first.is(Class::SHIFTED_RESULT), 1),
+    )
+    .disputed(),
     Rule::spaced(("valu-vgpr-to-permlane", READS_VGPR), cdna3, (Class::VALU, Class::PERMLANE), 2, |pair| {
         when(pair.passes_vector(), 2)
     }),
@@ -208,7 +216,9 @@ pub(super) fn hardware_register(inst: &Inst) -> u8 {
 }
 
 fn overwrites_data(pair: &Pair) -> bool {
-    pair.first.inst.op.info().category != Category::Image && is_in(pair.first.inst.src[slot::DATA], &pair.second.writes)
+    let store = pair.first.inst;
+    let has_long_resource = store.op.info().category == Category::Image && !store.mods.flags.contains(Flags::R128);
+    !has_long_resource && is_in(store.src[slot::DATA], &pair.second.writes)
 }
 
 fn has_register_offset(inst: &Inst) -> bool {

@@ -170,6 +170,26 @@ pub(super) static RULES: &[Rule] = &[
         },
     )
     .disputed(),
+    Rule::spaced(("mfma-to-unlike-accumulator", USES_RESULT), cdna, (Class::MATRIX, Class::MATRIX), 18, |pair| {
+        if !chains(pair) || is_repetition(pair) {
+            return 0;
+        }
+        let first = Shape::of(pair.first, pair.target);
+        overlap_delay(pair).max(when(first.unit == Unit::Single, first.passes))
+    })
+    .disputed(),
+    Rule::spaced(
+        ("double-mfma-to-late-writer", "writes a register that has yet to get the result of"),
+        cdna3_on,
+        (Class::DOUBLE_MATRIX, Class::VALU),
+        19,
+        |pair| {
+            let overwrites = !pair.second.is(Class::MATRIX) && pair.overwrites_vector();
+            let shape = Shape::of(pair.first, pair.target);
+            when(overwrites && shape.passes > 8, shape.result_delay(pair.target))
+        },
+    )
+    .disputed(),
 ];
 
 /// On CDNA1 even `v_accvgpr_write` goes through the matrix core.
@@ -195,18 +215,35 @@ fn chains(pair: &Pair) -> bool {
     accumulator(pair.second) == pair.first.inst.dst[0]
 }
 
+/// Whether both are one operation at one speed. Only then is forwarding promised.
+fn is_repetition(pair: &Pair) -> bool {
+    let (first, second) = (pair.first.inst, pair.second.inst);
+    let passes = |step| Shape::of(step, pair.target).passes;
+    first.op == second.op && (first.mods.matrix == second.mods.matrix || passes(pair.first) == passes(pair.second))
+}
+
 fn accumulator_delay(pair: &Pair) -> u8 {
     let target = pair.target;
     if !overlaps_accumulator(pair) {
         return 0;
     }
+    if !chains(pair) {
+        return overlap_delay(pair);
+    }
+    match Shape::of(pair.first, target) {
+        Shape { unit: Unit::Double, passes } => when(passes == 4, 4),
+        Shape { passes, .. } => when(cdna3_on(target) && passes == 2, 2),
+    }
+}
+
+/// The wait states before an accumulator that is not forwarded can be read.
+fn overlap_delay(pair: &Pair) -> u8 {
+    let target = pair.target;
     if cdna1(target) {
-        return when(!chains(pair), 2);
+        return 2;
     }
     let (first, second) = (Shape::of(pair.first, target), Shape::of(pair.second, target));
     match (first.unit, second.unit) {
-        (Unit::Double, Unit::Double) if chains(pair) => when(first.passes == 4 && second.passes == 4, 4),
-        _ if chains(pair) => when(cdna3_on(target) && first.passes == 2, 2),
         (Unit::Double | Unit::Single, Unit::Packed) => 0,
         (Unit::Double, _) => first.passes + u8::from(first.passes > 4),
         (Unit::Single, _) => first.passes,

@@ -111,15 +111,17 @@ impl Hazards {
             let pair =
                 producer.map(|first| Pair { first: program(first), second, target: &book.target, since, program });
             for rule in set_bits(since.open & meets).map(|rule| book.rules[rule]) {
-                let missing = match rule.trigger {
-                    Trigger::WaitStates(most, needs) => {
-                        pair.as_ref().map_or(most, needs).saturating_sub(since.wait_states)
-                    }
-                    Trigger::VectorSlots(_, holds) => pair.as_ref().is_none_or(holds).into(),
+                let lacking = |pair: Option<&Pair>| match rule.trigger {
+                    Trigger::WaitStates(most, needs) => pair.map_or(most, needs).saturating_sub(since.wait_states),
+                    Trigger::VectorSlots(_, holds) => pair.is_none_or(holds).into(),
                     Trigger::Marked { .. } | Trigger::Clause { .. } => 0,
                 };
+                let own = lacking(pair.as_ref());
+                let on_member = |target| lacking(pair.map(|pair| Pair { target, ..pair }).as_ref());
+                let missing = book.members.iter().map(on_member).fold(own, u8::max);
                 if missing > 0 {
-                    visit(Violation { rule, producer, is_disputed: rule.is_disputed, missing });
+                    // LLVM gives a generic target the timing of its first member alone.
+                    visit(Violation { rule, producer, is_disputed: rule.is_disputed || own == 0, missing });
                 }
             }
         }

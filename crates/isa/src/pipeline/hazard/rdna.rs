@@ -7,10 +7,6 @@ use super::rule::{Arming, Cure, Pair, Rule, Scalars, Step, Trigger, any, is_in, 
 use crate::pipeline::{AluWait, Class, scalar_mask};
 use crate::{Category, Feature, Flags, Generation, Target, ValueType, op};
 
-fn rdna1(target: &Target) -> bool {
-    gfx10(target) && !target.has(Feature::Gfx10_3Insts)
-}
-
 fn gfx10(target: &Target) -> bool {
     target.generation() == Generation::Gfx10
 }
@@ -36,6 +32,7 @@ const FLAG: u128 = scalar_mask::OTHERS;
 const ALU: Class = any(&[Class::VALU, Class::SALU, Class::BRANCH]);
 const VALU_OR_CALLEE: Class = any(&[Class::VALU, Class::INDIRECT]);
 const LOAD_OR_STORE: Class = any(&[Class::VMEM, Class::LDS]);
+const LDS_OR_FILL: Class = any(&[Class::LDS, Class::LDS_FILL]);
 const VECTOR_WRITES_DONE: &[Class] = &[Class::VECTOR_TRANSFER, Class::WAITS_VA_VDST];
 /// These read SGPRs only once every write of one has landed.
 const SCALAR_WRITES_DONE: Class = any(&[Class::SMEM, Class::DESCRIPTOR_VMEM]);
@@ -48,7 +45,7 @@ const OVERWRITES_VGPR: &str = "overwrites a vector register that may still be in
 pub(super) static RULES: &[Rule] = &[
     Rule::new(
         ("vmem-sgpr-to-scalar-writer", OVERWRITES_SGPR),
-        rdna1,
+        |target| target.has(Feature::VmemToScalarWriteHazard),
         (LOAD_OR_STORE, any(&[Class::SALU, Class::SMEM, Class::CALL])),
         marked(reads, named_writes),
         Cure::AluWait(AluWait::VM_VSRC),
@@ -56,7 +53,7 @@ pub(super) static RULES: &[Rule] = &[
     .closed_by(&[Class::VALU, Class::DRAINS_ALL, Class::WAITS_VM_VSRC]),
     Rule::new(
         ("smem-sgpr-to-valu-writer", OVERWRITES_SGPR),
-        rdna1,
+        |target| target.has(Feature::SmemToVectorWriteHazard),
         (Class::SMEM, Class::VALU_WRITES_SCALAR),
         marked(reads, writes),
         Cure::ScalarMove,
@@ -64,17 +61,25 @@ pub(super) static RULES: &[Rule] = &[
     .closed_by(&[Class::SALU, Class::INDIRECT, Class::DRAINS_SCALAR]),
     Rule::new(
         ("exec-reader-to-vcmpx", "overwrites EXEC, which may not yet have been read by"),
-        rdna1,
+        |target| target.has(Feature::VcmpxExecWarHazard),
         (any(&[Class::SALU, Class::BRANCH, Class::VECTOR_TRANSFER]), Class::VALU_WRITES_EXEC),
         marked(|step| reads(step) & scalar_mask::EXEC, writes),
         Cure::AluWait(AluWait::SA_SDST),
     )
     .closed_by(&[Class::VALU_WRITES_SCALAR, Class::WAITS_SA_SDST]),
-    across_branch(("lds-past-branch-to-vmem", "may overtake an LDS access from before"), Class::LDS, Class::VMEM),
-    across_branch(("vmem-past-branch-to-lds", "may overtake a memory access from before"), Class::VMEM, Class::LDS),
+    across_branch(
+        ("lds-past-branch-to-vmem", "may overtake an LDS access from before"),
+        LDS_OR_FILL,
+        Class::REGISTER_VMEM,
+    ),
+    across_branch(
+        ("vmem-past-branch-to-lds", "may overtake a memory access from before"),
+        Class::REGISTER_VMEM,
+        LDS_OR_FILL,
+    ),
     Rule::spaced(
         ("long-image-to-buffer", "may have its offset misread right after"),
-        rdna1,
+        |target| target.has(Feature::NsaToVmemBug),
         (Class::SCATTERED_ADDRESSES, Class::DESCRIPTOR_VMEM),
         1,
         |pair| {
@@ -92,7 +97,7 @@ pub(super) static RULES: &[Rule] = &[
     .closed_by(&[Class::VALU, Class::COUNTER_WAIT]),
     Rule::new(
         ("vcmpx-to-permlane", "may see EXEC as it was before"),
-        |target| rdna1(target) || gfx11_on(target),
+        |target| target.has(Feature::VcmpxPermlaneHazard),
         (Class::VALU_WRITES_EXEC, Class::PERMLANE),
         marked(everything, everything),
         Cure::VectorMove,
@@ -198,7 +203,7 @@ const fn across_branch(words: (&'static str, &'static str), before: Class, after
     let marks: Scalars = |step| if step.is(Class::CALL) { 0 } else { !0 };
     Rule::new(
         words,
-        rdna1,
+        |target| target.has(Feature::LdsBranchVmemWarHazard),
         (Class::BRANCH, after),
         Trigger::Marked { arming, marks, uses: everything },
         Cure::StoreWait,

@@ -156,6 +156,7 @@ impl Step<'_> {
 }
 
 /// Two instructions that a rule is asked about.
+#[derive(Clone, Copy)]
 pub(super) struct Pair<'a> {
     pub first: Step<'a>,
     pub second: Step<'a>,

@@ -82,3 +82,12 @@ fn any_instructions_can_be_checked() {
         assert!(found.iter().all(|finding| code.contains(&finding.site.address)));
     }
 }
+
+#[test]
+fn what_only_another_member_of_a_generic_target_needs_is_a_warning() {
+    let is_error = |nop| {
+        let lines = ["v_mfma_f32_16x16x16_f16 a[0:3], v[0:1], v[2:3], a[0:3]", nop, "v_accvgpr_read_b32 v4, a0"];
+        findings(&lines, Target::parse("gfx9-4-generic", "").unwrap())[0].is_error
+    };
+    assert_eq!(["s_nop 5", "s_nop 6"].map(is_error), [true, false]);
+}

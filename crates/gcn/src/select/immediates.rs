@@ -7,6 +7,11 @@ use wavelift_ir::native::{Field, Role};
 use wavelift_isa::SdwaSelect::{Byte0, Byte1, Byte2, Byte3, Word0, Word1};
 use wavelift_isa::{Cache, Category, Feature, Flags, Form, Generation, Inst, Modifier, Op, Syntax, names, op::*};
 
+/// The 16 bits that hold an `i32`, with or without a sign.
+pub(super) fn simm16(bits: u64) -> Option<u16> {
+    u16::try_from(bits).ok().or(i16::try_from(bits as i32).ok().map(i16::cast_unsigned))
+}
+
 impl Selector<'_> {
     /// Each with its position among the operands.
     fn immediates(&self, site: &Site) -> impl Iterator<Item = (usize, Field, u64)> {
@@ -29,7 +34,8 @@ impl Selector<'_> {
 
     fn has_room(&self, op: Op, field: Field, bits: u64) -> bool {
         let syntax = || Syntax::of(op, Form::Native, self.target);
-        let fits = |modifier| syntax().is_some_and(|syntax| bits <= syntax.mask(modifier).into());
+        let most = |modifier| syntax().map_or(0, |syntax| syntax.mask(modifier));
+        let fits = |modifier| bits <= most(modifier).into();
         match field {
             _ if bits == 0 => true,
             Field::Select(_) if op.info().category == Category::Matrix => {
@@ -42,7 +48,7 @@ impl Selector<'_> {
             Field::Attribute => bits <= names::LAST_ATTRIBUTE.into(),
             Field::Channel => fits(Modifier::Channel),
             Field::Parameter => bits < 3,
-            Field::Simm16 => fits(Modifier::Simm16),
+            Field::Simm16 => simm16(bits).is_some_and(|short| u32::from(short) <= most(Modifier::Simm16)),
             Field::ExportTarget => u8::try_from(bits).is_ok_and(|it| names::export_target(it, self.target).is_some()),
             Field::ExportMask | Field::Components => fits(Modifier::Dmask),
             Field::Format => fits(Modifier::Format),

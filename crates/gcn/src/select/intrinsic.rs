@@ -3,6 +3,7 @@
 use super::Selector;
 use super::compare::{CLASS, precision};
 use super::emit::Draft;
+use super::immediates::simm16;
 use super::source::Source;
 use crate::abi::Input;
 use crate::finish::TRAP;
@@ -241,13 +242,12 @@ impl Selector<'_> {
         let mut with_immediate = |op| {
             let (op, signed) = (self.require(op, intrinsic)?, immediate as i32);
             let inst = match (op, Operand::integer(signed)) {
-                (S_BARRIER_SIGNAL, barrier @ Operand::Inline(_)) => Inst::with_operands(op, &[], &[barrier]),
-                _ if op != S_BARRIER_SIGNAL && (i16::MIN.into()..=u16::MAX.into()).contains(&signed) => {
-                    Inst::with_simm16(op, immediate as u16)
-                }
-                _ => return Err(Error::new(self.origin, format!("`llvm.{}` cannot take {signed}", intrinsic.name()))),
+                (S_BARRIER_SIGNAL, barrier @ Operand::Inline(_)) => Some(Inst::with_operands(op, &[], &[barrier])),
+                (S_BARRIER_SIGNAL, _) => None,
+                _ => simm16(immediate).map(|short| Inst::with_simm16(op, short)),
             };
-            self.emit_pinned(inst);
+            let refusal = || Error::new(self.origin, format!("`llvm.{}` cannot take {signed}", intrinsic.name()));
+            self.emit_pinned(inst.ok_or_else(refusal)?);
             Ok(())
         };
         match intrinsic {

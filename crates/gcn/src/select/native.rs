@@ -7,7 +7,7 @@ use crate::machine::{Bank, Constraint, Place};
 use smallvec::SmallVec;
 use wavelift_ir::native::{Field, Role, Roles};
 use wavelift_ir::{AddressSpace, Effects, Error, Native, Value};
-use wavelift_isa::{Category, Feature, Flags, Form, Generation, Inst, Op, Operand, Traits};
+use wavelift_isa::{Category, Feature, Flags, Form, Generation, Inst, Op, Operand, Syntax, Traits};
 use wavelift_isa::{ValueType, op::*};
 
 /// By the bytes that a lane moves to LDS: CDNA3's instruction, and the load that earlier processors redirect.
@@ -98,8 +98,9 @@ impl Selector<'_> {
         let given: SmallVec<[(usize, Role, Value); 5]> =
             slots.zip(given).map(|(slot, (role, value))| (slot, role, value)).collect();
         for &(slot, _, operand) in &given {
-            let wanted = info.src[slot].map_or(0, |ty| ty.dwords(self.target));
-            if wanted != 0 && usize::from(wanted) != self.dwords(self.body[operand].ty) {
+            let (wanted, own) = (self.source_dwords(&inst, slot), self.dwords(self.body[operand].ty));
+            // Front ends pass the widest type for any format, and the narrower ones leave its end unused.
+            if own < wanted || own > wanted && info.src[slot] != Some(ValueType::Varying) {
                 return Err(self.misuse(site, "cannot take an operand of this size on this processor"));
             }
         }
@@ -138,6 +139,18 @@ impl Selector<'_> {
         }
         self.emit(draft);
         Ok(result)
+    }
+
+    fn source_dwords(&self, inst: &Inst, slot: usize) -> usize {
+        let by_format = || {
+            let syntax = Syntax::of(inst.op, Form::Native, self.target)?;
+            Some(syntax.dwords(syntax.items.item(wavelift_isa::Place::Src(slot as u8))?, inst, self.target))
+        };
+        match inst.op.info().src[slot] {
+            Some(ValueType::Varying) => by_format(),
+            ty => ty.map(|ty| ty.dwords(self.target)),
+        }
+        .map_or(0, usize::from)
     }
 
     /// The form that has all of the instruction's modifiers. A plainer one is never taken in its place.
@@ -202,7 +215,8 @@ impl Selector<'_> {
             draft.inst.mods.neg |= 1 << slot;
             operand = negated;
         }
-        let parts = self.parts(operand);
+        let mut parts = self.parts(operand);
+        parts.truncate(self.source_dwords(&draft.inst, slot));
         let takes_constants = role == Role::Source && !self.target.has(Feature::MfmaInlineLiteralBug);
         let is_zero = parts.iter().all(|&part| Source::single(part).is_zero());
         if takes_constants && is_zero {
@@ -229,8 +243,10 @@ impl Selector<'_> {
                 true => self.registers_of(operand, Bank::Vector),
                 false => continue,
             };
-            for slot in if has_compression { slots } else { index..index + 1 } {
-                draft.read_slot(slot, &registers);
+            if has_compression {
+                slots.filter(|slot| enabled >> slot & 1 != 0).for_each(|slot| _ = draft.read_slot(slot, &registers));
+            } else {
+                draft.read_slot(index, &registers);
             }
         }
         self.emit(draft);

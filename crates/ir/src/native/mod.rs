@@ -129,7 +129,7 @@ impl Native {
         }
     }
 
-    /// The operations that can stand for it, of which a target has at most one. Those of a buffer access depend on more.
+    /// The operations that can stand for it, of which the first that a target has counts. Those of a buffer access depend on more.
     pub fn operations(&self) -> &[Op] {
         match self {
             Self::Row(index) => ROWS[usize::from(*index)].operations,

@@ -135,7 +135,7 @@ pub(super) const ROWS: &[Row] = &[
     reading("interp.p2", &[V_INTERP_P2_LDS_F32], &[Kept, Vector, PLACE[0], PLACE[1], M0]),
     reading("interp.mov", &[V_INTERP_MOV_F32], &[Immediate(Parameter), PLACE[0], PLACE[1], M0]),
     reading("interp.p1.f16", &[V_INTERP_P1LL_F16], &[Vector, PLACE[0], PLACE[1], Immediate(High), M0]),
-    reading("interp.p2.f16", &[V_INTERP_P2_F16, V_INTERP_P2_LEGACY_F16], &[Vector, Vector, PLACE[0], PLACE[1], Immediate(High), M0]),
+    reading("interp.p2.f16", &[V_INTERP_P2_LEGACY_F16, V_INTERP_P2_F16], &[Vector, Vector, PLACE[0], PLACE[1], Immediate(High), M0]),
     reading("lds.param.load", &[LDS_PARAM_LOAD], &[PLACE[0], PLACE[1], M0]),
     reading("lds.direct.load", &[LDS_DIRECT_LOAD], &[M0]),
     reading("interp.inreg.p10", &[V_INTERP_P10_F32], &[Vector; 3]),

@@ -1,6 +1,7 @@
 //! The compiler from end to end, through the public interface.
 
 mod crowded;
+mod errata;
 mod objects;
 mod r600;
 mod refusals;

@@ -66,7 +66,7 @@ fn the_manual_shows_what_happens() {
 fn every_form_of_argument_arrives() {
     let folder = Folder::with(&[("copy.ll", COPY), ("from", "abcd"), ("old", "0123456789+")]);
     assert_eq!(copy(&folder, "out:i8:10", "in:from").out, b"argument 0: 97 98 99 100 -2 0 0 62 10 11\n");
-    assert!(copy(&folder, "out:f16:5", "out:u32:1:zero").out.starts_with(b"argument 0: 0.0 0.0 1.5139"));
+    assert!(copy(&folder, "out:f16:5", "out:u32:1:zero").out.starts_with(b"argument 0: 0 0 1.5139"));
     assert_eq!(copy(&folder, "inout:old:new", "in:from").out, b"");
     assert_eq!((folder.read("new"), folder.read("zero")), (b"abcd\xfe5\0\x3e\x0a\x0b+".into(), vec![0; 4]));
 }

@@ -52,10 +52,11 @@ impl Allocator {
         let vgprs = allowed.0[VECTOR].len() as u32;
         let most_rows = if has_calls { ELBOW_ROOM / 2 } else { vgprs / VGPRS_PER_ROW };
         let most_rows = most_rows.min(vgprs.saturating_sub(demands[VECTOR].floor + 2)).max(1);
+        // The lowest are taken, so one beyond the budget only where inline assembly names all within it.
         let mut reserves = Reserves {
-            scalars: allowed.0[SCALAR] - named[SCALAR],
-            rows: if has_calls { allowed.across_calls(Bank::Vector) } else { allowed.0[VECTOR] } - named[VECTOR],
-            staging: allowed.0[VECTOR] - named[VECTOR],
+            scalars: first_registers(target.addressable_sgprs()) - frame - named[SCALAR],
+            rows: if has_calls { RegisterSet::callee_saved(Bank::Vector) } else { !RegisterSet::EMPTY } - named[VECTOR],
+            staging: !named[VECTOR],
             most_rows,
             clobbered,
             frame,

@@ -79,13 +79,14 @@ impl Type {
     pub fn show(self, bytes: &[u8]) -> String {
         let bits = bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
         let unused = 64 - 8 * self.size;
-        match (self.kind, self.size) {
+        let text = match (self.kind, self.size) {
             (Kind::Signed, _) => ((bits << unused) as i64 >> unused).to_string(),
             (Kind::Unsigned, _) => bits.to_string(),
             (Kind::Brain, _) => format!("{:?}", bf16::from_bits(bits as u16)),
             (_, 2) => format!("{:?}", f16::from_bits(bits as u16)),
             (_, 4) => format!("{:?}", f32::from_bits(bits as u32)),
             _ => format!("{:?}", f64::from_bits(bits)),
-        }
+        };
+        text.strip_suffix(".0").unwrap_or(&text).to_owned()
     }
 }

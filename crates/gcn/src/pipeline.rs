@@ -71,13 +71,22 @@ impl Pipeline {
             }
             Ok(())
         };
+        let has_clobbers = function.has_clobbers;
         let usage = self.allocator.run(function, target, abi, watch, &mut spell_out, code)?;
         if is_large {
             (self.function, self.allocator) = Default::default();
         }
         code.vgpr_budget = Some(abi.budget.vgprs);
         // Waits and wait states depend on the very registers, and on every instruction that allocation has added.
-        let finished = self.finisher.run(code, target, watch)?;
+        let mut finished = self.finisher.run(code, target, watch)?;
+        // No instruction need name a clobbered register.
+        if has_clobbers {
+            let named = &mut finished.registers;
+            named.sgprs = named.sgprs.max(usage.sgprs as u16);
+            named.vgprs = named.vgprs.max(usage.vgprs as u16);
+            named.agprs = named.agprs.max(usage.agprs as u16);
+            named.vcc |= usage.uses_vcc;
+        }
         if is_large {
             (self.code, self.finisher) = Default::default();
         }

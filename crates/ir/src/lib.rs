@@ -15,6 +15,7 @@ mod flows;
 mod interpret;
 mod intrinsic;
 mod known;
+mod lanes;
 mod loops;
 mod module;
 pub mod native;

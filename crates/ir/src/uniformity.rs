@@ -287,14 +287,9 @@ fn variation(body: &Body, value: Value) -> Variation {
         Op::Call(call) => match &body.calls[call].callee {
             // A boolean in scalar registers has a bit for each lane.
             Callee::Asm(_) if body[value].ty == Type::I1 => Variation::Divergent,
-            Callee::Asm(asm) if asm.constraints.split(',').all(is_input_or_scalar_output) => Variation::Uniform,
+            Callee::Asm(asm) if asm.has_only_scalar_outputs() => Variation::Uniform,
             _ => Variation::Divergent,
         },
         _ => Variation::AsOperands,
     }
-}
-
-fn is_input_or_scalar_output(constraint: &str) -> bool {
-    let is_scalar = |name: &str| matches!(name, "s" | "r") || name.starts_with("{s") || name.starts_with("{vcc");
-    constraint.strip_prefix('=').is_none_or(|output| is_scalar(output.trim_start_matches('&')))
 }

@@ -78,8 +78,12 @@ fn sink(body: &mut Body, outline: &Outline) {
             let needed = needed_in[value.index()].filter(|&needed| needed != block && is_worth_sinking(body, value));
             let home = needed.and_then(|needed| arm_between(outline, &arms, block, needed));
             arrivals.extend(home.map(|home| (home, value)));
+            // What is read in inactive lanes must be made by all the lanes that make it now.
+            let holds_back = body.may_read_inactive_lanes(value)
+                || needed_in[value.index()] == Some(Body::ENTRY) && body[value].op.renames_registers();
+            let user = if holds_back { Body::ENTRY } else { home.unwrap_or(block) };
             let operands = body.operands(value).iter().filter(|&&operand| !body[operand].op.is_floating());
-            operands.for_each(|&operand| note_use(&mut needed_in, operand, home.unwrap_or(block)));
+            operands.for_each(|&operand| note_use(&mut needed_in, operand, user));
         }
         let mut leaving = arrivals[count..].iter().rev().map(|&(_, value)| value).peekable();
         insts.retain(|value| leaving.next_if_eq(value).is_none());

@@ -32,6 +32,12 @@ fn scalar_operands(body: &Body, inst: Value) -> SmallVec<[usize; 4]> {
         Op::Call(call) if matches!(body.calls[call].callee, Callee::Indirect) => {
             smallvec![body.operands(inst).len() - 1]
         }
+        // A boolean is a mask there, and the selector refuses the odd sizes.
+        Op::Call(call) if let Callee::Asm(asm) = &body.calls[call].callee => {
+            let is_comparable =
+                |operand: &Value| body[*operand].ty.bits() == 32 || body[*operand].ty.bits().is_multiple_of(64);
+            asm.scalar_inputs().filter(|&place| body.operands(inst).get(place).is_some_and(is_comparable)).collect()
+        }
         Op::ExtractDynamic | Op::InsertDynamic => smallvec![body.operands(inst).len() - 1],
         Op::Native(native) => {
             (0..).zip(native.roles()).filter(|(_, role)| role.must_be_uniform()).map(|(at, _)| at).collect()
@@ -76,7 +82,9 @@ fn first_lane(builder: &mut Builder, operand: &mut Value) -> Value {
     let ty = builder.ty(*operand);
     let first = builder.intrinsic(Intrinsic::ReadFirstLane, ty, &[*operand]);
     let own = std::mem::replace(operand, first);
-    if !ty.is_vector() {
+    if ty.bits() <= 64 {
+        let bits = if ty.bits() == 32 { Type::I32 } else { Type::I64 };
+        let [own, first] = [own, first].map(|it| if ty == bits { it } else { builder.convert(Op::Bitcast, bits, it) });
         return builder.compare(IntPredicate::Eq, own, first);
     }
     let pairs = Type::I64.vector(ty.bits() / 64);

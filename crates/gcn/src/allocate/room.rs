@@ -9,7 +9,7 @@ use super::registers::{Allowed, FILE_SIZE, RegisterSet, bank_of, number};
 use super::spill::{Room, spill};
 use crate::abi::call::{FRAME_POINTER, RETURN_ADDRESS, STACK_POINTER, saves_agprs};
 use crate::abi::{Abi, Budget, Scratch};
-use crate::machine::{Bank, Function, Mention};
+use crate::machine::{Bank, Function, Mention, Place};
 use smallvec::SmallVec;
 use wavelift_isa::{Feature, Reg, Target};
 
@@ -38,7 +38,7 @@ impl Allocator {
         target: &Target,
         abi: &Abi,
     ) -> (Allowed, Reserves) {
-        let (budget, named) = (abi.budget, named_registers(function));
+        let (budget, named) = (abi.budget, named_registers(function, |_| true));
         let has_calls = !self.liveness.calls.is_empty();
         let demands = Bank::FILES.map(|bank| {
             let count = [budget.sgprs, budget.vgprs, budget.agprs][bank as usize];
@@ -52,9 +52,15 @@ impl Allocator {
         let vgprs = allowed.0[VECTOR].len() as u32;
         let most_rows = if has_calls { ELBOW_ROOM / 2 } else { vgprs / VGPRS_PER_ROW };
         let most_rows = most_rows.min(vgprs.saturating_sub(demands[VECTOR].floor + 2)).max(1);
+        let mut spare_scalars = first_registers(target.addressable_sgprs()) - frame;
+        let mut saved_scalars = clobbered_frame.len() as u32;
+        if !function.is_kernel {
+            spare_scalars = spare_scalars - RegisterSet::callee_saved(Bank::Scalar) - tuple(RETURN_ADDRESS, 2);
+            saved_scalars += RegisterSet::callee_saved(Bank::Scalar).len() as u32 + 1;
+        }
         // The lowest are taken, so one beyond the budget only where inline assembly names all within it.
         let mut reserves = Reserves {
-            scalars: first_registers(target.addressable_sgprs()) - frame - named[SCALAR],
+            scalars: spare_scalars - named[SCALAR],
             rows: if has_calls { RegisterSet::callee_saved(Bank::Vector) } else { !RegisterSet::EMPTY } - named[VECTOR],
             staging: !named[VECTOR],
             most_rows,
@@ -63,18 +69,21 @@ impl Allocator {
             clobbered_frame,
             ..Reserves::default()
         };
-        let mut saved_scalars = clobbered_frame.len() as u32;
-        if !function.is_kernel {
-            reserves.scalars = reserves.scalars - RegisterSet::callee_saved(Bank::Scalar) - tuple(RETURN_ADDRESS, 2);
-            saved_scalars += RegisterSet::callee_saved(Bank::Scalar).len() as u32 + 1;
-        }
 
         // Slots leave gaps between them, so the lanes may run out well before the live values say so.
         let rows_may_run_out = 4 * demands[SCALAR].peak + saved_scalars > most_rows * target.wave_size();
         // Accumulation registers and shelters may need the stack and the staging register with no value spilled.
         let may_stage = demands[ACCUMULATOR].peak > 0 || function.writes_inactive_lanes;
         let may_use_stack = !function.is_kernel || has_calls || may_stage || demands[VECTOR].peak + most_rows >= vgprs;
-        for _ in 0..if rows_may_run_out { 3 } else { 1 + u32::from(may_use_stack) } {
+        let pairs = if rows_may_run_out { 3 } else { 1 + usize::from(may_use_stack) };
+        // A spare pair holds nothing across an instruction, so as a last resort it may be one that is clobbered.
+        if reserves.scalars.windows(2, 2).len() < pairs {
+            let operands = named_registers(function, |it| it.place != Place::Clobbered)[SCALAR];
+            let starts = (spare_scalars - operands).windows(2, 2).iter().take(pairs);
+            reserves.scalars = starts.flat_map(|first| [first, first + 1]).collect();
+            reserves.are_scalars_clobbered = true;
+        }
+        for _ in 0..pairs {
             let end = (reserves.scalars & allowed.0[SCALAR]).windows(2, 2).end();
             allowed.0[SCALAR] = allowed.0[SCALAR] - RegisterSet::range(end.saturating_sub(1)..end + 1);
         }
@@ -128,7 +137,7 @@ impl Allocator {
         allowed: &mut Allowed,
         reserves: &mut Reserves,
     ) {
-        let mut idle = allowed.0[ACCUMULATOR] - named_registers(function)[ACCUMULATOR];
+        let mut idle = allowed.0[ACCUMULATOR] - named_registers(function, |_| true)[ACCUMULATOR];
         if self.liveness.peak()[ACCUMULATOR] > 0 {
             let demand = Demand::measure(function, &self.liveness, Bank::Accumulator, 0, target);
             let saved = allowed.across_calls(Bank::Accumulator).iter().take(demand.across_calls as usize);
@@ -215,10 +224,10 @@ pub(super) fn frame_registers(function: &Function, scratch: Scratch) -> Register
     registers
 }
 
-/// The registers of each file that some operand must have.
-fn named_registers(function: &Function) -> [RegisterSet; 3] {
+/// The registers of each file that some mention which `counts` must have.
+fn named_registers(function: &Function, counts: impl Fn(&&Mention) -> bool) -> [RegisterSet; 3] {
     let mut named = [RegisterSet::EMPTY; 3];
-    for reg in function.mentions.iter().filter_map(Mention::fixed) {
+    for reg in function.mentions.iter().filter(counts).filter_map(Mention::fixed) {
         named[bank_of(reg) as usize].insert(number(reg));
     }
     named

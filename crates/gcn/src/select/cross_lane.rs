@@ -21,6 +21,7 @@ struct Shuffle {
 
 impl Selector<'_> {
     pub(super) fn cross_lane(&mut self, value: Value, intrinsic: Intrinsic) -> Result<Source, Error> {
+        self.keep_for_waiting_lanes(value);
         Ok(match intrinsic {
             Intrinsic::Ballot => {
                 let [mask] = self.sources(value);
@@ -31,7 +32,6 @@ impl Selector<'_> {
                 if self.is_scalar(source) {
                     return Ok(source);
                 }
-                self.read_in_any_lane(self.body.operands(value)[0]);
                 let mut draft = Draft::new(V_READLANE_B32);
                 draft.read_slot(0, source.register().as_slice());
                 self.lane_number(&mut draft, lane);
@@ -57,7 +57,6 @@ impl Selector<'_> {
             Intrinsic::Permlane64 => {
                 let (mut draft, [source]) =
                     (Draft::new(self.require(V_PERMLANE64_B32, intrinsic)?), self.operands(value));
-                self.read_in_any_lane(source);
                 draft.read_slot(0, &self.registers_of(source, Bank::Vector));
                 self.emit_result(draft, Bank::Vector, 1)
             }
@@ -82,11 +81,19 @@ impl Selector<'_> {
         })
     }
 
-    /// Asks allocation to leave `value` where it is in the lanes that have gone to wait since it was made.
-    pub(super) fn read_in_any_lane(&mut self, value: Value) {
-        let home = self.uniformity.home(value);
-        if self.uniformity.first_waiting(self.block).is_some() && self.plans[home.index()].lanes != self.lanes {
-            for part in self.parts(value) {
+    /// If `reader` may read lanes that wait, asks allocation to leave its operands where they are in those.
+    pub(super) fn keep_for_waiting_lanes(&mut self, reader: Value) {
+        if self.uniformity.first_waiting(self.block).is_none() || !self.body.may_read_inactive_lanes(reader) {
+            return;
+        }
+        for &operand in self.body.operands(reader) {
+            let renamed =
+                |&it: &Value| self.body.operands(it).first().copied().filter(|_| self.body[it].op.renames_registers());
+            let made = std::iter::successors(Some(operand), renamed).last().unwrap_or(operand);
+            if self.plans[self.uniformity.home(made).index()].lanes == self.lanes || !self.is_defined(operand) {
+                continue;
+            }
+            for part in self.parts(operand) {
                 let vector = Source::single(part).register().filter(|_| self.is_in(part, Bank::Vector));
                 self.out.read_in_waiting_lanes.extend(vector);
             }
@@ -120,9 +127,6 @@ impl Selector<'_> {
     fn permute_rows(&mut self, value: Value, op: Machine) -> Source {
         let ([old, source, low, high], [.., fetches_inactive, gives_zero]) =
             (self.sources(value), self.operands::<6>(value));
-        if self.constant(fetches_inactive) == Some(1) {
-            self.read_in_any_lane(self.body.operands(value)[1]);
-        }
         let source = self.in_bank(source, Bank::Vector);
         let [low, high] =
             [low, high].map(|lanes| if lanes.bits().is_some() { lanes } else { self.in_bank(lanes, Bank::Scalar) });

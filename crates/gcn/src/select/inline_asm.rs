@@ -64,7 +64,7 @@ impl Selector<'_> {
         let assembly = Assembly { template: asm.template.clone(), slots, uses };
         let reach = self.reach_beyond_exec(&draft, &assembly);
         if reach.reads {
-            self.body.operands(value).iter().for_each(|&input| self.read_in_any_lane(input));
+            self.keep_for_waiting_lanes(value);
         }
         if reach.writes {
             // And to EXEC, as this one does.

@@ -208,7 +208,10 @@ impl Selector<'_> {
             Op::Call(call) => self.call(value, call)?,
             Op::Intrinsic(Intrinsic::ReadFirstLane) => self.rearrange(value),
             Op::Intrinsic(intrinsic) => self.intrinsic(value, intrinsic)?,
-            Op::Native(native) => self.native(value, native)?,
+            Op::Native(native) => {
+                self.keep_for_waiting_lanes(value);
+                self.native(value, native)?
+            }
             Op::DynamicAlloca { .. } | Op::StackSave | Op::StackRestore => self.stack_operation(value),
             Op::Bitcast | Op::Freeze | Op::LaneCopy | Op::Build | Op::Extract(_) | Op::Insert(_) => {
                 self.rearrange(value)

@@ -20,6 +20,8 @@ use wavelift_isa::{Inst, Operand, Reg, Target, op};
 pub struct Reserves {
     /// Where spare SGPRs may be. As many pairs as the function can need are free of values.
     pub scalars: RegisterSet,
+    /// They are just those pairs, and nothing but clobbers has them.
+    pub are_scalars_clobbered: bool,
     /// The same for the rows of lanes, and for the staging register.
     pub rows: RegisterSet,
     pub staging: RegisterSet,
@@ -110,8 +112,8 @@ impl Layout {
             .map(|_| take_vgpr(reserves.rows))
             .collect::<Result<SmallVec<[Reg; 4]>, &str>>()?;
         let staging = if needs_staging { take_vgpr(reserves.staging)? } else { Reg::V0 };
-        let mut pairs =
-            (reserves.scalars - used[Bank::Scalar as usize]).windows(2, 2).iter().map(|it| register(Bank::Scalar, it));
+        let taken = if reserves.are_scalars_clobbered { RegisterSet::EMPTY } else { used[Bank::Scalar as usize] };
+        let mut pairs = (reserves.scalars - taken).windows(2, 2).iter().map(|it| register(Bank::Scalar, it));
         let mut spare_pairs = [Reg::NULL; 3];
         let needed_pairs = if rows_on_stack > 0 { 3 } else { 1 + usize::from(dwords > 0 || !function.is_kernel) };
         for pair in &mut spare_pairs[..needed_pairs] {

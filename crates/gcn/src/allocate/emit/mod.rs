@@ -117,6 +117,7 @@ impl Emitter<'_> {
                 let saves = self.frame_saves(instruction)?;
                 self.run(&frame::steps(Direction::Store, &saves));
                 spell_out(instruction, inst, &ranges, self.code)?;
+                self.page = self.page.filter(|_| !self.function.has_clobbers);
                 self.run(&frame::steps(Direction::Load, &saves));
                 return Ok(());
             }

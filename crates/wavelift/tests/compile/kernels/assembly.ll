@@ -41,7 +41,7 @@ define amdgpu_kernel void @kept(ptr addrspace(1) %out) {
 ; run kept_beyond 1 1 gives 42
 define amdgpu_kernel void @kept_beyond(ptr addrspace(1) %out) "amdgpu-num-vgpr"="16" {
   %memory = alloca [8 x <4 x i32>], addrspace(5)
-  call void asm sideeffect "v_mov_b32 v17, 42", "~{v[16:47]},~{v[48:79]}"()
+  call void asm sideeffect "v_mov_b32 v17, 42", "~{v[16:47]},~{v[48:63]}"()
   %crowd = load volatile [8 x <4 x i32>], ptr addrspace(5) %memory
   store volatile [8 x <4 x i32>] %crowd, ptr addrspace(5) %memory
   %x = call i32 asm sideeffect "v_mov_b32 $0, v17", "=v,~{v17}"()
@@ -95,5 +95,29 @@ define amdgpu_kernel void @constants(ptr addrspace(1) %out) {
   %b = insertelement <3 x i32> %a, i32 %byte, i32 1
   %c = insertelement <3 x i32> %b, i32 %either, i32 2
   store <3 x i32> %c, ptr addrspace(1) %out
+  ret void
+}
+
+; Scalar operands that differ between lanes are served one value at a time.
+; run scalar_per_lane 1 3 gives 0 1065353216 1073741824
+define amdgpu_kernel void @scalar_per_lane(ptr addrspace(1) %out) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %float = uitofp i32 %id to float
+  %bits = call i32 asm "s_mov_b32 $0, $1", "=s,s"(float %float)
+  %place = getelementptr i32, ptr addrspace(1) %out, i32 %id
+  store i32 %bits, ptr addrspace(1) %place
+  ret void
+}
+
+define internal i32 @keep(i32 %x) noinline {
+  call void asm sideeffect "", "~{s[0:33]},~{s[34:67]},~{s[68:105]}"()
+  ret i32 %x
+}
+
+; run every_sgpr 1 1 i32:6 gives 6
+define amdgpu_kernel void @every_sgpr(ptr addrspace(1) %out, i32 %n) {
+  call void asm sideeffect "", "~{s[0:33]},~{s[34:67]},~{s[68:105]}"()
+  %kept = call i32 @keep(i32 %n)
+  store i32 %kept, ptr addrspace(1) %out
   ret void
 }

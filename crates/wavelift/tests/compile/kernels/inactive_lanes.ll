@@ -88,7 +88,7 @@ define amdgpu_kernel void @read_back(ptr addrspace(1) %out) {
 entry:
   %id = call i32 @llvm.amdgcn.workitem.id.x()
   %mine = add i32 %id, 70
-  %first = icmp eq i32 %mine, 70
+  %first = icmp eq i32 %id, 0
   br i1 %first, label %then, label %join
 then:
   %theirs = call i32 @llvm.amdgcn.readlane.i32(i32 %mine, i32 2)

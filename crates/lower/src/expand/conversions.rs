@@ -2,6 +2,7 @@
 
 use super::{Expander, Request, narrow_floats, two_to, word_holding};
 use wavelift_ir::{Flags, FloatPredicate, IntPredicate, Op, Type, Value};
+use wavelift_isa::Feature;
 
 pub(super) fn from_integer(x: &mut Expander, request: Request) -> Value {
     let (ty, integer) = (request.ty, request.operands[0]);
@@ -84,7 +85,9 @@ pub(super) fn to_integer(x: &mut Expander, request: Request) -> Value {
     // Nothing here rests on what R600 to Cayman make of a number that is out of range.
     let is_trusted = !(saturates && x.target.is_terascale());
     if is_trusted && ty.bits() <= 32 || is_small {
-        let mut integer = x.convert(if signed { Op::FpToSi } else { Op::FpToUi }, Type::I32, number);
+        // A negative number is poison as an unsigned byte, but quantisers count on LLVM's result, which wraps.
+        let wraps = !saturates && ty.bits() < 16 && x.target.has(Feature::Insts16Bit);
+        let mut integer = x.convert(if signed || wraps { Op::FpToSi } else { Op::FpToUi }, Type::I32, number);
         if saturates && ty != Type::I32 {
             integer = x.binary_with_constant(if signed { Op::SMin } else { Op::UMin }, integer, most);
             integer = if signed { x.binary_with_constant(Op::SMax, integer, !most) } else { integer };

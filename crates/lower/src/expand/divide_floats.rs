@@ -17,8 +17,12 @@ pub(super) fn divide(x: &mut Expander, request: Request) -> Value {
         if is_unit { flags.contains(Flags::ULP_1) } else { flags.contains(Flags::ULP_1 | Flags::ALLOW_RECIPROCAL) };
     let (approximate, denormals) = (flags.contains(Flags::APPROXIMATE), x.denormals(ty));
     match ty {
-        Type::F64 if approximate => refined_quotient(x, numerator, divisor, 2, 1),
-        Type::F64 => by_hardware_scaling(x, numerator, divisor, 2, 0),
+        // Newton's method makes NaNs of zeros and infinities.
+        Type::F64 if approximate && flags.contains(Flags::NO_INFINITIES) => {
+            refined_quotient(x, numerator, divisor, Reciprocal::Refined(1), 1)
+        }
+        Type::F64 if approximate => by_hardware_scaling(x, numerator, divisor, Reciprocal::Refined(1), 0),
+        Type::F64 => by_hardware_scaling(x, numerator, divisor, Reciprocal::Rounded, (!denormals.flush_outputs).into()),
         Type::F16 if approximate || may_invert || flags.contains(Flags::ALLOW_RECIPROCAL) => by_estimate(x, request),
         Type::F16 => in_wider_type(x, numerator, divisor, Type::F32, 0),
         _ if approximate || may_invert && denormals.flushes() => by_estimate(x, request),
@@ -31,11 +35,11 @@ pub(super) fn divide(x: &mut Expander, request: Request) -> Value {
         _ if flags.contains(Flags::ULP_2_5) && denormals.flushes() || !x.target.has_fma() => {
             by_estimate_in_range(x, numerator, divisor)
         }
-        _ if flags.contains(Flags::ULP_2_5) => on_fractions(x, numerator, divisor, 0, 0),
-        _ if denormals == Default::default() => by_hardware_scaling(x, numerator, divisor, 1, 1),
+        _ if flags.contains(Flags::ULP_2_5) => on_fractions(x, numerator, divisor, Reciprocal::Refined(0), 0),
+        _ if denormals == Default::default() => by_hardware_scaling(x, numerator, divisor, Reciprocal::Rounded, 1),
         _ if x.target.is_terascale() => without_fixup(x, numerator, divisor),
         _ if denormals.flushes() => {
-            let quotient = on_fractions(x, numerator, divisor, 1, 2);
+            let quotient = on_fractions(x, numerator, divisor, Reciprocal::Rounded, 1);
             x.intrinsic(Intrinsic::DivFixup, ty, &[quotient, divisor, numerator])
         }
         _ => in_wider_type(x, numerator, divisor, Type::F64, 1),
@@ -86,11 +90,28 @@ fn by_estimate_in_range(x: &mut Expander, numerator: Value, divisor: Value) -> V
     x.binary(Op::FMul, quotient, scale)
 }
 
-/// The estimate after `steps` of Newton's method, each of which doubles its right digits.
-fn refined_reciprocal(x: &mut Expander, divisor: Value, steps: u32) -> Value {
-    let one = x.float(x.ty(divisor), 1.0);
-    (0..steps).fold(x.hardware(Intrinsic::Rcp, divisor), |reciprocal, _| {
+#[derive(Clone, Copy)]
+enum Reciprocal {
+    /// The estimate after so many steps of Newton's method, each of which doubles its right digits.
+    Refined(u32),
+    /// Near enough for one correction to round every quotient correctly, whichever way the estimate errs.
+    Rounded,
+}
+
+/// A correction has room for a reciprocal that is a little over half a unit off, unless the divisor's digits are nearly
+/// all ones. The reciprocal of such a divisor lies just above a float or just above a midpoint, and Newton's method
+/// comes from below. So the last step of a rounded one aims high, by more than it can fall short.
+fn reciprocal(x: &mut Expander, divisor: Value, accuracy: Reciprocal) -> Value {
+    let (ty, one) = (x.ty(divisor), x.float(x.ty(divisor), 1.0));
+    // Both estimates have about 23 right digits.
+    let (steps, bias) = match accuracy {
+        Reciprocal::Refined(steps) => (steps, None),
+        Reciprocal::Rounded if ty == Type::F64 => (2, Some(two_to(-84))),
+        Reciprocal::Rounded => (1, Some(two_to(-43))),
+    };
+    (1..=steps).fold(x.hardware(Intrinsic::Rcp, divisor), |reciprocal, step| {
         let error = x.residual(one, divisor, reciprocal);
+        let error = bias.filter(|_| step == steps).map_or(error, |bias| x.with_float(Op::FAdd, error, bias));
         x.fma(error, reciprocal, reciprocal)
     })
 }
@@ -102,21 +123,34 @@ fn corrected_product(x: &mut Expander, numerator: Value, divisor: Value, recipro
     })
 }
 
-fn refined_quotient(x: &mut Expander, numerator: Value, divisor: Value, steps: u32, corrections: u32) -> Value {
-    let reciprocal = refined_reciprocal(x, divisor, steps);
+fn refined_quotient(
+    x: &mut Expander,
+    numerator: Value,
+    divisor: Value,
+    accuracy: Reciprocal,
+    corrections: u32,
+) -> Value {
+    let reciprocal = reciprocal(x, divisor, accuracy);
     corrected_product(x, numerator, divisor, reciprocal, corrections)
 }
 
 /// The hardware moves both operands into range, and moves the quotient back within its last correction, so that even
-/// a denormal one is rounded once.
-fn by_hardware_scaling(x: &mut Expander, numerator: Value, divisor: Value, steps: u32, corrections: u32) -> Value {
+/// a denormal one is rounded once. Such a one can lie exactly between two others, which only shows if an earlier
+/// correction has left no residual.
+fn by_hardware_scaling(
+    x: &mut Expander,
+    numerator: Value,
+    divisor: Value,
+    accuracy: Reciprocal,
+    corrections: u32,
+) -> Value {
     let ty = x.ty(divisor);
     let scaled = |x: &mut Expander, of_numerator: bool| {
         let which = x.constant(Type::I1, of_numerator.into());
         x.intrinsic(Intrinsic::DivScaleValue, ty, &[numerator, divisor, which])
     };
     let below = scaled(x, false);
-    let reciprocal = refined_reciprocal(x, below, steps);
+    let reciprocal = reciprocal(x, below, accuracy);
     let above = scaled(x, true);
     let moved_apart = if ty == Type::F64 && x.target.generation() == Generation::Gfx6 {
         // The flag of this instruction is unreliable here. An operand that has moved has another exponent.
@@ -136,9 +170,9 @@ fn by_hardware_scaling(x: &mut Expander, numerator: Value, divisor: Value, steps
 
 /// Divides the fractions and subtracts the exponents. No step meets a denormal, so none needs another float mode; but
 /// a denormal quotient is rounded twice.
-fn on_fractions(x: &mut Expander, numerator: Value, divisor: Value, steps: u32, corrections: u32) -> Value {
+fn on_fractions(x: &mut Expander, numerator: Value, divisor: Value, accuracy: Reciprocal, corrections: u32) -> Value {
     let [(above, up), (below, down)] = [numerator, divisor].map(|value| elementary::take_apart(x, value));
-    let quotient = refined_quotient(x, above, below, steps, corrections);
+    let quotient = refined_quotient(x, above, below, accuracy, corrections);
     let exponent = x.binary(Op::Sub, up, down);
     x.binary(Op::Ldexp, quotient, exponent)
 }
@@ -147,7 +181,10 @@ fn on_fractions(x: &mut Expander, numerator: Value, divisor: Value, steps: u32, 
 fn without_fixup(x: &mut Expander, numerator: Value, divisor: Value) -> Value {
     const NORMAL: u16 = 1 << 3 | 1 << 8;
     let [above, below] = [numerator, divisor].map(|value| elementary::take_apart(x, value).0);
-    let (estimate, quotient) = (refined_quotient(x, above, below, 0, 0), on_fractions(x, numerator, divisor, 1, 2));
+    let (estimate, quotient) = (
+        refined_quotient(x, above, below, Reciprocal::Refined(0), 0),
+        on_fractions(x, numerator, divisor, Reciprocal::Rounded, 1),
+    );
     let is_ordinary = x.convert(Op::IsClass(NORMAL), Type::I1, estimate);
     x.select(is_ordinary, quotient, estimate)
 }
@@ -155,7 +192,7 @@ fn without_fixup(x: &mut Expander, numerator: Value, divisor: Value) -> Value {
 /// With over twice the digits and a far wider range, an almost correct quotient rounds as the true one does.
 fn in_wider_type(x: &mut Expander, numerator: Value, divisor: Value, wide: Type, steps: u32) -> Value {
     let [above, below] = [numerator, divisor].map(|value| x.convert(Op::FpExt, wide, value));
-    let quotient = refined_quotient(x, above, below, steps, 1);
+    let quotient = refined_quotient(x, above, below, Reciprocal::Refined(steps), 1);
     let quotient = x.intrinsic(Intrinsic::DivFixup, wide, &[quotient, below, above]);
     let ty = x.ty(divisor);
     x.convert(Op::FpTrunc, ty, quotient)
@@ -181,7 +218,13 @@ pub(super) fn remainder(x: &mut Expander, request: Request) -> Value {
     if request.flags.contains(Flags::APPROXIMATE) {
         let quotient = divide(x, Request { flags: Flags::empty(), ..request });
         let whole = x.apply_unary(Op::FTrunc, quotient);
-        return x.residual(numerator, whole, divisor);
+        let rest = x.residual(numerator, whole, divisor);
+        if request.flags.contains(Flags::NO_INFINITIES) {
+            return rest;
+        }
+        // Zero times an infinite divisor is a NaN.
+        let is_smaller = x.compare_with_float(FloatPredicate::EQUAL, whole, 0.0);
+        return x.select(is_smaller, numerator, rest);
     }
     let [above, below] = [numerator, divisor].map(|value| x.unary(Op::FAbs, value));
     let magnitude = exact_remainder(x, above, below);

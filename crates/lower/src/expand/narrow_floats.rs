@@ -43,6 +43,8 @@ pub(super) fn promote(x: &mut Expander, request: Request) -> Value {
         // A product of halves is exact, but the sum has up to 40 digits that matter.
         let product = x.binary(Op::FMul, operands[0], operands[1]);
         sum_to_odd(x, product, operands[2])
+    } else if let (Op::Fma, &[left, right, addend]) = (request.op, &operands[..]) {
+        fused_to_odd(x, left, right, addend)
     } else {
         x.apply(request.op, Type::F32, &operands, request.flags)
     };
@@ -57,6 +59,24 @@ fn sum_to_odd(x: &mut Expander, left: Value, right: Value) -> Value {
     let [left, right] = [(left, from_left), (right, from_right)].map(|(whole, kept)| x.binary(Op::FSub, whole, kept));
     let (lost, zero) = (x.binary(Op::FAdd, left, right), x.constant(Type::F32, 0));
     let inexact = x.compare_floats(FloatPredicate::GREATER | FloatPredicate::LESS, lost, zero);
+    to_odd(x, sum, lost, inexact)
+}
+
+/// A product of `bfloat`s can leave the range of `float`, so it is never made alone. Taking the sum from either term
+/// and adding the other gives zero or the sign of what was lost, and for the greater term it is exact.
+fn fused_to_odd(x: &mut Expander, left: Value, right: Value, addend: Value) -> Value {
+    const FINITE_AND_NOT_ZERO: u16 = 0b11 << 3 | 0b11 << 7;
+    let sum = x.fma(left, right, addend);
+    let (negated, addend_less_sum) = (x.unary(Op::FNeg, sum), x.binary(Op::FSub, addend, sum));
+    let product_less_sum = x.fma(left, right, negated);
+    let sides = [x.binary(Op::FAdd, product_less_sum, addend), x.fma(left, right, addend_less_sum)];
+    let lost = x.binary(Op::FAdd, sides[0], sides[1]);
+    let inexact = x.convert(Op::IsClass(FINITE_AND_NOT_ZERO), Type::I1, lost);
+    to_odd(x, sum, lost, inexact)
+}
+
+/// Rounds to odd what is `sum` and a little more with the sign of `lost`.
+fn to_odd(x: &mut Expander, sum: Value, lost: Value, inexact: Value) -> Value {
     let [bits, lost] = [sum, lost].map(|number| x.bitcast(Type::I32, number));
     let signs = x.binary(Op::Xor, bits, lost);
     let went_up = x.shift(Op::LShr, signs, 31);

@@ -7,8 +7,8 @@ pub(super) fn square_root(x: &mut Expander, request: Request) -> Value {
     let (square, flags) = (request.operands[0], request.flags);
     let estimate = |x: &mut Expander, square| x.hardware(Intrinsic::Sqrt, square);
     match request.ty {
-        Type::F64 if flags.contains(Flags::APPROXIMATE) => by_reciprocal_root(x, square),
-        Type::F64 => scaled_if_below(x, square, -767, 256, by_reciprocal_root),
+        Type::F64 if flags.contains(Flags::APPROXIMATE) => by_reciprocal_root(x, square, false),
+        Type::F64 => scaled_if_below(x, square, -767, 256, |x, square| by_reciprocal_root(x, square, true)),
         Type::F16 => estimate(x, square),
         _ if flags.contains(Flags::APPROXIMATE) || !x.target.has_fma() => estimate(x, square),
         _ if flags.contains(Flags::ULP_1) && x.denormals(Type::F32).flushes() => estimate(x, square),
@@ -48,17 +48,27 @@ fn by_neighbours(x: &mut Expander, square: Value) -> Value {
     })
 }
 
-/// Goldschmidt's iteration improves the root and half its reciprocal together; then residuals correct the root twice.
-fn by_reciprocal_root(x: &mut Expander, square: Value) -> Value {
+/// Goldschmidt's iteration improves the root and half its reciprocal together; then the residual corrects the root. That
+/// leaves in doubt only a root that lies next to a midpoint. So for a rounded one the correction aims a little high, and
+/// the test of neighbours takes back what is too much.
+fn by_reciprocal_root(x: &mut Expander, square: Value, is_rounded: bool) -> Value {
     const ZERO_OR_PLUS_INFINITY: u16 = 1 << 5 | 1 << 6 | 1 << 9;
     let (estimate, half) = (x.hardware(Intrinsic::Rsq, square), x.float(Type::F64, 0.5));
     let [root, slope] = [square, half].map(|factor| x.binary(Op::FMul, estimate, factor));
     let error = x.residual(half, slope, root);
     let [root, slope] = [root, slope].map(|value| x.fma(value, error, value));
-    let root = (0..2).fold(root, |root, _| {
-        let residual = x.residual(square, root, root);
+    let residual = x.residual(square, root, root);
+    let root = if is_rounded {
+        let [bias, under_a_unit] = [two_to(-80), two_to(-53)].map(|factor| x.float(Type::F64, factor));
+        let residual = x.fma(square, bias, residual);
+        let high = x.fma(residual, slope, root);
+        let below = x.residual(high, high, under_a_unit);
+        let excess = x.residual(square, below, high);
+        let is_nearer = x.compare_with_float(FloatPredicate::LESS | FloatPredicate::EQUAL, excess, 0.0);
+        x.select(is_nearer, below, high)
+    } else {
         x.fma(residual, slope, root)
-    });
+    };
     let is_own_root = x.convert(Op::IsClass(ZERO_OR_PLUS_INFINITY), Type::I1, square);
     x.select(is_own_root, square, root)
 }

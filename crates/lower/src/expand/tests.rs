@@ -206,13 +206,7 @@ fn floats_are_rounded_correctly() {
             for op in [FDiv, FRem, FAdd, Minimum, MaxNum] {
                 let passes_denormals = op == FRem && denormals.flush_inputs;
                 let pair = Pair::of(cpu, denormals, op, ty, &[ty, ty], Flags::empty());
-                // Newton's method cannot round the reciprocal of all ones: there the hardware's own estimate counts.
-                let is_hardest = |divisor: u128| {
-                    op == FDiv && ty.bits() > 16 && (divisor >> divisor.trailing_zeros().min(52)).trailing_ones() >= 23
-                };
-                pair.check_where(0, |bits| {
-                    !is_hardest(bits[1]) && (!passes_denormals || (bits[0] as u32) << 1 >> 24 != 0)
-                });
+                pair.check_where(0, |bits| !passes_denormals || (bits[0] as u32) << 1 >> 24 != 0);
             }
             for op in [Sqrt, Round, Floor, Ceil, FTrunc, RoundEven] {
                 Pair::of(cpu, denormals, op, ty, &[ty], Flags::empty()).check(0);
@@ -223,6 +217,87 @@ fn floats_are_rounded_correctly() {
     Pair::of("gfx700", DenormalMode::default(), Fma, Type::F16, &[Type::F16; 3], Flags::empty()).check(0);
     for mask in [0b01_0101_0101, 0b11_0011_0010] {
         Pair::of("gfx700", DenormalMode::default(), IsClass(mask), Type::I1, &[Type::F16], Flags::empty()).check(0);
+    }
+}
+
+/// The bits of the float that is `digits` times two to the `power`.
+fn scaled(ty: Type, digits: u128, power: i32) -> u128 {
+    Scalar::from_f64(ty, digits as f64 * 2f64.powi(power / 2) * 2f64.powi(power - power / 2)).bits
+}
+
+#[test]
+fn the_hardest_quotients_are_rounded_correctly() {
+    let mut rng = Rng::with_seed(5);
+    for (ty, digits, least, denormals) in [
+        (Type::F32, 24, -149, DenormalMode::default()),
+        (Type::F32, 24, -120, FLUSH),
+        (Type::F64, 53, -1074, DenormalMode::default()),
+    ] {
+        let pair = Pair::of("gfx90a", denormals, Op::FDiv, ty, &[ty, ty], Flags::empty());
+        // Quotients as near to a midpoint as any can be, often for a divisor of nearly all ones.
+        pair.check_where(0, |bits| {
+            let (modulus, zeros) = (2u128 << digits, if rng.bool() { rng.u32(..8) } else { digits - 2 });
+            let divisor = (1 << digits) - 1 - 2 * rng.u128(..1 << zeros);
+            let inverse = (0..6).fold(divisor, |it, _| it * (modulus + 2 - it * divisor % modulus) % modulus);
+            let midpoint = if rng.bool() { inverse } else { modulus - inverse } % (modulus / 2) + modulus / 2;
+            let numerator = (midpoint * divisor + modulus / 4) / (modulus / 2);
+            bits.copy_from_slice(&[scaled(ty, numerator, 0), scaled(ty, divisor, 0)]);
+            true
+        });
+        // Quotients exactly between two denormals.
+        pair.check_where(0, |bits| {
+            let (divisor, halves) = (rng.u128(1..200), 2 * rng.u128(..200) + 1);
+            bits.copy_from_slice(&[scaled(ty, divisor * halves, least), scaled(ty, divisor, 1)]);
+            true
+        });
+    }
+}
+
+#[test]
+fn the_hardest_roots_are_rounded_correctly() {
+    let mut rng = Rng::with_seed(6);
+    for (ty, digits) in [(Type::F32, 24), (Type::F64, 53)] {
+        // The square of a midpoint that is only `excess` units of its last place away from a float.
+        plain(Op::Sqrt, ty, &[ty]).check_where(0, |bits| {
+            let (excess, places) = ((8 * rng.i128(-8..8) + 1) as u128, digits + rng.u32(1..=2));
+            let lift = |root: u128, bit: u32| {
+                if (root * root).wrapping_sub(excess) >> bit & 1 == 0 { root } else { root + (1 << (bit - 1)) }
+            };
+            let root = (3..places).fold(1, lift);
+            let midpoint = if rng.bool() { root } else { root.wrapping_neg() } % (1 << digits) + (1 << digits);
+            bits[0] = scaled(ty, (midpoint * midpoint + (1 << (places - 1))) >> places, places as i32);
+            true
+        });
+    }
+}
+
+#[test]
+fn a_fused_multiply_add_is_rounded_once() {
+    let (ty, mut rng) = (Type::BF16, Rng::with_seed(8));
+    let pair = plain(Op::Fma, ty, &[ty; 3]);
+    pair.check(0);
+    // Short factors often have their product on a midpoint, and the least addend then decides.
+    pair.check_where(0, |bits| {
+        bits[..2].fill_with(|| scaled(ty, rng.u128(16..32), 0));
+        true
+    });
+}
+
+#[test]
+fn approximations_keep_infinities_and_zeros() {
+    use Op::*;
+    let specials = [0.0, -0.0, 1.0, -2.0, f64::INFINITY, f64::NEG_INFINITY, f64::NAN];
+    for (ty, op) in FLOATS.into_iter().flat_map(|ty| [FDiv, FRem, Sqrt, Exp, Log].map(|op| (ty, op))) {
+        let (count, mut rng) = (if matches!(op, FDiv | FRem) { 2 } else { 1 }, Rng::with_seed(9));
+        if ty != Type::F64 || !matches!(op, Exp | Log) {
+            let pair = Pair::of("gfx90a", DenormalMode::default(), op, ty, &[ty; 2][..count], Flags::APPROXIMATE);
+            pair.check_where(8, |bits| {
+                let numbers = [(); 2].map(|()| specials[rng.usize(..specials.len())]);
+                bits.iter_mut().zip(numbers).for_each(|(bits, number)| *bits = Scalar::from_f64(ty, number).bits);
+                // An approximate remainder of zero has no certain sign.
+                op != FRem || !numbers.iter().all(|number| number.is_finite())
+            });
+        }
     }
 }
 

@@ -167,3 +167,10 @@ define <4 x float> @unscaled(<8 x i32> %a, <8 x i32> %b, <4 x float> %sum) {
   %new = call <4 x float> @llvm.amdgcn.mfma.scale.f32.16x16x128.f8f6f4.v8i32.v8i32(<8 x i32> %a, <8 x i32> %b, <4 x float> %sum, i32 0, i32 1, i32 0, i32 0, i32 0, i32 0)
   ret <4 x float> %new
 }
+
+; A negative number wraps, as with LLVM.
+; gfx900,gfx1100 has v_cvt_i32_f32
+define i8 @to_byte(float %x) {
+  %byte = fptoui float %x to i8
+  ret i8 %byte
+}

@@ -28,6 +28,8 @@ pub enum Problem {
     AtomicInScratch,
     #[error("a store to byte {offset} of {memory}, which is read-only")]
     ReadOnly { memory: String, offset: usize },
+    #[error("this load goes through {cache}, which may be stale: the dispatch has written byte {offset} of {memory}")]
+    Stale { cache: &'static str, memory: String, offset: usize },
     #[error("address {address:#x} is not a multiple of {alignment}, as this access needs")]
     Misaligned { address: u64, alignment: u64 },
     #[error("LDS address {address} is beyond the limit of {limit} that m0 sets")]

@@ -50,7 +50,9 @@ impl<'a> Workgroup<'a> {
             }
             if self.waves.iter().all(|wave| wave.state == State::Ended) {
                 self.memory.statistics.instructions += self.grid.dispatch.max_steps - steps_left;
-                return Ok(());
+                let Some(guess) = self.memory.scalar_cache.finish() else { return Ok(()) };
+                self.waves[guess.wave].current = guess.instruction;
+                return Err(self.fault(guess.wave, guess.problem));
             }
             // The order of turns means nothing once a wave has been cut short, so races across that go unnoticed.
             self.memory.lds.synchronise();

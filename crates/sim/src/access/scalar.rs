@@ -1,6 +1,6 @@
 //! Scalar memory instructions.
 
-use wavelift_isa::{Access, Generation, Reg, RegRange, slot};
+use wavelift_isa::{Access, Cache, Generation, Reg, RegRange, slot};
 
 use super::atomic::Atomic;
 use super::resource::Descriptor;
@@ -34,6 +34,12 @@ impl Addressing {
 
 pub fn translate(parsed: &Parsed) -> Option<Action> {
     let (result, data) = (parsed.inst.dst[0], parsed.inst.src[slot::DATA].range());
+    if parsed.is_cache_control() && parsed.says("dcache") && parsed.says("inv") {
+        return action(|_, memory| {
+            memory.scalar_cache.invalidate();
+            Ok(())
+        });
+    }
     if parsed.is_cache_control() {
         return no_effect();
     }
@@ -65,8 +71,9 @@ pub fn translate(parsed: &Parsed) -> Option<Action> {
             action(move |wave, memory| {
                 let place = addressing.resolve(wave);
                 data.regs().enumerate().try_for_each(|(dword, reg)| {
-                    let bytes = wave.scalar(reg).to_le_bytes();
-                    memory.store(wave, 0, location(place, 4 * dword, 4), &bytes)
+                    let Location::Global(address) = location(place, 4 * dword, 4) else { return Ok(()) };
+                    memory.statistics.global.stored += 4;
+                    memory.global.store_through_cache(address, &wave.scalar(reg).to_le_bytes())
                 })
             })
         }
@@ -87,6 +94,8 @@ pub fn translate(parsed: &Parsed) -> Option<Action> {
 
 fn load(parsed: &Parsed, addressing: Addressing, size: usize) -> Option<Action> {
     let (result, number) = (parsed.inst.dst[0].range()?, parsed.moved()?);
+    let missing = if parsed.generation() >= Generation::Gfx12 { Cache::SCOPE } else { Cache::GLC };
+    let is_cached = !parsed.inst.mods.cache.intersects(missing);
     action(move |wave, memory| {
         let (address, room) = addressing.resolve(wave);
         let present = room.min(size as u64) as usize & !(addressing.ignored as usize);
@@ -94,6 +103,9 @@ fn load(parsed: &Parsed, addressing: Addressing, size: usize) -> Option<Action> 
         if present != 0 {
             memory.statistics.global.loaded += present as u64;
             memory.global.load_widened(address, &mut bytes[..present])?;
+            if is_cached {
+                memory.scalar_cache.load(memory.global, wave, address, present)?;
+            }
         }
         if size < 4 {
             let extended = number.integer(little_endian(&bytes[..4])) as u32;

@@ -1,10 +1,11 @@
 //! Global memory: a few regions with wide gaps between them, shared by all threads.
 //!
 //! The top bits of an address number its region, so a stray access still says which buffer it missed. Memory is held
-//! in atomic words, which makes every aligned access of up to eight bytes indivisible, as on hardware.
+//! in atomic words, which makes every aligned access of up to eight bytes indivisible, as on hardware. A bit for
+//! each byte tells whether the dispatch has written it, after which a cache that stores do not reach may be stale.
 
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Release};
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU16, AtomicU64};
 
 use crate::fault::{Problem, Result};
 
@@ -28,12 +29,21 @@ pub fn is_scratch(address: u64) -> bool {
 /// The address of a new region, or why there is none.
 type Mapped = std::result::Result<u64, String>;
 
+/// By where its bits start among those of a word.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Writer {
+    Store = 0,
+    Atomic = 8,
+}
+
 pub struct Region {
     name: String,
     base: u64,
     size: u64,
     writable: Vec<std::ops::Range<u64>>,
     words: Box<[AtomicU64]>,
+    /// For each word, a bit for each of its bytes and each [`Writer`].
+    written: Box<[AtomicU16]>,
 }
 
 #[derive(Default)]
@@ -57,10 +67,19 @@ impl Global {
         let (whole, rest) = bytes.as_chunks();
         let mut last = [0; 8];
         last[..rest.len()].copy_from_slice(rest);
-        let mut words = Vec::new();
-        words.try_reserve_exact(whole.len() + 1).map_err(|_| format!("there is not enough memory for {name}"))?;
+        let (mut words, mut written, count) = (Vec::new(), Vec::new(), whole.len() + 1);
+        let reserved = words.try_reserve_exact(count).and_then(|()| written.try_reserve_exact(count));
+        reserved.map_err(|_| format!("there is not enough memory for {name}"))?;
+        written.resize_with(count, AtomicU16::default);
         words.extend(whole.iter().chain([&last]).map(|&word| AtomicU64::new(u64::from_le_bytes(word))));
-        self.regions.push(Region { name, base, size: bytes.len() as u64, writable, words: words.into() });
+        self.regions.push(Region {
+            name,
+            base,
+            size: bytes.len() as u64,
+            writable,
+            words: words.into(),
+            written: written.into(),
+        });
         Ok(base)
     }
 
@@ -124,11 +143,47 @@ impl Global {
         Ok(())
     }
 
+    /// Those of the `size` bytes at `address` that the dispatch has written.
+    pub fn written_bytes(&self, address: u64, size: usize) -> impl Iterator<Item = (u64, Writer)> {
+        let touched = self.locate(address, 1).ok().filter(|&(region, start)| {
+            region.written[start / 8..].iter().take((start % 8 + size).div_ceil(8)).any(|bits| bits.load(Relaxed) != 0)
+        });
+        touched.into_iter().flat_map(move |(region, start)| {
+            (start..(start + size).min(region.size as usize)).filter_map(|offset| {
+                let bits = region.written[offset / 8].load(Relaxed) >> (offset % 8);
+                let writer = [Writer::Store, Writer::Atomic].into_iter().find(|&it| bits >> it as u8 & 1 != 0)?;
+                Some((region.base + offset as u64, writer))
+            })
+        })
+    }
+
+    /// The fault of reading such a byte through a cache that stores do not reach.
+    #[cold]
+    pub fn stale(&self, cache: &'static str, address: u64) -> Problem {
+        match self.locate(address, 1) {
+            Ok((region, offset)) => Problem::Stale { cache, memory: region.name.clone(), offset },
+            Err(problem) => *problem,
+        }
+    }
+
     #[inline]
-    pub fn store(&self, address: u64, mut bytes: &[u8]) -> Result<()> {
+    pub fn store(&self, address: u64, bytes: &[u8]) -> Result<()> {
+        self.write::<true>(address, bytes)
+    }
+
+    /// A scalar store passes through the scalar cache, and leaves nothing stale there.
+    pub fn store_through_cache(&self, address: u64, bytes: &[u8]) -> Result<()> {
+        self.write::<false>(address, bytes)
+    }
+
+    #[inline]
+    fn write<const MARKS: bool>(&self, address: u64, mut bytes: &[u8]) -> Result<()> {
         let (region, mut offset) = self.locate_writable(address, bytes.len())?;
         while !bytes.is_empty() {
             let (part, rest) = bytes.split_at(bytes.len().min(8 - offset % 8));
+            if MARKS {
+                region.mark(Writer::Store, offset, u8::MAX >> (8 - part.len()));
+            }
             match part.try_into() {
                 Ok(whole) => region.words[offset / 8].store(u64::from_le_bytes(whole), Release),
                 Err(_) => _ = region.update(offset, part.len(), |_| super::little_endian(part)),
@@ -138,10 +193,18 @@ impl Global {
         Ok(())
     }
 
-    /// Changes an aligned value indivisibly and returns the old one.
+    /// Changes an aligned value indivisibly and returns the old one. The bytes that stay as they are do not count as
+    /// written, since that is how narrower atomics are made.
     pub fn update(&self, address: u64, size: usize, change: impl Fn(u64) -> u64) -> Result<u64> {
         let (region, offset) = self.locate_writable(address, size)?;
-        Ok(region.update(offset, size, change))
+        let old = region.update(offset, size, &change);
+        let changes = (old ^ change(old)).to_le_bytes();
+        region.mark(
+            Writer::Atomic,
+            offset,
+            changes[..size].iter().rev().fold(0, |bits, &byte| bits << 1 | u8::from(byte != 0)),
+        );
+        Ok(old)
     }
 }
 
@@ -155,6 +218,15 @@ impl Region {
                 value |= self.words[word + 1].load(Acquire) << (64 - skip * 8);
             }
             chunk.copy_from_slice(&value.to_le_bytes()[..chunk.len()]);
+        }
+    }
+
+    /// Notes that the bytes from `offset` on whose bits are set have been written. They must lie in one word.
+    #[inline]
+    fn mark(&self, writer: Writer, offset: usize, bytes: u8) {
+        let (marks, bits) = (&self.written[offset / 8], u16::from(bytes) << (offset % 8) << writer as u8);
+        if marks.load(Relaxed) & bits != bits {
+            marks.fetch_or(bits, Relaxed);
         }
     }
 

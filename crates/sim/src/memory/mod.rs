@@ -2,11 +2,14 @@
 
 mod global;
 mod lds;
+mod scalar_cache;
 mod scratch;
 
 pub use global::{BUFFER_ALIGNMENT, Global, HIDDEN_PRIVATE_BASE, MAX_REGIONS, PAGE, SCRATCH_BASE, is_scratch};
 pub use lds::Lds;
 pub use scratch::Scratch;
+
+use scalar_cache::ScalarCache;
 
 use crate::fault::{Problem, Result};
 use crate::statistics::Statistics;
@@ -37,6 +40,7 @@ pub struct Memory<'a> {
     pub results: [[Row; 2]; 2],
     /// The latest barrier that some wave has arrived at.
     pub first_arrival: u64,
+    pub scalar_cache: ScalarCache,
     pub statistics: Statistics,
     /// Whether the costlier statistics are wanted.
     pub counts_conflicts: bool,
@@ -45,7 +49,15 @@ pub struct Memory<'a> {
 impl<'a> Memory<'a> {
     pub fn new(global: &'a Global, lds: Lds, counts_conflicts: bool) -> Self {
         let results = [[[0; MAX_LANES]; 2]; 2];
-        Self { global, lds, results, first_arrival: 0, statistics: Statistics::default(), counts_conflicts }
+        Self {
+            global,
+            lds,
+            results,
+            first_arrival: 0,
+            scalar_cache: ScalarCache::default(),
+            statistics: Statistics::default(),
+            counts_conflicts,
+        }
     }
 
     #[inline(always)]
@@ -78,6 +90,7 @@ impl<'a> Memory<'a> {
         match location {
             Location::Global(address) => {
                 self.statistics.global.stored += size as u64;
+                self.scalar_cache.note_store(address, size);
                 self.global.store(address, bytes)
             }
             Location::Lds(address) | Location::NotedLds(address) => {
@@ -112,6 +125,7 @@ impl<'a> Memory<'a> {
         let (traffic, old) = match location {
             Location::Global(address) => {
                 require_alignment(address, size as u64)?;
+                self.scalar_cache.note_atomic(address, size);
                 (&mut self.statistics.global, self.global.update(address, size, change)?)
             }
             Location::Lds(address) | Location::NotedLds(address) => {

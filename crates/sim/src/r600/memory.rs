@@ -112,10 +112,11 @@ impl Wave {
             } else {
                 let address = u64::from(index) + u64::from(fetch.offset);
                 require_alignment(address, size.min(4) as u64)?;
-                machine
-                    .launch
-                    .memory
-                    .load(machine.launch.locate(fetch.buffer, address)?, &mut bytes.as_flattened_mut()[..size])?;
+                let (memory, address) = (&machine.launch.memory, machine.launch.locate(fetch.buffer, address)?);
+                memory.load(address, &mut bytes.as_flattened_mut()[..size])?;
+                if let Some((byte, _)) = memory.written_bytes(address, size).next() {
+                    return Err(memory.stale("the fetch cache", byte).into());
+                }
             }
             machine.statistics.global.loaded += size as u64;
             for (row, select) in wave.registers[4 * usize::from(fetch.gpr)..].iter_mut().zip(fetch.swizzle.0) {
@@ -149,8 +150,16 @@ impl Wave {
                 RatOp::MaskedOr => (4 - (data[0] | data[3] | 1).leading_zeros() as usize / 8, data[3]),
                 _ => (4, data[RatOp::compared_channel(chip.family)]),
             };
-            let old = launch.memory.update(address, size, |old| updated(op, old as u32, data[0], other).into())?;
-            statistics.global.stored += size as u64;
+            // So may those around a narrow load that goes this way to get past the fetch cache.
+            let old = if op == RatOp::Or && data[0] == 0 {
+                let mut bytes = [0; 4];
+                launch.memory.load_widened(address, &mut bytes)?;
+                statistics.global.loaded += 4;
+                u32::from_le_bytes(bytes).into()
+            } else {
+                statistics.global.stored += size as u64;
+                launch.memory.update(address, size, |old| updated(op, old as u32, data[0], other).into())?
+            };
             if returns {
                 let place = Some(data[1] as usize).filter(|&place| place < MAX_RETURNED);
                 let place =

@@ -147,3 +147,29 @@ s_setpc_b64 s[2:3]                          ; error: where there is no code
 
 // An instruction that belongs to graphics | gfx900
 exp null off, off, off, off                 ; error: the simulator has no semantics for exp
+
+// The scalar cache does not see a vector store | gfx900 gfx1100
+global_store_byte v0, v0, s[2:3] offset:9
+s_load_dwordx2 s[4:5], s[2:3], 0            ; s4=3020100 s5=7060504
+s_load_dword s6, s[2:3], 12                 ; s6=f0e0d0c
+s_load_dword s7, s[2:3], 8 glc              ; s7=b0a0008
+s_load_dword s8, s[2:3], 8                  ; error: the scalar cache, which may be stale: the dispatch has written byte 9 of argument 0
+
+// An invalidation of the scalar cache serves the stores before it | gfx900 gfx1100
+global_store_dword v0, v0, s[2:3]
+s_waitcnt vmcnt(0)
+s_dcache_inv
+global_store_dword v0, v0, s[2:3] offset:4
+s_load_dword s4, s[2:3], 0                  ; s4=0
+s_load_dword s5, s[2:3], 4                  ; error: the dispatch has written byte 4 of argument 0
+
+// An atomic leaves stale only the bytes that it changes | gfx900
+v_mov_b32 v1, 0x100
+global_atomic_add v0, v1, s[2:3]
+s_load_dword s4, s[2:3], 0                  ; error: the dispatch has written byte 1 of argument 0
+
+// A loop around a compare-and-swap may start from a stale guess | gfx900
+v_mov_b32 v1, 0x100
+global_atomic_add v0, v1, s[2:3]
+s_load_dword s4, s[2:3], 0                  ; s4=3020200
+global_atomic_cmpswap v0, v[0:1], s[2:3]

@@ -4,7 +4,7 @@
 //! share. A release waits for earlier accesses, after writing back a cache that may hold them. An acquire waits for
 //! the access itself, and then invalidates the caches that may hold stale lines.
 
-use crate::machine::Kind;
+use crate::machine::{Async, Kind};
 use wavelift_ir::{Access, AccessFlags, AddressSpace, Ordering, Scope};
 use wavelift_isa::pipeline::{Counter, Wait};
 use wavelift_isa::{Cache, Feature, Generation, Inst, Op, Operand, Target, op};
@@ -20,7 +20,7 @@ pub enum Operation {
     Fence,
 }
 
-/// An instruction with no registers, which must be pinned. Its kind is `Real` or `SoftWait`.
+/// An instruction with no registers, which must be pinned. It may be a soft wait, or a note for the waits.
 #[derive(Clone, Copy, Debug)]
 pub struct Step {
     pub kind: Kind,
@@ -44,6 +44,19 @@ pub fn protocol(target: &Target, access: Access, operation: Operation) -> Protoc
         Model::new(target, access, operation).order(access.ordering, &mut protocol);
     } else if access.flags.intersects(AccessFlags::VOLATILE | AccessFlags::NONTEMPORAL) {
         Model::new(target, access, operation).mark(access.flags, &mut protocol);
+    }
+    protocol
+}
+
+/// The protocol of a buffer or image intrinsic, or of a load into LDS, which names its own cache bits.
+pub fn intrinsic_protocol(target: &Target, operation: Operation, cache: Cache, is_volatile: bool) -> Protocol {
+    let (mut protocol, model) =
+        (Protocol::default(), Model::new(target, Access::plain(AddressSpace::Global, 1), operation));
+    match operation {
+        Operation::Atomic { .. } if is_volatile => protocol.cache = model.coherent_bits(),
+        _ if is_volatile => model.mark(AccessFlags::VOLATILE, &mut protocol),
+        _ if cache.contains(model.scope_bits()) => model.wait_before_system_store(&mut protocol.before),
+        _ => {}
     }
     protocol
 }
@@ -173,6 +186,9 @@ impl<'a> Model<'a> {
             }
             _ => {}
         }
+        if self.scope >= Scope::Workgroup && (ordering.releases() || self.operation == Operation::Fence) {
+            self.finish_side_paths(before);
+        }
         if !ordering.acquires() {
             return;
         }
@@ -225,6 +241,17 @@ impl<'a> Model<'a> {
             wait = wait.with(Counter::Lds, 0);
         }
         push_wait(steps, wait, self.target);
+    }
+
+    /// Loads into LDS write it on the way of vector loads. And a scalar load, which is on a way of its own, must have
+    /// its bytes before another wave is told that it may overwrite them.
+    fn finish_side_paths(&self, steps: &mut Vec<Step>) {
+        if self.ordered.contains(Memories::GLOBAL) && self.releases {
+            push_wait(steps, Wait::drain([Counter::Scalar], self.target), self.target);
+        }
+        if self.ordered.contains(Memories::LDS) {
+            steps.push(Step { kind: Kind::Async(Async::Release), inst: Inst::new(op::S_NOP) });
+        }
     }
 
     fn write_back(&self, steps: &mut Vec<Step>) {
@@ -284,12 +311,16 @@ impl<'a> Model<'a> {
             Caches::Gfx12 => self.coherent_bits() | nontemporal,
             _ => self.coherent_bits(),
         };
-        if self.caches == Caches::Gfx12 && !is_load {
-            // A store to the whole system must not start while other accesses are under way.
-            let counters = ALL_ACCESSES.iter().copied().chain([Counter::Scalar]);
-            push_wait(&mut protocol.before, Wait::drain(counters, self.target), self.target);
-        }
+        self.wait_before_system_store(&mut protocol.before);
         self.wait(&mut protocol.after, self.reached, if is_load { ALL_LOADS } else { STORES });
+    }
+
+    /// On GFX12 a store to the whole system must not start while other accesses are under way.
+    fn wait_before_system_store(&self, steps: &mut Vec<Step>) {
+        if self.caches == Caches::Gfx12 && self.operation == Operation::Store {
+            let counters = ALL_ACCESSES.iter().copied().chain([Counter::Scalar]);
+            push_wait(steps, Wait::drain(counters, self.target), self.target);
+        }
     }
 }
 

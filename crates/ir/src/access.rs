@@ -157,8 +157,8 @@ bitflags::bitflags! {
     pub struct AccessFlags: u8 {
         const VOLATILE = 1 << 0;
         const NONTEMPORAL = 1 << 1;
-        /// Nothing writes the loaded bytes between the kernel's start and this load, so the scalar cache may serve it.
-        const UNCLOBBERED = 1 << 2;
+        /// `!invariant.load`: nothing writes the loaded bytes.
+        const INVARIANT = 1 << 2;
         /// The scope ends in `one-as`: only the accessed address space is ordered.
         const ONE_ADDRESS_SPACE = 1 << 3;
         /// `!amdgpu.no.fine.grained.memory`

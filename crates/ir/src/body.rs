@@ -4,6 +4,7 @@
 //! flow can be rewired without a look at the blocks on either side. Nothing stores predecessors or users: passes
 //! that need them work them out.
 
+use crate::memory::Aliasing;
 use crate::{Flags, FunctionId, Layout, Op, Signature, Type};
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use hashbrown::HashTable;
@@ -40,6 +41,8 @@ pub struct Inst {
     pub ty: Type,
     pub flags: Flags,
     pub origin: Origin,
+    /// One more than the index of its [`Aliasing`] in the body, or zero. A new instruction has none.
+    aliasing: u32,
     operand_count: u32,
     /// The operands, or in the first place their start in the body's pool.
     operands: [Value; INLINE_OPERANDS],
@@ -176,6 +179,7 @@ pub struct Body {
     pub calls: PrimaryMap<CallId, Call>,
     values: PrimaryMap<Value, Inst>,
     operand_pool: Vec<Value>,
+    aliasings: Vec<Aliasing>,
     wide_constants: Vec<u128>,
     wide_constant_indices: FxHashMap<u128, u32>,
     /// Constants and arguments, so that equal ones are one value.
@@ -204,7 +208,7 @@ impl Body {
     #[inline]
     pub fn make(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags, origin: Origin) -> Value {
         let empty = [Value(0); INLINE_OPERANDS];
-        let value = self.values.push(Inst { op, ty, flags, origin, operand_count: 0, operands: empty });
+        let value = self.values.push(Inst { op, ty, flags, origin, aliasing: 0, operand_count: 0, operands: empty });
         self.set_operands(value, operands);
         value
     }
@@ -240,6 +244,29 @@ impl Body {
             &mut inst.operands[..count]
         } else {
             &mut self.operand_pool[inst.operands[0].index()..][..count]
+        }
+    }
+
+    /// What has been found out about the access `value`.
+    #[inline]
+    pub fn aliasing(&self, value: Value) -> Aliasing {
+        self.aliasings.get((self.values[value].aliasing as usize).wrapping_sub(1)).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn has_aliasing(&self, value: Value) -> bool {
+        self.values[value].aliasing != 0
+    }
+
+    pub fn set_aliasing(&mut self, value: Value, aliasing: Aliasing) {
+        self.aliasings.push(aliasing);
+        self.values[value].aliasing = self.aliasings.len() as u32;
+    }
+
+    /// For a pass that brings accesses of a loop's different trips together, which their scopes do not allow for.
+    pub fn forget_aliasing(&mut self) {
+        if !std::mem::take(&mut self.aliasings).is_empty() {
+            self.values.values_mut().for_each(|inst| inst.aliasing = 0);
         }
     }
 

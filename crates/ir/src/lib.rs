@@ -17,6 +17,7 @@ mod intrinsic;
 mod known;
 mod lanes;
 mod loops;
+pub mod memory;
 mod module;
 pub mod native;
 mod observer;

@@ -29,21 +29,20 @@ impl Body {
 
     /// An address as a constant distance, small enough to compute with freely, from a value or else from zero.
     pub fn base_and_offset(&self, address: Value) -> (Option<Value>, i64) {
-        let (base, offset) = match (self.constant_bits(address), self.with_constant(address, Op::Add)) {
-            (Some(offset), _) => (None, offset),
-            (_, Some((base, offset))) => (Some(base), offset),
-            _ => return (Some(address), 0),
+        let (base, offset) = match (self[address].op, self.operands(address)) {
+            (Op::Add | Op::PtrAdd, &[base, offset]) => (Some(base), offset),
+            _ => (None, address),
         };
-        match self[address].ty.signed(offset) {
-            offset if offset.unsigned_abs() < 1 << 30 => (base, offset as i64),
+        match self.constant_bits(offset).map(|bits| self[offset].ty.signed(bits)) {
+            Some(offset) if offset.unsigned_abs() < 1 << 30 => (base, offset as i64),
             _ => (Some(address), 0),
         }
     }
 
-    /// The size of a legal load or store.
+    /// The size of a load or store, or zero for an aggregate.
     pub fn bytes_moved(&self, value: Value, access: Access) -> u32 {
         let data = self[*self.operands(value).get(1).unwrap_or(&value)].ty;
-        if access.narrow_bytes != 0 { access.narrow_bytes.into() } else { data.bits() / 8 }
+        if access.narrow_bytes != 0 { access.narrow_bytes.into() } else { data.bits().div_ceil(8) }
     }
 
     #[inline]

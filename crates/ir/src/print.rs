@@ -2,6 +2,7 @@
 //!
 //! Constants stand where they are used. Other values keep their numbers, so that one can be followed from pass to pass.
 
+use crate::memory::Stability;
 use crate::{
     Access, Aggregate, Aggregates, BlockData, Body, Callee, Edge, EntityRef, Exit, Extension, FloatPredicate, Global,
     Kind, Module, Op, Ordering, Parameter, Passing, Signature, Symbol, Terminator, Type, Value,
@@ -247,6 +248,12 @@ impl Printer<'_> {
             write!(out, "{}", inst.op)?;
         }
         inst.flags.iter_names().try_for_each(|(name, _)| write!(out, " {}", name.to_lowercase()))?;
+        out.write_str(match self.body.aliasing(value).stability {
+            _ if inst.op.access().is_some_and(Access::is_constant) => "",
+            Stability::Changing => "",
+            Stability::Unclobbered => " unclobbered",
+            Stability::Invariant => " invariant",
+        })?;
         match self.body.operands(value) {
             [] => writeln!(out),
             operands => writeln!(out, " {}", self.values(operands)),

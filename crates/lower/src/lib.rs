@@ -43,7 +43,6 @@ mod pairs;
 mod place;
 mod refine;
 mod structure;
-mod unclobbered;
 mod waterfall;
 
 pub use abilities::Abilities;
@@ -51,7 +50,7 @@ pub use lay_out_lds::lay_out_lds;
 
 use limits::Limits;
 pub use outline::Outline;
-use wavelift_ir::{Aggregates, Body, Error, Function, KnownBits, Uniformity, Watch};
+use wavelift_ir::{Aggregates, Body, Error, Function, KnownBits, Uniformity, Watch, memory};
 use wavelift_isa::Target;
 use wavelift_isa::r600::Chip;
 
@@ -112,8 +111,8 @@ fn make_legal(
 
     let (outline, limits) = (Outline::new(&body), Limits::new(target, function, &body));
     // This needs to know which argument a pointer comes from, which integers no longer tell.
-    unclobbered::mark_unclobbered(function, &mut body, &outline);
-    watch.after_ir("unclobbered", aggregates, &function.signature, &body)?;
+    memory::analyse(function, &mut body, &outline.cfg, &outline.loops);
+    watch.after_ir("memory", aggregates, &function.signature, &body)?;
     (body, function.signature) = legalise::legalise(function, body, &outline, aggregates, target, limits)?;
     let demand = demand::remove_dead_code(&mut body, &outline);
     watch.after_ir("legalise", aggregates, &function.signature, &body)?;

@@ -4,7 +4,8 @@
 
 use crate::Abilities;
 use smallvec::SmallVec;
-use wavelift_ir::{Access, AddressSpace, Block, Body, Builder, Effects, Op, Ordering, Type, Value};
+use wavelift_ir::memory::{Action, Descriptor, Extent};
+use wavelift_ir::{Access, AddressSpace, Block, Body, Builder, Op, Type, Value};
 use wavelift_isa::Generation;
 
 /// How many accesses may wait for a partner.
@@ -16,36 +17,34 @@ struct Single {
     /// Its place in the block.
     at: usize,
     access: Access,
-    is_store: bool,
-    base: Option<Value>,
-    offset: i64,
-    bytes: i64,
+    descriptor: Descriptor,
+    extent: Extent,
 }
 
 impl Single {
+    fn is_store(self) -> bool {
+        self.descriptor.action == Action::Write
+    }
+
     fn can_pair(self) -> bool {
-        let is_aligned = matches!(self.bytes, 4 | 8) && self.access.align() as i64 >= self.bytes;
-        self.access.space == AddressSpace::Local
-            && self.access.is_simple()
-            && is_aligned
-            && self.offset % self.bytes == 0
+        let Extent { offset, bytes, .. } = self.extent;
+        let is_aligned = matches!(bytes, 4 | 8) && self.access.align() >= bytes.into();
+        self.access.space == AddressSpace::Local && is_aligned && offset % i64::from(bytes) == 0
     }
 
     /// The access for both, if there is one.
     fn paired_with(self, other: Single) -> Option<Access> {
-        let is_alike = (self.base, self.bytes, self.is_store) == (other.base, other.bytes, other.is_store);
-        let access = Access { align_log2: self.bytes.ilog2() as u8, ..self.access };
-        access.with_spacing((self.offset - other.offset).unsigned_abs() / self.bytes as u64).filter(|_| is_alike)
+        let (one, two) = (self.extent, other.extent);
+        let is_alike = (one.base, one.bytes, self.is_store()) == (two.base, two.bytes, other.is_store());
+        let access = Access { align_log2: one.bytes.ilog2() as u8, ..self.access };
+        access.with_spacing((one.offset - two.offset).unsigned_abs() / u64::from(one.bytes)).filter(|_| is_alike)
     }
 
-    /// Whether this may still find a partner after `later`, which is not one.
-    fn survives(self, later: Single) -> bool {
-        let is_apart = self.offset + self.bytes <= later.offset || later.offset + later.bytes <= self.offset;
-        match self.is_store {
-            _ if !later.access.space.overlaps(AddressSpace::Local) => true,
-            true => later.access.space == AddressSpace::Local && self.base == later.base && is_apart,
-            false => !later.is_store,
-        }
+    /// Whether this may still find a partner after `later`, which is not one. A store would move down past it, but
+    /// for a load it is the partner that would move up, from a place that is not known yet.
+    fn survives(self, later: &Descriptor) -> bool {
+        let any_load = Descriptor::anywhere(Action::Read, AddressSpace::Local);
+        !if self.is_store() { self.descriptor.must_precede(later) } else { later.must_precede(&any_load) }
     }
 }
 
@@ -64,20 +63,10 @@ pub fn pair_lds_accesses(body: &mut Body, target: &Abilities) {
 fn find_pairs(body: &Body, block: Block) -> Vec<(Single, Single, Access)> {
     let (mut waiting, mut pairs) = (SmallVec::<[Single; MAX_WAITING]>::new(), Vec::new());
     for (at, &value) in body.blocks[block].insts.iter().enumerate() {
-        let op = body[value].op;
-        let access = match op {
-            Op::Load(access) | Op::Store(access) if access.ordering == Ordering::NotAtomic => access,
-            _ if waiting.is_empty() => continue,
-            _ => {
-                let may_read_lds = matches!(op, Op::Native(_)) && op.effects() == Effects::Reads;
-                waiting.retain(|it| op.effects() != Effects::Writes && !(it.is_store && may_read_lds));
-                continue;
-            }
-        };
-        let (base, offset) = body.base_and_offset(body.operands(value)[0]);
-        let (is_store, bytes) = (matches!(op, Op::Store(_)), body.bytes_moved(value, access).into());
-        let single = Single { value, at, access, is_store, base, offset, bytes };
-        waiting.retain(|earlier| earlier.survives(single));
+        let Some(descriptor) = Descriptor::of(body, value) else { continue };
+        waiting.retain(|earlier| earlier.survives(&descriptor));
+        let (Some(access), Some(extent)) = (body[value].op.access(), descriptor.extent) else { continue };
+        let single = Single { value, at, access, descriptor, extent };
         if !single.can_pair() {
             continue;
         }
@@ -96,7 +85,7 @@ fn find_pairs(body: &Body, block: Block) -> Vec<(Single, Single, Access)> {
 }
 
 fn rewrite(body: &mut Body, block: Block, mut pairs: Vec<(Single, Single, Access)>) {
-    let place = |(first, second, _): &(Single, Single, Access)| if first.is_store { second.at } else { first.at };
+    let place = |(first, second, _): &(Single, Single, Access)| if first.is_store() { second.at } else { first.at };
     pairs.sort_unstable_by_key(place);
     let insts = std::mem::take(&mut body.blocks[block].insts);
     let mut is_replaced = vec![false; insts.len()];
@@ -107,7 +96,7 @@ fn rewrite(body: &mut Body, block: Block, mut pairs: Vec<(Single, Single, Access
             builder.origin = builder.body[value].origin;
             emit_pair(
                 &mut builder,
-                if first.offset < second.offset { [first, second] } else { [second, first] },
+                if first.extent.offset < second.extent.offset { [first, second] } else { [second, first] },
                 access,
             );
         } else if !is_replaced[at] {
@@ -117,7 +106,8 @@ fn rewrite(body: &mut Body, block: Block, mut pairs: Vec<(Single, Single, Access
 }
 
 fn emit_pair(builder: &mut Builder, singles: [Single; 2], access: Access) {
-    let (lower, dwords) = (singles[0], singles[0].bytes as u32 / 4);
+    let (lower, dwords) = (singles[0].extent, singles[0].extent.bytes / 4);
+    let aliasing = singles[0].descriptor.aliasing.merged(singles[1].descriptor.aliasing);
     let (ty, offset) = (Type::dwords(2 * dwords), builder.constant(Type::I32, lower.offset as u128));
     let address = match lower.base {
         Some(base) if lower.offset == 0 => base,
@@ -125,15 +115,16 @@ fn emit_pair(builder: &mut Builder, singles: [Single; 2], access: Access) {
         None => offset,
     };
     let mut lanes = SmallVec::<[Value; 4]>::new();
-    if lower.is_store {
+    if singles[0].is_store() {
         for data in singles.map(|single| builder.body.operands(single.value)[1]) {
             lanes.extend((0..dwords).map(|lane| if dwords == 1 { data } else { builder.extract(data, lane) }));
         }
         let data = builder.emit(Op::Build, ty, &lanes);
-        builder.emit(Op::Store(access), Type::VOID, &[address, data]);
-        return;
+        let store = builder.emit(Op::Store(access), Type::VOID, &[address, data]);
+        return builder.body.set_aliasing(store, aliasing);
     }
     let loaded = builder.emit(Op::Load(access), ty, &[address]);
+    builder.body.set_aliasing(loaded, aliasing);
     lanes.extend((0..2 * dwords).map(|lane| builder.extract(loaded, lane)));
     // Each load becomes its part of the pair, so that its users need no change.
     for (single, part) in singles.into_iter().zip(lanes.chunks(dwords as usize)) {

@@ -67,6 +67,7 @@ fn wrap(body: &mut Body, block: Block, at: usize, places: &[usize]) {
     builder.branch(is_served, Edge::new(served, &[]), Edge::new(latch, unserved.as_slice()));
     builder.block = served;
     let result = builder.emit_with(inst.op, inst.ty, &operands, inst.flags);
+    builder.body.set_aliasing(result, builder.body.aliasing(value));
     builder.jump(latch, has_result.then_some(result).as_slice());
     builder.block = latch;
     builder.branch(is_served, Edge::new(rest, &[]), Edge::new(header, &[]));

@@ -29,6 +29,9 @@ impl Copy {
     /// Adds a copy of `template` to `body`. Its instructions are those of `source`, or without one of `body`. What the
     /// maps do not hold stays as it is.
     pub fn make(&mut self, body: &mut Body, template: &Template, source: Option<&Body>) {
+        if source.is_none() {
+            body.forget_aliasing();
+        }
         self.blocks.extend(template.0.iter().map(|&(block, _)| (block, body.add_block())));
         for (block, original) in &template.0 {
             let parameters = original.parameters.iter().map(|&value| self.value(body, source, value)).collect();

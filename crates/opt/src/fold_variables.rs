@@ -16,7 +16,7 @@ pub(crate) fn fold(module: &mut Module) {
         if let Some(body) = &mut function.body
             && replace_loads(body, &module.globals)
         {
-            simplify::simplify(body, &function.signature, &function.attributes, &module.aggregates);
+            simplify::simplify(body, &function.signature, &function.attributes);
             dead_code::remove(body);
             clean_flow::clean(body);
         }

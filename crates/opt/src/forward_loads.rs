@@ -1,19 +1,15 @@
 //! What memory is known to hold, so that a load can take an earlier load's or store's value.
 
-use wavelift_ir::{
-    Access, AddressSpace, Aggregates, Body, Builder, CallingConvention, Effects, Op, Signature, Symbol, Type, Value,
-};
+use wavelift_ir::memory::{Action, Descriptor, PointsTo};
+use wavelift_ir::{Body, Builder, Op, Type, Value};
 
 /// Older entries are forgotten, which keeps the work for each access constant.
 const MAX_ENTRIES: usize = 32;
-/// How many additions are looked through on the way to a pointer's object.
-const MAX_STEPS: usize = 8;
 
 #[derive(Clone, Copy)]
 struct Entry {
-    space: AddressSpace,
+    access: Descriptor,
     address: Value,
-    bytes: u64,
     value: Value,
 }
 
@@ -35,63 +31,24 @@ impl Contents {
         }
     }
 
-    pub fn note(&mut self, body: &Body, signature: &Signature, aggregates: &Aggregates, inst: Value) {
-        let entry = |access: Access, value| {
-            let (address, bytes) = (body.operands(inst)[0], aggregates.store_size(body[value].ty));
-            Entry { space: access.space, address, bytes, value }
-        };
-        let new = match body[inst].op {
-            Op::Load(access) if access.is_simple() => entry(access, inst),
-            Op::Store(access) if access.is_simple() => {
-                let new = entry(access, body.operands(inst)[1]);
-                self.0.retain(|old| are_apart(body, signature, old, &new));
-                new
-            }
-            op if op.effects() == Effects::Writes => return self.0.clear(),
+    pub fn note(&mut self, body: &Body, pointers: &mut PointsTo, inst: Value) {
+        let Some(access) = pointers.describe(body, inst) else { return };
+        if access.action != Action::Read {
+            self.0.retain(|old| !old.access.must_precede(&access));
+        }
+        let (address, value) = match (body[inst].op, body.operands(inst)) {
+            _ if access.action == Action::Order => return,
+            (Op::Load(_), &[address]) => (address, inst),
+            (Op::Store(_), &[address, value]) => (address, value),
             _ => return,
         };
         if self.0.len() == MAX_ENTRIES {
             self.0.remove(0);
         }
-        self.0.push(new);
+        self.0.push(Entry { access, address, value });
     }
 }
 
 fn is_plain_bits(first: Type, second: Type) -> bool {
     first.bits() == second.bits() && first.bits() != 0 && first.bits().is_multiple_of(8)
-}
-
-fn are_apart(body: &Body, signature: &Signature, first: &Entry, second: &Entry) -> bool {
-    let split = |address| match body.with_constant(address, Op::PtrAdd) {
-        Some((base, offset)) => (base, body[body.operands(address)[1]].ty.signed(offset)),
-        None => (address, 0),
-    };
-    let ((base, offset), (other_base, other_offset)) = (split(first.address), split(second.address));
-    if base == other_base {
-        return offset + i128::from(first.bytes) <= other_offset || other_offset + i128::from(second.bytes) <= offset;
-    }
-    !first.space.overlaps(second.space) || are_distinct_objects(body, signature, base, other_base)
-}
-
-/// What a pointer was derived from, as far as casts and additions lead.
-pub(crate) fn object(body: &Body, pointer: Value) -> Value {
-    let source = |&at: &Value| matches!(body[at].op, Op::PtrAdd | Op::AddressSpaceCast).then(|| body.operands(at)[0]);
-    std::iter::successors(Some(pointer), source).take(MAX_STEPS).last().unwrap_or(pointer)
-}
-
-/// Whether no byte can be reached through both pointers while one of them writes it.
-pub(crate) fn are_distinct_objects(body: &Body, signature: &Signature, first: Value, second: Value) -> bool {
-    let [first, second] = [first, second].map(|pointer| object(body, pointer));
-    let is_unaliased = |index: u32| signature.parameters[index as usize].no_alias;
-    let is_distinct = |one: Value, other: Value| match (body[one].op, body[other].op) {
-        (Op::SlotAddress(_), Op::SlotAddress(_) | Op::Address(_) | Op::Argument(_)) => true,
-        // Variables in dynamic LDS all start at one address.
-        (Op::Address(Symbol::Global(_)), Op::Address(_)) => body[one].ty != Type::pointer(AddressSpace::Local),
-        (Op::Argument(index), Op::Argument(_)) => is_unaliased(index),
-        (Op::Argument(index), Op::Address(_)) => {
-            is_unaliased(index) && signature.convention == CallingConvention::Kernel
-        }
-        _ => false,
-    };
-    body[first].op != body[second].op && (is_distinct(first, second) || is_distinct(second, first))
 }

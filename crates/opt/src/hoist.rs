@@ -1,9 +1,9 @@
 //! Moves what does not change in a loop to before it: arithmetic from anywhere in the loop, and loads from the blocks
 //! that every trip runs, if nothing in the loop can write what they read.
 
-use crate::forward_loads::are_distinct_objects;
 use crate::nest::{Nest, split_edge};
-use wavelift_ir::{Access, Block, Body, Effects, EntityRef, Loop, Op, SecondaryMap, Signature, Value};
+use wavelift_ir::memory::{Action, Descriptor, PointsTo};
+use wavelift_ir::{Block, Body, Effects, EntityRef, Loop, Op, SecondaryMap, Signature, Value};
 
 /// With more stores in a loop than this, no load leaves it.
 const MAX_STORES: usize = 64;
@@ -18,8 +18,8 @@ pub(crate) fn is_speculable(body: &Body, value: Value) -> bool {
     }
 }
 
-/// The plain stores of a loop, unless it also writes in other ways.
-type Stores = Option<Vec<(Access, Value)>>;
+/// What a loop does to memory besides reading it, unless that is too much.
+type Stores = Option<Vec<Descriptor>>;
 
 pub(crate) fn hoist(body: &mut Body, signature: &Signature) {
     let mut nest = Nest::new(body);
@@ -40,29 +40,26 @@ pub(crate) fn hoist(body: &mut Body, signature: &Signature) {
     for (block, data) in &body.blocks {
         data.parameters.iter().chain(&data.insts).for_each(|value| homes[value.index()] = block);
     }
+    let mut pointers = PointsTo::new(signature);
     let mut stores = SecondaryMap::<Loop, Stores>::with_default(Some(Vec::new()));
     for id in nest.loops.all() {
-        let own = find_stores(body, &nest.own_blocks[id], stores[id].take());
-        hoist_from(body, signature, &nest, id, &own, &mut homes);
+        let own = find_stores(body, &mut pointers, &nest.own_blocks[id], stores[id].take());
+        hoist_from(body, &mut pointers, &nest, id, &own, &mut homes);
         if let Some(parent) = nest.loops.parent(id) {
             stores[parent] = stores[parent].take().zip(own).map(|(outer, inner)| [outer, inner].concat());
         }
     }
 }
 
-fn find_stores(body: &Body, blocks: &[Block], inner: Stores) -> Stores {
+fn find_stores(body: &Body, pointers: &mut PointsTo, blocks: &[Block], inner: Stores) -> Stores {
     let mut stores = inner?;
-    for &value in blocks.iter().flat_map(|&block| &body.blocks[block].insts) {
-        match body[value].op {
-            Op::Store(access) if access.is_simple() => stores.push((access, body.operands(value)[0])),
-            op if op.effects() == Effects::Writes => return None,
-            _ => {}
-        }
-    }
+    let insts = blocks.iter().flat_map(|&block| &body.blocks[block].insts);
+    let accesses = insts.filter_map(|&value| pointers.describe(body, value));
+    stores.extend(accesses.filter(|access| access.action != Action::Read).map(Descriptor::without_scopes));
     (stores.len() <= MAX_STORES).then_some(stores)
 }
 
-fn hoist_from(body: &mut Body, signature: &Signature, nest: &Nest, id: Loop, stores: &Stores, homes: &mut [Block]) {
+fn hoist_from(body: &mut Body, pointers: &mut PointsTo, nest: &Nest, id: Loop, stores: &Stores, homes: &mut [Block]) {
     let header = nest.loops.header(id);
     let before = nest.dominators.parent(header);
     // After an earlier loop's last block, the work would be done on each of that one's trips.
@@ -75,10 +72,7 @@ fn hoist_from(body: &mut Body, signature: &Signature, nest: &Nest, id: Loop, sto
         insts.retain(|&value| {
             let may_move = match (body[value].op, stores) {
                 (Op::Load(access), Some(stores)) if access.is_simple() && block == header && always_enters => {
-                    stores.iter().all(|&(store, address)| {
-                        !store.space.overlaps(access.space)
-                            || are_distinct_objects(body, signature, address, body.operands(value)[0])
-                    })
+                    pointers.describe(body, value).is_some_and(|load| !stores.iter().any(|it| it.must_precede(&load)))
                 }
                 _ => is_speculable(body, value),
             };

@@ -5,7 +5,7 @@
 
 use crate::Level;
 use crate::copy::{Copy, Template};
-use crate::nest::cost;
+use crate::nest::{cost, object};
 use wavelift_ir::{
     Access, AddressSpace, Block, Body, Builder, Call, Callee, Cfg, Edge, EntityRef, Exit, Flags, Function, FunctionId,
     Layout, Linkage, Module, Op, Passing, SecondaryMap, Signature, Slot, Symbol, Terminator, Type, Value,
@@ -88,7 +88,7 @@ impl Offer {
         // A front end begins by storing each argument to a slot.
         let is_raw = body.blocks[Body::ENTRY].insts.iter().any(|&value| match (body[value].op, body.operands(value)) {
             (Op::Store(access), &[address, data]) if access.is_simple() => {
-                let object = crate::forward_loads::object(body, address);
+                let object = object(body, address);
                 matches!((body[object].op, body[data].op), (Op::SlotAddress(_), Op::Argument(_)))
             }
             _ => false,

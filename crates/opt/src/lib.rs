@@ -117,9 +117,9 @@ impl Passes<'_, '_> {
     }
 
     fn simplify(&mut self) -> Result<(), Error> {
-        let Self { signature, attributes, aggregates, .. } = *self;
+        let Self { signature, attributes, .. } = *self;
         self.run("simplify", |body| {
-            simplify::simplify(body, signature, attributes, aggregates);
+            simplify::simplify(body, signature, attributes);
             dead_code::remove(body);
             clean_flow::clean(body);
         })

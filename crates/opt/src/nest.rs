@@ -67,3 +67,9 @@ pub(crate) fn is_convergent(body: &Body, value: Value) -> bool {
         op => matches!(op, Op::Call(_)),
     }
 }
+
+/// What a pointer was derived from, as far as a few casts and additions lead.
+pub(crate) fn object(body: &Body, pointer: Value) -> Value {
+    const MAX_STEPS: usize = 8;
+    std::iter::successors(Some(pointer), |&at| body.derived_from(at)).take(MAX_STEPS).last().unwrap_or(pointer)
+}

@@ -2,8 +2,9 @@
 //! On the way, branches on constants become jumps, parameters that always get one value go, and loads are forwarded.
 
 use crate::forward_loads::Contents;
+use wavelift_ir::memory::PointsTo;
 use wavelift_ir::{
-    Aggregates, Attributes, Block, Body, Builder, Cfg, Dominators, EntityRef, Exit, Op, Signature, Terminator, Value,
+    Attributes, Block, Body, Builder, Cfg, Dominators, EntityRef, Exit, Op, Signature, Terminator, Value,
 };
 
 /// For each value that is to go, what takes its place.
@@ -26,14 +27,14 @@ impl Replacements {
     }
 }
 
-pub(crate) fn simplify(body: &mut Body, signature: &Signature, attributes: &Attributes, aggregates: &Aggregates) {
+pub(crate) fn simplify(body: &mut Body, signature: &Signature, attributes: &Attributes) {
     let cfg = Cfg::new(body);
     let dominators = Dominators::new(&cfg);
     let replacements = find_copies(body, &cfg);
     let (count, builder) = (body.blocks.len(), Builder::simplifying(body, attributes));
     let mut sweep =
         Sweep { builder, cfg: &cfg, dominators: &dominators, replacements, states: vec![State::Ahead; count] };
-    let mut contents = vec![Contents::default(); count];
+    let (mut contents, mut pointers) = (vec![Contents::default(); count], PointsTo::new(signature));
     for &block in dominators.preorder() {
         let Some(sole_source) = sweep.enter(block) else { continue };
         let mut known = sole_source.map(|source| contents[source.index()].clone()).unwrap_or_default();
@@ -42,7 +43,7 @@ pub(crate) fn simplify(body: &mut Body, signature: &Signature, attributes: &Attr
             builder.body.operands_mut(value).iter_mut().for_each(|operand| *operand = replacements.get(*operand));
             let new = known.forward(builder, value).unwrap_or_else(|| builder.keep(value));
             if new == value {
-                known.note(builder.body, signature, aggregates, value);
+                known.note(builder.body, &mut pointers, value);
             }
             replacements.set(value, new);
         }

@@ -2,8 +2,7 @@
 //! count, so that no trips are left over.
 
 use crate::copy::{Copy, Template, route_through_slots};
-use crate::forward_loads::object;
-use crate::nest::{Nest, cost};
+use crate::nest::{Nest, cost, object};
 use smallvec::SmallVec;
 use wavelift_ir::{
     AddressSpace, Block, Body, EdgeRef, EntityRef, Exit, FloatMode, Loop, Op, Scalar, Terminator, Unroll, Value,

@@ -136,7 +136,7 @@ fn copy_instruction(function: &mut Function, pairs: &[(Vreg, Vreg)], origin: Ori
         definitions,
         uses,
         pinned: false,
-        constant_memory: false,
+        access: None.into(),
         origin,
     }
 }
@@ -152,7 +152,7 @@ fn plain_instruction(function: &mut Function, inst: Inst, result: Vreg, origin: 
         definitions,
         uses: Span::default(),
         pinned: false,
-        constant_memory: false,
+        access: None.into(),
         origin,
     }
 }

@@ -131,7 +131,7 @@ impl Generator {
             definitions,
             uses,
             pinned: false,
-            constant_memory: false,
+            access: None.into(),
             origin,
         });
     }

@@ -68,6 +68,7 @@ impl Pass<'_> {
             Kind::Async(Async::Wait(open)) => self.wait_for_lds_where(pending, |marks| {
                 marks.is_none_or(|marks| u16::from(marks) > open.min(Hold::MOST_MARKS as u16 - 1))
             }),
+            Kind::Async(Async::Release) => self.wait_for_lds(pending),
             Kind::Empty | Kind::Async(_) | Kind::Data(_) | Kind::Verbatim => Wait::NONE,
             Kind::Plain | Kind::Fixed if line.inst.op == op::S_SETPC_B64 => {
                 pending.weaken(Wait::between_functions(target), target)

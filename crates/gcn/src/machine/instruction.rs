@@ -1,6 +1,7 @@
 //! Instructions, and the virtual registers that they mention.
 
-use super::{Span, Vreg};
+use super::{AccessId, Span, Vreg};
+use cranelift_entity::packed_option::PackedOption;
 use wavelift_ir::{Origin, Symbol};
 use wavelift_isa::{Implicit, Inst, Reg, op};
 
@@ -15,8 +16,8 @@ pub struct Instruction {
     /// Keeps its order with every other pinned instruction and every access to memory that is not constant:
     /// volatile and atomic accesses, fences, barriers, and whatever has an effect besides its results.
     pub pinned: bool,
-    /// A load of bytes that nothing writes.
-    pub constant_memory: bool,
+    /// Where it reads or writes memory. An access that has none counts as pinned.
+    pub access: PackedOption<AccessId>,
     pub origin: Origin,
 }
 
@@ -64,6 +65,8 @@ pub enum Async {
     Mark,
     /// Those before all marks but the latest so many must have finished.
     Wait(u16),
+    /// A release of LDS: the loads into it that are not among them must have finished.
+    Release,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -19,11 +19,16 @@ pub use instruction::{Async, Constraint, Instruction, Kind, Mention, Place, Pseu
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use std::ops::Range;
+use wavelift_ir::memory::Descriptor;
 use wavelift_isa::Reg;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Vreg(u32);
 entity_impl!(Vreg, "%");
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct AccessId(u32);
+entity_impl!(AccessId, "access");
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Bank {
@@ -104,6 +109,7 @@ pub struct Function {
     pub banks: PrimaryMap<Vreg, Bank>,
     pub instructions: Vec<Instruction>,
     pub mentions: Vec<Mention>,
+    pub accesses: PrimaryMap<AccessId, Descriptor>,
     pub phis: Vec<Phi>,
     pub incoming: Vec<Incoming>,
 }
@@ -142,6 +148,7 @@ impl Function {
         self.banks.clear();
         self.instructions.clear();
         self.mentions.clear();
+        self.accesses.clear();
         self.phis.clear();
         self.incoming.clear();
     }

@@ -2,11 +2,12 @@
 //!
 //! Instructions that pass SCC from one to the next are one node, so that scalar arithmetic moves as freely as any.
 
+use super::memory::MemoryOrder;
 use crate::allocate::liveness::{Gap, Liveness};
 use crate::machine::{Bank, Function, Instruction, Kind, Pseudo, Span, Vreg};
 use cranelift_entity::EntityRef;
 use std::ops::Range;
-use wavelift_isa::{Access, Category, Flags, Implicit, Reg, Target, op};
+use wavelift_isa::{Access, Category, Implicit, Reg, Target, op};
 
 /// Counts of scalar and of vector registers. Accumulation registers count as the latter.
 pub type Pressure = [i32; 2];
@@ -57,15 +58,10 @@ struct Resource {
 
 #[derive(Clone, Copy)]
 enum Shared {
-    Global,
-    Lds,
-    Stack,
     Exec,
     M0,
     Scc,
 }
-
-const MEMORIES: &[Shared] = &[Shared::Global, Shared::Lds, Shared::Stack];
 
 #[derive(Default)]
 pub struct Graph {
@@ -79,7 +75,8 @@ pub struct Graph {
     numbers: Vec<u32>,
     /// The last node that read each value.
     last_readers: Vec<u32>,
-    resources: [Resource; 6],
+    resources: [Resource; 3],
+    memory: MemoryOrder,
     reads_scc_later: Vec<bool>,
 }
 
@@ -142,6 +139,7 @@ impl Graph {
         self.reads.clear();
         self.last_readers.clear();
         self.numbers.resize(function.banks.len(), 0);
+        self.memory.clear();
         for resource in &mut self.resources {
             resource.owner = None;
             resource.sharers.clear();
@@ -212,6 +210,8 @@ impl Graph {
         }
         let mut node = Node { instructions: span, latency: 1, ..Node::default() };
         for instruction in instructions {
+            self.memory
+                .add(function, instruction, id, |earlier| self.predecessors.extend((earlier != id).then_some(earlier)));
             self.add_effects(instruction, id, keeps_scc, target);
             let category = instruction.inst.op.info().category;
             node.is_pinned |= instruction.pinned;
@@ -244,19 +244,6 @@ impl Graph {
 
     fn add_effects(&mut self, instruction: &Instruction, id: u32, keeps_scc: bool, target: &Target) {
         let (inst, info) = (&instruction.inst, instruction.inst.op.info());
-        let memories: &[Shared] = match info.category {
-            _ if instruction.pinned || inst.mods.flags.contains(Flags::LDS) => MEMORIES,
-            _ if info.access.is_none() || instruction.constant_memory => &[],
-            Category::Lds | Category::LdsDirect => &[Shared::Lds],
-            Category::Scratch => &[Shared::Stack],
-            Category::Buffer => &[Shared::Global, Shared::Stack],
-            Category::Flat => MEMORIES,
-            _ => &[Shared::Global],
-        };
-        let only_reads =
-            info.access == Some(Access::Load) && !instruction.pinned && !instruction.definitions.is_empty();
-        memories.iter().for_each(|&memory| self.touch(memory, id, !only_reads));
-
         let implicit_reads = inst.implicit_reads(target);
         let is_scalar = matches!(info.category, Category::Salu | Category::Smem) && instruction.kind == Kind::Real;
         for (resource, flag, regs) in

@@ -3,6 +3,7 @@
 
 mod graph;
 mod hide;
+mod memory;
 mod relieve;
 
 use crate::abi::Budget;

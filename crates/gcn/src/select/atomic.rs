@@ -99,7 +99,7 @@ impl Selector<'_> {
             }
         }
         let result_dwords = if returns { result_dwords } else { 0 };
-        let result = self.emit_access(draft, access, Operation::Atomic { returns }, result_dwords, constraint);
+        let result = self.emit_access(draft, value, Operation::Atomic { returns }, result_dwords, constraint);
         if returns {
             self.define_parts(value, &result[..dwords]);
         }

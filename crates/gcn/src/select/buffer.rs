@@ -8,10 +8,9 @@ use super::memory::{LOADS, NARROW_LOADS, NARROW_STORES, STORES};
 use super::native::Site;
 use super::source::{Part, Parts, Reading, Source};
 use crate::machine::{Bank, Constraint, Place};
-use crate::memory_model::{Operation, protocol};
 use wavelift_ir::native::{Buffer, BufferAction, Conversion, Field, Role};
-use wavelift_ir::{Access, AddressSpace, Error, Op, Ordering, Value};
-use wavelift_isa::{Cache, Feature, Flags, Generation, Op as Machine, Target, op::*, slot};
+use wavelift_ir::{Error, Op, Value};
+use wavelift_isa::{Feature, Flags, Generation, Op as Machine, op::*, slot};
 
 /// Loads and stores; with the resource's format and with the instruction's; of 32 and of 16 bits; by components.
 #[rustfmt::skip]
@@ -85,30 +84,43 @@ impl Selector<'_> {
         let tie = (!data.is_empty()).then(|| draft.read_slot(slot::DATA, &self.registers(&data, Bank::Vector)));
         Ok(match buffer.action {
             BufferAction::Atomic(_) | BufferAction::CompareSwap if self.usage.is_used(site.value) => {
-                let result = self.emit_tuple(draft, Bank::Vector, data.len(), tie.unwrap_or(Constraint::Any));
+                let result = self.emit_intrinsic_access(draft, site.value, data.len(), tie.unwrap_or(Constraint::Any));
                 Parts::from_slice(&result[..bytes / 4])
             }
             BufferAction::Load | BufferAction::ScalarLoad => {
                 draft.inst.mods.flags.set(Flags::TFE, has_status);
-                self.fetch(draft, if is_unpacked { components } else { bytes.div_ceil(4) }, has_status, is_unpacked)
+                self.fetch(
+                    draft,
+                    site,
+                    if is_unpacked { components } else { bytes.div_ceil(4) },
+                    has_status,
+                    is_unpacked,
+                )
             }
             _ => {
                 draft.inst.mods.flags.set(Flags::LDS, buffer.action == BufferAction::LoadToLds);
                 self.load_m0(site);
-                self.emit_tuple(draft, Bank::Vector, 0, Constraint::Any)
+                self.emit_intrinsic_access(draft, site.value, 0, Constraint::Any)
             }
         })
     }
 
     /// Emits a load of `dwords`, which may each hold one 16-bit component, and may be followed by a status.
-    pub(super) fn fetch(&mut self, mut draft: Draft, dwords: usize, has_status: bool, is_unpacked: bool) -> Parts {
+    pub(super) fn fetch(
+        &mut self,
+        mut draft: Draft,
+        site: &Site,
+        dwords: usize,
+        has_status: bool,
+        is_unpacked: bool,
+    ) -> Parts {
         let (total, mut constraint) = (dwords + usize::from(has_status), Constraint::Any);
         if has_status {
             // A fetch that fails writes no data, and one that succeeds no status.
             let zeros = self.registers(&Parts::from_elem(Part::Constant(0), total), Bank::Vector);
             constraint = draft.read(Place::Hidden, &zeros, Constraint::Any);
         }
-        let loaded = self.emit_tuple(draft, Bank::Vector, total, constraint);
+        let loaded = self.emit_intrinsic_access(draft, site.value, total, constraint);
         if !is_unpacked {
             return loaded;
         }
@@ -145,7 +157,12 @@ impl Selector<'_> {
                 if is_store {
                     draft.read_slot(slot::DATA, &self.registers(&data[done..done + size], Bank::Vector));
                 }
-                result.extend(self.emit_tuple(draft, Bank::Vector, if is_store { 0 } else { size }, Constraint::Any));
+                result.extend(self.emit_intrinsic_access(
+                    draft,
+                    site.value,
+                    if is_store { 0 } else { size },
+                    Constraint::Any,
+                ));
             }
             done += size;
         }
@@ -187,13 +204,6 @@ impl Selector<'_> {
     /// A vector buffer instruction with its resource and its address, `extra` bytes past the call's.
     fn buffer_draft(&mut self, site: &Site, buffer: Buffer, op: Machine, extra: i64) -> Draft {
         let mut draft = Draft::of(self.with_fields(site, op));
-        draft.pinned = buffer.is_volatile
-            || op.info().access == Some(wavelift_isa::Access::Atomic)
-            || buffer.action == BufferAction::LoadToLds;
-        if buffer.is_volatile {
-            draft.inst.mods.cache |= coherent_cache_bits(self.target, buffer.action);
-        }
-        draft.constant_memory = buffer.action == BufferAction::ScalarLoad;
         self.give_descriptor(&mut draft, slot::BASE, site.get(Role::Resource));
         let mut soffset = site.get(Role::ScalarOffset).map_or(Source::ZERO, |operand| self.source(operand));
 
@@ -222,15 +232,4 @@ impl Selector<'_> {
         draft.read_slot(slot::ADDRESS, &self.registers(&terms, Bank::Vector));
         draft
     }
-}
-
-/// What makes an access see, and be seen by, every other agent.
-fn coherent_cache_bits(target: &Target, action: BufferAction) -> Cache {
-    let operation = match action {
-        BufferAction::Store => Operation::Store,
-        BufferAction::Atomic(_) | BufferAction::CompareSwap => Operation::Atomic { returns: false },
-        _ => Operation::Load,
-    };
-    protocol(target, Access { ordering: Ordering::Monotonic, ..Access::plain(AddressSpace::Global, 4) }, operation)
-        .cache
 }

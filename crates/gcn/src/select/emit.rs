@@ -4,7 +4,7 @@
 
 use super::Selector;
 use super::source::{Part, Parts, Source, consecutive};
-use crate::machine::{Bank, Constraint, Instruction, Kind, Mention, Place, Span, Vreg};
+use crate::machine::{AccessId, Bank, Constraint, Instruction, Kind, Mention, Place, Span, Vreg};
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 use wavelift_ir::{Block, Value};
@@ -17,7 +17,7 @@ pub(super) struct Draft {
     pub kind: Kind,
     pub inst: Inst,
     pub pinned: bool,
-    pub constant_memory: bool,
+    pub access: Option<AccessId>,
     pub uses: SmallVec<[Mention; 8]>,
     pub definitions: SmallVec<[Mention; 4]>,
 }
@@ -29,7 +29,7 @@ impl Draft {
 
     pub fn of(inst: Inst) -> Self {
         let (uses, definitions) = (SmallVec::new(), SmallVec::new());
-        Self { kind: Kind::Real, inst, pinned: false, constant_memory: false, uses, definitions }
+        Self { kind: Kind::Real, inst, pinned: false, access: None, uses, definitions }
     }
 
     /// A marker or a pseudo-instruction that has no operation of its own.
@@ -116,7 +116,7 @@ impl Selector<'_> {
         let middle = mentions.len();
         mentions.extend_from_slice(&draft.definitions);
         let (uses, definitions) = (Span::new(start..middle), Span::new(middle..mentions.len()));
-        let Draft { kind, inst, pinned, constant_memory, .. } = draft;
+        let Draft { kind, inst, pinned, access, .. } = draft;
         let opaque = !matches!(kind, Kind::Real | Kind::SoftWait | Kind::Async(_) | Kind::Undefined);
         if opaque || inst.op.info().implicit_writes.contains(Implicit::SCC) {
             self.scc = Scc::Unknown;
@@ -125,7 +125,15 @@ impl Selector<'_> {
             self.m0 = None;
         }
         let origin = self.origin;
-        self.out.instructions.push(Instruction { kind, inst, definitions, uses, pinned, constant_memory, origin });
+        self.out.instructions.push(Instruction {
+            kind,
+            inst,
+            definitions,
+            uses,
+            pinned,
+            access: access.into(),
+            origin,
+        });
     }
 
     /// Emits an instruction that has no registers and must keep its place.

@@ -87,8 +87,7 @@ impl Selector<'_> {
         let mut draft = Draft::new(row[self.path(access.space) as usize]);
         self.address(&mut draft, access.space, self.body.operands(value)[0], 0);
         let tie = draft.read(Place::Hidden, &[self.register(other, Bank::Vector)], Constraint::Any);
-        draft.constant_memory = access.is_constant();
-        let whole = Source::from_parts(&self.emit_access(draft, access, Operation::Load, 1, tie));
+        let whole = Source::from_parts(&self.emit_access(draft, value, Operation::Load, 1, tie));
         // A rule may yet look through the pair.
         let alone = self.bit_field(whole, 16 * u32::from(is_high), 16, false);
         self.define(value, alone);

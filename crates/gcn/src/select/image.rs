@@ -49,7 +49,7 @@ impl Selector<'_> {
         self.give_descriptor(&mut draft, slot::SAMPLER, site.get(Role::Sampler));
         let wanted = self.dwords(self.body[site.value].ty);
         if data.is_empty() {
-            let mut result = self.fetch(draft, dwords, has_status, is_unpacked);
+            let mut result = self.fetch(draft, site, dwords, has_status, is_unpacked);
             let status = has_status.then(|| result.pop()).flatten();
             result.resize(wanted.saturating_sub(status.into_iter().len()), Part::Undefined);
             result.extend(status);
@@ -59,9 +59,8 @@ impl Selector<'_> {
             data = self.spread_halves(&data, components);
         }
         let tie = draft.read_slot(slot::DATA, &self.registers(&data[..dwords], Bank::Vector));
-        draft.pinned = info.access == Some(Access::Atomic);
         let (returned, constraint) = if self.usage.is_used(site.value) { (dwords, tie) } else { (0, Constraint::Any) };
-        Ok(self.emit_tuple(draft, Bank::Vector, returned, constraint).into_iter().take(wanted).collect())
+        Ok(self.emit_intrinsic_access(draft, site.value, returned, constraint).into_iter().take(wanted).collect())
     }
 
     fn image_operation(&self, site: &Site, image: Image) -> Result<Op, Error> {

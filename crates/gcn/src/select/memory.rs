@@ -6,7 +6,8 @@ use super::emit::Draft;
 use super::source::{Part, Parts, Source};
 use crate::machine::{Bank, Constraint};
 use crate::memory_model::{self, Operation, Step};
-use wavelift_ir::{Access, AccessFlags, AddressSpace, Error, Op, Value};
+use wavelift_ir::memory::{Action, Descriptor, Stability};
+use wavelift_ir::{Access, AddressSpace, Error, Op, Value};
 use wavelift_isa::{Flags, Op as Machine, Reg, op::*, slot};
 
 /// By dwords, from one to four.
@@ -62,16 +63,16 @@ impl Selector<'_> {
     }
 
     pub(super) fn load(&mut self, value: Value, access: Access) {
-        let ([address], dwords) = (self.operands(value), self.dwords(self.body[value].ty));
+        let dwords = self.dwords(self.body[value].ty);
         if access.narrow_bytes != 0 && self.load_half(value, access).is_some() {
             return;
         }
         let mut parts = Parts::new();
-        let is_scalar = self.suits_scalar_unit(address, access, dwords);
+        let is_scalar = self.suits_scalar_unit(value, access, dwords);
         while parts.len() < dwords {
             let (extra, rest) = (4 * parts.len() as i64, dwords - parts.len());
             parts.extend(match is_scalar {
-                true => self.scalar_load(address, extra, rest),
+                true => self.scalar_load(value, extra, rest),
                 false => self.vector_load(value, access, extra, rest.min(LOADS.len())),
             });
         }
@@ -79,9 +80,10 @@ impl Selector<'_> {
     }
 
     /// The scalar cache does not see what vector instructions write, so it serves only bytes that nothing has written.
-    fn suits_scalar_unit(&mut self, address: Value, access: Access, dwords: usize) -> bool {
-        let is_unclobbered = access.flags.contains(AccessFlags::UNCLOBBERED) && access.space == AddressSpace::Global;
-        let is_possible = (access.is_constant() || is_unclobbered && access.is_simple())
+    fn suits_scalar_unit(&mut self, value: Value, access: Access, dwords: usize) -> bool {
+        let [address] = self.operands(value);
+        let is_possible = self.body.stability(value) >= Stability::Unclobbered
+            && (access.space == AddressSpace::Global || access.space.is_read_only())
             && access.align() >= 4
             && access.narrow_bytes == 0
             && !self.uniformity.is_divergent(address);
@@ -92,7 +94,8 @@ impl Selector<'_> {
     }
 
     /// Loads as many of `dwords` as one instruction can.
-    fn scalar_load(&mut self, address: Value, extra: i64, dwords: usize) -> Parts {
+    fn scalar_load(&mut self, value: Value, extra: i64, dwords: usize) -> Parts {
+        let [address] = self.operands(value);
         let preloaded = self.preloaded_arguments(address, extra, dwords);
         if !preloaded.is_empty() {
             return preloaded;
@@ -101,11 +104,18 @@ impl Selector<'_> {
         let (dwords, op) = fitting.unwrap_or((1, S_LOAD_B32));
         let mut draft = Draft::new(op);
         self.scalar_load_address(&mut draft, address, extra);
-        self.finish_scalar_load(draft, dwords)
+        self.describe(&mut draft, Descriptor::of(self.body, value));
+        self.emit_tuple(draft, Bank::Scalar, dwords, Constraint::Any)
     }
 
+    fn describe(&mut self, draft: &mut Draft, descriptor: Option<Descriptor>) {
+        draft.pinned |= descriptor.is_some_and(|it| it.action == Action::Order);
+        draft.access = descriptor.map(|it| self.out.accesses.push(it));
+    }
+
+    /// For a load of bytes that nothing writes.
     pub(super) fn finish_scalar_load(&mut self, mut draft: Draft, dwords: usize) -> Parts {
-        draft.constant_memory = true;
+        self.describe(&mut draft, Some(Descriptor::anywhere(Action::Read, AddressSpace::Constant)));
         self.emit_tuple(draft, Bank::Scalar, dwords, Constraint::Any)
     }
 
@@ -115,7 +125,7 @@ impl Selector<'_> {
             0 => &LOADS[dwords - 1],
             bytes => &NARROW_LOADS[usize::from(bytes - 1)][usize::from(self.is_signed_load(value))],
         };
-        let mut draft = match paired_size(path, access, dwords) {
+        let draft = match paired_size(path, access, dwords) {
             Some(size) => self.paired_lds_draft(&PAIRED_LOADS, address, size, access.spacing() as i64),
             None => {
                 let mut draft = Draft::new(row[path as usize]);
@@ -123,8 +133,7 @@ impl Selector<'_> {
                 draft
             }
         };
-        draft.constant_memory = access.is_constant();
-        self.emit_access(draft, access, Operation::Load, dwords, Constraint::Any)
+        self.emit_access(draft, value, Operation::Load, dwords, Constraint::Any)
     }
 
     pub(super) fn store_to_memory(&mut self, value: Value, access: Access) -> Result<(), Error> {
@@ -155,7 +164,7 @@ impl Selector<'_> {
                 draft
             }
         };
-        self.emit_access(draft, access, Operation::Store, 0, Constraint::Any);
+        self.emit_access(draft, value, Operation::Store, 0, Constraint::Any);
         Ok(())
     }
 
@@ -165,23 +174,50 @@ impl Selector<'_> {
         shifted.filter(|&(_, amount)| amount == 16).map(|(whole, _)| whole)
     }
 
-    /// Emits a vector memory instruction, with what the memory model wants around it, and gives its result.
+    /// Emits a vector memory instruction for `value`, with what the memory model wants around it, and gives its result.
     pub(super) fn emit_access(
         &mut self,
         mut draft: Draft,
-        access: Access,
+        value: Value,
         operation: Operation,
         result_dwords: usize,
         constraint: Constraint,
     ) -> Parts {
-        let protocol = memory_model::protocol(self.target, access, operation);
+        let protocol = match self.body[value].op.access() {
+            Some(access) => {
+                draft.inst.mods.flags.set(Flags::GDS, access.space == AddressSpace::Region);
+                memory_model::protocol(self.target, access, operation)
+            }
+            None => {
+                memory_model::intrinsic_protocol(self.target, operation, draft.inst.mods.cache, self.is_volatile(value))
+            }
+        };
         draft.inst.mods.cache |= protocol.cache;
-        draft.inst.mods.flags.set(Flags::GDS, access.space == AddressSpace::Region);
-        draft.pinned = !access.is_simple();
+        self.describe(&mut draft, Descriptor::of(self.body, value));
         self.emit_steps(&protocol.before);
         let result = self.emit_tuple(draft, Bank::Vector, result_dwords, constraint);
         self.emit_steps(&protocol.after);
         result
+    }
+
+    /// The same for an intrinsic, whose instruction tells what it does.
+    pub(super) fn emit_intrinsic_access(
+        &mut self,
+        draft: Draft,
+        value: Value,
+        result_dwords: usize,
+        constraint: Constraint,
+    ) -> Parts {
+        let operation = match draft.inst.op.info().access {
+            Some(wavelift_isa::Access::Store) => Operation::Store,
+            Some(wavelift_isa::Access::Atomic) => Operation::Atomic { returns: result_dwords != 0 },
+            Some(wavelift_isa::Access::Load) | None => Operation::Load,
+        };
+        self.emit_access(draft, value, operation, result_dwords, constraint)
+    }
+
+    fn is_volatile(&self, value: Value) -> bool {
+        matches!(self.body[value].op, Op::Native(native) if native.is_volatile(self.body, value))
     }
 
     pub(super) fn emit_steps(&mut self, steps: &[Step]) {
@@ -206,6 +242,7 @@ impl Selector<'_> {
         let row = if bytes == 4 { &LOADS[0] } else { &NARROW_LOADS[bytes as usize - 1][0] };
         let mut draft = Draft::new(row[self.path(AddressSpace::Private) as usize]);
         self.stack_address(&mut draft, address, frame);
+        self.describe(&mut draft, Some(Descriptor::anywhere(Action::Read, AddressSpace::Private)));
         self.emit_result(draft, Bank::Vector, 1)
     }
 
@@ -215,6 +252,7 @@ impl Selector<'_> {
         let data = self.register(data, Bank::Vector);
         self.stack_address(&mut draft, address, frame);
         draft.read_slot(slot::DATA, &[data]);
+        self.describe(&mut draft, Some(Descriptor::anywhere(Action::Write, AddressSpace::Private)));
         self.emit(draft);
     }
 }

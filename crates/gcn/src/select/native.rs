@@ -280,6 +280,9 @@ impl Selector<'_> {
         draft.inst.mods.flags.set(Flags::LDS, goes_to_lds && info.dst[0].is_some());
         let is_scalar = matches!(info.category, Category::Salu | Category::Smem | Category::Control);
         let dwords = result.map_or(0, |ty| ty.dwords(self.target).into());
+        if info.access.is_some() && !is_scalar {
+            return Ok(self.emit_intrinsic_access(draft, site.value, dwords, Constraint::Any));
+        }
         let mut parts =
             self.emit_tuple(draft, if is_scalar { Bank::Scalar } else { Bank::Vector }, dwords, Constraint::Any);
         if op == S_GETPC_B64 && self.target.has(Feature::GetPcZeroExtension) {

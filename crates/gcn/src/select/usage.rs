@@ -1,7 +1,8 @@
 //! What selection must know about a value before it gets to the value's users: how many there are and where, and for
 //! a block's parameter, which bank suits it.
 
-use wavelift_ir::{AccessFlags, AddressSpace, Block, Body, EntityRef, Intrinsic, Op, Type, Uniformity, Value};
+use wavelift_ir::memory::Stability;
+use wavelift_ir::{AddressSpace, Block, Body, EntityRef, Intrinsic, Op, Type, Uniformity, Value};
 use wavelift_isa::{Feature, Generation, Target};
 
 /// A chain of parameters that feed each other backwards takes a walk for each link. A wrong guess only costs a move.
@@ -121,8 +122,7 @@ fn needs_vector_unit(body: &Body, inst: Value, target: &Target) -> bool {
     let is_double = |value: Value| body[value].ty == Type::F64;
     match body[inst].op {
         Op::Load(access) => {
-            let is_unchanging = access.is_constant() || access.flags.contains(AccessFlags::UNCLOBBERED);
-            !is_unchanging || access.align() < 4 || access.space == AddressSpace::Local
+            body.stability(inst) == Stability::Changing || access.align() < 4 || access.space == AddressSpace::Local
         }
         Op::UMulHigh | Op::SMulHigh => target.generation() < Generation::Gfx9,
         Op::UAddSat | Op::SAddSat | Op::USubSat | Op::SSubSat | Op::ByteSwap | Op::Ldexp => true,

@@ -28,6 +28,7 @@ pub struct Image {
     pub has_narrow_gradients: bool,
     pub has_narrow_coordinates: bool,
     pub has_narrow_data: bool,
+    pub is_volatile: bool,
     /// How many components the intrinsic's data has.
     pub components: u8,
 }
@@ -46,6 +47,7 @@ impl Image {
             extras: count(&["o", "b", "c"]),
             gradients: 2 * sloped * count(&["d", "cd"]),
             coordinates,
+            is_volatile: false,
             has_narrow_gradients: false,
             has_narrow_coordinates: false,
             has_narrow_data: false,

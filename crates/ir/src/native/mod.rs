@@ -13,7 +13,7 @@ pub use image::Image;
 pub use matrix::Matrix;
 
 use crate::intrinsic::Variation;
-use crate::{Effects, Type};
+use crate::{Body, Effects, Type, Value};
 use rows::ROWS;
 use smallvec::SmallVec;
 use std::fmt;
@@ -93,6 +93,9 @@ pub enum Field {
     ByteOffset,
 }
 
+/// The bit of a cache policy that makes the access volatile.
+pub const VOLATILE: u128 = 1 << 31;
+
 pub type Roles = SmallVec<[Role; 16]>;
 
 impl Role {
@@ -145,14 +148,34 @@ impl Native {
             // The lanes work together.
             Self::Matrix(_) => Effects::Reads,
             Self::Buffer(buffer) => buffer.effects(),
-            Self::Image(image) if image.operation.info().access == Some(Access::Load) => Effects::Reads,
+            Self::Image(image) if image.operation.info().access == Some(Access::Load) && !image.is_volatile => {
+                Effects::Reads
+            }
             Self::Image(_) => Effects::Writes,
+        }
+    }
+
+    /// Whether `call`, which is to this intrinsic, is a volatile access.
+    pub fn is_volatile(self, body: &Body, call: Value) -> bool {
+        match self {
+            Self::Buffer(buffer) => buffer.is_volatile,
+            Self::Image(image) => image.is_volatile,
+            Self::Row(_) | Self::Matrix(_) => {
+                self.roles().into_iter().zip(body.operands(call)).any(|(role, &operand)| {
+                    role == Role::Immediate(Field::Policy)
+                        && body.constant_bits(operand).is_some_and(|it| it & VOLATILE != 0)
+                })
+            }
         }
     }
 
     /// The same access, kept in its place and never dropped.
     pub fn volatile(self) -> Self {
-        if let Self::Buffer(buffer) = self { Self::Buffer(Buffer { is_volatile: true, ..buffer }) } else { self }
+        match self {
+            Self::Buffer(buffer) => Self::Buffer(Buffer { is_volatile: true, ..buffer }),
+            Self::Image(image) => Self::Image(Image { is_volatile: true, ..image }),
+            Self::Row(_) | Self::Matrix(_) => self,
+        }
     }
 
     /// Whether lanes need the other three of their quad, even where those are no pixels of the primitive.

@@ -23,6 +23,7 @@ use crate::limits::Limits;
 use crate::outline::Outline;
 use leaves::Leaves;
 use pieces::{Piece, Pieces, Values};
+use wavelift_ir::memory::Aliasing;
 use wavelift_ir::{
     Aggregates, Block, Body, Builder, Edge, EntityRef, Error, Exit, Extension, Function, Op, Signature, Terminator,
     Type, Uniformity, Value,
@@ -107,11 +108,27 @@ impl Legaliser<'_> {
         }
         for &value in &data.insts {
             self.new.origin = self.old[value].origin;
+            let first = self.new.body.blocks[block].insts.len();
             self.instruction(value)?;
+            if self.old.has_aliasing(value) {
+                self.pass_on_aliasing(value, block, first);
+            }
         }
         self.new.origin = data.terminator.origin;
         self.new.body.blocks[block].terminator = self.terminator(&data.terminator)?;
         Ok(())
+    }
+
+    /// What is known about an access holds for each of those that it has become.
+    fn pass_on_aliasing(&mut self, old: Value, block: Block, first: usize) {
+        let (body, aliasing) =
+            (&mut *self.new.body, Aliasing { stability: self.old.stability(old), ..self.old.aliasing(old) });
+        for at in first..body.blocks[block].insts.len() {
+            let value = body.blocks[block].insts[at];
+            if matches!(body[value].op, Op::Load(_) | Op::Store(_) | Op::Native(_)) {
+                body.set_aliasing(value, aliasing);
+            }
+        }
     }
 
     fn instruction(&mut self, value: Value) -> Outcome {

@@ -29,7 +29,9 @@ impl Refiner<'_> {
         let run = self.merges.runs[index].clone();
         let loaded = run.loaded.unwrap_or_else(|| {
             let address = self.address(&run);
-            self.new.emit(Op::Load(run.access), Type::dwords(run.bytes.div_ceil(4)), &[address])
+            let loaded = self.new.emit(Op::Load(run.access), Type::dwords(run.bytes.div_ceil(4)), &[address]);
+            self.new.body.set_aliasing(loaded, run.aliasing);
+            loaded
         });
         *self.merges.runs[index].loaded.insert(loaded)
     }
@@ -76,6 +78,8 @@ impl Refiner<'_> {
             }
         }
         let (address, data) = (self.address(&run), self.tuple(&dwords));
-        Some(self.new.emit(Op::Store(run.access), Type::VOID, &[address, data]))
+        let store = self.new.emit(Op::Store(run.access), Type::VOID, &[address, data]);
+        self.new.body.set_aliasing(store, run.aliasing);
+        Some(store)
     }
 }

@@ -17,6 +17,7 @@ use crate::limits::Limits;
 use crate::outline::Outline;
 use neighbours::Merges;
 use progressions::Progression;
+use wavelift_ir::memory::Stability;
 use wavelift_ir::{Block, Body, Builder, EntityRef, Function, Intrinsic, Op, Type, Uniformity, Value};
 use wavelift_isa::Feature;
 
@@ -142,7 +143,7 @@ impl Refiner<'_> {
         let inst = &self.new.body[value];
         match inst.op {
             Op::Load(access) => {
-                !neighbours::is_settled(access.space, access.flags) || access.align() < 4 || access.narrow_bytes != 0
+                self.new.body.stability(value) == Stability::Changing || access.align() < 4 || access.narrow_bytes != 0
             }
             Op::ICmp(_) | Op::FCmp(_) | Op::Intrinsic(Intrinsic::ReadFirstLane | Intrinsic::ReadLane) => false,
             Op::FpTrunc | Op::FpExt | Op::UiToFp | Op::SiToFp | Op::FAdd | Op::FSub | Op::FMul | Op::Fma

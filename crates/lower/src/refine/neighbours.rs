@@ -6,10 +6,8 @@
 use crate::demand::Demand;
 use crate::limits::Limits;
 use std::ops::Range;
-use wavelift_ir::{
-    Access, AccessFlags, AddressSpace, Body, Effects, EntityRef, Flags, Intrinsic, Op, Ordering, Type, Uniformity,
-    Value,
-};
+use wavelift_ir::memory::{Action, Aliasing, Descriptor, Extent, Relation, Stability};
+use wavelift_ir::{Access, AccessFlags, AddressSpace, Body, EntityRef, Flags, Intrinsic, Op, Type, Uniformity, Value};
 
 /// A group lies within so many aligned bytes, so that a mask has a bit for each.
 const WINDOW: i64 = 128;
@@ -42,6 +40,7 @@ impl Cell {
 #[derive(Clone)]
 pub(super) struct Run {
     pub access: Access,
+    pub aliasing: Aliasing,
     /// `None` if the address is a constant.
     pub base: Option<Value>,
     pub offset: i64,
@@ -70,48 +69,42 @@ impl Merges {
     }
 }
 
-/// Where an access goes.
-#[derive(Clone, Copy)]
-struct Place {
-    space: AddressSpace,
-    base: Option<Value>,
-    offset: i64,
-    bytes: u32,
-}
-
-impl Place {
-    fn of(body: &Body, value: Value, access: Access) -> Self {
-        let (base, offset) = body.base_and_offset(body.operands(value)[0]);
-        Self { space: access.space, base, offset, bytes: body.bytes_moved(value, access) }
-    }
-
-    fn window(self) -> i64 {
-        self.offset.div_euclid(WINDOW)
-    }
-
-    /// The bytes that this may touch in the window of `other`.
-    fn bytes_near(self, other: Place, body: &Body) -> u128 {
-        let object = |place: Place| place.base.filter(|&base| matches!(body[base].op, Op::SlotAddress(_)));
-        if self.base == other.base && self.space == other.space {
-            let below =
-                |offset: i64| !u128::MAX.unbounded_shl((offset - other.window() * WINDOW).clamp(0, WINDOW) as u32);
-            below(self.offset + i64::from(self.bytes)) & !below(self.offset)
-        } else if !self.space.overlaps(other.space) || object(self).and(object(other)).is_some() {
-            0
-        } else {
-            u128::MAX
-        }
-    }
+/// The bytes of `extent` that lie in the window with this number.
+fn bytes_in(window: i64, extent: Extent) -> u128 {
+    let below = |offset: i64| !u128::MAX.unbounded_shl((offset - window * WINDOW).clamp(0, WINDOW) as u32);
+    below(extent.end()) & !below(extent.offset)
 }
 
 struct Group {
     id: u32,
-    /// That of its first member.
-    place: Place,
+    /// What its members have in common, with the extent of the first.
+    members: Descriptor,
+    base: Option<Value>,
+    window: i64,
     flags: AccessFlags,
-    is_store: bool,
     /// For stores, the bytes that they write. For loads, those that have been written since the first.
     written: u128,
+}
+
+impl Group {
+    /// Takes note of an access that follows, and tells whether the group stays open.
+    fn survives(&mut self, later: &Descriptor) -> bool {
+        let touched = || match self.members.relation(later) {
+            _ if later.action == Action::Order => u128::MAX,
+            Relation::Apart => 0,
+            Relation::SameBase(_, extent) => bytes_in(self.window, extent),
+            Relation::Unknown => u128::MAX,
+        };
+        if self.members.action == Action::Write {
+            return later.aliasing.stability >= Stability::Unclobbered || self.written & touched() == 0;
+        }
+        if later.action == Action::Order
+            || later.action == Action::Write && self.members.aliasing.stability == Stability::Changing
+        {
+            self.written |= touched();
+        }
+        self.written != u128::MAX
+    }
 }
 
 struct Planner<'a> {
@@ -142,45 +135,22 @@ pub(super) fn plan(body: &Body, demand: &Demand, uniformity: &Uniformity, limits
     planner.merges
 }
 
-/// Whether no store before the load can have changed what it reads.
-pub(super) fn is_settled(space: AddressSpace, flags: AccessFlags) -> bool {
-    space.is_read_only() || flags.contains(AccessFlags::UNCLOBBERED)
-}
-
 impl Planner<'_> {
     #[inline]
     fn visit(&mut self, value: Value, order: u32) {
-        match self.body[value].op {
-            op @ (Op::Load(access) | Op::Store(access)) if access.ordering == Ordering::NotAtomic => {
-                self.visit_access(value, order, access, matches!(op, Op::Store(_)));
-            }
-            // A stack restore frees what was stored to, and some intrinsics read memory.
-            op if op.effects() == Effects::Writes => self.open.clear(),
-            op @ (Op::Intrinsic(_) | Op::Native(_)) if op.effects() == Effects::Reads => {
-                self.open.retain(|it| !it.is_store)
-            }
-            _ => {}
+        let Some(descriptor) = Descriptor::of(self.body, value) else { return };
+        self.open.retain_mut(|group| group.survives(&descriptor));
+        if let (Some(access), Some(extent)) = (self.body[value].op.access(), descriptor.extent) {
+            self.add_access(value, order, access, descriptor.without_scopes(), extent);
         }
     }
 
-    fn visit_access(&mut self, value: Value, order: u32, access: Access, is_store: bool) {
-        let (body, place) = (self.body, Place::of(self.body, value, access));
-        if is_store || !is_settled(access.space, access.flags) || !access.is_simple() {
-            self.open.retain_mut(|group| {
-                let touched = place.bytes_near(group.place, body);
-                if is_store && !group.is_store && !is_settled(group.place.space, group.flags) {
-                    group.written |= touched;
-                }
-                if group.is_store { group.written & touched == 0 } else { group.written != u128::MAX }
-            });
-        }
-        if !access.is_simple() {
-            return;
-        }
-        let own = place.bytes_near(place, body);
+    fn add_access(&mut self, value: Value, order: u32, access: Access, members: Descriptor, place: Extent) {
+        let (is_store, window) = (members.action == Action::Write, place.offset.div_euclid(WINDOW));
+        let own = bytes_in(window, place);
         let is_alike = |group: &Group| {
-            (group.place.base, group.place.space, group.place.window(), group.flags, group.is_store)
-                == (place.base, place.space, place.window(), access.flags, is_store)
+            (group.base, group.window, group.flags) == (place.base, window, access.flags)
+                && Descriptor { extent: members.extent, ..group.members } == members
         };
         let is_inside = own.count_ones() == place.bytes;
         let group = match self.open.iter_mut().find(|group| is_inside && is_alike(group) && group.written & own == 0) {
@@ -195,7 +165,14 @@ impl Planner<'_> {
                 }
                 if is_inside {
                     let written = if is_store { own } else { 0 };
-                    self.open.push(Group { id: self.next_group, place, flags: access.flags, is_store, written });
+                    self.open.push(Group {
+                        id: self.next_group,
+                        members,
+                        base: place.base,
+                        window,
+                        flags: access.flags,
+                        written,
+                    });
                 }
                 self.next_group
             }
@@ -219,7 +196,7 @@ impl Planner<'_> {
         if self.is_scalar(&trimmed) && !self.limits.allows_scalar(dwords) {
             // What the alignment rounds up to lies in the same page.
             match trimmed.access.align() {
-                16.. => self.cells.push(part(first, 4)),
+                16.. if self.may_read_around(&whole) => self.cells.push(part(first, 4)),
                 _ => self.cells.extend([part(first, 2), part(first + 2, 1)]),
             }
         } else {
@@ -231,17 +208,24 @@ impl Planner<'_> {
     fn is_scalar(&self, cell: &Cell) -> bool {
         matches!(self.body[cell.value].op, Op::Load(_))
             && !self.limits.is_terascale
-            && is_settled(cell.access.space, cell.access.flags)
+            && self.body.stability(cell.value) >= Stability::Unclobbered
             && cell.access.align() >= 4
             && !self.uniformity.is_divergent(cell.value)
     }
 
+    /// Whether the bytes beside those of a scalar load are never written either. `!invariant.load` does not say so.
+    fn may_read_around(&self, cell: &Cell) -> bool {
+        let is_marked = cell.access.flags.contains(AccessFlags::INVARIANT);
+        cell.access.space.is_read_only() || !is_marked && self.body.stability(cell.value) == Stability::Invariant
+    }
+
     /// Makes a run of as many of the first cells as it can, and gives their number.
     fn take_run(&mut self, cells: &[Cell]) -> usize {
-        let (first, place) = (cells[0], Place::of(self.body, cells[0].value, cells[0].access));
+        let (first, (base, _)) = (cells[0], self.body.base_and_offset(self.body.operands(cells[0].value)[0]));
         let is_scalar = self.is_scalar(&first);
+        let may_have_gaps = is_scalar && self.may_read_around(&first);
         let is_argument = |base: Value| self.body[base].op == Op::Intrinsic(Intrinsic::KernargSegmentPtr);
-        let in_segment = is_scalar && first.offset >= 0 && place.base.is_some_and(is_argument);
+        let in_segment = is_scalar && first.offset >= 0 && base.is_some_and(is_argument);
         // Starting at an even dword leaves pointers in aligned pairs of registers.
         let start = if in_segment && cells.get(1).is_some_and(|next| next.bytes >= 8) {
             first.offset & !7
@@ -253,7 +237,7 @@ impl Planner<'_> {
         for (cell, count) in cells.iter().zip(1..) {
             let at = cell.offset - start;
             let step = cell.bytes.next_power_of_two().min(if is_scalar { 16 } else { 8 });
-            if at % i64::from(step) != 0 || cell.end() - start > LONGEST_RUN || !is_scalar && cell.offset > end {
+            if at % i64::from(step) != 0 || cell.end() - start > LONGEST_RUN || !may_have_gaps && cell.offset > end {
                 break;
             }
             used += (cell.end() - end.max(cell.offset)).max(0) as u32;
@@ -273,13 +257,13 @@ impl Planner<'_> {
             }
         }
         let (count, offset, bytes, access) = best;
-        if count > 1 || bytes != place.bytes {
-            self.add_run(&cells[..count], Place { offset, bytes, ..place }, access);
+        if count > 1 || bytes != self.body.bytes_moved(first.value, first.access) {
+            self.add_run(&cells[..count], Extent { base, offset, bytes }, access);
         }
         count
     }
 
-    fn add_run(&mut self, cells: &[Cell], place: Place, access: Access) {
+    fn add_run(&mut self, cells: &[Cell], place: Extent, access: Access) {
         let (merges, address) = (&mut self.merges, self.body.operands(cells[0].value)[0]);
         merges.cells_of.resize(self.body.value_count(), [0; 2]);
         let start = merges.cells.len();
@@ -291,6 +275,11 @@ impl Planner<'_> {
         let cannot_wrap = place.base == Some(address) || self.body[address].flags.contains(Flags::NO_UNSIGNED_WRAP);
         merges.runs.push(Run {
             access: Access { narrow_bytes: (place.bytes % 4) as u8, ..access },
+            aliasing: cells
+                .iter()
+                .map(|cell| self.body.aliasing(cell.value))
+                .reduce(Aliasing::merged)
+                .unwrap_or_default(),
             base: place.base,
             offset: place.offset,
             address_type: self.body[address].ty,

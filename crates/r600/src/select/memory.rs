@@ -1,7 +1,8 @@
 //! Global memory, constant buffers and LDS.
 
 use smallvec::smallvec;
-use wavelift_ir::{Access, AccessFlags, AddressSpace, AtomicOp, EntityRef, Flags, Intrinsic, Op, Ordering, Value};
+use wavelift_ir::memory::Stability;
+use wavelift_ir::{Access, AddressSpace, AtomicOp, EntityRef, Flags, Intrinsic, Op, Value};
 use wavelift_isa::r600::{self as isa, AluOp, Export, Family, Fetch, Flow, FlowOp, RatOp, Vertex, buffer};
 
 use super::{Dwords, Selector, dword_count};
@@ -55,12 +56,12 @@ impl Selector<'_> {
                 (Op::Load(_), Local) => {
                     smallvec![self.use_lds([AluOp::LdsRead, AluOp::LdsReadByte, AluOp::LdsReadShort][size], &[address])]
                 }
-                // Fetches go through a cache that stores do not reach.
+                // Fetches go through a cache that stores do not reach. The first two families have no stores.
                 (Op::Load(_), Global32)
-                    if access.ordering != Ordering::NotAtomic && dword_count(self.body[value].ty) == 1 =>
+                    if self.body.stability(value) == Stability::Changing
+                        && self.context.chip.family >= Family::Evergreen =>
                 {
-                    let dword = self.update_global(RatOp::Or, address, [Some(Input::ZERO), None, None, None], true);
-                    smallvec![self.bytes_of(dword, access, address)]
+                    self.load_past_cache(value, access, address)
                 }
                 (Op::Load(_), Global32) => self.fetch_bytes(value, access, buffer::GLOBAL),
                 (Op::Load(_), Constant32) => {
@@ -123,15 +124,11 @@ impl Selector<'_> {
         let folded =
             sum.and_then(|([base, offset], _)| Some((base, u16::try_from(self.body.constant_bits(offset)?).ok()?)));
         let (base, offset) = folded.unwrap_or((address, 0));
-        let is_settled = access.is_constant() || access.flags.contains(AccessFlags::UNCLOBBERED);
-        if !is_settled {
-            self.wait_for_stores();
-        }
         let (vertex, base) = (
             Vertex::raw(buffer, self.body.bytes_moved(value, access) as u8, offset, self.context.chip.family),
             self.get(base),
         );
-        let touch = if access.is_constant() {
+        let touch = if self.body.stability(value) == Stability::Invariant {
             Touch::Nothing
         } else if access.is_simple() {
             Touch::ReadsGlobal
@@ -139,6 +136,18 @@ impl Selector<'_> {
             Touch::WritesGlobal
         };
         self.fetch(vertex, base, dword_count(self.body[value].ty), touch)
+    }
+
+    /// Reads each dword with an atomic operation that leaves it as it is.
+    fn load_past_cache(&mut self, value: Value, access: Access, address: Input) -> Dwords {
+        self.wait_for_stores();
+        let count = dword_count(self.body[value].ty) as u32;
+        let load = |at: u32| {
+            let place = if at == 0 { address } else { self.with(AluOp::AddInt, address, 4 * at) };
+            let dword = self.update_global(RatOp::Or, place, [Some(Input::ZERO), None, None, None], true);
+            self.bytes_of(dword, access, address)
+        };
+        (0..count).map(load).collect()
     }
 
     /// At a constant address, instructions read the buffer themselves.

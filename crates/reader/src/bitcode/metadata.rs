@@ -4,9 +4,8 @@ use super::Reader;
 use super::codes::metadata::*;
 use super::stream::{Bits, Record, text};
 use crate::Result;
-use crate::translate::{Form, Item, Node, Nodes};
+use crate::translate::{Form, Item, Node, Nodes, Translator};
 use rustc_hash::FxHashMap;
-use wavelift_ir::Module;
 
 pub enum Entry<'a> {
     String(&'a [u8]),
@@ -96,8 +95,8 @@ impl<'a> Table<'a> {
 }
 
 impl Nodes for Reader<'_, '_> {
-    fn module(&mut self) -> &mut Module {
-        &mut self.out.module
+    fn translator(&mut self) -> &mut Translator {
+        self.out
     }
 
     fn items(&mut self, node: Node) -> Result<Vec<Item>> {

@@ -1,7 +1,7 @@
 //! Metadata. A node is known by where it stands in the text, and is parsed only when its contents matter.
 
 use super::Parser;
-use crate::translate::{Attachment, Form, Item, Node, Nodes, describe_module};
+use crate::translate::{Attachment, Form, Item, Node, Nodes, Translator, describe_module};
 use crate::{Result, fail};
 use rustc_hash::FxHashMap;
 use wavelift_ir::Origin;
@@ -75,6 +75,9 @@ impl<'a> Parser<'a> {
         let Some(unread) = Attachment::of_kind(kind) else { return Ok(()) };
         let attachment = match self.metadata.attachments.get(&(unread, node)) {
             Some(&known) => known,
+            None if matches!(unread, Attachment::MemberOf(_) | Attachment::ApartFrom(_)) => {
+                unread.with_node(node, self)?
+            }
             None => {
                 let read = unread.with_node(node, self)?;
                 self.metadata.attachments.insert((unread, node), read);
@@ -112,8 +115,8 @@ impl<'a> Parser<'a> {
 }
 
 impl Nodes for Parser<'_> {
-    fn module(&mut self) -> &mut wavelift_ir::Module {
-        &mut self.out.module
+    fn translator(&mut self) -> &mut Translator {
+        &mut self.out
     }
 
     fn items(&mut self, node: Node) -> Result<Vec<Item>> {

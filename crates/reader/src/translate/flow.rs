@@ -54,6 +54,7 @@ impl Translator {
     pub fn begin_body(&mut self, expected_values: usize) {
         self.body.reserve(expected_values);
         self.body.add_block();
+        self.scope_bits = Default::default();
         self.flow.order.clear();
         self.flow.phis.clear();
         self.flow.incoming.clear();

@@ -1,6 +1,6 @@
 //! The few kinds of metadata that change the code or reach the runtime. No other node is ever looked into.
 
-use super::{Emitted, Translator};
+use super::{Emitted, Translator, scopes};
 use crate::Result;
 use wavelift_ir::{
     AccessFlags, AddressSpace, ArgumentDescription, Attributes, Exit, Flags, FunctionId, Kind, Module, Op, Type, Unroll,
@@ -19,8 +19,12 @@ pub enum Item {
 }
 
 pub trait Nodes {
+    fn translator(&mut self) -> &mut Translator;
+
     /// The module that the nodes describe.
-    fn module(&mut self) -> &mut Module;
+    fn module(&mut self) -> &mut Module {
+        &mut self.translator().module
+    }
 
     /// What a tuple holds. Any other node is empty.
     fn items(&mut self, node: Node) -> Result<Vec<Item>>;
@@ -51,13 +55,18 @@ pub enum Attachment {
     /// The address space that a fence orders.
     Fenced(AddressSpace),
     Loop(Unroll),
+    /// `!alias.scope` and `!noalias`, as bits that have a meaning in the current body alone.
+    MemberOf(u32),
+    ApartFrom(u32),
 }
 
 impl Attachment {
     /// The attachment of this kind, before its node is read.
     pub fn of_kind(kind: &[u8]) -> Option<Self> {
         Some(match kind {
-            b"amdgpu.noclobber" | b"invariant.load" => Self::Access(AccessFlags::UNCLOBBERED),
+            b"invariant.load" => Self::Access(AccessFlags::INVARIANT),
+            b"alias.scope" => Self::MemberOf(0),
+            b"noalias" => Self::ApartFrom(0),
             b"nontemporal" => Self::Access(AccessFlags::NONTEMPORAL),
             b"amdgpu.no.fine.grained.memory" => Self::Access(AccessFlags::NO_FINE_GRAINED_MEMORY),
             b"amdgpu.no.remote.memory" => Self::Access(AccessFlags::NO_REMOTE_MEMORY),
@@ -73,6 +82,8 @@ impl Attachment {
     pub fn with_node(self, node: Node, nodes: &mut impl Nodes) -> Result<Self> {
         Ok(match self {
             Self::Access(_) => self,
+            Self::MemberOf(_) => Self::MemberOf(scopes::bits(nodes, node)?),
+            Self::ApartFrom(_) => Self::ApartFrom(scopes::bits(nodes, node)? & !scopes::FURTHER),
             Self::Accuracy(_) => {
                 let ulps = match nodes.items(node)?[..] {
                     [Item::Constant(Type::F32, bits)] => f32::from_bits(bits as u32),
@@ -137,13 +148,19 @@ impl Translator {
             let inst = &mut self.body[value];
             match (attachment, &mut inst.op) {
                 (Attachment::Accuracy(flags), _) => inst.flags |= flags,
+                (Attachment::MemberOf(bits), Op::Load(_) | Op::Store(_) | Op::Native(_)) => {
+                    self.change_scopes(value, |scopes| scopes.member_of = bits);
+                }
+                (Attachment::ApartFrom(bits), Op::Load(_) | Op::Store(_) | Op::Native(_)) => {
+                    self.change_scopes(value, |scopes| scopes.apart_from = bits);
+                }
                 (Attachment::Fenced(space), Op::Fence(access)) => access.space = space,
                 (Attachment::Access(flags), Op::Load(access)) if access.is_simple() => access.flags |= flags,
                 (
                     Attachment::Access(flags),
                     Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) | Op::CompareSwap(access),
                 ) => {
-                    access.flags |= flags - AccessFlags::UNCLOBBERED;
+                    access.flags |= flags - AccessFlags::INVARIANT;
                 }
                 _ => {}
             }

@@ -11,6 +11,7 @@ mod linking;
 mod metadata;
 mod native;
 mod operations;
+mod scopes;
 mod symbols;
 
 pub use attributes::{apply_attribute, default_attributes, denormal_mode};
@@ -45,6 +46,7 @@ pub struct Translator {
     block: Block,
     flow: flow::Flow,
     lifetimes: lifetimes::Lifetimes,
+    scope_bits: scopes::ScopeBits,
     symbols: PrimaryMap<SymbolId, symbols::Entry>,
     constants: Vec<Constant>,
     /// Variables whose initialisers wait until all symbols are known.
@@ -74,6 +76,7 @@ impl Translator {
             block: Body::ENTRY,
             flow: flow::Flow::default(),
             lifetimes: lifetimes::Lifetimes::default(),
+            scope_bits: scopes::ScopeBits::default(),
             symbols: PrimaryMap::new(),
             constants: Vec::new(),
             uninitialised: Vec::new(),

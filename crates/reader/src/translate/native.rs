@@ -3,11 +3,8 @@
 use super::{Cast, Translator};
 use crate::Result;
 use smallvec::SmallVec;
-use wavelift_ir::native::{Field, Role};
+use wavelift_ir::native::{Field, Role, VOLATILE};
 use wavelift_ir::{AddressSpace, Flags, Native, Op, Type, Value};
-
-/// The bit of a cache policy that makes the access volatile.
-const VOLATILE: u128 = 1 << 31;
 
 impl Translator {
     /// Gives `None` if the operands do not suit the intrinsic.

@@ -29,6 +29,33 @@ fn a_kernel_gives_what_it_gives_on_gcn() {
 }
 
 #[test]
+fn a_load_after_a_store_gets_past_the_cache() {
+    let run = |metadata: &str| -> Result<Vec<u8>> {
+        let text = format!(
+            "define amdgpu_kernel void @k(ptr addrspace(1) %data, i32 %at) {{
+              %stored = getelementptr i8, ptr addrspace(1) %data, i32 %at
+              store i8 7, ptr addrspace(1) %stored
+              %pair = load <2 x i32>, ptr addrspace(1) %data, align 4{metadata}
+              %last = getelementptr i8, ptr addrspace(1) %data, i32 16
+              %byte = load i8, ptr addrspace(1) %last
+              %copy = getelementptr i8, ptr addrspace(1) %data, i32 8
+              store <2 x i32> %pair, ptr addrspace(1) %copy, align 4
+              store i8 %byte, ptr addrspace(1) %data
+              ret void
+            }}"
+        );
+        let mut data: Vec<u8> = (20..37).collect();
+        let code = compile("cypress", &text).unwrap();
+        Launch::new(&code, &[1], &[1]).buffer(&mut data).value(5u32.to_le_bytes()).run()?;
+        Ok(data)
+    };
+    assert_eq!(run("").unwrap(), [36, 21, 22, 23, 24, 7, 26, 27, 20, 21, 22, 23, 24, 7, 26, 27, 36]);
+    // A false promise shows what the simulator makes of a fetch.
+    let fault = run(", !invariant.load !{}").unwrap_err();
+    assert!(fault.message().contains("the fetch cache, which may be stale"), "{fault}");
+}
+
+#[test]
 fn shaders_are_listed() {
     let listings =
         ["r600", "cayman"].map(|cpu| compile(cpu, include_str!("r600/shaders.ll")).unwrap().listing().unwrap());

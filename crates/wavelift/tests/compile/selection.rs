@@ -2,7 +2,7 @@
 //!
 //! A function stands in a paragraph of its own, after comments such as `; gfx900,gfx1100 has v_add_f32 clamp` and
 //! `; gfx900 lacks v_xor_b32`. A line of the listing matches if it holds each of the words. With `refuses`, the words
-//! are those of the error.
+//! are those of the error. With `then`, they stand in the listing in their order.
 
 use crate::compiler;
 
@@ -13,7 +13,10 @@ fn check(source: &str, expectation: &str) -> Result<(), String> {
             Ok(code) => (code.listing().unwrap(), false),
             Err(error) => (error.report(), true),
         };
-        let matches = text.lines().any(|line| words.iter().all(|word| line.contains(word)));
+        let matches = match *verb {
+            "then" => words.iter().try_fold(&*text, |rest, word| Some(rest.split_once(word)?.1)).is_some(),
+            _ => text.lines().any(|line| words.iter().all(|word| line.contains(word))),
+        };
         if is_refused != (*verb == "refuses") || matches == (*verb == "lacks") {
             let code = text.lines().filter(|line| !line.trim_start().starts_with(['.', '-']));
             return Err(format!("{target}: {expectation}\n{}\n", code.take(60).collect::<Vec<_>>().join("\n")));

@@ -1,4 +1,4 @@
-; A load is marked only if no store can have reached its bytes.
+; A load is `unclobbered` if no store can have reached its bytes yet, and `invariant` if none ever does.
 ; snapshot: gfx1100
 
 define amdgpu_kernel void @apart(ptr addrspace(1) noalias %in, ptr addrspace(1) noalias %out) {

@@ -1,6 +1,6 @@
 //! A module's way from IR to an object.
 
-use crate::abi::{Abi, Needs};
+use crate::abi::{Abi, Needs, settle_linkage};
 use crate::emit::{self, Compiled, Output};
 use crate::pipeline::Pipeline;
 use crate::select::Subject;
@@ -24,10 +24,15 @@ pub fn compile(module: &mut Module, options: &Options, observer: &Observer) -> R
     let (target, level) = (&options.target, options.level);
     emit::prepare_entry_points(module, options.runtime)?;
     wavelift_opt::optimise_module(module, level, observer)?;
+    if !options.stands_alone {
+        settle_linkage(module);
+    }
     // After inlining, when most variables are named by kernels alone.
     let mut watch = observer.watch_module();
     wavelift_lower::lay_out_lds(module, target)?;
     watch.after_module("lay-out-lds", module)?;
+
+    let interfaces = emit::Interfaces::new(module, options);
 
     let size = |function: &Function| function.body.as_ref().map_or(0, |body| body.value_count());
     let Module { functions, aggregates, .. } = module;
@@ -44,7 +49,7 @@ pub fn compile(module: &mut Module, options: &Options, observer: &Observer) -> R
 
     // A caller must know what its callees read, and only legal IR shows that.
     let mut watch = observer.watch_module();
-    let needs = &Needs::new(module, target);
+    let needs = &Needs::new(module, options);
     watch.after("find-inputs");
 
     // Each job takes its IR along, and leaves an empty body as the sign that the function is defined.
@@ -64,7 +69,7 @@ pub fn compile(module: &mut Module, options: &Options, observer: &Observer) -> R
     })?;
 
     let mut watch = observer.watch_module();
-    let output = emit::emit(module, needs, &compiled, options)?;
+    let output = emit::emit(module, needs, &interfaces, &compiled, options)?;
     watch.after("emit");
     Ok(output)
 }

@@ -67,7 +67,9 @@ impl Pipeline {
                     assembly[index as usize].spell_out(operands, origin, target, &mut labels, code)?
                 }
                 Pseudo::ForLanes => pixels::for_lanes(inst, operands, origin, target, code),
-                Pseudo::EndIfNone => pixels::end_if_none(inst, origin, target, &mut labels, code),
+                Pseudo::EndIfNone => {
+                    pixels::end_if_none(inst, abi.setup.pixel_output, origin, target, &mut labels, code)
+                }
             }
             Ok(())
         };

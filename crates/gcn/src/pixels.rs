@@ -1,10 +1,12 @@
 //! The sequences by which a pixel shader keeps its effects to the lanes that are live pixels.
 
+use crate::abi::PixelOutput;
 use crate::finish::{Code, Role};
 use wavelift_ir::Origin;
 use wavelift_isa::{Flags, Generation, Inst, Operand, RegRange, Target, op};
 
 /// The export target that takes nothing. From GFX11 on, the first colour target with no channel stands for it.
+const DEPTH_TARGET: u8 = 8;
 const NULL_TARGET: u8 = 9;
 
 fn set_exec(lanes: Operand, target: &Target) -> Inst {
@@ -22,15 +24,26 @@ pub fn for_lanes(inst: Inst, operands: &[RegRange], origin: Origin, target: &Tar
 }
 
 /// Spells out [`Pseudo::EndIfNone`](crate::machine::Pseudo::EndIfNone), whose `test` sets SCC if there is a lane.
-pub fn end_if_none(test: Inst, origin: Origin, target: &Target, labels: &mut u32, code: &mut Code) {
+pub fn end_if_none(
+    test: Inst,
+    output: PixelOutput,
+    origin: Origin,
+    target: &Target,
+    labels: &mut u32,
+    code: &mut Code,
+) {
     let mut export = Inst::new(op::EXP);
     export.mods.flags = Flags::DONE;
     if target.generation() < Generation::Gfx11 {
         (export.mods.export_target, export.mods.flags) = (NULL_TARGET, Flags::DONE | Flags::VM);
+    } else if output == PixelOutput::OnlyDepth {
+        export.mods.export_target = DEPTH_TARGET;
     }
+    // Before GFX10 a pixel shader must always export something.
+    let export = (output != PixelOutput::Nothing || target.generation() < Generation::Gfx10).then_some(export);
     code.push(test, Role::Fixed, origin);
     code.push(Inst::new(op::S_CBRANCH_SCC1), Role::Branch(*labels), origin);
-    for inst in [set_exec(Operand::integer(0), target), export, Inst::new(op::S_ENDPGM)] {
+    for inst in [set_exec(Operand::integer(0), target)].into_iter().chain(export).chain([Inst::new(op::S_ENDPGM)]) {
         code.push(inst, Role::Assembly, origin);
     }
     code.push(Inst::new(op::S_NOP), Role::Label(*labels), origin);

@@ -10,6 +10,12 @@ pub struct KernelDescription {
     /// As OpenCL C spells it.
     pub vector_type_hint: Option<String>,
     pub max_workgroups: Option<[u32; 3]>,
+    /// How many bytes of hidden arguments the language gives it, if that is stated.
+    pub hidden_bytes: Option<u32>,
+    /// `init` or `fini`, if the runtime is to run it when it loads or unloads the code.
+    pub kind: Option<&'static str>,
+    /// The variable through which other kernels enqueue it.
+    pub enqueue_symbol: Option<String>,
 }
 
 /// An argument in the words of its source language. What is not stated is empty.

@@ -49,7 +49,8 @@ pub use known::{Known, KnownBits, low_bits};
 pub use loops::{Loop, Loops};
 pub use module::{
     Alias, Attributes, CallingConvention, DenormalMode, Extension, FloatMode, Function, FunctionId, Global, GlobalId,
-    Initialiser, Linkage, Module, Parameter, Passing, Signature, SourceLine, Stage, Symbol, SymbolAddress, Visibility,
+    Initialiser, LdsUse, Linkage, Module, Parameter, Passing, Signature, SourceLine, Stage, Symbol, SymbolAddress,
+    Visibility,
 };
 pub use native::Native;
 pub use observer::{Observation, Observer, Report, Watch};

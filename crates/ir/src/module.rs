@@ -69,9 +69,9 @@ impl Module {
 pub enum Linkage {
     #[default]
     External,
-    /// Stays even when unused, but yields to another definition.
+    /// Stays even when unused, but yields to another definition, which may do something else.
     Weak,
-    /// Like `Weak`, but may be dropped when unused.
+    /// Yields to another definition that does the same, and may be dropped when unused.
     LinkOnce,
     Internal,
     /// Like `Internal`, and absent from the symbol table.
@@ -95,6 +95,9 @@ pub struct Global {
     pub space: AddressSpace,
     pub layout: Layout,
     pub constant: bool,
+    /// Where in LDS `!absolute_symbol` puts it.
+    pub fixed_address: Option<u32>,
+    pub section: Option<String>,
     /// `None` for a declaration.
     pub initialiser: Option<Initialiser>,
 }
@@ -103,6 +106,7 @@ pub struct Global {
 #[derive(Clone, Debug)]
 pub struct Alias {
     pub name: String,
+    pub origin: Origin,
     pub linkage: Linkage,
     pub visibility: Visibility,
     pub symbol: Symbol,
@@ -145,6 +149,16 @@ impl Function {
     /// Whether the hardware starts it, as it does a kernel or a shader, and nothing calls it.
     pub fn is_entry_point(&self) -> bool {
         self.signature.convention != CallingConvention::Callable
+    }
+
+    /// Whether the code that runs under its name may come from another object.
+    pub fn is_replaceable(&self) -> bool {
+        !self.is_entry_point() && (self.body.is_none() || self.linkage == Linkage::Weak)
+    }
+
+    /// Whether other objects can call it by its name.
+    pub fn is_exported(&self) -> bool {
+        !self.is_entry_point() && !matches!(self.linkage, Linkage::Internal | Linkage::Private)
     }
 
     /// The offset and size of each of a kernel's arguments in its argument segment.
@@ -249,10 +263,35 @@ pub struct Attributes {
     pub first_argument_offset: u32,
     /// The inputs that take up VGPRs in a pixel shader even if it does not read them, one bit each.
     pub pixel_inputs: u32,
-    /// The LDS that a kernel's variables take, once they are laid out. Dynamic LDS starts here.
+    /// Whether a pixel shader's pipeline takes no colours, and whether it takes a depth.
+    pub lacks_colour_export: bool,
+    pub has_depth_export: bool,
+    /// The alignment of its first instruction; zero is no wish.
+    pub code_align: u32,
+    /// The upper half of an address that has only 32 bits. The reader writes it into each access and cast.
+    pub address_high_bits: u32,
+    /// A kernel's row in the tables that LLVM has made of the addresses in LDS.
+    pub lds_kernel_id: u32,
+    /// The LDS that a kernel's variables take, once they are laid out. Dynamic LDS starts here. Before that, it is
+    /// what an earlier layout has taken.
     pub static_lds_bytes: u32,
+    /// What an earlier layout allows that to grow to.
+    pub max_static_lds_bytes: Option<u32>,
     /// Whether a kernel reaches a variable in dynamic LDS, once they are laid out.
     pub uses_dynamic_lds: bool,
+    /// What a callable function counts on in the LDS of its kernel, once that is laid out.
+    pub lds_use: LdsUse,
+}
+
+/// From the least that a function can count on to the most.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum LdsUse {
+    #[default]
+    None,
+    /// Only that dynamic LDS starts at this address.
+    Dynamic(u32),
+    /// That variables are where this module has put them.
+    Variables,
 }
 
 impl Attributes {

@@ -3,12 +3,16 @@
 //! A variable that only kernels name has an address of its own in each of them. One that another function names has
 //! the same address in all the kernels that can reach that function, so the function needs no table to find it. Such
 //! variables are placed first, each as low as all its kernels allow. Dynamic LDS, which has no size, comes last.
+//!
+//! What LLVM has laid out already keeps its addresses, and all else goes above it. A kernel that calls through a
+//! pointer, or calls code in another object, makes room for the variables of every function whose address is taken.
 
 use crate::Abilities;
+use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use wavelift_ir::{
-    AddressSpace, Body, Callee, EntityRef, Error, FunctionId, GlobalId, Intrinsic, Layout, Module, Op, SecondaryMap,
-    Symbol, Value,
+    AddressSpace, Body, Callee, EntityRef, Error, FunctionId, GlobalId, Intrinsic, Layout, LdsUse, Module, Op,
+    SecondaryMap, Symbol, Value,
 };
 
 /// What a function names.
@@ -16,26 +20,31 @@ use wavelift_ir::{
 struct Mentions {
     variables: Vec<GlobalId>,
     callees: Vec<FunctionId>,
-    calls_indirectly: bool,
+    calls_unknown: bool,
+    reads_static_size: bool,
 }
 
 struct Kernel {
     id: FunctionId,
     /// Those that it or any function below it names, in order.
     variables: Vec<GlobalId>,
+    /// Whether a function below it asks where static LDS ends.
+    shares_size: bool,
     end: u64,
 }
 
 pub fn lay_out_lds(module: &mut Module, target: impl Into<Abilities>) -> Result<(), Error> {
     let target = target.into();
     let has_variables = module.globals.values().any(|variable| variable.space == AddressSpace::Local);
-    if !has_variables {
+    if !has_variables && module.functions.values().all(|function| function.attributes.static_lds_bytes == 0) {
         return Ok(());
     }
-    let (mentions, escaped) = find_mentions(module)?;
+    fill_in_tables(module)?;
+    let (mut mentions, escaped) = find_mentions(module);
     let mut kernels: Vec<Kernel> = (module.functions.iter().filter(|(_, function)| function.is_entry_point()))
-        .map(|(id, _)| Kernel { id, variables: reached_variables(id, &mentions, &escaped), end: 0 })
+        .map(|(id, _)| Kernel::new(id, &mentions, &escaped))
         .collect();
+    let dynamic_limits = keep_fixed_addresses(module, &mut kernels, &mut mentions);
     let mut is_common = SecondaryMap::<GlobalId, bool>::new();
     for (id, _) in module.functions.iter().filter(|(_, function)| !function.is_entry_point()) {
         mentions[id].variables.iter().for_each(|&variable| is_common[variable] = true);
@@ -68,7 +77,8 @@ pub fn lay_out_lds(module: &mut Module, target: impl Into<Abilities>) -> Result<
             .into_iter()
             .fold(kernel.end, |end, variable| end.next_multiple_of(layout(variable).align.into()));
     }
-    let shares_dynamic = |kernel: &Kernel| dynamic(kernel).into_iter().any(|variable| is_common[variable]);
+    let shares_dynamic =
+        |kernel: &Kernel| kernel.shares_size || dynamic(kernel).into_iter().any(|variable| is_common[variable]);
     let align = kernels
         .iter()
         .filter(|kernel| shares_dynamic(kernel))
@@ -77,24 +87,78 @@ pub fn lay_out_lds(module: &mut Module, target: impl Into<Abilities>) -> Result<
         .max();
     let common_dynamic = append(&mut kernels, shares_dynamic, Layout { size: 0, align: align.unwrap_or(1) });
 
-    for function in module.functions.values_mut().filter(|function| !function.is_entry_point()) {
+    for (id, function) in module.functions.iter_mut().filter(|(_, function)| !function.is_entry_point()) {
+        let found = &mentions[id];
+        if found.variables.iter().any(|&variable| layout(variable).size != 0) {
+            function.attributes.lds_use = LdsUse::Variables;
+        } else if !found.variables.is_empty() || found.reads_static_size {
+            function.attributes.lds_use = LdsUse::Dynamic(common_dynamic as u32);
+        }
         let address = |variable| if layout(variable).size == 0 { common_dynamic } else { addresses[variable] };
-        function.body.iter_mut().for_each(|body| substitute(body, &is_common, address, None));
+        function.body.iter_mut().for_each(|body| substitute(body, &is_common, address, Some(common_dynamic)));
     }
     let in_lds: SecondaryMap<_, _> =
         module.globals.iter().map(|(id, variable)| (id, variable.space == AddressSpace::Local)).collect();
-    for (kernel, own) in kernels.iter().zip(own_addresses) {
+    for ((kernel, own), fixed_dynamic) in kernels.iter().zip(own_addresses).zip(dynamic_limits) {
         let (function, limit) = (&mut module.functions[kernel.id], target.lds_bytes);
         if kernel.end > limit.into() {
             let message =
                 format!("`{}` needs {} bytes of LDS, but {} has {limit}", function.name, kernel.end, target.name);
             return Err(Error::new(function.origin, message));
         }
+        let most = fixed_dynamic.into_iter().chain(function.attributes.max_static_lds_bytes).min();
+        if let Some(most) = most.filter(|&most| kernel.end > most.into()) {
+            let message =
+                format!("`{}` needs {} bytes of LDS, but its fixed layout allows {most}", function.name, kernel.end);
+            return Err(Error::new(function.origin, message));
+        }
         function.attributes.static_lds_bytes = kernel.end as u32;
-        function.attributes.uses_dynamic_lds = !dynamic(kernel).is_empty();
+        function.attributes.uses_dynamic_lds = !dynamic(kernel).is_empty() || fixed_dynamic.is_some();
         own.into_iter().for_each(|(variable, address)| addresses[variable] = address);
         let address = |variable| if layout(variable).size == 0 { kernel.end } else { addresses[variable] };
         function.body.iter_mut().for_each(|body| substitute(body, &in_lds, address, Some(kernel.end)));
+    }
+    Ok(())
+}
+
+/// Puts in the addresses that the source has fixed, starts each kernel's layout above them, and forgets those
+/// variables. Gives for each kernel the lowest fixed address of dynamic LDS, which static LDS must not pass.
+fn keep_fixed_addresses(
+    module: &mut Module,
+    kernels: &mut [Kernel],
+    mentions: &mut SecondaryMap<FunctionId, Mentions>,
+) -> Vec<Option<u32>> {
+    let Module { functions, globals, .. } = module;
+    let is_fixed: SecondaryMap<_, _> = globals.iter().map(|(id, it)| (id, it.fixed_address.is_some())).collect();
+    let address = |variable: GlobalId| u64::from(globals[variable].fixed_address.unwrap_or(0));
+    for (id, function) in functions.iter_mut() {
+        if mentions[id].variables.extract_if(.., |variable| is_fixed[*variable]).count() != 0 {
+            function.body.iter_mut().for_each(|body| substitute(body, &is_fixed, address, None));
+        }
+    }
+    let start = |kernel: &mut Kernel| {
+        let fixed: Vec<_> = kernel.variables.extract_if(.., |variable| is_fixed[*variable]).collect();
+        let ends = fixed.iter().map(|&variable| address(variable) + globals[variable].layout.size);
+        kernel.end = ends.fold(functions[kernel.id].attributes.static_lds_bytes.into(), u64::max);
+        fixed.iter().map(|&id| &globals[id]).filter(|it| it.layout.size == 0).filter_map(|it| it.fixed_address).min()
+    };
+    kernels.iter_mut().map(start).collect()
+}
+
+/// Writes the addresses in LDS that initialisers hold. Only a fixed one is the same for all kernels.
+fn fill_in_tables(module: &mut Module) -> Result<(), Error> {
+    let in_lds = module.globals.iter().filter(|(_, variable)| variable.space == AddressSpace::Local);
+    let in_lds: FxHashMap<_, _> = in_lds.map(|(id, variable)| (Symbol::Global(id), variable.fixed_address)).collect();
+    for variable in module.globals.values_mut() {
+        let Some(contents) = &mut variable.initialiser else { continue };
+        for place in contents.addresses.extract_if(.., |place| in_lds.contains_key(&place.symbol)) {
+            let Some(address) = in_lds[&place.symbol] else {
+                let message = format!("`{}` cannot start out with an address in LDS", variable.name);
+                return Err(Error::new(variable.origin, message));
+            };
+            let (bytes, size) = (place.addend.wrapping_add(address.into()).to_le_bytes(), place.bytes.into());
+            contents.bytes[place.offset as usize..][..size].copy_from_slice(&bytes[..size]);
+        }
     }
     Ok(())
 }
@@ -107,23 +171,12 @@ fn append(kernels: &mut [Kernel], chosen: impl Fn(&Kernel) -> bool, layout: Layo
     address
 }
 
-/// What each function names, and the functions that an indirect call may reach.
-fn find_mentions(module: &Module) -> Result<(SecondaryMap<FunctionId, Mentions>, Vec<FunctionId>), Error> {
+/// What each function names, and the functions that a call through a pointer may reach.
+fn find_mentions(module: &Module) -> (SecondaryMap<FunctionId, Mentions>, Vec<FunctionId>) {
     let (mut mentions, mut escaped) = (SecondaryMap::<_, Mentions>::new(), Vec::new());
+    let stored = module.globals.values().filter_map(|it| it.initialiser.as_ref()).flat_map(|it| &it.addresses);
+    escaped.extend(stored.filter_map(|it| if let Symbol::Function(id) = it.symbol { Some(id) } else { None }));
     let in_lds = |variable: GlobalId| module.globals[variable].space == AddressSpace::Local;
-    for variable in module.globals.values() {
-        let Some(initialiser) = &variable.initialiser else { continue };
-        for place in &initialiser.addresses {
-            match place.symbol {
-                Symbol::Function(function) => escaped.push(function),
-                Symbol::Global(named) if in_lds(named) => {
-                    let message = format!("`{}` cannot start out with an address in LDS", variable.name);
-                    return Err(Error::new(variable.origin, message));
-                }
-                Symbol::Global(_) => {}
-            }
-        }
-    }
     for (id, function) in &module.functions {
         let (Some(body), found) = (&function.body, &mut mentions[id]) else { continue };
         for data in body.blocks.values() {
@@ -136,10 +189,14 @@ fn find_mentions(module: &Module) -> Result<(SecondaryMap<FunctionId, Mentions>,
                 }
             }
             for &inst in &data.insts {
+                found.reads_static_size |= body[inst].op == Op::Intrinsic(Intrinsic::GroupStaticSize);
                 let Op::Call(call) = body[inst].op else { continue };
                 match body.calls[call].callee {
-                    Callee::Direct(callee) => found.callees.push(callee),
-                    Callee::Indirect => found.calls_indirectly = true,
+                    Callee::Direct(callee) => {
+                        found.callees.push(callee);
+                        found.calls_unknown |= module.functions[callee].is_replaceable();
+                    }
+                    Callee::Indirect => found.calls_unknown = true,
                     Callee::Asm(_) => {}
                 }
             }
@@ -148,24 +205,24 @@ fn find_mentions(module: &Module) -> Result<(SecondaryMap<FunctionId, Mentions>,
         found.variables.dedup();
     }
     escaped.retain(|&function| !module.functions[function].is_entry_point());
-    Ok((mentions, escaped))
+    (mentions, escaped)
 }
 
-fn reached_variables(
-    kernel: FunctionId,
-    mentions: &SecondaryMap<FunctionId, Mentions>,
-    escaped: &[FunctionId],
-) -> Vec<GlobalId> {
-    let (mut seen, mut work, mut variables) = (rustc_hash::FxHashSet::default(), vec![kernel], Vec::new());
-    while let Some(function) = work.pop() {
-        let found = &mentions[function];
-        variables.extend(&found.variables);
-        let indirect = if found.calls_indirectly { escaped } else { &[] };
-        work.extend(found.callees.iter().chain(indirect).filter(|&&callee| seen.insert(callee)));
+impl Kernel {
+    fn new(id: FunctionId, mentions: &SecondaryMap<FunctionId, Mentions>, mut escaped: &[FunctionId]) -> Self {
+        let (mut seen, mut work) = (rustc_hash::FxHashSet::default(), vec![id]);
+        let (mut variables, mut shares_size) = (Vec::new(), false);
+        while let Some(function) = work.pop() {
+            let found = &mentions[function];
+            variables.extend(&found.variables);
+            shares_size |= found.reads_static_size && function != id;
+            let unknown = if found.calls_unknown { std::mem::take(&mut escaped) } else { &[] };
+            work.extend(found.callees.iter().chain(unknown).filter(|&&callee| seen.insert(callee)));
+        }
+        variables.sort_unstable();
+        variables.dedup();
+        Self { id, variables, shares_size, end: 0 }
     }
-    variables.sort_unstable();
-    variables.dedup();
-    variables
 }
 
 /// Puts constants in the place of the addresses of the `chosen` variables, and of the size of static LDS.

@@ -16,6 +16,7 @@ pub mod r600;
 mod relocation;
 mod section;
 mod symbol;
+pub mod terms;
 
 pub use descriptor::{Field, KernelDescriptor};
 pub use elf::header::{Abi, common_target};

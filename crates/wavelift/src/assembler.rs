@@ -32,7 +32,7 @@ type Loader = dyn Fn(&str, &str) -> io::Result<(String, Vec<u8>)> + Send + Sync;
 pub struct Assembler {
     target: Option<Target>,
     features: String,
-    abi: Option<Abi>,
+    triple: Option<String>,
     relocatable: bool,
     line_table: bool,
     definitions: Vec<(String, i64)>,
@@ -57,7 +57,7 @@ impl Assembler {
 
     /// Sets the triple, such as `amdgcn-mesa-mesa3d`. Otherwise it is the one that a text names, or `amdgcn-amd-amdhsa`.
     pub fn triple(self, triple: &str) -> Assembler {
-        Assembler { abi: Some(Abi::from_triple(triple)), ..self }
+        Assembler { triple: Some(triple.to_owned()), ..self }
     }
 
     /// Chooses between relocatable objects, for [`CodeObject::link`] or `ld.lld`, and linked ones.
@@ -133,7 +133,8 @@ impl Assembler {
         };
         let target = self.target.map_or_else(declared, Ok).map_err(|diagnostic| diagnostic.in_file(name))?;
         let loader = self.loader.as_deref().map(|loader| loader as wavelift_asm::Loader);
-        let Assembler { abi, line_table, ref definitions, .. } = *self;
+        let abi = self.triple.as_deref().map(Abi::from_triple).transpose().map_err(Diagnostic::error)?;
+        let Assembler { line_table, ref definitions, .. } = *self;
         let options =
             Options { target: target.gcn("assembling")?, abi, definitions, loader, show_encodings, line_table };
         Ok(wavelift_asm::assemble(name, text, &options))

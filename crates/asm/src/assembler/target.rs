@@ -28,7 +28,7 @@ pub fn declared_target(text: &[u8]) -> Option<(Abi, String)> {
 /// Splits `amdgcn-amd-amdhsa--gfx942:xnack-`, whose triple has four parts.
 fn split_target(text: &str) -> Option<(Abi, &str)> {
     let id = text.splitn(5, '-').nth(4)?;
-    Some((Abi::from_triple(&text[..text.len() - id.len()]), id))
+    Some((Abi::from_triple(&text[..text.len() - id.len()]).ok()?, id))
 }
 
 /// The three numbers in the processor's name: 9, 0 and 10 for gfx90a. A generic one has zeros for those that it lacks.

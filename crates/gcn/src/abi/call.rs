@@ -32,6 +32,12 @@ pub fn saves_agprs(target: &Target) -> bool {
     target.has(Feature::Gfx90aInsts)
 }
 
+/// Where `inreg` arguments go: around the inputs, and around the scratch resource if there is one.
+pub fn argument_sgprs(target: &Target) -> impl Iterator<Item = Reg> {
+    let before_inputs = if Scratch::of(target) == Scratch::Instructions { 0..4 } else { 0..0 };
+    before_inputs.chain(16..RETURN_ADDRESS.0).map(Reg::sgpr)
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Argument {
     /// An `inreg` argument goes to a VGPR once the SGPRs have run out.
@@ -52,8 +58,7 @@ pub struct Assignment {
 
 impl Assignment {
     pub fn of(signature: &Signature, target: &Target) -> Self {
-        let before_inputs = if Scratch::of(target) == Scratch::Instructions { 0..4 } else { 0..0 };
-        let mut sgprs = before_inputs.chain(16..RETURN_ADDRESS.0).map(Reg::sgpr);
+        let mut sgprs = argument_sgprs(target);
         let mut vgprs = (0..ARGUMENT_VGPRS).map(Reg::vgpr);
         let mut end = 0u64;
         let mut stack = |layout: Layout| {

@@ -1,13 +1,8 @@
 //! How the hardware starts a kernel: user SGPRs first, then system SGPRs, each present only if the descriptor asks.
 
-use super::{Input, Inputs, Location, PixelInputs, Scratch, callable_location};
+use super::{Input, Inputs, Location, PixelInputs, PixelOutput, Scratch, callable_location, hidden_arguments_offset};
 use wavelift_ir::{Aggregates, Function, Passing};
 use wavelift_isa::{Feature, Generation, HwReg, Inst, Operand, Reg, RegRange, Target, op};
-
-/// Offsets among the hidden arguments of what processors before GFX9 have no register for.
-pub const HIDDEN_PRIVATE_BASE: u32 = 192;
-pub const HIDDEN_SHARED_BASE: u32 = 196;
-pub const HIDDEN_QUEUE: u32 = 200;
 
 const MAX_USER_SGPRS: u16 = 16;
 /// With [`Feature::UserSgprInit16Bug`], a wave of 32 lanes must start with at least this many SGPRs.
@@ -32,14 +27,7 @@ pub struct Setup {
     /// The first of four. HSA's runtime fills it in; for any other, the function's first instructions do.
     pub scratch_resource: Option<Reg>,
     pub pixel: PixelInputs,
-}
-
-/// Where the explicit arguments end and the hidden ones start.
-pub fn hidden_arguments_offset(function: &Function, aggregates: &Aggregates) -> u64 {
-    let end = function.kernel_arguments(aggregates).last().map_or(0, |(offset, layout)| offset + layout.size);
-    let start = u64::from(function.attributes.first_argument_offset);
-    // Only HSA has arguments at the very start, and it alone has hidden ones of eight bytes.
-    end.max(start).next_multiple_of(if start == 0 { 8 } else { 4 })
+    pub pixel_output: PixelOutput,
 }
 
 pub fn lay_out(
@@ -50,6 +38,7 @@ pub fn lay_out(
     target: &Target,
 ) -> (Setup, [Location; Input::ALL.len()]) {
     let (mut setup, mut locations) = (Setup::default(), [Location::Constant(0); Input::ALL.len()]);
+    locations[Input::LdsKernelId as usize] = Location::Constant(function.attributes.lds_kernel_id);
     let uses_buffer = Scratch::of(target) != Scratch::Instructions;
     let mut next = if uses_buffer && is_hsa { 4 } else { 0 };
     let take = |next: &mut u16, dwords: u8| {

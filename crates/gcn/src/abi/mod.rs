@@ -4,6 +4,8 @@
 mod budget;
 pub mod call;
 mod call_graph;
+mod exposure;
+mod hidden;
 mod inputs;
 mod kernel;
 mod needs;
@@ -11,15 +13,18 @@ mod shader;
 
 pub use budget::Budget;
 pub use call_graph::CallGraph;
+pub use exposure::{Exposure, find_taken_addresses, settle_linkage};
+pub use hidden::{Apertures, HIDDEN_PRIVATE_BASE, HIDDEN_QUEUE, HIDDEN_SHARED_BASE};
+pub use hidden::{hidden_arguments_offset, hidden_arguments_size, is_version_4};
 pub use inputs::{Input, Inputs, Location, callable_location};
-pub use kernel::{HIDDEN_PRIVATE_BASE, HIDDEN_QUEUE, HIDDEN_SHARED_BASE, Setup, hidden_arguments_offset};
+pub use kernel::Setup;
 pub use needs::Needs;
-pub use shader::PixelInputs;
+pub use shader::{PixelInputs, PixelOutput, register_types};
 
 use crate::Options;
 use call::Assignment;
 use shader::Interface;
-use wavelift_ir::{CallingConvention, Error, Function, FunctionId, Module, Signature, Stage};
+use wavelift_ir::{Attributes, CallingConvention, Error, Function, FunctionId, Module, Signature, Stage};
 use wavelift_isa::{Feature, Reg, Target};
 
 /// How private memory is reached.
@@ -63,6 +68,7 @@ pub struct Abi {
     pub saves_registers: bool,
     /// Only HSA promises one. Without it, a trap ends the wave.
     pub has_trap_handler: bool,
+    pub apertures: Apertures,
     locations: [Location; Input::ALL.len()],
 }
 
@@ -101,7 +107,7 @@ impl Abi {
         if let (Scratch::Buffer { resource }, true) = (scratch, function.is_entry_point()) {
             setup.scratch_resource = Some(resource);
         }
-        let budget = Budget::new(function, needs.largest_calling_workgroup(), target);
+        let budget = Budget::new(function, needs.largest_calling_workgroup(id), target);
         let saves_registers = needs.saves_registers(id);
         Ok(Self {
             inputs,
@@ -112,6 +118,7 @@ impl Abi {
             budget,
             saves_registers,
             has_trap_handler: is_hsa,
+            apertures: Apertures::of(options.runtime),
             locations,
         })
     }
@@ -120,6 +127,13 @@ impl Abi {
     pub fn location(&self, input: Input) -> Location {
         self.locations[input as usize]
     }
+}
+
+/// The most that a callee in another object can take in a workgroup of this size, whatever occupancy the kernel asks for.
+pub fn callee_budget(kernel: &Function, workgroup_size: u32, target: &Target) -> Budget {
+    let attributes = Attributes { flat_workgroup_size: Some((1, workgroup_size)), ..Attributes::default() };
+    let (name, signature) = (String::new(), kernel.signature.clone());
+    Budget::new(&Function { name, signature, attributes, body: None, ..*kernel }, None, target)
 }
 
 /// Refuses what only HSA's runtime provides for.

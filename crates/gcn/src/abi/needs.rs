@@ -1,17 +1,22 @@
 //! Which inputs each function needs, for itself or to pass on. It is found on legal IR, where dead code is gone and
 //! kernel arguments have become loads.
 
-use super::{CallGraph, Input, Inputs};
-use wavelift_ir::{
-    Callee, EntityRef, Exit, Function, FunctionId, Intrinsic, Linkage, Module, Op, SecondaryMap, Symbol, Value,
-};
-use wavelift_isa::{Generation, Target};
+use super::exposure::{Exposure, find_exposure};
+use super::{Apertures, CallGraph, Input, Inputs};
+use crate::Options;
+use wavelift_ir::{Callee, EntityRef, Exit, FunctionId, Intrinsic, Module, Op, SecondaryMap, Symbol, Value};
+use wavelift_isa::Generation;
 
 pub struct Needs {
     pub graph: CallGraph,
     /// See [`CallGraph::groups`].
     pub groups: Vec<Vec<FunctionId>>,
     pub allocates_at_run_time: SecondaryMap<FunctionId, bool>,
+    pub calls_pointer: SecondaryMap<FunctionId, bool>,
+    /// Whether it asks where static LDS ends in a module that has none, and so counts on there being none.
+    pub reads_lds_size: SecondaryMap<FunctionId, bool>,
+    /// Empty if the object stands alone.
+    pub exposure: SecondaryMap<FunctionId, Exposure>,
     inputs: SecondaryMap<FunctionId, Inputs>,
     largest_calling_workgroup: Option<u32>,
     /// Whether anything may go on after a call to it.
@@ -19,27 +24,28 @@ pub struct Needs {
 }
 
 impl Needs {
-    pub fn new(module: &Module, target: &Target) -> Self {
+    pub fn new(module: &Module, options: &Options) -> Self {
         let (mut graph, mut inputs) = (CallGraph::default(), SecondaryMap::<_, Inputs>::new());
-        let mut allocates_at_run_time = SecondaryMap::new();
+        let [mut allocates_at_run_time, mut calls_pointer, mut reads_lds_size] = [(); 3].map(|()| SecondaryMap::new());
         for (id, function) in &module.functions {
-            if is_unknown(function) {
+            if function.is_replaceable() {
                 inputs[id] = Inputs::UNKNOWN;
             }
             let Some(body) = &function.body else { continue };
             for &value in body.blocks.values().flat_map(|block| &block.insts) {
                 match body[value].op {
                     Op::Intrinsic(Intrinsic::KernargSegmentPtr) if !function.is_kernel() => {}
-                    Op::Intrinsic(intrinsic) => inputs[id] |= read_by(intrinsic, target),
+                    Op::Intrinsic(Intrinsic::GroupStaticSize) => reads_lds_size[id] = true,
+                    Op::Intrinsic(intrinsic) => inputs[id] |= read_by(intrinsic, options),
                     Op::DynamicAlloca { .. } => allocates_at_run_time[id] = true,
                     Op::Call(call) => match body.calls[call].callee {
                         Callee::Direct(callee) => {
                             graph.callees[id].push(callee);
-                            graph.calls_unknown[id] |= is_unknown(&module.functions[callee]);
+                            graph.calls_unknown[id] |= module.functions[callee].is_replaceable();
                         }
                         Callee::Indirect => {
                             inputs[id] |= Inputs::UNKNOWN;
-                            graph.calls_unknown[id] = true;
+                            (graph.calls_unknown[id], calls_pointer[id]) = (true, true);
                         }
                         Callee::Asm(_) => {}
                     },
@@ -60,6 +66,9 @@ impl Needs {
         let callers = module.functions.iter().filter(|&(id, function)| function.is_entry_point() && calls(id));
         let largest_calling_workgroup = callers.map(|(_, kernel)| kernel.attributes.max_workgroup_size()).max();
         Self {
+            exposure: if options.stands_alone { SecondaryMap::new() } else { find_exposure(module, &graph, &groups) },
+            calls_pointer,
+            reads_lds_size,
             graph,
             groups,
             allocates_at_run_time,
@@ -87,9 +96,9 @@ impl Needs {
         }
     }
 
-    /// The most work-items in a workgroup of any kernel that makes calls.
-    pub(super) fn largest_calling_workgroup(&self) -> Option<u32> {
-        self.largest_calling_workgroup
+    /// The most work-items in a workgroup of any kernel here that makes calls, or of one elsewhere that may call this.
+    pub(super) fn largest_calling_workgroup(&self, function: FunctionId) -> Option<u32> {
+        self.largest_calling_workgroup.max(self.exposure[function].outside_workgroup)
     }
 }
 
@@ -100,7 +109,7 @@ fn find_waiting_callers(module: &Module) -> SecondaryMap<FunctionId, bool> {
     }
     module.roots().filter(|&root| !module.functions[root].is_entry_point()).for_each(|root| waits[root] = true);
     for (id, function) in &module.functions {
-        waits[id] |= !function.is_entry_point() && !matches!(function.linkage, Linkage::Internal | Linkage::Private);
+        waits[id] |= function.is_exported();
         let Some(body) = &function.body else { continue };
         let end = body
             .blocks
@@ -121,21 +130,16 @@ fn find_waiting_callers(module: &Module) -> SecondaryMap<FunctionId, bool> {
     waits
 }
 
-/// Whether the code that runs under this name may come from another object.
-fn is_unknown(function: &Function) -> bool {
-    !function.is_entry_point() && (function.body.is_none() || function.linkage == Linkage::Weak)
-}
-
-fn read_by(intrinsic: Intrinsic, target: &Target) -> Inputs {
+fn read_by(intrinsic: Intrinsic, options: &Options) -> Inputs {
     let mut inputs = Input::of(intrinsic).map(Inputs::from).unwrap_or_default();
     if intrinsic == Intrinsic::PrivateAperture {
         inputs |= Inputs::FLAT_SCRATCH;
     }
-    // These find the apertures, and the queue that the trap handler wants, among the hidden arguments.
-    let is_hidden = matches!(intrinsic, Intrinsic::SharedAperture | Intrinsic::PrivateAperture | Intrinsic::Trap);
-    if is_hidden && target.generation() < Generation::Gfx9 {
-        inputs |= Input::ImplicitArgPtr;
-        if intrinsic == Intrinsic::Trap {
+    let is_in_memory = matches!(intrinsic, Intrinsic::SharedAperture | Intrinsic::PrivateAperture | Intrinsic::Trap);
+    if is_in_memory && options.target.generation() < Generation::Gfx9 {
+        let apertures = Apertures::of(options.runtime);
+        inputs |= apertures.behind;
+        if intrinsic == Intrinsic::Trap && apertures.queue.is_some() {
             inputs |= Inputs::HIDDEN_QUEUE;
         }
     }

@@ -24,6 +24,15 @@ pub struct PixelInputs {
     pub placed: u32,
 }
 
+/// What the pipeline takes from a pixel shader, which one that ends early must still send.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum PixelOutput {
+    #[default]
+    Colour,
+    OnlyDepth,
+    Nothing,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Interface {
     pub assignment: Assignment,
@@ -32,7 +41,7 @@ pub struct Interface {
 }
 
 /// The type of each register that a value is passed in, up to `limit` of them and a few more.
-fn register_types(ty: Type, aggregates: &Aggregates, target: &Target, limit: usize) -> Vec<Type> {
+pub fn register_types(ty: Type, aggregates: &Aggregates, target: &Target, limit: usize) -> Vec<Type> {
     let (mut registers, mut open) = (Vec::new(), vec![(ty, 0)]);
     while let Some((ty, next)) = open.pop().filter(|_| registers.len() <= limit) {
         if let Some((member, _)) = aggregates.member(ty, next).filter(|_| aggregates.layout(ty).size != 0) {
@@ -120,6 +129,12 @@ pub fn lay_out(
 
     let (initial_sgprs, initial_vgprs) = (sgprs as u16, vgprs as u16);
     let wave_offset = (!target.has(Feature::ArchitectedFlatScratch)).then(|| Reg::sgpr(initial_sgprs));
-    let setup = Setup { initial_sgprs, initial_vgprs, dimensions: 1, wave_offset, pixel, ..Setup::default() };
+    let pixel_output = match (function.attributes.lacks_colour_export, function.attributes.has_depth_export) {
+        (false, _) => PixelOutput::Colour,
+        (true, true) => PixelOutput::OnlyDepth,
+        (true, false) => PixelOutput::Nothing,
+    };
+    let setup =
+        Setup { initial_sgprs, initial_vgprs, dimensions: 1, wave_offset, pixel, pixel_output, ..Setup::default() };
     Ok(Interface { assignment: Assignment { arguments, stack_bytes: 0 }, results, setup })
 }

@@ -242,10 +242,10 @@ fn random_function(seed: u64, target: &Target) -> Function {
 
 fn abi_with(sgprs: u32, vgprs: u32, target: &Target) -> Abi {
     let module = wavelift_reader::read(b"define void @f() { ret void }").unwrap();
-    let needs = Needs::new(&module, target);
     let (id, runtime) = (FunctionId::new(0), wavelift_object::Abi::Hsa(6));
     let (level, contraction) = (wavelift_opt::Level::Full, wavelift_opt::Contraction::AsWritten);
     let options = crate::Options { target: *target, runtime, level, contraction, threads: 1, stands_alone: true };
+    let needs = Needs::new(&module, &options);
     let mut abi = Abi::new(&module, id, &module.functions[id].signature, &needs, &options).unwrap();
     abi.budget = Budget { sgprs, vgprs, agprs: abi.budget.agprs.min(vgprs), ..abi.budget };
     abi

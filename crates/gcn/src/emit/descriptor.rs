@@ -1,23 +1,26 @@
 //! A kernel's descriptor.
 
 use super::EntryPoint;
-use crate::abi::{Input, hidden_arguments_offset};
+use crate::abi::{Input, hidden_arguments_offset, hidden_arguments_size};
 use wavelift_ir::DenormalMode;
 use wavelift_object::{Field, KernelDescriptor};
 
-const HIDDEN_BYTES: u64 = 256;
 const PREFETCH_UNIT: usize = 128;
 
 impl EntryPoint<'_> {
     pub fn has_hidden_arguments(&self) -> bool {
-        self.compiled.abi.inputs.contains(Input::ImplicitArgPtr)
+        self.compiled.abi.inputs.contains(Input::ImplicitArgPtr) && self.hidden_bytes() != 0
+    }
+
+    pub fn hidden_bytes(&self) -> u32 {
+        hidden_arguments_size(self.function, self.runtime)
     }
 
     /// A multiple of four, since arguments are loaded as whole dwords.
     pub fn argument_bytes(&self) -> u32 {
         let aggregates = &self.module.aggregates;
         if self.has_hidden_arguments() {
-            return (hidden_arguments_offset(self.function, aggregates) + HIDDEN_BYTES) as u32;
+            return hidden_arguments_offset(self.function, aggregates) as u32 + self.hidden_bytes();
         }
         let last = self.function.kernel_arguments(aggregates).last();
         last.map_or(0, |(offset, layout)| (offset + layout.size).next_multiple_of(4)) as u32

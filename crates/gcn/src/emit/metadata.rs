@@ -1,13 +1,13 @@
 //! The note that tells a runtime about each kernel and its arguments.
 
 use super::EntryPoint;
-use crate::abi::{HIDDEN_PRIVATE_BASE, HIDDEN_QUEUE, HIDDEN_SHARED_BASE, Inputs, hidden_arguments_offset};
+use crate::abi::{
+    HIDDEN_PRIVATE_BASE, HIDDEN_QUEUE, HIDDEN_SHARED_BASE, Inputs, hidden_arguments_offset, is_version_4,
+};
 use wavelift_ir::{AddressSpace, ArgumentDescription, HiddenArguments, Layout, Module, Parameter, Passing};
 use wavelift_isa::{Feature, Generation, Target};
+use wavelift_object::Abi as Runtime;
 use wavelift_object::metadata::{ArgumentKind, Value, map};
-
-/// The same for code object versions 5 and 6.
-const METADATA_VERSION: [u32; 2] = [1, 2];
 
 /// When a hidden argument is listed. Its place is the same either way.
 #[derive(Clone, Copy)]
@@ -19,7 +19,7 @@ enum Listed {
     WithoutApertureRegisters,
 }
 
-/// Kind, offset, size and condition.
+/// Kind, offset, size and condition, from version 5 on.
 const HIDDEN: [(ArgumentKind, u32, u32, Listed); 23] = {
     use {ArgumentKind::*, Listed::*};
     [
@@ -49,6 +49,20 @@ const HIDDEN: [(ArgumentKind, u32, u32, Listed); 23] = {
     ]
 };
 
+/// In version 4 each place has eight bytes and is listed: as the first kind whose condition holds, or as empty.
+const HIDDEN_IN_VERSION_4: [&[(ArgumentKind, Listed)]; 7] = {
+    use {ArgumentKind::*, Listed::*};
+    [
+        &[(HiddenGlobalOffsetX, Always)],
+        &[(HiddenGlobalOffsetY, Always)],
+        &[(HiddenGlobalOffsetZ, Always)],
+        &[(HiddenPrintfBuffer, WithPrintf), (HiddenHostcallBuffer, UnlessUnused(HiddenArguments::HOSTCALL_BUFFER))],
+        &[(HiddenDefaultQueue, UnlessUnused(HiddenArguments::DEFAULT_QUEUE))],
+        &[(HiddenCompletionAction, UnlessUnused(HiddenArguments::COMPLETION_ACTION))],
+        &[(HiddenMultigridSyncArg, UnlessUnused(HiddenArguments::MULTIGRID_SYNC))],
+    ]
+};
+
 fn list<T: Into<Value>>(items: impl IntoIterator<Item = T>) -> Value {
     Value::Array(items.into_iter().map(Into::into).collect())
 }
@@ -66,19 +80,21 @@ fn unless_empty(text: &str) -> Option<Value> {
     (!text.is_empty()).then(|| text.into())
 }
 
-pub fn of_module(module: &Module, kernels: Vec<Value>, target: &Target) -> Value {
+pub fn of_module(module: &Module, kernels: Vec<Value>, target: &Target, runtime: Runtime) -> Value {
     let formats = &module.printf_formats;
     map_of_some([
         ("amdhsa.kernels", some(kernels)),
         ("amdhsa.printf", (!formats.is_empty()).then(|| list(formats.iter().map(String::as_str)))),
         ("amdhsa.target", some(format!("amdgcn-amd-amdhsa--{target}"))),
-        ("amdhsa.version", some(list(METADATA_VERSION))),
+        ("amdhsa.version", some(list([1u32, if is_version_4(runtime) { 1 } else { 2 }]))),
     ])
 }
 
 impl EntryPoint<'_> {
-    pub fn metadata(&self) -> Value {
-        let Self { module, target, function, compiled, resources } = *self;
+    /// `name` is the kernel's own, or that of an alias.
+    pub fn metadata(&self, name: &str) -> Value {
+        let Self { module, target, runtime, function, compiled, resources } = *self;
+        let since_version_5 = |value: Option<Value>| value.filter(|_| !is_version_4(runtime));
         let (attributes, description) = (&function.attributes, &function.attributes.description);
         let least_align = if self.has_hidden_arguments() { 8 } else { 4 };
         let align =
@@ -91,34 +107,36 @@ impl EntryPoint<'_> {
         map_of_some([
             (".agpr_count", target.has(Feature::Mai).then(|| resources.agprs.into())),
             (".args", some(self.arguments())),
+            (".device_enqueue_symbol", description.enqueue_symbol.as_deref().map(Into::into)),
             (".group_segment_fixed_size", some(attributes.static_lds_bytes)),
             (".kernarg_segment_align", some(align)),
             (".kernarg_segment_size", some(self.argument_bytes())),
+            (".kind", description.kind.map(Into::into)),
             (".language", module.opencl_version.map(|_| "OpenCL C".into())),
             (".language_version", module.opencl_version.map(list)),
-            (".max_flat_workgroup_size", some(attributes.max_workgroup_size())),
+            (".max_flat_workgroup_size", some(resources.workgroup_size)),
             (".max_num_workgroups_x", most_groups(0)),
             (".max_num_workgroups_y", most_groups(1)),
             (".max_num_workgroups_z", most_groups(2)),
-            (".name", some(function.name.as_str())),
+            (".name", some(name)),
             (".private_segment_fixed_size", some(resources.stack)),
             (".reqd_workgroup_size", attributes.required_workgroup_size.map(list)),
             (".sgpr_count", some(resources.sgprs)),
             (".sgpr_spill_count", some(compiled.usage.spilled_sgprs)),
-            (".symbol", some(format!("{}.kd", function.name))),
-            (".uniform_work_group_size", attributes.uniform_workgroup_size.then(|| 1.into())),
-            (".uses_dynamic_stack", some(resources.dynamic_stack)),
+            (".symbol", some(format!("{name}.kd"))),
+            (".uniform_work_group_size", since_version_5(attributes.uniform_workgroup_size.then(|| 1.into()))),
+            (".uses_dynamic_stack", since_version_5(some(resources.dynamic_stack))),
             (".vec_type_hint", description.vector_type_hint.as_deref().map(Into::into)),
             (".vgpr_count", some(resources.vector_registers(target))),
             (".vgpr_spill_count", some(compiled.usage.spilled_vgprs)),
             (".wavefront_size", some(target.wave_size())),
-            (".workgroup_processor_mode", is_rdna.then(|| u32::from(!target.cumode()).into())),
+            (".workgroup_processor_mode", since_version_5(is_rdna.then(|| u32::from(!target.cumode()).into()))),
             (".workgroup_size_hint", description.workgroup_size_hint.map(list)),
         ])
     }
 
     fn arguments(&self) -> Vec<Value> {
-        let Self { module, target, function, .. } = *self;
+        let Self { module, function, .. } = *self;
         let (description, undescribed) = (&function.attributes.description, ArgumentDescription::default());
         let descriptions = description.arguments.iter().chain(std::iter::repeat(&undescribed));
         let places =
@@ -126,22 +144,8 @@ impl EntryPoint<'_> {
         let mut arguments: Vec<_> =
             places.map(|((place, parameter), description)| explicit(place, parameter, description)).collect();
         if self.has_hidden_arguments() {
-            let has_apertures = target.generation() >= Generation::Gfx9;
             let start = hidden_arguments_offset(function, &module.aggregates);
-            let listed = HIDDEN.into_iter().filter(|&(.., listed)| match listed {
-                Listed::Always => true,
-                // A trap hands the queue to its handler, whatever the front end has claimed.
-                Listed::UnlessUnused(HiddenArguments::QUEUE)
-                    if self.compiled.abi.inputs.includes(Inputs::HIDDEN_QUEUE) =>
-                {
-                    true
-                }
-                Listed::UnlessUnused(argument) => !description.unused_hidden.contains(argument),
-                Listed::WithPrintf => !module.printf_formats.is_empty(),
-                Listed::WithDynamicLds => self.uses_dynamic_lds(),
-                Listed::WithoutApertureRegisters => !has_apertures,
-            });
-            arguments.extend(listed.map(|(kind, offset, size, _)| {
+            arguments.extend(self.hidden_arguments().into_iter().map(|(kind, offset, size)| {
                 map([
                     (".offset", (start + u64::from(offset)).into()),
                     (".size", size.into()),
@@ -150,6 +154,34 @@ impl EntryPoint<'_> {
             }));
         }
         arguments
+    }
+
+    /// Kind, offset and size.
+    fn hidden_arguments(&self) -> Vec<(ArgumentKind, u32, u32)> {
+        if !is_version_4(self.runtime) {
+            let listed = HIDDEN.into_iter().filter(|&(.., listed)| self.lists(listed));
+            return listed.map(|(kind, offset, size, _)| (kind, offset, size)).collect();
+        }
+        let places = HIDDEN_IN_VERSION_4.into_iter().zip(0..self.hidden_bytes() / 8);
+        let describe = |(kinds, index): (&[(ArgumentKind, Listed)], u32)| {
+            let chosen = kinds.iter().find(|&&(_, listed)| self.lists(listed));
+            (chosen.map_or(ArgumentKind::HiddenNone, |&(kind, _)| kind), 8 * index, 8)
+        };
+        places.map(describe).collect()
+    }
+
+    fn lists(&self, listed: Listed) -> bool {
+        match listed {
+            Listed::Always => true,
+            // A trap hands the queue to its handler, whatever the front end has claimed.
+            Listed::UnlessUnused(HiddenArguments::QUEUE) if self.compiled.abi.inputs.includes(Inputs::HIDDEN_QUEUE) => {
+                true
+            }
+            Listed::UnlessUnused(argument) => !self.function.attributes.description.unused_hidden.contains(argument),
+            Listed::WithPrintf => !self.module.printf_formats.is_empty(),
+            Listed::WithDynamicLds => self.uses_dynamic_lds(),
+            Listed::WithoutApertureRegisters => self.target.generation() < Generation::Gfx9,
+        }
     }
 
     fn uses_dynamic_lds(&self) -> bool {

@@ -6,8 +6,10 @@ mod preload;
 mod registers;
 mod resources;
 mod sections;
+mod terms;
 
 pub use resources::check_sizes;
+pub use terms::Interfaces;
 
 use crate::Options;
 use crate::abi::{Abi, Input, Location, Needs};
@@ -40,6 +42,7 @@ pub struct Output {
 struct EntryPoint<'a> {
     module: &'a Module,
     target: &'a Target,
+    runtime: Runtime,
     function: &'a Function,
     compiled: &'a Compiled,
     resources: Resources,
@@ -47,11 +50,17 @@ struct EntryPoint<'a> {
 
 /// Whether another object may provide what a symbol stands for, so that its address is in the global offset table.
 pub fn needs_table(module: &Module, symbol: Symbol) -> bool {
-    let (linkage, visibility) = match symbol {
-        Symbol::Function(id) => (module.functions[id].linkage, module.functions[id].visibility),
-        Symbol::Global(id) => (module.globals[id].linkage, module.globals[id].visibility),
+    let (linkage, visibility, is_defined) = match symbol {
+        Symbol::Function(id) => {
+            (module.functions[id].linkage, module.functions[id].visibility, module.functions[id].body.is_some())
+        }
+        Symbol::Global(id) => {
+            (module.globals[id].linkage, module.globals[id].visibility, module.globals[id].initialiser.is_some())
+        }
     };
-    visibility == Visibility::Default && !matches!(linkage, Linkage::Internal | Linkage::Private)
+    // No distance from the code leads to null, which is the address of a weak symbol that nothing defines.
+    let may_be_null = linkage == Linkage::Weak && !is_defined;
+    may_be_null || visibility == Visibility::Default && !matches!(linkage, Linkage::Internal | Linkage::Private)
 }
 
 /// Refuses the entry points that `runtime` cannot start, and tells the kernels where it puts their arguments.
@@ -75,8 +84,15 @@ pub fn prepare_entry_points(module: &mut Module, runtime: Runtime) -> Result<(),
     Ok(())
 }
 
-pub fn emit(module: &Module, needs: &Needs, compiled: &[Compiled], options: &Options) -> Result<Output, Error> {
+pub fn emit(
+    module: &Module,
+    needs: &Needs,
+    interfaces: &Interfaces,
+    compiled: &[Compiled],
+    options: &Options,
+) -> Result<Output, Error> {
     let (target, totals) = (&options.target, resources::totals(module, needs, compiled));
+    let unknown = resources::of_unknown_callee(module, compiled, &totals);
     let is_hsa = matches!(options.runtime, Runtime::Hsa(_));
     let (mut sections, mut kernels) = (Sections::new(module, options), Vec::new());
     for compiled in compiled {
@@ -85,8 +101,8 @@ pub fn emit(module: &Module, needs: &Needs, compiled: &[Compiled], options: &Opt
             sections.add_code(compiled, &Preamble::default())?;
             continue;
         }
-        let resources = totals[compiled.id].at_launch(function, &compiled.abi, target)?;
-        let entry = EntryPoint { module, target, function, compiled, resources };
+        let resources = totals[compiled.id].at_launch(function, &compiled.abi, unknown, options)?;
+        let entry = EntryPoint { module, target, runtime: options.runtime, function, compiled, resources };
         if !is_hsa {
             sections.add_code(
                 compiled,
@@ -95,21 +111,23 @@ pub fn emit(module: &Module, needs: &Needs, compiled: &[Compiled], options: &Opt
             sections.add_register_pairs(&entry.register_pairs());
             continue;
         }
-        if entry.has_hidden_arguments() && module.code_object_version.is_some_and(|version| version < 5) {
-            let message =
-                format!("`{}` reads hidden arguments, which is supported from code object version 5 on", function.name);
-            return Err(Error::new(function.origin, message));
-        }
         let fallback = match (compiled.abi.setup.preloaded, compiled.abi.location(Input::KernargPtr)) {
             (Some(preloaded), Location::Registers(segment)) => preload::fallback_entry(preloaded, segment, target),
             _ => Vec::new(),
         };
         sections.add_code(compiled, &Preamble::encode(&fallback, &[], target))?;
         // Descriptors come before constants, since tinygrad's loader looks for one at the very start of `.rodata`.
-        sections.add_descriptor(compiled.id, &entry.descriptor());
-        kernels.push(entry.metadata());
+        let descriptor = entry.descriptor();
+        sections.add_descriptor(compiled.id, &descriptor);
+        kernels.push(entry.metadata(&function.name));
+        // A runtime finds a kernel by its descriptor's name and by its metadata, so each name needs both.
+        for alias in module.aliases.iter().filter(|alias| alias.symbol == Symbol::Function(compiled.id)) {
+            sections.add_kernel_alias(alias, &descriptor)?;
+            kernels.push(entry.metadata(&alias.name));
+        }
     }
     let mut output = sections.finish()?;
-    output.object.metadata = is_hsa.then(|| metadata::of_module(module, kernels, target));
+    terms::state(&mut output.object, module, needs, interfaces, &totals, options);
+    output.object.metadata = is_hsa.then(|| metadata::of_module(module, kernels, target, options.runtime));
     Ok(output)
 }

@@ -1,16 +1,19 @@
 //! What a kernel must be launched with: the most that any chain of calls below it takes.
 
 use super::Compiled;
+use crate::Options;
 use crate::abi::call::STACK_ALIGN;
-use crate::abi::{Abi, Needs, hidden_arguments_offset};
-use wavelift_ir::{Aggregates, Error, Function, FunctionId, Module, Parameter, Passing, SecondaryMap};
-use wavelift_isa::{Feature, Generation, Target};
-use wavelift_object::descriptor::{extra_sgprs, reserves_xnack_mask};
+use crate::abi::{Abi, Needs, callee_budget, find_taken_addresses, hidden_arguments_offset, is_version_4};
+use wavelift_ir::{Aggregates, Error, Function, FunctionId, LdsUse, Module, Parameter, Passing, SecondaryMap};
+use wavelift_isa::{Generation, Target};
+use wavelift_object::Abi as Runtime;
+use wavelift_object::descriptor::{extra_sgprs, most_vector_registers, reserves_xnack_mask, vector_registers};
 
 /// Far more than any runtime accepts, and little enough that no offset overflows.
 const MAX_ARGUMENT_BYTES: u64 = 1 << 30;
-/// Where VGPRs and AGPRs share a file, the AGPRs start at a multiple of this.
-const AGPR_START_ALIGN: u32 = 4;
+/// LLVM's guesses for version 4, whose runtime knows no dynamic stack.
+const ASSUMED_CALL_STACK: u64 = 16384;
+const ASSUMED_ALLOCA_STACK: u64 = 4096;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Resources {
@@ -24,7 +27,13 @@ pub struct Resources {
     pub stack: u64,
     /// Recursion, an unknown callee or an `alloca` at run time may take more.
     pub dynamic_stack: bool,
-    calls_unknown: bool,
+    /// What is set aside for that where the runtime adds nothing.
+    assumed_stack: u64,
+    /// The largest that a kernel can be launched with. Only [`Self::at_launch`] sets it.
+    pub workgroup_size: u32,
+    pub calls_unknown: bool,
+    pub calls_pointer: bool,
+    pub lds_use: LdsUse,
 }
 
 impl Resources {
@@ -51,12 +60,28 @@ impl Resources {
             flat_scratch: self.flat_scratch | other.flat_scratch,
             stack: self.stack.max(other.stack),
             dynamic_stack: self.dynamic_stack | other.dynamic_stack,
+            assumed_stack: self.assumed_stack.max(other.assumed_stack),
+            workgroup_size: 0,
             calls_unknown: self.calls_unknown | other.calls_unknown,
+            calls_pointer: self.calls_pointer | other.calls_pointer,
+            lds_use: self.lds_use.max(other.lds_use),
         }
     }
 
     /// Adds the registers that the hardware writes or reserves for a kernel, and checks that it can be launched.
-    pub fn at_launch(mut self, kernel: &Function, abi: &Abi, target: &Target) -> Result<Self, Error> {
+    pub fn at_launch(mut self, kernel: &Function, abi: &Abi, unknown: Self, options: &Options) -> Result<Self, Error> {
+        let target = &options.target;
+        if self.calls_unknown {
+            let below = if self.calls_pointer { unknown.stack } else { 0 };
+            self = Self { stack: self.stack.next_multiple_of(STACK_ALIGN.into()) + below, ..self.or(unknown) };
+        }
+        self.workgroup_size = self.largest_workgroup(kernel, target);
+        if self.calls_unknown && !options.stands_alone {
+            self.reserve_for_other_objects(kernel, target);
+        }
+        if is_version_4(options.runtime) {
+            self.stack += self.assumed_stack;
+        }
         check_stack(kernel, self.stack, target)?;
         let wave_offset = u32::from(self.has_scratch() && abi.setup.wave_offset.is_some());
         let extra = extra_sgprs(target, self.vcc, self.flat_scratch, reserves_xnack_mask(target));
@@ -64,15 +89,39 @@ impl Resources {
         self.sgprs = self.sgprs.max(resource.map_or(0, |first| u32::from(first.index()) + 4));
         self.sgprs = self.sgprs.max(u32::from(abi.setup.initial_sgprs) + wave_offset) + extra;
         self.vgprs = self.vgprs.max(abi.setup.initial_vgprs.into());
-        let size = kernel.attributes.max_workgroup_size();
-        let (waves, registers) =
-            (size.div_ceil(target.wave_size()).div_ceil(target.workgroup_simds()), self.vector_registers(target));
-        if kernel.is_kernel() && target.waves_for_vgprs(registers) < waves.min(target.max_waves()) {
+        let (attributes, least) =
+            (&kernel.attributes, kernel.attributes.flat_workgroup_size.map_or(1, |(least, _)| least));
+        let size = if attributes.required_workgroup_size.is_some() || !matches!(options.runtime, Runtime::Hsa(_)) {
+            attributes.max_workgroup_size()
+        } else {
+            least
+        };
+        let registers = self.vector_registers(target);
+        if kernel.is_kernel() && registers > most_vector_registers(target, size) {
             let message =
                 format!("`{}` needs {registers} vector registers, too many for a workgroup of {size}", kernel.name);
             return Err(Error::new(kernel.origin, message));
         }
         Ok(self)
+    }
+
+    /// Inline assembly may take more registers than the stated workgroup leaves. The runtime then refuses larger ones.
+    pub fn largest_workgroup(&self, kernel: &Function, target: &Target) -> u32 {
+        let (stated, registers) = (kernel.attributes.max_workgroup_size(), self.vector_registers(target));
+        if registers <= most_vector_registers(target, stated) {
+            return stated;
+        }
+        target.waves_for_vgprs(registers) * target.workgroup_simds() * target.wave_size()
+    }
+
+    /// Any linker may bring in a callee that takes all that the workgroup leaves. Ours gives back what is not needed.
+    fn reserve_for_other_objects(&mut self, kernel: &Function, target: &Target) {
+        let (budget, most) =
+            (callee_budget(kernel, self.workgroup_size, target), most_vector_registers(target, self.workgroup_size));
+        let fits = |vgprs, agprs| vector_registers(target, vgprs, agprs) <= most;
+        self.vgprs = (self.vgprs..=budget.vgprs).rfind(|&vgprs| fits(vgprs, self.agprs)).unwrap_or(self.vgprs);
+        self.agprs = (self.agprs..=budget.agprs).rfind(|&agprs| fits(self.vgprs, agprs)).unwrap_or(self.agprs);
+        self.sgprs = self.sgprs.max(budget.sgprs);
     }
 
     pub fn has_scratch(&self) -> bool {
@@ -81,25 +130,43 @@ impl Resources {
 
     /// The count that limits occupancy.
     pub fn vector_registers(&self, target: &Target) -> u32 {
-        if self.agprs != 0 && target.has(Feature::Gfx90aInsts) {
-            self.vgprs.next_multiple_of(AGPR_START_ALIGN) + self.agprs
-        } else {
-            self.vgprs.max(self.agprs)
-        }
+        vector_registers(target, self.vgprs, self.agprs)
     }
 }
 
-/// As in LLVM, an unknown callee is taken to need no more registers than the hungriest function of this module.
+/// A call through a pointer may lead to the hungriest function of this module, and to the deepest stack below any
+/// whose address is taken.
+pub fn of_unknown_callee(
+    module: &Module,
+    compiled: &[Compiled],
+    totals: &SecondaryMap<FunctionId, Resources>,
+) -> Resources {
+    let is_needed = totals.values().any(|total| total.calls_pointer);
+    let is_taken = if is_needed { find_taken_addresses(module) } else { SecondaryMap::new() };
+    let callable = compiled.iter().filter(|compiled| !module.functions[compiled.id].is_entry_point());
+    callable.fold(Resources { vcc: true, ..Resources::default() }, |most, compiled| {
+        let stack = if is_taken[compiled.id] { totals[compiled.id].stack } else { 0 };
+        most.or(Resources { stack, ..Resources::own(compiled) })
+    })
+}
+
+/// What each function takes, with all that it calls by name in this module.
 pub fn totals(module: &Module, needs: &Needs, compiled: &[Compiled]) -> SecondaryMap<FunctionId, Resources> {
     let mut totals = SecondaryMap::<_, Resources>::with_capacity(module.functions.len());
-    let mut unknown = Resources { vcc: true, dynamic_stack: true, ..Resources::default() };
     for compiled in compiled {
-        let (function, own) = (&module.functions[compiled.id], Resources::own(compiled));
-        let dynamic_stack = needs.allocates_at_run_time[compiled.id];
-        totals[compiled.id] = Resources { dynamic_stack, calls_unknown: needs.graph.calls_unknown[compiled.id], ..own };
-        if !function.is_entry_point() {
-            unknown = unknown.or(Resources { stack: 0, ..own });
-        }
+        let (id, dynamic_stack) = (compiled.id, needs.allocates_at_run_time[compiled.id]);
+        totals[id] = Resources {
+            dynamic_stack,
+            assumed_stack: if dynamic_stack { ASSUMED_ALLOCA_STACK } else { 0 },
+            calls_unknown: needs.graph.calls_unknown[id],
+            calls_pointer: needs.calls_pointer[id],
+            lds_use: if needs.reads_lds_size[id] {
+                LdsUse::Dynamic(0)
+            } else {
+                module.functions[id].attributes.lds_use
+            },
+            ..Resources::own(compiled)
+        };
     }
     for group in &needs.groups {
         let callees = group.iter().flat_map(|&member| &needs.graph.callees[member]);
@@ -110,8 +177,10 @@ pub fn totals(module: &Module, needs: &Needs, compiled: &[Compiled]) -> Secondar
             total.stack =
                 within.stack.next_multiple_of(STACK_ALIGN.into()).saturating_add(below.stack).min(u32::MAX.into());
         }
-        total.dynamic_stack |= needs.graph.is_recursive(group);
-        group.iter().for_each(|&member| totals[member] = if total.calls_unknown { total.or(unknown) } else { total });
+        if total.calls_unknown || needs.graph.is_recursive(group) {
+            (total.dynamic_stack, total.assumed_stack) = (true, ASSUMED_CALL_STACK);
+        }
+        group.iter().for_each(|&member| totals[member] = total);
     }
     totals
 }

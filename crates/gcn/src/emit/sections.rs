@@ -6,7 +6,7 @@ use super::{Compiled, Output};
 use crate::Options;
 use crate::finish::FixupKind;
 use wavelift_ir::{
-    AddressSpace, Error, FunctionId, Global, GlobalId, Linkage, Module, Origin, SecondaryMap, Symbol, Visibility,
+    AddressSpace, Alias, Error, FunctionId, Global, GlobalId, Linkage, Module, Origin, SecondaryMap, Symbol, Visibility,
 };
 use wavelift_isa::{Feature, Generation, Inst, Target};
 use wavelift_object::{self as elf, Binding, KernelDescriptor, Object, Place, Relocation, RelocationKind};
@@ -121,7 +121,12 @@ impl<'a> Sections<'a> {
 
     pub fn add_code(&mut self, compiled: &Compiled, preamble: &Preamble) -> Result<(), Error> {
         let (function, code, text) = (&self.module.functions[compiled.id], &compiled.code, self.output.text);
-        self.pad_code(if function.is_entry_point() { KERNEL_ALIGN } else { 4 }, 0, S_NOP);
+        let align = function.attributes.code_align;
+        if u64::from(align) > elf::MAX_ALIGNMENT {
+            let message = format!("`{}` cannot be aligned to more than {} bytes", function.name, elf::MAX_ALIGNMENT);
+            return Err(Error::new(function.origin, message));
+        }
+        self.pad_code(if function.is_entry_point() { KERNEL_ALIGN } else { 4 }.max(align as usize), 0, S_NOP);
         let entry = self.output.object[text].size();
         for &(offset, name) in &preamble.blanks {
             let object = &mut self.output.object;
@@ -172,6 +177,30 @@ impl<'a> Sections<'a> {
         self.output.object.add_kernel_descriptor(section, symbol, descriptor);
     }
 
+    pub fn add_kernel_alias(&mut self, alias: &Alias, descriptor: &KernelDescriptor) -> Result<(), Error> {
+        if alias.offset != 0 {
+            return Err(Error::new(alias.origin, format!("`{}` points into the middle of a kernel", alias.name)));
+        }
+        let (symbol, section) = (self.add_alias(alias)?, self.output.object.section_named(".rodata"));
+        self.output.object.add_kernel_descriptor(section, symbol, descriptor);
+        Ok(())
+    }
+
+    fn add_alias(&mut self, alias: &Alias) -> Result<SymbolId, Error> {
+        let original = self.symbol(alias.symbol);
+        let elf::Symbol { place: Place::Section(section, offset), kind, size, .. } = self.output.object[original]
+        else {
+            return Err(Error::new(
+                alias.origin,
+                format!("`{}` stands for something that is not defined here", alias.name),
+            ));
+        };
+        let (place, size) =
+            (Place::Section(section, offset.wrapping_add(alias.offset)), size.saturating_sub(alias.offset));
+        let symbol = elf::Symbol { place, kind, size, ..undefined(&alias.name, alias.linkage, alias.visibility) };
+        Ok(self.output.object.add_symbol(symbol))
+    }
+
     pub fn add_register_pairs(&mut self, pairs: &[[u32; 2]]) {
         let section = self.output.object.section_named(".AMDGPU.config");
         self.output.object[section].data.extend(pairs.iter().flatten().flat_map(|dword| dword.to_le_bytes()));
@@ -180,7 +209,8 @@ impl<'a> Sections<'a> {
     /// Adds the variables and the aliases.
     pub fn finish(mut self) -> Result<Output, Error> {
         // Other drivers put code of their own right after a shader's.
-        if matches!(self.options.runtime, elf::Abi::Hsa(_)) {
+        let is_hsa = matches!(self.options.runtime, elf::Abi::Hsa(_));
+        if is_hsa {
             self.end_code();
         }
         let module = self.module;
@@ -195,21 +225,25 @@ impl<'a> Sections<'a> {
                 self.symbol(symbol);
             }
         }
+        // A section of the source's choice may be walked as a list, so it gets all its variables, and in their order.
+        for (id, _) in module.globals.iter().filter(|(_, variable)| variable.section.is_some() && holds_data(variable))
+        {
+            self.add_variable(id)?;
+        }
         let mut placed = 0;
         while let Some(&id) = self.named.get(placed) {
-            self.add_variable(id)?;
+            if module.globals[id].section.is_none() {
+                self.add_variable(id)?;
+            }
             placed += 1;
         }
         for alias in &module.aliases {
-            let original = self.symbol(alias.symbol);
-            let elf::Symbol { place: Place::Section(section, offset), kind, size, .. } = self.output.object[original]
-            else {
-                continue;
-            };
-            let (place, size) =
-                (Place::Section(section, offset.wrapping_add(alias.offset)), size.saturating_sub(alias.offset));
-            let symbol = elf::Symbol { place, kind, size, ..undefined(&alias.name, alias.linkage, alias.visibility) };
-            self.output.object.add_symbol(symbol);
+            match alias.symbol {
+                Symbol::Function(id) if is_hsa && module.functions[id].is_kernel() => {}
+                // No object knows the variables in another's LDS.
+                Symbol::Global(id) if !holds_data(&module.globals[id]) => {}
+                _ => drop(self.add_alias(alias)?),
+            }
         }
         Ok(self.output)
     }
@@ -217,10 +251,10 @@ impl<'a> Sections<'a> {
     fn add_variable(&mut self, id: GlobalId) -> Result<(), Error> {
         let variable = &self.module.globals[id];
         let Some(contents) = &variable.initialiser else { return Ok(()) };
-        let is_zero =
-            !variable.constant && contents.addresses.is_empty() && contents.bytes.iter().all(|&byte| byte == 0);
+        let is_zero = contents.addresses.is_empty() && contents.bytes.iter().all(|&byte| byte == 0);
         let name = match (variable.constant, contents.addresses.is_empty()) {
-            _ if is_zero => ".bss",
+            _ if let Some(name) = &variable.section => name,
+            (false, _) if is_zero => ".bss",
             (true, true) => ".rodata",
             (true, false) => ".data.rel.ro",
             (false, _) => ".data",
@@ -228,7 +262,15 @@ impl<'a> Sections<'a> {
         let section = self.output.object.section_named(name);
         let (size, align, bytes) =
             (variable.layout.size, u64::from(variable.layout.align), &mut self.output.object[section]);
-        let limit = if is_zero { elf::MAX_ZERO_SIZE } else { elf::MAX_SIZE };
+        let takes_no_room = bytes.kind == elf::SectionKind::ZEROS;
+        if takes_no_room && !is_zero || bytes.is_code() || bytes.kind == elf::SectionKind::NOTE {
+            return Err(Error::new(variable.origin, format!("the section `{name}` cannot hold `{}`", variable.name)));
+        }
+        bytes.flags |= elf::SectionFlags::ALLOCATE;
+        if !variable.constant || !contents.addresses.is_empty() {
+            bytes.flags |= elf::SectionFlags::WRITE;
+        }
+        let limit = if takes_no_room { elf::MAX_ZERO_SIZE } else { elf::MAX_SIZE };
         if align > elf::MAX_ALIGNMENT || bytes.size() + size > limit {
             let message = format!(
                 "`{}` does not fit: `{name}` holds {limit} bytes, aligned to at most {}",

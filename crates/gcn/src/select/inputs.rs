@@ -5,7 +5,7 @@ use super::address::StackAddress;
 use super::emit::Draft;
 use super::source::{Part, Parts, Source};
 use crate::abi::call::{Argument, RETURN_ADDRESS};
-use crate::abi::{HIDDEN_PRIVATE_BASE, HIDDEN_QUEUE, HIDDEN_SHARED_BASE, Input, Location};
+use crate::abi::{Input, Location};
 use crate::machine::{Bank, Constraint, Kind, Place};
 use smallvec::SmallVec;
 use wavelift_ir::{EntityRef, Error, Op, Value};
@@ -112,9 +112,10 @@ impl Selector<'_> {
         is_hidden.then(|| (self.given(pointer.first), offset.into()))
     }
 
-    fn hidden_argument(&mut self, offset: u32, dwords: usize) -> Source {
+    /// Loads from behind the pointer that [`crate::abi::Apertures`] names.
+    fn runtime_field(&mut self, offset: u32, dwords: usize) -> Source {
         let mut draft = Draft::new(if dwords == 1 { op::S_LOAD_B32 } else { op::S_LOAD_B64 });
-        let pointer = self.input(Input::ImplicitArgPtr);
+        let pointer = self.input(self.abi.apertures.behind);
         let pointer = self.registers(pointer.parts(), Bank::Scalar);
         draft.read_slot(slot::BASE, &pointer);
         draft.inst.mods.offset = offset as i32;
@@ -127,11 +128,15 @@ impl Selector<'_> {
             // Read as 32 bits, these registers give the lower half.
             return self.read_physical(Source::physical(base, 2)).high();
         }
-        self.hidden_argument(if base == Reg::SHARED_BASE { HIDDEN_SHARED_BASE } else { HIDDEN_PRIVATE_BASE }, 1)
+        let apertures = self.abi.apertures;
+        self.runtime_field(if base == Reg::SHARED_BASE { apertures.shared } else { apertures.private }, 1)
     }
 
     pub(super) fn queue_address(&mut self) -> Source {
-        self.hidden_argument(HIDDEN_QUEUE, 2)
+        match self.abi.apertures.queue {
+            Some(offset) => self.runtime_field(offset, 2),
+            None => self.input(Input::QueuePtr),
+        }
     }
 
     pub(super) fn return_from_function(&mut self, value: Option<Value>) -> Result<(), Error> {

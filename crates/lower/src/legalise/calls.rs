@@ -4,18 +4,61 @@
 use super::pieces::{Piece, Pieces, dwords_in, register_type};
 use super::{Legaliser, Outcome};
 use wavelift_ir::{
-    Access, AddressSpace, Call, Callee, Extension, Function, InlineAsm, Intrinsic, Op, Parameter, Passing, Signature,
-    Slot, Type, Value,
+    Access, AddressSpace, Call, Callee, Extension, FloatPredicate, Function, InlineAsm, Intrinsic, Op, Parameter,
+    Passing, Signature, Slot, Type, Value,
 };
 use wavelift_isa::Feature;
 
 /// A result that needs more registers is stored through a hidden first argument.
 const MAX_RESULT_REGISTERS: u32 = 32;
+/// How many more a `float` has than a `half`.
+const EXTRA_FRACTION_BITS: u32 = 13;
 
 impl Legaliser<'_> {
     /// Only pairs of 16-bit lanes share a register.
     fn is_passed_packed(&self, ty: Type) -> bool {
         ty.element_bits() == 16 && ty.lanes() > 1 && self.target.has(Feature::Insts16Bit)
+    }
+
+    /// Without 16-bit instructions, `half` and `bfloat` are passed as the `float` of the same value.
+    fn is_passed_as_float(&self, ty: Type) -> bool {
+        ty.is_float() && ty.element_bits() == 16 && !self.target.has(Feature::Insts16Bit) && !self.target.is_terascale()
+    }
+
+    /// The bits of that `float`. A NaN goes round the conversion, which would quiet it.
+    fn widen_for_call(&mut self, piece: Piece, ty: Type) -> Value {
+        let bits = self.lane(piece, Type::I16);
+        let high = self.new.shift(Op::Shl, bits, 16);
+        if ty == Type::BF16 {
+            return high;
+        }
+        let half = self.lane(piece, Type::F16);
+        let float = self.new.convert(Op::FpExt, Type::F32, half);
+        let (number, is_nan) = (
+            self.new.convert(Op::Bitcast, Type::I32, float),
+            self.new.compare_floats(FloatPredicate::UNORDERED, float, float),
+        );
+        let payload = self.new.shift(Op::AShr, high, 16 - EXTRA_FRACTION_BITS);
+        let nan = self.new.binary_with_constant(Op::Or, payload, f32::INFINITY.to_bits().into());
+        self.new.select(is_nan, nan, number)
+    }
+
+    fn narrow_from_call(&mut self, register: Piece, ty: Type) -> Piece {
+        if ty == Type::BF16 {
+            return register.advanced(16);
+        }
+        let (bits, float) = (self.lane(register, Type::I32), self.lane(register, Type::F32));
+        let half = self.new.convert(Op::FpTrunc, Type::F16, float);
+        let (number, is_nan) = (
+            self.lane(Piece::whole(half), Type::I16),
+            self.new.compare_floats(FloatPredicate::UNORDERED, float, float),
+        );
+        let [sign, rest] = [(16, 0x8000), (EXTRA_FRACTION_BITS, 0x7fff)].map(|(shift, mask)| {
+            let shifted = self.new.shift(Op::LShr, bits, shift);
+            self.new.binary_with_constant(Op::And, shifted, mask)
+        });
+        let nan = self.new.binary(Op::Or, sign, rest);
+        Piece::whole(self.new.select(is_nan, nan, number))
     }
 
     fn leaf_registers(&self, ty: Type) -> u32 {
@@ -53,7 +96,9 @@ impl Legaliser<'_> {
                 continue;
             }
             for piece in pieces {
-                if let Some(extension) = extension_op(extension).filter(|_| width < 32 && leaf.ty.is_int()) {
+                if self.is_passed_as_float(leaf.ty) {
+                    registers.push(Piece::whole(self.widen_for_call(piece, leaf.ty.element())));
+                } else if let Some(extension) = extension_op(extension).filter(|_| width < 32 && leaf.ty.is_int()) {
                     let lane = self.lane(piece, leaf.ty.element());
                     registers.push(Piece::whole(self.resize(lane, width, Type::I32, extension)));
                 } else {
@@ -72,6 +117,10 @@ impl Legaliser<'_> {
             *registers = rest;
             if self.is_passed_packed(leaf.ty) {
                 self.unpack(taken, leaf.ty, &mut pieces);
+                continue;
+            }
+            if self.is_passed_as_float(leaf.ty) {
+                pieces.extend(taken.iter().map(|&register| self.narrow_from_call(register, leaf.ty.element())));
                 continue;
             }
             for lane in taken.chunks(leaf.ty.element_bits().div_ceil(32) as usize) {

@@ -149,3 +149,22 @@ pub fn extra_sgprs(target: &Target, uses_vcc: bool, uses_flat_scratch: bool, use
 pub fn reserves_xnack_mask(target: &Target) -> bool {
     target.xnack() != Setting::Off
 }
+
+/// The count of vector registers that limits occupancy.
+pub fn vector_registers(target: &Target, vgprs: u32, agprs: u32) -> u32 {
+    if agprs != 0 && Field::AccumOffsetBlocks.exists_on(target) {
+        vgprs.next_multiple_of(ACCUM_OFFSET_GRANULE) + agprs
+    } else {
+        vgprs.max(agprs)
+    }
+}
+
+/// The most [`vector_registers`] with which a workgroup of this size can still be launched.
+pub fn most_vector_registers(target: &Target, workgroup_size: u32) -> u32 {
+    target.vgprs_for_waves(workgroup_waves(target, workgroup_size))
+}
+
+/// How many waves of one workgroup must share a SIMD.
+pub fn workgroup_waves(target: &Target, workgroup_size: u32) -> u32 {
+    workgroup_size.div_ceil(target.wave_size()).div_ceil(target.workgroup_simds()).clamp(1, target.max_waves())
+}

@@ -20,6 +20,10 @@ pub enum Abi {
     None,
 }
 
+const SYSTEMS: [(&str, Abi); 3] = [("amdhsa", Abi::DEFAULT), ("amdpal", Abi::Pal), ("mesa3d", Abi::Mesa)];
+/// What may stand in a system's place without naming a runtime for the GPU: nothing, a vendor, or the host's system.
+const NO_RUNTIME: [&str; 6] = ["", "unknown", "none", "amd", "mesa", "linux"];
+
 const OS_HSA: u8 = 64;
 const OS_PAL: u8 = 65;
 const OS_MESA: u8 = 66;
@@ -47,15 +51,26 @@ impl Abi {
     pub const DEFAULT: Abi = Abi::Hsa(6);
     pub const HSA_VERSIONS: std::ops::RangeInclusive<u8> = 4..=6;
 
-    /// The ABI of a triple such as `amdgcn-amd-amdhsa`. For HSA that is the default version.
-    pub fn from_triple(triple: &str) -> Abi {
-        let known = |part| match part {
-            "amdhsa" => Some(Abi::DEFAULT),
-            "amdpal" => Some(Abi::Pal),
-            "mesa3d" => Some(Abi::Mesa),
-            _ => None,
+    /// The ABI of a triple such as `amdgcn-amd-amdhsa`, whose system may end with a version. For HSA that is the
+    /// default version of code objects, which has nothing to do with the system's.
+    pub fn from_triple(triple: &str) -> Result<Abi> {
+        let parts = triple.split('-').skip(1);
+        let names = |system: &str, part: &str| {
+            part.strip_prefix(system).is_some_and(|version| version.bytes().all(|it| it.is_ascii_digit() || it == b'.'))
         };
-        triple.split('-').find_map(known).unwrap_or(Abi::None)
+        // The vendor may be left out, so the system has no fixed place.
+        let known = |part| SYSTEMS.into_iter().find(|(system, _)| names(system, part));
+        if let Some((_, abi)) = parts.clone().find_map(known) {
+            return Ok(abi);
+        }
+        let is_neutral = |part: &&str| NO_RUNTIME.iter().any(|name| names(name, part));
+        let (mut parts, has_system) = (parts.clone(), parts.count() > 1);
+        match parts.nth(has_system.into()).filter(|part| !is_neutral(part)) {
+            Some(system) => Err(Error::new(format!(
+                "the system `{system}` in the triple `{triple}` is not known; it must be amdhsa, amdpal, mesa3d or unknown"
+            ))),
+            None => Ok(Abi::None),
+        }
     }
 
     pub fn triple(self) -> &'static str {

@@ -14,6 +14,9 @@ use crate::{SectionKind, Symbol, SymbolId, Visibility, metadata};
 /// Where each section of one input went: an output section and an offset. `None` if it was dropped.
 type Placements = Vec<Option<(SectionId, u64)>>;
 
+/// LLVM puts this empty section in every object that it compiles.
+pub(super) const STACK_NOTE: &str = ".note.GNU-stack";
+
 /// The symbols that bound the constructor and destructor lists, for the kernels that walk them.
 const BOUNDS: [(&str, &str, bool); 4] = [
     ("__init_array_start", ".init_array", false),
@@ -22,10 +25,19 @@ const BOUNDS: [(&str, &str, bool); 4] = [
     ("__fini_array_end", ".fini_array", true),
 ];
 
-pub(super) fn merge(inputs: Vec<(&str, Object)>) -> Result<Object> {
+/// Where a section of one input starts in the output.
+#[derive(Clone, Copy)]
+pub(super) struct Part {
+    pub section: SectionId,
+    pub start: u64,
+    pub input: usize,
+}
+
+pub(super) fn merge(inputs: Vec<(&str, Object)>) -> Result<(Object, Vec<Part>)> {
     let (names, mut objects): (Vec<_>, Vec<_>) = inputs.into_iter().unzip();
     let mut merger = Merger { output: common_header(&names, &objects)?, names, globals: FxHashMap::default() };
     let placements = merger.join_sections(&mut objects)?;
+    let mut parts = Vec::new();
     for (input, (object, placements)) in objects.iter_mut().zip(&placements).enumerate() {
         let mut symbols = Vec::with_capacity(object.symbols.len());
         for symbol in take(&mut object.symbols) {
@@ -33,6 +45,7 @@ pub(super) fn merge(inputs: Vec<(&str, Object)>) -> Result<Object> {
         }
         for (section, &placement) in object.sections.iter().zip(placements) {
             let Some((output, start)) = placement else { continue };
+            parts.push(Part { section: output, start, input });
             let moved = |old: &Relocation| Relocation {
                 offset: start + old.offset,
                 symbol: symbols[old.symbol.0 as usize],
@@ -43,15 +56,15 @@ pub(super) fn merge(inputs: Vec<(&str, Object)>) -> Result<Object> {
     }
     for (input, object) in objects.into_iter().enumerate() {
         let Some(mut tree) = object.metadata else { continue };
-        metadata::retain_kernels(&mut tree, |symbol| {
-            merger.globals.get(symbol).is_none_or(|global| global.input == input)
-        });
+        let holds = |symbol: &str| merger.globals.get(symbol).is_none_or(|global| global.input == input);
+        if let Some(kernels) = metadata::kernel_list(&mut tree) {
+            kernels.retain(|kernel| kernel[".symbol"].as_str().is_none_or(holds));
+        }
         metadata::merge(&mut merger.output.metadata, tree);
     }
     merger.allocate_commons()?;
     merger.define_bounds();
-    merger.add_metadata_note();
-    Ok(merger.output)
+    Ok((merger.output, parts))
 }
 
 /// An empty object for the target and ABI that all inputs agree on.
@@ -159,15 +172,15 @@ impl Merger<'_> {
             }
         }
     }
+}
 
-    fn add_metadata_note(&mut self) {
-        let Some(metadata) = self.output.metadata.take() else { return };
-        let (id, flags) = (self.output.section_named(".note"), self.output.abi.note_flags());
-        let section = &mut self.output[id];
-        section.flags |= flags;
-        section.align(4);
-        section.data.extend(metadata::note(&metadata));
-    }
+pub(super) fn add_metadata_note(object: &mut Object) {
+    let Some(metadata) = object.metadata.take() else { return };
+    let (id, flags) = (object.section_named(".note"), object.abi.note_flags());
+    let section = &mut object[id];
+    section.flags |= flags;
+    section.align(4);
+    section.data.extend(metadata::note(&metadata));
 }
 
 /// Every section but markers for the linker, and the later copies of a comdat group.
@@ -182,7 +195,7 @@ fn kept_sections(objects: &[Object]) -> Vec<(usize, SectionId)> {
             }
         };
         for (id, section) in object.sections() {
-            let is_marker = section.flags.contains(SectionFlags::EXCLUDE) || section.name == ".note.GNU-stack";
+            let is_marker = section.flags.contains(SectionFlags::EXCLUDE) || section.name == STACK_NOTE;
             if !is_marker && signature(section).is_none_or(|name| !taken.contains(name)) {
                 kept.push((input, id));
             }

@@ -94,11 +94,12 @@ pub fn merge(into: &mut Option<Value>, other: Value) {
     }
 }
 
-/// Drops the kernels whose descriptor symbol `keep` refuses.
-pub(crate) fn retain_kernels(metadata: &mut Value, keep: impl Fn(&str) -> bool) {
-    if let Value::Map(entries) = metadata
-        && let Some((_, Value::Array(kernels))) = entries.iter_mut().find(|entry| entry.0.as_str() == Some(KERNELS))
-    {
-        kernels.retain(|kernel| kernel[".symbol"].as_str().is_none_or(&keep));
-    }
+/// The map of each kernel.
+pub(crate) fn kernel_list(metadata: &mut Value) -> Option<&mut Vec<Value>> {
+    if let Value::Array(kernels) = entry_mut(metadata, KERNELS)? { Some(kernels) } else { None }
+}
+
+pub(crate) fn entry_mut<'a>(map: &'a mut Value, key: &str) -> Option<&'a mut Value> {
+    let Value::Map(entries) = map else { return None };
+    entries.iter_mut().find(|entry| entry.0.as_str() == Some(key)).map(|entry| &mut entry.1)
 }

@@ -1,10 +1,10 @@
 //! Attributes. A list names groups, and each group is for the function, the result or one parameter.
 
 use super::Reader;
-use super::codes::attribute::*;
+use super::codes::{self, attribute::*};
 use super::stream::{Record, text};
 use crate::Result;
-use crate::translate::{apply_attribute, denormal_mode};
+use crate::translate::{HIDDEN_PARAMETER, apply_attribute, denormal_mode, unsupported_attribute};
 use rustc_hash::FxHashMap;
 use wavelift_ir::{Attributes, Extension, Parameter, Passing, Type};
 
@@ -76,7 +76,13 @@ impl Reader<'_, '_> {
                 let Some((attribute, after)) = split(rest) else {
                     return self.out.fail("an attribute is damaged, or of an unknown kind");
                 };
-                visit(attribute)?;
+                let refused = match attribute {
+                    Attribute::Known(code, _) => codes::unsupported_attribute(code, subject == FOR_FUNCTION),
+                    Attribute::Text(key, _) => {
+                        Some(HIDDEN_PARAMETER).filter(|name| name.bytes().map(u64::from).eq(key.iter().copied()))
+                    }
+                };
+                refused.map_or_else(|| visit(attribute), |name| self.out.fail(unsupported_attribute(name)))?;
                 rest = after;
             }
         }

@@ -22,6 +22,8 @@ pub struct BodyReader<'b, 'r, 'a> {
     /// The stand-ins for values that are used before their definition, by number.
     forward: FxHashMap<u32, Value>,
     blocks_ended: usize,
+    /// Whether an operand bundle has come for the next call.
+    pub has_bundle: bool,
     /// What each instruction has become.
     emitted: Vec<Emitted>,
     /// The scope of the latest source location, and that location.
@@ -56,6 +58,7 @@ impl<'a> Reader<'_, 'a> {
             first_argument,
             forward,
             blocks_ended: 0,
+            has_bundle: false,
             emitted,
             location: None,
         }
@@ -84,7 +87,8 @@ impl<'a> BodyReader<'_, '_, 'a> {
                 (_, SAME_LOCATION, _) => {
                     self.location.iter().for_each(|&(_, line)| self.reader.out.add_source_line(origin, line))
                 }
-                (_, OPERAND_BUNDLE | FIRST_DEBUG_RECORD..=LAST_DEBUG_RECORD, _) => {}
+                (_, OPERAND_BUNDLE, _) => self.has_bundle = true,
+                (_, FIRST_DEBUG_RECORD..=LAST_DEBUG_RECORD, _) => {}
                 _ => {
                     origin = record.origin;
                     self.statement(&record)?;

@@ -6,7 +6,7 @@ use super::instructions::Operands;
 use super::types::FunctionType;
 use super::{Numbered, codes};
 use crate::Result;
-use crate::translate::{Argument, Builtin, Form, Node, Nodes, Target};
+use crate::translate::{Argument, BUNDLE_REFUSAL, Builtin, Form, Node, Nodes, Target};
 use smallvec::SmallVec;
 use wavelift_ir::Value;
 
@@ -22,10 +22,16 @@ impl BodyReader<'_, '_, '_> {
         let ty = self.reader.function_type(operands.take()?)?;
         let (callee, result) = (self.typed(operands)?, self.reader.ty(ty.result)?);
         let numbered = self.reader.unit.values.get(callee.0 as usize).copied();
-        if let Some(Numbered::Constant(constant)) = numbered
-            && let Form::Symbol(id) = self.reader.out.constant(constant).form
-            && let Some(builtin) = self.reader.out.builtin(id)?
-        {
+        let builtin = match numbered {
+            Some(Numbered::Constant(constant)) if let Form::Symbol(id) = self.reader.out.constant(constant).form => {
+                self.reader.out.builtin(id)?.map(|builtin| (id, builtin))
+            }
+            _ => None,
+        };
+        if std::mem::take(&mut self.has_bundle) && !matches!(builtin, Some((_, Builtin::Ignored))) {
+            return self.reader.out.fail(BUNDLE_REFUSAL);
+        }
+        if let Some((id, builtin)) = builtin {
             return match builtin {
                 Builtin::Ignored => Ok(self.reader.out.ignored_call(result)),
                 Builtin::ReadRegister => {

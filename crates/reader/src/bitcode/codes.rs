@@ -15,8 +15,8 @@ codes! {
         ATTACHMENTS = 16, TYPES = 17, METADATA_KINDS = 22, STRINGS = 23, SCOPES = 26,
     }
     module {
-        VERSION = 1, TRIPLE = 2, DATA_LAYOUT = 3, ASSEMBLY = 4, SECTION_NAME = 5, VARIABLE = 7, FUNCTION = 8, ALIAS = 14,
-        INDIRECT_FUNCTION = 18,
+        VERSION = 1, TRIPLE = 2, DATA_LAYOUT = 3, ASSEMBLY = 4, SECTION_NAME = 5, VARIABLE = 7, FUNCTION = 8, COMDAT = 12,
+        ALIAS = 14, INDIRECT_FUNCTION = 18,
     }
     types {
         COUNT = 1, VOID = 2, FLOAT = 3, DOUBLE = 4, OPAQUE = 6, INTEGER = 7, TYPED_POINTER = 8, HALF = 10, ARRAY = 11,
@@ -122,6 +122,25 @@ pub fn ordering(code: u64) -> Option<Ordering> {
     nth(&[NotAtomic, Unordered, Monotonic, Acquire, Release, AcquireRelease, SequentiallyConsistent], code)
 }
 
+/// The name of an attribute that changes how a value is passed or a function is entered, in a way that we do not follow.
+pub fn unsupported_attribute(code: u64, is_for_function: bool) -> Option<&'static str> {
+    Some(match code {
+        7 => "naked",
+        8 => "nest",
+        23 => "returns_twice",
+        25 if !is_for_function => "alignstack",
+        38 => "inalloca",
+        46 => "swiftself",
+        47 => "swifterror",
+        65 => "preallocated",
+        75 => "swiftasync",
+        _ => return None,
+    })
+}
+
+/// `any` and `nodeduplicate`.
+pub const ELF_COMDAT_KINDS: [u64; 2] = [1, 4];
+
 pub const AVAILABLE_EXTERNALLY: u64 = 12;
 
 pub fn linkage(code: u64) -> Option<Linkage> {
@@ -129,8 +148,8 @@ pub fn linkage(code: u64) -> Option<Linkage> {
         0 | 2 | AVAILABLE_EXTERNALLY => Linkage::External,
         3 => Linkage::Internal,
         9 => Linkage::Private,
-        7 | 8 | 16 | 17 => Linkage::Weak,
-        18 | 19 => Linkage::LinkOnce,
+        7 | 8 | 16 | 17 | 18 => Linkage::Weak,
+        19 => Linkage::LinkOnce,
         _ => return None,
     })
 }

@@ -29,6 +29,8 @@ pub struct Table<'a> {
     pub kinds: FxHashMap<u64, String>,
     /// The module's named lists, whose members are named by their plain numbers.
     pub lists: Vec<(String, Vec<u64>)>,
+    /// What is attached to variables and declarations: the number of the value, the kind and the node.
+    pub attachments: Vec<[u64; 3]>,
 }
 
 impl<'a> Table<'a> {
@@ -47,6 +49,10 @@ impl<'a> Table<'a> {
             }
             (NAMED_NODE, members) => {
                 self.lists.last_mut().into_iter().for_each(|(_, list)| members.clone_into(list));
+                return Ok(());
+            }
+            (GLOBAL_ATTACHMENT, [value, pairs @ ..]) => {
+                self.attachments.extend(pairs.as_chunks().0.iter().map(|&[kind, node]| [*value, kind, node]));
                 return Ok(());
             }
             (GLOBAL_ATTACHMENT | INDEX_OFFSET | INDEX, _) => return Ok(()),

@@ -5,7 +5,8 @@ use super::codes::{self, block, module::*};
 use super::stream::{Entry, Extent, Record, text};
 use super::{Definition, Numbered, Reader};
 use crate::Result;
-use crate::translate::{Form, Meaning, Node, SymbolId, Variable, describe_module};
+use crate::translate::{COMDAT_REFUSAL, Form, IFUNC_REFUSAL, Meaning, Node, SymbolId, Variable};
+use crate::translate::{absolute_address, describe_module, unsupported_attribute};
 use std::collections::VecDeque;
 use wavelift_ir::{AddressSpace, Attributes, Function, FunctionId, Linkage, Origin, Signature, Type, Visibility};
 
@@ -58,6 +59,7 @@ impl<'a> Reader<'_, 'a> {
             }
         }
         self.out.finish_symbols()?;
+        self.fix_addresses()?;
         let lists = if self.unit.is_library { Vec::new() } else { std::mem::take(&mut self.unit.metadata.lists) };
         lists.iter().try_for_each(|(name, members)| {
             describe_module(
@@ -66,6 +68,18 @@ impl<'a> Reader<'_, 'a> {
                 &members.iter().map(|&member| Node(member as u32)).collect::<Vec<_>>(),
             )
         })
+    }
+
+    fn fix_addresses(&mut self) -> Result<()> {
+        for [value, kind, node] in std::mem::take(&mut self.unit.metadata.attachments) {
+            if self.unit.metadata.kinds.get(&kind).is_some_and(|kind| kind == "absolute_symbol") {
+                let variable = self.constant(value)?;
+                let Form::Symbol(id) = self.out.constant(variable).form else { continue };
+                let address = absolute_address(self, Node(node as u32))?;
+                self.out.fix_address(id, address)?;
+            }
+        }
+        Ok(())
     }
 
     fn module_block(&mut self, inner: Extent<'a>, outline: &mut Outline) -> Result<()> {
@@ -105,6 +119,7 @@ impl<'a> Reader<'_, 'a> {
             (DATA_LAYOUT, layout) => {
                 let number = text(layout).split('-').find_map(|part| part.strip_prefix('A')?.parse().ok());
                 self.unit.alloca_space = number.and_then(AddressSpace::from_number);
+                self.out.set_data_layout(text(layout));
             }
             (ASSEMBLY, _) => return self.out.fail("assembly at the level of the module is not supported"),
             (SECTION_NAME, name) => outline.sections.push(text(name)),
@@ -114,7 +129,11 @@ impl<'a> Reader<'_, 'a> {
                 let (id, linkage, visibility) = self.symbol(record, space, linkage, visibility, outline)?;
                 outline.aliases.push((record.origin, id, linkage, visibility, target));
             }
-            (ALIAS | INDIRECT_FUNCTION, _) => return record.malformed(),
+            (ALIAS, _) => return record.malformed(),
+            (INDIRECT_FUNCTION, _) => return self.out.fail(IFUNC_REFUSAL),
+            (COMDAT, [_, _, kind, ..]) if !codes::ELF_COMDAT_KINDS.contains(kind) => {
+                return self.out.fail(COMDAT_REFUSAL);
+            }
             _ => {}
         }
         Ok(())
@@ -183,11 +202,15 @@ impl<'a> Reader<'_, 'a> {
     }
 
     fn function(&mut self, record: &Record, outline: &mut Outline) -> Result<()> {
-        let [_, _, ty, convention, is_declaration, linkage_code, attributes, _, _, visibility, ..] =
+        let [_, _, ty, convention, is_declaration, linkage_code, attributes, align, _, visibility, ref optional @ ..] =
             record.operands[..]
         else {
             return record.malformed();
         };
+        let is_stated = |&(index, _): &(usize, _)| optional.get(index).is_some_and(|&field| field != 0);
+        if let Some((_, name)) = [(0, "gc"), (2, "prologue"), (5, "prefix")].into_iter().find(is_stated) {
+            return self.out.fail(unsupported_attribute(name));
+        }
         let (id, linkage, visibility) = self.symbol(record, 0, linkage_code, visibility, outline)?;
         let (has_body, ty) = (is_declaration == 0, self.function_type(ty)?);
         if !has_body && matches!(self.out.meaning(id), Meaning::Builtin) {
@@ -205,7 +228,7 @@ impl<'a> Reader<'_, 'a> {
             linkage: if linkage_code == codes::AVAILABLE_EXTERNALLY { Linkage::Internal } else { linkage },
             visibility,
             signature: Signature { parameters, ..self.bare_signature(convention, ty.result, attributes)? },
-            attributes: Attributes::default(),
+            attributes: Attributes { code_align: self.alignment(align)?.unwrap_or(0), ..Attributes::default() },
             body: None,
         };
         let function = if self.unit.is_library {

@@ -1,10 +1,11 @@
 //! The words around a function, a parameter or a call.
 //!
 //! An unknown word on a parameter or a result is an error, since it might change how the value is passed. One in an
-//! attribute group is passed over.
+//! attribute group is passed over, but for those that are known to change what the function does.
 
 use super::Parser;
-use crate::translate::{apply_attribute, denormal_mode};
+use super::scanner::Scanner;
+use crate::translate::{HIDDEN_PARAMETER, apply_attribute, denormal_mode, unsupported_attribute};
 use crate::{Result, fail};
 use wavelift_ir::{Attributes, CallingConvention, Extension, Layout, Parameter, Passing, Stage};
 
@@ -68,7 +69,15 @@ impl Parser<'_> {
                 | b"sret"
                 | b"elementtype"
                 | b"dead_on_return" => self.scanner.skip_arguments()?,
-                [] if self.scanner.peek() == b'"' => drop(self.string_attribute()?),
+                b"nest" | b"alignstack" | b"inalloca" | b"preallocated" | b"swiftself" | b"swiftasync"
+                | b"swifterror" => {
+                    return refuse(before, word);
+                }
+                [] if self.scanner.peek() == b'"' => {
+                    if *self.string_attribute()?[0] == *HIDDEN_PARAMETER.as_bytes() {
+                        return refuse(before, HIDDEN_PARAMETER.as_bytes());
+                    }
+                }
                 _ => {
                     self.scanner = before;
                     break;
@@ -134,6 +143,7 @@ impl Parser<'_> {
                         b"noinline" => attributes.no_inline = true,
                         b"alwaysinline" => attributes.always_inline = true,
                         b"optnone" => attributes.optimise_none = true,
+                        b"naked" | b"returns_twice" => return refuse(self.scanner.moved_to(origin), word),
                         b"denormal_fpenv" => self.denormal_environment(attributes)?,
                         _ if self.scanner.eat(b'=') => drop(self.scanner.number()?),
                         _ => self.scanner.skip_arguments()?,
@@ -167,6 +177,11 @@ impl Parser<'_> {
     }
 }
 
+#[cold]
+fn refuse(at: Scanner, attribute: &[u8]) -> Result<()> {
+    fail(at.origin(), unsupported_attribute(&attribute.escape_ascii().to_string()))
+}
+
 #[rustfmt::skip]
 fn is_function_attribute(word: &[u8]) -> bool {
     matches!(
@@ -178,6 +193,6 @@ fn is_function_attribute(word: &[u8]) -> bool {
             | b"noinline" | b"nomerge" | b"nonlazybind" | b"noprofile" | b"norecurse" | b"noredzone" | b"noreturn"
             | b"nosync" | b"nounwind" | b"null_pointer_is_valid" | b"optdebug" | b"optnone" | b"optsize" | b"readnone"
             | b"readonly" | b"speculatable" | b"ssp" | b"sspreq" | b"sspstrong" | b"strictfp" | b"uwtable"
-            | b"willreturn" | b"writeonly"
+            | b"willreturn" | b"writeonly" | b"naked" | b"returns_twice"
     )
 }

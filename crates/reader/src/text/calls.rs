@@ -1,7 +1,7 @@
 //! The `call` instruction.
 
 use super::Parser;
-use crate::translate::{Argument, Builtin, Meaning, Nodes, Target};
+use crate::translate::{Argument, BUNDLE_REFUSAL, Builtin, Meaning, Nodes, Target};
 use crate::{Result, fail};
 use smallvec::SmallVec;
 use wavelift_ir::{AddressSpace, InlineAsm, Parameter, Signature, Type, Value};
@@ -30,7 +30,7 @@ impl Parser<'_> {
                         Some(self.out.call_builtin(id, builtin, ty, &arguments, flags)?)
                     }
                 };
-                return self.call_suffix().map(|()| value);
+                return self.call_suffix(matches!(builtin, Builtin::Ignored)).map(|()| value);
             }
             if matches!(self.out.meaning(id), Meaning::Undefined) {
                 return fail(
@@ -49,7 +49,7 @@ impl Parser<'_> {
             Target::Pointer(self.value(Type::pointer(AddressSpace::Flat))?)
         };
         let arguments = self.arguments()?;
-        self.call_suffix()?;
+        self.call_suffix(false)?;
         let signature =
             Signature { convention, parameters: Vec::new(), result: ty, result_extension: result.extension };
         self.out.call(target, signature, &arguments, tail).map(Some)
@@ -67,10 +67,14 @@ impl Parser<'_> {
         Ok(arguments)
     }
 
-    /// Attributes and operand bundles, none of which matter here.
-    fn call_suffix(&mut self) -> Result<()> {
+    /// Attributes, which are hints on a call, and operand bundles.
+    fn call_suffix(&mut self, is_dropped: bool) -> Result<()> {
         self.skip_function_attributes()?;
-        if self.scanner.peek() == b'[' { self.scanner.skip_group() } else { Ok(()) }
+        match self.scanner.peek() {
+            b'[' if is_dropped => self.scanner.skip_group(),
+            b'[' => fail(self.scanner.origin(), BUNDLE_REFUSAL),
+            _ => Ok(()),
+        }
     }
 
     fn inline_asm(&mut self) -> Result<InlineAsm> {

@@ -18,7 +18,7 @@ mod outline;
 mod scanner;
 mod types;
 
-use crate::translate::{SymbolId, Translator};
+use crate::translate::{SymbolId, Translator, absolute_address};
 use crate::{MAX_DEPTH, Result, fail};
 use outline::Definition;
 use rustc_hash::FxHashMap;
@@ -32,6 +32,11 @@ pub fn read<'a>(text: &'a [u8], out: Translator, most_threads: usize) -> Result<
     let outline = parser.outline()?;
     parser.out.finish_symbols()?;
     parser.describe_module(&outline.named_metadata)?;
+    for &(variable, origin) in &outline.fixed_variables {
+        let node = parser.revisit(origin, Parser::node)?;
+        let address = absolute_address(&mut parser, node)?;
+        parser.out.fix_address(variable, address)?;
+    }
 
     // Each further share of the bodies has a parser of its own, which reads the outline again. So none waits for another.
     let mut first = Some(parser);

@@ -2,7 +2,7 @@
 
 use super::Parser;
 use super::scanner::Name;
-use crate::translate::{Meaning, Variable};
+use crate::translate::{COMDAT_REFUSAL, IFUNC_REFUSAL, Meaning, SymbolId, Translator, Variable, unsupported_attribute};
 use crate::{Result, fail};
 use wavelift_ir::{
     AddressSpace, Attributes, Function, FunctionId, Linkage, Origin, Parameter, Signature, Type, Visibility,
@@ -13,6 +13,8 @@ use wavelift_ir::{
 pub struct Outline<'a> {
     pub definitions: Vec<Definition<'a>>,
     pub named_metadata: Vec<(&'a [u8], Origin)>,
+    /// Each variable with `!absolute_symbol`, and the place of the node.
+    pub fixed_variables: Vec<(SymbolId, Origin)>,
 }
 
 pub struct Definition<'a> {
@@ -41,13 +43,15 @@ impl<'a> Parser<'a> {
             self.out.origin = self.scanner.origin();
             match self.scanner.peek() {
                 b'!' => outline.named_metadata.extend(self.metadata_definition()?),
-                b'@' => self.variable_or_alias()?,
+                b'@' => self.variable_or_alias(&mut outline)?,
                 b'%' => self.type_definition()?,
                 b'$' => {
                     self.scanner.name(1)?;
                     self.scanner.expect(b'=')?;
                     self.scanner.expect_word(b"comdat")?;
-                    self.scanner.name(0)?;
+                    if !(self.scanner.eat_word(b"any") || self.scanner.eat_word(b"nodeduplicate")) {
+                        return fail(self.scanner.origin(), COMDAT_REFUSAL);
+                    }
                 }
                 _ if self.scanner.eat_word(b"define") => outline.definitions.extend(self.function(true)?),
                 _ if self.scanner.eat_word(b"declare") => drop(self.function(false)?),
@@ -69,17 +73,18 @@ impl<'a> Parser<'a> {
         if self.scanner.eat_word(b"module") {
             return self.out.fail("assembly at the level of the module is not supported");
         }
-        let is_triple = if self.scanner.eat_word(b"target") {
-            self.scanner.eat_word(b"triple") || self.scanner.expect_word(b"datalayout").map(|()| false)?
-        } else {
+        let apply: fn(&mut Translator, String) = if !self.scanner.eat_word(b"target") {
             self.scanner
-                .expect_keyword("a definition or a declaration", |word| (word == b"source_filename").then_some(false))?
+                .expect_keyword("a definition or a declaration", |word| (word == b"source_filename").then_some(()))?;
+            |_, _| {}
+        } else if self.scanner.eat_word(b"triple") {
+            Translator::set_triple
+        } else {
+            self.scanner.expect_word(b"datalayout")?;
+            Translator::set_data_layout
         };
         self.scanner.expect(b'=')?;
-        let text = self.scanner.text()?;
-        if is_triple {
-            self.out.set_triple(text);
-        }
+        apply(&mut self.out, self.scanner.text()?);
         Ok(())
     }
 
@@ -90,8 +95,8 @@ impl<'a> Parser<'a> {
             match word {
                 b"private" => prefix.linkage = Linkage::Private,
                 b"internal" => prefix.linkage = Linkage::Internal,
-                b"linkonce" | b"linkonce_odr" => prefix.linkage = Linkage::LinkOnce,
-                b"weak" | b"weak_odr" | b"common" => prefix.linkage = Linkage::Weak,
+                b"linkonce_odr" => prefix.linkage = Linkage::LinkOnce,
+                b"weak" | b"weak_odr" | b"linkonce" | b"common" => prefix.linkage = Linkage::Weak,
                 b"extern_weak" => (prefix.linkage, prefix.is_declaration) = (Linkage::Weak, true),
                 b"external" => prefix.is_declaration = true,
                 b"available_externally" => prefix.available_externally = true,
@@ -105,12 +110,15 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn variable_or_alias(&mut self) -> Result<()> {
+    fn variable_or_alias(&mut self, outline: &mut Outline) -> Result<()> {
         let id = self.symbol()?;
         self.scanner.expect(b'=')?;
         let Prefix { linkage, visibility, is_declaration, available_externally } = self.prefix();
         if self.scanner.peek_word() == b"thread_local" {
             return fail(self.scanner.origin(), "thread-local variables are not supported");
+        }
+        if self.scanner.peek_word() == b"ifunc" {
+            return fail(self.scanner.origin(), IFUNC_REFUSAL);
         }
         if self.scanner.eat_word(b"alias") {
             self.ty()?;
@@ -132,7 +140,9 @@ impl<'a> Parser<'a> {
             Variable { linkage, visibility, space, constant, ty, align: None, initialiser, section: String::new() };
         while self.scanner.eat(b',') {
             if self.scanner.peek() == b'!' {
-                self.scanner.metadata_kind();
+                if self.scanner.metadata_kind() == b"absolute_symbol" {
+                    outline.fixed_variables.push((id, self.scanner.origin()));
+                }
                 self.skip_node()?;
             } else if self.scanner.eat_word(b"align") {
                 variable.align = Some(self.alignment()?);
@@ -149,14 +159,12 @@ impl<'a> Parser<'a> {
     /// Steps over a wish for where the linker puts something, if one stands here.
     fn skip_placement(&mut self) -> Result<bool> {
         let word = self.scanner.peek_word();
-        let known = matches!(
-            word,
-            b"section" | b"partition" | b"code_model" | b"comdat" | b"align" | b"prefalign" | b"no_sanitize_address"
-        );
+        let known = matches!(word, b"section" | b"partition" | b"code_model" | b"comdat" | b"prefalign")
+            || word.starts_with(b"no_sanitize_")
+            || word.starts_with(b"sanitize_");
         if known {
             self.scanner.advance(word.len());
             match word {
-                b"align" => drop(self.alignment()?),
                 b"section" | b"partition" | b"code_model" => drop(self.scanner.string()?),
                 _ => self.scanner.skip_arguments()?,
             }
@@ -202,7 +210,7 @@ impl<'a> Parser<'a> {
                 .push((origin, (parser.scanner.peek() == b'%').then(|| parser.scanner.name(1)).transpose()?));
             Ok(())
         })?;
-        let attributes = self.function_suffix()?;
+        let (attributes, code_align) = self.function_suffix()?;
         let function = Function {
             name: self.out.symbol_name(id).to_owned(),
             origin: self.out.origin,
@@ -210,7 +218,7 @@ impl<'a> Parser<'a> {
             linkage: if available_externally { Linkage::Internal } else { linkage },
             visibility,
             signature: Signature { convention, parameters, result: result.ty, result_extension: result.extension },
-            attributes: Attributes::default(),
+            attributes: Attributes { code_align, ..Attributes::default() },
             body: None,
         };
         let function = self.out.define_function(id, function)?;
@@ -226,17 +234,27 @@ impl<'a> Parser<'a> {
         Ok(Some(Definition { function, parameter_names, attributes, attachments, body: start..self.scanner.origin() }))
     }
 
-    /// Steps over what follows the parameters, and gives the place of the attributes.
-    fn function_suffix(&mut self) -> Result<Origin> {
+    /// Steps over what follows the parameters, and gives the place of the attributes and the alignment.
+    fn function_suffix(&mut self) -> Result<(Origin, u32)> {
         let _ = self.scanner.eat_word(b"local_unnamed_addr") || self.scanner.eat_word(b"unnamed_addr");
         self.address_space()?;
         let attributes = self.scanner.origin();
         self.skip_function_attributes()?;
-        while self.skip_placement()? {}
+        let mut align = 0;
+        loop {
+            if self.scanner.eat_word(b"align") {
+                align = self.alignment()?;
+            } else if !self.skip_placement()? {
+                break;
+            }
+        }
+        if let word @ (b"gc" | b"prefix" | b"prologue") = self.scanner.peek_word() {
+            return fail(self.scanner.origin(), unsupported_attribute(&word.escape_ascii().to_string()));
+        }
         // Nothing throws on a GPU, so the routine that would unwind is never called.
         if self.scanner.eat_word(b"personality") {
             self.typed_constant()?;
         }
-        Ok(attributes)
+        Ok((attributes, align))
     }
 }

@@ -4,8 +4,8 @@ use super::{Builtin, Cast, SymbolId, Translator};
 use crate::Result;
 use smallvec::SmallVec;
 use wavelift_ir::{
-    Access, AccessFlags, AddressSpace, AtomicOp, Call, Callee, CallingConvention, Flags, FloatPredicate, InlineAsm,
-    IntPredicate, Intrinsic, Op, Ordering, Parameter, Scope, Shape, Signature, Symbol, Type, Value,
+    Access, AccessFlags, AddressSpace, AtomicOp, Call, Callee, CallingConvention, Extension, Flags, FloatPredicate,
+    InlineAsm, IntPredicate, Intrinsic, Op, Ordering, Parameter, Scope, Shape, Signature, Symbol, Type, Value,
 };
 
 #[derive(Clone, Copy)]
@@ -19,6 +19,9 @@ pub enum Target {
     Pointer(Value),
     Asm(InlineAsm),
 }
+
+/// Only on calls that are dropped, such as those of `llvm.assume`, is a bundle known to be a hint.
+pub const BUNDLE_REFUSAL: &str = "operand bundles on this call are not supported";
 
 type Values = SmallVec<[Value; 8]>;
 
@@ -64,7 +67,13 @@ impl Translator {
                     }
                     // A call that disagrees with its callee is undefined only if it runs, so it must still compile.
                     if types(declared) == types(&signature) {
-                        signature.clone_from(declared);
+                        let stated = std::mem::replace(&mut signature, declared.clone());
+                        // Either of the two may ask for an extension.
+                        for (parameter, stated) in signature.parameters.iter_mut().zip(stated.parameters) {
+                            if parameter.extension == Extension::None {
+                                parameter.extension = stated.extension;
+                            }
+                        }
                         Callee::Direct(id)
                     } else {
                         operands.push(address);

@@ -132,7 +132,10 @@ impl Translator {
                     self.note_named(symbol);
                     self.body.intern(Op::Address(symbol), ty)
                 }
-                Meaning::Alias { target, .. } => self.materialise_within(target, depth)?,
+                Meaning::Alias { target, .. } => {
+                    self.note_resolved(id);
+                    self.materialise_within(target, depth)?
+                }
                 _ => return self.no_address(id),
             },
             Form::Bytes(bytes) => {

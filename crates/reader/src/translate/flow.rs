@@ -160,10 +160,14 @@ impl Translator {
             self.flow.order.retain(|&block| cfg.is_reachable(block));
             self.body.reorder_blocks(&self.flow.order);
         }
+        if attributes.address_high_bits != 0 && !self.is_r600 {
+            self.complete_short_addresses(attributes.address_high_bits)?;
+        }
         if attributes.unsafe_float_atomics {
             self.trust_float_atomics();
         }
         let function = &mut self.module.functions[function];
+        let attributes = Attributes { code_align: function.attributes.code_align, ..attributes };
         (function.body, function.attributes) = (Some(std::mem::take(&mut self.body)), attributes);
         Ok(())
     }

@@ -100,7 +100,10 @@ impl Translator {
             Form::Bits(bits) => (None, bits),
             Form::Symbol(id) => match self.meaning(id) {
                 Meaning::Symbol(symbol) => self.check_address(symbol, ty).map(|()| (Some(symbol), 0))?,
-                Meaning::Alias { target, .. } => self.fold(target, depth)?,
+                Meaning::Alias { target, .. } => {
+                    self.note_resolved(id);
+                    self.fold(target, depth)?
+                }
                 _ => return self.no_address(id),
             },
             Form::Cast(cast, operand) => {

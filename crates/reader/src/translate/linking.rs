@@ -86,6 +86,7 @@ impl Translator {
                 known.layout.align = variable.align.unwrap_or(known.layout.align);
                 (known.linkage, known.visibility, known.constant) =
                     (variable.linkage, variable.visibility, variable.constant);
+                known.section = variable.placed_section();
                 known.initialiser = Some(Initialiser::default());
                 self.uninitialised.push(Pending::Contents(declared, contents));
             }

@@ -177,7 +177,8 @@ pub fn describe_function(
     node: Node,
 ) -> Result<()> {
     let function = &nodes.module().functions[function];
-    let (is_kernel, parameter_count) = (function.is_kernel(), function.signature.parameters.len());
+    let (origin, is_kernel, parameter_count) =
+        (function.origin, function.is_kernel(), function.signature.parameters.len());
     let description = &mut attributes.description;
     let field: fn(&mut ArgumentDescription) -> &mut String = match kind {
         b"reqd_work_group_size" => {
@@ -186,6 +187,11 @@ pub fn describe_function(
             return Ok(());
         }
         _ if !is_kernel => return Ok(()),
+        b"llvm.amdgcn.lds.kernel.id" => {
+            attributes.lds_kernel_id = nodes.numbers(node)?.first().copied().unwrap_or(0);
+            return Ok(());
+        }
+        b"associated" => return crate::fail(origin, "a kernel with an `!associated` handle is not supported"),
         b"work_group_size_hint" => {
             description.workgroup_size_hint = nodes.numbers(node)?.try_into().ok();
             return Ok(());
@@ -206,6 +212,14 @@ pub fn describe_function(
     description.arguments.resize_with(parameter_count, Default::default);
     description.arguments.iter_mut().zip(nodes.strings(node)?).for_each(|(argument, text)| *field(argument) = text);
     Ok(())
+}
+
+/// The address that the node of an `!absolute_symbol` gives, if its range has just one.
+pub fn absolute_address(nodes: &mut impl Nodes, node: Node) -> Result<Option<u32>> {
+    Ok(match nodes.items(node)?[..] {
+        [Item::Constant(_, first), Item::Constant(_, end)] if first.wrapping_add(1) == end => first.try_into().ok(),
+        _ => None,
+    })
 }
 
 fn opencl_name(ty: Type, signed: bool) -> String {
@@ -231,7 +245,8 @@ pub fn describe_module(nodes: &mut impl Nodes, name: &[u8], list: &[Node]) -> Re
                 if let [_, Item::String(key), Item::Constant(_, version)] = &nodes.items(flag)?[..]
                     && matches!(key.as_str(), "amdhsa_code_object_version" | "amdgpu_code_object_version")
                 {
-                    nodes.module().code_object_version = Some(*version as u32 / 100);
+                    let version = u32::try_from(*version / 100).unwrap_or(u32::MAX);
+                    nodes.module().code_object_version = Some(version);
                 }
             }
         }

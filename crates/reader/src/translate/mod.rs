@@ -4,7 +4,9 @@ mod attributes;
 mod builtins;
 mod calls;
 mod constants;
+mod data_layout;
 mod flow;
+mod high_bits;
 mod initialisers;
 mod lifetimes;
 mod linking;
@@ -14,14 +16,14 @@ mod operations;
 mod scopes;
 mod symbols;
 
-pub use attributes::{apply_attribute, default_attributes, denormal_mode};
+pub use attributes::{HIDDEN_PARAMETER, apply_attribute, default_attributes, denormal_mode, unsupported_attribute};
 pub use builtins::Builtin;
-pub use calls::{Argument, Target, comparison};
+pub use calls::{Argument, BUNDLE_REFUSAL, Target, comparison};
 pub use constants::{Constant, ConstantId, Form};
 pub use flow::{Emitted, Incoming};
-pub use metadata::{Attachment, Item, Node, Nodes, describe_function, describe_module};
+pub use metadata::{Attachment, Item, Node, Nodes, absolute_address, describe_function, describe_module};
 pub use operations::{Cast, Ordered};
-pub use symbols::{Meaning, SymbolId, Variable};
+pub use symbols::{COMDAT_REFUSAL, IFUNC_REFUSAL, Meaning, SymbolId, Variable};
 
 use crate::{Result, fail};
 use cranelift_entity::PrimaryMap;
@@ -59,6 +61,7 @@ pub struct Translator {
     constant_budget: Cell<u32>,
     initialised_bytes: Cell<u64>,
     source_files: FxHashMap<String, u32>,
+    data_layout: Option<(Origin, String)>,
 }
 
 impl Translator {
@@ -86,10 +89,12 @@ impl Translator {
             constant_budget: Cell::new(0),
             initialised_bytes: Cell::new(0),
             source_files: FxHashMap::default(),
+            data_layout: None,
         }
     }
 
     pub fn finish(mut self) -> Module {
+        self.bind_named_aliases();
         self.module.source_lines.sort_by_key(|(origin, _)| *origin);
         self.module
     }
@@ -109,6 +114,9 @@ impl Translator {
         let files: Vec<u32> = source_files.iter().map(|path| self.source_file("", path)).collect();
         for (origin, line) in source_lines {
             self.add_source_line(origin, SourceLine { file: files[line.file as usize], ..line });
+        }
+        for (own, theirs) in self.symbols.values().zip(other.symbols.values()) {
+            own.is_resolved.update(|before| before | theirs.is_resolved.get());
         }
         self.named_functions.extend(other.named_functions);
         Ok(())

@@ -3,10 +3,14 @@
 use super::{Builtin, ConstantId, Form, Translator};
 use crate::{Result, fail};
 use cranelift_entity::entity_impl;
-use std::cell::OnceCell;
+use rustc_hash::FxHashSet;
+use std::cell::{Cell, OnceCell};
 use wavelift_ir::{
     AddressSpace, Alias, Function, FunctionId, Global, GlobalId, Initialiser, Linkage, Origin, Symbol, Type, Visibility,
 };
+
+pub const IFUNC_REFUSAL: &str = "indirect functions are not supported: no loader would run their resolvers";
+pub const COMDAT_REFUSAL: &str = "a comdat of this kind is not supported, only `any` and `nodeduplicate`";
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct SymbolId(u32);
@@ -30,6 +34,8 @@ pub struct Entry {
     pub meaning: Meaning,
     /// Looked up at its first call, since libraries declare many that are never called. `None` if we do not know it.
     pub builtin: OnceCell<Option<Builtin>>,
+    /// Whether it is an alias that has been replaced with what it stands for.
+    pub is_resolved: Cell<bool>,
     /// Its definition, or else its first mention.
     origin: Origin,
 }
@@ -44,6 +50,15 @@ pub struct Variable {
     pub align: Option<u32>,
     pub initialiser: Option<ConstantId>,
     pub section: String,
+}
+
+const ANNOTATIONS: &str = "llvm.metadata";
+
+impl Variable {
+    /// The section that the object must have for it.
+    pub(super) fn placed_section(&self) -> Option<String> {
+        Some(self.section.clone()).filter(|section| !section.is_empty() && section != ANNOTATIONS)
+    }
 }
 
 /// A symbol's name, or else its number among those without one.
@@ -63,7 +78,7 @@ impl Translator {
             Err(number) => format!("__unnamed_{}", u64::from(number) + 1),
         };
         let meaning = if name.starts_with("llvm.") { Meaning::Builtin } else { Meaning::Undefined };
-        self.symbols.push(Entry { name, meaning, builtin: OnceCell::new(), origin })
+        self.symbols.push(Entry { name, meaning, builtin: OnceCell::new(), is_resolved: Cell::new(false), origin })
     }
 
     pub fn symbol_name(&self, id: SymbolId) -> &str {
@@ -97,6 +112,7 @@ impl Translator {
     }
 
     pub fn define_variable(&mut self, id: SymbolId, variable: Variable) -> Result<()> {
+        let placed_section = variable.placed_section();
         let Variable { linkage, visibility, space, constant, ty, align, initialiser, section } = variable;
         let name = self.symbols[id].name.clone();
         let mut layout = self.module.aggregates.layout(ty);
@@ -108,7 +124,11 @@ impl Translator {
             ("llvm.global_ctors" | "llvm.global_dtors", _) if layout.size != 0 => {
                 return self.fail("global constructors and destructors are not supported");
             }
-            _ if name.starts_with("llvm.") => return Ok(()),
+            // LLVM gives such names to the variables and tables that it makes when it lays out LDS.
+            _ if name.starts_with("llvm.amdgcn.") && matches!(self.meaning(id), Meaning::Builtin) => {
+                self.symbols[id].meaning = Meaning::Undefined;
+            }
+            _ if matches!(self.meaning(id), Meaning::Builtin) => return Ok(()),
             _ => {}
         }
         let holds_data = matches!(
@@ -127,16 +147,65 @@ impl Translator {
         }
         layout.align = align.unwrap_or(layout.align);
         // The strings of annotations are for LLVM's own passes.
-        let linkage = if section == "llvm.metadata" { Linkage::Private } else { linkage };
+        let linkage = if section == ANNOTATIONS { Linkage::Private } else { linkage };
         let (origin, contents) = (self.origin, initialiser.map(|_| Initialiser::default()));
-        let global = Global { name, origin, linkage, visibility, space, layout, constant, initialiser: contents };
+        if section.contains('\0') {
+            return self.fail("a name cannot hold a zero byte");
+        }
+        let global = Global {
+            name,
+            origin,
+            linkage,
+            visibility,
+            space,
+            layout,
+            constant,
+            fixed_address: None,
+            section: placed_section,
+            initialiser: contents,
+        };
         let global = self.module.globals.push(global);
         self.uninitialised.extend(initialiser.map(|contents| Pending::Contents(global, contents)));
         self.define_symbol(id, Meaning::Symbol(Symbol::Global(global)))
     }
 
+    /// Applies `!absolute_symbol`. `address` is `None` if the node allows more than one.
+    pub fn fix_address(&mut self, id: SymbolId, address: Option<u32>) -> Result<()> {
+        let Meaning::Symbol(Symbol::Global(global)) = self.meaning(id) else { return Ok(()) };
+        let variable = &mut self.module.globals[global];
+        match (variable.space, address) {
+            (AddressSpace::Local, Some(_)) => variable.fixed_address = address,
+            (AddressSpace::Local, None) => {
+                return fail(variable.origin, "`!absolute_symbol` must give one address for a variable in LDS");
+            }
+            // It only describes what another object defines.
+            _ if variable.initialiser.is_none() => {}
+            _ => return fail(variable.origin, "`!absolute_symbol` can place a variable only in LDS"),
+        }
+        Ok(())
+    }
+
+    pub(super) fn note_resolved(&self, alias: SymbolId) {
+        self.symbols[alias].is_resolved.set(true);
+    }
+
+    /// Code that has been given an alias's aliasee would not follow another definition. So such an alias does not
+    /// yield to one, and a linker that meets both says so.
+    pub(super) fn bind_named_aliases(&mut self) {
+        if self.module.aliases.iter().any(|alias| alias.linkage == Linkage::Weak) {
+            let resolved = self.symbols.values().filter(|entry| entry.is_resolved.get());
+            let names: FxHashSet<_> = resolved.map(|entry| &entry.name).collect();
+            for alias in &mut self.module.aliases {
+                if alias.linkage == Linkage::Weak && names.contains(&alias.name) {
+                    alias.linkage = Linkage::External;
+                }
+            }
+        }
+    }
+
     /// Settles initialisers and aliases, once every symbol is defined.
     pub fn finish_symbols(&mut self) -> Result<()> {
+        self.check_data_layout()?;
         for id in self.symbols.keys().skip(std::mem::replace(&mut self.settled_symbols, self.symbols.len())) {
             self.origin = self.symbols[id].origin;
             let name = &self.symbols[id].name;
@@ -147,7 +216,14 @@ impl Translator {
                         return self.fail("an alias must stand for a function or a variable");
                     };
                     if !matches!(linkage, Linkage::Internal | Linkage::Private) {
-                        let alias = Alias { name: name.clone(), linkage, visibility, symbol, offset: offset as u64 };
+                        let alias = Alias {
+                            name: name.clone(),
+                            origin: self.origin,
+                            linkage,
+                            visibility,
+                            symbol,
+                            offset: offset as u64,
+                        };
                         self.module.aliases.push(alias);
                     }
                 }

@@ -1,6 +1,6 @@
 //! The reader on good, malformed and damaged input.
 
-use wavelift_ir::{Module, Observer, SymbolNames, print_function};
+use wavelift_ir::{Linkage, Module, Observer, SymbolNames, print_function};
 use wavelift_reader::read;
 
 const TOUR: &[u8] = include_bytes!("tour.ll");
@@ -47,6 +47,36 @@ fn other_versions_and_dialects() {
 #[test]
 fn bitcode_reads_as_its_text_does() {
     assert_eq!(print(TOUR_BITCODE), print(TOUR));
+}
+
+/// `placed.bc` is `llvm-as-22 placed.ll`.
+#[test]
+fn places_are_read_from_text_and_bitcode() {
+    for input in [&include_bytes!("placed.ll")[..], include_bytes!("placed.bc")] {
+        let module = verified(read(input).unwrap());
+        let variables: Vec<_> = module.globals.values().map(|it| (it.fixed_address, it.section.as_deref())).collect();
+        assert_eq!(variables, [(Some(48), None), (None, Some("list"))]);
+        let functions: Vec<_> = module
+            .functions
+            .values()
+            .map(|it| (it.linkage, it.attributes.code_align, it.attributes.lds_kernel_id))
+            .collect();
+        assert_eq!(functions, [(Linkage::Weak, 64, 0), (Linkage::External, 0, 3)]);
+    }
+}
+
+/// Each is what `llvm-as-22` makes of a function with that attribute or bundle.
+#[test]
+fn bitcode_is_refused_as_its_text_is() {
+    let cases = [
+        (&include_bytes!("refused/naked.bc")[..], "`naked`"),
+        (include_bytes!("refused/nest.bc"), "`nest`"),
+        (include_bytes!("refused/prefix.bc"), "`prefix`"),
+        (include_bytes!("refused/bundle.bc"), "operand bundles"),
+    ];
+    for (input, cause) in cases {
+        assert!(read(input).unwrap_err().message.contains(cause), "{cause}");
+    }
 }
 
 #[test]

@@ -40,4 +40,22 @@ define void @f() { ret void } define void @f() { ret void }
 @g = global i64 mul (i64 ptrtoint (ptr @g to i64), i64 2)
 @g = addrspace(3) global i32 1
 @a = alias i8, ptr @a
+target datalayout = "E-p:64:64"
+target datalayout = "e-p3:64:64"
+target datalayout = "e-i64:32:64"
+@g = addrspace(3) global i32 poison, !absolute_symbol !{i32 0, i32 64}
+@g = addrspace(1) global i32 0, !absolute_symbol !{i64 8, i64 9}
+$c = comdat largest
+@i = ifunc void (), ptr @r
+define void @f() naked { unreachable }
+define void @f() #0 { ret void } attributes #0 = { returns_twice }
+define void @f() prefix i32 1 { ret void }
+define void @f() prologue i32 1 { ret void }
+define void @f() gc "shadow-stack" { ret void }
+declare void @f(ptr nest)
+declare void @f(ptr inalloca(i32))
+define amdgpu_kernel void @k(i32 inreg "amdgpu-hidden-argument" %x) { ret void }
+define void @f() "amdgpu-dynamic-vgpr-block-size"="16" { ret void }
+define void @f() "instrument-function-entry"="count" { ret void }
+define void @f(ptr %p) { call void %p() [ "kcfi"(i32 1) ] ret void }
 @g = global [2 x i8] c"a

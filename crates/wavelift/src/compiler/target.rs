@@ -76,11 +76,21 @@ impl Compiler {
         apply_modes(module, &mut target)
             .map_err(|(function, message)| source.place(Diagnostic::error(message), function.origin))?;
 
-        let runtime = match (Abi::from_triple(triple), module.code_object_version) {
-            (Abi::Hsa(_), Some(5)) if target.has(Feature::Generic) => {
-                return Err(refusal(format!("{target} needs code object version 6, but the module asks for 5")));
+        let runtime = Abi::from_triple(triple).map_err(|error| refusal(error.message))?;
+        let runtime = match (runtime, module.code_object_version) {
+            (Abi::Hsa(_), Some(version)) => {
+                match u8::try_from(version).ok().filter(|it| Abi::HSA_VERSIONS.contains(it)) {
+                    None => {
+                        return Err(refusal(format!("code object version {version} is not supported, only 4 to 6")));
+                    }
+                    Some(..6) if target.has(Feature::Generic) => {
+                        return Err(refusal(format!(
+                            "{target} needs code object version 6, but the module asks for {version}"
+                        )));
+                    }
+                    Some(version) => Abi::Hsa(version),
+                }
             }
-            (Abi::Hsa(_), Some(5)) => Abi::Hsa(5),
             (runtime, _) => runtime,
         };
         Ok((target, runtime))

@@ -2,11 +2,13 @@
 
 mod crowded;
 mod errata;
+mod linking;
 mod objects;
 mod r600;
 mod refusals;
 mod runs;
 mod selection;
+mod versions;
 
 use wavelift::{CodeObject, Compiler, Target};
 

@@ -70,11 +70,27 @@ define amdgpu_vs i32 @vertex() {
   ret i32 %id
 }
 
-; case the hidden arguments of an old code object on gfx900
-define amdgpu_kernel void @k(ptr addrspace(1) %out) {
-  %hidden = call ptr addrspace(4) @llvm.amdgcn.implicitarg.ptr()
-  store ptr addrspace(4) %hidden, ptr addrspace(1) %out
+; case a version of code objects that is not written on gfx900
+!llvm.module.flags = !{!0}
+!0 = !{i32 1, !"amdgpu_code_object_version", i32 300}
+
+; case a generic target in an old code object on gfx11-generic
+!llvm.module.flags = !{!0}
+!0 = !{i32 1, !"amdhsa_code_object_version", i32 400}
+
+; case an unknown system on gfx900
+target triple = "amdgcn-amd-amdhas"
+
+; case more LDS than a fixed layout allows on gfx900
+@loose = internal addrspace(3) global i32 poison
+define amdgpu_kernel void @k() "amdgpu-lds-size"="16,16" {
+  store volatile i32 0, ptr addrspace(3) @loose
   ret void
 }
-!llvm.module.flags = !{!0}
-!0 = !{i32 1, !"amdgpu_code_object_version", i32 400}
+
+; case an alias within a kernel on gfx900
+@inside = alias i8, getelementptr (i8, ptr @k, i64 4)
+define amdgpu_kernel void @k() { ret void }
+
+; case contents in a section of zeros on gfx900
+@one = addrspace(1) global i32 1, section ".bss.one"

@@ -70,3 +70,22 @@ define amdgpu_ps void @trapped(ptr addrspace(1) inreg %log) {
   store i32 1, ptr addrspace(1) %log
   ret void
 }
+
+; gfx1100 has exp mrtz off, off, off, off done
+define amdgpu_ps void @only_depth(i1 %lives) "amdgpu-color-export"="0" "amdgpu-depth-export"="1" {
+  call void @llvm.amdgcn.kill(i1 %lives)
+  ret void
+}
+
+; gfx900 has exp null
+; gfx1030,gfx1100 lacks off, off, off, off
+define amdgpu_ps void @no_exports(i1 %lives) "amdgpu-color-export"="0" {
+  call void @llvm.amdgcn.kill(i1 %lives)
+  ret void
+}
+
+; gfx900 has s_movk_i32 s1, 0x8000
+define amdgpu_ps float @high_bits(ptr addrspace(6) inreg %table) "amdgpu-32bit-address-high-bits"="0xffff8000" {
+  %value = load float, ptr addrspace(6) %table
+  ret float %value
+}

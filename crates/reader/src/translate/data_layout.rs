@@ -1,0 +1,43 @@
+//! Holds a module's data layout against the processor's, since offsets that were worked out for another would be wrong.
+
+use super::Translator;
+use crate::{Result, fail};
+use wavelift_ir::Type;
+
+impl Translator {
+    pub fn set_data_layout(&mut self, layout: String) {
+        self.data_layout = Some((self.origin, layout));
+    }
+
+    /// It waits for the triple, which may come later. What the layout leaves out is taken to be the processor's.
+    pub(super) fn check_data_layout(&mut self) -> Result<()> {
+        let Some((origin, layout)) = self.data_layout.take() else { return Ok(()) };
+        match layout.split('-').find(|part| self.contradicts(part) == Some(true)) {
+            Some(part) => fail(origin, format!("`{part}` in the data layout does not hold on these processors")),
+            None => Ok(()),
+        }
+    }
+
+    /// `None` for a part that says nothing about memory, or is about a type that cannot be used anyway.
+    fn contradicts(&self, part: &str) -> Option<bool> {
+        let (letter, numbers) = part.split_at_checked(1)?;
+        let mut numbers = numbers.split(':').map(|number| number.parse::<u64>().ok());
+        let first = numbers.next()?;
+        let ty = match (letter, first) {
+            ("E", _) => return Some(true),
+            ("a", _) => return Some(numbers.next()?? > 8),
+            ("p", space) => {
+                let space = self.address_space(space.unwrap_or(0)).ok()?;
+                if numbers.next()?? != space.pointer_bits().into() {
+                    return Some(true);
+                }
+                Type::pointer(space)
+            }
+            ("i", Some(bits)) => self.int_type(bits).ok()?,
+            ("f", Some(bits @ (16 | 32 | 64))) => self.int_type(bits).ok()?,
+            ("v", Some(bits)) => self.vector_type(Type::I1, bits).ok()?,
+            _ => return None,
+        };
+        Some(numbers.next()?? != 8 * u64::from(self.module.aggregates.layout(ty).align))
+    }
+}

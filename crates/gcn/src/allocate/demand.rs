@@ -53,7 +53,7 @@ pub fn operand_demand(
             dying += padded(operand);
         } else if operand[0].fixed().is_some() || tied_definition(definitions, position).is_some() {
             apart += padded(operand);
-        } else if earlier_twin(uses, position).is_some() {
+        } else if earlier_twin(uses, position).is_some_and(|twin| tied_definition(definitions, twin).is_none()) {
             // It shares the earlier operand's registers.
         } else if !operand.iter().any(|mention| survives(mention.vreg)) {
             dying += padded(operand);

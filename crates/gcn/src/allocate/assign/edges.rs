@@ -66,7 +66,8 @@ impl Walker<'_> {
     }
 
     fn connect(&mut self, from: BlockId, graph: Graph) {
-        let blocks = &self.inputs.function.blocks;
+        let Inputs { function, liveness, .. } = self.inputs;
+        let blocks = &function.blocks;
         let successors = blocks[from].successors(graph);
         let is_plain = |&to: &BlockId| blocks[to].predecessors(graph).len() == 1 && blocks[to].phis.is_empty();
         if successors.iter().all(is_plain) && self.out.overwrites.is_empty() {
@@ -83,9 +84,12 @@ impl Walker<'_> {
         for (index, passage) in passages.iter().enumerate().filter(|(_, passage)| !passage.steps.is_empty()) {
             let Passage { to, steps, .. } = *passage;
             let other_has_run = self.out.edges[first_edge..].iter().any(|edge| edge.site == Site::Source);
+            // What waits for moves at the target could be overwritten before they run.
+            let is_exposed =
+                graph == Graph::Logical && self.out.overwrites.on_edge(function, liveness, from, to).next().is_some();
             let site = match passages.get(1 - index) {
                 None => Site::Source,
-                _ if blocks[to].predecessors(graph).len() == 1 && passage.sheltered.is_empty() => Site::Target,
+                _ if blocks[to].predecessors(graph).len() == 1 && !is_exposed => Site::Target,
                 _ if wave_follows
                     && (to.index() == from.index() + 1 || blocks[to].loop_depth < blocks[from].loop_depth) =>
                 {

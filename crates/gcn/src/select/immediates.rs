@@ -36,12 +36,12 @@ impl Selector<'_> {
         let syntax = || Syntax::of(op, Form::Native, self.target);
         let most = |modifier| syntax().map_or(0, |syntax| syntax.mask(modifier));
         let fits = |modifier| bits <= most(modifier).into();
+        let takes = |modifier| syntax().is_some_and(|syntax| syntax.modifiers.contains(modifier));
         match field {
             _ if bits == 0 => true,
-            Field::Select(_) if op.info().category == Category::Matrix => {
-                syntax().is_some_and(|syntax| syntax.modifiers.contains(Modifier::OpSel))
-            }
-            Field::Select(_) | Field::ScaleByte(_) | Field::SourceByte | Field::Failure => bits < 4,
+            Field::Select(_) if op.info().category == Category::Matrix => takes(Modifier::OpSel),
+            Field::Select(_) | Field::ScaleByte(_) | Field::SourceByte => bits < 4,
+            Field::Failure => bits < 2 || bits < 4 && takes(Modifier::Lwe),
             Field::Cbsz => fits(Modifier::Cbsz),
             Field::Abid => fits(Modifier::Abid),
             Field::Blgp => fits(Modifier::Blgp),
@@ -50,11 +50,13 @@ impl Selector<'_> {
             Field::Parameter => bits < 3,
             Field::Simm16 => simm16(bits).is_some_and(|short| u32::from(short) <= most(Modifier::Simm16)),
             Field::ExportTarget => u8::try_from(bits).is_ok_and(|it| names::export_target(it, self.target).is_some()),
-            Field::ExportMask | Field::Components => fits(Modifier::Dmask),
+            Field::ExportMask => fits(Modifier::Dmask),
             Field::Format => fits(Modifier::Format),
             Field::ByteOffset => self.target.offset_range(op).contains(&(bits as i32)),
             Field::Clamp | Field::Signed(_) | Field::SourceHalf | Field::High => bits == 1,
             Field::Done | Field::ValidMask | Field::Unnormalised => bits == 1,
+            // An image has four components, so that further bits of their mask select nothing.
+            Field::Components => true,
             // A size picks the instruction, and the policy's bits for caches that the target lacks say nothing here.
             Field::Bytes | Field::Policy => true,
         }

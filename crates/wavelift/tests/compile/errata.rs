@@ -38,7 +38,7 @@ fn directive(id: &str, source: &str, name: &str) -> u32 {
 fn run(id: &str, source: &str, word: u32, count: usize) -> Result<Vec<i32>, String> {
     let (code, mut out) = (compile(&compiler(id, ""), source), vec![0; 4 * count]);
     let launch = Launch::new(&code, &[1], &[1]).buffer(&mut out);
-    launch.value(&word.to_le_bytes()).run().map_err(|fault| fault.report())?;
+    launch.value(word.to_le_bytes()).run().map_err(|fault| fault.report())?;
     Ok(words(&out))
 }
 

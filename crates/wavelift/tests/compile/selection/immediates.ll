@@ -56,9 +56,9 @@ define amdgpu_ps void @parameter_export(float %x) {
 }
 
 ; gfx1100 has image_load lwe
-; gfx1201 refuses cannot take 2 as operand 3 on gfx1201
+; gfx1201 refuses cannot take 3 as operand 3 on gfx1201
 define amdgpu_ps float @level_warning(<8 x i32> inreg %image, i32 %x) {
-  %pair = call {float, i32} @llvm.amdgcn.image.load.1d.sl_f32i32s.i32(i32 1, i32 %x, <8 x i32> %image, i32 2, i32 0)
+  %pair = call {float, i32} @llvm.amdgcn.image.load.1d.sl_f32i32s.i32(i32 1, i32 %x, <8 x i32> %image, i32 3, i32 0)
   %red = extractvalue {float, i32} %pair, 0
   ret float %red
 }

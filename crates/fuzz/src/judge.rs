@@ -3,7 +3,7 @@
 use crate::assembly::meaning;
 use crate::generate::{Abilities, generate};
 use crate::print::KERNEL;
-use crate::program::{MAX_RESULTS, Program, RESULT_BYTES, SHARED_BYTES, WAVE_BYTES, WINDOW_BYTES};
+use crate::program::{MAX_RESULTS, Program, RESULT_BYTES, SHARED_BYTES, TICKETS_START, WAVE_BYTES, WINDOW_BYTES};
 use crate::types::{Element, Ty};
 use fastrand::Rng;
 use std::fmt;
@@ -122,6 +122,7 @@ impl Case {
         let rng = &mut Rng::with_seed(numbers.next()?);
         let (work_items, workgroups) = (numbers.next()? as u32, numbers.next().unwrap_or(1) as u32);
         let (table, mut counters) = (random_bytes(rng, SHARED_BYTES), random_bytes(rng, SHARED_BYTES));
+        counters[TICKETS_START as usize..].fill(0);
         let windows = random_bytes(rng, workgroups * work_items * WINDOW_BYTES);
         counters.extend(random_bytes(rng, workgroups * work_items.div_ceil(32) * WAVE_BYTES));
         let results = vec![0; (workgroups * work_items * MAX_RESULTS * RESULT_BYTES) as usize];

@@ -10,6 +10,10 @@ pub const KERNEL: &str = "fuzz";
 /// What every function but the kernel takes before its own parameters.
 pub const CONTEXT: &str = "ptr addrspace(1) %global, ptr addrspace(3) %local, ptr %flat, ptr addrspace(4) %table";
 
+/// A domain, two scopes, and a list of each.
+const ALIAS_SCOPES: &str =
+    "\n!0 = distinct !{!0}\n!1 = distinct !{!1, !0}\n!2 = distinct !{!2, !0}\n!3 = !{!1}\n!4 = !{!2}\n";
+
 impl fmt::Display for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let bodies: Vec<_> = self.functions.iter().map(body).collect();
@@ -29,7 +33,7 @@ impl fmt::Display for Program {
                 writeln!(f, "{name} = internal addrspace(3) global [{bytes} x i8] poison, align 16")?;
             }
         }
-        for index in wanted {
+        for &index in &wanted {
             let function = &self.functions[index];
             let mut attributes = function.attributes.join(" ");
             if self.flushes_denormals {
@@ -38,6 +42,9 @@ impl fmt::Display for Program {
             writeln!(f, "\ndefine {} convergent {attributes} {{\nentry:", self.head(index))?;
             preambles[index].iter().try_for_each(|line| writeln!(f, "  {line}"))?;
             writeln!(f, "{}}}", bodies[index])?;
+        }
+        if wanted.iter().any(|&index| bodies[index].contains("!alias.scope")) {
+            f.write_str(ALIAS_SCOPES)?;
         }
         Ok(())
     }

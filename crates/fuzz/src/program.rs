@@ -14,6 +14,8 @@ pub const RESULT_BYTES: u32 = 64;
 pub const MAX_RESULTS: u32 = 48;
 /// The size of the table that all read, and of the counters that all update.
 pub const SHARED_BYTES: u32 = 256;
+/// From here on the counters start at zero, and serve to find out who ends last.
+pub const TICKETS_START: u32 = 248;
 /// The bytes that a wave has to itself. They follow the counters, with room for each 32 work-items to be a wave.
 pub const WAVE_BYTES: u32 = 1024;
 

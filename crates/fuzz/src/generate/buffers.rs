@@ -120,13 +120,18 @@ impl Generator<'_> {
         let (bytes, both) = (self.pick(&[1, 2, 4, 4, widest]), self.pick(&[0, 0, 16]));
         let stage = self.emit("getelementptr [32 x i8], ptr addrspace(3) @stage, i32 %first".to_owned());
         let destination = format!("ptr addrspace(3) {stage}, i32 {bytes}");
+        let how = self.pick(&["", "", ".async"]);
         let call = if self.rng.bool() {
-            format!("global.load.lds(ptr addrspace(1) %global, {destination}")
+            format!("global.load{how}.lds(ptr addrspace(1) %global, {destination}")
         } else {
             let (kind, resource, offsets) = self.buffer_place(bytes + 16, false);
-            format!("{kind}.ptr.buffer.load.lds({resource}, {destination}, {offsets}")
+            format!("{kind}.ptr.buffer.load{how}.lds({resource}, {destination}, {offsets}")
         };
         self.perform(format!("call void @llvm.amdgcn.{call}, i32 {both}, i32 0)"));
+        if !how.is_empty() {
+            self.perform("call void @llvm.amdgcn.asyncmark()".to_owned());
+            self.perform("call void @llvm.amdgcn.wait.asyncmark(i16 0)".to_owned());
+        }
         let (lane, variable) = (self.lane_number(), self.variable(|ty| ty == Ty::I32));
         let (stride, last) = (bytes.max(4), both + bytes.max(4) - 4);
         let place =

@@ -19,7 +19,11 @@ impl Generator<'_> {
             if self.plan.kinds.contains(&Kind::WaveAccess) && self.rng.bool() {
                 self.drain();
             }
-            return self.sequence(depth, fuel, Company::Workgroup);
+            self.sequence(depth, fuel, Company::Workgroup);
+            if (self.plan.hands_over || self.plan.workgroups > 1) && self.one_in(4) {
+                self.last_reads();
+            }
+            return;
         }
         let (has_room, depth) = (self.steering(Ty::I1), self.rng.u32(..=1));
         self.emit("icmp ne i32 %depth, 0".to_owned());

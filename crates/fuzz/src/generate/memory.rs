@@ -7,11 +7,16 @@ use crate::types::{Element, Ty};
 
 const SCOPES: [&str; 3] = ["", r#"syncscope("agent") "#, r#"syncscope("workgroup") "#];
 
+/// The bytes of a window before this, and those from it on, are two alias scopes.
+const SCOPE_BORDER: u32 = 16;
+
 /// A pointer with its type, and its alignment.
 struct Address {
     text: String,
     space: u32,
     align: u32,
+    /// Metadata that a load or a store may carry.
+    scopes: &'static str,
 }
 
 fn pointer(space: u32) -> String {
@@ -36,7 +41,7 @@ impl Generator<'_> {
     pub(super) fn report(&mut self, variable: usize, place: u32) {
         let (value, offset) = (self.read(variable), place * RESULT_BYTES);
         let place = self.emit(format!("getelementptr i8, ptr addrspace(1) %own, i32 {offset}"));
-        let address = Address { text: format!("ptr addrspace(1) {place}"), space: 1, align: 16 };
+        let address = Address { text: format!("ptr addrspace(1) {place}"), space: 1, align: 16, scopes: "" };
         self.store(self.function.variables[variable], &value, &address, "");
         self.end(None);
     }
@@ -96,21 +101,30 @@ impl Generator<'_> {
         let reach = self.pick(&[room.min(16), room]);
         let offset = self.rng.u32(..=reach) & !(align - 1);
         let place = self.emit(format!("getelementptr inbounds i8, {} {place}, i32 {offset}", pointer(space)));
-        Address { text: format!("{} {place}", pointer(space)), space, align }
+        let scopes = match self.rng.bool() {
+            true if offset + (WINDOW_BYTES - room) <= SCOPE_BORDER => ", !alias.scope !3, !noalias !4",
+            true if offset >= SCOPE_BORDER => ", !alias.scope !4, !noalias !3",
+            _ => "",
+        };
+        Address { text: format!("{} {place}", pointer(space)), space, align, scopes }
     }
 
     pub(super) fn load_from(&mut self, ty: Ty, base: &str, space: u32, may_vary: bool) -> String {
         let stored = in_memory(ty);
         let address = self.address((base, space), stored.bytes(), 1, may_vary);
         let volatile = if may_vary && self.one_in(12) { "volatile " } else { "" };
-        let value = self.emit(format!("load {volatile}{stored}, {}, align {}", address.text, address.align));
+        let value =
+            self.emit(format!("load {volatile}{stored}, {}, align {}{}", address.text, address.align, address.scopes));
         if stored == ty { value } else { self.emit(format!("trunc {stored} {value} to {ty}")) }
     }
 
     fn store(&mut self, ty: Ty, value: &str, address: &Address, volatile: &str) {
         let (stored, value) = (in_memory(ty), self.settled(ty, value));
         let value = if stored == ty { value } else { self.emit(format!("zext {ty} {value} to {stored}")) };
-        self.perform(format!("store {volatile}{stored} {value}, {}, align {}", address.text, address.align));
+        self.perform(format!(
+            "store {volatile}{stored} {value}, {}, align {}{}",
+            address.text, address.align, address.scopes
+        ));
     }
 
     pub(super) fn access(&mut self, variable: usize) {
@@ -226,7 +240,7 @@ impl Generator<'_> {
         let (index, bytes) = (self.operand(Ty::I32), ty.bytes());
         let offset = self.emit(format!("and i32 {index}, {}", ARRAY_BYTES - bytes));
         let place = self.emit(format!("getelementptr inbounds i8, ptr addrspace(5) %array, i32 {offset}"));
-        let address = Address { text: format!("ptr addrspace(5) {place}"), space: 5, align: bytes };
+        let address = Address { text: format!("ptr addrspace(5) {place}"), space: 5, align: bytes, scopes: "" };
         if self.rng.bool() {
             self.emit(format!("load {ty}, {}, align {bytes}", address.text));
             return self.end(Some(variable));
@@ -243,7 +257,12 @@ impl Generator<'_> {
         let saved = self.emit("call ptr addrspace(5) @llvm.stacksave.p5()".to_owned());
         let array = self.emit(format!("alloca {stored}, i32 {count}, align {align}, addrspace(5)"));
         let place = self.emit(format!("getelementptr {stored}, ptr addrspace(5) {array}, i32 {last}"));
-        self.store(ty, &value, &Address { text: format!("ptr addrspace(5) {place}"), space: 5, align: 1 }, "volatile ");
+        self.store(
+            ty,
+            &value,
+            &Address { text: format!("ptr addrspace(5) {place}"), space: 5, align: 1, scopes: "" },
+            "volatile ",
+        );
         let value = self.emit(format!("load volatile {stored}, ptr addrspace(5) {place}, align 1"));
         self.perform(format!("call void @llvm.stackrestore.p5(ptr addrspace(5) {saved})"));
         let value = if stored == ty { value } else { self.emit(format!("trunc {stored} {value} to {ty}")) };

@@ -1,8 +1,8 @@
 //! Memory that work-items share: what the lanes of one wave read and write as one, and what goes from one work-item or
-//! wave to another across a barrier.
+//! wave to another across a barrier or an atomic counter.
 
 use super::{Company, Generator};
-use crate::program::{Exit, WAVE_BYTES, WINDOW_BYTES};
+use crate::program::{Exit, TICKETS_START, WAVE_BYTES, WINDOW_BYTES};
 use crate::types::Ty;
 
 const RELEASE: &str = r#"fence syncscope("workgroup") release"#;
@@ -12,6 +12,11 @@ const ACQUIRE: &str = r#"fence syncscope("workgroup") acquire"#;
 impl Generator<'_> {
     fn perform_all(&mut self, instructions: &[&str]) {
         instructions.iter().for_each(|&instruction| self.perform(instruction.to_owned()));
+    }
+
+    fn barrier(&mut self) {
+        self.perform_all(&[RELEASE, BARRIER, ACQUIRE]);
+        self.end(None);
     }
 
     /// Reads a neighbour's window.
@@ -59,6 +64,11 @@ impl Generator<'_> {
             this.end(variable);
         };
 
+        // What has been loaded before must be loaded again.
+        if self.one_in(3) {
+            load(self, &[RELEASE, BARRIER, ACQUIRE]);
+            self.barrier();
+        }
         let [producer, consumer, join] = [(); 3].map(|()| self.add_block());
         self.leave(Exit::Branch(produces), &[producer, consumer], producer);
         if self.rng.bool() {
@@ -68,8 +78,7 @@ impl Generator<'_> {
         store(self, if splits { &[] } else { &[RELEASE, BARRIER] });
         self.leave(Exit::Plain, &[if splits { consumer } else { join }], consumer);
         if splits {
-            self.perform_all(&[RELEASE, BARRIER, ACQUIRE]);
-            self.end(None);
+            self.barrier();
             let loader = self.add_block();
             self.leave(Exit::Branch(produces), &[join, loader], loader);
         } else if self.one_in(3) {
@@ -78,8 +87,40 @@ impl Generator<'_> {
         load(self, if splits { &[] } else { &[BARRIER, ACQUIRE] });
         self.leave(Exit::Plain, &[join], join);
         // The next store waits for the loads.
-        self.perform_all(&[RELEASE, BARRIER, ACQUIRE]);
+        self.barrier();
+    }
+
+    /// Each work-item of the launch takes a ticket, and the last reads what the first wave has stored.
+    pub(super) fn last_reads(&mut self) {
+        let ([is_first, is_last], index) = ([(); 2].map(|()| self.steering(Ty::I1)), self.rng.u32(..WINDOW_BYTES / 4));
+        let [writer, counter, reader, end] = [(); 4].map(|()| self.add_block());
+        let both = self.emit("or i32 %first, %block".to_owned());
+        self.emit(format!("icmp eq i32 {both}, 0"));
+        self.end(Some(is_first));
+        self.leave(Exit::Branch(is_first), &[writer, counter], writer);
+        self.company = Company::Wave;
+        self.overwrite(index, index + 1);
         self.end(None);
+        self.leave(Exit::Plain, &[counter], counter);
+
+        let scope = format!(r#"syncscope("{}")"#, if self.plan.workgroups > 1 { "agent" } else { "workgroup" });
+        let (tickets, has_fences) = (self.dword_of("%counters", TICKETS_START / 4), self.rng.bool());
+        if has_fences {
+            self.perform(format!("fence {scope} release"));
+        }
+        let ordering = if has_fences { "monotonic" } else { "acq_rel" };
+        let ticket = self.emit(format!("atomicrmw add ptr addrspace(1) {tickets}, i32 1 {scope} {ordering}"));
+        self.emit(format!("icmp eq i32 {ticket}, {}", self.plan.workgroups * self.plan.work_items - 1));
+        self.end(Some(is_last));
+        self.leave(Exit::Branch(is_last), &[reader, end], reader);
+        if has_fences {
+            self.perform(format!("fence {scope} acquire"));
+        }
+        let (from, to) = (self.dword_of("%spare", index), self.dword_of("%counters", TICKETS_START / 4 + 1));
+        let value = self.emit(format!("load i32, ptr addrspace(1) {from}, align 4"));
+        self.perform(format!("store i32 {value}, ptr addrspace(1) {to}, align 4"));
+        self.end(None);
+        self.leave(Exit::Plain, &[end], end);
     }
 
     /// All the lanes of a wave load from one address, or store one value there.

@@ -31,11 +31,7 @@ impl Interpreter<'_> {
             (Op::Select, [condition, if_true, if_false]) if !condition.ty.is_vector() => {
                 if condition.datum.bits() != 0 { if_true } else { if_false }.datum.clone()
             }
-            (Op::Bitcast, [from]) if from.ty.is_vector() || ty.is_vector() => {
-                let mut bytes = vec![0; aggregates.store_size(ty) as usize];
-                from.datum.write(aggregates, from.ty, &mut bytes);
-                Datum::read(aggregates, ty, &bytes)
-            }
+            (Op::Bitcast, [from]) if from.ty.is_vector() || ty.is_vector() => from.datum.cast(aggregates, from.ty, ty),
             (Op::Build, _) => operands.iter().map(|part| part.datum.clone()).collect(),
             (Op::Extract(index), [whole]) => self.extract(whole, index.into(), ty),
             (Op::ExtractDynamic, [whole, index]) => self.extract(whole, index.datum.bits(), ty),

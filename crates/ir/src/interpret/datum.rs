@@ -1,6 +1,7 @@
 //! Values at run time, and how they lie in memory.
 
 use crate::{Aggregates, Type};
+use smallvec::SmallVec;
 use std::rc::Rc;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -78,6 +79,13 @@ impl Datum {
             let pieces = pieces(start - width, width);
             pieces.fold(0, |bits, piece| bits | u128::from(bytes[piece.byte] >> piece.shift).unbounded_shl(piece.from))
         })
+    }
+
+    /// The same bits as another type.
+    pub(super) fn cast(&self, aggregates: &Aggregates, from: Type, to: Type) -> Self {
+        let mut bytes = SmallVec::<[u8; 64]>::from_elem(0, aggregates.store_size(to) as usize);
+        self.write(aggregates, from, &mut bytes);
+        Self::read(aggregates, to, &bytes)
     }
 
     /// Padding keeps its contents.

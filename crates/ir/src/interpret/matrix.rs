@@ -4,96 +4,105 @@
 
 use super::arithmetic::Operand;
 use super::spread::{Mask, Spread};
-use super::{Datum, Outcome};
+use super::{Datum, Interpreter, Outcome};
 use crate::native::{Field, Role};
 use crate::{Native, Scalar, Type};
 
-/// How the last word of an instruction's name ends, and what its factors are made of.
-const ELEMENTS: [(&str, Type); 7] = [
+/// How a word of an instruction's name ends, and the numbers that it stands for.
+const ELEMENTS: [(&str, Type); 8] = [
     ("bf16", Type::BF16),
     ("f16", Type::F16),
     ("f32", Type::F32),
     ("f64", Type::F64),
+    ("i32", Type::I32),
     ("i8", Type::I8),
     ("iu8", Type::I8),
     ("iu4", Type::int(4)),
 ];
 
-/// The numbers that one lane holds of an operand, whatever type that is passed as.
-fn numbers(operand: &Operand<Spread>, lane: usize, element: Type, is_signed: bool) -> Vec<f64> {
-    let (width, parts) = (element.bits(), operand.datum.lane(lane).parts());
-    let (part_bits, mut numbers) = (operand.ty.element_bits(), Vec::new());
-    for pieces in parts.chunks((width / part_bits).max(1) as usize) {
-        let bits = pieces.iter().rev().fold(0, |bits, piece| bits << part_bits | piece.bits());
-        let scalars = (0..part_bits).step_by(width as usize).map(|shift| Scalar::new(element, bits >> shift));
-        numbers.extend(scalars.map(|scalar| match (element.is_float(), is_signed) {
-            (true, _) => scalar.to_f64(),
-            (false, true) => scalar.signed() as f64,
-            (false, false) => scalar.bits as f64,
-        }));
-    }
-    numbers
+/// What a name such as `v_mfma_f32_32x32x8_f16` says. The result is always square.
+struct Shape {
+    is_mfma: bool,
+    sum: Type,
+    factor: Type,
+    side: usize,
+    depth: usize,
 }
 
-pub(super) fn multiply(
-    native: Native,
-    ty: Type,
-    operands: &[Operand<Spread>],
-    active: Mask,
-    wave_size: u32,
-) -> Outcome<Spread> {
-    if active.count_ones() != wave_size {
-        return Err("a matrix product needs all the lanes of its wave".to_owned());
+impl Shape {
+    fn of(native: Native) -> Option<Self> {
+        let words: Vec<_> = native.operations()[0].name().split('_').filter(|word| *word != "gfx12").collect();
+        let element = |word: &str| ELEMENTS.iter().find(|(end, _)| word.ends_with(end)).map(|&(_, element)| element);
+        let mut sides = words[3].split(|letter: char| !letter.is_ascii_digit()).map_while(|it| it.parse().ok());
+        let (sum, factor) = (element(words[2]).filter(|sum| sum.bits() >= 32)?, element(words.last()?)?);
+        Some(Self { is_mfma: words[1] == "mfma", sum, factor, side: sides.next()?, depth: sides.nth(1)? })
     }
-    let (roles, size) = (native.roles(), wave_size as usize);
-    let with_roles = || roles.iter().zip(operands);
-    let field =
-        |field| with_roles().find(|(role, _)| **role == Role::Immediate(field)).map(|(_, it)| it.datum.lane(0).bits());
-    let is_set = |it| field(it).is_some_and(|bits| bits != 0);
-    let matrices: Vec<_> =
-        with_roles().filter(|(role, _)| !matches!(role, Role::Immediate(_))).map(|(_, it)| it).collect();
+}
 
-    // As in `v_mfma_f32_32x32x8_f16`. The result is always square.
-    let words: Vec<_> = native.operations()[0].name().split('_').filter(|word| *word != "gfx12").collect();
-    let mut sides = words[3].split(|letter: char| !letter.is_ascii_digit()).map_while(|it| it.parse::<usize>().ok());
-    let element = ELEMENTS.iter().find(|(end, _)| words[words.len() - 1].ends_with(end)).map(|&(_, element)| element);
-    let is_plain =
-        ty.element_bits() >= 32 && words[2].ends_with(['2', '4']) && !is_set(Field::Blgp) && !is_set(Field::Clamp);
-    let (Some(side), Some(depth), Some(element), &[a, b, c], true) =
-        (sides.next(), sides.nth(1), element, &matrices[..], is_plain)
-    else {
-        return Err(format!("the interpreter cannot run this `{native}`"));
-    };
-    let [a, b] = [(a, 0), (b, 1)].map(|(factor, at)| {
-        let is_signed = field(Field::Signed(at)) != Some(0);
-        (0..size).map(|lane| numbers(factor, lane, element, is_signed)).collect::<Vec<_>>()
-    });
+impl Interpreter<'_> {
+    /// The numbers that one lane holds of an operand.
+    fn numbers(&self, operand: &Operand<Spread>, lane: usize, element: Type, is_signed: bool) -> Vec<f64> {
+        let ty = element.vector(operand.ty.bits() / element.bits());
+        let number = |part: &Datum| match Scalar::new(element, part.bits()) {
+            scalar if element.is_float() => scalar.to_f64(),
+            scalar if is_signed => scalar.signed() as f64,
+            scalar => scalar.bits as f64,
+        };
+        operand.datum.lane(lane).cast(&self.module.aggregates, operand.ty, ty).parts().iter().map(number).collect()
+    }
 
-    // There may be several blocks, each a product of its own. A row of A, or a column of B, may span several lanes.
-    let (items, is_mfma) = (ty.lanes() as usize, words[1] == "mfma");
-    let (blocks, spans, groups) = (items * size / (side * side), depth / a[0].len(), size / side);
-    let block_and_row = |group: usize, item: usize| {
-        if is_mfma {
-            let height = if element == Type::F64 { 1 } else { 4 };
-            let row = item % height + height * (group + groups * (item / height));
-            if height == 1 && blocks > 1 { (group % blocks, group / blocks) } else { (row / side, row % side) }
-        } else if spans == 1 {
-            (0, group + groups * item)
-        } else {
-            (0, group % 2 * 8 + group / 2 * 4 + item)
+    pub(super) fn multiply(
+        &self,
+        native: Native,
+        ty: Type,
+        operands: &[Operand<Spread>],
+        active: Mask,
+    ) -> Outcome<Spread> {
+        if active.count_ones() != self.wave_size {
+            return Err("a matrix product needs all the lanes of its wave".to_owned());
         }
-    };
-    let broadcast = size >> field(Field::Cbsz).unwrap_or(0);
-    let lender = |lane: usize| lane % broadcast + broadcast * field(Field::Abid).unwrap_or(0) as usize;
-    let a: Vec<_> = (0..size).map(|lane| &a[lender(lane) % size]).collect();
-    Spread::try_each(active, |lane| {
-        let addends = numbers(c, lane, ty.element(), true);
-        Datum::from_lanes(ty, |item| {
-            let (block, row) = block_and_row(lane / side, item);
-            let starts = (0..spans).map(|span| side * (block + blocks * span));
-            let pairs = starts.flat_map(|start| a[start + row].iter().zip(&b[start + lane % side]));
-            let sum = pairs.fold(addends[item], |sum, (a, b)| sum + a * b);
-            Ok(if ty.element().is_float() { Scalar::from_f64(ty.element(), sum).bits } else { sum as i128 as u128 })
+        let (roles, size) = (native.roles(), self.wave_size as usize);
+        let field = |field| {
+            let at = roles.iter().position(|&role| role == Role::Immediate(field))?;
+            Some(operands[at].datum.lane(0).bits() as usize)
+        };
+        let [cbsz, abid, blgp, clamp] =
+            [Field::Cbsz, Field::Abid, Field::Blgp, Field::Clamp].map(|it| field(it).unwrap_or(0));
+        let matrices = roles.iter().zip(operands).filter(|(role, _)| !matches!(role, Role::Immediate(_)));
+        let (Some(shape), &[(_, a), (_, b), (_, c)], 0) =
+            (Shape::of(native), &matrices.collect::<Vec<_>>()[..], blgp | clamp)
+        else {
+            return Err(format!("the interpreter cannot run this `{native}`"));
+        };
+        let [a, b] = [(a, 0), (b, 1)].map(|(factor, at)| {
+            let is_signed = field(Field::Signed(at)) != Some(0);
+            (0..size).map(|lane| self.numbers(factor, lane, shape.factor, is_signed)).collect::<Vec<_>>()
+        });
+
+        // There may be several blocks, each a product of its own. A row of A, or a column of B, may span several lanes.
+        let (side, items) = (shape.side, ty.bits() / shape.sum.bits());
+        let (blocks, spans, groups) = (items as usize * size / (side * side), shape.depth / a[0].len(), size / side);
+        let block_and_row = |group: usize, item: usize| match (shape.is_mfma, shape.sum) {
+            (true, Type::F64) => (group % blocks, (group + groups * item) / blocks),
+            (true, _) => {
+                let row = item % 4 + 4 * (group + groups * (item / 4));
+                (row / side, row % side)
+            }
+            (false, _) if spans == 1 => (0, group + groups * item),
+            (false, _) => (0, group % 2 * 8 + group / 2 * 4 + item),
+        };
+        // In each set of 2^cbsz blocks, one lends its A to the others.
+        let lender = |block: usize| (block >> cbsz << cbsz | abid) % blocks;
+        Spread::try_each(active, |lane| {
+            let (addends, sums) = (self.numbers(c, lane, shape.sum, true), shape.sum.vector(items));
+            let result = Datum::from_lanes(sums, |item| {
+                let (block, row) = block_and_row(lane / side, item);
+                let start = |block: usize, span: usize| side * (block + blocks * span);
+                let pairs = |span| a[start(lender(block), span) + row].iter().zip(&b[start(block, span) + lane % side]);
+                let sum = (0..spans).flat_map(pairs).fold(addends[item], |sum, (a, b)| sum + a * b);
+                Ok(if shape.sum.is_float() { Scalar::from_f64(shape.sum, sum).bits } else { sum as i128 as u128 })
+            });
+            result.map(|result| result.cast(&self.module.aggregates, sums, ty))
         })
-    })
+    }
 }

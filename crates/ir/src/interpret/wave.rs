@@ -4,7 +4,7 @@ use super::arithmetic::Operand;
 use super::order::Step;
 use super::spread::{Mask, Register, Spread, lanes_in, lanes_where};
 use super::work_item::WorkItem;
-use super::{Datum, Interpreter, Outcome, matrix, memory};
+use super::{Datum, Interpreter, Outcome, memory};
 use crate::intrinsic::Variation;
 use crate::{
     AddressSpace, Block, Body, Call, Callee, Edge, Effects, EntityRef, Error, Exit, FloatMode, FunctionId, InlineAsm,
@@ -206,9 +206,7 @@ impl<'a> Wave<'a> {
                 return Ok(Some(Stop::Barrier));
             }
             Op::Call(call) => return self.call(machine, &body.calls[call], ty, &operands).map(|()| None),
-            Op::Native(native @ Native::Matrix(_)) => {
-                matrix::multiply(native, ty, &operands, active, machine.wave_size)?
-            }
+            Op::Native(native @ Native::Matrix(_)) => machine.multiply(native, ty, &operands, active)?,
             Op::Intrinsic(it) if let Some(result) = machine.across_lanes(it, ty, &operands, active)? => result,
             _ => self.lane_by_lane(machine, op, ty, &operands)?,
         };

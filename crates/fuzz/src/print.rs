@@ -10,9 +10,14 @@ pub const KERNEL: &str = "fuzz";
 /// What every function but the kernel takes before its own parameters.
 pub const CONTEXT: &str = "ptr addrspace(1) %global, ptr addrspace(3) %local, ptr %flat, ptr addrspace(4) %table";
 
-/// A domain, two scopes, and a list of each.
-const ALIAS_SCOPES: &str =
-    "\n!0 = distinct !{!0}\n!1 = distinct !{!1, !0}\n!2 = distinct !{!2, !0}\n!3 = !{!1}\n!4 = !{!2}\n";
+/// What a module ends with if it has the word. The metadata is a domain, two scopes, and a list of each.
+const APPENDICES: [(&str, &str); 2] = [
+    (
+        "@put",
+        "define internal void @put(ptr addrspace(1) %to, i32 %value) noinline {\n  store i32 %value, ptr addrspace(1) %to\n  ret void\n}\n",
+    ),
+    ("!alias.scope", "!0 = distinct !{!0}\n!1 = distinct !{!1, !0}\n!2 = distinct !{!2, !0}\n!3 = !{!1}\n!4 = !{!2}\n"),
+];
 
 impl fmt::Display for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -43,10 +48,8 @@ impl fmt::Display for Program {
             preambles[index].iter().try_for_each(|line| writeln!(f, "  {line}"))?;
             writeln!(f, "{}}}", bodies[index])?;
         }
-        if wanted.iter().any(|&index| bodies[index].contains("!alias.scope")) {
-            f.write_str(ALIAS_SCOPES)?;
-        }
-        Ok(())
+        let uses = |name: &str| wanted.iter().any(|&index| bodies[index].contains(name));
+        APPENDICES.iter().filter(|(name, _)| uses(name)).try_for_each(|(_, text)| write!(f, "\n{text}"))
     }
 }
 

@@ -123,18 +123,18 @@ impl Generator<'_> {
         self.leave(Exit::Plain, &[end], end);
     }
 
-    /// All the lanes of a wave load from one address, or store one value there.
+    /// Any lanes may load from the wave's memory, but only all of them together store there, and all the same value.
     pub(super) fn wave_access(&mut self) -> Option<()> {
-        (self.company >= Company::Wave).then_some(())?;
+        self.is_kernel().then_some(())?;
         match self.rng.u8(..5) {
-            0 => self.drain(),
-            1 | 2 => {
+            0 if self.company >= Company::Wave => self.drain(),
+            1 | 2 if self.company >= Company::Wave => {
                 self.overwrite(0, WINDOW_BYTES / 4);
                 self.end(None);
             }
             _ => {
-                let (variable, base) = (self.rng.usize(..self.pool), self.alias("%wave"));
-                let value = self.load_from(self.function.variables[variable], &base, 1, false);
+                let (variable, base, may_vary) = (self.rng.usize(..self.pool), self.alias("%wave"), self.one_in(4));
+                let value = self.load_from(self.function.variables[variable], &base, 1, may_vary);
                 self.assign(variable, &value);
             }
         }
@@ -145,16 +145,29 @@ impl Generator<'_> {
         self.emit(format!("getelementptr inbounds i32, ptr addrspace(1) {base}, i32 {index}"))
     }
 
-    /// Stores to one of the wave's dwords from `start` up to `end`.
+    /// Writes to one of the wave's dwords from `start` up to `end`, in any way that there is.
     fn overwrite(&mut self, start: u32, end: u32) {
         let (value, base, index) = (self.scalar(), self.alias("%wave"), self.rng.u32(start..end));
-        if self.plan.abilities.gcn.is_some() && self.one_in(5) {
-            let resource = self.resource(&base, 1, 0, WAVE_BYTES);
-            let operands = format!("i32 {value}, {resource}, i32 {}, i32 0, i32 0", 4 * index);
-            return self.perform(format!("call void @llvm.amdgcn.raw.ptr.buffer.store.i32({operands})"));
-        }
-        let place = self.dword_of(&base, index);
-        self.perform(format!("store i32 {value}, ptr addrspace(1) {place}, align 4"));
+        let (place, abilities) = (format!("ptr addrspace(1) {}", self.dword_of(&base, index)), self.plan.abilities);
+        let write = match self.rng.u8(..14) {
+            0 | 1 if !abilities.is_r600() => {
+                let resource = self.resource(&base, 1, 0, WAVE_BYTES);
+                let operands = format!("i32 {value}, {resource}, i32 {}, i32 0, i32 0", 4 * index);
+                format!("call void @llvm.amdgcn.raw.ptr.buffer.store.i32({operands})")
+            }
+            2 if abilities.has_flat_pointers() => {
+                format!("store i32 {value}, ptr {}, align 4", self.emit(format!("addrspacecast {place} to ptr")))
+            }
+            3 if self.plan.signatures.len() > 1 => format!("call void @put({place}, i32 {value})"),
+            4 => format!("%~{} = atomicrmw xchg {place}, i32 {value} monotonic", self.statement.lines.len()),
+            5 => {
+                let byte = self.emit(format!("trunc i32 {value} to i8"));
+                format!("call void @llvm.memset.p1.i32({place}, i8 {byte}, i32 {}, i1 false)", self.rng.u32(1..=4))
+            }
+            6 => format!("store atomic i32 {value}, {place} monotonic, align 4"),
+            _ => format!("store i32 {value}, {place}, align 4"),
+        };
+        self.perform(write);
     }
 
     /// Loads more than the scalar registers hold, overwrites some of it, and only then uses it.

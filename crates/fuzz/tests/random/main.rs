@@ -1,5 +1,7 @@
 //! A quick seeded run, and the shrunk programs on which the compiler once went wrong.
 
+mod interpreter;
+
 use wavelift::Target;
 use wavelift_fuzz::{Case, Setup, Stage, Verdict, try_seed};
 
@@ -13,6 +15,20 @@ fn random_programs_do_what_they_say() {
         try_seed(seed, &setups, false).unwrap_or_else(|finding| panic!("seed {seed} on {}", finding.fault))
     });
     assert!(verdicts.filter(|&verdict| verdict == Verdict::Agrees).count() > 60);
+}
+
+/// A generator that has stopped making something fails no other test.
+#[test]
+fn programs_have_every_kind_of_statement() {
+    let texts = ["gfx942", "gfx1201"].map(|processor| {
+        let setups = Setup::each_level(Target::new(processor, "").unwrap(), Stage::Machine);
+        (0..200).map(|seed| Case::from_seed(seed, &setups[0]).text).collect::<String>()
+    });
+    let words = "readlane writelane ballot update.dpp permlanex16 ds.bpermute ds.swizzle s.barrier workgroup.id \
+        buffer.store buffer.atomic s.buffer.load load.lds mfma wmma =&v =&s ~{v !alias.scope @put";
+    for word in words.split(' ') {
+        assert!(texts.iter().any(|text| text.contains(word)), "no program has `{word}`");
+    }
 }
 
 /// Each file begins with the setup that showed its fault.

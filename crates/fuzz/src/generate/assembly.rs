@@ -81,7 +81,8 @@ impl Generator<'_> {
     }
 
     fn input(&mut self, bank: &Bank) -> String {
-        let value = if bank.letter == 's' { self.scalar() } else { self.operand(Ty::I32) };
+        // Lanes that differ in a scalar input run the statement in turn.
+        let value = if bank.letter == 's' && !self.one_in(6) { self.scalar() } else { self.operand(Ty::I32) };
         if bank.bits == 32 {
             return format!("i32 {value}");
         }

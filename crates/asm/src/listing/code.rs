@@ -125,24 +125,27 @@ impl Writer<'_> {
         true
     }
 
-    /// Prints `inst`, and tells whether that text assembles to `bytes`. It does not if the instruction is invalid, has
-    /// bits set that mean nothing, or is the long form of something that has no spelling for that.
+    /// Prints `inst`, and tells whether that text assembles to `bytes` or their equivalent. It does not if the
+    /// instruction is invalid, has bits set that mean nothing, or is the long form of something that has no spelling
+    /// for that.
     fn print_exactly(&mut self, inst: &Inst, bytes: &[u8]) -> bool {
-        let gives_bytes =
-            |words: &[u32]| words.iter().map(|word| word.to_le_bytes()).eq(bytes.as_chunks().0.iter().copied());
+        let encode = |syntax: &Syntax| {
+            inst.encode_as(syntax, &self.target).ok().filter(|encoded| encoded.is_equivalent(bytes, syntax.format))
+        };
         // Reading is slow, and goes the same way for all instructions of one shape.
         let (shape, start) = (shape(inst), self.out.len());
         if let Some(syntax) = self.readable.get(&shape) {
             inst.print_as(syntax, &self.target, &mut self.out);
-            return inst.encode_as(syntax, &self.target).is_ok_and(|encoded| gives_bytes(&encoded));
+            return encode(syntax).is_some();
         }
         inst.print(&self.target, &mut self.out);
+        let Some(syntax) = Syntax::of(inst.op, inst.form, &self.target) else { return false };
         let mut cursor = Cursor::new(&self.out[start..]);
         let (span, mnemonic) = (cursor.token_span(), cursor.name().unwrap_or_default());
         let parsed = Matcher::new(&self.target).parse(mnemonic, span, &mut cursor, &mut self.symbols);
-        let is_exact =
-            parsed.is_ok_and(|parsed| cursor.at_end() && parsed.fixup.is_none() && gives_bytes(&parsed.encoded));
-        self.readable.extend(Syntax::of(inst.op, inst.form, &self.target).filter(|_| is_exact).map(|it| (shape, it)));
+        let is_exact = parsed
+            .is_ok_and(|parsed| cursor.at_end() && parsed.fixup.is_none() && Some(parsed.encoded) == encode(&syntax));
+        self.readable.extend(is_exact.then_some((shape, syntax)));
         is_exact
     }
 

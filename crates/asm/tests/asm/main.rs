@@ -94,6 +94,20 @@ fn a_branch_avoids_the_faulty_distance_only_where_it_is_faulty() {
 }
 
 #[test]
+fn an_unused_source_that_is_the_inline_zero_is_listed_as_an_instruction() {
+    let listed = |words: &str| {
+        let text = format!(".amdgcn_target \"amdgcn-amd-amdhsa--gfx1100\"\n.long {words}");
+        listing(&object(&text), ListingStyle::Plain).lines().last().unwrap().trim().to_owned()
+    };
+    assert_eq!(listed("0xd72c0000, 0x02020501"), "v_mul_lo_u32 v0, v1, v2");
+    assert_eq!(listed("0xd5810000, 0x02010101"), "v_mov_b32_e64 v0, v1");
+    assert_eq!(listed("0xcc0f4000, 0x1a020501"), "v_pk_add_f16 v0, v1, v2");
+    // A field that is used keeps its meaning, and an unused one with anything else in it keeps its bits.
+    assert_eq!(listed("0xd72c0000, 0x02010101"), "v_mul_lo_u32 v0, v1, 0");
+    assert_eq!(listed("0xd72c0000, 0x02060501"), ".long 0xd72c0000, 0x02060501 ; v_mul_lo_u32 v0, v1, v2");
+}
+
+#[test]
 fn a_line_table_leads_into_macros_and_included_files() {
     let text = b".include \"common.inc\"\nstart: s_nop 0\n  clear_registers 0, 1\n";
     let loader = |name: &str, _: &str| Ok((name.to_owned(), sample(name).into_bytes()));

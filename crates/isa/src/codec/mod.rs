@@ -11,7 +11,7 @@ mod registers;
 
 use std::ops::Deref;
 
-use crate::{Modifiers, Place};
+use crate::{Format, Modifiers, Place};
 
 /// An image instruction of GFX10 with thirteen addresses is the longest.
 const MAX_DWORDS: usize = 5;
@@ -22,6 +22,7 @@ const DPP8_FETCHING_INACTIVE: u32 = 234;
 const SDWA: u32 = 249;
 const DPP16: u32 = 250;
 const LITERAL: u32 = 255;
+const INLINE_ZERO: u32 = 128;
 /// The bits of a code that mark a vector register, an AGPR, and in short forms the high half of a VGPR.
 const VECTOR: u32 = 1 << 8;
 const ACCUMULATION: u32 = 1 << 9;
@@ -40,6 +41,18 @@ impl Encoded {
     #[inline]
     pub fn append_to(&self, bytes: &mut Vec<u8>) {
         self.iter().for_each(|dword| bytes.extend_from_slice(&dword.to_le_bytes()));
+    }
+
+    /// Whether `bytes`, which decode to the instruction of these dwords, are the same but for unused source fields.
+    /// Newer compilers fill those with the inline 0, lest the hardware wait for `s0`.
+    pub fn is_equivalent(&self, bytes: &[u8], format: Format) -> bool {
+        let has_long_sources = matches!(format, Format::Vop3 | Format::Vop3p | Format::Vinterp);
+        let is_same = |(index, (&own, &other)): (usize, (&u32, &[u8; 4]))| {
+            let other = u32::from_le_bytes(other);
+            let fill = |first: u32| if own >> first & 0x1ff == 0 { other & INLINE_ZERO << first } else { 0 };
+            own == other || has_long_sources && index == 1 && own | fill(0) | fill(9) | fill(18) == other
+        };
+        bytes.len() == 4 * self.len() && self.iter().zip(bytes.as_chunks().0).enumerate().all(is_same)
     }
 }
 

@@ -71,3 +71,8 @@ v_mov_b32 v1, 1
 v_mov_b32 v2, 2
 v_dual_mov_b32 v1, v2 :: v_dual_add_nc_u32 v2, 8, v1 ; v1=[2] v2=[9]
 v_swap_b32 v1, v2                           ; v1=[9] v2=[2]
+
+// An unused source that is the inline 0 | gfx1100 gfx1201
+v_mov_b32 v1, 6
+v_mov_b32 v2, 7
+.long 0xd72c0003, 0x02020501                ; v3=[2a]

@@ -65,6 +65,9 @@ pub struct Symbols {
     pub(crate) here: Option<Position>,
     /// For the functions that count registers.
     pub(crate) target: Option<Target>,
+    /// Whether the text has named its target, as a compiler's output does. Newer compilers name the halves of registers
+    /// wherever the processor has them, and nothing in their text says so.
+    pub(crate) has_declared_target: bool,
 }
 
 impl Symbols {

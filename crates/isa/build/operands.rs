@@ -162,6 +162,7 @@ fn kinds(prefix: &str, ty: &str, place: Place, format: Format) -> Option<&'stati
         "" if is_result || format == Exp || text_order(format).is_some() => "VGPR",
         "" => "VECTOR_SOURCE",
         "v" => "VGPR",
+        "vl" => "VGPR_OR_LDS",
         "a" => "AGPR",
         "av" => "VECTOR",
         "vi" => "VGPR_OR_INLINE",
@@ -180,6 +181,7 @@ fn value_type(name: &str) -> Option<String> {
     Some(match name {
         "b16" | "f16" | "bf16" | "b32" | "f32" | "b64" | "i64" | "f64" | "mask" => crate::properties::camel_case(name),
         "b16x2" | "f16x2" | "bf16x2" | "f32x2" => format!("Packed{}", value_type(name.strip_suffix("x2")?)?),
+        "f16twice" => "RepeatedF16".into(),
         "any" => "Varying".into(),
         _ if name.starts_with('b') => format!("Tuple({})", number("b")? / 32),
         _ if name.starts_with('w') => format!("WaveTuple({})", number("w")? / 32),

@@ -141,6 +141,8 @@ pub enum ValueType {
     PackedB16,
     PackedF16,
     PackedBf16,
+    /// As `PackedF16`, but an inline float fills both halves.
+    RepeatedF16,
     B32,
     F32,
     /// A literal is extended with zeros.
@@ -181,9 +183,13 @@ impl ValueType {
         matches!(self, Self::B16 | Self::F16 | Self::Bf16)
     }
 
+    pub const fn is_pair_of_halves(self) -> bool {
+        matches!(self, Self::PackedF16 | Self::PackedBf16 | Self::RepeatedF16)
+    }
+
     pub const fn is_float(self) -> bool {
         use ValueType::*;
-        matches!(self, F16 | Bf16 | PackedF16 | PackedBf16 | F32 | F64 | PackedF32)
+        matches!(self, F16 | Bf16 | PackedF16 | PackedBf16 | RepeatedF16 | F32 | F64 | PackedF32)
     }
 
     /// How many bits of a constant the instruction reads.
@@ -204,6 +210,14 @@ pub struct Inline(u8);
 
 /// 0.5, -0.5, 1, -1, 2, -2, 4, -4 and 1/2π, in each format.
 const INLINE_F16: [u64; 9] = [0x3800, 0xb800, 0x3c00, 0xbc00, 0x4000, 0xc000, 0x4400, 0xc400, 0x3118];
+const INLINE_REPEATED_F16: [u64; 9] = {
+    let (mut floats, mut index) = (INLINE_F16, 0);
+    while index < floats.len() {
+        floats[index] *= 0x1_0001;
+        index += 1;
+    }
+    floats
+};
 const INLINE_BF16: [u64; 9] = [0x3f00, 0xbf00, 0x3f80, 0xbf80, 0x4000, 0xc000, 0x4080, 0xc080, 0x3e22];
 const INLINE_F32: [u64; 9] = [
     0x3f00_0000,
@@ -302,6 +316,7 @@ impl Inline {
     fn floats(ty: ValueType, target: &Target) -> &'static [u64; 9] {
         match ty {
             ValueType::F16 | ValueType::PackedF16 => &INLINE_F16,
+            ValueType::RepeatedF16 => &INLINE_REPEATED_F16,
             ValueType::Bf16 | ValueType::PackedBf16 => &INLINE_BF16,
             _ if ty.constant_width(target) == 64 => &INLINE_F64,
             _ => &INLINE_F32,

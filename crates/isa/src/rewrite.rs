@@ -1,6 +1,6 @@
 //! The same instruction in another shape: commuted, in its short form, or as half of a VOPD pair.
 
-use crate::{Form, Inst, OutputModifier, Reg, Target, ValueType, op};
+use crate::{Feature, Form, Inst, OutputModifier, Reg, Target, ValueType, op};
 
 impl Inst {
     /// The instruction with its first two sources exchanged, if the target has the operation that this takes.
@@ -30,7 +30,10 @@ impl Inst {
             Form::Vop3Dpp8 => Form::Dpp8,
             _ => return,
         };
-        let has_long_modifier = self.mods.clamp || form == Form::Native && self.mods.neg | self.mods.abs != 0;
+        // Without the feature, text has no way to name a high half in a short form.
+        let has_unnamed_half = self.mods.op_sel != 0 && !target.has(Feature::RealTrue16);
+        let has_long_modifier =
+            has_unnamed_half || self.mods.clamp || form == Form::Native && self.mods.neg | self.mods.abs != 0;
         let names_other_mask = || self.dst[0].is_scalar_reg() && !self.dst[0].starts_at(Reg::VCC);
         if has_long_modifier || self.op.info().dst[0] == Some(ValueType::Mask) && names_other_mask() {
             return;

@@ -16,8 +16,8 @@ pub(super) struct Reading<'a> {
 
 type Result<T> = std::result::Result<T, &'static str>;
 
-/// The inline constant 1/2π of bfloat16 is truncated, so that rounding the decimal number would miss it.
-const INVERSE_TWO_PI: (f32, u16) = (0.159_154_94, 0x3e22);
+/// The inline constant 1/2π of bfloat16 is truncated, so that rounding the number as it is printed would miss it.
+const INVERSE_TWO_PI: (f64, u16) = (0.159_154_94, 0x3e22);
 
 impl Reading<'_> {
     fn may_be_inline(&self) -> bool {
@@ -32,7 +32,8 @@ impl Reading<'_> {
     pub fn integer(&self, mut value: i64) -> Result<Operand> {
         let (ty, width) = (self.item.ty, self.width());
         if self.abs || self.neg {
-            let sign = 1 << (width - 1);
+            // Of a pair of halves, as for a float in text, only the low one is meant.
+            let sign = 1 << if ty.is_pair_of_halves() { 15 } else { width - 1 };
             value &= if self.abs { !sign } else { -1 };
             value ^= if self.neg { sign } else { 0 };
             value &= (u64::MAX >> (64 - width)) as i64;
@@ -57,12 +58,12 @@ impl Reading<'_> {
         let value = if self.neg { -value } else { value };
         let (bits, rounded, least_normal) = match ty {
             _ if self.width() == 64 => (value.to_bits(), value, 0.0),
-            ValueType::F16 | ValueType::PackedF16 => {
+            ValueType::F16 | ValueType::PackedF16 | ValueType::RepeatedF16 => {
                 let half = f16::from_f64(value);
                 (half.to_bits().into(), half.to_f64(), f16::MIN_POSITIVE.to_f64())
             }
             ValueType::Bf16 | ValueType::PackedBf16 => {
-                let is_inverse = value as f32 == INVERSE_TWO_PI.0;
+                let is_inverse = value == INVERSE_TWO_PI.0;
                 let half = if is_inverse { bf16::from_bits(INVERSE_TWO_PI.1) } else { bf16::from_f64(value) };
                 (half.to_bits().into(), half.to_f64(), bf16::MIN_POSITIVE.to_f64())
             }

@@ -1,7 +1,9 @@
 //! Fitting a statement to one form.
 
-use wavelift_isa::Generation::{Gfx7, Gfx9};
-use wavelift_isa::{Access, Cache, Flags, Form, Format, Immediate, Inst, InstError, Item, Kinds, Modifier, Operand};
+use wavelift_isa::Generation::{Gfx7, Gfx9, Gfx10};
+use wavelift_isa::{
+    Access, Cache, Feature, Flags, Form, Format, Immediate, Inst, InstError, Item, Kinds, Modifier, Operand,
+};
 use wavelift_isa::{Place, Reg, SdwaUnused, Syntax, Target, ValueType, names, op, slot};
 
 use super::constants::Reading;
@@ -115,7 +117,20 @@ impl Fitting<'_> {
         let syntax = self.syntax;
         let namesake = || syntax.modifiers.trailing().find(|other| other.name() == written.modifier.name());
         let modifier = Some(written.modifier).filter(|&own| syntax.modifiers.contains(own)).or_else(namesake);
-        let modifier = modifier.ok_or(Misfit::Unwanted(written.span, written.modifier))?;
+        let modifier = modifier.filter(|&modifier| {
+            !matches!(modifier, Modifier::OpSel | Modifier::InterpOpSel)
+                || syntax.halves == 0
+                || syntax.takes_bare_op_sel()
+                || self.names_halves()
+        });
+        let modifier = match modifier {
+            Some(modifier) => modifier,
+            // Before GFX9 a flat access has no offset, which is the same as one of 0.
+            None if (syntax.format, written.modifier, written.value) == (Format::Flat, Modifier::Offset, 0) => {
+                return Ok(());
+            }
+            None => return Err(Misfit::Unwanted(written.span, written.modifier)),
+        };
         demand(
             !written.is_swizzle || modifier == Modifier::Swizzle,
             written.span,
@@ -164,6 +179,7 @@ impl Fitting<'_> {
             mods.abs |= bit_if(written.abs);
             mods.sdwa.sext |= bit_if(written.sext);
         }
+        demand(!written.lit || matches!(written.content, Content::Value(_)), span, "only a constant can be a literal")?;
         if written.is_high.is_some() || self.inst.mods.op_sel & syntax.halves & bit != 0 {
             self.half(written, bit)?;
         }
@@ -177,11 +193,7 @@ impl Fitting<'_> {
                     "this operand cannot be `off`",
                 );
             }
-            Content::Registers(range)
-                if is_scalar_offset && range.first == Reg::NULL && self.target.generation() > Gfx9 =>
-            {
-                return Ok(());
-            }
+            Content::Registers(range) if range.first == Reg::NULL && self.null_is_off(item) => return Ok(()),
             Content::Registers(range) if range.dwords == 0 => {
                 Operand::reg(range.first, syntax.dwords(item, self.inst, self.target))
             }
@@ -189,6 +201,9 @@ impl Fitting<'_> {
             Content::Value(Value::Integer(offset)) if is_scalar_offset => return self.scalar_offset(offset, span),
             Content::Value(Value::Integer(value)) => {
                 reading.integer(value).map_err(|cause| Misfit::Other(span, cause))?
+            }
+            Content::Value(Value::Float(_)) if syntax.format == Format::Sopk => {
+                return Err(Misfit::Other(span, "expected an integer"));
             }
             Content::Value(Value::Float(value)) => reading.float(value).map_err(|cause| Misfit::Other(span, cause))?,
             Content::Value(Value::Deferred(expression)) => {
@@ -202,6 +217,20 @@ impl Fitting<'_> {
         Ok(())
     }
 
+    /// Whether the code of `null` in this operand's field says that the operand is absent.
+    fn null_is_off(&self, item: &Item) -> bool {
+        match (self.syntax.format, item.place) {
+            (Format::Smem, Place::SOFFSET) => self.target.generation() > Gfx9,
+            (Format::Scratch, Place::BASE) => self.target.generation() > Gfx10,
+            (Format::Global, Place::BASE) => self.syntax.items.item(Place::ADDRESS).is_none(),
+            _ => false,
+        }
+    }
+
+    fn names_halves(&self) -> bool {
+        self.statement.is_real_true16 || !self.syntax.needs_real_true16(self.inst.form)
+    }
+
     fn half(&mut self, written: &WrittenOperand, bit: u8) -> Result {
         let (syntax, span) = (self.syntax, written.span);
         let is_picked = self.inst.mods.op_sel & bit != 0;
@@ -210,11 +239,9 @@ impl Fitting<'_> {
             let message = "`op_sel` picks the high half, so this register needs `.h`";
             return demand(!is_vgpr || syntax.takes_bare_op_sel(), span, message);
         };
-        let message = match self.target.has(wavelift_isa::Feature::RealTrue16) {
-            true => "this operand is a whole register, not a half",
-            false => "halves of registers have names from GFX11 on, with the feature real-true16",
-        };
-        demand(syntax.halves & bit != 0, span, message)?;
+        demand(self.target.has(Feature::True16), span, "halves of registers have names from GFX11 on")?;
+        demand(syntax.halves & bit != 0, span, "this operand is a whole register, not a half")?;
+        demand(self.names_halves(), span, "to name this half takes the feature real-true16, or an `.amdgcn_target`")?;
         let is_listed = self.statement.modifier(Modifier::OpSel).is_some() && syntax.listed & bit != 0;
         demand(!is_listed || is_high == is_picked, span, "`op_sel` picks the other half of this register")?;
         self.inst.mods.op_sel |= if is_high { bit } else { 0 };
@@ -249,6 +276,18 @@ impl Fitting<'_> {
                 .is_some_and(|name| name.1 == names::BYPASS);
             demand(bypasses == hint.bypasses, hint.span, "this hint is BYPASS with SCOPE_SYS, and only then")?;
         }
+        if let Some(compressed) = statement.modifier(Modifier::Compr).filter(|written| written.value != 0) {
+            // The first mention of each register enables both of its halves.
+            for first in [0, 2] {
+                let message = "a compressed export takes each of its two registers whole";
+                demand(inst.src[first].is_some() || inst.src[first + 1].is_none(), compressed.span, message)?;
+                if inst.src[first + 1].is_none() {
+                    inst.src[first + 1] = inst.src[first];
+                }
+            }
+        }
+        // Text that `llvm-mc` takes has `clamp` on a `v_div_scale` that has no bit for it.
+        inst.mods.clamp = inst.mods.clamp && syntax.has_clamp_bit(self.target);
         match syntax.format {
             Format::Vopd => inst.complete_half(syntax, self.target),
             _ => inst.complete_tie(syntax.items.tie, self.target),

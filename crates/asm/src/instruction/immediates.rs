@@ -109,15 +109,25 @@ impl Reader<'_, '_> {
     }
 
     fn delay(&mut self) -> Result<u16> {
-        let mut value = 0;
+        let (mut value, mut given) = (0, 0);
         self.calls(b'|', |reader| {
-            let field = reader.choice("", &names::DELAY_FIELDS.map(|field| field.0))?;
+            let field = reader.new_field(&names::DELAY_FIELDS.map(|field| field.0), &mut given)?;
             let (_, mask, choices) = names::DELAY_FIELDS[field as usize];
             reader.cursor.expect(b'(')?;
-            value = value & !mask | (reader.choice("", choices)? as u16) << mask.trailing_zeros();
+            value |= (reader.choice("", choices)? as u16) << mask.trailing_zeros();
             Ok(())
         })?;
         Ok(value)
+    }
+
+    /// The index of a field that has no bit in `given` yet, and gets one.
+    fn new_field(&mut self, fields: &[&str], given: &mut u32) -> Result<u32> {
+        let (span, field) = (self.cursor.token_span(), self.choice("", fields)?);
+        if *given >> field & 1 != 0 {
+            return Err(Error::new(span, "this field has been given already"));
+        }
+        *given |= 1 << field;
+        Ok(field)
     }
 
     /// A name from a list, or an expression. Also gives whether it was a name.
@@ -175,8 +185,9 @@ impl Reader<'_, '_> {
     /// `{id: 1, offset: 2, size: 3}`
     fn hardware_register_fields(&mut self) -> Result<u16> {
         let mut bits = HwReg { id: 0, offset: 0, size: 32 };
+        let mut given = 0;
         loop {
-            let field = self.choice("", &["id", "offset", "size"])?;
+            let field = self.new_field(&["id", "offset", "size"], &mut given)?;
             self.cursor.expect(b':')?;
             match field {
                 0 => bits.id = self.name_or_number(names::HARDWARE_REGISTERS, 63)?.0,

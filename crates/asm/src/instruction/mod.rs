@@ -16,7 +16,7 @@ mod tests;
 
 use smallvec::SmallVec;
 use wavelift_isa::{
-    Encoded, Form, Format, Generation, Immediate, Inst, Item, Modifier, Modifiers, Op, Place, Syntax, Target,
+    Encoded, Feature, Form, Format, Generation, Immediate, Inst, Item, Modifier, Modifiers, Op, Place, Syntax, Target,
 };
 
 use crate::cursor::Cursor;
@@ -69,14 +69,16 @@ struct Statement {
     branch: Option<Expression>,
     /// Where a missing operand would stand.
     end: u32,
+    /// Whether it may name the halves of registers in any form that has them.
+    is_real_true16: bool,
 }
 
 struct Reader<'a, 'text> {
     target: &'a Target,
     cursor: &'a mut Cursor<'text>,
     symbols: &'a mut Symbols,
-    /// Whether the instruction being read accesses memory.
-    has_cache_policy: bool,
+    /// `scc` is a register where an operand is due, and elsewhere in a vector access it is a cache bit.
+    scc_is_cache_bit: bool,
 }
 
 impl Matcher {
@@ -95,7 +97,7 @@ impl Matcher {
         let Some(op) = target.op_spelled(name).filter(|&op| target.has_op(op)) else {
             return match mnemonic {
                 _ if mnemonic.starts_with(DUAL) => {
-                    Reader { target, cursor, symbols, has_cache_policy: false }.pair(mnemonic, span)
+                    Reader { target, cursor, symbols, scc_is_cache_bit: false }.pair(mnemonic, span)
                 }
                 _ if mnemonic.bytes().any(|byte| byte.is_ascii_uppercase()) => {
                     self.parse(&mnemonic.to_ascii_lowercase(), span, cursor, symbols)
@@ -108,8 +110,7 @@ impl Matcher {
             return Err(Error::new(span, explain::respelling(name, native.mnemonic(), target)));
         }
         let mut statement = Statement::new(op, span);
-        Reader { target, cursor, symbols, has_cache_policy: op.info().category.is_vmem() }
-            .statement(&mut statement, &native)?;
+        Reader { target, cursor, symbols, scc_is_cache_bit: false }.statement(&mut statement, &native)?;
 
         let forms = statement.forms(suffix, &native);
         let mut misfit = None;
@@ -171,6 +172,7 @@ impl Statement {
             extra_addresses: Default::default(),
             branch: None,
             end: mnemonic.end,
+            is_real_true16: false,
         }
     }
 
@@ -210,6 +212,7 @@ impl Reader<'_, '_> {
         let mut wants_operand = !syntax.items.is_empty();
         while !self.cursor.at_end() && self.cursor.peek() != b':' {
             let (start, item) = (self.cursor.position(), syntax.items.get(statement.operands.len()));
+            self.scc_is_cache_bit = !wants_operand && statement.op.info().category.is_vmem();
             if let Some(&Item { place: Place::Immediate(immediate), .. }) = item {
                 self.immediate(immediate, statement)?;
                 statement.operands.push(WrittenOperand::plain(Content::Immediate, self.cursor.span_from(start)));
@@ -233,6 +236,7 @@ impl Reader<'_, '_> {
             }
         }
         statement.end = self.cursor.position();
+        statement.is_real_true16 = self.target.has(Feature::RealTrue16) || self.symbols.has_declared_target;
         Ok(())
     }
 

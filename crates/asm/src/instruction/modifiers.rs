@@ -2,7 +2,7 @@
 
 use wavelift_isa::Modifier::{self, *};
 use wavelift_isa::names::{self, DppControl as Control};
-use wavelift_isa::{Generation, Op};
+use wavelift_isa::{Access, Category, Generation, Op};
 
 use super::{Reader, Statement, explain};
 use crate::error::{Error, Result, Span};
@@ -72,6 +72,10 @@ impl Reader<'_, '_> {
             Th => self.temporal_hint(op),
             Scope => self.choice("", &names::SCOPES),
             OpSel | OpSelHi | NegLo | NegHi | MatrixNeg => self.list(1, 1..=4),
+            DstSel | Src0Sel | Src1Sel if self.cursor.at_number() => {
+                self.unsigned(names::SDWA_SELECTS.len() as u32 - 1)
+            }
+            DstUnused if self.cursor.at_number() => self.unsigned(names::SDWA_UNUSED.len() as u32 - 1),
             DstSel | Src0Sel | Src1Sel => self.choice("", &names::SDWA_SELECTS),
             DstUnused => self.choice("", &names::SDWA_UNUSED),
             Dpp8 => self.list(3, 8..=8),
@@ -85,6 +89,11 @@ impl Reader<'_, '_> {
     fn other_spelling(&mut self, name: &str, span: Span, statement: &mut Statement) -> Result<(Modifier, u32)> {
         let start = self.cursor.position();
         Ok(match name {
+            "inst_offset"
+                if matches!(statement.op.info().category, Category::Flat | Category::Global | Category::Scratch) =>
+            {
+                (Offset, self.value(Offset, statement.op)?)
+            }
             "quad_perm" => (DppControl, self.list(2, 4..=4)?),
             "mul" | "div" => match (name, self.symbols.integer(self.cursor)?) {
                 (_, 1) => (Omod, 0),
@@ -150,7 +159,12 @@ impl Reader<'_, '_> {
         let named = |hint, scope| Some((hint, names::temporal_hint(hint, scope, op.info().access)?));
         let hints = || (0..8).filter_map(|hint| named(hint, 2)).chain(named(3, 3));
         let found = hints().find(|(_, (prefix, name))| word.strip_prefix(prefix) == Some(name)).map(|entry| entry.0);
-        let Some(hint) = found.or((word == "TH_DEFAULT").then_some(0)) else {
+        let alias = match word {
+            "TH_DEFAULT" => Some(0),
+            "TH_ATOMIC_RT_RETURN" if op.info().access == Some(Access::Atomic) => Some(1),
+            _ => None,
+        };
+        let Some(hint) = found.or(alias) else {
             return Err(self
                 .cursor
                 .expected(&explain::one_of(hints().map(|(_, (prefix, name))| [prefix, name].concat()))));

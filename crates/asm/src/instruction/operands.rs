@@ -111,8 +111,7 @@ impl Reader<'_, '_> {
             "off" => Content::Off,
             _ => Content::Registers(names::register(word)?),
         };
-        // `scc` is also a cache bit, and that is what it means where it is no operand.
-        let is_cache_bit = word == "scc" && self.has_cache_policy;
+        let is_cache_bit = word == "scc" && self.scc_is_cache_bit;
         let span = Span { start: self.cursor.position(), end: self.cursor.position() + word.len() as u32 };
         (!is_cache_bit).then(|| {
             self.cursor.advance(word.len());

@@ -1,5 +1,6 @@
 //! Every row of the tables goes through encoding, decoding, printing and matching. Chosen lines have blessed outcomes.
 
+use std::collections::HashSet;
 use std::fmt::Write;
 
 use fastrand::Rng;
@@ -12,9 +13,15 @@ use crate::error::Result;
 use crate::symbols::Symbols;
 
 fn parse(line: &str, target: &Target) -> Result<Parsed> {
+    let mut symbols = Symbols::default();
+    symbols.has_declared_target = true;
+    parse_among(line, target, &mut symbols)
+}
+
+fn parse_among(line: &str, target: &Target, symbols: &mut Symbols) -> Result<Parsed> {
     let mut cursor = Cursor::new(line);
     let mnemonic = cursor.name().ok_or_else(|| cursor.expected("a mnemonic"))?;
-    let parsed = Matcher::new(target).parse(mnemonic, cursor.span_from(0), &mut cursor, &mut Symbols::default())?;
+    let parsed = Matcher::new(target).parse(mnemonic, cursor.span_from(0), &mut cursor, symbols)?;
     cursor.expect_end().map(|()| parsed)
 }
 
@@ -101,6 +108,10 @@ fn round_trip_fault(bytes: &[u8], target: &Target) -> Option<String> {
     let Some((decoded, size)) = Inst::decode(bytes, target) else {
         return Some(format!("{target}: {bytes:02x?} do not decode"));
     };
+    // Text cannot enable just one half of a compressed export's register.
+    if Modifier::Compr.get(&decoded.mods) != 0 && decoded.src[..4].chunks(2).any(|pair| pair[0] != pair[1]) {
+        return None;
+    }
     let text = decoded.display(target).to_string();
     let again = parse(&text, target).map(|parsed| bytes_of(&parsed.inst, target));
     let has_size = size == bytes.len() && decoded.size(target) as usize == size;
@@ -125,6 +136,42 @@ fn every_form_of_every_operation_survives_a_round_trip() {
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
+}
+
+#[test]
+fn every_bit_of_every_modifier_is_encoded_or_refused() {
+    let rng = &mut Rng::with_seed(4);
+    let (mut faults, mut encoded, mut refused) = (Vec::new(), 0, 0);
+    for target in &Vec::from_iter(targets()) {
+        let mut seen = HashSet::new();
+        for (op, form) in Op::all().flat_map(|op| Form::SINGLE.map(|form| (op, form))) {
+            let Some(syntax) = Syntax::of(op, form, target) else { continue };
+            let Syntax { format, neg, abs, sext, halves, listed, .. } = syntax;
+            let places = Vec::from_iter(syntax.items.iter().map(|item| item.place));
+            if !seen.insert((format, form, [neg, abs, sext, halves, listed], Vec::from_iter(syntax.modifiers), places))
+            {
+                continue;
+            }
+            // An instruction as it is decoded spells out what its operands imply, such as that an atomic returns.
+            let bytes = (0..2000).find_map(|_| bytes_of(&random_inst(op, form, &syntax, target, rng), target)).unwrap();
+            let plain = Inst { form, ..Inst::decode(&bytes, target).unwrap().0 };
+            for (&modifier, bit) in Modifier::ALL.iter().flat_map(|it| [0, 1, 2, 3, 5, 7, 12, 24].map(|bit| (it, bit)))
+            {
+                let mut changed = plain;
+                modifier.set(&mut changed.mods, modifier.get(&plain.mods) | 1 << bit);
+                match (changed != plain).then(|| bytes_of(&changed, target)) {
+                    Some(Some(same)) if same == bytes => {
+                        faults.push(format!("{target}: `{}` loses bit {bit} of {modifier:?}", plain.display(target)))
+                    }
+                    Some(Some(_)) => encoded += 1,
+                    Some(None) => refused += 1,
+                    None => {}
+                }
+            }
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+    assert!(encoded > 5000 && refused > 5000, "only {encoded} were encoded and {refused} refused");
 }
 
 #[test]
@@ -179,10 +226,11 @@ fn outcomes(text: &str) -> String {
     for line in text.lines().filter(|line| !line.is_empty()) {
         writeln!(report, "{line}").unwrap();
         if let Some(id) = line.strip_prefix('@') {
-            target = Target::parse(id, "").unwrap();
+            let (id, features) = id.split_once(' ').unwrap_or((id, ""));
+            target = Target::parse(id, features).unwrap();
             continue;
         }
-        match parse(line, &target) {
+        match parse_among(line, &target, &mut Symbols::default()) {
             Ok(Parsed { inst, encoded, .. }) => writeln!(report, "    {:08x?} {}", &*encoded, inst.display(&target)),
             Err(error) => {
                 let (start, length) = (error.span.start as usize, (error.span.end - error.span.start).max(1) as usize);
@@ -215,6 +263,13 @@ fn shrinking_and_pairing_commute_where_that_helps() {
         let mut shrunk = inst(long);
         shrunk.shrink(target);
         assert_eq!(shrunk.display(target).to_string(), short);
+    }
+    // On GFX12 the eighth bit of this source picks a half.
+    let gfx12 = &Target::parse("gfx1201", "").unwrap();
+    for line in ["v_cvt_pk_f32_fp8_e64 v[0:1], v200", "v_cvt_pk_f32_bf8_e64 v[0:1], v2 op_sel:[1,0]"] {
+        let mut kept = parse(line, gfx12).unwrap().inst;
+        kept.shrink(gfx12);
+        assert_eq!(kept.display(gfx12).to_string(), line);
     }
     let pair = |x, y| Inst::try_pair(&inst(x), &inst(y), target).map(|pair| pair.display(target).to_string());
     let commuted = "v_dual_mul_f32 v1, v5, v4 :: v_dual_and_b32 v0, v8, v9";

@@ -229,8 +229,7 @@ impl<const PACKS: bool> Layout<'_, PACKS> {
         self.put(Dst(0), 0, 8);
         if syntax.items.item(Dst(1)).is_some() {
             self.put(Dst(1), 8, 7);
-            // GFX6 and GFX7 have no bit for it, though `v_div_scale` takes `clamp` in text.
-            if !is_first_layout {
+            if syntax.has_clamp_bit(self.target) {
                 self.bit(Clamp, 15);
             }
         } else if is_first_layout {

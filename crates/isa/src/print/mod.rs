@@ -201,6 +201,8 @@ impl Printer<'_> {
         const FLOATS: [&str; 8] = ["0.5", "-0.5", "1.0", "-1.0", "2.0", "-2.0", "4.0", "-4.0"];
         match (inline.as_integer(), FLOATS.get(usize::from(inline.code()) % 16)) {
             (Some(value), _) => self.decimal(value),
+            // A float in text is the low half alone.
+            (None, _) if ty == ValueType::RepeatedF16 => self.hex(inline.bits(ty, self.target) as u32),
             (None, Some(float)) => self.put(float),
             (None, None) if ty.constant_width(self.target) == 64 => self.put("0.15915494309189532"),
             (None, None) => self.put("0.15915494"),
@@ -216,7 +218,9 @@ impl Printer<'_> {
         let is_negative = item.ty == ValueType::B16 && i16::try_from(value as i32).is_ok_and(|value| value < 0);
         let written = if is_negative { i64::from(value as i32) } else { value.into() };
         match Inline::for_integer(written, item.ty, self.target) {
-            Some(inline) if is_fixed && self.syntax.format == Format::Sopk => self.inline(inline, item.ty),
+            Some(inline) if self.syntax.format == Format::Sopk && inline.as_integer().is_some() => {
+                self.inline(inline, item.ty)
+            }
             None if is_negative => {
                 self.decimal(value as i32);
             }

@@ -90,6 +90,7 @@ impl Syntax {
 
     fn add_cache_policy(&mut self, target: &Target) {
         let (generation, is_vector) = (target.generation(), self.format != Format::Smem);
+        let has_scc = is_vector && target.has(Feature::Gfx90aInsts) && !self.has(Rules::NO_SCC);
         let modifiers = &mut self.modifiers;
         if generation == Gfx12 {
             modifiers.insert([Th, Scope]);
@@ -100,7 +101,7 @@ impl Syntax {
             modifiers.insert_if(is_vector || generation >= Gfx8, [Glc]);
             modifiers.insert_if(is_vector, [Slc]);
             modifiers.insert_if(generation >= Gfx10, [Dlc]);
-            modifiers.insert_if(is_vector && target.has(Feature::Gfx90aInsts), [Scc]);
+            modifiers.insert_if(has_scc, [Scc]);
         }
     }
 

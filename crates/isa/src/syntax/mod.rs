@@ -78,10 +78,10 @@ impl Syntax {
             if item.place == Place::RESULT || format == Format::Sopk {
                 item.kinds -= Kinds::STATUS;
             }
-            // In text, the bits of a half are no inline constant to a comparison or a conversion.
+            // In text, the bits of a half are an inline constant only to the operations with two sources and a result.
             match (format, item.ty) {
-                (Format::Sopc, ValueType::F16) => item.ty = ValueType::B16,
                 (Format::Sop1, ValueType::F16) if op.info().dst[0] == Some(ValueType::F32) => item.ty = ValueType::B32,
+                (Format::Sop1 | Format::Sopc, ValueType::F16) => item.ty = ValueType::B16,
                 _ => {}
             }
         }
@@ -163,6 +163,12 @@ impl Syntax {
         let has_immediate = |immediate| self.items.item(Place::Immediate(immediate)).is_some();
         let bits = match modifier {
             Offset | ScalarOffset | Swizzle | Offset0 => return u32::MAX,
+            // A comparison's list has an entry for the result, which is always 0.
+            OpSel if self.encoding.format == crate::Format::Vopc => return (self.listed & !crate::OP_SEL_DST).into(),
+            // Beside operands that are halves, a pair of halves is always taken whole.
+            OpSel if self.halves != 0 && self.items[1].ty.is_pair_of_halves() => return self.halves.into(),
+            // These pick a byte of each of the two scales.
+            OpSel | OpSelHi if self.format == crate::Format::Vop3px => 2,
             OpSel | InterpOpSel | OpSelHi => return self.listed.into(),
             Neg | NegLo => return self.neg.into(),
             NegHi => return self.neg_hi.into(),
@@ -171,6 +177,7 @@ impl Syntax {
             Simm16 => match self.format {
                 _ if has_immediate(Immediate::GprIdx) => 4,
                 crate::Format::Sopk | crate::Format::Sopp => 16,
+                crate::Format::Smem if self.has(Rules::SHORT_IMMEDIATE) => 5,
                 crate::Format::Smem => 7,
                 _ if has_immediate(Immediate::Parameter) => 2,
                 _ => 8,
@@ -189,11 +196,23 @@ impl Syntax {
         (1 << bits) - 1
     }
 
-    /// Whether text has `.l` or `.h` on each 16-bit VGPR. Where the target does not ask for that, they still appear
-    /// in a short form that has a high half.
+    /// Whether `.l` or `.h` is printed on each 16-bit VGPR. Where the target does not ask for that, they still appear
+    /// if nothing else can say that a half is the high one.
     #[inline]
     pub(crate) fn names_halves(&self, mods: &Modifiers, target: &Target) -> bool {
-        target.has(Feature::RealTrue16) || mods.op_sel != 0 && self.format.is_short()
+        target.has(Feature::RealTrue16)
+            || self.has(Rules::NAMES_HALVES)
+            || mods.op_sel != 0 && (self.format.is_short() || !self.takes_bare_op_sel())
+    }
+
+    /// Whether the halves of this form's registers have names only under the feature `real-true16`.
+    pub fn needs_real_true16(&self, form: Form) -> bool {
+        !(self.has(Rules::NAMES_HALVES) || self.format == Format::Vopc && form == Form::Native)
+    }
+
+    /// On GFX6 and GFX7, the field of a carry leaves no room for `clamp`.
+    pub fn has_clamp_bit(&self, target: &Target) -> bool {
+        target.generation() > Generation::Gfx7 || self.items.item(Place::Dst(1)).is_none()
     }
 
     /// Whether `op_sel` alone can pick the high half of a VGPR, as it could before halves had names.

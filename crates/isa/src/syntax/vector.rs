@@ -27,6 +27,9 @@ impl Syntax {
                 item.kinds = if is_free { item.kinds } else { Kinds::VCC };
                 continue;
             }
+            if item.place == Place::RESULT {
+                item.kinds -= Kinds::STATUS;
+            }
             narrow |= if item.ty.is_16_bit() && item.kinds.contains(Kinds::VGPR) { bit } else { 0 };
             let Place::Src(index) = item.place else { continue };
             if item.kinds != Kinds::LITERAL {
@@ -40,12 +43,7 @@ impl Syntax {
         if matches!(op, crate::op::V_READLANE_B32 | crate::op::V_WRITELANE_B32) {
             self.items[2].kinds = Kinds::SCALAR_OR_INLINE;
         }
-        let is_short_comparison = format == Format::Vopc && form == Form::Native;
-        self.halves = if target.has(if is_short_comparison { Feature::True16 } else { Feature::RealTrue16 }) {
-            narrow
-        } else {
-            0
-        };
+        self.halves = if target.has(Feature::True16) { narrow } else { 0 };
 
         if is_long || form == Form::Sdwa || form == Form::Dpp16 {
             let has_carry_out = is_long && self.items.item(Place::Dst(1)).is_some();

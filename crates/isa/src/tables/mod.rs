@@ -45,35 +45,42 @@ bitflags! {
         /// The first two sources cannot be negated.
         const UNSIGNED_FACTORS = 1 << 13;
         /// The SDWA form picks a piece of the source, but neither extends that nor narrows the result.
-        const SOURCE_SEL_ONLY = 1 << 33;
+        const SOURCE_SEL_ONLY = 1 << 14;
+        /// It came with the names of halves, and so has them whatever the features say.
+        const NAMES_HALVES = 1 << 15;
 
         // Memory.
         /// Can load into LDS.
-        const LDS = 1 << 14;
-        const LDS_ONLY = 1 << 15;
-        const GDS_ONLY = 1 << 16;
-        const NO_GDS = 1 << 17;
-        const NO_OFFSET = 1 << 18;
-        const TWO_OFFSETS = 1 << 19;
-        const SWIZZLES = 1 << 20;
-        const RETURNS_ONLY = 1 << 21;
-        const NO_RETURN = 1 << 22;
+        const LDS = 1 << 16;
+        const LDS_ONLY = 1 << 17;
+        const GDS_ONLY = 1 << 18;
+        const NO_GDS = 1 << 19;
+        const NO_OFFSET = 1 << 20;
+        const TWO_OFFSETS = 1 << 21;
+        const SWIZZLES = 1 << 22;
+        const RETURNS_ONLY = 1 << 23;
+        const NO_RETURN = 1 << 24;
+        /// The immediate of a probe or a prefetch has five bits, and not seven.
+        const SHORT_IMMEDIATE = 1 << 25;
+        const NO_SCC = 1 << 26;
+        /// Its tuple may start at an odd register, even where others must not.
+        const UNALIGNED = 1 << 27;
 
         // Images.
         /// Returns four components, whatever the mask says.
-        const GATHERS = 1 << 23;
-        const D16 = 1 << 24;
+        const GATHERS = 1 << 28;
+        const D16 = 1 << 29;
         /// A compare-and-swap, whose data is two values.
-        const COMPARES_FIRST = 1 << 25;
+        const COMPARES_FIRST = 1 << 30;
         // The parts of the address.
-        const TEXEL_OFFSET = 1 << 26;
-        const BIAS = 1 << 27;
-        const DEPTH = 1 << 28;
-        const GRADIENTS = 1 << 29;
-        const GRADIENTS16 = 1 << 30;
-        const COORDINATES = 1 << 31;
+        const TEXEL_OFFSET = 1 << 31;
+        const BIAS = 1 << 32;
+        const DEPTH = 1 << 33;
+        const GRADIENTS = 1 << 34;
+        const GRADIENTS16 = 1 << 35;
+        const COORDINATES = 1 << 36;
         /// A level of detail, a mip level or a clamp.
-        const LEVEL = 1 << 32;
+        const LEVEL = 1 << 37;
     }
 }
 

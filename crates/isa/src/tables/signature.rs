@@ -33,6 +33,7 @@ bitflags! {
         const SCALAR_SOURCE = Self::SCALAR_OR_INLINE.bits() | Self::LITERAL.bits();
         const VECTOR_SOURCE = Self::SCALAR_SOURCE.bits() | Self::VGPR.bits() | Self::LDS_DIRECT.bits();
         const VGPR_OR_INLINE = Self::VGPR.bits() | Self::INLINE.bits();
+        const VGPR_OR_LDS = Self::VGPR.bits() | Self::LDS_DIRECT.bits();
         const VECTOR_OR_INLINE = Self::VECTOR.bits() | Self::INLINE.bits();
         const M0_OR_INLINE = Self::M0.bits() | Self::INLINE.bits();
     }

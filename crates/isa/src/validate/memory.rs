@@ -3,7 +3,7 @@
 use super::{Fault, Result, Validator};
 use crate::Generation::*;
 use crate::tables::Rules;
-use crate::{Access, Cache, Class, Feature, Flags, Format, Immediate, Kinds, Modifier, Operand, Place, RegRange};
+use crate::{Access, Cache, Class, Feature, Flags, Format, Immediate, Kinds, Modifier, Operand, Place, Reg, RegRange};
 use crate::{names, slot};
 
 impl Validator<'_> {
@@ -44,6 +44,8 @@ impl Validator<'_> {
                 self.rule(!needs_lds || flags.contains(Flags::LDS), Modifier::FromLds, "this instruction needs `lds`")
             }
             Format::Scratch => {
+                let rule = "here the code of `exec_hi` stands for `off`";
+                self.rule(!inst.src[slot::BASE].starts_at(Reg::EXEC_HI), Place::BASE, rule)?;
                 let takes_both = generation >= Gfx11 || self.target.has(Feature::Gfx940Insts);
                 let takes_neither = takes_both || self.target.has(Feature::Gfx10_3Insts);
                 let rule = "on this processor either the vector or the scalar address must be `off`";

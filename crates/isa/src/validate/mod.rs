@@ -8,9 +8,8 @@ mod vector;
 
 pub use error::{Culprit, Fault, InstError};
 
-use crate::{
-    Class, Feature, Flags, Format, Inline, Inst, Item, Kinds, Modifier, Modifiers, Operand, Place, Reg, RegRange,
-};
+use crate::tables::Rules;
+use crate::{Class, Feature, Flags, Format, Inline, Inst, Item, Kinds, Modifier, Operand, Place, Reg, RegRange};
 use crate::{Form, Syntax, Target, Tie, ValueType, slot};
 
 type Result<T = ()> = std::result::Result<T, InstError>;
@@ -172,7 +171,9 @@ impl Validator<'_> {
         self.demand(exists(first) && is_whole, place, Fault::NoSuchOperand(target.processor().name))?;
         let alignment = match range.dwords {
             _ if range.dwords == 1 || !first.has_neighbours() => return Ok(()),
-            _ if !first.is_scalar() => 1 + u16::from(target.has(Feature::AlignedVgprs)),
+            _ if !first.is_scalar() => {
+                1 + u16::from(target.has(Feature::AlignedVgprs) && !self.syntax.has(Rules::UNALIGNED))
+            }
             2 => 2,
             _ => 4,
         };
@@ -186,9 +187,10 @@ impl Validator<'_> {
         if *mods == neutral {
             return Ok(());
         }
-        let mut allowed = Modifiers { dpp: mods.dpp, sdwa: mods.sdwa, ..neutral };
-        allowed.sdwa.sext = 0;
-        allowed.flags = mods.flags & Flags::SOE;
+        let mut allowed = neutral;
+        if syntax.modifiers.contains(Modifier::ScalarOffset) {
+            allowed.flags = mods.flags & Flags::SOE;
+        }
         for modifier in syntax.modifiers {
             let mask = syntax.mask(modifier);
             modifier.set(&mut allowed, modifier.get(mods) & mask | modifier.get(&neutral) & !mask);

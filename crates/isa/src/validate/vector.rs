@@ -8,6 +8,10 @@ use crate::{names, op};
 impl Validator<'_> {
     pub(super) fn vector(&self) -> Result {
         self.constant_bus()?;
+        if self.inst.mods.clamp {
+            let rule = "on GFX6 and GFX7 an instruction with a scalar result has no bit for `clamp`";
+            self.rule(self.syntax.has_clamp_bit(self.target), Modifier::Clamp, rule)?;
+        }
         if self.inst.form.is_dpp16() {
             self.dpp_control()?;
         }
@@ -41,8 +45,10 @@ impl Validator<'_> {
         for (index, &operand) in inst.src.iter().enumerate() {
             if Kinds::of(operand).intersects(Kinds::SCALAR.difference(Kinds::NULL) | Kinds::LITERAL) {
                 // One literal that is read at two widths passes twice.
-                let is_same = |earlier| {
-                    inst.src[earlier] == operand && (operand.is_scalar_reg() || is_wide(earlier) == is_wide(index))
+                let is_same = |earlier: usize| match operand.range() {
+                    Some(range) if !range.first.has_neighbours() => inst.src[earlier].starts_at(range.first),
+                    Some(_) => inst.src[earlier] == operand,
+                    None => inst.src[earlier] == operand && is_wide(earlier) == is_wide(index),
                 };
                 count += u32::from(operand != implicit && !(0..index).any(is_same));
                 self.demand(count <= limit, Place::Src(index as u8), Fault::ConstantBus(limit))?;

@@ -68,10 +68,12 @@ impl Builder<'_> {
         let inst = &self.parsed.inst;
         let accumulates = slot == 2 && inst.op.info().traits.contains(Traits::ACCUMULATES);
         let select = if accumulates { OP_SEL_DST } else { 1 << slot };
+        // A shift count and a mask of classes are dwords on the first processors, and halves on later ones.
+        let has_become_half = slot == 2 && self.stem.starts_with("align") || slot == 1 && self.stem.ends_with("class");
         let piece = match inst.mods.sdwa.src_sel.get(slot) {
             Some(&select) if inst.form == Form::Sdwa => sdwa_field(select),
             _ if self.parsed.source_type(slot).is_16_bit() => Field::half(inst.mods.op_sel & select != 0),
-            _ if slot == 2 && self.stem.starts_with("align") && inst.mods.op_sel & select != 0 => Field::half(true),
+            _ if has_become_half && inst.mods.op_sel & select != 0 => Field::half(true),
             _ => Field::DWORD,
         };
         let mut input = Input { field: piece, ..self.plain(slot, 0) };
@@ -89,7 +91,10 @@ impl Builder<'_> {
         let (mods, number) = (&self.parsed.inst.mods, self.parsed.name.source());
         let (select, negate) = if high { (mods.op_sel_hi, mods.neg_hi) } else { (mods.op_sel, mods.neg) };
         let has_selectors = self.parsed.inst.op.info().traits.contains(Traits::PACKED);
-        let second = if has_selectors { bit(select.into(), slot) } else { high };
+        // Without them, an inline constant fills both halves from GFX11 on.
+        let is_repeated =
+            matches!(self.parsed.inst.src[slot], Operand::Inline(_)) && self.parsed.generation() >= Generation::Gfx11;
+        let second = if has_selectors { bit(select.into(), slot) } else { high && !is_repeated };
         let input = match number.bits() {
             32 => self.plain(slot, second.into()),
             _ => Input { field: Field::half(second), signed: number.is_signed(), ..self.plain(slot, 0) },

@@ -84,3 +84,14 @@ v_cvt_sr_fp8_f32 v1, v2, v3                 ; v1=[ffffc039]
 v_mov_b32 v1, 0
 v_cvt_scalef32_pk_fp4_f32 v1, 4.0, -1.0, 2.0 op_sel:[0,0,1,0] ; v1=[9400]
 v_cvt_scalef32_pk_f32_fp4 v[2:3], v1, 4.0 op_sel:[1,0,0] ; v2=[41000000] v3=[c0000000]
+
+// Halves of registers | gfx1100 gfx1201
+v_mov_b32 v1, 0x40003c00
+v_mov_b32 v2, 0x11112222
+v_mov_b16 v2.h, v1.l                        ; v2=[3c002222]
+v_mov_b16_e64 v2.l, v1.h                    ; v2=[3c004000]
+v_swap_b16 v2.l, v2.h                       ; v2=[40003c00] v2=[40003c00]
+v_pk_fmac_f16 v2, 0x40004000, v1            ; v2=[46004200]
+v_pk_fmac_f16 v2, 2.0, v1                   ; v2=[46004500]
+v_mov_b32 v3, 0x01000000
+v_cmp_class_f16 vcc_lo, v1.l, v3.h          ; vcc_lo=1

@@ -172,7 +172,7 @@ impl Uniformity {
         let data = &body.blocks[block];
         for &value in &data.insts {
             self.divergent[value.index()] = match variation(body, value) {
-                Variation::Uniform => false,
+                Variation::Uniform => served_in_turn(body, value).any(|operand| self.diverges_in(operand, block)),
                 Variation::Divergent => true,
                 Variation::AsOperands => body.operands(value).iter().any(|&operand| self.diverges_in(operand, block)),
             };
@@ -274,6 +274,16 @@ impl Body {
 /// Adds to a set that is sorted latest first, and tells whether the block is new to it.
 fn insert(set: &mut SmallVec<[Block; 4]>, block: Block) -> bool {
     set.binary_search_by(|member| block.cmp(member)).map_err(|at| set.insert(at, block)).is_err()
+}
+
+/// The scalar inputs of inline assembly. Lanes that differ in one run the statement in turn, and get their own outputs.
+fn served_in_turn(body: &Body, value: Value) -> impl Iterator<Item = Value> {
+    let asm = match body[value].op {
+        Op::Call(call) if let Callee::Asm(asm) = &body.calls[call].callee => Some(asm),
+        _ => None,
+    };
+    let inputs = asm.into_iter().flat_map(|asm| asm.scalar_inputs());
+    inputs.filter_map(move |place| body.operands(value).get(place).copied()).filter(|&input| body[input].ty != Type::I1)
 }
 
 fn variation(body: &Body, value: Value) -> Variation {

@@ -15,8 +15,8 @@ struct Address {
     text: String,
     space: u32,
     align: u32,
-    /// Metadata that a load or a store may carry.
-    scopes: &'static str,
+    /// What a load or a store may carry.
+    metadata: &'static str,
 }
 
 fn pointer(space: u32) -> String {
@@ -41,7 +41,7 @@ impl Generator<'_> {
     pub(super) fn report(&mut self, variable: usize, place: u32) {
         let (value, offset) = (self.read(variable), place * RESULT_BYTES);
         let place = self.emit(format!("getelementptr i8, ptr addrspace(1) %own, i32 {offset}"));
-        let address = Address { text: format!("ptr addrspace(1) {place}"), space: 1, align: 16, scopes: "" };
+        let address = Address { text: format!("ptr addrspace(1) {place}"), space: 1, align: 16, metadata: "" };
         self.store(self.function.variables[variable], &value, &address, "");
         self.end(None);
     }
@@ -101,20 +101,27 @@ impl Generator<'_> {
         let reach = self.pick(&[room.min(16), room]);
         let offset = self.rng.u32(..=reach) & !(align - 1);
         let place = self.emit(format!("getelementptr inbounds i8, {} {place}, i32 {offset}", pointer(space)));
-        let scopes = match self.rng.bool() {
+        let metadata = match self.rng.bool() {
             true if offset + (WINDOW_BYTES - room) <= SCOPE_BORDER => ", !alias.scope !3, !noalias !4",
             true if offset >= SCOPE_BORDER => ", !alias.scope !4, !noalias !3",
             _ => "",
         };
-        Address { text: format!("{} {place}", pointer(space)), space, align, scopes }
+        Address { text: format!("{} {place}", pointer(space)), space, align, metadata }
     }
 
     pub(super) fn load_from(&mut self, ty: Ty, base: &str, space: u32, may_vary: bool) -> String {
+        // The table is global memory too, of which the program may promise that it never changes.
+        let is_cast = space == 4 && !self.plan.abilities.is_r600() && self.one_in(4);
+        let cast = is_cast.then(|| self.emit(format!("addrspacecast ptr addrspace(4) {base} to ptr addrspace(1)")));
         let stored = in_memory(ty);
-        let address = self.address((base, space), stored.bytes(), 1, may_vary);
+        let mut address =
+            self.address(cast.as_ref().map_or((base, space), |cast| (cast, 1)), stored.bytes(), 1, may_vary);
+        if is_cast && self.rng.bool() {
+            address.metadata = ", !invariant.load !{}";
+        }
         let volatile = if may_vary && self.one_in(12) { "volatile " } else { "" };
-        let value =
-            self.emit(format!("load {volatile}{stored}, {}, align {}{}", address.text, address.align, address.scopes));
+        let value = self
+            .emit(format!("load {volatile}{stored}, {}, align {}{}", address.text, address.align, address.metadata));
         if stored == ty { value } else { self.emit(format!("trunc {stored} {value} to {ty}")) }
     }
 
@@ -123,7 +130,7 @@ impl Generator<'_> {
         let value = if stored == ty { value } else { self.emit(format!("zext {ty} {value} to {stored}")) };
         self.perform(format!(
             "store {volatile}{stored} {value}, {}, align {}{}",
-            address.text, address.align, address.scopes
+            address.text, address.align, address.metadata
         ));
     }
 
@@ -240,7 +247,7 @@ impl Generator<'_> {
         let (index, bytes) = (self.operand(Ty::I32), ty.bytes());
         let offset = self.emit(format!("and i32 {index}, {}", ARRAY_BYTES - bytes));
         let place = self.emit(format!("getelementptr inbounds i8, ptr addrspace(5) %array, i32 {offset}"));
-        let address = Address { text: format!("ptr addrspace(5) {place}"), space: 5, align: bytes, scopes: "" };
+        let address = Address { text: format!("ptr addrspace(5) {place}"), space: 5, align: bytes, metadata: "" };
         if self.rng.bool() {
             self.emit(format!("load {ty}, {}, align {bytes}", address.text));
             return self.end(Some(variable));
@@ -260,7 +267,7 @@ impl Generator<'_> {
         self.store(
             ty,
             &value,
-            &Address { text: format!("ptr addrspace(5) {place}"), space: 5, align: 1, scopes: "" },
+            &Address { text: format!("ptr addrspace(5) {place}"), space: 5, align: 1, metadata: "" },
             "volatile ",
         );
         let value = self.emit(format!("load volatile {stored}, ptr addrspace(5) {place}, align 1"));

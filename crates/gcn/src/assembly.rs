@@ -5,7 +5,7 @@ use crate::finish::{Code, Role};
 use std::fmt::Write;
 use wavelift_asm::{Piece, fragment};
 use wavelift_ir::{Error, Origin};
-use wavelift_isa::{Inst, Reg, RegRange, Target, op};
+use wavelift_isa::{Inst, Operand, Reg, RegRange, Target, op};
 
 /// What a `$N` of the template stands for.
 #[derive(Clone, Copy, Debug)]
@@ -24,6 +24,8 @@ pub struct Assembly {
     pub slots: Vec<Slot>,
     /// How many operands the pseudo-instruction uses.
     pub uses: usize,
+    /// The operands that must be in registers which lead to the stack, and so are there only while the text runs.
+    pub relayed: Vec<(Slot, RegRange)>,
 }
 
 /// What a text may do to vector registers in the lanes that are not in EXEC when it starts.
@@ -50,6 +52,17 @@ impl Assembly {
             fail(format!("{}, in `{}`", error.message, line.unwrap_or_default().trim()))
         })?;
         let (first_label, nothing) = (*labels, Inst::new(op::S_NOP));
+        let relay = |code: &mut Code, to: RegRange, from: RegRange| {
+            for (to, from) in to.regs().zip(from.regs()) {
+                let inst = Inst::with_operands(op::S_MOV_B32, &[Operand::reg(to, 1)], &[Operand::reg(from, 1)]);
+                code.push(inst, Role::Fixed, origin);
+            }
+        };
+        for &(slot, named) in &self.relayed {
+            if let Slot::Input(index) = slot {
+                relay(code, named, self.input(operands, index));
+            }
+        }
         for piece in fragment.pieces {
             let (inst, role) = match piece {
                 Piece::Inst(inst) => (inst, if fragment.measures_itself { Role::Verbatim } else { Role::Assembly }),
@@ -65,7 +78,16 @@ impl Assembly {
             };
             code.push(inst, role, origin);
         }
+        for &(slot, named) in &self.relayed {
+            if let Slot::Output(index) = slot {
+                relay(code, operands[index], named);
+            }
+        }
         Ok(())
+    }
+
+    fn input(&self, operands: &[RegRange], index: usize) -> RegRange {
+        operands[operands.len() - self.uses + index]
     }
 
     /// `operands` need only have the right files and sizes. What cannot be read may do anything.
@@ -114,9 +136,7 @@ impl Assembly {
                     return Err(format!("a register cannot take the modifier in `${{{escape}}}`"));
                 }
                 (_, Some(&Slot::Output(index))) => name_registers(&mut text, operands[index]),
-                (_, Some(&Slot::Input(index))) => {
-                    name_registers(&mut text, operands[operands.len() - self.uses + index])
-                }
+                (_, Some(&Slot::Input(index))) => name_registers(&mut text, self.input(operands, index)),
                 (_, Some(&Slot::Registers(range))) => name_registers(&mut text, range),
                 (_, None) => return Err(format!("`${escape}` names no operand")),
             }

@@ -37,6 +37,13 @@ impl InlineAsm {
         self.outputs().all(is_scalar_output)
     }
 
+    /// Whether this dword of a legal result of several outputs is in a scalar register.
+    pub fn is_scalar_dword(&self, dword: usize) -> bool {
+        let sized = self.outputs().zip(&self.output_dwords);
+        let mut owners = sized.flat_map(|(output, &dwords)| std::iter::repeat_n(output, dwords.into()));
+        self.output_dwords.len() > 1 && owners.nth(dword).is_some_and(is_scalar_output)
+    }
+
     /// The places of the operands that must be in scalar registers.
     pub fn scalar_inputs(&self) -> impl Iterator<Item = usize> {
         let inputs = self.constraints.split(',').filter(|text| !text.is_empty() && !text.starts_with(['=', '~']));

@@ -15,7 +15,9 @@ pub fn add_waterfalls(body: &mut Body, uniformity: &Uniformity) -> bool {
             let inst = body.blocks[block].insts[at];
             let diverges = |&place: &usize| {
                 let operand = body.operands(inst)[place];
-                uniformity.is_divergent(operand) || uniformity.outlives_divergent_loop(operand, block)
+                let is_at_hand = |call| !uniformity.outlives_divergent_loop(call, block);
+                (uniformity.is_divergent(operand) || uniformity.outlives_divergent_loop(operand, block))
+                    && !(is_assembly(body, inst) && is_made_of_scalar_outputs(body, operand, &is_at_hand))
             };
             let places: Vec<usize> = scalar_operands(body, inst).into_iter().filter(diverges).collect();
             if !places.is_empty() {
@@ -43,6 +45,27 @@ fn scalar_operands(body: &Body, inst: Value) -> SmallVec<[usize; 4]> {
             (0..).zip(native.roles()).filter(|(_, role)| role.must_be_uniform()).map(|(at, _)| at).collect()
         }
         _ => SmallVec::new(),
+    }
+}
+
+fn is_assembly(body: &Body, inst: Value) -> bool {
+    matches!(body[inst].op, Op::Call(call) if matches!(body.calls[call].callee, Callee::Asm(_)))
+}
+
+/// The outputs of one statement diverge as a whole, though some are scalar, as a carry is.
+fn is_made_of_scalar_outputs(body: &Body, value: Value, is_at_hand: &impl Fn(Value) -> bool) -> bool {
+    let is_scalar_output = |&part: &Value| match (body[part].op, body.operands(part)) {
+        (Op::Extract(dword), &[result]) if let Op::Call(call) = body[result].op => {
+            matches!(&body.calls[call].callee, Callee::Asm(asm) if asm.is_scalar_dword(dword as usize))
+                && is_at_hand(result)
+        }
+        _ => false,
+    };
+    let value = body.operands_of(value, Op::Bitcast).map_or(value, |[bits]| bits);
+    if body[value].op == Op::Build {
+        body.operands(value).iter().all(is_scalar_output)
+    } else {
+        is_scalar_output(&value)
     }
 }
 

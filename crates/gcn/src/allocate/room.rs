@@ -65,7 +65,6 @@ impl Allocator {
             staging: !named[VECTOR],
             most_rows,
             clobbered,
-            frame,
             clobbered_frame,
             ..Reserves::default()
         };

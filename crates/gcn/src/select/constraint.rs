@@ -23,7 +23,11 @@ pub(super) struct Offer {
 
 /// `text` has lost its `=`, `&` or `~`.
 pub(super) fn parse(text: &str, offer: Offer, target: &Target) -> Option<Wanted> {
-    if let Some(name) = text.strip_prefix('{').and_then(|rest| rest.strip_suffix('}')) {
+    if text.contains('*') {
+        return None;
+    }
+    // Of several alternatives, named registers come first, then a constant, and then the widest bank.
+    if let Some((_, name)) = text.strip_suffix('}').and_then(|rest| rest.rsplit_once('{')) {
         return parse_registers(&name.to_ascii_lowercase(), target.mask_dwords()).map(Wanted::Registers);
     }
     let takes = |integer: i64| {
@@ -33,7 +37,7 @@ pub(super) fn parse(text: &str, offer: Offer, target: &Target) -> Option<Wanted>
             || text.contains('B') && i32::try_from(integer).is_ok()
     };
     Some(match text {
-        _ if text.contains(['*', '{']) => return None,
+        _ if text.contains('{') => return None,
         _ if text.starts_with(|first: char| first.is_ascii_digit()) => Wanted::Tied(text.parse().ok()?),
         _ if offer.integer.is_some_and(takes) => Wanted::Immediate,
         _ if text.contains('v') || text.ends_with("VA") => Wanted::Bank(Bank::Vector),

@@ -5,8 +5,10 @@ use super::constraint::{Offer, Placement, Wanted, holds_values, parse};
 use super::emit::Draft;
 use super::inputs::bank_of;
 use super::source::{Parts, Source, consecutive};
+use crate::abi::Scratch;
+use crate::abi::call::{FRAME_POINTER, STACK_POINTER};
 use crate::assembly::{Assembly, Reach, Slot};
-use crate::machine::{Bank, Constraint, Kind, Mention, Place, Pseudo};
+use crate::machine::{Bank, Constraint, Kind, Mention, Place, Pseudo, Vreg};
 use wavelift_ir::{Error, InlineAsm, Type, Value};
 use wavelift_isa::{Operand, Reg, RegRange, op};
 
@@ -19,6 +21,8 @@ const DIVERGES: &str = "asks for a scalar register, but the value differs betwee
 /// An output, until the inputs have shown whether one is tied to it.
 struct Output {
     placement: Placement,
+    /// Where the allocator must put it.
+    fixed: Option<Reg>,
     is_early: bool,
     tie: Option<Constraint>,
 }
@@ -29,6 +33,9 @@ struct Statement {
     outputs: Vec<Output>,
     slots: Vec<Slot>,
     clobbers: Vec<Reg>,
+    relayed: Vec<(Slot, RegRange)>,
+    /// What the inputs so far put in named registers.
+    named_inputs: Vec<(Reg, Vreg)>,
     uses: usize,
     m0: Option<Source>,
 }
@@ -41,7 +48,16 @@ impl Selector<'_> {
         draft.pinned = asm.side_effects || asm.output_dwords.is_empty() || asm.constraints.contains("~{memory}");
         // Programs leave this clobber out, since LLVM seldom keeps anything in VCC for long.
         let clobbers = if asm.template.contains("vcc") { vec![Reg::VCC, Reg::VCC_HI] } else { Vec::new() };
-        let mut statement = Statement { draft, outputs: Vec::new(), slots: Vec::new(), clobbers, uses: 0, m0: None };
+        let mut statement = Statement {
+            draft,
+            outputs: Vec::new(),
+            slots: Vec::new(),
+            clobbers,
+            relayed: Vec::new(),
+            named_inputs: Vec::new(),
+            uses: 0,
+            m0: None,
+        };
         let mut inputs = self.body.operands(value).iter();
         for text in asm.constraints.split(',').filter(|text| !text.is_empty()) {
             let outcome = if let Some(name) = text.strip_prefix('~') {
@@ -60,8 +76,8 @@ impl Selector<'_> {
         }
 
         let mut result = self.define_outputs(&mut statement);
-        let Statement { mut draft, outputs, slots, uses, m0, .. } = statement;
-        let assembly = Assembly { template: asm.template.clone(), slots, uses };
+        let Statement { mut draft, outputs, slots, relayed, uses, m0, .. } = statement;
+        let assembly = Assembly { template: asm.template.clone(), slots, uses, relayed };
         let reach = self.reach_beyond_exec(&draft, &assembly);
         if reach.reads {
             self.keep_for_waiting_lanes(value);
@@ -89,9 +105,26 @@ impl Selector<'_> {
         if taken.any(|reg| placement.named().any(|own| own == reg)) {
             return Err("names a register that another output has");
         }
-        statement.slots.push(Slot::Output(statement.outputs.len()));
-        statement.outputs.push(Output { placement, is_early: text.contains('&'), tie: None });
+        let fixed = self.add_slot(statement, Slot::Output(statement.outputs.len()), placement);
+        statement.outputs.push(Output { placement, fixed, is_early: text.contains('&'), tie: None });
         Ok(())
+    }
+
+    /// Gives the register that the allocator must put the operand in. No value may stay in one that leads to the stack.
+    fn add_slot(&self, statement: &mut Statement, slot: Slot, placement: Placement) -> Option<Reg> {
+        let leads_to_stack = |reg: Reg| {
+            matches!(reg, STACK_POINTER | FRAME_POINTER)
+                || matches!(self.abi.scratch, Scratch::Buffer { resource } if (resource..resource.plus(4)).contains(&reg))
+        };
+        let Some(first) = placement.first.filter(|_| placement.named().any(leads_to_stack)) else {
+            statement.slots.push(slot);
+            return placement.first;
+        };
+        let named = RegRange::new(first, placement.dwords);
+        statement.slots.push(Slot::Registers(named));
+        statement.relayed.push((slot, named));
+        statement.clobbers.extend(named.regs());
+        None
     }
 
     fn add_input(&mut self, statement: &mut Statement, text: &str, operand: Value) -> Outcome {
@@ -104,7 +137,7 @@ impl Selector<'_> {
         let is_divergent = self.uniformity.is_divergent(operand) && (is_boolean || !self.are_scalar(&parts));
         let offer = Offer { integer: constant.filter(|_| ty.is_int()), is_divergent };
         let wanted = parse(text, offer, self.target).ok_or(UNSUPPORTED)?;
-        let (placement, tied) = match wanted {
+        let (placement, tied_to) = match wanted {
             Wanted::Immediate => {
                 statement.slots.push(Slot::Immediate(constant.ok_or("needs a constant")?));
                 return Ok(());
@@ -118,9 +151,9 @@ impl Selector<'_> {
                 return Ok(());
             }
             Wanted::Tied(index) => {
-                let output = statement.outputs.get_mut(index).filter(|output| output.tie.is_none());
+                let output = statement.outputs.get(index).filter(|output| output.tie.is_none());
                 let output = output.ok_or("names no output that is yet to be tied")?;
-                (output.placement, Some(output))
+                (output.placement, Some(index))
             }
             _ => {
                 let dwords = u8::try_from(parts.len()).or(Err("has an operand that is too large"))?;
@@ -139,18 +172,20 @@ impl Selector<'_> {
             return Err("names no output of its size");
         }
         let registers = self.registers(&parts, placement.bank);
-        let is_taken = |(reg, &vreg)| statement.draft.uses.iter().any(|it| it.fixed() == Some(reg) && it.vreg != vreg);
+        let is_taken = |(reg, &vreg)| statement.named_inputs.iter().any(|it| it.0 == reg && it.1 != vreg);
         if placement.named().zip(&registers).any(is_taken) {
             return Err("names a register that another input has");
         }
+        statement.named_inputs.extend(placement.named().zip(registers.iter().copied()));
+        let tied = tied_to.map(|index| &statement.outputs[index]);
         let is_overwritten_early = tied.as_ref().is_some_and(|output| output.is_early);
         let free = if is_overwritten_early { Constraint::EarlyClobber } else { Constraint::Any };
         if tied.is_some() && statement.draft.uses.len() > u8::MAX.into() {
             return Err("comes after too many inputs to be tied");
         }
-        let tie = statement.draft.read(Place::Hidden, &registers, placement.first.map_or(free, Constraint::Fixed));
-        tied.into_iter().for_each(|output| output.tie = Some(tie));
-        statement.slots.push(Slot::Input(statement.uses));
+        let fixed = self.add_slot(statement, Slot::Input(statement.uses), placement);
+        let tie = statement.draft.read(Place::Hidden, &registers, fixed.map_or(free, Constraint::Fixed));
+        tied_to.into_iter().for_each(|index| statement.outputs[index].tie = Some(tie));
         statement.uses += 1;
         Ok(())
     }
@@ -164,10 +199,11 @@ impl Selector<'_> {
         let (Statement { draft, outputs, clobbers, .. }, mut result) = (statement, Parts::new());
         clobbers.sort_unstable();
         clobbers.dedup();
-        for &Output { placement, is_early, tie } in &*outputs {
-            let is_early = is_early || placement.named().any(|reg| clobbers.contains(&reg));
-            clobbers.retain(|&clobbered| placement.named().all(|reg| reg != clobbered));
-            let constraint = match (placement.first, is_early) {
+        for &Output { placement, fixed, is_early, tie } in &*outputs {
+            let own = || Placement { first: fixed, ..placement }.named();
+            let is_early = is_early || own().any(|reg| clobbers.contains(&reg));
+            clobbers.retain(|&clobbered| own().all(|reg| reg != clobbered));
+            let constraint = match (fixed, is_early) {
                 (Some(first), true) => Constraint::EarlyFixed(first),
                 (Some(first), false) => Constraint::Fixed(first),
                 (None, true) => tie.unwrap_or(Constraint::EarlyClobber),

@@ -32,8 +32,7 @@ pub struct Reserves {
     pub slot_registers: RegisterSet,
     /// What inline assembly has beyond the budget.
     pub clobbered: [RegisterSet; 3],
-    /// The SGPRs that lead to the stack, and those of them that inline assembly may destroy.
-    pub frame: RegisterSet,
+    /// The SGPRs that lead to the stack, and that inline assembly may destroy.
     pub clobbered_frame: RegisterSet,
 }
 
@@ -50,9 +49,7 @@ pub struct Layout {
     whole_wave_saves: SmallVec<[(Reg, u32); 4]>,
     inactive_saves: Vec<(Location, Reg)>,
     saves: Vec<(Location, Reg)>,
-    /// The SGPRs that lead to the stack, unless nothing needs one.
-    pub frame: RegisterSet,
-    /// Where each of them stays during inline assembly that clobbers it.
+    /// Where each SGPR that leads to the stack stays during inline assembly that clobbers it.
     pub frame_saves: Vec<(Location, Reg)>,
     pub usage: Usage,
 }
@@ -74,9 +71,9 @@ impl Layout {
             || function.frame.uses_stack_pointer
             || function.frame.fixed_size + dwords > 0
             || lanes > reserves.most_rows * target.wave_size();
-        let frame = if has_frame { reserves.frame } else { RegisterSet::EMPTY };
+        let clobbered_frame = if has_frame { reserves.clobbered_frame } else { RegisterSet::EMPTY };
         let in_lane = |number| (Location::Lane(take(&mut lanes, 1)), register(Bank::Scalar, number));
-        let frame_saves: Vec<_> = (frame & reserves.clobbered_frame).iter().map(in_lane).collect();
+        let frame_saves: Vec<_> = clobbered_frame.iter().map(in_lane).collect();
         if !frame_saves.is_empty() && lanes > reserves.most_rows * target.wave_size() {
             return Err("inline assembly clobbers a register that leads to the stack, and no other is left to keep it");
         }
@@ -146,7 +143,6 @@ impl Layout {
             whole_wave_saves,
             inactive_saves,
             saves,
-            frame,
             frame_saves,
             usage,
         })

@@ -12,7 +12,6 @@ use super::demand::operands;
 use super::liveness::Liveness;
 use super::moves::{Location, Step};
 use super::pairs::widen_lone_sources;
-use super::registers::number;
 use super::{SpellOut, Usage};
 use crate::abi::{Abi, Scratch};
 use crate::finish::{Code, Entry, Role};
@@ -114,7 +113,7 @@ impl Emitter<'_> {
             Kind::Pseudo(_) => {
                 let operands = self.ranges(instruction.definitions).chain(self.ranges(instruction.uses));
                 let ranges: SmallVec<[RegRange; 8]> = operands.map(|(_, range)| range).collect();
-                let saves = self.frame_saves(instruction)?;
+                let saves = self.frame_saves(instruction);
                 self.run(&frame::steps(Direction::Store, &saves));
                 spell_out(instruction, inst, &ranges, self.code)?;
                 self.page = self.page.filter(|_| !self.function.has_clobbers);
@@ -148,20 +147,9 @@ impl Emitter<'_> {
     }
 
     /// The registers that lead to the stack and that a pseudo-instruction destroys, each with a place to stay.
-    fn frame_saves(&self, instruction: &Instruction) -> Result<Vec<(Location, Reg)>, Error> {
-        let mut saves = Vec::new();
-        for mention in self.function.uses(instruction).iter().chain(self.function.definitions(instruction)) {
-            let Some(reg) = mention.fixed().filter(|&reg| reg.is_sgpr() && self.layout.frame.contains(number(reg)))
-            else {
-                continue;
-            };
-            if mention.place != Place::Clobbered {
-                let message = format!("inline assembly: s{} leads to the stack, and cannot be an operand", reg.index());
-                return Err(Error::new(instruction.origin, message));
-            }
-            saves.extend(self.layout.frame_saves.iter().filter(|&&(_, saved)| saved == reg));
-        }
-        Ok(saves)
+    fn frame_saves(&self, instruction: &Instruction) -> Vec<(Location, Reg)> {
+        let is_destroyed = |reg| self.function.definitions(instruction).iter().any(|it| it.fixed() == Some(reg));
+        self.layout.frame_saves.iter().copied().filter(|&(_, reg)| is_destroyed(reg)).collect()
     }
 
     fn ranges(&self, mentions: Span) -> impl Iterator<Item = (Place, RegRange)> {

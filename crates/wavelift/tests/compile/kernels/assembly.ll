@@ -121,3 +121,20 @@ define amdgpu_kernel void @every_sgpr(ptr addrspace(1) %out, i32 %n) {
   store i32 %kept, ptr addrspace(1) %out
   ret void
 }
+
+define internal i32 @through_the_frame(i32 inreg %n) noinline {
+  %memory = alloca i32, addrspace(5)
+  store volatile i32 30, ptr addrspace(5) %memory
+  %sum = call i32 asm sideeffect "s_add_u32 s0, s0, s32", "={s0},0,{s32}"(i32 %n, i32 4)
+  %stored = load volatile i32, ptr addrspace(5) %memory
+  %total = add i32 %sum, %stored
+  ret i32 %total
+}
+
+; Operands may be in the registers that lead to the stack.
+; run frame_operands 1 1 i32:100 gives 134
+define amdgpu_kernel void @frame_operands(ptr addrspace(1) %out, i32 %n) {
+  %total = call i32 @through_the_frame(i32 inreg %n)
+  store i32 %total, ptr addrspace(1) %out
+  ret void
+}

@@ -32,9 +32,13 @@ define amdgpu_kernel void @past_the_file() {
   ret void
 }
 
-; gfx900,gfx1100 refuses s32 leads to the stack
-define void @in_the_stack_pointer() {
-  call void asm sideeffect "", "{s32}"(i32 1)
+; gfx942 lacks v_readfirstlane
+define amdgpu_kernel void @carry(ptr addrspace(1) %out) {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %low = call {i32, i64} asm "v_add_co_u32 $0, $1, 5, $2", "=v,=s,v"(i32 %id)
+  %carry = extractvalue {i32, i64} %low, 1
+  %high = call i32 asm "v_cndmask_b32 $0, 0, 1, $1", "=v,s"(i64 %carry)
+  store i32 %high, ptr addrspace(1) %out
   ret void
 }
 

@@ -50,6 +50,7 @@ pub fn compile(module: &mut Module, options: &Options, observer: &Observer) -> R
     // A caller must know what its callees read, and only legal IR shows that.
     let mut watch = observer.watch_module();
     let needs = &Needs::new(module, options);
+    needs.check_tail_calls(module)?;
     watch.after("find-inputs");
 
     // Each job takes its IR along, and leaves an empty body as the sign that the function is defined.

@@ -266,6 +266,8 @@ pub struct Attributes {
     /// Whether a pixel shader's pipeline takes no colours, and whether it takes a depth.
     pub lacks_colour_export: bool,
     pub has_depth_export: bool,
+    /// Its first `musttail` call.
+    pub required_tail_call: Option<Origin>,
     /// The alignment of its first instruction; zero is no wish.
     pub code_align: u32,
     /// The upper half of an address that has only 32 bits. The reader writes it into each access and cast.

@@ -187,6 +187,15 @@ impl Aggregates {
     const MAX_COUNT: usize = 1 << (32 - SPACE_SHIFT);
     pub const MAX_SIZE: u64 = 1 << 48;
 
+    /// The types that any struct or array holds.
+    pub fn member_types(&self) -> impl Iterator<Item = Type> {
+        let fields = |aggregate: &'_ Aggregate| match aggregate {
+            Aggregate::Struct { fields, .. } => fields.to_vec(),
+            Aggregate::Array { element, .. } => vec![*element],
+        };
+        self.known.keys().flat_map(fields)
+    }
+
     /// The type with this shape, unless it is larger than [`Self::MAX_SIZE`].
     pub fn intern(&mut self, aggregate: Aggregate) -> Option<Type> {
         if let Some(&ty) = self.known.get(&aggregate) {

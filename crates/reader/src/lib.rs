@@ -49,7 +49,7 @@ pub fn read_with_libraries(
     }
     let linked = read_main(input, Translator::new(is_r600), most_threads)
         .and_then(|out| link(out, input.len() as u32, libraries));
-    linked.map(Translator::finish).map_err(|error| *error)
+    linked.and_then(Translator::finish).map_err(|error| *error)
 }
 
 fn read_main(input: &[u8], mut out: Translator, most_threads: usize) -> Result<Translator> {

@@ -168,6 +168,7 @@ impl Compiler {
         observer.watch_module().after_module("read", &module).map_err(placed)?;
 
         if let Some(chip) = self.choose_chip(&module, source)? {
+            Self::check_r600_aliases(&module).map_err(placed)?;
             let object = wavelift_r600::compile(&mut module, chip, self.threads, observer).map_err(placed)?;
             return CodeObject::read(source.name, object.write());
         }

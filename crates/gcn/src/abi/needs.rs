@@ -4,7 +4,7 @@
 use super::exposure::{Exposure, find_exposure};
 use super::{Apertures, CallGraph, Input, Inputs};
 use crate::Options;
-use wavelift_ir::{Callee, EntityRef, Exit, FunctionId, Intrinsic, Module, Op, SecondaryMap, Symbol, Value};
+use wavelift_ir::{Callee, EntityRef, Error, Exit, FunctionId, Intrinsic, Module, Op, SecondaryMap, Symbol, Value};
 use wavelift_isa::Generation;
 
 pub struct Needs {
@@ -76,6 +76,21 @@ impl Needs {
             largest_calling_workgroup,
             has_waiting_caller: find_waiting_callers(module),
         }
+    }
+
+    /// A tail call takes stack as any other does. So one that promises to take none must not be able to recur.
+    pub fn check_tail_calls(&self, module: &Module) -> Result<(), Error> {
+        for (group, &id) in self.groups.iter().flat_map(|group| group.iter().map(move |id| (group, id))) {
+            if let Some(origin) = module.functions[id].attributes.required_tail_call
+                && (self.calls_pointer[id] || self.graph.is_recursive(group))
+            {
+                return Err(Error::new(
+                    origin,
+                    "`musttail` is not supported in recursion or beside a call through a pointer",
+                ));
+            }
+        }
+        Ok(())
     }
 
     /// A function that only kernels call, as the last thing that they do, has no registers to save for them.

@@ -47,6 +47,9 @@ impl BodyReader<'_, '_, '_> {
         if ty.is_variadic {
             return self.reader.out.fail("calls to variadic functions are not supported");
         }
+        if marks & MUST_TAIL != 0 {
+            self.reader.out.required_tail_call.get_or_insert(self.reader.out.origin);
+        }
         let target = match numbered {
             Some(Numbered::Asm(index)) => Target::Asm(self.reader.unit.assembly[index as usize].clone()),
             _ => Target::Pointer(self.value(callee)?),

@@ -150,6 +150,10 @@ impl Parser<'_> {
                 self.out.emit(Op::Fence(access), Type::VOID, &[], Flags::empty())?
             }
             Opcode::Call => return self.call(false),
+            Opcode::MustTail => {
+                self.out.required_tail_call.get_or_insert(self.out.origin);
+                return self.scanner.expect_word(b"call").and_then(|()| self.call(true));
+            }
             Opcode::CallPrefix(tail) => return self.scanner.expect_word(b"call").and_then(|()| self.call(tail)),
             _ => return self.out.fail("exceptions, computed jumps and variadic arguments are not supported"),
         }))

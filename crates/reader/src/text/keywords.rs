@@ -27,6 +27,7 @@ pub enum Opcode {
     Call,
     /// A word before `call`, and whether it allows a tail call.
     CallPrefix(bool),
+    MustTail,
     Branch,
     Switch,
     Return,
@@ -88,7 +89,8 @@ pub fn opcode(word: &[u8]) -> Option<Opcode> {
         b"cmpxchg" => Opcode::CompareExchange,
         b"fence" => Opcode::Fence,
         b"call" => Opcode::Call,
-        b"tail" | b"musttail" => Opcode::CallPrefix(true),
+        b"tail" => Opcode::CallPrefix(true),
+        b"musttail" => Opcode::MustTail,
         b"notail" => Opcode::CallPrefix(false),
         b"br" => Opcode::Branch,
         b"switch" => Opcode::Switch,

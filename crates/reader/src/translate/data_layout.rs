@@ -6,16 +6,21 @@ use wavelift_ir::Type;
 
 impl Translator {
     pub fn set_data_layout(&mut self, layout: String) {
-        self.data_layout = Some((self.origin, layout));
+        self.data_layouts.push((self.origin, layout));
     }
 
-    /// It waits for the triple, which may come later. What the layout leaves out is taken to be the processor's.
-    pub(super) fn check_data_layout(&mut self) -> Result<()> {
-        let Some((origin, layout)) = self.data_layout.take() else { return Ok(()) };
-        match layout.split('-').find(|part| self.contradicts(part) == Some(true)) {
-            Some(part) => fail(origin, format!("`{part}` in the data layout does not hold on these processors")),
-            None => Ok(()),
+    /// It waits for the triple and for all types. What a layout leaves out is taken to be the processor's.
+    pub(super) fn check_data_layouts(&self) -> Result<()> {
+        // That the module is for the other family is the better message, and the caller's to give.
+        if self.module.triple.as_deref().is_some_and(|triple| crate::is_r600(triple) != self.is_r600) {
+            return Ok(());
         }
+        for (origin, layout) in &self.data_layouts {
+            if let Some(part) = layout.split('-').find(|part| self.contradicts(part) == Some(true)) {
+                return fail(*origin, format!("`{part}` in the data layout does not hold on these processors"));
+            }
+        }
+        Ok(())
     }
 
     /// `None` for a part that says nothing about memory, or is about a type that cannot be used anyway.
@@ -38,6 +43,9 @@ impl Translator {
             ("v", Some(bits)) => self.vector_type(Type::I1, bits).ok()?,
             _ => return None,
         };
-        Some(numbers.next()?? != 8 * u64::from(self.module.aggregates.layout(ty).align))
+        let aggregates = &self.module.aggregates;
+        let differs = numbers.next()?? != 8 * u64::from(aggregates.layout(ty).align);
+        // A scalar's alignment moves nothing unless it is a member of something.
+        Some(differs && (ty.is_vector() || aggregates.member_types().any(|member| member.bits() == ty.bits())))
     }
 }

@@ -167,7 +167,11 @@ impl Translator {
             self.trust_float_atomics();
         }
         let function = &mut self.module.functions[function];
-        let attributes = Attributes { code_align: function.attributes.code_align, ..attributes };
+        let attributes = Attributes {
+            code_align: function.attributes.code_align,
+            required_tail_call: self.required_tail_call.take(),
+            ..attributes
+        };
         (function.body, function.attributes) = (Some(std::mem::take(&mut self.body)), attributes);
         Ok(())
     }

@@ -61,7 +61,9 @@ pub struct Translator {
     constant_budget: Cell<u32>,
     initialised_bytes: Cell<u64>,
     source_files: FxHashMap<String, u32>,
-    data_layout: Option<(Origin, String)>,
+    data_layouts: Vec<(Origin, String)>,
+    /// The first `musttail` call of the current body.
+    pub required_tail_call: Option<Origin>,
 }
 
 impl Translator {
@@ -89,14 +91,16 @@ impl Translator {
             constant_budget: Cell::new(0),
             initialised_bytes: Cell::new(0),
             source_files: FxHashMap::default(),
-            data_layout: None,
+            data_layouts: Vec::new(),
+            required_tail_call: None,
         }
     }
 
-    pub fn finish(mut self) -> Module {
+    pub fn finish(mut self) -> Result<Module> {
+        self.check_data_layouts()?;
         self.bind_named_aliases();
         self.module.source_lines.sort_by_key(|(origin, _)| *origin);
-        self.module
+        Ok(self.module)
     }
 
     /// Takes over the bodies that another has made, which began with the same symbols.

@@ -205,7 +205,6 @@ impl Translator {
 
     /// Settles initialisers and aliases, once every symbol is defined.
     pub fn finish_symbols(&mut self) -> Result<()> {
-        self.check_data_layout()?;
         for id in self.symbols.keys().skip(std::mem::replace(&mut self.settled_symbols, self.symbols.len())) {
             self.origin = self.symbols[id].origin;
             let name = &self.symbols[id].name;

@@ -42,7 +42,7 @@ define void @f() { ret void } define void @f() { ret void }
 @a = alias i8, ptr @a
 target datalayout = "E-p:64:64"
 target datalayout = "e-p3:64:64"
-target datalayout = "e-i64:32:64"
+target datalayout = "e-i64:32:64" @g = global { i32, i64 } zeroinitializer
 @g = addrspace(3) global i32 poison, !absolute_symbol !{i32 0, i32 64}
 @g = addrspace(1) global i32 0, !absolute_symbol !{i64 8, i64 9}
 $c = comdat largest

@@ -1,6 +1,6 @@
 //! Settles what a module is compiled for, from what the caller and the module each say.
 
-use wavelift_ir::{Function, Module};
+use wavelift_ir::{Error, Function, Module, Symbol};
 use wavelift_isa::r600::Chip;
 use wavelift_isa::{Feature, Processor, Setting, Target};
 use wavelift_object::Abi;
@@ -35,6 +35,17 @@ impl Compiler {
                 triple.unwrap_or_default(),
                 crate::Target(family)
             ))),
+        }
+    }
+
+    /// Objects for R600 to Cayman have one name for each program.
+    pub(super) fn check_r600_aliases(module: &Module) -> std::result::Result<(), Error> {
+        let is_program = |symbol| matches!(symbol, Symbol::Function(id) if module.functions[id].is_entry_point());
+        match module.aliases.iter().find(|alias| is_program(alias.symbol)) {
+            Some(alias) => {
+                Err(Error::new(alias.origin, "a kernel or a shader for R600 to Cayman cannot have an alias"))
+            }
+            None => Ok(()),
         }
     }
 

@@ -94,3 +94,14 @@ define amdgpu_kernel void @k() { ret void }
 
 ; case contents in a section of zeros on gfx900
 @one = addrspace(1) global i32 1, section ".bss.one"
+
+; case a tail call that must not grow the stack on gfx900
+define void @again(ptr addrspace(1) %p) {
+  store volatile i32 0, ptr addrspace(1) %p
+  musttail call void @again(ptr addrspace(1) %p)
+  ret void
+}
+
+; case an alias of a program on cypress
+@other = alias void (), ptr @k
+define amdgpu_kernel void @k() { ret void }

@@ -33,7 +33,7 @@ pub struct Node {
 impl Node {
     pub fn registers(&self) -> Registers {
         let [vgprs, agprs, sgprs] =
-            [Term::Vgprs, Term::Agprs, Term::Sgprs].map(|term| self.terms.get(term).unwrap_or(0));
+            [Term::Vgprs, Term::Agprs, Term::Sgprs].map(|term| self.terms.get(term).unwrap_or(0).min(u16::MAX.into()));
         if self.terms.are_complete() {
             self.scan.registers.or(Registers { vgprs, agprs, sgprs })
         } else {

@@ -135,7 +135,7 @@ impl<'a> Kernel<'a> {
         let vgprs = self.descriptor.accum_offset(target).unwrap_or(all);
         let agprs = if target.has(Feature::Gfx90aInsts) { all.saturating_sub(vgprs) } else { all };
         let sgprs = self.descriptor.sgprs(target).map_or(u32::MAX, |count| count.saturating_sub(self.extra_sgprs()));
-        Registers { vgprs, agprs: agprs.min(self.stated(".agpr_count").unwrap_or(0)), sgprs }
+        Registers { vgprs, agprs: agprs.min(self.stated(".agpr_count").unwrap_or(agprs)), sgprs }
     }
 
     fn extra_sgprs(&self) -> u32 {
@@ -150,7 +150,11 @@ impl<'a> Kernel<'a> {
         let count = |it: Registers| vector_registers(&target, it.vgprs, it.agprs);
         let fits = |it: &Registers| count(*it) <= most && it.vgprs.max(it.agprs) <= NAMEABLE_VGPRS;
 
-        let mut needed = if own.terms.are_complete() { own.registers() } else { Registers { sgprs: 0, ..given } };
+        let mut needed = if own.terms.are_complete() {
+            own.registers()
+        } else {
+            own.registers().or(Registers { sgprs: 0, ..given })
+        };
         for callee in reached[1..].iter().map(|&index| &nodes[index]) {
             let before = count(needed);
             needed = needed.or(callee.registers());
@@ -177,11 +181,9 @@ impl<'a> Kernel<'a> {
         let needed =
             at_most.chain(kept).fold(needed, |so_far, more| Some(so_far.or(more)).filter(fits).unwrap_or(so_far));
 
-        if fits(&needed) {
+        if fits(&needed) && (own.terms.are_complete() || needed.vgprs > given.vgprs || needed.agprs > given.agprs) {
             self.descriptor.set_vgprs(&target, count(needed));
             self.descriptor.set_accum_offset(&target, needed.vgprs);
-        }
-        if own.terms.are_complete() || needed.vgprs > given.vgprs || needed.agprs > given.agprs {
             self.restate(".vgpr_count", count(needed));
             self.restate(".agpr_count", needed.agprs);
         }
@@ -211,19 +213,25 @@ impl<'a> Kernel<'a> {
     fn deepest_stack(&self) -> Option<(u32, &'a Node)> {
         let nodes = &self.graph.0;
         let pointed: Vec<_> = (0..nodes.len()).filter(|&index| nodes[index].is_address_taken).collect();
+        // One more node stands for any call through a pointer.
+        let pointer = nodes.len();
+        let nth_callee = |index: usize, nth: usize| match nodes.get(index) {
+            Some(node) => {
+                node.callees.get(nth).copied().or((node.calls_pointer && nth == node.callees.len()).then_some(pointer))
+            }
+            None => pointed.get(nth).copied(),
+        };
         let mut depths = FxHashMap::from_iter([(self.node, None::<(u32, usize)>)]);
         let mut path = vec![(self.node, 0)];
         while let Some((index, tried)) = path.pop() {
-            let node = &nodes[index];
-            let through_pointer = || pointed.get(tried - node.callees.len()).filter(|_| node.calls_pointer);
-            let Some(&callee) = node.callees.get(tried).or_else(through_pointer) else { continue };
+            let Some(callee) = nth_callee(index, tried) else { continue };
             let Some(&below) = depths.get(&callee) else {
                 depths.insert(callee, None);
                 path.extend([(index, tried), (callee, 0)]);
                 continue;
             };
-            let is_counted = tried < node.callees.len() && nodes[callee].input == node.input;
-            let frame = nodes[callee].terms.get(Term::Stack).filter(|&bytes| bytes != 0 && !is_counted);
+            let entered = nodes.get(callee).filter(|it| nodes.get(index).is_none_or(|caller| caller.input != it.input));
+            let frame = entered.and_then(|it| it.terms.get(Term::Stack)).filter(|&bytes| bytes != 0);
             let depth =
                 frame.map(|bytes| (aligned(bytes).saturating_add(below.map_or(0, |it| it.0)), callee)).or(below);
             depths.entry(index).and_modify(|deepest| *deepest = depth.max(*deepest));

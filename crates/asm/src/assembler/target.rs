@@ -68,6 +68,7 @@ impl Assembler<'_> {
         let common = common_target(&current, &named).filter(|_| abi.triple() == triple);
         self.object.target =
             common.ok_or_else(|| refusal(format!("this is being assembled for `{triple}--{current}`")))?;
+        self.symbols.has_declared_target = true;
         Ok(text)
     }
 

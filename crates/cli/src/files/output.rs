@@ -26,7 +26,7 @@ enum Destination {
     /// A device, a pipe, or a file that another process has open.
     Stream,
     /// Where all links lead, and what is there now.
-    File(PathBuf, Option<Metadata>),
+    File(PathBuf, Option<Box<Metadata>>),
 }
 
 /// Where output goes without `-o`: next to the input with another ending, or to standard output for standard input.
@@ -68,7 +68,7 @@ impl<'a> Output<'a> {
             }
             // A new file would leave the other names with the old one.
             Destination::File(path, Some(old)) if has_other_names(old) => fs::write(path, bytes),
-            Destination::File(path, old) => replace(path, old.as_ref(), bytes),
+            Destination::File(path, old) => replace(path, old.as_deref(), bytes),
         }
         .map_err(|cause| refusal(self.path, cause))
     }
@@ -101,7 +101,7 @@ fn resolve(path: &Path) -> io::Result<Destination> {
             None if old.permissions().readonly() => return Err(io::Error::other("it is write-protected")),
             None => {
                 OpenOptions::new().write(true).open(&path)?;
-                return Ok(Destination::File(folder.join(name), Some(old)));
+                return Ok(Destination::File(folder.join(name), Some(Box::new(old))));
             }
         }
     }

@@ -114,6 +114,7 @@ impl<'a> Writer<'a> {
             readable,
             out,
         };
+        writer.symbols.has_declared_target = true;
         writer.find_kernels();
         writer
     }

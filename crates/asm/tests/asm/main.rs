@@ -108,6 +108,15 @@ fn an_unused_source_that_is_the_inline_zero_is_listed_as_an_instruction() {
 }
 
 #[test]
+fn text_that_names_its_target_may_name_halves_on_gfx12_and_is_listed_so() {
+    let lines =
+        ["v_add_f16_e32 v0.h, v1.l, v2.h", "v_and_b16 v200.l, v1.h, v2.l op_sel:[1,0,0]", "v_add_f16_e32 v0, v1, v2"];
+    let text = format!(".amdgcn_target \"amdgcn-amd-amdhsa--gfx1201\"\n{}", lines.join("\n"));
+    let listed = listing(&object(&text), ListingStyle::Plain);
+    assert!(listed.ends_with(&format!("\t{}\n", lines.join("\n\t"))), "{listed}");
+}
+
+#[test]
 fn a_line_table_leads_into_macros_and_included_files() {
     let text = b".include \"common.inc\"\nstart: s_nop 0\n  clear_registers 0, 1\n";
     let loader = |name: &str, _: &str| Ok((name.to_owned(), sample(name).into_bytes()));

@@ -27,9 +27,6 @@ impl Syntax {
                 item.kinds = if is_free { item.kinds } else { Kinds::VCC };
                 continue;
             }
-            if item.place == Place::RESULT {
-                item.kinds -= Kinds::STATUS;
-            }
             narrow |= if item.ty.is_16_bit() && item.kinds.contains(Kinds::VGPR) { bit } else { 0 };
             let Place::Src(index) = item.place else { continue };
             if item.kinds != Kinds::LITERAL {

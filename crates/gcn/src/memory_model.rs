@@ -68,7 +68,7 @@ pub fn barrier(target: &Target) -> Vec<Step> {
     if !target.has(Feature::BackOffBarrier) {
         push_wait(&mut steps, Wait::drain(Counter::ALL, target), target);
     }
-    if target.generation() >= Generation::Gfx12 {
+    if target.has_op(op::S_BARRIER_SIGNAL) {
         steps.push(real(Inst::with_operands(op::S_BARRIER_SIGNAL, &[], &[Operand::integer(WORKGROUP_BARRIER)])));
         steps.push(real(Inst::with_simm16(op::S_BARRIER_WAIT, WORKGROUP_BARRIER as u16)));
     } else {
@@ -94,9 +94,9 @@ impl Caches {
             Generation::Gfx12 => Caches::Gfx12,
             Generation::Gfx11 => Caches::Gfx11,
             Generation::Gfx10 => Caches::Gfx10,
-            _ if target.has(Feature::Gfx940Insts) => Caches::Cdna3,
-            _ if target.has(Feature::Gfx90aInsts) => Caches::Cdna2,
-            _ => Caches::Gcn,
+            Generation::Gfx9 if target.has(Feature::Gfx940Insts) => Caches::Cdna3,
+            Generation::Gfx9 if target.has(Feature::Gfx90aInsts) => Caches::Cdna2,
+            Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 | Generation::Gfx9 => Caches::Gcn,
         }
     }
 }
@@ -229,8 +229,7 @@ impl<'a> Model<'a> {
     /// Waits until the scope can see the accesses to these memories.
     fn wait(&self, steps: &mut Vec<Step>, memories: Memories, vector_counters: &[Counter]) {
         // RDNA lets a wave's accesses overtake each other on their way to a cache that its whole workgroup shares.
-        let overtakes =
-            self.releases && self.scope == Scope::Workgroup && self.target.generation() >= Generation::Gfx10;
+        let overtakes = self.releases && self.scope == Scope::Workgroup && self.target.has(Feature::StoreCounter);
         let vector =
             memories.intersects(Memories::GLOBAL | Memories::SCRATCH) && (self.spans_compute_units() || overtakes);
         let lds = memories.contains(Memories::LDS) && self.scope >= Scope::Workgroup && !self.target.tgsplit();
@@ -267,7 +266,7 @@ impl<'a> Model<'a> {
     fn invalidate(&self, steps: &mut Vec<Step>) {
         let ops: &[Op] = match (self.caches, self.scope) {
             _ if !self.ordered.contains(Memories::GLOBAL) || !self.spans_compute_units() => &[],
-            (Caches::Gcn, _) if self.target.generation() == Generation::Gfx6 => &[op::BUFFER_WBINVL1],
+            (Caches::Gcn, _) if !self.target.has_op(op::BUFFER_WBINVL1_VOL) => &[op::BUFFER_WBINVL1],
             (Caches::Cdna2, Scope::System) => &[op::BUFFER_INVL2, op::BUFFER_WBINVL1_VOL],
             (Caches::Gcn | Caches::Cdna2, _) => &[op::BUFFER_WBINVL1_VOL],
             (Caches::Cdna3, _) => &[op::BUFFER_INV],

@@ -3,7 +3,7 @@
 use crate::abi::PixelOutput;
 use crate::finish::{Code, Role};
 use wavelift_ir::Origin;
-use wavelift_isa::{Flags, Generation, Inst, Operand, RegRange, Target, op};
+use wavelift_isa::{Feature, Flags, Inst, Operand, RegRange, Target, op};
 
 /// The export target that takes nothing. From GFX11 on, the first colour target with no channel stands for it.
 const DEPTH_TARGET: u8 = 8;
@@ -34,13 +34,13 @@ pub fn end_if_none(
 ) {
     let mut export = Inst::new(op::EXP);
     export.mods.flags = Flags::DONE;
-    if target.generation() < Generation::Gfx11 {
+    if target.has(Feature::CompressedExports) {
         (export.mods.export_target, export.mods.flags) = (NULL_TARGET, Flags::DONE | Flags::VM);
     } else if output == PixelOutput::OnlyDepth {
         export.mods.export_target = DEPTH_TARGET;
     }
     // Before GFX10 a pixel shader must always export something.
-    let export = (output != PixelOutput::Nothing || target.generation() < Generation::Gfx10).then_some(export);
+    let export = (output != PixelOutput::Nothing || !target.has(Feature::OptionalExports)).then_some(export);
     code.push(test, Role::Fixed, origin);
     code.push(Inst::new(op::S_CBRANCH_SCC1), Role::Branch(*labels), origin);
     for inst in [set_exec(Operand::integer(0), target)].into_iter().chain(export).chain([Inst::new(op::S_ENDPGM)]) {

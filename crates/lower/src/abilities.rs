@@ -7,7 +7,7 @@ use wavelift_isa::{Feature, Features, Generation, Target};
 pub struct Abilities {
     pub(crate) name: &'static str,
     pub(crate) lds_bytes: u32,
-    features: Features,
+    pub(crate) features: Features,
     generation: Generation,
     wave_size: u32,
     cumode: bool,

@@ -6,7 +6,7 @@ use crate::Abilities;
 use smallvec::SmallVec;
 use wavelift_ir::memory::{Action, Descriptor, Extent};
 use wavelift_ir::{Access, AddressSpace, Block, Body, Builder, Op, Type, Value};
-use wavelift_isa::Generation;
+use wavelift_isa::Feature;
 
 /// How many accesses may wait for a partner.
 const MAX_WAITING: usize = 8;
@@ -49,7 +49,7 @@ impl Single {
 }
 
 pub fn pair_lds_accesses(body: &mut Body, target: &Abilities) {
-    if target.generation() == Generation::Gfx6 {
+    if !target.has(Feature::WideLdsAccess) {
         return;
     }
     for block in body.blocks.keys() {

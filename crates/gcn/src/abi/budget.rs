@@ -1,7 +1,7 @@
 //! How many registers a function may take.
 
 use wavelift_ir::{Attributes, CallingConvention, Function, Stage};
-use wavelift_isa::{Feature, Generation, Target};
+use wavelift_isa::{Feature, Target};
 use wavelift_object::descriptor::{extra_sgprs, reserves_xnack_mask};
 
 const NAMEABLE_VGPRS: u32 = 256;
@@ -61,7 +61,7 @@ impl Budget {
 
 fn sgprs(attributes: &Attributes, waves: u32, target: &Target) -> u32 {
     let extra = extra_sgprs(target, true, target.has(Feature::FlatAddressSpace), reserves_xnack_mask(target));
-    let extra_is_addressed = target.generation() <= Generation::Gfx7 || target.has(Feature::SgprInitBug);
+    let extra_is_addressed = !target.has(Feature::SpecialSgprsApart) || target.has(Feature::SgprInitBug);
     let addressable = target.addressable_sgprs() - if extra_is_addressed { extra } else { 0 };
     let requested = attributes.max_sgprs.map_or(addressable, |count| count.saturating_sub(extra).min(addressable));
     (0..=requested).rfind(|&count| target.waves_for_sgprs(count + extra) >= waves).unwrap_or(0)

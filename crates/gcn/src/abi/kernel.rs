@@ -121,7 +121,7 @@ impl Setup {
                 ),
             ]),
             (Some(init), Generation::Gfx9) => code.extend(add_offset(Reg::FLAT_SCRATCH, init)),
-            (Some(init), _) => {
+            (Some(init), Generation::Gfx10 | Generation::Gfx11 | Generation::Gfx12) => {
                 code.extend(add_offset(init, init));
                 code.extend(FLAT_SCRATCH_HARDWARE_REGISTERS.into_iter().zip(0..).map(|(id, half)| {
                     let mut write = Inst::with_operands(op::S_SETREG_B32, &[], &[one(init.plus(half))]);

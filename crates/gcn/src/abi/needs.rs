@@ -5,7 +5,7 @@ use super::exposure::{Exposure, find_exposure};
 use super::{Apertures, CallGraph, Input, Inputs};
 use crate::Options;
 use wavelift_ir::{Callee, EntityRef, Error, Exit, FunctionId, Intrinsic, Module, Op, SecondaryMap, Symbol, Value};
-use wavelift_isa::Generation;
+use wavelift_isa::Feature;
 
 pub struct Needs {
     pub graph: CallGraph,
@@ -151,7 +151,7 @@ fn read_by(intrinsic: Intrinsic, options: &Options) -> Inputs {
         inputs |= Inputs::FLAT_SCRATCH;
     }
     let is_in_memory = matches!(intrinsic, Intrinsic::SharedAperture | Intrinsic::PrivateAperture | Intrinsic::Trap);
-    if is_in_memory && options.target.generation() < Generation::Gfx9 {
+    if is_in_memory && !options.target.has(Feature::ApertureRegisters) {
         let apertures = Apertures::of(options.runtime);
         inputs |= apertures.behind;
         if intrinsic == Intrinsic::Trap && apertures.queue.is_some() {

@@ -5,7 +5,7 @@ use crate::abi::{
     HIDDEN_PRIVATE_BASE, HIDDEN_QUEUE, HIDDEN_SHARED_BASE, Inputs, hidden_arguments_offset, is_version_4,
 };
 use wavelift_ir::{AddressSpace, ArgumentDescription, HiddenArguments, Layout, Module, Parameter, Passing};
-use wavelift_isa::{Feature, Generation, Target};
+use wavelift_isa::{Feature, Target};
 use wavelift_object::Abi as Runtime;
 use wavelift_object::metadata::{ArgumentKind, Value, map};
 
@@ -103,7 +103,7 @@ impl EntryPoint<'_> {
             let count = description.max_workgroups?[dimension];
             (count != 0 && count != u32::MAX).then(|| count.into())
         };
-        let is_rdna = target.generation() >= Generation::Gfx10;
+        let is_rdna = target.has(Feature::Wave32);
         map_of_some([
             (".agpr_count", target.has(Feature::Mai).then(|| resources.agprs.into())),
             (".args", some(self.arguments())),
@@ -180,7 +180,7 @@ impl EntryPoint<'_> {
             Listed::UnlessUnused(argument) => !self.function.attributes.description.unused_hidden.contains(argument),
             Listed::WithPrintf => !self.module.printf_formats.is_empty(),
             Listed::WithDynamicLds => self.uses_dynamic_lds(),
-            Listed::WithoutApertureRegisters => self.target.generation() < Generation::Gfx9,
+            Listed::WithoutApertureRegisters => !self.target.has(Feature::ApertureRegisters),
         }
     }
 

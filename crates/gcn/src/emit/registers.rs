@@ -4,7 +4,7 @@ use super::EntryPoint;
 use super::resources::scratch_field;
 use crate::abi::Scratch;
 use wavelift_ir::{CallingConvention, Stage};
-use wavelift_isa::{Generation, Inst, Operand, op};
+use wavelift_isa::{Feature, Generation, Inst, Operand, op};
 
 const COMPUTE_PGM_RSRC1: u32 = 0xb848;
 const COMPUTE_PGM_RSRC2: u32 = 0xb84c;
@@ -50,7 +50,7 @@ impl EntryPoint<'_> {
                 [SPI_TMPRING_SIZE, scratch],
                 [
                     SPI_SHADER_PGM_RSRC2_PS,
-                    lds.div_ceil(if target.generation() >= Generation::Gfx11 { 2 } else { 1 }) << 8,
+                    lds.div_ceil(if target.has(Feature::InterpolationInRegisters) { 2 } else { 1 }) << 8,
                 ],
                 [SPI_PS_INPUT_ENA, pixel.enabled],
                 [SPI_PS_INPUT_ADDR, pixel.placed],
@@ -77,7 +77,7 @@ impl EntryPoint<'_> {
             Generation::Gfx8 => 1 << 19,
             Generation::Gfx9 => 0,
             // No range check, the resource level that must be set, and 32-bit floats.
-            _ => 3 << 28 | 1 << 24 | 22 << 12,
+            Generation::Gfx10 | Generation::Gfx11 | Generation::Gfx12 => 3 << 28 | 1 << 24 | 22 << 12,
         };
         let dwords = [
             Operand::Literal(0),

@@ -211,7 +211,7 @@ pub fn scratch_field(target: &Target) -> (u32, u64) {
     match target.generation() {
         Generation::Gfx12 => (18, 256),
         Generation::Gfx11 => (15, 256),
-        _ => (13, 1024),
+        Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 | Generation::Gfx9 | Generation::Gfx10 => (13, 1024),
     }
 }
 

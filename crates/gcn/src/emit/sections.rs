@@ -166,8 +166,8 @@ impl<'a> Sections<'a> {
         let (line, lines, filler) = match target.generation() {
             Generation::Gfx11 | Generation::Gfx12 => (128, 3, S_CODE_END),
             Generation::Gfx10 => (64, 3, S_CODE_END),
-            _ if target.has(Feature::Gfx90aInsts) => (64, 16, S_NOP),
-            _ => return,
+            Generation::Gfx9 if target.has(Feature::Gfx90aInsts) => (64, 16, S_NOP),
+            Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 | Generation::Gfx9 => return,
         };
         self.pad_code(line, lines * line, filler);
     }

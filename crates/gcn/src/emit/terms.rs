@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use wavelift_ir::{
     Aggregate, Attributes, Function, FunctionId, LdsUse, Linkage, Module, Passing, SecondaryMap, Signature, Type,
 };
-use wavelift_isa::{Feature, Generation, Target};
+use wavelift_isa::{Feature, Target};
 use wavelift_object::descriptor::workgroup_waves;
 use wavelift_object::terms::{Term, Terms};
 use wavelift_object::{Abi as Runtime, Object};
@@ -69,8 +69,8 @@ pub fn state(
         return;
     }
     let target = &options.target;
-    let assumes_one_cu = target.generation() >= Generation::Gfx10 && target.cumode()
-        || target.has(Feature::Gfx90aInsts) && !target.tgsplit();
+    let assumes_one_cu =
+        target.has(Feature::Wave32) && target.cumode() || target.has(Feature::Gfx90aInsts) && !target.tgsplit();
     let mut is_called = SecondaryMap::<_, bool>::new();
     needs.graph.callees.values().flatten().for_each(|&callee| is_called[callee] = true);
 
@@ -123,7 +123,7 @@ fn add_guards(object: &mut Object, function: &Function, total: &Resources, expos
     let mut guard = |topic: &str, choice: Option<&str>| object.add_guard(&function.name, topic, choice);
     // A weak definition may well be the one that goes.
     let is_sure = function.body.is_none() || function.linkage != Linkage::Weak;
-    if is_sure && target.generation() >= Generation::Gfx10 {
+    if is_sure && target.has(Feature::Wave32) {
         guard("needs_the_same_wave_size", Some(&target.wave_size().to_string()));
     }
     if function.body.is_none() {

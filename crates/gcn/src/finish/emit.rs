@@ -5,7 +5,7 @@ use super::line::{Kind, Line, Listing};
 use super::{Finished, Fixup};
 use wavelift_ir::{Error, Origin};
 use wavelift_isa::pipeline::{Class, RegSet};
-use wavelift_isa::{Access, Category, Feature, Form, Generation, Inst, Op, Setting, Syntax, Target, Traits, op};
+use wavelift_isa::{Access, Category, Feature, Form, Inst, Op, Setting, Syntax, Target, Traits, op};
 
 /// RDNA1 takes a branch of this many dwords to the wrong place.
 const FAULTY_DISTANCE: i64 = 0x3f;
@@ -73,8 +73,8 @@ struct Emitter<'a> {
 
 impl Emitter<'_> {
     fn write(&mut self, lines: &[Line], offsets: &mut Vec<u32>) -> Result<(), Error> {
-        let generation = self.target.generation();
-        let mut delays = (generation >= Generation::Gfx11).then(Delays::new);
+        let has_clauses = self.target.has_op(op::S_CLAUSE);
+        let mut delays = self.target.has_op(op::S_DELAY_ALU).then(Delays::new);
         let mut clause_end = 0;
         offsets.clear();
         for (index, line) in lines.iter().enumerate() {
@@ -97,7 +97,7 @@ impl Emitter<'_> {
             let hint = delays.as_mut().map_or(0, |delays| delays.issue(lines, index));
             if line.kind == Kind::Plain {
                 self.hint(hint, line.origin)?;
-                if index >= clause_end && generation >= Generation::Gfx10 && line.is(Class::SMEM | Class::VMEM) {
+                if index >= clause_end && has_clauses && line.is(Class::SMEM | Class::VMEM) {
                     let (members, length) = clause(&lines[index..], self.target);
                     clause_end = index + length;
                     if members > 1 {
@@ -239,7 +239,7 @@ fn clause_kind(line: &Line, target: &Target) -> Option<(Category, Access, bool)>
         category @ (Category::Smem | Category::Flat | Category::Image) => category,
         _ => return None,
     };
-    let has_stores = target.generation() >= Generation::Gfx11;
+    let has_stores = target.has(Feature::StoreClauses);
     let access = info.access.filter(|&access| access == Access::Load || access == Access::Store && has_stores)?;
     Some((path, access, info.traits.contains(Traits::SAMPLES) || line.inst.op == op::IMAGE_MSAA_LOAD))
 }

@@ -5,14 +5,14 @@
 
 use super::line::{Kind, Line, Listing};
 use wavelift_isa::pipeline::{Class, FlatReach, Footprint, Hazards, Pending, RuleBook, Wait};
-use wavelift_isa::{Feature, Form, Generation, Inst, Target};
+use wavelift_isa::{Feature, Form, Inst, Target};
 
 /// How many lines ahead a partner or a filler is looked for.
 const WINDOW: usize = 32;
 
 pub(super) fn reorder(listing: &mut Listing, book: &RuleBook, reach: FlatReach, target: &Target) {
     let pairs = target.has(Feature::Vopd) && target.wave_size() == 32;
-    let fills = target.generation() < Generation::Gfx10 && !book.is_empty();
+    let fills = !target.has(Feature::Interlocks) && !book.is_empty();
     if !pairs && !fills {
         return;
     }
@@ -159,7 +159,7 @@ impl Pass<'_> {
         // GFX12 may run the halves one after the other, and then the first must not overwrite a source of the second.
         let is_swapped = pair.dst[0] != first.inst.dst[0];
         let overwrites = second.footprint.writes.intersects(&first.footprint.reads);
-        (!is_swapped || !overwrites || self.target.generation() < Generation::Gfx12).then_some(pair)
+        (!is_swapped || !overwrites || !self.target.has(Feature::SerialDualIssue)).then_some(pair)
     }
 }
 

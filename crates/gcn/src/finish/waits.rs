@@ -6,7 +6,7 @@ use crate::machine::Async;
 use wavelift_isa::pipeline::{
     Class, Counter, Event, FlatReach, Graph, Hold, Pending, RegSet, Solver, Wait, loads_into_lds,
 };
-use wavelift_isa::{Access, Category, Generation, Target, op};
+use wavelift_isa::{Access, Category, Feature, Target, op};
 
 /// How much of a loop is searched for uses of what was loaded before it.
 const LOOP_LOOKAHEAD: usize = 1024;
@@ -14,7 +14,7 @@ const LOOP_LOOKAHEAD: usize = 1024;
 pub(super) fn insert(listing: &mut Listing, code: &Code, graph: &Graph, solver: &mut Solver<Pending>, target: &Target) {
     // Giving VGPRs back early is of use only if they are what keeps another wave from starting.
     let is_crowded = target.waves_for_vgprs(listing.registers().vgprs.into()) < target.max_waves();
-    let deallocates = target.generation() >= Generation::Gfx11 && is_crowded && code.entry == Entry::Launched;
+    let deallocates = target.has(Feature::VgprDeallocation) && is_crowded && code.entry == Entry::Launched;
     let pass = Pass { reach: code.flat_reach, deallocates, target };
     let mut entry = Pending::default();
     if code.entry == Entry::Called {

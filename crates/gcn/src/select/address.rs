@@ -7,7 +7,7 @@ use crate::abi::Scratch;
 use crate::machine::Bank;
 use std::ops::RangeInclusive;
 use wavelift_ir::{AddressSpace, Flags, Op, Value};
-use wavelift_isa::{Feature, Generation, Op as Machine, Operand, Reg, slot};
+use wavelift_isa::{Feature, Op as Machine, Operand, Reg, slot};
 
 /// The last dword of a GFX6 resource over all of memory. It needs a data format, though untyped accesses ignore it.
 const WHOLE_MEMORY_FORMAT: u32 = 0xf000;
@@ -218,7 +218,7 @@ impl Selector<'_> {
     }
 
     pub(super) fn scalar_offset(&mut self, draft: &mut Draft, offset: Source) {
-        let takes_constants = self.target.generation() < Generation::Gfx12;
+        let takes_constants = !self.target.has(Feature::ScalarOffsetInRegister);
         match offset.bits().map(|bits| Operand::integer(bits as i32)) {
             _ if offset.is_zero() && !takes_constants => draft.inst.src[slot::SOFFSET] = Operand::reg(Reg::NULL, 1),
             Some(inline @ Operand::Inline(_)) if takes_constants => draft.inst.src[slot::SOFFSET] = inline,
@@ -231,7 +231,7 @@ impl Selector<'_> {
         let hidden = self.hidden_arguments_base(base);
         let (offset, limit) =
             (offset + extra + hidden.map_or(0, |(_, start)| start), *self.target.offset_range(draft.inst.op).end());
-        let has_both = self.target.generation() >= Generation::Gfx9;
+        let has_both = self.target.has(Feature::ScalarLoadTwoOffsets);
         let near = i32::try_from(offset).ok().filter(|near| (0..=limit).contains(near) && near % 4 == 0);
         let sum = self.scalar_plus_dword(base).filter(|_| near.is_some() && (has_both || offset == 0));
         // Each term loses its two low bits on its own.
@@ -262,7 +262,7 @@ impl Selector<'_> {
     pub(super) fn split_lds(&mut self, address: Value) -> (Source, i64) {
         let (base, offset, _) = self.split_constant(address);
         // GFX6 checks the register against the bounds before it adds the offset.
-        let may_fold = self.target.generation() > Generation::Gfx6 || self.known(base).is_non_negative();
+        let may_fold = self.target.has(Feature::LdsChecksWholeAddress) || self.known(base).is_non_negative();
         let (base, offset) = if may_fold { (self.source(base), offset) } else { (self.source(address), 0) };
         base.bits().map_or((base, offset), |bits| (Source::ZERO, bits as i64 + offset))
     }
@@ -300,7 +300,7 @@ impl Selector<'_> {
 
     pub(super) fn give_lds_base(&mut self, draft: &mut Draft, base: Source) {
         self.give(draft, slot::ADDRESS, base, Bank::Vector);
-        if self.target.generation() < Generation::Gfx9 {
+        if self.target.has(Feature::LdsBoundsInM0) {
             // M0 bounds every access.
             self.set_m0(Source::constant(u32::MAX));
         }
@@ -309,7 +309,7 @@ impl Selector<'_> {
     /// Before GFX12 a register of a private address counts as unsigned, so it can only be split off if it is so.
     pub(super) fn split_private(&mut self, address: Value) -> StackAddress {
         let (base, offset, flags) = self.split_constant(address);
-        let is_signed = self.target.generation() >= Generation::Gfx12;
+        let is_signed = self.target.has(Feature::SignedStackAddress);
         if let Some(start) = self.place_in_frame(base) {
             return StackAddress { in_frame: true, variable: Source::ZERO, offset: start + offset };
         }
@@ -354,7 +354,7 @@ impl Selector<'_> {
 
     fn scratch_operands(&mut self, draft: &mut Draft, variable: Source, frame: Option<Reg>) {
         // GFX11 swizzles wrongly if adding the vector register to the other two terms carries out of the low two bits.
-        let takes_both = self.target.generation() != Generation::Gfx11 || draft.inst.mods.offset % 4 == 0;
+        let takes_both = !self.target.has(Feature::StackSwizzleBug) || draft.inst.mods.offset % 4 == 0;
         let variable = match frame {
             Some(frame) if variable.is_zero() || takes_both && !self.is_scalar(variable) => {
                 draft.inst.src[slot::BASE] = Operand::reg(frame, 1);

@@ -112,7 +112,7 @@ impl Selector<'_> {
                 _ => (Bank::Vector, Constraint::Any),
             };
             let dwords = ty.dwords(target);
-            if slot == 1 && !wants_carry && target.generation() >= Generation::Gfx10 {
+            if slot == 1 && !wants_carry && target.has(Feature::NullRegister) {
                 draft.inst.dst[1] = Operand::reg(Reg::NULL, dwords);
                 continue;
             }
@@ -134,9 +134,7 @@ impl Selector<'_> {
                 matches!(it.place, Place::Source(slot) if source_type(draft.inst.op, slot.into()) == ValueType::Mask);
             !is_mask && self.out.banks[it.vreg] == Bank::Scalar
         };
-        self.target.wave_size() == 64
-            && self.target.generation() >= Generation::Gfx10
-            && draft.uses.iter().any(is_whole_scalar)
+        self.target.wave_size() == 64 && self.target.has(Feature::Wave32) && draft.uses.iter().any(is_whole_scalar)
     }
 
     fn route(&self, op: Op, slot: usize, source: Source) -> Route {

@@ -10,7 +10,7 @@ use super::source::{Part, Parts, Reading, Source};
 use crate::machine::{Bank, Constraint, Place};
 use wavelift_ir::native::{Buffer, BufferAction, Conversion, Field, Role};
 use wavelift_ir::{Error, Op, Value};
-use wavelift_isa::{Feature, Flags, Generation, Op as Machine, op::*, slot};
+use wavelift_isa::{Feature, Flags, Op as Machine, op::*, slot};
 
 /// Loads and stores; with the resource's format and with the instruction's; of 32 and of 16 bits; by components.
 #[rustfmt::skip]
@@ -190,7 +190,7 @@ impl Selector<'_> {
         self.give_descriptor(&mut draft, slot::BASE, site.get(Role::Resource));
         let (base, constant) = self.split_buffer_offset(site, false);
         let constant = (constant as u32).wrapping_add(extra);
-        let has_both = self.target.generation() >= Generation::Gfx9;
+        let has_both = self.target.has(Feature::ScalarLoadTwoOffsets);
         let fits = i32::try_from(constant).is_ok_and(|it| self.target.offset_range(op).contains(&it) && it % 4 == 0);
         let in_field = if fits && (has_both || base.is_zero()) { constant } else { 0 };
         draft.inst.mods.offset = in_field as i32;
@@ -207,8 +207,7 @@ impl Selector<'_> {
         self.give_descriptor(&mut draft, slot::BASE, site.get(Role::Resource));
         let mut soffset = site.get(Role::ScalarOffset).map_or(Source::ZERO, |operand| self.source(operand));
 
-        let generation = self.target.generation();
-        let (mut offset, constant) = self.split_buffer_offset(site, generation >= Generation::Gfx9);
+        let (mut offset, constant) = self.split_buffer_offset(site, self.target.has(Feature::WrappingBufferOffset));
         let range = self.target.offset_range(op);
         // The field of a load to LDS counts for both addresses, so it holds what the call says and no more.
         let (far, near) = match buffer.action {
@@ -216,8 +215,7 @@ impl Selector<'_> {
             _ => Self::split_offset(constant + extra, range.clone()),
         };
         draft.inst.mods.offset = near;
-        // Only GFX8 and GFX9 check the range with the scalar offset counted in.
-        if buffer.action == BufferAction::ScalarLoad && matches!(generation, Generation::Gfx8 | Generation::Gfx9) {
+        if buffer.action == BufferAction::ScalarLoad && self.target.has(Feature::ScalarOffsetIsChecked) {
             let (far, near) = Self::split_for_soffset(constant + extra, range);
             (soffset, draft.inst.mods.offset) = (Source::constant(far as u32), near);
         } else {

@@ -5,7 +5,7 @@ use super::emit::Draft;
 use super::source::Source;
 use crate::machine::{Bank, Constraint, Place};
 use wavelift_ir::{EntityRef, Error, Intrinsic, Op, Type, Value};
-use wavelift_isa::{Dpp, Feature, Form, Generation, Op as Machine, Operand, Reg, op::*, slot};
+use wavelift_isa::{Dpp, Feature, Form, Op as Machine, Operand, Reg, op::*, slot};
 
 const ALL_ROWS: u8 = 0xf;
 
@@ -112,7 +112,7 @@ impl Selector<'_> {
         let (written, old) = (self.register(written.part(), Bank::Scalar), self.register(old.part(), Bank::Vector));
         let mut draft = Draft::new(V_WRITELANE_B32);
         draft.read_slot(0, &[written]);
-        if lane.bits().is_none() && self.target.generation() < Generation::Gfx10 {
+        if lane.bits().is_none() && !self.target.has(Feature::TwoScalarSources) {
             // M0 does not count against the constant bus.
             self.set_m0(lane);
             draft.inst.src[1] = Operand::reg(Reg::M0, 1);

@@ -6,7 +6,7 @@ use super::source::{Reading, Source};
 use crate::machine::Bank;
 use smallvec::SmallVec;
 use wavelift_ir::{Flags, Op, Type, Value};
-use wavelift_isa::{Feature, Generation, Op as Machine, op::*};
+use wavelift_isa::{Feature, Op as Machine, op::*};
 
 /// The bits of 1.0 in `half`, `float` and `double`.
 pub(super) const ONE: [u64; 3] = [0x3c00, 0x3f80_0000, 0x3ff0 << 48];
@@ -222,7 +222,7 @@ impl Selector<'_> {
     fn canonicalize(&mut self, value: Value) -> Source {
         let ([source], column) = (self.float_sources(value), precision(self.body[value].ty));
         // Before GFX9 a maximum lets denormals through whatever the mode, and without IEEE mode it quiets nothing.
-        if self.target.generation() >= Generation::Gfx9 && self.function.attributes.float_mode.ieee {
+        if self.target.has(Feature::MaximumFlushesDenormals) && self.function.attributes.float_mode.ieee {
             return self.float_result(value, [V_MAX_F16, V_MAX_F32, V_MAX_F64][column], &[source, source]);
         }
         let one = Source::wide_constant(ONE[column], source.dwords());

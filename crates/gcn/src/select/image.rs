@@ -14,15 +14,15 @@ const LONGEST_EXACT_TUPLE: usize = 12;
 
 impl Selector<'_> {
     pub(super) fn image_access(&mut self, site: &Site, image: Image) -> Result<Parts, Error> {
-        let (info, generation) = (image.operation.info(), self.target.generation());
+        let info = image.operation.info();
         let mut draft = Draft::of(self.with_fields(site, self.image_operation(site, image)?));
         let mods = &mut draft.inst.mods;
-        if generation >= Generation::Gfx10 {
+        if self.target.has(Feature::ImageDim) {
             mods.dim = image.kind;
         } else {
             mods.flags.set(Flags::DA, image.is_layered());
         }
-        if !info.traits.contains(Traits::SAMPLES) && generation < Generation::Gfx12 {
+        if !info.traits.contains(Traits::SAMPLES) && !self.target.has(Feature::ImageAddressFields) {
             mods.flags |= Flags::UNORM;
         }
         mods.flags.set(Flags::A16, image.has_narrow_coordinates);
@@ -64,12 +64,11 @@ impl Selector<'_> {
     }
 
     fn image_operation(&self, site: &Site, image: Image) -> Result<Op, Error> {
-        let generation = self.target.generation();
         let op = self.available(site, &[image.operation])?;
         let mixes_widths = image.gradients != 0 && image.has_narrow_gradients != image.has_narrow_coordinates;
-        if image.has_narrow_coordinates && generation < Generation::Gfx9
-            || image.has_narrow_data && generation < Generation::Gfx8
-            || mixes_widths && generation < Generation::Gfx10
+        if image.has_narrow_coordinates && !self.target.has(Feature::ImageA16)
+            || image.has_narrow_data && !self.target.has(Feature::ImageD16)
+            || mixes_widths && !self.target.has(Feature::ImageG16)
         {
             return Err(
                 self.misuse(site, &format!("cannot take these 16-bit operands on {}", self.target.processor().name))
@@ -77,7 +76,7 @@ impl Selector<'_> {
         }
         // From GFX10 on, narrow gradients have instructions of their own.
         let narrow =
-            (image.has_narrow_gradients && generation >= Generation::Gfx10).then(|| format!("{}_g16", op.name()));
+            (image.has_narrow_gradients && self.target.has(Feature::ImageG16)).then(|| format!("{}_g16", op.name()));
         self.available(site, &[narrow.and_then(|name| Op::named(&name)).unwrap_or(op)])
     }
 
@@ -105,9 +104,9 @@ impl Selector<'_> {
             }
             Generation::Gfx12 | Generation::Gfx11 => 5,
             Generation::Gfx10 if self.target.has(Feature::NsaEncoding) && parts.len() <= 5 => 5,
-            _ => 1,
+            Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 | Generation::Gfx9 | Generation::Gfx10 => 1,
         };
-        let is_scattered = self.target.generation() == Generation::Gfx12 || parts.len() > 2;
+        let is_scattered = self.target.has(Feature::ImageAddressFields) || parts.len() > 2;
         let singles = if is_scattered { (fields - 1).min(parts.len() - 1) } else { 0 };
         if parts.len() - singles > LONGEST_EXACT_TUPLE {
             parts.resize(singles + 16, Part::Undefined);

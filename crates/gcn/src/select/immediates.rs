@@ -75,7 +75,7 @@ impl Selector<'_> {
 
     fn set_field(&self, inst: &mut Inst, field: Field, bits: u64) {
         let (mods, byte, is_set) = (&mut inst.mods, bits as u8, bits != 0);
-        let has_byte_selects = self.target.generation() >= Generation::Gfx12;
+        let has_byte_selects = self.target.has(Feature::ConversionByteSelect);
         match field {
             Field::Clamp => mods.clamp = is_set,
             Field::Signed(slot) => mods.neg |= byte << slot,
@@ -104,7 +104,7 @@ impl Selector<'_> {
             Field::Simm16 | Field::Parameter => mods.simm16 = bits as u16,
             Field::ExportTarget => mods.export_target = byte,
             Field::Done => mods.flags.set(Flags::DONE, is_set),
-            Field::ValidMask => mods.flags.set(Flags::VM, is_set && self.target.generation() < Generation::Gfx11),
+            Field::ValidMask => mods.flags.set(Flags::VM, is_set && self.target.has(Feature::CompressedExports)),
             Field::Components => mods.dmask = byte & 0xf,
             Field::Unnormalised => mods.flags.set(Flags::UNORM, is_set),
             Field::Failure => {
@@ -123,10 +123,10 @@ impl Selector<'_> {
         match self.target.generation() {
             Generation::Gfx12 => Cache::TH | Cache::SCOPE,
             Generation::Gfx10 | Generation::Gfx11 => Cache::GLC | Cache::SLC | Cache::DLC,
-            _ if self.target.has(Feature::Gfx940Insts) => Cache::SC0 | Cache::NT | Cache::SC1,
+            Generation::Gfx9 if self.target.has(Feature::Gfx940Insts) => Cache::SC0 | Cache::NT | Cache::SC1,
             // CDNA2's `scc` has the place of `sc1`.
-            _ if self.target.has(Feature::Gfx90aInsts) => Cache::GLC | Cache::SLC | Cache::SC1,
-            _ => Cache::GLC | Cache::SLC,
+            Generation::Gfx9 if self.target.has(Feature::Gfx90aInsts) => Cache::GLC | Cache::SLC | Cache::SC1,
+            Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 | Generation::Gfx9 => Cache::GLC | Cache::SLC,
         }
     }
 }

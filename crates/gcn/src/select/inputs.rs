@@ -9,7 +9,7 @@ use crate::abi::{Input, Location};
 use crate::machine::{Bank, Constraint, Kind, Place};
 use smallvec::SmallVec;
 use wavelift_ir::{EntityRef, Error, Op, Value};
-use wavelift_isa::{Generation, Reg, RegRange, op, slot};
+use wavelift_isa::{Feature, Reg, RegRange, op, slot};
 
 /// What the function found in fixed registers.
 #[derive(Default)]
@@ -124,7 +124,7 @@ impl Selector<'_> {
 
     /// The upper half of the flat addresses that start at `base`.
     pub(super) fn aperture(&mut self, base: Reg) -> Source {
-        if self.target.generation() >= Generation::Gfx9 {
+        if self.target.has(Feature::ApertureRegisters) {
             // Read as 32 bits, these registers give the lower half.
             return self.read_physical(Source::physical(base, 2)).high();
         }

@@ -4,7 +4,7 @@ use super::Selector;
 use super::boolean::Logic;
 use super::source::{Part, Source};
 use wavelift_ir::{EntityRef, Op, Value};
-use wavelift_isa::{Generation, ValueType, op::*};
+use wavelift_isa::{Feature, ValueType, op::*};
 
 /// The farthest that `v_lshl_add_u64` shifts.
 const LONGEST_ADDRESS_SHIFT: u128 = 4;
@@ -92,7 +92,7 @@ impl Selector<'_> {
         let known = self.known(shifted);
         let op =
             if known.fits_unsigned(32) { V_MAD_U64_U32 } else { known.fits_signed(32).then_some(V_MAD_I64_I32)? };
-        if amount > 30 || !self.usage.has_one_local_use(inner) || self.target.generation() < Generation::Gfx9 {
+        if amount > 30 || !self.usage.has_one_local_use(inner) || !self.target.has(Feature::FastWideMultiplyAdd) {
             return None;
         }
         let sources = [index, Source::constant(1 << amount), addend];

@@ -6,7 +6,7 @@ use super::Selector;
 use super::boolean::Logic;
 use super::source::Source;
 use wavelift_ir::{Intrinsic, Op, Type, Value};
-use wavelift_isa::{Generation, Op as Machine, Operand, Reg, ValueType, op::*};
+use wavelift_isa::{Feature, Op as Machine, Operand, Reg, ValueType, op::*};
 
 /// `outer(inner(a, b), c)` is the instruction on `a, b, c`.
 fn three_operand_rules(outer: Op) -> &'static [(Op, Machine)] {
@@ -184,7 +184,7 @@ impl Selector<'_> {
             Some(bits) => Source::wide_constant(i64::from(bits as i32) as u64, 2),
             None => Source::pair(addend, Source::UNDEFINED),
         };
-        let is_worthwhile = self.target.generation() >= Generation::Gfx9
+        let is_worthwhile = self.target.has(Feature::FastWideMultiplyAdd)
             && !self.is_scalar(product)
             && (!self.is_scalar(addend) || self.fits(V_MAD_U64_U32, &[left, right, addend]))
             && self.fits(V_MAD_U64_U32, &[left, right]);

@@ -223,7 +223,9 @@ impl Selector<'_> {
                 self.scalar(S_CMP_EQ_U32, &[before, high]);
                 Source::pair(self.scalar(S_CSELECT_B32, &[low, Source::ZERO]), high)
             }
-            _ => read(self, S_MEMTIME, 0),
+            (_, Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 | Generation::Gfx9 | Generation::Gfx10) => {
+                read(self, S_MEMTIME, 0)
+            }
         })
     }
 
@@ -275,7 +277,7 @@ impl Selector<'_> {
     fn trap(&mut self) {
         let mut draft = Draft::of(Inst::with_simm16(S_TRAP, TRAP)).pinned();
         // Without doorbell ids the handler has to be told the queue.
-        if self.target.generation() < Generation::Gfx9 {
+        if !self.target.has(Feature::ApertureRegisters) {
             let queue = self.queue_address();
             let queue = self.registers(queue.parts(), Bank::Scalar);
             draft.read(Place::Hidden, &queue, Constraint::Fixed(Reg::sgpr(0)));

@@ -7,7 +7,7 @@ use crate::machine::{Bank, Constraint, Place};
 use smallvec::SmallVec;
 use wavelift_ir::native::{Field, Role, Roles};
 use wavelift_ir::{AddressSpace, Effects, Error, Native, Value};
-use wavelift_isa::{Category, Feature, Flags, Form, Generation, Inst, Op, Operand, Syntax, Traits};
+use wavelift_isa::{Category, Feature, Flags, Form, Inst, Op, Operand, Syntax, Traits};
 use wavelift_isa::{ValueType, op::*};
 
 /// By the bytes that a lane moves to LDS: CDNA3's instruction, and the load that earlier processors redirect.
@@ -210,7 +210,7 @@ impl Selector<'_> {
             && let Some([negated]) = self
                 .body
                 .operands_of(operand, wavelift_ir::Op::FNeg)
-                .filter(|_| self.target.generation() >= Generation::Gfx11)
+                .filter(|_| self.target.has(Feature::InterpolationInRegisters))
         {
             draft.inst.mods.neg |= 1 << slot;
             operand = negated;
@@ -235,7 +235,7 @@ impl Selector<'_> {
         let mut draft = Draft::of(self.with_fields(site, EXP)).pinned();
         let enabled = self.immediate(site, Field::ExportMask).unwrap_or(0);
         let is_compressed = site.all(Role::Vector).count() == 2;
-        let has_compression = self.target.generation() < Generation::Gfx11;
+        let has_compression = self.target.has(Feature::CompressedExports);
         draft.inst.mods.flags.set(Flags::COMPR, is_compressed && has_compression);
         for (index, operand) in site.all(Role::Vector).enumerate() {
             let slots = if is_compressed { 2 * index..2 * index + 2 } else { index..index + 1 };

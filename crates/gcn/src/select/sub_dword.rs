@@ -3,9 +3,7 @@
 use super::Selector;
 use super::source::{Reading, Source};
 use wavelift_ir::{Intrinsic, Op, Type, Value};
-use wavelift_isa::{
-    Feature, Form, Generation, Inst, Op as Machine, Operand, Sdwa, SdwaSelect, Traits, ValueType, op::*,
-};
+use wavelift_isa::{Feature, Form, Inst, Op as Machine, Operand, Sdwa, SdwaSelect, Traits, ValueType, op::*};
 
 /// The select for `width` bits from `offset` on.
 fn select_for(offset: u128, width: u32) -> Option<SdwaSelect> {
@@ -20,7 +18,7 @@ fn select_for(offset: u128, width: u32) -> Option<SdwaSelect> {
 impl Selector<'_> {
     /// Whether the SDWA form of `op` can read `sources` as they are.
     fn suits_sdwa(&self, op: Machine, sources: &[Source]) -> bool {
-        let is_first = self.target.generation() == Generation::Gfx8;
+        let is_first = !self.target.has(Feature::ScalarSdwaSources);
         let is_literal =
             |source: Source| matches!(self.constant_operand(source, ValueType::B32), Some(Operand::Literal(_)));
         self.target.has_form(op, Form::Sdwa)

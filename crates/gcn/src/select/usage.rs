@@ -3,7 +3,7 @@
 
 use wavelift_ir::memory::Stability;
 use wavelift_ir::{AddressSpace, Block, Body, EntityRef, Intrinsic, Op, Type, Uniformity, Value};
-use wavelift_isa::{Feature, Generation, Target};
+use wavelift_isa::{Feature, Target};
 
 /// A chain of parameters that feed each other backwards takes a walk for each link. A wrong guess only costs a move.
 const MAX_WALKS: usize = 3;
@@ -124,7 +124,7 @@ fn needs_vector_unit(body: &Body, inst: Value, target: &Target) -> bool {
         Op::Load(access) => {
             body.stability(inst) == Stability::Changing || access.align() < 4 || access.space == AddressSpace::Local
         }
-        Op::UMulHigh | Op::SMulHigh => target.generation() < Generation::Gfx9,
+        Op::UMulHigh | Op::SMulHigh => !target.has_op(wavelift_isa::op::S_MUL_HI_U32),
         Op::UAddSat | Op::SAddSat | Op::USubSat | Op::SSubSat | Op::ByteSwap | Op::Ldexp => true,
         Op::FAdd | Op::FSub | Op::FMul | Op::Fma | Op::MinNum | Op::MaxNum | Op::Canonicalize => {
             !target.has(Feature::SaluFloat) || is_double(inst)

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Category, Generation, Inst, Op, Operand, Reg, Target, Waitcnt, op};
+use crate::{Category, Feature, Generation, Inst, Op, Operand, Reg, Target, Waitcnt, op};
 
 /// A counter as GFX12 has it. Earlier generations share them: see [`Counter::on`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -24,18 +24,23 @@ impl Counter {
     #[inline]
     pub fn on(self, target: &Target) -> Counter {
         match self {
-            Self::Store if target.generation() < Generation::Gfx10 => Self::Load,
-            Self::Sample | Self::Bvh if target.generation() < Generation::Gfx12 => Self::Load,
-            Self::Scalar if target.generation() < Generation::Gfx12 => Self::Lds,
+            Self::Store if !target.has(Feature::StoreCounter) => Self::Load,
+            Self::Sample | Self::Bvh if !target.has(Feature::SplitCounters) => Self::Load,
+            Self::Scalar if !target.has(Feature::SplitCounters) => Self::Lds,
             _ => self,
         }
     }
 
     /// The highest count. A wait for it waits for nothing.
     pub fn limit(self, target: &Target) -> u8 {
+        let (loads, lds) = match target.generation() {
+            Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 => (15, 15),
+            Generation::Gfx9 => (63, 15),
+            Generation::Gfx10 | Generation::Gfx11 | Generation::Gfx12 => (63, 63),
+        };
         match self.on(target) {
-            Self::Load if target.generation() < Generation::Gfx9 => 15,
-            Self::Lds if target.generation() < Generation::Gfx10 => 15,
+            Self::Load => loads,
+            Self::Lds => lds,
             Self::Export | Self::Bvh => 7,
             Self::Scalar => 31,
             _ => 63,
@@ -43,7 +48,7 @@ impl Counter {
     }
 
     pub fn name(self, target: &Target) -> &'static str {
-        let split = target.generation() >= Generation::Gfx12;
+        let split = target.has(Feature::SplitCounters);
         match self.on(target) {
             Self::Load if split => "loadcnt",
             Self::Store if split => "storecnt",
@@ -140,14 +145,16 @@ impl Wait {
             if count == limit { Wait::NONE } else { Wait::NONE.with(counter, count) }
         };
         match inst.op {
-            op::S_WAITCNT if target.generation() < Generation::Gfx12 => {
+            op::S_WAITCNT if !target.has(Feature::SplitCounters) => {
                 let Waitcnt { vm, exp, lgkm } = Waitcnt::unpack(immediate, target);
                 only(Counter::Load, vm.into())
                     .and(only(Counter::Export, exp.into()))
                     .and(only(Counter::Lds, lgkm.into()))
             }
             op::S_WAITCNT | op::S_WAIT_IDLE => Wait::drain(Counter::ALL, target),
-            _ if inst.op.info().category == Category::Interpolation && target.generation() >= Generation::Gfx11 => {
+            _ if inst.op.info().category == Category::Interpolation
+                && target.has(Feature::InterpolationInRegisters) =>
+            {
                 only(Counter::Export, inst.mods.wait.into())
             }
             _ => match (counter_in(&SINGLE_WAITS), counter_in(&PAIRED_WAITS), counter_in(&REGISTER_WAITS)) {
@@ -161,7 +168,7 @@ impl Wait {
 
     /// Visits the fewest instructions that make this wait.
     pub fn for_each_instruction(mut self, target: &Target, mut visit: impl FnMut(&Inst)) {
-        if target.generation() < Generation::Gfx12 {
+        if !target.has(Feature::SplitCounters) {
             let [vm, exp, lgkm] =
                 [Counter::Load, Counter::Export, Counter::Lds].map(|counter| self.0[counter as usize]);
             if vm & exp & lgkm != UNBOUNDED {

@@ -2,7 +2,7 @@
 //! and what it keeps in order with.
 
 use super::{Counter, Hold};
-use crate::{Access, Category, Feature, Flags, Generation, Inst, Reg, RegRange, Target, Traits, op, slot};
+use crate::{Access, Category, Feature, Flags, Inst, Reg, RegRange, Target, Traits, op, slot};
 
 macro_rules! events {
     ($($(#[$doc:meta])* $event:ident,)*) => {
@@ -76,7 +76,7 @@ impl Event {
             }
             category if category.is_vmem() => {
                 let writes_memory = matches!(info.access, Some(Access::Store | Access::Atomic));
-                let reads_late = writes_memory && target.generation() == Generation::Gfx6;
+                let reads_late = writes_memory && target.has(Feature::LateStoreData);
                 [vector_memory_event(inst), reads_late.then_some(Event::StoreSources)]
             }
             _ => [is_message(inst).then_some(Event::Message), None],
@@ -117,7 +117,7 @@ impl Event {
     /// Whether no count but zero says anything about the counter while this event is under way.
     #[inline]
     pub fn disorders_counter(self, target: &Target) -> bool {
-        matches!(self, Self::FlatLoad | Self::FlatStore | Self::FlatLds) && target.generation() < Generation::Gfx10
+        matches!(self, Self::FlatLoad | Self::FlatStore | Self::FlatLds) && !target.has(Feature::StoreCounter)
     }
 
     /// Whether the result of this event is sure to reach a register after that of an earlier one.
@@ -125,9 +125,9 @@ impl Event {
     pub fn writes_after(self, earlier: Event, target: &Target) -> bool {
         self == earlier
             && match self {
-                Self::Load | Self::Bvh => target.generation() < Generation::Gfx12,
+                Self::Load | Self::Bvh => !target.has(Feature::SplitCounters),
                 // GFX11.5 may serve a point sample as if it were a load.
-                Self::Sample => target.generation() < Generation::Gfx12 && !target.has(Feature::PointSampleAccel),
+                Self::Sample => !target.has(Feature::SplitCounters) && !target.has(Feature::PointSampleAccel),
                 Self::Lds | Self::Gds => true,
                 _ => false,
             }

@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use super::event::{is_gds, loads_into_lds};
 use super::{AluWait, Counter, RegSet, Wait, scalar_mask};
-use crate::{Access, Category, Form, Generation, Inst, OP_SEL_DST, Op, Reg, SdwaSelect, Target, Traits, op, slot};
+use crate::{Access, Category, Feature, Form, Inst, OP_SEL_DST, Op, Reg, SdwaSelect, Target, Traits, op, slot};
 
 /// The message that gives a wave's VGPRs back before it ends, from GFX11 on.
 pub const DEALLOC_VGPRS: u16 = 3;
@@ -133,7 +133,7 @@ impl Class {
     pub fn of(inst: &Inst, target: &Target) -> Class {
         let mut class = Class::of_operation(inst.op);
         if class.contains(Class::VALU) {
-            if target.generation() < Generation::Gfx10 {
+            if !target.has(Feature::Interlocks) {
                 class |= early_valu_classes(inst);
             }
         } else if class.contains(Class::VMEM) {
@@ -151,10 +151,7 @@ impl Class {
         } else if inst.op == op::S_WAITCNT_DEPCTR {
             class |= Class::waiting_for(AluWait::from_immediate(inst.mods.simm16));
         } else if inst.op == op::S_SENDMSG {
-            class.set(
-                Class::DEALLOCATION,
-                inst.mods.simm16 == DEALLOC_VGPRS && target.generation() >= Generation::Gfx11,
-            );
+            class.set(Class::DEALLOCATION, inst.mods.simm16 == DEALLOC_VGPRS && target.has(Feature::VgprDeallocation));
         }
         class
     }

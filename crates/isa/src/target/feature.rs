@@ -95,6 +95,111 @@ features! {
     /// A generic target, which needs code object version 6.
     Generic = "requires-cov6",
 
+    // The design of a generation, from here to the errata. `--mattr` cannot change these.
+    // Encodings and operands.
+    /// A result or an offset can go to, or come from, `null`.
+    NullRegister = "null-register",
+    /// A vector instruction can read two scalar registers.
+    TwoScalarSources = "two-scalar-sources",
+    /// Waves of 32 lanes, and workgroups that span two compute units.
+    Wave32 = "wave32",
+    /// The SDWA form takes scalars and constants, and a comparison in it any result.
+    ScalarSdwaSources = "scalar-sdwa-sources",
+    /// The halves of a VOPD pair may run one after the other.
+    SerialDualIssue = "serial-dual-issue",
+
+    // Arithmetic.
+    /// `v_floor_f64` and its kin.
+    DoubleRounding = "double-rounding",
+    /// `v_frexp_*` are right for infinities and NaNs.
+    FrexpOfSpecials = "frexp-of-specials",
+    /// The flag of `v_div_scale_f64` is reliable.
+    DoubleDivScaleFlag = "double-div-scale-flag",
+    /// `clamp` saturates a sum of unsigned integers...
+    UnsignedClamp = "unsigned-clamp",
+    /// ...and of signed ones.
+    SignedClamp = "signed-clamp",
+    /// `v_perm_b32`
+    BytePermute = "byte-permute",
+    /// `v_mad_u64_u32` is no slower than the instructions that it replaces.
+    FastWideMultiplyAdd = "fast-wide-multiply-add",
+    /// A minimum or a maximum obeys the denormal mode.
+    MaximumFlushesDenormals = "maximum-flushes-denormals",
+    /// The fp8 conversions pick their byte with `op_sel`, and not with SDWA.
+    ConversionByteSelect = "conversion-byte-select",
+
+    // Memory.
+    /// Vector loads and stores of three dwords...
+    ThreeDwordAccess = "three-dword-access",
+    /// ...and scalar loads.
+    ThreeDwordScalarLoad = "three-dword-scalar-load",
+    UnalignedGlobalAccess = "unaligned-global-access",
+    /// In LDS, on the stack, and through a flat pointer.
+    UnalignedLocalAccess = "unaligned-local-access",
+    /// More than two dwords at once, and two addresses with any base.
+    WideLdsAccess = "wide-lds-access",
+    /// The bounds of LDS are checked after the offset is added.
+    LdsChecksWholeAddress = "lds-checks-whole-address",
+    LdsBoundsInM0 = "lds-bounds-in-m0",
+    /// The bases of LDS and of the stack are in registers, and the trap handler finds the queue by itself.
+    ApertureRegisters = "aperture-registers",
+    /// A scalar load takes both a register and a constant as its offset.
+    ScalarLoadTwoOffsets = "scalar-load-two-offsets",
+    /// The terms of a buffer's offset are added modulo 2^32.
+    WrappingBufferOffset = "wrapping-buffer-offset",
+    /// A buffer's range check counts the scalar offset in.
+    ScalarOffsetIsChecked = "scalar-offset-is-checked",
+    /// A buffer's scalar offset cannot be a constant.
+    ScalarOffsetInRegister = "scalar-offset-in-register",
+    /// The registers of a scratch access count as signed.
+    SignedStackAddress = "signed-stack-address",
+    /// A cache policy is a temporal hint and a scope.
+    CacheScopes = "cache-scopes",
+    LdsFloatAdd = "lds-float-add",
+    /// Of a `float`, in global memory and through a flat pointer.
+    GlobalFloatAdd = "global-float-add",
+    /// Of two `half`s or `bfloat`s, in any memory.
+    PackedFloatAdd = "packed-float-add",
+    /// The atomic minimum and maximum of a `float` in global memory...
+    GlobalFloatExtremes = "global-float-extremes",
+    /// ...and of a `double`.
+    GlobalDoubleExtremes = "global-double-extremes",
+    /// Atomics work on fine-grained memory of another device, as long as their scope is this one.
+    FineGrainedRemoteAtomics = "fine-grained-remote-atomics",
+
+    // Images and exports.
+    /// 16-bit data...
+    ImageD16 = "image-d16",
+    /// ...coordinates...
+    ImageA16 = "image-a16",
+    /// ...and gradients, in instructions of their own.
+    ImageG16 = "image-g16",
+    /// An instruction names the kind of image.
+    ImageDim = "image-dim",
+    /// Each of the first terms of an address has a field, and only samples have `unorm`.
+    ImageAddressFields = "image-address-fields",
+    /// Parameters are loaded into VGPRs, and interpolated there.
+    InterpolationInRegisters = "interpolation-in-registers",
+    /// Exports have `compr`, `vm` and a null target.
+    CompressedExports = "compressed-exports",
+    /// A pixel shader need not export anything.
+    OptionalExports = "optional-exports",
+
+    // The pipeline.
+    /// The hardware waits for most results by itself, so that wait states are rare.
+    Interlocks = "interlocks",
+    /// A store reads its data some time after it has issued.
+    LateStoreData = "late-store-data",
+    /// Stores have a counter of their own. Accesses can overtake each other, but a flat one leaves its counters in order.
+    StoreCounter = "store-counter",
+    /// So have samples, ray tracing and scalar loads. Loads can then finish in any order.
+    SplitCounters = "split-counters",
+    StoreClauses = "store-clauses",
+    /// A wave can give its VGPRs back while its stores are under way.
+    VgprDeallocation = "vgpr-deallocation",
+    /// VCC and its neighbours take none of the SGPRs that can be named.
+    SpecialSgprsApart = "special-sgprs-apart",
+
     // Errata, from here to the end. `docs/errata.md` tells what each means and what is done about it.
     SgprInitBug = "sgpr-init-bug",
     UserSgprInit16Bug = "user-sgpr-init16-bug",
@@ -122,46 +227,67 @@ features! {
     DotOpSelHazard = "dot-op-sel-hazard",
     Shift64HighRegBug = "shift64-high-reg-bug",
     GetPcZeroExtension = "getpc-zero-extension",
+    StackSwizzleBug = "flat-scratch-svs-swizzle-bug",
 }
 
 impl Feature {
     /// Whether code has to work round it, rather than being free to use it.
     pub const fn is_erratum(self) -> bool {
-        Features::ERRATA.has(self)
+        self as u8 >= Feature::SgprInitBug as u8
     }
 
     pub fn named(name: &str) -> Option<Feature> {
-        Feature::ALL.iter().copied().find(|feature| feature.name() == name)
+        Feature::settable().find(|feature| feature.name() == name)
+    }
+
+    /// Those that `--mattr` takes.
+    pub fn settable() -> impl Iterator<Item = Feature> {
+        Feature::ALL
+            .iter()
+            .copied()
+            .filter(|&feature| (feature as u8) < Feature::NullRegister as u8 || feature.is_erratum())
     }
 }
 
 /// A set of [`Feature`]s.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Features(u128);
+pub struct Features([u64; WORDS]);
+
+const WORDS: usize = Feature::ALL.len().div_ceil(64);
 
 impl Features {
-    pub const NONE: Features = Features(0);
-    const ERRATA: Features = Features(!0 << Feature::SgprInitBug as u8);
-    pub(super) const ABILITIES: Features = Features(!Self::ERRATA.0);
+    pub const NONE: Features = Features([0; WORDS]);
+    pub(super) const ABILITIES: Features = Features::NONE.with(Feature::ALL.split_at(Feature::SgprInitBug as usize).0);
 
-    pub const fn has(self, feature: Feature) -> bool {
-        self.0 >> feature as u8 & 1 != 0
+    #[inline]
+    pub const fn has(&self, feature: Feature) -> bool {
+        self.0[feature as usize / 64] >> (feature as u8 % 64) & 1 != 0
     }
 
-    pub const fn with(mut self, mut features: &[Feature]) -> Features {
+    pub const fn with(self, features: &[Feature]) -> Features {
+        self.set(features, true)
+    }
+
+    pub const fn without(self, features: &[Feature]) -> Features {
+        self.set(features, false)
+    }
+
+    const fn set(mut self, mut features: &[Feature], is_present: bool) -> Features {
         while let [first, rest @ ..] = features {
-            self.0 |= 1 << *first as u8;
+            self.0[*first as usize / 64] ^= ((self.has(*first) != is_present) as u64) << (*first as u8 % 64);
             features = rest;
         }
         self
     }
 
-    pub const fn without(self, features: &[Feature]) -> Features {
-        Features(self.0 & !Features::NONE.with(features).0)
-    }
-
     /// What code that runs on both must go by: the abilities that they share, and the errata of either.
-    pub(super) const fn common(self, other: Features) -> Features {
-        Features(self.0 & other.0 | (self.0 | other.0) & Self::ERRATA.0)
+    pub(super) const fn common(mut self, other: Features) -> Features {
+        let mut word = 0;
+        while word < WORDS {
+            let (own, others) = (self.0[word], other.0[word]);
+            self.0[word] = own & others | (own | others) & !Self::ABILITIES.0[word];
+            word += 1;
+        }
+        self
     }
 }

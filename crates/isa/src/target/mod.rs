@@ -57,7 +57,7 @@ impl Target {
     /// The processor with its default settings.
     pub fn new(processor: &'static Processor) -> Target {
         let setting = |feature| if processor.features.has(feature) { Setting::Any } else { Setting::Off };
-        let is_rdna = processor.generation >= Generation::Gfx10;
+        let is_rdna = processor.features.has(Feature::Wave32);
         Target {
             processor,
             features: processor.features,
@@ -95,7 +95,7 @@ impl Target {
     /// Turns one mode or feature on or off, by the name that `--mattr` knows it by.
     pub fn set(&mut self, name: &str, enable: bool) -> Result<(), TargetError> {
         let setting = if enable { Setting::On } else { Setting::Off };
-        let is_rdna = self.generation >= Generation::Gfx10;
+        let is_rdna = self.has(Feature::Wave32);
         match name {
             "wavefrontsize32" if enable => {
                 self.require(is_rdna, "wavefrontsize32")?;
@@ -117,7 +117,7 @@ impl Target {
                 self.tgsplit = enable;
             }
             _ => {
-                let names = Feature::ALL.iter().map(|feature| feature.name()).chain(MODES);
+                let names = Feature::settable().map(Feature::name).chain(MODES);
                 let unknown = || TargetError::UnknownFeature { name: name.into(), nearest: nearest(name, names) };
                 let feature = [Feature::named(name).ok_or_else(unknown)?];
                 self.features = if enable { self.features.with(&feature) } else { self.features.without(&feature) };

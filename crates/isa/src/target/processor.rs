@@ -105,36 +105,48 @@ const GCN1: Processor = Processor {
     aliases: &[],
     generation: Generation::Gfx6,
     elf_mach: 0,
-    features: Features::NONE.with(&[MadMacF32, ImageInsts, Gds, TrigReducedRange]),
+    features: Features::NONE.with(&[MadMacF32, ImageInsts, Gds, TrigReducedRange]).with(&[
+        LdsBoundsInM0,
+        GlobalFloatExtremes,
+        GlobalDoubleExtremes,
+        CompressedExports,
+        LateStoreData,
+    ]),
     vgpr_file: 256,
     vgpr_granule: 4,
     lds_bytes: 32 << 10,
     max_waves: 10,
     members: &[],
 };
-const GCN2: Processor =
-    Processor { generation: Generation::Gfx7, lds_bytes: 64 << 10, ..GCN1 }.with(&[FlatAddressSpace]);
-const GCN3: Processor = Processor { generation: Generation::Gfx8, ..GCN2 }.with(&[
-    Insts16Bit,
-    Inv2PiInlineConstant,
-    Sdwa,
-    Dpp,
-    FastDenormalF32,
-]);
+const GCN2: Processor = Processor { generation: Generation::Gfx7, lds_bytes: 64 << 10, ..GCN1 }
+    .with(&[FlatAddressSpace, DoubleRounding, FrexpOfSpecials, DoubleDivScaleFlag])
+    .with(&[ThreeDwordAccess, UnalignedGlobalAccess, WideLdsAccess, LdsChecksWholeAddress])
+    .without(&[LateStoreData]);
+const GCN3: Processor = Processor { generation: Generation::Gfx8, ..GCN2 }
+    .with(&[Insts16Bit, Inv2PiInlineConstant, Sdwa, Dpp, FastDenormalF32])
+    .with(&[UnsignedClamp, BytePermute, ScalarOffsetIsChecked, LdsFloatAdd, ImageD16, SpecialSgprsApart])
+    .without(&[GlobalFloatExtremes, GlobalDoubleExtremes]);
 const GFX9: Processor = Processor { generation: Generation::Gfx9, ..GCN3 }
     .with(&[Vop3p, AddNoCarry, FlatGlobalInsts, FastFmaF32, XnackSupport, NegativeScratchOffsetBug])
-    .without(&[TrigReducedRange]);
+    .with(&[ScalarSdwaSources, SignedClamp, FastWideMultiplyAdd, MaximumFlushesDenormals, ImageA16])
+    .with(&[UnalignedLocalAccess, ApertureRegisters, ScalarLoadTwoOffsets, WrappingBufferOffset])
+    .without(&[TrigReducedRange, LdsBoundsInM0]);
 const VEGA: Processor = GFX9.with(&[ImageGather4D16Bug]);
 const CDNA: Processor = GFX9.with(&[FmaMix, DlInsts, Dot1, Dot5, Dot7, Mai, SrameccSupport]);
 const CDNA2: Processor = Processor { vgpr_file: 512, vgpr_granule: 8, max_waves: 8, ..CDNA }
     .with(&[Gfx90aInsts, AlignedVgprs, Dpp64Bit, PackedF32, PackedTid, KernargPreload, BackOffBarrier])
+    .with(&[GlobalDoubleExtremes])
     .without(&[Gds]);
-const CDNA3: Processor =
-    CDNA2.with(&[Gfx940Insts, ArchitectedFlatScratch, DotOpSelHazard]).without(&[MadMacF32, ImageInsts]);
+const CDNA3: Processor = CDNA2
+    .with(&[Gfx940Insts, ArchitectedFlatScratch, DotOpSelHazard])
+    .with(&[GlobalFloatAdd, PackedFloatAdd, FineGrainedRemoteAtomics])
+    .without(&[MadMacF32, ImageInsts]);
 const CDNA4: Processor = Processor { lds_bytes: 160 << 10, ..CDNA3 }.with(&[Gfx950Insts, Fp8Insts]);
 const GFX10: Processor = Processor { generation: Generation::Gfx10, vgpr_file: 512, max_waves: 20, ..GFX9 }
     .with(&[FmaMix, DlInsts, Dpp8, Vop3Literal, NsaEncoding, BackOffBarrier])
-    .without(&[NegativeScratchOffsetBug]);
+    .with(&[NullRegister, TwoScalarSources, Wave32, GlobalFloatExtremes, GlobalDoubleExtremes])
+    .with(&[ImageG16, ImageDim, OptionalExports, Interlocks, StoreCounter])
+    .without(&[NegativeScratchOffsetBug, ScalarOffsetIsChecked]);
 const RDNA1: Processor = GFX10
     .with(&[NegativeUnalignedScratchOffsetBug, FlatSegmentOffsetBug, LdsMisalignedBug, Offset3fBug])
     .with(&[VmemToScalarWriteHazard, SmemToVectorWriteHazard, VcmpxExecWarHazard, VcmpxPermlaneHazard])
@@ -144,13 +156,16 @@ const RDNA2: Processor = Processor { vgpr_granule: 8, max_waves: 16, ..GFX10 }
     .without(&[MadMacF32, XnackSupport]);
 const GFX11: Processor = Processor { generation: Generation::Gfx11, ..RDNA2 }
     .with(&[Vopd, True16, RealTrue16, ArchitectedFlatScratch, PackedTid, VcmpxPermlaneHazard, DotOpSelHazard])
-    .without(&[Sdwa, Dot1]);
+    .with(&[GlobalFloatAdd, InterpolationInRegisters, StoreClauses, VgprDeallocation, StackSwizzleBug])
+    .without(&[Sdwa, Dot1, GlobalDoubleExtremes, CompressedExports]);
 const RDNA3: Processor = GFX11.with(&[MadIntraForwardBug, ValuTransUseHazard, PrivEnabledTrap2NopBug]);
 const RDNA3_5: Processor = GFX11.with(&[SaluFloat, DppSrc1Sgpr, RequiredExportPriority]);
 const RDNA4: Processor = Processor { generation: Generation::Gfx12, ..RDNA3_5 }
     .with_large_vgpr_file()
-    .with(&[ArchitectedSgprs, GetPcZeroExtension])
-    .without(&[RealTrue16, Dot5, Gds, RequiredExportPriority]);
+    .with(&[ArchitectedSgprs, GetPcZeroExtension, SerialDualIssue, ConversionByteSelect, SplitCounters])
+    .with(&[ThreeDwordScalarLoad, ScalarOffsetInRegister, SignedStackAddress, CacheScopes])
+    .with(&[PackedFloatAdd, FineGrainedRemoteAtomics, ImageAddressFields])
+    .without(&[RealTrue16, Dot5, Gds, RequiredExportPriority, StackSwizzleBug]);
 
 static PROCESSORS: &[Processor] = &derive_generics([
     GCN1.member("gfx600", 0x20).alias(&["tahiti"]).with(&[FastFmaF32]),

@@ -6,27 +6,19 @@
 use super::{Expander, Request, address_spaces};
 use crate::Abilities;
 use wavelift_ir::{Access, AccessFlags, AddressSpace, AtomicOp, Flags, IntPredicate, Op, Scope, Type, Value};
-use wavelift_isa::{Feature, Generation};
-
-/// Whether the instructions work on fine-grained memory of another device, as long as the scope is this one.
-fn serves_fine_grained_remote_memory(target: &Abilities) -> bool {
-    target.has(Feature::Gfx940Insts) || target.generation() >= Generation::Gfx12
-}
+use wavelift_isa::Feature;
 
 fn has_float_instruction(operation: AtomicOp, ty: Type, space: AddressSpace, target: &Abilities) -> bool {
-    use Generation::{Gfx7, Gfx8, Gfx10, Gfx11, Gfx12};
-    let (generation, is_lds) = (target.generation(), space == AddressSpace::Local);
-    let (cdna2, global_on_cdna2) =
-        (target.has(Feature::Gfx90aInsts), space == AddressSpace::Global && target.has(Feature::Gfx90aInsts));
-    let newest = target.has(Feature::Gfx940Insts) || generation >= Gfx12;
+    let (is_lds, cdna2) = (space == AddressSpace::Local, target.has(Feature::Gfx90aInsts));
+    let global_on_cdna2 = space == AddressSpace::Global && cdna2;
     match (operation, ty) {
-        (AtomicOp::FAdd, Type::F32) if is_lds => generation >= Gfx8,
-        (AtomicOp::FAdd, Type::F32) => global_on_cdna2 || newest || generation >= Gfx11,
+        (AtomicOp::FAdd, Type::F32) if is_lds => target.has(Feature::LdsFloatAdd),
+        (AtomicOp::FAdd, Type::F32) => global_on_cdna2 || target.has(Feature::GlobalFloatAdd),
         (AtomicOp::FAdd, Type::F64) => cdna2,
-        (AtomicOp::FAdd, _) if ty == Type::F16.vector(2) => global_on_cdna2 || newest,
-        (AtomicOp::FAdd, _) => ty == Type::BF16.vector(2) && newest,
-        (AtomicOp::FMin | AtomicOp::FMax, Type::F32) => is_lds || generation <= Gfx7 || generation >= Gfx10,
-        (AtomicOp::FMin | AtomicOp::FMax, Type::F64) => is_lds || generation <= Gfx7 || generation == Gfx10 || cdna2,
+        (AtomicOp::FAdd, _) if ty == Type::F16.vector(2) => global_on_cdna2 || target.has(Feature::PackedFloatAdd),
+        (AtomicOp::FAdd, _) => ty == Type::BF16.vector(2) && target.has(Feature::PackedFloatAdd),
+        (AtomicOp::FMin | AtomicOp::FMax, Type::F32) => is_lds || target.has(Feature::GlobalFloatExtremes),
+        (AtomicOp::FMin | AtomicOp::FMax, Type::F64) => is_lds || target.has(Feature::GlobalDoubleExtremes),
         _ => false,
     }
 }
@@ -40,7 +32,7 @@ fn is_native(x: &Expander, operation: AtomicOp, ty: Type, access: Access) -> boo
     let stays_on_device = access.scope < Scope::System || has(AccessFlags::NO_REMOTE_MEMORY);
     let is_reliable = is_on_chip
         || has(AccessFlags::NO_FINE_GRAINED_MEMORY)
-        || serves_fine_grained_remote_memory(x.target) && stays_on_device;
+        || x.target.has(Feature::FineGrainedRemoteAtomics) && stays_on_device;
     match operation {
         _ if ty.bits() < 32 => false,
         Exchange | Add => true,

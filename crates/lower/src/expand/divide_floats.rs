@@ -5,7 +5,7 @@
 
 use super::{Expander, Request, elementary, narrow_floats, two_to};
 use wavelift_ir::{Flags, FloatPredicate, IntPredicate, Intrinsic, Op, Scalar, Type, Value, evaluate};
-use wavelift_isa::Generation;
+use wavelift_isa::Feature;
 
 pub(super) fn divide(x: &mut Expander, request: Request) -> Value {
     let (ty, flags, [numerator, divisor]) = (request.ty, request.flags, [request.operands[0], request.operands[1]]);
@@ -152,7 +152,7 @@ fn by_hardware_scaling(
     let below = scaled(x, false);
     let reciprocal = reciprocal(x, below, accuracy);
     let above = scaled(x, true);
-    let moved_apart = if ty == Type::F64 && x.target.generation() == Generation::Gfx6 {
+    let moved_apart = if ty == Type::F64 && !x.target.has(Feature::DoubleDivScaleFlag) {
         // The flag of this instruction is unreliable here. An operand that has moved has another exponent.
         let [first, second] = [[numerator, above], [divisor, below]].map(|pair| {
             let [before, after] = pair.map(|value| x.halves(value)[1]);

@@ -5,7 +5,7 @@
 use super::{Expander, Request, Values, narrow_floats, rules, two_to};
 use std::f64::consts::{LN_2, LOG2_10, LOG2_E, LOG10_2, TAU};
 use wavelift_ir::{Flags, FloatPredicate, IntPredicate, Intrinsic, Op, Type, Value};
-use wavelift_isa::{Feature, Generation};
+use wavelift_isa::Feature;
 
 pub(super) fn refuse_double(x: &mut Expander, request: Request) -> Value {
     let cure = "no GPU has an instruction for it, so call the device library's function";
@@ -42,7 +42,7 @@ pub(super) fn ldexp(x: &mut Expander, request: Request) -> Value {
 pub(super) fn take_apart(x: &mut Expander, number: Value) -> (Value, Value) {
     let fraction = x.hardware(Intrinsic::FrexpMant, number);
     let exponent = x.intrinsic(Intrinsic::FrexpExp, Type::I32, &[number]);
-    if x.target.generation() > Generation::Gfx6 {
+    if x.target.has(Feature::FrexpOfSpecials) {
         return (fraction, exponent);
     }
     // These instructions are wrong here for infinities and NaNs.

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::Abilities;
 use wavelift_ir::{Intrinsic, Op, Type, Value};
-use wavelift_isa::{Feature, Generation};
+use wavelift_isa::Feature;
 
 type Recipe = fn(&mut Expander, Request) -> Value;
 
@@ -56,7 +56,7 @@ pub(super) fn find(op: Op, ty: Type, first: Option<Type>, target: &Abilities) ->
         MinNum | MaxNum | MinimumNum | MaximumNum => Whole(extremes::preferring_numbers),
         Minimum | Maximum => EachLane(extremes::preferring_nans),
         Round => EachLane(rounding::ties_away),
-        Floor | Ceil | FTrunc | RoundEven if to == Type::F64 && target.generation() == Generation::Gfx6 => {
+        Floor | Ceil | FTrunc | RoundEven if to == Type::F64 && !target.has(Feature::DoubleRounding) => {
             EachLane(rounding::without_instruction)
         }
         Ldexp => EachLane(elementary::ldexp),

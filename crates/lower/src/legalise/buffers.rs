@@ -4,7 +4,7 @@ use super::pieces::{Piece, Values, dwords_in};
 use super::{Legaliser, Outcome};
 use wavelift_ir::native::{Buffer, BufferAction};
 use wavelift_ir::{Access, AccessFlags, AddressSpace, Flags, IntPredicate, Native, Op, Ordering, Type, Value};
-use wavelift_isa::Generation;
+use wavelift_isa::Feature;
 
 pub(super) const FAT_POINTER: Type = Type::pointer(AddressSpace::BufferFatPointer);
 const RESOURCE: Type = Type::pointer(AddressSpace::BufferResource);
@@ -65,7 +65,7 @@ impl Legaliser<'_> {
             0 => data.first().map_or(ty, |&data| self.new.ty(data)),
             bytes => Type::int(8 * u32::from(bytes)),
         };
-        let streams = access.flags.contains(AccessFlags::NONTEMPORAL) && self.target.generation() < Generation::Gfx12;
+        let streams = access.flags.contains(AccessFlags::NONTEMPORAL) && !self.target.has(Feature::CacheScopes);
         let [zero, policy] = [0, if streams { STREAMING } else { 0 }].map(|bits| self.new.constant(Type::I32, bits));
         operands.extend([resource, offset, zero, policy]);
         let buffer = Buffer { is_volatile: !access.is_simple(), ..Buffer::new(action, moved) };

@@ -4,7 +4,7 @@
 use super::Legaliser;
 use super::pieces::Piece;
 use wavelift_ir::{Flags, IntPredicate, Op, Overflow, Type, Value};
-use wavelift_isa::Generation;
+use wavelift_isa::Feature;
 
 impl Legaliser<'_> {
     pub(super) fn full(&mut self, op: Op, operands: &[Value]) -> Value {
@@ -37,8 +37,8 @@ impl Legaliser<'_> {
             }
             Add | Sub | Mul | And | Or | Xor => ty.bits() <= self.target.widest(),
             // These rest on the `clamp` bit.
-            UAddSat | USubSat => ty == Type::I32 && self.target.generation() >= Generation::Gfx8,
-            SAddSat | SSubSat => ty == Type::I32 && self.target.generation() >= Generation::Gfx9,
+            UAddSat | USubSat => ty == Type::I32 && self.target.has(Feature::UnsignedClamp),
+            SAddSat | SSubSat => ty == Type::I32 && self.target.has(Feature::SignedClamp),
             FunnelShl | UShlSat | SShlSat => false,
             _ => ty == Type::I32,
         };

@@ -2,7 +2,7 @@
 
 use super::Refiner;
 use wavelift_ir::{Intrinsic, Op, Type, Value};
-use wavelift_isa::Generation;
+use wavelift_isa::Feature;
 
 /// What a selector of `Perm` names to get a byte of zeros.
 const ZERO_SELECTOR: u8 = 0x0c;
@@ -31,7 +31,7 @@ impl Refiner<'_> {
         // An `Or` takes one shift or mask along for nothing.
         let saved: u32 = [left, right].into_iter().map(|side| self.steps_down_to(side, sources)).sum();
         let has_constant = sources.iter().any(|&source| self.new.body[source].op.is_constant());
-        if saved < 2 || has_constant || self.target.generation() < Generation::Gfx8 {
+        if saved < 2 || has_constant || !self.target.has(Feature::BytePermute) {
             return None;
         }
         if !sources.into_iter().any(|source| self.is_in_vector(source)) {

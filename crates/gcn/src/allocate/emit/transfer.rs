@@ -196,8 +196,11 @@ impl Emitter<'_> {
         *data = Operand::reg(first, dwords as u8);
         match resource {
             Some(resource) => {
-                let zero =
-                    if self.target.generation() >= Generation::Gfx12 { single(Reg::NULL) } else { Operand::integer(0) };
+                let zero = if self.target.has(Feature::ScalarOffsetInRegister) {
+                    single(Reg::NULL)
+                } else {
+                    Operand::integer(0)
+                };
                 inst.src[slot::BASE] = Operand::reg(resource, 4);
                 inst.src[slot::SOFFSET] = base.map_or(zero, single);
             }

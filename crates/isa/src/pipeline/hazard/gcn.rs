@@ -9,7 +9,7 @@ const VSKIP_BIT: u8 = 28;
 const VECTOR_WORK: Class = any(&[Class::VALU, Class::VECTOR_TRANSFER]);
 
 fn gcn(target: &Target) -> bool {
-    target.generation() < Generation::Gfx10
+    !target.has(Feature::Interlocks)
 }
 
 fn gfx6(target: &Target) -> bool {

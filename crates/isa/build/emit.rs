@@ -81,6 +81,7 @@ impl Tables {
         let Some(native) = opcodes().next() else { return Ok(()) };
         let op = self.names.intern(&row.name);
         let (rules, needs) = properties::rules(row, set, native.format);
+        let timing = properties::timing(row, set)?;
         let long = rules.contains("VOP3").then(|| Format::Vop3.slot(native.format.vop3_base(set) + native.number));
         for slot in opcodes().map(|opcode| opcode.format.slot(opcode.number)).chain(long) {
             let other = std::mem::replace(&mut self.op_of[set as usize * OPCODE_SLOTS + slot], op);
@@ -94,7 +95,7 @@ impl Tables {
         }
         let encoding = format!(
             "Encoding {{ name: {}, format: Format::{:?}, opcode: {}, dual_opcode: {:?}, signature: {}, \
-             rules: RULES_{}, needs: {needs} }}",
+             rules: RULES_{}, needs: {needs}, timing: {timing} }}",
             self.names.intern(row.mnemonic(set)),
             native.format,
             native.number,
@@ -128,13 +129,11 @@ impl Tables {
         let mut infos = Vec::new();
         for row in operations {
             let shape = shapes.intern(&properties::info(row));
-            infos.push(match properties::commuted(row) {
-                Some(name) => {
-                    let op = self.names.indices.get(&name).ok_or_else(|| format!("{name} has no row"))?;
-                    format!("OpInfo {{ commuted: Some(Op({op})), ..INFO_{shape} }}")
-                }
-                None => format!("INFO_{shape}"),
-            });
+            let op = |name: &String| self.names.indices.get(name).filter(|&&op| usize::from(op) < operations.len());
+            let commuted = properties::commuted(row).map(|name| op(&name).ok_or(format!("{name} has no row")));
+            let relatives = [commuted.transpose()?, properties::variant(row).and_then(|name| op(&name))];
+            let [commuted, variant] = relatives.map(|op| op.map_or("None".into(), |op| format!("Some(Op({op}))")));
+            infos.push(format!("OpInfo {{ commuted: {commuted}, variant: {variant}, ..INFO_{shape} }}"));
         }
         let mut starts = vec![0];
         for name in &self.names.entries {

@@ -1,5 +1,6 @@
 //! Gives the properties of a row their meaning: an `OpInfo` for the operation, and `Rules` for each instruction set.
 
+use crate::Result;
 use crate::operands::Place;
 use crate::row::Row;
 use crate::vocabulary::Format::{self, *};
@@ -7,7 +8,7 @@ use crate::vocabulary::InstructionSet::{self, *};
 
 const CATEGORIES: [&str; 5] = ["branch", "control", "transcendental", "matrix", "interpolation"];
 const ACCESSES: [&str; 3] = ["load", "store", "atomic"];
-const TRAITS: [&str; 4] = ["reads-dst", "early-clobber", "packed", "mixed"];
+const TRAITS: [&str; 6] = ["reads-dst", "early-clobber", "packed", "mixed", "sparse", "traces-rays"];
 /// The other words that are used up here. Any word that is in no list must be a flag of `Rules`.
 const DIRECTIONS: [&str; 8] = ["commutes", "compares", "ignores-exec", "no-vop3", "no-sdwa", "sdwa", "no-dpp", "dpp"];
 
@@ -21,11 +22,11 @@ fn flags<'a>(ty: &str, words: impl IntoIterator<Item = &'a str>) -> String {
     format!("{ty}::empty(){}", words.into_iter().map(flag).collect::<String>())
 }
 
-/// All of the `OpInfo` but `commuted`, as Rust source.
+/// All of the `OpInfo` but its relatives, as Rust source.
 pub fn info(row: &Row) -> String {
     let first_of = |words: &[&str]| words.iter().find(|word| row.has(word)).map(|word| camel_case(word));
     let is_scalar = matches!(row.format(), Sop1 | Sop2 | Sopk | Sopc | Sopp | Smem);
-    let category = first_of(&CATEGORIES).unwrap_or_else(|| category(row.format()).into());
+    let category = category(row);
     let access = first_of(&ACCESSES).map_or("None".into(), |access| format!("Some(Access::{access})"));
     let ty = |place| row.operands.at(place).map_or("None".into(), |operand| format!("Some({})", operand.ty));
     let dst = [0, 1].map(|index| ty(Place::Dst(index))).join(", ");
@@ -37,15 +38,47 @@ pub fn info(row: &Row) -> String {
         (row.operands.tie == "Accumulates").then_some("accumulates"),
         (row.format() == Vopc).then_some("compare"),
         row.operands.at(Place::Src(5)).map(|_| "samples"),
+        row.has("gathers").then_some("gathers"),
     ];
     let traits = flags("Traits", TRAITS.into_iter().filter(|word| row.has(word)).chain(implied.into_iter().flatten()));
+    let class = flags("Class", registers("is"));
     format!(
         "OpInfo {{ category: Category::{category}, access: {access}, dst: [{dst}], src: [{src}], \
-         implicit_reads: {reads}, implicit_writes: {writes}, traits: {traits}, commuted: None }}"
+         implicit_reads: {reads}, implicit_writes: {writes}, traits: {traits}, \
+         class: {class}.with_those_of(Category::{category}), commuted: None, variant: None }}"
     )
 }
 
-fn category(format: Format) -> &'static str {
+fn category(row: &Row) -> String {
+    CATEGORIES.iter().find(|word| row.has(word)).map_or(category_of(row.format()).into(), |word| camel_case(word))
+}
+
+/// The `Timing` of the row on one instruction set, as Rust source. What the row leaves out goes by its category.
+pub fn timing(row: &Row, set: InstructionSet) -> Result<String> {
+    let cycles = row.value_on("cycles", set);
+    let (unit, latency) = match &*category(row) {
+        "Salu" => ("Scalar", "2"),
+        "Branch" | "Control" => ("Control", "1"),
+        "Valu" | "Interpolation" => ("Vector", "5"),
+        "Transcendental" => ("Transcendental", "10"),
+        "Matrix" => ("Matrix", cycles.ok_or("a matrix operation needs its `cycles=`")?),
+        "Smem" => ("ScalarMemory", "64"),
+        "Lds" | "LdsDirect" => ("Lds", "64"),
+        "Export" => ("Export", "1"),
+        _ => ("VectorMemory", "320"),
+    };
+    let unit = row.value_on("unit", set).map_or(unit.into(), |unit| camel_case(&unit.replace('-', "_")));
+    let (cycles, latency) = (cycles.unwrap_or("1"), row.value_on("latency", set).unwrap_or(latency));
+    Ok(format!("Timing {{ unit: Unit::{unit}, cycles: {cycles}, latency: {latency} }}"))
+}
+
+/// The name that the row's `OpInfo::variant` has, if there is such a row.
+pub fn variant(row: &Row) -> Option<String> {
+    let writing_exec = row.name.strip_prefix("v_cmp_").map(|rest| format!("v_cmpx_{rest}"));
+    writing_exec.or(row.has("gradients").then(|| format!("{}_g16", row.name)))
+}
+
+fn category_of(format: Format) -> &'static str {
     match format {
         Sop1 | Sop2 | Sopk | Sopc | Sopp => "Salu",
         Smem => "Smem",

@@ -67,6 +67,11 @@ impl Row {
         self.properties.iter().find_map(|(word, _)| word.strip_prefix(key)?.strip_prefix('='))
     }
 
+    pub fn value_on(&self, key: &str, set: InstructionSet) -> Option<&str> {
+        let mut words = self.properties.iter().filter(|(_, sets)| sets.contains(set));
+        words.find_map(|(word, _)| word.strip_prefix(key)?.strip_prefix('='))
+    }
+
     pub fn mnemonic(&self, set: InstructionSet) -> &str {
         self.spellings.iter().find(|spelling| spelling.printed.contains(set)).map_or(&self.name, |found| &found.name)
     }

@@ -14,6 +14,7 @@ mod rewrite;
 mod syntax;
 mod tables;
 mod target;
+mod timing;
 mod validate;
 
 /// One constant for each operation, named as on GFX11 where that has it.
@@ -33,6 +34,7 @@ pub use operation::{Access, Category, Implicit, Op, OpInfo, Traits};
 pub use syntax::{Class, Modifier, ModifierSet, Syntax};
 pub use tables::{Format, Immediate, InstructionSet, Item, Kinds, Place, Signature, Spelling, Tie};
 pub use target::{Feature, Features, Generation, Processor, Setting, Target, TargetError};
+pub use timing::{Timing, Unit};
 pub use validate::{Culprit, Fault, InstError};
 
 /// The candidate that `word` is most likely a misspelling of, if any is close.

@@ -4,6 +4,7 @@ use std::fmt;
 
 use bitflags::bitflags;
 
+use crate::pipeline::Class;
 use crate::{Immediate, Inst, InstructionSet, Modifiers, Place, ValueType, tables};
 
 /// An operation. The constants are in [`op`](crate::op).
@@ -83,6 +84,11 @@ bitflags! {
         const MIXED = 32;
         /// An image instruction that takes a sampler.
         const SAMPLES = 64;
+        /// It returns one component of four texels, whatever its mask says.
+        const GATHERS = 128;
+        const TRACES_RAYS = 256;
+        /// A product with a sparse matrix: it accumulates in `dst[0]`, and takes its indices from `src[2]`.
+        const SPARSE = 512;
     }
 }
 
@@ -101,6 +107,10 @@ pub struct OpInfo {
     /// The operation that gives the same result with `src[0]` and `src[1]` exchanged; often this one.
     /// Not every target that has the one has the other.
     pub commuted: Option<Op>,
+    /// For a vector comparison, the one that writes EXEC. For a sample with gradients, the one with narrow ones.
+    pub variant: Option<Op>,
+    /// The classes that every instruction with this operation has.
+    pub class: Class,
 }
 
 impl Op {

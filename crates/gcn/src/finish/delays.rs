@@ -2,12 +2,11 @@
 //! another wave rather than stall the ALU. It is a hint, so this follows the lines in order and ignores branches.
 
 use super::line::Line;
+use wavelift_isa::Target;
 use wavelift_isa::pipeline::{Class, scalar_mask};
 
-/// The cycles from issue until a result can be used.
-const VALU_LATENCY: u32 = 5;
-const TRANSCENDENTAL_LATENCY: u32 = 10;
-const SALU_LATENCY: u32 = 2;
+/// No result that a hint can name takes longer.
+const LONGEST_LATENCY: u32 = 10;
 
 /// The codes for the latest instruction of each kind. Earlier ones count up from these.
 const VALU_CODE: u16 = 1;
@@ -57,11 +56,11 @@ impl Delays {
 
     /// Issues a line, and gives the immediate of the hint that it wants, or zero.
     #[inline]
-    pub fn issue(&mut self, lines: &[Line], index: usize) -> u16 {
+    pub fn issue(&mut self, lines: &[Line], index: usize, target: &Target) -> u16 {
         let line = &lines[index];
         if line.has_prefix() || line.is(Class::VECTOR_TRANSFER) {
             // These wait for longer than any result takes.
-            self.now += TRANSCENDENTAL_LATENCY;
+            self.now += LONGEST_LATENCY;
         }
         let mut hint = 0;
         if line.is(Class::VALU) {
@@ -77,12 +76,13 @@ impl Delays {
                 self.now = self.now.max(ready);
             }
         }
+        let ready = self.now + LONGEST_LATENCY.min(target.timing(line.inst.op).latency.into());
         if line.is(Class::TRANSCENDENTAL | Class::MATRIX) {
-            self.transcendental.push(index, self.now + TRANSCENDENTAL_LATENCY);
+            self.transcendental.push(index, ready);
         } else if line.is(Class::VALU) {
-            self.valu.push(index, self.now + VALU_LATENCY);
+            self.valu.push(index, ready);
         } else if line.is(Class::SALU) {
-            self.salu.push(index, self.now + SALU_LATENCY);
+            self.salu.push(index, ready);
         }
         self.now += 1;
         hint

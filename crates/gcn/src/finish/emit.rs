@@ -94,7 +94,7 @@ impl Emitter<'_> {
             if !line.kind.has_instruction() {
                 continue;
             }
-            let hint = delays.as_mut().map_or(0, |delays| delays.issue(lines, index));
+            let hint = delays.as_mut().map_or(0, |delays| delays.issue(lines, index, self.target));
             if line.kind == Kind::Plain {
                 self.hint(hint, line.origin)?;
                 if index >= clause_end && has_clauses && line.is(Class::SMEM | Class::VMEM) {
@@ -235,7 +235,7 @@ fn clause_kind(line: &Line, target: &Target) -> Option<(Category, Access, bool)>
         Category::Buffer | Category::Global | Category::Scratch => Category::Global,
         // RDNA1 mishandles scattered addresses in a clause, and ray tracing has clauses of its own.
         Category::Image if line.is(Class::SCATTERED_ADDRESSES) && target.has(Feature::NsaClauseBug) => return None,
-        Category::Image if line.inst.op.name().starts_with("image_bvh") => return None,
+        Category::Image if info.traits.contains(Traits::TRACES_RAYS) => return None,
         category @ (Category::Smem | Category::Flat | Category::Image) => category,
         _ => return None,
     };

@@ -4,7 +4,7 @@ use super::{Code, Item, Role};
 use crate::machine::Span;
 use wavelift_ir::Error;
 use wavelift_isa::pipeline::{Class, Footprint, RegSet};
-use wavelift_isa::{Category, Feature, Flags, HwReg, Inst, Operand, Reg, RegRange, Target, op, slot};
+use wavelift_isa::{Category, Feature, Flags, HwReg, Inst, Operand, Reg, RegRange, Target, Traits, op, slot};
 
 /// The trap that aborts the queue, by the number that the HSA trap handler knows.
 pub const TRAP: u16 = 2;
@@ -194,7 +194,7 @@ pub(super) fn overestimated_data(inst: &Inst, target: &Target) -> Option<RegRang
     }
     let (data, dwords) = match inst.src[slot::DATA].range() {
         Some(data) if target.has(Feature::ImageStoreD16Bug) => (data, inst.mods.dmask.count_ones() as u8),
-        None if target.has(Feature::ImageGather4D16Bug) && inst.op.name().contains("gather4") => {
+        None if target.has(Feature::ImageGather4D16Bug) && inst.op.info().traits.contains(Traits::GATHERS) => {
             inst.dst[0].range().map(|result| (result, result.dwords + 2))?
         }
         _ => return None,

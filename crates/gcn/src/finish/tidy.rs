@@ -5,7 +5,7 @@
 
 use super::line::{Kind, Line, Listing};
 use wavelift_isa::pipeline::{Class, Graph, Transfer, scalar_mask};
-use wavelift_isa::{Access, Feature, Inst, Op, Operand, Reg, Target, Traits, op};
+use wavelift_isa::{Access, Feature, Inst, Operand, Reg, Target, Traits, op};
 
 /// The most cycles of a block that is run for no lane rather than skipped.
 const SKIP_COST: usize = 12;
@@ -128,7 +128,7 @@ fn compare_into_exec(compare: &Line, copy: &Line, live: Scalars, target: &Target
     if reads_exec || copy.inst.src[0] != compare.inst.dst[0] || written(compare) & live != 0 {
         return None;
     }
-    let op = Op::named(&compare.inst.op.name().replacen("v_cmp_", "v_cmpx_", 1))?;
+    let op = compare.inst.op.info().variant?;
     let mut fused = Inst { op, dst: [Operand::None; 2], ..compare.inst };
     fused.shrink(target);
     Some(fused)

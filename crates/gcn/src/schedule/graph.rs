@@ -14,10 +14,6 @@ pub type Pressure = [i32; 2];
 pub const SCALAR: usize = 0;
 pub const VECTOR: usize = 1;
 
-/// In issue slots, and roughly: enough to tell what is worth hiding behind what.
-const MEMORY_LATENCY: u32 = 320;
-const NEAR_MEMORY_LATENCY: u32 = 64;
-
 #[derive(Clone, Copy, Default)]
 pub struct Node {
     /// In the function's pool.
@@ -217,10 +213,10 @@ impl Graph {
             node.is_pinned |= instruction.pinned;
             if is_load(instruction) {
                 node.is_load = true;
-                node.latency = if category.is_vmem() { MEMORY_LATENCY } else { NEAR_MEMORY_LATENCY };
+                node.latency = target.timing(instruction.inst.op).latency.into();
             } else if category == Category::Matrix {
-                node.matrix_time = if instruction.definitions.len() >= 16 { 32 } else { 16 };
-                node.latency = node.matrix_time;
+                let timing = target.timing(instruction.inst.op);
+                (node.matrix_time, node.latency) = (timing.cycles.into(), timing.latency.into());
             }
         }
         node.predecessors = Span::new(first_predecessor..self.predecessors.len());

@@ -4,7 +4,7 @@ use super::Selector;
 use super::emit::Draft;
 use super::source::{Reading, Source};
 use crate::machine::{Bank, Constraint, Mention, Place};
-use wavelift_isa::{Feature, Form, Generation, Implicit, Inline, Inst, Op, Operand, Reg, ValueType};
+use wavelift_isa::{Feature, Form, Implicit, Inline, Inst, Op, Operand, Reg, ValueType};
 
 const MAX_SOURCES: usize = 3;
 

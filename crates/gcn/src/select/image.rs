@@ -31,7 +31,7 @@ impl Selector<'_> {
         let is_unpacked = image.has_narrow_data && self.target.has(Feature::UnpackedD16);
 
         let mut data: Parts = site.all(Role::Data).flat_map(|operand| self.parts(operand)).collect();
-        let is_gather = image.operation.name().contains("gather4");
+        let is_gather = info.traits.contains(Traits::GATHERS);
         if info.access == Some(Access::Atomic) {
             mods.dmask = (1 << data.len()) - 1;
         } else if !is_gather {
@@ -74,10 +74,8 @@ impl Selector<'_> {
                 self.misuse(site, &format!("cannot take these 16-bit operands on {}", self.target.processor().name))
             );
         }
-        // From GFX10 on, narrow gradients have instructions of their own.
-        let narrow =
-            (image.has_narrow_gradients && self.target.has(Feature::ImageG16)).then(|| format!("{}_g16", op.name()));
-        self.available(site, &[narrow.and_then(|name| Op::named(&name)).unwrap_or(op)])
+        let narrow = op.info().variant.filter(|_| image.has_narrow_gradients && self.target.has(Feature::ImageG16));
+        self.available(site, &[narrow.unwrap_or(op)])
     }
 
     fn image_address(&mut self, draft: &mut Draft, site: &Site, image: Image) {

@@ -164,7 +164,7 @@ fn vector_memory_event(inst: &Inst) -> Option<Event> {
         op::GLOBAL_INV => Some(Event::Load),
         op::GLOBAL_WB | op::GLOBAL_WBINV | op::BUFFER_WBL2 => Some(Event::Store),
         _ if info.traits.contains(Traits::SAMPLES) || inst.op == op::IMAGE_MSAA_LOAD => Some(Event::Sample),
-        _ if info.category == Category::Image && inst.op.name().starts_with("image_bvh") => Some(Event::Bvh),
+        _ if info.traits.contains(Traits::TRACES_RAYS) => Some(Event::Bvh),
         _ if returns(inst) => Some(Event::Load),
         _ if info.access.is_none() => None,
         _ if info.category == Category::Scratch => Some(Event::ScratchStore),

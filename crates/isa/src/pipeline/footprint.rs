@@ -1,10 +1,8 @@
 //! What the pipeline cares about in an instruction, worked out once: its classes and its registers.
 
-use std::sync::atomic::{AtomicU64, Ordering};
-
 use super::event::{is_gds, loads_into_lds};
 use super::{AluWait, Counter, RegSet, Wait, scalar_mask};
-use crate::{Access, Category, Feature, Form, Inst, OP_SEL_DST, Op, Reg, SdwaSelect, Target, Traits, op, slot};
+use crate::{Category, Feature, Form, Inst, OP_SEL_DST, Reg, SdwaSelect, Target, op, slot};
 
 /// The message that gives a wave's VGPRs back before it ends, from GFX11 on.
 pub const DEALLOC_VGPRS: u16 = 3;
@@ -84,6 +82,8 @@ bitflags::bitflags! {
         const REGISTER_VMEM = 1 << 52;
         /// It fills a byte or a half of its destination, and keeps the rest.
         const PARTIAL_RESULT = 1 << 53;
+        /// `s_nop` or `v_nop`.
+        const IDLE = 1 << 54;
 
         /// What may leave work for a counter to track.
         const MEMORY = Self::SMEM.bits() | Self::VECTOR_TRANSFER.bits() | Self::LDS_DIRECT.bits();
@@ -131,7 +131,7 @@ impl Class {
     /// The classes that do not depend on which scalar registers the instruction uses.
     #[inline]
     pub fn of(inst: &Inst, target: &Target) -> Class {
-        let mut class = Class::of_operation(inst.op);
+        let mut class = inst.op.info().class;
         if class.contains(Class::VALU) {
             if !target.has(Feature::Interlocks) {
                 class |= early_valu_classes(inst);
@@ -167,17 +167,28 @@ impl Class {
         fields.into_iter().filter(|&(field, _)| wait.contains(field)).map(|(_, class)| class).collect()
     }
 
-    /// Families of operations are known by their names, which are read once for each operation that turns up.
-    #[inline]
-    fn of_operation(op: Op) -> Class {
-        static KNOWN: [AtomicU64; Op::COUNT] = [const { AtomicU64::new(0) }; Op::COUNT];
-        let known = &KNOWN[op.index()];
-        let mut bits = known.load(Ordering::Relaxed);
-        if bits == 0 {
-            bits = classify(op).bits();
-            known.store(bits, Ordering::Relaxed);
-        }
-        Class::from_bits_retain(bits)
+    /// Adds, to the classes that a row names with `is=`, those that follow from its category.
+    pub(crate) const fn with_those_of(self, category: Category) -> Class {
+        let is_idle = self.contains(Class::IDLE);
+        let valu = if is_idle { Class::VALU } else { Class::VALU.union(Class::VALU_WORK) };
+        let class = self.union(match category {
+            Category::Salu => Class::SALU,
+            Category::Branch => Class::BRANCH,
+            Category::Control if self.intersects(Class::SETREG.union(Class::GETREG)) => Class::SALU,
+            Category::Control if is_idle => return self,
+            Category::Control => Class::empty(),
+            Category::Smem => Class::SMEM,
+            Category::Valu => valu,
+            Category::Transcendental => valu.union(Class::TRANSCENDENTAL),
+            Category::Matrix => valu.union(Class::MATRIX),
+            Category::Interpolation => valu.union(Class::INTERPOLATION),
+            Category::Lds => Class::LDS,
+            Category::LdsDirect => Class::LDS_DIRECT,
+            Category::Buffer | Category::Image => Class::VMEM.union(Class::DESCRIPTOR_VMEM),
+            Category::Flat | Category::Global | Category::Scratch => Class::VMEM,
+            Category::Export => Class::EXPORT,
+        });
+        class.union(Class::WORK)
     }
 }
 
@@ -201,73 +212,7 @@ fn shifts_result(inst: &Inst) -> bool {
     const BYTE_SELECT_LOW: u8 = 1 << 2;
     match inst.form {
         Form::Sdwa => inst.mods.sdwa.dst_sel != SdwaSelect::Dword && inst.dst[0].is_vgpr(),
-        _ if inst.mods.op_sel & BYTE_SELECT_LOW != 0 && inst.op.name().starts_with("v_cvt_") => true,
+        _ if inst.mods.op_sel & BYTE_SELECT_LOW != 0 && inst.op.info().class.contains(Class::PARTIAL_RESULT) => true,
         _ => inst.mods.op_sel & OP_SEL_DST != 0,
     }
-}
-
-const FAMILIES: &[(&str, Class)] = &[
-    ("v_dot", Class::DOT),
-    ("v_mfma_f64", Class::DOUBLE_MATRIX),
-    ("v_div_fmas", Class::DIV_FMAS),
-    ("v_readlane", Class::LANE_ACCESS),
-    ("v_readfirstlane", Class::LANE_ACCESS),
-    ("v_writelane", Class::LANE_ACCESS),
-    ("v_permlane", Class::PERMLANE),
-    ("v_accvgpr_read", Class::ACCUMULATOR_READ),
-    ("v_accvgpr_write", Class::ACCUMULATOR_WRITE),
-    ("v_fma_f64", Class::DOUBLE_FMA),
-    ("v_fmac_f64", Class::DOUBLE_FMA),
-    ("v_cvt_scalef32_pk_fp4", Class::SHIFTED_RESULT),
-    ("v_cvt_scalef32_sr_pk_fp4", Class::SHIFTED_RESULT),
-    ("s_setreg", Class::SETREG),
-    ("s_getreg", Class::GETREG),
-    ("s_rfe", Class::WAVE_STATE),
-    ("s_setvskip", Class::WAVE_STATE),
-    ("s_sethalt", Class::WAVE_STATE),
-    ("s_setprio", Class::WAVE_STATE),
-    ("s_denorm_mode", Class::WAVE_STATE),
-    ("s_movrel", Class::EARLY_M0),
-    ("s_sendmsg", Class::EARLY_M0),
-    ("s_ttracedata", Class::EARLY_M0),
-    ("v_interp", Class::EARLY_M0),
-    ("ds_load_addtid", Class::EARLY_M0),
-    ("ds_store_addtid", Class::EARLY_M0),
-    ("s_setpc", Class::INDIRECT),
-    ("s_swappc", Class::INDIRECT.union(Class::CALL)),
-    ("s_call", Class::INDIRECT.union(Class::CALL)),
-];
-
-#[cold]
-fn classify(op: Op) -> Class {
-    let (info, name) = (op.info(), op.name());
-    let valu = Class::VALU | Class::VALU_WORK;
-    let mut class = match info.category {
-        Category::Salu => Class::SALU,
-        Category::Branch => Class::BRANCH,
-        Category::Control if name.starts_with("s_wait") && !matches!(op, op::S_WAITCNT_DEPCTR | op::S_WAIT_EVENT) => {
-            Class::COUNTER_WAIT
-        }
-        Category::Control => Class::empty(),
-        Category::Smem => Class::SMEM,
-        Category::Valu if op == op::V_NOP => Class::VALU,
-        Category::Valu => valu,
-        Category::Transcendental => valu | Class::TRANSCENDENTAL,
-        Category::Matrix => valu | Class::MATRIX,
-        Category::Interpolation => valu | Class::INTERPOLATION,
-        Category::Lds => Class::LDS,
-        Category::LdsDirect => Class::LDS_DIRECT,
-        Category::Buffer | Category::Image => Class::VMEM | Class::DESCRIPTOR_VMEM,
-        Category::Flat | Category::Global | Category::Scratch => Class::VMEM,
-        Category::Export => Class::EXPORT,
-    };
-    class |= FAMILIES.iter().filter(|(prefix, _)| name.starts_with(prefix)).map(|&(_, family)| family).collect();
-    if class.intersects(Class::SETREG | Class::GETREG) {
-        class |= Class::SALU;
-    }
-    let is_float = || ["_f16", "_bf16", "_f32", "_f64", "_flt", "_fm", "_fcmp"].iter().any(|part| name.contains(part));
-    class.set(Class::FLOAT_ATOMIC, class.contains(Class::VMEM) && info.access == Some(Access::Atomic) && is_float());
-    class.set(Class::PARTIAL_RESULT, name.starts_with("v_cvt_") && info.traits.contains(Traits::READS_DST));
-    class.set(Class::WORK, op != op::S_NOP);
-    class
 }

@@ -10,7 +10,8 @@ use vocabulary::{ABSENT, OPCODE_SLOTS, SPELLING_SLOTS, spelling_slot};
 pub use vocabulary::{Format, InstructionSet};
 
 use crate::ValueType::*;
-use crate::{Access, Category, Feature, Implicit, Op, OpInfo, Traits};
+use crate::pipeline::Class;
+use crate::{Access, Category, Feature, Implicit, Op, OpInfo, Timing, Traits, Unit};
 
 include!(concat!(env!("OUT_DIR"), "/tables.rs"));
 static ENCODING_OF: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/encoding_of.bin"));
@@ -94,6 +95,7 @@ pub struct Encoding {
     signature: u16,
     pub rules: Rules,
     pub needs: Option<Feature>,
+    pub timing: Timing,
 }
 
 impl Encoding {

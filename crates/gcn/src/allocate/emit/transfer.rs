@@ -6,7 +6,7 @@ use crate::allocate::moves::{Haven, Location, Source, Step};
 use crate::allocate::registers::{alignment, bank_of, number};
 use crate::finish::Role;
 use crate::machine::Bank;
-use wavelift_isa::{Feature, Generation, Inline, Inst, Op, Operand, Reg, Target, ValueType, op, slot};
+use wavelift_isa::{Feature, Inline, Inst, Op, Operand, Reg, Target, ValueType, op, slot};
 
 const SCRATCH_LOADS: [Op; 4] =
     [op::SCRATCH_LOAD_B32, op::SCRATCH_LOAD_B64, op::SCRATCH_LOAD_B96, op::SCRATCH_LOAD_B128];

@@ -2,7 +2,7 @@
 
 use super::rule::{Pair, Rule, Step, any, is_in, when};
 use crate::pipeline::Class;
-use crate::{Feature, Operand, Target};
+use crate::{Feature, Operand, Target, Timing, Traits, Unit, ValueType};
 
 fn cdna(target: &Target) -> bool {
     target.has(Feature::Mai)
@@ -65,7 +65,7 @@ pub(super) static RULES: &[Rule] = &[
         }
         match Shape::of(pair.first, pair.target) {
             Shape { passes, .. } if cdna1(pair.target) => passes + 2,
-            Shape { unit: Unit::Double, passes } if !pair.second.is(Class::VALU) => {
+            Shape { unit: Unit::DoubleMatrix, passes } if !pair.second.is(Class::VALU) => {
                 if passes == 4 {
                     9
                 } else {
@@ -86,7 +86,7 @@ pub(super) static RULES: &[Rule] = &[
             }
             match Shape::of(pair.first, pair.target) {
                 Shape { passes, .. } if cdna1(pair.target) => passes - 1,
-                Shape { unit: Unit::Double, passes } => {
+                Shape { unit: Unit::DoubleMatrix, passes } => {
                     if passes == 4 {
                         6
                     } else {
@@ -107,7 +107,7 @@ pub(super) static RULES: &[Rule] = &[
                 return 0;
             }
             let Shape { unit, passes } = Shape::of(pair.first, pair.target);
-            when(unit == Unit::Packed, passes.saturating_sub(if cdna1(pair.target) { 3 } else { 1 }))
+            when(unit == Unit::Matrix, passes.saturating_sub(if cdna1(pair.target) { 3 } else { 1 }))
         },
     ),
     Rule::spaced(
@@ -166,7 +166,7 @@ pub(super) static RULES: &[Rule] = &[
                 return 0;
             }
             let (first, second) = (Shape::of(pair.first, pair.target), Shape::of(pair.second, pair.target));
-            when(first.unit == Unit::Single && second.unit == Unit::Packed, first.passes)
+            when(first.unit == Unit::SingleMatrix && second.unit == Unit::Matrix, first.passes)
         },
     )
     .disputed(),
@@ -175,7 +175,7 @@ pub(super) static RULES: &[Rule] = &[
             return 0;
         }
         let first = Shape::of(pair.first, pair.target);
-        overlap_delay(pair).max(when(first.unit == Unit::Single, first.passes))
+        overlap_delay(pair).max(when(first.unit == Unit::SingleMatrix, first.passes))
     })
     .disputed(),
     Rule::spaced(
@@ -199,7 +199,7 @@ fn feeds_matrix_core(pair: &Pair) -> bool {
 
 /// A sparse product accumulates in its destination, and takes its indices from the third source.
 fn is_sparse(step: Step) -> bool {
-    step.inst.op.name().starts_with("v_smfmac")
+    step.inst.op.info().traits.contains(Traits::SPARSE)
 }
 
 fn accumulator(step: Step) -> Operand {
@@ -231,7 +231,7 @@ fn accumulator_delay(pair: &Pair) -> u8 {
         return overlap_delay(pair);
     }
     match Shape::of(pair.first, target) {
-        Shape { unit: Unit::Double, passes } => when(passes == 4, 4),
+        Shape { unit: Unit::DoubleMatrix, passes } => when(passes == 4, 4),
         Shape { passes, .. } => when(cdna3_on(target) && passes == 2, 2),
     }
 }
@@ -244,23 +244,12 @@ fn overlap_delay(pair: &Pair) -> u8 {
     }
     let (first, second) = (Shape::of(pair.first, target), Shape::of(pair.second, target));
     match (first.unit, second.unit) {
-        (Unit::Double | Unit::Single, Unit::Packed) => 0,
-        (Unit::Double, _) => first.passes + u8::from(first.passes > 4),
-        (Unit::Single, _) => first.passes,
-        (Unit::Packed, _) if !cdna3_on(target) => first.passes + u8::from(second.unit == Unit::Double),
-        (Unit::Packed, unit) => {
-            first.passes + 1 + u8::from(cdna4(target) && (unit == Unit::Packed || first.passes > 2))
-        }
+        (Unit::DoubleMatrix | Unit::SingleMatrix, Unit::Matrix) => 0,
+        (Unit::DoubleMatrix, _) => first.passes + u8::from(first.passes > 4),
+        (Unit::SingleMatrix, _) => first.passes,
+        _ if !cdna3_on(target) => first.passes + u8::from(second.unit == Unit::DoubleMatrix),
+        (_, unit) => first.passes + 1 + u8::from(cdna4(target) && (unit == Unit::Matrix || first.passes > 2)),
     }
-}
-
-/// The part of the matrix core that does the work.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Unit {
-    /// The manuals' XDL. Before CDNA3 it also takes single precision.
-    Packed,
-    Single,
-    Double,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -274,41 +263,18 @@ impl Shape {
     fn of(step: Step, target: &Target) -> Shape {
         /// `cbsz` and `blgp` name the formats of the factors, and these two have eight bits.
         const EIGHT_BIT_FORMATS: u8 = 2;
-        let name = step.inst.op.name();
-        let side = if name.contains("_32x32") {
-            32
-        } else if name.contains("_16x16") {
-            16
-        } else {
-            4
-        };
-        if step.is(Class::DOUBLE_MATRIX) {
-            return Shape {
-                unit: Unit::Double,
-                passes: if side == 4 {
-                    4
-                } else if cdna4(target) {
-                    16
-                } else {
-                    8
-                },
-            };
-        }
-        let unit = if cdna3_on(target) && name.ends_with("_f32") { Unit::Single } else { Unit::Packed };
-        let results = step.inst.dst[0].range().map_or(0, |range| u32::from(range.dwords) * 64);
-        let control = step.inst.mods.matrix;
-        let is_heavy = name.ends_with("f8f6f4") && control.cbsz.min(control.blgp) < EIGHT_BIT_FORMATS;
-        // From CDNA3 on, one block of narrow factors takes half the time.
-        let is_quick = cdna3_on(target) && unit == Unit::Packed && results == side * side && !is_heavy;
-        Shape { unit, passes: (side / if is_quick { 4 } else { 2 }) as u8 }
+        let (Timing { unit, cycles, .. }, control) = (target.timing(step.inst.op), step.inst.mods.matrix);
+        let has_formats = step.inst.op.info().src[0] == Some(ValueType::Varying);
+        let is_heavy = has_formats && control.cbsz.min(control.blgp) < EIGHT_BIT_FORMATS;
+        Shape { unit, passes: cycles / if is_heavy { 2 } else { 4 } }
     }
 
     /// The wait states until the result is in its registers.
     fn result_delay(self, target: &Target) -> u8 {
         match self.unit {
-            Unit::Packed => self.passes + 3 + u8::from(cdna4(target) && self.passes > 2),
-            Unit::Single => self.passes + 2,
-            Unit::Double => self.passes + if self.passes == 4 { 2 } else { 3 },
+            Unit::SingleMatrix => self.passes + 2,
+            Unit::DoubleMatrix => self.passes + if self.passes == 4 { 2 } else { 3 },
+            _ => self.passes + 3 + u8::from(cdna4(target) && self.passes > 2),
         }
     }
 }

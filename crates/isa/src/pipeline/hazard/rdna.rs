@@ -159,7 +159,9 @@ pub(super) static RULES: &[Rule] = &[
         gfx11_on,
         (Class::MATRIX, Class::MATRIX),
         Trigger::VectorSlots(1, |pair| {
-            pair.feeds(0) || pair.feeds(1) || pair.feeds(2) && pair.second.inst.op.name().starts_with("v_swmmac")
+            pair.feeds(0)
+                || pair.feeds(1)
+                || pair.feeds(2) && pair.second.inst.op.info().traits.contains(crate::Traits::SPARSE)
         }),
         Cure::VectorNop,
     ),

@@ -177,6 +177,13 @@ impl Planner<'_> {
                 self.next_group
             }
         };
+        // The stores before this one may sink to here, so no later load of their bytes may rise above it.
+        if let Some(sinking) = self.open.iter().find(|open| is_store && open.id == group).map(|open| open.written) {
+            let loads = self.open.iter_mut().filter(|open| open.members.action == Action::Read);
+            loads
+                .filter(|open| (open.base, open.window) == (place.base, window))
+                .for_each(|open| open.written |= sinking);
+        }
         let cell =
             Cell { value, first_dword: 0, offset: place.offset, bytes: place.bytes, run: 0, access, group, order };
         if is_store || place.bytes <= 4 { self.cells.push(cell) } else { self.add_needed_dwords(cell) }

@@ -122,12 +122,12 @@ impl Generator<'_> {
         let volatile = if may_vary && self.one_in(12) { "volatile " } else { "" };
         let value = self
             .emit(format!("load {volatile}{stored}, {}, align {}{}", address.text, address.align, address.metadata));
-        if stored == ty { value } else { self.emit(format!("trunc {stored} {value} to {ty}")) }
+        self.resized(&value, stored, ty)
     }
 
     fn store(&mut self, ty: Ty, value: &str, address: &Address, volatile: &str) {
         let (stored, value) = (in_memory(ty), self.settled(ty, value));
-        let value = if stored == ty { value } else { self.emit(format!("zext {ty} {value} to {stored}")) };
+        let value = self.resized(&value, ty, stored);
         self.perform(format!(
             "store {volatile}{stored} {value}, {}, align {}{}",
             address.text, address.align, address.metadata
@@ -154,6 +154,7 @@ impl Generator<'_> {
                 self.float_atomic(variable, ty)
             }
             6 => self.bulk(),
+            13 => self.cluster(),
             12 if self.rng.bool() => self.fence(),
             10 | 11 if in_memory(ty) == ty => self.store_and_reload(variable, ty),
             8 if matches!(ty.bytes(), 4 | 8) && in_memory(ty) == ty => self.array_element(variable, ty),
@@ -179,6 +180,37 @@ impl Generator<'_> {
         });
         self.emit(format!("load {ty}, {}, align {}", first.text, first.align));
         self.end(Some(variable));
+    }
+
+    /// Loads and stores close together at constant distances, as the compiler likes to merge them.
+    fn cluster(&mut self) {
+        let ((base, space), unit) = (self.window(), self.pick(&[1, 2, 4, 4, 4, 8]));
+        let (stride, mut sum) = (unit * self.pick(&[1, 1, 1, 2]), self.operand(Ty::I32));
+        for _ in 0..self.rng.u32(4..12) {
+            let (ty, offset) = (Ty::int(8 * unit * self.pick(&[1, 1, 2])), stride * self.rng.u32(..5));
+            let place = self.emit(format!("getelementptr inbounds i8, {} {base}, i32 {offset}", pointer(space)));
+            let place = format!("{} {place}, align {}", pointer(space), 1 << (offset | 16).trailing_zeros());
+            if self.rng.bool() {
+                let value =
+                    if self.rng.bool() { ty.random_constant(self.rng) } else { self.resized(&sum, Ty::I32, ty) };
+                self.perform(format!("store {ty} {value}, {place}"));
+                continue;
+            }
+            let value = self.emit(format!("load {ty}, {place}"));
+            let high = self.emit(format!("lshr {ty} {value}, {}", ty.bits() / 2));
+            let folded = self.emit(format!("xor {ty} {value}, {high}"));
+            let folded = self.resized(&folded, ty, Ty::I32);
+            sum = self.emit(format!("sub i32 {folded}, {sum}"));
+        }
+        match self.variable(|ty| ty == Ty::I32) {
+            Some(variable) => self.assign(variable, &sum),
+            None => self.end(None),
+        }
+    }
+
+    fn resized(&mut self, value: &str, from: Ty, to: Ty) -> String {
+        let cast = if from.bits() < to.bits() { "zext" } else { "trunc" };
+        if from == to { value.to_owned() } else { self.emit(format!("{cast} {from} {value} to {to}")) }
     }
 
     fn fence(&mut self) {
@@ -272,7 +304,7 @@ impl Generator<'_> {
         );
         let value = self.emit(format!("load volatile {stored}, ptr addrspace(5) {place}, align 1"));
         self.perform(format!("call void @llvm.stackrestore.p5(ptr addrspace(5) {saved})"));
-        let value = if stored == ty { value } else { self.emit(format!("trunc {stored} {value} to {ty}")) };
+        let value = self.resized(&value, stored, ty);
         self.assign(variable, &value);
     }
 

@@ -79,7 +79,8 @@ fn locate(resource: u128, index: Option<u64>, [offset, scalar_offset]: [u64; 2],
     let (base, stride, records) = (field(0, 48), field(48, 14), field(64, 32));
     let below = |offset: u64| records.saturating_sub(offset).min(size);
     let in_range = index.map_or(below(offset), |index| if index < records { size } else { 0 });
-    if index.is_none() && (in_range != below(offset + scalar_offset) || in_range < size && in_range % 4 != 0) {
+    if index.is_none() && (in_range != below(offset + scalar_offset) || in_range < size && !in_range.is_multiple_of(4))
+    {
         return Err("processors differ in whether this access is in range".to_owned());
     }
     Ok((base + stride * index.unwrap_or(0) + offset + scalar_offset, in_range))

@@ -130,6 +130,8 @@ impl Selector<'_> {
         let source = self.in_bank(source, Bank::Vector);
         let [low, high] =
             [low, high].map(|lanes| if lanes.bits().is_some() { lanes } else { self.in_bank(lanes, Bank::Scalar) });
+        // A second literal has no room, and a vector register that holds it would not do.
+        let high = if self.fits(op, &[source, low, high]) { high } else { self.in_bank(high, Bank::Scalar) };
         let mut draft = self.vector_draft(wavelift_isa::Inst::new(op), &[source, low, high]);
         let bit = |operand| u8::from(self.constant(operand) == Some(1));
         draft.inst.mods.op_sel = bit(fetches_inactive) | bit(gives_zero) << 1;

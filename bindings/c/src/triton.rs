@@ -3,10 +3,11 @@
 //! Each gives 0 and fills in its output, or gives 1 and fills in `error`. Triton frees both with [`triton_amdgpu_free`].
 #![allow(clippy::missing_safety_doc, reason = "Triton is the only caller, and its declarations are the contract")]
 
+use std::cell::Cell;
 use std::ffi::{c_char, c_int, c_void};
 use std::sync::LazyLock;
 
-use wavelift::{Assembler, Compiler, Diagnostic, FpContract, Result, Target};
+use wavelift::{Assembler, CodeObject, Compiler, Diagnostic, FpContract, Result, Target};
 
 use crate::fingerprint::fingerprint;
 use crate::{items, text, without_panic};
@@ -14,6 +15,11 @@ use crate::{items, text, without_panic};
 const ABI_VERSION: u32 = 1;
 /// Each buffer has its whole size in the bytes before it.
 const PREFIX: usize = size_of::<usize>();
+
+thread_local! {
+    /// The latest listing that was given out, with its object. It need not be assembled unless somebody has edited it.
+    static LATEST: Cell<Option<(Vec<u8>, CodeObject)>> = const { Cell::new(None) };
+}
 
 #[repr(C)]
 pub struct Options {
@@ -83,7 +89,10 @@ pub unsafe extern "C" fn triton_amdgpu_compile(
             .fp_contract(if options.enable_fp_fusion != 0 { FpContract::Fast } else { FpContract::On })
             .optimise(options.disable_optimization == 0)
             .relocatable(true);
-        Ok(compiler.compile("<triton>", ir)?.listing()?.into_bytes())
+        let code = compiler.compile("<triton>", ir)?;
+        let listing = code.listing()?.into_bytes();
+        LATEST.set(Some((listing.clone(), code)));
+        Ok(listing)
     };
     unsafe { answer((listing, listing_size, error), work) }
 }
@@ -100,8 +109,12 @@ pub unsafe extern "C" fn triton_amdgpu_assemble(
     error: *mut *mut c_char,
 ) -> c_int {
     let work = || {
-        let assembler = Assembler::new().target(unsafe { target(processor, features) }?).relocatable(true);
-        Ok(assembler.assemble("<triton>", unsafe { items(listing.cast::<u8>(), listing_size) })?.into_bytes())
+        let (target, listing) = unsafe { (target(processor, features)?, items(listing.cast::<u8>(), listing_size)) };
+        let code = match LATEST.take() {
+            Some((text, code)) if text == listing && code.target().to_string() == target.to_string() => code,
+            _ => Assembler::new().target(target).relocatable(true).assemble("<triton>", listing)?,
+        };
+        Ok(code.into_bytes())
     };
     unsafe { answer((object, object_size, error), work) }
 }

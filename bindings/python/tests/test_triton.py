@@ -71,6 +71,22 @@ def test_an_earlier_hook_runs_and_a_refused_kernel_goes_to_triton():
         assert not is_ours(build())
 
 
+def test_only_an_edited_listing_is_assembled(monkeypatch):
+    def edit(backend=None, stages=None, *_):
+        if stages is None:
+            return "edit", "0"
+        make_listing = stages["amdgcn"]
+        stages["amdgcn"] = lambda *arguments: make_listing(*arguments).replace("s_endpgm", "s_sleep 77\ns_endpgm")
+
+    with monkeypatch.context() as patch:
+        patch.delattr(wavelift, "assemble")
+        adapter.enable(strict=True)
+        assert "s_sleep 77" not in wavelift.disassemble(build().asm["hsaco"])
+    triton.knobs.runtime.add_stages_inspection_hook = edit
+    adapter.enable(strict=True)
+    assert "s_sleep 77" in wavelift.disassemble(build().asm["hsaco"])
+
+
 def test_the_sanitiser_changes_the_key(monkeypatch):
     adapter.enable()
     hook = triton.knobs.runtime.add_stages_inspection_hook

@@ -60,6 +60,8 @@ class _Hook:
     def replace(self, stages: dict[str, Any], options: Any) -> None:
         own_listing, own_code = stages["amdgcn"], stages["hsaco"]
         features = _features()
+        # The code of the listing that was given out, which need not be assembled unless somebody has edited it.
+        linked: dict[str, bytes] = {}
 
         def listing(ir: str, metadata: dict[str, Any]) -> Any:
             try:
@@ -71,19 +73,20 @@ class _Hook:
                     relocatable=True,
                     name="<llir>",
                 )
-                # Only linking finds a function that nothing defines.
-                wavelift.link([code])
+                loadable = wavelift.link([code])
             except wavelift.Error as error:
                 if self.strict:
                     raise
                 warnings.warn(f"wavelift leaves this kernel to Triton's own back end:\n{error}", stacklevel=2)
                 return own_listing(ir, metadata)
             (metadata["name"],) = _KERNEL.findall(ir)
-            return _MARK + wavelift.disassemble(code)
+            text = _MARK + wavelift.disassemble(code)
+            linked[text] = loadable
+            return text
 
         def code(text: str, metadata: dict[str, Any]) -> Any:
             if not text.startswith(_MARK):
                 return own_code(text, metadata)
-            return wavelift.assemble(text, options.arch, features=features, name="<amdgcn>")
+            return linked.get(text) or wavelift.assemble(text, options.arch, features=features, name="<amdgcn>")
 
         stages["amdgcn"], stages["hsaco"] = listing, code

@@ -15,10 +15,14 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 /// Needs llc-22 and GNU time, and clang-22 for OpenCL C.
 #[derive(Parser)]
 struct Arguments {
-    /// A folder of .ll and .cl files [default: benchmarks/kernels]
-    folder: Option<PathBuf>,
+    /// Folders of .ll and .cl files
+    #[arg(default_value = "benchmarks/kernels")]
+    folders: Vec<PathBuf>,
     #[arg(long, default_value = "gfx1100")]
     mcpu: String,
+    /// Leave out `llc -O0`, which takes as long again
+    #[arg(long, conflicts_with = "plot")]
+    quick: bool,
     /// Draw the compile times into this SVG file
     #[arg(long, value_name = "FILE")]
     plot: Option<PathBuf>,
@@ -30,9 +34,10 @@ struct Arguments {
 /// A column's heading, and its ratio if the kernel has one.
 type Column = (&'static str, fn(&Comparison) -> Option<f64>);
 
-const COLUMNS: [Column; 7] = [
+const COLUMNS: [Column; 8] = [
     ("Faster than `-O2`", |it| Some(it.theirs.seconds / it.ours.seconds)),
-    ("Faster than `-O0`", |it| Some(it.unoptimised_seconds / it.ours.seconds)),
+    ("The library", |it| Some(it.theirs.seconds / it.library_seconds)),
+    ("Faster than `-O0`", |it| Some(it.unoptimised_seconds? / it.ours.seconds)),
     ("Peak memory", |it| Some(it.ours.peak_kib / it.theirs.peak_kib)),
     ("Instructions", |it| Some(it.ours.instructions / it.theirs.instructions)),
     ("VGPRs", |it| Some(it.ours.vgprs / it.theirs.vgprs)),
@@ -44,16 +49,18 @@ fn main() -> Result<()> {
     let arguments = Arguments::parse();
     // Cargo starts a benchmark in its package, and paths are meant from the workspace.
     std::env::set_current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("../.."))?;
-    let folder = arguments.folder.unwrap_or("benchmarks/kernels".into());
-    let entries = fs::read_dir(&folder).map_err(|cause| format!("{}: {cause}", folder.display()))?;
-    let mut files = entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    let mut files = Vec::new();
+    for folder in &arguments.folders {
+        let entries = fs::read_dir(folder).map_err(|cause| format!("{}: {cause}", folder.display()))?;
+        files.extend(entries.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?);
+    }
     files.retain(|file| file.extension().is_some_and(|ending| ending == "ll" || ending == "cl"));
     files.sort();
 
-    let bench = Bench::new(&arguments.mcpu)?;
+    let bench = Bench::new(&arguments.mcpu, arguments.quick)?;
     println!("| Kernel | wavelift, ms | {} |", COLUMNS.map(|(heading, _)| heading).join(" | "));
     println!("| --- |{}", " ---: |".repeat(COLUMNS.len() + 1));
-    let cells = |ratios: [Option<f64>; 7]| ratios.map(|it| it.map_or(String::new(), show)).join(" | ");
+    let cells = |ratios: [Option<f64>; COLUMNS.len()]| ratios.map(|it| it.map_or(String::new(), show)).join(" | ");
     let mut all = Vec::new();
     for file in &files {
         let comparison = bench.compare(file).map_err(|cause| format!("{}: {cause}", file.display()))?;

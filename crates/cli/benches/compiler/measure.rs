@@ -1,7 +1,7 @@
 //! Takes the figures of one kernel from both compilers.
 //!
 //! A time is the least CPU time of several runs of a whole process. `llc`'s start-up is taken off its time, and it does
-//! not link; only an empty process is taken off wavelift's.
+//! not link; only an empty process is taken off wavelift's. The library is timed in this process, on one thread.
 
 use std::fs;
 use std::path::Path;
@@ -10,12 +10,14 @@ use std::process::{Command, Output};
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
 use tempfile::TempDir;
-use wavelift::CodeObject;
+use wavelift::{CodeObject, Compiler};
 
 use crate::Result;
 
 const WAVELIFT: &str = env!("CARGO_BIN_EXE_wavelift");
 const RUNS: usize = 5;
+/// Once the runs have taken so long, no further one starts.
+const ENOUGH_SECONDS: f64 = 0.3;
 /// Waits and hints are not counted among the instructions.
 const HINTS: [&str; 5] = ["s_nop", "s_wait", "s_delay_alu", "s_clause", "s_code_end"];
 
@@ -34,20 +36,22 @@ pub struct Comparison {
     pub name: String,
     pub ours: Figures,
     pub theirs: Figures,
-    pub unoptimised_seconds: f64,
+    pub library_seconds: f64,
+    pub unoptimised_seconds: Option<f64>,
 }
 
 pub struct Bench {
     processor: String,
+    is_quick: bool,
     scratch: TempDir,
     empty_seconds: f64,
     start_up_seconds: f64,
 }
 
 impl Bench {
-    pub fn new(processor: &str) -> Result<Bench> {
+    pub fn new(processor: &str, is_quick: bool) -> Result<Bench> {
         let (processor, scratch) = (processor.to_owned(), tempfile::tempdir()?);
-        let mut bench = Bench { processor, scratch, empty_seconds: 0.0, start_up_seconds: 0.0 };
+        let mut bench = Bench { processor, is_quick, scratch, empty_seconds: 0.0, start_up_seconds: 0.0 };
         bench.empty_seconds = bench.seconds(&["true"])?;
         bench.start_up_seconds =
             bench.seconds(&["llc-22", "-mtriple=amdgcn-amd-amdhsa", "-filetype=null", "/dev/null"])?;
@@ -66,11 +70,13 @@ impl Bench {
         let launch = source.lines().find_map(|line| line.trim_start_matches([';', '/']).strip_prefix(" run: "));
         let llc = |level| ["llc-22", &mcpu, level, "-filetype=obj", "in.ll", "-o", "out"];
         let ours = [WAVELIFT, "compile", &mcpu, "--threads=1", "in.ll", "-o", "out"];
+        let unoptimised = (!self.is_quick).then(|| self.seconds(&llc("-O0")));
         let comparison = Comparison {
             name: file.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
             ours: self.figures(&ours, self.empty_seconds, launch)?,
             theirs: self.figures(&llc("-O2"), self.start_up_seconds, launch)?,
-            unoptimised_seconds: self.seconds(&llc("-O0"))? - self.start_up_seconds,
+            library_seconds: self.library_seconds()?,
+            unoptimised_seconds: unoptimised.transpose()?.map(|seconds| seconds - self.start_up_seconds),
         };
         if comparison.ours.results != comparison.theirs.results {
             eprintln!("{}: the two compilers' results differ", comparison.name);
@@ -122,13 +128,13 @@ impl Bench {
     }
 
     fn seconds(&self, command: &[&str]) -> Result<f64> {
-        let spent =
-            || getrusage(UsageWho::RUSAGE_CHILDREN).map(|it| (it.user_time() + it.system_time()).num_microseconds());
-        (0..RUNS).try_fold(f64::MAX, |least, _| {
-            let before = spent()?;
-            self.call(command)?;
-            Ok(least.min((spent()? - before) as f64 / 1e6))
-        })
+        least_seconds(UsageWho::RUSAGE_CHILDREN, || self.call(command).map(drop))
+    }
+
+    fn library_seconds(&self) -> Result<f64> {
+        let compiler = Compiler::new().target(self.processor.parse()?).threads(1);
+        let source = fs::read(self.scratch.path().join("in.ll"))?;
+        least_seconds(UsageWho::RUSAGE_SELF, || Ok(compiler.compile("in.ll", &source).map(drop)?))
     }
 
     fn call(&self, command: &[&str]) -> Result<Output> {
@@ -138,4 +144,18 @@ impl Bench {
             output => Err(format!("{}: {}", command[0], String::from_utf8_lossy(&output.stderr)).into()),
         }
     }
+}
+
+fn least_seconds(who: UsageWho, mut work: impl FnMut() -> Result<()>) -> Result<f64> {
+    let spent = || getrusage(who).map(|it| (it.user_time() + it.system_time()).num_microseconds() as f64 / 1e6);
+    let (start, mut least) = (spent()?, f64::MAX);
+    for _ in 0..RUNS {
+        let before = spent()?;
+        if before - start > ENOUGH_SECONDS {
+            break;
+        }
+        work()?;
+        least = least.min(spent()? - before);
+    }
+    Ok(least)
 }

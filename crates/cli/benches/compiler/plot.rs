@@ -9,7 +9,7 @@ const ROW: usize = 52;
 const TOP: usize = 56;
 
 pub fn draw(all: &[Comparison], processor: &str) -> String {
-    let times = |it: &Comparison| [it.theirs.seconds, it.unoptimised_seconds, it.ours.seconds];
+    let times = |it: &Comparison| [it.theirs.seconds, it.unoptimised_seconds.unwrap_or(0.0), it.ours.seconds];
     let longest = all.iter().flat_map(times).fold(f64::MIN_POSITIVE, f64::max);
     let text = |x: f64, y: usize, text: &str| {
         format!("<text x='{x:.0}' y='{y}'>{}</text>\n", text.replace('&', "&amp;").replace('<', "&lt;"))

@@ -1,13 +1,11 @@
 //! The `wavelift` command line: a thin door onto the library, with one file for each command.
 
-#![cfg_attr(all(target_os = "linux", target_env = "gnu", not(test)), no_main)]
-
 mod commands;
 mod files;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod heap;
 mod load;
 mod options;
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-mod start;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -57,7 +55,7 @@ fn main() -> ExitCode {
     // The simulator counts on zeroed memory that costs nothing until it is touched.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     if std::env::args_os().nth(1).is_some_and(|command| command != "run") {
-        start::prefer_huge_pages();
+        heap::prefer_huge_pages();
     }
     let outcome = match Command::parse_from(std::env::args_os().map(options::respell)) {
         Command::Compile(arguments) => commands::compile::run(&arguments),

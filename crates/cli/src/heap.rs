@@ -1,22 +1,7 @@
-//! A quick start on Linux with glibc, where a small kernel compiles in about the time that a process takes to load.
+//! A heap in huge pages, on Linux with glibc. With small ones, an eighth of a compilation goes to page faults.
 
-#![expect(unsafe_code, reason = "none of this has a safe interface, and docs/performance.md gives the gain of each")]
+#![expect(unsafe_code, reason = "`mallopt` and `madvise` have no safe interface")]
 
-use std::ffi::c_int;
-use std::process::ExitCode;
-
-/// Rust's own entry reads `/proc/self/maps` and sets up a second stack, only so that it can name a stack overflow.
-#[cfg_attr(not(test), unsafe(no_mangle))]
-#[cfg_attr(test, expect(dead_code))]
-extern "C" fn main() -> c_int {
-    const PANICKED: c_int = 101;
-    // SAFETY: No handler is involved. Writing to a closed pipe is then an error like any other.
-    unsafe { libc::signal(libc::SIGPIPE, libc::SIG_IGN) };
-    std::panic::catch_unwind(crate::main).map_or(PANICKED, |status| (status != ExitCode::SUCCESS).into())
-}
-
-/// With small pages, a fifth of a compilation goes to the kernel's page faults.
-///
 /// Makes glibc take one large stretch of address space and keep it, and tells Linux to back that with huge pages.
 /// It is only advice: where any step is refused, the heap works as it otherwise would.
 pub fn prefer_huge_pages() {

@@ -3,7 +3,7 @@
 //! A quotient is rounded correctly by adding to it its exact residual times a reciprocal that is nearly so. That needs
 //! operands from which no step leads to a denormal or to an overflow; each recipe gets there in its own way.
 
-use super::{Expander, Request, elementary, narrow_floats, two_to};
+use super::{Expander, Request, elementary, narrow_floats, two_to, without_fma};
 use wavelift_ir::{Flags, FloatPredicate, IntPredicate, Intrinsic, Op, Scalar, Type, Value, evaluate};
 use wavelift_isa::Feature;
 
@@ -32,9 +32,8 @@ pub(super) fn divide(x: &mut Expander, request: Request) -> Value {
             let reciprocal = x.binary(Op::Ldexp, reciprocal, exponent);
             times(x, request, reciprocal)
         }
-        _ if flags.contains(Flags::ULP_2_5) && denormals.flushes() || !x.target.has_fma() => {
-            by_estimate_in_range(x, numerator, divisor)
-        }
+        _ if flags.contains(Flags::ULP_2_5) && denormals.flushes() => by_estimate_in_range(x, numerator, divisor),
+        _ if !x.target.has_fma() => without_fma::divide(x, numerator, divisor),
         _ if flags.contains(Flags::ULP_2_5) => on_fractions(x, numerator, divisor, Reciprocal::Refined(0), 0),
         _ if denormals == Default::default() => by_hardware_scaling(x, numerator, divisor, Reciprocal::Rounded, 1),
         _ if x.target.is_terascale() => without_fixup(x, numerator, divisor),

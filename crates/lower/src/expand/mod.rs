@@ -20,6 +20,7 @@ mod rules;
 #[cfg(test)]
 mod tests;
 mod vocabulary;
+mod without_fma;
 
 use crate::Abilities;
 use rules::Rule;

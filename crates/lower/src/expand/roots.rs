@@ -1,6 +1,6 @@
 //! Square roots, rounded correctly unless flags allow less.
 
-use super::{Expander, Request, two_to};
+use super::{Expander, Request, two_to, without_fma};
 use wavelift_ir::{Flags, FloatPredicate, Intrinsic, Op, Type, Value};
 
 pub(super) fn square_root(x: &mut Expander, request: Request) -> Value {
@@ -10,9 +10,10 @@ pub(super) fn square_root(x: &mut Expander, request: Request) -> Value {
         Type::F64 if flags.contains(Flags::APPROXIMATE) => by_reciprocal_root(x, square, false),
         Type::F64 => scaled_if_below(x, square, -767, 256, |x, square| by_reciprocal_root(x, square, true)),
         Type::F16 => estimate(x, square),
-        _ if flags.contains(Flags::APPROXIMATE) || !x.target.has_fma() => estimate(x, square),
+        _ if flags.contains(Flags::APPROXIMATE) => estimate(x, square),
         _ if flags.contains(Flags::ULP_1) && x.denormals(Type::F32).flushes() => estimate(x, square),
         _ if flags.contains(Flags::ULP_1) => scaled_if_below(x, square, -126, 32, estimate),
+        _ if !x.target.has_fma() => without_fma::square_root(x, square),
         _ => scaled_if_below(x, square, -64, 96, by_neighbours),
     }
 }

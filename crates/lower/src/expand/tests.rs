@@ -2,9 +2,11 @@
 //! operands, with estimates that err either way. `WAVELIFT_SAMPLES` sets how many operands are tried.
 
 use super::{expand, rules};
+use crate::Abilities;
 use fastrand::Rng;
 use wavelift_ir::*;
 use wavelift_isa::Target;
+use wavelift_isa::r600::Chip;
 
 const FLOATS: [Type; 4] = [Type::F16, Type::BF16, Type::F32, Type::F64];
 const WIDTHS: [u32; 9] = [8, 16, 21, 24, 32, 33, 45, 64, 128];
@@ -85,7 +87,8 @@ impl Pair {
             body: Some(body),
         };
         module.functions.push(function.clone());
-        let target = crate::Abilities::from(&Target::parse(cpu, "").unwrap());
+        let target =
+            Chip::named(cpu).map_or_else(|| Abilities::from(&Target::parse(cpu, "").unwrap()), Abilities::from);
         expand(&mut function, &module.aggregates, &target).unwrap();
         let body = function.body.as_ref().unwrap();
         verify(&module.aggregates, &function.signature, body).unwrap_or_else(|error| panic!("{error}: {title}"));
@@ -214,6 +217,8 @@ fn floats_are_rounded_correctly() {
             Pair::of(cpu, denormals, Ldexp, ty, &[ty, Type::I64], Flags::empty()).check(0);
         }
     }
+    Pair::of("cedar", FLUSH, FDiv, Type::F32, &[Type::F32; 2], Flags::empty()).check(0);
+    Pair::of("cedar", FLUSH, Sqrt, Type::F32, &[Type::F32], Flags::empty()).check(0);
     Pair::of("gfx700", DenormalMode::default(), Fma, Type::F16, &[Type::F16; 3], Flags::empty()).check(0);
     for mask in [0b01_0101_0101, 0b11_0011_0010] {
         Pair::of("gfx700", DenormalMode::default(), IsClass(mask), Type::I1, &[Type::F16], Flags::empty()).check(0);
@@ -228,12 +233,13 @@ fn scaled(ty: Type, digits: u128, power: i32) -> u128 {
 #[test]
 fn the_hardest_quotients_are_rounded_correctly() {
     let mut rng = Rng::with_seed(5);
-    for (ty, digits, least, denormals) in [
-        (Type::F32, 24, -149, DenormalMode::default()),
-        (Type::F32, 24, -120, FLUSH),
-        (Type::F64, 53, -1074, DenormalMode::default()),
+    for (cpu, ty, digits, least, denormals) in [
+        ("gfx90a", Type::F32, 24, -149, DenormalMode::default()),
+        ("gfx90a", Type::F32, 24, -120, FLUSH),
+        ("cedar", Type::F32, 24, -120, FLUSH),
+        ("gfx90a", Type::F64, 53, -1074, DenormalMode::default()),
     ] {
-        let pair = Pair::of("gfx90a", denormals, Op::FDiv, ty, &[ty, ty], Flags::empty());
+        let pair = Pair::of(cpu, denormals, Op::FDiv, ty, &[ty, ty], Flags::empty());
         // Quotients as near to a midpoint as any can be, often for a divisor of nearly all ones.
         pair.check_where(0, |bits| {
             let (modulus, zeros) = (2u128 << digits, if rng.bool() { rng.u32(..8) } else { digits - 2 });
@@ -256,9 +262,9 @@ fn the_hardest_quotients_are_rounded_correctly() {
 #[test]
 fn the_hardest_roots_are_rounded_correctly() {
     let mut rng = Rng::with_seed(6);
-    for (ty, digits) in [(Type::F32, 24), (Type::F64, 53)] {
+    for (cpu, ty, digits) in [("gfx90a", Type::F32, 24), ("cedar", Type::F32, 24), ("gfx90a", Type::F64, 53)] {
         // The square of a midpoint that is only `excess` units of its last place away from a float.
-        plain(Op::Sqrt, ty, &[ty]).check_where(0, |bits| {
+        Pair::of(cpu, FLUSH, Op::Sqrt, ty, &[ty], Flags::empty()).check_where(0, |bits| {
             let (excess, places) = ((8 * rng.i128(-8..8) + 1) as u128, digits + rng.u32(1..=2));
             let lift = |root: u128, bit: u32| {
                 if (root * root).wrapping_sub(excess) >> bit & 1 == 0 { root } else { root + (1 << (bit - 1)) }

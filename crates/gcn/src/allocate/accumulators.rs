@@ -71,7 +71,7 @@ pub fn choose_accumulators(function: &mut Function, liveness: &Liveness, budget:
     chooser.find_webs(function);
     chooser.count_copies(function);
     if is_unified {
-        chooser.relieve(function, liveness, budget);
+        chooser.lower_pressure(function, liveness, budget);
     } else {
         chooser.facts.iter_mut().for_each(|web| web.is_moved = web.has_sum);
     }
@@ -171,7 +171,7 @@ impl Chooser<'_> {
     }
 
     /// Moves the cheapest webs that are live where the VGPRs do not suffice, while the other file has room.
-    fn relieve(&mut self, function: &Function, liveness: &Liveness, budget: Budget) {
+    fn lower_pressure(&mut self, function: &Function, liveness: &Liveness, budget: Budget) {
         let flexible = function.banks.keys().filter(|vreg| self.is_flexible[vreg.index()]);
         let mut members: Vec<(usize, Vreg)> = flexible.map(|vreg| (self.webs.root(vreg.index()), vreg)).collect();
         members

@@ -3,8 +3,8 @@
 //! They are the program's own, and libraries keep data in them from one statement to the next. So they count among the
 //! function's registers, but raise no budget, and nothing of the compiler's is ever put there.
 
+use super::limits::frame_registers;
 use super::registers::{RegisterSet, VCC, bank_of, number};
-use super::room::frame_registers;
 use crate::abi::Abi;
 use crate::machine::{Bank, Function, Mention, Place};
 use wavelift_isa::Target;

@@ -9,34 +9,32 @@ use wavelift_isa::{Category, Feature, Setting, Target, Traits, op};
 pub const SUM: Place = Place::Source(2);
 
 pub fn constrain(function: &mut Function, liveness: &Liveness, target: &Target) {
-    for block in function.blocks.keys() {
-        for (gap, at) in (liveness.first_gap(block)..).zip(function.blocks[block].instructions.range()) {
-            let instruction = &function.instructions[at];
-            let tie = spent_sum(function, liveness, instruction, gap).map(Constraint::Tied);
-            if let Some(constraint) = tie.or(clobbers_early(instruction, target).then_some(Constraint::EarlyClobber)) {
-                let is_free = |it: &&mut Mention| it.place == Place::Destination(0) && it.constraint == Constraint::Any;
-                let results = &mut function.mentions[instruction.definitions.range()];
-                results.iter_mut().filter(is_free).for_each(|mention| mention.constraint = constraint);
-            }
+    let (replays, forwards_wrongly) = (target.xnack() != Setting::Off, target.has(Feature::MadIntraForwardBug));
+    for (id, block) in function.blocks.iter() {
+        for (gap, instruction) in (liveness.first_gap(id)..).zip(&function.instructions[block.instructions.range()]) {
+            let (op, info) = (instruction.inst.op, instruction.inst.op.info());
+            // A scalar load that is replayed after a fault may have written some of its results already.
+            let clobbers_early = info.traits.contains(Traits::EARLY_CLOBBER)
+                || info.category == Category::Smem && replays && instruction.definitions.len() > 1
+                || matches!(op, op::V_MAD_U64_U32 | op::V_MAD_I64_I32) && forwards_wrongly;
+            let constraint = if info.category == Category::Matrix
+                && let Some(position) = spent_sum(function, liveness, instruction, gap)
+            {
+                Constraint::Tied(position)
+            } else if clobbers_early && matches!(instruction.kind, Kind::Real) {
+                Constraint::EarlyClobber
+            } else {
+                continue;
+            };
+            let is_free = |it: &&mut Mention| it.place == Place::Destination(0) && it.constraint == Constraint::Any;
+            let results = &mut function.mentions[instruction.definitions.range()];
+            results.iter_mut().filter(is_free).for_each(|mention| mention.constraint = constraint);
         }
     }
 }
 
-fn clobbers_early(instruction: &Instruction, target: &Target) -> bool {
-    let (op, info) = (instruction.inst.op, instruction.inst.op.info());
-    // A scalar load that is replayed after a fault may have written some of its results already.
-    let is_replayed =
-        info.category == Category::Smem && instruction.definitions.len() > 1 && target.xnack() != Setting::Off;
-    let forwards_wrongly =
-        matches!(op, op::V_MAD_U64_U32 | op::V_MAD_I64_I32) && target.has(Feature::MadIntraForwardBug);
-    instruction.kind == Kind::Real && (is_replayed || forwards_wrongly || info.traits.contains(Traits::EARLY_CLOBBER))
-}
-
 /// The position of a matrix instruction's sum, if the result may as well take its registers.
 fn spent_sum(function: &Function, liveness: &Liveness, instruction: &Instruction, gap: Gap) -> Option<u8> {
-    if instruction.inst.op.info().category != Category::Matrix {
-        return None;
-    }
     let uses = function.uses(instruction);
     let (position, sum) = operands(uses).find(|(_, operand)| operand[0].place == SUM)?;
     let needs_gathering = sum[0].vreg == sum[sum.len() - 1].vreg;

@@ -6,6 +6,7 @@ use crate::machine::{Bank, Constraint, Function, Instruction, Kind, Mention, Vre
 use wavelift_isa::{Reg, Target};
 
 /// The operands that some mentions make up, each with the position of its first mention among them.
+#[inline]
 pub fn operands(mentions: &[Mention]) -> impl Iterator<Item = (usize, &[Mention])> {
     let mut next = 0;
     std::iter::from_fn(move || {
@@ -17,16 +18,17 @@ pub fn operands(mentions: &[Mention]) -> impl Iterator<Item = (usize, &[Mention]
 
 /// The definition that is tied to the used operand at `position`, by its own position.
 pub fn tied_definition(definitions: &[Mention], position: usize) -> Option<usize> {
-    definitions.iter().position(|it| matches!(it.constraint, Constraint::Tied(tied) if usize::from(tied) == position))
+    let is_tied = |it: &Mention| matches!(it.constraint, Constraint::Tied(tied) if usize::from(tied) == position);
+    operands(definitions).find(|(_, result)| is_tied(&result[0])).map(|(at, _)| at)
 }
 
 /// An earlier operand that has the same values as the one at `position`, and may be anywhere too.
+#[inline]
 pub fn earlier_twin(uses: &[Mention], position: usize) -> Option<usize> {
     let values = |at: usize| uses[at..][..uses[at].width.into()].iter().map(|mention| mention.vreg);
     let is_free = |at: usize| matches!(uses[at].constraint, Constraint::Any | Constraint::PreferVcc);
-    operands(&uses[..position])
-        .map(|(at, _)| at)
-        .find(|&at| is_free(at) && is_free(position) && values(at).eq(values(position)))
+    let mut alike = operands(&uses[..position]).filter(|(_, it)| it[0].vreg == uses[position].vreg).map(|(at, _)| at);
+    alike.find(|&at| is_free(at) && is_free(position) && values(at).eq(values(position)))
 }
 
 fn is_in_vcc(mention: &Mention) -> bool {
@@ -115,15 +117,27 @@ impl Demand {
     /// Looks closely only at the instructions that might need more than `limit`.
     pub fn measure(function: &Function, liveness: &Liveness, bank: Bank, limit: u32, target: &Target) -> Self {
         let mut demand = Demand::default();
-        if liveness.peak()[bank as usize] == 0 {
-            return demand;
+        let pressure = liveness.peak()[bank as usize];
+        if pressure == 0 || pressure + 2 * liveness.most_mentions <= limit && liveness.calls.is_empty() {
+            return Demand { peak: pressure, ..demand };
+        }
+        // Only a scalar may be live and yet count in no demand, by being in VCC.
+        if bank != Bank::Scalar {
+            demand.peak = pressure;
         }
         for block in function.blocks.keys() {
             demand.peak = demand.peak.max(liveness.pressure[liveness.first_gap(block) as usize][bank as usize]);
             for (gap, instruction) in (liveness.first_gap(block)..).zip(function.instructions_of(block)) {
                 let after = liveness.pressure[gap as usize + 1][bank as usize];
-                let bound = after + 2 * (instruction.uses.len() + instruction.definitions.len()) as u32;
-                if bound <= limit && instruction.kind != Kind::Call {
+                let most = 2 * (instruction.uses.len() + instruction.definitions.len()) as u32;
+                let is_free = |mentions: &[Mention]| mentions.iter().all(|it| it.constraint.fixed().is_none());
+                let sets_no_record = || {
+                    after + most <= demand.peak
+                        && most <= demand.floor
+                        && is_free(function.uses(instruction))
+                        && is_free(function.definitions(instruction))
+                };
+                if (after + most <= limit || sets_no_record()) && !matches!(instruction.kind, Kind::Call) {
                     demand.peak = demand.peak.max(after);
                     continue;
                 }

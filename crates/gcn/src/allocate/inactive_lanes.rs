@@ -52,7 +52,7 @@ impl Overwrites {
             Exit::Jump(next) => next == to,
             exit => matches!(exit, Exit::Branch { condition: Condition::Scc, .. }),
         };
-        let left = liveness.loops_around(Graph::Logical, from).take_while(|it| it.latch < to).last();
+        let left = liveness.flow(Graph::Logical).outermost_loop(from, |it| it.latch < to);
         let first = if wave_follows { to } else { left.map_or(BlockId::new(from.index() + 1), |it| it.header) };
         let later = &self.0[self.0.partition_point(|&(block, _)| block < first)..];
         later.iter().take_while(move |&&(block, _)| block < to).map(|&(_, reg)| reg)

@@ -1,29 +1,30 @@
-//! Register allocation: spill on SSA, plan a home for each value, and then follow the plan as far as it goes.
+//! Register allocation on SSA form, with spilling decoupled from assignment as in Hack, Grund and Goos, "Register
+//! allocation for programs in SSA-form".
 //!
 //! Since every value is one dword and may move at any time, only the count of live values decides whether a function
-//! fits. So [`spill`] settles that first, and nothing after it can fail or spill again. [`coalesce`] and [`plan`] look
-//! at whole lives to make moves needless, and [`assign`] adds the few that remain.
+//! fits. So [`spill`] settles that first, and nothing after it can fail or spill again. [`coalesce`] and [`colour`] look
+//! at whole live intervals to make moves needless, and [`assign`] adds the few that remain.
 
 mod accumulators;
 mod assign;
 mod check;
 mod clobbers;
 mod coalesce;
+mod colour;
 mod constrain;
 mod demand;
 mod emit;
 mod inactive_lanes;
+mod interference;
+mod limits;
 pub(crate) mod liveness;
 mod moves;
 mod pairs;
-mod plan;
 mod registers;
-mod room;
 mod slots;
 mod spill;
 #[cfg(test)]
 mod tests;
-mod timeline;
 
 pub use pairs::loosen_pairs;
 
@@ -31,9 +32,9 @@ use crate::abi::Abi;
 use crate::finish::Code;
 use crate::machine::{Bank, Constraint, Function, Instruction, Kind, Mention, Place, Span, Vreg};
 use assign::{Assignment, Inputs};
-use coalesce::Groups;
+use coalesce::{Coalescer, Coalescing};
+use colour::{Colourer, Colouring};
 use liveness::Liveness;
-use plan::{Plan, Planner};
 use registers::Allowed;
 use slots::Slots;
 use wavelift_ir::{Error, Origin, Watch};
@@ -60,14 +61,20 @@ pub struct Usage {
 #[derive(Default)]
 pub struct Allocator {
     liveness: Liveness,
-    groups: Groups,
-    plan: Plan,
+    coalescing: Coalescing,
+    colouring: Colouring,
     slots: Slots,
     scratch: assign::Scratch,
     assignment: Assignment,
 }
 
 impl Allocator {
+    /// Comes before [`Self::run`]. The scheduler, which runs between the two, keeps the result up to date.
+    pub fn find_liveness(&mut self, function: &Function) -> &mut Liveness {
+        self.liveness.compute(function);
+        &mut self.liveness
+    }
+
     pub fn run(
         &mut self,
         function: &mut Function,
@@ -79,34 +86,38 @@ impl Allocator {
     ) -> Result<Usage, Error> {
         self.slots.clear();
         let reserved = clobbers::reserve_clobbered(function, abi, target);
-        self.liveness.compute(function);
+        if function.has_clobbers {
+            self.liveness.recompute(function);
+        }
         if accumulators::choose_accumulators(function, &self.liveness, abi.budget, target) {
-            self.liveness.compute(function);
+            self.liveness.recompute(function);
         }
         constrain::constrain(function, &self.liveness, target);
-        let (mut allowed, mut reserves) = self.make_room(function, reserved, target, abi);
+        let (mut allowed, mut reserves) = self.fit_to_budget(function, reserved, target, abi);
         watch.after_text("spill", || function.print(target));
 
-        self.groups.build(function, &self.liveness, target);
+        Coalescer::new(&mut self.coalescing, function, &self.liveness, target).coalesce_all();
         watch.after("coalesce");
-        let mut planner = Planner::new(&mut self.plan, function, &self.liveness, &self.groups);
-        let tiers = room::vector_tiers(&self.liveness, allowed.of(Bank::Vector), reserves.lanes, abi.budget, target);
+        let mut colourer = Colourer::new(&mut self.colouring, function, &self.liveness, &self.coalescing);
+        let tiers = limits::vector_tiers(&self.liveness, allowed.of(Bank::Vector), reserves.lanes, abi.budget, target);
         let mut preferred = Allowed(Bank::FILES.map(|bank| match bank {
-            Bank::Vector => planner.house(bank, &tiers),
-            _ => planner.house(bank, &[allowed.of(bank)]),
+            Bank::Vector => colourer.colour(bank, &tiers),
+            _ => colourer.colour(bank, &[allowed.of(bank)]),
         }));
-        watch.after("plan");
+        colourer.finish();
+        watch.after("colour");
         if function.banks.values().any(|&bank| bank == Bank::VectorSlot) {
             self.place_vector_slots(function, target, &mut allowed, &mut reserves);
             preferred.0[Bank::Accumulator as usize] = allowed.of(Bank::Accumulator);
         }
-        let (liveness, slots) = (&self.liveness, &self.slots);
-        let inputs = Inputs { function, target, liveness, plan: &self.plan, slots, allowed, preferred };
+        let (liveness, coalescing, colouring, slots) = (&self.liveness, &self.coalescing, &self.colouring, &self.slots);
+        let (allowed, preferred) = (&allowed, &preferred);
+        let inputs = Inputs { function, target, liveness, coalescing, colouring, slots, allowed, preferred };
         assign::assign(inputs, &mut self.scratch, &mut self.assignment)?;
-        reserves.stack_dwords += self.assignment.shelter_dwords();
+        reserves.stack_dwords += self.assignment.backup_dwords();
         watch.after("assign");
         if function.is_large() {
-            (self.groups, self.plan, self.scratch) = Default::default();
+            (self.coalescing, self.colouring, self.scratch) = Default::default();
         }
         if watch.verifies() {
             check::Checker { function, liveness, assignment: &self.assignment, slots, target }.check()?;

@@ -1,4 +1,5 @@
-//! Turns moves that happen all at once into steps that happen one after another.
+//! Sequentialises a parallel copy: turns moves that happen all at once into steps that happen one after another. See
+//! Rideau, Serpette and Leroy, "Tilting at windmills with Coq".
 
 use smallvec::SmallVec;
 use wavelift_isa::{Reg, Target, op};
@@ -51,6 +52,9 @@ impl Location {
 /// Empties `moves`, whose destinations all differ, into `steps`. Neighbours stay together where their order is free.
 pub fn sequence(moves: &mut Vec<(Location, Source)>, target: &Target, steps: &mut Vec<Step>) {
     moves.retain(|&(to, from)| from != Source::At(to));
+    if moves.len() < 2 {
+        return steps.extend(moves.pop().map(|(to, from)| Step::Copy { to, from }));
+    }
     moves.sort_unstable_by_key(|&(to, _)| to);
     // The move that overwrites each move's source, and how many moves still want what each overwrites.
     let overwriter = |from: Source| match from {
@@ -73,7 +77,7 @@ pub fn sequence(moves: &mut Vec<(Location, Source)>, target: &Target, steps: &mu
             }
         }
     }
-    for start in 0..moves.len() {
+    for start in (0..moves.len()).take_while(|_| done < moves.len()) {
         let mut cycle: SmallVec<[Location; 8]> = SmallVec::new();
         let mut at = Some(start);
         while let Some(member) = at.filter(|&member| std::mem::take(&mut readers[member]) > 0) {

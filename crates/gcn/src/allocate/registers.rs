@@ -39,7 +39,7 @@ pub fn alignment(bank: Bank, width: usize, target: &Target) -> usize {
 
 /// Registers of one file, by their numbers.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct RegisterSet([u64; FILE_SIZE / 64]);
+pub struct RegisterSet(pub(super) [u64; FILE_SIZE / 64]);
 
 impl RegisterSet {
     pub const EMPTY: Self = Self([0; FILE_SIZE / 64]);
@@ -81,7 +81,7 @@ impl RegisterSet {
 
     #[inline]
     pub fn is_empty(self) -> bool {
-        self == Self::EMPTY
+        self.0.iter().fold(0, |any, word| any | word) == 0
     }
 
     pub fn len(self) -> usize {
@@ -113,9 +113,28 @@ impl RegisterSet {
         })
     }
 
+    #[inline]
+    pub fn retain(&mut self, mut keeps: impl FnMut(usize) -> bool) {
+        for (at, word) in self.0.iter_mut().enumerate() {
+            let mut rest = *word;
+            while rest != 0 {
+                let bit = rest.trailing_zeros() as usize;
+                rest &= rest - 1;
+                if !keeps(at * 64 + bit) {
+                    *word ^= 1 << bit;
+                }
+            }
+        }
+    }
+
     /// Where a tuple can start that lies wholly in the set.
     pub fn windows(self, width: usize, alignment: usize) -> Self {
-        (0..width).fold(Self::congruent(0, alignment), |starts, offset| starts & self >> offset)
+        let (mut starts, mut covered) = (self, 1);
+        while covered < width {
+            let step = covered.min(width - covered);
+            (starts, covered) = (starts & starts >> step, covered + step);
+        }
+        starts & Self::congruent(0, alignment)
     }
 
     #[inline]

@@ -251,6 +251,13 @@ fn abi_with(sgprs: u32, vgprs: u32, target: &Target) -> Abi {
     abi
 }
 
+fn assert_is_up_to_date(liveness: &Liveness, function: &Function) {
+    let mut fresh = Liveness::default();
+    fresh.compute(function);
+    assert_eq!((&liveness.pressure, liveness.peak()), (&fresh.pressure, fresh.peak()));
+    function.banks.keys().for_each(|vreg| assert_eq!(liveness.segments(vreg), fresh.segments(vreg), "{vreg}"));
+}
+
 #[test]
 fn random_functions_pass_the_checker() {
     let (mut scheduler, mut allocator, mut code) = (Scheduler::default(), Allocator::default(), Code::default());
@@ -260,7 +267,9 @@ fn random_functions_pass_the_checker() {
         let target = Target::parse(["gfx803", "gfx908", "gfx942", "gfx1100"][seed as usize % 4], "").unwrap();
         let (sgprs, vgprs) = [(0, 0), (48, 32), (100, 256)][seed as usize % 3];
         let (abi, mut function) = (abi_with(sgprs, vgprs, &target), random_function(seed, &target));
-        scheduler.run(&mut function, &target, abi.budget);
+        let liveness = allocator.find_liveness(&function);
+        scheduler.run(&mut function, liveness, &target, abi.budget);
+        assert_is_up_to_date(liveness, &function);
         let mut watch = observer.watch("f", Origin::default());
         let usage = allocator.run(&mut function, &target, &abi, &mut watch, &mut |_, _, _, _| Ok(()), &mut code);
         let usage = usage.unwrap_or_else(|error| panic!("seed {seed}: {error}\n{}", function.print(&target)));

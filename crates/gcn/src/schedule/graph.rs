@@ -1,47 +1,62 @@
-//! What must come before what, within one *region*: a stretch of a block between instructions that nothing may cross.
+//! The dependence graph of one *region*: a stretch of a block between instructions that nothing may cross.
 //!
 //! Instructions that pass SCC from one to the next are one node, so that scalar arithmetic moves as freely as any.
 
+use super::effects::{is_load, reads_scc, special_reads, special_writes};
 use super::memory::MemoryOrder;
 use crate::allocate::liveness::{Gap, Liveness};
-use crate::machine::{Bank, Function, Instruction, Kind, Pseudo, Span, Vreg};
+use crate::machine::{Bank, Function, Incoming, Instruction, Span, Vreg};
 use cranelift_entity::EntityRef;
-use std::ops::Range;
-use wavelift_isa::{Access, Category, Implicit, Reg, Target, op};
+use cranelift_entity::packed_option::PackedOption;
+use wavelift_isa::{Category, Implicit, Target};
 
 /// Counts of scalar and of vector registers. Accumulation registers count as the latter.
 pub type Pressure = [i32; 2];
 pub const SCALAR: usize = 0;
 pub const VECTOR: usize = 1;
 
-#[derive(Clone, Copy, Default)]
+/// In place of a node.
+const NONE: u32 = u32::MAX;
+
+#[derive(Clone, Copy)]
 pub struct Node {
     /// In the function's pool.
     pub instructions: Span,
-    pub predecessors: Span,
-    /// The distinct values that it reads, in [`Graph::reads`], and those that it defines, in [`Graph::values`].
+    predecessors: Span,
+    /// The distinct values that it reads.
     pub reads: Span,
-    pub results: Span,
-    /// How long its results take.
-    pub latency: u32,
-    /// How long it keeps the matrix unit.
-    pub matrix_time: u32,
+    /// The loads and matrix instructions that make any of them.
+    slow_producers: Span,
+    /// The registers that its results take, leaving out those that nothing reads.
+    pub growth: Pressure,
+    /// How long its results take, and how long it keeps the matrix unit.
+    pub latency: u16,
+    pub matrix_time: u16,
     pub is_load: bool,
     pub is_pinned: bool,
+    pub has_results: bool,
 }
 
 #[derive(Clone, Copy)]
 pub struct Value {
-    pub vreg: Vreg,
-    pub file: usize,
-    pub producer: Option<u32>,
+    producer: u32,
     pub readers: u32,
+    /// In the order of the nodes.
+    pub last_reader: u32,
+    is_vector: bool,
+    is_slow: bool,
     pub outlives_region: bool,
 }
 
 impl Value {
-    pub fn is_dead(&self) -> bool {
-        self.readers == 0 && !self.outlives_region
+    #[inline]
+    pub fn file(&self) -> usize {
+        usize::from(self.is_vector)
+    }
+
+    /// Whether it is a vector value that is made in the region.
+    pub fn is_vector_result(&self) -> bool {
+        self.is_vector && self.producer != NONE
     }
 }
 
@@ -52,11 +67,36 @@ struct Resource {
     sharers: Vec<u32>,
 }
 
+impl Resource {
+    #[inline]
+    fn touch(&mut self, node: u32, owns: bool, predecessors: &mut Vec<u32>) {
+        if let Some(owner) = self.owner.filter(|&owner| owner != node) {
+            predecessors.push(owner);
+        }
+        if owns {
+            predecessors.extend(self.sharers.drain(..).filter(|&sharer| sharer != node));
+            self.owner = Some(node);
+        } else {
+            self.sharers.push(node);
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
-enum Shared {
-    Exec,
-    M0,
-    Scc,
+struct Effects {
+    writes: Implicit,
+    reads_scc: bool,
+    /// It touches SCC, and leaves it with a value that is read. After the region it may be.
+    leaves_scc: bool,
+}
+
+/// What is known of a virtual register.
+#[derive(Clone, Copy, Default)]
+struct Register {
+    /// Values are numbered on from one graph to the next, so the numbers of earlier graphs need no clearing.
+    number: u32,
+    /// The phi whose next value it is in a loop. It should not be made while that is still read.
+    replaces: PackedOption<Vreg>,
 }
 
 #[derive(Default)]
@@ -65,246 +105,214 @@ pub struct Graph {
     pub values: Vec<Value>,
     pub predecessors: Vec<u32>,
     pub reads: Vec<u32>,
+    slow_producers: Vec<u32>,
     /// What is live when the region starts.
     pub initial: Pressure,
-    /// Each virtual register's place among the values, if that holds it.
-    numbers: Vec<u32>,
-    /// The last node that read each value.
-    last_readers: Vec<u32>,
-    resources: [Resource; 3],
+    registers: Vec<Register>,
+    first_number: u32,
+    effects: Vec<Effects>,
+    exec: Resource,
+    m0: Resource,
+    scc: Resource,
     memory: MemoryOrder,
-    reads_scc_later: Vec<bool>,
 }
 
-/// Whether nothing may be moved across the instruction.
-pub fn is_boundary(instruction: &Instruction) -> bool {
-    match instruction.kind {
-        Kind::Entry | Kind::LanesLeave | Kind::Call | Kind::Return | Kind::Pseudo(Pseudo::InlineAsm(_)) => true,
-        Kind::Undefined => instruction.pinned,
-        Kind::Real => {
-            matches!(
-                instruction.inst.op,
-                op::S_DENORM_MODE
-                    | op::S_ROUND_MODE
-                    | op::S_SETREG_B32
-                    | op::S_SETREG_IMM32_B32
-                    | op::S_GETREG_B32
-                    | op::S_SETPRIO
-                    | op::S_NOP
-            ) || instruction.inst.op.info().category == Category::Branch
-        }
-        _ => false,
-    }
-}
-
-pub fn is_load(instruction: &Instruction) -> bool {
-    instruction.inst.op.info().access.is_some_and(|access| access != Access::Store)
-        && !instruction.definitions.is_empty()
-        || instruction.inst.op.info().category == Category::Lds && !instruction.definitions.is_empty()
-}
-
-fn reads_scc(instruction: &Instruction) -> bool {
-    let inst = &instruction.inst;
-    inst.op.info().implicit_reads.contains(Implicit::SCC) || inst.src[..3].iter().any(|it| it.starts_at(Reg::SCC))
-}
-
-fn writes_scc(instruction: &Instruction) -> bool {
-    instruction.inst.op.info().implicit_writes.contains(Implicit::SCC) || matches!(instruction.kind, Kind::Pseudo(_))
-}
-
-/// A stretch of the function's instructions, and the gap before it.
-#[derive(Clone)]
-pub struct Region {
-    pub instructions: Range<usize>,
-    pub gap: Gap,
+/// What stays the same while one graph is built.
+struct Context<'a> {
+    function: &'a Function,
+    liveness: &'a Liveness,
+    target: &'a Target,
+    /// The gap after the region.
+    end: Gap,
+    /// The special registers that anything in it writes.
+    written: Implicit,
 }
 
 impl Graph {
-    /// `replaces` gives, for a loop's next value of a phi, the phi: it should not be made while that is still read.
-    pub fn build(
-        &mut self,
-        function: &Function,
-        liveness: &Liveness,
-        region: &Region,
-        replaces: &[Option<Vreg>],
-        target: &Target,
-    ) {
-        self.nodes.clear();
+    /// Must come before the graphs of each function.
+    pub fn prepare(&mut self, function: &Function) {
         self.values.clear();
-        self.predecessors.clear();
-        self.reads.clear();
-        self.last_readers.clear();
-        self.numbers.resize(function.banks.len(), 0);
-        self.memory.clear();
-        for resource in &mut self.resources {
-            resource.owner = None;
-            resource.sharers.clear();
-        }
-        let [scalars, vectors, accumulators] = liveness.pressure[region.gap as usize];
-        self.initial = [scalars as i32, (vectors + accumulators) as i32];
-
-        let instructions = &function.instructions[region.instructions.clone()];
-        self.find_live_scc(instructions);
-        let mut start = 0;
-        while start < instructions.len() {
-            let passes_on = |&at: &usize| self.reads_scc_later[at] && instructions.get(at + 1).is_some_and(reads_scc);
-            let end = (start..).find(|at| !passes_on(at)).unwrap_or(start) + 1;
-            let span = Span::new(region.instructions.start + start..region.instructions.start + end);
-            let keeps_scc = reads_scc(&instructions[start]) || self.reads_scc_later[end - 1];
-            self.add_node(function, span, keeps_scc, replaces, target);
-            start = end;
-        }
-        let end = region.gap + instructions.len() as Gap;
-        for value in &mut self.values {
-            value.outlives_region = liveness.is_used(value.vreg) && liveness.is_live(value.vreg, end);
-        }
-    }
-
-    /// Marks the instructions that touch SCC and leave it with a value that is read. After the region it may be.
-    fn find_live_scc(&mut self, instructions: &[Instruction]) {
-        self.reads_scc_later.clear();
-        self.reads_scc_later.resize(instructions.len(), false);
-        let mut is_live = true;
-        for (instruction, mark) in instructions.iter().zip(&mut self.reads_scc_later).rev() {
-            let (reads, writes) = (reads_scc(instruction), writes_scc(instruction));
-            *mark = is_live && (reads || writes);
-            is_live = reads || is_live && !writes;
-        }
-    }
-
-    fn add_node(
-        &mut self,
-        function: &Function,
-        span: Span,
-        keeps_scc: bool,
-        replaces: &[Option<Vreg>],
-        target: &Target,
-    ) {
-        let id = self.nodes.len() as u32;
-        let (first_predecessor, first_read) = (self.predecessors.len(), self.reads.len());
-        let instructions = &function.instructions[span.range()];
-        let is_inner = |vreg| {
-            instructions.len() > 1
-                && instructions.iter().any(|it| function.definitions(it).iter().any(|it| it.vreg == vreg))
-        };
-        for mention in instructions.iter().flat_map(|it| function.uses(it)).filter(|it| !is_inner(it.vreg)) {
-            let number = self.number(mention.vreg).unwrap_or_else(|| self.add_value(function, mention.vreg, None));
-            if std::mem::replace(&mut self.last_readers[number as usize], id) != id {
-                let value = &mut self.values[number as usize];
-                value.readers += 1;
-                self.reads.push(number);
-                if value.producer != self.predecessors[first_predecessor..].last().copied() {
-                    self.predecessors.extend(value.producer);
+        self.first_number = 1;
+        self.registers.clear();
+        self.registers.resize(function.banks.len(), Register::default());
+        for (id, block) in function.blocks.iter() {
+            for phi in function.phis_of(id) {
+                let is_header =
+                    block.predecessors(function.banks[phi.result].graph()).last().is_some_and(|&last| last >= id);
+                if let (true, Some(&Incoming::Register(next))) = (is_header, function.incoming_of(phi).last()) {
+                    self.registers[next.index()].replaces = phi.result.into();
                 }
             }
         }
-        let first_result = self.values.len();
-        for mention in instructions.iter().flat_map(|it| function.definitions(it)) {
-            self.add_value(function, mention.vreg, Some(id));
-            let replaced = replaces[mention.vreg.index()].and_then(|phi| self.number(phi));
-            self.predecessors.extend(replaced.map(|it| self.last_readers[it as usize]).filter(|&reader| reader < id));
+    }
+
+    /// `gap` is the one before `region`.
+    pub fn build(&mut self, function: &Function, liveness: &Liveness, region: Span, gap: Gap, target: &Target) {
+        self.first_number += self.values.len() as u32;
+        self.nodes.clear();
+        self.nodes.reserve(region.len());
+        self.values.clear();
+        self.predecessors.clear();
+        self.reads.clear();
+        self.slow_producers.clear();
+        self.memory.clear();
+        for resource in [&mut self.exec, &mut self.m0, &mut self.scc] {
+            resource.owner = None;
+            resource.sharers.clear();
         }
-        let mut node = Node { instructions: span, latency: 1, ..Node::default() };
+        let [scalars, vectors, accumulators] = liveness.pressure[gap as usize];
+        self.initial = [scalars as i32, (vectors + accumulators) as i32];
+
+        let instructions = &function.instructions[region.range()];
+        let mut effects = std::mem::take(&mut self.effects);
+        let written = find_effects(instructions, &mut effects);
+        let context = Context { function, liveness, target, end: gap + instructions.len() as Gap, written };
+        let mut start = region.start;
+        for effects in effects.chunk_by(|earlier, later| earlier.leaves_scc && later.reads_scc) {
+            let span = Span { start, end: start + effects.len() as u32 };
+            self.add_node(&context, span, effects);
+            start = span.end;
+        }
+        self.effects = effects;
+    }
+
+    #[inline]
+    fn add_node(&mut self, context: &Context, span: Span, effects: &[Effects]) {
+        let (function, id) = (context.function, self.nodes.len() as u32);
+        let instructions = &function.instructions[span.range()];
+        let starts = [self.predecessors.len(), self.reads.len(), self.slow_producers.len()];
+        let (mut latency, mut matrix_time, mut has_load, mut is_pinned) = (1, 0, false, false);
         for instruction in instructions {
-            self.memory
-                .add(function, instruction, id, |earlier| self.predecessors.extend((earlier != id).then_some(earlier)));
-            self.add_effects(instruction, id, keeps_scc, target);
-            let category = instruction.inst.op.info().category;
-            node.is_pinned |= instruction.pinned;
+            let is_inner =
+                |vreg| instructions.iter().any(|it| function.definitions(it).iter().any(|it| it.vreg == vreg));
+            for mention in function.uses(instruction) {
+                if instructions.len() == 1 || !is_inner(mention.vreg) {
+                    self.add_read(context, mention.vreg, id, starts[0]);
+                }
+            }
+            is_pinned |= instruction.pinned;
             if is_load(instruction) {
-                node.is_load = true;
-                node.latency = target.timing(instruction.inst.op).latency.into();
-            } else if category == Category::Matrix {
-                let timing = target.timing(instruction.inst.op);
-                (node.matrix_time, node.latency) = (timing.cycles.into(), timing.latency.into());
+                (has_load, latency) = (true, context.target.timing(instruction.inst.op).latency.into());
+            } else if instruction.inst.op.info().category == Category::Matrix {
+                let timing = context.target.timing(instruction.inst.op);
+                (matrix_time, latency) = (timing.cycles.into(), timing.latency.into());
             }
         }
-        node.predecessors = Span::new(first_predecessor..self.predecessors.len());
-        (node.reads, node.results) =
-            (Span::new(first_read..self.reads.len()), Span::new(first_result..self.values.len()));
-        self.nodes.push(node);
-    }
-
-    fn number(&self, vreg: Vreg) -> Option<u32> {
-        Some(self.numbers[vreg.index()])
-            .filter(|&number| self.values.get(number as usize).is_some_and(|it| it.vreg == vreg))
-    }
-
-    fn add_value(&mut self, function: &Function, vreg: Vreg, producer: Option<u32>) -> u32 {
-        let file = if function.banks[vreg] == Bank::Scalar { SCALAR } else { VECTOR };
-        self.numbers[vreg.index()] = self.values.len() as u32;
-        self.values.push(Value { vreg, file, producer, readers: 0, outlives_region: false });
-        self.last_readers.push(u32::MAX);
-        self.numbers[vreg.index()]
-    }
-
-    fn add_effects(&mut self, instruction: &Instruction, id: u32, keeps_scc: bool, target: &Target) {
-        let (inst, info) = (&instruction.inst, instruction.inst.op.info());
-        let implicit_reads = inst.implicit_reads(target);
-        let is_scalar = matches!(info.category, Category::Salu | Category::Smem) && instruction.kind == Kind::Real;
-        for (resource, flag, regs) in
-            [(Shared::Exec, Implicit::EXEC, [Reg::EXEC, Reg::EXEC_HI]), (Shared::M0, Implicit::M0, [Reg::M0; 2])]
-        {
-            let is_named =
-                |operand: &wavelift_isa::Operand| operand.range().is_some_and(|range| regs.contains(&range.first));
-            let is_pseudo =
-                matches!(instruction.kind, Kind::Pseudo(Pseudo::IndexedMove { .. })) && flag == Implicit::M0;
-            if info.implicit_writes.contains(flag) || inst.dst.iter().any(is_named) || is_pseudo {
-                self.touch(resource, id, true);
-            } else if implicit_reads.contains(flag)
-                || flag == Implicit::EXEC && !is_scalar
-                || inst.src.iter().any(is_named)
-            {
-                self.touch(resource, id, false);
+        let (mut growth, first_result) = ([0; 2], self.values.len());
+        for instruction in instructions {
+            for mention in function.definitions(instruction) {
+                let file = self.add_value(context, mention.vreg, id, has_load || latency > 1);
+                growth[file] += i32::from(context.liveness.is_used(mention.vreg));
+                if let Some(phi) = self.registers[mention.vreg.index()].replaces.expand()
+                    && let Some(replaced) = self.values.get(self.number(phi) as usize)
+                    && replaced.last_reader < id
+                {
+                    self.predecessors.push(replaced.last_reader);
+                }
             }
         }
-        if keeps_scc || writes_scc(instruction) {
-            self.touch(Shared::Scc, id, keeps_scc);
+        let keeps_scc = effects[0].reads_scc || effects[effects.len() - 1].leaves_scc;
+        for (instruction, effects) in instructions.iter().zip(effects) {
+            self.memory.add(function, instruction, id, |earlier| {
+                if earlier != id {
+                    self.predecessors.push(earlier);
+                }
+            });
+            if context.written.intersects(Implicit::EXEC | Implicit::M0) {
+                self.add_exec_and_m0(context, instruction, effects.writes, id);
+            }
+            if keeps_scc || effects.writes.contains(Implicit::SCC) {
+                self.scc.touch(id, keeps_scc, &mut self.predecessors);
+            }
+        }
+        self.nodes.push(Node {
+            instructions: span,
+            predecessors: Span::new(starts[0]..self.predecessors.len()),
+            reads: Span::new(starts[1]..self.reads.len()),
+            slow_producers: Span::new(starts[2]..self.slow_producers.len()),
+            growth,
+            latency,
+            matrix_time,
+            is_load: has_load,
+            is_pinned,
+            has_results: self.values.len() > first_result,
+        });
+    }
+
+    /// The register's place among the values, or a place past their end.
+    #[inline]
+    fn number(&self, vreg: Vreg) -> u32 {
+        self.registers[vreg.index()].number.wrapping_sub(self.first_number)
+    }
+
+    #[inline(always)]
+    fn add_read(&mut self, context: &Context, vreg: Vreg, node: u32, first_predecessor: usize) {
+        let mut number = self.number(vreg);
+        if number as usize >= self.values.len() {
+            number = self.values.len() as u32;
+            self.add_value(context, vreg, NONE, false);
+        }
+        let value = &mut self.values[number as usize];
+        if std::mem::replace(&mut value.last_reader, node) == node {
+            return;
+        }
+        value.readers += 1;
+        self.reads.push(number);
+        let is_known = self.predecessors.len() > first_predecessor && self.predecessors.last() == Some(&value.producer);
+        if value.producer != NONE && !is_known {
+            self.predecessors.push(value.producer);
+            if value.is_slow {
+                self.slow_producers.push(value.producer);
+            }
         }
     }
 
-    fn touch(&mut self, resource: Shared, id: u32, owns: bool) {
-        let Resource { owner, sharers } = &mut self.resources[resource as usize];
-        self.predecessors.extend(owner.filter(|&owner| owner != id));
-        if owns {
-            self.predecessors.extend(sharers.drain(..).filter(|&sharer| sharer != id));
-            *owner = Some(id);
-        } else {
-            sharers.push(id);
+    /// Gives its file.
+    #[inline(always)]
+    fn add_value(&mut self, context: &Context, vreg: Vreg, producer: u32, is_slow: bool) -> usize {
+        let is_vector = context.function.banks[vreg] != Bank::Scalar;
+        let outlives_region = context.liveness.is_live(vreg, context.end) && context.liveness.is_used(vreg);
+        self.registers[vreg.index()].number = self.first_number + self.values.len() as u32;
+        self.values.push(Value { producer, readers: 0, last_reader: NONE, is_vector, is_slow, outlives_region });
+        usize::from(is_vector)
+    }
+
+    fn add_exec_and_m0(&mut self, context: &Context, instruction: &Instruction, writes: Implicit, node: u32) {
+        let touched = (writes | special_reads(instruction, context.target)) & context.written;
+        for (resource, flag) in [(&mut self.exec, Implicit::EXEC), (&mut self.m0, Implicit::M0)] {
+            if touched.contains(flag) {
+                resource.touch(node, writes.contains(flag), &mut self.predecessors);
+            }
         }
     }
 
+    #[inline]
     pub fn predecessors_of(&self, node: u32) -> &[u32] {
         &self.predecessors[self.nodes[node as usize].predecessors.range()]
     }
 
+    #[inline]
     pub fn reads_of(&self, node: u32) -> &[u32] {
         &self.reads[self.nodes[node as usize].reads.range()]
     }
 
-    /// The registers that a node's results take, leaving out those that nothing reads.
-    pub fn growth(&self, node: u32) -> Pressure {
-        let mut growth = [0; 2];
-        self.values[self.nodes[node as usize].results.range()]
-            .iter()
-            .filter(|it| !it.is_dead())
-            .for_each(|it| growth[it.file] += 1);
-        growth
+    #[inline]
+    pub fn slow_producers_of(&self, node: u32) -> &[u32] {
+        &self.slow_producers[self.nodes[node as usize].slow_producers.range()]
     }
+}
 
-    /// Visits what is live after each node of `order`. `readers` is a buffer.
-    pub fn profile(&self, order: &[u32], readers: &mut Vec<u32>, mut visit: impl FnMut(Pressure)) {
-        readers.clear();
-        readers.extend(self.values.iter().map(|value| value.readers + u32::from(value.outlives_region)));
-        let mut live = self.initial;
-        for &node in order {
-            let growth = self.growth(node);
-            live = [live[SCALAR] + growth[SCALAR], live[VECTOR] + growth[VECTOR]];
-            for &read in self.reads_of(node) {
-                readers[read as usize] -= 1;
-                live[self.values[read as usize].file] -= i32::from(readers[read as usize] == 0);
-            }
-            visit(live);
-        }
-    }
+/// Gives all the special registers that are written.
+fn find_effects(instructions: &[Instruction], effects: &mut Vec<Effects>) -> Implicit {
+    let (mut written, mut is_scc_live) = (Implicit::empty(), true);
+    effects.clear();
+    effects.extend(instructions.iter().rev().map(|instruction| {
+        let (writes, reads_scc) = (special_writes(instruction), reads_scc(instruction));
+        let leaves_scc = is_scc_live && (reads_scc || writes.contains(Implicit::SCC));
+        is_scc_live = reads_scc || is_scc_live && !writes.contains(Implicit::SCC);
+        written |= writes;
+        Effects { writes, reads_scc, leaves_scc }
+    }));
+    effects.reverse();
+    written
 }

@@ -1,154 +1,168 @@
 //! Orders the instructions of each block: first for few registers, which settles the occupancy, and then to hide
 //! latency with the registers that this occupancy leaves.
 
+mod effects;
 mod graph;
-mod hide;
+mod latency;
 mod memory;
-mod relieve;
+mod pressure;
 
 use crate::abi::Budget;
 use crate::allocate::liveness::{Gap, Liveness};
-use crate::machine::{Function, Incoming, Instruction, Vreg};
-use cranelift_entity::EntityRef;
-use graph::{Graph, Pressure, Region, SCALAR, VECTOR, is_boundary, is_load};
-use hide::Hider;
-use relieve::{Reliever, Tactic};
+use crate::machine::{Function, Instruction, Span};
+use effects::{is_boundary, is_load};
+use graph::{Graph, Pressure, SCALAR, VECTOR};
+use latency::LatencyScheduler;
+use pressure::{Heuristic, PressureScheduler};
 use wavelift_isa::{Category, Target};
 
 /// SGPRs that are left to the allocator, for its spare pairs, the stack and the gaps between tuples.
 const SCALAR_MARGIN: u32 = 16;
 const SPILL_ALLOWANCE: i32 = 6;
 
+/// A stretch of a block between instructions that nothing may cross.
+#[derive(Clone, Copy)]
+struct Region {
+    instructions: Span,
+    /// The one before it.
+    gap: Gap,
+    /// Whether it has a load or a matrix instruction.
+    has_latency: bool,
+    /// Covers the instructions that have changed places, if any have.
+    moved: Option<Span>,
+}
+
 /// Keeps its buffers from one function to the next.
 #[derive(Default)]
 pub struct Scheduler {
-    liveness: Liveness,
     graph: Graph,
-    reliever: Reliever,
-    hider: Hider,
+    for_pressure: PressureScheduler,
+    for_latency: LatencyScheduler,
     regions: Vec<Region>,
-    /// For the value that a loop's phi takes next, the phi.
-    replaces: Vec<Option<Vreg>>,
     order: Vec<u32>,
     other_order: Vec<u32>,
-    readers: Vec<u32>,
     instructions: Vec<Instruction>,
 }
 
 impl Scheduler {
-    pub fn run(&mut self, function: &mut Function, target: &Target, budget: Budget) {
-        self.liveness.compute(function);
-        self.find_regions(function);
-        self.find_replacements(function);
+    /// Keeps `liveness` up to date.
+    pub fn run(&mut self, function: &mut Function, liveness: &mut Liveness, target: &Target, budget: Budget) {
+        let mut regions = std::mem::take(&mut self.regions);
+        find_regions(function, liveness, &mut regions);
+        self.graph.prepare(function);
         let most = budget.vgprs + budget.agprs;
         let vgprs_for = |waves: u32| target.vgprs_for_waves(waves.min(budget.max_waves)).min(most);
         let scalar_limit = budget.sgprs.saturating_sub(SCALAR_MARGIN) as i32;
 
-        // The most crowded regions come first. What they cannot get below, no other needs to.
-        let mut regions = std::mem::take(&mut self.regions);
-        regions.sort_by_cached_key(|region| -self.peak(region)[VECTOR]);
         let mut vgprs = vgprs_for(target.max_waves());
-        for region in &regions {
-            let (peak, goal) = (self.peak(region), [scalar_limit, comfortable(vgprs)]);
-            if peak[SCALAR] > goal[SCALAR] || peak[VECTOR] > goal[VECTOR] {
-                let reached = self.relieve(function, region, goal, target)[VECTOR];
+        for (peak, at) in crowded_regions(&regions, liveness, [scalar_limit, comfortable(vgprs)]) {
+            let (region, goal) = (&mut regions[at], [scalar_limit, comfortable(vgprs)]);
+            if exceeds(peak, goal) {
+                self.graph.build(function, liveness, region.instructions, region.gap, target);
+                let reached = self.lower_pressure(peak, goal)[VECTOR];
+                self.apply_order(function, region);
                 vgprs = vgprs.max(vgprs_for(target.waves_for_vgprs(with_margin(reached))));
             }
         }
-        let is_slow = |it: &Instruction| is_load(it) || it.inst.op.info().category == Category::Matrix;
-        for region in &regions {
-            if function.instructions[region.instructions.clone()].iter().any(is_slow) {
-                self.build_graph(function, region, target);
-                let limit = [scalar_limit, without_margin(vgprs)];
-                // Where values are spilled anyway, a few more cost less than waiting for each load.
-                let allowance = if vgprs == most { SPILL_ALLOWANCE } else { 0 };
-                self.hider.reorder(&self.graph, &self.order, limit, allowance, &mut self.other_order);
-                std::mem::swap(&mut self.order, &mut self.other_order);
+        let limit = [scalar_limit, without_margin(vgprs)];
+        // Where values are spilled anyway, a few more cost less than waiting for each load.
+        let allowance = if vgprs == most { SPILL_ALLOWANCE } else { 0 };
+        let mut has_moved = false;
+        for region in &mut regions {
+            if region.has_latency {
+                self.graph.build(function, liveness, region.instructions, region.gap, target);
+                self.for_latency.order(&self.graph, limit, allowance, &mut self.order);
                 self.apply_order(function, region);
             }
+            if let Some(moved) = region.moved {
+                let gap = region.gap + (moved.start - region.instructions.start);
+                liveness.reorder(function, &function.instructions[moved.range()], gap);
+                has_moved = true;
+            }
+        }
+        if has_moved {
+            liveness.find_peak();
         }
         self.regions = regions;
     }
 
-    fn find_regions(&mut self, function: &Function) {
-        self.regions.clear();
-        for (id, block) in function.blocks.iter() {
-            let mut start = block.instructions.start as usize;
-            for stretch in function.instructions_of(id).split(is_boundary) {
-                if stretch.len() > 1 {
-                    let gap = self.liveness.first_gap(id) + (start as Gap - block.instructions.start);
-                    self.regions.push(Region { instructions: start..start + stretch.len(), gap });
-                }
-                start += stretch.len() + 1;
-            }
-        }
-    }
-
-    fn find_replacements(&mut self, function: &Function) {
-        self.replaces.clear();
-        self.replaces.resize(function.banks.len(), None);
-        for (id, block) in function.blocks.iter() {
-            for phi in function.phis_of(id) {
-                let is_header =
-                    block.predecessors(function.banks[phi.result].graph()).last().is_some_and(|&last| last >= id);
-                if let (true, Some(&Incoming::Register(next))) = (is_header, function.incoming_of(phi).last()) {
-                    self.replaces[next.index()] = Some(phi.result);
-                }
-            }
-        }
-    }
-
-    /// In the order that the region had at first.
-    fn peak(&self, region: &Region) -> Pressure {
-        let gaps = &self.liveness.pressure[region.gap as usize..=region.gap as usize + region.instructions.len()];
-        let peak =
-            gaps.iter().fold([0, 0], |peak, live| [peak[SCALAR].max(live[0]), peak[VECTOR].max(live[1] + live[2])]);
-        peak.map(|count| count as i32)
-    }
-
-    fn build_graph(&mut self, function: &Function, region: &Region, target: &Target) {
-        self.graph.build(function, &self.liveness, region, &self.replaces, target);
+    /// Tries orders until one is within `goal`, keeps the best, and tells its peak.
+    fn lower_pressure(&mut self, mut best: Pressure, goal: Pressure) -> Pressure {
         self.order.clear();
-        self.order.extend(0..self.graph.nodes.len() as u32);
-    }
-
-    /// Tries orders until one is within `goal`, takes the best, and tells its peak.
-    fn relieve(&mut self, function: &mut Function, region: &Region, goal: Pressure, target: &Target) -> Pressure {
-        self.build_graph(function, region, target);
-        self.reliever.study(&self.graph);
+        self.for_pressure.prepare(&self.graph);
         // A scalar is spilled to a lane, which costs far less than a vector register.
         let excess = |peak: Pressure| (peak[SCALAR] - goal[SCALAR]).max(0) + 8 * (peak[VECTOR] - goal[VECTOR]).max(0);
-        let mut best = self.peak(region);
-        for tactic in [Tactic::KeepShape, Tactic::Thrifty, Tactic::DepthFirst] {
+        for heuristic in [Heuristic::SourceOrder, Heuristic::FewestLive, Heuristic::DepthFirst] {
             if excess(best) == 0 {
                 break;
             }
-            self.reliever.order(&self.graph, tactic, &mut self.other_order);
-            let mut peak = self.graph.initial;
-            self.graph.profile(&self.other_order, &mut self.readers, |live| {
-                peak = [0, 1].map(|file| peak[file].max(live[file]))
-            });
-            if excess(peak) < excess(best) || tactic == Tactic::KeepShape && excess(peak) == excess(best) {
+            let peak = self.for_pressure.order(&self.graph, heuristic, &mut self.other_order);
+            if excess(peak) < excess(best) || heuristic == Heuristic::SourceOrder && excess(peak) == excess(best) {
                 std::mem::swap(&mut self.order, &mut self.other_order);
                 best = peak;
             }
         }
-        self.apply_order(function, region);
         best
     }
 
-    fn apply_order(&mut self, function: &mut Function, region: &Region) {
-        if self.order.is_sorted() {
-            return;
-        }
+    /// An empty order changes nothing.
+    fn apply_order(&mut self, function: &mut Function, region: &mut Region) {
+        let has_moved = |(at, &node): (usize, &u32)| at != node as usize;
+        let Some(first) = self.order.iter().enumerate().position(has_moved) else { return };
+        let last = self.order.iter().enumerate().rposition(has_moved).unwrap_or(first);
+        let nodes = &self.graph.nodes;
+        let moved = Span { start: nodes[first].instructions.start, end: nodes[last].instructions.end };
         self.instructions.clear();
-        self.instructions.reserve_exact(region.instructions.len());
-        for &node in &self.order {
-            self.instructions
-                .extend_from_slice(&function.instructions[self.graph.nodes[node as usize].instructions.range()]);
+        self.instructions.reserve_exact(moved.len());
+        for &node in &self.order[first..=last] {
+            nodes[node as usize].instructions.range().for_each(|at| self.instructions.push(function.instructions[at]));
         }
-        function.instructions[region.instructions.clone()].copy_from_slice(&self.instructions);
+        function.instructions[moved.range()].copy_from_slice(&self.instructions);
+        let earlier = region.moved.unwrap_or(moved);
+        region.moved = Some(Span { start: moved.start.min(earlier.start), end: moved.end.max(earlier.end) });
     }
+}
+
+fn find_regions(function: &Function, liveness: &Liveness, regions: &mut Vec<Region>) {
+    regions.clear();
+    for (id, block) in function.blocks.iter() {
+        let (mut start, mut has_latency) = (block.instructions.start, false);
+        let mut add = |start: u32, end: u32, has_latency| {
+            if end > start + 1 {
+                let gap = liveness.first_gap(id) + (start - block.instructions.start);
+                regions.push(Region { instructions: Span { start, end }, gap, has_latency, moved: None });
+            }
+        };
+        for (at, instruction) in (start..).zip(function.instructions_of(id)) {
+            if is_boundary(instruction) {
+                add(start, at, has_latency);
+                (start, has_latency) = (at + 1, false);
+            } else if !has_latency {
+                has_latency = is_load(instruction) || instruction.inst.op.info().category == Category::Matrix;
+            }
+        }
+        add(start, block.instructions.end, has_latency);
+    }
+}
+
+/// The peaks and the places of the regions that are over `goal`. The most crowded come first: what they cannot get
+/// below, no other needs to.
+fn crowded_regions(regions: &[Region], liveness: &Liveness, goal: Pressure) -> Vec<(Pressure, usize)> {
+    let as_pressure = |&[scalars, vectors, accumulators]: &[u32; 3]| [scalars as i32, (vectors + accumulators) as i32];
+    if !exceeds(as_pressure(&liveness.peak()), goal) {
+        return Vec::new();
+    }
+    let peaks = regions.iter().map(|region| {
+        let gaps = liveness.pressure[region.gap as usize..][..=region.instructions.len()].iter().map(as_pressure);
+        gaps.fold([0, 0], |peak, live| [peak[SCALAR].max(live[SCALAR]), peak[VECTOR].max(live[VECTOR])])
+    });
+    let mut crowded: Vec<_> = peaks.zip(0..).filter(|&(peak, _)| exceeds(peak, goal)).collect();
+    crowded.sort_by_key(|&(peak, _)| -peak[VECTOR]);
+    crowded
+}
+
+fn exceeds(pressure: Pressure, goal: Pressure) -> bool {
+    pressure[SCALAR] > goal[SCALAR] || pressure[VECTOR] > goal[VECTOR]
 }
 
 /// The live values that fit in so many VGPRs, given that tuples leave gaps between them.

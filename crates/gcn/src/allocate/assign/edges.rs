@@ -4,14 +4,12 @@
 //! harm nothing that the other edge needs. If they would, a scalar branch gets a block for them, and a divergent one
 //! runs them with EXEC narrowed to the edge's lanes.
 
-use super::shelter::Sheltered;
+use super::backups::Backups;
+use super::file::Registers;
 use super::{Inputs, Walker};
 use crate::allocate::moves::{Location, Source, Step, sequence};
-use crate::allocate::registers::{RegisterSet, bank_of, number};
 use crate::machine::{BlockId, Condition, Exit, Graph, Incoming, Span, Vreg};
 use cranelift_entity::EntityRef;
-use smallvec::SmallVec;
-use wavelift_isa::Reg;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Site {
@@ -33,51 +31,59 @@ pub struct Edge {
     pub steps: Span,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Registers([RegisterSet; 3]);
-
-impl Registers {
-    fn insert(&mut self, location: Location) {
-        if let Location::Register(reg) = location {
-            self.0[bank_of(reg) as usize].insert(number(reg));
-        }
-    }
-
-    fn contains(&self, reg: Reg) -> bool {
-        self.0[bank_of(reg) as usize].contains(number(reg))
-    }
-}
-
-/// An edge's steps, and the registers that matter on it before and after them.
+/// An edge's steps.
+#[derive(Default)]
 struct Passage {
     to: BlockId,
     steps: Span,
-    before: Registers,
-    after: Registers,
     writes_slot: bool,
-    sheltered: Sheltered,
+    backups: Backups,
 }
 
 impl Walker<'_> {
     pub(super) fn connect_blocks(&mut self) {
-        for from in self.inputs.function.blocks.keys() {
-            Graph::BOTH.into_iter().for_each(|graph| self.connect(from, graph));
+        let Inputs { function, colouring, .. } = self.inputs;
+        let has_miscoloured = self.scratch.boundaries.has_miscoloured();
+        if function.phis.is_empty() && !has_miscoloured && self.out.overwrites.is_empty() {
+            return;
+        }
+        // From here on a value is at its colour, but while an edge of a block where it is not is being looked at.
+        for (vreg, reg) in function.banks.keys().zip(&mut self.scratch.locations) {
+            *reg = colouring.colour(vreg).unwrap_or(*reg);
+        }
+        for (from, block) in function.blocks.iter() {
+            match block.exit {
+                Exit::End => {}
+                Exit::Jump(to) => self.connect(from, &[to], Graph::Linear),
+                Exit::Branch { if_true, if_false, .. } => self.connect(from, &[if_true, if_false], Graph::Linear),
+            }
+            self.connect(from, &block.logical_successors, Graph::Logical);
         }
     }
 
-    fn connect(&mut self, from: BlockId, graph: Graph) {
-        let Inputs { function, liveness, .. } = self.inputs;
-        let blocks = &function.blocks;
-        let successors = blocks[from].successors(graph);
-        let is_plain = |&to: &BlockId| blocks[to].predecessors(graph).len() == 1 && blocks[to].phis.is_empty();
-        if successors.iter().all(is_plain) && self.out.overwrites.is_empty() {
-            return;
+    #[inline]
+    fn connect(&mut self, from: BlockId, successors: &[BlockId], graph: Graph) {
+        let (blocks, boundaries) = (&self.inputs.function.blocks, &self.scratch.boundaries);
+        let keeps_registers = |to: BlockId| {
+            blocks[to].predecessors(graph).len() == 1
+                || boundaries.miscoloured_at_exit(from, graph).is_empty()
+                    && boundaries.miscoloured_at_entry(to, graph).is_empty()
+        };
+        let is_plain = |&to: &BlockId| blocks[to].phis.is_empty() && keeps_registers(to);
+        if !successors.iter().all(is_plain) || !self.out.overwrites.is_empty() {
+            self.add_edges(from, successors, graph);
         }
-        for at in self.scratch.exits[from.index()][graph as usize].range() {
-            let (vreg, reg) = self.scratch.states[at];
+    }
+
+    fn add_edges(&mut self, from: BlockId, successors: &[BlockId], graph: Graph) {
+        let Inputs { function, liveness, colouring, .. } = self.inputs;
+        let blocks = &function.blocks;
+        for &(vreg, reg) in self.scratch.boundaries.miscoloured_at_exit(from, graph) {
             self.scratch.locations[vreg.index()] = reg;
         }
-        let passages: SmallVec<[Passage; 2]> = successors.iter().map(|&to| self.passage(from, to, graph)).collect();
+        let mut passages: [Passage; 2] = Default::default();
+        let passages = &mut passages[..successors.len()];
+        passages.iter_mut().zip(successors).for_each(|(passage, &to)| *passage = self.passage(from, to, graph));
         let wave_follows =
             graph == Graph::Linear || matches!(blocks[from].exit, Exit::Branch { condition: Condition::Scc, .. });
         let first_edge = self.out.edges.len();
@@ -85,8 +91,9 @@ impl Walker<'_> {
             let Passage { to, steps, .. } = *passage;
             let other_has_run = self.out.edges[first_edge..].iter().any(|edge| edge.site == Site::Source);
             // What waits for moves at the target could be overwritten before they run.
-            let is_exposed =
-                graph == Graph::Logical && self.out.overwrites.on_edge(function, liveness, from, to).next().is_some();
+            let is_exposed = graph == Graph::Logical
+                && !self.out.overwrites.is_empty()
+                && self.out.overwrites.on_edge(function, liveness, from, to).next().is_some();
             let site = match passages.get(1 - index) {
                 None => Site::Source,
                 _ if blocks[to].predecessors(graph).len() == 1 && !is_exposed => Site::Target,
@@ -95,21 +102,110 @@ impl Walker<'_> {
                 {
                     Site::OwnBlock
                 }
-                Some(other) if self.spares(passage, if other_has_run { &other.after } else { &other.before }) => {
-                    Site::Source
-                }
+                Some(other) if self.spares(passage, &self.needed(from, other, graph, other_has_run)) => Site::Source,
                 _ if wave_follows => Site::OwnBlock,
                 _ => Site::OwnLanes,
             };
             self.out.edges.push(Edge { from, to, graph, site, steps });
         }
-        for Passage { to, sheltered, .. } in &passages {
-            if !sheltered.is_empty() && blocks[*to].logical_predecessors[0] == from {
-                let steps = self.leave_shelters(sheltered);
+        for Passage { to, backups, .. } in passages.iter() {
+            if !backups.is_empty() && blocks[*to].logical_predecessors[0] == from {
+                let steps = self.restore(backups);
                 self.out.edges.push(Edge { from, to: *to, graph, site: Site::Target, steps });
             }
         }
         self.out.edges[first_edge..].sort_by_key(|edge| edge.site != Site::Source);
+        for &(vreg, reg) in self.scratch.boundaries.miscoloured_at_exit(from, graph) {
+            self.scratch.locations[vreg.index()] = colouring.colour(vreg).unwrap_or(reg);
+        }
+    }
+
+    fn passage(&mut self, from: BlockId, to: BlockId, graph: Graph) -> Passage {
+        let backups = if graph == Graph::Logical { self.back_up(to) } else { Backups::new() };
+        let mut moves = std::mem::take(&mut self.scratch.moves);
+        self.visit_moves(from, to, graph, &backups, |to, from| {
+            if from != Source::At(to) {
+                moves.push((to, from));
+            }
+        });
+        let is_slot = |location: &Location| match *location {
+            Location::Register(reg) => self.inputs.slots.has_register(reg),
+            _ => true,
+        };
+        let writes_slot = moves.iter().map(|(to, _)| to).chain(backups.iter().map(|(_, backup)| backup)).any(is_slot);
+        let start = self.out.steps.len();
+        sequence(&mut moves, self.inputs.target, &mut self.out.steps);
+        self.scratch.moves = moves;
+        Passage { to, steps: Span::new(start..self.out.steps.len()), writes_slot, backups }
+    }
+
+    /// Visits the destination and the source of each value on an edge that may have to move, and gives the registers of
+    /// the others. The walker's locations must be those at the end of `from`.
+    #[inline]
+    fn visit_moves(
+        &self,
+        from: BlockId,
+        to: BlockId,
+        graph: Graph,
+        backups: &Backups,
+        mut visit: impl FnMut(Location, Source),
+    ) -> Registers {
+        let Inputs { function, liveness, colouring, .. } = self.inputs;
+        let (boundaries, locations) = (&self.scratch.boundaries, &self.scratch.locations);
+        let mut pass = |to: Location, from: Source| {
+            visit(backups.iter().find(|&&(reg, _)| to == Location::Register(reg)).map_or(to, |it| it.1), from);
+        };
+        let mut pass_register = |to, from| pass(Location::Register(to), Source::At(Location::Register(from)));
+        let mut unmoved = boundaries.entries[to.index()].coloured;
+        for &(vreg, reg) in boundaries.miscoloured_at_entry(to, graph) {
+            pass_register(reg, locations[vreg.index()]);
+        }
+        // No two live values share a colour, so one whose colour is in use at the target has it there.
+        for &(vreg, reg) in boundaries.miscoloured_at_exit(from, graph) {
+            if let Some(colour) = colouring.colour(vreg).filter(|&colour| unmoved.contains(colour))
+                && liveness.defining_block(vreg) != to
+                && liveness.is_live(vreg, liveness.first_gap(to))
+            {
+                unmoved.remove(colour);
+                pass_register(colour, reg);
+            }
+        }
+        for &(reg, _) in backups {
+            if unmoved.contains(reg) {
+                unmoved.remove(reg);
+                pass_register(reg, reg);
+            }
+        }
+        let phis = function.blocks[to].phis;
+        if phis.is_empty() {
+            return unmoved;
+        }
+        let position = function.blocks[to].predecessors(graph).partition_point(|&other| other < from);
+        for (result, phi) in self.out.phi_locations[phis.range()].iter().zip(&function.phis[phis.range()]) {
+            let is_wanted = function.banks[phi.result].graph() == graph && liveness.is_used(phi.result);
+            let Some(result) = result.filter(|_| is_wanted) else { continue };
+            match function.incoming_of(phi)[position] {
+                Incoming::Register(vreg) => pass(result, Source::At(self.location(vreg))),
+                Incoming::Constant(bits) => pass(result, Source::Constant(bits)),
+                Incoming::Undefined => {}
+            }
+        }
+        unmoved
+    }
+
+    fn location(&self, vreg: Vreg) -> Location {
+        self.inputs.slots.place(vreg).unwrap_or(Location::Register(self.scratch.locations[vreg.index()]))
+    }
+
+    /// The registers that matter on an edge, before or after its steps have run.
+    fn needed(&self, from: BlockId, passage: &Passage, graph: Graph, has_run: bool) -> Registers {
+        let mut moved = Registers::default();
+        let unmoved = self.visit_moves(from, passage.to, graph, &passage.backups, |to, from| {
+            if let Source::At(Location::Register(reg)) = if has_run { Source::At(to) } else { from } {
+                moved.insert(reg);
+            }
+        });
+        Registers(std::array::from_fn(|file| moved.0[file] | unmoved.0[file]))
     }
 
     fn spares(&self, passage: &Passage, needed: &Registers) -> bool {
@@ -119,46 +215,5 @@ impl Walker<'_> {
             Step::Swap(first, second) => needed.contains(first) || needed.contains(second),
         };
         !passage.writes_slot && !self.out.steps[passage.steps.range()].iter().any(harms)
-    }
-
-    /// The walker's locations must be those at the end of `from`.
-    fn passage(&mut self, from: BlockId, to: BlockId, graph: Graph) -> Passage {
-        let Inputs { function, liveness, slots, .. } = self.inputs;
-        let (mut before, mut after, mut writes_slot) = (Registers::default(), Registers::default(), false);
-        let sheltered = if graph == Graph::Logical { self.shelter(to) } else { Sheltered::new() };
-        let locations = &self.scratch.locations;
-        let location = |vreg: Vreg| slots.place(vreg).unwrap_or(Location::Register(locations[vreg.index()]));
-        let mut pass = |to: Location, from: Source| {
-            let shelter = sheltered.iter().find(|&&(reg, _)| to == Location::Register(reg));
-            let to = shelter.map_or(to, |&(_, shelter)| shelter);
-            after.insert(to);
-            if let Source::At(from) = from {
-                before.insert(from);
-            }
-            if from != Source::At(to) {
-                self.scratch.moves.push((to, from));
-            }
-        };
-        for &(vreg, reg) in &self.scratch.states[self.scratch.entries[to.index()][graph as usize].range()] {
-            if liveness.defining_block(vreg) != to {
-                pass(Location::Register(reg), Source::At(location(vreg)));
-            }
-        }
-        let position = function.blocks[to].predecessors(graph).partition_point(|&other| other < from);
-        for (at, phi) in function.blocks[to].phis.range().zip(function.phis_of(to)) {
-            let is_wanted = function.banks[phi.result].graph() == graph && liveness.is_used(phi.result);
-            let Some(result) = self.out.phi_locations[at].filter(|_| is_wanted) else { continue };
-            let source = match function.incoming_of(phi)[position] {
-                Incoming::Register(vreg) => Source::At(location(vreg)),
-                Incoming::Constant(bits) => Source::Constant(bits),
-                Incoming::Undefined => continue,
-            };
-            writes_slot |= function.banks[phi.result].is_slot() && source != Source::At(result);
-            pass(result, source);
-        }
-        writes_slot |= sheltered.iter().any(|(_, shelter)| matches!(shelter, Location::Stack(_)));
-        let start = self.out.steps.len();
-        sequence(&mut self.scratch.moves, self.inputs.target, &mut self.out.steps);
-        Passage { to, steps: Span::new(start..self.out.steps.len()), before, after, writes_slot, sheltered }
     }
 }

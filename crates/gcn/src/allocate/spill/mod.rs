@@ -1,17 +1,19 @@
-//! Lowers the demand on one register file to what the file has, and leaves the function in SSA form.
+//! Lowers the demand on one register file to what the file has, and leaves the function in SSA form. It follows Braun
+//! and Hack, "Register spilling and live-range splitting for SSA-form programs".
 //!
 //! One walk over the blocks follows which values are *resident* in registers. Where there are too many, the one whose
 //! next use is furthest goes. Each reload gives its value a new *name*, and phis join the names where paths meet. A
-//! spilled value is stored once, in the block that defines it, and a constant is made again instead.
+//! spilled value is stored once, in the block that defines it, and a constant is rematerialised instead.
 
 mod loops;
 mod next_use;
 mod rewrite;
 
-use super::demand::{living_through, operand_demand};
+use super::demand::operand_demand;
 use super::liveness::{Gap, Liveness};
-use crate::machine::{Bank, BlockId, Function, Incoming, Instruction, Kind, Span, Vreg};
+use crate::machine::{Bank, BlockId, Function, Incoming, Instruction, Kind, Mention, Span, Vreg};
 use cranelift_entity::EntityRef;
+use loops::LoopSummary;
 use next_use::NextUses;
 use smallvec::SmallVec;
 use wavelift_isa::{Form, Target, ValueType, op};
@@ -20,11 +22,11 @@ use wavelift_isa::{Form, Target, ValueType, op};
 /// registers they leave free.
 const LOOKAHEAD: usize = 200;
 const MOST_EARLY_EVICTIONS: u32 = 12;
-const ROOM_FOR_RESULTS: usize = 4;
+const LEFT_FOR_RESULTS: usize = 4;
 
 /// How many registers values may take.
 #[derive(Clone, Copy, Debug)]
-pub struct Room {
+pub struct Limit {
     pub anywhere: u32,
     pub across_calls: u32,
 }
@@ -40,14 +42,14 @@ struct Resident {
 #[derive(Clone, Copy, Default)]
 struct Value {
     /// Its place among the residents.
-    seat: Option<u16>,
+    resident_index: Option<u16>,
     constant: Option<u32>,
     /// A reload would not bring back the lanes that are read.
     is_read_in_waiting_lanes: bool,
     /// Which dword of its defining operand it is.
     dword: u8,
     /// Where it first lost its register, if that was in the block that defines it.
-    evicted_at_home: Option<Gap>,
+    evicted_in_own_block: Option<Gap>,
     last_evicted: Gap,
     /// The last search that came across it.
     mark: u32,
@@ -75,10 +77,10 @@ struct Spiller<'a> {
     liveness: &'a Liveness,
     target: &'a Target,
     bank: Bank,
-    room: Room,
+    limit: Limit,
     next_uses: NextUses,
-    /// By how much each gap is over the limit with nothing spilled.
-    excess: Vec<i32>,
+    /// Those of the loops that are still to come, the next last.
+    loops: Vec<LoopSummary>,
     values: Vec<Value>,
     search: u32,
     residents: Vec<Resident>,
@@ -95,17 +97,17 @@ struct Spiller<'a> {
     phis_in_memory: Vec<Vreg>,
 }
 
-pub fn spill(function: &mut Function, liveness: &Liveness, bank: Bank, room: Room, target: &Target) {
+pub fn spill(function: &mut Function, liveness: &Liveness, bank: Bank, limit: Limit, target: &Target) {
     let mut spiller = Spiller {
         next_uses: NextUses::new(function, liveness, bank),
-        excess: measure_excess(function, liveness, bank, room, target),
+        loops: loops::summarise(function, liveness, bank, limit, target),
         values: describe_values(function, target),
         aliases: function.banks.keys().collect(),
         function,
         liveness,
         target,
         bank,
-        room,
+        limit,
         search: 0,
         residents: Vec::new(),
         exits: Vec::new(),
@@ -123,20 +125,6 @@ pub fn spill(function: &mut Function, liveness: &Liveness, bank: Bank, room: Roo
         spiller.leave(block);
     }
     spiller.rewrite();
-}
-
-fn measure_excess(function: &Function, liveness: &Liveness, bank: Bank, room: Room, target: &Target) -> Vec<i32> {
-    let over = |demand: u32, limit: u32| demand as i32 - limit as i32;
-    let mut excess: Vec<i32> = liveness.pressure.iter().map(|live| over(live[bank as usize], room.anywhere)).collect();
-    for block in function.blocks.keys().filter(|&block| liveness.loops_around(bank.graph(), block).next().is_some()) {
-        for (gap, instruction) in (liveness.first_gap(block)..).zip(function.instructions_of(block)) {
-            let through = living_through(function, liveness, instruction, gap, bank);
-            let own = operand_demand(function, instruction, bank, target, |vreg| liveness.is_live(vreg, gap + 1));
-            let limit = if instruction.kind == Kind::Call { room.across_calls } else { room.anywhere };
-            excess[gap as usize] = over(through + own, room.anywhere).max(over(through, limit));
-        }
-    }
-    excess
 }
 
 fn describe_values(function: &Function, target: &Target) -> Vec<Value> {
@@ -171,12 +159,12 @@ impl Spiller<'_> {
     fn enter(&mut self, block: BlockId) {
         let gap = self.liveness.first_gap(block);
         while let Some(resident) = self.residents.pop() {
-            self.values[resident.value.index()].seat = None;
+            self.values[resident.value.index()].resident_index = None;
         }
         let predecessors = self.function.blocks[block].predecessors(self.bank.graph());
         let forward: SmallVec<[BlockId; 4]> = predecessors.iter().copied().filter(|&from| from < block).collect();
         let Some(&first) = forward.first() else { return };
-        let around = self.liveness.loops_around(self.bank.graph(), block).next().filter(|it| it.header == block);
+        let around = self.liveness.flow(self.bank.graph()).innermost_loop(block).filter(|it| it.header == block);
 
         for at in self.exits[first.index()].range() {
             let (value, name) = self.exit_names[at];
@@ -189,7 +177,7 @@ impl Spiller<'_> {
                 if !alike {
                     self.joins.push(Join { block, value, name });
                 }
-                self.seat(value, name, block, gap);
+                self.admit(value, name, block, gap);
             }
         }
         for at in self.function.blocks[block].phis.range() {
@@ -202,21 +190,29 @@ impl Spiller<'_> {
                 _ => true,
             };
             if around.is_some() || forward.iter().zip(self.function.incoming_of(&phi)).any(is_at_hand) {
-                self.seat(phi.result, phi.result, block, gap);
-                if self.residents.len() > self.room.anywhere as usize {
+                self.admit(phi.result, phi.result, block, gap);
+                if self.residents.len() > self.limit.anywhere as usize {
                     self.evict_furthest(block, gap, |_| true);
                 }
             } else {
                 self.phis_in_memory.push(phi.result);
             }
         }
-        if let Some(around) = around {
-            self.open_loop(around);
+        if around.is_some() {
+            self.open_loop(block);
         }
     }
 
     fn step(&mut self, block: BlockId, gap: Gap, at: usize) {
         let instruction = self.function.instructions[at];
+        let is_concerned = |mentions: &[Mention]| mentions.iter().any(|it| self.function.banks[it.vreg] == self.bank);
+        if !is_concerned(self.function.uses(&instruction))
+            && !is_concerned(self.function.definitions(&instruction))
+            && !matches!(instruction.kind, Kind::Call)
+            && self.residents.len() <= self.limit.anywhere as usize
+        {
+            return;
+        }
         let mut read: SmallVec<[Vreg; 16]> = SmallVec::new();
         for value in self.function.uses(&instruction).iter().map(|mention| mention.vreg) {
             if self.function.banks[value] == self.bank && !read.contains(&value) {
@@ -225,10 +221,10 @@ impl Spiller<'_> {
         }
         let reloads_before = self.reloads.len();
         for &value in &read {
-            if self.values[value.index()].seat.is_none() {
+            if self.values[value.index()].resident_index.is_none() {
                 let name = self.new_name();
                 self.reloads.push(Reload { gap, value, name, at_top: false });
-                self.seat(value, name, block, gap);
+                self.admit(value, name, block, gap);
             }
             let next_use = self.next_uses.after(self.liveness, value, block, gap + 1);
             self.resident_mut(value).next_use = next_use;
@@ -241,7 +237,7 @@ impl Spiller<'_> {
         if self.reloads[reloads_before..].iter().any(stalls) {
             self.reload_ahead(block, gap, at, &read);
         }
-        self.make_room(&instruction, block, gap, &read, &mut leaving);
+        self.evict_for(&instruction, block, gap, &read, &mut leaving);
         for at in instruction.uses.range() {
             let value = self.function.mentions[at].vreg;
             if self.function.banks[value] == self.bank {
@@ -252,7 +248,7 @@ impl Spiller<'_> {
         for at in instruction.definitions.range() {
             let value = self.function.mentions[at].vreg;
             if self.function.banks[value] == self.bank && self.liveness.is_used(value) {
-                self.seat(value, value, block, gap + 1);
+                self.admit(value, value, block, gap + 1);
             }
         }
     }
@@ -266,15 +262,15 @@ impl Spiller<'_> {
             let may_evict = evictions < MOST_EARLY_EVICTIONS;
             for mention in uses.range() {
                 let value = self.function.mentions[mention].vreg;
-                let Value { seat, constant, .. } = self.values[value.index()];
+                let Value { resident_index, constant, .. } = self.values[value.index()];
                 if self.function.banks[value] != self.bank
-                    || seat.is_some()
+                    || resident_index.is_some()
                     || constant.is_some()
                     || !self.liveness.is_live(value, gap)
                 {
                     continue;
                 }
-                if self.residents.len() + ROOM_FOR_RESULTS >= self.room.anywhere as usize {
+                if self.residents.len() + LEFT_FOR_RESULTS >= self.limit.anywhere as usize {
                     let victim = self.furthest(gap, |value| !read.contains(&value));
                     if !may_evict || victim.is_none_or(|victim| victim.next_use < needed + LOOKAHEAD as u32 / 2) {
                         return;
@@ -284,13 +280,13 @@ impl Spiller<'_> {
                 }
                 let name = self.new_name();
                 self.reloads.push(Reload { gap, value, name, at_top: false });
-                self.seat(value, name, block, gap);
+                self.admit(value, name, block, gap);
             }
         }
     }
 
     /// Evicts until the instruction fits. What it reads can go only afterwards, and is added to `leaving`.
-    fn make_room(
+    fn evict_for(
         &mut self,
         instruction: &Instruction,
         block: BlockId,
@@ -300,14 +296,14 @@ impl Spiller<'_> {
     ) {
         let is_call = instruction.kind == Kind::Call;
         let bound = self.residents.len() + 2 * (instruction.uses.len() + instruction.definitions.len());
-        if bound <= self.room.anywhere as usize && !is_call {
+        if bound <= self.limit.anywhere as usize && !is_call {
             return;
         }
         loop {
             let through = (self.residents.len() - leaving.len()) as u32;
             let own = operand_demand(self.function, instruction, self.bank, self.target, |it| !leaving.contains(&it));
-            let is_crowded = through + own > self.room.anywhere;
-            if !(is_crowded || is_call && through > self.room.across_calls) {
+            let is_crowded = through + own > self.limit.anywhere;
+            if !(is_crowded || is_call && through > self.limit.across_calls) {
                 return;
             }
             if is_crowded && self.evict_furthest(block, gap, |value| !read.contains(&value)) {
@@ -356,8 +352,8 @@ impl Spiller<'_> {
             if start_of(&self.values, at) != first {
                 break;
             }
-            let shares_use = |seat: u16| self.residents[usize::from(seat)].next_use == victim.next_use;
-            if self.values[at].seat.is_some_and(shares_use) && may_go(Vreg::new(at)) {
+            let shares_use = |index: u16| self.residents[usize::from(index)].next_use == victim.next_use;
+            if self.values[at].resident_index.is_some_and(shares_use) && may_go(Vreg::new(at)) {
                 self.evict(Vreg::new(at), block, gap);
             }
         }
@@ -367,30 +363,37 @@ impl Spiller<'_> {
     fn leave(&mut self, block: BlockId) {
         let start = self.exit_names.len();
         self.exit_names.extend(self.residents.iter().map(|resident| (resident.value, resident.name)));
-        self.exit_names[start..].sort_unstable();
-        self.exits.push(Span::new(start..self.exit_names.len()));
+        // They were in order at the block's top, and most have kept their places.
+        self.exit_names[start..].sort_by_key(|&(value, _)| value);
+        match self.exits.last() {
+            Some(&previous) if self.exit_names[previous.range()] == self.exit_names[start..] => {
+                self.exit_names.truncate(start);
+                self.exits.push(previous);
+            }
+            _ => self.exits.push(Span::new(start..self.exit_names.len())),
+        }
         self.close_loop(block);
     }
 
-    fn seat(&mut self, value: Vreg, name: Vreg, block: BlockId, gap: Gap) {
-        self.values[value.index()].seat = Some(self.residents.len() as u16);
+    fn admit(&mut self, value: Vreg, name: Vreg, block: BlockId, gap: Gap) {
+        self.values[value.index()].resident_index = Some(self.residents.len() as u16);
         let next_use = self.next_uses.after(self.liveness, value, block, gap);
         self.residents.push(Resident { value, name, next_use });
     }
 
     fn resident_mut(&mut self, value: Vreg) -> &mut Resident {
-        &mut self.residents[self.values[value.index()].seat.map_or(usize::MAX, usize::from)]
+        &mut self.residents[self.values[value.index()].resident_index.map_or(usize::MAX, usize::from)]
     }
 
     fn evict(&mut self, value: Vreg, block: BlockId, gap: Gap) {
-        let Some(seat) = self.values[value.index()].seat.take() else { return };
-        self.residents.swap_remove(seat.into());
-        if let Some(moved) = self.residents.get(usize::from(seat)) {
-            self.values[moved.value.index()].seat = Some(seat);
+        let Some(index) = self.values[value.index()].resident_index.take() else { return };
+        self.residents.swap_remove(index.into());
+        if let Some(moved) = self.residents.get(usize::from(index)) {
+            self.values[moved.value.index()].resident_index = Some(index);
         }
         self.values[value.index()].last_evicted = gap;
         if self.liveness.defining_block(value) == block {
-            self.values[value.index()].evicted_at_home.get_or_insert(gap);
+            self.values[value.index()].evicted_in_own_block.get_or_insert(gap);
         }
     }
 

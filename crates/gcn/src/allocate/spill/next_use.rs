@@ -29,22 +29,28 @@ impl NextUses {
     }
 
     /// `gap`, which lies in `block`, plus the distance from there to the next use.
+    #[inline]
     pub fn after(&self, liveness: &Liveness, value: Vreg, block: BlockId, gap: Gap) -> u32 {
         let uses = &self.gaps[self.starts[value.index()] as usize..self.starts[value.index() + 1] as usize];
-        let first_from = |gap: Gap| uses.get(uses.partition_point(|&used| used < gap)).copied().unwrap_or(Gap::MAX);
-        let ahead = first_from(gap);
-        let mut delay = 0u32;
-        for Loop { header, latch, .. } in liveness.loops_around(self.graph, block) {
-            let (top, end) = (liveness.first_gap(header), liveness.last_gap(latch));
-            if ahead <= end {
-                break;
+        let (past, to_come) = uses.split_at(uses.partition_point(|&used| used < gap));
+        let (flow, ahead) = (liveness.flow(self.graph), to_come.first().copied().unwrap_or(Gap::MAX));
+        let ends_first = |it: &&Loop| liveness.last_gap(it.latch) < ahead;
+        let Some(innermost) = flow.innermost_loop(block).filter(ends_first) else { return ahead };
+        let delay = |exits: u32| exits.saturating_mul(LOOP_EXIT);
+
+        // The innermost loop that has read the value reads it again on its next round, unless it also defines it.
+        if let Some(&behind) = past.last().filter(|_| liveness.defining_block(value) < innermost.header) {
+            let unread = flow.outermost_loop(block, |it| behind < liveness.first_gap(it.header));
+            if let Some(reading) = unread.map_or(Some(innermost), |it| flow.outer_loop(it)).filter(ends_first)
+                && liveness.defining_block(value) < reading.header
+            {
+                let (top, end) = (liveness.first_gap(reading.header), liveness.last_gap(reading.latch));
+                let first = past[past.partition_point(|&used| used < top)];
+                return delay(innermost.depth - reading.depth).saturating_add(end + first - top);
             }
-            if liveness.defining_block(value) < header && first_from(top) < gap {
-                return delay.saturating_add(end + first_from(top) - top);
-            }
-            delay = delay.saturating_add(LOOP_EXIT);
         }
-        ahead.saturating_add(delay)
+        let left = flow.outermost_loop(block, ends_first).unwrap_or(innermost);
+        ahead.saturating_add(delay(innermost.depth - left.depth + 1))
     }
 }
 

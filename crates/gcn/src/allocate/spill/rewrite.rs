@@ -100,7 +100,7 @@ impl Spiller<'_> {
             let arrives_spilled = matches!(last, Some((&from, &Incoming::Register(incoming)))
                 if self.values[incoming.index()].constant.is_none() && self.name_at_exit(from, incoming).is_none());
             let had_no_register = self.phis_in_memory.binary_search(&value).is_ok()
-                || self.values[value.index()].evicted_at_home == Some(gap);
+                || self.values[value.index()].evicted_in_own_block == Some(gap);
             let slot = draft.slots[value.index()].filter(|_| had_no_register || arrives_spilled);
             if let Some(slot) = slot {
                 phi.result = slot;
@@ -181,7 +181,7 @@ impl Spiller<'_> {
         for (value, slot) in draft.slots.iter().enumerate() {
             if let Some(slot) = slot.filter(|slot| draft.is_used[slot.index()] && !is_phi[slot.index()]) {
                 let last_chance = last_chances[self.liveness.defining_block(Vreg::new(value)).index()];
-                let gap = self.values[value].evicted_at_home.map_or(last_chance, |gap| gap.min(last_chance));
+                let gap = self.values[value].evicted_in_own_block.map_or(last_chance, |gap| gap.min(last_chance));
                 stores.push((gap, Vreg::new(value), slot));
             }
         }

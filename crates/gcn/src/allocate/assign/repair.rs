@@ -1,4 +1,4 @@
-//! Makes room for the operands of one instruction in one file.
+//! Repairs the constraints of one instruction in one file, by a parallel copy before it.
 //!
 //! Each operand claims a *window* of registers, the widest first. Then whatever lives on and is in the way moves to
 //! free registers, and all the moves happen at once. The first attempt claims the windows that take the fewest moves.
@@ -54,9 +54,15 @@ struct Claims {
 }
 
 impl Walker<'_> {
-    pub(super) fn arrange(&mut self, instruction: &Instruction, gap: Gap) -> Result<(), Error> {
+    pub(super) fn repair(&mut self, instruction: &Instruction, gap: Gap) -> Result<(), Error> {
+        self.has_copies = true;
         for bank in Bank::FILES {
             let mut requests = self.requests(instruction, bank, gap);
+            if requests.is_empty() && instruction.kind != Kind::Call {
+                self.note_plain_uses(instruction, &requests, bank);
+                continue;
+            }
+            self.file.expire(bank, gap);
             let (preferred, allowed) = (self.inputs.preferred.of(bank), self.inputs.allowed.of(bank));
             let mut attempts =
                 [(Manner::Frugal, preferred), (Manner::Frugal, allowed), (Manner::Packed, allowed)].into_iter();
@@ -117,10 +123,6 @@ impl Walker<'_> {
         let Inputs { function, liveness, .. } = self.inputs;
         let uses =
             function.uses(instruction).iter().map(|mention| mention.vreg).filter(|&it| function.banks[it] == bank);
-        if requests.is_empty() && instruction.kind != Kind::Call {
-            self.note_plain_uses(instruction, requests, bank);
-            return true;
-        }
         let dying = uses.filter(|&vreg| !liveness.is_live(vreg, gap + 1)).map(|vreg| self.number_of(vreg)).collect();
         let none = RegisterSet::EMPTY;
         let wanted = [PackedOption::default(); FILE_SIZE];
@@ -185,7 +187,7 @@ impl Walker<'_> {
     }
 
     fn find_window(&self, request: &Request, claims: &Claims) -> Option<usize> {
-        let Inputs { function, plan, target, .. } = self.inputs;
+        let Inputs { function, coalescing, colouring, target, .. } = self.inputs;
         let (bank, width, values) = (claims.bank, request.width, self.values_read(request));
         let alignment = alignment(bank, width, target);
         let is_packed = claims.manner == Manner::Packed;
@@ -213,7 +215,7 @@ impl Walker<'_> {
         if let Some(first) = claims.read.iter().filter(|_| result.is_none()).find(is_twin) {
             return Some(first);
         }
-        let staying = self.taken[bank as usize] - claims.dying;
+        let staying = self.file.taken.of(bank) - claims.dying;
         let windows = || (claims.allowed - barred).windows(width, alignment).iter().filter(is_open);
         if is_packed {
             let claimed = claims.read | claims.written;
@@ -224,23 +226,28 @@ impl Walker<'_> {
         if let Some(first) = in_place.filter(is_open) {
             return Some(first);
         }
-        let planned = [request.read.and_then(|at| plan.window(at)), result.and_then(|it| plan.home(it))];
+        let coloured = [
+            request.read.and_then(|at| colouring.window(coalescing, at)),
+            result.and_then(|it| colouring.colour(it)).map(number),
+        ];
         let was_gathered = values.first().filter(|_| result.is_none() && width > 1).and_then(|first| {
             let holds = |(at, value): (usize, &Mention)| self.content(bank, at) == Some(value.vreg);
             let starts_well = |&at: &usize| self.content(bank, at) == Some(first.vreg);
-            (self.out.used[bank as usize] - self.taken[bank as usize])
+            (self.file.used.of(bank) - self.file.taken.of(bank))
                 .iter()
                 .filter(starts_well)
                 .filter(is_open)
                 .find(|&at| (at..).zip(values).all(holds))
         });
-        if let Some(first) = was_gathered.into_iter().chain(planned.into_iter().flatten()).find(is_open) {
+        if let Some(first) = was_gathered.into_iter().chain(coloured.into_iter().flatten()).find(is_open) {
             return Some(first);
         }
         if let (Some(result), None) = (result, request.read) {
-            let free = claims.allowed - barred - if request.is_early { self.taken[bank as usize] } else { staying };
-            let wish = self.wish(result).filter(|&wish| free.windows(width, alignment).contains(wish));
-            if let Some(first) = wish.or_else(|| self.longest_free(result, claims.gap + 1, free, width, alignment)) {
+            let free = claims.allowed - barred - if request.is_early { self.file.taken.of(bank) } else { staying };
+            let preference = self.preference(result).filter(|&it| free.windows(width, alignment).contains(it));
+            if let Some(first) =
+                preference.or_else(|| self.longest_free(result, claims.gap + 1, free, width, alignment))
+            {
                 return Some(first);
             }
         }
@@ -255,7 +262,7 @@ impl Walker<'_> {
     }
 
     fn content(&self, bank: Bank, number: usize) -> Option<Vreg> {
-        self.contents[usize::from(register(bank, number).0)].expand()
+        self.file.content(register(bank, number))
     }
 
     fn claim(&mut self, request: &Request, first: usize, claims: &mut Claims) {
@@ -279,15 +286,17 @@ impl Walker<'_> {
     /// Finds a register for each value that lives on and is in the way.
     fn displace(&self, claims: &Claims) -> Option<SmallVec<[(Vreg, usize); 8]>> {
         let bank = claims.bank;
-        let staying = self.taken[bank as usize] - claims.dying;
+        let staying = self.file.taken.of(bank) - claims.dying;
         let is_in_the_way =
             |&at: &usize| claims.written.contains(at) || claims.wanted[at].expand() != self.content(bank, at);
         let in_the_way: RegisterSet = (staying & (claims.read | claims.written)).iter().filter(is_in_the_way).collect();
         let copy_of = |vreg: Vreg| (claims.read - claims.written).iter().find(|&at| claims.wanted[at] == vreg.into());
         // Where room is short, a value that has been copied into a window gives up its old register.
-        let yields =
-            |&at: &usize| claims.manner == Manner::Packed && self.content(bank, at).and_then(copy_of).is_some();
-        let leaving = in_the_way | (staying - claims.read).iter().filter(yields).collect();
+        let mut leaving = in_the_way;
+        if claims.manner == Manner::Packed {
+            let yields = |&at: &usize| self.content(bank, at).and_then(copy_of).is_some();
+            leaving |= (staying - claims.read).iter().filter(yields).collect();
+        }
         let mut free = claims.allowed - claims.read - claims.written - (staying - leaving);
         let mut displaced = SmallVec::new();
         for vreg in leaving.iter().filter_map(|at| self.content(bank, at)) {
@@ -308,12 +317,11 @@ impl Walker<'_> {
             let from = Location::Register(self.scratch.locations[vreg.index()]);
             self.scratch.moves.push((Location::Register(register(bank, at)), Source::At(from)));
         }
-        displaced.iter().for_each(|&(vreg, _)| self.release(vreg));
-        self.taken[bank as usize] = self.taken[bank as usize] - claims.dying;
+        displaced.iter().for_each(|&(vreg, _)| self.file.release(self.scratch.locations[vreg.index()]));
+        claims.dying.iter().for_each(|at| self.file.release(register(bank, at)));
         for (vreg, at) in arrivals {
-            self.contents[usize::from(register(bank, at).0)] = vreg.into();
-            self.out.used[bank as usize].insert(at);
+            self.file.copy_to(register(bank, at), vreg);
         }
-        displaced.iter().for_each(|&(vreg, at)| self.occupy(vreg, register(bank, at)));
+        displaced.iter().for_each(|&(vreg, at)| self.occupy(vreg, register(bank, at), claims.gap));
     }
 }

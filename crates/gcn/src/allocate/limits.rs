@@ -1,12 +1,12 @@
 //! Divides a function's budget between its values and what moves and spills need, and spills until the values fit.
 
 use super::Allocator;
+use super::coalesce::Coalescer;
 use super::demand::Demand;
 use super::emit::Reserves;
 use super::liveness::Liveness;
-use super::moves::Location;
 use super::registers::{Allowed, FILE_SIZE, RegisterSet, bank_of, number};
-use super::spill::{Room, spill};
+use super::spill::{Limit, spill};
 use crate::abi::call::{FRAME_POINTER, RETURN_ADDRESS, STACK_POINTER, saves_agprs};
 use crate::abi::{Abi, Budget, Scratch};
 use crate::machine::{Bank, Function, Mention, Place};
@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use wavelift_isa::{Feature, Reg, Target};
 
 /// Registers that are added to the needs of the hungriest instruction, where a budget is too small even for that.
-const ELBOW_ROOM: u32 = 8;
+const HEADROOM: u32 = 8;
 /// At most one VGPR in so many holds spilled scalars.
 const VGPRS_PER_ROW: u32 = 8;
 
@@ -31,7 +31,7 @@ fn tuple(first: Reg, dwords: usize) -> RegisterSet {
 }
 
 impl Allocator {
-    pub(super) fn make_room(
+    pub(super) fn fit_to_budget(
         &mut self,
         function: &mut Function,
         clobbered: [RegisterSet; 3],
@@ -42,7 +42,7 @@ impl Allocator {
         let has_calls = !self.liveness.calls.is_empty();
         let demands = Bank::FILES.map(|bank| {
             let count = [budget.sgprs, budget.vgprs, budget.agprs][bank as usize];
-            let sure = count.saturating_sub(2 * ELBOW_ROOM + count / VGPRS_PER_ROW);
+            let sure = count.saturating_sub(2 * HEADROOM + count / VGPRS_PER_ROW);
             Demand::measure(function, &self.liveness, bank, sure, target)
         });
         let mut allowed = raise_to_floors(budget, &demands, &clobbered, has_calls, target);
@@ -50,7 +50,7 @@ impl Allocator {
         allowed.0[SCALAR] = allowed.0[SCALAR] - frame;
         let clobbered_frame = if function.has_clobbers { frame & named[SCALAR] } else { RegisterSet::EMPTY };
         let vgprs = allowed.0[VECTOR].len() as u32;
-        let most_rows = if has_calls { ELBOW_ROOM / 2 } else { vgprs / VGPRS_PER_ROW };
+        let most_rows = if has_calls { HEADROOM / 2 } else { vgprs / VGPRS_PER_ROW };
         let most_rows = most_rows.min(vgprs.saturating_sub(demands[VECTOR].floor + 2)).max(1);
         let mut spare_scalars = first_registers(target.addressable_sgprs()) - frame;
         let mut saved_scalars = clobbered_frame.len() as u32;
@@ -71,7 +71,7 @@ impl Allocator {
 
         // Slots leave gaps between them, so the lanes may run out well before the live values say so.
         let rows_may_run_out = 4 * demands[SCALAR].peak + saved_scalars > most_rows * target.wave_size();
-        // Accumulation registers and shelters may need the stack and the staging register with no value spilled.
+        // Accumulation registers and backups may need the stack and the staging register with no value spilled.
         let may_stage = demands[ACCUMULATOR].peak > 0 || function.writes_inactive_lanes;
         let may_use_stack = !function.is_kernel || has_calls || may_stage || demands[VECTOR].peak + most_rows >= vgprs;
         let pairs = if rows_may_run_out { 3 } else { 1 + usize::from(may_use_stack) };
@@ -87,8 +87,8 @@ impl Allocator {
             allowed.0[SCALAR] = allowed.0[SCALAR] - RegisterSet::range(end.saturating_sub(1)..end + 1);
         }
         if self.spill_if_needed(function, &allowed, Bank::Scalar, demands[SCALAR], target) {
-            self.groups.build(function, &self.liveness, target);
-            self.slots.assign(function, &self.liveness, &self.groups, Bank::ScalarSlot, RegisterSet::EMPTY);
+            Coalescer::new(&mut self.coalescing, function, &self.liveness, target).coalesce_slots(Bank::ScalarSlot);
+            self.slots.assign(function, &self.liveness, &self.coalescing.groups, Bank::ScalarSlot, RegisterSet::EMPTY);
             reserves.lanes = self.slots.lanes;
         }
 
@@ -96,7 +96,7 @@ impl Allocator {
             |vgprs: &mut RegisterSet, among: RegisterSet| vgprs.remove((among & *vgprs).end().saturating_sub(1));
         let rows = (reserves.lanes + saved_scalars).div_ceil(target.wave_size());
         (0..rows.min(most_rows)).for_each(|_| set_aside(&mut allowed.0[VECTOR], reserves.rows));
-        if rows > most_rows || may_stage || !fits(demands[VECTOR], room(&allowed, Bank::Vector, target)) {
+        if rows > most_rows || may_stage || !fits(demands[VECTOR], limit(&allowed, Bank::Vector, target)) {
             set_aside(&mut allowed.0[VECTOR], reserves.staging);
         }
         for bank in [Bank::Accumulator, Bank::Vector] {
@@ -113,18 +113,18 @@ impl Allocator {
         demand: Demand,
         target: &Target,
     ) -> bool {
-        let mut room = room(allowed, bank, target);
-        if fits(demand, room) {
+        let mut limit = limit(allowed, bank, target);
+        if fits(demand, limit) {
             return false;
         }
-        if demand.peak > room.anywhere {
+        if demand.peak > limit.anywhere {
             // Filling a file to the brim costs more in moves than it saves in spills, and most of all with wide tuples.
             let has_wide_tuples = bank == Bank::Scalar || function.mentions.iter().any(|it| it.width >= 8);
-            let slack = room.anywhere / if has_wide_tuples { 21 } else { 64 };
-            room.anywhere -= slack.min(room.anywhere.saturating_sub(demand.floor));
+            let slack = limit.anywhere / if has_wide_tuples { 21 } else { 64 };
+            limit.anywhere -= slack.min(limit.anywhere.saturating_sub(demand.floor));
         }
-        spill(function, &self.liveness, bank, room, target);
-        self.liveness.compute(function);
+        spill(function, &self.liveness, bank, limit, target);
+        self.liveness.recompute(function);
         true
     }
 
@@ -140,19 +140,15 @@ impl Allocator {
         if self.liveness.peak()[ACCUMULATOR] > 0 {
             let demand = Demand::measure(function, &self.liveness, Bank::Accumulator, 0, target);
             let saved = allowed.across_calls(Bank::Accumulator).iter().take(demand.across_calls as usize);
-            let taken = self.plan.used[ACCUMULATOR] | saved.collect();
-            idle = idle - first_registers(demand.peak.max(demand.floor + ELBOW_ROOM).max(taken.end() as u32));
+            let taken = self.colouring.used[ACCUMULATOR] | saved.collect();
+            idle = idle - first_registers(demand.peak.max(demand.floor + HEADROOM).max(taken.end() as u32));
         }
         if !function.is_kernel {
             idle = idle - RegisterSet::callee_saved(Bank::Accumulator);
         }
-        self.slots.assign(function, &self.liveness, &self.groups, Bank::VectorSlot, idle);
+        self.slots.assign(function, &self.liveness, &self.coalescing.groups, Bank::VectorSlot, idle);
         reserves.stack_dwords = self.slots.stack_dwords;
-        for slot in function.banks.keys() {
-            if let Some(Location::Register(reg)) = self.slots.place(slot) {
-                reserves.slot_registers.insert(number(reg));
-            }
-        }
+        reserves.slot_registers = self.slots.registers;
         allowed.0[ACCUMULATOR] = allowed.0[ACCUMULATOR] - reserves.slot_registers;
     }
 }
@@ -166,12 +162,12 @@ fn raise_to_floors(
     target: &Target,
 ) -> Allowed {
     let first_saved = RegisterSet::callee_saved(Bank::Vector).first().unwrap_or_default() as u32;
-    let least_agprs = if accumulator.peak > 0 { accumulator.floor + ELBOW_ROOM } else { 0 };
+    let least_agprs = if accumulator.peak > 0 { accumulator.floor + HEADROOM } else { 0 };
     // In a shared file, what the AGPRs take beyond their budget comes out of that of the VGPRs.
     let excess = least_agprs.max(clobbered[ACCUMULATOR].end() as u32).next_multiple_of(4).saturating_sub(budget.agprs);
     let vgprs = budget.vgprs.saturating_sub(excess).max(budget.beside_assembly(target)[VECTOR]);
-    let counts = [budget.sgprs, vgprs.max(if has_calls { first_saved + ELBOW_ROOM } else { 0 }), budget.agprs];
-    let floors = [scalar.floor + 3 * ELBOW_ROOM, vector.floor + ELBOW_ROOM / 2, least_agprs];
+    let counts = [budget.sgprs, vgprs.max(if has_calls { first_saved + HEADROOM } else { 0 }), budget.agprs];
+    let floors = [scalar.floor + 3 * HEADROOM, vector.floor + HEADROOM / 2, least_agprs];
     let sizes = [target.addressable_sgprs(), FILE_SIZE as u32, FILE_SIZE as u32];
     Allowed([SCALAR, VECTOR, ACCUMULATOR].map(|file| {
         let usable = first_registers(sizes[file]) - clobbered[file];
@@ -203,14 +199,14 @@ pub fn vector_tiers(
     tiers.into_iter().filter(is_worth_trying).chain([allowed]).collect()
 }
 
-fn room(allowed: &Allowed, bank: Bank, target: &Target) -> Room {
+fn limit(allowed: &Allowed, bank: Bank, target: &Target) -> Limit {
     let is_saved = bank != Bank::Accumulator || saves_agprs(target);
     let across_calls = if is_saved { allowed.across_calls(bank).len() as u32 } else { 0 };
-    Room { anywhere: allowed.of(bank).len() as u32, across_calls }
+    Limit { anywhere: allowed.of(bank).len() as u32, across_calls }
 }
 
-fn fits(demand: Demand, room: Room) -> bool {
-    demand.peak <= room.anywhere && demand.across_calls <= room.across_calls
+fn fits(demand: Demand, limit: Limit) -> bool {
+    demand.peak <= limit.anywhere && demand.across_calls <= limit.across_calls
 }
 
 /// The SGPRs that lead to the stack.

@@ -1,8 +1,8 @@
 //! Keeps the values of waiting lanes out of the registers that are written in all lanes meanwhile.
 //!
-//! Each edge into the block where they wait leaves such a value in a *shelter*: a VGPR that nothing else uses, or else a
+//! Each edge into the block where they wait leaves such a value in a *backup*: a VGPR that nothing else uses, or else a
 //! dword of the stack. The block fetches it when it starts. A lane waits at one block at a time, so all blocks share
-//! the shelters.
+//! the backups.
 
 use super::{Inputs, Walker};
 use crate::allocate::moves::{Location, Source, Step};
@@ -12,13 +12,13 @@ use cranelift_entity::EntityRef;
 use wavelift_isa::Reg;
 
 /// Registers, each with the place where its value waits.
-pub(super) type Sheltered = Vec<(Reg, Location)>;
+pub(super) type Backups = Vec<(Reg, Location)>;
 
 impl Walker<'_> {
     /// The registers that `block` starts with, and that may be overwritten while lanes wait there.
-    pub(super) fn shelter(&mut self, block: BlockId) -> Sheltered {
+    pub(super) fn back_up(&mut self, block: BlockId) -> Backups {
         if self.out.overwrites.is_empty() {
-            return Sheltered::new();
+            return Backups::new();
         }
         let Inputs { function, liveness, .. } = self.inputs;
         let predecessors = function.blocks[block].logical_predecessors.iter();
@@ -26,29 +26,38 @@ impl Walker<'_> {
         let mut exposed: Vec<Reg> = overwritten.collect();
         exposed.sort_unstable();
         exposed.dedup();
-        let arriving = &self.scratch.states[self.scratch.entries[block.index()][Graph::Logical as usize].range()];
-        exposed.retain(|&exposed| arriving.iter().any(|&(vreg, reg)| reg == exposed && liveness.is_used(vreg)));
-        while self.out.shelters.len() < exposed.len() {
-            self.add_shelter();
+        let mut arriving = self.scratch.boundaries.entries[block.index()].coloured;
+        self.scratch.boundaries.miscoloured_at_entry(block, Graph::Logical).iter().for_each(|it| arriving.insert(it.1));
+        for (at, phi) in function.blocks[block].phis.range().zip(function.phis_of(block)) {
+            if let Some(Location::Register(reg)) = self.out.phi_locations[at]
+                && liveness.is_used(phi.result)
+                && !function.banks[phi.result].is_slot()
+            {
+                arriving.insert(reg);
+            }
         }
-        exposed.into_iter().zip(self.out.shelters.iter().copied()).collect()
+        exposed.retain(|&reg| arriving.contains(reg));
+        while self.out.backups.len() < exposed.len() {
+            self.add_backup();
+        }
+        exposed.into_iter().zip(self.out.backups.iter().copied()).collect()
     }
 
-    fn add_shelter(&mut self) {
+    fn add_backup(&mut self) {
         let free = (self.inputs.allowed.of(Bank::Vector) - self.out.used[Bank::Vector as usize]).first();
-        self.out.shelters.push(match free {
+        self.out.backups.push(match free {
             Some(number) => {
                 self.out.used[Bank::Vector as usize].insert(number);
                 Location::Register(register(Bank::Vector, number))
             }
-            None => Location::Stack(self.inputs.slots.stack_dwords + self.out.shelter_dwords()),
+            None => Location::Stack(self.inputs.slots.stack_dwords + self.out.backup_dwords()),
         });
     }
 
-    pub(super) fn leave_shelters(&mut self, sheltered: &Sheltered) -> Span {
+    pub(super) fn restore(&mut self, backups: &Backups) -> Span {
         let start = self.out.steps.len();
-        let fetch = |&(reg, shelter)| Step::Copy { to: Location::Register(reg), from: Source::At(shelter) };
-        self.out.steps.extend(sheltered.iter().map(fetch));
+        let fetch = |&(reg, backup)| Step::Copy { to: Location::Register(reg), from: Source::At(backup) };
+        self.out.steps.extend(backups.iter().map(fetch));
         Span::new(start..self.out.steps.len())
     }
 }

@@ -1,0 +1,301 @@
+//! Greedy colouring of live intervals: gives each group, and each value outside the groups, registers that are its own
+//! for as long as it lives.
+//!
+//! Those that an instruction wants in certain registers choose first, then lane masks try VCC, and the rest take the
+//! lowest registers that are free. For single dwords in the order of their definitions that is optimal: Hack, Grund and
+//! Goos, "Register allocation for programs in SSA-form". With tuples it is not, so if they do not all fit in the
+//! registers that the best occupancy leaves, other orders are tried, and then more registers.
+//!
+//! Some may stay without a colour. The colouring is advice: [`super::assign`] follows it where it can.
+
+use super::coalesce::{Coalescing, Groups, Unit};
+use super::interference::Interference;
+use super::liveness::{Gap, Liveness, Segment};
+use super::registers::{FILE_SIZE, RegisterSet, VCC, bank_of, number, register};
+use crate::machine::{Bank, Function, Vreg};
+use cranelift_entity::EntityRef;
+use wavelift_isa::Reg;
+
+/// The most callee-saved registers that stand side by side. A wider tuple steps aside for each call.
+const SAVED_RUN: usize = 8;
+/// How many moves a better occupancy is worth.
+const GAPS_PER_TOLERATED_MOVE: u32 = 200;
+const NONE: Unit = Unit::MAX;
+
+#[derive(Clone, Copy)]
+struct Candidate {
+    unit: Unit,
+    width: u8,
+    crosses_call: bool,
+}
+
+/// In each, what lives across a call comes first, and equals come in the order in which they start.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Order {
+    Widest,
+    Earliest,
+    /// By rough length, and then by width.
+    Longest,
+}
+
+#[derive(Default)]
+pub struct Colouring {
+    interference: [Interference; 3],
+    /// The register of each unit's first column. In the end each member of a group has its own as well.
+    colours: Vec<Option<Reg>>,
+    /// In the order in which they start.
+    candidates: [Vec<Candidate>; 3],
+    /// Units, and where they would like to start.
+    hints: [Vec<(Unit, usize)>; 3],
+    /// The registers of each file that are anyone's colour.
+    pub used: [RegisterSet; 3],
+    /// For a bucket sort: the first unit that starts at each gap, and the next of each unit, with its bank.
+    buckets: Vec<Unit>,
+    next: Vec<(Unit, Bank)>,
+    /// Priorities over places among the candidates, or lengths over units.
+    keys: Vec<u64>,
+}
+
+impl Colouring {
+    #[inline]
+    pub fn colour(&self, vreg: Vreg) -> Option<Reg> {
+        self.colours[vreg.index()]
+    }
+
+    /// The number of the register that is kept to gather the operand with this first mention.
+    pub fn window(&self, coalescing: &Coalescing, mention: usize) -> Option<usize> {
+        let at = coalescing.windows.binary_search_by_key(&(mention as u32), |it| it.0).ok()?;
+        let (unit, column) = coalescing.groups.unit_at(coalescing.windows[at].1);
+        self.colours[unit as usize].map(|first| number(first) + column)
+    }
+
+    /// Those of `among` that are no one's colour at any time from `from` up to `to`.
+    pub fn free(&self, bank: Bank, from: Gap, to: Gap, among: RegisterSet) -> RegisterSet {
+        self.interference[bank as usize].free(&[Segment { from, to }], among)
+    }
+}
+
+pub struct Colourer<'a> {
+    function: &'a Function,
+    liveness: &'a Liveness,
+    groups: &'a Groups,
+    out: &'a mut Colouring,
+}
+
+impl<'a> Colourer<'a> {
+    /// Starts with no colours.
+    pub fn new(out: &'a mut Colouring, function: &'a Function, liveness: &'a Liveness, from: &'a Coalescing) -> Self {
+        out.colours.clear();
+        out.colours.resize(from.groups.unit_count(), None);
+        out.used = Default::default();
+        let mut colourer = Self { function, liveness, groups: &from.groups, out };
+        colourer.list_candidates();
+        colourer.list_hints(from);
+        colourer
+    }
+
+    /// Passes the colours of the groups on to their members.
+    pub fn finish(self) {
+        for &vreg in self.groups.members() {
+            let (unit, column) = self.groups.unit_of(vreg);
+            self.out.colours[vreg.index()] = self.out.colours[unit as usize].map(|first| first.plus(column as u16));
+        }
+    }
+
+    fn list_candidates(&mut self) {
+        let (liveness, groups, Colouring { buckets, next, candidates, .. }) =
+            (self.liveness, self.groups, &mut *self.out);
+        buckets.clear();
+        buckets.resize(liveness.gap_count() as usize, NONE);
+        next.resize(groups.unit_count(), (NONE, Bank::Scalar));
+        let mut add = |unit: Unit, bank: Bank, start: Gap| {
+            next[unit as usize] = (std::mem::replace(&mut buckets[start as usize], unit), bank);
+        };
+        for (vreg, &bank) in self.function.banks.iter().rev() {
+            let Segment { from, to } = liveness.first_segment(vreg);
+            if to > 0 && !groups.is_member(vreg) && !bank.is_slot() {
+                add(vreg.index() as Unit, bank, from);
+            }
+        }
+        for (unit, bank) in groups.roots().rev().filter(|(_, bank)| !bank.is_slot()) {
+            if let Some(start) = groups.columns(liveness, unit).filter_map(|it| Some(it.first()?.from)).min() {
+                add(unit, bank, start);
+            }
+        }
+        candidates.iter_mut().for_each(Vec::clear);
+        let has_calls = !liveness.calls.is_empty();
+        for mut unit in buckets.iter().copied() {
+            while let Some(&(following, bank)) = next.get(unit as usize) {
+                let width = groups.width(unit) as u8;
+                let crosses_call = has_calls && groups.columns(liveness, unit).any(|it| liveness.crosses_call(it));
+                candidates[bank as usize].push(Candidate { unit, width, crosses_call });
+                unit = following;
+            }
+        }
+    }
+
+    /// The shortest lane masks get the first chance of VCC.
+    fn list_hints(&mut self, coalescing: &Coalescing) {
+        self.out.hints.iter_mut().for_each(Vec::clear);
+        self.out.keys.clear();
+        for mention in &coalescing.hints {
+            let (unit, column) = self.groups.unit_of(mention.vreg);
+            match mention.fixed() {
+                Some(reg) => {
+                    self.out.hints[bank_of(reg) as usize].extend(number(reg).checked_sub(column).map(|it| (unit, it)))
+                }
+                None if column == 0 => {
+                    let key = u64::from(self.length(unit)) << 32 | u64::from(unit);
+                    if self.out.keys.last() != Some(&key) {
+                        self.out.keys.push(key);
+                    }
+                }
+                None => {}
+            }
+        }
+        self.out.keys.sort_unstable();
+        self.out.keys.dedup();
+        self.out.hints[Bank::Scalar as usize].extend(self.out.keys.iter().map(|&key| (key as Unit, VCC)));
+    }
+
+    /// Colours with the first of some ever larger sets of registers that will do, or else with the last, and gives it.
+    pub fn colour(&mut self, bank: Bank, sets: &[RegisterSet]) -> RegisterSet {
+        if self.out.candidates[bank as usize].is_empty() {
+            return sets[0];
+        }
+        let tolerance = self.liveness.gap_count() / GAPS_PER_TOLERATED_MOVE;
+        for (at, &allowed) in sets.iter().enumerate() {
+            let is_last = at + 1 == sets.len();
+            let (mut least, mut best, mut is_current) = (if is_last { u32::MAX } else { tolerance + 1 }, None, false);
+            for order in [Order::Widest, Order::Earliest, Order::Longest] {
+                let cost = self.attempt(bank, allowed, order, least);
+                is_current = cost < least;
+                if is_current {
+                    (least, best) = (cost, Some(order));
+                }
+                if cost == 0 {
+                    break;
+                }
+            }
+            if let Some(order) = best {
+                if !is_current {
+                    self.attempt(bank, allowed, order, u32::MAX);
+                }
+                return allowed;
+            }
+        }
+        sets[0]
+    }
+
+    /// Gives a guess at the moves that the units without a colour will cost, and stops once that reaches `limit`.
+    fn attempt(&mut self, bank: Bank, allowed: RegisterSet, order: Order, limit: u32) -> u32 {
+        let (candidates, mut keys) =
+            (std::mem::take(&mut self.out.candidates[bank as usize]), std::mem::take(&mut self.out.keys));
+        keys.clear();
+        for (at, candidate) in (0..).zip(&candidates) {
+            self.out.colours[candidate.unit as usize] = None;
+            match self.priority(candidate, order) {
+                0 => {}
+                priority => keys.push(u64::from(!priority) << 32 | at),
+            }
+        }
+        keys.sort_unstable();
+        self.out.interference[bank as usize].reset(self.liveness.gap_count());
+        self.out.used[bank as usize] = RegisterSet::EMPTY;
+        self.follow_hints(bank, allowed);
+
+        let (mut cost, mut urgent, mut others) = (0, keys.iter(), candidates.iter());
+        while cost < limit {
+            let candidate = match urgent.next() {
+                Some(&key) => Some(&candidates[key as u32 as usize]),
+                None => others.find(|it| self.priority(it, order) == 0),
+            };
+            let Some(&candidate) = candidate else { break };
+            if self.out.colours[candidate.unit as usize].is_none() && !self.colour_unit(candidate, bank, &allowed) {
+                cost += u32::from(candidate.width) + self.length(candidate.unit) / 256;
+            }
+        }
+        (self.out.candidates[bank as usize], self.out.keys) = (candidates, keys);
+        cost
+    }
+
+    /// Most have none, and need no sorting.
+    #[inline]
+    fn priority(&self, candidate: &Candidate, order: Order) -> u32 {
+        let width = u32::from(candidate.width);
+        let size = match order {
+            Order::Widest => width - 1,
+            Order::Earliest => 0,
+            Order::Longest => {
+                let magnitude = (self.length(candidate.unit) / width / 64).checked_ilog2().map_or(0, |log| log / 2 + 1);
+                magnitude << 8 | (width - 1)
+            }
+        };
+        u32::from(candidate.crosses_call) << 31 | size
+    }
+
+    fn length(&self, unit: Unit) -> u32 {
+        let add = |sum: u32, segment: &Segment| sum.saturating_add(segment.to - segment.from);
+        self.groups.columns(self.liveness, unit).fold(0, |sum, column| column.iter().fold(sum, add))
+    }
+
+    fn follow_hints(&mut self, bank: Bank, allowed: RegisterSet) {
+        let vcc = RegisterSet::range(VCC..VCC + 2);
+        for at in 0..self.out.hints[bank as usize].len() {
+            let (unit, first) = self.out.hints[bank as usize][at];
+            if self.out.colours[unit as usize].is_some() || !self.groups.parity(unit).admits(first) {
+                continue;
+            }
+            let allowed = if bank == Bank::Scalar && first >= VCC { &vcc } else { &allowed };
+            let columns = self.groups.columns(self.liveness, unit);
+            let is_saved_whole = columns.len() <= SAVED_RUN;
+            let fits = |(number, column)| {
+                number < FILE_SIZE
+                    && allowed.contains(number)
+                    && self.out.interference[bank as usize].is_free(column, number)
+                    && (!is_saved_whole
+                        || !self.liveness.crosses_call(column)
+                        || RegisterSet::callee_saved(bank).contains(number))
+            };
+            if (first..).zip(columns).all(fits) {
+                self.book(unit, bank, first);
+            }
+        }
+    }
+
+    /// Tells whether there was room.
+    #[inline]
+    fn colour_unit(&mut self, candidate: Candidate, bank: Bank, allowed: &RegisterSet) -> bool {
+        let Candidate { unit, width, crosses_call } = candidate;
+        if let Some(vreg) = self.groups.lone_register(unit).filter(|_| !crosses_call && !self.function.saves_registers)
+        {
+            let (segments, interference) = (self.liveness.segments(vreg), &mut self.out.interference[bank as usize]);
+            let Some(number) = interference.first_free(segments, allowed) else { return false };
+            interference.book(segments, number);
+            self.out.colours[unit as usize] = Some(register(bank, number));
+            self.out.used[bank as usize].insert(number);
+            return true;
+        }
+        let (columns, parity) = (self.groups.columns(self.liveness, unit), self.groups.parity(unit));
+        let mut starts =
+            allowed.windows(width.into(), 1) & RegisterSet::congruent(parity.remainder.into(), parity.modulus.into());
+        if crosses_call && columns.len() <= SAVED_RUN {
+            for (offset, _) in columns.clone().enumerate().filter(|(_, column)| self.liveness.crosses_call(column)) {
+                starts = starts & RegisterSet::callee_saved(bank) >> offset;
+            }
+        }
+        let first_of = |starts| self.out.interference[bank as usize].first_free_tuple(columns.clone(), starts);
+        // A function pays for each register that it must save for its caller.
+        let free_of_charge =
+            || (!RegisterSet::callee_saved(bank) | self.out.used[bank as usize]).windows(width.into(), 1);
+        let cheapest = if self.function.saves_registers { first_of(starts & free_of_charge()) } else { None };
+        cheapest.or_else(|| first_of(starts)).map(|first| self.book(unit, bank, first)).is_some()
+    }
+
+    fn book(&mut self, unit: Unit, bank: Bank, first: usize) {
+        let columns = self.groups.columns(self.liveness, unit);
+        self.out.colours[unit as usize] = Some(register(bank, first));
+        (first..first + columns.len()).for_each(|number| self.out.used[bank as usize].insert(number));
+        self.out.interference[bank as usize].book_tuple(columns, first);
+    }
+}

@@ -1,0 +1,193 @@
+//! Which registers of one file are booked at which gaps, and the search for the lowest that are free.
+//!
+//! The file is cut into *planes* of 64 registers, with one word for each gap. A search ends in the first plane that has
+//! room, and a plane that nothing is booked in takes no memory. Each chunk of gaps has a summary, which stands in for
+//! them in the middle of a long segment.
+
+use super::liveness::{Gap, Segment};
+use super::registers::{FILE_SIZE, RegisterSet};
+
+const PLANE: usize = u64::BITS as usize;
+const CHUNK: usize = 16;
+
+#[derive(Clone, Copy, Default)]
+struct Chunk {
+    /// Booked for all of the chunk's gaps, and not noted at each.
+    throughout: u64,
+    somewhere: u64,
+}
+
+/// Empty until its first booking.
+#[derive(Default)]
+struct Plane {
+    gaps: Vec<u64>,
+    chunks: Vec<Chunk>,
+}
+
+impl Plane {
+    #[inline]
+    fn book(&mut self, segments: &[Segment], registers: u64, gap_count: usize) {
+        if self.gaps.is_empty() {
+            self.allocate(gap_count);
+        }
+        for segment in segments {
+            let (mut from, to) = (segment.from as usize, segment.to as usize);
+            let (first, last) = (from / CHUNK, (to - 1) / CHUNK);
+            self.chunks[first].somewhere |= registers;
+            self.chunks[last].somewhere |= registers;
+            if first + 1 < last {
+                self.gaps[from..(first + 1) * CHUNK].iter_mut().for_each(|gap| *gap |= registers);
+                for chunk in &mut self.chunks[first + 1..last] {
+                    chunk.throughout |= registers;
+                    chunk.somewhere |= registers;
+                }
+                from = last * CHUNK;
+            }
+            self.gaps[from..to].iter_mut().for_each(|gap| *gap |= registers);
+        }
+    }
+
+    #[cold]
+    fn allocate(&mut self, gap_count: usize) {
+        self.gaps.resize(gap_count, 0);
+        self.chunks.resize(gap_count.div_ceil(CHUNK), Chunk::default());
+    }
+
+    /// Those of `free` that are booked nowhere in `segments`.
+    #[inline]
+    fn free(&self, segments: &[Segment], mut free: u64) -> u64 {
+        if self.gaps.is_empty() {
+            return free;
+        }
+        let without = |free: u64, &booked: &u64| free & !booked;
+        for segment in segments {
+            let (mut from, to) = (segment.from as usize, segment.to as usize);
+            let (first, last) = (from / CHUNK, (to - 1) / CHUNK);
+            free &= !(self.chunks[first].throughout | self.chunks[last].throughout | self.gaps[from]);
+            if free == 0 {
+                break;
+            }
+            if first + 1 < last {
+                free = self.chunks[first + 1..last].iter().map(|chunk| &chunk.somewhere).fold(free, without);
+                if free & self.chunks[first].somewhere != 0 {
+                    free = self.gaps[from..(first + 1) * CHUNK].iter().fold(free, without);
+                }
+                if free & self.chunks[last].somewhere == 0 {
+                    continue;
+                }
+                from = last * CHUNK;
+            }
+            free = self.gaps[from..to].iter().fold(free, without);
+        }
+        free
+    }
+}
+
+#[derive(Default)]
+pub struct Interference {
+    planes: [Plane; FILE_SIZE / PLANE],
+    gap_count: usize,
+}
+
+impl Interference {
+    pub fn new(gap_count: Gap) -> Self {
+        Self { gap_count: gap_count as usize, ..Self::default() }
+    }
+
+    pub fn reset(&mut self, gap_count: Gap) {
+        self.gap_count = gap_count as usize;
+        for plane in &mut self.planes {
+            plane.gaps.clear();
+            plane.chunks.clear();
+        }
+    }
+
+    #[inline]
+    pub fn book(&mut self, segments: &[Segment], number: usize) {
+        self.planes[number / PLANE].book(segments, 1 << (number % PLANE), self.gap_count);
+    }
+
+    /// Books a register for each of `columns`, from `first` upwards.
+    pub fn book_tuple<'a>(&mut self, columns: impl Iterator<Item = &'a [Segment]>, first: usize) {
+        let (mut columns, mut registers) = ((first..).zip(columns).peekable(), 0);
+        while let Some((number, column)) = columns.next() {
+            registers |= 1 << (number % PLANE);
+            if !columns.peek().is_some_and(|&(next, other)| next % PLANE != 0 && other == column) {
+                self.planes[number / PLANE].book(column, std::mem::take(&mut registers), self.gap_count);
+            }
+        }
+    }
+
+    pub fn is_free(&self, segments: &[Segment], number: usize) -> bool {
+        self.planes[number / PLANE].free(segments, 1 << (number % PLANE)) != 0
+    }
+
+    /// Those of `among` that are free all through `segments`.
+    pub fn free(&self, segments: &[Segment], among: RegisterSet) -> RegisterSet {
+        RegisterSet(std::array::from_fn(|plane| self.planes[plane].free(segments, among.0[plane])))
+    }
+
+    /// The lowest of those.
+    #[inline]
+    pub fn first_free(&self, segments: &[Segment], among: &RegisterSet) -> Option<usize> {
+        self.planes.iter().zip(&among.0).enumerate().find_map(|(at, (plane, &among))| {
+            let free = plane.free(segments, among);
+            (free != 0).then(|| at * PLANE + free.trailing_zeros() as usize)
+        })
+    }
+
+    /// The lowest of `starts` from which each of `columns` finds its register free. They all leave room for the tuple.
+    pub fn first_free_tuple<'a>(
+        &self,
+        columns: impl ExactSizeIterator<Item = &'a [Segment]> + Clone,
+        starts: RegisterSet,
+    ) -> Option<usize> {
+        starts.0.into_iter().enumerate().filter(|&(_, starts)| starts != 0).find_map(|(at, mut starts)| {
+            // The dwords of a tuple often live and die together.
+            let mut known: (&[Segment], u64) = (&[], 0);
+            for (offset, column) in columns.clone().enumerate() {
+                if column != known.0 {
+                    known = (column, !self.planes[at].free(column, u64::MAX));
+                }
+                starts &= !(known.1 >> offset);
+                if starts == 0 {
+                    return None;
+                }
+            }
+            if starts.trailing_zeros() as usize + columns.len() > PLANE {
+                for (offset, column) in columns.clone().enumerate().skip(1) {
+                    starts &= !(!self.planes[at + 1].free(column, u64::MAX) << (PLANE - offset));
+                }
+            }
+            (starts != 0).then(|| at * PLANE + starts.trailing_zeros() as usize)
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn agrees_with_a_list_of_bookings() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for gaps in [1, 7, 16, 64, 65, 700] {
+            let mut segment = || {
+                let from = random.u32(0..gaps);
+                let longest = if random.bool() { gaps } else { gaps.min(from + 9) };
+                Segment { from, to: random.u32(from + 1..=longest) }
+            };
+            let (mut interference, all) = (Interference::new(gaps), RegisterSet::range(0..200));
+            let bookings: Vec<Segment> = (0..200).map(|_| segment()).collect();
+            interference.book_tuple(bookings.chunks(1), 0);
+            let is_free = |number: usize, it: Segment| bookings[number].from >= it.to || it.from >= bookings[number].to;
+            for asked in (0..200).map(|_| [segment(), segment(), segment()]) {
+                let free: RegisterSet = (0..200).filter(|&number| is_free(number, asked[0])).collect();
+                assert_eq!(interference.free(&asked[..1], all), free);
+                assert_eq!(interference.first_free(&asked[..1], &all), free.first());
+                let first = (60..198).find(|first| (0..3).all(|at| is_free(first + at, asked[at])));
+                assert_eq!(interference.first_free_tuple(asked.chunks(1), RegisterSet::range(60..198)), first);
+            }
+        }
+    }
+}

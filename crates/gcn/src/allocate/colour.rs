@@ -27,6 +27,8 @@ struct Candidate {
     unit: Unit,
     width: u8,
     crosses_call: bool,
+    /// In the order that is being tried.
+    has_priority: bool,
 }
 
 /// In each, what lives across a call comes first, and equals come in the order in which they start.
@@ -118,7 +120,10 @@ impl<'a> Colourer<'a> {
             }
         }
         for (unit, bank) in groups.roots().rev().filter(|(_, bank)| !bank.is_slot()) {
-            if let Some(start) = groups.columns(liveness, unit).filter_map(|it| Some(it.first()?.from)).min() {
+            let start = groups
+                .columns(liveness, unit)
+                .fold(Gap::MAX, |start, column| column.first().map_or(start, |segment| segment.from.min(start)));
+            if start != Gap::MAX {
                 add(unit, bank, start);
             }
         }
@@ -128,7 +133,7 @@ impl<'a> Colourer<'a> {
             while let Some(&(following, bank)) = next.get(unit as usize) {
                 let width = groups.width(unit) as u8;
                 let crosses_call = has_calls && groups.columns(liveness, unit).any(|it| liveness.crosses_call(it));
-                candidates[bank as usize].push(Candidate { unit, width, crosses_call });
+                candidates[bank as usize].push(Candidate { unit, width, crosses_call, has_priority: false });
                 unit = following;
             }
         }
@@ -189,14 +194,15 @@ impl<'a> Colourer<'a> {
 
     /// Gives a guess at the moves that the units without a colour will cost, and stops once that reaches `limit`.
     fn attempt(&mut self, bank: Bank, allowed: RegisterSet, order: Order, limit: u32) -> u32 {
-        let (candidates, mut keys) =
+        let (mut candidates, mut keys) =
             (std::mem::take(&mut self.out.candidates[bank as usize]), std::mem::take(&mut self.out.keys));
         keys.clear();
-        for (at, candidate) in (0..).zip(&candidates) {
+        for (at, candidate) in (0..).zip(&mut candidates) {
             self.out.colours[candidate.unit as usize] = None;
-            match self.priority(candidate, order) {
-                0 => {}
-                priority => keys.push(u64::from(!priority) << 32 | at),
+            let priority = self.priority(candidate, order);
+            candidate.has_priority = priority > 0;
+            if candidate.has_priority {
+                keys.push(u64::from(!priority) << 32 | at);
             }
         }
         keys.sort_unstable();
@@ -204,16 +210,10 @@ impl<'a> Colourer<'a> {
         self.out.used[bank as usize] = RegisterSet::EMPTY;
         self.follow_hints(bank, allowed);
 
-        let (mut cost, mut urgent, mut others) = (0, keys.iter(), candidates.iter());
-        while cost < limit {
-            let candidate = match urgent.next() {
-                Some(&key) => Some(&candidates[key as u32 as usize]),
-                None => others.find(|it| self.priority(it, order) == 0),
-            };
-            let Some(&candidate) = candidate else { break };
-            if self.out.colours[candidate.unit as usize].is_none() && !self.colour_unit(candidate, bank, &allowed) {
-                cost += u32::from(candidate.width) + self.length(candidate.unit) / 256;
-            }
+        let mut cost = self.colour_each(keys.iter().map(|&key| candidates[key as u32 as usize]), bank, &allowed, limit);
+        if cost < limit {
+            let others = candidates.iter().copied().filter(|it| !it.has_priority);
+            cost += self.colour_each(others, bank, &allowed, limit - cost);
         }
         (self.out.candidates[bank as usize], self.out.keys) = (candidates, keys);
         cost
@@ -263,19 +263,46 @@ impl<'a> Colourer<'a> {
         }
     }
 
-    /// Tells whether there was room.
-    #[inline]
-    fn colour_unit(&mut self, candidate: Candidate, bank: Bank, allowed: &RegisterSet) -> bool {
-        let Candidate { unit, width, crosses_call } = candidate;
-        if let Some(vreg) = self.groups.lone_register(unit).filter(|_| !crosses_call && !self.function.saves_registers)
-        {
-            let (segments, interference) = (self.liveness.segments(vreg), &mut self.out.interference[bank as usize]);
-            let Some(number) = interference.first_free(segments, allowed) else { return false };
-            interference.book(segments, number);
-            self.out.colours[unit as usize] = Some(register(bank, number));
-            self.out.used[bank as usize].insert(number);
-            return true;
+    fn colour_each(
+        &mut self,
+        candidates: impl Iterator<Item = Candidate>,
+        bank: Bank,
+        allowed: &RegisterSet,
+        limit: u32,
+    ) -> u32 {
+        let mut cost = 0;
+        for candidate in candidates {
+            let has_colour = self.out.colours[candidate.unit as usize].is_some()
+                || match candidate.width == 1 && !candidate.crosses_call && !self.function.saves_registers {
+                    true => self.colour_dword(candidate.unit, bank, allowed),
+                    false => self.colour_unit(candidate, bank, allowed),
+                };
+            if !has_colour {
+                cost += u32::from(candidate.width) + self.length(candidate.unit) / 256;
+                if cost >= limit {
+                    break;
+                }
+            }
         }
+        cost
+    }
+
+    /// The common case of [`Self::colour_unit`].
+    #[inline(never)]
+    fn colour_dword(&mut self, unit: Unit, bank: Bank, allowed: &RegisterSet) -> bool {
+        let segments = self.groups.first_column(self.liveness, unit);
+        let Some(number) = self.out.interference[bank as usize].book_first_free(segments, allowed) else {
+            return false;
+        };
+        self.out.colours[unit as usize] = Some(register(bank, number));
+        self.out.used[bank as usize].insert(number);
+        true
+    }
+
+    /// Tells whether there was room.
+    #[inline(never)]
+    fn colour_unit(&mut self, candidate: Candidate, bank: Bank, allowed: &RegisterSet) -> bool {
+        let Candidate { unit, width, crosses_call, .. } = candidate;
         let (columns, parity) = (self.groups.columns(self.liveness, unit), self.groups.parity(unit));
         let mut starts =
             allowed.windows(width.into(), 1) & RegisterSet::congruent(parity.remainder.into(), parity.modulus.into());

@@ -47,6 +47,33 @@ impl Plane {
         }
     }
 
+    /// Books the lowest of `among` that is free, if any is, and gives it as a set.
+    #[inline(never)]
+    fn book_lowest(&mut self, segments: &[Segment], among: u64, gap_count: usize) -> u64 {
+        let lowest = lowest(self.free(segments, among));
+        if lowest != 0 {
+            self.book(segments, lowest, gap_count);
+        }
+        lowest
+    }
+
+    /// The same for a segment that touches at most two chunks, as most do.
+    #[inline]
+    fn book_short(&mut self, segment: Segment, among: u64) -> u64 {
+        let (from, to) = (segment.from as usize, segment.to as usize);
+        let (gaps, chunks) = (&mut self.gaps[from..to], [from / CHUNK, (to - 1) / CHUNK]);
+        let mut free = chunks.iter().fold(among, |free, &chunk| free & !self.chunks[chunk].throughout);
+        for gap in gaps.iter() {
+            free &= !gap;
+            if free == 0 {
+                return 0;
+            }
+        }
+        gaps.iter_mut().for_each(|gap| *gap |= lowest(free));
+        chunks.into_iter().for_each(|chunk| self.chunks[chunk].somewhere |= lowest(free));
+        lowest(free)
+    }
+
     #[cold]
     fn allocate(&mut self, gap_count: usize) {
         self.gaps.resize(gap_count, 0);
@@ -83,6 +110,10 @@ impl Plane {
     }
 }
 
+fn lowest(set: u64) -> u64 {
+    set & set.wrapping_neg()
+}
+
 #[derive(Default)]
 pub struct Interference {
     planes: [Plane; FILE_SIZE / PLANE],
@@ -100,11 +131,6 @@ impl Interference {
             plane.gaps.clear();
             plane.chunks.clear();
         }
-    }
-
-    #[inline]
-    pub fn book(&mut self, segments: &[Segment], number: usize) {
-        self.planes[number / PLANE].book(segments, 1 << (number % PLANE), self.gap_count);
     }
 
     /// Books a register for each of `columns`, from `first` upwards.
@@ -127,13 +153,21 @@ impl Interference {
         RegisterSet(std::array::from_fn(|plane| self.planes[plane].free(segments, among.0[plane])))
     }
 
-    /// The lowest of those.
+    /// Books the lowest of those.
     #[inline]
-    pub fn first_free(&self, segments: &[Segment], among: &RegisterSet) -> Option<usize> {
-        self.planes.iter().zip(&among.0).enumerate().find_map(|(at, (plane, &among))| {
-            let free = plane.free(segments, among);
-            (free != 0).then(|| at * PLANE + free.trailing_zeros() as usize)
-        })
+    pub fn book_first_free(&mut self, segments: &[Segment], among: &RegisterSet) -> Option<usize> {
+        for (at, (plane, &among)) in self.planes.iter_mut().zip(&among.0).enumerate() {
+            let booked = match *segments {
+                [only] if only.to - only.from <= CHUNK as Gap && !plane.gaps.is_empty() => {
+                    plane.book_short(only, among)
+                }
+                _ => plane.book_lowest(segments, among, self.gap_count),
+            };
+            if booked != 0 {
+                return Some(at * PLANE + booked.trailing_zeros() as usize);
+            }
+        }
+        None
     }
 
     /// The lowest of `starts` from which each of `columns` finds its register free. They all leave room for the tuple.
@@ -184,9 +218,13 @@ mod tests {
             for asked in (0..200).map(|_| [segment(), segment(), segment()]) {
                 let free: RegisterSet = (0..200).filter(|&number| is_free(number, asked[0])).collect();
                 assert_eq!(interference.free(&asked[..1], all), free);
-                assert_eq!(interference.first_free(&asked[..1], &all), free.first());
                 let first = (60..198).find(|first| (0..3).all(|at| is_free(first + at, asked[at])));
                 assert_eq!(interference.first_free_tuple(asked.chunks(1), RegisterSet::range(60..198)), first);
+            }
+            for asked in (0..50).map(|_| [segment()]) {
+                let first = interference.free(&asked, all).first();
+                assert_eq!(interference.book_first_free(&asked, &all), first);
+                assert!(first.is_none_or(|number| !interference.is_free(&asked, number)));
             }
         }
     }

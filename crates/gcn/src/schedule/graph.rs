@@ -155,6 +155,9 @@ impl Graph {
         self.predecessors.clear();
         self.reads.clear();
         self.slow_producers.clear();
+        self.values.reserve(2 * region.len());
+        self.predecessors.reserve(3 * region.len());
+        self.reads.reserve(3 * region.len());
         self.memory.clear();
         for resource in [&mut self.exec, &mut self.m0, &mut self.scc] {
             resource.owner = None;
@@ -170,16 +173,27 @@ impl Graph {
         let mut start = region.start;
         for effects in effects.chunk_by(|earlier, later| earlier.leaves_scc && later.reads_scc) {
             let span = Span { start, end: start + effects.len() as u32 };
-            self.add_node(&context, span, effects);
+            match effects {
+                // With the length known, the loops over the node's instructions fall away.
+                [only] => {
+                    let instruction = &function.instructions[start as usize];
+                    self.add_node(&context, span, std::slice::from_ref(instruction), std::slice::from_ref(only));
+                }
+                _ => self.add_compound_node(&context, span, effects),
+            }
             start = span.end;
         }
         self.effects = effects;
     }
 
-    #[inline]
-    fn add_node(&mut self, context: &Context, span: Span, effects: &[Effects]) {
+    #[inline(never)]
+    fn add_compound_node(&mut self, context: &Context, span: Span, effects: &[Effects]) {
+        self.add_node(context, span, &context.function.instructions[span.range()], effects);
+    }
+
+    #[inline(always)]
+    fn add_node(&mut self, context: &Context, span: Span, instructions: &[Instruction], effects: &[Effects]) {
         let (function, id) = (context.function, self.nodes.len() as u32);
-        let instructions = &function.instructions[span.range()];
         let starts = [self.predecessors.len(), self.reads.len(), self.slow_producers.len()];
         let (mut latency, mut matrix_time, mut has_load, mut is_pinned) = (1, 0, false, false);
         for instruction in instructions {
@@ -277,6 +291,7 @@ impl Graph {
         usize::from(is_vector)
     }
 
+    #[inline(never)]
     fn add_exec_and_m0(&mut self, context: &Context, instruction: &Instruction, writes: Implicit, node: u32) {
         let touched = (writes | special_reads(instruction, context.target)) & context.written;
         for (resource, flag) in [(&mut self.exec, Implicit::EXEC), (&mut self.m0, Implicit::M0)] {

@@ -54,6 +54,7 @@ impl MemoryOrder {
         }
     }
 
+    #[inline(never)]
     fn end_stretch(&mut self, mut visit: impl FnMut(u32)) {
         for Accesses { stores, loads } in &mut self.memories {
             stores.pop().into_iter().chain(loads.drain(..)).for_each(|(node, _)| visit(node));
@@ -62,6 +63,7 @@ impl MemoryOrder {
         self.invariant_loads.drain(..).for_each(visit);
     }
 
+    #[inline(never)]
     fn add_access(
         &mut self,
         function: &Function,

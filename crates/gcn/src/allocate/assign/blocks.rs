@@ -51,8 +51,9 @@ impl Boundaries {
         &self.miscoloured[self.exits[block.index()][graph as usize].range()]
     }
 
-    pub fn has_miscoloured(&self) -> bool {
-        !self.miscoloured.is_empty()
+    /// Over both ends of all blocks.
+    pub fn miscoloured_count(&self) -> usize {
+        self.miscoloured.len()
     }
 }
 

@@ -43,7 +43,7 @@ struct Passage {
 impl Walker<'_> {
     pub(super) fn connect_blocks(&mut self) {
         let Inputs { function, colouring, .. } = self.inputs;
-        let has_miscoloured = self.scratch.boundaries.has_miscoloured();
+        let has_miscoloured = self.scratch.boundaries.miscoloured_count() > 0;
         if function.phis.is_empty() && !has_miscoloured && self.out.overwrites.is_empty() {
             return;
         }
@@ -75,6 +75,7 @@ impl Walker<'_> {
         }
     }
 
+    #[inline(never)]
     fn add_edges(&mut self, from: BlockId, successors: &[BlockId], graph: Graph) {
         let Inputs { function, liveness, colouring, .. } = self.inputs;
         let blocks = &function.blocks;

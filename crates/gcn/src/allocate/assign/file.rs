@@ -4,7 +4,7 @@
 //! only writes down its results, and [`RegisterFile::expire`] catches up where the set of free registers is needed.
 
 use crate::allocate::liveness::Gap;
-use crate::allocate::registers::{FILE_SIZE, RegisterSet, bank_of, number, register};
+use crate::allocate::registers::{FILE_SIZE, RegisterSet, number, register};
 use crate::machine::{Bank, Vreg};
 use cranelift_entity::packed_option::PackedOption;
 use wavelift_isa::Reg;
@@ -16,17 +16,17 @@ pub struct Registers(pub [RegisterSet; 3]);
 impl Registers {
     #[inline]
     pub fn insert(&mut self, reg: Reg) {
-        self.0[bank_of(reg) as usize].insert(number(reg));
+        self.0[usize::from(reg.0) / FILE_SIZE].insert(number(reg));
     }
 
     #[inline]
     pub fn remove(&mut self, reg: Reg) {
-        self.0[bank_of(reg) as usize].remove(number(reg));
+        self.0[usize::from(reg.0) / FILE_SIZE].remove(number(reg));
     }
 
     #[inline]
     pub fn contains(&self, reg: Reg) -> bool {
-        self.0[bank_of(reg) as usize].contains(number(reg))
+        self.0[usize::from(reg.0) / FILE_SIZE].contains(number(reg))
     }
 
     #[inline]

@@ -155,7 +155,7 @@ impl Walker<'_> {
 
     /// The common case of [`Self::fits`] and [`Self::execute`] in one: the operands are in place, and there is at most
     /// one result, whose colour is free. Tells for how many of `instructions` that holds.
-    #[inline]
+    #[inline(never)]
     fn assign_simple(&mut self, instructions: &[Instruction], gap: Gap) -> usize {
         let Inputs { function, liveness, colouring, target, .. } = self.inputs;
         let (locations, registers) = (&mut self.scratch.locations[..], &mut self.out.registers[..]);
@@ -169,14 +169,23 @@ impl Walker<'_> {
             }
             let Some(first) = results.first() else { continue };
             let Some(first) = colouring.colour(first.vreg) else { return done };
+            let mut define = |place: &mut Reg, vreg: Vreg, reg: Reg, file: &mut RegisterFile| {
+                (*place, locations[vreg.index()]) = (reg, reg);
+                file.occupy(reg, vreg, end_of_result(liveness, vreg));
+            };
+            if let [only] = results {
+                if self.file.is_taken_at(first, after) {
+                    return done;
+                }
+                define(&mut registers[instruction.definitions.start as usize], only.vreg, first, &mut self.file);
+                continue;
+            }
             if (0..results.len() as u16).any(|offset| self.file.is_taken_at(first.plus(offset), after)) {
                 return done;
             }
             // The dwords of one result are in one group, so each gets its colour.
             for ((offset, result), place) in (0..).zip(results).zip(&mut registers[instruction.definitions.range()]) {
-                *place = first.plus(offset);
-                locations[result.vreg.index()] = *place;
-                self.file.occupy(*place, result.vreg, end_of_result(liveness, result.vreg));
+                define(place, result.vreg, first.plus(offset), &mut self.file);
             }
         }
         instructions.len()
@@ -340,18 +349,24 @@ fn place_uses(uses: &[Mention], locations: &[Reg], registers: &mut [Reg], target
     for (mention, place) in uses.iter().zip(registers) {
         let reg = locations[mention.vreg.index()];
         *place = reg;
-        if mention.width > 1 || !matches!(mention.constraint, Constraint::Any) {
-            let is_right = match (mention.index, mention.constraint) {
-                (_, Constraint::EarlyClobber) if uses.iter().filter(|it| it.vreg == mention.vreg).count() > 1 => false,
-                (0, Constraint::Fixed(fixed)) => reg == fixed,
-                (0, _) => number(reg) & (alignment(bank_of(reg), mention.width.into(), target) - 1) == 0,
-                _ => reg == previous.plus(1),
-            };
-            if !is_right {
-                return false;
-            }
-            previous = reg;
+        if mention.width == 1 && is_free(mention) {
+            continue;
         }
+        let is_right = match (mention.index, mention.constraint) {
+            (_, Constraint::EarlyClobber) if is_repeated(uses, mention.vreg) => false,
+            (1.., _) => reg == previous.plus(1),
+            (0, Constraint::Fixed(fixed)) => reg == fixed,
+            (0, _) => number(reg) & (alignment(bank_of(reg), mention.width.into(), target) - 1) == 0,
+        };
+        if !is_right {
+            return false;
+        }
+        previous = reg;
     }
     true
+}
+
+#[cold]
+fn is_repeated(uses: &[Mention], vreg: Vreg) -> bool {
+    uses.iter().filter(|it| it.vreg == vreg).count() > 1
 }

@@ -54,6 +54,7 @@ struct Claims {
 }
 
 impl Walker<'_> {
+    #[inline(never)]
     pub(super) fn repair(&mut self, instruction: &Instruction, gap: Gap) -> Result<(), Error> {
         self.has_copies = true;
         for bank in Bank::FILES {

@@ -57,8 +57,6 @@ struct Column {
     start: u32,
     end: u32,
     limit: u32,
-    /// How many segments have gone into it. Those that touch may have become one.
-    weight: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -71,6 +69,8 @@ struct Group {
     width: i32,
     /// The offset of the first column.
     low: i32,
+    /// How many segments have gone into it. Those that touch may have become one.
+    weight: u32,
     /// Where the origin went.
     joined: Position,
 }
@@ -109,6 +109,11 @@ impl Groups {
         self.members.clear();
         self.positions.clear();
         self.positions.resize(vreg_count, Position::NONE);
+        // Growing a pool from nothing would copy it again and again.
+        self.groups.reserve(vreg_count / 2);
+        self.columns.reserve(vreg_count);
+        self.segments.reserve(vreg_count);
+        self.members.reserve(vreg_count);
         self.merges_segments = liveness.calls.is_empty();
     }
 
@@ -149,11 +154,6 @@ impl Groups {
     }
 
     #[inline]
-    pub fn lone_register(&self, unit: Unit) -> Option<Vreg> {
-        ((unit as usize) < self.positions.len()).then(|| Vreg::from_u32(unit))
-    }
-
-    #[inline]
     pub fn width(&self, unit: Unit) -> usize {
         self.group_of(unit).map_or(1, |group| group.width as usize)
     }
@@ -165,10 +165,17 @@ impl Groups {
         liveness: &'a Liveness,
         unit: Unit,
     ) -> impl ExactSizeIterator<Item = &'a [Segment]> + Clone {
-        let alone = self.lone_register(unit).map(|vreg| liveness.segments(vreg));
-        self.group_of(unit)
-            .map_or(0..1, Group::columns)
-            .map(move |column| alone.unwrap_or_else(|| self.segments_of(column)))
+        let group = self.group_of(unit);
+        let alone = group.is_none().then(|| liveness.segments(Vreg::from_u32(unit)));
+        group.map_or(0..1, Group::columns).map(move |column| alone.unwrap_or_else(|| self.segments_of(column)))
+    }
+
+    #[inline]
+    pub fn first_column<'a>(&'a self, liveness: &'a Liveness, unit: Unit) -> &'a [Segment] {
+        match self.group_of(unit) {
+            Some(group) => self.segments_of(group.columns as usize),
+            None => liveness.segments(Vreg::from_u32(unit)),
+        }
     }
 
     /// What the register of a unit's first column must meet.
@@ -193,20 +200,28 @@ impl Groups {
 
     /// Makes a group of the last `width` columns.
     #[inline]
-    fn add_group(&mut self, bank: Bank, width: usize, alignment: usize) -> Position {
+    fn add_group(&mut self, bank: Bank, width: usize, alignment: usize, weight: u32) -> Position {
         let (origin_parity, columns) = (Parity::multiple_of(alignment), (self.columns.len() - width) as u32);
-        self.groups.push(Group { bank, origin_parity, columns, width: width as i32, low: 0, joined: Position::NONE });
+        self.groups.push(Group {
+            bank,
+            origin_parity,
+            columns,
+            width: width as i32,
+            low: 0,
+            weight,
+            joined: Position::NONE,
+        });
         Position { group: self.groups.len() as u32 - 1, offset: 0 }
     }
 
     /// A group with no members yet.
     pub(super) fn add_window(&mut self, bank: Bank, width: usize, alignment: usize) -> Position {
         self.columns.resize(self.columns.len() + width, Column::default());
-        self.add_group(bank, width, alignment)
+        self.add_group(bank, width, alignment, 0)
     }
 
     /// A group of registers that are in none yet. Their columns are needed from `early` on, if that is given.
-    #[inline]
+    #[inline(always)]
     pub(super) fn add_tuple(
         &mut self,
         liveness: &Liveness,
@@ -214,7 +229,7 @@ impl Groups {
         vregs: impl ExactSizeIterator<Item = Vreg>,
         early: Option<Gap>,
     ) -> Position {
-        let (group, width) = (self.groups.len() as u32, vregs.len());
+        let (group, width, first_segment) = (self.groups.len() as u32, vregs.len(), self.segments.len());
         for (offset, vreg) in (0..).zip(vregs) {
             let start = self.segments.len() as u32;
             match liveness.segments(vreg) {
@@ -225,17 +240,24 @@ impl Groups {
                 self.segments[start as usize].from = gap;
             }
             let end = self.segments.len() as u32;
-            self.columns.push(Column { start, end, limit: end, weight: end - start });
+            self.columns.push(Column { start, end, limit: end });
             self.positions[vreg.index()] = Position { group, offset };
             self.members.push(vreg);
         }
-        self.add_group(bank, width, alignment)
+        self.add_group(bank, width, alignment, (self.segments.len() - first_segment) as u32)
     }
 
     /// Where a register stands now. One that is in no group gets its own.
     #[inline]
     pub(super) fn position(&mut self, liveness: &Liveness, bank: Bank, vreg: Vreg) -> Position {
         if self.is_member(vreg) { self.find(self.positions[vreg.index()]) } else { self.add_one(liveness, bank, vreg) }
+    }
+
+    /// Where the first of some registers stands now, if they entered one group side by side.
+    #[inline]
+    pub(super) fn position_of_tuple(&self, mut vregs: impl Iterator<Item = Vreg>) -> Option<Position> {
+        let first = self.positions[vregs.next().filter(|&first| self.is_member(first))?.index()];
+        vregs.zip(1..).all(|(vreg, at)| self.positions[vreg.index()] == first.plus(at)).then(|| self.find(first))
     }
 
     #[inline(never)]
@@ -263,7 +285,7 @@ impl Groups {
             && !covers(self.segments_of(column), gap)
         {
             self.insert(column, Segment::at(gap));
-            self.columns[column].weight += 1;
+            self.groups[position.group as usize].weight += 1;
         }
     }
 
@@ -272,7 +294,8 @@ impl Groups {
         let Some(column) = self.groups[position.group as usize].column(position.offset) else { return };
         let column = &mut self.columns[column];
         self.segments[column.start as usize].to = end.max(self.segments[column.end as usize - 1].to);
-        (column.end, column.weight) = (column.start + 1, 1);
+        self.groups[position.group as usize].weight -= column.end - column.start - 1;
+        column.end = column.start + 1;
     }
 
     /// Makes two positions one, if their groups can be laid over each other so and `approves` of it.
@@ -281,9 +304,7 @@ impl Groups {
         if first.group == second.group {
             return;
         }
-        let weight = |position: Position| {
-            self.columns[self.groups[position.group as usize].columns()].iter().map(|it| it.weight).sum::<u32>()
-        };
+        let weight = |position: Position| self.groups[position.group as usize].weight;
         let (small, large) = if weight(first) < weight(second) { (first, second) } else { (second, first) };
         let (source, sink) = (self.groups[small.group as usize], self.groups[large.group as usize]);
         let shift = large.offset - small.offset;
@@ -308,18 +329,17 @@ impl Groups {
             self.columns.copy_within(sink.columns(), columns + (sink.low - low) as usize);
         }
         for (from, into) in source.columns().zip(columns + (first_offset - low) as usize..) {
-            let Column { start, end, weight, .. } = self.columns[from];
-            if self.columns[into].weight == 0 {
+            let Column { start, end, .. } = self.columns[from];
+            if self.columns[into].start == self.columns[into].end {
                 self.columns[into] = self.columns[from];
             } else {
                 (start..end).for_each(|at| self.insert(into, self.segments[at as usize]));
-                self.columns[into].weight += weight;
             }
         }
-        let joined = Position { group: large.group, offset: shift };
+        let (joined, weight) = (Position { group: large.group, offset: shift }, source.weight + sink.weight);
         self.groups[small.group as usize] = Group { width: 0, joined, ..source };
         self.groups[large.group as usize] =
-            Group { origin_parity: parity, columns: columns as u32, width, low, ..sink };
+            Group { origin_parity: parity, columns: columns as u32, width, low, weight, ..sink };
     }
 
     fn insert(&mut self, column: usize, segment: Segment) {

@@ -153,9 +153,10 @@ impl<'a> Coalescer<'a> {
     }
 
     /// Makes a group of each wide result, and lists what else should be joined.
+    #[inline(never)]
     fn collect_constraints(&mut self, instruction: &Instruction, gap: Gap, weight: u32) {
         let (uses, definitions) = (self.function.uses(instruction), self.function.definitions(instruction));
-        let has_ties = operands(definitions).any(|(_, it)| matches!(it[0].constraint, Constraint::Tied(_)));
+        let has_ties = definitions.iter().any(|it| matches!(it.constraint, Constraint::Tied(_)));
         for (position, operand) in operands(uses) {
             self.note_hint(operand);
             let tied = if has_ties { tied_definition(definitions, position) } else { None };
@@ -199,6 +200,7 @@ impl<'a> Coalescer<'a> {
         }
     }
 
+    #[inline(never)]
     fn add_to_clause(&mut self, load: &Instruction, is_vector: bool, gap: Gap) {
         let (function, liveness, Coalescing { clause, groups, .. }) = (self.function, self.liveness, &mut *self.out);
         let bank = if is_vector { Bank::Vector } else { Bank::Scalar };
@@ -252,19 +254,34 @@ impl<'a> Coalescer<'a> {
         let Coalescing { groups, positions, runs, windows, .. } = &mut *self.out;
         let operand = &function.mentions[first as usize..][..function.mentions[first as usize].width.into()];
         let bank = function.banks[operand[0].vreg];
-        positions.clear();
-        positions.extend(operand.iter().map(|it| groups.position(liveness, bank, it.vreg)));
-        runs.clear();
-        for run in positions.chunk_by(|left, right| left.plus(1) == *right) {
-            runs.push((runs.last().map_or(0, |&(start, length)| start + length), run.len()));
+        let alignment = alignment(bank, operand.len(), self.target);
+        // Most operands are results that were made together.
+        let whole = groups.position_of_tuple(operand.iter().map(|it| it.vreg));
+        if tied.is_none() && whole.is_some_and(|first| groups.align(first, alignment)) {
+            return;
         }
-        let (is_whole, alignment) = (runs.len() == 1, alignment(bank, operand.len(), self.target));
+        positions.clear();
+        runs.clear();
+        for (at, mention) in operand.iter().enumerate() {
+            let position = match whole {
+                Some(first) => first.plus(at as i32),
+                None => groups.position(liveness, bank, mention.vreg),
+            };
+            match (runs.last_mut(), positions.last()) {
+                (Some((_, length)), Some(previous)) if previous.plus(1) == position => *length += 1,
+                _ => runs.push((at, 1)),
+            }
+            positions.push(position);
+        }
+        let is_whole = runs.len() == 1;
         let window = match tied {
             Some(result) => groups.position(liveness, function.banks[result], result),
             None if is_whole && groups.align(positions[0], alignment) => return,
             None => groups.add_window(bank, operand.len(), alignment),
         };
-        runs.sort_by_key(|&(_, length)| Reverse(length));
+        if runs.len() < operand.len() {
+            runs.sort_by_key(|&(_, length)| Reverse(length));
+        }
         for &(start, _) in runs.iter() {
             let (from, into) = (groups.find(positions[start]), groups.find(window).plus(start as i32));
             // What the group brings into the window at this instruction must be what belongs there.

@@ -68,9 +68,10 @@ impl Spiller<'_> {
         let is_idle = |spiller: &Self, value: Vreg| {
             spiller.liveness.defining_block(value) < header && spiller.values[value.index()].mark != spiller.search
         };
-        let mut idle: Vec<Resident> = self.residents.iter().copied().filter(|it| is_idle(self, it.value)).collect();
         let kept = room_for_idle.max(0) as usize;
-        if kept < idle.len() {
+        if kept < self.residents.iter().filter(|it| is_idle(self, it.value)).count() {
+            self.find_next_uses(header);
+            let mut idle: Vec<Resident> = self.residents.iter().copied().filter(|it| is_idle(self, it.value)).collect();
             let rank = |resident: &Resident| (self.cheapness(resident, first), resident.value);
             idle.select_nth_unstable_by_key(kept, rank);
             idle[kept..].sort_unstable_by_key(rank);
@@ -80,7 +81,7 @@ impl Spiller<'_> {
             if self.values[value.index()].resident_index.is_none()
                 && self.residents.len() < self.limit.anywhere as usize
             {
-                self.admit(value, value, header, first);
+                self.admit(value, value, first);
             }
         }
         for at in 0..self.residents.len() {

@@ -5,14 +5,15 @@
 //! next use is furthest goes. Each reload gives its value a new *name*, and phis join the names where paths meet. A
 //! spilled value is stored once, in the block that defines it, and a constant is rematerialised instead.
 
+mod evict;
 mod loops;
 mod next_use;
 mod rewrite;
 
-use super::demand::operand_demand;
 use super::liveness::{Gap, Liveness};
-use crate::machine::{Bank, BlockId, Function, Incoming, Instruction, Kind, Mention, Span, Vreg};
+use crate::machine::{Bank, BlockId, Function, Incoming, Instruction, Kind, Span, Vreg};
 use cranelift_entity::EntityRef;
+use evict::Among;
 use loops::LoopSummary;
 use next_use::NextUses;
 use smallvec::SmallVec;
@@ -36,6 +37,8 @@ struct Resident {
     value: Vreg,
     name: Vreg,
     next_use: u32,
+    /// The gap from which the next use has yet to be looked for.
+    stale_from: Option<Gap>,
 }
 
 /// What is known about a register of the function as it came.
@@ -53,6 +56,19 @@ struct Value {
     last_evicted: Gap,
     /// The last search that came across it.
     mark: u32,
+    /// The gap after the last instruction that read it, and whether it gives up its register there.
+    read_before: Gap,
+    leaves: bool,
+}
+
+impl Value {
+    fn is_read_at(&self, gap: Gap) -> bool {
+        self.read_before == gap + 1
+    }
+
+    fn is_leaving_at(&self, gap: Gap) -> bool {
+        self.is_read_at(gap) && self.leaves
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -84,6 +100,8 @@ struct Spiller<'a> {
     values: Vec<Value>,
     search: u32,
     residents: Vec<Resident>,
+    /// Those that the instruction at hand reads, and that give up their registers to it.
+    leaving: Vec<Vreg>,
     /// The values and their names at the end of each block, in the order of the values.
     exits: Vec<Span>,
     exit_names: Vec<(Vreg, Vreg)>,
@@ -110,6 +128,7 @@ pub fn spill(function: &mut Function, liveness: &Liveness, bank: Bank, limit: Li
         limit,
         search: 0,
         residents: Vec::new(),
+        leaving: Vec::new(),
         exits: Vec::new(),
         exit_names: Vec::new(),
         reloads: Vec::new(),
@@ -166,19 +185,21 @@ impl Spiller<'_> {
         let Some(&first) = forward.first() else { return };
         let around = self.liveness.flow(self.bank.graph()).innermost_loop(block).filter(|it| it.header == block);
 
-        for at in self.exits[first.index()].range() {
+        'values: for at in self.exits[first.index()].range() {
             let (value, name) = self.exit_names[at];
-            let names = forward[1..].iter().map(|&from| self.name_at_exit(from, value));
-            let (everywhere, alike) = names.fold((true, true), |(everywhere, alike), other| {
-                (everywhere && other.is_some(), alike && other == Some(self.resolve(name)))
-            });
-            if everywhere && self.liveness.is_live(value, gap) {
-                let name = if alike { self.resolve(name) } else { self.new_name() };
-                if !alike {
-                    self.joins.push(Join { block, value, name });
-                }
-                self.admit(value, name, block, gap);
+            if !self.liveness.is_live(value, gap) {
+                continue;
             }
+            let (mut name, mut is_alike) = (self.resolve(name), true);
+            for &from in &forward[1..] {
+                let Some(other) = self.name_at_exit(from, value) else { continue 'values };
+                is_alike &= other == name;
+            }
+            if !is_alike {
+                name = self.new_name();
+                self.joins.push(Join { block, value, name });
+            }
+            self.admit(value, name, gap);
         }
         for at in self.function.blocks[block].phis.range() {
             let phi = self.function.phis[at];
@@ -190,9 +211,9 @@ impl Spiller<'_> {
                 _ => true,
             };
             if around.is_some() || forward.iter().zip(self.function.incoming_of(&phi)).any(is_at_hand) {
-                self.admit(phi.result, phi.result, block, gap);
+                self.admit(phi.result, phi.result, gap);
                 if self.residents.len() > self.limit.anywhere as usize {
-                    self.evict_furthest(block, gap, |_| true);
+                    self.evict_furthest(block, gap, Among::All);
                 }
             } else {
                 self.phis_in_memory.push(phi.result);
@@ -204,160 +225,70 @@ impl Spiller<'_> {
     }
 
     fn step(&mut self, block: BlockId, gap: Gap, at: usize) {
-        let instruction = self.function.instructions[at];
-        let is_concerned = |mentions: &[Mention]| mentions.iter().any(|it| self.function.banks[it.vreg] == self.bank);
-        if !is_concerned(self.function.uses(&instruction))
-            && !is_concerned(self.function.definitions(&instruction))
-            && !matches!(instruction.kind, Kind::Call)
-            && self.residents.len() <= self.limit.anywhere as usize
-        {
-            return;
-        }
-        let mut read: SmallVec<[Vreg; 16]> = SmallVec::new();
-        for value in self.function.uses(&instruction).iter().map(|mention| mention.vreg) {
-            if self.function.banks[value] == self.bank && !read.contains(&value) {
-                read.push(value);
+        let Instruction { uses, definitions, .. } = self.function.instructions[at];
+        let mut stalls = false;
+        for mention in uses.range() {
+            let value = self.function.mentions[mention].vreg;
+            if self.function.banks[value] != self.bank || self.values[value.index()].is_read_at(gap) {
+                continue;
+            }
+            let state = &mut self.values[value.index()];
+            (state.read_before, state.leaves) = (gap + 1, false);
+            if state.resident_index.is_none() {
+                stalls |= self.bank != Bank::Scalar && state.constant.is_none();
+                self.reload_at(value, gap);
+            }
+            self.resident_mut(value).stale_from = Some(gap + 1);
+            if !self.liveness.is_live(value, gap + 1) {
+                self.let_leave(value);
             }
         }
-        let reloads_before = self.reloads.len();
-        for &value in &read {
-            if self.values[value.index()].resident_index.is_none() {
-                let name = self.new_name();
-                self.reloads.push(Reload { gap, value, name, at_top: false });
-                self.admit(value, name, block, gap);
-            }
-            let next_use = self.next_uses.after(self.liveness, value, block, gap + 1);
-            self.resident_mut(value).next_use = next_use;
+        if stalls {
+            self.reload_ahead(block, gap, at);
         }
-
-        let mut leaving = read.clone();
-        leaving.retain(|value| !self.liveness.is_live(*value, gap + 1));
-        let stalls =
-            |reload: &Reload| self.bank != Bank::Scalar && self.values[reload.value.index()].constant.is_none();
-        if self.reloads[reloads_before..].iter().any(stalls) {
-            self.reload_ahead(block, gap, at, &read);
-        }
-        self.evict_for(&instruction, block, gap, &read, &mut leaving);
-        for at in instruction.uses.range() {
-            let value = self.function.mentions[at].vreg;
-            if self.function.banks[value] == self.bank {
-                self.function.mentions[at].vreg = self.resident_mut(value).name;
+        self.evict_for(at, block, gap);
+        for mention in &mut self.function.mentions[uses.range()] {
+            if let Some(index) = self.values[mention.vreg.index()].resident_index {
+                mention.vreg = self.residents[usize::from(index)].name;
             }
         }
-        leaving.iter().for_each(|&value| self.evict(value, block, gap));
-        for at in instruction.definitions.range() {
-            let value = self.function.mentions[at].vreg;
+        (0..self.leaving.len()).for_each(|at| self.evict(self.leaving[at], block, gap));
+        self.leaving.clear();
+        for mention in definitions.range() {
+            let value = self.function.mentions[mention].vreg;
             if self.function.banks[value] == self.bank && self.liveness.is_used(value) {
-                self.admit(value, value, block, gap + 1);
+                self.admit(value, value, gap + 1);
             }
         }
+    }
+
+    fn reload_at(&mut self, value: Vreg, gap: Gap) {
+        let name = self.new_name();
+        self.reloads.push(Reload { gap, value, name, at_top: false });
+        self.admit(value, name, gap);
     }
 
     /// Reloads what the next instructions will need as well, so that the wave waits once for all.
-    fn reload_ahead(&mut self, block: BlockId, gap: Gap, at: usize, read: &[Vreg]) {
+    fn reload_ahead(&mut self, block: BlockId, gap: Gap, at: usize) {
         let later = at + 1..(self.function.blocks[block].instructions.end as usize).min(at + LOOKAHEAD);
         let mut evictions = 0;
         for (needed, at) in (gap + 1..).zip(later) {
-            let uses = self.function.instructions[at].uses;
             let may_evict = evictions < MOST_EARLY_EVICTIONS;
-            for mention in uses.range() {
+            for mention in self.function.instructions[at].uses.range() {
                 let value = self.function.mentions[mention].vreg;
-                let Value { resident_index, constant, .. } = self.values[value.index()];
-                if self.function.banks[value] != self.bank
-                    || resident_index.is_some()
-                    || constant.is_some()
-                    || !self.liveness.is_live(value, gap)
-                {
+                let Value { resident_index: None, constant: None, .. } = self.values[value.index()] else { continue };
+                if self.function.banks[value] != self.bank || !self.liveness.is_live(value, gap) {
                     continue;
                 }
                 if self.residents.len() + LEFT_FOR_RESULTS >= self.limit.anywhere as usize {
-                    let victim = self.furthest(gap, |value| !read.contains(&value));
-                    if !may_evict || victim.is_none_or(|victim| victim.next_use < needed + LOOKAHEAD as u32 / 2) {
-                        return;
-                    }
-                    self.evict_furthest(block, gap, |value| !read.contains(&value));
+                    let victim = if may_evict { self.furthest(block, gap, Among::Unread) } else { None };
+                    let Some(victim) = victim.filter(|it| it.next_use >= needed + LOOKAHEAD as u32 / 2) else { return };
+                    self.evict_tuple(victim, block, gap, Among::Unread);
                     evictions += 1;
                 }
-                let name = self.new_name();
-                self.reloads.push(Reload { gap, value, name, at_top: false });
-                self.admit(value, name, block, gap);
+                self.reload_at(value, gap);
             }
         }
-    }
-
-    /// Evicts until the instruction fits. What it reads can go only afterwards, and is added to `leaving`.
-    fn evict_for(
-        &mut self,
-        instruction: &Instruction,
-        block: BlockId,
-        gap: Gap,
-        read: &[Vreg],
-        leaving: &mut SmallVec<[Vreg; 16]>,
-    ) {
-        let is_call = instruction.kind == Kind::Call;
-        let bound = self.residents.len() + 2 * (instruction.uses.len() + instruction.definitions.len());
-        if bound <= self.limit.anywhere as usize && !is_call {
-            return;
-        }
-        loop {
-            let through = (self.residents.len() - leaving.len()) as u32;
-            let own = operand_demand(self.function, instruction, self.bank, self.target, |it| !leaving.contains(&it));
-            let is_crowded = through + own > self.limit.anywhere;
-            if !(is_crowded || is_call && through > self.limit.across_calls) {
-                return;
-            }
-            if is_crowded && self.evict_furthest(block, gap, |value| !read.contains(&value)) {
-                continue;
-            }
-            match self.furthest(gap, |value| !leaving.contains(&value)) {
-                Some(victim) if read.contains(&victim.value) => leaving.push(victim.value),
-                Some(victim) => self.evict(victim.value, block, gap),
-                None => return,
-            }
-        }
-    }
-
-    /// How well a value lends itself to eviction. One that needs no store goes sooner, and a constant sooner still.
-    fn cheapness(&self, resident: &Resident, gap: Gap) -> u64 {
-        let value = &self.values[resident.value.index()];
-        let weight = match value.constant {
-            _ if value.is_read_in_waiting_lanes => 0,
-            Some(_) if self.bank == Bank::Scalar => 3,
-            Some(_) => 16,
-            None if resident.name != resident.value => 2,
-            None => 1,
-        };
-        u64::from(resident.next_use.saturating_sub(gap)) * weight
-    }
-
-    fn furthest(&self, gap: Gap, may_go: impl Fn(Vreg) -> bool) -> Option<Resident> {
-        let mut best = None;
-        let mut best_cheapness = 0;
-        for resident in &self.residents {
-            let cheapness = self.cheapness(resident, gap);
-            if (best.is_none() || cheapness > best_cheapness) && may_go(resident.value) {
-                (best, best_cheapness) = (Some(*resident), cheapness);
-            }
-        }
-        best
-    }
-
-    /// Tells whether there was any to evict. Dwords that were made together and are next used together go together.
-    fn evict_furthest(&mut self, block: BlockId, gap: Gap, may_go: impl Fn(Vreg) -> bool) -> bool {
-        let Some(victim) = self.furthest(gap, &may_go) else { return false };
-        let start_of = |values: &[Value], at: usize| at.wrapping_sub(values[at].dword.into());
-        let first = start_of(&self.values, victim.value.index());
-        self.evict(victim.value, block, gap);
-        for at in first..self.values.len() {
-            if start_of(&self.values, at) != first {
-                break;
-            }
-            let shares_use = |index: u16| self.residents[usize::from(index)].next_use == victim.next_use;
-            if self.values[at].resident_index.is_some_and(shares_use) && may_go(Vreg::new(at)) {
-                self.evict(Vreg::new(at), block, gap);
-            }
-        }
-        true
     }
 
     fn leave(&mut self, block: BlockId) {
@@ -375,26 +306,14 @@ impl Spiller<'_> {
         self.close_loop(block);
     }
 
-    fn admit(&mut self, value: Vreg, name: Vreg, block: BlockId, gap: Gap) {
+    #[inline]
+    fn admit(&mut self, value: Vreg, name: Vreg, gap: Gap) {
         self.values[value.index()].resident_index = Some(self.residents.len() as u16);
-        let next_use = self.next_uses.after(self.liveness, value, block, gap);
-        self.residents.push(Resident { value, name, next_use });
+        self.residents.push(Resident { value, name, next_use: 0, stale_from: Some(gap) });
     }
 
     fn resident_mut(&mut self, value: Vreg) -> &mut Resident {
         &mut self.residents[self.values[value.index()].resident_index.map_or(usize::MAX, usize::from)]
-    }
-
-    fn evict(&mut self, value: Vreg, block: BlockId, gap: Gap) {
-        let Some(index) = self.values[value.index()].resident_index.take() else { return };
-        self.residents.swap_remove(index.into());
-        if let Some(moved) = self.residents.get(usize::from(index)) {
-            self.values[moved.value.index()].resident_index = Some(index);
-        }
-        self.values[value.index()].last_evicted = gap;
-        if self.liveness.defining_block(value) == block {
-            self.values[value.index()].evicted_in_own_block.get_or_insert(gap);
-        }
     }
 
     fn new_name(&mut self) -> Vreg {

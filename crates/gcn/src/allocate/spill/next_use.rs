@@ -24,7 +24,10 @@ impl NextUses {
             gaps[starts[vreg.index() + 1] as usize] = gap;
             starts[vreg.index() + 1] += 1;
         });
-        starts.windows(2).for_each(|ends| gaps[ends[0] as usize..ends[1] as usize].sort_unstable());
+        // Only the uses by phis come out of order.
+        for ends in starts.windows(2).filter(|ends| ends[1] - ends[0] > 1) {
+            gaps[ends[0] as usize..ends[1] as usize].sort_unstable();
+        }
         Self { graph: bank.graph(), starts, gaps }
     }
 

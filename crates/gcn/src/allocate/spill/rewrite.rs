@@ -18,7 +18,7 @@ const WIDEST_STORE: usize = 4;
 enum Definition {
     Kept,
     /// The phi with this index among the new ones.
-    Phi(usize),
+    Phi(u32),
     CopyOf(Vreg),
 }
 
@@ -33,7 +33,9 @@ struct Draft {
 impl Spiller<'_> {
     pub(super) fn rewrite(mut self) {
         for at in 0..self.function.mentions.len() {
-            self.function.mentions[at].vreg = self.resolve(self.function.mentions[at].vreg);
+            if self.function.mentions[at].vreg.index() >= self.values.len() {
+                self.function.mentions[at].vreg = self.resolve(self.function.mentions[at].vreg);
+            }
         }
         let mut draft = Draft { slots: vec![None; self.values.len()], ..Draft::default() };
         for at in 0..self.reloads.len() {
@@ -127,15 +129,22 @@ impl Spiller<'_> {
             definitions[slot.index()] = Definition::CopyOf(Vreg::new(value));
         }
         for (at, (_, phi)) in draft.phis.iter().enumerate() {
-            definitions[phi.result.index()] = Definition::Phi(at);
+            definitions[phi.result.index()] = Definition::Phi(at as u32);
         }
         for reload in &self.reloads {
             definitions[reload.name.index()] =
                 draft.slots[reload.value.index()].map_or(Definition::Kept, Definition::CopyOf);
         }
-        let instructions = function.blocks.keys().flat_map(|block| function.instructions_of(block));
-        let mut pending: Vec<Vreg> = instructions.flat_map(|it| function.uses(it)).map(|it| it.vreg).collect();
+        let mut pending = Vec::new();
         draft.is_used = vec![false; function.banks.len()];
+        for instruction in function.blocks.keys().flat_map(|block| function.instructions_of(block)) {
+            for &Mention { vreg, .. } in function.uses(instruction) {
+                match definitions[vreg.index()] {
+                    Definition::Kept => draft.is_used[vreg.index()] = true,
+                    _ => pending.push(vreg),
+                }
+            }
+        }
         while let Some(vreg) = pending.pop() {
             if std::mem::replace(&mut draft.is_used[vreg.index()], true) {
                 continue;
@@ -144,7 +153,7 @@ impl Spiller<'_> {
                 Definition::Kept => {}
                 Definition::CopyOf(source) => pending.push(source),
                 Definition::Phi(at) => {
-                    for &incoming in function.incoming_of(&draft.phis[at].1) {
+                    for &incoming in function.incoming_of(&draft.phis[at as usize].1) {
                         if let Incoming::Register(source) = incoming {
                             pending.push(source);
                         }

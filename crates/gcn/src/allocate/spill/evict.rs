@@ -1,0 +1,126 @@
+//! Which values lose their registers: those whose next use is furthest, as in Belady's replacement algorithm.
+
+use super::{Resident, Spiller, Value};
+use crate::allocate::demand::operand_demand;
+use crate::allocate::liveness::Gap;
+use crate::machine::{Bank, BlockId, Kind, Vreg};
+use cranelift_entity::EntityRef;
+
+/// The values among which a victim is sought.
+#[derive(Clone, Copy)]
+pub(super) enum Among {
+    All,
+    /// Those that the instruction at hand does not read.
+    Unread,
+    /// Those that are still to be resident after it.
+    Staying,
+}
+
+impl Among {
+    fn has(self, value: &Value, gap: Gap) -> bool {
+        match self {
+            Among::All => true,
+            Among::Unread => !value.is_read_at(gap),
+            Among::Staying => !value.is_leaving_at(gap),
+        }
+    }
+}
+
+impl Spiller<'_> {
+    /// Evicts until the instruction at `at` fits. What it reads can go only afterwards, and is added to those that leave.
+    pub(super) fn evict_for(&mut self, at: usize, block: BlockId, gap: Gap) {
+        let instruction = &self.function.instructions[at];
+        let is_call = matches!(instruction.kind, Kind::Call);
+        let most = 2 * (instruction.uses.len() + instruction.definitions.len());
+        while is_call || self.residents.len() + most > self.limit.anywhere as usize {
+            let through = (self.residents.len() - self.leaving.len()) as u32;
+            let survives = |value: Vreg| !self.values[value.index()].is_leaving_at(gap);
+            let own = operand_demand(self.function, &self.function.instructions[at], self.bank, self.target, survives);
+            let is_crowded = through + own > self.limit.anywhere;
+            if !(is_crowded || is_call && through > self.limit.across_calls) {
+                return;
+            }
+            if is_crowded && self.evict_furthest(block, gap, Among::Unread) {
+                continue;
+            }
+            match self.furthest(block, gap, Among::Staying) {
+                Some(victim) if self.values[victim.value.index()].is_read_at(gap) => self.let_leave(victim.value),
+                Some(victim) => self.evict(victim.value, block, gap),
+                None => return,
+            }
+        }
+    }
+
+    /// For a value that the instruction at hand reads.
+    pub(super) fn let_leave(&mut self, value: Vreg) {
+        self.values[value.index()].leaves = true;
+        self.leaving.push(value);
+    }
+
+    /// Next uses are looked up only when a victim is sought. All residents have been admitted in `block`.
+    pub(super) fn find_next_uses(&mut self, block: BlockId) {
+        for resident in &mut self.residents {
+            if let Some(gap) = resident.stale_from.take() {
+                resident.next_use = self.next_uses.after(self.liveness, resident.value, block, gap);
+            }
+        }
+    }
+
+    /// How well a value lends itself to eviction. One that needs no store goes sooner, and a constant sooner still.
+    pub(super) fn cheapness(&self, resident: &Resident, gap: Gap) -> u64 {
+        let value = &self.values[resident.value.index()];
+        let weight = match value.constant {
+            _ if value.is_read_in_waiting_lanes => 0,
+            Some(_) if self.bank == Bank::Scalar => 3,
+            Some(_) => 16,
+            None if resident.name != resident.value => 2,
+            None => 1,
+        };
+        u64::from(resident.next_use.saturating_sub(gap)) * weight
+    }
+
+    pub(super) fn furthest(&mut self, block: BlockId, gap: Gap, among: Among) -> Option<Resident> {
+        self.find_next_uses(block);
+        let (mut best, mut best_cheapness) = (None, 0);
+        for resident in &self.residents {
+            let cheapness = self.cheapness(resident, gap);
+            if (cheapness > best_cheapness || best.is_none()) && among.has(&self.values[resident.value.index()], gap) {
+                (best, best_cheapness) = (Some(resident), cheapness);
+            }
+        }
+        best.copied()
+    }
+
+    /// Tells whether there was any to evict.
+    pub(super) fn evict_furthest(&mut self, block: BlockId, gap: Gap, among: Among) -> bool {
+        self.furthest(block, gap, among).map(|victim| self.evict_tuple(victim, block, gap, among)).is_some()
+    }
+
+    /// Dwords that were made together and are next used together go together.
+    pub(super) fn evict_tuple(&mut self, victim: Resident, block: BlockId, gap: Gap, among: Among) {
+        let start_of = |values: &[Value], at: usize| at.wrapping_sub(values[at].dword.into());
+        let first = start_of(&self.values, victim.value.index());
+        self.evict(victim.value, block, gap);
+        for at in first..self.values.len() {
+            if start_of(&self.values, at) != first {
+                break;
+            }
+            let shares_use = |index: u16| self.residents[usize::from(index)].next_use == victim.next_use;
+            if self.values[at].resident_index.is_some_and(shares_use) && among.has(&self.values[at], gap) {
+                self.evict(Vreg::new(at), block, gap);
+            }
+        }
+    }
+
+    pub(super) fn evict(&mut self, value: Vreg, block: BlockId, gap: Gap) {
+        let Some(index) = self.values[value.index()].resident_index.take() else { return };
+        self.residents.swap_remove(index.into());
+        if let Some(moved) = self.residents.get(usize::from(index)) {
+            self.values[moved.value.index()].resident_index = Some(index);
+        }
+        self.values[value.index()].last_evicted = gap;
+        if self.liveness.defining_block(value) == block {
+            self.values[value.index()].evicted_in_own_block.get_or_insert(gap);
+        }
+    }
+}

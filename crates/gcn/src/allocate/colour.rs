@@ -51,9 +51,9 @@ pub struct Colouring {
     hints: [Vec<(Unit, usize)>; 3],
     /// The registers of each file that are anyone's colour.
     pub used: [RegisterSet; 3],
-    /// For a bucket sort: the first unit that starts at each gap, and the next of each unit, with its bank.
+    /// For a bucket sort: the first unit that starts at each gap, and the next of each unit.
     buckets: Vec<Unit>,
-    next: Vec<(Unit, Bank)>,
+    next: Vec<Unit>,
     /// Priorities over places among the candidates, or lengths over units.
     keys: Vec<u64>,
 }
@@ -109,29 +109,29 @@ impl<'a> Colourer<'a> {
             (self.liveness, self.groups, &mut *self.out);
         buckets.clear();
         buckets.resize(liveness.gap_count() as usize, NONE);
-        next.resize(groups.unit_count(), (NONE, Bank::Scalar));
-        let mut add = |unit: Unit, bank: Bank, start: Gap| {
-            next[unit as usize] = (std::mem::replace(&mut buckets[start as usize], unit), bank);
+        next.resize(groups.unit_count(), NONE);
+        let mut add = |unit: Unit, start: Gap| {
+            next[unit as usize] = std::mem::replace(&mut buckets[start as usize], unit);
         };
         for (vreg, &bank) in self.function.banks.iter().rev() {
             let Segment { from, to } = liveness.first_segment(vreg);
             if to > 0 && !groups.is_member(vreg) && !bank.is_slot() {
-                add(vreg.index() as Unit, bank, from);
+                add(vreg.index() as Unit, from);
             }
         }
-        for (unit, bank) in groups.roots().rev().filter(|(_, bank)| !bank.is_slot()) {
+        for (unit, _) in groups.roots().rev().filter(|(_, bank)| !bank.is_slot()) {
             let start = groups
                 .columns(liveness, unit)
                 .fold(Gap::MAX, |start, column| column.first().map_or(start, |segment| segment.from.min(start)));
             if start != Gap::MAX {
-                add(unit, bank, start);
+                add(unit, start);
             }
         }
         candidates.iter_mut().for_each(Vec::clear);
         let has_calls = !liveness.calls.is_empty();
         for mut unit in buckets.iter().copied() {
-            while let Some(&(following, bank)) = next.get(unit as usize) {
-                let width = groups.width(unit) as u8;
+            while let Some(&following) = next.get(unit as usize) {
+                let (bank, width) = (groups.bank(self.function, unit), groups.width(unit) as u8);
                 let crosses_call = has_calls && groups.columns(liveness, unit).any(|it| liveness.crosses_call(it));
                 candidates[bank as usize].push(Candidate { unit, width, crosses_call, has_priority: false });
                 unit = following;

@@ -35,6 +35,12 @@ fn is_in_vcc(mention: &Mention) -> bool {
     matches!(mention.constraint.fixed(), Some(Reg::VCC | Reg::VCC_HI))
 }
 
+/// [`operand_demand`] is never more than this, since alignment at most doubles an operand.
+#[inline]
+pub fn demand_bound(instruction: &Instruction) -> u32 {
+    2 * (instruction.uses.len() + instruction.definitions.len()) as u32
+}
+
 /// The registers of `bank` that the instruction needs besides one for each value that lives through it.
 pub fn operand_demand(
     function: &Function,
@@ -118,7 +124,7 @@ impl Demand {
     pub fn measure(function: &Function, liveness: &Liveness, bank: Bank, limit: u32, target: &Target) -> Self {
         let mut demand = Demand::default();
         let pressure = liveness.peak()[bank as usize];
-        if pressure == 0 || pressure + 2 * liveness.most_mentions <= limit && liveness.calls.is_empty() {
+        if pressure == 0 || pressure + liveness.highest_demand_bound <= limit && liveness.calls.is_empty() {
             return Demand { peak: pressure, ..demand };
         }
         // Only a scalar may be live and yet count in no demand, by being in VCC.
@@ -129,7 +135,7 @@ impl Demand {
             demand.peak = demand.peak.max(liveness.pressure[liveness.first_gap(block) as usize][bank as usize]);
             for (gap, instruction) in (liveness.first_gap(block)..).zip(function.instructions_of(block)) {
                 let after = liveness.pressure[gap as usize + 1][bank as usize];
-                let most = 2 * (instruction.uses.len() + instruction.definitions.len()) as u32;
+                let most = demand_bound(instruction);
                 let is_free = |mentions: &[Mention]| mentions.iter().all(|it| it.constraint.fixed().is_none());
                 let sets_no_record = || {
                     after + most <= demand.peak

@@ -2,8 +2,8 @@
 //! allocation for programs in SSA-form".
 //!
 //! Since every value is one dword and may move at any time, only the count of live values decides whether a function
-//! fits. So [`spill`] settles that first, and nothing after it can fail or spill again. [`coalesce`] and [`colour`] look
-//! at whole live intervals to make moves needless, and [`assign`] adds the few that remain.
+//! fits. So [`spill`] settles that first, and nothing after it can fail or spill again. [`coalesce`] and [`colour`]
+//! look at whole live intervals to make moves needless, and [`assign`] adds the few that remain.
 
 mod accumulators;
 mod assign;
@@ -130,6 +130,10 @@ impl Allocator {
 
 fn add_mentions(function: &mut Function, mentions: impl Iterator<Item = Mention>) -> Span {
     let start = function.mentions.len();
+    // Few are added to many, so doubling the pool would waste most of it.
+    if function.mentions.capacity() - start < mentions.size_hint().0 {
+        function.mentions.reserve_exact(mentions.size_hint().0 + start / 4);
+    }
     function.mentions.extend(mentions);
     Span::new(start..function.mentions.len())
 }

@@ -16,6 +16,8 @@ const SHARED_PAGES: usize = 4;
 
 #[derive(Default)]
 pub struct Slots {
+    /// Slots are made late, so the table starts at the first of them.
+    first: usize,
     places: Vec<Option<Location>>,
     /// The accumulation registers among them.
     pub registers: RegisterSet,
@@ -59,7 +61,7 @@ impl Slots {
 
     #[inline]
     pub fn place(&self, slot: Vreg) -> Option<Location> {
-        self.places.get(slot.index()).copied().flatten()
+        self.places.get(slot.index().wrapping_sub(self.first)).copied().flatten()
     }
 
     pub fn has_register(&self, reg: Reg) -> bool {
@@ -86,14 +88,17 @@ impl Slots {
             let first = in_registers.unwrap_or_else(|| memory.book(columns_of(unit)));
             bookings[unit as usize] = Some((first as u32, in_registers.is_some()));
         }
-        self.places.resize(function.banks.len(), None);
+        if self.places.is_empty() {
+            self.first = slots().next().map_or(function.banks.len(), Vreg::index);
+        }
+        self.places.resize(function.banks.len() - self.first, None);
         for slot in slots() {
             let (unit, column) = groups.unit_of(slot);
             let booking = bookings[unit as usize].map(|(first, is_register)| (first + column as u32, is_register));
             if let Some((number, true)) = booking {
                 self.registers.insert(number as usize);
             }
-            self.places[slot.index()] = booking.map(|(place, is_register)| match (is_register, bank) {
+            self.places[slot.index() - self.first] = booking.map(|(place, is_register)| match (is_register, bank) {
                 (true, _) => Location::Register(register(Bank::Accumulator, place as usize)),
                 (false, Bank::ScalarSlot) => Location::Lane(place),
                 (false, _) => Location::Stack(place),

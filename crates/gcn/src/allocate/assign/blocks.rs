@@ -51,9 +51,8 @@ impl Boundaries {
         &self.miscoloured[self.exits[block.index()][graph as usize].range()]
     }
 
-    /// Over both ends of all blocks.
-    pub fn miscoloured_count(&self) -> usize {
-        self.miscoloured.len()
+    pub fn has_miscoloured(&self) -> bool {
+        !self.miscoloured.is_empty()
     }
 }
 

@@ -43,7 +43,7 @@ struct Passage {
 impl Walker<'_> {
     pub(super) fn connect_blocks(&mut self) {
         let Inputs { function, colouring, .. } = self.inputs;
-        let has_miscoloured = self.scratch.boundaries.miscoloured_count() > 0;
+        let has_miscoloured = self.scratch.boundaries.has_miscoloured();
         if function.phis.is_empty() && !has_miscoloured && self.out.overwrites.is_empty() {
             return;
         }

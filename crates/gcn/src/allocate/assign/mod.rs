@@ -1,12 +1,13 @@
 //! Walks the function once, and settles the register of every mention and the moves that this takes. It is a tree scan
-//! with repairing, after Colombet, Boissinot, Brisk, Hack and Rastello, "Graph-coloring and treescan register allocation
-//! using repairing".
+//! with repairing, after Colombet, Boissinot, Brisk, Hack and Rastello, "Graph-coloring and treescan register
+//! allocation using repairing".
 //!
 //! A value goes to the register of its colour, and most instructions find their operands as they need them. Where one
-//! does not, [`repair`] moves values about, which always succeeds since spilling has left room. Where paths meet, values
-//! return to their colours, and [`edges`] adds the moves for that and for the phis.
+//! does not, [`repair`] moves values about, which always succeeds since spilling has left room. Where paths meet,
+//! values return to their colours, and [`edges`] adds the moves for that and for the phis.
 //!
-//! Only the *miscoloured* values are written down at the ends of a block, so one that merely passes through costs little.
+//! Only the *miscoloured* values are written down at the ends of a block, so one that merely passes through costs
+//! little.
 
 mod backups;
 mod blocks;

@@ -57,7 +57,11 @@ impl Walker<'_> {
     #[inline(never)]
     pub(super) fn repair(&mut self, instruction: &Instruction, gap: Gap) -> Result<(), Error> {
         self.has_copies = true;
-        for bank in Bank::FILES {
+        let function = self.inputs.function;
+        let mentions = function.uses(instruction).iter().chain(function.definitions(instruction));
+        let all = if instruction.kind == Kind::Call { u8::MAX } else { 0 };
+        let banks = mentions.fold(all, |banks, mention| banks | 1 << function.banks[mention.vreg] as u8);
+        for bank in Bank::FILES.into_iter().filter(|&bank| banks & 1 << bank as u8 != 0) {
             let mut requests = self.requests(instruction, bank, gap);
             if requests.is_empty() && instruction.kind != Kind::Call {
                 self.note_plain_uses(instruction, &requests, bank);

@@ -1,7 +1,7 @@
 //! Groups of virtual registers that keep fixed distances: a union-find forest whose edges carry an offset.
 
 use crate::allocate::liveness::{Gap, Liveness, Segment, covers, segment_after};
-use crate::machine::{Bank, Vreg};
+use crate::machine::{Bank, Function, Vreg};
 use cranelift_entity::EntityRef;
 use std::ops::Range;
 
@@ -102,18 +102,19 @@ pub struct Groups {
 }
 
 impl Groups {
-    pub(super) fn reset(&mut self, vreg_count: usize, liveness: &Liveness) {
+    pub(super) fn reset(&mut self, function: &Function, liveness: &Liveness) {
         self.groups.clear();
         self.columns.clear();
         self.segments.clear();
         self.members.clear();
         self.positions.clear();
-        self.positions.resize(vreg_count, Position::NONE);
+        self.positions.resize(function.banks.len(), Position::NONE);
         // Growing a pool from nothing would copy it again and again.
-        self.groups.reserve(vreg_count / 2);
-        self.columns.reserve(vreg_count);
-        self.segments.reserve(vreg_count);
-        self.members.reserve(vreg_count);
+        let estimate = function.instructions.len();
+        self.groups.reserve(estimate / 2);
+        self.columns.reserve(estimate);
+        self.segments.reserve(estimate);
+        self.members.reserve(estimate);
         self.merges_segments = liveness.calls.is_empty();
     }
 
@@ -146,6 +147,11 @@ impl Groups {
     pub fn unit_at(&self, position: Position) -> (Unit, usize) {
         let Position { group, offset } = self.find(position);
         (self.positions.len() as Unit + group, (offset - self.groups[group as usize].low) as usize)
+    }
+
+    #[inline]
+    pub fn bank(&self, function: &Function, unit: Unit) -> Bank {
+        self.group_of(unit).map_or_else(|| function.banks[Vreg::from_u32(unit)], |group| group.bank)
     }
 
     #[inline]

@@ -1,6 +1,5 @@
 //! Aggressive coalescing: joins virtual registers into *groups* whose members keep fixed distances, so that moves
-//! between them vanish. Interference is the overlap of live intervals, as in Poletto and Sarkar, "Linear scan register
-//! allocation".
+//! between them vanish. Two values interfere where their live intervals overlap.
 //!
 //! A group is a row of *columns*, one for each register that it will take. Values share a column if a phi or a tied
 //! operand links them and they are never live at once, and the dwords of a tuple stand in neighbouring columns. Where a
@@ -79,7 +78,7 @@ pub struct Coalescer<'a> {
 
 impl<'a> Coalescer<'a> {
     pub fn new(out: &'a mut Coalescing, function: &'a Function, liveness: &'a Liveness, target: &'a Target) -> Self {
-        out.groups.reset(function.banks.len(), liveness);
+        out.groups.reset(function, liveness);
         out.windows.clear();
         out.hints.clear();
         Self { function, liveness, target, out }

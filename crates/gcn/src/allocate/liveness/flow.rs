@@ -58,7 +58,8 @@ impl Flow {
         }
     }
 
-    /// The top of a run of blocks that ends with `block`. All of them lead there, and only the top is entered from outside.
+    /// The top of a run of blocks that ends with `block`. All of them lead there, and only the top is entered from
+    /// outside.
     #[inline]
     pub(super) fn run_top(&self, block: BlockId) -> BlockId {
         self.nodes[block.index()].run_top

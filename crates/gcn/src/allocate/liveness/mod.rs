@@ -10,10 +10,12 @@
 //! value outlives.
 
 mod flow;
+mod reorder;
 
 pub use flow::{Flow, Loop};
 
-use crate::machine::{BlockId, Function, Graph, Incoming, Instruction, Kind, Span, Vreg};
+use super::demand::demand_bound;
+use crate::machine::{BlockId, Function, Graph, Incoming, Kind, Span, Vreg};
 use cranelift_entity::EntityRef;
 use cranelift_entity::packed_option::ReservedValue;
 use flow::forward_predecessors;
@@ -21,7 +23,9 @@ use std::collections::BinaryHeap;
 
 pub type Gap = u32;
 
-const NONE: u32 = u32::MAX;
+/// In place of an index: no entry, and for [`Interval::global`] no use either.
+const NONE: u32 = u32::MAX - 1;
+const UNUSED: u32 = u32::MAX;
 
 /// The gaps from `from` up to but without `to`. In a list, segments are disjoint and in order.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -58,7 +62,6 @@ struct Interval {
     block: BlockId,
     /// Its place among the [`Global`]s, unless `first` is all that there is to it.
     global: u32,
-    is_used: bool,
 }
 
 /// A value that is used outside the block that defines it.
@@ -92,8 +95,8 @@ pub struct Liveness {
     peak: [u32; 3],
     /// The gaps before calls, in order.
     pub calls: Vec<Gap>,
-    /// The most mentions that one instruction has.
-    pub most_mentions: u32,
+    /// Of any one instruction.
+    pub highest_demand_bound: u32,
     distant_uses: Vec<DistantUse>,
     pending: BinaryHeap<(BlockId, Gap)>,
     pressure_changes: Vec<[i32; 3]>,
@@ -118,61 +121,6 @@ impl Liveness {
         self.segments.clear();
         (0..self.globals.len()).for_each(|global| self.trace(function, global));
         self.count_pressure(function);
-    }
-
-    /// Follows a change in the order of `instructions`, which lie in one block from `gap` on. The peak is out of date
-    /// until [`Self::find_peak`].
-    pub fn reorder(&mut self, function: &Function, instructions: &[Instruction], gap: Gap) {
-        let end = gap + instructions.len() as Gap;
-        self.pressure_changes.clear();
-        self.pressure_changes.resize(instructions.len() + 2, [0; 3]);
-        let (intervals, changes) = (&mut self.intervals[..], &mut self.pressure_changes[..]);
-        let mut shift = |bound: &mut Gap, to: Gap, vreg: Vreg, change: i32| {
-            let file = function.banks[vreg] as usize;
-            changes[(std::mem::replace(bound, to) - gap) as usize][file] -= change;
-            changes[(to - gap) as usize][file] += change;
-        };
-        for (after, instruction) in (gap + 1..).zip(instructions) {
-            for mention in function.uses(instruction) {
-                let interval = &mut intervals[mention.vreg.index()];
-                if interval.first.to > end {
-                    continue;
-                }
-                if interval.first.to > gap {
-                    shift(&mut interval.first.to, after, mention.vreg, -1);
-                }
-                if let Some(global) = self.globals.get(interval.global as usize) {
-                    let segments = &mut self.segments[global.segments.range()];
-                    match segments.partition_point(|segment| segment.to <= gap) {
-                        0 => segments[0] = interval.first,
-                        at if segments[at].to <= end => shift(&mut segments[at].to, after, mention.vreg, -1),
-                        _ => {}
-                    }
-                }
-            }
-            for mention in function.definitions(instruction) {
-                let interval = &mut intervals[mention.vreg.index()];
-                shift(&mut interval.first.from, after, mention.vreg, 1);
-                if !interval.is_used {
-                    shift(&mut interval.first.to, after + 1, mention.vreg, -1);
-                }
-                if let Some(global) = self.globals.get(interval.global as usize) {
-                    self.segments[global.segments.start as usize] = interval.first;
-                }
-            }
-        }
-        let mut total = [0; 3];
-        for (counts, change) in self.pressure[gap as usize..].iter_mut().zip(&self.pressure_changes) {
-            for file in 0..3 {
-                total[file] += change[file];
-                counts[file] = counts[file].wrapping_add_signed(total[file]);
-            }
-        }
-    }
-
-    pub fn find_peak(&mut self) {
-        let higher = |[a, b, c]: [u32; 3], &[x, y, z]: &[u32; 3]| [a.max(x), b.max(y), c.max(z)];
-        self.peak = self.pressure.iter().fold([0; 3], higher);
     }
 
     /// The most registers of each file that are live at once.
@@ -224,7 +172,7 @@ impl Liveness {
     #[inline]
     pub fn is_live(&self, vreg: Vreg, gap: Gap) -> bool {
         let Interval { first, global, .. } = self.intervals[vreg.index()];
-        if gap < first.to { gap >= first.from } else { global != NONE && self.is_live_after_hole(global, gap) }
+        if gap < first.to { gap >= first.from } else { global < NONE && self.is_live_after_hole(global, gap) }
     }
 
     fn is_live_after_hole(&self, global: u32, gap: Gap) -> bool {
@@ -234,7 +182,7 @@ impl Liveness {
     /// A result that nothing uses still covers the gap after its definition.
     #[inline]
     pub fn is_used(&self, vreg: Vreg) -> bool {
-        self.intervals[vreg.index()].is_used
+        self.intervals[vreg.index()].global != UNUSED
     }
 
     #[inline]
@@ -251,14 +199,13 @@ impl Liveness {
     fn find_uses(&mut self, function: &Function) {
         let block = BlockId::reserved_value();
         self.intervals.clear();
-        self.intervals
-            .resize(function.banks.len(), Interval { first: Segment::default(), block, global: NONE, is_used: false });
+        self.intervals.resize(function.banks.len(), Interval { first: Segment::default(), block, global: UNUSED });
         self.globals.clear();
         self.distant_uses.clear();
         self.calls.clear();
-        let (intervals, mut most_mentions) = (&mut self.intervals[..], 0);
+        let (intervals, mut bound) = (&mut self.intervals[..], 0);
         let mut note_use = |interval: &mut Interval, vreg: Vreg, block: BlockId, to: Gap| {
-            interval.is_used = true;
+            interval.global = interval.global.min(NONE);
             if interval.block == block {
                 interval.first.to = to;
             } else {
@@ -272,7 +219,7 @@ impl Liveness {
                 let (uses, definitions) = (function.uses(instruction), function.definitions(instruction));
                 uses.iter().for_each(|it| note_use(&mut intervals[it.vreg.index()], it.vreg, block, after));
                 definitions.iter().for_each(|it| define(&mut intervals[it.vreg.index()], block, after));
-                most_mentions = most_mentions.max(uses.len() + definitions.len());
+                bound = bound.max(demand_bound(instruction));
                 if matches!(instruction.kind, Kind::Call) {
                     self.calls.push(after - 1);
                 }
@@ -288,7 +235,7 @@ impl Liveness {
                 }
             }
         }
-        self.most_mentions = most_mentions as u32;
+        self.highest_demand_bound = bound;
     }
 
     /// Follows the distant uses of a value back to its definition, latest first.

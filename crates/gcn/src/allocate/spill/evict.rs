@@ -1,7 +1,7 @@
 //! Which values lose their registers: those whose next use is furthest, as in Belady's replacement algorithm.
 
 use super::{Resident, Spiller, Value};
-use crate::allocate::demand::operand_demand;
+use crate::allocate::demand::{demand_bound, operand_demand};
 use crate::allocate::liveness::Gap;
 use crate::machine::{Bank, BlockId, Kind, Vreg};
 use cranelift_entity::EntityRef;
@@ -27,11 +27,12 @@ impl Among {
 }
 
 impl Spiller<'_> {
-    /// Evicts until the instruction at `at` fits. What it reads can go only afterwards, and is added to those that leave.
+    /// Evicts until the instruction at `at` fits. What it reads can go only afterwards, and is added to those that
+    /// leave.
     pub(super) fn evict_for(&mut self, at: usize, block: BlockId, gap: Gap) {
         let instruction = &self.function.instructions[at];
         let is_call = matches!(instruction.kind, Kind::Call);
-        let most = 2 * (instruction.uses.len() + instruction.definitions.len());
+        let most = demand_bound(instruction) as usize;
         while is_call || self.residents.len() + most > self.limit.anywhere as usize {
             let through = (self.residents.len() - self.leaving.len()) as u32;
             let survives = |value: Vreg| !self.values[value.index()].is_leaving_at(gap);

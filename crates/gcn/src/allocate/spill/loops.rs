@@ -2,7 +2,7 @@
 //! name there, and the end of the loop shows what that name is: the old one, a phi, or a reload at the loop's top.
 
 use super::{Join, Limit, Reload, Resident, Spiller};
-use crate::allocate::demand::{living_through, operand_demand};
+use crate::allocate::demand::{demand_bound, living_through, operand_demand};
 use crate::allocate::liveness::{Gap, Liveness, Loop};
 use crate::machine::{Bank, BlockId, Function, Kind, Vreg};
 use cranelift_entity::EntityRef;
@@ -33,9 +33,13 @@ pub(super) fn summarise(
         let mut excess = over(liveness.pressure[liveness.last_gap(block) as usize][bank as usize], limit.anywhere);
         for (gap, instruction) in (liveness.first_gap(block)..).zip(function.instructions_of(block)) {
             let through = living_through(function, liveness, instruction, gap, bank);
-            let own = operand_demand(function, instruction, bank, target, |vreg| liveness.is_live(vreg, gap + 1));
-            let across = if instruction.kind == Kind::Call { limit.across_calls } else { limit.anywhere };
-            excess = excess.max(over(through + own, limit.anywhere)).max(over(through, across));
+            if over(through + demand_bound(instruction), limit.anywhere) > excess {
+                let own = operand_demand(function, instruction, bank, target, |vreg| liveness.is_live(vreg, gap + 1));
+                excess = excess.max(over(through + own, limit.anywhere));
+            }
+            if matches!(instruction.kind, Kind::Call) {
+                excess = excess.max(over(through, limit.across_calls));
+            }
             for value in function.uses(instruction).iter().map(|it| it.vreg).filter(|&it| function.banks[it] == bank) {
                 let last_use = std::mem::replace(&mut last_uses[value.index()], gap);
                 let is_new_to =

@@ -60,7 +60,7 @@ macro_rules! intrinsics {
             pub const ALL: &[Self] = &[$(Self::$variant,)*];
 
             /// The name after `llvm.`, without type suffixes. Those under `wavelift.` arise only in lowering.
-            pub fn name(self) -> &'static str {
+            pub const fn name(self) -> &'static str {
                 match self { $(Self::$variant => $name,)* }
             }
 

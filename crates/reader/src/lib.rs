@@ -24,6 +24,11 @@ fn fail<T>(origin: Origin, message: impl Into<String>) -> Result<T> {
     Err(Box::new(Error::new(origin, message)))
 }
 
+/// The text in `bytes`, with a mark for what is not UTF-8.
+fn lossy(bytes: &[u8]) -> String {
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into_owned(), str::to_owned)
+}
+
 /// Whether a target triple is that of R600 to Cayman.
 pub fn is_r600(triple: &str) -> bool {
     triple.split('-').next() == Some("r600")

@@ -36,8 +36,9 @@ impl Matrix {
         let (wanted, is_full_rate) = (name.trim_end_matches(".tied").trim_end_matches(".1k"), name.ends_with(".1k"));
         let wanted = wanted.replace('.', "");
         let is_named = |op: &Op| {
-            let words = op.name().split('_').skip(1).filter(|word| !matches!(*word, "2b" | "4b" | "16b" | "gfx12"));
-            words.flat_map(str::bytes).eq(wanted.bytes())
+            let words = op.name().as_bytes().split(|&byte| byte == b'_').skip(1);
+            let mut words = words.filter(|word| !matches!(*word, b"2b" | b"4b" | b"16b" | b"gfx12"));
+            words.try_fold(wanted.as_bytes(), <[u8]>::strip_prefix).is_some_and(<[u8]>::is_empty)
         };
         let mut found: Vec<Op> =
             Op::all().filter(|op| op.info().category == Category::Matrix).filter(is_named).collect();

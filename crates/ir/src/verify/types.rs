@@ -9,12 +9,19 @@ use smallvec::SmallVec;
 #[inline]
 pub fn check_types(aggregates: &Aggregates, body: &Body, value: Value) -> Result<(), String> {
     let inst = &body[value];
-    let operands: SmallVec<[Type; 8]> = body.operands(value).iter().map(|&operand| body[operand].ty).collect();
-    let fits = match inst.op {
-        Op::Call(call) => body.calls.get(call).is_some_and(|call| call_fits(call, inst.ty, &operands)),
-        op => fits(aggregates, op, inst.ty, &operands),
+    let check = |operands: &[Type]| {
+        let fits = match inst.op {
+            Op::Call(call) => body.calls.get(call).is_some_and(|call| call_fits(call, inst.ty, operands)),
+            op => fits(aggregates, op, inst.ty, operands),
+        };
+        if fits { Ok(()) } else { Err(describe(aggregates, inst.op, inst.ty, operands)) }
     };
-    if fits { Ok(()) } else { Err(describe(aggregates, inst.op, inst.ty, &operands)) }
+    match *body.operands(value) {
+        [only] => check(&[body[only].ty]),
+        [first, second] => check(&[body[first].ty, body[second].ty]),
+        [first, second, third] => check(&[body[first].ty, body[second].ty, body[third].ty]),
+        ref all => check(&all.iter().map(|&operand| body[operand].ty).collect::<SmallVec<[Type; 8]>>()),
+    }
 }
 
 #[cold]

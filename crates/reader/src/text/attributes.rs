@@ -39,7 +39,9 @@ impl Parser<'_> {
     /// The attributes of a parameter, an argument or a result.
     #[inline]
     pub fn parameter_attributes(&mut self, parameter: &mut Parameter) -> Result<()> {
-        if matches!(self.scanner.peek(), b'a'..=b'z' | b'"') { self.parameter_words(parameter) } else { Ok(()) }
+        let has_words = |scanner: &Scanner| matches!(scanner.peek(), b'a'..=b'z' | b'"');
+        let is_bare = !has_words(&self.scanner) || self.scanner.eat_word(b"noundef") && !has_words(&self.scanner);
+        if is_bare { Ok(()) } else { self.parameter_words(parameter) }
     }
 
     fn parameter_words(&mut self, parameter: &mut Parameter) -> Result<()> {

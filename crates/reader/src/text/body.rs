@@ -16,7 +16,7 @@ pub const BYTES_PER_VALUE: usize = 32;
 enum Local {
     #[default]
     Unseen,
-    Value(Value),
+    Value(Value, Type),
     /// A stand-in, and not yet defined.
     Forward(Value),
     Block(Block),
@@ -39,6 +39,7 @@ pub struct Locals<'a> {
 impl<'a> Locals<'a> {
     fn reset(&mut self, text_length: u32) {
         self.dense.clear();
+        self.dense.reserve(text_length as usize / BYTES_PER_VALUE);
         // Clearing a map costs its capacity, which one large function must not make all later ones pay.
         if self.named.capacity() > text_length as usize {
             self.named = FxHashMap::default();
@@ -109,14 +110,17 @@ impl<'a> Parser<'a> {
 
     fn read_attributes(&mut self, definition: &Definition<'a>) -> Result<Attributes> {
         let mut attributes = default_attributes(self.out.module.functions[definition.function].signature.convention);
-        self.revisit(definition.attributes, |parser| parser.function_attributes(&mut attributes, false))?;
+        let words = &definition.attributes;
+        let key = (self.scanner.moved_to(words.end).since(words.start), attributes.float_mode.ieee);
+        if let Some(known) = self.attributes.get(&key) {
+            attributes = known.clone();
+        } else {
+            self.revisit(words.start, |parser| parser.function_attributes(&mut attributes, false))?;
+            self.attributes.insert(key, attributes.clone());
+        }
         if self.out.module.functions[definition.function].is_kernel() {
             let describe = |(_, name): &(Origin, Option<Name>)| {
-                let name = if let Some(Name::Text(text)) = name {
-                    String::from_utf8_lossy(text).into()
-                } else {
-                    String::new()
-                };
+                let name = if let Some(Name::Text(text)) = name { crate::lossy(text) } else { String::new() };
                 ArgumentDescription { name, ..ArgumentDescription::default() }
             };
             attributes.description.arguments = definition.parameter_names.iter().map(describe).collect();
@@ -141,30 +145,30 @@ impl<'a> Parser<'a> {
                 Local::Forward(value) => {
                     return fail(self.out.body[value].origin, format!("`%{name}` is a block, not a value"));
                 }
-                Local::Block(_) | Local::Value(_) => return fail(origin, format!("`%{name}` is defined twice")),
+                Local::Block(_) | Local::Value(..) => return fail(origin, format!("`%{name}` is defined twice")),
             };
             *local = Local::Block(block);
             self.locals.undefined -= usize::from(was_awaited);
             self.out.enter_block(block);
-            while self.statement(result)? {}
+            self.statements(result)?;
             if self.scanner.eat(b'}') {
                 return Ok(());
             }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn name_value(&mut self, name: Option<Name<'a>>, value: Value, origin: Origin) -> Result<()> {
         let name = self.locals.take_name(name, origin)?;
         let value = self.out.nameable(value);
-        match std::mem::replace(self.locals.get_mut(name), Local::Value(value)) {
+        match std::mem::replace(self.locals.get_mut(name), Local::Value(value, self.out.ty(value))) {
             Local::Unseen => Ok(()),
             Local::Forward(stand_in) => {
                 self.locals.undefined -= 1;
                 self.out.resolve_forward(stand_in, value)
             }
             Local::ForwardBlock(_, used) => self.fail_at_name(used, "is a value, not a block"),
-            Local::Value(_) | Local::Block(_) => self.fail_at_name(origin, "is defined twice"),
+            Local::Value(..) | Local::Block(_) => self.fail_at_name(origin, "is defined twice"),
         }
     }
 
@@ -186,14 +190,14 @@ impl<'a> Parser<'a> {
     }
 
     /// `%name`, as a value of type `ty`.
-    #[inline]
-    pub fn local(&mut self, ty: Type) -> Result<Value> {
+    #[inline(never)]
+    fn local(&mut self, ty: Type) -> Result<Value> {
         let origin = self.scanner.origin();
         let name = self.scanner.name(1)?;
         let local = self.locals.get_mut(name);
         match *local {
-            Local::Value(value) | Local::Forward(value) if self.out.ty(value) == ty => Ok(value),
-            Local::Value(value) | Local::Forward(value) => self.fail_at_name(
+            Local::Value(value, _) | Local::Forward(value) if self.out.ty(value) == ty => Ok(value),
+            Local::Value(value, _) | Local::Forward(value) => self.fail_at_name(
                 origin,
                 format_args!("has type {}, not {}", self.out.show(self.out.ty(value)), self.out.show(ty)),
             ),
@@ -223,19 +227,38 @@ impl<'a> Parser<'a> {
                 self.locals.undefined += 1;
                 Ok(block)
             }
-            Local::Value(_) | Local::Forward(_) => self.fail_at_name(origin, "is a value, not a block"),
+            Local::Value(..) | Local::Forward(_) => self.fail_at_name(origin, "is a value, not a block"),
         }
     }
 
-    #[inline]
     pub fn value(&mut self, ty: Type) -> Result<Value> {
-        if self.scanner.peek() == b'%' { self.local(ty) } else { self.constant_value(ty) }
+        if self.scanner.peek() != b'%' {
+            return self.constant_value(ty);
+        }
+        if let Some((number, count)) = self.scanner.digits(1)
+            && let Some(&Local::Value(value, own)) =
+                usize::try_from(number).ok().and_then(|at| self.locals.dense.get(at))
+            && own == ty
+        {
+            self.scanner.advance(1 + count);
+            return Ok(value);
+        }
+        self.local(ty)
     }
 
+    #[inline(never)]
     fn constant_value(&mut self, ty: Type) -> Result<Value> {
-        if let Some(bits) = self.scalar_literal(ty)? {
-            return Ok(self.out.body.constant(ty, bits));
+        if self.scanner.eat_word(b"poison") {
+            return Ok(self.out.body.intern(Op::Undefined, ty));
         }
+        match self.scalar_literal(ty)? {
+            Some(bits) => Ok(self.out.body.constant(ty, bits)),
+            None => self.compound_constant_value(ty),
+        }
+    }
+
+    #[inline(never)]
+    fn compound_constant_value(&mut self, ty: Type) -> Result<Value> {
         let (origin, first) = (self.scanner.origin(), self.out.next_constant());
         let constant = self.constant(ty)?;
         let value = self.blaming(origin, |out| out.materialise(constant));

@@ -1,16 +1,24 @@
 //! The `call` instruction.
 
 use super::Parser;
-use crate::translate::{Argument, BUNDLE_REFUSAL, Builtin, Meaning, Nodes, Target};
+use crate::translate::{Argument, BUNDLE_REFUSAL, Builtin, Meaning, Nodes, SymbolId, Target};
 use crate::{Result, fail};
 use smallvec::SmallVec;
-use wavelift_ir::{AddressSpace, InlineAsm, Parameter, Signature, Type, Value};
+use wavelift_ir::{AddressSpace, CallingConvention, Extension, Flags, InlineAsm, Parameter, Signature, Type, Value};
 
 type Arguments = SmallVec<[Argument; 6]>;
 
+#[derive(Clone, Copy)]
+pub enum CallHead {
+    /// It ends before the arguments.
+    Builtin { id: SymbolId, builtin: Builtin, flags: Flags, result: Type },
+    /// It ends before the callee.
+    Other { convention: CallingConvention, result: Type, result_extension: Extension, tail: bool },
+}
+
 impl Parser<'_> {
-    /// What follows `call`. A dropped call that gives nothing has no value.
-    pub fn call(&mut self, tail: bool) -> Result<Option<Value>> {
+    /// What follows `call`.
+    pub fn call_head(&mut self, tail: bool) -> Result<CallHead> {
         let flags = self.flags();
         let convention = self.calling_convention()?;
         let mut result = Parameter::new(Type::VOID);
@@ -22,15 +30,7 @@ impl Parser<'_> {
         if self.scanner.peek() == b'@' {
             let id = self.symbol()?;
             if let Some(builtin) = self.blaming(origin, |out| out.builtin(id))? {
-                let value = match builtin {
-                    Builtin::Ignored => self.scanner.skip_group().map(|()| self.out.ignored_call(ty))?,
-                    Builtin::ReadRegister => Some(self.read_register(ty)?),
-                    _ => {
-                        let arguments = self.arguments()?;
-                        Some(self.out.call_builtin(id, builtin, ty, &arguments, flags)?)
-                    }
-                };
-                return self.call_suffix(matches!(builtin, Builtin::Ignored)).map(|()| value);
+                return Ok(CallHead::Builtin { id, builtin, flags, result: ty });
             }
             if matches!(self.out.meaning(id), Meaning::Undefined) {
                 return fail(
@@ -43,28 +43,47 @@ impl Parser<'_> {
         if self.scanner.since(type_start).trim_ascii_end().ends_with(b"...)") {
             return self.out.fail("calls to variadic functions are not supported");
         }
-        let target = if self.scanner.eat_word(b"asm") {
-            Target::Asm(self.inline_asm()?)
-        } else {
-            Target::Pointer(self.value(Type::pointer(AddressSpace::Flat))?)
-        };
-        let arguments = self.arguments()?;
-        self.call_suffix(false)?;
-        let signature =
-            Signature { convention, parameters: Vec::new(), result: ty, result_extension: result.extension };
-        self.out.call(target, signature, &arguments, tail).map(Some)
+        Ok(CallHead::Other { convention, result: ty, result_extension: result.extension, tail })
     }
 
-    fn arguments(&mut self) -> Result<Arguments> {
+    /// A dropped call that gives nothing has no value.
+    #[inline(never)]
+    pub fn call(&mut self, head: CallHead) -> Result<Option<Value>> {
         let mut arguments = Arguments::new();
+        match head {
+            CallHead::Builtin { id, builtin, flags, result } => {
+                let value = match builtin {
+                    Builtin::Ignored => self.scanner.skip_group().map(|()| self.out.ignored_call(result))?,
+                    Builtin::ReadRegister => Some(self.read_register(result)?),
+                    _ => {
+                        self.arguments(&mut arguments)?;
+                        Some(self.out.call_builtin(id, builtin, result, &arguments, flags)?)
+                    }
+                };
+                self.call_suffix(matches!(builtin, Builtin::Ignored)).map(|()| value)
+            }
+            CallHead::Other { convention, result, result_extension, tail } => {
+                let target = if self.scanner.eat_word(b"asm") {
+                    Target::Asm(self.inline_asm()?)
+                } else {
+                    Target::Pointer(self.value(Type::pointer(AddressSpace::Flat))?)
+                };
+                self.arguments(&mut arguments)?;
+                self.call_suffix(false)?;
+                let signature = Signature { convention, parameters: Vec::new(), result, result_extension };
+                self.out.call(target, signature, &arguments, tail).map(Some)
+            }
+        }
+    }
+
+    fn arguments(&mut self, arguments: &mut Arguments) -> Result<()> {
         self.scanner.expect(b'(')?;
         self.list(b')', |parser| {
             let mut parameter = Parameter::new(parser.value_type()?);
             parser.parameter_attributes(&mut parameter)?;
             arguments.push(Argument { value: parser.value(parameter.ty)?, parameter });
             Ok(())
-        })?;
-        Ok(arguments)
+        })
     }
 
     /// Attributes, which are hints on a call, and operand bundles.

@@ -24,17 +24,27 @@ impl Parser<'_> {
         if is_number && ty.is_float() && !ty.is_vector() { self.float_literal(ty).map(Some) } else { Ok(None) }
     }
 
+    #[inline(never)]
     fn float_literal(&mut self, ty: Type) -> Result<u128> {
-        let origin = self.scanner.origin();
-        let literal = str::from_utf8(self.scanner.peek_float()).unwrap_or_default();
-        self.scanner.advance(literal.len());
+        let (origin, spelled) = (self.scanner.origin(), self.scanner.peek_float());
+        self.scanner.advance(spelled.len());
+        if let Some(&bits) = self.floats.get(&(spelled, ty)) {
+            return Ok(bits);
+        }
+        let literal = str::from_utf8(spelled).unwrap_or_default();
         let mut payload = None;
         if literal.ends_with("nan") && self.scanner.eat(b'(') {
             payload = Some(self.scanner.expect_keyword("a payload", |word| hexadecimal(word.strip_prefix(b"0x")?))?);
             self.scanner.expect(b')')?;
         }
-        floats::bits(literal, payload, ty)
-            .map_or_else(|| fail(origin, format!("`{literal}` is no value of type {}", self.out.show(ty))), Ok)
+        let Some(bits) = floats::bits(literal, payload, ty) else {
+            return fail(origin, format!("`{literal}` is no value of type {}", self.out.show(ty)));
+        };
+        // A NaN may have a payload next time.
+        if !literal.ends_with("nan") {
+            self.floats.insert((spelled, ty), bits);
+        }
+        Ok(bits)
     }
 
     pub fn typed_constant(&mut self) -> Result<ConstantId> {

@@ -10,12 +10,19 @@ pub fn bits(literal: &str, payload: Option<u128>, ty: Type) -> Option<u128> {
         // The standard library rounds just as correctly, and much faster.
         Kind::Float if is_decimal(literal) => literal.parse().ok().map(|value: f32| value.to_bits().into()),
         Kind::Double if is_decimal(literal) => literal.parse().ok().map(|value: f64| value.to_bits().into()),
+        Kind::Float if let Some(single) = exact_single(literal) => Some(single.to_bits().into()),
         Kind::Float => parse::<Single>(literal, payload, None),
         Kind::Double => parse::<Double>(literal, payload, None),
         Kind::Half => parse::<Half>(literal, payload, Some("0xH")),
         Kind::BFloat => parse::<BFloat>(literal, payload, Some("0xR")),
         _ => None,
     }
+}
+
+/// A normal float that is spelled as the bits of a double, which is how LLVM prints most.
+fn exact_single(literal: &str) -> Option<f32> {
+    let double = f64::from_bits(u64::from_str_radix(literal.strip_prefix("0x")?, 16).ok()?);
+    Some(double as f32).filter(|&single| single.is_normal() && f64::from(single) == double)
 }
 
 fn is_decimal(literal: &str) -> bool {

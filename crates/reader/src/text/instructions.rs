@@ -1,160 +1,170 @@
 //! The instructions, other than calls.
 
 use super::Parser;
-use super::keywords::{Opcode, atomic_operation, flag, float_predicate, int_predicate, opcode, ordering};
+use super::heads::{Head, Manner};
+use super::keywords::{Opcode, atomic_operation, opcode, ordering};
+use super::phrases::Unknown;
+use super::scanner::Name;
+use crate::Result;
 use crate::translate::{Incoming, Ordered};
-use crate::{Result, fail};
 use smallvec::{SmallVec, smallvec};
 use wavelift_ir::{Access, AccessFlags, AddressSpace, Edge, Exit, Flags, Op, Ordering, Terminator, Type, Value};
 
-impl Parser<'_> {
-    /// One instruction or debug record, in a function that returns `result`. Gives whether the block goes on.
-    pub fn statement(&mut self, result: Type) -> Result<bool> {
-        let origin = self.scanner.origin();
-        let name = match self.scanner.peek() {
-            b'%' => {
-                let name = self.scanner.name(1)?;
-                self.scanner.expect(b'=').map(|()| Some(name))?
+impl<'a> Parser<'a> {
+    /// The instructions and debug records of a block, in a function that returns `result`.
+    pub fn statements(&mut self, result: Type) -> Result<()> {
+        loop {
+            let origin = self.scanner.origin();
+            let name = match self.scanner.peek() {
+                b'%' => Some(self.result_name()?),
+                b'#' if self.scanner.metadata_kind().starts_with(b"dbg_") => {
+                    self.scanner.skip_group()?;
+                    continue;
+                }
+                _ => None,
+            };
+            self.out.origin = origin;
+            let position = self.out.position();
+            let (head, is_known) = match self.heads.recall(&mut self.scanner) {
+                Ok(head) => (head, true),
+                Err(unknown) => (self.new_head(unknown, name.is_some())?, false),
+            };
+            let (value, ends_block) = match head {
+                Head::Phi(ty) => (Some(self.phi(ty)?), false),
+                Head::Bare(opcode @ (Opcode::Branch | Opcode::Switch | Opcode::Return | Opcode::Unreachable)) => {
+                    self.terminator(opcode, result).map(|()| (None, true))?
+                }
+                _ => {
+                    self.out.end_phis();
+                    (self.instruction(head, is_known)?, false)
+                }
+            };
+            while self.scanner.peek() == b',' {
+                self.attachment(position)?;
             }
-            b'#' if self.scanner.metadata_kind().starts_with(b"dbg_") => {
-                return self.scanner.skip_group().map(|()| true);
+            match value.filter(|&value| self.out.ty(value) != Type::VOID) {
+                Some(value) => self.name_value(name, value, origin)?,
+                None if name.is_some() => return self.out.fail("this instruction gives no value to name"),
+                None if ends_block => return Ok(()),
+                None => {}
             }
-            _ => None,
-        };
-        self.out.origin = origin;
-        let position = self.out.position();
+        }
+    }
+
+    /// `%name =`
+    #[inline(always)]
+    fn result_name(&mut self) -> Result<Name<'a>> {
+        if let Some((number @ ..=0xffff_ffff, count)) = self.scanner.digits(1)
+            && self.scanner.window(1 + count) == Some(b" =")
+        {
+            self.scanner.advance(count + 3);
+            return Ok(Name::Number(number as u32));
+        }
+        let name = self.scanner.name(1)?;
+        self.scanner.expect(b'=').map(|()| name)
+    }
+
+    #[inline(never)]
+    fn new_head(&mut self, unknown: Unknown<'a>, is_named: bool) -> Result<Head> {
         let Some(opcode) = self.scanner.keyword(opcode) else {
-            let ends_block = name.is_none() && (self.scanner.peek() == b'}' || self.scanner.label()?.is_some());
+            let ends_block = !is_named && (self.scanner.peek() == b'}' || self.scanner.label()?.is_some());
             return if ends_block {
-                fail(origin, "the block before this ends without a terminator")
+                self.out.fail("the block before this ends without a terminator")
             } else {
                 self.scanner.expected("an instruction")
             };
         };
-        let goes_on = !matches!(opcode, Opcode::Branch | Opcode::Switch | Opcode::Return | Opcode::Unreachable);
-        let value = if goes_on { self.instruction(opcode)? } else { self.terminator(opcode, result).map(|()| None)? };
-        if opcode != Opcode::Phi {
-            self.out.end_phis();
-        }
-        while self.scanner.eat(b',') {
-            self.attachment(position)?;
-        }
-        match value.filter(|&value| self.out.ty(value) != Type::VOID) {
-            Some(value) => self.name_value(name, value, origin)?,
-            None if name.is_some() => return self.out.fail("this instruction gives no value to name"),
-            None => {}
-        }
-        Ok(goes_on)
-    }
-
-    #[inline]
-    pub fn flags(&mut self) -> Flags {
-        let mut flags = Flags::empty();
-        // Most often an integer's type comes at once.
-        while self.scanner.peek_at(1) >= b'a'
-            && let Some(flag) = self.scanner.keyword(flag)
-        {
-            flags |= flag;
-        }
-        flags
-    }
-
-    pub fn predicate(&mut self, opcode: Opcode) -> Result<Op> {
-        self.scanner
-            .expect_keyword("a predicate", if opcode == Opcode::IntCompare { int_predicate } else { float_predicate })
+        let head = self.head(opcode)?;
+        self.heads.remember(unknown, self.scanner.origin(), head);
+        Ok(head)
     }
 
     /// Takes a comma, unless metadata follows it.
     #[inline]
-    fn more_operands(&mut self) -> bool {
-        let mut ahead = self.scanner;
-        let more = ahead.eat(b',') && ahead.peek() != b'!';
-        if more {
-            self.scanner = ahead;
+    pub fn more_operands(&mut self) -> bool {
+        let start = self.scanner.origin();
+        let more = self.scanner.eat(b',') && self.scanner.peek() != b'!';
+        if !more {
+            self.scanner = self.scanner.moved_to(start);
         }
         more
     }
 
-    /// `type left, right`
-    #[inline]
-    fn two_values(&mut self) -> Result<(Type, [Value; 2])> {
-        let ty = self.value_type()?;
-        let left = self.value(ty)?;
-        self.scanner.expect(b',')?;
-        Ok((ty, [left, self.value(ty)?]))
-    }
-
-    #[inline]
-    fn instruction(&mut self, opcode: Opcode) -> Result<Option<Value>> {
-        Ok(Some(match opcode {
-            Opcode::Binary(op) => {
-                let flags = self.flags();
-                let (ty, operands) = self.two_values()?;
-                self.out.emit(op, ty, &operands, flags)?
+    /// What follows `head`. If that `is_known`, the types in it have been checked before.
+    #[inline(always)]
+    fn instruction(&mut self, head: Head, is_known: bool) -> Result<Option<Value>> {
+        Ok(Some(match head {
+            Head::Binary { op, flags, operands, result } => {
+                let left = self.value(operands)?;
+                self.scanner.expect(b',')?;
+                let operands = [left, self.value(operands)?];
+                match is_known {
+                    true => self.out.append(op, result, &operands, flags),
+                    false => self.out.emit(op, result, &operands, flags)?,
+                }
             }
-            Opcode::Unary(op) => {
-                let (flags, operand) = (self.flags(), self.typed_value()?);
-                self.out.emit(op, self.out.ty(operand), &[operand], flags)?
+            Head::Unary { op, flags, ty } => {
+                let operand = self.value(ty)?;
+                self.out.emit(op, ty, &[operand], flags)?
             }
-            Opcode::Cast(cast) => {
-                let (flags, operand) = (self.flags(), self.typed_value()?);
+            Head::Cast { cast, flags, from } => {
+                let operand = self.value(from)?;
                 self.scanner.expect_word(b"to")?;
                 let to = self.value_type()?;
                 self.out.cast(cast, operand, to, flags)?
             }
-            Opcode::IntCompare | Opcode::FloatCompare => {
-                let (flags, op) = (self.flags(), self.predicate(opcode)?);
-                let (ty, operands) = self.two_values()?;
-                self.out.emit(op, ty.with_element(Type::I1), &operands, flags)?
-            }
-            Opcode::Select => {
-                let flags = self.flags();
-                let operands = [self.typed_value()?, self.next_value()?, self.next_value()?];
+            Head::Select { flags, condition } => {
+                let operands = [self.value(condition)?, self.next_value()?, self.next_value()?];
                 self.out.emit(Op::Select, self.out.ty(operands[1]), &operands, flags)?
             }
-            Opcode::ElementAddress => {
-                let (flags, source) = (self.flags(), self.ty()?);
+            Head::ElementAddress { flags, source, pointer } => {
                 let mut operands = SmallVec::<[Value; 4]>::new();
+                if let Some(pointer) = pointer {
+                    operands.push(self.value(pointer)?);
+                }
                 while self.more_operands() {
                     operands.push(self.typed_value()?);
                 }
                 self.out.element_address(source, &operands, flags)?
             }
-            Opcode::ExtractElement => {
-                let (vector, index) = (self.typed_value()?, self.next_value()?);
+            Head::ExtractElement(ty) => {
+                let (vector, index) = (self.value(ty)?, self.next_value()?);
                 self.out.extract_element(vector, index)?
             }
-            Opcode::InsertElement => {
-                let (vector, element, index) = (self.typed_value()?, self.next_value()?, self.next_value()?);
+            Head::InsertElement(ty) => {
+                let (vector, element, index) = (self.value(ty)?, self.next_value()?, self.next_value()?);
                 self.out.insert_element(vector, element, index)?
             }
-            Opcode::Shuffle => {
-                let (first, second, mask) = (self.typed_value()?, self.next_value()?, self.mask()?);
-                self.out.shuffle(first, second, &mask)?
-            }
-            Opcode::ExtractValue => {
-                let (whole, path) = (self.typed_value()?, self.path()?);
+            Head::Shuffle(ty) => self.shuffle(ty)?,
+            Head::ExtractValue(ty) => {
+                let (whole, path) = (self.value(ty)?, self.path()?);
                 self.out.extract_value(whole, &path)?
             }
-            Opcode::InsertValue => {
-                let (whole, part, path) = (self.typed_value()?, self.next_value()?, self.path()?);
+            Head::InsertValue(ty) => {
+                let (whole, part, path) = (self.value(ty)?, self.next_value()?, self.path()?);
                 self.out.insert_value(whole, part, &path)?
             }
-            Opcode::Phi => self.phi()?,
-            Opcode::Allocate => self.allocate()?,
-            Opcode::Load | Opcode::Store => self.load_or_store(opcode)?,
-            Opcode::Atomic | Opcode::CompareExchange => self.read_modify_write(opcode)?,
-            Opcode::Fence => {
+            Head::Load { manner, ty, pointer } => {
+                let pointer = self.value(pointer)?;
+                self.load_or_store(manner, ty, pointer, None)?
+            }
+            Head::Store { manner, ty } => {
+                let (data, pointer) = (self.value(ty)?, self.next_value()?);
+                self.load_or_store(manner, ty, pointer, Some(data))?
+            }
+            Head::Call(head) => return self.call(head),
+            Head::Bare(Opcode::Allocate) => self.allocate()?,
+            Head::Bare(opcode @ (Opcode::Atomic | Opcode::CompareExchange)) => self.read_modify_write(opcode)?,
+            Head::Bare(Opcode::Fence) => {
                 let mut access = Access::plain(AddressSpace::Flat, 1);
                 self.order(&mut access, Ordered::Fence)?;
                 self.out.emit(Op::Fence(access), Type::VOID, &[], Flags::empty())?
             }
-            Opcode::Call => return self.call(false),
             Opcode::MustTail => {
                 self.out.required_tail_call.get_or_insert(self.out.origin);
-                return self.scanner.expect_word(b"call").and_then(|()| self.call(true));
+                let head = self.head(Opcode::CallPrefix(true))?;
+                return self.instruction(head, false);
             }
-            Opcode::CallPrefix(tail) => return self.scanner.expect_word(b"call").and_then(|()| self.call(tail)),
             _ => return self.out.fail("exceptions, computed jumps and variadic arguments are not supported"),
         }))
     }
@@ -170,43 +180,41 @@ impl Parser<'_> {
         }
     }
 
-    fn mask(&mut self) -> Result<SmallVec<[Option<u32>; 32]>> {
+    #[inline(never)]
+    fn shuffle(&mut self, ty: Type) -> Result<Value> {
+        let (first, second) = (self.value(ty)?, self.next_value()?);
         self.scanner.expect(b',')?;
         let ty = self.value_type()?;
-        let (start, origin, first) = (self.scanner, self.scanner.origin(), self.out.next_constant());
-        if let Some(mask) =
-            self.plain_mask().filter(|mask| mask.len() == ty.lanes() as usize && ty == Type::I32.vector(ty.lanes()))
-        {
-            return Ok(mask);
+        let (start, mut mask) = (self.scanner, SmallVec::new());
+        if !(self.plain_mask(&mut mask) && mask.len() == ty.lanes() as usize && ty == Type::I32.vector(ty.lanes())) {
+            self.scanner = start;
+            let (unused, constant) = (self.out.next_constant(), self.constant(ty)?);
+            mask = self.blaming(start.origin(), |out| out.mask(constant))?;
+            self.out.drop_constants(unused);
         }
-        self.scanner = start;
-        let constant = self.constant(ty)?;
-        let mask = self.blaming(origin, |out| out.mask(constant));
-        self.out.drop_constants(first);
-        mask
+        self.out.shuffle(first, second, &mask)
     }
 
     /// A mask as LLVM prints most: they are long, and too common to be made into constants first.
-    fn plain_mask(&mut self) -> Option<SmallVec<[Option<u32>; 32]>> {
-        let (scanner, mut mask) = (&mut self.scanner, SmallVec::new());
-        while scanner.eat(if mask.is_empty() { b'<' } else { b',' }) && scanner.eat_word(b"i32") {
-            mask.push(if scanner.eat_word(b"poison") { None } else { Some(scanner.number().ok()? as u32) });
-            if scanner.eat(b'>') {
-                return Some(mask);
+    fn plain_mask(&mut self, mask: &mut SmallVec<[Option<u32>; 32]>) -> bool {
+        let scanner = &mut self.scanner;
+        while scanner.eat(if mask.is_empty() { b'<' } else { b',' }) {
+            match scanner.number_behind(b"i32 ") {
+                Some(lane) => mask.push(Some(lane as u32)),
+                None if scanner.eat_word(b"i32 poison") => mask.push(None),
+                None => return false,
             }
         }
-        None
+        scanner.eat(b'>')
     }
 
-    fn phi(&mut self) -> Result<Value> {
-        self.flags();
-        let ty = self.value_type()?;
+    fn phi(&mut self, ty: Type) -> Result<Value> {
         let parameter = self.out.begin_phi(ty)?;
         let mut more = self.scanner.peek() == b'[';
         while more {
             self.scanner.expect(b'[')?;
             let incoming = if self.scanner.peek() == b'%' {
-                Incoming::Value(self.local(ty)?)
+                Incoming::Value(self.value(ty)?)
             } else {
                 Incoming::Constant(self.constant(ty)?)
             };
@@ -219,6 +227,7 @@ impl Parser<'_> {
         Ok(parameter)
     }
 
+    #[inline(never)]
     fn allocate(&mut self) -> Result<Value> {
         let ty = self.ty()?;
         let (mut count, mut align, mut space) = (None, None, AddressSpace::Flat);
@@ -255,6 +264,12 @@ impl Parser<'_> {
     /// `, align N`, if it stands here.
     #[inline]
     fn align_access(&mut self, access: &mut Access) -> Result<()> {
+        let start = self.scanner;
+        if let Some(bytes) = self.scanner.number_behind(b", align ").and_then(|bytes| self.out.alignment(bytes).ok()) {
+            access.align_log2 = bytes.ilog2() as u8;
+            return Ok(());
+        }
+        self.scanner = start;
         if self.more_operands() {
             self.scanner.expect_word(b"align")?;
             access.align_log2 = self.alignment()?.ilog2() as u8;
@@ -262,20 +277,17 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn load_or_store(&mut self, opcode: Opcode) -> Result<Value> {
-        let (atomic, volatile) = (self.scanner.eat_word(b"atomic"), self.scanner.eat_word(b"volatile"));
-        let ty = self.value_type()?;
-        let data = if opcode == Opcode::Store { Some(self.value(ty)?) } else { None };
-        let pointer = self.next_value()?;
+    fn load_or_store(&mut self, manner: Manner, ty: Type, pointer: Value, data: Option<Value>) -> Result<Value> {
         let mut access = self.out.access(pointer, ty, None)?;
-        access.flags.set(AccessFlags::VOLATILE, volatile);
-        if atomic {
+        access.flags.set(AccessFlags::VOLATILE, manner.is_volatile);
+        if manner.is_atomic {
             self.order(&mut access, if data.is_some() { Ordered::Store } else { Ordered::Load })?;
         }
         self.align_access(&mut access)?;
         self.out.load_or_store(access, ty, pointer, data)
     }
 
+    #[inline(never)]
     fn read_modify_write(&mut self, opcode: Opcode) -> Result<Value> {
         self.scanner.eat_word(b"weak");
         let volatile = self.scanner.eat_word(b"volatile");
@@ -308,6 +320,7 @@ impl Parser<'_> {
         self.edge()
     }
 
+    #[inline(never)]
     fn terminator(&mut self, opcode: Opcode, result: Type) -> Result<()> {
         let (exit, edges) = match opcode {
             Opcode::Branch if self.scanner.peek() == b'l' => (Exit::Jump, smallvec![self.edge()?]),

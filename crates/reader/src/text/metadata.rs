@@ -14,6 +14,14 @@ pub struct Table {
     attachments: FxHashMap<(Attachment, Node), Attachment>,
 }
 
+impl Table {
+    #[inline]
+    fn get(&self, number: u64) -> Option<Node> {
+        let dense = usize::try_from(number).ok().and_then(|at| *self.dense.get(at)?);
+        dense.or_else(|| self.sparse.get(&number).copied())
+    }
+}
+
 impl<'a> Parser<'a> {
     /// `!7 = ...`, or `!name = !{...}`, whose name and place it gives.
     pub fn metadata_definition(&mut self) -> Result<Option<(&'a [u8], Origin)>> {
@@ -28,7 +36,9 @@ impl<'a> Parser<'a> {
         self.scanner.eat_word(b"distinct");
         let (node, table) = (Node(self.scanner.origin().0), &mut self.metadata);
         let earlier = if number < self.scanner.len() as u64 / 8 {
-            table.dense.resize(table.dense.len().max(number as usize + 1), None);
+            if table.dense.len() <= number as usize {
+                table.dense.resize(2 * number as usize + 64, None);
+            }
             table.dense[number as usize].replace(node)
         } else {
             table.sparse.insert(number, node)
@@ -44,7 +54,8 @@ impl<'a> Parser<'a> {
         if self.scanner.peek() != b'!' {
             return self.scanner.expected("a metadata node");
         }
-        let is_number = self.scanner.metadata_kind().first().is_some_and(u8::is_ascii_digit);
+        let is_number = !self.scanner.eat_word(b"!DILocation")
+            && self.scanner.metadata_kind().first().is_some_and(u8::is_ascii_digit);
         if is_number { Ok(()) } else { self.scanner.skip_group() }
     }
 
@@ -55,22 +66,35 @@ impl<'a> Parser<'a> {
             return self.skip_node().map(|()| Node(origin.0));
         };
         self.scanner.advance(1 + count);
-        let dense = self.metadata.dense.get(number as usize).copied().flatten();
-        dense
-            .or_else(|| self.metadata.sparse.get(&number).copied())
-            .map_or_else(|| fail(origin, format!("`!{number}` is not defined")), Ok)
+        self.metadata.get(number).map_or_else(|| fail(origin, format!("`!{number}` is not defined")), Ok)
     }
 
-    /// `!kind !7` after an instruction, whose own instructions start at `position`.
-    #[inline]
+    /// `, !kind !7` after an instruction, whose own instructions start at `position`.
+    #[inline(always)]
     pub fn attachment(&mut self, position: usize) -> Result<()> {
+        let start = self.scanner;
+        if let Some(number) = self.scanner.number_behind(b", !dbg !") {
+            if self.locate_again(number) {
+                return Ok(());
+            }
+        } else if self.scanner.number_behind(b", !tbaa !").is_some_and(|number| self.metadata.get(number).is_some()) {
+            return Ok(());
+        }
+        self.scanner = start;
+        self.any_attachment(position)
+    }
+
+    #[inline(never)]
+    fn any_attachment(&mut self, position: usize) -> Result<()> {
+        self.scanner.advance(1);
         if self.scanner.peek() != b'!' {
             return self.scanner.expected("metadata");
         }
         let kind = self.scanner.metadata_kind();
+        let number = self.scanner.digits(1).map(|(number, _)| number);
         let node = self.node()?;
         if kind == b"dbg" {
-            return self.locate(node);
+            return self.locate(node, number.filter(|&number| number < self.metadata.dense.len() as u64));
         }
         let Some(unread) = Attachment::of_kind(kind) else { return Ok(()) };
         let attachment = match self.metadata.attachments.get(&(unread, node)) {
@@ -120,7 +144,7 @@ impl Nodes for Parser<'_> {
     }
 
     fn items(&mut self, node: Node) -> Result<Vec<Item>> {
-        let mut items = Vec::new();
+        let mut items = Vec::with_capacity(8);
         self.revisit(Origin(node.0), |parser| {
             if !(parser.scanner.eat(b'!') && parser.scanner.eat(b'{')) {
                 return Ok(());

@@ -10,11 +10,13 @@ mod body;
 mod calls;
 mod constants;
 mod floats;
+mod heads;
 mod instructions;
 mod keywords;
 mod locations;
 mod metadata;
 mod outline;
+mod phrases;
 mod scanner;
 mod types;
 
@@ -24,7 +26,7 @@ use outline::Definition;
 use rustc_hash::FxHashMap;
 use scanner::{Name, Scanner};
 use std::ops::Range;
-use wavelift_ir::{Origin, workers};
+use wavelift_ir::{Attributes, Origin, Type, workers};
 
 pub fn read<'a>(text: &'a [u8], out: Translator, most_threads: usize) -> Result<Translator> {
     let is_r600 = out.is_r600;
@@ -89,6 +91,11 @@ struct Parser<'a> {
     metadata: metadata::Table,
     locations: locations::Known,
     locals: body::Locals<'a>,
+    heads: phrases::Phrases<'a, heads::Head>,
+    /// The bits of each floating-point literal so far.
+    floats: FxHashMap<(&'a [u8], Type), u128>,
+    /// What each list of a function's attributes has meant, by its text and by whether IEEE mode is on at first.
+    attributes: FxHashMap<(&'a [u8], bool), Attributes>,
 }
 
 impl<'a> Parser<'a> {
@@ -97,12 +104,15 @@ impl<'a> Parser<'a> {
             scanner: Scanner::new(text),
             out,
             depth: 0,
-            symbols: FxHashMap::default(),
+            symbols: FxHashMap::with_capacity_and_hasher(56, Default::default()),
             types: FxHashMap::default(),
             groups: FxHashMap::default(),
             metadata: metadata::Table::default(),
             locations: locations::Known::default(),
             locals: body::Locals::default(),
+            heads: phrases::Phrases::new(),
+            floats: FxHashMap::default(),
+            attributes: FxHashMap::default(),
         }
     }
 

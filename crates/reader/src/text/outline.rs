@@ -4,6 +4,7 @@ use super::Parser;
 use super::scanner::Name;
 use crate::translate::{COMDAT_REFUSAL, IFUNC_REFUSAL, Meaning, SymbolId, Translator, Variable, unsupported_attribute};
 use crate::{Result, fail};
+use std::ops::Range;
 use wavelift_ir::{
     AddressSpace, Attributes, Function, FunctionId, Linkage, Origin, Parameter, Signature, Type, Visibility,
 };
@@ -20,11 +21,11 @@ pub struct Outline<'a> {
 pub struct Definition<'a> {
     pub function: FunctionId,
     pub parameter_names: Vec<(Origin, Option<Name<'a>>)>,
-    pub attributes: Origin,
+    pub attributes: Range<Origin>,
     /// The kind and the place of each attached node.
     pub attachments: Vec<(&'a [u8], Origin)>,
     /// From the `{` to the next thing after the `}`.
-    pub body: std::ops::Range<Origin>,
+    pub body: Range<Origin>,
 }
 
 /// The words that may come before `global` or a function's calling convention.
@@ -235,12 +236,12 @@ impl<'a> Parser<'a> {
     }
 
     /// Steps over what follows the parameters, and gives the place of the attributes and the alignment.
-    fn function_suffix(&mut self) -> Result<(Origin, u32)> {
+    fn function_suffix(&mut self) -> Result<(Range<Origin>, u32)> {
         let _ = self.scanner.eat_word(b"local_unnamed_addr") || self.scanner.eat_word(b"unnamed_addr");
         self.address_space()?;
-        let attributes = self.scanner.origin();
+        let start = self.scanner.origin();
         self.skip_function_attributes()?;
-        let mut align = 0;
+        let (attributes, mut align) = (start..self.scanner.origin(), 0);
         loop {
             if self.scanner.eat_word(b"align") {
                 align = self.alignment()?;

@@ -8,7 +8,8 @@ use wavelift_ir::Origin;
 #[derive(Clone, Copy)]
 pub struct Scanner<'a> {
     text: &'a [u8],
-    at: usize,
+    /// Narrow, so that adding to it cannot overflow and each look ahead takes one test of the bounds.
+    at: u32,
 }
 
 /// What follows `%` or `@`, or comes before a label's colon.
@@ -63,17 +64,17 @@ impl<'a> Scanner<'a> {
 
     /// A scanner for a token whose place an earlier one has found.
     pub fn moved_to(self, origin: Origin) -> Self {
-        Self { at: origin.0 as usize, ..self }
+        Self { at: origin.0, ..self }
     }
 
     #[inline]
     pub fn origin(&self) -> Origin {
-        Origin(self.at as u32)
+        Origin(self.at)
     }
 
     /// The text from `origin` up to here.
     pub fn since(&self, origin: Origin) -> &'a [u8] {
-        &self.text[origin.0 as usize..self.at]
+        &self.text[origin.0 as usize..self.at as usize]
     }
 
     pub fn len(&self) -> usize {
@@ -81,7 +82,19 @@ impl<'a> Scanner<'a> {
     }
 
     pub fn at_end(&self) -> bool {
-        self.at >= self.text.len()
+        self.rest().is_empty()
+    }
+
+    #[inline]
+    pub fn rest(&self) -> &'a [u8] {
+        &self.text[self.at as usize..]
+    }
+
+    /// The `N` bytes from `ahead` on, unless the text ends before.
+    #[inline(always)]
+    pub fn window<const N: usize>(&self, ahead: usize) -> Option<&'a [u8; N]> {
+        let start = self.at as usize + ahead as u32 as usize;
+        self.text.get(start..start + N)?.try_into().ok()
     }
 
     /// Zero at the end.
@@ -92,25 +105,38 @@ impl<'a> Scanner<'a> {
 
     #[inline]
     pub fn peek_at(&self, ahead: usize) -> u8 {
-        self.text.get(self.at + ahead).copied().unwrap_or(0)
+        self.text.get(self.at as usize + ahead).copied().unwrap_or(0)
     }
 
     /// Steps over a token of this length, and the space after it.
     #[inline(always)]
     pub fn advance(&mut self, length: usize) {
         // Within a line, tokens stand one space apart or touch.
-        let end = self.at + length;
-        match self.text.get(end..) {
-            Some(&[b' ', next, ..]) if !starts_space(next) => self.at = end + 1,
-            Some(&[next, ..]) if !starts_space(next) => self.at = end,
-            _ => self.skip_space(end),
+        self.at += length as u32;
+        match self.window(0) {
+            Some(&[b' ', next]) if !starts_space(next) => self.at += 1,
+            Some(&[next, _]) if !starts_space(next) => {}
+            _ => self.skip_space(),
         }
     }
 
-    fn skip_space(&mut self, from: usize) {
-        self.at = from;
+    #[inline(never)]
+    fn skip_space(&mut self) {
+        match self.window(0) {
+            Some(&[b'\n', b' ', b' ', next]) if !starts_space(next) => self.at += 3,
+            Some(&[b'\n', next, ..]) if !starts_space(next) => self.at += 1,
+            _ => self.skip_any_space(),
+        }
+    }
+
+    #[inline(never)]
+    fn skip_any_space(&mut self) {
         loop {
-            self.at += self.text[self.at..].iter().take_while(|byte| byte.is_ascii_whitespace()).count();
+            // LLVM sets the comment after a label far to the right.
+            while self.window(0) == Some(&[b' '; 8]) {
+                self.at += 8;
+            }
+            self.at += self.rest().iter().take_while(|byte| byte.is_ascii_whitespace()).count() as u32;
             if !matches!(self.peek(), b';' | b'/') || !self.skip_comment() {
                 return;
             }
@@ -118,13 +144,12 @@ impl<'a> Scanner<'a> {
     }
 
     fn skip_comment(&mut self) -> bool {
-        let rest = &self.text[self.at..];
-        let length = match rest {
-            [b';', ..] => Some(memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())),
+        let length = match self.rest() {
+            rest @ [b';', ..] => Some(memchr::memchr2(b'\n', b'\r', rest).unwrap_or(rest.len())),
             [b'/', b'*', inside @ ..] => memchr::memmem::find(inside, b"*/").map(|end| end + 4),
             _ => None,
         };
-        self.at += length.unwrap_or(0);
+        self.at += length.unwrap_or(0) as u32;
         length.is_some()
     }
 
@@ -137,6 +162,14 @@ impl<'a> Scanner<'a> {
         found
     }
 
+    /// Takes `before` and a number, if they are spelled just so: a short cut through what LLVM prints most.
+    #[inline(always)]
+    pub fn number_behind<const N: usize>(&mut self, before: &[u8; N]) -> Option<u64> {
+        let (number, count) = self.window(0).filter(|&found| found == before).and_then(|_| self.digits(N))?;
+        self.advance(N + count);
+        Some(number)
+    }
+
     #[inline(always)]
     pub fn expect(&mut self, byte: u8) -> Result<()> {
         if self.eat(byte) { Ok(()) } else { self.expected(format_args!("`{}`", char::from(byte))) }
@@ -144,7 +177,7 @@ impl<'a> Scanner<'a> {
 
     #[cold]
     pub fn expected<T>(&self, what: impl std::fmt::Display) -> Result<T> {
-        let rest = &self.text[self.at..];
+        let rest = self.rest();
         let length = rest.iter().skip(1).take(40).take_while(|&&byte| in_word(byte)).count() + 1;
         let found = match rest.first() {
             None => "the end of the file".into(),
@@ -158,20 +191,20 @@ impl<'a> Scanner<'a> {
     }
 
     #[inline]
-    fn word_at(&self, start: usize) -> &'a [u8] {
-        let rest = self.text.get(start..).unwrap_or_default();
+    fn word_at(&self, ahead: usize) -> &'a [u8] {
+        let rest = self.text.get(self.at as usize + ahead..).unwrap_or_default();
         &rest[..rest.iter().position(|&byte| !in_word(byte)).unwrap_or(rest.len())]
     }
 
     /// The keyword or number that stands here, which may be empty.
     #[inline]
     pub fn peek_word(&self) -> &'a [u8] {
-        self.word_at(self.at)
+        self.word_at(0)
     }
 
     #[inline(always)]
     pub fn eat_word<const N: usize>(&mut self, word: &[u8; N]) -> bool {
-        let found = self.text[self.at..].first_chunk() == Some(word) && !in_word(self.peek_at(N));
+        let found = self.window(0) == Some(word) && !in_word(self.peek_at(N));
         if found {
             self.advance(N);
         }
@@ -181,10 +214,8 @@ impl<'a> Scanner<'a> {
     /// Takes a single digit between `before` and `after`, which is how LLVM prints an address space.
     #[inline(always)]
     pub fn digit_between<const N: usize>(&mut self, before: &[u8; N], after: u8) -> Option<u64> {
-        let (start, &[digit @ b'0'..=b'9', end, ..]) = self.text[self.at..].split_first_chunk::<N>()? else {
-            return None;
-        };
-        (start == before && end == after).then(|| {
+        let &[digit @ b'0'..=b'9', end] = self.window(N)? else { return None };
+        (self.window(0) == Some(before) && end == after).then(|| {
             self.advance(N + 2);
             u64::from(digit - b'0')
         })
@@ -212,27 +243,28 @@ impl<'a> Scanner<'a> {
     /// The value and the count of the digits from `ahead` on, if there are 1 to 19 and no letter follows.
     #[inline(always)]
     pub fn digits(&self, ahead: usize) -> Option<(u64, usize)> {
-        const ONES: u64 = u64::MAX / 0xff;
-        let Some(chunk) = self.text.get(self.at + ahead..)?.first_chunk::<8>() else { return self.many_digits(ahead) };
-        // Eight bytes at once: a digit becomes its value, and any other byte something above nine.
-        let values = u64::from_le_bytes(*chunk) ^ (ONES * u64::from(b'0'));
+        const ONES: u32 = u32::MAX / 0xff;
+        let Some(window @ &[a, b, c, d, _]) = self.window(ahead) else { return self.many_digits(ahead) };
+        // Four bytes at once: a digit becomes its value, and any other byte something above nine.
+        let values = u32::from_le_bytes([a, b, c, d]) ^ (ONES * u32::from(b'0'));
         let count = ((((values & (ONES * 0x7f)) + ONES * 0x76) | values) & (ONES * 0x80)).trailing_zeros() as usize / 8;
-        match chunk.get(count) {
-            None => self.many_digits(ahead),
-            Some(&next) if count == 0 || in_word(next) => None,
-            Some(_) => {
-                let digits = values << (64 - 8 * count);
-                let pairs = (digits.wrapping_mul(10) + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
-                let fours = (pairs.wrapping_mul(100) + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
-                Some(((fours.wrapping_mul(10_000) + (fours >> 32)) & 0xffff_ffff, count))
-            }
+        if count == 0 {
+            return None;
         }
+        if in_word(window[count]) {
+            return self.many_digits(ahead);
+        }
+        let pairs = (values << (32 - 8 * count)).wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff;
+        Some(((pairs.wrapping_mul(100 << 16 | 1) >> 16).into(), count))
     }
 
+    #[inline(never)]
     fn many_digits(&self, ahead: usize) -> Option<(u64, usize)> {
-        let word = self.word_at(self.at + ahead);
-        let is_number = (1..20).contains(&word.len()) && word.iter().all(u8::is_ascii_digit);
-        is_number.then(|| (word.iter().fold(0, |value, digit| value * 10 + u64::from(digit - b'0')), word.len()))
+        let (mut value, mut count) = (0u64, 0);
+        while let digit @ ..10 = self.peek_at(ahead + count).wrapping_sub(b'0') {
+            (value, count) = (value.wrapping_mul(10).wrapping_add(digit.into()), count + 1);
+        }
+        ((1..20).contains(&count) && !in_word(self.peek_at(ahead + count))).then_some((value, count))
     }
 
     /// A number after `prefix` bytes, such as the `#` of `#3`.
@@ -268,10 +300,10 @@ impl<'a> Scanner<'a> {
 
     fn spelled_name(&mut self, prefix: usize) -> Result<Cow<'a, [u8]>> {
         if self.peek_at(prefix) == b'"' {
-            self.at += prefix;
+            self.at += prefix as u32;
             return self.string();
         }
-        let word = self.word_at(self.at + prefix);
+        let word = self.word_at(prefix);
         if word.is_empty() {
             return self.expected("a name");
         }
@@ -282,7 +314,7 @@ impl<'a> Scanner<'a> {
     /// The word after a `!`.
     #[inline]
     pub fn metadata_kind(&mut self) -> &'a [u8] {
-        let kind = self.word_at(self.at + 1);
+        let kind = self.word_at(1);
         self.advance(1 + kind.len());
         kind
     }
@@ -301,13 +333,14 @@ impl<'a> Scanner<'a> {
         if self.peek() != b'"' {
             return self.expected("a string");
         }
-        let rest = &self.text[self.at + 1..];
+        let rest = &self.rest()[1..];
+        if let Some(end) = memchr::memchr2(b'"', b'\\', rest).filter(|&end| rest[end] == b'"') {
+            self.advance(end + 2);
+            return Ok(rest[..end].into());
+        }
         let Some(end) = memchr::memchr(b'"', rest) else { return fail(self.origin(), "this string does not end") };
         self.advance(end + 2);
         let mut raw = &rest[..end];
-        if memchr::memchr(b'\\', raw).is_none() {
-            return Ok(raw.into());
-        }
         let digit = |byte: u8| char::from(byte).to_digit(16).unwrap_or(0) as u8;
         let mut bytes = Vec::with_capacity(raw.len());
         loop {
@@ -325,12 +358,12 @@ impl<'a> Scanner<'a> {
     }
 
     pub fn text(&mut self) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.string()?).into_owned())
+        Ok(crate::lossy(&self.string()?))
     }
 
     /// A floating-point literal, whose sign and exponent may hold a `+`.
     pub fn peek_float(&self) -> &'a [u8] {
-        let rest = &self.text[self.at..];
+        let rest = self.rest();
         &rest[..rest.iter().position(|&byte| !in_word(byte) && byte != b'+').unwrap_or(rest.len())]
     }
 
@@ -344,23 +377,27 @@ impl<'a> Scanner<'a> {
             b'<' => b'>',
             _ => return self.expected("a bracket"),
         };
-        let mut depth = 0;
-        while let Some(stop) = memchr::memchr3(close, b'"', b';', &self.text[self.at..]) {
-            depth += memchr::memchr_iter(open, &self.text[self.at..][..stop]).count();
-            self.at += stop;
-            match self.peek() {
-                b';' => self.advance(0),
-                b'"' => match memchr::memchr(b'"', &self.text[self.at + 1..]) {
-                    Some(length) => self.at += length + 2,
-                    None => return fail(self.origin(), "this string does not end"),
-                },
-                _ => {
-                    self.advance(1);
-                    depth -= 1;
-                    if depth == 0 {
-                        return Ok(());
-                    }
-                }
+        let mut depth = 1;
+        self.at += 1;
+        while let Some(stop) = memchr::memchr3(open, close, b'"', self.rest()) {
+            // Comments are many and these bytes are few, so each of the bytes looks back for a comment on its line.
+            let passed = &self.rest()[..stop];
+            if let Some(comment) = memchr::memrchr3(b';', b'\n', b'\r', passed).filter(|&at| passed[at] == b';') {
+                self.advance(comment);
+                continue;
+            }
+            self.at += stop as u32;
+            if self.peek() == b'"' {
+                let Some(length) = memchr::memchr(b'"', &self.rest()[1..]) else {
+                    return fail(self.origin(), "this string does not end");
+                };
+                self.at += length as u32 + 2;
+                continue;
+            }
+            depth += if self.peek() == open { 1 } else { -1 };
+            self.advance(1);
+            if depth == 0 {
+                return Ok(());
             }
         }
         fail(start, format!("this `{}` is never closed", char::from(open)))
@@ -375,6 +412,13 @@ impl<'a> Scanner<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn brackets_in_comments_and_strings_do_not_count() {
+        let mut scanner = Scanner::new(b"{ a ; } \" ; {\n { \"}; \" } ; b\r} rest");
+        scanner.skip_group().unwrap();
+        assert_eq!(scanner.rest(), b"rest");
+    }
 
     #[test]
     fn numbers_of_any_length_have_their_value() {

@@ -20,20 +20,43 @@ impl Parser<'_> {
     }
 
     /// Any type. A function's type reads as its result.
-    #[inline]
+    #[inline(never)]
     pub fn ty(&mut self) -> Result<Type> {
-        let ty = match self.scanner.peek() {
-            b'i' if self.scanner.eat_word(b"i32") => Type::I32,
-            b'i' if let Some((bits @ 1..=128, count)) = self.scanner.digits(1) => {
-                self.scanner.advance(1 + count);
-                Type::int(bits as u32)
-            }
-            b'f' if self.scanner.eat_word(b"float") => Type::F32,
-            b'h' if self.scanner.eat_word(b"half") => Type::F16,
-            b'p' if self.scanner.eat_word(b"ptr") => Type::pointer(self.address_space()?.unwrap_or(AddressSpace::Flat)),
-            _ => self.rarer_type()?,
+        let ty = match self.common_scalar() {
+            Some(ty) => ty,
+            None => self.rarer_type()?,
         };
         if matches!(self.scanner.peek(), b'*' | b'(' | b'a') { self.type_suffixes(ty) } else { Ok(ty) }
+    }
+
+    #[inline(always)]
+    fn common_scalar(&mut self) -> Option<Type> {
+        let scanner = &mut self.scanner;
+        Some(match scanner.peek() {
+            b'i' if scanner.eat_word(b"i32") => Type::I32,
+            b'i' if scanner.eat_word(b"i64") => Type::I64,
+            b'i' if let Some((bits @ 1..=128, count)) = scanner.digits(1) => {
+                scanner.advance(1 + count);
+                Type::int(bits as u32)
+            }
+            b'f' if scanner.eat_word(b"float") => Type::F32,
+            b'h' if scanner.eat_word(b"half") => Type::F16,
+            _ => return None,
+        })
+    }
+
+    /// `<N x T>`, as LLVM prints it for a common scalar.
+    fn common_vector(&mut self) -> Option<Type> {
+        let (lanes, count) =
+            self.scanner.digits(1).filter(|&(_, count)| self.scanner.window(1 + count) == Some(b" x "))?;
+        let start = self.scanner;
+        self.scanner.advance(count + 3);
+        let element = self.common_scalar().filter(|_| self.scanner.eat(b'>'));
+        let vector = element.and_then(|element| self.out.vector_type(element, lanes).ok());
+        if vector.is_none() {
+            self.scanner = start;
+        }
+        vector
     }
 
     /// `addrspace(N)`, if it stands here.
@@ -65,6 +88,10 @@ impl Parser<'_> {
     fn rarer_type(&mut self) -> Result<Type> {
         let origin = self.scanner.origin();
         match self.scanner.peek() {
+            b'p' if self.scanner.eat_word(b"ptr") => {
+                Ok(Type::pointer(self.address_space()?.unwrap_or(AddressSpace::Flat)))
+            }
+            b'<' if let Some(vector) = self.common_vector() => Ok(vector),
             b'i' if self.scanner.digits(1).is_some() => {
                 let bits = self.scanner.number_after(1)?;
                 self.blaming(origin, |out| out.int_type(bits))
@@ -85,6 +112,7 @@ impl Parser<'_> {
         }
     }
 
+    #[inline(never)]
     fn composite_type(&mut self) -> Result<Type> {
         let (origin, open) = (self.scanner.origin(), self.scanner.peek());
         self.scanner.advance(1);
@@ -109,6 +137,7 @@ impl Parser<'_> {
         }
     }
 
+    #[inline(never)]
     fn named_type(&mut self) -> Result<Type> {
         let origin = self.scanner.origin();
         let name = self.scanner.name(1)?;

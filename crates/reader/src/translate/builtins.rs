@@ -1,5 +1,6 @@
 //! The names under `llvm.`, and what a call to each becomes.
 
+use smallvec::SmallVec;
 use wavelift_ir::{AtomicOp, Intrinsic, Native, Op, Overflow, Reduction};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -206,41 +207,83 @@ const GENERIC: &[(&str, Builtin)] = &[
     ("r600.recipsqrt.ieee", Hardware(Intrinsic::Rsq)),
 ];
 
-fn all() -> impl Iterator<Item = (&'static str, Builtin)> {
-    let hardware = Intrinsic::ALL.iter().map(|&intrinsic| (intrinsic.name(), Hardware(intrinsic)));
-    // Those under `wavelift.` arise only in lowering.
-    GENERIC.iter().copied().chain(hardware.filter(|(name, _)| !name.as_bytes().starts_with(b"wavelift.")))
+/// Those of [`GENERIC`], and then the hardware's.
+const fn listed(index: usize) -> (&'static str, Builtin) {
+    match index.checked_sub(GENERIC.len()) {
+        None => GENERIC[index],
+        Some(index) => (Intrinsic::ALL[index].name(), Hardware(Intrinsic::ALL[index])),
+    }
+}
+
+const COUNT: usize = GENERIC.len() + Intrinsic::ALL.len();
+const SLOTS: usize = (2 * COUNT).next_power_of_two();
+
+const fn first_slot(name: &str) -> usize {
+    let (mut rest, mut hash) = (name.as_bytes(), 0usize);
+    while let [byte, tail @ ..] = rest {
+        (rest, hash) = (tail, hash.wrapping_mul(31).wrapping_add(*byte as usize));
+    }
+    hash % SLOTS
+}
+
+/// The indices for [`listed`], hashed by name with linear probing.
+static INDICES: [Option<u16>; SLOTS] = {
+    let (mut table, mut index) = ([None; SLOTS], 0);
+    while index < COUNT {
+        let mut slot = first_slot(listed(index).0);
+        while table[slot].is_some() {
+            slot = (slot + 1) % SLOTS;
+        }
+        table[slot] = Some(index as u16);
+        index += 1;
+    }
+    table
+};
+
+/// Those under `wavelift.` arise only in lowering.
+fn is_public(name: &str) -> bool {
+    !name.starts_with("wavelift.")
+}
+
+fn find(name: &str) -> Option<Builtin> {
+    let probed = (first_slot(name)..).map_while(|slot| INDICES[slot % SLOTS]).map(|index| listed(index.into()));
+    probed.filter(|&(known, _)| known == name && is_public(name)).map(|(_, builtin)| builtin).next()
 }
 
 /// Whether a part of a name spells a type, as `v4f32` and `p1` do. tinygrad writes `float` for `f32`.
 fn is_type_suffix(part: &str) -> bool {
     let element = part.strip_prefix('v').map_or(part, |rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
-    let sized = ["i", "f", "bf", "p"].iter().filter_map(|kind| element.strip_prefix(kind));
-    sized.clone().any(|rest| {
-        rest.starts_with(|c: char| c.is_ascii_digit()) && (element.starts_with('p') || rest.parse::<u32>().is_ok())
-    }) || matches!(element, "half" | "bfloat" | "float" | "double")
-        || element.starts_with("sl_")
+    match element.as_bytes() {
+        [b'p', b'0'..=b'9', ..] | [b's', b'l', b'_', ..] | b"half" | b"bfloat" | b"float" | b"double" => true,
+        [b'i' | b'f', bits @ ..] | [b'b', b'f', bits @ ..] => !bits.is_empty() && bits.iter().all(u8::is_ascii_digit),
+        _ => false,
+    }
 }
 
 impl Builtin {
     /// The builtin with the longest name that `name` extends only by types.
     pub fn named(name: &str) -> Option<Self> {
-        let mut stems = std::iter::successors(Some(name), |stem| {
-            stem.rsplit_once('.').filter(|(_, last)| is_type_suffix(last)).map(|(shorter, _)| shorter)
-        });
-        let listed = stems.clone().find_map(|stem| all().find(|&(known, _)| known == stem)).map(|(_, builtin)| builtin);
-        let native = |stem: &str| match stem.strip_prefix("amdgcn.")?.split_once(".load.async.lds") {
-            Some((kind, "")) => Native::named(&format!("{kind}.load.lds")).map(AsyncLoad),
-            _ => Native::named(stem.strip_prefix("amdgcn.")?).map(Instruction),
+        let without_suffix = |stem: &&'_ str| {
+            let dot = stem.bytes().rposition(|byte| byte == b'.')?;
+            is_type_suffix(&stem[dot + 1..]).then(|| &name[..dot])
         };
-        listed.or_else(|| stems.find_map(native))
+        let stems: SmallVec<[&str; 4]> = std::iter::successors(Some(name), without_suffix).collect();
+        let native = |stem: &&str| {
+            let stem = stem.strip_prefix("amdgcn.")?;
+            match stem.strip_suffix(".load.async.lds") {
+                Some(kind) => Native::named(&format!("{kind}.load.lds")).map(AsyncLoad),
+                None => Native::named(stem).map(Instruction),
+            }
+        };
+        stems.iter().find_map(|stem| find(stem)).or_else(|| stems.iter().find_map(native))
     }
 
     /// The known name that `name` may be a slip for.
     pub fn nearest(name: &str) -> Option<&'static str> {
         let bare: Vec<_> = name.split('.').take_while(|part| !is_type_suffix(part)).collect();
         let bare = bare.join(".");
-        let distances = all().map(|(known, _)| (strsim::damerau_levenshtein(&bare, known), known));
+        let names = (0..COUNT).map(|index| listed(index).0).filter(|known| is_public(known));
+        let distances = names.map(|known| (strsim::damerau_levenshtein(&bare, known), known));
         distances.min().filter(|&(distance, _)| distance <= 2).map(|(_, known)| known)
     }
 }

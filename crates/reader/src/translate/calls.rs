@@ -141,7 +141,8 @@ impl Translator {
         arguments: &[Argument],
         flags: Flags,
     ) -> Result<Option<Value>> {
-        let operands: Values = arguments.iter().map(|argument| argument.value).collect();
+        let mut operands = Values::new();
+        arguments.iter().for_each(|argument| operands.push(argument.value));
         let last = operands.last().and_then(|&last| self.body.constant_bits(last));
         let value = match (builtin, &operands[..], last) {
             (Builtin::Plain(op), ..) => self.emit(op, ty, &operands, flags)?,

@@ -46,6 +46,8 @@ pub struct Flow {
     has_forward_uses: bool,
     /// Whether the current block has had an instruction other than a phi.
     past_phis: bool,
+    /// A list that has grown already. It is lent to each block while that is read.
+    roomy_list: Vec<Value>,
     homes: Vec<Option<Block>>,
 }
 
@@ -53,6 +55,7 @@ impl Translator {
     /// Starts a body, whose entry block exists but is not yet entered.
     pub fn begin_body(&mut self, expected_values: usize) {
         self.body.reserve(expected_values);
+        self.body.blocks.reserve(expected_values / 16);
         self.body.add_block();
         self.scope_bits = Default::default();
         self.flow.order.clear();
@@ -65,6 +68,7 @@ impl Translator {
         self.block = block;
         self.flow.order.push(block);
         self.flow.past_phis = false;
+        self.body.blocks[block].insts = std::mem::take(&mut self.flow.roomy_list);
     }
 
     /// How many instructions the current block has, to tell later which ones an input instruction became.
@@ -98,7 +102,11 @@ impl Translator {
         if terminator.edges.iter().any(|edge| edge.target == Body::ENTRY) {
             return self.fail("nothing may branch to the entry block");
         }
-        self.body.blocks[self.block].terminator = terminator;
+        let data = &mut self.body.blocks[self.block];
+        data.terminator = terminator;
+        let exact = data.insts.clone();
+        self.flow.roomy_list = std::mem::replace(&mut data.insts, exact);
+        self.flow.roomy_list.clear();
         Ok(())
     }
 
@@ -166,6 +174,7 @@ impl Translator {
         if attributes.unsafe_float_atomics {
             self.trust_float_atomics();
         }
+        self.body.shrink_to_fit();
         let function = &mut self.module.functions[function];
         let attributes = Attributes {
             code_align: function.attributes.code_align,
@@ -246,26 +255,32 @@ impl Translator {
         };
         let undominated = |origin| fail(origin, "this uses a value that is not defined on every path to it");
         for &block in cfg.order() {
-            for at in 0..self.body.blocks[block].insts.len() {
-                let user = self.body.blocks[block].insts[at];
-                let is_settled = |body: &Body| {
-                    body.operands(user).iter().all(|&operand| match homes[operand.index()] {
-                        Some(home) if home == block => operand < user,
-                        Some(home) => dominators.dominates(home, block),
-                        None => !is_forward(body, operand),
-                    })
-                };
-                if !is_settled(&self.body) {
-                    let operands: Vec<_> =
-                        self.body.operands(user).iter().map(|&operand| self.resolved(operand)).collect();
-                    self.body.operands_mut(user).copy_from_slice(&operands);
-                    if !is_settled(&self.body) {
-                        return undominated(self.body[user].origin);
-                    }
+            let is_settled = |body: &Body, user: Value| {
+                body.operands(user).iter().all(|&operand| match homes[operand.index()] {
+                    Some(home) if home == block => operand < user,
+                    Some(home) => dominators.dominates(home, block),
+                    None => !is_forward(body, operand),
+                })
+            };
+            let mut done = 0;
+            while let rest = &self.body.blocks[block].insts[done..]
+                && let Some(at) = rest.iter().position(|&user| !is_settled(&self.body, user))
+            {
+                let user = rest[at];
+                let operands: Vec<_> = self.body.operands(user).iter().map(|&operand| self.resolved(operand)).collect();
+                self.body.operands_mut(user).copy_from_slice(&operands);
+                if !is_settled(&self.body, user) {
+                    return undominated(self.body[user].origin);
                 }
+                done += at + 1;
             }
-            let mut terminator = std::mem::take(&mut self.body.blocks[block].terminator);
-            terminator.values_mut().for_each(|value| *value = self.resolved(*value));
+            let terminator = &self.body.blocks[block].terminator;
+            if self.flow.has_forward_uses && terminator.values().any(|value| is_forward(&self.body, value)) {
+                let mut terminator = std::mem::take(&mut self.body.blocks[block].terminator);
+                terminator.values_mut().for_each(|value| *value = self.resolved(*value));
+                self.body.blocks[block].terminator = terminator;
+            }
+            let terminator = &self.body.blocks[block].terminator;
             if terminator.operand().is_some_and(|operand| !reaches(operand, block)) {
                 return undominated(terminator.origin);
             }
@@ -274,7 +289,6 @@ impl Translator {
                     return undominated(self.body[self.body.blocks[edge.target].parameters[at]].origin);
                 }
             }
-            self.body.blocks[block].terminator = terminator;
         }
         self.flow.homes = homes;
         Ok(())

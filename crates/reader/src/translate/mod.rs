@@ -99,7 +99,9 @@ impl Translator {
     pub fn finish(mut self) -> Result<Module> {
         self.check_data_layouts()?;
         self.bind_named_aliases();
-        self.module.source_lines.sort_by_key(|(origin, _)| *origin);
+        if !self.module.source_lines.is_sorted_by_key(|(origin, _)| *origin) {
+            self.module.source_lines.sort_by_key(|(origin, _)| *origin);
+        }
         Ok(self.module)
     }
 
@@ -136,6 +138,7 @@ impl Translator {
         })
     }
 
+    #[inline]
     pub fn add_source_line(&mut self, origin: Origin, line: SourceLine) {
         self.module.source_lines.push((origin, line));
     }
@@ -161,6 +164,7 @@ impl Translator {
         }
     }
 
+    #[inline]
     pub fn address_space(&self, number: u64) -> Result<AddressSpace> {
         let space =
             if self.is_r600 { AddressSpace::from_r600_number(number) } else { AddressSpace::from_number(number) };
@@ -189,6 +193,7 @@ impl Translator {
     }
 
     /// Checks an alignment that the input states.
+    #[inline]
     pub fn alignment(&self, bytes: u64) -> Result<u32> {
         match u32::try_from(bytes) {
             Ok(bytes) if bytes.is_power_of_two() => Ok(bytes),
@@ -210,7 +215,7 @@ impl Translator {
 
     /// Appends an instruction whose types are known to fit.
     #[inline]
-    fn append(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags) -> Value {
+    pub fn append(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags) -> Value {
         let value = self.body.make(op, ty, operands, flags, self.origin);
         self.body.blocks[self.block].insts.push(value);
         value
@@ -219,14 +224,6 @@ impl Translator {
     /// Appends an instruction, and checks its types.
     pub fn emit(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags) -> Result<Value> {
         let value = self.append(op, ty, operands, flags);
-        let is_arithmetic = match op {
-            Op::Add | Op::Sub | Op::Mul | Op::And | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr => ty.is_int(),
-            Op::FAdd | Op::FSub | Op::FMul => ty.is_float(),
-            _ => false,
-        };
-        if is_arithmetic && matches!(*operands, [left, right] if self.ty(left) == ty && self.ty(right) == ty) {
-            return Ok(value);
-        }
         check_types(&self.module.aggregates, &self.body, value).map_or_else(|cause| self.fail(cause), |()| Ok(value))
     }
 

@@ -74,7 +74,7 @@ impl Translator {
     pub fn add_symbol(&mut self, name: Spelling, origin: Origin) -> SymbolId {
         let name = match name {
             // A leading byte of one asks that the name not be mangled, which it never is here.
-            Ok(text) => String::from_utf8_lossy(text.strip_prefix(b"\x01").unwrap_or(text)).into_owned(),
+            Ok(text) => crate::lossy(text.strip_prefix(b"\x01").unwrap_or(text)),
             Err(number) => format!("__unnamed_{}", u64::from(number) + 1),
         };
         let meaning = if name.starts_with("llvm.") { Meaning::Builtin } else { Meaning::Undefined };

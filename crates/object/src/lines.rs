@@ -109,13 +109,14 @@ impl Object {
         if rows.is_empty() || self.find_section(SECTION).is_some() {
             return;
         }
-        rows.sort_by_key(|row| (row.section, row.offset));
+        if !rows.is_sorted_by_key(|row| (row.section, row.offset)) {
+            rows.sort_by_key(|row| (row.section, row.offset));
+        }
         let file = |name: &&str| File { directory: String::new(), name: name.replace('\0', "?"), md5: None };
         let entry =
             |row: Row| Entry { row: Row { file: row.file + 1, ..row }, discriminator: 0, flags: RowFlags::STATEMENT };
-        let (files, entries) = (files.iter().map(file).collect(), rows.into_iter().map(entry).collect());
-        let section = self.section_named(SECTION);
-        self.add_line_table(section, &LineTable { primary: None, files, entries });
+        let (files, section) = (files.iter().map(file).collect::<Vec<_>>(), self.section_named(SECTION));
+        self.add_line_program(section, &self.line_program(None, &files, rows.into_iter().map(entry)));
     }
 
     /// Adds the one entry of `.debug_info` that leads from the addresses in `code` to the line table, if there is one.
@@ -155,7 +156,13 @@ impl Object {
 
     /// Appends `table` to `section`, which is usually `.debug_line`.
     pub fn add_line_table(&mut self, section: SectionId, table: &LineTable) {
-        let (program, mut out) = (self.line_program(table), write::DebugLine(Writer::new()));
+        let mut entries = table.entries.clone();
+        entries.sort_by_key(|entry| entry.row.section);
+        self.add_line_program(section, &self.line_program(table.primary.as_ref(), &table.files, entries.into_iter()));
+    }
+
+    fn add_line_program(&mut self, section: SectionId, program: &LineProgram) {
+        let mut out = write::DebugLine(Writer::new());
         let written = program.write(&mut out, program.encoding(), &mut Default::default(), &mut Default::default());
         written.expect("a line table with inline strings can always be written");
         self.append_debug_section(section, &out.0);
@@ -175,16 +182,19 @@ impl Object {
         }
     }
 
-    fn line_program(&self, table: &LineTable) -> LineProgram {
+    /// The `entries` of each section stand together.
+    fn line_program(
+        &self,
+        primary: Option<&File>,
+        files: &[File],
+        entries: impl Iterator<Item = Entry>,
+    ) -> LineProgram {
         let text = |text: &str| LineString::String(if text.is_empty() { "<unknown>" } else { text }.into());
         let info = |file: &File| FileInfo { md5: file.md5.unwrap_or_default(), ..FileInfo::default() };
-        let encoding = Encoding {
-            format: Format::Dwarf32,
-            version: 4 + u16::from(table.primary.is_some()),
-            address_size: ADDRESS_SIZE,
-        };
+        let encoding =
+            Encoding { format: Format::Dwarf32, version: 4 + u16::from(primary.is_some()), address_size: ADDRESS_SIZE };
         let unnamed = File { directory: String::new(), name: String::new(), md5: None };
-        let primary = table.primary.as_ref().unwrap_or(&unnamed);
+        let primary = primary.unwrap_or(&unnamed);
         let directory = LineString::String(primary.directory.as_str().into());
         let mut program = LineProgram::new(
             encoding,
@@ -194,11 +204,11 @@ impl Object {
             text(&primary.name),
             Some(info(primary)),
         );
-        program.file_has_md5 = table.files.iter().chain([primary]).all(|file| file.md5.is_some());
+        program.file_has_md5 = files.iter().chain([primary]).all(|file| file.md5.is_some());
 
         let mut ids = vec![program.files().next().map(|file| file.0)];
         let mut taken: rustc_hash::FxHashSet<_> = ids.iter().flatten().copied().collect();
-        for file in &table.files {
+        for file in files {
             // Other sections refer to files by number, but the writer would merge two that are spelled alike.
             let mut directory = file.directory.clone();
             ids.push(loop {
@@ -215,12 +225,11 @@ impl Object {
             });
         }
 
-        let mut entries: Vec<_> = table.entries.iter().collect();
-        entries.sort_by_key(|entry| entry.row.section);
-        for entries in entries.chunk_by(|left, right| left.row.section == right.row.section) {
-            let Row { section, offset: start, .. } = entries[0].row;
+        let mut entries = entries.peekable();
+        while let Some(&Entry { row: Row { section, offset: start, .. }, .. }) = entries.peek() {
             program.begin_sequence(Some(address(section, start)));
-            for &&Entry { row, discriminator, flags } in entries {
+            while let Some(Entry { row, discriminator, flags }) = entries.next_if(|entry| entry.row.section == section)
+            {
                 let entry = program.row();
                 entry.address_offset = row.offset - start;
                 entry.file = ids.get(row.file).copied().flatten().unwrap_or(entry.file);

@@ -1,13 +1,14 @@
 //! The note that tells a runtime about each kernel and its arguments.
 
 use super::EntryPoint;
+use crate::Options;
 use crate::abi::{
     HIDDEN_PRIVATE_BASE, HIDDEN_QUEUE, HIDDEN_SHARED_BASE, Inputs, hidden_arguments_offset, is_version_4,
 };
 use wavelift_ir::{AddressSpace, ArgumentDescription, HiddenArguments, Layout, Module, Parameter, Passing};
-use wavelift_isa::{Feature, Target};
-use wavelift_object::Abi as Runtime;
-use wavelift_object::metadata::{ArgumentKind, Value, map};
+use wavelift_isa::Feature;
+use wavelift_object::Object;
+use wavelift_object::metadata::{ArgumentKind, Field, Maps};
 
 /// When a hidden argument is listed. Its place is the same either way.
 #[derive(Clone, Copy)]
@@ -63,95 +64,98 @@ const HIDDEN_IN_VERSION_4: [&[(ArgumentKind, Listed)]; 7] = {
     ]
 };
 
-fn list<T: Into<Value>>(items: impl IntoIterator<Item = T>) -> Value {
-    Value::Array(items.into_iter().map(Into::into).collect())
+fn number(value: impl Into<u64>) -> Option<Field<'static>> {
+    Some(Field::Number(value.into()))
 }
 
-/// A map of the entries that have a value.
-fn map_of_some<const N: usize>(entries: [(&str, Option<Value>); N]) -> Value {
-    map(entries.into_iter().filter_map(|(key, value)| Some((key, value?))))
+fn text(text: &str) -> Option<Field<'_>> {
+    Some(Field::Text(text))
 }
 
-fn some(value: impl Into<Value>) -> Option<Value> {
-    Some(value.into())
+fn unless_empty(words: &str) -> Option<Field<'_>> {
+    text(words).filter(|_| !words.is_empty())
 }
 
-fn unless_empty(text: &str) -> Option<Value> {
-    (!text.is_empty()).then(|| text.into())
+fn numbers<const N: usize>(list: &Option<[u32; N]>) -> Option<Field<'_>> {
+    list.as_ref().map(|list| Field::Numbers(list))
 }
 
-pub fn of_module(module: &Module, kernels: Vec<Value>, target: &Target, runtime: Runtime) -> Value {
-    let formats = &module.printf_formats;
-    map_of_some([
-        ("amdhsa.kernels", some(kernels)),
-        ("amdhsa.printf", (!formats.is_empty()).then(|| list(formats.iter().map(String::as_str)))),
-        ("amdhsa.target", some(format!("amdgcn-amd-amdhsa--{target}"))),
-        ("amdhsa.version", some(list([1u32, if is_version_4(runtime) { 1 } else { 2 }]))),
-    ])
+pub fn describe_module(object: &mut Object, module: &Module, kernels: &Maps, options: &Options) {
+    let (formats, target) = (&module.printf_formats, format!("amdgcn-amd-amdhsa--{}", options.target));
+    let version = Some([1, if is_version_4(options.runtime) { 1 } else { 2 }]);
+    let entries = [
+        ("amdhsa.kernels", Some(Field::Maps(kernels))),
+        ("amdhsa.printf", (!formats.is_empty()).then_some(Field::Texts(formats))),
+        ("amdhsa.target", text(&target)),
+        ("amdhsa.version", numbers(&version)),
+    ];
+    object.describe(&entries, options.stands_alone);
 }
 
 impl EntryPoint<'_> {
-    /// `name` is the kernel's own, or that of an alias.
-    pub fn metadata(&self, name: &str) -> Value {
+    /// Adds it to `kernels`. `name` is its own, or that of an alias.
+    pub fn describe(&self, name: &str, kernels: &mut Maps) {
         let Self { module, target, runtime, function, compiled, resources } = *self;
-        let since_version_5 = |value: Option<Value>| value.filter(|_| !is_version_4(runtime));
+        let since_version_5 = |value: Option<Field<'static>>| value.filter(|_| !is_version_4(runtime));
         let (attributes, description) = (&function.attributes, &function.attributes.description);
         let least_align = if self.has_hidden_arguments() { 8 } else { 4 };
         let align =
             function.kernel_arguments(&module.aggregates).map(|(_, layout)| layout.align).fold(least_align, u32::max);
         let most_groups = |dimension: usize| {
             let count = description.max_workgroups?[dimension];
-            (count != 0 && count != u32::MAX).then(|| count.into())
+            number(count).filter(|_| count != 0 && count != u32::MAX)
         };
         let is_rdna = target.has(Feature::Wave32);
-        map_of_some([
-            (".agpr_count", target.has(Feature::Mai).then(|| resources.agprs.into())),
-            (".args", some(self.arguments())),
-            (".device_enqueue_symbol", description.enqueue_symbol.as_deref().map(Into::into)),
-            (".group_segment_fixed_size", some(attributes.static_lds_bytes)),
-            (".kernarg_segment_align", some(align)),
-            (".kernarg_segment_size", some(self.argument_bytes())),
-            (".kind", description.kind.map(Into::into)),
-            (".language", module.opencl_version.map(|_| "OpenCL C".into())),
-            (".language_version", module.opencl_version.map(list)),
-            (".max_flat_workgroup_size", some(resources.workgroup_size)),
+        kernels.push(&[
+            (".agpr_count", number(resources.agprs).filter(|_| target.has(Feature::Mai))),
+            (".args", Some(Field::Maps(&self.arguments()))),
+            (".device_enqueue_symbol", description.enqueue_symbol.as_deref().and_then(text)),
+            (".group_segment_fixed_size", number(attributes.static_lds_bytes)),
+            (".kernarg_segment_align", number(align)),
+            (".kernarg_segment_size", number(self.argument_bytes())),
+            (".kind", description.kind.and_then(text)),
+            (".language", module.opencl_version.and(text("OpenCL C"))),
+            (".language_version", numbers(&module.opencl_version)),
+            (".max_flat_workgroup_size", number(resources.workgroup_size)),
             (".max_num_workgroups_x", most_groups(0)),
             (".max_num_workgroups_y", most_groups(1)),
             (".max_num_workgroups_z", most_groups(2)),
-            (".name", some(name)),
-            (".private_segment_fixed_size", some(resources.stack)),
-            (".reqd_workgroup_size", attributes.required_workgroup_size.map(list)),
-            (".sgpr_count", some(resources.sgprs)),
-            (".sgpr_spill_count", some(compiled.usage.spilled_sgprs)),
-            (".symbol", some(format!("{name}.kd"))),
-            (".uniform_work_group_size", since_version_5(attributes.uniform_workgroup_size.then(|| 1.into()))),
-            (".uses_dynamic_stack", since_version_5(some(resources.dynamic_stack))),
-            (".vec_type_hint", description.vector_type_hint.as_deref().map(Into::into)),
-            (".vgpr_count", some(resources.vector_registers(target))),
-            (".vgpr_spill_count", some(compiled.usage.spilled_vgprs)),
-            (".wavefront_size", some(target.wave_size())),
-            (".workgroup_processor_mode", since_version_5(is_rdna.then(|| u32::from(!target.cumode()).into()))),
-            (".workgroup_size_hint", description.workgroup_size_hint.map(list)),
-        ])
+            (".name", text(name)),
+            (".private_segment_fixed_size", number(resources.stack)),
+            (".reqd_workgroup_size", numbers(&attributes.required_workgroup_size)),
+            (".sgpr_count", number(resources.sgprs)),
+            (".sgpr_spill_count", number(compiled.usage.spilled_sgprs)),
+            (".symbol", text(&[name, ".kd"].concat())),
+            (".uniform_work_group_size", since_version_5(number(1u8).filter(|_| attributes.uniform_workgroup_size))),
+            (".uses_dynamic_stack", since_version_5(Some(Field::Flag(resources.dynamic_stack)))),
+            (".vec_type_hint", description.vector_type_hint.as_deref().and_then(text)),
+            (".vgpr_count", number(resources.vector_registers(target))),
+            (".vgpr_spill_count", number(compiled.usage.spilled_vgprs)),
+            (".wavefront_size", number(target.wave_size())),
+            (".workgroup_processor_mode", since_version_5(number(!target.cumode()).filter(|_| is_rdna))),
+            (".workgroup_size_hint", numbers(&description.workgroup_size_hint)),
+        ]);
     }
 
-    fn arguments(&self) -> Vec<Value> {
+    fn arguments(&self) -> Maps {
         let Self { module, function, .. } = *self;
         let (description, undescribed) = (&function.attributes.description, ArgumentDescription::default());
         let descriptions = description.arguments.iter().chain(std::iter::repeat(&undescribed));
         let places =
             function.kernel_arguments(&module.aggregates).zip(&function.signature.parameters).zip(descriptions);
-        let mut arguments: Vec<_> =
-            places.map(|((place, parameter), description)| explicit(place, parameter, description)).collect();
+        let mut arguments = Maps::default();
+        places
+            .for_each(|((place, parameter), description)| add_explicit(&mut arguments, place, parameter, description));
         if self.has_hidden_arguments() {
             let start = hidden_arguments_offset(function, &module.aggregates);
-            arguments.extend(self.hidden_arguments().into_iter().map(|(kind, offset, size)| {
-                map([
-                    (".offset", (start + u64::from(offset)).into()),
-                    (".size", size.into()),
-                    (".value_kind", kind.name().into()),
-                ])
-            }));
+            for (kind, offset, size) in self.hidden_arguments() {
+                let offset = start + u64::from(offset);
+                arguments.push(&[
+                    (".offset", number(offset)),
+                    (".size", number(size)),
+                    (".value_kind", text(kind.name())),
+                ]);
+            }
         }
         arguments
     }
@@ -190,10 +194,16 @@ impl EntryPoint<'_> {
     }
 }
 
-fn explicit((offset, layout): (u64, Layout), parameter: &Parameter, description: &ArgumentDescription) -> Value {
+fn add_explicit(
+    arguments: &mut Maps,
+    (offset, layout): (u64, Layout),
+    parameter: &Parameter,
+    description: &ArgumentDescription,
+) {
     let is_pointer = !parameter.ty.is_vector() && matches!(parameter.passing, Passing::Direct | Passing::InRegister);
     let space = parameter.ty.address_space().filter(|_| is_pointer);
-    let qualifier = |word| description.qualifiers.split(' ').any(|found| found == word).then(|| true.into());
+    let words = || description.qualifiers.as_bytes().split(|&byte| byte == b' ');
+    let qualifier = |word: &str| words().any(|found| found == word.as_bytes()).then_some(Field::Flag(true));
     let kind = match (description.base_type_name.as_str(), space) {
         _ if qualifier("pipe").is_some() => ArgumentKind::Pipe,
         (name, _) if is_image(name) => ArgumentKind::Image,
@@ -211,7 +221,7 @@ fn explicit((offset, layout): (u64, Layout), parameter: &Parameter, description:
         (false, true) => "write_only",
         (false, false) => "",
     };
-    map_of_some([
+    arguments.push(&[
         (".access", unless_empty(&description.access).filter(|_| description.access != "none")),
         (".actual_access", unless_empty(actual_access)),
         (".address_space", space_name.map(name_of_space).and_then(unless_empty)),
@@ -220,12 +230,12 @@ fn explicit((offset, layout): (u64, Layout), parameter: &Parameter, description:
         (".is_restrict", qualifier("restrict")),
         (".is_volatile", qualifier("volatile")),
         (".name", unless_empty(&description.name)),
-        (".offset", some(offset)),
-        (".pointee_align", (space == Some(AddressSpace::Local)).then(|| parameter.align.into())),
-        (".size", some(layout.size)),
+        (".offset", number(offset)),
+        (".pointee_align", number(parameter.align).filter(|_| space == Some(AddressSpace::Local))),
+        (".size", number(layout.size)),
         (".type_name", unless_empty(&description.type_name)),
-        (".value_kind", some(kind.name())),
-    ])
+        (".value_kind", text(kind.name())),
+    ]);
 }
 
 /// Whether it is one of OpenCL's types such as `image2d_array_t`.

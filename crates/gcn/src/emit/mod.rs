@@ -21,6 +21,7 @@ use wavelift_ir::{
     Attributes, CallingConvention, Error, Function, FunctionId, Linkage, Module, Origin, Stage, Symbol, Visibility,
 };
 use wavelift_isa::Target;
+use wavelift_object::metadata::Maps;
 use wavelift_object::{Abi as Runtime, Object, SectionId};
 
 pub struct Compiled {
@@ -94,7 +95,7 @@ pub fn emit(
     let (target, totals) = (&options.target, resources::totals(module, needs, compiled));
     let unknown = resources::of_unknown_callee(module, compiled, &totals);
     let is_hsa = matches!(options.runtime, Runtime::Hsa(_));
-    let (mut sections, mut kernels) = (Sections::new(module, options), Vec::new());
+    let (mut sections, mut kernels) = (Sections::new(module, options, compiled), Maps::default());
     for compiled in compiled {
         let function = &module.functions[compiled.id];
         if !function.is_entry_point() {
@@ -113,21 +114,23 @@ pub fn emit(
         }
         let fallback = match (compiled.abi.setup.preloaded, compiled.abi.location(Input::KernargPtr)) {
             (Some(preloaded), Location::Registers(segment)) => preload::fallback_entry(preloaded, segment, target),
-            _ => Vec::new(),
+            _ => Preamble::default(),
         };
-        sections.add_code(compiled, &Preamble::encode(&fallback, &[], target))?;
+        sections.add_code(compiled, &fallback)?;
         // Descriptors come before constants, since tinygrad's loader looks for one at the very start of `.rodata`.
         let descriptor = entry.descriptor();
         sections.add_descriptor(compiled.id, &descriptor);
-        kernels.push(entry.metadata(&function.name));
+        entry.describe(&function.name, &mut kernels);
         // A runtime finds a kernel by its descriptor's name and by its metadata, so each name needs both.
         for alias in module.aliases.iter().filter(|alias| alias.symbol == Symbol::Function(compiled.id)) {
             sections.add_kernel_alias(alias, &descriptor)?;
-            kernels.push(entry.metadata(&alias.name));
+            entry.describe(&alias.name, &mut kernels);
         }
     }
     let mut output = sections.finish()?;
     terms::state(&mut output.object, module, needs, interfaces, &totals, options);
-    output.object.metadata = is_hsa.then(|| metadata::of_module(module, kernels, target, options.runtime));
+    if is_hsa {
+        metadata::describe_module(&mut output.object, module, &kernels, options);
+    }
     Ok(output)
 }

@@ -1,11 +1,12 @@
 //! The entry for firmware that cannot preload kernel arguments. Firmware that can starts 256 bytes further on.
 
+use super::sections::Preamble;
 use wavelift_isa::{Inst, Operand, Reg, RegRange, Target, Waitcnt, op, slot};
 
 const ENTRY_BYTES: u32 = 256;
 
 /// Loads what would have been preloaded from the arguments at `segment`, and goes on to the kernel.
-pub fn fallback_entry(preloaded: RegRange, segment: RegRange, target: &Target) -> Vec<Inst> {
+pub fn fallback_entry(preloaded: RegRange, segment: RegRange, target: &Target) -> Preamble {
     const LOADS: [(u16, wavelift_isa::Op); 4] =
         [(8, op::S_LOAD_B256), (4, op::S_LOAD_B128), (2, op::S_LOAD_B64), (1, op::S_LOAD_B32)];
     let (mut code, mut next) = (Vec::new(), preloaded.first.0);
@@ -21,6 +22,5 @@ pub fn fallback_entry(preloaded: RegRange, segment: RegRange, target: &Target) -
     code.push(Inst::with_simm16(op::S_WAITCNT, Waitcnt { lgkm: 0, ..Waitcnt::none(target) }.pack(target)));
     let skipped = (ENTRY_BYTES - code.iter().map(|inst| inst.size(target)).sum::<u32>()) / 4 - 1;
     code.push(Inst::with_simm16(op::S_BRANCH, skipped as u16));
-    code.extend(std::iter::repeat_n(Inst::with_simm16(op::S_NOP, 0), skipped as usize));
-    code
+    Preamble::encode(&code, &[], target).padded_to(ENTRY_BYTES as usize)
 }

@@ -13,6 +13,7 @@ use wavelift_object::{self as elf, Binding, KernelDescriptor, Object, Place, Rel
 use wavelift_object::{SectionId, SymbolId, SymbolKind};
 
 const KERNEL_ALIGN: usize = 256;
+const MOST_END_PADDING: usize = 17 * 64;
 const S_NOP: u32 = 0xbf80_0000;
 const S_CODE_END: u32 = 0xbf9f_0000;
 
@@ -34,6 +35,19 @@ impl Preamble {
         }
         preamble
     }
+
+    /// Fills it up to `size` bytes with instructions that never run.
+    pub fn padded_to(mut self, size: usize) -> Self {
+        fill(&mut self.bytes, size, S_NOP);
+        self
+    }
+}
+
+/// Appends as many dwords of `filler` as fit into `size` bytes.
+fn fill(code: &mut Vec<u8>, size: usize, filler: u32) {
+    let start = code.len();
+    code.resize(start + (size - start) / 4 * 4, 0);
+    code[start..].as_chunks_mut().0.fill(filler.to_le_bytes());
 }
 
 pub struct Sections<'a> {
@@ -47,10 +61,16 @@ pub struct Sections<'a> {
 }
 
 impl<'a> Sections<'a> {
-    pub fn new(module: &'a Module, options: &'a Options) -> Self {
+    pub fn new(module: &'a Module, options: &'a Options, compiled: &[Compiled]) -> Self {
         let mut object = Object::new(options.target, options.runtime);
         let text = object.section_named(".text");
-        let output = Output { object, text, origins: Vec::new() };
+        // Beside its own code, a function may take a preamble and padding.
+        let (bytes, origins) =
+            compiled.iter().fold((MOST_END_PADDING, 0), |(bytes, origins), Compiled { code, .. }| {
+                (bytes + code.bytes.len() + 2 * KERNEL_ALIGN, origins + code.origins.len())
+            });
+        object[text].data.reserve(bytes);
+        let output = Output { object, text, origins: Vec::with_capacity(origins) };
         Self {
             module,
             options,
@@ -115,8 +135,8 @@ impl<'a> Sections<'a> {
     fn pad_code(&mut self, align: usize, extra: usize, filler: u32) {
         let text = &mut self.output.object[self.output.text];
         text.alignment = text.alignment.max(align as u64);
-        let dwords = (text.data.len().next_multiple_of(align) + extra - text.data.len()) / 4;
-        text.data.extend(std::iter::repeat_n(filler.to_le_bytes(), dwords).flatten());
+        let size = text.data.len().next_multiple_of(align) + extra;
+        fill(&mut text.data, size, filler);
     }
 
     pub fn add_code(&mut self, compiled: &Compiled, preamble: &Preamble) -> Result<(), Error> {

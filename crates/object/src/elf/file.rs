@@ -70,7 +70,7 @@ pub(crate) fn symbol_entry(symbol: &Symbol, locate: impl Fn(SectionId) -> (u32, 
 }
 
 pub(crate) fn append_words(out: &mut Vec<u8>, words: impl IntoIterator<Item = u32>) {
-    out.extend(words.into_iter().flat_map(u32::to_le_bytes));
+    words.into_iter().for_each(|word| out.extend_from_slice(&word.to_le_bytes()));
 }
 
 /// Appends an `Elf64_Rela`, or without an addend an `Elf64_Rel`.

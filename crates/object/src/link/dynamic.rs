@@ -61,8 +61,19 @@ impl Tables {
         !self.relocations.is_empty()
     }
 
+    pub fn size(&self, table: Table, object: &Object, places: &impl Places) -> u64 {
+        let count = self.symbols.len() as u64 + 1;
+        match table {
+            Table::Symbols => count * SYMBOL_SIZE,
+            Table::Hash => 4 * (2 + 2 * count),
+            Table::Strings => self.symbols.iter().map(|&id| object[id].name.len() as u64).sum::<u64>() + count,
+            Table::Relocations => self.relocations.len() as u64 * RELA_SIZE,
+            Table::GnuHash | Table::Dynamic => self.contents(table, object, places).len() as u64,
+        }
+    }
+
     pub fn contents(&self, table: Table, object: &Object, places: &impl Places) -> Vec<u8> {
-        let mut out = Vec::new();
+        let mut out = Vec::with_capacity(256);
         let names = self.symbols.iter().map(|&id| object[id].name.as_bytes());
         match table {
             Table::Symbols => self.symbol_table(object, places, &mut out),
@@ -70,7 +81,10 @@ impl Tables {
                 self.gnu_hash(&names.skip(self.undefined_count).map(elf::gnu_hash).collect::<Vec<_>>(), &mut out)
             }
             Table::Hash => hash(names.map(elf::hash), &mut out),
-            Table::Strings => [&[][..]].into_iter().chain(names).for_each(|name| out.extend(name.iter().chain(&[0]))),
+            Table::Strings => [&[][..]].into_iter().chain(names).for_each(|name| {
+                out.extend_from_slice(name);
+                out.push(0);
+            }),
             Table::Relocations => self.relocation_table(object, &mut out),
             Table::Dynamic => self.dynamic_section(object, places, &mut out),
         }
@@ -85,7 +99,7 @@ impl Tables {
                 file::symbol_entry(&object[id], |section| (places.section_index(section), object[section].address));
             file::append_words(out, [name_offset]);
             out.extend([entry.st_info, entry.st_other].into_iter().chain(entry.st_shndx.to_le_bytes()));
-            out.extend([entry.st_value, entry.st_size].into_iter().flat_map(u64::to_le_bytes));
+            out.extend_from_slice([entry.st_value, entry.st_size].map(u64::to_le_bytes).as_flattened());
             name_offset += object[id].name.len() as u32 + 1;
         }
     }
@@ -119,10 +133,11 @@ impl Tables {
     }
 
     fn dynamic_section(&self, object: &Object, places: &impl Places, out: &mut Vec<u8>) {
-        let mut add = |tag: u32, value: u64| out.extend([tag.into(), value].into_iter().flat_map(u64::to_le_bytes));
+        let mut add =
+            |tag: u32, value: u64| out.extend_from_slice([tag.into(), value].map(u64::to_le_bytes).as_flattened());
         if self.has_relocations() {
             add(elf::DT_RELA, places.table_address(Table::Relocations));
-            add(elf::DT_RELASZ, self.relocations.len() as u64 * RELA_SIZE);
+            add(elf::DT_RELASZ, self.size(Table::Relocations, object, places));
             add(elf::DT_RELAENT, RELA_SIZE);
         }
         if let relative @ 1.. = self.relocations.partition_point(|entry| entry.0 == 0) {
@@ -131,7 +146,7 @@ impl Tables {
         add(elf::DT_SYMTAB, places.table_address(Table::Symbols));
         add(elf::DT_SYMENT, SYMBOL_SIZE);
         add(elf::DT_STRTAB, places.table_address(Table::Strings));
-        add(elf::DT_STRSZ, self.symbols.iter().map(|&id| object[id].name.len() as u64 + 1).sum::<u64>() + 1);
+        add(elf::DT_STRSZ, self.size(Table::Strings, object, places));
         add(elf::DT_GNU_HASH, places.table_address(Table::GnuHash));
         add(elf::DT_HASH, places.table_address(Table::Hash));
         for (kind, address_tag, size_tag) in [

@@ -157,7 +157,8 @@ impl Layout {
 
     fn program_headers(&self) -> Vec<ProgramHeader> {
         let segments = || self.parts.chunk_by(|left, right| left.segment == right.segment);
-        let mut headers = vec![cover(elf::PT_PHDR, elf::PF_R, 8, &[])];
+        let mut headers = Vec::with_capacity(12);
+        headers.push(cover(elf::PT_PHDR, elf::PF_R, 8, &[]));
         for parts in segments().filter(|parts| parts[0].segment != Segment::NotLoaded) {
             let mut load = cover(elf::PT_LOAD, parts[0].segment.permissions(), segment_alignment(parts), parts);
             if parts[0].segment == Segment::ReadOnly {
@@ -233,7 +234,7 @@ impl Layout {
 /// Everything that the file will hold, in order.
 fn parts(object: &Object, tables: &Tables) -> Vec<Part> {
     let table = |table, segment, rank, alignment| {
-        let size = tables.contents(table, object, &Layout::default()).len() as u64;
+        let size = tables.size(table, object, &Layout::default());
         Part::new(Contents::Table(table), segment, rank, alignment, size)
     };
     let loader_tables = [(Table::Symbols, 8), (Table::GnuHash, 8), (Table::Hash, 4), (Table::Strings, 1)];

@@ -176,11 +176,9 @@ impl Merger<'_> {
 
 pub(super) fn add_metadata_note(object: &mut Object) {
     let Some(metadata) = object.metadata.take() else { return };
-    let (id, flags) = (object.section_named(".note"), object.abi.note_flags());
-    let section = &mut object[id];
-    section.flags |= flags;
-    section.align(4);
-    section.data.extend(metadata::note(&metadata));
+    let mut encoded = Vec::new();
+    metadata::encode(&metadata, &mut encoded);
+    object.add_metadata_note(&encoded);
 }
 
 /// Every section but markers for the linker, and the later copies of a comdat group.

@@ -1,13 +1,16 @@
 //! Code object metadata: a MessagePack tree in an ELF note.
 
 mod kernel;
+mod writer;
 
 use std::cmp::Ordering;
 
 pub use kernel::{Argument, ArgumentKind, Kernel, kernels, verify};
 pub use rmpv::Value;
+pub use writer::{Field, Maps};
 
 use crate::error::{Error, Result};
+use writer::INFALLIBLE;
 
 /// How deep arrays and maps may nest.
 pub const MAX_DEPTH: usize = 32;
@@ -32,7 +35,6 @@ pub fn sorted_entries(entries: &[(Value, Value)]) -> Vec<&(Value, Value)> {
 
 /// Appends `value` as MessagePack, with sorted keys and the shortest form of each number.
 pub fn encode(value: &Value, out: &mut Vec<u8>) {
-    const INFALLIBLE: &str = "writing to a vector cannot fail";
     match value {
         Value::Array(items) => {
             rmp::encode::write_array_len(out, items.len() as u32).expect(INFALLIBLE);
@@ -59,6 +61,7 @@ pub(crate) fn decode(mut bytes: &[u8], file_offset: u64) -> Result<Value> {
 
 /// Appends an ELF note to the contents of a note section.
 pub fn append_note(section_data: &mut Vec<u8>, owner: &[u8], note_type: u32, contents: &[u8]) {
+    section_data.reserve(owner.len() + contents.len() + 20);
     for word in [owner.len() as u32 + 1, contents.len() as u32, note_type] {
         section_data.extend_from_slice(&word.to_le_bytes());
     }

@@ -1,22 +1,53 @@
 //! Line tables.
 
 use wavelift_gcn::Output;
-use wavelift_ir::{Module, SourceLine};
+use wavelift_ir::{Module, Origin, SourceLine};
 use wavelift_object::lines::Row;
 
 use super::Source;
 
+/// Narrows the search for an origin's line to those of one stretch of the input.
+struct LineIndex<'a> {
+    lines: &'a [(Origin, SourceLine)],
+    /// The first line of each stretch, and one more.
+    starts: Vec<u32>,
+}
+
+impl<'a> LineIndex<'a> {
+    const STRETCH: usize = 128;
+
+    fn new(lines: &'a [(Origin, SourceLine)]) -> Self {
+        let mut starts =
+            Vec::with_capacity(lines.last().map_or(0, |(origin, _)| origin.0 as usize / Self::STRETCH) + 2);
+        for (at, (origin, _)) in (0..).zip(lines) {
+            while starts.len() <= origin.0 as usize / Self::STRETCH {
+                starts.push(at);
+            }
+        }
+        starts.push(lines.len() as u32);
+        Self { lines, starts }
+    }
+
+    fn get(&self, origin: Origin) -> Option<SourceLine> {
+        let &[start, end] = self.starts.get(origin.0 as usize / Self::STRETCH..)?.first_chunk()?;
+        self.lines[start as usize..end as usize].iter().rfind(|(own, _)| *own == origin).map(|&(_, line)| line)
+    }
+}
+
 /// Ties each instruction to the line that the module's debug information gives for it. One without goes with the last.
 pub fn add_source_lines(output: &mut Output, module: &Module) {
-    let mut last = None;
-    let rows = output.origins.iter().filter_map(|&(offset, origin)| {
-        let found = module.source_lines.binary_search_by_key(&origin, |(origin, _)| *origin).ok()?;
-        let place @ SourceLine { file, line, column } = module.source_lines[found].1;
-        let row = Row { section: output.text, offset: offset.into(), file: file as usize, line, column };
-        (last.replace(place) != Some(place)).then_some(row)
-    });
+    let index = LineIndex::new(&module.source_lines);
+    let (mut rows, mut last_origin, mut last_place) = (Vec::new(), None, None);
+    for &(offset, origin) in &output.origins {
+        if last_origin.replace(origin) != Some(origin)
+            && let Some(place @ SourceLine { file, line, column }) = index.get(origin)
+            && last_place.replace(place) != Some(place)
+        {
+            rows.push(Row { section: output.text, offset: offset.into(), file: file as usize, line, column });
+        }
+    }
     let files: Vec<_> = module.source_files.iter().map(String::as_str).collect();
-    output.object.add_lines(&files, rows.collect());
+    output.object.add_lines(&files, rows);
 }
 
 /// Ties each instruction to the line of IR that it was made for.

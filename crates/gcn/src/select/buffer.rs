@@ -73,7 +73,12 @@ impl Selector<'_> {
                     [buffer.data.lanes() as usize - 1]
             }
         };
-        let mut draft = self.buffer_draft(site, buffer, self.available(site, &[op])?, 0);
+        if !self.takes_policy(site, self.available(site, &[op])?) {
+            return Err(
+                self.misuse(site, &format!("cannot take this cache policy on {}", self.target.processor().name))
+            );
+        }
+        let mut draft = self.buffer_draft(site, buffer, op, 0);
         let is_unpacked = buffer.conversion != Conversion::None
             && buffer.data.element_bits() == 16
             && self.target.has(Feature::UnpackedD16);
@@ -139,10 +144,12 @@ impl Selector<'_> {
         (0..components).map(half).collect()
     }
 
-    /// Loads or stores any number of dwords, on the scalar unit where a scalar load's offset allows.
+    /// Loads or stores any number of dwords, on the scalar unit where a scalar load's offset and cache policy allow.
     fn buffer_dwords(&mut self, site: &Site, buffer: Buffer, data: &[Part]) -> Result<Parts, Error> {
         let (dwords, is_store) = (buffer.data.bits() as usize / 32, buffer.action == BufferAction::Store);
-        let is_scalar = buffer.action == BufferAction::ScalarLoad && !self.uniformity.is_divergent(site.value);
+        let is_scalar = buffer.action == BufferAction::ScalarLoad
+            && !self.uniformity.is_divergent(site.value)
+            && self.takes_policy(site, S_BUFFER_LOAD_B32);
         let (mut result, mut done) = (Parts::new(), 0);
         while done < dwords {
             let vector = (1..=4).rev().map(|size| (size, if is_store { STORES } else { LOADS }[size - 1][COLUMN]));

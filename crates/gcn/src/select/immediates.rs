@@ -41,7 +41,8 @@ impl Selector<'_> {
             _ if bits == 0 => true,
             Field::Select(_) if op.info().category == Category::Matrix => takes(Modifier::OpSel),
             Field::Select(_) | Field::ScaleByte(_) | Field::SourceByte => bits < 4,
-            Field::Failure => bits < 2 || bits < 4 && takes(Modifier::Lwe),
+            // Assembly has a register for the status only with `tfe`, the lower bit.
+            Field::Failure => bits == 1 || bits == 3 && takes(Modifier::Lwe),
             Field::Cbsz => fits(Modifier::Cbsz),
             Field::Abid => fits(Modifier::Abid),
             Field::Blgp => fits(Modifier::Blgp),
@@ -116,6 +117,25 @@ impl Selector<'_> {
             Field::ByteOffset => mods.offset = bits as i32,
             Field::ExportMask | Field::Bytes => {}
         }
+    }
+
+    /// Whether `op` has all those bits of the call's cache policy that mean anything on the target.
+    pub(super) fn takes_policy(&self, site: &Site, op: Op) -> bool {
+        const SPELLINGS: [(Cache, [Modifier; 2]); 4] = [
+            (Cache::GLC, [Modifier::Glc, Modifier::Sc0]),
+            (Cache::SLC, [Modifier::Slc, Modifier::Nt]),
+            (Cache::DLC, [Modifier::Dlc; 2]),
+            (Cache::SC1, [Modifier::Scc, Modifier::Sc1]),
+        ];
+        let policy = self.immediate(site, Field::Policy).unwrap_or(0);
+        let wanted = Cache::from_bits_retain(policy as u8) & self.cache_bits();
+        wanted.is_empty()
+            || Syntax::of(op, Form::Native, self.target).is_some_and(|syntax| {
+                let takes = |modifier| syntax.modifiers.contains(modifier);
+                let is_spelled =
+                    |(bit, names): (Cache, [Modifier; 2])| !wanted.contains(bit) || names.into_iter().any(takes);
+                takes(Modifier::Th) || SPELLINGS.into_iter().all(is_spelled)
+            })
     }
 
     /// The bits of a cache policy that the target's instructions have.

@@ -80,3 +80,23 @@ define half @division_step_on_halves(half %x, i1 %flag) {
   %value = call half @llvm.amdgcn.div.fmas.f16(half %x, half %x, half %x, i1 %flag)
   ret half %value
 }
+
+; gfx900,gfx1100,gfx1201 refuses cannot take 2 as operand 3
+define { float, i32 } @warning_without_status(<8 x i32> inreg %image) {
+  %value = call { float, i32 } @llvm.amdgcn.image.load.1d(i32 1, i32 0, <8 x i32> %image, i32 2, i32 0)
+  ret { float, i32 } %value
+}
+
+; gfx600,gfx700 has buffer_load_dword glc
+; gfx600,gfx700 lacks s_buffer_load
+; gfx803,gfx942 has s_buffer_load_dword glc
+define i32 @coherent_scalar_load(<4 x i32> inreg %buffer) {
+  %value = call i32 @llvm.amdgcn.s.buffer.load.i32(<4 x i32> %buffer, i32 8, i32 1)
+  ret i32 %value
+}
+
+; gfx90a refuses cannot take this cache policy on gfx90a
+define void @system_coherent_float_atomic(<4 x i32> inreg %buffer, double %x) {
+  %old = call double @llvm.amdgcn.raw.buffer.atomic.fadd.f64(double %x, <4 x i32> %buffer, i32 0, i32 0, i32 16)
+  ret void
+}

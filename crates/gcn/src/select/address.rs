@@ -117,8 +117,11 @@ impl Selector<'_> {
     }
 
     fn give(&mut self, draft: &mut Draft, slot: usize, source: Source, bank: Bank) {
-        let registers = self.registers(source.parts(), bank);
-        draft.read_slot(slot, &registers);
+        match (source.register(), source.high().register()) {
+            (Some(low), Some(high)) if self.bank_of(&source) == Some(bank) => draft.read_slot(slot, &[low, high]),
+            _ if source.dwords() == 1 => draft.read_slot(slot, &[self.register(source.part(), bank)]),
+            _ => draft.read_slot(slot, &self.registers(source.parts(), bank)),
+        };
     }
 
     /// A sum of a scalar and another term, in that order.

@@ -21,6 +21,7 @@ enum Route {
 
 impl Selector<'_> {
     /// The inline constant or literal that stands for `source` in an operand of type `ty`.
+    #[inline]
     pub(super) fn constant_operand(&self, source: Source, ty: ValueType) -> Option<Operand> {
         let bits = source.bits()?;
         match ty {
@@ -34,35 +35,30 @@ impl Selector<'_> {
         }
     }
 
-    fn place(&mut self, draft: &mut Draft, slot: usize, source: Source, constraint: Constraint) {
-        if let Some(reg) = source.physical {
-            draft.inst.src[slot] = Operand::reg(reg, source.dwords());
-            return;
-        }
-        let place = Place::Source(slot as u8);
-        match [source.register(), source.high().register()] {
-            [Some(low), Some(high)] => draft.read(place, &[low, high], constraint),
-            [low, high] => draft.read(place, low.or(high).as_slice(), constraint),
-        };
-    }
-
     /// A scalar instruction that still lacks its result.
+    #[inline(always)]
     pub(super) fn scalar_draft(&mut self, op: Op, sources: &[Source]) -> Draft {
         let mut draft = Draft::new(op);
-        for (slot, &source) in sources.iter().enumerate() {
-            let has_room = |operand: &Operand| match (*operand, draft.inst.literal()) {
-                (Operand::Literal(new), Some(held)) => new == held,
+        self.place_scalar_sources(&mut draft, sources);
+        draft
+    }
+
+    fn place_scalar_sources(&mut self, draft: &mut Draft, sources: &[Source]) {
+        let mut literal = None;
+        for (slot, source) in sources.iter().enumerate() {
+            if source.physical.is_some() || self.bank_of(source) == Some(Bank::Scalar) {
+                place(draft, slot, source, Constraint::Any);
+                continue;
+            }
+            let has_room = |operand: &Operand| match *operand {
+                Operand::Literal(new) => *literal.get_or_insert(new) == new,
                 _ => true,
             };
-            match self.constant_operand(source, source_type(op, slot)).filter(has_room) {
+            match self.constant_operand(*source, source_type(draft.inst.op, slot)).filter(has_room) {
                 Some(operand) => draft.inst.src[slot] = operand,
-                None => {
-                    let source = if source.physical.is_some() { source } else { self.in_bank(source, Bank::Scalar) };
-                    self.place(&mut draft, slot, source, Constraint::Any);
-                }
+                None => place(draft, slot, &self.in_bank(*source, Bank::Scalar), Constraint::Any),
             }
         }
-        draft
     }
 
     pub(super) fn scalar(&mut self, op: Op, sources: &[Source]) -> Source {
@@ -77,7 +73,9 @@ impl Selector<'_> {
     }
 
     pub(super) fn vector(&mut self, op: Op, sources: &[Source]) -> Source {
-        self.vector_with(Inst::new(op), sources)
+        let mut draft = Draft::new(op);
+        self.place_vector_sources(&mut draft, sources);
+        self.finish_vector(draft)
     }
 
     /// As [`Self::vector`], with the result limited to its type's range: 0 to 1 for floats.
@@ -87,18 +85,28 @@ impl Selector<'_> {
         self.vector_with(inst, sources)
     }
 
+    #[inline]
     pub(super) fn vector_with(&mut self, inst: Inst, sources: &[Source]) -> Source {
         let draft = self.vector_draft(inst, sources);
-        self.finish_vector(draft, false)[0]
+        self.finish_vector(draft)
     }
 
     /// Gives the result and the lane mask that comes with it.
     pub(super) fn vector_with_carry(&mut self, op: Op, sources: &[Source]) -> [Source; 2] {
         let draft = self.vector_draft(Inst::new(op), sources);
-        self.finish_vector(draft, true)
+        self.finish_with_masks(draft, true)
     }
 
-    pub(super) fn finish_vector(&mut self, mut draft: Draft, wants_carry: bool) -> [Source; 2] {
+    /// Emits a vector instruction, and gives its first result.
+    #[inline(always)]
+    pub(super) fn finish_vector(&mut self, draft: Draft) -> Source {
+        match draft.inst.op.info().dst {
+            [Some(ty), None] if ty != ValueType::Mask => self.emit_result(draft, Bank::Vector, ty.dwords(self.target)),
+            _ => self.finish_with_masks(draft, false)[0],
+        }
+    }
+
+    fn finish_with_masks(&mut self, mut draft: Draft, wants_carry: bool) -> [Source; 2] {
         let (op, target) = (draft.inst.op, self.target);
         let info = op.info();
         let mut results = [Source::UNDEFINED; 2];
@@ -137,15 +145,21 @@ impl Selector<'_> {
         self.target.wave_size() == 64 && self.target.has(Feature::Wave32) && draft.uses.iter().any(is_whole_scalar)
     }
 
+    /// The bank that holds all of `source`.
+    #[inline(always)]
+    pub(super) fn bank_of(&self, source: &Source) -> Option<Bank> {
+        let bank = self.out.banks[source.register()?];
+        (source.dwords() == 1 || self.is_in(source.high().part(), bank)).then_some(bank)
+    }
+
     fn route(&self, op: Op, slot: usize, source: Source) -> Route {
+        match self.bank_of(&source) {
+            Some(Bank::Vector) => return Route::Free,
+            Some(Bank::Scalar) => return Route::Scalar,
+            _ if source.physical.is_some() => return Route::Scalar,
+            _ => {}
+        }
         let ty = source_type(op, slot);
-        let all_in = |bank| source.parts().iter().all(|&part| self.is_in(part, bank));
-        if all_in(Bank::Vector) {
-            return Route::Free;
-        }
-        if source.physical.is_some() || all_in(Bank::Scalar) {
-            return Route::Scalar;
-        }
         match self.constant_operand(source, ty).filter(|_| ty != ValueType::Mask) {
             Some(Operand::Literal(literal)) => Route::Literal(literal),
             Some(_) => Route::Free,
@@ -178,34 +192,85 @@ impl Selector<'_> {
     }
 
     /// A vector instruction that still lacks its results.
-    pub(super) fn vector_draft(&mut self, mut inst: Inst, given: &[Source]) -> Draft {
+    #[inline(always)]
+    pub(super) fn vector_draft(&mut self, inst: Inst, sources: &[Source]) -> Draft {
+        let mut draft = Draft::of(inst);
+        self.place_vector_sources(&mut draft, sources);
+        draft
+    }
+
+    fn place_vector_sources(&mut self, draft: &mut Draft, sources: &[Source]) {
+        draft.inst.form = Form::Vop3;
+        let mut constants = [None; MAX_SOURCES];
+        if self.are_direct(draft.inst.op, sources, &mut constants) {
+            self.place_all(draft, sources, &constants);
+        } else {
+            self.arrange_and_place(draft, sources);
+        }
+    }
+
+    /// Whether the long form can read all `sources` just as they are, as it mostly can. Fills in their `constants`.
+    #[inline(always)]
+    fn are_direct(&self, op: Op, sources: &[Source], constants: &mut [Option<Operand>; MAX_SOURCES]) -> bool {
+        let (mut on_bus, mut has_literal) = (0, false);
+        for (slot, (source, constant)) in sources.iter().zip(constants).enumerate() {
+            match self.bank_of(source) {
+                _ if source.reading.contains(Reading::HIGH) => return false,
+                Some(Bank::Vector) => {}
+                Some(Bank::Scalar) => on_bus += 1,
+                _ => {
+                    let ty = source_type(op, slot);
+                    *constant = self.constant_operand(*source, ty).filter(|_| ty != ValueType::Mask);
+                    match constant {
+                        Some(Operand::Inline(_)) => {}
+                        Some(_) if !has_literal && self.target.has(Feature::Vop3Literal) => {
+                            (on_bus, has_literal) = (on_bus + 1, true);
+                        }
+                        _ => return false,
+                    }
+                }
+            }
+        }
+        on_bus == 0 || on_bus <= self.bus_width(op)
+    }
+
+    /// Picks the form, and moves the sources that it cannot read.
+    #[inline(never)]
+    fn arrange_and_place(&mut self, draft: &mut Draft, given: &[Source]) {
         let mut sources = [Source::UNDEFINED; MAX_SOURCES];
-        let sources = &mut sources[..given.len()];
+        let (inst, sources) = (&mut draft.inst, &mut sources[..given.len()]);
         sources.copy_from_slice(given);
         let has_high_half = sources.iter().any(|source| source.reading.contains(Reading::HIGH));
-        let is_sdwa = has_high_half && self.reach_high_halves(&mut inst, sources);
+        if has_high_half && self.reach_high_halves(inst, sources) {
+            inst.form = Form::Sdwa;
+        }
         let mut routes = [Route::Free; MAX_SOURCES];
         for (slot, &source) in sources.iter().enumerate() {
             routes[slot] = self.route(inst.op, slot, source);
         }
-        inst.form = if is_sdwa { Form::Sdwa } else { Form::Vop3 };
-        if routes != [Route::Free; MAX_SOURCES] && !self.take_short_form(&mut inst, sources, &mut routes) {
+        if routes != [Route::Free; MAX_SOURCES] && !self.take_short_form(inst, sources, &mut routes) {
             self.share_bus(inst.op, sources, &mut routes);
         }
-
-        let mut draft = Draft::of(inst);
+        let mut constants = [None; MAX_SOURCES];
         for (slot, &source) in sources.iter().enumerate() {
-            let ty = source_type(inst.op, slot);
-            match self.constant_operand(source, ty) {
+            constants[slot] = self.constant_operand(source, source_type(inst.op, slot));
+        }
+        self.place_all(draft, sources, &constants);
+    }
+
+    #[inline(always)]
+    fn place_all(&self, draft: &mut Draft, sources: &[Source], constants: &[Option<Operand>; MAX_SOURCES]) {
+        let types = &draft.inst.op.info().src;
+        for (slot, (source, constant)) in sources.iter().zip(constants).enumerate() {
+            let is_mask = types[slot] == Some(ValueType::Mask);
+            match *constant {
                 Some(operand) => draft.inst.src[slot] = operand,
-                None if ty == ValueType::Mask => self.place(&mut draft, slot, source, Constraint::PreferVcc),
-                None => self.place(&mut draft, slot, source, Constraint::Any),
+                None => place(draft, slot, source, if is_mask { Constraint::PreferVcc } else { Constraint::Any }),
             }
             if !source.reading.is_empty() {
                 apply(&mut draft.inst, slot, source.reading);
             }
         }
-        draft
     }
 
     /// Before GFX10 only the short form has room for a literal, as the first source beside a vector register.
@@ -272,6 +337,18 @@ impl Selector<'_> {
             admitted[slot] = Some((source.plain(), placed));
             sources[slot] = placed.with(source.reading);
         }
+    }
+}
+
+/// Gives `draft` a source that is in registers.
+#[inline(always)]
+fn place(draft: &mut Draft, slot: usize, source: &Source, constraint: Constraint) {
+    let place = Place::Source(slot as u8);
+    match (source.register(), source.high().register(), source.physical) {
+        (Some(low), Some(high), _) => _ = draft.read(place, &[low, high], constraint),
+        (Some(only), None, _) | (None, Some(only), _) => _ = draft.read(place, &[only], constraint),
+        (None, None, Some(reg)) => draft.inst.src[slot] = Operand::reg(reg, source.dwords()),
+        (None, None, None) => _ = draft.read(place, &[], constraint),
     }
 }
 

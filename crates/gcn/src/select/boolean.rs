@@ -54,6 +54,11 @@ impl Logic {
     }
 }
 
+/// The side of a select that will do whatever the condition.
+fn known_choice(yes: Source, no: Source) -> Option<Source> {
+    if yes == no || no == Source::UNDEFINED { Some(yes) } else { (yes == Source::UNDEFINED).then_some(no) }
+}
+
 impl Selector<'_> {
     pub(super) fn exec(&self) -> Source {
         Source::physical(Reg::EXEC, self.target.mask_dwords())
@@ -206,6 +211,11 @@ impl Selector<'_> {
         if let Some(result) = self.select_with_modifiers(value) {
             return self.define(value, result);
         }
+        if self.dwords(self.body[value].ty) == 1 {
+            let (yes, no) = (self.source(if_true), self.source(if_false));
+            let chosen = known_choice(yes, no).unwrap_or_else(|| self.choose(condition, yes, no));
+            return self.define(value, chosen);
+        }
         let (if_true, if_false) = (self.parts(if_true), self.parts(if_false));
         let is_scalar =
             !self.uniformity.is_divergent(condition) && self.are_scalar(&if_true) && self.are_scalar(&if_false);
@@ -218,11 +228,10 @@ impl Selector<'_> {
             }
             for (&yes, &no) in yes.parts().iter().zip(no.parts()) {
                 let [yes, no] = [yes, no].map(Source::single);
-                let chosen = match () {
-                    _ if yes == no || no == Source::UNDEFINED => yes,
-                    _ if yes == Source::UNDEFINED => no,
-                    _ if is_scalar => self.choose_scalar(condition, yes, no),
-                    _ => self.choose_per_lane(condition, yes, no),
+                let chosen = match known_choice(yes, no) {
+                    Some(chosen) => chosen,
+                    None if is_scalar => self.choose_scalar(condition, yes, no),
+                    None => self.choose_per_lane(condition, yes, no),
                 };
                 parts.push(chosen.part());
             }

@@ -51,8 +51,8 @@ impl Selector<'_> {
                 self.join_wave(&wave);
             }
         }
-        if let Some(latch) = self.uniformity.latch(block) {
-            self.open_loop(block, latch);
+        if self.uniformity.latch(block).is_some() {
+            self.open_loop(block);
         }
         self.gather(block, plan.gather);
         for &parameter in &self.body.blocks[block].parameters {
@@ -304,10 +304,14 @@ impl Selector<'_> {
         let mut vector = Parts::new();
         for (&parameter, &argument) in self.body.blocks[edge.target].parameters.iter().zip(&edge.arguments) {
             let variable = Variable { block: edge.target, parameter: Some(parameter) };
-            let parts = self.parts(argument);
+            let span = self.span(argument);
             if self.usage.is_vector(parameter) {
-                vector.extend(self.for_phi(&parts, Bank::Vector));
+                match self.pool[span.range()] {
+                    [only] if self.is_in(only, Bank::Vector) => vector.push(only),
+                    ref parts => vector.extend(self.for_phi(&Parts::from_slice(parts), Bank::Vector)),
+                }
             } else if !self.accumulates(variable) {
+                let parts = Parts::from_slice(&self.pool[span.range()]);
                 let parts = self.for_phi(&parts, Bank::Scalar);
                 variables.set(variable, self.store(&parts));
             }

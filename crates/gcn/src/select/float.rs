@@ -51,6 +51,7 @@ fn sign_bit(ty: Type) -> u32 {
 
 impl Selector<'_> {
     /// The value under any negations and absolute values, and how to read it for the same effect.
+    #[inline]
     pub(super) fn peel_signs(&self, mut value: Value) -> (Value, Reading) {
         let mut reading = Reading::empty();
         loop {
@@ -64,7 +65,17 @@ impl Selector<'_> {
         }
     }
 
+    #[inline]
     pub(super) fn float_source(&mut self, value: Value) -> Source {
+        let inst = &self.body[value];
+        if inst.ty == Type::F16 || matches!(inst.op, Op::FNeg | Op::FAbs) {
+            return self.modified_source(value);
+        }
+        self.source(value)
+    }
+
+    #[inline(never)]
+    fn modified_source(&mut self, value: Value) -> Source {
         let (value, reading) = self.peel_signs(value);
         if self.body[value].ty == Type::F16 { self.half_in_place(value) } else { self.source(value) }.with(reading)
     }
@@ -90,7 +101,7 @@ impl Selector<'_> {
         for (source, &operand) in sources.iter_mut().zip(operands) {
             *source = self.float_source(operand);
         }
-        if op == Op::FSub {
+        if matches!(op, Op::FSub) {
             sources[1] = sources[1].negated();
         }
         // A subtraction has a short form, and an addition with a modifier has none.
@@ -126,7 +137,9 @@ impl Selector<'_> {
 
     fn fold_float(&mut self, value: Value) -> Option<Source> {
         let (op, ty) = (self.body[value].op, self.body[value].ty);
-        if let Some(limited) = self.clamped_operand(value) {
+        if matches!(op, Op::MinNum | Op::Intrinsic(_))
+            && let Some(limited) = self.clamped_operand(value)
+        {
             return Some(self.clamp(limited));
         }
         match op {

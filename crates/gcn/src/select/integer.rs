@@ -19,7 +19,7 @@ impl Selector<'_> {
         match *self.body.operands(value) {
             [operand] => self.unary_integer(value, operand),
             [left, right] => {
-                let [left, right] = [left, right].map(|operand| self.source(operand));
+                let (left, right) = (self.source(left), self.source(right));
                 self.binary(op, left, right).or_else(|| self.saturating(op, left, right))
             }
             [..] if op == Op::FunnelShr => {

@@ -152,7 +152,7 @@ impl Selector<'_> {
                 let mut draft =
                     self.vector_draft(Inst::new(if column == 1 { V_DIV_FMAS_F32 } else { V_DIV_FMAS_F64 }), &sources);
                 draft.read(Place::Hidden, &flag, Constraint::Fixed(Reg::VCC));
-                self.finish_vector(draft, false)[0]
+                self.finish_vector(draft)
             }
             _ => self.cross_lane(value, intrinsic)?,
         })

@@ -18,8 +18,16 @@ pub(super) struct Variable {
 }
 
 /// The variables that have been set on the way to some point, in order, with their parts in the selector's pool.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Variables(SmallVec<[(Variable, Span); 4]>);
+
+impl Clone for Variables {
+    /// Most often there are none.
+    #[inline]
+    fn clone(&self) -> Self {
+        if self.0.is_empty() { Self::default() } else { Self(SmallVec::from_slice(&self.0)) }
+    }
+}
 
 impl Variables {
     fn get(&self, variable: Variable) -> Option<Span> {
@@ -98,11 +106,14 @@ impl Selector<'_> {
             self.variables = only.variables.clone();
             return;
         }
+        self.variables.0.clear();
+        if arrivals.iter().all(|arrival| arrival.variables.0.is_empty()) {
+            return;
+        }
         let all = arrivals.iter().flat_map(|arrival| &arrival.variables.0);
         let mut names: SmallVec<[Variable; 16]> = all.map(|&(variable, _)| variable).collect();
         names.sort_unstable();
         names.dedup();
-        self.variables.0.clear();
         for variable in names {
             let incoming: SmallVec<[Parts; 4]> =
                 arrivals.iter().map(|arrival| self.variable(&arrival.variables, variable)).collect();
@@ -150,14 +161,10 @@ impl Selector<'_> {
     }
 
     /// Gives the header just started a phi for each variable that its loop can change.
-    pub(super) fn open_loop(&mut self, header: Block, latch: Block) {
+    pub(super) fn open_loop(&mut self, header: Block) {
         let mut changed: SmallVec<[Variable; 8]> = self.variables_of(header).collect();
-        if self.uniformity.loop_diverges(header) {
-            let mut exits: SmallVec<[Block; 8]> = self.body.loop_exits(header, latch).collect();
-            exits.sort_unstable();
-            exits.dedup();
-            changed.extend(exits.into_iter().flat_map(|exit| self.variables_of(exit)));
-        }
+        let exits = self.loop_exits.remove(&header).unwrap_or_default();
+        changed.extend(exits.into_iter().flat_map(|exit| self.variables_of(exit)));
         changed.extend(self.quads.map(|_| self.live_lanes_variable()));
         let mut variables = SmallVec::new();
         for variable in changed {

@@ -90,6 +90,7 @@ struct Selector<'a> {
     target: &'a Target,
     usage: Usage,
     plans: Vec<BlockPlan>,
+    loop_exits: plan::LoopExits,
     dominators: Dominators,
     out: &'a mut machine::Function,
 
@@ -127,11 +128,13 @@ struct Selector<'a> {
 pub fn select(subject: Subject, out: &mut machine::Function) -> Result<Vec<Assembly>, Error> {
     let Subject { module, function, body, facts, abi, needs, target } = subject;
     let (plans, dominators) = plan::plan_blocks(body, &facts.uniformity, function.is_entry_point());
+    let loop_exits = plan::find_loop_exits(body, &facts.uniformity);
     out.clear();
     // Growing copies everything, while unused room can be given back.
     let expected = 2 * body.blocks.values().map(|block| block.insts.len() + 2).sum::<usize>();
     out.instructions.reserve(expected);
     out.mentions.reserve(4 * expected);
+    out.banks.reserve(expected);
     out.blocks.reserve(3 * body.blocks.len());
     (out.is_kernel, out.saves_registers) = (function.is_entry_point(), abi.saves_registers);
     let mut selector = Selector {
@@ -145,6 +148,7 @@ pub fn select(subject: Subject, out: &mut machine::Function) -> Result<Vec<Assem
         target,
         usage: Usage::new(body, &facts.uniformity, target),
         plans,
+        loop_exits,
         dominators,
         out,
         values: vec![Entry::default(); body.value_count()],
@@ -187,7 +191,9 @@ impl Selector<'_> {
             }
             for &value in &data.insts {
                 self.origin = self.body[value].origin;
-                self.drop_helpers_before(Some(value));
+                if self.quads.is_some() {
+                    self.drop_helpers_before(Some(value));
+                }
                 self.instruction(value)?;
             }
             self.drop_helpers_before(None);
@@ -197,6 +203,7 @@ impl Selector<'_> {
         Ok(())
     }
 
+    #[inline(always)]
     fn instruction(&mut self, value: Value) -> Result<(), Error> {
         match self.body[value].op {
             // The instruction that makes its operand has taken it on.
@@ -260,21 +267,36 @@ impl Selector<'_> {
         if ty == Type::I1 { self.target.mask_dwords().into() } else { ty.bits().div_ceil(32) as usize }
     }
 
+    #[inline]
     fn store(&mut self, parts: &[Part]) -> Span {
         let start = self.pool.len();
-        self.pool.extend_from_slice(parts);
+        match *parts {
+            [only] => self.pool.push(only),
+            [low, high] => self.pool.extend([low, high]),
+            _ => self.pool.extend_from_slice(parts),
+        }
         Span::new(start..self.pool.len())
     }
 
+    #[inline]
     fn define_parts(&mut self, value: Value, parts: &[Part]) {
-        self.values[value.index()] = Entry { parts: self.store(parts), only_in: 0 };
+        let parts = self.store(parts);
+        self.define_span(value, parts);
     }
 
+    /// Gives `value` parts that are in the pool already.
+    #[inline]
+    fn define_span(&mut self, value: Value, parts: Span) {
+        self.values[value.index()] = Entry { parts, only_in: 0 };
+    }
+
+    #[inline]
     fn define(&mut self, value: Value, source: Source) {
         let source = if source.physical.is_some() { self.read_physical(source) } else { source };
         self.define_parts(value, source.parts());
     }
 
+    #[inline]
     fn is_defined(&self, value: Value) -> bool {
         let entry = self.values[value.index()];
         !entry.parts.is_empty() && (entry.only_in == 0 || entry.only_in == self.visit)
@@ -289,6 +311,7 @@ impl Selector<'_> {
         self.values[value.index()].parts
     }
 
+    #[inline(never)]
     fn make_on_demand(&mut self, value: Value) {
         let (op, ty) = (self.body[value].op, self.body[value].ty);
         let dwords = self.dwords(ty);
@@ -307,8 +330,16 @@ impl Selector<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn source(&mut self, value: Value) -> Source {
+        match self.values[value.index()] {
+            Entry { parts, only_in: 0 } if parts.len() == 1 => Source::single(self.pool[parts.start as usize]),
+            _ => self.any_source(value),
+        }
+    }
+
+    #[inline(never)]
+    fn any_source(&mut self, value: Value) -> Source {
         let span = self.span(value);
         Source::from_parts(&self.pool[span.range()])
     }
@@ -332,7 +363,11 @@ impl Selector<'_> {
 
     #[inline]
     fn sources<const N: usize>(&mut self, value: Value) -> [Source; N] {
-        self.operands(value).map(|operand| self.source(operand))
+        let (operands, mut sources) = (&self.body.operands(value)[..N], [Source::UNDEFINED; N]);
+        for (source, &operand) in sources.iter_mut().zip(operands) {
+            *source = self.source(operand);
+        }
+        sources
     }
 
     /// The operands of `value` if it is an `op` that folding into its user would save.

@@ -38,7 +38,8 @@ impl Selector<'_> {
             return Some(self.float_result(value, V_FMA_MIX_F32, &sources));
         }
         let sources = self.float_sources(value);
-        self.with_literal(value, sources, [V_FMAAK_F32, V_FMAMK_F32])
+        let with_literal = self.with_literal(value, sources, [V_FMAAK_F32, V_FMAMK_F32]);
+        Some(with_literal.unwrap_or_else(|| self.float_result(value, V_FMA_F32, &sources)))
     }
 
     /// Sources that read `half` operands as they are, in place of their extensions, if there are any such.
@@ -64,8 +65,8 @@ impl Selector<'_> {
 
     /// The two short forms that carry a constant addend or factor, where the long form has no room for it.
     fn with_literal(&mut self, value: Value, sources: [Source; 3], ops: [Machine; 2]) -> Option<Source> {
-        let is_plain = sources.iter().all(|source| source.reading.is_empty()) && self.clamp_of(value).is_none();
-        if self.target.has(Feature::Vop3Literal) || !self.target.has_op(ops[0]) || !is_plain {
+        let is_plain = || sources.iter().all(|source| source.reading.is_empty()) && self.clamp_of(value).is_none();
+        if self.target.has(Feature::Vop3Literal) || !self.target.has_op(ops[0]) || !is_plain() {
             return None;
         }
         let literal =

@@ -12,9 +12,12 @@ use wavelift_isa::{Inst, Op as Machine, OutputModifier, Traits};
 impl Selector<'_> {
     /// Emits the instruction that computes `value`, with the scaling and the clamp that are its only use, if any are.
     pub(super) fn float_result(&mut self, value: Value, op: Machine, sources: &[Source]) -> Source {
-        let mut inst = Inst::new(op);
         let scaling = self.scaling_of(value).filter(|_| !op.info().traits.contains(Traits::MIXED));
         let clamp = self.clamp_of(scaling.map_or(value, |(product, _)| product));
+        if scaling.is_none() && clamp.is_none() {
+            return self.vector(op, sources);
+        }
+        let mut inst = Inst::new(op);
         inst.mods.clamp = clamp.is_some();
         inst.mods.omod = scaling.map_or(OutputModifier::None, |(_, modifier)| modifier);
         let result = self.vector_with(inst, sources);
@@ -43,9 +46,14 @@ impl Selector<'_> {
     }
 
     /// The end of the chain of single uses that limits `value` to the range from 0 to 1.
+    #[inline]
     pub(super) fn clamp_of(&self, value: Value) -> Option<Value> {
         let user = self.usage.sole_user(value)?;
-        let last = if self.body[user].op == Op::MaxNum { self.usage.sole_user(user)? } else { user };
+        let last = match self.body[user].op {
+            Op::MaxNum => self.usage.sole_user(user)?,
+            Op::MinNum | Op::Intrinsic(Intrinsic::FMed3) => user,
+            _ => return None,
+        };
         (self.clamped_operand(last) == Some(value)).then_some(last)
     }
 

@@ -4,6 +4,8 @@
 //! *guard* gathers them. Most guards need no bookkeeping, because the lanes are those of an earlier block or of one
 //! side of an earlier branch.
 
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use wavelift_ir::{Block, Body, Cfg, Dominators, EdgeRef, Effects, EntityRef, Exit, Op, Uniformity, Value};
 
 /// A block with no more instructions than this runs with no lanes sooner than pay for a branch around it.
@@ -92,6 +94,33 @@ pub(super) fn plan_blocks(body: &Body, uniformity: &Uniformity, is_kernel: bool)
         passing.extend(body.successors(block).map(|target| (block, target)));
     }
     (plans, dominators)
+}
+
+/// By its header, the blocks to which edges leave each divergent loop, in order.
+pub(super) type LoopExits = FxHashMap<Block, Exits>;
+type Exits = SmallVec<[Block; 4]>;
+
+/// Each loop hands on to the one around it those exits that leave both, so that a nest is walked only once.
+pub(super) fn find_loop_exits(body: &Body, uniformity: &Uniformity) -> LoopExits {
+    let (mut found, mut open) = (LoopExits::default(), Vec::<(Block, Block, Exits)>::new());
+    for block in body.blocks.keys() {
+        if let Some(latch) = uniformity.latch(block) {
+            open.push((block, latch, Exits::new()));
+        }
+        let Some((_, latch, exits)) = open.last_mut() else { continue };
+        exits.extend(body.successors(block).filter(|target| target > latch));
+        while let Some((header, _, mut exits)) = open.pop_if(|(_, latch, _)| *latch == block) {
+            exits.sort_unstable();
+            exits.dedup();
+            if let Some((_, latch, outer)) = open.last_mut() {
+                outer.extend(exits.iter().copied().filter(|target| target > latch));
+            }
+            if uniformity.loop_diverges(header) {
+                found.insert(header, exits);
+            }
+        }
+    }
+    found
 }
 
 /// Whether the lanes that take `edge` stay in EXEC, because the wave goes along with them.

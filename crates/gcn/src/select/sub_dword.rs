@@ -96,13 +96,13 @@ impl Selector<'_> {
         (sdwa != Sdwa::default() && is_vector && self.suits_sdwa(op, sources)).then(|| {
             let mut draft = self.vector_draft(Inst::new(op), sources);
             (draft.inst.form, draft.inst.mods.sdwa) = (Form::Sdwa, sdwa);
-            self.finish_vector(draft, false)[0]
+            self.finish_vector(draft)
         })
     }
 
     /// An operation on `i32` whose operands are fields, or whose result goes into one.
     pub(super) fn fold_fields(&mut self, value: Value) -> Option<Source> {
-        let &[left, right] = self.body.operands(value) else { return None };
+        let [left, right] = self.body.operands(value).try_into().ok().filter(|_| self.target.has(Feature::Sdwa))?;
         let placed = match (self.body[value].op, self.constant(right)) {
             (Op::Shl, Some(offset @ (16 | 24))) => select_for(offset.into(), 32 - offset as u32),
             (Op::And, Some(mask @ (0xff | 0xffff))) => select_for(0, mask.count_ones()),
@@ -110,7 +110,11 @@ impl Selector<'_> {
         };
         let into_field =
             placed.filter(|_| self.usage.has_one_local_use(left)).and_then(|dst_sel| self.by_sdwa(left, dst_sel));
-        into_field.or_else(|| self.by_sdwa(value, SdwaSelect::Dword))
+        let is_field = |operand| self.usage.has_one_local_use(operand) && self.field_of(operand).is_some();
+        if into_field.is_some() || !(is_field(left) || is_field(right)) {
+            return into_field;
+        }
+        self.by_sdwa(value, SdwaSelect::Dword)
     }
 
     fn by_sdwa(&mut self, value: Value, dst_sel: SdwaSelect) -> Option<Source> {

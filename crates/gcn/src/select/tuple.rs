@@ -3,7 +3,7 @@
 use super::Selector;
 use super::source::{Part, Parts, Reading, Source};
 use crate::machine::{Bank, Span};
-use wavelift_ir::{Intrinsic, Op, Value};
+use wavelift_ir::{EntityRef, Intrinsic, Op, Value};
 use wavelift_isa::op::*;
 
 /// The selector of `v_perm_b32` that joins the low halves of its sources.
@@ -29,7 +29,15 @@ impl Selector<'_> {
                 };
                 operands.chunks(2).map(pack).collect()
             }
-            Op::Build => operands.iter().flat_map(|&lane| self.parts(lane)).collect(),
+            Op::Build => {
+                // Whatever is made on demand would come between the lanes.
+                operands.iter().for_each(|&lane| _ = self.span(lane));
+                let start = self.pool.len();
+                for lane in operands {
+                    self.values[lane.index()].parts.range().for_each(|at| self.pool.push(self.pool[at]));
+                }
+                return self.define_span(value, Span::new(start..self.pool.len()));
+            }
             Op::Extract(_) if is_narrow(value) => {
                 let lane = self.half_in_place(value);
                 Parts::from_slice(self.in_low_half(lane).parts())
@@ -37,7 +45,7 @@ impl Selector<'_> {
             Op::Extract(lane) => {
                 let (whole, dwords) = (self.span(operands[0]), self.dwords(ty));
                 let start = whole.start as usize + lane as usize * dwords;
-                Parts::from_slice(&self.pool[Span::new(start..start + dwords).range()])
+                return self.define_span(value, Span::new(start..start + dwords));
             }
             Op::Insert(lane) if is_narrow(value) => {
                 let (mut whole, lane) = (self.parts(operands[0]), lane as usize);
@@ -47,9 +55,10 @@ impl Selector<'_> {
                 whole
             }
             Op::Insert(lane) => {
-                let (mut whole, new) = (self.parts(operands[0]), self.parts(operands[1]));
-                whole[lane as usize * new.len()..][..new.len()].copy_from_slice(&new);
-                whole
+                let (whole, new, start) = (self.span(operands[0]), self.span(operands[1]), self.pool.len());
+                self.pool.extend_from_within(whole.range());
+                self.pool.copy_within(new.range(), start + lane as usize * new.len());
+                return self.define_span(value, Span::new(start..self.pool.len()));
             }
             Op::LaneCopy | Op::Intrinsic(Intrinsic::ReadFirstLane) => {
                 let parts = self.parts(operands[0]);
@@ -59,7 +68,10 @@ impl Selector<'_> {
                 let settle = |part| if part == Part::Undefined { Part::Constant(0) } else { part };
                 self.parts(operands[0]).into_iter().map(settle).collect()
             }
-            _ => self.parts(operands[0]),
+            _ => {
+                let same = self.span(operands[0]);
+                return self.define_span(value, same);
+            }
         };
         self.define_parts(value, &parts);
     }
@@ -77,7 +89,8 @@ impl Selector<'_> {
         if let Some((whole, _)) = shifted.filter(|_| lane == 0) {
             return self.source(whole).low().with(Reading::HIGH);
         }
-        let dword = Source::single(self.parts(vector)[lane / 2]);
+        let whole = self.span(vector);
+        let dword = Source::single(self.pool[whole.range()][lane / 2]);
         match (lane % 2, dword.part()) {
             (0, _) | (_, Part::Undefined) => dword,
             (_, Part::Constant(bits)) => Source::constant(bits >> 16),

@@ -1,6 +1,7 @@
 //! What selection must know about a value before it gets to the value's users: how many there are and where, and for
 //! a block's parameter, which bank suits it.
 
+use cranelift_entity::packed_option::PackedOption;
 use wavelift_ir::memory::Stability;
 use wavelift_ir::{AddressSpace, Block, Body, EntityRef, Intrinsic, Op, Type, Uniformity, Value};
 use wavelift_isa::{Feature, Target};
@@ -15,7 +16,7 @@ struct Uses {
     elsewhere: bool,
     in_vector: bool,
     /// The last instruction that uses the value.
-    user: Option<Value>,
+    user: PackedOption<Value>,
 }
 
 pub(super) struct Usage {
@@ -48,11 +49,12 @@ impl Usage {
         usage
     }
 
+    #[inline(always)]
     fn count(&mut self, value: Value, user: Option<Value>, block: Block, uniformity: &Uniformity) {
         let uses = &mut self.values[value.index()];
         uses.count = uses.count.saturating_add(1);
         uses.elsewhere |= uniformity.home(value) != block;
-        uses.user = user;
+        uses.user = user.into();
     }
 
     /// A uniform parameter is a vector one if a value that only the vector unit computes can reach it. Tells whether
@@ -108,7 +110,7 @@ impl Usage {
 
     /// The instruction that is the value's only use.
     pub fn sole_user(&self, value: Value) -> Option<Value> {
-        self.values[value.index()].user.filter(|_| self.has_one_use(value))
+        self.values[value.index()].user.expand().filter(|_| self.has_one_use(value))
     }
 }
 

@@ -3,6 +3,8 @@
 //! No block is copied and no branch is turned into nested conditionals: lanes keep following the source's graph.
 //! All it takes is that every cycle is a loop with one way in and one way round, and the right order of blocks.
 
+mod exits;
+mod fall_through;
 mod irreducible;
 mod loops;
 mod order;
@@ -43,6 +45,11 @@ pub fn structure(body: &mut Body, result: Type) {
         graph = Graph::new(body);
     }
     if unify_exits::unify_exits(body, &graph, result) {
+        graph = Graph::new(body);
+    }
+    if exits::absorb_exit_tails(body, &graph) {
+        graph = Graph::new(body);
+        loops::add_preheaders_and_latches(body, &graph);
         graph = Graph::new(body);
     }
     body.reorder_blocks(&order::wave_order(&graph));

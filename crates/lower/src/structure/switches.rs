@@ -1,6 +1,7 @@
 //! Turns each switch into a balanced tree of comparisons with short chains at its leaves, and leaves no branch with
 //! two edges to one block.
 
+use super::fall_through::{MOST_WAITING_CASES, Unlowered};
 use super::funnel;
 use wavelift_ir::{Block, Body, Builder, Edge, EdgeRef, Exit, IntPredicate, Op, Terminator, Value};
 
@@ -8,18 +9,18 @@ use wavelift_ir::{Block, Body, Builder, Edge, EdgeRef, Exit, IntPredicate, Op, T
 const LONGEST_CHAIN: usize = 8;
 
 /// Consecutive values that take the same edge.
-struct Case {
-    first: u128,
+pub(super) struct Case {
+    pub first: u128,
     last: u128,
-    edge: Edge,
+    pub edge: Edge,
 }
 
 pub(super) fn lower_switches(body: &mut Body) {
-    for block in body.blocks.keys() {
-        if matches!(body.blocks[block].terminator.exit, Exit::Switch(..)) {
-            lower_switch(body, block);
-        }
-    }
+    let edge_count = |block: Block| body.blocks[block].terminator.edges.len();
+    let is_switch = |&block: &Block| matches!(body.blocks[block].terminator.exit, Exit::Switch(..));
+    let switches: Vec<Block> = body.blocks.keys().filter(is_switch).collect();
+    let unlowered = switches.iter().any(|&block| edge_count(block) > MOST_WAITING_CASES).then(|| Unlowered::new(body));
+    switches.into_iter().for_each(|block| lower_switch(body, block, unlowered.as_ref()));
     for block in body.blocks.keys() {
         let terminator = &mut body.blocks[block].terminator;
         match &terminator.edges[..] {
@@ -32,16 +33,16 @@ pub(super) fn lower_switches(body: &mut Body) {
     }
 }
 
-fn lower_switch(body: &mut Body, block: Block) {
+fn lower_switch(body: &mut Body, switch: Block, unlowered: Option<&Unlowered>) {
     let Terminator { exit: Exit::Switch(selector, values), edges, origin } =
-        std::mem::take(&mut body.blocks[block].terminator)
+        std::mem::take(&mut body.blocks[switch].terminator)
     else {
         return;
     };
     let mut default = edges[0].clone();
     let mut cases = ranges(values.iter().copied().zip(edges.into_iter().skip(1)).collect());
     let fallen = &body.blocks[default.target];
-    if default.target != block
+    if default.target != switch
         && fallen.insts.is_empty()
         && fallen.terminator.exit == Exit::Unreachable
         && let Some(last) = cases.pop()
@@ -50,21 +51,35 @@ fn lower_switch(body: &mut Body, block: Block) {
     }
     cases.retain(|case| case.edge != default);
 
-    let mut builder = Builder::new(body, block);
+    let unlowered = unlowered.map(|graph| (graph, graph.rises(&cases)));
+    let mut builder = Builder::new(body, switch);
     builder.origin = origin;
-    let mut work = vec![(block, &cases[..])];
-    while let Some((block, cases)) = work.pop() {
+    let mut work = vec![(switch, selector, &mut cases[..])];
+    while let Some((block, selector, cases)) = work.pop() {
         builder.block = block;
-        if cases.len() <= LONGEST_CHAIN {
+        let count = cases.len();
+        if count <= LONGEST_CHAIN {
             chain(&mut builder, selector, cases, &default);
             continue;
         }
-        let (low, high) = cases.split_at(cases.len() / 2);
-        let (low_block, high_block) = (builder.body.add_block(), builder.body.add_block());
+        let (low, high) = cases.split_at_mut(count / 2);
+        let [mut to_low, mut to_high] = [(); 2].map(|()| Edge::new(builder.body.add_block(), &[]));
+        let (mut low_selector, mut high_selector) = (selector, selector);
+        // The way is the same throughout, so the case that has taken on parameters is never in a later half again.
+        match unlowered.filter(|_| count > MOST_WAITING_CASES) {
+            Some((graph, true)) => {
+                high_selector = graph.enter_from_above(builder.body, switch, &mut to_high, selector, (high, 0));
+            }
+            Some((graph, false)) => {
+                low_selector =
+                    graph.enter_from_above(builder.body, switch, &mut to_low, selector, (low, count / 2 - 1));
+            }
+            None => {}
+        }
         let pivot = builder.constant(builder.ty(selector), high[0].first);
         let is_low = builder.compare(IntPredicate::ULt, selector, pivot);
-        builder.branch(is_low, Edge::new(low_block, &[]), Edge::new(high_block, &[]));
-        work.extend([(low_block, low), (high_block, high)]);
+        work.extend([(to_low.target, low_selector, low), (to_high.target, high_selector, high)]);
+        builder.branch(is_low, to_low, to_high);
     }
 }
 

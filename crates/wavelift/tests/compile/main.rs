@@ -2,6 +2,7 @@
 
 mod crowded;
 mod errata;
+mod growth;
 mod linking;
 mod objects;
 mod r600;

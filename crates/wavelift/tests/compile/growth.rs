@@ -1,0 +1,83 @@
+//! Control flow whose lanes could all wait in different places: its code must grow in step with it, and be right.
+
+use std::fmt::Write;
+
+use wavelift::Launch;
+
+use crate::{compile, compiler, words};
+
+const LANES: usize = 128;
+
+fn kernel(body: &str) -> String {
+    format!(
+        "define amdgpu_kernel void @k(ptr addrspace(1) %out) {{\nentry:\n  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %place = getelementptr i32, ptr addrspace(1) %out, i32 %id\n{body}}}\n"
+    )
+}
+
+/// Lane `id` leaves by exit `id % exits` on trip `id / exits`.
+fn loop_with_exits(exits: usize) -> String {
+    let mut text = String::from("  br label %b0\n");
+    for at in 0..exits {
+        let start = if at == 0 { "  %base = phi i32 [0, %entry], [%next, %latch]\n" } else { "" };
+        let onward = if at + 1 == exits { "latch".into() } else { format!("b{}", at + 1) };
+        write!(
+            text,
+            "b{at}:\n{start}  %n{at} = add i32 %base, {at}\n  %c{at} = icmp eq i32 %n{at}, %id
+  br i1 %c{at}, label %x{at}, label %{onward}
+x{at}:\n  %m{at} = mul i32 %n{at}, {at}\n  store volatile i32 %m{at}, ptr addrspace(1) %place\n  br label %end\n"
+        )
+        .unwrap();
+    }
+    write!(text, "latch:\n  %next = add i32 %base, {exits}\n  br label %b0\nend:\n  ret void\n").unwrap();
+    kernel(&text)
+}
+
+/// Each case adds its number to a sum, and falls into the next. Lane `id` starts at the case with that value.
+fn falling_switch(cases: usize, value_of: impl Fn(usize) -> usize) -> String {
+    let labels: String = (0..cases).map(|at| format!(" i32 {}, label %s{at}", value_of(at))).collect();
+    let mut text = format!("  switch i32 %id, label %s{cases} [{labels} ]\n");
+    for at in 0..=cases {
+        let fallen = at.checked_sub(1).map(|above| format!(", [%t{above}, %s{above}]")).unwrap_or_default();
+        let end = if at == cases { "ret void".into() } else { format!("br label %s{}", at + 1) };
+        write!(
+            text,
+            "s{at}:\n  %p{at} = phi i32 [%id, %entry]{fallen}\n  %t{at} = add i32 %p{at}, {at}
+  store volatile i32 %t{at}, ptr addrspace(1) %place\n  {end}\n"
+        )
+        .unwrap();
+    }
+    kernel(&text)
+}
+
+#[track_caller]
+fn check(source: impl Fn(usize) -> String, expected: impl Fn(usize, usize) -> usize) {
+    const SMALL: usize = 100;
+    for target in ["gfx942", "gfx1100"] {
+        let [small, large] = [SMALL, 5 * SMALL].map(|size| compile(&compiler(target, ""), &source(size)));
+        let sizes = [&small, &large].map(|code| code.as_bytes().len());
+        assert!(sizes[1] <= 6 * sizes[0], "{target}: {sizes:?}");
+        let mut out = [0; 4 * LANES];
+        Launch::new(&small, &[1], &[LANES as u32]).buffer(&mut out).run().unwrap();
+        assert_eq!(words(&out), (0..LANES).map(|id| expected(SMALL, id) as i32).collect::<Vec<_>>(), "{target}");
+    }
+}
+
+#[test]
+fn a_loop_with_many_exits() {
+    check(loop_with_exits, |exits, id| id * (id % exits));
+}
+
+#[test]
+fn a_switch_that_falls_through_upwards() {
+    check(|cases| falling_switch(cases, |at| at), |cases, id| id + (id.min(cases)..=cases).sum::<usize>());
+}
+
+#[test]
+fn a_switch_that_falls_through_downwards() {
+    let first = |cases: usize, id: usize| (cases - 1).checked_sub(id).unwrap_or(cases);
+    check(
+        |cases| falling_switch(cases, |at| cases - 1 - at),
+        |cases, id| id + (first(cases, id)..=cases).sum::<usize>(),
+    );
+}

@@ -272,7 +272,7 @@ impl Selector<'_> {
 
     fn lds_address(&mut self, draft: &mut Draft, address: Value) {
         let (base, offset) = self.split_lds(address);
-        let (base, offset) = u16::try_from(offset).map_or((self.source(address), 0), |offset| (base, offset));
+        let (base, offset) = u16::try_from(offset).map_or_else(|_| (self.source(address), 0), |offset| (base, offset));
         draft.inst.mods.offset = offset.into();
         self.give_lds_base(draft, base);
     }

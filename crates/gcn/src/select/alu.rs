@@ -21,9 +21,13 @@ enum Route {
 
 impl Selector<'_> {
     /// The inline constant or literal that stands for `source` in an operand of type `ty`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn constant_operand(&self, source: Source, ty: ValueType) -> Option<Operand> {
-        let bits = source.bits()?;
+        self.operand_for(source.bits()?, &source, ty)
+    }
+
+    #[inline(never)]
+    fn operand_for(&self, bits: u64, source: &Source, ty: ValueType) -> Option<Operand> {
         match ty {
             // The second lane of a constant is only certain when it is read from the first.
             ValueType::PackedF32 if !source.reading.contains(Reading::SECOND_FROM_LOW) => None,

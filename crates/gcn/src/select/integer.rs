@@ -162,6 +162,7 @@ impl Selector<'_> {
 }
 
 /// The result, if constants leave nothing to compute. They arise here when wide values are taken apart.
+#[inline]
 fn shortcut(op: Op, left: Source, right: Source) -> Option<Source> {
     let bits = [left, right].map(|source| source.bits().map(|bits| bits as u32));
     match (op, bits) {

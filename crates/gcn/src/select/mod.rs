@@ -133,7 +133,7 @@ pub fn select(subject: Subject, out: &mut machine::Function) -> Result<Vec<Assem
     // Growing copies everything, while unused room can be given back.
     let expected = 2 * body.blocks.values().map(|block| block.insts.len() + 2).sum::<usize>();
     out.instructions.reserve(expected);
-    out.mentions.reserve(4 * expected);
+    out.mentions.reserve(2 * expected);
     out.banks.reserve(expected);
     out.blocks.reserve(3 * body.blocks.len());
     (out.is_kernel, out.saves_registers) = (function.is_entry_point(), abi.saves_registers);
@@ -153,7 +153,7 @@ pub fn select(subject: Subject, out: &mut machine::Function) -> Result<Vec<Assem
         out,
         values: vec![Entry::default(); body.value_count()],
         pool: Vec::with_capacity(body.value_count()),
-        notes: Vec::with_capacity(body.value_count()),
+        notes: Vec::with_capacity(expected / 2),
         inputs: inputs::Inputs::default(),
         stack: stack::Stack::default(),
         quads: None,
@@ -290,8 +290,17 @@ impl Selector<'_> {
         self.values[value.index()] = Entry { parts, only_in: 0 };
     }
 
-    #[inline]
+    #[inline(always)]
     fn define(&mut self, value: Value, source: Source) {
+        if source.dwords() != 1 || source.physical.is_some() {
+            return self.define_any(value, source);
+        }
+        self.pool.push(source.part());
+        self.define_span(value, Span::new(self.pool.len() - 1..self.pool.len()));
+    }
+
+    #[inline(never)]
+    fn define_any(&mut self, value: Value, source: Source) {
         let source = if source.physical.is_some() { self.read_physical(source) } else { source };
         self.define_parts(value, source.parts());
     }

@@ -2,8 +2,8 @@
 
 use super::Selector;
 use super::emit::{Draft, Registers};
-use super::source::{Parts, Reading, Source, consecutive};
-use crate::machine::{Bank, Constraint, Place};
+use super::source::{Part, Parts, Reading, Source, consecutive};
+use crate::machine::{Bank, Constraint, Place, Vreg};
 use smallvec::SmallVec;
 use wavelift_ir::native::{Field, Role, Roles};
 use wavelift_ir::{AddressSpace, Effects, Error, Native, Value};
@@ -215,7 +215,8 @@ impl Selector<'_> {
             draft.inst.mods.neg |= 1 << slot;
             operand = negated;
         }
-        let mut parts = self.parts(operand);
+        let span = self.span(operand);
+        let mut parts = SmallVec::<[Part; 16]>::from_slice(&self.pool[span.range()]);
         parts.truncate(self.source_dwords(&draft.inst, slot));
         let takes_constants = role == Role::Source && !self.target.has(Feature::MfmaInlineLiteralBug);
         let is_zero = parts.iter().all(|&part| Source::single(part).is_zero());
@@ -227,7 +228,12 @@ impl Selector<'_> {
         let is_accumulated = op.info().category == Category::Matrix
             && slot < 2
             && parts.iter().all(|&part| self.is_in(part, Bank::Accumulator));
-        let registers = self.registers(&parts, if is_accumulated { Bank::Accumulator } else { Bank::Vector });
+        let bank = if is_accumulated { Bank::Accumulator } else { Bank::Vector };
+        if !parts.iter().all(|&part| self.is_in(part, bank)) {
+            return draft.read_slot(slot, &self.registers(&parts, bank));
+        }
+        let mut registers = SmallVec::<[Vreg; 16]>::new();
+        parts.iter().filter_map(|&part| Source::single(part).register()).for_each(|vreg| registers.push(vreg));
         draft.read_slot(slot, &registers)
     }
 

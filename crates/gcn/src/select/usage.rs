@@ -28,7 +28,7 @@ impl Usage {
     pub fn new(body: &Body, uniformity: &Uniformity, target: &Target) -> Self {
         let values = vec![Uses::default(); body.value_count()];
         let mut usage = Self { values, has_shuffles: false };
-        let mut has_uniform_parameter = false;
+        let (mut has_uniform_parameter, mut uniform) = (false, Vec::new());
         for (block, data) in body.blocks.iter() {
             for &parameter in data.parameters.iter().filter(|&&parameter| body[parameter].ty != Type::I1) {
                 usage.values[parameter.index()].in_vector = uniformity.is_divergent(parameter);
@@ -39,12 +39,17 @@ impl Usage {
                     body[inst].op,
                     Op::Intrinsic(Intrinsic::UpdateDpp | Intrinsic::MoveDpp | Intrinsic::MoveDpp8)
                 );
+                match (body[inst].ty, uniformity.is_divergent(inst)) {
+                    (Type::I1, _) => {}
+                    (_, true) => usage.values[inst.index()].in_vector = true,
+                    (_, false) => uniform.push(inst),
+                }
                 body.operands(inst).iter().for_each(|&operand| usage.count(operand, Some(inst), block, uniformity));
             }
             data.terminator.values().for_each(|value| usage.count(value, None, block, uniformity));
         }
         if has_uniform_parameter {
-            (0..MAX_WALKS).take_while(|_| usage.predict_banks(body, uniformity, target)).count();
+            (0..MAX_WALKS).take_while(|_| usage.predict_banks(body, uniformity, target, &uniform)).count();
         }
         usage
     }
@@ -58,17 +63,16 @@ impl Usage {
     }
 
     /// A uniform parameter is a vector one if a value that only the vector unit computes can reach it. Tells whether
-    /// that became true of a loop's parameter.
-    fn predict_banks(&mut self, body: &Body, uniformity: &Uniformity, target: &Target) -> bool {
-        let mut changed = false;
+    /// that became true of a loop's parameter. `uniform` lists the uniform instructions in order, but for booleans.
+    fn predict_banks(&mut self, body: &Body, uniformity: &Uniformity, target: &Target, uniform: &[Value]) -> bool {
+        let (mut changed, mut uniform) = (false, uniform.iter().copied().peekable());
         for (block, data) in body.blocks.iter() {
-            for &inst in &data.insts {
+            while let Some(inst) = uniform.next_if(|&inst| uniformity.home(inst) == block) {
                 let has_vector_operand = || body.operands(inst).iter().any(|&operand| self.is_vector(operand));
                 let reads_lanes = |op| matches!(op, Op::Intrinsic(Intrinsic::ReadFirstLane | Intrinsic::ReadLane));
-                self.values[inst.index()].in_vector = body[inst].ty != Type::I1
-                    && (uniformity.is_divergent(inst)
-                        || !(reads_lanes(body[inst].op) || returns_to_scalar_unit(body[inst].op))
-                            && (needs_vector_unit(body, inst, target) || has_vector_operand()));
+                self.values[inst.index()].in_vector = !(reads_lanes(body[inst].op)
+                    || returns_to_scalar_unit(body[inst].op))
+                    && (needs_vector_unit(body, inst, target) || has_vector_operand());
             }
             for edge in &data.terminator.edges {
                 for (&parameter, &argument) in body.blocks[edge.target].parameters.iter().zip(&edge.arguments) {
@@ -117,7 +121,7 @@ impl Usage {
 /// Whether a uniform result goes straight back to a scalar register. An unsigned conversion starts every integer
 /// division, whose many further steps are all scalar.
 pub(super) fn returns_to_scalar_unit(op: Op) -> bool {
-    op == Op::FpToUiSat
+    matches!(op, Op::FpToUiSat)
 }
 
 fn needs_vector_unit(body: &Body, inst: Value, target: &Target) -> bool {

@@ -37,13 +37,14 @@ impl Parser<'_> {
     }
 
     /// The attributes of a parameter, an argument or a result.
-    #[inline]
+    #[inline(always)]
     pub fn parameter_attributes(&mut self, parameter: &mut Parameter) -> Result<()> {
         let has_words = |scanner: &Scanner| matches!(scanner.peek(), b'a'..=b'z' | b'"');
         let is_bare = !has_words(&self.scanner) || self.scanner.eat_word(b"noundef") && !has_words(&self.scanner);
         if is_bare { Ok(()) } else { self.parameter_words(parameter) }
     }
 
+    #[inline(never)]
     fn parameter_words(&mut self, parameter: &mut Parameter) -> Result<()> {
         let mut align = None;
         loop {

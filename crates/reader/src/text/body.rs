@@ -157,7 +157,20 @@ impl<'a> Parser<'a> {
         }
     }
 
+    /// [`Self::name_value`], for a value of type `ty` that has a number.
     #[inline(always)]
+    pub fn number_value(&mut self, number: u32, value: Value, ty: Type, origin: Origin) -> Result<()> {
+        let locals = &mut self.locals;
+        if let Some(local @ Local::Unseen) = locals.dense.get_mut(number as usize)
+            && u64::from(number) >= locals.next_number
+        {
+            (*local, locals.next_number) = (Local::Value(self.out.nameable(value), ty), u64::from(number) + 1);
+            return Ok(());
+        }
+        self.name_value(Some(Name::Number(number)), value, origin)
+    }
+
+    #[inline(never)]
     pub fn name_value(&mut self, name: Option<Name<'a>>, value: Value, origin: Origin) -> Result<()> {
         let name = self.locals.take_name(name, origin)?;
         let value = self.out.nameable(value);
@@ -235,12 +248,11 @@ impl<'a> Parser<'a> {
         if self.scanner.peek() != b'%' {
             return self.constant_value(ty);
         }
-        if let Some((number, count)) = self.scanner.digits(1)
-            && let Some(&Local::Value(value, own)) =
-                usize::try_from(number).ok().and_then(|at| self.locals.dense.get(at))
+        if let Some((number, count, next)) = self.scanner.short_number(1)
+            && let Some(&Local::Value(value, own)) = self.locals.dense.get(number as usize)
             && own == ty
+            && self.scanner.end_word(1 + count, next)
         {
-            self.scanner.advance(1 + count);
             return Ok(value);
         }
         self.local(ty)
@@ -248,6 +260,11 @@ impl<'a> Parser<'a> {
 
     #[inline(never)]
     fn constant_value(&mut self, ty: Type) -> Result<Value> {
+        if let Some((number, count, next)) = self.scanner.short_number(0).filter(|_| ty.is_int() && !ty.is_vector())
+            && self.scanner.end_word(count, next)
+        {
+            return Ok(self.out.body.constant(ty, number.into()));
+        }
         if self.scanner.eat_word(b"poison") {
             return Ok(self.out.body.intern(Op::Undefined, ty));
         }
@@ -259,6 +276,9 @@ impl<'a> Parser<'a> {
 
     #[inline(never)]
     fn compound_constant_value(&mut self, ty: Type) -> Result<Value> {
+        if self.scanner.eat_word(b"zeroinitializer") {
+            return Ok(self.out.body.intern(Op::Const(0), ty));
+        }
         let (origin, first) = (self.scanner.origin(), self.out.next_constant());
         let constant = self.constant(ty)?;
         let value = self.blaming(origin, |out| out.materialise(constant));

@@ -10,24 +10,42 @@ use crate::translate::{Incoming, Ordered};
 use smallvec::{SmallVec, smallvec};
 use wavelift_ir::{Access, AccessFlags, AddressSpace, Edge, Exit, Flags, Op, Ordering, Terminator, Type, Value};
 
+const LONGEST_REMEMBERED_MASK: usize = 512;
+
+/// What stands before an instruction's opcode.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Naming {
+    None,
+    Number(u32),
+    /// A name, which is kept apart so that this needs no dropping.
+    Spelled,
+}
+
 impl<'a> Parser<'a> {
     /// The instructions and debug records of a block, in a function that returns `result`.
     pub fn statements(&mut self, result: Type) -> Result<()> {
+        let mut spelled = None;
         loop {
             let origin = self.scanner.origin();
-            let name = match self.scanner.peek() {
-                b'%' => Some(self.result_name()?),
+            let naming = match self.scanner.peek() {
+                b'%' if let Some((number, count, b' ')) = self.scanner.short_number(1)
+                    && self.scanner.peek_at(count + 2) == b'=' =>
+                {
+                    self.scanner.advance(count + 3);
+                    Naming::Number(number)
+                }
+                b'%' => self.result_name(&mut spelled)?,
                 b'#' if self.scanner.metadata_kind().starts_with(b"dbg_") => {
                     self.scanner.skip_group()?;
                     continue;
                 }
-                _ => None,
+                _ => Naming::None,
             };
             self.out.origin = origin;
             let position = self.out.position();
             let (head, is_known) = match self.heads.recall(&mut self.scanner) {
                 Ok(head) => (head, true),
-                Err(unknown) => (self.new_head(unknown, name.is_some())?, false),
+                Err(unknown) => (self.new_head(unknown, naming != Naming::None)?, false),
             };
             let (value, ends_block) = match head {
                 Head::Phi(ty) => (Some(self.phi(ty)?), false),
@@ -42,26 +60,26 @@ impl<'a> Parser<'a> {
             while self.scanner.peek() == b',' {
                 self.attachment(position)?;
             }
-            match value.filter(|&value| self.out.ty(value) != Type::VOID) {
-                Some(value) => self.name_value(name, value, origin)?,
-                None if name.is_some() => return self.out.fail("this instruction gives no value to name"),
-                None if ends_block => return Ok(()),
-                None => {}
+            match (value.map(|value| (value, self.out.ty(value))).filter(|&(_, ty)| ty != Type::VOID), naming) {
+                (Some((value, ty)), Naming::Number(number)) => self.number_value(number, value, ty, origin)?,
+                (Some((value, _)), _) => self.name_value(spelled.take(), value, origin)?,
+                (None, Naming::None) if ends_block => return Ok(()),
+                (None, Naming::None) => {}
+                (None, _) => return self.out.fail("this instruction gives no value to name"),
             }
         }
     }
 
     /// `%name =`
-    #[inline(always)]
-    fn result_name(&mut self) -> Result<Name<'a>> {
-        if let Some((number @ ..=0xffff_ffff, count)) = self.scanner.digits(1)
-            && self.scanner.window(1 + count) == Some(b" =")
-        {
-            self.scanner.advance(count + 3);
-            return Ok(Name::Number(number as u32));
-        }
+    #[inline(never)]
+    fn result_name(&mut self, spelled: &mut Option<Name<'a>>) -> Result<Naming> {
         let name = self.scanner.name(1)?;
-        self.scanner.expect(b'=').map(|()| name)
+        self.scanner.expect(b'=')?;
+        if let Name::Number(number) = name {
+            return Ok(Naming::Number(number));
+        }
+        *spelled = Some(name);
+        Ok(Naming::Spelled)
     }
 
     #[inline(never)]
@@ -184,18 +202,30 @@ impl<'a> Parser<'a> {
     fn shuffle(&mut self, ty: Type) -> Result<Value> {
         let (first, second) = (self.value(ty)?, self.next_value()?);
         self.scanner.expect(b',')?;
+        // Masks are long, and few differ. One that is spelled out ends at the second `>`, after that of its type.
+        let (start, rest) = (self.scanner.origin(), self.scanner.rest());
+        let line = &rest[..rest.len().min(LONGEST_REMEMBERED_MASK)];
+        let spelled = memchr::memchr_iter(b'>', line).nth(1).map_or(&[][..], |end| &line[..=end]);
+        if let Some(mask) = self.masks.get(spelled) {
+            self.scanner.advance(spelled.len());
+            return self.out.shuffle(first, second, mask);
+        }
         let ty = self.value_type()?;
-        let (start, mut mask) = (self.scanner, SmallVec::new());
-        if !(self.plain_mask(&mut mask) && mask.len() == ty.lanes() as usize && ty == Type::I32.vector(ty.lanes())) {
-            self.scanner = start;
+        let (at_mask, mut mask) = (self.scanner, SmallVec::new());
+        if self.plain_mask(&mut mask) && mask.len() == ty.lanes() as usize && ty == Type::I32.vector(ty.lanes()) {
+            if self.scanner.since(start).trim_ascii_end() == spelled {
+                self.masks.insert(spelled, mask[..].into());
+            }
+        } else {
+            self.scanner = at_mask;
             let (unused, constant) = (self.out.next_constant(), self.constant(ty)?);
-            mask = self.blaming(start.origin(), |out| out.mask(constant))?;
+            mask = self.blaming(at_mask.origin(), |out| out.mask(constant))?;
             self.out.drop_constants(unused);
         }
         self.out.shuffle(first, second, &mask)
     }
 
-    /// A mask as LLVM prints most: they are long, and too common to be made into constants first.
+    /// A mask as LLVM prints most, which are too common to be made into constants first.
     fn plain_mask(&mut self, mask: &mut SmallVec<[Option<u32>; 32]>) -> bool {
         let scanner = &mut self.scanner;
         while scanner.eat(if mask.is_empty() { b'<' } else { b',' }) {

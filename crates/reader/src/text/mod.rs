@@ -92,6 +92,8 @@ struct Parser<'a> {
     locations: locations::Known,
     locals: body::Locals<'a>,
     heads: phrases::Phrases<'a, heads::Head>,
+    /// The lanes of each shuffle's mask so far, by its text.
+    masks: FxHashMap<&'a [u8], Box<[Option<u32>]>>,
     /// The bits of each floating-point literal so far.
     floats: FxHashMap<(&'a [u8], Type), u128>,
     /// What each list of a function's attributes has meant, by its text and by whether IEEE mode is on at first.
@@ -111,6 +113,7 @@ impl<'a> Parser<'a> {
             locations: locations::Known::default(),
             locals: body::Locals::default(),
             heads: phrases::Phrases::new(),
+            masks: FxHashMap::default(),
             floats: FxHashMap::default(),
             attributes: FxHashMap::default(),
         }

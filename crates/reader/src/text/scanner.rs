@@ -243,19 +243,34 @@ impl<'a> Scanner<'a> {
     /// The value and the count of the digits from `ahead` on, if there are 1 to 19 and no letter follows.
     #[inline(always)]
     pub fn digits(&self, ahead: usize) -> Option<(u64, usize)> {
+        match self.short_number(ahead) {
+            Some((number, count, next)) if !in_word(next) => Some((number.into(), count)),
+            None if !self.peek_at(ahead).is_ascii_digit() => None,
+            _ => self.many_digits(ahead),
+        }
+    }
+
+    /// The value and the count of up to four digits from `ahead` on, and the byte after them.
+    #[inline(always)]
+    pub fn short_number(&self, ahead: usize) -> Option<(u32, usize, u8)> {
         const ONES: u32 = u32::MAX / 0xff;
-        let Some(window @ &[a, b, c, d, _]) = self.window(ahead) else { return self.many_digits(ahead) };
-        // Four bytes at once: a digit becomes its value, and any other byte something above nine.
+        let window @ &[a, b, c, d, _] = self.window(ahead)?;
+        // All at once: a digit becomes its value, and any other byte something above nine.
         let values = u32::from_le_bytes([a, b, c, d]) ^ (ONES * u32::from(b'0'));
         let count = ((((values & (ONES * 0x7f)) + ONES * 0x76) | values) & (ONES * 0x80)).trailing_zeros() as usize / 8;
-        if count == 0 {
-            return None;
+        let pairs = values.checked_shl(32 - 8 * count as u32)?.wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff;
+        Some((pairs.wrapping_mul(100 << 16 | 1) >> 16, count, window[count]))
+    }
+
+    /// Steps over a word of this length if it ends there, where `next` stands.
+    #[inline(always)]
+    pub fn end_word(&mut self, length: usize, next: u8) -> bool {
+        match CLASSES[usize::from(next)] {
+            IN_WORD => return false,
+            STARTS_SPACE => self.advance(length),
+            _ => self.at += length as u32,
         }
-        if in_word(window[count]) {
-            return self.many_digits(ahead);
-        }
-        let pairs = (values << (32 - 8 * count)).wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff;
-        Some(((pairs.wrapping_mul(100 << 16 | 1) >> 16).into(), count))
+        true
     }
 
     #[inline(never)]

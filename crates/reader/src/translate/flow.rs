@@ -2,6 +2,7 @@
 
 use super::{ConstantId, Translator};
 use crate::{Result, fail};
+use cranelift_entity::packed_option::PackedOption;
 use std::ops::Range;
 use wavelift_ir::{
     AccessFlags, Attributes, Block, Body, Cfg, Dominators, EntityRef, Exit, Flags, FunctionId, Inst, Op, Origin,
@@ -48,7 +49,7 @@ pub struct Flow {
     past_phis: bool,
     /// A list that has grown already. It is lent to each block while that is read.
     roomy_list: Vec<Value>,
-    homes: Vec<Option<Block>>,
+    homes: Vec<PackedOption<Block>>,
 }
 
 impl Translator {
@@ -118,13 +119,14 @@ impl Translator {
 
     /// The value to give a name to. An instruction that changes nothing may hand on a stand-in, and naming that could
     /// tie stand-ins in a circle.
-    #[inline]
+    #[inline(always)]
     pub fn nameable(&mut self, value: Value) -> Value {
-        if is_forward(&self.body, value) {
-            self.append(Op::Freeze, self.ty(value), &[value], Flags::empty())
-        } else {
-            value
-        }
+        if is_forward(&self.body, value) { self.freeze(value) } else { value }
+    }
+
+    #[cold]
+    fn freeze(&mut self, value: Value) -> Value {
+        self.append(Op::Freeze, self.ty(value), &[value], Flags::empty())
     }
 
     pub fn resolve_forward(&mut self, stand_in: Value, value: Value) -> Result<()> {
@@ -245,18 +247,20 @@ impl Translator {
     fn resolve_uses(&mut self, cfg: &Cfg) -> Result<()> {
         let mut homes = std::mem::take(&mut self.flow.homes);
         homes.clear();
-        homes.resize(self.body.value_count(), None);
+        homes.resize(self.body.value_count(), None.into());
         for (block, data) in &self.body.blocks {
-            data.parameters.iter().chain(&data.insts).for_each(|value| homes[value.index()] = Some(block));
+            for values in [&data.parameters[..], &data.insts] {
+                values.iter().for_each(|value| homes[value.index()] = block.into());
+            }
         }
         let dominators = Dominators::new(cfg);
         let reaches = |value: Value, block| {
-            homes[value.index()].is_none_or(|home| home == block || dominators.dominates(home, block))
+            homes[value.index()].expand().is_none_or(|home| home == block || dominators.dominates(home, block))
         };
         let undominated = |origin| fail(origin, "this uses a value that is not defined on every path to it");
         for &block in cfg.order() {
             let is_settled = |body: &Body, user: Value| {
-                body.operands(user).iter().all(|&operand| match homes[operand.index()] {
+                body.operands(user).iter().all(|&operand| match homes[operand.index()].expand() {
                     Some(home) if home == block => operand < user,
                     Some(home) => dominators.dominates(home, block),
                     None => !is_forward(body, operand),

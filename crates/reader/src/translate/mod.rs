@@ -51,6 +51,8 @@ pub struct Translator {
     scope_bits: scopes::ScopeBits,
     symbols: PrimaryMap<SymbolId, symbols::Entry>,
     constants: Vec<Constant>,
+    /// Room for the lanes of a shuffle.
+    shuffled: Vec<Value>,
     /// Variables whose initialisers wait until all symbols are known.
     uninitialised: Vec<symbols::Pending>,
     /// How many symbols have been checked and settled.
@@ -84,6 +86,7 @@ impl Translator {
             scope_bits: scopes::ScopeBits::default(),
             symbols: PrimaryMap::new(),
             constants: Vec::new(),
+            shuffled: Vec::new(),
             uninitialised: Vec::new(),
             named_functions: Vec::new(),
             settled_symbols: 0,
@@ -171,6 +174,7 @@ impl Translator {
         space.map_or_else(|| self.fail(format!("address space {number} is not supported")), Ok)
     }
 
+    #[inline]
     pub fn vector_type(&self, element: Type, lanes: u64) -> Result<Type> {
         if element.is_vector() || element.bits() == 0 {
             return self.fail(format!("a vector cannot hold {}", self.show(element)));

@@ -81,6 +81,7 @@ impl Translator {
     }
 
     /// A scalar in every lane of `shape`. A vector stays as it is.
+    #[inline]
     pub(super) fn splat(&mut self, value: Value, shape: Type) -> Value {
         let ty = self.ty(value);
         if ty.is_vector() || !shape.is_vector() {
@@ -176,10 +177,17 @@ impl Translator {
     }
 
     /// A lane that the vector is known to have.
+    #[inline(always)]
     pub(super) fn lane(&mut self, vector: Value, lane: u32) -> Value {
-        let element = self.ty(vector).element();
         match self.body[vector].op {
             Op::Build => self.body.operands(vector)[lane as usize],
+            _ => self.extract_lane(vector, lane),
+        }
+    }
+
+    fn extract_lane(&mut self, vector: Value, lane: u32) -> Value {
+        let element = self.ty(vector).element();
+        match self.body[vector].op {
             Op::Insert(inserted) if inserted == lane => self.body.operands(vector)[1],
             op @ (Op::Undefined | Op::Const(0)) => self.body.intern(op, element),
             _ => self.append(Op::Extract(lane), element, &[vector], Flags::empty()),
@@ -218,17 +226,22 @@ impl Translator {
             return self.fail("`shufflevector` needs two vectors of one type");
         }
         let result = self.vector_type(ty.element(), mask.len() as u64)?;
-        let mut lanes = SmallVec::<[Value; 32]>::new();
-        for (at, &chosen) in mask.iter().enumerate() {
-            lanes.push(match chosen {
-                _ if at > 0 && mask[at - 1] == chosen => lanes[at - 1],
-                None => self.body.intern(Op::Undefined, ty.element()),
-                Some(lane) if lane < ty.lanes() => self.lane(first, lane),
-                Some(lane) if lane < 2 * ty.lanes() => self.lane(second, lane - ty.lanes()),
-                Some(lane) => return self.fail(format!("the mask asks for lane {lane} of {}", 2 * ty.lanes())),
-            });
+        let (mut lanes, mut previous) = (std::mem::take(&mut self.shuffled), None);
+        lanes.clear();
+        lanes.extend(mask.iter().map(|_| first));
+        for (lane, &chosen) in lanes.iter_mut().zip(mask) {
+            *lane = match (previous, chosen) {
+                (Some((same, value)), _) if same == chosen => value,
+                (_, None) => self.body.intern(Op::Undefined, ty.element()),
+                (_, Some(lane)) if lane < ty.lanes() => self.lane(first, lane),
+                (_, Some(lane)) if lane < 2 * ty.lanes() => self.lane(second, lane - ty.lanes()),
+                (_, Some(lane)) => return self.fail(format!("the mask asks for lane {lane} of {}", 2 * ty.lanes())),
+            };
+            previous = Some((chosen, *lane));
         }
-        Ok(self.append(Op::Build, result, &lanes, Flags::empty()))
+        let built = self.append(Op::Build, result, &lanes, Flags::empty());
+        self.shuffled = lanes;
+        Ok(built)
     }
 
     pub fn extract_value(&mut self, whole: Value, path: &[u32]) -> Result<Value> {
@@ -304,6 +317,7 @@ impl Translator {
     }
 
     /// A plain access to `ty` through `pointer`, with the type's own alignment unless another is stated.
+    #[inline]
     pub fn access(&self, pointer: Value, ty: Type, align: Option<u32>) -> Result<Access> {
         match self.ty(pointer).address_space() {
             Some(space) => Ok(Access::plain(space, align.unwrap_or_else(|| self.module.aggregates.layout(ty).align))),

@@ -116,16 +116,21 @@ fn switches(features: &str) -> impl Iterator<Item = (&str, bool)> {
 
 /// A mode that any function asks for holds for all, since they may call each other.
 fn apply_modes<'m>(module: &'m Module, target: &mut Target) -> Result<(), (&'m Function, String)> {
-    let modes = |function: &'m Function| {
-        let all = switches(function.attributes.target_features.as_deref().unwrap_or_default());
+    let (mut modes, mut previous) = (Vec::new(), "");
+    for function in module.functions.values() {
+        // Most functions have the same long list.
+        let Some(features) = function.attributes.target_features.as_deref().filter(|&it| it != previous) else {
+            continue;
+        };
+        previous = features;
         // That a wave is not of one size says nothing beside the flag for the size that it is.
-        all.filter(|(name, enable)| MODES.contains(name) && (*enable || !name.starts_with("wavefrontsize")))
-    };
+        let is_mode =
+            |(name, enable): &(&str, bool)| MODES.contains(name) && (*enable || !name.starts_with("wavefrontsize"));
+        modes.extend(switches(features).filter(is_mode).map(|mode| (function, mode)));
+    }
     let asked = *target;
     for is_checking in [false, true] {
-        for (function, (name, enable)) in
-            module.functions.values().flat_map(|function| modes(function).map(move |mode| (function, mode)))
-        {
+        for &(function, (name, enable)) in &modes {
             let before = *target;
             target.set(name, enable).map_err(|error| (function, error.to_string()))?;
             let overrules =

@@ -6,7 +6,7 @@ use super::source::{Reading, Source};
 use crate::machine::{Bank, Constraint, Mention, Place};
 use wavelift_isa::{Feature, Form, Implicit, Inline, Inst, Op, Operand, Reg, ValueType};
 
-const MAX_SOURCES: usize = 3;
+pub(super) const MAX_SOURCES: usize = 3;
 
 /// How a vector instruction would get at a source as it stands.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -77,9 +77,12 @@ impl Selector<'_> {
     }
 
     pub(super) fn vector(&mut self, op: Op, sources: &[Source]) -> Source {
-        let mut draft = Draft::new(op);
-        self.place_vector_sources(&mut draft, sources);
-        self.finish_vector(draft)
+        self.direct(op, Form::Vop3, sources).unwrap_or_else(|| self.drafted_vector(op, sources))
+    }
+
+    #[inline(never)]
+    fn drafted_vector(&mut self, op: Op, sources: &[Source]) -> Source {
+        self.vector_with(Inst::new(op), sources)
     }
 
     /// As [`Self::vector`], with the result limited to its type's range: 0 to 1 for floats.
@@ -156,6 +159,7 @@ impl Selector<'_> {
         (source.dwords() == 1 || self.is_in(source.high().part(), bank)).then_some(bank)
     }
 
+    #[inline(always)]
     fn route(&self, op: Op, slot: usize, source: Source) -> Route {
         match self.bank_of(&source) {
             Some(Bank::Vector) => return Route::Free,
@@ -172,7 +176,7 @@ impl Selector<'_> {
     }
 
     /// How many scalar values the operation can read through its source slots.
-    fn bus_width(&self, op: Op) -> usize {
+    pub(super) fn bus_width(&self, op: Op) -> usize {
         let reads_vcc = op.info().implicit_reads.contains(Implicit::VCC);
         self.target.constant_bus_limit(op) as usize - usize::from(reads_vcc)
     }
@@ -203,44 +207,9 @@ impl Selector<'_> {
         draft
     }
 
-    fn place_vector_sources(&mut self, draft: &mut Draft, sources: &[Source]) {
-        draft.inst.form = Form::Vop3;
-        let mut constants = [None; MAX_SOURCES];
-        if self.are_direct(draft.inst.op, sources, &mut constants) {
-            self.place_all(draft, sources, &constants);
-        } else {
-            self.arrange_and_place(draft, sources);
-        }
-    }
-
-    /// Whether the long form can read all `sources` just as they are, as it mostly can. Fills in their `constants`.
-    #[inline(always)]
-    fn are_direct(&self, op: Op, sources: &[Source], constants: &mut [Option<Operand>; MAX_SOURCES]) -> bool {
-        let (mut on_bus, mut has_literal) = (0, false);
-        for (slot, (source, constant)) in sources.iter().zip(constants).enumerate() {
-            match self.bank_of(source) {
-                _ if source.reading.contains(Reading::HIGH) => return false,
-                Some(Bank::Vector) => {}
-                Some(Bank::Scalar) => on_bus += 1,
-                _ => {
-                    let ty = source_type(op, slot);
-                    *constant = self.constant_operand(*source, ty).filter(|_| ty != ValueType::Mask);
-                    match constant {
-                        Some(Operand::Inline(_)) => {}
-                        Some(_) if !has_literal && self.target.has(Feature::Vop3Literal) => {
-                            (on_bus, has_literal) = (on_bus + 1, true);
-                        }
-                        _ => return false,
-                    }
-                }
-            }
-        }
-        on_bus == 0 || on_bus <= self.bus_width(op)
-    }
-
     /// Picks the form, and moves the sources that it cannot read.
-    #[inline(never)]
-    fn arrange_and_place(&mut self, draft: &mut Draft, given: &[Source]) {
+    fn place_vector_sources(&mut self, draft: &mut Draft, given: &[Source]) {
+        draft.inst.form = Form::Vop3;
         let mut sources = [Source::UNDEFINED; MAX_SOURCES];
         let (inst, sources) = (&mut draft.inst, &mut sources[..given.len()]);
         sources.copy_from_slice(given);
@@ -252,24 +221,15 @@ impl Selector<'_> {
         for (slot, &source) in sources.iter().enumerate() {
             routes[slot] = self.route(inst.op, slot, source);
         }
-        if routes != [Route::Free; MAX_SOURCES] && !self.take_short_form(inst, sources, &mut routes) {
+        if routes != [Route::Free; MAX_SOURCES] && !self.take_short_form(inst, sources, &routes) {
             self.share_bus(inst.op, sources, &mut routes);
         }
-        let mut constants = [None; MAX_SOURCES];
-        for (slot, &source) in sources.iter().enumerate() {
-            constants[slot] = self.constant_operand(source, source_type(inst.op, slot));
-        }
-        self.place_all(draft, sources, &constants);
-    }
-
-    #[inline(always)]
-    fn place_all(&self, draft: &mut Draft, sources: &[Source], constants: &[Option<Operand>; MAX_SOURCES]) {
-        let types = &draft.inst.op.info().src;
-        for (slot, (source, constant)) in sources.iter().zip(constants).enumerate() {
-            let is_mask = types[slot] == Some(ValueType::Mask);
-            match *constant {
+        for (slot, source) in sources.iter().enumerate() {
+            let ty = source_type(draft.inst.op, slot);
+            match self.constant_operand(*source, ty) {
                 Some(operand) => draft.inst.src[slot] = operand,
-                None => place(draft, slot, source, if is_mask { Constraint::PreferVcc } else { Constraint::Any }),
+                None if ty == ValueType::Mask => place(draft, slot, source, Constraint::PreferVcc),
+                None => place(draft, slot, source, Constraint::Any),
             }
             if !source.reading.is_empty() {
                 apply(&mut draft.inst, slot, source.reading);
@@ -277,21 +237,24 @@ impl Selector<'_> {
         }
     }
 
-    /// Before GFX10 only the short form has room for a literal, as the first source beside a vector register.
-    fn take_short_form(&self, inst: &mut Inst, sources: &mut [Source], routes: &mut [Route; MAX_SOURCES]) -> bool {
-        let is_plain = inst.mods == inst.op.neutral_modifiers() && sources.iter().all(|it| it.reading.is_empty());
-        if self.target.has(Feature::Vop3Literal) || !is_plain {
-            return false;
-        }
-        let (op, swap) = match (&*sources, *routes) {
-            ([_], [Route::Literal(_), ..]) => (Some(inst.op), false),
-            ([_, other], [Route::Literal(_), Route::Free, _]) if other.bits().is_none() => (Some(inst.op), false),
-            ([other, _], [Route::Free, Route::Literal(_), _]) if other.bits().is_none() => {
-                (inst.op.info().commuted, true)
-            }
-            _ => (None, false),
+    /// Before GFX10 only the short form has room for a literal, as the first source beside a vector register. Gives the
+    /// operation for that form, and whether it takes the sources the other way round.
+    pub(super) fn short_form(&self, op: Op, sources: &[Source], literal: usize) -> Option<(Op, bool)> {
+        let (op, swap) = match (sources, literal) {
+            _ if sources.iter().any(|source| !source.reading.is_empty()) => return None,
+            ([_], _) => (op, false),
+            ([_, other], 0) if self.bank_of(other) == Some(Bank::Vector) => (op, false),
+            ([other, _], 1) if self.bank_of(other) == Some(Bank::Vector) => (op.info().commuted?, true),
+            _ => return None,
         };
-        let Some(op) = op.filter(|&op| self.target.has_short_form(op)) else { return false };
+        self.target.has_short_form(op).then_some((op, swap))
+    }
+
+    fn take_short_form(&self, inst: &mut Inst, sources: &mut [Source], routes: &[Route; MAX_SOURCES]) -> bool {
+        let literal = routes.iter().position(|route| matches!(route, Route::Literal(_)));
+        let literal =
+            literal.filter(|_| !self.target.has(Feature::Vop3Literal) && inst.mods == inst.op.neutral_modifiers());
+        let Some((op, swap)) = literal.and_then(|slot| self.short_form(inst.op, sources, slot)) else { return false };
         if swap {
             sources.swap(0, 1);
         }
@@ -356,7 +319,8 @@ fn place(draft: &mut Draft, slot: usize, source: &Source, constraint: Constraint
     }
 }
 
-fn source_type(op: Op, slot: usize) -> ValueType {
+#[inline]
+pub(super) fn source_type(op: Op, slot: usize) -> ValueType {
     op.info().src[slot].unwrap_or(ValueType::B32)
 }
 

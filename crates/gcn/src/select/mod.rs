@@ -15,6 +15,7 @@ mod constraint;
 mod control;
 mod convert;
 mod cross_lane;
+mod direct;
 mod emit;
 mod float;
 mod halves;

@@ -3,7 +3,7 @@
 use super::Selector;
 use super::source::{Part, Reading, Source};
 use wavelift_ir::{Flags, Intrinsic, Op, Type, Value};
-use wavelift_isa::{Inst, Operand, ValueType, op::*};
+use wavelift_isa::{Operand, ValueType, op::*};
 
 impl Selector<'_> {
     pub(super) fn packed(&mut self, value: Value) -> Option<Source> {
@@ -42,9 +42,8 @@ impl Selector<'_> {
             Op::Canonicalize => sources[1] = sources[0],
             _ => {}
         }
-        let mut inst = Inst::new(machine);
-        inst.mods.clamp = clamps;
-        Some(self.vector_with(inst, &sources[..operands.len().max(2)]))
+        let sources = &sources[..operands.len().max(2)];
+        Some(if clamps { self.clamped(machine, sources) } else { self.vector(machine, sources) })
     }
 
     fn change_packed_signs(&mut self, value: Value) -> Source {

@@ -18,11 +18,6 @@ pub(crate) const NOTE_OWNER: &[u8] = b"AMDGPU";
 pub(crate) const NOTE_TYPE: u32 = 32;
 pub(crate) const KERNELS: &str = "amdhsa.kernels";
 
-/// A map with these entries. Their order does not matter, since [`encode`] sorts them.
-pub fn map<'a>(entries: impl IntoIterator<Item = (&'a str, Value)>) -> Value {
-    Value::Map(entries.into_iter().map(|(key, value)| (key.into(), value)).collect())
-}
-
 /// The order of a map's keys in LLVM's notes and listings: numbers first, then strings.
 pub fn sorted_entries(entries: &[(Value, Value)]) -> Vec<&(Value, Value)> {
     fn compare(left: &Value, right: &Value) -> Ordering {

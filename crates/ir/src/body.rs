@@ -5,7 +5,7 @@
 //! that need them work them out.
 
 use crate::memory::Aliasing;
-use crate::{Flags, FunctionId, Layout, Op, Signature, Type};
+use crate::{Flags, FunctionId, Layout, Op, Signature, Type, low_bits};
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use hashbrown::HashTable;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -46,6 +46,14 @@ pub struct Inst {
     operand_count: u32,
     /// The operands, or in the first place their start in the body's pool.
     operands: [Value; INLINE_OPERANDS],
+}
+
+impl Inst {
+    /// Its operands, unless they lie in the body's pool.
+    #[inline(always)]
+    pub(crate) fn inline_operands(&self) -> Option<&[Value]> {
+        self.operands.get(..self.operand_count as usize)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -207,33 +215,38 @@ impl Body {
     /// Makes a value that no block lists yet.
     #[inline]
     pub fn make(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags, origin: Origin) -> Value {
-        let empty = [Value(0); INLINE_OPERANDS];
-        let value = self.values.push(Inst { op, ty, flags, origin, aliasing: 0, operand_count: 0, operands: empty });
-        self.set_operands(value, operands);
-        value
+        let (operand_count, operands) = (operands.len() as u32, self.store_operands(operands));
+        self.values.push(Inst { op, ty, flags, origin, aliasing: 0, operand_count, operands })
     }
 
     #[inline]
     pub fn set_operands(&mut self, value: Value, operands: &[Value]) {
+        let stored = self.store_operands(operands);
         let inst = &mut self.values[value];
-        inst.operand_count = operands.len() as u32;
-        inst.operands = match *operands {
-            [] => return,
-            [only] => [only; INLINE_OPERANDS],
+        (inst.operand_count, inst.operands) = (operands.len() as u32, stored);
+    }
+
+    #[inline(always)]
+    fn store_operands(&mut self, operands: &[Value]) -> [Value; INLINE_OPERANDS] {
+        match *operands {
             [first, second] => [first, second, second],
+            [only] => [only; INLINE_OPERANDS],
             [first, second, third] => [first, second, third],
+            [] => [Value(0); INLINE_OPERANDS],
             _ => {
                 self.operand_pool.extend_from_slice(operands);
                 [Value::new(self.operand_pool.len() - operands.len()); INLINE_OPERANDS]
             }
-        };
+        }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn operands(&self, value: Value) -> &[Value] {
         let inst = &self.values[value];
-        let count = inst.operand_count as usize;
-        inst.operands.get(..count).unwrap_or_else(|| &self.operand_pool[inst.operands[0].index()..][..count])
+        match inst.inline_operands() {
+            Some(operands) => operands,
+            None => &self.operand_pool[inst.operands[0].index()..][..inst.operand_count as usize],
+        }
     }
 
     #[inline]
@@ -273,13 +286,24 @@ impl Body {
     /// The one value for an argument or for an operation that [`Op::is_constant`].
     #[inline]
     pub fn intern(&mut self, op: Op, ty: Type) -> Value {
-        let is_equal = |&value: &Value| match (&self.values[value], op) {
-            (inst, Op::Const(bits)) => inst.ty == ty && matches!(inst.op, Op::Const(own) if own == bits),
-            (inst, _) => inst.ty == ty && inst.op == op,
+        if let Op::Const(bits) = op { self.intern_bits(bits, ty) } else { self.intern_other(op, ty) }
+    }
+
+    fn intern_bits(&mut self, bits: u64, ty: Type) -> Value {
+        let is_equal = |&value: &Value| {
+            let inst = &self.values[value];
+            inst.ty == ty && matches!(inst.op, Op::Const(own) if own == bits)
         };
+        let found = self.interned.find(identity(&Op::Const(bits), ty), is_equal).copied();
+        found.unwrap_or_else(|| self.intern_new(Op::Const(bits), ty))
+    }
+
+    fn intern_other(&mut self, op: Op, ty: Type) -> Value {
+        let is_equal = |&value: &Value| self.values[value].ty == ty && self.values[value].op == op;
         self.interned.find(identity(&op, ty), is_equal).copied().unwrap_or_else(|| self.intern_new(op, ty))
     }
 
+    #[inline(never)]
     fn intern_new(&mut self, op: Op, ty: Type) -> Value {
         let value = self.make(op, ty, &[], Flags::empty(), Origin::default());
         let rehash = |&value: &Value| identity(&self.values[value].op, self.values[value].ty);
@@ -287,9 +311,22 @@ impl Body {
         value
     }
 
+    /// The constants and arguments that have been asked for, used or not, in no particular order.
+    pub fn interned(&self) -> impl Iterator<Item = Value> {
+        self.interned.iter().copied()
+    }
+
     /// The scalar of type `ty` with the low bits of `bits`.
+    #[inline]
     pub fn constant(&mut self, ty: Type, bits: u128) -> Value {
-        let bits = bits & ty.mask();
+        match ty.element_bits() {
+            width @ ..=64 => self.intern_bits(bits as u64 & low_bits(width), ty),
+            _ => self.wide_constant(ty, bits & ty.mask()),
+        }
+    }
+
+    #[cold]
+    fn wide_constant(&mut self, ty: Type, bits: u128) -> Value {
         let op = match u64::try_from(bits) {
             Ok(bits) => Op::Const(bits),
             Err(_) => Op::WideConst(*self.wide_constant_indices.entry(bits).or_insert_with(|| {
@@ -319,6 +356,7 @@ impl Body {
         parameter
     }
 
+    #[inline]
     pub fn successors(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> {
         self.blocks[block].terminator.edges.iter().map(|edge| edge.target)
     }
@@ -347,6 +385,9 @@ impl Body {
 
     /// Renumbers the blocks to stand in `order`, and drops the others, to which no kept edge may lead.
     pub fn reorder_blocks(&mut self, order: &[Block]) {
+        if self.blocks.keys().eq(order.iter().copied()) {
+            return;
+        }
         let mut renumbered = vec![Self::ENTRY; self.blocks.len()];
         let mut old = std::mem::replace(&mut self.blocks, PrimaryMap::with_capacity(order.len()));
         for &block in order {
@@ -358,9 +399,14 @@ impl Body {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn identity(op: &Op, ty: Type) -> u64 {
-    FxBuildHasher.hash_one((op.fingerprint(), ty))
+    let detail = match *op {
+        Op::Const(bits) => bits,
+        Op::Undefined => u64::MAX,
+        _ => FxBuildHasher.hash_one(op),
+    };
+    FxBuildHasher.hash_one((detail, ty))
 }
 
 impl Index<Value> for Body {

@@ -19,29 +19,22 @@ impl<'a> Builder<'a> {
         Self { body, block, origin: Origin::default(), simplifier: None }
     }
 
+    #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.body[value].ty
     }
 
-    pub fn emit_with(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags) -> Value {
-        match self.simplifier {
-            Some(_) => self.simplify(op, ty, operands, flags, None),
-            None => self.append(op, ty, operands, flags, None),
-        }
-    }
-
-    /// Lists `old`, or a new instruction.
     #[inline]
-    pub(crate) fn append(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags, old: Option<Value>) -> Value {
-        let value = old.unwrap_or_else(|| self.body.make(op, ty, operands, flags, self.origin));
-        self.body.blocks[self.block].insts.push(value);
-        value
+    pub fn emit_with(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags) -> Value {
+        self.simplify(op, ty, operands, flags, None)
     }
 
+    #[inline]
     pub fn emit(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
         self.emit_with(op, ty, operands, Flags::empty())
     }
 
+    #[inline]
     pub fn constant(&mut self, ty: Type, bits: u128) -> Value {
         self.body.constant(ty, bits)
     }

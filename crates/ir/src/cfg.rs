@@ -10,6 +10,7 @@ pub struct EdgeRef {
 }
 
 impl Body {
+    #[inline]
     pub fn edge(&self, edge: EdgeRef) -> &Edge {
         &self.blocks[edge.source].terminator.edges[edge.index as usize]
     }
@@ -62,10 +63,12 @@ impl Cfg {
     }
 
     /// A reachable block's place in [`Self::order`].
+    #[inline]
     pub fn position(&self, block: Block) -> usize {
         self.position[block.index()] as usize
     }
 
+    #[inline]
     pub fn is_reachable(&self, block: Block) -> bool {
         self.position[block.index()] != UNREACHED
     }
@@ -76,11 +79,13 @@ impl Cfg {
     }
 
     /// The edges from reachable blocks into `block`, in the order of their sources.
+    #[inline]
     pub fn incoming(&self, block: Block) -> &[EdgeRef] {
         &self.incoming[self.incoming_start[block.index()] as usize..self.incoming_start[block.index() + 1] as usize]
     }
 
     /// The source of each incoming edge.
+    #[inline]
     pub fn predecessors(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> {
         self.incoming(block).iter().map(|edge| edge.source)
     }

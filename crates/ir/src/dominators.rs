@@ -1,4 +1,5 @@
-//! The dominator tree, by the iteration of Cooper, Harvey and Kennedy, numbered so that a query is two comparisons.
+//! The dominator tree, numbered so that a query is two comparisons. It follows Cooper, Harvey and Kennedy, "A Simple, Fast
+//! Dominance Algorithm" (2001).
 
 use crate::{Block, Body, Cfg, EntityRef};
 
@@ -14,8 +15,24 @@ pub struct Dominators {
 
 impl Dominators {
     pub fn new(cfg: &Cfg) -> Self {
+        let mut parents = vec![NONE; cfg.order().len()];
+        parents[0] = 0;
+        improve(cfg, &mut parents);
+        // The first round ignores the edges that go back, which is right if they all go to dominators.
+        let tree = Self::numbered(cfg, &parents);
+        let is_natural = |&block: &Block| {
+            let mut back = cfg.predecessors(block).rev().take_while(|&it| cfg.position(it) >= cfg.position(block));
+            back.all(|source| tree.dominates(block, source))
+        };
+        if cfg.order().iter().all(is_natural) {
+            return tree;
+        }
+        while improve(cfg, &mut parents) {}
+        Self::numbered(cfg, &parents)
+    }
+
+    fn numbered(cfg: &Cfg, parents: &[u32]) -> Self {
         let order = cfg.order();
-        let parents = parent_positions(cfg);
         let mut sizes = vec![1u32; order.len()];
         for at in (1..order.len()).rev() {
             sizes[parents[at] as usize] += sizes[at];
@@ -40,11 +57,13 @@ impl Dominators {
     }
 
     /// The immediate dominator. The entry is its own.
+    #[inline]
     pub fn parent(&self, block: Block) -> Block {
         self.parent[block.index()]
     }
 
     /// Whether every path to the reachable block `lower` passes `upper`. A block dominates itself.
+    #[inline]
     pub fn dominates(&self, upper: Block, lower: Block) -> bool {
         let (start, end) = self.subtree[upper.index()];
         (start..end).contains(&self.subtree[lower.index()].0)
@@ -53,6 +72,12 @@ impl Dominators {
     /// The reachable blocks, each followed by all that it dominates. Siblings stand in reverse postorder.
     pub fn preorder(&self) -> &[Block] {
         &self.preorder
+    }
+
+    /// A reachable block's place in [`Self::preorder`].
+    #[inline]
+    pub fn number(&self, block: Block) -> u32 {
+        self.subtree[block.index()].0
     }
 
     /// The lowest block that dominates both.
@@ -64,25 +89,21 @@ impl Dominators {
     }
 }
 
-/// The immediate dominator of each block, both as positions in reverse postorder.
-fn parent_positions(cfg: &Cfg) -> Vec<u32> {
-    let mut parents = vec![NONE; cfg.order().len()];
-    parents[0] = 0;
-    let mut changed = true;
-    while std::mem::take(&mut changed) {
-        for (at, &block) in cfg.order().iter().enumerate().skip(1) {
-            // Latest first: along a chain of exits to one block, each step up the tree is then taken only once.
-            let sources = cfg.predecessors(block).rev().map(|source| cfg.position(source) as u32);
-            let parent = sources.filter(|&source| parents[source as usize] != NONE).reduce(|mut left, mut right| {
-                while left != right {
-                    let lower = if left > right { &mut left } else { &mut right };
-                    *lower = parents[*lower as usize];
-                }
-                left
-            });
-            let parent = parent.unwrap_or(NONE);
-            changed |= std::mem::replace(&mut parents[at], parent) != parent;
-        }
+/// One round over the immediate dominators, all as positions in reverse postorder. Tells whether any has changed.
+fn improve(cfg: &Cfg, parents: &mut [u32]) -> bool {
+    let mut changed = false;
+    for (at, &block) in cfg.order().iter().enumerate().skip(1) {
+        // Latest first: along a chain of exits to one block, each step up the tree is then taken only once.
+        let sources = cfg.predecessors(block).rev().map(|source| cfg.position(source) as u32);
+        let parent = sources.filter(|&source| parents[source as usize] != NONE).reduce(|mut left, mut right| {
+            while left != right {
+                let lower = if left > right { &mut left } else { &mut right };
+                *lower = parents[*lower as usize];
+            }
+            left
+        });
+        let parent = parent.unwrap_or(NONE);
+        changed |= std::mem::replace(&mut parents[at], parent) != parent;
     }
-    parents
+    changed
 }

@@ -7,6 +7,7 @@ mod access;
 mod body;
 mod builder;
 mod cfg;
+mod dce;
 mod description;
 mod dominators;
 mod error;
@@ -16,12 +17,14 @@ mod interpret;
 mod intrinsic;
 mod known;
 mod lanes;
+mod licm;
 mod loops;
 pub mod memory;
 mod module;
 pub mod native;
 mod observer;
 mod op;
+mod outline;
 mod pattern;
 mod print;
 mod simplify;
@@ -37,7 +40,8 @@ pub use body::{
 };
 pub use builder::Builder;
 pub use cfg::{Cfg, EdgeRef};
-pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap};
+pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, packed_option::PackedOption};
+pub use dce::{Demand, Precision, eliminate_dead_code};
 pub use description::{ArgumentDescription, HiddenArguments, KernelDescription};
 pub use dominators::Dominators;
 pub use error::Error;
@@ -46,6 +50,7 @@ pub use flows::Flows;
 pub use interpret::{Datum, Dispatch, Interpreter, Meaning};
 pub use intrinsic::{Intrinsic, Shape};
 pub use known::{Known, KnownBits, low_bits};
+pub use licm::hoist_invariants;
 pub use loops::{Loop, Loops};
 pub use module::{
     Alias, Attributes, CallingConvention, DenormalMode, Extension, FloatMode, Function, FunctionId, Global, GlobalId,
@@ -55,6 +60,7 @@ pub use module::{
 pub use native::Native;
 pub use observer::{Observation, Observer, Report, Watch};
 pub use op::{Effects, Flags, FloatPredicate, IntPredicate, Op, Overflow, Reduction};
+pub use outline::Outline;
 pub use print::{SymbolNames, print_function};
 pub use types::{Aggregate, Aggregates, Kind, Layout, Type};
 pub use uniformity::Uniformity;

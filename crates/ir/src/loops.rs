@@ -1,4 +1,6 @@
 //! Natural loops and how they nest. A cycle with several entries is no loop here.
+//!
+//! Inner loops are found first, and collapsed as in Tarjan, "Testing Flow Graph Reducibility" (1974).
 
 use crate::{Block, Cfg, Dominators, EntityRef, PrimaryMap};
 use cranelift_entity::{entity_impl, packed_option::PackedOption};
@@ -12,6 +14,10 @@ struct LoopData {
     header: Block,
     parent: PackedOption<Loop>,
     depth: u32,
+    /// Numbers in a preorder of the nest: its own, and one more than the last of those in it.
+    span: (u32, u32),
+    /// While loops are being found: one around it, or itself if it is outermost so far.
+    collapsed_into: Loop,
 }
 
 #[derive(Clone, Debug)]
@@ -30,24 +36,47 @@ impl Loops {
                 found.gather(cfg, header, &mut work);
             }
         }
-        for id in found.loops.keys().rev() {
-            found.loops[id].depth = found.parent(id).map_or(1, |parent| found.loops[parent].depth + 1);
-        }
+        found.number();
         found
+    }
+
+    fn number(&mut self) {
+        let mut sizes = vec![1; self.loops.len()];
+        for id in self.all() {
+            self.parent(id).into_iter().for_each(|parent| sizes[parent.index()] += sizes[id.index()]);
+        }
+        // A span grows to its full size as the loops in it take their numbers.
+        let mut next_outermost = 0;
+        for id in self.all().rev() {
+            let depth = self.parent(id).map_or(1, |parent| self.loops[parent].depth + 1);
+            let next = self.parent(id).map_or(&mut next_outermost, |parent| &mut self.loops[parent].span.1);
+            let first = std::mem::replace(next, *next + sizes[id.index()]);
+            (self.loops[id].depth, self.loops[id].span) = (depth, (first, first + 1));
+        }
+    }
+
+    /// The outermost loop so far around `id`. The way there is halved for the next time.
+    fn outermost(&mut self, mut id: Loop) -> Loop {
+        while self.loops[id].collapsed_into != id {
+            let above = self.loops[self.loops[id].collapsed_into].collapsed_into;
+            (self.loops[id].collapsed_into, id) = (above, above);
+        }
+        id
     }
 
     /// Walks back from the latches in `work`, and adopts each loop that it meets as a whole.
     fn gather(&mut self, cfg: &Cfg, header: Block, work: &mut Vec<Block>) {
-        let id = self.loops.push(LoopData { header, parent: None.into(), depth: 0 });
+        let id = self.loops.next_key();
+        self.loops.push(LoopData { header, parent: None.into(), depth: 0, span: (0, 0), collapsed_into: id });
         self.innermost[header.index()] = id.into();
         while let Some(block) = work.pop() {
-            match self.enclosing(block).last() {
+            match self.innermost(block).map(|inner| self.outermost(inner)) {
                 None => {
                     self.innermost[block.index()] = id.into();
                     work.extend(cfg.predecessors(block));
                 }
                 Some(inner) if inner != id => {
-                    self.loops[inner].parent = id.into();
+                    (self.loops[inner].parent, self.loops[inner].collapsed_into) = (id.into(), id);
                     work.extend(cfg.predecessors(self.header(inner)));
                 }
                 Some(_) => {}
@@ -68,6 +97,7 @@ impl Loops {
         self.loops[id].parent.expand()
     }
 
+    #[inline]
     pub fn innermost(&self, block: Block) -> Option<Loop> {
         self.innermost[block.index()].expand()
     }
@@ -82,6 +112,7 @@ impl Loops {
     }
 
     pub fn contains(&self, id: Loop, block: Block) -> bool {
-        self.enclosing(block).find(|&around| around >= id) == Some(id)
+        let (first, end) = self.loops[id].span;
+        self.innermost(block).is_some_and(|inner| (first..end).contains(&self.loops[inner].span.0))
     }
 }

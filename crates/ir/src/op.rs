@@ -125,9 +125,6 @@ pub enum Op {
     Freeze,
     /// `condition, if_true, if_false`
     Select,
-    /// Its operand, kept for each lane as of the last time that the lane passed here. Uses beyond a loop that lanes
-    /// leave at different times read this in place of a value that the whole wave shares.
-    LaneCopy,
 
     /// A vector from its lanes, or an aggregate from its members.
     Build,
@@ -144,6 +141,11 @@ pub enum Op {
 
     /// `pointer, byte offset`; the offset has the address space's offset width.
     PtrAdd,
+
+    // What may have effects stands together, so that one comparison tells it from the rest.
+    /// Its operand, kept for each lane as of the last time that the lane passed here. Uses beyond a loop that lanes
+    /// leave at different times read this in place of a value that the whole wave shares.
+    LaneCopy,
     /// `size in bytes`: stack space taken at run time.
     DynamicAlloca {
         align_log2: u8,
@@ -313,52 +315,83 @@ pub enum Effects {
 
 impl Op {
     /// Whether the value stands in no block's instruction list.
+    #[inline]
     pub fn is_floating(self) -> bool {
         self.is_constant() || matches!(self, Op::Argument(_) | Op::Parameter)
     }
 
     /// Whether the value is the same everywhere in the function and needs no operand.
+    #[inline]
     pub fn is_constant(self) -> bool {
         matches!(self, Op::Const(_) | Op::WideConst(_) | Op::Undefined | Op::Address(_) | Op::SlotAddress(_))
     }
 
-    /// Equality that is quick where the operations are of different kinds, or of a kind without fields.
+    /// Equality that is quick where the operations are of different kinds, or of a common kind.
     #[inline(always)]
     pub fn is(&self, other: Op) -> bool {
         use Op::*;
         std::mem::discriminant(self) == std::mem::discriminant(&other)
-            && (matches!(
-                other,
-                Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr | Bitcast | Build | FNeg | FAbs | FMul
-            ) || *self == other)
+            && match (self, other) {
+                (_, Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr | Trunc | ZExt | Bitcast | Build) => true,
+                (_, FNeg | FAbs | FAdd | FSub | FMul | Fma | PtrAdd) => true,
+                (&Extract(own), Extract(lane)) => own == lane,
+                _ => *self == other,
+            }
     }
 
-    /// A number that equal operations share, and that the common ones differ in.
-    #[inline]
+    /// A number that equal instructions' operations share, and that the common ones differ in.
+    #[inline(always)]
     pub fn fingerprint(&self) -> u64 {
-        let detail = match *self {
-            Op::Const(bits) => bits,
-            Op::Extract(index) | Op::Insert(index) | Op::Argument(index) | Op::WideConst(index) => index.into(),
-            Op::Address(_) | Op::SlotAddress(_) | Op::Intrinsic(_) => FxBuildHasher.hash_one(self),
-            _ => 0,
-        };
-        FxBuildHasher.hash_one((std::mem::discriminant(self), detail))
+        let kind = FxBuildHasher.hash_one(std::mem::discriminant(self));
+        if let Op::Extract(index) | Op::Insert(index) = *self { kind ^ u64::from(index) } else { kind }
     }
 
-    #[inline]
-    pub fn effects(self) -> Effects {
+    /// Whether it has no [`Effects`].
+    #[inline(always)]
+    pub fn is_pure(&self) -> bool {
+        self.is_arithmetic() || self.effects_in_full() == Effects::None
+    }
+
+    #[inline(always)]
+    pub fn effects(&self) -> Effects {
+        if self.is_arithmetic() { Effects::None } else { self.effects_in_full() }
+    }
+
+    /// Whether its kind alone shows that it is a function of its operands, lane by lane.
+    #[inline(always)]
+    pub fn is_arithmetic(&self) -> bool {
+        use Op::*;
+        !matches!(
+            self,
+            LaneCopy
+                | DynamicAlloca { .. }
+                | StackSave
+                | StackRestore
+                | Load(_)
+                | Store(_)
+                | Atomic(..)
+                | CompareSwap(_)
+                | Fence(_)
+                | MemCopy { .. }
+                | MemSet(_)
+                | Call(_)
+                | Intrinsic(_)
+                | Native(_)
+        )
+    }
+
+    fn effects_in_full(&self) -> Effects {
         match self {
             Op::Load(access) if access.is_simple() => Effects::Reads,
             Op::LaneCopy | Op::StackSave | Op::DynamicAlloca { .. } => Effects::Reads,
-            Op::Load(_) | Op::Store(_) | Op::Atomic(..) | Op::CompareSwap(_) | Op::Fence(_) => Effects::Writes,
-            Op::MemCopy { .. } | Op::MemSet(_) | Op::StackRestore | Op::Call(_) => Effects::Writes,
             Op::Intrinsic(intrinsic) => intrinsic.effects(),
             Op::Native(native) => native.effects(),
-            _ => Effects::None,
+            _ => Effects::Writes,
         }
     }
 
     /// Whether the first two operands may be exchanged.
+    #[inline]
     pub fn is_commutative(self) -> bool {
         use Op::*;
         matches!(self, Add | Mul | UMulHigh | SMulHigh | And | Or | Xor | SMin | SMax | UMin | UMax)
@@ -367,6 +400,7 @@ impl Op {
     }
 
     /// The access of an operation with one address.
+    #[inline]
     pub fn access(self) -> Option<Access> {
         match self {
             Op::Load(access) | Op::Store(access) | Op::Atomic(_, access) | Op::CompareSwap(access) => Some(access),

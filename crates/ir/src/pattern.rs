@@ -10,7 +10,7 @@ impl Body {
     }
 
     /// The operands of `value`, if it is an `op` whose second is a constant.
-    #[inline]
+    #[inline(always)]
     pub fn with_constant(&self, value: Value, op: Op) -> Option<(Value, u128)> {
         let [left, right] = self.operands_of(value, op)?;
         Some((left, self.constant_bits(right)?))
@@ -28,6 +28,7 @@ impl Body {
     }
 
     /// An address as a constant distance, small enough to compute with freely, from a value or else from zero.
+    #[inline]
     pub fn base_and_offset(&self, address: Value) -> (Option<Value>, i64) {
         let (base, offset) = match (self[address].op, self.operands(address)) {
             (Op::Add | Op::PtrAdd, &[base, offset]) => (Some(base), offset),
@@ -40,6 +41,7 @@ impl Body {
     }
 
     /// The size of a load or store, or zero for an aggregate.
+    #[inline]
     pub fn bytes_moved(&self, value: Value, access: Access) -> u32 {
         let data = self[*self.operands(value).get(1).unwrap_or(&value)].ty;
         if access.narrow_bytes != 0 { access.narrow_bytes.into() } else { data.bits().div_ceil(8) }

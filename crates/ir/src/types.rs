@@ -1,6 +1,6 @@
 //! Types. Scalars and vectors are self-contained words, so that comparing or deriving one touches no table.
 
-use crate::AddressSpace;
+use crate::{AddressSpace, low_bits};
 use rustc_hash::FxHashMap;
 use std::fmt;
 
@@ -78,7 +78,16 @@ impl Type {
 
     pub const fn kind(self) -> Kind {
         use Kind::*;
-        [Void, Int, Half, BFloat, Float, Double, Pointer, Aggregate][(self.0 >> KIND_SHIFT & 7) as usize]
+        match self.0 >> KIND_SHIFT & 7 {
+            0 => Void,
+            1 => Int,
+            2 => Half,
+            3 => BFloat,
+            4 => Float,
+            5 => Double,
+            6 => Pointer,
+            _ => Aggregate,
+        }
     }
 
     const fn is(self, kind: Kind) -> bool {
@@ -96,6 +105,11 @@ impl Type {
     /// Whether the scalar, or each lane, is an integer.
     pub const fn is_int(self) -> bool {
         self.is(Kind::Int)
+    }
+
+    /// Whether it is an integer and no vector.
+    pub const fn is_scalar_int(self) -> bool {
+        self.0 & (7 << KIND_SHIFT | IS_VECTOR) == (Kind::Int as u32) << KIND_SHIFT
     }
 
     pub const fn is_float(self) -> bool {
@@ -121,6 +135,7 @@ impl Type {
         if self.is_vector() { element.vector(self.lanes()) } else { element.element() }
     }
 
+    #[inline]
     pub fn address_space(self) -> Option<AddressSpace> {
         AddressSpace::ALL.get((self.0 >> SPACE_SHIFT & 31) as usize).copied().filter(|_| self.is_pointer())
     }
@@ -135,11 +150,16 @@ impl Type {
     }
 
     /// Ones in every bit of one lane.
+    #[inline]
     pub fn mask(self) -> u128 {
-        u128::MAX.checked_shr(128u32.saturating_sub(self.element_bits())).unwrap_or(0)
+        match self.element_bits() {
+            bits @ ..=64 => low_bits(bits).into(),
+            bits => u128::from(low_bits(bits - 64)) << 64 | u128::from(u64::MAX),
+        }
     }
 
     /// The low bits of `bits` that fill one lane, read as two's complement.
+    #[inline]
     pub fn signed(self, bits: u128) -> i128 {
         let unused = 128 - self.element_bits();
         (bits << unused) as i128 >> unused

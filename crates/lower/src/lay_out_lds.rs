@@ -22,6 +22,8 @@ struct Mentions {
     callees: Vec<FunctionId>,
     calls_unknown: bool,
     reads_static_size: bool,
+    /// The instructions with an operand that layout will replace.
+    users: Vec<Value>,
 }
 
 struct Kernel {
@@ -95,7 +97,10 @@ pub fn lay_out_lds(module: &mut Module, target: impl Into<Abilities>) -> Result<
             function.attributes.lds_use = LdsUse::Dynamic(common_dynamic as u32);
         }
         let address = |variable| if layout(variable).size == 0 { common_dynamic } else { addresses[variable] };
-        function.body.iter_mut().for_each(|body| substitute(body, &is_common, address, Some(common_dynamic)));
+        function
+            .body
+            .iter_mut()
+            .for_each(|body| substitute(body, &found.users, &is_common, address, Some(common_dynamic)));
     }
     let in_lds: SecondaryMap<_, _> =
         module.globals.iter().map(|(id, variable)| (id, variable.space == AddressSpace::Local)).collect();
@@ -116,7 +121,10 @@ pub fn lay_out_lds(module: &mut Module, target: impl Into<Abilities>) -> Result<
         function.attributes.uses_dynamic_lds = !dynamic(kernel).is_empty() || fixed_dynamic.is_some();
         own.into_iter().for_each(|(variable, address)| addresses[variable] = address);
         let address = |variable| if layout(variable).size == 0 { kernel.end } else { addresses[variable] };
-        function.body.iter_mut().for_each(|body| substitute(body, &in_lds, address, Some(kernel.end)));
+        function
+            .body
+            .iter_mut()
+            .for_each(|body| substitute(body, &mentions[kernel.id].users, &in_lds, address, Some(kernel.end)));
     }
     Ok(())
 }
@@ -133,7 +141,7 @@ fn keep_fixed_addresses(
     let address = |variable: GlobalId| u64::from(globals[variable].fixed_address.unwrap_or(0));
     for (id, function) in functions.iter_mut() {
         if mentions[id].variables.extract_if(.., |variable| is_fixed[*variable]).count() != 0 {
-            function.body.iter_mut().for_each(|body| substitute(body, &is_fixed, address, None));
+            function.body.iter_mut().for_each(|body| substitute(body, &mentions[id].users, &is_fixed, address, None));
         }
     }
     let start = |kernel: &mut Kernel| {
@@ -179,17 +187,27 @@ fn find_mentions(module: &Module) -> (SecondaryMap<FunctionId, Mentions>, Vec<Fu
     let in_lds = |variable: GlobalId| module.globals[variable].space == AddressSpace::Local;
     for (id, function) in &module.functions {
         let (Some(body), found) = (&function.body, &mut mentions[id]) else { continue };
-        for data in body.blocks.values() {
-            let operands = data.insts.iter().flat_map(|&inst| body.operands(inst)).copied();
-            for value in operands.chain(data.terminator.values()) {
-                match body[value].op {
-                    Op::Address(Symbol::Global(variable)) if in_lds(variable) => found.variables.push(variable),
-                    Op::Address(Symbol::Function(function)) => escaped.push(function),
-                    _ => {}
-                }
+        // Tells whether `value` is to be replaced.
+        let mut note = |value: Value| match body[value].op {
+            Op::Address(Symbol::Global(variable)) if in_lds(variable) => {
+                found.variables.push(variable);
+                true
             }
+            Op::Address(Symbol::Function(function)) => {
+                escaped.push(function);
+                false
+            }
+            ref op => matches!(op, Op::Intrinsic(Intrinsic::GroupStaticSize)),
+        };
+        for data in body.blocks.values() {
+            data.terminator.values().for_each(|value| _ = note(value));
             for &inst in &data.insts {
-                found.reads_static_size |= body[inst].op == Op::Intrinsic(Intrinsic::GroupStaticSize);
+                for &operand in body.operands(inst) {
+                    if matches!(body[operand].op, Op::Address(_) | Op::Intrinsic(_)) && note(operand) {
+                        found.users.push(inst);
+                    }
+                }
+                found.reads_static_size |= matches!(body[inst].op, Op::Intrinsic(Intrinsic::GroupStaticSize));
                 let Op::Call(call) = body[inst].op else { continue };
                 match body.calls[call].callee {
                     Callee::Direct(callee) => {
@@ -203,6 +221,7 @@ fn find_mentions(module: &Module) -> (SecondaryMap<FunctionId, Mentions>, Vec<Fu
         }
         found.variables.sort_unstable();
         found.variables.dedup();
+        found.users.dedup();
     }
     escaped.retain(|&function| !module.functions[function].is_entry_point());
     (mentions, escaped)
@@ -228,23 +247,29 @@ impl Kernel {
 /// Puts constants in the place of the addresses of the `chosen` variables, and of the size of static LDS.
 fn substitute(
     body: &mut Body,
+    users: &[Value],
     chosen: &SecondaryMap<GlobalId, bool>,
     address: impl Fn(GlobalId) -> u64,
     size: Option<u64>,
 ) {
-    let mut constants = Vec::new();
-    for value in (0..body.value_count()).map(Value::new) {
-        let number = match (body[value].op, size) {
-            (Op::Address(Symbol::Global(variable)), _) if chosen[variable] => address(variable),
-            (Op::Intrinsic(Intrinsic::GroupStaticSize), Some(size)) => size,
-            _ => continue,
-        };
-        constants.resize(value.index() + 1, None);
-        constants[value.index()] = Some(body.constant(body[value].ty, number.into()));
+    let replacement = |body: &mut Body, value: Value| match (body[value].op, size) {
+        (Op::Address(Symbol::Global(variable)), _) if chosen[variable] => {
+            body.constant(body[value].ty, address(variable).into())
+        }
+        (Op::Intrinsic(Intrinsic::GroupStaticSize), Some(size)) => body.constant(body[value].ty, size.into()),
+        _ => value,
+    };
+    for &user in users {
+        for at in 0..body.operands(user).len() {
+            body.operands_mut(user)[at] = replacement(body, body.operands(user)[at]);
+        }
     }
-    if !constants.is_empty() {
-        for block in body.blocks.keys() {
-            body.replace_uses(block, |value| constants.get(value.index()).copied().flatten().unwrap_or(value));
+    for block in body.blocks.keys() {
+        let terminator = &body.blocks[block].terminator;
+        if terminator.values().any(|value| matches!(body[value].op, Op::Address(_) | Op::Intrinsic(_))) {
+            let mut terminator = std::mem::take(&mut body.blocks[block].terminator);
+            terminator.values_mut().for_each(|value| *value = replacement(body, *value));
+            body.blocks[block].terminator = terminator;
         }
     }
 }

@@ -31,16 +31,14 @@
 //! For R600 to Cayman an `i64` is only put together and taken apart, and no vector is indexed at run time.
 
 mod abilities;
-mod close_loops;
-mod demand;
+mod code_motion;
 mod expand;
 mod kills;
 mod lay_out_lds;
+mod lcssa;
 mod legalise;
 mod limits;
-mod outline;
 mod pairs;
-mod place;
 mod refine;
 mod structure;
 mod waterfall;
@@ -49,8 +47,10 @@ pub use abilities::Abilities;
 pub use lay_out_lds::lay_out_lds;
 
 use limits::Limits;
-pub use outline::Outline;
-use wavelift_ir::{Aggregates, Body, Error, Function, KnownBits, Uniformity, Watch, memory};
+pub use wavelift_ir::Outline;
+use wavelift_ir::{
+    Aggregates, Body, Error, Function, KnownBits, Precision, Uniformity, Watch, eliminate_dead_code, memory,
+};
 use wavelift_isa::Target;
 use wavelift_isa::r600::Chip;
 
@@ -60,24 +60,24 @@ pub struct Facts {
     pub known: KnownBits,
 }
 
-/// Turns a function's body and signature into legal IR, structured and with its loops closed.
+/// Turns a function's body and signature into legal IR, structured and in loop-closed SSA form.
 pub fn lower(
     function: &mut Function,
     aggregates: &Aggregates,
     target: &Target,
     watch: &mut Watch,
 ) -> Result<Facts, Error> {
-    let (mut body, _) = make_legal(function, aggregates, &target.into(), watch)?;
+    let (mut body, mut outline) = make_legal(function, aggregates, &target.into(), watch)?;
 
     // From here on the body speaks of the whole wave, and may no longer be simplified lane by lane.
     let mut uniformity = Uniformity::new(function, &body);
     if waterfall::add_waterfalls(&mut body, &uniformity) {
-        structure::structure(&mut body, function.signature.result);
+        outline = structure::structure(&mut body, function.signature.result);
         uniformity = Uniformity::new(function, &body);
     }
-    close_loops::close_loops(&mut body, &mut uniformity);
-    let known = KnownBits::of(&body, &function.attributes);
-    watch.after_ir("close-loops", aggregates, &function.signature, &body)?;
+    lcssa::copy_live_outs(&mut body, &mut uniformity);
+    let known = KnownBits::along(&body, &outline.cfg, &function.attributes);
+    watch.after_ir("lcssa", aggregates, &function.signature, &body)?;
     // It may wait for all other functions.
     body.shrink_to_fit();
     function.body = Some(body);
@@ -101,26 +101,26 @@ fn make_legal(
     watch: &mut Watch,
 ) -> Result<(Body, Outline), Error> {
     // Whatever needs new blocks comes first, so that the passes in the middle can share one view of the control flow.
-    expand::expand(function, aggregates, target)?;
+    let has_dynamic_stack = expand::expand(function, aggregates, target)?;
     let missing = || Error::new(function.origin, format!("`{}` is not defined", function.name));
     let mut body = function.body.take().ok_or_else(missing)?;
     kills::return_killed_lanes(&mut body, &function.signature);
     watch.after_ir("expand", aggregates, &function.signature, &body)?;
-    structure::structure(&mut body, function.signature.result);
+    let outline = structure::structure(&mut body, function.signature.result);
     watch.after_ir("structure", aggregates, &function.signature, &body)?;
 
-    let (outline, limits) = (Outline::new(&body), Limits::new(target, function, &body));
+    let limits = Limits::new(target, has_dynamic_stack || !function.is_entry_point() || !body.slots.is_empty());
     // This needs to know which argument a pointer comes from, which integers no longer tell.
     memory::analyse(function, &mut body, &outline.cfg, &outline.loops);
     watch.after_ir("memory", aggregates, &function.signature, &body)?;
     (body, function.signature) = legalise::legalise(function, body, &outline, aggregates, target, limits)?;
-    let demand = demand::remove_dead_code(&mut body, &outline);
+    let demand = eliminate_dead_code(&mut body, &outline.cfg, Precision::Bits);
     watch.after_ir("legalise", aggregates, &function.signature, &body)?;
     refine::refine(function, &mut body, &outline, demand, target, limits);
     pairs::pair_lds_accesses(&mut body, target);
-    demand::remove_dead_code(&mut body, &outline);
+    eliminate_dead_code(&mut body, &outline.cfg, Precision::Bits);
     watch.after_ir("refine", aggregates, &function.signature, &body)?;
-    place::place_instructions(&mut body, &outline);
-    watch.after_ir("place", aggregates, &function.signature, &body)?;
+    code_motion::move_code(&mut body, &outline);
+    watch.after_ir("code-motion", aggregates, &function.signature, &body)?;
     Ok((body, outline))
 }

@@ -1,7 +1,7 @@
 //! What one machine access can move, by address space and alignment.
 
 use crate::Abilities;
-use wavelift_ir::{Access, AccessFlags, AddressSpace, Body, Function, Op};
+use wavelift_ir::{Access, AccessFlags, AddressSpace};
 use wavelift_isa::{Feature, Features, Generation};
 
 #[derive(Clone, Copy)]
@@ -17,14 +17,14 @@ pub struct Limits {
 }
 
 impl Limits {
-    pub fn new(target: &Abilities, function: &Function, body: &Body) -> Self {
+    pub fn new(target: &Abilities, has_stack: bool) -> Self {
         Self {
             generation: target.generation(),
             features: target.features,
             is_terascale: target.is_terascale(),
             flat_scratch: target.has(Feature::ArchitectedFlatScratch),
             lds_erratum: target.has(Feature::LdsMisalignedBug) && !target.cumode(),
-            flat_reaches_stack: !target.has(Feature::UnalignedLocalAccess) && may_have_stack(function, body),
+            flat_reaches_stack: !target.has(Feature::UnalignedLocalAccess) && has_stack,
         }
     }
 
@@ -83,11 +83,4 @@ impl Limits {
         };
         (least..=most).contains(&offset)
     }
-}
-
-fn may_have_stack(function: &Function, body: &Body) -> bool {
-    let mut insts = body.blocks.values().flat_map(|block| &block.insts);
-    !function.is_entry_point()
-        || !body.slots.is_empty()
-        || insts.any(|&it| matches!(body[it].op, Op::DynamicAlloca { .. }))
 }

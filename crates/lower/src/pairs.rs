@@ -22,18 +22,18 @@ struct Single {
 }
 
 impl Single {
-    fn is_store(self) -> bool {
+    fn is_store(&self) -> bool {
         self.descriptor.action == Action::Write
     }
 
-    fn can_pair(self) -> bool {
+    fn can_pair(&self) -> bool {
         let Extent { offset, bytes, .. } = self.extent;
         let is_aligned = matches!(bytes, 4 | 8) && self.access.align() >= bytes.into();
         self.access.space == AddressSpace::Local && is_aligned && offset % i64::from(bytes) == 0
     }
 
     /// The access for both, if there is one.
-    fn paired_with(self, other: Single) -> Option<Access> {
+    fn paired_with(&self, other: &Single) -> Option<Access> {
         let (one, two) = (self.extent, other.extent);
         let is_alike = (one.base, one.bytes, self.is_store()) == (two.base, two.bytes, other.is_store());
         let access = Access { align_log2: one.bytes.ilog2() as u8, ..self.access };
@@ -42,7 +42,7 @@ impl Single {
 
     /// Whether this may still find a partner after `later`, which is not one. A store would move down past it, but
     /// for a load it is the partner that would move up, from a place that is not known yet.
-    fn survives(self, later: &Descriptor) -> bool {
+    fn survives(&self, later: &Descriptor) -> bool {
         let any_load = Descriptor::anywhere(Action::Read, AddressSpace::Local);
         !if self.is_store() { self.descriptor.must_precede(later) } else { later.must_precede(&any_load) }
     }
@@ -63,6 +63,10 @@ pub fn pair_lds_accesses(body: &mut Body, target: &Abilities) {
 fn find_pairs(body: &Body, block: Block) -> Vec<(Single, Single, Access)> {
     let (mut waiting, mut pairs) = (SmallVec::<[Single; MAX_WAITING]>::new(), Vec::new());
     for (at, &value) in body.blocks[block].insts.iter().enumerate() {
+        let is_in_lds = |op: &Op| op.access().is_some_and(|access| access.space == AddressSpace::Local);
+        if body[value].op.is_arithmetic() || waiting.is_empty() && !is_in_lds(&body[value].op) {
+            continue;
+        }
         let Some(descriptor) = Descriptor::of(body, value) else { continue };
         waiting.retain(|earlier| earlier.survives(&descriptor));
         let (Some(access), Some(extent)) = (body[value].op.access(), descriptor.extent) else { continue };
@@ -70,7 +74,7 @@ fn find_pairs(body: &Body, block: Block) -> Vec<(Single, Single, Access)> {
         if !single.can_pair() {
             continue;
         }
-        let partners = waiting.iter().enumerate().filter_map(|(index, it)| Some((index, it.paired_with(single)?)));
+        let partners = waiting.iter().enumerate().filter_map(|(index, it)| Some((index, it.paired_with(&single)?)));
         match partners.min_by_key(|&(_, access)| access.spacing()) {
             Some((index, access)) => pairs.push((waiting.remove(index), single, access)),
             None => {

@@ -11,21 +11,29 @@ pub fn add_waterfalls(body: &mut Body, uniformity: &Uniformity) -> bool {
     let block_count = body.blocks.len();
     for block in body.blocks.keys() {
         // From the end, so that the instructions yet to be looked at stay in this block.
-        for at in (0..body.blocks[block].insts.len()).rev() {
+        let mut end = body.blocks[block].insts.len();
+        while let Some(at) = body.blocks[block].insts[..end].iter().rposition(|&it| may_need_scalars(&body[it].op)) {
+            end = at;
             let inst = body.blocks[block].insts[at];
-            let diverges = |&place: &usize| {
-                let operand = body.operands(inst)[place];
+            let diverges = |place: &mut usize| {
+                let operand = body.operands(inst)[*place];
                 let is_at_hand = |call| !uniformity.outlives_divergent_loop(call, block);
                 (uniformity.is_divergent(operand) || uniformity.outlives_divergent_loop(operand, block))
                     && !(is_assembly(body, inst) && is_made_of_scalar_outputs(body, operand, &is_at_hand))
             };
-            let places: Vec<usize> = scalar_operands(body, inst).into_iter().filter(diverges).collect();
+            let mut places = scalar_operands(body, inst);
+            places.retain(diverges);
             if !places.is_empty() {
                 wrap(body, block, at, &places);
             }
         }
     }
     body.blocks.len() != block_count
+}
+
+#[inline(always)]
+fn may_need_scalars(op: &Op) -> bool {
+    matches!(op, Op::Call(_) | Op::Native(_) | Op::ExtractDynamic | Op::InsertDynamic)
 }
 
 /// The places of the operands that the hardware takes from scalar registers alone.

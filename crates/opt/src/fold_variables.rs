@@ -3,7 +3,6 @@
 //! AMD's device libraries choose their code by such variables once they are linked in. What they do not choose may be
 //! for another processor, so it must go before selection, at any level of optimisation.
 
-use crate::{clean_flow, dead_code, simplify};
 use wavelift_ir::{Body, EntityRef, Global, GlobalId, Linkage, Module, Op, PrimaryMap, Symbol, Value};
 
 const MAX_SCALAR_BYTES: u64 = 8;
@@ -16,9 +15,7 @@ pub(crate) fn fold(module: &mut Module) {
         if let Some(body) = &mut function.body
             && replace_loads(body, &module.globals)
         {
-            simplify::simplify(body, &function.signature, &function.attributes);
-            dead_code::remove(body);
-            clean_flow::clean(body);
+            crate::simplify(body, &function.signature, &function.attributes);
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Finds the flat pointers that can lead into only one address space, and makes their accesses use that space.
 //!
 //! Each such pointer gets a twin in its space, worked out alongside it. Whatever needs the flat pointer keeps it, and
-//! the rest is left for dead-code removal.
+//! the rest is left for dead code elimination.
 
 use wavelift_ir::{
     Access, AddressSpace, Body, Builder, CallingConvention, Cfg, EntityRef, Flags, Flows, IntPredicate, Intrinsic, Op,

@@ -36,6 +36,7 @@ pub(crate) fn inline(module: &mut Module, level: Level) {
     order.iter().flat_map(|&id| named_functions(&module.functions[id])).for_each(|named| mentions[named] += 1);
     module.roots().for_each(|root| mentions[root] += 1);
 
+    let mut remaining = mentions.clone();
     let bodies = module.functions.values().filter_map(|function| function.body.as_ref());
     let mut budget = LEAST_BUDGET + MAX_GROWTH * bodies.map(weight).sum::<usize>();
 
@@ -45,6 +46,7 @@ pub(crate) fn inline(module: &mut Module, level: Level) {
         let Some(mut body) = module.functions[id].body.take() else { continue };
         let caller = &module.functions[id];
         let by_choice = level == Level::Full && !caller.attributes.optimise_none;
+        let mut inlined = Vec::new();
         has_inlined |= inline_into(&mut body, |body, call| {
             let Callee::Direct(id) = call.callee else { return None };
             let (callee, offer) = (&module.functions[id], offers[id].as_ref()?);
@@ -54,8 +56,16 @@ pub(crate) fn inline(module: &mut Module, level: Level) {
                 callee.attributes.always_inline || by_choice && has_room && (offer.is_small || mentions[id] == 1);
             let goes_in = is_wanted && body.value_count() < MAX_VALUES && fits(caller, callee, call);
             budget = budget.checked_sub(weight(source)).filter(|_| goes_in)?;
+            inlined.push(id);
             Some(callee)
         });
+        // Along a chain of calls, each body would otherwise stay beside the next one, which holds a copy of it.
+        for callee in inlined {
+            remaining[callee] -= 1;
+            if remaining[callee] == 0 {
+                module.functions[callee].body = None;
+            }
+        }
         offers[id] = Offer::of(&module.functions[id], &body);
         module.functions[id].body = Some(body);
     }

@@ -3,27 +3,26 @@
 //! Most input has been through LLVM's optimiser, and legalisation folds and numbers values anyway. So a function is
 //! first surveyed, and gets only the passes that it shows a need for; usually none.
 
-mod clean_flow;
 mod contraction;
 mod copy;
-mod dead_code;
 mod fold_variables;
 mod forward_loads;
-mod hoist;
+mod gvn;
+mod infer_flags;
 mod infer_spaces;
 mod inline;
+mod licm;
 mod nest;
-mod promise;
-mod promote;
+mod prune;
 mod rotate;
-mod share_slots;
-mod simplify;
+mod simplify_cfg;
+mod sroa;
+mod stack_colouring;
 mod survey;
 mod unroll;
 
 pub use contraction::Contraction;
-
-use promote::Indexing;
+use sroa::Indexing;
 use survey::Needs;
 use wavelift_ir::{Aggregates, Attributes, Body, Error, Function, Module, Observer, Signature, Watch};
 
@@ -62,36 +61,36 @@ pub fn optimise(
     let mut passes = Passes { body, signature, attributes, aggregates, watch };
 
     // Pointers that pass through stack slots show where they lead only once those are gone.
-    let promoted = needs.has_slots && passes.promote(Indexing::Constant)?;
+    let promoted = needs.has_slots && passes.sroa(Indexing::Constant)?;
     let inferred =
         needs.has_flat_pointers && passes.run("infer-spaces", |body| infer_spaces::infer(body, signature))?;
     if promoted || needs.is_raw {
-        passes.simplify()?;
+        passes.gvn()?;
         // Rotation leaves the test at the bottom, where unrolling counts trips, and a place to hoist to that is
         // reached only if the loop runs.
         if passes.run("rotate", rotate::rotate)? {
-            passes.promote(Indexing::Constant)?;
-            passes.simplify()?;
+            passes.sroa(Indexing::Constant)?;
+            passes.gvn()?;
         }
         for _ in 0..UNROLL_ROUNDS {
-            passes.run("hoist", |body| hoist::hoist(body, signature))?;
+            passes.run("licm", |body| licm::hoist(body, signature))?;
             if !passes.run("unroll", unroll::unroll)? {
                 break;
             }
-            passes.promote(Indexing::Constant)?;
-            passes.simplify()?;
+            passes.sroa(Indexing::Constant)?;
+            passes.gvn()?;
         }
-        passes.run("promise", |body| promise::add_promises(body, attributes))?;
+        passes.run("infer-flags", |body| infer_flags::infer(body, attributes))?;
     }
     // Last, because unrolling turns many indices into constants.
-    if !passes.body.slots.is_empty() && passes.promote(Indexing::Any)? {
-        passes.simplify()?;
+    if !passes.body.slots.is_empty() && passes.sroa(Indexing::Any)? {
+        passes.gvn()?;
     } else if inferred {
-        passes.run("dead-code", dead_code::remove)?;
+        passes.run("dce", prune::prune)?;
     }
     // Only now, since a shared slot could not be promoted.
-    if passes.body.slots.len() > 1 && passes.run("share-slots", share_slots::share)? {
-        passes.run("dead-code", dead_code::remove)?;
+    if passes.body.slots.len() > 1 && passes.run("stack-colouring", stack_colouring::share)? {
+        passes.run("dce", prune::prune)?;
     }
     Ok(())
 }
@@ -111,17 +110,20 @@ impl Passes<'_, '_> {
         Ok(outcome)
     }
 
-    fn promote(&mut self, indexing: Indexing) -> Result<bool, Error> {
+    fn sroa(&mut self, indexing: Indexing) -> Result<bool, Error> {
         let aggregates = self.aggregates;
-        self.run("promote", |body| promote::promote(body, aggregates, indexing))
+        self.run("sroa", |body| sroa::promote(body, aggregates, indexing))
     }
 
-    fn simplify(&mut self) -> Result<(), Error> {
+    fn gvn(&mut self) -> Result<(), Error> {
         let Self { signature, attributes, .. } = *self;
-        self.run("simplify", |body| {
-            simplify::simplify(body, signature, attributes);
-            dead_code::remove(body);
-            clean_flow::clean(body);
-        })
+        self.run("gvn", |body| simplify(body, signature, attributes))
     }
+}
+
+/// Numbers values, and clears away the code and the blocks that this leaves idle.
+fn simplify(body: &mut Body, signature: &Signature, attributes: &Attributes) {
+    gvn::number_values(body, signature, attributes);
+    prune::prune(body);
+    simplify_cfg::simplify(body);
 }

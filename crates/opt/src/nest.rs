@@ -1,33 +1,35 @@
 //! What the loop passes share: the loops with their blocks, and what an instruction costs.
 
-use wavelift_ir::{
-    Block, Body, Cfg, Dominators, Edge, EdgeRef, Effects, Intrinsic, Loop, Loops, Op, SecondaryMap, Terminator, Value,
-};
+use wavelift_ir::{Block, Body, Edge, EdgeRef, Effects, Intrinsic, Loop, Op, Outline, SecondaryMap, Terminator, Value};
 
 pub(crate) struct Nest {
-    pub cfg: Cfg,
-    pub dominators: Dominators,
-    pub loops: Loops,
+    pub outline: Outline,
     /// The blocks whose innermost loop each is, in reverse postorder.
     pub own_blocks: SecondaryMap<Loop, Vec<Block>>,
 }
 
 impl Nest {
     pub fn new(body: &Body) -> Self {
-        let cfg = Cfg::new(body);
-        let dominators = Dominators::new(&cfg);
-        let loops = Loops::new(&cfg, &dominators);
+        let outline = Outline::new(body);
         let mut own_blocks = SecondaryMap::<_, Vec<_>>::new();
-        for &block in cfg.order() {
-            loops.innermost(block).into_iter().for_each(|id| own_blocks[id].push(block));
+        for &block in outline.cfg.order() {
+            outline.loops.innermost(block).into_iter().for_each(|id| own_blocks[id].push(block));
         }
-        Self { cfg, dominators, loops, own_blocks }
+        Self { outline, own_blocks }
     }
 
     /// The edges that enter the loop, and those that go round it.
     pub fn entries_and_back_edges(&self, id: Loop) -> (Vec<EdgeRef>, Vec<EdgeRef>) {
         let header = self.loops.header(id);
         self.cfg.incoming(header).iter().partition(|edge| !self.dominators.dominates(header, edge.source))
+    }
+}
+
+impl std::ops::Deref for Nest {
+    type Target = Outline;
+
+    fn deref(&self) -> &Outline {
+        &self.outline
     }
 }
 

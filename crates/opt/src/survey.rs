@@ -1,6 +1,6 @@
 //! One look at a function, for signs that a pass would find work in it.
 
-use wavelift_ir::{AddressSpace, Body, EntityRef, Exit, Op, Type};
+use wavelift_ir::{AddressSpace, Body, EntityRef, Exit, Op, Type, Value};
 
 /// A header with no more than a comparison and a step is a `for` loop's.
 const BARE_TEST: usize = 2;
@@ -24,11 +24,13 @@ impl Needs {
             incoming[target.index()] == 1 || is_top_test && !next.parameters.is_empty()
         });
         let flat = Type::pointer(AddressSpace::Flat);
-        let has_flat_pointers = body.blocks.values().flat_map(|data| &data.insts).any(|&value| match body[value].op {
+        let is_flat = |&value: &Value| match body[value].op {
+            ref op if op.is_arithmetic() => body[value].ty == flat,
             Op::MemCopy { to, from, .. } => [to.space, from.space].contains(&AddressSpace::Flat),
             Op::MemSet(access) => access.space == AddressSpace::Flat,
             op => op.access().is_some_and(|access| access.space == AddressSpace::Flat) || body[value].ty == flat,
-        });
+        };
+        let has_flat_pointers = body.blocks.values().any(|data| data.insts.iter().any(is_flat));
         Self { has_slots: !body.slots.is_empty(), has_flat_pointers, is_raw }
     }
 }

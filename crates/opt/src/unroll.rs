@@ -83,7 +83,7 @@ fn budget_for(body: &Body, value: Value) -> usize {
         return FULL_BUDGET;
     }
     match (body[object(body, value)].op, body[value].ty.address_space()) {
-        (Op::SlotAddress(slot), _) if body.slots[slot].layout.size <= crate::promote::MAX_SLOT_BYTES => PRIVATE_BUDGET,
+        (Op::SlotAddress(slot), _) if body.slots[slot].layout.size <= crate::sroa::MAX_SLOT_BYTES => PRIVATE_BUDGET,
         (_, Some(AddressSpace::Local)) => LDS_BUDGET,
         _ => FULL_BUDGET,
     }

@@ -14,73 +14,96 @@ const MAX_PRIVATE_ADDRESS: u64 = (1 << 21) - 1;
 
 #[derive(Clone, Debug)]
 pub struct KnownBits {
-    /// An entry of width zero has not been learnt.
-    table: Vec<Known>,
+    /// For each value, its index in `facts`. Of most nothing is known, and those have no entry.
+    indices: Vec<u32>,
+    facts: Vec<Known>,
     workgroup_size: [u32; 3],
 }
 
+const NO_ENTRY: u32 = u32::MAX;
+
 impl KnownBits {
-    /// A table that knows only constants so far.
-    pub fn new(attributes: &Attributes) -> Self {
+    /// A table that knows only constants so far, with room for so many values.
+    pub fn new(attributes: &Attributes, values: usize) -> Self {
         let workgroup_size = attributes.required_workgroup_size.unwrap_or([attributes.max_workgroup_size(); 3]);
-        Self { table: Vec::new(), workgroup_size }
+        Self { indices: vec![NO_ENTRY; values], facts: Vec::with_capacity(values / 8), workgroup_size }
     }
 
     /// The table for a whole body.
     pub fn of(body: &Body, attributes: &Attributes) -> Self {
-        let mut known = Self::new(attributes);
-        known.table.resize(body.value_count(), Known::default());
-        let cfg = Cfg::new(body);
+        Self::along(body, &Cfg::new(body), attributes)
+    }
+
+    /// As [`Self::of`], for a caller that has the graph at hand.
+    pub fn along(body: &Body, cfg: &Cfg, attributes: &Attributes) -> Self {
+        let mut known = Self::new(attributes, body.value_count());
         for &block in cfg.order() {
             for (index, &parameter) in body.blocks[block].parameters.iter().enumerate() {
-                let facts = known.infer_parameter(body, &cfg, block, index);
-                known.set(parameter, facts);
+                if body[parameter].ty.bits() <= Known::MAX_WIDTH {
+                    known.learn_parameter(body, cfg, block, index, u64::MAX);
+                }
             }
             for &value in &body.blocks[block].insts {
-                known.learn(body, value);
+                if let Some(facts) = known.infer_value(body, value) {
+                    known.set(value, facts);
+                }
             }
         }
+        known.facts.shrink_to_fit();
         known
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn get(&self, body: &Body, value: Value) -> Known {
-        match self.table.get(value.index()) {
-            Some(&known) if known.width() != 0 => known,
-            _ => unlisted(body, value),
+        match self.indices.get(value.index()).and_then(|&index| self.facts.get(index as usize)) {
+            Some(&known) => known,
+            None => unlisted(body, value),
         }
     }
 
     #[inline]
-    pub fn set(&mut self, value: Value, known: Known) {
-        if self.table.len() <= value.index() {
-            self.table.resize(value.index() + 64, Known::default());
+    pub(crate) fn set(&mut self, value: Value, known: Known) {
+        if self.indices.len() <= value.index() {
+            self.indices.resize(value.index() + value.index() / 4 + 16, NO_ENTRY);
         }
-        self.table[value.index()] = known;
+        let index = &mut self.indices[value.index()];
+        match self.facts.get_mut(*index as usize) {
+            Some(entry) => *entry = known,
+            None => {
+                *index = self.facts.len() as u32;
+                self.facts.push(known);
+            }
+        }
     }
 
-    /// Makes room for so many values in all.
-    pub fn reserve(&mut self, values: usize) {
-        self.table.resize(values.max(self.table.len()), Known::default());
+    /// Like [`Self::set`], but may also forget all about `value`.
+    #[inline]
+    pub(crate) fn update(&mut self, value: Value, known: Option<Known>) {
+        match (known, self.indices.get_mut(value.index())) {
+            (Some(known), _) => self.set(value, known),
+            (None, Some(index)) => *index = NO_ENTRY,
+            (None, None) => {}
+        }
     }
 
     /// Works out an instruction's entry from those of its operands.
     pub fn learn(&mut self, body: &Body, value: Value) {
-        self.set(value, self.infer_value(body, value));
+        self.update(value, self.infer_value(body, value));
     }
 
-    fn infer_value(&self, body: &Body, value: Value) -> Known {
+    #[inline(always)]
+    fn infer_value(&self, body: &Body, value: Value) -> Option<Known> {
         let inst = &body[value];
-        self.infer(body, inst.op, inst.ty, body.operands(value), inst.flags)
+        self.infer_anything(body, &inst.op, inst.ty, body.operands(value), inst.flags)
     }
 
-    /// What holds for a block's parameter.
-    pub fn infer_parameter(&mut self, body: &Body, cfg: &Cfg, block: Block, index: usize) -> Known {
-        let known = self.induce(body, cfg, block, index);
-        let Some(bound) = self.counter_bound(body, cfg.incoming(block), index, known) else { return known };
-        let known = known.with_leading_zeros(Known::at_most(known.width(), bound).leading_zeros());
-        self.set(body.blocks[block].parameters[index], known);
-        known
+    /// Works out the entry of a block's parameter, within the bits `mask`.
+    pub fn learn_parameter(&mut self, body: &Body, cfg: &Cfg, block: Block, index: usize, mask: u64) {
+        let mut known = self.induce(body, cfg, block, index);
+        if let Some(bound) = self.counter_bound(body, cfg.incoming(block), index, known) {
+            known = known.with_leading_zeros(Known::at_most(known.width(), bound).leading_zeros());
+        }
+        self.update(body.blocks[block].parameters[index], known.only(mask).if_anything());
     }
 
     /// The most that a parameter can be, if it is a counter that the loop's only back edge compares with a limit.
@@ -114,19 +137,24 @@ impl KnownBits {
     fn induce(&mut self, body: &Body, cfg: &Cfg, block: Block, index: usize) -> Known {
         let parameter = body.blocks[block].parameters[index];
         let nothing = Known::nothing(body[parameter].ty.bits());
-        let arguments = |backward| {
-            let edges = cfg.incoming(block).iter();
-            let edges = edges.filter(move |edge| (cfg.position(edge.source) >= cfg.position(block)) == backward);
-            edges.map(|&edge| body.edge(edge).arguments[index])
-        };
-        let mut guess = arguments(false).map(|value| self.get(body, value)).reduce(Known::either).unwrap_or(nothing);
+        // The edges stand in the order of their sources, so those that come back are last.
+        let edges = cfg.incoming(block);
+        let forward = edges.iter().take_while(|edge| cfg.position(edge.source) < cfg.position(block)).count();
+        let argument = |&edge: &EdgeRef| body.edge(edge).arguments[index];
+        let mut arriving = edges[..forward].iter().map(|edge| self.get(body, argument(edge)));
+        let Some(first) = arriving.next().and_then(Known::if_anything) else { return nothing };
+        let mut guess = arriving.fold(first, Known::either);
+        if forward == edges.len() {
+            self.update(parameter, guess.if_anything());
+            return guess;
+        }
         for round in 0..INDUCTION_ROUNDS {
             self.set(parameter, guess);
             let next = |value: Value| match body[value].op.is_floating() {
                 true => self.get(body, value),
-                false => self.infer_value(body, value),
+                false => self.infer_value(body, value).unwrap_or(nothing),
             };
-            let weaker = arguments(true).map(next).fold(guess, Known::either);
+            let weaker = edges[forward..].iter().map(argument).map(next).fold(guess, Known::either);
             if weaker.zeros == guess.zeros && weaker.ones == guess.ones && weaker.sign_bits() == guess.sign_bits() {
                 return guess;
             }
@@ -134,24 +162,55 @@ impl KnownBits {
             let sign = low_bits(nothing.width()) & !low_bits(nothing.width() - 1);
             guess = if round == 0 { weaker } else { weaker.only(low_bits(weaker.trailing_zeros()) | sign) };
         }
-        self.set(parameter, nothing);
+        self.update(parameter, None);
         nothing
     }
 
     /// What would be known of this instruction's result.
     pub fn infer(&self, body: &Body, op: Op, ty: Type, operands: &[Value], flags: Flags) -> Known {
+        self.infer_anything(body, &op, ty, operands, flags).unwrap_or(Known::nothing(ty.bits()))
+    }
+
+    /// `None` in place of knowing nothing, which for floats and tuples is soon told.
+    #[inline(always)]
+    pub(crate) fn infer_anything(
+        &self,
+        body: &Body,
+        op: &Op,
+        ty: Type,
+        operands: &[Value],
+        flags: Flags,
+    ) -> Option<Known> {
+        let is_tracked = |ty: Type| (1..=Known::MAX_WIDTH).contains(&ty.bits());
+        let has_facts = |operand: Value| {
+            self.indices.get(operand.index()).is_some_and(|&index| index != NO_ENTRY) || body[operand].op.is_constant()
+        };
+        let may_tell = match (op, operands) {
+            (Op::Bitcast | Op::LaneCopy | Op::Extract(_), &[source]) => {
+                has_facts(source) && is_tracked(body[source].ty)
+            }
+            (Op::Select, &[_, yes, no]) => has_facts(yes) && has_facts(no) && is_tracked(ty),
+            (Op::Build, _) => is_tracked(ty) && operands.iter().any(|&part| has_facts(part)),
+            (Op::ICmp(_) | Op::FCmp(_), _) => false,
+            _ => ty.is_scalar_int() && ty.element_bits() <= Known::MAX_WIDTH,
+        };
+        if may_tell { self.transfer(body, op, ty, operands, flags).if_anything() } else { None }
+    }
+
+    fn transfer(&self, body: &Body, op: &Op, ty: Type, operands: &[Value], flags: Flags) -> Known {
         let width = ty.bits();
-        if width > Known::MAX_WIDTH || width == 0 {
-            return Known::nothing(width);
+        if let (Op::Add | Op::Sub | Op::Mul | Op::UMulHigh | Op::UDiv | Op::URem | Op::USubSat, &[left, right])
+        | (Op::And | Op::Or | Op::Xor | Op::Shl | Op::LShr | Op::AShr, &[left, right])
+        | (Op::SMin | Op::SMax | Op::UMin | Op::UMax, &[left, right]) = (op, operands)
+        {
+            return infer_binary(op, self.get(body, left), self.get(body, right), flags);
         }
         let of = |index: usize| self.get(body, operands[index]);
-        let is_shaped = |index: usize| !body[operands[index]].ty.is_aggregate();
-        match op {
+        match *op {
             Op::Bitcast | Op::LaneCopy => of(0),
             Op::Select => of(1).either(of(2)),
             Op::Build => (1..operands.len()).map(of).fold(of(0), Known::below),
-            Op::Extract(lane) if is_shaped(0) => of(0).field(lane * width, width),
-            _ if !ty.is_int() || ty.is_vector() => Known::nothing(width),
+            Op::Extract(lane) => of(0).field(lane * width, width),
             Op::Load(access) if access.narrow_bytes != 0 => {
                 Known::at_most(width, low_bits(8 * u32::from(access.narrow_bytes)))
             }
@@ -164,11 +223,11 @@ impl KnownBits {
             Op::CountLeadingZeros | Op::CountTrailingZeros | Op::CountOnes => Known::at_most(width, width.into()),
             Op::Abs => Known::nothing(width).with_leading_zeros(of(0).sign_bits() - 1),
             Op::Intrinsic(intrinsic) => self.infer_intrinsic(intrinsic, width, of),
-            _ if operands.len() == 2 && body[operands[0]].ty == ty => infer_binary(op, of(0), of(1), flags),
             _ => Known::nothing(width),
         }
     }
 
+    #[inline(never)]
     fn infer_intrinsic(&self, intrinsic: Intrinsic, width: u32, of: impl Fn(usize) -> Known) -> Known {
         let id = |dimension: usize| Known::at_most(width, self.workgroup_size[dimension].saturating_sub(1).into());
         match intrinsic {
@@ -204,7 +263,7 @@ impl KnownBits {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn unlisted(body: &Body, value: Value) -> Known {
     let width = body[value].ty.bits();
     match body[value].op {
@@ -214,7 +273,8 @@ fn unlisted(body: &Body, value: Value) -> Known {
     }
 }
 
-fn infer_binary(op: Op, left: Known, right: Known, flags: Flags) -> Known {
+#[inline(always)]
+fn infer_binary(op: &Op, left: Known, right: Known, flags: Flags) -> Known {
     let width = left.width();
     let nothing = Known::nothing(width);
     let stays_positive = flags.contains(Flags::NO_SIGNED_WRAP) && left.is_non_negative() && right.is_non_negative();

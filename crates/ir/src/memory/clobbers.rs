@@ -50,14 +50,24 @@ struct Event {
 
 /// `body` must be structured: its blocks stand in topological order, but for the back edges of `loops`.
 pub fn analyse(function: &Function, body: &mut Body, cfg: &Cfg, loops: &Loops) {
-    let mut pointers = PointsTo::new(&function.signature);
-    pointers.follow_choices(body, cfg);
-    let mut events = Vec::new();
+    let (mut acting, mut choices) = (Vec::new(), Vec::new());
     for (block, data) in &body.blocks {
-        let acting = data.insts.iter().filter(|&&value| body[value].op.effects() != Effects::None);
-        events.extend(acting.filter_map(|&value| Event::of(body, value, block.index(), &mut pointers)));
+        for (at, &parameter) in data.parameters.iter().enumerate().filter(|(_, it)| body[**it].ty.is_pointer()) {
+            choices.extend(cfg.incoming(block).iter().map(|&edge| (parameter, body.edge(edge).arguments[at])));
+        }
+        for &value in &data.insts {
+            let inst = &body[value];
+            if !inst.op.is_pure() {
+                acting.push((value, block));
+            } else if matches!(inst.op, Op::Select) && inst.ty.is_pointer() {
+                choices.extend(body.operands(value)[1..].iter().map(|&source| (value, source)));
+            }
+        }
     }
-
+    let mut pointers = PointsTo::new(&function.signature);
+    pointers.follow_choices(body, &choices);
+    let mut events = Vec::with_capacity(acting.len());
+    events.extend(acting.into_iter().filter_map(|(value, block)| Event::of(body, value, block.index(), &mut pointers)));
     let mut pasts = pasts_on_entry(body, loops, &events);
     let (mut ever, mut released) = (Past::NOTHING, [Past::NOTHING; 2]);
     let befores: Vec<Past> = events
@@ -75,9 +85,11 @@ pub fn analyse(function: &Function, body: &mut Body, cfg: &Cfg, loops: &Loops) {
     let contended: FxHashSet<Value> = events.iter().filter(is_atomic).map(|it| body.operands(it.value)[0]).collect();
 
     for (event, mut before) in events.iter().zip(befores) {
-        // Twice, since a wave hands on through one channel what it has got through the other.
-        for _ in 0..2 {
-            before.acquired.iter().for_each(|channel| before.add(released[number(channel)]));
+        if event.is_load && !before.acquired.is_empty() {
+            // Twice, since a wave hands on through one channel what it has got through the other.
+            for _ in 0..2 {
+                before.acquired.iter().for_each(|channel| before.add(released[number(channel)]));
+            }
         }
         let is_in = |past: Past| event.objects.intersects(past.written - pointers.read_only);
         let stability = match () {

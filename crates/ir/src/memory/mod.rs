@@ -111,18 +111,19 @@ impl Descriptor {
     }
 
     /// `None` if `value` has nothing to do with memory.
-    #[inline]
+    #[inline(always)]
     pub fn of(body: &Body, value: Value) -> Option<Self> {
-        let op = body[value].op;
-        if op.effects() == Effects::None { None } else { Self::of_effect(body, value, op) }
+        if body[value].op.is_arithmetic() { None } else { Self::of_effect(body, value) }
     }
 
-    fn of_effect(body: &Body, value: Value, op: Op) -> Option<Self> {
+    fn of_effect(body: &Body, value: Value) -> Option<Self> {
+        let op = body[value].op;
         let (action, space, extent) = match op {
             Op::Load(access) | Op::Store(access) if access.is_simple() => {
                 let action = if matches!(op, Op::Load(_)) { Action::Read } else { Action::Write };
                 (action, access.space, Some(extent(body, value, access)))
             }
+            _ if op.is_pure() => return None,
             Op::Native(native) if let Some((action, space)) = native_access(native) => (action, space, None),
             _ if op.effects() == Effects::Writes => return Some(Self::anywhere(Action::Order, AddressSpace::Flat)),
             _ => return None,

@@ -1,7 +1,7 @@
 //! Which objects a pointer can lead into: a `noalias` argument, a variable, a stack slot, or the memory that has no name.
 
 use super::{Descriptor, pointer_of};
-use crate::{AddressSpace, Body, Cfg, EntityRef, Op, Signature, Symbol, Type, Value};
+use crate::{AddressSpace, Body, EntityRef, Op, Signature, Symbol, Type, Value};
 use cranelift_entity::packed_option::PackedOption;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -80,23 +80,15 @@ impl PointsTo {
         Self { arguments, read_only, roots: Vec::new(), choices: FxHashMap::default() }
     }
 
-    /// Works out the pointers that are selected or that are parameters of blocks, as the least solution.
-    pub(super) fn follow_choices(&mut self, body: &Body, cfg: &Cfg) {
+    /// Works out the pointers that are selected or that are parameters of blocks, as the least solution. `flows` has
+    /// each of them with each pointer that it may choose.
+    pub(super) fn follow_choices(&mut self, body: &Body, flows: &[(Value, Value)]) {
         /// Each round goes over one more back edge.
         const MAX_ROUNDS: usize = 8;
-        let mut flows: Vec<(Value, Value)> = Vec::new();
-        for (block, data) in &body.blocks {
-            for (at, &parameter) in data.parameters.iter().enumerate().filter(|(_, it)| is_pointer(body, **it)) {
-                flows.extend(cfg.incoming(block).iter().map(|&edge| (parameter, body.edge(edge).arguments[at])));
-            }
-            for &value in data.insts.iter().filter(|&&it| matches!(body[it].op, Op::Select) && is_pointer(body, it)) {
-                flows.extend(body.operands(value)[1..].iter().map(|&source| (value, source)));
-            }
-        }
         self.choices.extend(flows.iter().map(|&(choice, _)| (choice, Objects::NONE)));
         for _ in 0..MAX_ROUNDS {
             let mut has_grown = false;
-            for &(choice, source) in &flows {
+            for &(choice, source) in flows {
                 let more = if body.is_undefined(source) { Objects::NONE } else { self.objects(body, source) };
                 let objects = self.choices.entry(choice).or_default();
                 has_grown |= more - *objects != Objects::NONE;
@@ -137,16 +129,20 @@ impl PointsTo {
     }
 
     fn root(&mut self, body: &Body, pointer: Value) -> Value {
-        let (mut way, mut root) = (SmallVec::<[Value; 8]>::new(), pointer);
+        // A short way is quicker to walk again than a table is to make.
+        const SHORT_WAY: usize = 8;
+        let mut root = pointer;
+        for _ in 0..SHORT_WAY {
+            let Some(source) = body.derived_from(root) else { return root };
+            root = source;
+        }
+        let (mut way, mut root) = (SmallVec::<[Value; 16]>::new(), pointer);
         while let Some(source) = body.derived_from(root) {
             way.push(root);
             root = self.roots.get(root.index()).and_then(|known| known.expand()).unwrap_or(source);
         }
-        // A short way is quicker to walk again than a table is to make.
-        if way.spilled() || !self.roots.is_empty() {
-            self.roots.resize(body.value_count(), None.into());
-            way.into_iter().for_each(|step| self.roots[step.index()] = root.into());
-        }
+        self.roots.resize(body.value_count(), None.into());
+        way.into_iter().for_each(|step| self.roots[step.index()] = root.into());
         root
     }
 }

@@ -107,11 +107,13 @@ impl Buffer {
             BufferAction::Store | BufferAction::Atomic(_) => &[Role::Data, Role::Resource],
             BufferAction::CompareSwap => &[Role::Data, Role::Data, Role::Resource],
         });
-        roles.extend(self.is_indexed.then_some(Role::Index));
-        roles.extend([Role::Offset, Role::ScalarOffset]);
-        roles.extend((self.conversion == Conversion::Typed).then_some(Role::Immediate(Field::Format)));
-        roles.extend((self.action == BufferAction::LoadToLds).then_some(Role::Immediate(Field::ByteOffset)));
-        roles.push(POLICY);
+        let mut add = |is_there: bool, role| is_there.then(|| roles.push(role));
+        add(self.is_indexed, Role::Index);
+        add(true, Role::Offset);
+        add(true, Role::ScalarOffset);
+        add(self.conversion == Conversion::Typed, Role::Immediate(Field::Format));
+        add(self.action == BufferAction::LoadToLds, Role::Immediate(Field::ByteOffset));
+        add(true, POLICY);
         roles
     }
 

@@ -4,6 +4,7 @@ use crate::{Builder, Flags, Op, Type, Value};
 
 impl Builder<'_> {
     /// The bits of `value` that are known to be zero, and those known to be one, at any width.
+    #[inline]
     fn certain(&self, value: Value) -> (u128, u128) {
         match self.body.constant_bits(value) {
             Some(bits) => (!bits & self.ty(value).mask(), bits),
@@ -23,7 +24,13 @@ impl Builder<'_> {
     }
 
     /// A simpler value that agrees with `value` in the bits of `mask`.
+    #[inline]
     pub fn simpler_within(&self, value: Value, mask: u128) -> Option<Value> {
+        let may_be_idle = matches!(self.body[value].op, Op::And | Op::Or | Op::Xor | Op::SignExtendLow(_));
+        if may_be_idle { self.operand_within(value, mask) } else { None }
+    }
+
+    fn operand_within(&self, value: Value, mask: u128) -> Option<Value> {
         match (self.body[value].op, self.body.operands(value)) {
             (Op::And, &[kept, other] | &[other, kept]) if mask & !self.certain(other).1 == 0 => Some(kept),
             (Op::Or | Op::Xor, &[kept, other] | &[other, kept]) if mask & !self.certain(other).0 == 0 => Some(kept),

@@ -10,10 +10,8 @@ mod numbering;
 mod sums;
 mod vectors;
 
-use crate::{
-    Attributes, Block, Body, Builder, Effects, Flags, FloatMode, Known, KnownBits, Op, Scalar, Type, Value, evaluate,
-};
-use numbering::{Key, Numbering};
+use crate::{Attributes, Block, Body, Builder, Flags, FloatMode, Known, KnownBits, Op, Scalar, Type, Value, evaluate};
+use numbering::Numbering;
 use smallvec::SmallVec;
 
 pub(crate) struct Simplifier {
@@ -24,22 +22,12 @@ pub(crate) struct Simplifier {
 
 impl<'a> Builder<'a> {
     /// A builder, at the entry block, whose methods may give a constant or an earlier value in place of a new one.
-    pub fn simplifying(body: &'a mut Body, attributes: &Attributes) -> Self {
-        let mut numbering = Numbering::new(body.value_count());
-        numbering.enter(Body::ENTRY, Body::ENTRY);
-        let simplifier = Simplifier { known: KnownBits::new(attributes), numbering, float_mode: attributes.float_mode };
+    /// It is given about `size` instructions.
+    pub fn simplifying(body: &'a mut Body, attributes: &Attributes, size: usize) -> Self {
+        let (known, numbering) = (KnownBits::new(attributes, size.max(body.value_count())), Numbering::new(size));
         let mut builder = Self::new(body, Body::ENTRY);
-        builder.simplifier = Some(simplifier);
+        builder.simplifier = Some(Simplifier { known, numbering, float_mode: attributes.float_mode });
         builder
-    }
-
-    /// Makes room for so many more values.
-    pub fn reserve(&mut self, values: usize) {
-        self.body.reserve(values);
-        if let Some(simplifier) = &mut self.simplifier {
-            simplifier.numbering.reserve(values);
-            simplifier.known.reserve(self.body.value_count() + values);
-        }
     }
 
     /// Goes on in `block`. Values of `dominator`, and of the blocks through which that was entered, are used again.
@@ -50,7 +38,7 @@ impl<'a> Builder<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn known(&self, value: Value) -> Known {
         match &self.simplifier {
             Some(simplifier) => simplifier.known.get(self.body, value),
@@ -64,62 +52,72 @@ impl<'a> Builder<'a> {
     }
 
     /// Appends an instruction that no block lists, unless something simpler can stand for it. Gives what does.
+    #[inline]
     pub fn keep(&mut self, value: Value) -> Value {
         let inst = self.body[value];
         self.origin = inst.origin;
-        let simplify = |builder: &mut Self, operands: &[Value]| {
-            builder.simplify(inst.op, inst.ty, operands, inst.flags, Some(value))
-        };
-        match *self.body.operands(value) {
-            [only] => simplify(self, &[only]),
-            [first, second] => simplify(self, &[first, second]),
-            ref operands => simplify(self, &SmallVec::<[Value; 16]>::from_slice(operands)),
+        match inst.inline_operands() {
+            Some(operands) => self.simplify(inst.op, inst.ty, operands, inst.flags, Some(value)),
+            None => {
+                let operands = SmallVec::<[Value; 16]>::from_slice(self.body.operands(value));
+                self.simplify(inst.op, inst.ty, &operands, inst.flags, Some(value))
+            }
         }
     }
 
+    /// Gives a simpler value, or else lists `old` or a new instruction.
     pub(crate) fn simplify(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags, old: Option<Value>) -> Value {
-        let is_pure = op.effects() == Effects::None;
-        if is_pure && let Some(simpler) = self.rewrite(op, ty, operands, flags) {
+        let is_pure = op.is_pure();
+        if is_pure
+            && self.simplifier.is_some()
+            && let Some(simpler) = self.rewrite(&op, ty, operands, flags)
+        {
             return simpler;
         }
-        let Some(Simplifier { known, numbering, .. }) = &mut self.simplifier else {
-            return self.append(op, ty, operands, flags, old);
-        };
-        let facts = known.infer(self.body, op, ty, operands, flags);
-        if is_pure
-            && ty.is_int()
-            && !ty.is_vector()
-            && let Some(bits) = facts.constant()
-        {
-            return self.constant(ty, bits.into());
-        }
-        let key =
-            (is_pure || matches!(op, Op::Load(access) if access.is_constant())).then(|| Key::new(op, ty, operands));
-        if let Some(equal) = key.and_then(|key| numbering.find(self.body, self.block, key)) {
-            // It now serves both, so it promises only what both did. Its operands may have lost promises too.
-            self.body[equal].flags &= flags;
-            known.learn(self.body, equal);
-            return equal;
-        }
-        let (value, block) = (self.append(op, ty, operands, flags, old), self.block);
+        let (mut facts, mut hash) = (None, None);
         if let Some(Simplifier { known, numbering, .. }) = &mut self.simplifier {
-            known.set(value, facts);
-            if let Some(key) = key {
-                numbering.record(block, key, value);
+            facts = known.infer_anything(self.body, &op, ty, operands, flags);
+            if let Some(bits) = facts.filter(|_| is_pure && ty.is_scalar_int()).and_then(Known::constant) {
+                return self.constant(ty, bits.into());
+            }
+            if is_pure || matches!(op, Op::Load(access) if access.is_constant()) {
+                let hash = *hash.insert(numbering::hash(&op, ty, operands));
+                if let Some(equal) = numbering.find(self.body, hash, &op, ty, operands) {
+                    // It now serves both, so it promises only what both did. Its operands may have lost promises too.
+                    let own = &mut self.body[equal].flags;
+                    if *own == flags {
+                        known.update(equal, facts);
+                    } else {
+                        *own &= flags;
+                        known.learn(self.body, equal);
+                    }
+                    return equal;
+                }
+            }
+        }
+        let value = old.unwrap_or_else(|| self.body.make(op, ty, operands, flags, self.origin));
+        self.body.blocks[self.block].insts.push(value);
+        if let Some(Simplifier { known, numbering, .. }) = &mut self.simplifier {
+            if let Some(facts) = facts {
+                known.set(value, facts);
+            }
+            if let Some(hash) = hash {
+                numbering.record(hash, value);
             }
         }
         value
     }
 
-    fn rewrite(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags) -> Option<Value> {
-        if let Some(constant) = self.fold_constants(op, ty, operands) {
-            return Some(constant);
+    #[inline(always)]
+    fn rewrite(&mut self, op: &Op, ty: Type, operands: &[Value], flags: Flags) -> Option<Value> {
+        let op = *op;
+        if let Some(&first) = operands.first()
+            && matches!(self.body[first].op, Op::Const(_) | Op::WideConst(_))
+            && let Some(simpler) = self.rewrite_constant_first(op, ty, operands, flags)
+        {
+            return Some(simpler);
         }
-        let is_constant = |value| self.body.constant_bits(value).is_some();
         match (op, operands) {
-            (_, &[left, right]) if op.is_commutative() && is_constant(left) && !is_constant(right) => {
-                Some(self.emit_with(op, ty, &[right, left], flags))
-            }
             (Op::Build, _) => self.simplify_build(ty, operands),
             (Op::Extract(index), &[whole]) => self.simplify_extract(ty, whole, index),
             (Op::Insert(index), &[whole, part]) => self.simplify_insert(whole, part, index),
@@ -148,12 +146,20 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn fold_constants(&mut self, op: Op, ty: Type, operands: &[Value]) -> Option<Value> {
-        let scalar = |&operand: &Value| Some(Scalar { ty: self.ty(operand), bits: self.body.constant_bits(operand)? });
-        if !matches!(self.body[*operands.first()?].op, Op::Const(_) | Op::WideConst(_)) {
+    /// Folds constants, or moves the only one to the right.
+    #[inline(never)]
+    fn rewrite_constant_first(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags) -> Option<Value> {
+        if operands[1..].iter().any(|&operand| self.body.constant_bits(operand).is_none()) {
+            let &[left, right] = operands else { return None };
+            return op.is_commutative().then(|| self.emit_with(op, ty, &[right, left], flags));
+        }
+        if ty.is_vector() {
             return None;
         }
-        let scalars: SmallVec<[Scalar; 4]> = operands.iter().map(scalar).collect::<Option<_>>()?;
+        let mut scalars = SmallVec::<[Scalar; 4]>::new();
+        for &operand in operands {
+            scalars.push(Scalar { ty: self.ty(operand), bits: self.body.constant_bits(operand)? });
+        }
         let result = evaluate(op, ty, &scalars, self.simplifier.as_ref()?.float_mode)?;
         Some(self.constant(ty, result))
     }

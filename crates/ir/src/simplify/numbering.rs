@@ -1,98 +1,109 @@
-//! Value numbering: finds an equal instruction in a block that dominates the present one.
+//! Finds an equal instruction in a block that dominates the present one.
+//!
+//! This is the scoped table of Briggs, Cooper and Simpson, "Value Numbering" (1997). Its entries form a stack, so leaving
+//! a subtree of the dominator tree pops them, and whatever is found is available.
 
-use crate::{Block, Body, EntityRef, Op, Type, Value};
-use hashbrown::HashTable;
+use crate::{Block, Body, Op, Type, Value};
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
+
+/// Ends a bucket's chain. No entry has this index.
+const NONE: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
 struct Entry {
     value: Value,
-    block: Block,
     hash: u32,
+    /// The next older entry of its bucket.
+    older: u32,
 }
 
-/// An instruction's identity, hashed once.
-#[derive(Clone, Copy)]
-pub(super) struct Key<'a> {
-    op: Op,
-    ty: Type,
-    operands: &'a [Value],
-    hash: u32,
+#[inline(always)]
+pub(super) fn hash(op: &Op, ty: Type, operands: &[Value]) -> u32 {
+    // The first two operands count alike, so that exchanged ones meet.
+    let pair = |first: Value, second: Value| {
+        u64::from(first.min(second).as_u32()) << 32 | u64::from(first.max(second).as_u32())
+    };
+    let operands = match *operands {
+        [first, second] => pair(first, second),
+        [only] => only.as_u32().into(),
+        [] => 0,
+        [first, second, ref rest @ ..] => {
+            rest.iter().fold(pair(first, second), |hash, &operand| FxBuildHasher.hash_one((hash, operand)))
+        }
+    };
+    let mixed = FxBuildHasher.hash_one((operands ^ op.fingerprint(), ty));
+    (mixed ^ mixed >> 32) as u32
 }
 
-impl<'a> Key<'a> {
-    #[inline]
-    pub fn new(op: Op, ty: Type, operands: &'a [Value]) -> Self {
-        // The first two operands count alike, so that exchanged ones meet.
-        let (front, rest) = operands.split_at(operands.len().min(2));
-        let front = front.iter().fold(0, |sum: u64, value| sum.wrapping_add(spread(value.as_u32())));
-        let operand_hash = rest.iter().fold(front, |hash, value| hash.rotate_left(7) ^ spread(value.as_u32()));
-        Self { op, ty, operands, hash: FxBuildHasher.hash_one((op.fingerprint(), ty, operand_hash)) as u32 }
-    }
-
-    fn matches(&self, body: &Body, value: Value) -> bool {
-        let same_operands = match (body.operands(value), self.operands) {
-            ([a, b, rest @ ..], [c, d, others @ ..]) if a == d && b == c && a != b => {
-                self.op.is_commutative() && rest == others
-            }
-            (operands, others) => operands == others,
-        };
-        same_operands && body[value].op.is(self.op) && body[value].ty == self.ty
-    }
-}
-
-/// Fills 64 bits from 32, not linearly: sums of these must differ where the sums of their sources agree.
-fn spread(bits: u32) -> u64 {
-    let product = u64::from(bits).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    product ^ product >> 32
+#[inline]
+fn is_equal(body: &Body, value: Value, op: &Op, ty: Type, operands: &[Value]) -> bool {
+    let same_operands = match (body.operands(value), operands) {
+        ([a], [b]) => a == b,
+        ([a, b, rest @ ..], [c, d, others @ ..]) => {
+            (a == c && b == d || a == d && b == c && op.is_commutative()) && rest.iter().eq(others)
+        }
+        (own, others) => own.is_empty() && others.is_empty(),
+    };
+    same_operands && body[value].ty == ty && body[value].op.is(*op)
 }
 
 pub(super) struct Numbering {
-    table: HashTable<Entry>,
-    /// The path down the dominator tree to the block last entered.
-    path: Vec<Block>,
-    on_path: Vec<bool>,
+    /// The newest entry of each bucket. Their count is a power of two, and no less than that of the entries.
+    buckets: Vec<u32>,
+    entries: Vec<Entry>,
+    /// The path down the dominator tree to the present block, with the count of entries before each.
+    scopes: Vec<(Block, usize)>,
 }
 
 impl Numbering {
+    /// A table at the entry block.
     pub fn new(capacity: usize) -> Self {
-        Self { table: HashTable::with_capacity(capacity), path: Vec::new(), on_path: Vec::new() }
-    }
-
-    pub fn reserve(&mut self, values: usize) {
-        self.table.reserve(values, |entry| spread(entry.hash));
+        let buckets = vec![NONE; capacity.next_power_of_two()];
+        Self { buckets, entries: Vec::with_capacity(capacity), scopes: vec![(Body::ENTRY, 0)] }
     }
 
     pub fn enter(&mut self, block: Block, dominator: Block) {
-        while let Some(left) = self.path.pop_if(|open| *open != dominator) {
-            self.on_path[left.index()] = false;
+        let mask = self.buckets.len() - 1;
+        while let Some((_, start)) = self.scopes.pop_if(|(open, _)| *open != dominator) {
+            for entry in self.entries[start..].iter().rev() {
+                self.buckets[entry.hash as usize & mask] = entry.older;
+            }
+            self.entries.truncate(start);
         }
-        if self.path.last() != Some(&block) {
-            self.path.push(block);
+        if block != dominator {
+            self.scopes.push((block, self.entries.len()));
         }
-        if self.on_path.len() <= block.index() {
-            self.on_path.resize(block.index() + 1, false);
-        }
-        self.on_path[block.index()] = true;
     }
 
-    /// An equal instruction that is available at the end of `block`.
-    #[inline]
-    pub fn find(&mut self, body: &Body, block: Block, key: Key) -> Option<Value> {
-        let equal = |entry: &Entry| entry.hash == key.hash && key.matches(body, entry.value);
-        let found = self.table.find_entry(spread(key.hash), equal).ok()?;
-        let entry = *found.get();
-        let is_above = || self.path.last() == Some(&block) && self.on_path.get(entry.block.index()) == Some(&true);
-        if entry.block == block || is_above() {
-            return Some(entry.value);
+    #[inline(always)]
+    pub fn find(&self, body: &Body, hash: u32, op: &Op, ty: Type, operands: &[Value]) -> Option<Value> {
+        let mut next = self.buckets[hash as usize & (self.buckets.len() - 1)];
+        loop {
+            let entry = self.entries.get(next as usize)?;
+            if entry.hash == hash && is_equal(body, entry.value, op, ty, operands) {
+                return Some(entry.value);
+            }
+            next = entry.older;
         }
-        found.remove();
-        None
     }
 
-    #[inline]
-    pub fn record(&mut self, block: Block, key: Key, value: Value) {
-        self.table.insert_unique(spread(key.hash), Entry { value, block, hash: key.hash }, |entry| spread(entry.hash));
+    #[inline(always)]
+    pub fn record(&mut self, hash: u32, value: Value) {
+        let bucket = hash as usize & (self.buckets.len() - 1);
+        let older = std::mem::replace(&mut self.buckets[bucket], self.entries.len() as u32);
+        self.entries.push(Entry { value, hash, older });
+        if self.entries.len() > self.buckets.len() {
+            self.grow();
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.buckets = vec![NONE; 4 * self.buckets.len()];
+        let mask = self.buckets.len() - 1;
+        for (entry, index) in self.entries.iter_mut().zip(0..) {
+            entry.older = std::mem::replace(&mut self.buckets[entry.hash as usize & mask], index);
+        }
     }
 }

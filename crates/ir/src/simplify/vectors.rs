@@ -24,6 +24,7 @@ impl Builder<'_> {
         defined.all(is_lane).then_some(whole)
     }
 
+    #[inline]
     pub(super) fn simplify_extract(&mut self, ty: Type, whole: Value, index: u32) -> Option<Value> {
         let mut source = whole;
         for _ in 0..MAX_INSERTIONS_SKIPPED {

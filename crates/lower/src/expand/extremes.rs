@@ -4,8 +4,10 @@
 //! signalling are quieted first. Most are results of arithmetic, and need nothing.
 
 use super::{Expander, Request};
+use rustc_hash::FxHashMap;
+use std::cell::LazyCell;
 use wavelift_ir::{
-    Attributes, Body, Effects, EntityRef, Flags, FloatPredicate, Flows, Op, Scalar, Type, Value, evaluate,
+    Attributes, Block, Body, Cfg, Effects, EntityRef, Flags, FloatPredicate, Flows, Op, Scalar, Type, Value, evaluate,
 };
 
 pub(super) fn is_extreme(op: Op) -> bool {
@@ -37,23 +39,51 @@ fn makes_signalling(body: &Body, value: Value) -> bool {
     }
 }
 
-/// For each value, whether it may be a signalling NaN or hold one.
-pub(super) fn find_signalling(body: &Body) -> Vec<bool> {
-    let flows = Flows::new(
-        body,
-        |value| body[value].ty.is_float(),
-        |body, value| if moves_bits(body[value].op) { body.operands(value) } else { &[] },
-    );
-    let mut signalling: Vec<bool> = (0..body.value_count()).map(|at| makes_signalling(body, Value::new(at))).collect();
-    flows.spread(|source, user| signalling[source.index()] && !std::mem::replace(&mut signalling[user.index()], true));
+/// Whether a value may be a signalling NaN or hold one, for the operands of those `sites` that take a minimum or a
+/// maximum, and for the values that pass their bits on to those.
+pub(super) fn find_signalling(body: &Body, sites: impl Iterator<Item = Value>) -> Vec<Option<bool>> {
+    let compares = |&site: &Value| is_extreme(body[site].op) || matches!(body[site].op, Op::Reduce(_) | Op::Atomic(..));
+    let mut work: Vec<Value> = sites.filter(compares).flat_map(|site| body.operands(site)).copied().collect();
+    let (mut signalling, mut flows) = (vec![None; body.value_count()], Flows::none(body));
+    let parameters = LazyCell::new(|| (Cfg::new(body), places_of_float_parameters(body)));
+    while let Some(value) = work.pop() {
+        if signalling[value.index()].is_some()
+            || *signalling[value.index()].insert(makes_signalling(body, value))
+            || !body[value].ty.is_float()
+        {
+            continue;
+        }
+        let mut follow = |source: Value| {
+            flows.add(source, value);
+            work.push(source);
+        };
+        if moves_bits(body[value].op) {
+            body.operands(value).iter().copied().for_each(follow);
+        } else if matches!(body[value].op, Op::Parameter)
+            && let Some(&(block, at)) = parameters.1.get(&value)
+        {
+            parameters.0.incoming(block).iter().for_each(|&edge| follow(body.edge(edge).arguments[at]));
+        }
+    }
+    flows.spread(|source, user| {
+        signalling[source.index()] == Some(true) && signalling[user.index()].replace(true) == Some(false)
+    });
     signalling
 }
 
-fn may_signal(x: &Expander, value: Value) -> bool {
-    match x.signalling.get(value.index()) {
-        Some(&known) => known,
-        None => moves_bits(x.body[value].op) || x.body[value].op == Op::Parameter || makes_signalling(x.body, value),
+fn places_of_float_parameters(body: &Body) -> FxHashMap<Value, (Block, usize)> {
+    let mut places = FxHashMap::default();
+    for (block, data) in &body.blocks {
+        let floats = data.parameters.iter().enumerate().filter(|(_, it)| body[**it].ty.is_float());
+        places.extend(floats.map(|(at, &parameter)| (parameter, (block, at))));
     }
+    places
+}
+
+fn may_signal(x: &Expander, value: Value) -> bool {
+    let op = x.body[value].op;
+    let found = x.signalling.get(value.index()).copied().flatten();
+    found.unwrap_or_else(|| moves_bits(op) || op == Op::Parameter || makes_signalling(x.body, value))
 }
 
 fn instruction(op: Op) -> Op {

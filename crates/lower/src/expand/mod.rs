@@ -40,6 +40,14 @@ struct Request<'a> {
     flags: Flags,
 }
 
+/// An instruction that has a rule, and its place.
+struct Site {
+    block: Block,
+    at: usize,
+    value: Value,
+    rule: Rule,
+}
+
 struct Expander<'a> {
     builder: Builder<'a>,
     aggregates: &'a Aggregates,
@@ -47,8 +55,8 @@ struct Expander<'a> {
     target: &'a Abilities,
     /// Present if some recipe in the function asks for it.
     known: Option<KnownBits>,
-    /// Whether each value may be a signalling NaN. Empty unless some recipe in the function asks.
-    signalling: Vec<bool>,
+    /// Whether a value may be a signalling NaN, for those that some recipe in the function may ask about.
+    signalling: Vec<Option<bool>>,
     /// The operand of each square root that has been spelled out.
     squares: FxHashMap<Value, Value>,
     /// Whether a flat pointer can lead to private memory.
@@ -56,29 +64,28 @@ struct Expander<'a> {
     error: Option<Error>,
 }
 
-pub fn expand(function: &mut Function, aggregates: &Aggregates, target: &Abilities) -> Result<(), Error> {
+/// Tells whether the function takes stack space at run time, which the search for work sees on its way.
+pub fn expand(function: &mut Function, aggregates: &Aggregates, target: &Abilities) -> Result<bool, Error> {
     let is_kernel = function.is_entry_point();
-    let (Some(body), attributes) = (&mut function.body, &function.attributes) else { return Ok(()) };
-    let (mut blocks, mut wants_bits, mut wants_nans) = (Vec::new(), false, false);
-    let mut has_stack = !is_kernel || !body.slots.is_empty() || !body.calls.is_empty();
+    let (Some(body), attributes) = (&mut function.body, &function.attributes) else { return Ok(false) };
+    let (mut sites, mut wants_bits, mut wants_nans, mut has_dynamic_stack) = (Vec::new(), false, false, false);
     for (block, data) in &body.blocks {
-        for &value in &data.insts {
-            let inst = &body[value];
-            has_stack |= matches!(inst.op, Op::DynamicAlloca { .. });
-            if rules::find(inst.op, inst.ty, body.operands(value).first().map(|&first| body[first].ty), target)
-                .is_some()
-            {
+        for (at, &value) in data.insts.iter().enumerate().filter(|(_, it)| !rules::has_none(&body[**it].op)) {
+            let (inst, first) = (&body[value], body.operands(value).first().map(|&first| body[first].ty));
+            has_dynamic_stack |= matches!(inst.op, Op::DynamicAlloca { .. });
+            if let Some(rule) = rules::find(inst.op, inst.ty, first, target) {
                 wants_bits |= rules::uses_known_bits(inst.op);
                 wants_nans |= extremes::quiets_operands(inst.op, inst.flags, attributes);
-                if blocks.last() != Some(&block) {
-                    blocks.push(block);
-                }
+                sites.push(Site { block, at, value, rule });
             }
         }
     }
-    let Some(&first) = blocks.first() else { return Ok(()) };
+    let Some(&Site { block: first, .. }) = sites.first() else { return Ok(has_dynamic_stack) };
+
+    let has_stack = has_dynamic_stack || !is_kernel || !body.slots.is_empty() || !body.calls.is_empty();
     let known = wants_bits.then(|| KnownBits::of(body, attributes));
-    let signalling = if wants_nans { extremes::find_signalling(body) } else { Vec::new() };
+    let signalling =
+        if wants_nans { extremes::find_signalling(body, sites.iter().map(|site| site.value)) } else { Vec::new() };
     let builder = Builder::new(body, first);
     let mut expander = Expander {
         builder,
@@ -91,37 +98,38 @@ pub fn expand(function: &mut Function, aggregates: &Aggregates, target: &Abiliti
         has_stack,
         error: None,
     };
-    blocks.into_iter().for_each(|block| expander.expand_block(block));
-    expander.error.map_or(Ok(()), Err)
+    sites.chunk_by(|one, other| one.block == other.block).for_each(|sites| expander.expand_block(sites));
+    expander.error.map_or(Ok(has_dynamic_stack), Err)
 }
 
 impl Expander<'_> {
-    fn expand_block(&mut self, block: Block) {
-        let data = &mut self.body.blocks[block];
+    /// `sites` are all those of one block.
+    fn expand_block(&mut self, sites: &[Site]) {
+        self.block = sites[0].block;
+        let data = &mut self.builder.body.blocks[sites[0].block];
         let (insts, terminator) = (std::mem::take(&mut data.insts), std::mem::take(&mut data.terminator));
-        data.insts.reserve(insts.len());
-        self.block = block;
-        for value in insts {
-            let inst = self.body[value];
-            if let Some(rule) = self.rule(inst.op, inst.ty, self.body.operands(value)) {
-                let operands = Values::from_slice(self.body.operands(value));
-                self.origin = inst.origin;
-                let first_new = self.body.value_count();
-                let result =
-                    self.follow(rule, Request { op: inst.op, ty: inst.ty, operands: &operands, flags: inst.flags });
-                if inst.ty == Type::VOID {
-                    continue;
-                }
-                if inst.op == Op::Sqrt {
-                    self.squares.insert(value, operands[0]);
-                }
-                self.stand_in(value, result, first_new);
+        data.insts.reserve(insts.len() + 2 * sites.len());
+        let mut done = 0;
+        for &Site { at, value, rule, .. } in sites {
+            self.builder.body.blocks[self.builder.block].insts.extend_from_slice(&insts[done..at]);
+            let (inst, operands) = (self.body[value], Values::from_slice(self.body.operands(value)));
+            self.origin = inst.origin;
+            let first_new = self.body.value_count();
+            let result =
+                self.follow(rule, Request { op: inst.op, ty: inst.ty, operands: &operands, flags: inst.flags });
+            if inst.ty == Type::VOID {
+                done = at + 1;
+                continue;
             }
-            let block = self.block;
-            self.body.blocks[block].insts.push(value);
+            if matches!(inst.op, Op::Sqrt) {
+                self.squares.insert(value, operands[0]);
+            }
+            self.stand_in(value, result, first_new);
+            done = at;
         }
-        let block = self.block;
-        self.body.blocks[block].terminator = terminator;
+        let data = &mut self.builder.body.blocks[self.builder.block];
+        data.insts.extend_from_slice(&insts[done..]);
+        data.terminator = terminator;
     }
 
     /// Makes `old` mean `result`, so that its users need no change.

@@ -17,8 +17,15 @@ pub(super) enum Rule {
     Whole(Recipe),
 }
 
+/// Most instructions are of these kinds, for which [`find`] need not be asked.
+#[inline(always)]
+pub(super) fn has_none(op: &Op) -> bool {
+    use Op::*;
+    matches!(op, Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr | ICmp(_) | Trunc | ZExt | SExt | Bitcast)
+        || matches!(op, Select | Build | Extract(_) | Insert(_) | PtrAdd | Load(_) | Store(_) | Native(_))
+}
+
 /// The rule for `op`, if it gives a `ty` and its first operand is a `first`.
-#[inline]
 pub(super) fn find(op: Op, ty: Type, first: Option<Type>, target: &Abilities) -> Option<Rule> {
     use Op::*;
     use Rule::{EachLane, Whole};

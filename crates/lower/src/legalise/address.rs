@@ -74,16 +74,17 @@ impl Legaliser<'_> {
     fn term(&self, value: Value, widening: Widening, depth: u32) -> Term {
         let (body, inst) = (&*self.new.body, &self.new.body[value]);
         let read = |bits: u128| if widening == Widening::Zero { bits as i64 } else { inst.ty.signed(bits) as i64 };
+        let commutes = |flags| widening.commutes_with(flags) || widening.commutes_with(self.proven_flags(value));
         match (inst.op, body.operands(value)) {
             (Op::Const(bits), _) => Term::Constant(read(bits.into())),
             _ if depth == 0 => Term::Opaque,
             (Op::Add | Op::Or, _) => match body.as_sum(value) {
-                Some((terms, flags)) if widening.commutes_with(flags | self.proven_flags(value)) => Term::Sum(terms),
+                Some((terms, flags)) if commutes(flags) => Term::Sum(terms),
                 _ => Term::Opaque,
             },
             (Op::Shl | Op::Mul, &[inner, factor])
                 if let Some(factor) = body.constant_bits(factor)
-                    && widening.commutes_with(inst.flags | self.proven_flags(value)) =>
+                    && commutes(inst.flags) =>
             {
                 Term::Scaled(inner, if inst.op == Op::Shl { 1 << factor } else { read(factor) })
             }

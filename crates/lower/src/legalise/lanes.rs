@@ -1,8 +1,8 @@
 //! Operations on vectors and aggregates, in terms of their lanes.
 
-use super::pieces::{Piece, Pieces, Values, holder};
+use super::pieces::{Piece, Pieces, holder};
 use super::{Legaliser, Outcome};
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 use wavelift_ir::{Flags, Op, Overflow, Reduction, Type, Value};
 
 impl Legaliser<'_> {
@@ -14,9 +14,13 @@ impl Legaliser<'_> {
         let paired = if self.has_packed(inst.op, inst.ty.element()) { inst.ty.lanes() & !1 } else { 0 };
         let mut pieces = Pieces::new();
         for lane in (0..paired as usize).step_by(2) {
-            let pairs: SmallVec<[[Piece; 2]; 3]> =
-                operands.iter().map(|&operand| [lane, lane + 1].map(|at| self.pieces(operand)[at])).collect();
-            pieces.extend(self.packed(inst.op, inst.ty.element(), &pairs, inst.flags));
+            let mut pairs = [[Piece::whole(value); 2]; 3];
+            for (at, &operand) in operands.iter().enumerate() {
+                pairs[at].copy_from_slice(&self.pieces(operand)[lane..lane + 2]);
+            }
+            let [low, high] = self.packed(inst.op, inst.ty.element(), &pairs[..operands.len()], inst.flags);
+            pieces.push(low);
+            pieces.push(high);
         }
         for lane in paired..inst.ty.lanes() {
             pieces.push(Piece::whole(self.compute_lane(value, lane)?));
@@ -28,10 +32,12 @@ impl Legaliser<'_> {
     #[inline]
     pub(super) fn compute_lane(&mut self, value: Value, lane: u32) -> Outcome<Value> {
         let (inst, old_operands) = (&self.old[value], self.old.operands(value));
-        let mut operands = Values::new();
-        old_operands.iter().for_each(|&operand| operands.push(self.lane_of(operand, lane)));
+        let mut operands = [value; 3];
+        for (at, &operand) in old_operands.iter().enumerate() {
+            operands[at] = self.lane_of(operand, lane);
+        }
         let from = old_operands.first().map_or(Type::VOID, |&first| self.old[first].ty.element());
-        self.compute(inst.op, inst.ty.element(), from, &operands, inst.flags)
+        self.compute(inst.op, inst.ty.element(), from, &operands[..old_operands.len()], inst.flags)
     }
 
     pub(super) fn select(&mut self, condition: Value, yes: Value, no: Value, flags: Flags) -> Outcome<Pieces> {

@@ -50,11 +50,15 @@ impl<'a> Leaves<'a> {
         Self { aggregates, flattened: FxHashMap::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn of(&mut self, ty: Type) -> Outcome<LeafList> {
         if !ty.is_aggregate() && ty != Type::VOID {
             return Ok(LeafList::One([Leaf { ty, offset: 0, first_piece: 0 }]));
         }
+        self.of_aggregate(ty)
+    }
+
+    fn of_aggregate(&mut self, ty: Type) -> Outcome<LeafList> {
         if !self.flattened.contains_key(&ty) {
             self.flattened.insert(ty, self.flatten(ty)?);
         }
@@ -62,10 +66,13 @@ impl<'a> Leaves<'a> {
     }
 
     /// The pieces of a vector's lane, or of an aggregate's member.
+    #[inline(always)]
     pub fn part(&mut self, whole: Type, index: u32) -> Outcome<Range<usize>> {
-        let Some((member, offset)) = self.aggregates.member(whole, index.into()) else {
-            return Ok(index as usize..index as usize + 1);
-        };
+        if whole.is_aggregate() { self.member(whole, index) } else { Ok(index as usize..index as usize + 1) }
+    }
+
+    fn member(&mut self, whole: Type, index: u32) -> Outcome<Range<usize>> {
+        let (member, offset) = self.aggregates.member(whole, index.into()).ok_or("internal error: no such member")?;
         let length = self.of(member)?.last().map_or(0, |leaf| leaf.pieces().end);
         let leaves = self.of(whole)?;
         let before = &leaves[..leaves.partition_point(|leaf| leaf.offset < offset)];

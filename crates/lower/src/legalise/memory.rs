@@ -1,6 +1,6 @@
 //! Splits loads and stores into the accesses that the target has, each of dwords or of a few bytes.
 
-use super::pieces::{Piece, Pieces, Values, dwords_in};
+use super::pieces::{Piece, Pieces, Values};
 use super::{Legaliser, Outcome};
 use wavelift_ir::{Access, AddressSpace, AtomicOp, Flags, Op, Ordering, Type, Value};
 use wavelift_isa::Feature;
@@ -36,8 +36,9 @@ impl Legaliser<'_> {
         if let Some(resource) = address.resource {
             return self.buffer_access(op, ty, [resource, address.at], data);
         }
-        let operands: Values = std::iter::once(address.at).chain(data.iter().copied()).collect();
-        self.new.emit(op, ty, &operands)
+        let mut operands = [address.at; 3];
+        data.iter().enumerate().for_each(|(at, &value)| operands[at + 1] = value);
+        self.new.emit(op, ty, &operands[..=data.len()])
     }
 
     /// The address of a part of the object at `address`.
@@ -116,7 +117,7 @@ impl Legaliser<'_> {
                     let raised = self.new.shift(Op::Shl, loaded, done % 4 * 8);
                     last.value = self.new.binary(Op::Or, raised, last.value);
                 }
-                _ => dwords.extend(dwords_in(loaded, size.div_ceil(4))),
+                _ => (0..size.div_ceil(4)).for_each(|index| dwords.push(Piece { value: loaded, offset: 32 * index })),
             }
             done += size;
         }

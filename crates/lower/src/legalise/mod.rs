@@ -20,13 +20,12 @@ mod wide;
 
 use crate::Abilities;
 use crate::limits::Limits;
-use crate::outline::Outline;
 use leaves::Leaves;
 use pieces::{Piece, Pieces, Values};
 use wavelift_ir::memory::Aliasing;
 use wavelift_ir::{
-    Aggregates, Block, Body, Builder, Edge, EntityRef, Error, Exit, Extension, Function, Op, Signature, Terminator,
-    Type, Uniformity, Value,
+    Aggregates, Block, Body, Builder, Edge, EntityRef, Error, Exit, Extension, Function, Op, Outline, Signature,
+    Terminator, Type, Uniformity, Value,
 };
 
 /// Why an instruction cannot be legalised.
@@ -71,15 +70,18 @@ pub fn legalise(
     let arguments: Vec<Value> = parameters.map(|(it, index)| old.intern(Op::Argument(index), it.ty)).collect();
     let mut body = Body::default();
     body.slots = std::mem::take(&mut old.slots);
+    body.blocks.reserve(old.blocks.len());
     for data in old.blocks.values() {
         let block = body.add_block();
         body.blocks[block].insts.reserve(data.insts.len() * 3 / 2);
     }
+    let size = old.value_count() * 5 / 4;
+    body.reserve(size);
     let mut legaliser = Legaliser {
         function,
         old: &old,
         uniformity: None,
-        new: Builder::simplifying(&mut body, &function.attributes),
+        new: Builder::simplifying(&mut body, &function.attributes, size),
         target,
         limits,
         leaves: Leaves::new(aggregates),
@@ -89,7 +91,6 @@ pub fn legalise(
         result_address: None,
         result_extension: function.signature.result_extension,
     };
-    legaliser.new.reserve(old.value_count() * 3 / 2);
     legaliser.new.origin = function.origin;
     let signature = legaliser.receive(function, &arguments).map_err(|cause| Error::new(function.origin, cause))?;
     for block in old.blocks.keys() {
@@ -107,12 +108,7 @@ impl Legaliser<'_> {
             self.parameter(block, parameter)?;
         }
         for &value in &data.insts {
-            self.new.origin = self.old[value].origin;
-            let first = self.new.body.blocks[block].insts.len();
             self.instruction(value)?;
-            if self.old.has_aliasing(value) {
-                self.pass_on_aliasing(value, block, first);
-            }
         }
         self.new.origin = data.terminator.origin;
         self.new.body.blocks[block].terminator = self.terminator(&data.terminator)?;
@@ -131,13 +127,47 @@ impl Legaliser<'_> {
         }
     }
 
+    /// Takes the common instructions, which need no list of pieces.
+    #[inline(always)]
     fn instruction(&mut self, value: Value) -> Outcome {
+        use Op::*;
         let (inst, operands) = (&self.old[value], self.old.operands(value));
+        self.new.origin = inst.origin;
         self.translate_constants(operands.iter().copied())?;
+        match (&inst.op, operands) {
+            (&Extract(index), &[whole]) => self.extract(value, whole, index)?,
+            (&Insert(index), &[whole, part]) => self.insert(value, whole, part, index)?,
+            (Build, _) => self.build(value, operands),
+            (Bitcast, &[source]) if self.old[source].ty.element_bits() == inst.ty.element_bits() => {
+                self.spans[value.index()] = self.spans[source.index()];
+            }
+            (Select, &[condition, yes, no]) if pieces::is_single(inst.ty) => {
+                let (condition, yes, no) = (self.scalar(condition), self.scalar(yes), self.scalar(no));
+                let chosen = self.choose_with(condition, yes, no, inst.flags);
+                self.define_whole(value, chosen);
+            }
+            (Bitcast | Freeze | Select | ExtractDynamic | InsertDynamic | Reduce(_) | WithOverflow(_), _) => {
+                self.in_pieces(value)?;
+            }
+            (op, _) if op.is_arithmetic() && !inst.ty.is_vector() => {
+                let computed = self.compute_lane(value, 0)?;
+                self.define_whole(value, computed);
+            }
+            _ => {
+                let first = self.new.body.blocks[self.new.block].insts.len();
+                self.in_pieces(value)?;
+                if self.old.has_aliasing(value) {
+                    self.pass_on_aliasing(value, self.new.block, first);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn in_pieces(&mut self, value: Value) -> Outcome {
+        let (inst, operands) = (&self.old[value], self.old.operands(value));
         let pieces = match (inst.op, operands) {
-            (Op::Extract(index), &[whole]) => return self.extract(value, whole, index),
-            (Op::Insert(index), &[whole, part]) => return self.insert(value, whole, part, index),
-            (Op::Build, _) => operands.iter().flat_map(|&part| self.pieces(part)).copied().collect(),
             (Op::Bitcast, &[source]) => self.bitcast(source, inst.ty),
             (Op::Freeze, &[source]) => self.freeze(source)?,
             (Op::Select, &[condition, if_true, if_false]) => self.select(condition, if_true, if_false, inst.flags)?,
@@ -152,18 +182,19 @@ impl Legaliser<'_> {
             (Op::Native(_), _) => self.native(value)?,
             (Op::Intrinsic(intrinsic), _) => self.intrinsic(intrinsic, value)?,
             (Op::Fence(_) | Op::DynamicAlloca { .. } | Op::StackSave | Op::StackRestore, _) => self.on_dwords(value),
-            _ if inst.ty.is_vector() => self.lane_by_lane(value)?,
-            _ => {
-                let piece = Piece::whole(self.compute_lane(value, 0)?);
-                self.define(value, &[piece]);
-                return Ok(());
-            }
+            _ => self.lane_by_lane(value)?,
         };
         self.define(value, &pieces);
         Ok(())
     }
 
     fn parameter(&mut self, block: Block, old: Value) -> Outcome {
+        let inst = &self.old[old];
+        if pieces::is_single(inst.ty) {
+            let parameter = self.new.body.add_parameter(block, pieces::holder(inst.ty), inst.origin);
+            self.define_whole(old, parameter);
+            return Ok(());
+        }
         let mut pieces = Pieces::new();
         for leaf in self.leaves.of(self.old[old].ty)?.iter() {
             let mut add = |ty| Piece::whole(self.new.body.add_parameter(block, ty, self.old[old].origin));
@@ -180,6 +211,10 @@ impl Legaliser<'_> {
 
     /// Appends what the parameters made by [`Self::parameter`] take for `old`.
     fn edge_argument(&mut self, old: Value, arguments: &mut Values) -> Outcome {
+        if pieces::is_single(self.old[old].ty) {
+            arguments.push(self.scalar(old));
+            return Ok(());
+        }
         for leaf in self.leaves.of(self.old[old].ty)?.iter() {
             let pieces = Pieces::from_slice(&self.pieces(old)[leaf.pieces()]);
             if pieces::travels_in_dwords(leaf.ty) {
@@ -201,7 +236,7 @@ impl Legaliser<'_> {
         };
         let mut terminator = Terminator { exit, origin: old.origin, ..Terminator::default() };
         for edge in &old.edges {
-            let mut arguments = Values::new();
+            let mut arguments = Values::with_capacity(edge.arguments.len());
             edge.arguments.iter().try_for_each(|&argument| self.edge_argument(argument, &mut arguments))?;
             terminator.edges.push(Edge { target: edge.target, arguments });
         }
@@ -209,34 +244,45 @@ impl Legaliser<'_> {
     }
 
     /// Constants stand in no block, so each is translated when it is first used.
-    #[inline]
-    fn translate_constants(&mut self, values: impl Iterator<Item = Value>) -> Outcome {
-        for value in values {
-            if self.spans[value.index()].length == 0 && self.old[value].op.is_constant() {
-                self.constant(value)?;
-            }
-        }
-        Ok(())
+    #[inline(always)]
+    fn translate_constants(&mut self, mut values: impl Iterator<Item = Value>) -> Outcome {
+        values.try_for_each(|value| if self.spans[value.index()].length == 0 { self.constant(value) } else { Ok(()) })
     }
 
+    #[inline(never)]
     fn constant(&mut self, old: Value) -> Outcome {
-        let mut pieces = Pieces::new();
+        if !self.old[old].op.is_constant() {
+            return Ok(());
+        }
+        let start = self.pool.len();
         for leaf in self.leaves.of(self.old[old].ty)?.iter() {
             let ty = pieces::holder(leaf.ty.element());
             let value = match self.old.constant_bits(old) {
                 Some(bits) => self.new.constant(ty, bits),
                 None => self.new.body.intern(self.old[old].op, ty),
             };
-            pieces.extend(std::iter::repeat_n(Piece::whole(value), leaf.ty.lanes() as usize));
+            self.pool.resize(self.pool.len() + leaf.ty.lanes() as usize, Piece::whole(value));
         }
-        self.define(old, &pieces);
+        self.define_since(old, start);
         Ok(())
+    }
+
+    /// The pieces of `old` are those that the pool has gained from `start` on.
+    #[inline(always)]
+    fn define_since(&mut self, old: Value, start: usize) {
+        self.spans[old.index()] = Span { start: start as u32, length: (self.pool.len() - start) as u32 };
+    }
+
+    #[inline(always)]
+    fn define_whole(&mut self, old: Value, new: Value) {
+        self.pool.push(Piece::whole(new));
+        self.define_since(old, self.pool.len() - 1);
     }
 
     #[inline]
     fn define(&mut self, old: Value, pieces: &[Piece]) {
-        self.spans[old.index()] = Span { start: self.pool.len() as u32, length: pieces.len() as u32 };
         self.pool.extend_from_slice(pieces);
+        self.define_since(old, self.pool.len() - pieces.len());
     }
 
     #[inline]
@@ -246,16 +292,30 @@ impl Legaliser<'_> {
     }
 
     /// One lane of an old vector, in its holder. A scalar stands for each of its lanes.
-    #[inline]
+    #[inline(always)]
     fn lane_of(&mut self, old: Value, lane: u32) -> Value {
-        let ty = self.old[old].ty;
-        self.lane(self.pieces(old)[if ty.is_vector() { lane as usize } else { 0 }], ty.element())
+        let (ty, span) = (self.old[old].ty, self.spans[old.index()]);
+        let lane = if ty.is_vector() { lane } else { 0 };
+        assert!(lane < span.length, "a value is used before it is translated");
+        self.lane(self.pool[(span.start + lane) as usize], ty.element())
     }
 
     fn scalar(&mut self, old: Value) -> Value {
         self.lane_of(old, 0)
     }
 
+    fn build(&mut self, value: Value, parts: &[Value]) {
+        let first = self.pool.len();
+        for part in parts {
+            match self.spans[part.index()] {
+                Span { start, length: 1 } => self.pool.push(self.pool[start as usize]),
+                Span { start, length } => self.pool.extend_from_within(start as usize..(start + length) as usize),
+            }
+        }
+        self.define_since(value, first);
+    }
+
+    #[inline(always)]
     fn extract(&mut self, value: Value, whole: Value, index: u32) -> Outcome {
         let part = self.leaves.part(self.old[whole].ty, index)?;
         let start = self.spans[whole.index()].start + part.start as u32;
@@ -270,7 +330,9 @@ impl Legaliser<'_> {
             let start = std::mem::replace(&mut span.start, self.pool.len() as u32) as usize;
             self.pool.extend_from_within(start..start + span.length as usize);
         }
-        self.pool.copy_within(part..part + place.len(), span.start as usize + place.start);
+        for (from, to) in (part..).zip(place) {
+            self.pool[span.start as usize + to] = self.pool[from];
+        }
         self.spans[value.index()] = span;
         Ok(())
     }

@@ -115,7 +115,7 @@ impl Legaliser<'_> {
     /// An operation on vectors of narrow lanes, if it is cheaper on their dwords than lane by lane.
     pub(super) fn on_whole_dwords(&mut self, op: Op, operands: &[Value]) -> Option<Pieces> {
         use Op::*;
-        let ty = self.old[*operands.first()?].ty;
+        let ty = Some(self.old[*operands.first()?].ty).filter(|&ty| has_narrow_lanes(ty))?;
         let has_bytes = ty.element() == Type::I8 && ty.lanes() >= 3;
         let has_shorts = has_bytes && self.target.has(Feature::Vop3p);
         let amount = operands.get(1).and_then(|&amounts| self.splat(amounts)).filter(|&amount| amount < 8);

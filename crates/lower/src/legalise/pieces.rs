@@ -40,6 +40,12 @@ pub(super) fn holder(scalar: Type) -> Type {
     }
 }
 
+/// Whether `ty` is a scalar that is one piece, and goes from block to block as one value.
+#[inline(always)]
+pub(super) fn is_single(ty: Type) -> bool {
+    !ty.is_vector() && (1..=64).contains(&ty.element_bits())
+}
+
 /// Whether several lanes of `ty` fill a dword.
 pub(super) fn has_narrow_lanes(ty: Type) -> bool {
     ty.lanes() > 1 && matches!(ty.element_bits(), 8 | 16)
@@ -67,30 +73,41 @@ impl Field {
 
 impl Legaliser<'_> {
     /// The scalar of type `ty` at `piece`, in its holder.
-    #[inline]
+    #[inline(always)]
     pub(super) fn lane(&mut self, piece: Piece, ty: Type) -> Value {
-        let holder = holder(ty);
-        if piece.offset == 0 && self.new.ty(piece.value) == holder { piece.value } else { self.cut_out(piece, ty) }
+        let is_as_wanted = piece.offset == 0 && self.new.ty(piece.value) == ty && ty != Type::I16;
+        if is_as_wanted { piece.value } else { self.cut_out(piece, ty) }
     }
 
+    #[inline(never)]
     fn cut_out(&mut self, piece: Piece, ty: Type) -> Value {
         let (holder, source) = (holder(ty), self.new.ty(piece.value));
+        if piece.offset == 0 && source == holder {
+            return piece.value;
+        }
         if self.new.body.is_undefined(piece.value) {
             return self.new.undefined(holder);
         }
         if source.is_vector() && source.element() == holder && piece.offset.is_multiple_of(holder.bits()) {
-            return self.new.extract(piece.value, piece.offset / holder.bits());
+            return self.new.emit(Op::Extract(piece.offset / holder.bits()), holder, &[piece.value]);
         }
-        if holder.bits() > 32 {
-            if source.bits() == holder.bits() && piece.offset == 0 && source != Type::I128 {
-                return self.cast(piece.value, holder);
-            }
-            let mut dwords =
-                Pieces::from_elem(Piece::whole(self.new.undefined(Type::I32)), holder.bits() as usize / 32);
-            (0..ty.bits().div_ceil(32)).for_each(|index| dwords[index as usize] = piece.advanced(32 * index));
-            let tuple = self.tuple(&dwords, Type::I32);
-            return self.cast(tuple, holder);
+        if holder.bits() > 32 { self.cut_out_dwords(piece, ty) } else { self.cut_out_bits(piece, holder) }
+    }
+
+    #[inline(never)]
+    fn cut_out_dwords(&mut self, piece: Piece, ty: Type) -> Value {
+        let (holder, source) = (holder(ty), self.new.ty(piece.value));
+        if source.bits() == holder.bits() && piece.offset == 0 && source != Type::I128 {
+            return self.cast(piece.value, holder);
         }
+        let mut dwords = Pieces::from_elem(Piece::whole(self.new.undefined(Type::I32)), holder.bits() as usize / 32);
+        (0..ty.bits().div_ceil(32)).for_each(|index| dwords[index as usize] = piece.advanced(32 * index));
+        let tuple = self.tuple(&dwords, Type::I32);
+        self.cast(tuple, holder)
+    }
+
+    #[inline(never)]
+    fn cut_out_bits(&mut self, piece: Piece, holder: Type) -> Value {
         let (dword, shift) = (self.dword(piece.value, piece.offset / 32), piece.offset % 32);
         match holder {
             Type::I1 => {
@@ -150,14 +167,20 @@ impl Legaliser<'_> {
         if first.offset == 0 && source.bits() == ty.bits() && is_contiguous(dwords, 32) && !is_wide_constant {
             return self.cast(first.value, ty);
         }
-        let lanes: SmallVec<[Value; 16]> = dwords.iter().map(|&dword| self.lane(dword, element)).collect();
+        let mut lanes = SmallVec::<[Value; 16]>::from_elem(first.value, dwords.len());
+        lanes.iter_mut().zip(dwords).for_each(|(lane, &dword)| *lane = self.lane(dword, element));
         self.new.emit(Op::Build, ty, &lanes)
     }
 
     /// The dwords that scalars of `width` bits fill when they follow each other without gaps.
     pub(super) fn pack(&mut self, pieces: &[Piece], width: u32) -> Pieces {
+        if width == 32 {
+            return Pieces::from_slice(pieces);
+        }
         if width.is_multiple_of(32) {
-            return pieces.iter().flat_map(|piece| (0..width / 32).map(|index| piece.advanced(32 * index))).collect();
+            let mut dwords = Pieces::new();
+            pieces.iter().for_each(|piece| (0..width / 32).for_each(|index| dwords.push(piece.advanced(32 * index))));
+            return dwords;
         }
         let (mut dwords, mut fields, mut at) = (Pieces::new(), SmallVec::<[Field; 4]>::new(), 0);
         for &piece in pieces {
@@ -172,7 +195,8 @@ impl Legaliser<'_> {
                     _ => fields.push(field),
                 }
                 if at == 0 {
-                    dwords.push(self.join_fields(&std::mem::take(&mut fields)));
+                    dwords.push(self.join_fields(&fields));
+                    fields.clear();
                 }
             }
         }
@@ -251,13 +275,11 @@ impl Legaliser<'_> {
 
     /// The dwords that an old scalar or vector fills.
     pub(super) fn dwords_of(&mut self, old: Value) -> Pieces {
-        self.pack(&Pieces::from_slice(self.pieces(old)), self.old[old].ty.element_bits())
+        let (pieces, width) = (Pieces::from_slice(self.pieces(old)), self.old[old].ty.element_bits());
+        if width == 32 { pieces } else { self.pack(&pieces, width) }
     }
 
     pub(super) fn bitcast(&mut self, source: Value, ty: Type) -> Pieces {
-        if self.old[source].ty.element_bits() == ty.element_bits() {
-            return Pieces::from_slice(self.pieces(source));
-        }
         let (dwords, mut pieces) = (self.dwords_of(source), Pieces::new());
         self.unpack(&dwords, ty, &mut pieces);
         pieces
@@ -265,11 +287,13 @@ impl Legaliser<'_> {
 
     /// An old scalar or vector as one value of its [`register_type`].
     pub(super) fn register(&mut self, old: Value) -> Value {
-        let (ty, wanted) = (self.old[old].ty, register_type(self.old[old].ty));
-        if ty.lanes() == 1 && ty.bits() <= 64 {
-            return self.scalar(old);
-        }
-        let dwords = self.dwords_of(old);
+        let ty = self.old[old].ty;
+        if ty.lanes() == 1 && ty.bits() <= 64 { self.scalar(old) } else { self.register_tuple(old) }
+    }
+
+    #[inline(never)]
+    fn register_tuple(&mut self, old: Value) -> Value {
+        let (dwords, wanted) = (self.dwords_of(old), register_type(self.old[old].ty));
         if wanted == HALF_PAIR && self.new.ty(dwords[0].value) == wanted {
             return dwords[0].value;
         }
@@ -279,6 +303,9 @@ impl Legaliser<'_> {
 
     /// The pieces of the scalar or vector of type `ty` that fills `register`.
     pub(super) fn contents(&mut self, register: Value, ty: Type) -> Pieces {
+        if ty.element_bits().is_power_of_two() {
+            return side_by_side(register, ty.lanes(), ty.element_bits());
+        }
         let mut pieces = Pieces::new();
         if ty != Type::VOID {
             self.unpack(&dwords_in(register, ty.bits().div_ceil(32)), ty, &mut pieces);
@@ -299,7 +326,14 @@ pub(super) fn register_type(ty: Type) -> Type {
 }
 
 pub(super) fn dwords_in(value: Value, count: u32) -> Pieces {
-    (0..count).map(|index| Piece { value, offset: 32 * index }).collect()
+    side_by_side(value, count, 32)
+}
+
+#[inline]
+fn side_by_side(value: Value, count: u32, width: u32) -> Pieces {
+    let mut pieces = Pieces::new();
+    (0..count).for_each(|index| pieces.push(Piece { value, offset: width * index }));
+    pieces
 }
 
 /// Whether the pieces follow each other in one value, `stride` bits apart.

@@ -8,7 +8,7 @@ use wavelift_isa::Feature;
 
 impl Legaliser<'_> {
     /// An operation that gives a scalar of type `ty`, and whose first operand had the type `from`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn compute(&mut self, op: Op, ty: Type, from: Type, operands: &[Value], flags: Flags) -> Outcome<Value> {
         use Op::*;
         Ok(match (op, operands) {

@@ -7,7 +7,6 @@ use wavelift_ir::{Intrinsic, Op, Type, Value, low_bits};
 const INLINE_CONSTANTS: std::ops::RangeInclusive<i32> = -16..=64;
 
 impl Refiner<'_> {
-    #[inline]
     pub(super) fn trim(&mut self, value: Value) -> Option<Value> {
         let (op, mask) = (self.new.body[value].op, self.demand.of(value));
         if mask != low_bits(32)

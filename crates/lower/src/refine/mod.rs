@@ -12,13 +12,11 @@ mod neighbours;
 mod progressions;
 
 use crate::Abilities;
-use crate::demand::Demand;
 use crate::limits::Limits;
-use crate::outline::Outline;
 use neighbours::Merges;
 use progressions::Progression;
 use wavelift_ir::memory::Stability;
-use wavelift_ir::{Block, Body, Builder, EntityRef, Function, Intrinsic, Op, Type, Uniformity, Value};
+use wavelift_ir::{Block, Body, Builder, Demand, EntityRef, Function, Intrinsic, Op, Outline, Type, Uniformity, Value};
 use wavelift_isa::Feature;
 
 struct Refiner<'a> {
@@ -45,24 +43,27 @@ pub fn refine(
     limits: Limits,
 ) {
     let uniformity = Uniformity::new(function, body);
+    let size = body.blocks.values().map(|data| data.insts.len()).sum::<usize>() * 9 / 8;
+    let mut from_vector_unit = Vec::with_capacity(body.value_count() * 5 / 4);
+    from_vector_unit.resize(body.value_count(), false);
     let mut refiner = Refiner {
         merges: neighbours::plan(body, &demand, &uniformity, limits),
         replacements: (0..body.value_count()).map(Value::new).collect(),
         analysed: body.value_count(),
         progressions: Vec::new(),
-        from_vector_unit: vec![false; body.value_count()],
-        new: Builder::simplifying(body, &function.attributes),
+        from_vector_unit,
+        new: Builder::simplifying(body, &function.attributes, size),
         target,
         demand,
         uniformity,
     };
-    refiner.new.reserve(refiner.analysed / 4);
     let mut insts = Vec::new();
     for block in refiner.new.body.blocks.keys() {
         refiner.new.enter(block, outline.supplier(block));
         refiner.parameters(block, outline);
         insts.append(&mut refiner.new.body.blocks[block].insts);
-        insts.drain(..).for_each(|value| refiner.instruction(value));
+        insts.iter().for_each(|&value| refiner.instruction(value));
+        insts.clear();
         for value in refiner.new.body.blocks[block].terminator.values_mut() {
             *value = refiner.replacements[value.index()];
         }
@@ -83,8 +84,7 @@ impl Refiner<'_> {
                 self.replacements[parameter.index()] = first;
             } else if body[parameter].ty.is_int() {
                 // The other bits may yet change on their way round a loop.
-                let facts = known.infer_parameter(body, &outline.cfg, block, index).only(self.demand.of(parameter));
-                known.set(parameter, facts);
+                known.learn_parameter(body, &outline.cfg, block, index, self.demand.of(parameter));
             }
         }
     }
@@ -93,67 +93,75 @@ impl Refiner<'_> {
         self.replacements[old.index()]
     }
 
+    #[inline(always)]
     fn instruction(&mut self, value: Value) {
-        let inst = &self.new.body[value];
-        let is_integer_term = matches!(inst.op, Op::Add | Op::Mul) && !inst.ty.is_vector();
-        let terms = is_integer_term.then(|| self.new.body.operands_of(value, inst.op)).flatten();
-        for operand in self.new.body.operands_mut(value) {
+        let operands = self.new.body.operands_mut(value);
+        let (originals, mut has_vector_operand) = (<[Value; 2]>::try_from(&*operands).ok(), false);
+        for operand in operands {
             *operand = self.replacements[operand.index()];
+            has_vector_operand |= self.from_vector_unit[operand.index()];
         }
         self.new.origin = self.new.body[value].origin;
-        self.from_vector_unit[value.index()] = self.needs_vector_unit(value);
+        self.from_vector_unit[value.index()] = self.needs_vector_unit(value).unwrap_or(has_vector_operand);
         let first_new = self.new.body.value_count();
-        let stepped = terms.and_then(|terms| self.continue_progression(value, terms));
-        let replacement = stepped.or_else(|| self.rewrite(value)).unwrap_or_else(|| self.new.keep(value));
+        let replacement = self.rewrite(value, originals).unwrap_or_else(|| self.new.keep(value));
         self.replacements[value.index()] = replacement;
-        if replacement.index() >= first_new {
-            self.demand.inherit_uses(replacement, value);
+        if self.new.body.value_count() > first_new {
+            if replacement.index() >= first_new {
+                self.demand.inherit_uses(replacement, value);
+            }
+            self.analyse_new_values(self.uniformity.is_divergent(value));
         }
-        self.analyse_new_values(self.uniformity.is_divergent(value));
     }
 
-    /// A cheaper value that agrees with `value` in the bits that matter.
-    #[inline]
-    fn rewrite(&mut self, value: Value) -> Option<Value> {
+    /// A cheaper value that agrees with `value` in the bits that matter. `originals` were its operands, if it has two.
+    #[inline(always)]
+    fn rewrite(&mut self, value: Value, originals: Option<[Value; 2]>) -> Option<Value> {
+        use Op::*;
         let inst = &self.new.body[value];
         match (inst.op, inst.ty) {
-            (Op::Load(_), _) => self.merged_load(value),
-            (Op::Store(_), _) => self.merged_store(value),
-            (Op::FAdd | Op::FSub | Op::FMul | Op::Fma, _) => self.refine_float(value),
-            (Op::ICmp(predicate), _) => self.narrow_comparison(value, predicate),
-            (_, Type::I64) => self.narrow(value),
-            (_, Type::I32) => self.trim(value),
+            (Load(_), _) => self.merged_load(value),
+            (Store(_), _) => self.merged_store(value),
+            (FAdd | FSub | FMul | Fma, _) if !inst.flags.is_empty() => self.refine_float(value),
+            (ICmp(predicate), _) => self.narrow_comparison(value, predicate),
+            (Add | Mul, ty @ (Type::I32 | Type::I64)) => {
+                let stepped = self.continue_progression(value, originals?);
+                stepped.or_else(|| if ty == Type::I64 { self.narrow(value) } else { self.trim(value) })
+            }
+            (And | Or | Xor | Select | Shl | LShr | AShr | Sub, Type::I64) => self.narrow(value),
+            (And | Or | Xor | LShr | AShr | SignExtendLow(_), Type::I32) => self.trim(value),
             _ => None,
         }
     }
 
     /// What was made for a uniform value is uniform, and anything else is as its operands are.
+    #[inline(never)]
     fn analyse_new_values(&mut self, may_diverge: bool) {
         for value in (self.analysed..self.new.body.value_count()).map(Value::new) {
             let is_load = matches!(self.new.body[value].op, Op::Load(_));
             let inherits = self.new.body.operands(value).iter().any(|&it| self.uniformity.is_divergent(it));
             self.uniformity.add(value, self.new.block, may_diverge && (is_load || inherits));
-            self.from_vector_unit.push(self.needs_vector_unit(value));
+            let has_vector_operand =
+                || self.new.body.operands(value).iter().any(|it| self.from_vector_unit[it.index()]);
+            self.from_vector_unit.push(self.needs_vector_unit(value).unwrap_or_else(has_vector_operand));
         }
         self.analysed = self.new.body.value_count();
     }
 
-    #[inline]
-    fn needs_vector_unit(&self, value: Value) -> bool {
-        let inst = &self.new.body[value];
-        match inst.op {
-            Op::Load(access) => {
-                self.new.body.stability(value) == Stability::Changing || access.align() < 4 || access.narrow_bytes != 0
-            }
-            Op::ICmp(_) | Op::FCmp(_) | Op::Intrinsic(Intrinsic::ReadFirstLane | Intrinsic::ReadLane) => false,
-            Op::FpTrunc | Op::FpExt | Op::UiToFp | Op::SiToFp | Op::FAdd | Op::FSub | Op::FMul | Op::Fma
-                if !self.target.has(Feature::SaluFloat) =>
-            {
-                true
+    /// `None` if that depends on the operands.
+    #[inline(always)]
+    fn needs_vector_unit(&self, value: Value) -> Option<bool> {
+        match self.new.body[value].op {
+            Op::Load(access) => Some(
+                self.new.body.stability(value) == Stability::Changing || access.align() < 4 || access.narrow_bytes != 0,
+            ),
+            Op::ICmp(_) | Op::FCmp(_) | Op::Intrinsic(Intrinsic::ReadFirstLane | Intrinsic::ReadLane) => Some(false),
+            Op::FpTrunc | Op::FpExt | Op::UiToFp | Op::SiToFp | Op::FAdd | Op::FSub | Op::FMul | Op::Fma => {
+                (!self.target.has(Feature::SaluFloat)).then_some(true)
             }
             // This starts an integer division, which goes on in scalar registers.
-            Op::FpToUiSat => false,
-            _ => self.new.body.operands(value).iter().any(|operand| self.from_vector_unit[operand.index()]),
+            Op::FpToUiSat => Some(false),
+            _ => None,
         }
     }
 
@@ -163,7 +171,9 @@ impl Refiner<'_> {
 
     /// A guess, which only decides between forms that are both right.
     fn diverges(&mut self, value: Value) -> bool {
-        self.analyse_new_values(true);
+        if self.analysed < self.new.body.value_count() {
+            self.analyse_new_values(true);
+        }
         self.uniformity.is_divergent(value)
     }
 }

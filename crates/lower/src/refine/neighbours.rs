@@ -3,11 +3,11 @@
 //! Accesses at constant distances from one base gather in a *group* for as long as nothing between them may touch the
 //! same bytes. Each group is then cut into *runs*. A run's loads move up to its first, and its stores down to its last.
 
-use crate::demand::Demand;
 use crate::limits::Limits;
+use rustc_hash::FxHashMap;
 use std::ops::Range;
 use wavelift_ir::memory::{Action, Aliasing, Descriptor, Extent, Relation, Stability};
-use wavelift_ir::{Access, AccessFlags, AddressSpace, Body, EntityRef, Flags, Intrinsic, Op, Type, Uniformity, Value};
+use wavelift_ir::{Access, AccessFlags, AddressSpace, Body, Demand, Flags, Intrinsic, Op, Type, Uniformity, Value};
 
 /// A group lies within so many aligned bytes, so that a mask has a bit for each.
 const WINDOW: i64 = 128;
@@ -58,14 +58,16 @@ pub(super) struct Run {
 pub(super) struct Merges {
     pub runs: Vec<Run>,
     pub cells: Vec<Cell>,
-    /// For each value, one more than the indices of its cells. Only a load of three dwords can have two.
-    cells_of: Vec<[u32; 2]>,
+    /// For each access in a run, one more than the indices of its cells. Only a load of three dwords can have two.
+    cells_of: FxHashMap<Value, [u32; 2]>,
 }
 
 impl Merges {
+    #[inline]
     pub fn cells_of(&self, value: Value) -> [Option<Cell>; 2] {
-        let indices = self.cells_of.get(value.index()).copied().unwrap_or_default();
-        indices.map(|index| index.checked_sub(1).map(|index| self.cells[index as usize]))
+        let [first, second] = self.cells_of.get(&value).copied().unwrap_or_default();
+        let cell = |index: u32| index.checked_sub(1).map(|index| self.cells[index as usize]);
+        [cell(first), cell(second)]
     }
 }
 
@@ -122,7 +124,8 @@ pub(super) fn plan(body: &Body, demand: &Demand, uniformity: &Uniformity, limits
     let (open, cells, merges) = (Vec::new(), Vec::new(), Merges::default());
     let mut planner = Planner { body, demand, uniformity, limits, open, next_group: 0, cells, merges };
     for data in body.blocks.values() {
-        data.insts.iter().zip(0..).for_each(|(&value, order)| planner.visit(value, order));
+        let acting = data.insts.iter().zip(0..).filter(|(value, _)| !body[**value].op.is_arithmetic());
+        acting.for_each(|(&value, order)| planner.visit(value, order));
         planner.open.clear();
     }
     let mut cells = std::mem::take(&mut planner.cells);
@@ -136,10 +139,14 @@ pub(super) fn plan(body: &Body, demand: &Demand, uniformity: &Uniformity, limits
 }
 
 impl Planner<'_> {
-    #[inline]
+    #[inline(never)]
     fn visit(&mut self, value: Value, order: u32) {
         let Some(descriptor) = Descriptor::of(self.body, value) else { return };
-        self.open.retain_mut(|group| group.survives(&descriptor));
+        // A load ends no group of loads.
+        let is_harmless = |group: &Group| descriptor.action == Action::Read && group.members.action == Action::Read;
+        if !self.open.iter().all(is_harmless) {
+            self.open.retain_mut(|group| is_harmless(group) || group.survives(&descriptor));
+        }
         if let (Some(access), Some(extent)) = (self.body[value].op.access(), descriptor.extent) {
             self.add_access(value, order, access, descriptor.without_scopes(), extent);
         }
@@ -272,11 +279,10 @@ impl Planner<'_> {
 
     fn add_run(&mut self, cells: &[Cell], place: Extent, access: Access) {
         let (merges, address) = (&mut self.merges, self.body.operands(cells[0].value)[0]);
-        merges.cells_of.resize(self.body.value_count(), [0; 2]);
         let start = merges.cells.len();
         for cell in cells {
             merges.cells.push(Cell { run: merges.runs.len(), ..*cell });
-            let indices = &mut merges.cells_of[cell.value.index()];
+            let indices = merges.cells_of.entry(cell.value).or_default();
             indices[usize::from(indices[0] != 0)] = merges.cells.len() as u32;
         }
         let cannot_wrap = place.base == Some(address) || self.body[address].flags.contains(Flags::NO_UNSIGNED_WRAP);

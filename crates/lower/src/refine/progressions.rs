@@ -27,7 +27,7 @@ impl Refiner<'_> {
     pub(super) fn continue_progression(&mut self, value: Value, originals: [Value; 2]) -> Option<Value> {
         let body = &*self.new.body;
         let is_own_product =
-            |&side: &usize| body[originals[side]].op == Op::Mul && !self.demand.is_shared(originals[side]);
+            |&side: &usize| matches!(body[originals[side]].op, Op::Mul) && !self.demand.is_shared(originals[side]);
         let (product, start) = match body[value].op {
             Op::Mul => (value, None),
             _ => (0..2).find(is_own_product).map(|side| (originals[side], Some(body.operands(value)[1 - side])))?,

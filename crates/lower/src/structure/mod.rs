@@ -11,28 +11,16 @@ mod order;
 mod switches;
 mod unify_exits;
 
-use wavelift_ir::{Block, Body, Cfg, Dominators, Edge, EdgeRef, Loops, Terminator, Type, Value};
+use wavelift_ir::{Block, Body, Edge, EdgeRef, Outline, Terminator, Type, Value};
 
 /// The analyses that the steps share, worked out again only after a step has changed the graph.
-struct Graph {
-    cfg: Cfg,
-    dominators: Dominators,
-    loops: Loops,
-}
+type Graph = Outline;
 
-impl Graph {
-    fn new(body: &Body) -> Self {
-        let cfg = Cfg::new(body);
-        let dominators = Dominators::new(&cfg);
-        let loops = Loops::new(&cfg, &dominators);
-        Self { cfg, dominators, loops }
-    }
-}
-
-/// `result` is the type that the function returns.
-pub fn structure(body: &mut Body, result: Type) {
+/// `result` is the type that the function returns. Gives the analyses of the structured body.
+pub fn structure(body: &mut Body, result: Type) -> Outline {
     if body.blocks.len() == 1 {
-        return unify_exits::return_in_place(body, Body::ENTRY, result);
+        unify_exits::return_in_place(body, Body::ENTRY, result);
+        return Outline::new(body);
     }
     switches::lower_switches(body);
     let mut graph = Graph::new(body);
@@ -52,7 +40,12 @@ pub fn structure(body: &mut Body, result: Type) {
         loops::add_preheaders_and_latches(body, &graph);
         graph = Graph::new(body);
     }
-    body.reorder_blocks(&order::wave_order(&graph));
+    let order = order::wave_order(&graph);
+    if body.blocks.keys().eq(order.iter().copied()) {
+        return graph;
+    }
+    body.reorder_blocks(&order);
+    Outline::new(body)
 }
 
 /// Leads `edges`, which share a target, through a new block that jumps there.

@@ -1,4 +1,4 @@
-//! Moves stack slots into values.
+//! Scalar replacement of aggregates: promotes stack slots to values.
 //!
 //! A slot whose address goes nowhere but to plain accesses is cut into *pieces* wherever an access begins or ends,
 //! and each piece becomes a variable in SSA form. A small array with indices that are not constant is cut into its

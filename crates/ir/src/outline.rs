@@ -1,6 +1,6 @@
-//! The analyses of a structured body's control flow, shared by the passes that leave it alone.
+//! The analyses of a body's control flow, made once and shared by the passes that leave it alone.
 
-use wavelift_ir::{Block, Body, Cfg, Dominators, Loops};
+use crate::{Block, Body, Cfg, Dominators, Loops};
 
 pub struct Outline {
     pub cfg: Cfg,

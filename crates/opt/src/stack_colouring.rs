@@ -1,4 +1,5 @@
-//! Makes one slot of those that are never in use at once. Later passes then know that their accesses may meet.
+//! Stack colouring: makes one slot of those that are never in use at once, which the reader has put in one group. Later
+//! passes then know that their accesses may meet.
 
 use rustc_hash::FxHashMap;
 use wavelift_ir::{Body, EntityRef, Op, Slot, SlotId, Value};

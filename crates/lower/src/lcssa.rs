@@ -1,4 +1,4 @@
-//! Gives lanes their own copy of each value that they use after leaving a divergent loop.
+//! Loop-closed SSA form, for divergent loops: lanes get their own copy of each value that they use after leaving one.
 //!
 //! A uniform value, and a boolean, lives in a scalar register that the next iteration overwrites for all lanes, those
 //! that have left included. For a value that is in a vector register anyway the copy is free, since lanes that have
@@ -6,16 +6,17 @@
 
 use wavelift_ir::{Block, Body, EntityRef, Flags, IntPredicate, Op, Type, Uniformity, Value};
 
-pub fn close_loops(body: &mut Body, uniformity: &mut Uniformity) {
-    if !body.blocks.keys().any(|block| uniformity.loop_diverges(block)) {
-        return;
-    }
+pub fn copy_live_outs(body: &mut Body, uniformity: &mut Uniformity) {
+    let divergent = body.blocks.keys().filter(|&block| uniformity.loop_diverges(block));
+    let Some(first_latch) = divergent.filter_map(|header| uniformity.latch(header)).min() else { return };
     let mut closer = Closer { copies: vec![None; body.value_count()], body, uniformity };
-    for block in closer.body.blocks.keys() {
+    for block in closer.body.blocks.keys().filter(|&block| block > first_latch) {
         closer.use_copies(block);
     }
     for block in closer.body.blocks.keys() {
-        closer.place_copies(block);
+        if closer.uniformity.loop_header(block).is_some() {
+            closer.place_copies(block);
+        }
     }
 }
 
@@ -28,11 +29,14 @@ struct Closer<'a> {
 impl Closer<'_> {
     fn use_copies(&mut self, block: Block) {
         let data = &self.body.blocks[block];
-        let operands = data.insts.iter().flat_map(|&inst| self.body.operands(inst).iter().copied());
-        let mut wanted: Vec<Value> = operands
-            .chain(data.terminator.values())
-            .filter(|&value| self.uniformity.outlives_divergent_loop(value, block))
-            .collect();
+        let mut wanted = Vec::new();
+        let mut note = |value| {
+            if self.uniformity.outlives_divergent_loop(value, block) {
+                wanted.push(value);
+            }
+        };
+        data.insts.iter().for_each(|&inst| self.body.operands(inst).iter().copied().for_each(&mut note));
+        data.terminator.values().for_each(note);
         if wanted.is_empty() {
             return;
         }

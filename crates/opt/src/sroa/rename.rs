@@ -1,5 +1,6 @@
-//! Turns pieces into SSA values, in the manner of Cytron and others: a parameter wherever two definitions meet, then
-//! a walk down the dominator tree that knows each piece's present value.
+//! Turns pieces into SSA values, as in Cytron and others, "Efficiently Computing Static Single Assignment Form and the
+//! Control Dependence Graph" (1991): a parameter wherever two definitions meet, then a walk down the dominator tree
+//! that knows each piece's present value.
 
 use super::pieces::{Pieces, bytes_as_type};
 use super::uses::{Pointer, Uses};

@@ -1,9 +1,9 @@
-//! Marks the arithmetic that known bits keep from wrapping. Lowering may then move the constants of an index past its
-//! extension to 64 bits, into the offset of an access.
+//! Gives `nuw` and `nsw` to the arithmetic that known bits keep from wrapping. Lowering may then move the constants of an
+//! index past its extension to 64 bits, into the offset of an access.
 
 use wavelift_ir::{Attributes, Body, Flags, KnownBits, Op, Type};
 
-pub(crate) fn add_promises(body: &mut Body, attributes: &Attributes) {
+pub(crate) fn infer(body: &mut Body, attributes: &Attributes) {
     let known = KnownBits::of(body, attributes);
     for block in body.blocks.keys() {
         for at in 0..body.blocks[block].insts.len() {

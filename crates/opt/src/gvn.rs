@@ -1,4 +1,6 @@
-//! Rebuilds a function with the simplifying builder, down the dominator tree: that folds constants and numbers values.
+//! Global value numbering, by the dominator-based method of Briggs, Cooper and Simpson, "Value Numbering" (1997).
+//!
+//! The function is rebuilt with the simplifying builder, down the dominator tree, which also folds constants.
 //! On the way, branches on constants become jumps, parameters that always get one value go, and loads are forwarded.
 
 use crate::forward_loads::Contents;
@@ -27,11 +29,12 @@ impl Replacements {
     }
 }
 
-pub(crate) fn simplify(body: &mut Body, signature: &Signature, attributes: &Attributes) {
+pub(crate) fn number_values(body: &mut Body, signature: &Signature, attributes: &Attributes) {
     let cfg = Cfg::new(body);
     let dominators = Dominators::new(&cfg);
     let replacements = find_copies(body, &cfg);
-    let (count, builder) = (body.blocks.len(), Builder::simplifying(body, attributes));
+    let (count, size) = (body.blocks.len(), body.blocks.values().map(|data| data.insts.len()).sum());
+    let builder = Builder::simplifying(body, attributes, size);
     let mut sweep =
         Sweep { builder, cfg: &cfg, dominators: &dominators, replacements, states: vec![State::Ahead; count] };
     let (mut contents, mut pointers) = (vec![Contents::default(); count], PointsTo::new(signature));

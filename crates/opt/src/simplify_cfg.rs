@@ -1,14 +1,14 @@
-//! Tidies the graph: edges skip empty blocks, a choice between cheap values becomes selects, and a block that only
-//! one jump leads to joins the block that jumps.
+//! Simplifies the control flow graph: edges skip empty blocks, a choice between cheap values becomes selects
+//! (if-conversion), and a block that only one jump leads to joins the block that jumps.
 
-use crate::hoist::is_speculable;
-use crate::simplify::Replacements;
+use crate::gvn::Replacements;
+use crate::licm::is_speculable;
 use wavelift_ir::{Block, Body, Builder, Cfg, Edge, EntityRef, Exit, Op, Terminator, Unroll};
 
 /// What an arm may cost and still run unconditionally. A branch on lanes costs about as much.
 const CHEAP_ARM: usize = 3;
 
-pub(crate) fn clean(body: &mut Body) {
+pub(crate) fn simplify(body: &mut Body) {
     if body.blocks.len() == 1 {
         return;
     }

@@ -1,0 +1,109 @@
+//! Moves pure instructions to where they run least often: out of the loops that they do not depend on, and into the
+//! arm of a branch that alone needs them. The two walks are those of Click, "Global Code Motion / Global Value
+//! Numbering" (1995), but an instruction stays where it is unless moving it gains something.
+
+use wavelift_ir::{Block, Body, EntityRef, Op, Outline, PackedOption, Type, Value, hoist_invariants};
+
+/// Each hoisted value holds a register throughout its loop, and a boolean holds scarce scalar ones.
+const MAX_HOISTED_BOOLEANS: u32 = 8;
+
+pub fn move_code(body: &mut Body, outline: &Outline) {
+    if body.blocks.len() == 1 {
+        return;
+    }
+    let mut booleans = vec![0; outline.loops.all().len()];
+    hoist_invariants(body, outline, body.blocks.keys(), |body, value, _, invariant_in| {
+        let &outermost = invariant_in.first().filter(|_| body[value].op.is_pure())?;
+        let is_boolean = body[value].ty == Type::I1;
+        booleans[outermost.index()] += u32::from(is_boolean);
+        (!is_boolean || booleans[outermost.index()] <= MAX_HOISTED_BOOLEANS).then_some(outermost)
+    });
+    sink(body, outline);
+}
+
+/// For each block, the nearest that dominates it and is entered only from one side of a branch.
+fn nearest_arms(body: &Body, outline: &Outline) -> Vec<Block> {
+    let mut arms = vec![Body::ENTRY; body.blocks.len()];
+    for block in body.blocks.keys().skip(1) {
+        let parent = outline.dominators.parent(block);
+        let is_arm = outline.cfg.incoming(block).len() == 1
+            && body.successors(parent).count() == 2
+            && outline.loops.innermost(parent) == outline.loops.innermost(block);
+        arms[block.index()] = if is_arm { block } else { arms[parent.index()] };
+    }
+    arms
+}
+
+fn sink(body: &mut Body, outline: &Outline) {
+    let arms = nearest_arms(body, outline);
+    // For each loop, and last for the function, the latest arm. Nothing that stands after it can move.
+    let level = |block| outline.loops.innermost(block).map_or(outline.loops.all().len(), |id| id.index());
+    let mut last_arms = vec![Body::ENTRY; outline.loops.all().len() + 1];
+    body.blocks.keys().filter(|&block| arms[block.index()] == block).for_each(|arm| last_arms[level(arm)] = arm);
+    if last_arms.iter().all(|&arm| arm == Body::ENTRY) {
+        return;
+    }
+    // The lowest block that dominates each value's uses so far.
+    let mut needed_in: Vec<PackedOption<Block>> = vec![None.into(); body.value_count()];
+    let note_use = |needed_in: &mut [PackedOption<Block>], value: Value, block: Block| {
+        let needed = &mut needed_in[value.index()];
+        *needed = match needed.expand() {
+            Some(other) if other != block => above_both(outline, block, other).into(),
+            _ => block.into(),
+        };
+    };
+    // The instructions that arrive at the start of a block, last first.
+    let mut arrivals: Vec<(Block, Value)> = Vec::new();
+    for block in body.blocks.keys().rev() {
+        let (data, count, may_sink) = (&body.blocks[block], arrivals.len(), last_arms[level(block)] > block);
+        data.terminator.values().for_each(|value| note_use(&mut needed_in, value, block));
+        for &value in data.insts.iter().rev() {
+            let (needed, mut user) = (needed_in[value.index()].expand().unwrap_or(block), block);
+            if needed > block
+                && may_sink
+                && is_worth_sinking(body, value)
+                && let Some(home) = arm_between(outline, &arms, block, needed)
+            {
+                arrivals.push((home, value));
+                user = home;
+            }
+            // What is read in inactive lanes must be made by all the lanes that make it now.
+            if body.may_read_inactive_lanes(value) || needed == Body::ENTRY && body[value].op.renames_registers() {
+                user = Body::ENTRY;
+            }
+            body.operands(value).iter().for_each(|&operand| note_use(&mut needed_in, operand, user));
+        }
+        if arrivals.len() > count {
+            let mut leaving = arrivals[count..].iter().rev().map(|&(_, value)| value).peekable();
+            body.blocks[block].insts.retain(|value| leaving.next_if_eq(value).is_none());
+        }
+    }
+    arrivals.sort_by_key(|&(block, _)| block);
+    for arriving in arrivals.chunk_by(|first, second| first.0 == second.0) {
+        body.blocks[arriving[0].0].insts.splice(0..0, arriving.iter().rev().map(|&(_, value)| value));
+    }
+}
+
+/// A block that dominates both: the lowest, unless that takes long to find.
+#[inline(never)]
+fn above_both(outline: &Outline, first: Block, second: Block) -> Block {
+    const MAX_STEPS: usize = 16;
+    if first.min(second) == Body::ENTRY {
+        return Body::ENTRY;
+    }
+    let dominators = &outline.dominators;
+    let upwards = std::iter::successors(Some(first.min(second)), |&block| Some(dominators.parent(block)));
+    upwards.take(MAX_STEPS).find(|&block| dominators.dominates(block, first.max(second))).unwrap_or(Body::ENTRY)
+}
+
+/// What a launch provides is in a register from the start, wherever it is named.
+fn is_worth_sinking(body: &Body, value: Value) -> bool {
+    body[value].op.is_pure() && !matches!(body[value].op, Op::Intrinsic(_) if body.operands(value).is_empty())
+}
+
+/// The last arm on the way from `home` to `needed` that is in the same loop as `home`.
+fn arm_between(outline: &Outline, arms: &[Block], home: Block, needed: Block) -> Option<Block> {
+    let above = |&arm: &Block| Some(arms[outline.dominators.parent(arm).index()]);
+    let mut candidates = std::iter::successors(Some(arms[needed.index()]), above).take_while(|&arm| arm > home);
+    candidates.find(|&arm| outline.loops.innermost(arm) == outline.loops.innermost(home))
+}

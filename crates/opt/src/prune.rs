@@ -1,0 +1,37 @@
+//! Eliminates dead code, and with it the blocks that cannot be reached and the stack slots that are no longer named.
+
+use wavelift_ir::{Body, Cfg, Op, Precision, PrimaryMap, SecondaryMap, SlotId, Value, eliminate_dead_code};
+
+pub(crate) fn prune(body: &mut Body) {
+    let cfg = Cfg::new(body);
+    let demand = eliminate_dead_code(body, &cfg, Precision::Values);
+    if cfg.order().len() < body.blocks.len() {
+        body.reorder_blocks(cfg.order());
+    }
+    if body.slots.is_empty() {
+        return;
+    }
+    let is_used_slot = |&value: &Value| matches!(body[value].op, Op::SlotAddress(_)) && demand.is_used(value);
+    let mut addresses: Vec<Value> = body.interned().filter(is_used_slot).collect();
+    if addresses.len() < body.slots.len() {
+        addresses.sort_unstable();
+        keep_slots(body, &addresses);
+    }
+}
+
+fn keep_slots(body: &mut Body, addresses: &[Value]) {
+    let old = std::mem::replace(&mut body.slots, PrimaryMap::new());
+    let mut renumbered = SecondaryMap::<SlotId, Option<SlotId>>::new();
+    let mut replacements = Vec::new();
+    for &address in addresses {
+        if let Op::SlotAddress(slot) = body[address].op {
+            let new = *renumbered[slot].get_or_insert_with(|| body.slots.push(old[slot]));
+            replacements.push(body.intern(Op::SlotAddress(new), body[address].ty));
+        }
+    }
+    if !addresses.is_empty() {
+        for block in body.blocks.keys() {
+            body.replace_uses(block, |value| addresses.binary_search(&value).map_or(value, |at| replacements[at]));
+        }
+    }
+}

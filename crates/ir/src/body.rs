@@ -213,7 +213,7 @@ impl Body {
     }
 
     /// Makes a value that no block lists yet.
-    #[inline]
+    #[inline(always)]
     pub fn make(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags, origin: Origin) -> Value {
         let (operand_count, operands) = (operands.len() as u32, self.store_operands(operands));
         self.values.push(Inst { op, ty, flags, origin, aliasing: 0, operand_count, operands })
@@ -286,20 +286,29 @@ impl Body {
     /// The one value for an argument or for an operation that [`Op::is_constant`].
     #[inline]
     pub fn intern(&mut self, op: Op, ty: Type) -> Value {
-        if let Op::Const(bits) = op { self.intern_bits(bits, ty) } else { self.intern_other(op, ty) }
+        match op {
+            Op::Const(bits) => self.intern_bits(bits, ty),
+            Op::Undefined => self.intern_undefined(ty),
+            _ => self.intern_any(op, ty),
+        }
     }
 
+    // The common kinds each have a copy of the search, without its tests of the kind.
     fn intern_bits(&mut self, bits: u64, ty: Type) -> Value {
-        let is_equal = |&value: &Value| {
-            let inst = &self.values[value];
-            inst.ty == ty && matches!(inst.op, Op::Const(own) if own == bits)
-        };
-        let found = self.interned.find(identity(&Op::Const(bits), ty), is_equal).copied();
-        found.unwrap_or_else(|| self.intern_new(Op::Const(bits), ty))
+        self.intern_where(Op::Const(bits), ty, |op| matches!(*op, Op::Const(own) if own == bits))
     }
 
-    fn intern_other(&mut self, op: Op, ty: Type) -> Value {
-        let is_equal = |&value: &Value| self.values[value].ty == ty && self.values[value].op == op;
+    fn intern_undefined(&mut self, ty: Type) -> Value {
+        self.intern_where(Op::Undefined, ty, |op| matches!(op, Op::Undefined))
+    }
+
+    fn intern_any(&mut self, op: Op, ty: Type) -> Value {
+        self.intern_where(op, ty, |own| *own == op)
+    }
+
+    #[inline(always)]
+    fn intern_where(&mut self, op: Op, ty: Type, is_op: impl Fn(&Op) -> bool) -> Value {
+        let is_equal = |&value: &Value| self.values[value].ty == ty && is_op(&self.values[value].op);
         self.interned.find(identity(&op, ty), is_equal).copied().unwrap_or_else(|| self.intern_new(op, ty))
     }
 

@@ -24,12 +24,7 @@ impl<'a> Builder<'a> {
         self.body[value].ty
     }
 
-    #[inline]
-    pub fn emit_with(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags) -> Value {
-        self.simplify(op, ty, operands, flags, None)
-    }
-
-    #[inline]
+    #[inline(always)]
     pub fn emit(&mut self, op: Op, ty: Type, operands: &[Value]) -> Value {
         self.emit_with(op, ty, operands, Flags::empty())
     }

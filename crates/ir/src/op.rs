@@ -342,8 +342,8 @@ impl Op {
     /// A number that equal instructions' operations share, and that the common ones differ in.
     #[inline(always)]
     pub fn fingerprint(&self) -> u64 {
-        let kind = FxBuildHasher.hash_one(std::mem::discriminant(self));
-        if let Op::Extract(index) | Op::Insert(index) = *self { kind ^ u64::from(index) } else { kind }
+        let lane = if let Op::Extract(index) | Op::Insert(index) = *self { index } else { 0 };
+        FxBuildHasher.hash_one(std::mem::discriminant(self)) ^ u64::from(lane)
     }
 
     /// Whether it has no [`Effects`].

@@ -21,8 +21,9 @@ struct Mentions {
     variables: Vec<GlobalId>,
     callees: Vec<FunctionId>,
     calls_unknown: bool,
-    reads_static_size: bool,
-    /// The instructions with an operand that layout will replace.
+    /// The instructions that ask for the size of static LDS.
+    size_readers: Vec<Value>,
+    /// The instructions with the address of a variable as an operand.
     users: Vec<Value>,
 }
 
@@ -93,14 +94,11 @@ pub fn lay_out_lds(module: &mut Module, target: impl Into<Abilities>) -> Result<
         let found = &mentions[id];
         if found.variables.iter().any(|&variable| layout(variable).size != 0) {
             function.attributes.lds_use = LdsUse::Variables;
-        } else if !found.variables.is_empty() || found.reads_static_size {
+        } else if !found.variables.is_empty() || !found.size_readers.is_empty() {
             function.attributes.lds_use = LdsUse::Dynamic(common_dynamic as u32);
         }
         let address = |variable| if layout(variable).size == 0 { common_dynamic } else { addresses[variable] };
-        function
-            .body
-            .iter_mut()
-            .for_each(|body| substitute(body, &found.users, &is_common, address, Some(common_dynamic)));
+        function.body.iter_mut().for_each(|body| substitute(body, found, &is_common, address, Some(common_dynamic)));
     }
     let in_lds: SecondaryMap<_, _> =
         module.globals.iter().map(|(id, variable)| (id, variable.space == AddressSpace::Local)).collect();
@@ -124,7 +122,7 @@ pub fn lay_out_lds(module: &mut Module, target: impl Into<Abilities>) -> Result<
         function
             .body
             .iter_mut()
-            .for_each(|body| substitute(body, &mentions[kernel.id].users, &in_lds, address, Some(kernel.end)));
+            .for_each(|body| substitute(body, &mentions[kernel.id], &in_lds, address, Some(kernel.end)));
     }
     Ok(())
 }
@@ -141,7 +139,7 @@ fn keep_fixed_addresses(
     let address = |variable: GlobalId| u64::from(globals[variable].fixed_address.unwrap_or(0));
     for (id, function) in functions.iter_mut() {
         if mentions[id].variables.extract_if(.., |variable| is_fixed[*variable]).count() != 0 {
-            function.body.iter_mut().for_each(|body| substitute(body, &mentions[id].users, &is_fixed, address, None));
+            function.body.iter_mut().for_each(|body| substitute(body, &mentions[id], &is_fixed, address, None));
         }
     }
     let start = |kernel: &mut Kernel| {
@@ -187,27 +185,27 @@ fn find_mentions(module: &Module) -> (SecondaryMap<FunctionId, Mentions>, Vec<Fu
     let in_lds = |variable: GlobalId| module.globals[variable].space == AddressSpace::Local;
     for (id, function) in &module.functions {
         let (Some(body), found) = (&function.body, &mut mentions[id]) else { continue };
-        // Tells whether `value` is to be replaced.
-        let mut note = |value: Value| match body[value].op {
-            Op::Address(Symbol::Global(variable)) if in_lds(variable) => {
-                found.variables.push(variable);
-                true
-            }
-            Op::Address(Symbol::Function(function)) => {
-                escaped.push(function);
-                false
-            }
-            ref op => matches!(op, Op::Intrinsic(Intrinsic::GroupStaticSize)),
-        };
+        // Symbols are few, and most operands lie outside the range of their numbers.
+        let symbols = body.interned().filter(|&value| matches!(body[value].op, Op::Address(_)));
+        let (first, end) =
+            symbols.fold((u32::MAX, 0), |(first, end), it| (it.as_u32().min(first), end.max(it.as_u32() + 1)));
+        let count = end.saturating_sub(first);
+        let may_be_symbol = move |value: &Value| value.as_u32().wrapping_sub(first) < count;
         for data in body.blocks.values() {
-            data.terminator.values().for_each(|value| _ = note(value));
-            for &inst in &data.insts {
-                for &operand in body.operands(inst) {
-                    if matches!(body[operand].op, Op::Address(_) | Op::Intrinsic(_)) && note(operand) {
-                        found.users.push(inst);
-                    }
+            let mut note = |value: Value, user: Option<Value>| match body[value].op {
+                Op::Address(Symbol::Global(variable)) if in_lds(variable) => {
+                    found.variables.push(variable);
+                    found.users.extend(user);
                 }
-                found.reads_static_size |= matches!(body[inst].op, Op::Intrinsic(Intrinsic::GroupStaticSize));
+                Op::Address(Symbol::Function(function)) => escaped.push(function),
+                _ => {}
+            };
+            data.terminator.values().filter(may_be_symbol).for_each(|value| note(value, None));
+            for &inst in &data.insts {
+                body.operands(inst).iter().copied().filter(may_be_symbol).for_each(|value| note(value, Some(inst)));
+                if matches!(body[inst].op, Op::Intrinsic(Intrinsic::GroupStaticSize)) {
+                    found.size_readers.push(inst);
+                }
                 let Op::Call(call) = body[inst].op else { continue };
                 match body.calls[call].callee {
                     Callee::Direct(callee) => {
@@ -234,7 +232,7 @@ impl Kernel {
         while let Some(function) = work.pop() {
             let found = &mentions[function];
             variables.extend(&found.variables);
-            shares_size |= found.reads_static_size && function != id;
+            shares_size |= !found.size_readers.is_empty() && function != id;
             let unknown = if found.calls_unknown { std::mem::take(&mut escaped) } else { &[] };
             work.extend(found.callees.iter().chain(unknown).filter(|&&callee| seen.insert(callee)));
         }
@@ -247,26 +245,32 @@ impl Kernel {
 /// Puts constants in the place of the addresses of the `chosen` variables, and of the size of static LDS.
 fn substitute(
     body: &mut Body,
-    users: &[Value],
+    mentions: &Mentions,
     chosen: &SecondaryMap<GlobalId, bool>,
     address: impl Fn(GlobalId) -> u64,
     size: Option<u64>,
 ) {
-    let replacement = |body: &mut Body, value: Value| match (body[value].op, size) {
-        (Op::Address(Symbol::Global(variable)), _) if chosen[variable] => {
+    // Each reader becomes a copy of the constant, so that its users need no change.
+    for &reader in &mentions.size_readers {
+        let Some(size) = size else { break };
+        let size = body.constant(body[reader].ty, size.into());
+        body[reader].op = Op::Bitcast;
+        body.set_operands(reader, &[size]);
+    }
+    let replacement = |body: &mut Body, value: Value| match body[value].op {
+        Op::Address(Symbol::Global(variable)) if chosen[variable] => {
             body.constant(body[value].ty, address(variable).into())
         }
-        (Op::Intrinsic(Intrinsic::GroupStaticSize), Some(size)) => body.constant(body[value].ty, size.into()),
         _ => value,
     };
-    for &user in users {
+    for &user in &mentions.users {
         for at in 0..body.operands(user).len() {
             body.operands_mut(user)[at] = replacement(body, body.operands(user)[at]);
         }
     }
     for block in body.blocks.keys() {
         let terminator = &body.blocks[block].terminator;
-        if terminator.values().any(|value| matches!(body[value].op, Op::Address(_) | Op::Intrinsic(_))) {
+        if terminator.values().any(|value| matches!(body[value].op, Op::Address(_))) {
             let mut terminator = std::mem::take(&mut body.blocks[block].terminator);
             terminator.values_mut().for_each(|value| *value = replacement(body, *value));
             body.blocks[block].terminator = terminator;

@@ -38,7 +38,6 @@ mod lay_out_lds;
 mod lcssa;
 mod legalise;
 mod limits;
-mod pairs;
 mod refine;
 mod structure;
 mod waterfall;
@@ -117,7 +116,6 @@ fn make_legal(
     let demand = eliminate_dead_code(&mut body, &outline.cfg, Precision::Bits);
     watch.after_ir("legalise", aggregates, &function.signature, &body)?;
     refine::refine(function, &mut body, &outline, demand, target, limits);
-    pairs::pair_lds_accesses(&mut body, target);
     eliminate_dead_code(&mut body, &outline.cfg, Precision::Bits);
     watch.after_ir("refine", aggregates, &function.signature, &body)?;
     code_motion::move_code(&mut body, &outline);

@@ -192,6 +192,7 @@ impl KnownBits {
             (Op::Select, &[_, yes, no]) => has_facts(yes) && has_facts(no) && is_tracked(ty),
             (Op::Build, _) => is_tracked(ty) && operands.iter().any(|&part| has_facts(part)),
             (Op::ICmp(_) | Op::FCmp(_), _) => false,
+            (Op::Load(access), _) if access.narrow_bytes == 0 => false,
             _ => ty.is_scalar_int() && ty.element_bits() <= Known::MAX_WIDTH,
         };
         if may_tell { self.transfer(body, op, ty, operands, flags).if_anything() } else { None }

@@ -100,10 +100,10 @@ impl Builder<'_> {
         if self.body.constant_bits(value) == Some(0) {
             return Some(value);
         }
-        if op == Op::AShr && self.known(value).sign_bits() == ty.bits() {
+        if op.is(Op::AShr) && self.known(value).sign_bits() == ty.bits() {
             return Some(value);
         }
-        if op == Op::AShr && self.known(value).is_non_negative() {
+        if op.is(Op::AShr) && self.known(value).is_non_negative() {
             return Some(self.binary(Op::LShr, value, amount));
         }
         match self.body.constant_bits(amount) {
@@ -121,12 +121,12 @@ impl Builder<'_> {
     fn simplify_shift_by_constant(&mut self, op: Op, value: Value, amount: u32) -> Option<Value> {
         let (ty, inner_op) = (self.ty(value), self.body[value].op);
         let width = ty.bits();
-        let surviving = if op == Op::Shl { ty.mask() >> amount } else { ty.mask() >> amount << amount };
+        let surviving = if op.is(Op::Shl) { ty.mask() >> amount } else { ty.mask() >> amount << amount };
         if let Some(simpler) = self.simpler_within(value, surviving) {
             return Some(self.shift(op, simpler, amount));
         }
         let (inner, first) = self.body.with_constant(value, inner_op)?;
-        if inner_op == Op::Mul && op == Op::Shl {
+        if inner_op.is(Op::Mul) && op.is(Op::Shl) {
             return Some(self.binary_with_constant(Op::Mul, inner, first << amount));
         }
         let first = u32::try_from(first).ok().filter(|&first| first < width)?;

@@ -10,9 +10,15 @@ mod numbering;
 mod sums;
 mod vectors;
 
-use crate::{Attributes, Block, Body, Builder, Flags, FloatMode, Known, KnownBits, Op, Scalar, Type, Value, evaluate};
+use crate::{
+    Attributes, Block, Body, Builder, Flags, FloatMode, Known, KnownBits, Op, Origin, PackedOption, Scalar, Type,
+    Value, evaluate,
+};
 use numbering::Numbering;
 use smallvec::SmallVec;
+
+/// The instruction that is being simplified, if the body has it already.
+type Old = PackedOption<Value>;
 
 pub(crate) struct Simplifier {
     known: KnownBits,
@@ -52,83 +58,108 @@ impl<'a> Builder<'a> {
     }
 
     /// Appends an instruction that no block lists, unless something simpler can stand for it. Gives what does.
-    #[inline]
+    #[inline(always)]
     pub fn keep(&mut self, value: Value) -> Value {
-        let inst = self.body[value];
+        let inst = &self.body[value];
+        let (op, ty, flags) = (inst.op, inst.ty, inst.flags);
         self.origin = inst.origin;
-        match inst.inline_operands() {
-            Some(operands) => self.simplify(inst.op, inst.ty, operands, inst.flags, Some(value)),
-            None => {
-                let operands = SmallVec::<[Value; 16]>::from_slice(self.body.operands(value));
-                self.simplify(inst.op, inst.ty, &operands, inst.flags, Some(value))
-            }
+        match *self.body.operands(value) {
+            [first, second] => self.simplify_fixed(&op, ty, [first, second], flags, value.into()),
+            [only] => self.simplify_fixed(&op, ty, [only], flags, value.into()),
+            [first, second, third] => self.simplify_any(&op, ty, &[first, second, third], flags, value.into()),
+            ref all => self.simplify_any(&op, ty, &SmallVec::<[Value; 16]>::from_slice(all), flags, value.into()),
         }
     }
 
+    #[inline(always)]
+    pub fn emit_with(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags) -> Value {
+        match *operands {
+            [first, second] => self.simplify_fixed(&op, ty, [first, second], flags, None.into()),
+            [only] => self.simplify_fixed(&op, ty, [only], flags, None.into()),
+            _ => self.simplify_any(&op, ty, operands, flags, None.into()),
+        }
+    }
+
+    /// A copy of [`Self::simplify`] for a common count of operands, with no test of that count left in it.
+    #[inline(never)]
+    fn simplify_fixed<const N: usize>(
+        &mut self,
+        op: &Op,
+        ty: Type,
+        operands: [Value; N],
+        flags: Flags,
+        old: Old,
+    ) -> Value {
+        self.simplify(op, ty, &operands, flags, old)
+    }
+
+    #[inline(never)]
+    fn simplify_any(&mut self, op: &Op, ty: Type, operands: &[Value], flags: Flags, old: Old) -> Value {
+        self.simplify(op, ty, operands, flags, old)
+    }
+
     /// Gives a simpler value, or else lists `old` or a new instruction.
-    pub(crate) fn simplify(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags, old: Option<Value>) -> Value {
+    #[inline(always)]
+    fn simplify(&mut self, op: &Op, ty: Type, operands: &[Value], flags: Flags, old: Old) -> Value {
         let is_pure = op.is_pure();
         if is_pure
             && self.simplifier.is_some()
-            && let Some(simpler) = self.rewrite(&op, ty, operands, flags)
+            && let Some(simpler) = self.rewrite(op, ty, operands, flags)
         {
             return simpler;
         }
-        let (mut facts, mut hash) = (None, None);
-        if let Some(Simplifier { known, numbering, .. }) = &mut self.simplifier {
-            facts = known.infer_anything(self.body, &op, ty, operands, flags);
-            if let Some(bits) = facts.filter(|_| is_pure && ty.is_scalar_int()).and_then(Known::constant) {
-                return self.constant(ty, bits.into());
-            }
-            if is_pure || matches!(op, Op::Load(access) if access.is_constant()) {
-                let hash = *hash.insert(numbering::hash(&op, ty, operands));
-                if let Some(equal) = numbering.find(self.body, hash, &op, ty, operands) {
-                    // It now serves both, so it promises only what both did. Its operands may have lost promises too.
-                    let own = &mut self.body[equal].flags;
-                    if *own == flags {
-                        known.update(equal, facts);
-                    } else {
-                        *own &= flags;
-                        known.learn(self.body, equal);
-                    }
-                    return equal;
-                }
-            }
+        let (body, block, origin) = (&mut *self.body, self.block, self.origin);
+        let Some(Simplifier { known, numbering, .. }) = &mut self.simplifier else {
+            return append(body, block, (op, ty, operands, flags), origin, old);
+        };
+        let facts = known.infer_anything(body, op, ty, operands, flags);
+        if let Some(bits) = facts.filter(|_| is_pure && ty.is_scalar_int()).and_then(Known::constant) {
+            return body.constant(ty, bits.into());
         }
-        let value = old.unwrap_or_else(|| self.body.make(op, ty, operands, flags, self.origin));
-        self.body.blocks[self.block].insts.push(value);
-        if let Some(Simplifier { known, numbering, .. }) = &mut self.simplifier {
-            if let Some(facts) = facts {
-                known.set(value, facts);
+        let value = if is_pure || matches!(op, Op::Load(access) if access.is_constant()) {
+            let hash = numbering::hash(op, ty, operands);
+            if let Some(equal) = numbering.find(body, hash, op, ty, operands) {
+                // It now serves both, so it promises only what both did. Its operands may have lost promises too.
+                if body[equal].flags == flags {
+                    known.update(equal, facts);
+                } else {
+                    body[equal].flags &= flags;
+                    known.learn(body, equal);
+                }
+                return equal;
             }
-            if let Some(hash) = hash {
-                numbering.record(hash, value);
-            }
+            let value = append(body, block, (op, ty, operands, flags), origin, old);
+            numbering.record(hash, value);
+            value
+        } else {
+            append(body, block, (op, ty, operands, flags), origin, old)
+        };
+        if let Some(facts) = facts {
+            known.set(value, facts);
         }
         value
     }
 
     #[inline(always)]
     fn rewrite(&mut self, op: &Op, ty: Type, operands: &[Value], flags: Flags) -> Option<Value> {
-        let op = *op;
         if let Some(&first) = operands.first()
             && matches!(self.body[first].op, Op::Const(_) | Op::WideConst(_))
-            && let Some(simpler) = self.rewrite_constant_first(op, ty, operands, flags)
+            && let Some(simpler) = self.rewrite_constant_first(*op, ty, operands, flags)
         {
             return Some(simpler);
         }
-        match (op, operands) {
+        match (*op, operands) {
             (Op::Build, _) => self.simplify_build(ty, operands),
             (Op::Extract(index), &[whole]) => self.simplify_extract(ty, whole, index),
             (Op::Insert(index), &[whole, part]) => self.simplify_insert(whole, part, index),
-            (Op::ExtractDynamic | Op::InsertDynamic, _) => self.simplify_dynamic_index(op, ty, operands),
+            (Op::ExtractDynamic | Op::InsertDynamic, _) => self.simplify_dynamic_index(*op, ty, operands),
             (Op::Bitcast, &[value]) => self.simplify_bitcast(ty, value),
             (Op::Freeze, &[value]) => self.simplify_freeze(value),
             (Op::Select, &[condition, if_true, if_false]) => self.simplify_select(condition, if_true, if_false, flags),
-            (Op::FNeg | Op::FAbs, &[value]) => self.simplify_sign(op, value, flags),
+            (Op::FNeg | Op::FAbs, &[value]) => self.simplify_sign(*op, value, flags),
             _ if ty.is_vector() => None,
             (Op::Trunc, &[value]) => self.simplify_truncation(ty, value),
-            (Op::ZExt | Op::SExt | Op::AnyExt, &[value]) => self.simplify_extension(op, ty, value, flags),
+            (Op::ZExt | Op::SExt | Op::AnyExt, &[value]) => self.simplify_extension(*op, ty, value, flags),
             (Op::SignExtendLow(bits), &[value]) => self.simplify_sign_extend_low(value, bits),
             (Op::Abs, &[value]) => self.known(value).is_non_negative().then_some(value),
             (Op::ICmp(predicate), &[left, right]) => self.simplify_comparison(predicate, left, right),
@@ -136,12 +167,12 @@ impl<'a> Builder<'a> {
             (Op::PtrAdd, &[pointer, offset]) => self.simplify_pointer_add(pointer, offset),
             (Op::Sub, &[left, right]) => self.simplify_sub(left, right, flags),
             (Op::Mul, &[left, right]) => self.simplify_mul(left, right, flags),
-            (Op::UDiv | Op::URem, &[left, right]) => self.simplify_division(op, left, right),
+            (Op::UDiv | Op::URem, &[left, right]) => self.simplify_division(*op, left, right),
             (Op::And, &[left, right]) => self.simplify_and(left, right),
             (Op::Or, &[left, right]) => self.simplify_or(left, right, flags),
             (Op::Xor, &[left, right]) => self.simplify_xor(left, right),
-            (Op::Shl | Op::LShr | Op::AShr, &[value, amount]) => self.simplify_shift(op, value, amount),
-            (Op::SMin | Op::SMax | Op::UMin | Op::UMax, &[left, right]) => self.simplify_extreme(op, left, right),
+            (Op::Shl | Op::LShr | Op::AShr, &[value, amount]) => self.simplify_shift(*op, value, amount),
+            (Op::SMin | Op::SMax | Op::UMin | Op::UMax, &[left, right]) => self.simplify_extreme(*op, left, right),
             _ => None,
         }
     }
@@ -173,4 +204,15 @@ impl<'a> Builder<'a> {
             _ => None,
         }
     }
+}
+
+#[inline(always)]
+fn append(body: &mut Body, block: Block, inst: (&Op, Type, &[Value], Flags), origin: Origin, old: Old) -> Value {
+    let (op, ty, operands, flags) = inst;
+    let value = match old.expand() {
+        Some(old) => old,
+        None => body.make(*op, ty, operands, flags, origin),
+    };
+    body.blocks[block].insts.push(value);
+    value
 }

@@ -22,7 +22,7 @@ struct Entry {
 pub(super) fn hash(op: &Op, ty: Type, operands: &[Value]) -> u32 {
     // The first two operands count alike, so that exchanged ones meet.
     let pair = |first: Value, second: Value| {
-        u64::from(first.min(second).as_u32()) << 32 | u64::from(first.max(second).as_u32())
+        u64::from(first.min(second).as_u32()) * 0x85eb_ca6b + u64::from(first.max(second).as_u32())
     };
     let operands = match *operands {
         [first, second] => pair(first, second),
@@ -32,11 +32,12 @@ pub(super) fn hash(op: &Op, ty: Type, operands: &[Value]) -> u32 {
             rest.iter().fold(pair(first, second), |hash, &operand| FxBuildHasher.hash_one((hash, operand)))
         }
     };
-    let mixed = FxBuildHasher.hash_one((operands ^ op.fingerprint(), ty));
-    (mixed ^ mixed >> 32) as u32
+    // The upper half of a product depends on all of its factor.
+    ((operands ^ op.fingerprint() ^ u64::from(ty.element_bits()) << 24).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32)
+        as u32
 }
 
-#[inline]
+#[inline(always)]
 fn is_equal(body: &Body, value: Value, op: &Op, ty: Type, operands: &[Value]) -> bool {
     let same_operands = match (body.operands(value), operands) {
         ([a], [b]) => a == b,

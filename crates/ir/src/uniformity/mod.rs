@@ -37,6 +37,14 @@ struct BlockFacts {
     loop_diverges: bool,
 }
 
+impl BlockFacts {
+    /// Whether the way to the later block `to` leaves a divergent loop.
+    #[inline]
+    fn is_left_for(&self, to: Block) -> bool {
+        self.divergent_latch < to.as_u32()
+    }
+}
+
 impl Default for BlockFacts {
     fn default() -> Self {
         Self {
@@ -90,7 +98,7 @@ impl Uniformity {
     /// Whether going from `from` to the later block `to` leaves a loop that diverges.
     #[inline]
     pub fn leaves_divergent_loop(&self, from: Block, to: Block) -> bool {
-        self.blocks[from.index()].divergent_latch < to.as_u32()
+        self.blocks[from.index()].is_left_for(to)
     }
 
     pub fn branch_diverges(&self, block: Block) -> bool {

@@ -152,19 +152,7 @@ impl<'a> Walk<'a> {
     fn visit(&mut self, block: Block) -> Option<Block> {
         let (body, data) = (self.body, &self.body.blocks[block]);
         self.enter(block);
-        data.parameters.iter().for_each(|parameter| self.facts.home[parameter.index()] = block);
-        for &value in &data.insts {
-            if self.facts.is_divergent(value) {
-                continue;
-            }
-            self.facts.home[value.index()] = block;
-            let variation = if body[value].op.is_arithmetic() { Variation::AsOperands } else { variation(body, value) };
-            self.facts.divergent[value.index()] = match variation {
-                Variation::AsOperands => body.operands(value).iter().any(|&operand| self.diverges_in(operand, block)),
-                Variation::Uniform => served_in_turn(body, value).any(|operand| self.diverges_in(operand, block)),
-                Variation::Divergent => true,
-            };
-        }
+        self.visit_values(block);
         let diverges = matches!(data.terminator.exit, Exit::Branch(condition) if self.diverges_in(condition, block));
         self.facts.blocks[block.index()].branch_diverges = diverges;
         self.follow_edges(block, diverges);
@@ -192,6 +180,31 @@ impl<'a> Walk<'a> {
             }
         }
         again
+    }
+
+    #[inline(never)]
+    fn visit_values(&mut self, block: Block) {
+        let (body, data, some_loop_diverges) = (self.body, &self.body.blocks[block], self.some_loop_diverges);
+        let (divergent, blocks) = (&mut self.facts.divergent[..], &self.facts.blocks[..]);
+        let home = &mut self.facts.home[..divergent.len()];
+        data.parameters.iter().for_each(|parameter| home[parameter.index()] = block);
+        for &value in &data.insts {
+            if divergent[value.index()] {
+                continue;
+            }
+            home[value.index()] = block;
+            let operands = body.operands(value);
+            let outlives = |operand: &Value| blocks[home[operand.index()].index()].is_left_for(block);
+            let variation = if body[value].op.is_arithmetic() { Variation::AsOperands } else { variation(body, value) };
+            divergent[value.index()] = match variation {
+                Variation::AsOperands => {
+                    operands.iter().any(|operand| divergent[operand.index()])
+                        || some_loop_diverges && operands.iter().any(outlives)
+                }
+                Variation::Uniform => served_in_turn(body, value).any(|it| divergent[it.index()] || outlives(&it)),
+                Variation::Divergent => true,
+            };
+        }
     }
 
     /// Brings up to date what `block` has from the loops around it.

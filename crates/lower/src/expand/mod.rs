@@ -70,8 +70,12 @@ pub fn expand(function: &mut Function, aggregates: &Aggregates, target: &Abiliti
     let (Some(body), attributes) = (&mut function.body, &function.attributes) else { return Ok(false) };
     let (mut sites, mut wants_bits, mut wants_nans, mut has_dynamic_stack) = (Vec::new(), false, false, false);
     for (block, data) in &body.blocks {
-        for (at, &value) in data.insts.iter().enumerate().filter(|(_, it)| !rules::has_none(&body[**it].op)) {
-            let (inst, first) = (&body[value], body.operands(value).first().map(|&first| body[first].ty));
+        for (at, &value) in data.insts.iter().enumerate() {
+            let inst = &body[value];
+            if rules::has_none(&inst.op) {
+                continue;
+            }
+            let first = body.operands(value).first().map(|&first| body[first].ty);
             has_dynamic_stack |= matches!(inst.op, Op::DynamicAlloca { .. });
             if let Some(rule) = rules::find(inst.op, inst.ty, first, target) {
                 wants_bits |= rules::uses_known_bits(inst.op);

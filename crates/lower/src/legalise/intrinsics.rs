@@ -2,7 +2,7 @@
 
 use super::pieces::{Piece, Pieces, Values, dwords_in, register_type};
 use super::{Legaliser, Outcome};
-use smallvec::smallvec;
+use smallvec::{SmallVec, smallvec};
 use wavelift_ir::{Intrinsic, Op, Shape, Type, Value};
 use wavelift_isa::{Feature, Processor};
 
@@ -21,7 +21,7 @@ impl Legaliser<'_> {
         if moves_bits(intrinsic) {
             return Ok(self.move_dwords(intrinsic, value));
         }
-        let mut operands: Values = old_operands.iter().map(|&operand| self.register(operand)).collect();
+        let mut operands = self.registers(old_operands);
         let ty = match (intrinsic, &mut operands[..]) {
             (Intrinsic::Ballot, _) => Type::int(self.target.wave_size()),
             // Its exponent as a `float` is the same, and fills the register.
@@ -38,10 +38,17 @@ impl Legaliser<'_> {
         Ok(self.contents(result, inst.ty))
     }
 
+    #[inline]
+    fn registers(&mut self, old: &[Value]) -> SmallVec<[Value; 8]> {
+        let mut registers = SmallVec::from_slice(old);
+        registers.iter_mut().for_each(|value| *value = self.register(*value));
+        registers
+    }
+
     /// Several results become one tuple, in which each starts at a dword.
     pub(super) fn native(&mut self, value: Value) -> Outcome<Pieces> {
         let inst = self.old[value];
-        let operands: Values = self.old.operands(value).iter().map(|&operand| self.register(operand)).collect();
+        let operands = self.registers(self.old.operands(value));
         if !inst.ty.is_aggregate() {
             let result = self.new.emit_with(inst.op, register_type(inst.ty), &operands, inst.flags);
             return Ok(self.contents(result, inst.ty));

@@ -22,6 +22,7 @@ use crate::Abilities;
 use crate::limits::Limits;
 use leaves::Leaves;
 use pieces::{Piece, Pieces, Values};
+use rustc_hash::FxHashMap;
 use wavelift_ir::memory::Aliasing;
 use wavelift_ir::{
     Aggregates, Block, Body, Builder, Edge, EntityRef, Error, Exit, Extension, Function, Op, Outline, Signature,
@@ -50,6 +51,8 @@ struct Legaliser<'a> {
     /// For each old value; empty until it is translated.
     spans: Vec<Span>,
     pool: Vec<Piece>,
+    /// For an old vector, the tuple that was last made of it and the block of that. Matrix operations share operands.
+    tuples: FxHashMap<Value, (Block, Value)>,
     /// How often each old value is used, counted only once a long vector is met.
     use_counts: Vec<u32>,
     /// Where the result goes, if it is too large for registers.
@@ -87,6 +90,7 @@ pub fn legalise(
         leaves: Leaves::new(aggregates),
         spans: vec![Span::default(); old.value_count()],
         pool: Vec::with_capacity(old.value_count() * 2),
+        tuples: FxHashMap::default(),
         use_counts: Vec::new(),
         result_address: None,
         result_extension: function.signature.result_extension,
@@ -140,6 +144,14 @@ impl Legaliser<'_> {
             (Build, _) => self.build(value, operands),
             (Bitcast, &[source]) if self.old[source].ty.element_bits() == inst.ty.element_bits() => {
                 self.spans[value.index()] = self.spans[source.index()];
+            }
+            // These are legal as they stand.
+            (Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr | FAdd | FSub | FMul, &[left, right])
+                if matches!(inst.ty, Type::I32 | Type::F32) =>
+            {
+                let operands = [self.lane_of(left, 0), self.lane_of(right, 0)];
+                let computed = self.new.emit_with(inst.op, inst.ty, &operands, inst.flags);
+                self.define_whole(value, computed);
             }
             (Select, &[condition, yes, no]) if pieces::is_single(inst.ty) => {
                 let (condition, yes, no) = (self.scalar(condition), self.scalar(yes), self.scalar(no));
@@ -300,6 +312,7 @@ impl Legaliser<'_> {
         self.lane(self.pool[(span.start + lane) as usize], ty.element())
     }
 
+    #[inline]
     fn scalar(&mut self, old: Value) -> Value {
         self.lane_of(old, 0)
     }

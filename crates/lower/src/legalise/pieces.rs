@@ -115,14 +115,17 @@ impl Legaliser<'_> {
                 self.compare_with(IntPredicate::Ne, bit, 0)
             }
             Type::F16 => {
-                let aligned = self.new.shift(Op::LShr, dword, shift % 16);
+                let aligned = self.lowered(dword, shift % 16);
                 let pair = self.cast(aligned, HALF_PAIR);
                 self.new.extract(pair, shift / 16)
             }
             Type::F32 => self.cast(dword, holder),
-            _ if shift == 0 => dword,
-            _ => self.new.shift(Op::LShr, dword, shift),
+            _ => self.lowered(dword, shift),
         }
+    }
+
+    fn lowered(&mut self, dword: Value, bits: u32) -> Value {
+        if bits == 0 { dword } else { self.new.shift(Op::LShr, dword, bits) }
     }
 
     #[inline]
@@ -243,7 +246,7 @@ impl Legaliser<'_> {
     fn place_field(&mut self, Field { source, at, width }: Field) -> Value {
         let (dword, from) = (self.dword(source.value, source.offset / 32), source.offset % 32);
         if from >= at {
-            let moved = self.new.shift(Op::LShr, dword, from - at);
+            let moved = self.lowered(dword, from - at);
             return self.new.binary_with_constant(Op::And, moved, (low_bits(width) << at).into());
         }
         let kept = self.new.binary_with_constant(Op::And, dword, (low_bits(width) << from).into());
@@ -288,7 +291,17 @@ impl Legaliser<'_> {
     /// An old scalar or vector as one value of its [`register_type`].
     pub(super) fn register(&mut self, old: Value) -> Value {
         let ty = self.old[old].ty;
-        if ty.lanes() == 1 && ty.bits() <= 64 { self.scalar(old) } else { self.register_tuple(old) }
+        if ty.lanes() == 1 && ty.bits() <= 64 {
+            return self.scalar(old);
+        }
+        match self.tuples.get(&old) {
+            Some(&(block, tuple)) if block == self.new.block => tuple,
+            _ => {
+                let tuple = self.register_tuple(old);
+                self.tuples.insert(old, (self.new.block, tuple));
+                tuple
+            }
+        }
     }
 
     #[inline(never)]

@@ -14,12 +14,13 @@ type Bytes = [Option<(Value, u8)>; 4];
 impl Refiner<'_> {
     /// A cheaper `left | right`, of which the bits `mask` matter.
     pub(super) fn gather_bytes(&mut self, left: Value, right: Value, mask: u64) -> Option<Value> {
-        let is_zero = |this: &Self, value: Value, at: usize| this.new.known(value).zeros.to_le_bytes()[at] == 0xff;
+        let (left_zeros, right_zeros) =
+            (self.new.known(left).zeros.to_le_bytes(), self.new.known(right).zeros.to_le_bytes());
         let matters = mask.to_le_bytes().map(|byte| byte != 0);
-        if (0..4).any(|at| matters[at] && !is_zero(self, left, at) && !is_zero(self, right, at)) {
+        if (0..4).any(|at| matters[at] && left_zeros[at] != 0xff && right_zeros[at] != 0xff) {
             return None;
         }
-        let side = |at| if is_zero(self, left, at) { right } else { left };
+        let side = |at: usize| if left_zeros[at] == 0xff { right } else { left };
         let trace = |through_joins| -> Bytes {
             std::array::from_fn(|at| self.trace(side(at), at as u8, through_joins).filter(|_| matters[at]))
         };

@@ -9,6 +9,7 @@ mod floats;
 mod halves;
 mod masks;
 mod neighbours;
+mod pairs;
 mod progressions;
 
 use crate::Abilities;
@@ -68,6 +69,7 @@ pub fn refine(
             *value = refiner.replacements[value.index()];
         }
     }
+    pairs::pair_lds_accesses(refiner.new.body, &refiner.merges.lds_blocks, target);
 }
 
 impl Refiner<'_> {
@@ -101,10 +103,13 @@ impl Refiner<'_> {
             *operand = self.replacements[operand.index()];
             has_vector_operand |= self.from_vector_unit[operand.index()];
         }
-        self.new.origin = self.new.body[value].origin;
-        self.from_vector_unit[value.index()] = self.needs_vector_unit(value).unwrap_or(has_vector_operand);
-        let first_new = self.new.body.value_count();
-        let replacement = self.rewrite(value, originals).unwrap_or_else(|| self.new.keep(value));
+        let (first_new, origin) = (self.new.body.value_count(), self.new.body[value].origin);
+        let needs_vector_unit = self.needs_vector_unit(value).unwrap_or(has_vector_operand);
+        (self.new.origin, self.from_vector_unit[value.index()]) = (origin, needs_vector_unit);
+        let replacement = match self.rewrite(value, originals) {
+            Some(cheaper) => cheaper,
+            None => self.new.keep(value),
+        };
         self.replacements[value.index()] = replacement;
         if self.new.body.value_count() > first_new {
             if replacement.index() >= first_new {

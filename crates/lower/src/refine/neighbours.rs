@@ -7,7 +7,9 @@ use crate::limits::Limits;
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use wavelift_ir::memory::{Action, Aliasing, Descriptor, Extent, Relation, Stability};
-use wavelift_ir::{Access, AccessFlags, AddressSpace, Body, Demand, Flags, Intrinsic, Op, Type, Uniformity, Value};
+use wavelift_ir::{
+    Access, AccessFlags, AddressSpace, Block, Body, Demand, Flags, Intrinsic, Op, Type, Uniformity, Value,
+};
 
 /// A group lies within so many aligned bytes, so that a mask has a bit for each.
 const WINDOW: i64 = 128;
@@ -58,6 +60,8 @@ pub(super) struct Run {
 pub(super) struct Merges {
     pub runs: Vec<Run>,
     pub cells: Vec<Cell>,
+    /// The blocks with several accesses to LDS.
+    pub lds_blocks: Vec<Block>,
     /// For each access in a run, one more than the indices of its cells. Only a load of three dwords can have two.
     cells_of: FxHashMap<Value, [u32; 2]>,
 }
@@ -123,10 +127,17 @@ struct Planner<'a> {
 pub(super) fn plan(body: &Body, demand: &Demand, uniformity: &Uniformity, limits: Limits) -> Merges {
     let (open, cells, merges) = (Vec::new(), Vec::new(), Merges::default());
     let mut planner = Planner { body, demand, uniformity, limits, open, next_group: 0, cells, merges };
-    for data in body.blocks.values() {
-        let acting = data.insts.iter().zip(0..).filter(|(value, _)| !body[**value].op.is_arithmetic());
-        acting.for_each(|(&value, order)| planner.visit(value, order));
+    for (block, data) in &body.blocks {
+        let first = planner.cells.len();
+        for (&value, order) in data.insts.iter().zip(0..) {
+            if !body[value].op.is_arithmetic() {
+                planner.visit(value, order);
+            }
+        }
         planner.open.clear();
+        if planner.cells[first..].iter().filter(|cell| cell.access.space == AddressSpace::Local).nth(1).is_some() {
+            planner.merges.lds_blocks.push(block);
+        }
     }
     let mut cells = std::mem::take(&mut planner.cells);
     cells.sort_unstable_by_key(|cell| (cell.group, cell.offset, std::cmp::Reverse(cell.bytes), cell.order));

@@ -48,11 +48,12 @@ impl Single {
     }
 }
 
-pub fn pair_lds_accesses(body: &mut Body, target: &Abilities) {
+/// `blocks` has at least those with two accesses to LDS.
+pub(super) fn pair_lds_accesses(body: &mut Body, blocks: &[Block], target: &Abilities) {
     if !target.has(Feature::WideLdsAccess) {
         return;
     }
-    for block in body.blocks.keys() {
+    for &block in blocks {
         let pairs = find_pairs(body, block);
         if !pairs.is_empty() {
             rewrite(body, block, pairs);

@@ -18,3 +18,29 @@ fn optimised() {
         insta::assert_snapshot!(text);
     });
 }
+
+/// How many slots are left of 200 arrays, of which each starts before the `overlap` earlier ones have ended.
+fn slots_left(overlap: usize) -> usize {
+    const COUNT: usize = 200;
+    let mut text = "define void @f(i32 %index) {\n".to_owned();
+    (0..COUNT).for_each(|at| text += &format!("%a{at} = alloca [20 x i32], addrspace(5)\n"));
+    for at in 0..COUNT {
+        text += &format!(
+            "call void @llvm.lifetime.start.p5(ptr addrspace(5) %a{at})
+            %p{at} = getelementptr i32, ptr addrspace(5) %a{at}, i32 %index
+            store volatile i32 1, ptr addrspace(5) %p{at}\n"
+        );
+        if let Some(ended) = at.checked_sub(overlap) {
+            text += &format!("call void @llvm.lifetime.end.p5(ptr addrspace(5) %a{ended})\n");
+        }
+    }
+    let mut module = wavelift_reader::read((text + "ret void\n}").as_bytes()).unwrap();
+    let function = module.functions.values_mut().find(|function| function.body.is_some()).unwrap();
+    optimise(function, &module.aggregates, Level::Full, &mut Observer::verifying().watch_module()).unwrap();
+    function.body.as_ref().unwrap().slots.len()
+}
+
+#[test]
+fn any_number_of_slots_share_their_places() {
+    assert_eq!([0, 1, 5].map(slots_left), [1, 2, 6]);
+}

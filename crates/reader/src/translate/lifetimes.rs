@@ -6,10 +6,12 @@ use super::Translator;
 use std::cmp::Reverse;
 use wavelift_ir::{Block, Body, Cfg, EntityRef, Op, SlotId, Value};
 
-/// Only the largest slots are considered, so that a set of them is one word.
-type Slots = u64;
+/// A bit for each group. A slot that fits into none of them keeps a place of its own.
+type Groups = u64;
 /// Smaller ones mostly end up in registers.
 const LEAST_BYTES: u64 = 16;
+/// The slots' live ranges together are followed for no more than so many walks of the whole function.
+const MAX_WALKS: usize = 64;
 
 #[derive(Clone, Copy)]
 struct Marker {
@@ -46,53 +48,70 @@ impl Translator {
 }
 
 impl Lifetimes {
+    /// Colours the slots greedily, largest first. Two interfere if one may be alive where the other starts.
     pub fn group_slots(mut self, body: &mut Body) {
-        let mut chosen: Vec<SlotId> = self.markers.iter().filter(|it| it.starts).map(|it| it.slot).collect();
-        chosen.retain(|&slot| body.slots[slot].layout.size >= LEAST_BYTES);
-        chosen.sort_by_key(|&slot| (Reverse(body.slots[slot].layout.size), slot.index()));
-        chosen.dedup();
-        chosen.truncate(Slots::BITS as usize);
-        if self.is_unclear || chosen.len() < 2 {
+        let is_start = |marker: &Marker| marker.starts && body.slots[marker.slot].layout.size >= LEAST_BYTES;
+        let mut started = self.markers.iter().filter(|marker| is_start(marker)).map(|marker| marker.slot);
+        let has_several = started.next().is_some_and(|first| started.any(|slot| slot != first));
+        if self.is_unclear || !has_several {
             return;
         }
+        let cfg = Cfg::new(body);
         self.markers.sort_by_key(|marker| marker.block);
-        let alive_at_start = self.find_overlaps(body, &chosen);
-        let mut groups: Vec<Slots> = Vec::new();
-        for (number, &slot) in chosen.iter().enumerate() {
-            let started_later = (0..chosen.len()).filter(|&other| alive_at_start[other] >> number & 1 != 0);
-            let overlapping = started_later.fold(alive_at_start[number], |all, other| all | 1 << other);
-            let group = groups.iter().position(|members| members & overlapping == 0).unwrap_or(groups.len());
-            groups.resize(groups.len().max(group + 1), 0);
-            groups[group] |= 1 << number;
-            body.slots[slot].group = Some(group as u32);
+        let mut starts: Vec<usize> = (0..self.markers.len()).filter(|&at| is_start(&self.markers[at])).collect();
+        let slot_at = |at: usize| self.markers[at].slot;
+        starts.sort_by_key(|&at| (Reverse(body.slots[slot_at(at)].layout.size), slot_at(at).index()));
+
+        // For each marker, the groups that start there and those that are alive there.
+        let (mut starting, mut alive): (Vec<Groups>, Vec<Groups>) =
+            (vec![0; self.markers.len()], vec![0; self.markers.len()]);
+        let mut range =
+            LiveRange { markers: &self.markers, covered: Vec::new(), entered: vec![None; body.blocks.len()], steps: 0 };
+        let most_steps = MAX_WALKS * (self.markers.len() + body.blocks.len());
+        for own in starts.chunk_by(|&one, &other| slot_at(one) == slot_at(other)) {
+            if range.steps > most_steps {
+                break;
+            }
+            range.follow(body, own.iter().copied().filter(|&at| cfg.is_reachable(self.markers[at].block)));
+            let met = own.iter().map(|&at| alive[at]).chain(range.covered.iter().map(|&at| starting[at]));
+            let group = met.fold(0, |all, groups| all | groups).trailing_ones();
+            let Some(bit) = Groups::checked_shl(1, group) else { continue };
+            own.iter().for_each(|&at| starting[at] |= bit);
+            range.covered.iter().for_each(|&at| alive[at] |= bit);
+            body.slots[slot_at(own[0])].group = Some(group);
         }
     }
+}
 
-    /// For each of `chosen`, those that may be alive where it starts.
-    fn find_overlaps(&self, body: &Body, chosen: &[SlotId]) -> Vec<Slots> {
-        let mut numbers = vec![None; body.slots.len()];
-        chosen.iter().enumerate().for_each(|(number, slot)| numbers[slot.index()] = Some(number));
-        let (cfg, mut overlaps) = (Cfg::new(body), vec![0; chosen.len()]);
-        let mut at_entry: Vec<Slots> = vec![0; body.blocks.len()];
-        // A block returns to the list only when it has gained a slot, which bounds the work.
-        let mut work: Vec<Block> = cfg.order().iter().rev().copied().collect();
-        while let Some(block) = work.pop() {
-            let mut alive = at_entry[block.index()];
-            let from_here = &self.markers[self.markers.partition_point(|marker| marker.block < block)..];
-            for marker in from_here.iter().take_while(|marker| marker.block == block) {
-                let Some(number) = numbers[marker.slot.index()] else { continue };
-                if marker.starts {
-                    overlaps[number] |= alive;
-                }
-                alive = alive & !(1 << number) | Slots::from(marker.starts) << number;
+/// Finds where one slot after another is alive, in time that depends only on how far that is.
+struct LiveRange<'a> {
+    /// In the order of their blocks.
+    markers: &'a [Marker],
+    /// The markers of other slots at which the last one may be alive.
+    covered: Vec<usize>,
+    /// For each block, the last slot that was found to be alive at its start.
+    entered: Vec<Option<SlotId>>,
+    /// How many blocks and markers have been passed in all.
+    steps: usize,
+}
+
+impl LiveRange<'_> {
+    /// `starts` are markers of one slot.
+    fn follow(&mut self, body: &Body, starts: impl Iterator<Item = usize>) {
+        let markers = self.markers;
+        let mut work: Vec<_> = starts.map(|at| (markers[at].slot, markers[at].block, at + 1)).collect();
+        self.covered.clear();
+        while let Some((slot, block, from)) = work.pop() {
+            let passed =
+                markers[from..].iter().take_while(|marker| marker.block == block && marker.slot != slot).count();
+            self.covered.extend(from..from + passed);
+            self.steps += passed + 1;
+            if markers.get(from + passed).is_some_and(|own| own.block == block) {
+                continue;
             }
-            for next in body.successors(block) {
-                if alive & !at_entry[next.index()] != 0 {
-                    at_entry[next.index()] |= alive;
-                    work.push(next);
-                }
+            for next in body.successors(block).filter(|next| self.entered[next.index()].replace(slot) != Some(slot)) {
+                work.push((slot, next, markers.partition_point(|marker| marker.block < next)));
             }
         }
-        overlaps
     }
 }

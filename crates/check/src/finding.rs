@@ -1,6 +1,6 @@
 //! What the checker reports.
 
-use wavelift_isa::{Inst, Target};
+use wavelift_isa::{CompactInst, SideTable, Target};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Finding {
@@ -26,8 +26,8 @@ pub struct Site {
 }
 
 /// The instructions that `write` visits, as they would stand on one line.
-pub(crate) fn spell(target: &Target, write: impl FnOnce(&mut dyn FnMut(&Inst))) -> String {
+pub(crate) fn spell(target: &Target, write: impl FnOnce(&mut dyn FnMut(&CompactInst))) -> String {
     let mut texts = Vec::new();
-    write(&mut |inst| texts.push(inst.display(target).to_string()));
+    write(&mut |inst| texts.push(SideTable::empty().expand(inst).display(target).to_string()));
     texts.join("; ")
 }

@@ -40,7 +40,7 @@ pub struct Analysis {
 
 impl Analysis {
     pub fn run(&mut self, routine: &Routine, options: Options, findings: &mut Vec<Finding>) {
-        self.graph.rebuild(routine.code.len(), |index| routine.code[index].transfer);
+        self.graph.rebuild(routine.code.len(), routine.transfers());
         let book = RuleBook::new(&routine.target, routine.code.iter().map(|decoded| decoded.footprint.class).collect());
         let mut entry = State::default();
         if routine.is_called {
@@ -48,7 +48,7 @@ impl Analysis {
             assume_callers_loads(&mut entry.pending);
         }
         let mut walk = Walk { routine, book: &book, options, findings: None };
-        self.solver.solve(&self.graph, &entry, |block, state| walk.block(block, state));
+        self.solver.solve_and_keep(&self.graph, &entry, |block, state| walk.block(block, state));
         walk.findings = Some(findings);
         self.solver.replay(&self.graph, |block, state| walk.block(block, state));
     }
@@ -72,7 +72,7 @@ pub fn for_each_conflict(routine: &Routine, index: usize, pending: &Pending, mut
             visit(Conflict { hold, is_write: false, wait: pending.wait_for(hold, target) });
         }
     } else {
-        pending.for_each_conflict(&decoded.inst, &decoded.footprint, routine.flat_reach(), target, visit);
+        pending.for_each_conflict(routine.step(index), routine.flat_reach(), target, visit);
     }
 }
 
@@ -82,14 +82,14 @@ pub fn issue(routine: &Routine, index: usize, pending: &mut Pending) {
     if step.class.contains(Class::CALL) {
         pending.return_from_call(&routine.target);
     } else {
-        pending.issue(step.inst, index as u32, routine.flat_reach(), &routine.target);
+        pending.issue(step, index as u32, routine.flat_reach(), &routine.target);
     }
 }
 
 pub fn own_wait(routine: &Routine, index: usize) -> Wait {
     let step = routine.step(index);
     if step.class.intersects(Class::COUNTER_WAIT | Class::INTERPOLATION) {
-        Wait::of(step.inst, &routine.target)
+        Wait::of(step.inst, step.table, &routine.target)
     } else {
         Wait::NONE
     }
@@ -197,8 +197,9 @@ fn missing_wait(routine: &Routine, index: usize, conflict: Conflict, wait: Wait)
 fn hazard(routine: &Routine, index: usize, violation: Violation) -> Finding {
     let mut remedy = Remedy::default();
     remedy.add(violation);
-    let cure =
-        spell(&routine.target, |visit| remedy.for_each_instruction(&routine.code[index].inst, &routine.target, visit));
+    let cure = spell(&routine.target, |visit| {
+        remedy.for_each_instruction(&routine.code[index].compact, &routine.target, visit)
+    });
     Finding {
         rule: violation.rule.name,
         is_error: !violation.is_disputed,

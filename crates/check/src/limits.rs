@@ -1,7 +1,7 @@
 //! Finds registers beyond those that a kernel's descriptor asks for, in the kernel and in what it calls.
 
-use wavelift_isa::pipeline::{Class, scalar_mask};
-use wavelift_isa::{Reg, Target};
+use wavelift_isa::Target;
+use wavelift_isa::pipeline::Class;
 use wavelift_object::load::{Image, Kernel};
 
 use crate::routine::Routine;
@@ -25,13 +25,11 @@ impl Usage {
         let mut highest = [(0, 0); 3];
         let (mut uses_vcc, mut calls) = (false, false);
         for (index, decoded) in routine.code.iter().enumerate() {
-            let mut used = decoded.footprint.reads;
-            used |= &decoded.footprint.writes;
-            let counts = [used.sgpr_count(), used.vector_count(Reg::V0), used.vector_count(Reg::A0)];
+            let counts = decoded.footprint.register_counts();
             for (highest, count) in highest.iter_mut().zip(counts).filter(|(highest, count)| *count > highest.0) {
                 *highest = (count, index);
             }
-            uses_vcc |= used.scalars() & scalar_mask::VCC != 0;
+            uses_vcc |= decoded.footprint.uses_vcc();
             calls |= decoded.footprint.class.contains(Class::INDIRECT);
         }
         Usage {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use wavelift_isa::pipeline::{Class, FlatReach, Footprint, Step, Transfer};
-use wavelift_isa::{Feature, Inst, Operand, Reg, Target, op};
+use wavelift_isa::{CompactInst, Feature, Inst, Operand, Reg, RegRange, SideTable, Target, op};
 use wavelift_object::load::{Extent, Image};
 
 use crate::{Finding, Site};
@@ -32,6 +32,7 @@ pub fn extents(image: &Image) -> Vec<Extent> {
 #[derive(Debug)]
 pub struct Decoded {
     pub inst: Inst,
+    pub compact: CompactInst,
     pub footprint: Footprint,
     pub address: u64,
     /// While decoding, a target is a dword of the function. Afterwards it is an instruction.
@@ -45,6 +46,7 @@ pub struct Routine {
     pub target: Target,
     /// In the order of their addresses, the entry first.
     pub code: Vec<Decoded>,
+    pub side_table: SideTable,
     /// It returns, so it is taken to follow the calling convention.
     pub is_called: bool,
     /// The addresses outside it that it works out from the program counter.
@@ -68,7 +70,14 @@ impl Routine {
         findings: &mut Vec<Finding>,
     ) -> Routine {
         let mut decoder = Decoder {
-            routine: Routine { extent, target, code: Vec::new(), is_called: false, references: Vec::new() },
+            routine: Routine {
+                extent,
+                target,
+                code: Vec::new(),
+                side_table: SideTable::default(),
+                is_called: false,
+                references: Vec::new(),
+            },
             bytes,
             dwords: vec![Dword::Unseen; bytes.len() / 4],
             unvisited: vec![0],
@@ -87,7 +96,11 @@ impl Routine {
     }
 
     pub fn step(&self, index: usize) -> Step<'_> {
-        Step { inst: &self.code[index].inst, footprint: &self.code[index].footprint }
+        Step { inst: &self.code[index].compact, footprint: &self.code[index].footprint, table: &self.side_table }
+    }
+
+    pub fn transfers(&self) -> impl Iterator<Item = (usize, Transfer)> + Clone {
+        self.code.iter().map(|decoded| decoded.transfer).enumerate()
     }
 
     pub fn site(&self, index: usize) -> Site {
@@ -140,14 +153,15 @@ impl Decoder<'_> {
             };
             dword = span.end;
             let next = address + span.len() as u64 * 4;
-            let footprint = Footprint::of(&inst, &self.routine.target);
-            self.routine.code.push(Decoded { inst, footprint, address, transfer: Transfer::Next });
+            let compact = self.routine.side_table.pack(&inst);
+            let footprint = Footprint::of(&compact, &self.routine.side_table, &self.routine.target);
+            self.routine.code.push(Decoded { inst, compact, footprint, address, transfer: Transfer::Next });
             let transfer = self.transfer(&inst, footprint.class, next, computed);
             self.routine.code.last_mut().into_iter().for_each(|decoded| decoded.transfer = transfer);
             if matches!(transfer, Transfer::Jump(_) | Transfer::Stop) {
                 return;
             }
-            computed = Computed::after(computed, &inst, &footprint, next);
+            computed = Computed::after(computed, &inst, self.routine.step(self.routine.code.len() - 1), next);
             if let Some(computed) = computed.filter(|_| inst.op == op::S_ADDC_U32) {
                 self.routine.references.push(computed.address);
             }
@@ -245,12 +259,12 @@ struct Computed {
 }
 
 impl Computed {
-    fn after(before: Option<Computed>, inst: &Inst, footprint: &Footprint, next: u64) -> Option<Computed> {
+    fn after(before: Option<Computed>, inst: &Inst, step: Step, next: u64) -> Option<Computed> {
         if inst.op == op::S_GETPC_B64 {
             return Some(Computed { pair: inst.dst[0].range()?.first, address: next });
         }
         let Computed { pair, address } = before?;
-        if !footprint.writes.touches(wavelift_isa::RegRange::new(pair, 2)) {
+        if !step.writes(RegRange::new(pair, 2)) {
             return before;
         }
         let constant = || match inst.src[1] {

@@ -20,7 +20,7 @@ pub enum Stall {
 
 pub fn explain_stalls(routine: &Routine) -> Vec<Stall> {
     let (mut graph, mut stalls) = (Graph::default(), Vec::new());
-    graph.rebuild(routine.code.len(), |index| routine.code[index].transfer);
+    graph.rebuild(routine.code.len(), routine.transfers());
     explain_waits(routine, &graph, &mut stalls);
     explain_pauses(routine, &graph, &mut stalls);
     stalls
@@ -32,7 +32,7 @@ fn explain_waits(routine: &Routine, graph: &Graph, stalls: &mut Vec<Stall>) {
         issue(routine, index, pending);
     };
     let mut solver = Solver::default();
-    solver.solve(graph, &Pending::default(), |block, pending| block.for_each(|index| step(index, pending)));
+    solver.solve_and_keep(graph, &Pending::default(), |block, pending| block.for_each(|index| step(index, pending)));
     solver.replay(graph, |block, pending| {
         for wait in block {
             let before = if own_wait(routine, wait).is_none() { Vec::new() } else { pending.holds().to_vec() };
@@ -48,7 +48,7 @@ fn explain_pauses(routine: &Routine, graph: &Graph, stalls: &mut Vec<Stall>) {
     let advance = |index, hazards: &mut Hazards| hazards.advance(&book, routine.step(index), index as u32);
     let is_pause = |step: Step| matches!(step.inst.op, op::S_NOP | op::V_NOP | op::S_WAITCNT_DEPCTR);
     let (mut solver, mut hurried) = (Solver::default(), Hazards::default());
-    solver.solve(graph, &Hazards::default(), |block, hazards| block.for_each(|index| advance(index, hazards)));
+    solver.solve_and_keep(graph, &Hazards::default(), |block, hazards| block.for_each(|index| advance(index, hazards)));
     solver.replay(graph, |block, hazards| {
         for pause in block {
             if is_pause(routine.step(pause)) {

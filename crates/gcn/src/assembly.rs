@@ -1,7 +1,8 @@
 //! Inline assembly, once its operands have registers: the template is filled in and assembled, so that the last passes
 //! see its real instructions.
 
-use crate::finish::{Code, Role};
+use crate::finish::Code;
+use crate::machine::Kind;
 use std::fmt::Write;
 use wavelift_asm::{Piece, fragment};
 use wavelift_ir::{Error, Origin};
@@ -64,19 +65,19 @@ impl Assembly {
             }
         }
         for piece in fragment.pieces {
-            let (inst, role) = match piece {
-                Piece::Inst(inst) => (inst, if fragment.measures_itself { Role::Verbatim } else { Role::Assembly }),
+            let (inst, kind) = match piece {
+                Piece::Inst(inst) => (inst, if fragment.measures_itself { Kind::Verbatim } else { Kind::Assembly }),
                 Piece::Label(label) => {
                     *labels = (first_label + label + 1).max(*labels);
-                    (nothing, Role::Label(first_label + label))
+                    (nothing, Kind::Label(first_label + label))
                 }
-                Piece::Branch { inst, label } => (inst, Role::Branch(first_label + label)),
-                Piece::Data(dword) => (nothing, Role::Data(dword)),
+                Piece::Branch { inst, label } => (inst, Kind::Branch(first_label + label)),
+                Piece::Data(dword) => (nothing, Kind::Data(dword)),
                 Piece::Relocated { symbol, .. } => {
                     return Err(fail(format!("it cannot refer to the symbol `{symbol}`")));
                 }
             };
-            code.push(inst, role, origin);
+            code.push(inst, kind, origin);
         }
         for &(slot, named) in &self.relayed {
             if let Slot::Output(index) = slot {

@@ -1,84 +1,118 @@
 //! Removes the instructions and phis that nothing needs: chiefly those that selection has folded into their users.
+//!
+//! One walk from the end meets most values after all their uses. What it has passed over may turn out to be needed by
+//! the phi of a loop, and is then revived from a work list.
 
 use crate::machine::{Condition, Exit, Function, Incoming, Instruction, Kind, Span, Vreg};
 use cranelift_entity::EntityRef;
-use wavelift_isa::{Access, Implicit, Reg, Target};
+use wavelift_isa::{Access, Implicit, Reg, Slot, Target};
 
-const NONE: u32 = u32::MAX;
+/// The states of a value, besides the number of a definition that the walk has passed over.
+const UNSEEN: u32 = u32::MAX - 1;
+const NEEDED: u32 = u32::MAX;
+
+/// The registers that instructions name physically, and that die within their block.
+const PHYSICAL: [Implicit; 2] = [Implicit::SCC, Implicit::M0];
 
 /// Keeps its buffers from one function to the next. Instructions and phis are numbered together, instructions first.
 #[derive(Default)]
 pub struct DeadCode {
-    definers: Vec<u32>,
-    /// For each instruction, those whose SCC and M0 it reads.
-    suppliers: Vec<[u32; 2]>,
+    values: Vec<u32>,
+    /// For each physical register, from the end: the instruction from which on it holds a value, and the one that wrote
+    /// that, if any in the block did.
+    writers: [Vec<(u32, Option<u32>)>; 2],
     needed: Vec<bool>,
-    work: Vec<u32>,
+    revived: Vec<u32>,
 }
 
 impl DeadCode {
     pub fn remove(&mut self, function: &mut Function, target: &Target) {
-        self.find_roots(function, target);
-        let first_phi = function.instructions.len();
-        while let Some(item) = self.work.pop() {
-            match (item as usize).checked_sub(first_phi) {
-                Some(phi) => {
-                    for incoming in function.incoming_of(&function.phis[phi]) {
-                        if let Incoming::Register(vreg) = *incoming {
-                            self.need_register(vreg);
-                        }
-                    }
-                }
-                None => {
-                    let uses = function.uses(&function.instructions[item as usize]);
-                    uses.iter().for_each(|mention| self.need_register(mention.vreg));
-                    self.suppliers[item as usize].into_iter().for_each(|supplier| self.need(supplier));
-                }
-            }
-        }
+        self.values.clear();
+        self.values.resize(function.banks.len(), UNSEEN);
+        self.needed.clear();
+        self.needed.resize(function.instructions.len() + function.phis.len(), false);
+        self.writers.iter_mut().for_each(Vec::clear);
+        self.walk_back(function, target);
+        self.revive(function, target);
         self.sweep(function);
     }
 
-    fn need(&mut self, item: u32) {
-        if item != NONE && !std::mem::replace(&mut self.needed[item as usize], true) {
-            self.work.push(item);
-        }
-    }
-
-    fn need_register(&mut self, vreg: Vreg) {
-        self.need(self.definers[vreg.index()]);
-    }
-
-    fn find_roots(&mut self, function: &Function, target: &Target) {
-        let first_phi = function.instructions.len();
-        self.definers.clear();
-        self.definers.resize(function.banks.len(), NONE);
-        self.needed.clear();
-        self.needed.resize(first_phi + function.phis.len(), false);
-        self.suppliers.clear();
-        for (at, phi) in function.phis.iter().enumerate() {
-            self.definers[phi.result.index()] = (first_phi + at) as u32;
-        }
-        for block in function.blocks.values() {
-            let (mut scc, mut m0) = (NONE, NONE);
-            for at in block.instructions.start..block.instructions.end {
-                let instruction = &function.instructions[at as usize];
-                let (inst, info) = (&instruction.inst, instruction.inst.op.info());
-                function.definitions(instruction).iter().for_each(|it| self.definers[it.vreg.index()] = at);
-                let reads_m0 = m0 != NONE
-                    && (inst.implicit_reads(target).contains(Implicit::M0)
-                        || inst.src.iter().any(|source| source.starts_at(Reg::M0))
-                        || instruction.kind != Kind::Real);
-                let reads_scc = info.implicit_reads.contains(Implicit::SCC);
-                self.suppliers.push([if reads_scc { scc } else { NONE }, if reads_m0 { m0 } else { NONE }]);
-                scc = if info.implicit_writes.contains(Implicit::SCC) { at } else { scc };
-                m0 = if inst.dst[0].starts_at(Reg::M0) { at } else { m0 };
-                if has_effect(instruction) {
-                    self.need(at);
+    fn walk_back(&mut self, function: &Function, target: &Target) {
+        for block in function.blocks.values().rev() {
+            let tests_scc = matches!(block.exit, Exit::Branch { condition: Condition::Scc, .. });
+            let mut live = if tests_scc { Implicit::SCC } else { Implicit::empty() };
+            for (at, instruction) in
+                block.instructions.range().zip(&function.instructions[block.instructions.range()]).rev()
+            {
+                let written = physical_writes(instruction);
+                let mut is_needed = has_effect(instruction) || live.intersects(written);
+                for mention in function.definitions(instruction) {
+                    is_needed |= self.define(mention.vreg, at);
+                }
+                if !written.is_empty() {
+                    live -= written;
+                    let writers = self.writers.iter_mut().zip(PHYSICAL).filter(|&(_, reg)| written.contains(reg));
+                    writers.for_each(|(writers, _)| writers.push((at as u32 + 1, Some(at as u32))));
+                }
+                if is_needed {
+                    live |= physical_reads(instruction, target);
+                    self.keep_instruction(function, at);
                 }
             }
-            if matches!(block.exit, Exit::Branch { condition: Condition::Scc, .. }) {
-                self.need(scc);
+            self.writers.iter_mut().for_each(|writers| writers.push((block.instructions.start, None)));
+            for phi in block.phis.range() {
+                if self.define(function.phis[phi].result, function.instructions.len() + phi) {
+                    self.keep_phi(function, phi);
+                }
+            }
+        }
+    }
+
+    fn revive(&mut self, function: &Function, target: &Target) {
+        while let Some(item) = self.revived.pop() {
+            let at = item as usize;
+            if self.needed[at] {
+                continue;
+            }
+            if let Some(phi) = at.checked_sub(function.instructions.len()) {
+                self.keep_phi(function, phi);
+                continue;
+            }
+            self.keep_instruction(function, at);
+            let read = physical_reads(&function.instructions[at], target);
+            for (writers, _) in self.writers.iter().zip(PHYSICAL).filter(|&(_, reg)| read.contains(reg)) {
+                self.revived.extend(writers[writers.partition_point(|&(from, _)| from > item)].1);
+            }
+        }
+    }
+
+    /// Says whether the value is needed so far.
+    #[inline]
+    fn define(&mut self, vreg: Vreg, item: usize) -> bool {
+        let state = &mut self.values[vreg.index()];
+        *state = if *state == NEEDED { NEEDED } else { item as u32 };
+        *state == NEEDED
+    }
+
+    #[inline]
+    fn need(&mut self, vreg: Vreg) {
+        let state = std::mem::replace(&mut self.values[vreg.index()], NEEDED);
+        if state < UNSEEN {
+            self.revived.push(state);
+        }
+    }
+
+    #[inline]
+    fn keep_instruction(&mut self, function: &Function, at: usize) {
+        self.needed[at] = true;
+        function.uses(&function.instructions[at]).iter().for_each(|mention| self.need(mention.vreg));
+    }
+
+    fn keep_phi(&mut self, function: &Function, phi: usize) {
+        self.needed[function.instructions.len() + phi] = true;
+        for incoming in function.incoming_of(&function.phis[phi]) {
+            if let Incoming::Register(vreg) = *incoming {
+                self.need(vreg);
             }
         }
     }
@@ -105,6 +139,19 @@ impl DeadCode {
     }
 }
 
+#[inline]
+fn physical_writes(instruction: &Instruction) -> Implicit {
+    let scc = instruction.inst.op.info().implicit_writes & Implicit::SCC;
+    if instruction.inst.dst[0].starts_at(Reg::M0) { scc | Implicit::M0 } else { scc }
+}
+
+#[inline]
+fn physical_reads(Instruction { inst, kind, .. }: &Instruction, target: &Target) -> Implicit {
+    let names_m0 = inst.src.contains(&Slot::reg(Reg::M0, 1)) || *kind != Kind::Real;
+    inst.implicit_reads(target) | if names_m0 { Implicit::M0 } else { Implicit::empty() }
+}
+
+#[inline]
 fn has_effect(instruction: &Instruction) -> bool {
     instruction.pinned || matches!(instruction.inst.op.info().access, Some(Access::Store | Access::Atomic))
 }

@@ -7,7 +7,7 @@
 use crate::machine::{Async, Kind};
 use wavelift_ir::{Access, AccessFlags, AddressSpace, Ordering, Scope};
 use wavelift_isa::pipeline::{Counter, Wait};
-use wavelift_isa::{Cache, Feature, Generation, Inst, Op, Operand, Target, op};
+use wavelift_isa::{Cache, Feature, Generation, Inst, Op, Operand, SideTable, Target, op};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operation {
@@ -328,5 +328,7 @@ fn real(inst: Inst) -> Step {
 }
 
 fn push_wait(steps: &mut Vec<Step>, wait: Wait, target: &Target) {
-    wait.for_each_instruction(target, |&inst| steps.push(Step { kind: Kind::SoftWait, inst }));
+    wait.for_each_instruction(target, |inst| {
+        steps.push(Step { kind: Kind::SoftWait, inst: SideTable::empty().expand(inst) })
+    });
 }

@@ -90,7 +90,8 @@ impl Pipeline {
             named.vcc |= usage.uses_vcc;
         }
         if is_large {
-            (self.code, self.finisher) = Default::default();
+            self.code = Code::default();
+            self.finisher.release_buffers();
         }
         Ok((finished, usage))
     }

@@ -1,7 +1,8 @@
 //! The sequences by which a pixel shader keeps its effects to the lanes that are live pixels.
 
 use crate::abi::PixelOutput;
-use crate::finish::{Code, Role};
+use crate::finish::Code;
+use crate::machine::Kind;
 use wavelift_ir::Origin;
 use wavelift_isa::{Feature, Flags, Inst, Operand, RegRange, Target, op};
 
@@ -18,7 +19,7 @@ fn set_exec(lanes: Operand, target: &Target) -> Inst {
 pub fn for_lanes(inst: Inst, operands: &[RegRange], origin: Origin, target: &Target, code: &mut Code) {
     if let [.., during, after] = *operands {
         for inst in [set_exec(during.into(), target), inst, set_exec(after.into(), target)] {
-            code.push(inst, Role::Fixed, origin);
+            code.push(inst, Kind::Fixed, origin);
         }
     }
 }
@@ -41,11 +42,11 @@ pub fn end_if_none(
     }
     // Before GFX10 a pixel shader must always export something.
     let export = (output != PixelOutput::Nothing || !target.has(Feature::OptionalExports)).then_some(export);
-    code.push(test, Role::Fixed, origin);
-    code.push(Inst::new(op::S_CBRANCH_SCC1), Role::Branch(*labels), origin);
+    code.push(test, Kind::Fixed, origin);
+    code.push(Inst::new(op::S_CBRANCH_SCC1), Kind::Branch(*labels), origin);
     for inst in [set_exec(Operand::integer(0), target)].into_iter().chain(export).chain([Inst::new(op::S_ENDPGM)]) {
-        code.push(inst, Role::Assembly, origin);
+        code.push(inst, Kind::Assembly, origin);
     }
-    code.push(Inst::new(op::S_NOP), Role::Label(*labels), origin);
+    code.push(Inst::new(op::S_NOP), Kind::Label(*labels), origin);
     *labels += 1;
 }

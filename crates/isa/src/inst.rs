@@ -1,7 +1,7 @@
 //! One machine instruction, with its operands placed by role: the same in every form and on every generation.
 
 use crate::{Access, Cache, Place, SdwaUnused, Target, Tie, Traits};
-use crate::{Category, Flags, Form::*, Generation, Implicit, Modifiers, Op, Operand, Reg, RegRange};
+use crate::{Category, Flags, Form::*, Implicit, Modifiers, Op, Operand, Reg, RegRange};
 
 /// Where memory instructions keep their operands in [`Inst::src`]. The result is `dst[0]`.
 ///
@@ -64,6 +64,7 @@ pub struct ExtraAddresses {
 
 impl ExtraAddresses {
     pub const CAPACITY: usize = 12;
+    pub const NONE: ExtraAddresses = ExtraAddresses { vgprs: [0; _], dwords: [0; _] };
 
     /// Appends VGPRs. There must be room, and at most 15 of them.
     pub fn push(&mut self, address: RegRange) {
@@ -231,11 +232,7 @@ impl Inst {
     /// The operation's implicit reads, and M0 where the generation or a modifier brings it in.
     #[inline]
     pub fn implicit_reads(&self, target: &Target) -> Implicit {
-        let info = self.op.info();
-        let bounds_lds =
-            target.generation() < Generation::Gfx9 && info.category == Category::Lds && info.access.is_some();
-        let reads_m0 = bounds_lds || self.mods.flags.intersects(Flags::GDS | Flags::LDS | Flags::ROW_EN);
-        if reads_m0 { info.implicit_reads | Implicit::M0 } else { info.implicit_reads }
+        self.op.info().implicit_reads_with(self.mods.flags.intersects(Flags::READING_M0), target)
     }
 }
 
@@ -245,7 +242,10 @@ fn visit_registers(operands: &[Operand], visit: &mut impl FnMut(RegRange)) {
 }
 
 #[inline]
-fn visit_implicit(implicit: Implicit, target: &Target, visit: &mut impl FnMut(RegRange)) {
+pub(crate) fn visit_implicit(implicit: Implicit, target: &Target, visit: &mut impl FnMut(RegRange)) {
+    if implicit.is_empty() {
+        return;
+    }
     let mask = target.mask_dwords();
     let registers = [
         (Implicit::EXEC, RegRange::new(Reg::EXEC, mask)),

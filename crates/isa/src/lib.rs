@@ -1,6 +1,7 @@
 //! What the hardware is: processors and their features, operations, and instructions with their encodings.
 
 mod codec;
+mod compact;
 mod immediate;
 mod inst;
 mod modifiers;
@@ -24,7 +25,8 @@ pub mod op {
     include!(concat!(env!("OUT_DIR"), "/op.rs"));
 }
 
-pub use codec::Encoded;
+pub use codec::{Encoded, Encoder};
+pub use compact::{CompactInst, RareId, SideTable, Slot};
 pub use immediate::{HwReg, Waitcnt};
 pub use inst::{ExtraAddresses, Form, Inst, slot};
 pub use modifiers::{Cache, Dpp, Flags, MatrixControl, Modifiers, OP_SEL_DST, OutputModifier};

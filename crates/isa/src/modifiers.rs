@@ -1,12 +1,17 @@
 //! Everything in an instruction that is neither its operation nor an operand.
 
+use std::hash::{Hash, Hasher};
+
 use bitflags::bitflags;
 
 /// The bit of `op_sel` that picks the half of the destination.
 pub const OP_SEL_DST: u8 = 1 << 3;
 
 /// Masks have bit `i` for `src[i]`. Each field means what it means to the hardware, and is zero when unused.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+///
+/// The fields lie in the order of `words`, so that a comparison takes a few loads.
+#[derive(Clone, Copy, Debug, Default)]
+#[repr(C)]
 pub struct Modifiers {
     /// Also `neg_lo` of packed instructions.
     pub neg: u8,
@@ -20,17 +25,18 @@ pub struct Modifiers {
     pub op_sel_hi: u8,
     pub clamp: bool,
     pub omod: OutputModifier,
-    pub flags: Flags,
     pub cache: Cache,
+    pub flags: Flags,
     /// In bytes, also for scalar loads of GFX6 and GFX7. With two LDS addresses it is `offset0`, in elements.
     pub offset: i32,
-    pub offset1: u8,
+    pub dpp: Dpp,
+    pub sdwa: Sdwa,
+    pub matrix: MatrixControl,
     /// The immediate of SOPK and SOPP instructions; a branch counts dwords from the next instruction.
     /// Also the message of `s_sendmsg_rtn`, the mode of `s_set_gpr_idx_on`, the first operand of the probes and
     /// prefetches, the parameter of `v_interp_mov`, and the truth table of `v_bitop3`.
     pub simm16: u16,
-    pub dpp: Dpp,
-    pub sdwa: Sdwa,
+    pub offset1: u8,
     /// The components that an image instruction moves.
     pub dmask: u8,
     /// The kind of image, from GFX10 on.
@@ -43,7 +49,98 @@ pub struct Modifiers {
     pub channel: u8,
     /// `wait_exp` of VINTERP instructions, and `wait_vdst` of LDSDIR instructions.
     pub wait: u8,
-    pub matrix: MatrixControl,
+}
+
+impl Modifiers {
+    /// The default, as a constant.
+    pub const NONE: Modifiers = Modifiers {
+        neg: 0,
+        abs: 0,
+        neg_hi: 0,
+        op_sel: 0,
+        op_sel_hi: 0,
+        clamp: false,
+        omod: OutputModifier::None,
+        cache: Cache::empty(),
+        flags: Flags::empty(),
+        offset: 0,
+        dpp: Dpp { control: 0, row_mask: 0, bank_mask: 0, bound_ctrl: false, fetch_inactive: false },
+        sdwa: Sdwa {
+            dst_sel: SdwaSelect::Dword,
+            dst_unused: SdwaUnused::Pad,
+            src_sel: [SdwaSelect::Dword; 2],
+            sext: 0,
+        },
+        matrix: MatrixControl { cbsz: 0, abid: 0, blgp: 0 },
+        simm16: 0,
+        offset1: 0,
+        dmask: 0,
+        dim: 0,
+        format: 0,
+        export_target: 0,
+        attribute: 0,
+        channel: 0,
+        wait: 0,
+    };
+
+    /// Every bit of every field.
+    #[inline(always)]
+    fn words(&self) -> [u64; 6] {
+        let Modifiers {
+            neg,
+            abs,
+            neg_hi,
+            op_sel,
+            op_sel_hi,
+            clamp,
+            omod,
+            cache,
+            flags,
+            offset,
+            dpp: Dpp { control, row_mask, bank_mask, bound_ctrl, fetch_inactive },
+            sdwa: Sdwa { dst_sel, dst_unused, src_sel, sext },
+            matrix: MatrixControl { cbsz, abid, blgp },
+            simm16,
+            offset1,
+            dmask,
+            dim,
+            format,
+            export_target,
+            attribute,
+            channel,
+            wait,
+        } = *self;
+        let word = |bytes: [u8; 8]| {
+            let byte = |at: usize| u64::from(bytes[at]) << (8 * at);
+            byte(0) | byte(1) | byte(2) | byte(3) | byte(4) | byte(5) | byte(6) | byte(7)
+        };
+        [
+            word([neg, abs, neg_hi, op_sel, op_sel_hi, clamp as u8, omod as u8, cache.bits()]),
+            u64::from(flags.bits()) | u64::from(offset as u32) << 32,
+            u64::from(control) | word([0, 0, 0, 0, row_mask, bank_mask, bound_ctrl as u8, fetch_inactive as u8]),
+            word([dst_sel as u8, dst_unused as u8, src_sel[0] as u8, src_sel[1] as u8, sext, cbsz, abid, blgp]),
+            u64::from(simm16) | word([0, 0, offset1, dmask, dim, format, export_target, attribute]),
+            word([channel, wait, 0, 0, 0, 0, 0, 0]),
+        ]
+    }
+}
+
+impl PartialEq for Modifiers {
+    #[inline]
+    fn eq(&self, other: &Modifiers) -> bool {
+        let (ours, theirs) = (self.words(), other.words());
+        let differs = |at: usize| ours[at] ^ theirs[at];
+        differs(0) | differs(1) | differs(2) | differs(3) | differs(4) | differs(5) == 0
+    }
+}
+
+impl Eq for Modifiers {}
+
+impl Hash for Modifiers {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.words().into_iter().for_each(|word| state.write_u64(word));
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -83,6 +180,11 @@ bitflags! {
     }
 }
 
+impl Flags {
+    /// Those that make an instruction read M0.
+    pub(crate) const READING_M0: Flags = Flags::GDS.union(Flags::LDS).union(Flags::ROW_EN);
+}
+
 bitflags! {
     /// The cache policy. The values are those of the `aux` argument of LLVM's buffer intrinsics.
     ///
@@ -120,6 +222,7 @@ impl Cache {
 
 /// Which lane the first source comes from. Only the DPP forms read it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(C)]
 pub struct Dpp {
     /// `dpp_ctrl` as it is encoded, or for DPP8 eight lane numbers of three bits each.
     pub control: u32,
@@ -131,6 +234,7 @@ pub struct Dpp {
 
 /// Which part of each register is used. Only the SDWA form reads it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(C)]
 pub struct Sdwa {
     pub dst_sel: SdwaSelect,
     pub dst_unused: SdwaUnused,
@@ -175,6 +279,7 @@ impl SdwaUnused {
 
 /// The broadcast and swizzle controls of MFMA instructions.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[repr(C)]
 pub struct MatrixControl {
     pub cbsz: u8,
     pub abid: u8,

@@ -206,7 +206,7 @@ impl ValueType {
 
 /// A constant that costs no literal, held as its number in a source field.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Inline(u8);
+pub struct Inline(pub(crate) u8);
 
 /// 0.5, -0.5, 1, -1, 2, -2, 4, -4 and 1/2π, in each format.
 const INLINE_F16: [u64; 9] = [0x3800, 0xb800, 0x3c00, 0xbc00, 0x4000, 0xc000, 0x4400, 0xc400, 0x3118];

@@ -5,7 +5,7 @@ use std::fmt;
 use bitflags::bitflags;
 
 use crate::pipeline::Class;
-use crate::{Immediate, Inst, InstructionSet, Modifiers, Place, ValueType, tables};
+use crate::{Generation, Immediate, Inst, InstructionSet, Modifiers, Place, Target, ValueType, tables};
 
 /// An operation. The constants are in [`op`](crate::op).
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -113,6 +113,16 @@ pub struct OpInfo {
     pub class: Class,
 }
 
+impl OpInfo {
+    /// The implicit reads, and M0 if a flag brings it in or it bounds an access to LDS.
+    #[inline]
+    pub(crate) fn implicit_reads_with(&self, flag_reads_m0: bool, target: &Target) -> Implicit {
+        let bounds_lds =
+            target.generation() < Generation::Gfx9 && self.category == Category::Lds && self.access.is_some();
+        if bounds_lds || flag_reads_m0 { self.implicit_reads | Implicit::M0 } else { self.implicit_reads }
+    }
+}
+
 impl Op {
     pub const COUNT: usize = tables::OP_COUNT;
 
@@ -154,7 +164,7 @@ impl Op {
     #[inline]
     pub fn neutral_modifiers(self) -> Modifiers {
         let op_sel_hi = if self.info().traits.contains(Traits::PACKED) { 0b111 } else { 0 };
-        Modifiers { op_sel_hi, ..Modifiers::default() }
+        Modifiers { op_sel_hi, ..Modifiers::NONE }
     }
 }
 

@@ -1,100 +1,122 @@
 //! The same instruction in another shape: commuted, in its short form, or as half of a VOPD pair.
 
-use crate::{Feature, Form, Inst, OutputModifier, Reg, Target, ValueType, op};
+use crate::{CompactInst, Encoder, Feature, Form, Generation, Modifiers, Reg, SideTable, Slot, Target, ValueType, op};
 
-impl Inst {
-    /// The instruction with its first two sources exchanged, if the target has the operation that this takes.
-    /// The form stays, so the result may be invalid.
-    pub fn commuted(&self, target: &Target) -> Option<Inst> {
-        let op = self.op.info().commuted?;
-        let moves_first_source = self.form.is_dpp() || matches!(self.form, Form::Dual(_));
-        if moves_first_source || !target.has_form(op, self.form) {
-            return None;
-        }
-        let mut inst = Inst { op, ..*self };
+impl CompactInst {
+    /// The instruction with its first two sources exchanged but its modifiers as they are, if the target has the
+    /// operation that this takes. The form stays, so the result may be invalid.
+    #[inline]
+    fn with_sources_exchanged(&self, target: &Target) -> Option<CompactInst> {
+        let op = self.op.info().commuted.filter(|&op| !self.form.is_dpp() && target.has_form(op, self.form))?;
+        let mut inst = CompactInst { op, ..*self };
         inst.src.swap(0, 1);
-        let mods = &mut inst.mods;
-        mods.sdwa.src_sel.swap(0, 1);
-        let masks = [&mut mods.neg, &mut mods.abs, &mut mods.neg_hi, &mut mods.op_sel, &mut mods.op_sel_hi];
-        for mask in masks.into_iter().chain([&mut mods.sdwa.sext]) {
-            *mask = *mask & !0b11 | (*mask & 1) << 1 | *mask >> 1 & 1;
-        }
         Some(inst)
     }
 
     /// Goes from a VOP3 form to the short one, if the operands allow that as they stand or commuted.
-    pub fn shrink(&mut self, target: &Target) {
+    #[inline]
+    pub fn shrink(&mut self, table: &mut SideTable, encoder: &mut Encoder, target: &Target) {
         let form = match self.form {
             Form::Vop3 => Form::Native,
             Form::Vop3Dpp16 => Form::Dpp16,
             Form::Vop3Dpp8 => Form::Dpp8,
             _ => return,
         };
-        // Without the feature, text has no way to name a high half in a short form.
-        let has_unnamed_half = self.mods.op_sel != 0 && !target.has(Feature::RealTrue16);
-        let has_long_modifier =
-            has_unnamed_half || self.mods.clamp || form == Form::Native && self.mods.neg | self.mods.abs != 0;
-        let names_other_mask = || self.dst[0].is_scalar_reg() && !self.dst[0].starts_at(Reg::VCC);
-        if has_long_modifier || self.op.info().dst[0] == Some(ValueType::Mask) && names_other_mask() {
+        let mut short = CompactInst { form, ..*self };
+        if !self.is_plain() && needs_long_form(table.modifiers(self), form, target) || self.names_other_mask() {
             return;
         }
-        if form == Form::Native && self.surely_fits_short_form(target) {
-            self.form = form;
-            return;
+        if !self.src[1].is_vgpr() && self.src[1].is_some() || !target.has_short_form(self.op) {
+            let commuted = if self.src[0].is_vgpr() { short.with_sources_exchanged(target) } else { None };
+            let Some(commuted) = commuted.filter(|inst| target.has_short_form(inst.op)) else { return };
+            short = commuted;
+            if !short.is_plain() {
+                table.edit(&mut short, |inst| commute_modifiers(&mut inst.mods));
+            }
         }
-        if !target.has_short_form(self.op) && self.op.info().commuted.is_none() {
-            return;
-        }
-        let short = Inst { form, ..*self };
-        let is_valid = |inst: &Inst| {
-            let second_is_vgpr = inst.src[1].is_vgpr() || inst.src[1].is_none();
-            second_is_vgpr && target.has_short_form(inst.op) && inst.validate(target).is_ok()
-        };
-        if let Some(short) = Some(short).filter(is_valid).or_else(|| short.commuted(target).filter(is_valid)) {
+        if short.surely_fits_short_form() || encoder.accepts(&short, table) {
             *self = short;
         }
     }
 
-    /// Tells the commonest case without the validator: dwords, of which all but the first source are in VGPRs.
+    /// Whether a lane mask is not in VCC, which is the only one that short forms have.
     #[inline]
-    fn surely_fits_short_form(&self, target: &Target) -> bool {
+    fn names_other_mask(&self) -> bool {
         let info = self.op.info();
-        let is_dword = |ty| matches!(ty, Some(ValueType::B32 | ValueType::F32));
-        let has_plain_second = self.src[1].is_vgpr() && is_dword(info.src[1]) || info.src[1].is_none();
-        (is_dword(info.dst[0]) && is_dword(info.src[0]) && has_plain_second && self.dst[0].is_vgpr())
-            && (info.dst[1].is_none() && info.src[2].is_none())
-            && (self.mods.op_sel == 0 && self.mods.omod == OutputModifier::None && self.mods.sdwa.sext == 0)
-            && target.has_short_form(self.op)
+        let is_other =
+            |ty, slot: Slot| matches!(ty, Some(ValueType::Mask)) && slot.is_some() && !slot.starts_at(Reg::VCC);
+        is_other(info.dst[0], self.dst[0]) || is_other(info.dst[1], self.dst[1]) || is_other(info.src[2], self.src[2])
     }
 
-    /// A valid VOPD pair of two plain instructions, in either order and commuted as needed.
+    /// Tells the commonest case without the encoder: plain work on one or two dwords.
+    #[inline]
+    fn surely_fits_short_form(&self) -> bool {
+        let info = self.op.info();
+        let is_dword = |ty| matches!(ty, Some(ValueType::B32 | ValueType::F32));
+        (self.is_plain() && self.form == Form::Native && self.dst[0].is_vgpr())
+            && (is_dword(info.dst[0]) && is_dword(info.src[0]) && (is_dword(info.src[1]) || info.src[1].is_none()))
+            && (info.dst[1].is_none() && info.src[2].is_none())
+    }
+
+    /// Whether the instruction can be half of a VOPD pair.
+    #[inline]
+    pub fn is_half(&self, target: &Target) -> bool {
+        let has_short_operands = self.src[1].is_vgpr() || self.src[1].is_none() || self.op == op::V_FMAMK_F32;
+        let is_short = self.form == Form::Native && self.dst[0].is_vgpr() && has_short_operands;
+        is_short && self.is_plain() && target.dual_halves(self.op).1
+    }
+
+    /// A valid VOPD pair of two valid halves, in either order and commuted as needed.
     /// Neither may read or write what the other writes; that is the caller's concern.
-    pub fn try_pair(x: &Inst, y: &Inst, target: &Target) -> Option<Inst> {
-        let can_pair = |inst: &Inst| {
-            matches!(inst.form, Form::Native | Form::Vop3)
-                && target.dual_halves(inst.op).1
-                && inst.mods == inst.op.neutral_modifiers()
+    pub fn try_pair(x: &CompactInst, y: &CompactInst, target: &Target) -> Option<CompactInst> {
+        let x_leads = target.dual_halves(x.op).0;
+        let literal = match (x.literal(), y.literal()) {
+            (Some(first), Some(second)) if first != second => return None,
+            (first, second) => first.or(second),
         };
-        let parity = |inst: &Inst| inst.dst[0].range().map(|range| range.first.0 % 2);
-        if !can_pair(x) || !can_pair(y) || parity(x) == parity(y) {
+        let can_lead = x_leads || target.dual_halves(y.op).0;
+        if !can_lead || share_bank(x.dst[0], y.dst[0], 2) || bus_reads(x, y) > target.constant_bus_limit(x.op) {
             return None;
         }
-        let in_order = |x: &Inst, y: &Inst| {
-            // These spare the validator most of the pairs that it would refuse.
-            let bank = |inst: &Inst, slot: usize| {
-                inst.src[slot].range().filter(|it| it.first.is_vgpr()).map(|it| it.first.0 % 4)
-            };
-            let clashes = |slot| bank(x, slot).is_some() && bank(x, slot) == bank(y, slot);
-            if (clashes(0) || clashes(1)) && (x.op, y.op) != (op::V_MOV_B32, op::V_MOV_B32) {
+        let in_order = |x: &CompactInst, y: &CompactInst| {
+            // On GFX12 the second of two moves reads through the port of the third source.
+            let has_own_port = target.generation() >= Generation::Gfx12 && [x.op, y.op] == [op::V_MOV_B32; 2];
+            let clashes = |slot: usize, banks| share_bank(x.src[slot], y.src[slot], banks);
+            if (clashes(0, 4) || clashes(1, 4) || clashes(2, 2)) && !has_own_port {
                 return None;
             }
-            let pair = if target.dual_halves(x.op).0 { Inst::pair(x, y) } else { Inst::pair(y, x) };
-            pair.validate(target).is_ok().then_some(pair)
+            let (x, y) = if x_leads { (x, y) } else { (y, x) };
+            let (dst, src) = ([x.dst[0], y.dst[0]], [x.src[0], x.src[1], x.src[2], y.src[0], y.src[1], y.src[2]]);
+            Some(CompactInst { form: Form::Dual(y.op), dst, src, immediate: literal.unwrap_or(0), ..*x })
         };
-        let with_either_y = |x: &Inst| in_order(x, y).or_else(|| in_order(x, &y.commuted(target)?));
-        if !target.dual_halves(x.op).0 && !target.dual_halves(y.op).0 {
-            return None;
-        }
-        with_either_y(x).or_else(|| with_either_y(&x.commuted(target)?))
+        let commuted = |inst: &CompactInst| inst.with_sources_exchanged(target).filter(|inst| inst.is_half(target));
+        let with_either_y = |x: &CompactInst| in_order(x, y).or_else(|| in_order(x, &commuted(y)?));
+        with_either_y(x).or_else(|| with_either_y(&commuted(x)?))
     }
+}
+
+fn needs_long_form(mods: &Modifiers, short: Form, target: &Target) -> bool {
+    // Without the feature, text has no way to name a high half in a short form.
+    let has_unnamed_half = mods.op_sel != 0 && !target.has(Feature::RealTrue16);
+    has_unnamed_half || mods.clamp || short == Form::Native && mods.neg | mods.abs != 0
+}
+
+fn commute_modifiers(mods: &mut Modifiers) {
+    mods.sdwa.src_sel.swap(0, 1);
+    let masks = [&mut mods.neg, &mut mods.abs, &mut mods.neg_hi, &mut mods.op_sel, &mut mods.op_sel_hi];
+    for mask in masks.into_iter().chain([&mut mods.sdwa.sext]) {
+        *mask = *mask & !0b11 | (*mask & 1) << 1 | *mask >> 1 & 1;
+    }
+}
+
+#[inline]
+fn share_bank(first: Slot, second: Slot, banks: u16) -> bool {
+    first.is_vgpr() && second.is_vgpr() && first.code() % banks == second.code() % banks
+}
+
+/// How many distinct scalar registers and literals two halves read.
+fn bus_reads(x: &CompactInst, y: &CompactInst) -> u32 {
+    let sources = [x.src[0], x.src[1], x.src[2], y.src[0], y.src[1], y.src[2]];
+    let takes_bus = |slot: Slot| slot.is_scalar_reg() && !slot.starts_at(Reg::NULL) || slot == Slot::LITERAL;
+    (0..sources.len()).filter(|&at| takes_bus(sources[at]) && !sources[..at].contains(&sources[at])).count() as u32
 }

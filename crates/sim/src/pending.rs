@@ -6,7 +6,7 @@
 
 use smallvec::SmallVec;
 use wavelift_isa::pipeline::{Counter, Event, FlatReach, Wait};
-use wavelift_isa::{Category, Inst, Reg, RegRange, Target};
+use wavelift_isa::{Category, CompactInst, Inst, Reg, RegRange, SideTable, Target};
 
 use crate::fault::{Problem, Result};
 
@@ -54,18 +54,21 @@ impl Obligations {
         inst.for_each_write(target, |range| registers.extend(range.regs().map(|reg| reg.0)));
         registers.sort_unstable();
         registers.dedup();
-        let wait = Wait::of(inst, target);
+        let mut table = SideTable::default();
+        let (inst, table) = (&table.pack(inst), &table);
+        let wait = Wait::of(inst, table, target);
         let waits = Event::ALL.into_iter().filter(|_| !wait.is_none()).filter_map(|event| {
             let count = wait.count(event.counter(target))?;
             (event.queue(target).map_or(count == 0, |queue| queue == event)).then_some((event as usize, count))
         });
-        let issues = |reach| Event::of(inst, target, reach).map(|event| Issue::new(event, inst, target)).collect();
+        let issues =
+            |reach| Event::of(inst, table, target, reach).map(|event| Issue::new(event, inst, table, target)).collect();
         let mut obligations =
             Self { registers, waits: waits.collect(), issues: issues(FlatReach::GlobalOnly), ..Self::default() };
         if inst.op.info().category == Category::Flat {
             obligations.issues_through_lds = issues(FlatReach::Anywhere);
             // It takes its place in the LDS queue even if it has nothing to do there.
-            obligations.issues.push(Issue { held: SmallVec::new(), ..Issue::new(Event::FlatLds, inst, target) });
+            obligations.issues.push(Issue { held: SmallVec::new(), ..Issue::new(Event::FlatLds, inst, table, target) });
         }
         obligations
     }
@@ -77,9 +80,9 @@ impl Obligations {
 }
 
 impl Issue {
-    fn new(event: Event, inst: &Inst, target: &Target) -> Self {
+    fn new(event: Event, inst: &CompactInst, table: &SideTable, target: &Target) -> Self {
         let mut held = SmallVec::new();
-        event.for_each_held(inst, target, |range| held.push(range));
+        event.for_each_held(inst, table, target, |range| held.push(range));
         let capacity = (event.counter(target) == Counter::Export).then(|| Counter::Export.limit(target));
         Self { event, queue: event.queue(target).unwrap_or(event) as usize, capacity, held }
     }

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::fmt::Write;
 
 use fastrand::Rng;
+use wavelift_isa::{CompactInst, Encoder, RegRange, SideTable, Syntax, Target};
 use wavelift_isa::{Form, Format, Inst, InstructionSet, Item, Kinds, Modifier, Op, Operand, Place, Processor, Reg};
-use wavelift_isa::{RegRange, Syntax, Target};
 
 use super::{Matcher, Parsed};
 use crate::cursor::Cursor;
@@ -251,7 +251,12 @@ fn chosen_lines() {
 #[test]
 fn shrinking_and_pairing_commute_where_that_helps() {
     let target = &Target::parse("gfx1100", "").unwrap();
-    let inst = |line| parse(line, target).unwrap().inst;
+    let shrunk = |line, target| {
+        let mut table = SideTable::default();
+        let mut inst = table.pack(&parse(line, target).unwrap().inst);
+        inst.shrink(&mut table, &mut Encoder::new(target), target);
+        table.expand(&inst).display(target).to_string()
+    };
     for (long, short) in [
         ("v_sub_f32_e64 v0, v1, s2", "v_subrev_f32_e32 v0, s2, v1"),
         ("v_cmp_lt_i32_e64 vcc_lo, v1, 7", "v_cmp_gt_i32_e32 vcc_lo, 7, v1"),
@@ -260,18 +265,16 @@ fn shrinking_and_pairing_commute_where_that_helps() {
         ("v_add_f16_e64 v0.l, v1.l, v128.l", "v_add_f16_e64 v0.l, v1.l, v128.l"),
         ("v_lshlrev_b32_e64 v0, v1, s2", "v_lshlrev_b32_e64 v0, v1, s2"),
     ] {
-        let mut shrunk = inst(long);
-        shrunk.shrink(target);
-        assert_eq!(shrunk.display(target).to_string(), short);
+        assert_eq!(shrunk(long, target), short);
     }
     // On GFX12 the eighth bit of this source picks a half.
     let gfx12 = &Target::parse("gfx1201", "").unwrap();
     for line in ["v_cvt_pk_f32_fp8_e64 v[0:1], v200", "v_cvt_pk_f32_bf8_e64 v[0:1], v2 op_sel:[1,0]"] {
-        let mut kept = parse(line, gfx12).unwrap().inst;
-        kept.shrink(gfx12);
-        assert_eq!(kept.display(gfx12).to_string(), line);
+        assert_eq!(shrunk(line, gfx12), line);
     }
-    let pair = |x, y| Inst::try_pair(&inst(x), &inst(y), target).map(|pair| pair.display(target).to_string());
+    let inst = |line| SideTable::default().pack(&parse(line, target).unwrap().inst);
+    let text = |pair| SideTable::empty().expand(&pair).display(target).to_string();
+    let pair = |x, y| CompactInst::try_pair(&inst(x), &inst(y), target).map(text);
     let commuted = "v_dual_mul_f32 v1, v5, v4 :: v_dual_and_b32 v0, v8, v9";
     assert_eq!(pair("v_and_b32 v0, v8, v9", "v_mul_f32 v1, v4, v5").as_deref(), Some(commuted));
     assert_eq!(pair("v_add_f32 v0, v4, v8", "v_mul_f32 v1, v12, v16"), None);

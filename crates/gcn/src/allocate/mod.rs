@@ -38,7 +38,7 @@ use liveness::Liveness;
 use registers::Allowed;
 use slots::Slots;
 use wavelift_ir::{Error, Origin, Watch};
-use wavelift_isa::{Inst, RegRange, Target, op};
+use wavelift_isa::{CompactInst, Inst, RegRange, Target, op};
 
 /// Adds the instructions of a [`Kind::Pseudo`] to the code. It gets the `inst` with its slots filled, and the registers
 /// of every operand: the definitions first, and then the uses.
@@ -147,7 +147,7 @@ fn copy_instruction(function: &mut Function, pairs: &[(Vreg, Vreg)], origin: Ori
         add_mentions(function, (0..).zip(pairs).map(|(index, &(to, _))| mention(to, index, pairs.len() as u8)));
     Instruction {
         kind: Kind::Copy,
-        inst: Inst::new(op::S_NOP),
+        inst: CompactInst::new(op::S_NOP),
         definitions,
         uses,
         pinned: false,
@@ -163,7 +163,7 @@ fn plain_instruction(function: &mut Function, inst: Inst, result: Vreg, origin: 
     let definitions = add_mentions(function, [mention].into_iter());
     Instruction {
         kind: Kind::Real,
-        inst,
+        inst: function.side_table.pack(&inst),
         definitions,
         uses: Span::default(),
         pinned: false,

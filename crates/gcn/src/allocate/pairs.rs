@@ -9,7 +9,7 @@ use super::demand::operands;
 use crate::machine::{Bank, Function, Instruction, Kind, Mention, Place, Span, Vreg};
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
-use wavelift_isa::{Feature, Form, Inst, Op, Operand, Reg, Target, op};
+use wavelift_isa::{CompactInst, Feature, Form, Inst, Op, Reg, SideTable, Slot, Target, op};
 
 /// The operation that does one lane's work.
 fn lane_operation(packed: Op) -> Option<Op> {
@@ -60,10 +60,10 @@ fn pair_up(partners: &mut [Partner], [low, high]: [Vreg; 2]) {
 }
 
 fn lanes(function: &Function, instruction: &Instruction) -> SmallVec<[Lanes; 3]> {
-    let mods = &instruction.inst.mods;
+    let high_halves = function.side_table.high_halves(&instruction.inst);
     let read = |(_, pair): (usize, &[Mention])| {
         let Place::Source(slot) = pair[0].place else { return None };
-        Some((slot, [mods.op_sel, mods.op_sel_hi].map(|halves| pair[usize::from(halves >> slot & 1)].vreg)))
+        Some((slot, high_halves.map(|halves| pair[usize::from(halves >> slot & 1)].vreg)))
     };
     operands(function.uses(instruction)).filter_map(read).collect()
 }
@@ -73,16 +73,20 @@ fn split_if_scattered(
     instruction: &Instruction,
     partners: &[Partner],
 ) -> Option<[Instruction; 2]> {
-    let (packed, sources) = (&instruction.inst, lanes(function, instruction));
+    let sources = lanes(function, instruction);
     let is_scattered = |&(_, [first, second]): &Lanes| match [first, second].map(|vreg| partners[vreg.index()]) {
         [None, None] => false,
         [partner, _] => first != second && partner.is_none_or(|(partner, _)| partner != second),
     };
+    if !sources.iter().any(is_scattered) {
+        return None;
+    }
+    let packed = function.side_table.expand(&instruction.inst);
     // One pair of SGPRs takes the constant bus once, and its two halves would take it twice.
     let scalars = sources.iter().filter(|(_, lanes)| function.banks[lanes[0]] == Bank::Scalar).count();
     let reads_constant_high = (0..3)
         .any(|slot| packed.src[slot].is_constant() && (packed.mods.op_sel | packed.mods.op_sel_hi) >> slot & 1 != 0);
-    if !sources.iter().any(is_scattered) || scalars > 1 || reads_constant_high {
+    if scalars > 1 || reads_constant_high {
         return None;
     }
     let op = lane_operation(packed.op)?;
@@ -93,7 +97,7 @@ fn split_if_scattered(
         let uses =
             sources.iter().map(|&(slot, lanes)| Mention { vreg: lanes[lane], place: Place::Source(slot), ..result });
         Instruction {
-            inst,
+            inst: function.side_table.pack(&inst),
             uses: add_mentions(function, uses),
             definitions: add_mentions(function, [result].into_iter()),
             ..*instruction
@@ -103,6 +107,7 @@ fn split_if_scattered(
 
 fn keep_packed(function: &mut Function, instruction: &Instruction, partners: &mut [Partner]) -> Instruction {
     let (mut inst, result) = (instruction.inst, function.definitions(instruction)[0]);
+    let mut high_halves = function.side_table.high_halves(&inst);
     let mut uses: SmallVec<[Mention; 6]> = SmallVec::new();
     for (slot, [first, second]) in lanes(function, instruction) {
         let is_crossed = partners[first.index()] == Some((second, false));
@@ -116,29 +121,32 @@ fn keep_packed(function: &mut Function, instruction: &Instruction, partners: &mu
         if first != second && partners[first.index()].or(partners[second.index()]).is_none() {
             pair_up(partners, [first, second]);
         }
-        choose_halves(&mut inst, slot, [is_crossed, !is_crossed]);
+        choose_halves(&mut high_halves, slot, [is_crossed, !is_crossed]);
         let (width, place) = (dwords.len() as u8, Place::Source(slot));
         uses.extend((0..).zip(dwords).map(|(index, &vreg)| Mention { vreg, index, width, place, ..result }));
     }
+    function.side_table.set_high_halves(&mut inst, high_halves);
     Instruction { inst, uses: add_mentions(function, uses.into_iter()), ..*instruction }
 }
 
-fn choose_halves(inst: &mut Inst, slot: u8, reads_high: [bool; 2]) {
-    for (halves, is_high) in [&mut inst.mods.op_sel, &mut inst.mods.op_sel_hi].into_iter().zip(reads_high) {
+fn choose_halves(high_halves: &mut [u8; 2], slot: u8, reads_high: [bool; 2]) {
+    for (halves, is_high) in high_halves.iter_mut().zip(reads_high) {
         *halves = *halves & !(1 << slot) | u8::from(is_high) << slot;
     }
 }
 
 /// Makes each source that is a single register into the pair around it, of which both lanes read that half.
 #[inline]
-pub fn widen_lone_sources(inst: &mut Inst) {
+pub fn widen_lone_sources(inst: &mut CompactInst, table: &mut SideTable) {
     if lane_operation(inst.op).is_none() {
         return;
     }
+    let mut high_halves = table.high_halves(inst);
     for slot in 0..3u8 {
         if let Some(range) = inst.src[usize::from(slot)].range().filter(|range| range.dwords == 1) {
-            inst.src[usize::from(slot)] = Operand::reg(Reg(range.first.0 & !1), 2);
-            choose_halves(inst, slot, [range.first.0 % 2 == 1; 2]);
+            inst.src[usize::from(slot)] = Slot::reg(Reg(range.first.0 & !1), 2);
+            choose_halves(&mut high_halves, slot, [range.first.0 % 2 == 1; 2]);
         }
     }
+    table.set_high_halves(inst, high_halves);
 }

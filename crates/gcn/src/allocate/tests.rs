@@ -127,7 +127,7 @@ impl Generator {
         let origin = Origin::default();
         self.function.instructions.push(Instruction {
             kind,
-            inst,
+            inst: self.function.side_table.pack(&inst),
             definitions,
             uses,
             pinned: false,
@@ -275,7 +275,7 @@ fn random_functions_pass_the_checker() {
         let usage = usage.unwrap_or_else(|error| panic!("seed {seed}: {error}\n{}", function.print(&target)));
         // The function's own instructions have their operands in no slot, so those with a result were added.
         for item in code.items.iter().filter(|item| item.inst.dst[0].is_some()) {
-            item.inst.validate(&target).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
+            code.side_table.expand(&item.inst).validate(&target).unwrap_or_else(|error| panic!("seed {seed}: {error}"));
         }
         spilled += u64::from(usage.spilled_sgprs > 0 && usage.spilled_vgprs > 0);
     }

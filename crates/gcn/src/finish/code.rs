@@ -1,9 +1,9 @@
 //! What goes into the last passes, and what comes out of them.
 
-use crate::machine::{Async, BlockId, Exit, Span};
+use crate::machine::{BlockId, Exit, Kind, Span};
 use wavelift_ir::{Origin, Symbol};
 use wavelift_isa::pipeline::FlatReach;
-use wavelift_isa::{Feature, Inst, Operand, Reg, Target, op};
+use wavelift_isa::{CompactInst, Feature, Inst, Operand, Reg, SideTable, Target, op};
 
 /// How a function is entered and left.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -32,6 +32,8 @@ pub struct Code {
     pub vgpr_budget: Option<u32>,
     pub blocks: Vec<Block>,
     pub items: Vec<Item>,
+    pub side_table: SideTable,
+    pub relocations: Vec<(FixupKind, Symbol)>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -42,35 +44,12 @@ pub struct Block {
     pub exit: Exit,
 }
 
+/// An instruction whose registers are all in its slots.
 #[derive(Clone, Copy, Debug)]
 pub struct Item {
-    pub inst: Inst,
-    pub role: Role,
+    pub inst: CompactInst,
+    pub kind: Kind,
     pub origin: Origin,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    /// It may be shortened, paired, and moved as far as its registers and its accesses to memory allow.
-    Plain,
-    /// It keeps its form and its place among its neighbours.
-    Fixed,
-    /// A wait that orders memory. It is weakened or dropped when less is pending.
-    SoftWait,
-    /// Its instruction means nothing.
-    Async(Async),
-    /// An instruction of inline assembly. It stays as it is, but gets the waits and wait states that it needs.
-    Assembly,
-    /// An instruction of inline assembly that measures its own size, so that nothing may be put before it.
-    Verbatim,
-    /// A dword of inline assembly that is no instruction.
-    Data(u32),
-    /// A place in inline assembly that its branches name. Its instruction means nothing.
-    Label(u32),
-    /// Its literal is half of the distance from the latest `s_getpc_b64` to a symbol.
-    Relocated(FixupKind, Symbol),
-    /// A branch of inline assembly to the label with this number.
-    Branch(u32),
 }
 
 /// The relocations `R_AMDGPU_REL32_LO`, `REL32_HI`, `GOTPCREL32_LO` and `GOTPCREL32_HI`.
@@ -88,12 +67,13 @@ impl Code {
         self.spare_pair = None;
         self.blocks.clear();
         self.items.clear();
+        self.side_table.clear();
+        self.relocations.clear();
     }
 
     /// Adds an instruction to the open block. Calls and returns are known by their operations.
-    #[inline]
-    pub fn push(&mut self, inst: Inst, role: Role, origin: Origin) {
-        self.items.push(Item { inst, role, origin });
+    pub fn push(&mut self, inst: Inst, kind: Kind, origin: Origin) {
+        self.items.push(Item { inst: self.side_table.pack(&inst), kind, origin });
     }
 
     /// Puts the address of a symbol, or of its entry in the global offset table, in a pair of SGPRs. It destroys SCC.
@@ -106,10 +86,10 @@ impl Code {
         target: &Target,
     ) {
         let (low, high) = (Operand::reg(pair, 1), Operand::reg(pair.plus(1), 1));
-        self.push(Inst::with_operands(op::S_GETPC_B64, &[Operand::reg(pair, 2)], &[]), Role::Fixed, origin);
+        self.push(Inst::with_operands(op::S_GETPC_B64, &[Operand::reg(pair, 2)], &[]), Kind::Fixed, origin);
         if target.has(Feature::GetPcZeroExtension) {
             // The 48 bits of the program counter arrive extended with zeros, and an address wants their sign.
-            self.push(Inst::with_operands(op::S_SEXT_I32_I16, &[high], &[high]), Role::Fixed, origin);
+            self.push(Inst::with_operands(op::S_SEXT_I32_I16, &[high], &[high]), Kind::Fixed, origin);
         }
         let (low_kind, high_kind) = match through_table {
             true => (FixupKind::TableLow, FixupKind::TableHigh),
@@ -117,7 +97,8 @@ impl Code {
         };
         for (op, half, kind) in [(op::S_ADD_U32, low, low_kind), (op::S_ADDC_U32, high, high_kind)] {
             let inst = Inst::with_operands(op, &[half], &[half, Operand::Literal(0)]);
-            self.push(inst, Role::Relocated(kind, symbol), origin);
+            self.push(inst, Kind::Relocated(self.relocations.len() as u32), origin);
+            self.relocations.push((kind, symbol));
         }
     }
 

@@ -2,8 +2,8 @@
 //! another wave rather than stall the ALU. It is a hint, so this follows the lines in order and ignores branches.
 
 use super::line::Line;
-use wavelift_isa::Target;
-use wavelift_isa::pipeline::{Class, scalar_mask};
+use wavelift_isa::pipeline::{Class, Step, scalar_mask};
+use wavelift_isa::{SideTable, Target};
 
 /// No result that a hint can name takes longer.
 const LONGEST_LATENCY: u32 = 10;
@@ -20,24 +20,24 @@ pub(super) const LONGEST_SKIP: usize = 5;
 
 /// The latest instructions of one kind, newest first: their lines, and the cycles at which their results are ready.
 #[derive(Debug)]
-struct Latest<const COUNT: usize>([(usize, u32); COUNT]);
+struct Latest<const COUNT: usize>([(u32, u32); COUNT]);
 
 impl<const COUNT: usize> Latest<COUNT> {
+    #[inline]
     fn push(&mut self, line: usize, ready: u32) {
-        self.0.copy_within(..COUNT - 1, 1);
-        self.0[0] = (line, ready);
+        let old = self.0;
+        self.0[1..].copy_from_slice(&old[..COUNT - 1]);
+        self.0[0] = (line as u32, ready);
     }
 
     /// The newest one that is not ready and feeds the user: how far back it is, and when it will be ready.
-    #[inline]
-    fn awaited(&self, lines: &[Line], user: &Line, now: u32) -> Option<(u16, u32)> {
-        let reads = &user.footprint.reads;
-        let feeds = |line: &Line| {
-            let writes = &line.footprint.writes;
-            writes.shares_vectors(reads) || writes.scalars() & reads.scalars() & !scalar_mask::EXEC != 0
-        };
+    #[inline(always)]
+    fn awaited(&self, lines: &[Line], user: Step, now: u32) -> Option<(u16, u32)> {
+        let scalars = user.scalars_read() & !scalar_mask::EXEC;
+        let feeds =
+            |line: &Line| line.footprint.scalar_writes & scalars != 0 || line.step(user.table).feeds_vector(user);
         let mut unready = self.0.iter().zip(0..).take_while(|((_, ready), _)| *ready > now);
-        unready.find(|((line, _), _)| feeds(&lines[*line])).map(|(&(_, ready), back)| (back, ready))
+        unready.find(|((line, _), _)| feeds(&lines[*line as usize])).map(|(&(_, ready), back)| (back, ready))
     }
 }
 
@@ -56,7 +56,7 @@ impl Delays {
 
     /// Issues a line, and gives the immediate of the hint that it wants, or zero.
     #[inline]
-    pub fn issue(&mut self, lines: &[Line], index: usize, target: &Target) -> u16 {
+    pub fn issue(&mut self, lines: &[Line], index: usize, table: &SideTable, target: &Target) -> u16 {
         let line = &lines[index];
         if line.has_prefix() || line.is(Class::VECTOR_TRANSFER) {
             // These wait for longer than any result takes.
@@ -64,17 +64,17 @@ impl Delays {
         }
         let mut hint = 0;
         if line.is(Class::VALU) {
-            let awaited = [
-                (TRANSCENDENTAL_CODE, self.transcendental.awaited(lines, line, self.now)),
-                (VALU_CODE, self.valu.awaited(lines, line, self.now)),
-                (SALU_CODE, self.salu.awaited(lines, line, self.now)),
-            ];
-            let codes =
-                awaited.into_iter().filter_map(|(code, awaited)| awaited.map(|(back, ready)| (code + back, ready)));
-            for ((code, ready), shift) in codes.zip([0, SECOND_SHIFT]) {
-                hint |= code << shift;
-                self.now = self.now.max(ready);
-            }
+            let (user, now) = (line.step(table), self.now);
+            // A hint has room for two dependences.
+            let mut name = |code: u16, awaited: Option<(u16, u32)>| {
+                if let Some((back, ready)) = awaited.filter(|_| is_single(hint)) {
+                    hint |= (code + back) << if hint == 0 { 0 } else { SECOND_SHIFT };
+                    self.now = self.now.max(ready);
+                }
+            };
+            name(TRANSCENDENTAL_CODE, self.transcendental.awaited(lines, user, now));
+            name(VALU_CODE, self.valu.awaited(lines, user, now));
+            name(SALU_CODE, self.salu.awaited(lines, user, now));
         }
         let ready = self.now + LONGEST_LATENCY.min(target.timing(line.inst.op).latency.into());
         if line.is(Class::TRANSCENDENTAL | Class::MATRIX) {

@@ -1,20 +1,27 @@
 //! Encodes the lines, with the clause and delay hints that depend on exactly which instructions are neighbours.
 
 use super::delays::{self, Delays};
-use super::line::{Kind, Line, Listing};
-use super::{Finished, Fixup};
-use wavelift_ir::{Error, Origin};
+use super::line::{Line, Listing};
+use super::{Finished, Fixup, FixupKind};
+use crate::machine::Kind;
+use std::fmt::Display;
+use wavelift_ir::{Error, Origin, Symbol};
 use wavelift_isa::pipeline::{Class, RegSet};
-use wavelift_isa::{Access, Category, Feature, Form, Inst, Op, Setting, Syntax, Target, Traits, op};
+use wavelift_isa::{Access, Category, CompactInst, Encoder, Feature, Setting, SideTable, Target, Traits, op};
 
 /// RDNA1 takes a branch of this many dwords to the wrong place.
 const FAULTY_DISTANCE: i64 = 0x3f;
 /// Longer clauses can hang GFX11 and GFX12.
 const LONGEST_CLAUSE: usize = 32;
-const SYNTAX_PLACES: usize = 127;
 
 /// The function's bytes, or nothing if a branch does not reach.
-pub(super) fn emit(listing: &mut Listing, target: &Target) -> Result<Option<Finished>, Error> {
+pub(super) fn emit(
+    listing: &mut Listing,
+    relocations: &[(FixupKind, Symbol)],
+    encoder: &mut Encoder,
+    verifies: bool,
+    target: &Target,
+) -> Result<Option<Finished>, Error> {
     loop {
         let count = listing.lines.len();
         let mut emitter = Emitter {
@@ -22,13 +29,16 @@ pub(super) fn emit(listing: &mut Listing, target: &Target) -> Result<Option<Fini
             patches: Vec::new(),
             program_counter: 0,
             open_hint: None,
-            syntaxes: [None; SYNTAX_PLACES],
+            encoder: &mut *encoder,
+            verifies,
+            relocations,
+            table: &listing.table,
             target,
         };
         emitter.finished.bytes.reserve(count * 8);
         emitter.finished.origins.reserve(count + count / 4);
         emitter.write(&listing.lines, &mut listing.offsets)?;
-        match emitter.patch(listing) {
+        match emitter.patch(&mut listing.lines, &listing.offsets) {
             Reach::All => return Ok(Some(emitter.finished)),
             Reach::TooFar => return Ok(None),
             Reach::Padded => {}
@@ -66,8 +76,10 @@ struct Emitter<'a> {
     /// What the latest `s_getpc_b64` gave.
     program_counter: u32,
     open_hint: Option<OpenHint>,
-    /// Those of recent instructions, with one place for each.
-    syntaxes: [Option<(Op, Form, Syntax)>; SYNTAX_PLACES],
+    encoder: &'a mut Encoder,
+    verifies: bool,
+    relocations: &'a [(FixupKind, Symbol)],
+    table: &'a SideTable,
     target: &'a Target,
 }
 
@@ -77,6 +89,7 @@ impl Emitter<'_> {
         let mut delays = self.target.has_op(op::S_DELAY_ALU).then(Delays::new);
         let mut clause_end = 0;
         offsets.clear();
+        offsets.reserve(lines.len());
         for (index, line) in lines.iter().enumerate() {
             offsets.push(self.finished.bytes.len() as u32);
             if line.is_target || line.is(Class::BRANCH) {
@@ -84,28 +97,35 @@ impl Emitter<'_> {
             }
             if line.has_prefix() {
                 let mut result = Ok(());
-                line.for_each_in_prefix(self.target, |inst| result = result.clone().and(self.put(inst, line.origin)));
+                line.for_each_in_prefix(self.target, |inst| {
+                    if result.is_ok() {
+                        result = self.put(inst, line.origin);
+                    }
+                });
                 result?;
             }
-            if let Kind::Data(dword) = line.kind {
-                self.finished.origins.push((self.finished.bytes.len() as u32, line.origin));
-                self.finished.bytes.extend(dword.to_le_bytes());
-            }
             if !line.kind.has_instruction() {
+                if let Kind::Data(dword) = line.kind {
+                    self.finished.origins.push((self.finished.bytes.len() as u32, line.origin));
+                    self.finished.bytes.extend(dword.to_le_bytes());
+                }
                 continue;
             }
-            let hint = delays.as_mut().map_or(0, |delays| delays.issue(lines, index, self.target));
-            if line.kind == Kind::Plain {
+            let hint = delays.as_mut().map_or(0, |delays| delays.issue(lines, index, self.table, self.target));
+            if line.is_real() {
                 self.hint(hint, line.origin)?;
                 if index >= clause_end && has_clauses && line.is(Class::SMEM | Class::VMEM) {
-                    let (members, length) = clause(&lines[index..], self.target);
+                    let (members, length) = clause(&lines[index..], self.table, self.target);
                     clause_end = index + length;
                     if members > 1 {
-                        self.put(&Inst::with_simm16(op::S_CLAUSE, members as u16 - 1), line.origin)?;
+                        self.put(&CompactInst::with_simm16(op::S_CLAUSE, members as u16 - 1), line.origin)?;
                     }
                 }
             } else {
                 self.open_hint = None;
+                if matches!(line.kind, Kind::Assembly | Kind::Verbatim) {
+                    self.verify(&line.inst, line.origin)?;
+                }
             }
             self.put(&line.inst, line.origin)?;
             self.note_references(line, index);
@@ -113,23 +133,30 @@ impl Emitter<'_> {
         Ok(())
     }
 
-    #[inline]
-    fn put(&mut self, inst: &Inst, origin: Origin) -> Result<(), Error> {
-        let known = &mut self.syntaxes[(inst.op.index() * 2 + usize::from(inst.form == Form::Native)) % SYNTAX_PLACES];
-        if known.as_ref().is_none_or(|(op, form, _)| (*op, *form) != (inst.op, inst.form)) {
-            *known = Syntax::of(inst.op, inst.form, self.target).map(|syntax| (inst.op, inst.form, syntax));
+    #[inline(never)]
+    fn put(&mut self, inst: &CompactInst, origin: Origin) -> Result<(), Error> {
+        if self.verifies {
+            self.verify(inst, origin)?;
         }
-        match known
-            .as_ref()
-            .map_or_else(|| inst.encode(self.target), |(.., syntax)| inst.encode_as(syntax, self.target))
-        {
-            Ok(encoded) => {
-                self.finished.origins.push((self.finished.bytes.len() as u32, origin));
-                encoded.append_to(&mut self.finished.bytes);
-                Ok(())
-            }
-            Err(error) => Err(Error::new(origin, format!("internal error: '{}': {error}", inst.display(self.target)))),
+        let encoded = self.encoder.encode(inst, self.table).map_err(|error| self.fault(inst, origin, &error))?;
+        self.finished.origins.push((self.finished.bytes.len() as u32, origin));
+        encoded.append_to(&mut self.finished.bytes);
+        Ok(())
+    }
+
+    /// Validates an instruction in full, and holds the encoder's templates against the general way.
+    #[cold]
+    fn verify(&mut self, inst: &CompactInst, origin: Origin) -> Result<(), Error> {
+        let general = self.table.expand(inst).encode(self.target).map_err(|error| self.fault(inst, origin, &error))?;
+        match self.encoder.encode(inst, self.table) {
+            Ok(direct) if direct == general => Ok(()),
+            _ => Err(self.fault(inst, origin, &"its template gives other bits")),
         }
+    }
+
+    #[cold]
+    fn fault(&self, inst: &CompactInst, origin: Origin, why: &dyn Display) -> Error {
+        Error::new(origin, format!("internal error: '{}': {why}", self.table.expand(inst).display(self.target)))
     }
 
     #[inline]
@@ -147,7 +174,7 @@ impl Emitter<'_> {
             _ => {
                 let open = OpenHint { immediate: hint, at: self.finished.bytes.len(), first: number + 1 };
                 self.open_hint = delays::is_single(hint).then_some(open);
-                self.put(&Inst::with_simm16(op::S_DELAY_ALU, hint), origin)
+                self.put(&CompactInst::with_simm16(op::S_DELAY_ALU, hint), origin)
             }
         }
     }
@@ -158,7 +185,8 @@ impl Emitter<'_> {
         let end = self.finished.bytes.len() as u32;
         let at = end - 4;
         match line.kind {
-            Kind::Relocated(kind, symbol) => {
+            Kind::Relocated(relocation) => {
+                let (kind, symbol) = self.relocations[relocation as usize];
                 self.finished.fixups.push(Fixup {
                     offset: at,
                     kind,
@@ -177,12 +205,12 @@ impl Emitter<'_> {
         }
     }
 
-    fn patch(&mut self, listing: &mut Listing) -> Reach {
+    fn patch(&mut self, lines: &mut [Line], offsets: &[u32]) -> Reach {
         let mut reach = Reach::All;
         for patch in &self.patches {
-            let distance = |to: u32| i64::from(listing.offsets[to as usize]) - i64::from(patch.from);
+            let distance = |to: u32| i64::from(offsets[to as usize]) - i64::from(patch.from);
             let field = &mut self.finished.bytes[patch.at..patch.at + 4];
-            match listing.lines[patch.line].kind {
+            match lines[patch.line].kind {
                 Kind::Distance { to, is_high } => {
                     field.copy_from_slice(&((distance(to) >> if is_high { 32 } else { 0 }) as u32).to_le_bytes());
                 }
@@ -190,7 +218,7 @@ impl Emitter<'_> {
                     let Ok(dwords) = i16::try_from(distance(to) / 4) else { return Reach::TooFar };
                     field[..2].copy_from_slice(&dwords.to_le_bytes());
                     if i64::from(dwords) == FAULTY_DISTANCE && self.target.has(Feature::Offset3fBug) {
-                        pad(&mut listing.lines[patch.line + 1]);
+                        pad(&mut lines[patch.line + 1]);
                         reach = Reach::Padded;
                     }
                 }
@@ -207,7 +235,7 @@ fn pad(line: &mut Line) {
 }
 
 /// How many memory instructions from the first on can form a clause, and how many lines they take.
-fn clause(lines: &[Line], target: &Target) -> (usize, usize) {
+fn clause(lines: &[Line], table: &SideTable, target: &Target) -> (usize, usize) {
     let kind = clause_kind(&lines[0], target);
     let (mut members, mut length, mut reads) = (0, 1, RegSet::default());
     for (index, line) in lines.iter().enumerate() {
@@ -217,10 +245,14 @@ fn clause(lines: &[Line], target: &Target) -> (usize, usize) {
         if matches!(line.kind, Kind::Empty | Kind::Async(_)) {
             continue;
         }
-        reads |= &line.footprint.reads;
-        let spoils_replay = target.xnack() != Setting::Off && reads.intersects(&line.footprint.writes);
-        if kind.is_none() || clause_kind(line, target) != kind || spoils_replay {
+        if kind.is_none() || index > 0 && clause_kind(line, target) != kind {
             break;
+        }
+        if target.xnack() != Setting::Off {
+            reads.add_reads(line.step(table));
+            if reads.is_written_by(line.step(table)) {
+                break;
+            }
         }
         (members, length) = (members + 1, index + 1);
     }
@@ -231,7 +263,7 @@ fn clause(lines: &[Line], target: &Target) -> (usize, usize) {
 fn clause_kind(line: &Line, target: &Target) -> Option<(Category, Access, bool)> {
     let info = line.inst.op.info();
     let path = match info.category {
-        _ if line.kind != Kind::Plain => return None,
+        _ if !line.is_real() => return None,
         Category::Buffer | Category::Global | Category::Scratch => Category::Global,
         // RDNA1 mishandles scattered addresses in a clause, and ray tracing has clauses of its own.
         Category::Image if line.is(Class::SCATTERED_ADDRESSES) && target.has(Feature::NsaClauseBug) => return None,

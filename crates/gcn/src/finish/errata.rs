@@ -1,10 +1,12 @@
 //! The errata that take a change of the code itself, rather than something between two instructions.
 
-use super::{Code, Item, Role};
-use crate::machine::Span;
+use super::{Code, Item};
+use crate::machine::{Kind, Span};
 use wavelift_ir::Error;
-use wavelift_isa::pipeline::{Class, Footprint, RegSet};
-use wavelift_isa::{Category, Feature, Flags, HwReg, Inst, Operand, Reg, RegRange, Target, Traits, op, slot};
+use wavelift_isa::pipeline::{Class, Footprint};
+use wavelift_isa::{
+    Category, CompactInst, Feature, Flags, HwReg, Reg, RegRange, SideTable, Slot, Target, Traits, op, slot,
+};
 
 /// The trap that aborts the queue, by the number that the HSA trap handler knows.
 pub const TRAP: u16 = 2;
@@ -14,7 +16,7 @@ const HIGHEST_PRIORITY: u16 = 3;
 
 pub(super) fn work_around(code: &mut Code, target: &Target) -> Result<(), Error> {
     if target.has(Feature::RequiredExportPriority) && !code.is_compute {
-        raise_priority(code, target);
+        raise_priority(code);
     }
     if target.has(Feature::PrivEnabledTrap2NopBug) {
         let mut labels = (0..=u32::MAX).rev();
@@ -30,7 +32,9 @@ pub(super) fn work_around(code: &mut Code, target: &Target) -> Result<(), Error>
     }
     if target.has(Feature::ImageGather4D16Bug) || target.has(Feature::ImageStoreD16Bug) {
         let end = Reg::V0.0 + code.vgpr_budget.unwrap_or(256) as u16;
-        let overruns = |item: &&Item| overestimated_data(&item.inst, target).is_some_and(|data| data.end() > end);
+        let overruns = |item: &&Item| {
+            overestimated_data(&item.inst, &code.side_table, target).is_some_and(|data| data.end() > end)
+        };
         if let Some(item) = code.items.iter().find(overruns) {
             let message = "this processor wants a VGPR for each 16-bit component of this access, and too few are left";
             return Err(Error::new(item.origin, message));
@@ -58,37 +62,37 @@ fn replace(code: &mut Code, is_affected: impl Fn(&Item) -> bool, mut expand: imp
 
 impl Item {
     /// An instruction that is added for this one.
-    fn beside(self, inst: Inst) -> Item {
-        Item { inst, role: Role::Fixed, ..self }
+    fn beside(self, inst: CompactInst) -> Item {
+        Item { inst, kind: Kind::Fixed, ..self }
     }
 
     fn is_inline_assembly(&self) -> bool {
-        matches!(self.role, Role::Assembly | Role::Verbatim)
+        matches!(self.kind, Kind::Assembly | Kind::Verbatim)
     }
 }
 
 /// A wave that exports must run at a raised priority, and drop it for a moment after each run of exports.
-fn raise_priority(code: &mut Code, target: &Target) {
+fn raise_priority(code: &mut Code) {
     let is_launched = code.entry == super::Entry::Launched;
     let may_export =
-        |item: &Item| item.inst.op == op::EXP || is_launched && Class::of(&item.inst, target).contains(Class::CALL);
+        |item: &Item| item.inst.op == op::EXP || is_launched && item.inst.op.info().class.contains(Class::CALL);
     let first = code.items.iter().copied().find(may_export);
     if first.is_none() && code.items.iter().all(|item| item.inst.op != op::S_SETPRIO) {
         return;
     }
-    let priority = |item: Item, level| item.beside(Inst::with_simm16(op::S_SETPRIO, level));
+    let priority = |item: Item, level| item.beside(CompactInst::with_simm16(op::S_SETPRIO, level));
     rewrite(code, |mut item, next, out| {
-        let (level, next) = (&mut item.inst.mods.simm16, next.map(|next| next.inst.op));
-        if item.inst.op == op::S_SETPRIO && item.role != Role::Verbatim && *level < NORMAL_PRIORITY {
+        let (level, next) = (&mut item.inst.simm16, next.map(|next| next.inst.op));
+        if item.inst.op == op::S_SETPRIO && item.kind != Kind::Verbatim && *level < NORMAL_PRIORITY {
             *level = (*level + NORMAL_PRIORITY).min(HIGHEST_PRIORITY);
         }
         out.push(item);
         if item.inst.op == op::EXP && next != Some(op::EXP) {
             let goes_on = next != Some(op::S_ENDPGM);
-            let wait = Inst::with_operands(op::S_WAITCNT_EXPCNT, &[], &[Operand::reg(Reg::NULL, 1)]);
+            let wait = CompactInst::with_slots(op::S_WAITCNT_EXPCNT, &[], &[Slot::reg(Reg::NULL, 1)]);
             out.push(priority(item, 0));
             out.extend(goes_on.then(|| item.beside(wait)));
-            out.extend([item.beside(Inst::new(op::S_NOP)); 2]);
+            out.extend([item.beside(CompactInst::new(op::S_NOP)); 2]);
             out.extend(goes_on.then(|| priority(item, NORMAL_PRIORITY)));
         }
     });
@@ -102,7 +106,7 @@ fn raise_priority(code: &mut Code, target: &Target) {
 }
 
 fn is_trap(item: &Item) -> bool {
-    item.inst.op == op::S_TRAP && item.inst.mods.simm16 == TRAP && !item.is_inline_assembly()
+    item.inst.op == op::S_TRAP && item.inst.simm16 == TRAP && !item.is_inline_assembly()
 }
 
 /// Where the trap may do nothing, the wave does the handler's work: it interrupts the host with its queue's doorbell,
@@ -113,21 +117,25 @@ fn abort_queue(trap: Item, label: u32, out: &mut Vec<Item>) {
     const DOORBELL_BITS: u32 = 0x3ff;
     const WAVE_ABORTED: u32 = 0x400;
     const FATAL_HALT: u16 = 5;
-    let (doorbell, m0) = (Operand::reg(Reg::sgpr(0), 1), Operand::reg(Reg::M0, 1));
-    let mut ask = Inst::with_simm16(op::S_SENDMSG_RTN_B32, GET_DOORBELL);
+    let (doorbell, m0) = (Slot::reg(Reg::sgpr(0), 1), Slot::reg(Reg::M0, 1));
+    let mut ask = CompactInst::with_simm16(op::S_SENDMSG_RTN_B32, GET_DOORBELL);
     ask.dst[0] = doorbell;
+    let with_literal = |op, result, immediate| CompactInst {
+        immediate,
+        ..CompactInst::with_slots(op, &[result], &[doorbell, Slot::LITERAL])
+    };
     let message = [
         ask,
-        Inst::with_operands(op::S_AND_B32, &[doorbell], &[doorbell, Operand::Literal(DOORBELL_BITS)]),
-        Inst::with_operands(op::S_OR_B32, &[m0], &[doorbell, Operand::Literal(WAVE_ABORTED)]),
-        Inst::with_simm16(op::S_SENDMSG, INTERRUPT),
+        with_literal(op::S_AND_B32, doorbell, DOORBELL_BITS),
+        with_literal(op::S_OR_B32, m0, WAVE_ABORTED),
+        CompactInst::with_simm16(op::S_SENDMSG, INTERRUPT),
     ];
     out.push(trap);
     out.extend(message.map(|inst| trap.beside(inst)));
     out.extend([
-        Item { inst: Inst::new(op::S_NOP), role: Role::Label(label), ..trap },
-        trap.beside(Inst::with_simm16(op::S_SETHALT, FATAL_HALT)),
-        Item { inst: Inst::new(op::S_BRANCH), role: Role::Branch(label), ..trap },
+        Item { inst: CompactInst::new(op::S_NOP), kind: Kind::Label(label), ..trap },
+        trap.beside(CompactInst::with_simm16(op::S_SETHALT, FATAL_HALT)),
+        Item { inst: CompactInst::new(op::S_BRANCH), kind: Kind::Branch(label), ..trap },
     ]);
 }
 
@@ -140,12 +148,10 @@ fn shift_amount_at_edge(item: &Item) -> Option<Reg> {
 }
 
 fn vgprs_mentioned(code: &Code, target: &Target) -> u16 {
-    let mut mentioned = RegSet::default();
-    for footprint in code.items.iter().map(|item| Footprint::of(&item.inst, target)) {
-        mentioned |= &footprint.reads;
-        mentioned |= &footprint.writes;
-    }
-    mentioned.vector_count(Reg::V0)
+    let mut all = Footprint::default();
+    code.items.iter().for_each(|item| all |= &Footprint::of(&item.inst, &code.side_table, target));
+    let [_, vgprs, _] = all.register_counts();
+    vgprs
 }
 
 /// The pair that holds the amount changes places with another for the time of the shift.
@@ -154,14 +160,14 @@ fn shift_by_another_vgpr(mut item: Item, out: &mut Vec<Item>) {
     let is_used = |pair: Reg| [item.inst.dst[0], item.inst.src[1]].iter().any(|operand| operand.starts_at(pair));
     let other = [0, 2].into_iter().map(Reg::vgpr).find(|&pair| !is_used(pair)).unwrap_or(Reg::vgpr(4));
     let swaps = [0, 1].map(|half| {
-        let (one, other) = (Operand::reg(last.plus(half), 1), Operand::reg(other.plus(half), 1));
-        Item { inst: Inst::with_operands(op::V_SWAP_B32, &[one, other], &[other]), role: Role::Plain, ..item }
+        let (one, other) = (Slot::reg(last.plus(half), 1), Slot::reg(other.plus(half), 1));
+        Item { inst: CompactInst::with_slots(op::V_SWAP_B32, &[one, other], &[other]), kind: Kind::Real, ..item }
     });
     for operand in item.inst.dst.iter_mut().chain(&mut item.inst.src) {
-        if let Operand::Reg(range) = operand
+        if let Some(range) = operand.range()
             && RegRange::new(last, 2).contains(range.first)
         {
-            range.first = other.plus(range.first.0 - last.0);
+            *operand = Slot::reg(other.plus(range.first.0 - last.0), range.dwords);
         }
     }
     out.extend(swaps.into_iter().chain([item]).chain(swaps));
@@ -178,8 +184,9 @@ fn round_towards_zero(item: Item, out: &mut Vec<Item>) {
     const TO_NEAREST: u32 = 0;
     const TOWARDS_ZERO: u32 = 3;
     let set = |rounding| {
-        let mut inst = Inst::with_simm16(op::S_SETREG_IMM32_B32, HwReg { id: HwReg::MODE, offset: 2, size: 2 }.pack());
-        inst.src[0] = Operand::Literal(rounding);
+        let mut inst =
+            CompactInst::with_simm16(op::S_SETREG_IMM32_B32, HwReg { id: HwReg::MODE, offset: 2, size: 2 }.pack());
+        (inst.src[0], inst.immediate) = (Slot::LITERAL, rounding);
         item.beside(inst)
     };
     out.extend([set(TOWARDS_ZERO), item, set(TO_NEAREST)]);
@@ -187,13 +194,13 @@ fn round_towards_zero(item: Item, out: &mut Vec<Item>) {
 
 /// Some image instructions check their 16-bit data against the wave's VGPRs as if it were not packed, and do nothing
 /// if that does not fit. Gives the registers that the wave must therefore own.
-#[inline]
-pub(super) fn overestimated_data(inst: &Inst, target: &Target) -> Option<RegRange> {
-    if !inst.mods.flags.contains(Flags::D16) || inst.op.info().category != Category::Image {
+pub(super) fn overestimated_data(inst: &CompactInst, table: &SideTable, target: &Target) -> Option<RegRange> {
+    let mods = table.modifiers(inst);
+    if !mods.flags.contains(Flags::D16) || inst.op.info().category != Category::Image {
         return None;
     }
     let (data, dwords) = match inst.src[slot::DATA].range() {
-        Some(data) if target.has(Feature::ImageStoreD16Bug) => (data, inst.mods.dmask.count_ones() as u8),
+        Some(data) if target.has(Feature::ImageStoreD16Bug) => (data, mods.dmask.count_ones() as u8),
         None if target.has(Feature::ImageGather4D16Bug) && inst.op.info().traits.contains(Traits::GATHERS) => {
             inst.dst[0].range().map(|result| (result, result.dwords + 2))?
         }

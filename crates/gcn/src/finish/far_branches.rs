@@ -1,8 +1,9 @@
 //! Replaces each branch that its 16 bits do not reach by a jump through the spare pair of SGPRs.
 
-use super::line::{Kind, Line, Listing};
+use super::line::{Line, Listing};
+use crate::machine::Kind;
 use wavelift_ir::Error;
-use wavelift_isa::{Feature, Inst, Op, Operand, Reg, Target, op};
+use wavelift_isa::{CompactInst, Feature, Op, Reg, Slot, Target, op};
 
 /// How far a branch reaches either way.
 const REACH: u32 = 128 << 10;
@@ -18,10 +19,12 @@ const OPPOSITES: [(Op, Op); 3] = [
 
 /// Expands branches before the first encoding if any is sure to be out of reach, which spares a round of waits too.
 pub(super) fn expand_early(listing: &mut Listing, spare_pair: Option<Reg>, target: &Target) -> Result<(), Error> {
-    if listing.lines.len() * LONGEST_INSTRUCTION < REACH as usize {
+    let may_be_far = |(index, line): (usize, &Line)| matches!(line.kind, Kind::Branch(to) if (index + 1).abs_diff(to as usize) * LONGEST_INSTRUCTION > REACH as usize);
+    if listing.lines.len() * LONGEST_INSTRUCTION < REACH as usize || !listing.lines.iter().enumerate().any(may_be_far) {
         return Ok(());
     }
-    let size = |line: &Line| if line.kind.has_instruction() { line.inst.size(target) } else { 0 };
+    let size =
+        |line: &Line| if line.kind.has_instruction() { listing.table.expand(&line.inst).size(target) } else { 0 };
     listing.offsets.clear();
     listing.offsets.extend(listing.lines.iter().scan(0, |end, line| Some(std::mem::replace(end, *end + size(line)))));
     if (0..listing.lines.len()).all(|index| far_target(listing, index, REACH).is_none()) {
@@ -58,14 +61,18 @@ pub(super) fn expand(listing: &mut Listing, spare_pair: Option<Reg>, target: &Ta
         let origin = listing.lines[index].origin;
         listing.lines.copy_within(index + 1..end, new_index[index + 1]);
         for (at, (inst, kind)) in (new_index[index]..).zip(jump) {
-            listing.put(at, Line::new(inst, kind, origin, target));
+            listing.replace(at, &inst, kind, origin, target);
         }
         end = index;
     }
-    for named in listing.lines.iter_mut().filter_map(|line| line.kind.line_mut()) {
-        *named = new_index[*named as usize] as u32;
+    for line in &mut listing.lines {
+        line.is_target = false;
+        if let Kind::Branch(named) | Kind::Distance { to: named, .. } | Kind::LoopEntry(named) = &mut line.kind {
+            *named = new_index[*named as usize] as u32;
+        }
     }
-    listing.find_targets();
+    listing.find_branches();
+    listing.mark_targets(true);
     Ok(())
 }
 
@@ -76,23 +83,23 @@ fn jump(
     to: u32,
     spare_pair: Option<Reg>,
     target: &Target,
-) -> Result<Vec<(Inst, Kind)>, Error> {
+) -> Result<Vec<(CompactInst, Kind)>, Error> {
     let refuse = |why: &str| Error::new(branch.origin, format!("this branch must go further than 128 KiB, and {why}"));
     let pair = spare_pair.ok_or_else(|| refuse("no pair of SGPRs is free for that"))?;
     let mut jump = Vec::new();
     if branch.inst.op != op::S_BRANCH {
         let opposite = opposite(branch.inst.op).ok_or_else(|| refuse("its condition has no opposite"))?;
-        jump.push((Inst::new(opposite), Kind::Branch(index as u32 + 1)));
+        jump.push((CompactInst::new(opposite), Kind::Branch(index as u32 + 1)));
     }
-    let (whole, low, high) = (Operand::reg(pair, 2), Operand::reg(pair, 1), Operand::reg(pair.plus(1), 1));
-    jump.push((Inst::with_operands(op::S_GETPC_B64, &[whole], &[]), Kind::Fixed));
+    let (whole, low, high) = (Slot::reg(pair, 2), Slot::reg(pair, 1), Slot::reg(pair.plus(1), 1));
+    jump.push((CompactInst::with_slots(op::S_GETPC_B64, &[whole], &[]), Kind::Fixed));
     if target.has(Feature::GetPcZeroExtension) {
-        jump.push((Inst::with_operands(op::S_SEXT_I32_I16, &[high], &[high]), Kind::Fixed));
+        jump.push((CompactInst::with_slots(op::S_SEXT_I32_I16, &[high], &[high]), Kind::Fixed));
     }
     for (op, half, is_high) in [(op::S_ADD_U32, low, false), (op::S_ADDC_U32, high, true)] {
-        jump.push((Inst::with_operands(op, &[half], &[half, Operand::Literal(0)]), Kind::Distance { to, is_high }));
+        jump.push((CompactInst::with_slots(op, &[half], &[half, Slot::LITERAL]), Kind::Distance { to, is_high }));
     }
-    jump.push((Inst::with_operands(op::S_SETPC_B64, &[], &[whole]), Kind::Branch(to)));
+    jump.push((CompactInst::with_slots(op::S_SETPC_B64, &[], &[whole]), Kind::Branch(to)));
     Ok(jump)
 }
 

@@ -3,14 +3,15 @@
 //! An edge to an empty block goes straight to where that leads, a jump to the next block is dropped, and a condition
 //! is inverted to fall through.
 
-use super::line::{Kind, Listing};
-use super::{Code, Item, Role};
-use crate::machine::{Condition, Exit};
+use super::line::Listing;
+use super::shrink::shrink;
+use super::{Code, Item};
+use crate::machine::{Condition, Exit, Kind};
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
 use wavelift_ir::Origin;
 use wavelift_isa::pipeline::Class;
-use wavelift_isa::{Inst, Op, Reg, RegRange, Target, op};
+use wavelift_isa::{CompactInst, Encoder, Op, Target, op};
 
 /// An exit whose targets are positions in the list of blocks. The one past the last is the function's end.
 #[derive(Clone, Copy, Debug)]
@@ -44,10 +45,11 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    pub fn run(&mut self, code: &Code, listing: &mut Listing, target: &Target) {
+    pub fn run(&mut self, code: &mut Code, listing: &mut Listing, encoder: &mut Encoder, target: &Target) {
         self.thread(code);
         self.find_reached();
-        self.write_lines(code, listing, target);
+        std::mem::swap(&mut listing.table, &mut code.side_table);
+        self.write_lines(code, listing, encoder, target);
     }
 
     fn thread(&mut self, code: &Code) {
@@ -97,13 +99,13 @@ impl Layout {
         }
     }
 
-    fn write_lines(&mut self, code: &Code, listing: &mut Listing, target: &Target) {
+    fn write_lines(&mut self, code: &mut Code, listing: &mut Listing, encoder: &mut Encoder, target: &Target) {
         listing.clear();
         listing.lines.reserve(code.items.len() + 3 * code.blocks.len() + 2);
         self.branches.clear();
         let mut assembly = AssemblyLabels::default();
         let mut origin = code.items.first().map_or(Origin::default(), |item| item.origin);
-        let nothing = Inst::new(op::S_NOP);
+        let nothing = CompactInst::new(op::S_NOP);
         // The first line takes the wait of a function's entry, which no branch may repeat.
         listing.push(&nothing, Kind::Empty, origin, target);
         for (position, block) in code.blocks.iter().enumerate() {
@@ -116,7 +118,10 @@ impl Layout {
             }
             self.places[position].header = listing.lines.len() as u32;
             let mut is_indexed = false;
-            for item in &code.items[block.items.range()] {
+            for item in &mut code.items[block.items.range()] {
+                if matches!(item.kind, Kind::Real) {
+                    shrink(&mut item.inst, &mut listing.table, encoder, target);
+                }
                 origin = item.origin;
                 listing.push(&item.inst, assembly.kind_of(item, listing.lines.len()), origin, target);
                 is_indexed =
@@ -128,7 +133,7 @@ impl Layout {
             let next = (position + 1..).find(|&next| self.places[next].is_reached).unwrap_or_default();
             for (op, to) in branches(self.places[position].way, next).into_iter().flatten() {
                 self.branches.push((listing.lines.len(), to));
-                listing.push(&Inst::new(op), Kind::Branch(0), origin, target);
+                listing.push(&CompactInst::new(op), Kind::Branch(0), origin, target);
             }
             self.places[position].end = listing.lines.len() as u32;
         }
@@ -180,10 +185,7 @@ fn branches(way: Way, next: usize) -> [Option<(Op, usize)>; 2] {
 fn touch_every_vgpr(listing: &mut Listing) {
     let Some(line) = listing.lines.last_mut().filter(|line| line.is(Class::VALU)) else { return };
     line.kind = Kind::Fixed;
-    for first in (0..256).step_by(32) {
-        line.footprint.reads.insert(RegRange::new(Reg::vgpr(first), 32));
-        line.footprint.writes.insert(RegRange::new(Reg::vgpr(first), 32));
-    }
+    line.footprint.index_vgprs();
 }
 
 #[derive(Default)]
@@ -195,23 +197,16 @@ struct AssemblyLabels {
 impl AssemblyLabels {
     #[inline]
     fn kind_of(&mut self, item: &Item, line: usize) -> Kind {
-        match item.role {
-            Role::Plain => Kind::Plain,
-            Role::Fixed => Kind::Fixed,
-            Role::SoftWait => Kind::SoftWait,
-            Role::Async(note) => Kind::Async(note),
-            Role::Assembly => Kind::Assembly,
-            Role::Verbatim => Kind::Verbatim,
-            Role::Data(dword) => Kind::Data(dword),
-            Role::Relocated(kind, symbol) => Kind::Relocated(kind, symbol),
-            Role::Label(label) => {
+        match item.kind {
+            Kind::Label(label) => {
                 self.lines.insert(label, line as u32);
                 Kind::Empty
             }
-            Role::Branch(label) => {
+            Kind::Branch(label) => {
                 self.branches.push((line, label));
                 Kind::Branch(0)
             }
+            kind => kind,
         }
     }
 

@@ -1,61 +1,52 @@
 //! The function as one list of lines. The passes note what must go before a line, and move nothing to make room.
 
-use super::{FixupKind, RegisterUse, errata};
-use crate::machine::Async;
+use super::{RegisterUse, errata};
+use crate::machine::Kind;
 use std::fmt::Write;
-use wavelift_ir::{Origin, Symbol};
-use wavelift_isa::pipeline::{Class, DEALLOC_VGPRS, Footprint, RegSet, Remedy, Step, Transfer, Wait, scalar_mask};
-use wavelift_isa::{Inst, Reg, Target, op};
+use wavelift_ir::Origin;
+use wavelift_isa::pipeline::{Class, DEALLOC_VGPRS, Footprint, Graph, Remedy, Step, Transfer, Wait};
+use wavelift_isa::{CompactInst, Reg, SideTable, Target, op};
 
+/// An instruction, with what the last passes have found out about it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Line {
-    pub inst: Inst,
+    pub inst: CompactInst,
     pub footprint: Footprint,
     pub kind: Kind,
     pub origin: Origin,
     /// A branch may come here.
     pub is_target: bool,
+    /// It can be half of a VOPD pair. Only pairing works that out.
+    pub is_half: bool,
     pub wait: Wait,
     pub remedy: Remedy,
     /// The wave gives up its VGPRs before this line ends it.
     pub deallocates: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
-    Plain,
-    Fixed,
-    Assembly,
-    Verbatim,
-    Data(u32),
-    Relocated(FixupKind, Symbol),
-    /// A branch, or the jump that ends a far branch, to the line with this index.
-    Branch(u32),
-    /// Its literal is a half of the distance from the latest `s_getpc_b64` to a line.
-    Distance {
-        to: u32,
-        is_high: bool,
-    },
-    // The rest have no instruction of their own.
-    SoftWait,
-    Async(Async),
-    /// Stands before the header of a loop, whose last line has this index.
-    LoopEntry(u32),
-    /// A label, the second half of a pair, or what was removed.
-    Empty,
-}
+const _: () = assert!(size_of::<Line>() <= 128);
 
 impl Line {
-    #[inline]
-    pub fn new(inst: Inst, kind: Kind, origin: Origin, target: &Target) -> Line {
+    #[inline(always)]
+    pub fn new(inst: &CompactInst, kind: Kind, origin: Origin, table: &SideTable, target: &Target) -> Line {
         let (wait, remedy) = Default::default();
-        let footprint = if kind.has_instruction() { Footprint::of(&inst, target) } else { Footprint::default() };
-        Line { inst, footprint, kind, origin, is_target: false, wait, remedy, deallocates: false }
+        let footprint = if kind.has_instruction() { Footprint::of(inst, table, target) } else { Footprint::default() };
+        Line {
+            inst: *inst,
+            footprint,
+            kind,
+            origin,
+            is_target: false,
+            is_half: false,
+            wait,
+            remedy,
+            deallocates: false,
+        }
     }
 
     /// Leaves an empty line, so that no index changes.
     pub fn remove(&mut self) {
-        (self.kind, self.footprint) = (Kind::Empty, Footprint::default());
+        (self.kind, self.footprint, self.is_half) = (Kind::Empty, Footprint::default(), false);
     }
 
     #[inline]
@@ -64,8 +55,13 @@ impl Line {
     }
 
     #[inline]
-    pub fn step(&self) -> Step<'_> {
-        Step { inst: &self.inst, footprint: &self.footprint }
+    pub fn is_real(&self) -> bool {
+        matches!(self.kind, Kind::Real)
+    }
+
+    #[inline]
+    pub fn step<'a>(&'a self, table: &'a SideTable) -> Step<'a> {
+        Step { inst: &self.inst, footprint: &self.footprint, table }
     }
 
     #[inline]
@@ -73,38 +69,23 @@ impl Line {
         match (self.kind, self.inst.op) {
             (Kind::Branch(to), op::S_BRANCH | op::S_SETPC_B64) => Transfer::Jump(to),
             (Kind::Branch(to), _) => Transfer::Branch(to),
-            (Kind::Plain | Kind::Fixed, op::S_ENDPGM | op::S_SETPC_B64) => Transfer::Stop,
+            (Kind::Real | Kind::Fixed, op::S_ENDPGM | op::S_SETPC_B64) => Transfer::Stop,
             _ => Transfer::Next,
         }
     }
 
     #[inline]
     pub fn has_prefix(&self) -> bool {
-        !self.wait.is_none() || !self.remedy.is_none() || self.deallocates
+        !self.wait.is_none() | !self.remedy.is_none() | self.deallocates
     }
 
     /// Visits the instructions that the passes have put before this line.
-    pub fn for_each_in_prefix(&self, target: &Target, mut visit: impl FnMut(&Inst)) {
+    pub fn for_each_in_prefix(&self, target: &Target, mut visit: impl FnMut(&CompactInst)) {
         self.wait.for_each_instruction(target, &mut visit);
         self.remedy.for_each_instruction(&self.inst, target, &mut visit);
         if self.deallocates {
-            visit(&Inst::new(op::S_NOP));
-            visit(&Inst::with_simm16(op::S_SENDMSG, DEALLOC_VGPRS));
-        }
-    }
-}
-
-impl Kind {
-    #[inline]
-    pub fn has_instruction(self) -> bool {
-        !matches!(self, Kind::Data(_) | Kind::SoftWait | Kind::Async(_) | Kind::LoopEntry(_) | Kind::Empty)
-    }
-
-    /// The line that it names.
-    pub fn line_mut(&mut self) -> Option<&mut u32> {
-        match self {
-            Kind::Branch(line) | Kind::Distance { to: line, .. } | Kind::LoopEntry(line) => Some(line),
-            _ => None,
+            visit(&CompactInst::new(op::S_NOP));
+            visit(&CompactInst::with_simm16(op::S_SENDMSG, DEALLOC_VGPRS));
         }
     }
 }
@@ -113,67 +94,74 @@ impl Kind {
 #[derive(Debug, Default)]
 pub(super) struct Listing {
     pub lines: Vec<Line>,
+    pub table: SideTable,
     /// The offset of each line's prefix when it was last encoded.
     pub offsets: Vec<u32>,
-    classes: Class,
-    mentioned: RegSet,
+    /// The lines after which the wave may not go on to the next, in order. Some may have been removed since.
+    branches: Vec<u32>,
+    /// Of all lines together.
+    footprint: Footprint,
     uses_flat_scratch: bool,
 }
 
 impl Listing {
     pub fn clear(&mut self) {
         self.lines.clear();
-        (self.classes, self.mentioned, self.uses_flat_scratch) = Default::default();
+        self.branches.clear();
+        (self.footprint, self.uses_flat_scratch) = Default::default();
     }
 
-    #[inline]
-    pub fn push(&mut self, inst: &Inst, kind: Kind, origin: Origin, target: &Target) {
-        self.lines.push(Line::new(*inst, kind, origin, target));
-        let footprint = &self.lines[self.lines.len() - 1].footprint;
-        self.classes |= footprint.class;
-        self.mentioned |= &footprint.reads;
-        self.mentioned |= &footprint.writes;
+    pub fn push(&mut self, inst: &CompactInst, kind: Kind, origin: Origin, target: &Target) {
+        let index = self.lines.len();
+        self.lines.extend(std::iter::once_with(|| Line::new(inst, kind, origin, &self.table, target)));
+        let line = &self.lines[index];
+        self.footprint |= &line.footprint;
         self.uses_flat_scratch |= inst.dst[0].starts_at(Reg::FLAT_SCRATCH);
-        errata::overestimated_data(inst, target).into_iter().for_each(|data| self.mentioned.insert(data));
+        if line.is(Class::BRANCH) || matches!(kind, Kind::Branch(_)) {
+            self.branches.push(index as u32);
+        } else if line.is(Class::DESCRIPTOR_VMEM)
+            && let Some(data) = errata::overestimated_data(inst, &self.table, target)
+        {
+            self.footprint.claim(data);
+        }
     }
 
-    /// Overwrites a line with one that has only scalar registers.
-    pub fn put(&mut self, index: usize, line: Line) {
-        self.classes |= line.footprint.class;
-        self.mentioned |= &line.footprint.writes;
-        self.lines[index] = line;
+    /// Gives a line another instruction.
+    pub fn replace(&mut self, index: usize, inst: &CompactInst, kind: Kind, origin: Origin, target: &Target) {
+        self.lines[index] = Line::new(inst, kind, origin, &self.table, target);
+        self.footprint |= &self.lines[index].footprint;
     }
 
-    /// Gives a line another instruction, which mentions no new register.
-    pub fn replace(&mut self, index: usize, inst: &Inst, target: &Target) {
-        let line = &mut self.lines[index];
-        (line.inst, line.footprint) = (*inst, Footprint::of(inst, target));
-        self.classes |= line.footprint.class;
-    }
-
-    /// Sets `is_target` on just the lines that branches go to.
-    pub fn find_targets(&mut self) {
-        self.lines.iter_mut().for_each(|line| line.is_target = false);
-        for index in 0..self.lines.len() {
-            if let Kind::Branch(to) = self.lines[index].kind {
-                self.lines[to as usize].is_target = true;
+    /// Sets or clears `is_target` on the lines that branches go to.
+    pub fn mark_targets(&mut self, is_target: bool) {
+        for &branch in &self.branches {
+            if let Kind::Branch(to) = self.lines[branch as usize].kind {
+                self.lines[to as usize].is_target = is_target;
             }
         }
     }
 
+    /// For when lines have moved.
+    pub fn find_branches(&mut self) {
+        self.branches.clear();
+        self.branches.extend(
+            (0..).zip(&self.lines).filter(|(_, line)| line.transfer() != Transfer::Next).map(|(index, _)| index),
+        );
+    }
+
+    pub fn build_graph(&self, graph: &mut Graph) {
+        let transfers = self.branches.iter().map(|&index| (index as usize, self.lines[index as usize].transfer()));
+        graph.rebuild(self.lines.len(), transfers);
+    }
+
     /// All the classes that any line has.
     pub fn classes(&self) -> Class {
-        self.classes
+        self.footprint.class
     }
 
     pub fn registers(&self) -> RegisterUse {
-        RegisterUse {
-            sgprs: self.mentioned.sgpr_count(),
-            vgprs: self.mentioned.vector_count(Reg::V0),
-            agprs: self.mentioned.vector_count(Reg::A0),
-            vcc: self.mentioned.scalars() & scalar_mask::VCC != 0,
-            flat_scratch: self.uses_flat_scratch,
-        }
+        let [sgprs, vgprs, agprs] = self.footprint.register_counts();
+        RegisterUse { sgprs, vgprs, agprs, vcc: self.footprint.uses_vcc(), flat_scratch: self.uses_flat_scratch }
     }
 
     pub fn text(&self, target: &Target) -> String {
@@ -182,15 +170,16 @@ impl Listing {
             if line.is_target {
                 _ = writeln!(text, ".L{index}:");
             }
-            line.for_each_in_prefix(target, |inst| _ = writeln!(text, "  {}", inst.display(target)));
+            line.for_each_in_prefix(target, |inst| _ = writeln!(text, "  {}", self.table.expand(inst).display(target)));
+            let inst = self.table.expand(&line.inst);
             match line.kind {
                 Kind::Branch(to) => {
                     text.push_str("  ");
-                    line.inst.print_symbolic(target, &mut text, &format!(".L{to}"));
+                    inst.print_symbolic(target, &mut text, &format!(".L{to}"));
                     text.push('\n');
                 }
                 Kind::Data(dword) => _ = writeln!(text, "  .long {dword:#x}"),
-                kind if kind.has_instruction() => _ = writeln!(text, "  {}", line.inst.display(target)),
+                kind if kind.has_instruction() => _ = writeln!(text, "  {}", inst.display(target)),
                 _ => {}
             }
         }

@@ -15,13 +15,13 @@ mod tidy;
 mod wait_states;
 mod waits;
 
-pub use code::{Code, Entry, Finished, Fixup, FixupKind, Item, RegisterUse, Role};
+pub use code::{Code, Entry, Finished, Fixup, FixupKind, Item, RegisterUse};
 pub use errata::TRAP;
 
 use line::Listing;
 use wavelift_ir::{Error, Watch};
-use wavelift_isa::Target;
 use wavelift_isa::pipeline::{Graph, Hazards, Pending, RuleBook, Solver};
+use wavelift_isa::{Encoder, Target};
 
 /// The buffers of the last passes, which serve one function after another.
 #[derive(Debug, Default)]
@@ -32,19 +32,26 @@ pub struct Finisher {
     graph: Graph,
     pending: Solver<Pending>,
     hazards: Solver<Hazards>,
+    encoder: Option<Encoder>,
 }
 
 impl Finisher {
+    /// Keeps only what does not grow with a function.
+    pub fn release_buffers(&mut self) {
+        *self = Finisher { encoder: self.encoder.take(), ..Finisher::default() };
+    }
+
     pub fn run(&mut self, code: &mut Code, target: &Target, watch: &mut Watch) -> Result<Finished, Error> {
         let listing = &mut self.listing;
+        let encoder = self.encoder.get_or_insert_with(|| Encoder::new(target));
+        encoder.start_function(target);
         errata::work_around(code, target)?;
-        // Only short forms can be paired.
-        shrink::shrink(code, target);
-        self.layout.run(code, listing, target);
+        // It shrinks each instruction on the way, since only short forms can be paired.
+        self.layout.run(code, listing, encoder, target);
         watch.after_text("lay-out", || listing.text(target));
-        self.graph.rebuild(listing.lines.len(), |index| listing.lines[index].transfer());
+        listing.build_graph(&mut self.graph);
         // It drops branches, so that longer runs can be reordered.
-        tidy::tidy(listing, &self.graph, &mut self.liveness, target);
+        tidy::tidy(listing, &self.graph, &mut self.liveness, encoder, target);
         watch.after_text("tidy", || listing.text(target));
         far_branches::expand_early(listing, code.spare_pair, target)?;
         // The last change of order, since waits and wait states count instructions.
@@ -52,13 +59,13 @@ impl Finisher {
         reorder::reorder(listing, &book, code.flat_reach, target);
         watch.after_text("reorder", || listing.text(target));
         loop {
-            self.graph.rebuild(listing.lines.len(), |index| listing.lines[index].transfer());
+            listing.build_graph(&mut self.graph);
             // A wait is also a wait state, and closes some hazards.
             waits::insert(listing, code, &self.graph, &mut self.pending, target);
             watch.after_text("waits", || listing.text(target));
             wait_states::insert(listing, code.entry, &book, &self.graph, &mut self.hazards, target);
             watch.after_text("wait-states", || listing.text(target));
-            let finished = emit::emit(listing, target)?;
+            let finished = emit::emit(listing, &code.relocations, encoder, watch.verifies(), target)?;
             watch.after("encode");
             if let Some(finished) = finished {
                 return Ok(finished);

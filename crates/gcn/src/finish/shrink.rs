@@ -1,22 +1,19 @@
 //! Chooses the shortest encoding of each operation, now that its registers are known.
 
-use super::{Code, Role};
-use wavelift_isa::{Category, Form, Inst, Modifiers, Op, Operand, Target, op};
+use wavelift_isa::{Category, CompactInst, Encoder, Form, Op, SideTable, Slot, Target, op};
 
-pub(super) fn shrink(code: &mut Code, target: &Target) {
-    for item in code.items.iter_mut().filter(|item| item.role == Role::Plain) {
-        let inst = &mut item.inst;
-        let shorter = match inst.op.info().category {
-            Category::Salu => with_short_immediate(inst),
-            Category::Valu | Category::Transcendental => {
-                inst.shrink(target);
-                short_multiply_add(inst)
-            }
-            _ => None,
-        };
-        if let Some(shorter) = shorter.filter(|shorter| target.has_op(shorter.op)) {
-            *inst = shorter;
+#[inline]
+pub(super) fn shrink(inst: &mut CompactInst, table: &mut SideTable, encoder: &mut Encoder, target: &Target) {
+    let shorter = match inst.op.info().category {
+        Category::Salu => with_short_immediate(inst),
+        Category::Valu | Category::Transcendental => {
+            inst.shrink(table, encoder, target);
+            short_multiply_add(inst)
         }
+        _ => None,
+    };
+    if let Some(shorter) = shorter.filter(|shorter| target.has_op(shorter.op)) {
+        *inst = shorter;
     }
 }
 
@@ -30,14 +27,14 @@ const MULTIPLY_ADDS: [MultiplyAdd; 3] = [
     (op::V_FMA_F64, op::V_FMAC_F64, None),
 ];
 
-fn short_multiply_add(inst: &Inst) -> Option<Inst> {
+fn short_multiply_add(inst: &CompactInst) -> Option<CompactInst> {
     let &(_, accumulating, with_literal) = MULTIPLY_ADDS.iter().find(|row| row.0 == inst.op)?;
-    if inst.mods != Modifiers::default() || !matches!(inst.form, Form::Native | Form::Vop3) {
+    if !inst.is_plain() || !matches!(inst.form, Form::Native | Form::Vop3) {
         return None;
     }
     let [first, second, addend, ..] = inst.src;
     let (any, vector) = if second.is_vgpr() { (first, second) } else { (second, first) };
-    let is_literal = |operand| matches!(operand, Operand::Literal(_));
+    let is_literal = |slot| slot == Slot::LITERAL;
     let (op, sources) = match with_literal {
         _ if !vector.is_vgpr() => return None,
         _ if addend == inst.dst[0] => (accumulating, [any, vector, addend]),
@@ -45,7 +42,7 @@ fn short_multiply_add(inst: &Inst) -> Option<Inst> {
         Some((_, literal_factor)) if is_literal(any) && addend.is_vgpr() => (literal_factor, [vector, any, addend]),
         _ => return None,
     };
-    Some(Inst::with_operands(op, &inst.dst[..1], &sources))
+    Some(CompactInst { immediate: inst.immediate, ..CompactInst::with_slots(op, &inst.dst[..1], &sources) })
 }
 
 /// Comparisons, the forms that hold the constant in 16 bits, and whether those extend its sign.
@@ -64,8 +61,8 @@ const COMPARISONS: [(Op, Op, bool); 12] = [
     (op::S_CMP_LE_U32, op::S_CMPK_LE_U32, false),
 ];
 
-fn with_short_immediate(inst: &Inst) -> Option<Inst> {
-    let literal = inst.literal()?;
+fn with_short_immediate(inst: &CompactInst) -> Option<CompactInst> {
+    let literal = inst.literal().filter(|_| inst.is_plain())?;
     let fits = |is_signed| if is_signed { i16::try_from(literal as i32).is_ok() } else { literal <= u16::MAX.into() };
     let updates = inst.src[..2].contains(&inst.dst[0]);
     let (op, is_signed) = match inst.op {
@@ -74,12 +71,12 @@ fn with_short_immediate(inst: &Inst) -> Option<Inst> {
         op::S_MUL_I32 if updates => (op::S_MULK_I32, true),
         _ => {
             let &(_, op, is_signed) = COMPARISONS.iter().find(|row| row.0 == inst.op)?;
-            let mut short = Inst::with_simm16(op, literal as u16);
+            let mut short = CompactInst::with_simm16(op, literal as u16);
             short.src[0] = inst.src[0];
             return (fits(is_signed) && inst.src[0].is_scalar_reg()).then_some(short);
         }
     };
-    let mut short = Inst::with_simm16(op, literal as u16);
+    let mut short = CompactInst::with_simm16(op, literal as u16);
     short.dst[0] = inst.dst[0];
     fits(is_signed).then_some(short)
 }

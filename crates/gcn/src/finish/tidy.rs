@@ -3,9 +3,10 @@
 //! With the liveness of physical scalar registers it drops writes that nothing reads, such as the first of two writes
 //! of EXEC; lets a comparison write EXEC itself; and runs a short block for no lane rather than branch over it.
 
-use super::line::{Kind, Line, Listing};
+use super::line::{Line, Listing};
+use crate::machine::Kind;
 use wavelift_isa::pipeline::{Class, Graph, Transfer, scalar_mask};
-use wavelift_isa::{Access, Feature, Inst, Operand, Reg, Target, Traits, op};
+use wavelift_isa::{Access, CompactInst, Encoder, Feature, Operand, Reg, Slot, Target, Traits, op};
 
 /// The most cycles of a block that is run for no lane rather than skipped.
 const SKIP_COST: usize = 12;
@@ -65,8 +66,12 @@ impl Liveness {
 fn written(line: &Line) -> Scalars {
     // The special registers share SCC's bit, and writing one of them leaves SCC alive.
     let is_special =
-        line.inst.dst[0].range().is_some_and(|range| range.first > Reg::EXEC_HI && range.first.is_scalar());
-    if is_special { 0 } else { line.footprint.writes.scalars_and_others() }
+        || line.inst.dst[0].range().is_some_and(|range| range.first > Reg::EXEC_HI && range.first.is_scalar());
+    if line.footprint.scalar_writes & scalar_mask::OTHERS != 0 && is_special() {
+        0
+    } else {
+        line.footprint.scalar_writes
+    }
 }
 
 #[inline]
@@ -78,13 +83,20 @@ fn live_before(line: &Line, live_after: Scalars) -> Scalars {
     if line.is(Class::INDIRECT) {
         return PASSED_ON;
     }
-    live_after & !written(line) | line.footprint.reads.scalars_and_others()
+    live_after & !written(line) | line.footprint.scalar_reads
 }
 
-pub(super) fn tidy(listing: &mut Listing, graph: &Graph, liveness: &mut Liveness, target: &Target) {
+pub(super) fn tidy(
+    listing: &mut Listing,
+    graph: &Graph,
+    liveness: &mut Liveness,
+    encoder: &mut Encoder,
+    target: &Target,
+) {
     if graph.blocks().len() <= 2 || !liveness.solve(&listing.lines, graph) {
         return;
     }
+    listing.mark_targets(false);
     for (number, range) in graph.blocks().enumerate().rev() {
         let mut live = liveness.live_out(graph, number);
         if let Some(skipped) = graph.successors(number).nth(1) {
@@ -92,22 +104,23 @@ pub(super) fn tidy(listing: &mut Listing, graph: &Graph, liveness: &mut Liveness
         }
         for index in range.clone().rev() {
             let line = &listing.lines[index];
-            if line.kind == Kind::Plain && line.is(Class::SALU) {
+            if line.is_real() && line.is(Class::SALU) {
                 if is_dead(line, live) {
                     listing.lines[index].remove();
-                } else if let Some(fused) = (index > range.start)
+                } else if let Some(mut fused) = (index > range.start)
                     .then(|| compare_into_exec(&listing.lines[index - 1], line, live, target))
                     .flatten()
                 {
                     listing.lines[index].remove();
-                    listing.replace(index - 1, &fused, target);
+                    fused.shrink(&mut listing.table, encoder, target);
+                    listing.replace(index - 1, &fused, Kind::Real, listing.lines[index - 1].origin, target);
                 }
             }
             live = live_before(&listing.lines[index], live);
         }
         liveness.blocks[number].live_in = live;
     }
-    listing.find_targets();
+    listing.mark_targets(true);
 }
 
 fn is_dead(line: &Line, live: Scalars) -> bool {
@@ -117,10 +130,11 @@ fn is_dead(line: &Line, live: Scalars) -> bool {
 }
 
 /// A comparison gives zero for inactive lanes, so a copy of its result to EXEC is what `v_cmpx` does.
-fn compare_into_exec(compare: &Line, copy: &Line, live: Scalars, target: &Target) -> Option<Inst> {
-    let copies = matches!(copy.inst.op, op::S_MOV_B32 | op::S_MOV_B64) && copy.inst.dst[0] == Operand::exec(target);
-    let is_compare = compare.kind == Kind::Plain && compare.inst.op.info().traits.contains(Traits::COMPARE);
-    if !copies || !is_compare || !target.has(Feature::Gfx10_3Insts) {
+fn compare_into_exec(compare: &Line, copy: &Line, live: Scalars, target: &Target) -> Option<CompactInst> {
+    let copies =
+        matches!(copy.inst.op, op::S_MOV_B32 | op::S_MOV_B64) && copy.inst.dst[0] == Slot::of(Operand::exec(target));
+    let is_compare = || compare.is_real() && compare.inst.op.info().traits.contains(Traits::COMPARE);
+    if !copies || !is_compare() || !target.has(Feature::Gfx10_3Insts) {
         return None;
     }
     // A wave of 64 lanes writes the first half of the result before it reads the sources for the second.
@@ -129,9 +143,7 @@ fn compare_into_exec(compare: &Line, copy: &Line, live: Scalars, target: &Target
         return None;
     }
     let op = compare.inst.op.info().variant?;
-    let mut fused = Inst { op, dst: [Operand::None; 2], ..compare.inst };
-    fused.shrink(target);
-    Some(fused)
+    Some(CompactInst { op, dst: [Slot::NONE; 2], ..compare.inst })
 }
 
 /// Drops the first line, which has this index, if it branches on EXEC over a few lines that then do nothing.
@@ -140,8 +152,8 @@ fn drop_skip(lines: &mut [Line], index: usize, live_at_target: Scalars) {
     let Some(length) = (to as usize).checked_sub(index + 1).filter(|&length| length <= 2 * SKIP_COST) else { return };
     let cost = |line: &Line| match line.kind {
         Kind::Empty => Some(0),
-        Kind::Plain if line.footprint.writes.scalars_and_others() & live_at_target != 0 => None,
-        Kind::Plain
+        Kind::Real if line.footprint.scalar_writes & live_at_target != 0 => None,
+        Kind::Real
             if line.is(Class::SETREG
                 | Class::MATRIX
                 | Class::LANE_ACCESS
@@ -150,9 +162,9 @@ fn drop_skip(lines: &mut [Line], index: usize, live_at_target: Scalars) {
         {
             None
         }
-        Kind::Plain if line.is(Class::VALU | Class::SALU) => Some(1),
-        Kind::Plain if line.is(Class::LDS) => Some(ACCESS_COST),
-        Kind::Plain if line.is(Class::VMEM) => {
+        Kind::Real if line.is(Class::VALU | Class::SALU) => Some(1),
+        Kind::Real if line.is(Class::LDS) => Some(ACCESS_COST),
+        Kind::Real if line.is(Class::VMEM) => {
             (line.inst.op.info().access == Some(Access::Store)).then_some(ACCESS_COST)
         }
         _ => None,

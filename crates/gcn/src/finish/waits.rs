@@ -1,12 +1,12 @@
 //! Waits for memory as late and as weakly as each use allows, by dataflow over the whole function.
 
-use super::line::{Kind, Line, Listing};
+use super::line::{Line, Listing};
 use super::{Code, Entry};
-use crate::machine::Async;
+use crate::machine::{Async, Kind};
 use wavelift_isa::pipeline::{
     Class, Counter, Event, FlatReach, Graph, Hold, Pending, RegSet, Solver, Wait, loads_into_lds,
 };
-use wavelift_isa::{Access, Category, Feature, Target, op};
+use wavelift_isa::{Access, Category, Feature, SideTable, Target, op};
 
 /// How much of a loop is searched for uses of what was loaded before it.
 const LOOP_LOOKAHEAD: usize = 1024;
@@ -15,7 +15,7 @@ pub(super) fn insert(listing: &mut Listing, code: &Code, graph: &Graph, solver: 
     // Giving VGPRs back early is of use only if they are what keeps another wave from starting.
     let is_crowded = target.waves_for_vgprs(listing.registers().vgprs.into()) < target.max_waves();
     let deallocates = target.has(Feature::VgprDeallocation) && is_crowded && code.entry == Entry::Launched;
-    let pass = Pass { reach: code.flat_reach, deallocates, target };
+    let pass = Pass { reach: code.flat_reach, deallocates, table: &listing.table, target };
     let mut entry = Pending::default();
     if code.entry == Entry::Called {
         entry.return_from_call(target);
@@ -25,6 +25,12 @@ pub(super) fn insert(listing: &mut Listing, code: &Code, graph: &Graph, solver: 
         // A soft wait joins the wait of the next line.
         let (mut carried, mut is_async) = (Wait::NONE, false);
         for index in block.clone() {
+            // Most lines are arithmetic on registers that nothing holds.
+            let line = &mut lines[index];
+            if line.is_real() && is_arithmetic(line) && !pending.may_hold(&line.footprint) && carried.is_none() {
+                line.wait = Wait::NONE;
+                continue;
+            }
             let wait = carried.and(pass.wait_before(lines, index, pending));
             let line = &mut lines[index];
             let is_carried = !line.kind.has_instruction() && index + 1 < block.end;
@@ -34,7 +40,7 @@ pub(super) fn insert(listing: &mut Listing, code: &Code, graph: &Graph, solver: 
                 Kind::Async(Async::Load) => is_async = true,
                 Kind::Async(Async::Mark) => pending.mark(),
                 _ if is_async && loads_into_lds(&line.inst) => {
-                    pending.issue_async(&line.inst, index as u32, code.flat_reach, target);
+                    pending.issue_async(line.step(pass.table), index as u32, code.flat_reach, target);
                     is_async = false;
                 }
                 _ => pass.run(line, index, pending),
@@ -46,9 +52,16 @@ pub(super) fn insert(listing: &mut Listing, code: &Code, graph: &Graph, solver: 
     }
 }
 
+/// Whether it raises no counter, and waits for none.
+#[inline]
+fn is_arithmetic(line: &Line) -> bool {
+    line.is(Class::VALU | Class::SALU) && !line.is(Class::EARLY_M0)
+}
+
 struct Pass<'a> {
     reach: FlatReach,
     deallocates: bool,
+    table: &'a SideTable,
     target: &'a Target,
 }
 
@@ -58,7 +71,7 @@ impl Pass<'_> {
         let (line, target) = (&lines[index], self.target);
         match line.kind {
             Kind::SoftWait => {
-                let wait = Wait::of(&line.inst, target);
+                let wait = Wait::of(&line.inst, self.table, target);
                 let weakened = pending.weaken(wait, target);
                 if wait.count(Counter::Lds).is_some() { weakened.and(self.wait_for_lds(pending)) } else { weakened }
             }
@@ -70,11 +83,11 @@ impl Pass<'_> {
             }),
             Kind::Async(Async::Release) => self.wait_for_lds(pending),
             Kind::Empty | Kind::Async(_) | Kind::Data(_) | Kind::Verbatim => Wait::NONE,
-            Kind::Plain | Kind::Fixed if line.inst.op == op::S_SETPC_B64 => {
+            Kind::Real | Kind::Fixed if line.inst.op == op::S_SETPC_B64 => {
                 pending.weaken(Wait::between_functions(target), target)
             }
             _ => {
-                let wait = pending.wait_before(&line.inst, &line.footprint, self.reach, target);
+                let wait = pending.wait_before(line.step(self.table), self.reach, target);
                 if line.is(Class::VMEM | Class::LDS) {
                     wait.and(self.wait_for_same_memory(line, pending))
                 } else {
@@ -117,12 +130,13 @@ impl Pass<'_> {
         }
         let (mut used, mut reloaded, mut used_at_once) = (RegSet::default(), RegSet::default(), None);
         for line in body.iter().take(LOOP_LOOKAHEAD) {
-            used |= &line.footprint.reads;
-            if line.is(Class::MEMORY) {
-                used_at_once.get_or_insert(used);
-                reloaded |= &line.footprint.writes;
-            } else {
-                used |= &line.footprint.writes;
+            let is_access = line.is(Class::MEMORY);
+            if pending.may_hold(&line.footprint) {
+                used.add_reads(line.step(self.table));
+                if is_access { &mut reloaded } else { &mut used }.add_writes(line.step(self.table));
+            }
+            if is_access && used_at_once.is_none() {
+                used_at_once = Some(used);
             }
         }
         let is_awaited = |hold: &&Hold| {
@@ -138,11 +152,11 @@ impl Pass<'_> {
 
     #[inline]
     fn run(&self, line: &mut Line, index: usize, pending: &mut Pending) {
-        if line.is(Class::VALU | Class::SALU) && !line.is(Class::EARLY_M0) || !line.kind.has_instruction() {
+        if is_arithmetic(line) || !line.kind.has_instruction() {
             return;
         }
         if line.is(Class::COUNTER_WAIT | Class::INTERPOLATION) {
-            pending.wait(Wait::of(&line.inst, self.target), self.target);
+            pending.wait(Wait::of(&line.inst, self.table, self.target), self.target);
         } else if line.is(Class::CALL) {
             pending.return_from_call(self.target);
         } else if line.inst.op == op::S_ENDPGM {
@@ -151,7 +165,7 @@ impl Pass<'_> {
             line.deallocates =
                 self.deallocates && line.kind != Kind::Verbatim && pending.has(Event::Store) && !may_reach_scratch;
         } else {
-            pending.issue(&line.inst, index as u32, self.reach, self.target);
+            pending.issue(line.step(self.table), index as u32, self.reach, self.target);
         }
     }
 }

@@ -3,14 +3,14 @@
 use super::{AccessId, Span, Vreg};
 use cranelift_entity::packed_option::PackedOption;
 use wavelift_ir::{Origin, Symbol};
-use wavelift_isa::{Implicit, Inst, Reg, op};
+use wavelift_isa::{CompactInst, Implicit, Reg, op};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Instruction {
     pub kind: Kind,
     /// Complete, but for the slots that mentions fill. A vector ALU operation is valid in its long form with any
     /// registers of the right banks; the short form is chosen after allocation.
-    pub inst: Inst,
+    pub inst: CompactInst,
     pub definitions: Span,
     pub uses: Span,
     /// Keeps its order with every other pinned instruction and every access to memory that is not constant:
@@ -20,6 +20,8 @@ pub struct Instruction {
     pub access: PackedOption<AccessId>,
     pub origin: Origin,
 }
+
+const _: () = assert!(size_of::<Instruction>() <= 72);
 
 impl Instruction {
     /// Whether its vector results may be written in lanes that are not in EXEC.
@@ -31,13 +33,13 @@ impl Instruction {
     }
 }
 
+/// What an instruction is to the passes, from selection to encoding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
+    /// After allocation it may be shortened, paired, and moved as far as its registers and its accesses allow.
     Real,
-    /// A wait that orders memory, and that may be weakened when less is pending.
-    SoftWait,
-    /// A note for the pass that inserts waits. It is pinned, and makes no code of its own.
-    Async(Async),
+
+    // Until allocation.
     /// Comes first in the function, and defines its inputs in their fixed registers.
     Entry,
     /// Defines registers and leaves them as they are.
@@ -55,6 +57,47 @@ pub enum Kind {
     /// Copies each used dword to the definition of the same position: a spill, a reload or a change of bank.
     /// Only the allocator makes these.
     Copy,
+
+    // After allocation. Labels are numbers until the layout, which makes them indices of lines.
+    /// It keeps its form and its place among its neighbours.
+    Fixed,
+    /// An instruction of inline assembly. It stays as it is, but gets the waits and wait states that it needs.
+    Assembly,
+    /// An instruction of inline assembly that measures its own size, so that nothing may be put before it.
+    Verbatim,
+    /// Its literal is half of the distance from the latest `s_getpc_b64` to a symbol, by the relocation with this index.
+    Relocated(u32),
+    /// Its literal is half of the distance from the latest `s_getpc_b64` to a label.
+    Distance {
+        is_high: bool,
+        to: u32,
+    },
+    /// A branch, or the jump that ends a far branch, to a label.
+    Branch(u32),
+
+    // The rest make no instruction of their own.
+    /// A wait that orders memory. It is weakened or dropped when less is pending.
+    SoftWait,
+    /// A note for the pass that inserts waits. It is pinned.
+    Async(Async),
+    /// A dword of inline assembly that is no instruction.
+    Data(u32),
+    Label(u32),
+    /// Stands before the header of a loop, whose last line has this index.
+    LoopEntry(u32),
+    /// What is left of a label, of the second half of a pair, or of what was removed.
+    Empty,
+}
+
+impl Kind {
+    /// After allocation: whether its `inst` is to be encoded.
+    #[inline]
+    pub fn has_instruction(self) -> bool {
+        !matches!(
+            self,
+            Kind::SoftWait | Kind::Async(_) | Kind::Data(_) | Kind::Label(_) | Kind::LoopEntry(_) | Kind::Empty
+        )
+    }
 }
 
 /// How a program keeps track of the loads into LDS that it waits for by itself.

@@ -20,7 +20,7 @@ pub use instruction::{Async, Constraint, Instruction, Kind, Mention, Place, Pseu
 use cranelift_entity::{PrimaryMap, entity_impl};
 use std::ops::Range;
 use wavelift_ir::memory::Descriptor;
-use wavelift_isa::Reg;
+use wavelift_isa::{Reg, SideTable};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Vreg(u32);
@@ -108,6 +108,7 @@ pub struct Function {
     pub blocks: PrimaryMap<BlockId, Block>,
     pub banks: PrimaryMap<Vreg, Bank>,
     pub instructions: Vec<Instruction>,
+    pub side_table: SideTable,
     pub mentions: Vec<Mention>,
     pub accesses: PrimaryMap<AccessId, Descriptor>,
     pub phis: Vec<Phi>,
@@ -147,6 +148,7 @@ impl Function {
         self.blocks.clear();
         self.banks.clear();
         self.instructions.clear();
+        self.side_table.clear();
         self.mentions.clear();
         self.accesses.clear();
         self.phis.clear();

@@ -84,7 +84,7 @@ impl Printer<'_> {
     }
 
     fn instruction(&self, instruction: &Instruction) -> String {
-        let inst = &instruction.inst;
+        let inst = &self.function.side_table.expand(&instruction.inst);
         let results = self.operands(self.function.definitions(instruction), &inst.dst, Place::Destination);
         let sources = self.operands(self.function.uses(instruction), &inst.src, Place::Source);
         let operation = match instruction.kind {

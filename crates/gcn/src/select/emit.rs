@@ -23,10 +23,12 @@ pub(super) struct Draft {
 }
 
 impl Draft {
+    #[inline]
     pub fn new(op: Op) -> Self {
         Self::of(Inst::new(op))
     }
 
+    #[inline]
     pub fn of(inst: Inst) -> Self {
         let (uses, definitions) = (SmallVec::new(), SmallVec::new());
         Self { kind: Kind::Real, inst, pinned: false, access: None, uses, definitions }
@@ -37,8 +39,10 @@ impl Draft {
         Self { kind, ..Self::new(op::S_NOP) }
     }
 
-    pub fn pinned(self) -> Self {
-        Self { pinned: true, ..self }
+    #[inline]
+    pub fn pinned(mut self) -> Self {
+        self.pinned = true;
+        self
     }
 
     /// Adds a used operand, and gives the constraint that ties a definition to it.
@@ -90,13 +94,31 @@ struct Held {
 }
 
 /// The constants that are in registers, as a cache with one place for each.
-pub(super) struct Constants([Option<Held>; 1 << Self::PLACE_BITS]);
+pub(super) struct Constants {
+    /// Indices of what is held; any other number for nothing.
+    places: [u16; 1 << Self::PLACE_BITS],
+    held: Vec<Held>,
+}
 
 impl Constants {
     const PLACE_BITS: u32 = 8;
 
     pub fn new() -> Self {
-        Self([None; 1 << Self::PLACE_BITS])
+        Self { places: [u16::MAX; _], held: Vec::new() }
+    }
+
+    fn get(&self, place: usize) -> Option<&Held> {
+        self.held.get(usize::from(self.places[place]))
+    }
+
+    fn set(&mut self, place: usize, held: Held) {
+        match self.held.get_mut(usize::from(self.places[place])) {
+            Some(old) => *old = held,
+            None => {
+                self.places[place] = self.held.len() as u16;
+                self.held.push(held);
+            }
+        }
     }
 
     fn place(bits: u64, dwords: u8, bank: Bank) -> usize {
@@ -106,17 +128,26 @@ impl Constants {
 }
 
 impl Selector<'_> {
+    /// A draft is large, so those who take one by value are inlined, and pass it on by reference.
+    #[inline(always)]
     pub(super) fn emit(&mut self, mut draft: Draft) {
+        self.append(&mut draft);
+    }
+
+    #[inline(never)]
+    fn append(&mut self, draft: &mut Draft) {
         if self.quads.is_some() {
-            self.keep_to_live_lanes(&mut draft);
+            self.keep_to_live_lanes(draft);
         }
         let mentions = &mut self.out.mentions;
         let start = mentions.len();
-        mentions.extend_from_slice(&draft.uses);
+        // There are too few for a call of `memcpy` to pay.
+        draft.uses.iter().for_each(|&mention| mentions.push(mention));
         let middle = mentions.len();
-        mentions.extend_from_slice(&draft.definitions);
+        draft.definitions.iter().for_each(|&mention| mentions.push(mention));
         let (uses, definitions) = (Span::new(start..middle), Span::new(middle..mentions.len()));
-        let Draft { kind, inst, pinned, access, .. } = draft;
+        let Draft { kind, pinned, access, .. } = *draft;
+        let inst = self.out.side_table.pack(&draft.inst);
         let opaque = !matches!(kind, Kind::Real | Kind::SoftWait | Kind::Async(_) | Kind::Undefined);
         if opaque || inst.op.info().implicit_writes.contains(Implicit::SCC) {
             self.scc = Scc::Unknown;
@@ -124,16 +155,8 @@ impl Selector<'_> {
         if opaque || inst.dst[0].starts_at(Reg::M0) {
             self.m0 = None;
         }
-        let origin = self.origin;
-        self.out.instructions.push(Instruction {
-            kind,
-            inst,
-            definitions,
-            uses,
-            pinned,
-            access: access.into(),
-            origin,
-        });
+        let (access, origin) = (access.into(), self.origin);
+        self.out.instructions.push(Instruction { kind, inst, definitions, uses, pinned, access, origin });
     }
 
     /// Emits an instruction that has no registers and must keep its place.
@@ -161,15 +184,17 @@ impl Selector<'_> {
     ) -> Vreg {
         let first = self.new_registers(bank, dwords.into());
         let vreg = |index: u8| Vreg::new(first.index() + usize::from(index));
-        let mention = |index| Mention { vreg: vreg(index), index, width: dwords, place, constraint };
-        draft.definitions.extend((0..dwords).map(mention));
+        for index in 0..dwords {
+            draft.definitions.push(Mention { vreg: vreg(index), index, width: dwords, place, constraint });
+        }
         first
     }
 
     /// Emits `draft` with a result of one or two dwords in its first destination.
+    #[inline(always)]
     pub(super) fn emit_result(&mut self, mut draft: Draft, bank: Bank, dwords: u8) -> Source {
         let first = self.write(&mut draft, Place::Destination(0), bank, dwords, Constraint::Any);
-        self.emit(draft);
+        self.append(&mut draft);
         Source::registers(first, dwords)
     }
 
@@ -200,7 +225,7 @@ impl Selector<'_> {
     }
 
     fn cached_constant(&self, bits: u64, dwords: u8, bank: Bank) -> Option<Source> {
-        let held = self.constants.0[Constants::place(bits, dwords, bank)]?;
+        let held = self.constants.get(Constants::place(bits, dwords, bank))?;
         let fits = held.bits == bits && held.source.dwords() == dwords && self.is_in(held.source.part(), bank);
         // The wave may have skipped a block of a divergent loop on its last trip.
         let reaches = |home| {
@@ -211,8 +236,8 @@ impl Selector<'_> {
 
     fn remember_constant(&mut self, bits: u64, bank: Bank, source: Source) {
         let home = (bank == Bank::Scalar && !self.is_in_arm).then_some(self.block);
-        self.constants.0[Constants::place(bits, source.dwords(), bank)] =
-            Some(Held { bits, source, visit: self.visit, home });
+        self.constants
+            .set(Constants::place(bits, source.dwords(), bank), Held { bits, source, visit: self.visit, home });
     }
 
     /// Makes later instructions copy and compute afresh, where that is cheaper than keeping a register.
@@ -262,7 +287,7 @@ impl Selector<'_> {
             },
         }
         let made = self.write(&mut draft, place, bank, 1, Constraint::Any);
-        self.emit(draft);
+        self.append(&mut draft);
         made
     }
 
@@ -342,9 +367,10 @@ impl Selector<'_> {
     }
 
     /// Emits `draft` with a result of any width in its first destination.
+    #[inline(always)]
     pub(super) fn emit_tuple(&mut self, mut draft: Draft, bank: Bank, dwords: usize, constraint: Constraint) -> Parts {
         let first = self.write(&mut draft, Place::Destination(0), bank, dwords as u8, constraint);
-        self.emit(draft);
+        self.append(&mut draft);
         consecutive(first, dwords).collect()
     }
 

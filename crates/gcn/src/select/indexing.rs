@@ -2,7 +2,7 @@
 
 use super::Selector;
 use super::emit::Draft;
-use crate::finish::{Code, Role};
+use crate::finish::Code;
 use crate::machine::{Bank, Constraint, Kind, Place, Pseudo};
 use wavelift_ir::{Op, Origin, Value};
 use wavelift_isa::{Inst, Operand, Reg, RegRange, Target, op::*};
@@ -34,7 +34,7 @@ pub fn spell_out_indexed_move(operands: &[RegRange], origin: Origin, target: &Ta
         3 => (first(1), V_MOVRELS_B32, INDEXED_SOURCE),
         _ => (first(3), V_MOVRELD_B32, INDEXED_DESTINATION),
     };
-    let mut push = |inst| code.push(inst, Role::Fixed, origin);
+    let mut push = |inst| code.push(inst, Kind::Fixed, origin);
     if target.has_op(relative) {
         push(Inst::with_operands(S_MOV_B32, &[Operand::reg(Reg::M0, 1)], &[first(2)]));
         push(Inst::with_operands(relative, &[first(0)], &[source]));

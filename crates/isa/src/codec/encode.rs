@@ -2,7 +2,7 @@
 
 use super::frame::{Frame, LOAD_SCALE};
 use super::layout::{Layout, SECOND_OPCODE, extra_address_byte};
-use super::{Derived, Encoded, Fields, HIGH_HALF, LITERAL, MAX_DWORDS, NO_BASE};
+use super::{Derived, Encoded, Fields, HIGH_HALF, LITERAL, MAX_DWORDS, NO_BASE, Positions};
 use crate::Generation::*;
 
 use crate::{Flags, Form, Format, Inst, InstError, Operand, Place, Reg, Syntax, Target, slot};
@@ -19,7 +19,15 @@ impl Inst {
 
     /// As [`Inst::encode`], for a caller that has the syntax of this operation and form at hand.
     pub fn encode_as(&self, syntax: &Syntax, target: &Target) -> Result<Encoded, InstError> {
-        let mut dwords = [0; MAX_DWORDS];
+        self.encode_with_positions(syntax, target).map(|(encoded, _)| encoded)
+    }
+
+    pub(super) fn encode_with_positions(
+        &self,
+        syntax: &Syntax,
+        target: &Target,
+    ) -> Result<(Encoded, Positions), InstError> {
+        let (mut dwords, mut positions) = ([0; MAX_DWORDS], Positions::default());
         let mut literal = self.literal();
         if syntax.format == Format::Vopd {
             let halves = self.validate_pair(syntax, target)?;
@@ -33,6 +41,7 @@ impl Inst {
             let fields = &mut self.fields(syntax, target);
             literal = literal.or(self.place_specially(fields, syntax, target));
             Layout::<true> { dwords: &mut dwords, fields, syntax, target }.run(self.op, self.form);
+            positions = fields.positions;
         }
         let (format, generation) = (syntax.format, target.generation());
         let frame = Frame::of(format, generation).expect("the tables give a generation only its own formats");
@@ -50,7 +59,7 @@ impl Inst {
         if let Some(literal) = literal {
             dwords[count - 1] = literal;
         }
-        Ok(Encoded { dwords, count: count as u8 })
+        Ok((Encoded { dwords, count: count as u8 }, positions))
     }
 
     /// The size of the encoding in bytes; zero if the target lacks the operation in this form.

@@ -1,6 +1,6 @@
 //! Where each field lies. Bits are counted from the start of the instruction, and no field crosses a dword.
 
-use super::{Derived, Fields, MAX_DWORDS};
+use super::{Derived, Fields, MAX_DWORDS, OFFSET_POSITION, Position, SIMM16_POSITION, operand_index};
 use crate::Generation::{self, *};
 use crate::Modifier::{self, *};
 use crate::Place::{self, Dst, Src};
@@ -11,6 +11,12 @@ use crate::{Category, Feature, Form, Format, Kinds, Op, Syntax, Target, Traits};
 pub(super) trait Field: Copy {
     fn get(self, fields: &mut Fields) -> u32;
     fn set(self, fields: &mut Fields, value: u32);
+
+    /// Its number among the [`Positions`](super::Positions), if it is one of those.
+    #[inline(always)]
+    fn position(self) -> Option<usize> {
+        None
+    }
 }
 
 impl Field for Place {
@@ -22,6 +28,11 @@ impl Field for Place {
     #[inline(always)]
     fn set(self, fields: &mut Fields, value: u32) {
         *fields.operand(self) = value;
+    }
+
+    #[inline(always)]
+    fn position(self) -> Option<usize> {
+        operand_index(self)
     }
 }
 
@@ -47,6 +58,15 @@ impl Field for Modifier {
     fn set(self, fields: &mut Fields, value: u32) {
         Modifier::set(self, &mut fields.mods, value);
     }
+
+    #[inline(always)]
+    fn position(self) -> Option<usize> {
+        match self {
+            Offset | Offset0 => Some(OFFSET_POSITION),
+            Simm16 | Offset1 => Some(SIMM16_POSITION),
+            _ => None,
+        }
+    }
 }
 
 /// Moves fields into dwords if `PACKS`, and out of them otherwise.
@@ -65,6 +85,9 @@ impl<const PACKS: bool> Layout<'_, PACKS> {
         let value = field.get(self.fields);
         if PACKS {
             *dword |= (value >> skip & mask) << (first % 32);
+            if let Some(index) = field.position().filter(|_| skip < 8) {
+                self.fields.positions[index] = Position { skip: skip as u8, first: first as u8, count: count as u8 };
+            }
         } else {
             field.set(self.fields, value & !(mask << skip) | (*dword >> (first % 32) & mask) << skip);
         }
@@ -542,16 +565,20 @@ impl<const PACKS: bool> Layout<'_, PACKS> {
 
     /// One half of a VOPD pair. The second result lacks its lowest bit, which is the reverse of the first's.
     pub fn half(&mut self, is_second: bool) {
-        let first = if is_second { 32 } else { 0 };
-        self.put(Src(0), first, 9);
-        self.put(self.second_source(), first + 9, 8);
-        if is_second {
-            self.part(Dst(0), 1, 49, 7);
-        } else {
-            self.put(Dst(0), 56, 8);
+        let [first, second, result] = HALVES[usize::from(is_second)];
+        for (place, at) in [(Src(0), first), (self.second_source(), second), (Dst(0), result)] {
+            self.part(place, at.skip.into(), at.first.into(), at.count.into());
         }
     }
 }
+
+/// For each half of a VOPD pair, where its two sources and its result lie.
+pub(super) const HALVES: [[Position; 3]; 2] = {
+    const fn at(first: u8, count: u8) -> Position {
+        Position { skip: 0, first, count }
+    }
+    [[at(0, 9), at(9, 8), at(56, 8)], [at(32, 9), at(41, 8), Position { skip: 1, ..at(49, 7) }]]
+};
 
 /// Where the opcode of the second half of a VOPD pair lies; it has five bits.
 pub(super) const SECOND_OPCODE: u32 = 17;

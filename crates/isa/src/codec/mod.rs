@@ -1,13 +1,18 @@
 //! Instructions to bits and back.
 //!
 //! Between an [`Inst`](crate::Inst) and its dwords stand its [`Fields`]: plain numbers, not yet placed. `layout` says
-//! once where each field lies, and is run one way to pack and the other way to unpack.
+//! once where each field lies, and is run one way to pack and the other way to unpack. The compiler's
+//! [`Encoder`] goes that way once for each shape of instruction, and then only puts in the numbers.
 
 mod decode;
 mod encode;
+mod encoder;
 mod frame;
 mod layout;
 mod registers;
+mod template;
+
+pub use encoder::Encoder;
 
 use std::ops::Deref;
 
@@ -40,7 +45,10 @@ pub struct Encoded {
 impl Encoded {
     #[inline]
     pub fn append_to(&self, bytes: &mut Vec<u8>) {
-        self.iter().for_each(|dword| bytes.extend_from_slice(&dword.to_le_bytes()));
+        // A copy of a fixed length needs neither a loop nor a call.
+        let end = bytes.len() + 4 * usize::from(self.count);
+        bytes.extend_from_slice(self.dwords.map(u32::to_le_bytes).as_flattened());
+        bytes.truncate(end);
     }
 
     /// Whether `bytes`, which decode to the instruction of these dwords, are the same but for unused source fields.
@@ -81,22 +89,42 @@ enum Derived {
     NamesResult,
 }
 
+/// A value, from its bit `skip` on, lies in `count` bits from `first`.
+#[derive(Clone, Copy, Default)]
+struct Position {
+    skip: u8,
+    first: u8,
+    count: u8,
+}
+
+/// Where packing has put the low bits of each operand, the offset, and `simm16` or the second offset.
+type Positions = [Position; 10];
+const OFFSET_POSITION: usize = 8;
+const SIMM16_POSITION: usize = 9;
+
+/// The number of a place among the destinations and then the sources.
+#[inline(always)]
+fn operand_index(place: Place) -> Option<usize> {
+    match place {
+        Place::Dst(index) => Some(usize::from(index)),
+        Place::Src(index) => Some(2 + usize::from(index)),
+        Place::Immediate(_) => None,
+    }
+}
+
 #[derive(Default)]
 struct Fields {
     /// Source codes, as in the 9-bit fields, with [`ACCUMULATION`] for an AGPR.
     operands: [u32; 8],
     derived: [u32; 6],
     mods: Modifiers,
+    positions: Positions,
 }
 
 impl Fields {
     #[inline(always)]
     fn operand(&mut self, place: Place) -> &mut u32 {
-        match place {
-            Place::Dst(index) => &mut self.operands[usize::from(index)],
-            Place::Src(index) => &mut self.operands[2 + usize::from(index)],
-            Place::Immediate(_) => unreachable!("an immediate is kept among the modifiers"),
-        }
+        &mut self.operands[operand_index(place).expect("an immediate is kept among the modifiers")]
     }
 
     #[inline(always)]

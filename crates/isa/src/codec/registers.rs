@@ -33,7 +33,7 @@ impl Target {
 
     /// How many SGPRs have a code. A wave may be given fewer.
     #[inline]
-    fn named_sgprs(&self) -> u16 {
+    pub(super) fn named_sgprs(&self) -> u16 {
         match self.generation() {
             Gfx6 | Gfx7 => 104,
             Gfx8 | Gfx9 => 102,

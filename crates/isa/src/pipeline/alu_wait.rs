@@ -1,7 +1,7 @@
 //! The operand of `s_waitcnt_depctr`, which GFX12 calls `s_wait_alu`.
 
+use crate::{CompactInst, Target, op};
 use crate::{Feature, Generation};
-use crate::{Inst, Target, op};
 
 bitflags::bitflags! {
     /// The counters of unfinished ALU work that must fall to zero. Each value is its field of the immediate.
@@ -29,9 +29,9 @@ impl AluWait {
         AluWait::all().iter().filter(|field| immediate & field.bits() == 0).collect()
     }
 
-    pub fn instruction(self, target: &Target) -> Inst {
+    pub fn instruction(self, target: &Target) -> CompactInst {
         let holds = target.generation() > Generation::Gfx10 || target.has(Feature::Gfx10_3Insts);
         let nothing = if holds { COUNT_BITS | HOLD_COUNT_BIT } else { COUNT_BITS };
-        Inst::with_simm16(op::S_WAITCNT_DEPCTR, nothing & !self.bits())
+        CompactInst::with_simm16(op::S_WAITCNT_DEPCTR, nothing & !self.bits())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::{Category, Feature, Generation, Inst, Op, Operand, Reg, Target, Waitcnt, op};
+use crate::{Category, CompactInst, Feature, Generation, Op, Reg, SideTable, Slot, Target, Waitcnt, op};
 
 /// A counter as GFX12 has it. Earlier generations share them: see [`Counter::on`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -32,6 +32,7 @@ impl Counter {
     }
 
     /// The highest count. A wait for it waits for nothing.
+    #[inline]
     pub fn limit(self, target: &Target) -> u8 {
         let (loads, lds) = match target.generation() {
             Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 => (15, 15),
@@ -136,8 +137,8 @@ impl Wait {
     }
 
     /// What the instruction is sure to wait for before it does anything else.
-    pub fn of(inst: &Inst, target: &Target) -> Wait {
-        let immediate = inst.mods.simm16;
+    pub fn of(inst: &CompactInst, table: &SideTable, target: &Target) -> Wait {
+        let immediate = inst.simm16;
         let counter_in = |table: &[(Counter, Op)]| table.iter().find(|row| row.1 == inst.op).map(|row| row.0);
         let only = |counter: Counter, count: u16| {
             let limit = counter.limit(target);
@@ -155,7 +156,7 @@ impl Wait {
             _ if inst.op.info().category == Category::Interpolation
                 && target.has(Feature::InterpolationInRegisters) =>
             {
-                only(Counter::Export, inst.mods.wait.into())
+                only(Counter::Export, table.modifiers(inst).wait.into())
             }
             _ => match (counter_in(&SINGLE_WAITS), counter_in(&PAIRED_WAITS), counter_in(&REGISTER_WAITS)) {
                 (Some(counter), ..) => only(counter, immediate),
@@ -167,29 +168,29 @@ impl Wait {
     }
 
     /// Visits the fewest instructions that make this wait.
-    pub fn for_each_instruction(mut self, target: &Target, mut visit: impl FnMut(&Inst)) {
+    pub fn for_each_instruction(mut self, target: &Target, mut visit: impl FnMut(&CompactInst)) {
         if !target.has(Feature::SplitCounters) {
             let [vm, exp, lgkm] =
                 [Counter::Load, Counter::Export, Counter::Lds].map(|counter| self.0[counter as usize]);
             if vm & exp & lgkm != UNBOUNDED {
-                visit(&Inst::with_simm16(op::S_WAITCNT, Waitcnt { vm, exp, lgkm }.pack(target)));
+                visit(&CompactInst::with_simm16(op::S_WAITCNT, Waitcnt { vm, exp, lgkm }.pack(target)));
             }
             if let Some(count) = self.count(Counter::Store) {
-                let mut inst = Inst::with_simm16(op::S_WAITCNT_VSCNT, count.into());
-                inst.src[0] = Operand::reg(Reg::NULL, 1);
+                let mut inst = CompactInst::with_simm16(op::S_WAITCNT_VSCNT, count.into());
+                inst.src[0] = Slot::reg(Reg::NULL, 1);
                 visit(&inst);
             }
             return;
         }
         for (counter, op) in PAIRED_WAITS {
             if let (Some(high), Some(low)) = (self.count(counter), self.count(Counter::Lds)) {
-                visit(&Inst::with_simm16(op, u16::from_be_bytes([high, low])));
+                visit(&CompactInst::with_simm16(op, u16::from_be_bytes([high, low])));
                 (self.0[counter as usize], self.0[Counter::Lds as usize]) = (UNBOUNDED, UNBOUNDED);
             }
         }
         for (counter, op) in SINGLE_WAITS {
             if let Some(count) = self.count(counter) {
-                visit(&Inst::with_simm16(op, count.into()));
+                visit(&CompactInst::with_simm16(op, count.into()));
             }
         }
     }

@@ -2,7 +2,8 @@
 //! and what it keeps in order with.
 
 use super::{Counter, Hold};
-use crate::{Access, Category, Feature, Flags, Inst, Reg, RegRange, Target, Traits, op, slot};
+use crate::inst::visit_implicit;
+use crate::{Access, Category, CompactInst, Feature, Flags, Reg, RegRange, SideTable, Target, Traits, op, slot};
 
 macro_rules! events {
     ($($(#[$doc:meta])* $event:ident,)*) => {
@@ -59,14 +60,20 @@ const FIRST_PARAMETER_TARGET: u8 = 32;
 
 impl Event {
     /// The events that the instruction raises.
-    pub fn of(inst: &Inst, target: &Target, reach: FlatReach) -> impl Iterator<Item = Event> + use<> {
+    #[inline]
+    pub fn of(
+        inst: &CompactInst,
+        table: &SideTable,
+        target: &Target,
+        reach: FlatReach,
+    ) -> impl Iterator<Item = Event> + use<> {
         let info = inst.op.info();
         let events = match info.category {
             Category::Smem => [Some(Event::Scalar), None],
-            Category::Lds if is_gds(inst) => [Some(Event::Gds), Some(Event::GdsSources)],
+            Category::Lds if is_gds(inst, table) => [Some(Event::Gds), Some(Event::GdsSources)],
             Category::Lds => [(inst.op != op::DS_NOP).then_some(Event::Lds), None],
             Category::LdsDirect => [Some(Event::Parameter), None],
-            Category::Export => match inst.mods.export_target {
+            Category::Export => match table.modifiers(inst).export_target {
                 FIRST_PARAMETER_TARGET.. => [Some(Event::ParameterExport), None],
                 number if POSITION_TARGETS.contains(&number) => [Some(Event::PositionExport), None],
                 _ => [Some(Event::ColorExport), None],
@@ -140,25 +147,36 @@ impl Event {
     }
 
     /// Visits the registers that the instruction's event keeps busy. A load into LDS holds [`Hold::LDS`].
-    pub fn for_each_held(self, inst: &Inst, target: &Target, mut visit: impl FnMut(RegRange)) {
+    #[inline]
+    pub fn for_each_held(
+        self,
+        inst: &CompactInst,
+        table: &SideTable,
+        target: &Target,
+        mut visit: impl FnMut(RegRange),
+    ) {
         match self {
             Self::StoreSources => inst.src[slot::DATA].range().into_iter().for_each(visit),
-            _ if self.holds_sources() => inst.for_each_read(target, |range| {
+            _ if self.holds_sources() => table.expand(inst).for_each_read(target, |range| {
                 if !range.first.is_scalar() || range.first == Reg::EXEC {
                     visit(range);
                 }
             }),
             Self::Load if loads_into_lds(inst) => visit(Hold::LDS),
-            _ => inst.for_each_write(target, visit),
+            _ => {
+                let named = inst.dst.into_iter().filter_map(|slot| slot.range());
+                named.filter(|range| range.first != Reg::NULL).for_each(&mut visit);
+                visit_implicit(inst.op.info().implicit_writes, target, &mut visit);
+            }
         }
     }
 }
 
-fn returns(inst: &Inst) -> bool {
+fn returns(inst: &CompactInst) -> bool {
     inst.dst[0].is_some() || inst.op.info().access == Some(Access::Load)
 }
 
-fn vector_memory_event(inst: &Inst) -> Option<Event> {
+fn vector_memory_event(inst: &CompactInst) -> Option<Event> {
     let info = inst.op.info();
     match inst.op {
         op::GLOBAL_INV => Some(Event::Load),
@@ -172,16 +190,16 @@ fn vector_memory_event(inst: &Inst) -> Option<Event> {
     }
 }
 
-pub fn loads_into_lds(inst: &Inst) -> bool {
+pub fn loads_into_lds(inst: &CompactInst) -> bool {
     let info = inst.op.info();
     info.category.is_vmem() && info.access == Some(Access::Load) && inst.dst[0].is_none()
 }
 
-pub(super) fn is_gds(inst: &Inst) -> bool {
-    inst.mods.flags.contains(Flags::GDS)
+pub(super) fn is_gds(inst: &CompactInst, table: &SideTable) -> bool {
+    table.modifiers(inst).flags.contains(Flags::GDS)
 }
 
-pub(super) fn is_message(inst: &Inst) -> bool {
+pub(super) fn is_message(inst: &CompactInst) -> bool {
     matches!(
         inst.op,
         op::S_SENDMSG

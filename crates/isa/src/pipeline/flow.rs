@@ -22,20 +22,22 @@ pub struct Graph {
     successors: Vec<[u32; 2]>,
     /// For each instruction that starts a block, that block.
     block_at: Vec<u32>,
+    /// For each block, whether a branch goes back over it. The wave passes any other block at most once.
+    may_repeat: Vec<bool>,
 }
 
 const NO_BLOCK: u32 = u32::MAX;
 
 impl Graph {
-    pub fn rebuild(&mut self, count: usize, transfer: impl Fn(usize) -> Transfer) {
+    /// `transfers` come in order, with the indices of their instructions. Those that go on to the next may be left out.
+    pub fn rebuild(&mut self, count: usize, transfers: impl Iterator<Item = (usize, Transfer)> + Clone) {
+        let transfers = transfers.filter(|&(_, transfer)| transfer != Transfer::Next);
         self.block_at.clear();
         self.block_at.resize(count + 1, NO_BLOCK);
         self.block_at[0] = 0;
-        for index in 0..count {
-            match transfer(index) {
-                Transfer::Next => continue,
-                Transfer::Branch(target) | Transfer::Jump(target) => self.block_at[target as usize] = 0,
-                Transfer::Stop => {}
+        for (index, transfer) in transfers.clone() {
+            if let Transfer::Branch(target) | Transfer::Jump(target) = transfer {
+                self.block_at[target as usize] = 0;
             }
             self.block_at[index + 1] = 0;
         }
@@ -48,16 +50,24 @@ impl Graph {
         }
         self.starts.push(count as u32);
 
+        let mut transfers = transfers.peekable();
         self.successors.clear();
         self.successors.extend(self.starts[1..].iter().map(|&end| {
             let next = self.block_at[end as usize];
-            match transfer(end as usize - 1) {
-                Transfer::Next => [next, NO_BLOCK],
-                Transfer::Branch(target) => [next, self.block_at[target as usize]],
-                Transfer::Jump(target) => [NO_BLOCK, self.block_at[target as usize]],
-                Transfer::Stop => [NO_BLOCK; 2],
+            match transfers.next_if(|&(index, _)| index + 1 == end as usize).map(|(_, transfer)| transfer) {
+                None | Some(Transfer::Next) => [next, NO_BLOCK],
+                Some(Transfer::Branch(target)) => [next, self.block_at[target as usize]],
+                Some(Transfer::Jump(target)) => [NO_BLOCK, self.block_at[target as usize]],
+                Some(Transfer::Stop) => [NO_BLOCK; 2],
             }
         }));
+
+        self.may_repeat.resize(self.successors.len(), false);
+        let mut earliest_target = NO_BLOCK;
+        for (block, &[_, target]) in self.successors.iter().enumerate().rev() {
+            earliest_target = earliest_target.min(target);
+            self.may_repeat[block] = earliest_target as usize <= block;
+        }
     }
 
     /// The instructions of each block.
@@ -90,15 +100,22 @@ pub trait Join: Default {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Progress {
     Unreached,
-    Queued,
+    /// In the queue for the first time.
+    Reached,
     Settled,
+    /// In the queue again.
+    Widened,
 }
 
 /// Finds the state at the start of each block. Its buffers serve one function after another.
 #[derive(Debug, Default)]
 pub struct Solver<State> {
+    /// The states at the starts of blocks, the indices of those that no block has, and of those kept for a loop.
     entries: Vec<State>,
-    progress: Vec<Progress>,
+    unused: Vec<u32>,
+    kept: Vec<u32>,
+    /// For each block, how far it has come, and the index of its entry once it is reached.
+    blocks: Vec<(Progress, u32)>,
     /// The earliest block comes first, so that a loop settles before the code after it is looked at.
     queue: BinaryHeap<Reverse<u32>>,
     state: State,
@@ -107,44 +124,79 @@ pub struct Solver<State> {
 impl<State: Join> Solver<State> {
     /// Calls `step` to carry a state over a block, until nothing changes.
     /// The last call for each reachable block has a state that covers every path to it.
-    pub fn solve(&mut self, graph: &Graph, entry: &State, mut step: impl FnMut(Range<usize>, &mut State)) {
-        let count = graph.successors.len();
-        self.progress.clear();
-        self.progress.resize(count, Progress::Unreached);
-        if self.entries.len() < count {
-            self.entries.resize_with(count, State::default);
-        }
-        if count > 0 {
-            self.state.assign(entry);
-            self.flow_into(0);
-        }
-        while let Some(Reverse(block)) = self.queue.pop() {
-            let block = block as usize;
-            self.progress[block] = Progress::Settled;
-            self.state.assign(&self.entries[block]);
-            step(graph.instructions(block), &mut self.state);
-            graph.successors(block).for_each(|successor| self.flow_into(successor as u32));
+    pub fn solve(&mut self, graph: &Graph, entry: &State, step: impl FnMut(Range<usize>, &mut State)) {
+        self.run(graph, entry, false, step);
+    }
+
+    /// The same, and it keeps the state of every block for [`Solver::replay`].
+    pub fn solve_and_keep(&mut self, graph: &Graph, entry: &State, step: impl FnMut(Range<usize>, &mut State)) {
+        self.run(graph, entry, true, step);
+    }
+
+    #[inline]
+    fn run(&mut self, graph: &Graph, entry: &State, keeps_all: bool, mut step: impl FnMut(Range<usize>, &mut State)) {
+        self.blocks.clear();
+        self.blocks.resize(graph.successors.len(), (Progress::Unreached, 0));
+        self.kept.clear();
+        self.unused.clear();
+        self.unused.extend(0..self.entries.len() as u32);
+        let is_kept = |block: u32| keeps_all || graph.may_repeat[block as usize];
+        self.state.assign(entry);
+        let mut next = if self.blocks.is_empty() { NO_BLOCK } else { 0 };
+        loop {
+            // A block that runs once, and that only the last one leads to, takes the state as it stands.
+            let is_next = |block| self.queue.peek().is_none_or(|&Reverse(queued)| queued > block);
+            let block = if next != NO_BLOCK && !is_kept(next) && is_next(next) {
+                next
+            } else {
+                self.flow_into(next);
+                let Some(Reverse(block)) = self.queue.pop() else { return };
+                self.enter(block, is_kept(block));
+                block
+            };
+            if !is_kept(block) {
+                self.unused.append(&mut self.kept);
+            }
+            step(graph.instructions(block as usize), &mut self.state);
+            let target;
+            [next, target] = graph.successors[block as usize];
+            self.flow_into(target);
         }
     }
 
-    /// Calls `step` once more for each reachable block, with the state that [`Solver::solve`] found for it.
+    fn enter(&mut self, block: u32, is_kept: bool) {
+        let (progress, entry) = &mut self.blocks[block as usize];
+        self.state.assign(&self.entries[*entry as usize]);
+        if *progress == Progress::Reached {
+            if is_kept { &mut self.kept } else { &mut self.unused }.push(*entry);
+        }
+        *progress = Progress::Settled;
+    }
+
+    /// Calls `step` once more for each reachable block, with the state that [`Solver::solve_and_keep`] found for it.
     pub fn replay(&mut self, graph: &Graph, mut step: impl FnMut(Range<usize>, &mut State)) {
-        for (block, instructions) in graph.blocks().enumerate() {
-            if self.progress[block] != Progress::Unreached {
-                self.state.assign(&self.entries[block]);
+        for (&(progress, entry), instructions) in self.blocks.iter().zip(graph.blocks()) {
+            if progress != Progress::Unreached {
+                self.state.assign(&self.entries[entry as usize]);
                 step(instructions, &mut self.state);
             }
         }
     }
 
     fn flow_into(&mut self, block: u32) {
-        let (entry, progress) = (&mut self.entries[block as usize], &mut self.progress[block as usize]);
+        let Some((progress, entry)) = self.blocks.get_mut(block as usize) else { return };
         if *progress == Progress::Unreached {
-            entry.assign(&self.state);
-        } else if !entry.join(&self.state) || *progress == Progress::Queued {
+            *entry = self.unused.pop().unwrap_or_else(|| {
+                self.entries.push(State::default());
+                self.entries.len() as u32 - 1
+            });
+            self.entries[*entry as usize].assign(&self.state);
+            *progress = Progress::Reached;
+        } else if self.entries[*entry as usize].join(&self.state) && *progress == Progress::Settled {
+            *progress = Progress::Widened;
+        } else {
             return;
         }
-        *progress = Progress::Queued;
         self.queue.push(Reverse(block));
     }
 }

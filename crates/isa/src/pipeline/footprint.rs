@@ -1,121 +1,95 @@
 //! What the pipeline cares about in an instruction, worked out once: its classes and its registers.
+//!
+//! Scalar registers are a mask. Vector registers are too many for that, so they are folded into one word, which
+//! answers most questions with a no. Where it does not, the instruction's slots do.
 
-use super::event::{is_gds, loads_into_lds};
-use super::{AluWait, Counter, RegSet, Wait, scalar_mask};
-use crate::{Category, Feature, Form, Inst, OP_SEL_DST, Reg, SdwaSelect, Target, op, slot};
+use std::ops::{BitOrAssign, Deref};
 
-/// The message that gives a wave's VGPRs back before it ends, from GFX11 on.
-pub const DEALLOC_VGPRS: u16 = 3;
-
-bitflags::bitflags! {
-    /// The kinds of instruction that the rows of the hazard table speak of. An instruction may be of several.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Class: u64 {
-        /// Anything but `s_nop`.
-        const WORK = 1 << 0;
-        const SALU = 1 << 1;
-        const BRANCH = 1 << 2;
-        /// A call, a return, or a jump through registers.
-        const INDIRECT = 1 << 3;
-        const CALL = 1 << 4;
-        const SMEM = 1 << 5;
-        const VALU = 1 << 6;
-        /// Vector ALU work but `v_nop`.
-        const VALU_WORK = 1 << 7;
-        const TRANSCENDENTAL = 1 << 8;
-        const MATRIX = 1 << 9;
-        const DOUBLE_MATRIX = 1 << 10;
-        const DOT = 1 << 11;
-        const INTERPOLATION = 1 << 12;
-        const VMEM = 1 << 13;
-        /// A buffer or image instruction.
-        const DESCRIPTOR_VMEM = 1 << 14;
-        const LDS = 1 << 15;
-        const LDS_DIRECT = 1 << 16;
-        const EXPORT = 1 << 17;
-
-        const DPP = 1 << 18;
-        const DIV_FMAS = 1 << 19;
-        /// `v_readlane`, `v_readfirstlane` or `v_writelane`.
-        const LANE_ACCESS = 1 << 20;
-        const PERMLANE = 1 << 21;
-        const ACCUMULATOR_READ = 1 << 22;
-        const ACCUMULATOR_WRITE = 1 << 23;
-        const DOUBLE_FMA = 1 << 24;
-        const SETREG = 1 << 25;
-        const GETREG = 1 << 26;
-        /// `s_rfe`, `s_setvskip`, `s_sethalt`, `s_setprio` or `s_denorm_mode`.
-        const WAVE_STATE = 1 << 27;
-        /// It needs M0 earlier than the scalar ALU delivers it.
-        const EARLY_M0 = 1 << 28;
-        /// It sends more than 64 bits of data for each lane.
-        const WIDE_STORE = 1 << 29;
-        /// Its result is moved to another part of the register.
-        const SHIFTED_RESULT = 1 << 30;
-        const FLOAT_ATOMIC = 1 << 31;
-        const SCATTERED_ADDRESSES = 1 << 32;
-        const DEALLOCATION = 1 << 33;
-        const READS_ZERO_FLAG = 1 << 34;
-
-        const VALU_WRITES_SCALAR = 1 << 35;
-        const VALU_WRITES_VCC = 1 << 36;
-        const VALU_WRITES_EXEC = 1 << 37;
-        const SALU_WRITES_EXEC = 1 << 38;
-        const SALU_WRITES_M0 = 1 << 39;
-        const SALU_READS_SGPR = 1 << 40;
-        const SALU_USES_VCC = 1 << 41;
-
-        /// Any wait for a memory counter.
-        const COUNTER_WAIT = 1 << 42;
-        /// A wait for zero in all the counters of `s_waitcnt`.
-        const DRAINS_ALL = 1 << 43;
-        const DRAINS_SCALAR = 1 << 44;
-        const DRAINS_STORES = 1 << 45;
-        const WAITS_SA_SDST = 1 << 46;
-        const WAITS_VA_VCC = 1 << 47;
-        const WAITS_VM_VSRC = 1 << 48;
-        const WAITS_VA_SDST = 1 << 49;
-        const WAITS_VA_VDST = 1 << 50;
-
-        /// A load into LDS, and any other vector memory instruction.
-        const LDS_FILL = 1 << 51;
-        const REGISTER_VMEM = 1 << 52;
-        /// It fills a byte or a half of its destination, and keeps the rest.
-        const PARTIAL_RESULT = 1 << 53;
-        /// `s_nop` or `v_nop`.
-        const IDLE = 1 << 54;
-
-        /// What may leave work for a counter to track.
-        const MEMORY = Self::SMEM.bits() | Self::VECTOR_TRANSFER.bits() | Self::LDS_DIRECT.bits();
-        /// What sends vector registers out of the ALU, and so lets earlier writes of them finish first.
-        const VECTOR_TRANSFER = Self::VMEM.bits() | Self::LDS.bits() | Self::EXPORT.bits();
-    }
-}
+use super::class::classes_of_special_sources;
+use super::registers::{fold, scalar_bits};
+use super::{Class, scalar_mask};
+use crate::compact::Span;
+use crate::{
+    CompactInst, Feature, Form, Implicit, Modifiers, Reg, RegRange, SdwaUnused, SideTable, Slot, Target, Traits,
+};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Footprint {
     pub class: Class,
-    pub reads: RegSet,
-    pub writes: RegSet,
+    /// Bit `i` stands for the scalar register with the number `i`; see [`scalar_mask`].
+    pub scalar_reads: u128,
+    pub scalar_writes: u128,
+    /// Bit `i` stands for the vector registers whose numbers are `i` modulo 64.
+    pub(super) folded_reads: u64,
+    pub(super) folded_writes: u64,
+    /// One more than the highest number of a VGPR and of an AGPR that it names, or zero.
+    ends: [u16; 2],
 }
 
 impl Footprint {
     #[inline]
-    pub fn of(inst: &Inst, target: &Target) -> Footprint {
-        let mut footprint = Footprint { class: Class::of(inst, target), ..Footprint::default() };
-        inst.for_each_read(target, |range| footprint.reads.insert(range));
-        inst.for_each_write(target, |range| footprint.writes.insert(range));
-        footprint.class |= footprint.scalar_classes();
+    pub fn of(inst: &CompactInst, table: &SideTable, target: &Target) -> Footprint {
+        let info = inst.op.info();
+        let mut footprint = Footprint { class: Class::of(inst, table, target), ..Footprint::default() };
+        let (mut scalars, mut folded) = (implicit_mask(info.implicit_writes, target), 0);
+        inst.dst.into_iter().for_each(|slot| footprint.note(slot, &mut scalars, &mut folded));
+        (footprint.scalar_writes, footprint.folded_writes) = (scalars, folded);
+
+        (scalars, folded) = (implicit_mask(inst.implicit_reads(target), target), 0);
+        inst.src.into_iter().for_each(|slot| footprint.note(slot, &mut scalars, &mut folded));
+        let preserves = inst.form == Form::Sdwa && table.modifiers(inst).sdwa.dst_unused == SdwaUnused::Preserve;
+        if info.traits.contains(Traits::READS_DST) || preserves && inst.dst[0].is_vgpr() {
+            footprint.class |= Class::READS_RESULT;
+            footprint.note(inst.dst[0], &mut scalars, &mut folded);
+        }
+        if footprint.class.contains(Class::SCATTERED_ADDRESSES) {
+            for address in table.extra_addresses(inst).iter() {
+                footprint.note(address.into(), &mut scalars, &mut folded);
+            }
+        }
+        (footprint.scalar_reads, footprint.folded_reads) = (scalars, folded);
+        footprint.class |= footprint.scalar_classes(inst, target);
         footprint
     }
 
-    fn scalar_classes(&self) -> Class {
-        let (reads, writes) = (self.reads.scalars(), self.writes.scalars());
+    #[inline(always)]
+    fn note(&mut self, slot: Slot, scalars: &mut u128, folded: &mut u64) {
+        if slot.is_none() {
+            return;
+        }
+        if slot.is_vector() {
+            *folded |= fold(slot.span());
+            self.extend_to(slot.span());
+        } else if slot.is_scalar_reg() && !slot.starts_at(Reg::NULL) {
+            *scalars |= scalar_bits(slot.span());
+        }
+    }
+
+    #[inline(always)]
+    fn extend_to(&mut self, span: Span) {
+        let [vgprs, agprs] = &mut self.ends;
+        if span.start < Reg::A0.0 {
+            *vgprs = span.end.max(*vgprs);
+        } else {
+            *agprs = span.end.max(*agprs);
+        }
+    }
+
+    #[inline]
+    fn scalar_classes(&self, inst: &CompactInst, target: &Target) -> Class {
+        let (reads, writes) = (self.scalars_read(), self.scalars_written());
         let when = |registers: u128, class| if registers != 0 { class } else { Class::empty() };
         if self.class.contains(Class::VALU) {
-            when(writes, Class::VALU_WRITES_SCALAR)
-                | when(writes & scalar_mask::VCC, Class::VALU_WRITES_VCC)
-                | when(writes & scalar_mask::EXEC, Class::VALU_WRITES_EXEC)
+            let mut class = Class::empty();
+            if self.scalar_reads & scalar_mask::OTHERS != 0 && !target.has(Feature::Interlocks) {
+                class = classes_of_special_sources(inst);
+            }
+            if writes != 0 {
+                class |= Class::VALU_WRITES_SCALAR
+                    | when(writes & scalar_mask::VCC, Class::VALU_WRITES_VCC)
+                    | when(writes & scalar_mask::EXEC, Class::VALU_WRITES_EXEC);
+            }
+            class
         } else if self.class.intersects(Class::SALU | Class::BRANCH) {
             when(writes & scalar_mask::EXEC, Class::SALU_WRITES_EXEC)
                 | when(writes & scalar_mask::M0, Class::SALU_WRITES_M0)
@@ -125,94 +99,197 @@ impl Footprint {
             Class::empty()
         }
     }
-}
 
-impl Class {
-    /// The classes that do not depend on which scalar registers the instruction uses.
+    /// Makes it that of an indexed move, whose registers are known only when it runs.
+    pub fn index_vgprs(&mut self) {
+        self.class |= Class::INDEXED;
+        (self.folded_reads, self.folded_writes) = (!0, !0);
+    }
+
+    /// Counts these vector registers among those that it names.
+    pub fn claim(&mut self, range: RegRange) {
+        self.extend_to(range.into());
+    }
+
+    /// Without [`scalar_mask::OTHERS`], as is the next.
     #[inline]
-    pub fn of(inst: &Inst, target: &Target) -> Class {
-        let mut class = inst.op.info().class;
-        if class.contains(Class::VALU) {
-            if !target.has(Feature::Interlocks) {
-                class |= early_valu_classes(inst);
-            }
-        } else if class.contains(Class::VMEM) {
-            class.set(Class::WIDE_STORE, inst.src[slot::DATA].range().is_some_and(|data| data.dwords > 2));
-            class.set(Class::SCATTERED_ADDRESSES, !inst.extra_addresses.is_empty());
-            class |= if loads_into_lds(inst) { Class::EARLY_M0 | Class::LDS_FILL } else { Class::REGISTER_VMEM };
-        } else if class.contains(Class::LDS) {
-            class |= if is_gds(inst) { Class::EARLY_M0 } else { Class::empty() };
-        } else if class.contains(Class::COUNTER_WAIT) {
-            let wait = Wait::of(inst, target);
-            let drains = |counter: Counter| wait.count(counter.on(target)) == Some(0);
-            class.set(Class::DRAINS_ALL, [Counter::Load, Counter::Export, Counter::Lds].into_iter().all(drains));
-            class.set(Class::DRAINS_SCALAR, drains(Counter::Scalar));
-            class.set(Class::DRAINS_STORES, drains(Counter::Store));
-        } else if inst.op == op::S_WAITCNT_DEPCTR {
-            class |= Class::waiting_for(AluWait::from_immediate(inst.mods.simm16));
-        } else if inst.op == op::S_SENDMSG {
-            class.set(Class::DEALLOCATION, inst.mods.simm16 == DEALLOC_VGPRS && target.has(Feature::VgprDeallocation));
-        }
-        class
+    pub fn scalars_read(&self) -> u128 {
+        self.scalar_reads & !scalar_mask::OTHERS
     }
 
-    fn waiting_for(wait: AluWait) -> Class {
-        let fields = [
-            (AluWait::SA_SDST, Class::WAITS_SA_SDST),
-            (AluWait::VA_VCC, Class::WAITS_VA_VCC),
-            (AluWait::VM_VSRC, Class::WAITS_VM_VSRC),
-            (AluWait::VA_SDST, Class::WAITS_VA_SDST),
-            (AluWait::VA_VDST, Class::WAITS_VA_VDST),
-        ];
-        fields.into_iter().filter(|&(field, _)| wait.contains(field)).map(|(_, class)| class).collect()
+    #[inline]
+    pub fn scalars_written(&self) -> u128 {
+        self.scalar_writes & !scalar_mask::OTHERS
     }
 
-    /// Adds, to the classes that a row names with `is=`, those that follow from its category.
-    pub(crate) const fn with_those_of(self, category: Category) -> Class {
-        let is_idle = self.contains(Class::IDLE);
-        let valu = if is_idle { Class::VALU } else { Class::VALU.union(Class::VALU_WORK) };
-        let class = self.union(match category {
-            Category::Salu => Class::SALU,
-            Category::Branch => Class::BRANCH,
-            Category::Control if self.intersects(Class::SETREG.union(Class::GETREG)) => Class::SALU,
-            Category::Control if is_idle => return self,
-            Category::Control => Class::empty(),
-            Category::Smem => Class::SMEM,
-            Category::Valu => valu,
-            Category::Transcendental => valu.union(Class::TRANSCENDENTAL),
-            Category::Matrix => valu.union(Class::MATRIX),
-            Category::Interpolation => valu.union(Class::INTERPOLATION),
-            Category::Lds => Class::LDS,
-            Category::LdsDirect => Class::LDS_DIRECT,
-            Category::Buffer | Category::Image => Class::VMEM.union(Class::DESCRIPTOR_VMEM),
-            Category::Flat | Category::Global | Category::Scratch => Class::VMEM,
-            Category::Export => Class::EXPORT,
-        });
-        class.union(Class::WORK)
+    #[inline]
+    pub fn writes_any(&self) -> bool {
+        self.scalar_writes != 0 || self.folded_writes != 0
+    }
+
+    /// False only if nothing that this writes is read by `reader`.
+    #[inline]
+    pub fn may_feed(&self, reader: &Footprint) -> bool {
+        self.folded_writes & reader.folded_reads != 0 || self.scalar_writes & reader.scalar_reads != 0
+    }
+
+    /// One more than the highest index of an SGPR, a VGPR and an AGPR.
+    pub fn register_counts(&self) -> [u16; 3] {
+        let sgprs = u128::BITS - ((self.scalar_reads | self.scalar_writes) & scalar_mask::SGPRS).leading_zeros();
+        [sgprs as u16, self.ends[0].saturating_sub(Reg::V0.0), self.ends[1].saturating_sub(Reg::A0.0)]
+    }
+
+    pub fn uses_vcc(&self) -> bool {
+        (self.scalar_reads | self.scalar_writes) & scalar_mask::VCC != 0
     }
 }
 
-/// The vector ALU classes that matter only before GFX10.
+/// The footprint of several instructions together.
+impl BitOrAssign<&Footprint> for Footprint {
+    #[inline]
+    fn bitor_assign(&mut self, other: &Footprint) {
+        self.class |= other.class;
+        self.scalar_reads |= other.scalar_reads;
+        self.scalar_writes |= other.scalar_writes;
+        self.folded_reads |= other.folded_reads;
+        self.folded_writes |= other.folded_writes;
+        self.ends = [self.ends[0].max(other.ends[0]), self.ends[1].max(other.ends[1])];
+    }
+}
+
 #[inline]
-fn early_valu_classes(inst: &Inst) -> Class {
-    let mut class = Class::empty();
-    class.set(Class::DPP, inst.form.is_dpp());
-    class.set(Class::SHIFTED_RESULT, shifts_result(inst));
-    for source in inst.src[..3].iter().filter_map(|source| source.range()) {
-        match source.first {
-            Reg::VCCZ | Reg::EXECZ => class |= Class::READS_ZERO_FLAG,
-            Reg::LDS_DIRECT => class |= Class::EARLY_M0,
-            _ => {}
+fn implicit_mask(implicit: Implicit, target: &Target) -> u128 {
+    /// For each count of dwords in a lane mask and each set of registers, the upper half of their mask.
+    const MASKS: [[u64; 16]; 2] = {
+        let (mut masks, mut index) = ([[0; 16]; 2], 0);
+        while index < 32 {
+            let (set, lanes) = (Implicit::from_bits_retain(index as u8 % 16), if index < 16 { 0b01 } else { 0b11 });
+            let mask = (set.contains(Implicit::SCC) as u128 * scalar_mask::OTHERS)
+                | (set.contains(Implicit::M0) as u128 * scalar_mask::M0)
+                | (set.contains(Implicit::VCC) as u128 * lanes) << Reg::VCC.0
+                | (set.contains(Implicit::EXEC) as u128 * lanes) << Reg::EXEC.0;
+            masks[index / 16][index % 16] = (mask >> 64) as u64;
+            index += 1;
         }
-    }
-    class
+        masks
+    };
+    u128::from(MASKS[usize::from(target.wave_size() == 64)][usize::from(implicit.bits() % 16)]) << 64
 }
 
-fn shifts_result(inst: &Inst) -> bool {
-    const BYTE_SELECT_LOW: u8 = 1 << 2;
-    match inst.form {
-        Form::Sdwa => inst.mods.sdwa.dst_sel != SdwaSelect::Dword && inst.dst[0].is_vgpr(),
-        _ if inst.mods.op_sel & BYTE_SELECT_LOW != 0 && inst.op.info().class.contains(Class::PARTIAL_RESULT) => true,
-        _ => inst.mods.op_sel & OP_SEL_DST != 0,
+/// An instruction as the counters and the hazard rules see it. The compiler and the checker both give this view.
+#[derive(Clone, Copy, Debug)]
+pub struct Step<'a> {
+    pub inst: &'a CompactInst,
+    pub footprint: &'a Footprint,
+    pub table: &'a SideTable,
+}
+
+impl Deref for Step<'_> {
+    type Target = Footprint;
+
+    #[inline]
+    fn deref(&self) -> &Footprint {
+        self.footprint
     }
+}
+
+impl<'a> Step<'a> {
+    #[inline]
+    pub fn is(self, class: Class) -> bool {
+        self.class.intersects(class)
+    }
+
+    /// As [`SideTable::modifiers`].
+    #[inline]
+    pub fn modifiers(self) -> &'a Modifiers {
+        self.table.modifiers(self.inst)
+    }
+
+    /// Whether `holds` for any of the vector registers that it reads. It may be asked about other slots too.
+    #[inline(always)]
+    pub(super) fn any_read(self, mut holds: impl FnMut(Span) -> bool) -> bool {
+        self.inst.src.iter().any(|slot| slot.is_some() && holds(slot.span()))
+            || self.is(Class::READS_RESULT | Class::SCATTERED_ADDRESSES | Class::INDEXED)
+                && self.any_unnamed_read(&mut holds)
+    }
+
+    #[cold]
+    fn any_unnamed_read(self, holds: &mut dyn FnMut(Span) -> bool) -> bool {
+        self.is(Class::READS_RESULT) && holds(self.inst.dst[0].span())
+            || self.table.extra_addresses(self.inst).iter().any(|address| holds(address.into()))
+            || self.is(Class::INDEXED) && any_vgpr(holds)
+    }
+
+    /// Whether `holds` for any of the vector registers that it writes.
+    #[inline(always)]
+    pub(super) fn any_written(self, mut holds: impl FnMut(Span) -> bool) -> bool {
+        self.inst.dst.iter().any(|slot| slot.is_vector() && holds(slot.span()))
+            || self.is(Class::INDEXED) && any_vgpr(&mut holds)
+    }
+
+    fn reads_vectors(self, span: Span) -> bool {
+        self.any_read(|read| read.overlaps(span))
+    }
+
+    fn writes_vectors(self, span: Span) -> bool {
+        self.any_written(|written| written.overlaps(span))
+    }
+
+    #[inline]
+    pub fn reads(self, range: RegRange) -> bool {
+        match range.first.is_scalar() {
+            true => self.scalar_reads & scalar_bits(range.into()) != 0,
+            false => self.folded_reads & fold(range.into()) != 0 && self.reads_vectors(range.into()),
+        }
+    }
+
+    #[inline]
+    pub fn writes(self, range: RegRange) -> bool {
+        match range.first.is_scalar() {
+            true => self.scalar_writes & scalar_bits(range.into()) != 0,
+            false => self.folded_writes & fold(range.into()) != 0 && self.writes_vectors(range.into()),
+        }
+    }
+
+    /// Whether it writes any register of the slot.
+    #[inline]
+    pub fn writes_slot(self, slot: Slot) -> bool {
+        slot.range().is_some_and(|range| self.writes(range))
+    }
+
+    /// Whether it writes a vector register that `reader` reads.
+    #[inline]
+    pub fn feeds_vector(self, reader: Step) -> bool {
+        self.folded_writes & reader.folded_reads != 0 && self.any_written(|span| reader.reads_vectors(span))
+    }
+
+    /// Whether both write one vector register.
+    #[inline]
+    pub fn shares_vector_result(self, other: Step) -> bool {
+        self.folded_writes & other.folded_writes != 0 && self.any_written(|span| other.writes_vectors(span))
+    }
+
+    /// Whether it writes any register that `reader` reads.
+    #[inline]
+    pub fn feeds(self, reader: Step) -> bool {
+        self.scalar_writes & reader.scalar_reads != 0 || self.feeds_vector(reader)
+    }
+
+    /// Whether either writes a vector register that the other uses.
+    #[inline]
+    pub fn depends_by_vector(self, other: Step) -> bool {
+        self.feeds_vector(other) || self.shares_vector_result(other) || other.feeds_vector(self)
+    }
+
+    /// Whether either writes any register that the other uses.
+    #[inline]
+    pub fn depends(self, other: Step) -> bool {
+        let scalars = self.scalar_writes & (other.scalar_reads | other.scalar_writes);
+        scalars | self.scalar_reads & other.scalar_writes != 0 || self.depends_by_vector(other)
+    }
+}
+
+#[cold]
+fn any_vgpr(holds: &mut dyn FnMut(Span) -> bool) -> bool {
+    (Reg::V0.0..Reg::A0.0).step_by(32).any(|start| holds(Span { start, end: start + 32 }))
 }

@@ -4,6 +4,7 @@
 //! The compiler asks them what to insert, and the checker what is missing, each through the same [`Solver`].
 
 mod alu_wait;
+mod class;
 mod counter;
 mod event;
 mod flow;
@@ -13,11 +14,12 @@ mod pending;
 mod registers;
 
 pub use alu_wait::AluWait;
+pub use class::{Class, DEALLOC_VGPRS};
 pub use counter::{Counter, Wait};
 pub use event::{Event, FlatReach, loads_into_lds};
 pub use flow::{Graph, Join, Solver, Transfer};
-pub use footprint::{Class, DEALLOC_VGPRS, Footprint};
-pub use hazard::{Cure, Hazards, Remedy, Rule, RuleBook, Step, Violation, rules};
+pub use footprint::{Footprint, Step};
+pub use hazard::{Cure, Hazards, Remedy, Rule, RuleBook, Violation, rules};
 pub use pending::{Conflict, Hold, Pending};
 pub use registers::{RegSet, scalar_mask};
 

@@ -1,7 +1,8 @@
 //! The scoreboard: which registers unfinished memory work still holds, and what wait would release each.
 
-use super::{Counter, Event, FlatReach, Footprint, Join, RegSet, Wait};
-use crate::{Inst, Reg, RegRange, Target};
+use super::registers::{fold, scalar_bits};
+use super::{Counter, Event, FlatReach, Footprint, Join, Step, Wait};
+use crate::{Reg, RegRange, Target};
 
 /// Registers that an event has yet to write, or to read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,6 +15,8 @@ pub struct Hold {
     pub marks: Option<u8>,
     /// The caller's number for the instruction. Where paths meet, one of them is kept.
     pub producer: u32,
+    /// Its registers, as a [`Footprint`] folds vector registers. Scalar ones are folded alike.
+    folded: u64,
 }
 
 /// An instruction's use of registers that are still held.
@@ -29,8 +32,9 @@ pub struct Conflict {
 #[derive(Debug, Default)]
 pub struct Pending {
     holds: Vec<Hold>,
-    /// The registers of all the holds.
-    held: RegSet,
+    /// The registers of all the holds, as a [`Footprint`] has them.
+    scalars: u128,
+    folded_vectors: u64,
     /// A bit for each kind of event that was raised since its counter was last known to be zero.
     raised: u32,
 }
@@ -38,7 +42,7 @@ pub struct Pending {
 impl Pending {
     pub fn clear(&mut self) {
         self.holds.clear();
-        (self.held, self.raised) = Default::default();
+        (self.scalars, self.folded_vectors, self.raised) = Default::default();
     }
 
     /// Whether an event of this kind may be unfinished.
@@ -66,13 +70,13 @@ impl Pending {
     }
 
     /// Records the events that an instruction raises.
-    pub fn issue(&mut self, inst: &Inst, producer: u32, reach: FlatReach, target: &Target) {
-        self.issue_with_marks(inst, producer, None, reach, target);
+    pub fn issue(&mut self, step: Step, producer: u32, reach: FlatReach, target: &Target) {
+        self.issue_with_marks(step, producer, None, reach, target);
     }
 
     /// The same for a load into LDS that the program waits for by itself.
-    pub fn issue_async(&mut self, inst: &Inst, producer: u32, reach: FlatReach, target: &Target) {
-        self.issue_with_marks(inst, producer, Some(0), reach, target);
+    pub fn issue_async(&mut self, step: Step, producer: u32, reach: FlatReach, target: &Target) {
+        self.issue_with_marks(step, producer, Some(0), reach, target);
     }
 
     /// Counts a mark for each such load.
@@ -83,14 +87,14 @@ impl Pending {
     }
 
     #[inline]
-    fn issue_with_marks(&mut self, inst: &Inst, producer: u32, marks: Option<u8>, reach: FlatReach, target: &Target) {
-        for event in Event::of(inst, target, reach) {
+    fn issue_with_marks(&mut self, step: Step, producer: u32, marks: Option<u8>, reach: FlatReach, target: &Target) {
+        for event in Event::of(step.inst, step.table, target, reach) {
             self.assume(event);
             if let Some(queue) = event.queue(target) {
                 self.advance(queue, target);
             }
-            event.for_each_held(inst, target, |registers| {
-                self.hold(Hold { registers, event, later: 0, marks, producer })
+            event.for_each_held(step.inst, step.table, target, |registers| {
+                self.hold(Hold { marks, ..Hold::new(registers, event, producer) })
             });
         }
     }
@@ -98,13 +102,13 @@ impl Pending {
     /// Records a hold, and says whether that asks for a stricter wait than before.
     fn tighten(&mut self, hold: Hold) -> bool {
         let same = |old: &&mut Hold| (old.registers, old.event, old.marks) == (hold.registers, hold.event, hold.marks);
-        let old = if self.held.touches(hold.registers) { self.holds.iter_mut().find(same) } else { None };
+        let old = self.holds.iter_mut().filter(|old| old.folded == hold.folded).find(same);
         match old {
             Some(old) if old.later <= hold.later => return false,
             Some(old) => *old = hold,
             None => self.holds.push(hold),
         }
-        self.held.insert(hold.registers);
+        hold.add_to(&mut self.scalars, &mut self.folded_vectors);
         true
     }
 
@@ -127,61 +131,73 @@ impl Pending {
     }
 
     /// Forgets the work that this wait is sure to see finished.
+    #[inline]
     pub fn wait(&mut self, wait: Wait, target: &Target) {
-        if self.raised == 0 || wait.is_none() {
-            return;
+        if !wait.is_none() && self.raised != 0 {
+            self.finish_up_to(wait, target);
         }
+    }
+
+    fn finish_up_to(&mut self, wait: Wait, target: &Target) {
         let disordered = self.disordered_counters(target);
-        let mut counts = [None; Event::ALL.len()];
+        // For each event, how many later ones show that it has finished.
+        let mut counts = [u8::MAX; Event::ALL.len()];
         for event in self.events() {
             let counter = event.counter(target);
-            counts[event as usize] =
-                wait.count(counter).filter(|&count| count == 0 || disordered.count(counter).is_none());
-            if counts[event as usize] == Some(0) {
+            let count = wait.count(counter).filter(|&count| count == 0 || disordered.count(counter).is_none());
+            counts[event as usize] = count.unwrap_or(u8::MAX);
+            if count == Some(0) {
                 self.raised &= !bit(event);
             }
         }
-        self.release(|hold| counts[hold.event as usize].is_some_and(|count| count <= hold.later));
+        self.release(|hold| counts[hold.event as usize] <= hold.later);
     }
 
     fn release(&mut self, is_finished: impl Fn(&Hold) -> bool) {
-        self.holds.retain(|hold| !is_finished(hold));
-        self.held = RegSet::default();
-        self.holds.iter().for_each(|hold| self.held.insert(hold.registers));
+        let (mut scalars, mut folded_vectors) = (0, 0);
+        self.holds.retain(|hold| {
+            let stays = !is_finished(hold);
+            if stays {
+                hold.add_to(&mut scalars, &mut folded_vectors);
+            }
+            stays
+        });
+        (self.scalars, self.folded_vectors) = (scalars, folded_vectors);
+    }
+
+    /// False only if the instruction uses no register that is held.
+    #[inline]
+    pub fn may_hold(&self, footprint: &Footprint) -> bool {
+        self.suspects(footprint) != 0
+    }
+
+    /// Those of an instruction's registers that may be held, folded.
+    #[inline]
+    fn suspects(&self, footprint: &Footprint) -> u64 {
+        let scalars = self.scalars & (footprint.scalar_reads | footprint.scalar_writes);
+        self.folded_vectors & (footprint.folded_reads | footprint.folded_writes) | fold_scalars(scalars)
     }
 
     /// Visits each hold that keeps the instruction from issuing safely.
     #[inline]
-    pub fn for_each_conflict(
-        &self,
-        inst: &Inst,
-        footprint: &Footprint,
-        reach: FlatReach,
-        target: &Target,
-        visit: impl FnMut(Conflict),
-    ) {
-        if !self.holds.is_empty() && (self.held.intersects(&footprint.reads) || self.held.intersects(&footprint.writes))
-        {
-            self.find_conflicts(inst, footprint, reach, target, visit);
+    pub fn for_each_conflict(&self, step: Step, reach: FlatReach, target: &Target, visit: impl FnMut(Conflict)) {
+        if self.may_hold(&step) {
+            self.find_conflicts(step, reach, target, visit);
         }
     }
 
-    fn find_conflicts(
-        &self,
-        inst: &Inst,
-        footprint: &Footprint,
-        reach: FlatReach,
-        target: &Target,
-        mut visit: impl FnMut(Conflict),
-    ) {
-        let own_event = Event::of(inst, target, reach).next();
-        for &hold in self.holds.iter().filter(|hold| hold.registers != Hold::LDS) {
-            let mut is_write = footprint.writes.touches(hold.registers);
-            let mut is_read = footprint.reads.touches(hold.registers);
-            if is_read && is_write && own_event.is_some() {
+    fn find_conflicts(&self, step: Step, reach: FlatReach, target: &Target, mut visit: impl FnMut(Conflict)) {
+        let suspects = self.suspects(&step);
+        for &hold in self.holds.iter().filter(|hold| hold.folded & suspects != 0) {
+            let (mut is_read, mut is_write) = (step.reads(hold.registers), step.writes(hold.registers));
+            if !is_read && !is_write || hold.registers == Hold::LDS {
+                continue;
+            }
+            let own_event = if is_write { Event::of(step.inst, step.table, target, reach).next() } else { None };
+            if is_read && own_event.is_some() {
                 // A load that fills half of a register does not read the other half.
-                is_read =
-                    inst.src.iter().filter_map(|source| source.range()).any(|range| range.overlaps(hold.registers));
+                let mut sources = step.inst.src.iter().filter_map(|source| source.range());
+                is_read = sources.any(|range| range.overlaps(hold.registers));
             }
             is_read &= !hold.event.holds_sources();
             is_write &= !own_event.is_some_and(|event| event.writes_after(hold.event, target));
@@ -193,7 +209,8 @@ impl Pending {
 
     /// The holds on any of these registers.
     pub fn holds_on(&self, registers: RegRange) -> impl Iterator<Item = Hold> {
-        let holds = if self.held.touches(registers) { &self.holds[..] } else { &[] };
+        let is_free = registers.first.is_scalar() && self.scalars & scalar_bits(registers.into()) == 0;
+        let holds = if is_free { &[] } else { &self.holds[..] };
         holds.iter().copied().filter(move |hold| hold.registers.overlaps(registers))
     }
 
@@ -203,9 +220,9 @@ impl Pending {
 
     /// The weakest wait after which the instruction can issue.
     #[inline]
-    pub fn wait_before(&self, inst: &Inst, footprint: &Footprint, reach: FlatReach, target: &Target) -> Wait {
+    pub fn wait_before(&self, step: Step, reach: FlatReach, target: &Target) -> Wait {
         let mut wait = Wait::NONE;
-        self.for_each_conflict(inst, footprint, reach, target, |conflict| wait = wait.and(conflict.wait));
+        self.for_each_conflict(step, reach, target, |conflict| wait = wait.and(conflict.wait));
         wait
     }
 
@@ -223,7 +240,11 @@ impl Pending {
     }
 
     /// A count of zero for each counter of which no other count says anything at present.
+    #[inline]
     fn disordered_counters(&self, target: &Target) -> Wait {
+        if self.raised & (bit(Event::FlatLoad) | bit(Event::FlatStore) | bit(Event::FlatLds)) == 0 {
+            return Wait::NONE;
+        }
         let disordering = self.events().filter(|event| event.disorders_counter(target));
         Wait::drain(disordering.map(|event| event.counter(target)), target)
     }
@@ -240,15 +261,27 @@ impl Hold {
     pub const MOST_MARKS: u8 = 16;
 
     /// A hold by the latest event of its kind.
+    #[inline]
     pub fn new(registers: RegRange, event: Event, producer: u32) -> Hold {
-        Hold { registers, event, later: 0, marks: None, producer }
+        let span = registers.into();
+        let folded = if registers.first.is_scalar() { fold_scalars(scalar_bits(span)) } else { fold(span) };
+        Hold { registers, event, later: 0, marks: None, producer, folded }
+    }
+
+    #[inline]
+    fn add_to(&self, scalars: &mut u128, folded_vectors: &mut u64) {
+        if self.registers.first.is_scalar() {
+            *scalars |= scalar_bits(self.registers.into());
+        } else {
+            *folded_vectors |= self.folded;
+        }
     }
 }
 
 impl Join for Pending {
     fn assign(&mut self, other: &Pending) {
         self.holds.clone_from(&other.holds);
-        (self.held, self.raised) = (other.held, other.raised);
+        (self.scalars, self.folded_vectors, self.raised) = (other.scalars, other.folded_vectors, other.raised);
     }
 
     fn join(&mut self, other: &Pending) -> bool {
@@ -262,6 +295,12 @@ impl Join for Pending {
     }
 }
 
+#[inline]
+fn fold_scalars(mask: u128) -> u64 {
+    mask as u64 | (mask >> 64) as u64
+}
+
+#[inline]
 fn bit(event: Event) -> u32 {
     1 << event as u32
 }

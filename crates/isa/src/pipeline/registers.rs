@@ -1,99 +1,101 @@
-//! Sets of registers, for asking in a few machine instructions whether two instructions have anything in common.
+//! Sets of registers, for asking whether an instruction has anything in common with several others.
 
-use std::ops::BitOrAssign;
-
+use super::Step;
+use crate::compact::Span;
 use crate::{Reg, RegRange};
 
 /// A set that is exact for SGPRs, VCC, M0, EXEC, VGPRs and AGPRs. All other sources, such as SCC, share one bit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct RegSet([u64; 10]);
+pub struct RegSet {
+    scalars: u128,
+    /// All the words of `vectors` in one, as a footprint has them.
+    folded: u64,
+    /// The last word is for what runs over the end of a file.
+    vectors: [u64; VECTOR_WORDS + 1],
+}
+
+const VECTOR_WORDS: usize = (Reg::COUNT - Reg::V0.0 as usize) / 64;
 
 /// No instruction reads or writes NULL, so its bit is free.
 const OTHER_SOURCES: u16 = Reg::NULL.0;
-const SCALAR_BITS: u16 = 128;
 
 impl RegSet {
     #[inline]
-    pub fn insert(&mut self, range: RegRange) {
-        let (word, low, high) = locate(range);
-        self.0[word] |= low;
-        if high != 0
-            && let Some(next) = self.0.get_mut(word + 1)
-        {
-            *next |= high;
+    pub fn add_reads(&mut self, step: Step) {
+        self.scalars |= step.scalar_reads;
+        self.folded |= step.folded_reads;
+        step.any_read(|span| self.add_vectors(span));
+    }
+
+    #[inline]
+    pub fn add_writes(&mut self, step: Step) {
+        self.scalars |= step.scalar_writes;
+        self.folded |= step.folded_writes;
+        step.any_written(|span| self.add_vectors(span));
+    }
+
+    /// Gives false, so that a search goes on.
+    #[inline]
+    fn add_vectors(&mut self, span: Span) -> bool {
+        if let Some((word, low, high)) = locate(span) {
+            self.vectors[word] |= low;
+            self.vectors[word + 1] |= high;
         }
+        false
+    }
+
+    #[inline]
+    fn has_vectors(&self, span: Span) -> bool {
+        locate(span).is_some_and(|(word, low, high)| self.vectors[word] & low | self.vectors[word + 1] & high != 0)
     }
 
     #[inline]
     pub fn touches(&self, range: RegRange) -> bool {
-        let (word, low, high) = locate(range);
-        self.0[word] & low != 0 || high != 0 && self.0.get(word + 1).is_some_and(|next| next & high != 0)
+        if range.first.is_scalar() {
+            self.scalars & scalar_bits(range.into()) != 0
+        } else {
+            self.has_vectors(range.into())
+        }
     }
 
     #[inline]
-    pub fn intersects(&self, other: &RegSet) -> bool {
-        any_common(&self.0, &other.0)
+    pub fn is_read_by(&self, step: Step) -> bool {
+        self.scalars & step.scalar_reads != 0
+            || self.folded & step.folded_reads != 0 && step.any_read(|span| self.has_vectors(span))
     }
 
-    /// Whether a VGPR or an AGPR is in both.
     #[inline]
-    pub fn shares_vectors(&self, other: &RegSet) -> bool {
-        any_common(&self.0[2..], &other.0[2..])
+    pub fn is_written_by(&self, step: Step) -> bool {
+        self.scalars & step.scalar_writes != 0
+            || self.folded & step.folded_writes != 0 && step.any_written(|span| self.has_vectors(span))
     }
+}
 
-    /// Bit `i` stands for the scalar register with the number `i`.
-    #[inline]
-    pub fn scalars(&self) -> u128 {
-        self.scalars_and_others() & !scalar_mask::OTHERS
-    }
-
-    /// As [`RegSet::scalars`], with [`scalar_mask::OTHERS`] too.
-    #[inline]
-    pub fn scalars_and_others(&self) -> u128 {
-        u128::from(self.0[0]) | u128::from(self.0[1]) << 64
-    }
-
-    /// One more than the index of the highest SGPR.
-    pub fn sgpr_count(&self) -> u16 {
-        (u128::BITS - (self.scalars() & scalar_mask::SGPRS).leading_zeros()) as u16
-    }
-
-    /// One more than the highest index in the file of vector registers that starts at `first`.
-    pub fn vector_count(&self, first: Reg) -> u16 {
-        let start = usize::from((first.0 - SCALAR_BITS) / 64);
-        let words = &self.0[start..start + 4];
-        words
-            .iter()
-            .rposition(|&word| word != 0)
-            .map_or(0, |at| (at as u16 + 1) * 64 - words[at].leading_zeros() as u16)
-    }
+/// The word where a span of vector registers starts, and its bits in that word and in the next.
+#[inline]
+fn locate(span: Span) -> Option<(usize, u64, u64)> {
+    let (word, shift) = (usize::from(span.start.wrapping_sub(Reg::V0.0) / 64), span.start % 64);
+    (word < VECTOR_WORDS).then(|| (word, ones(span) << shift, ones(span) >> 1 >> (63 - shift)))
 }
 
 #[inline]
-fn any_common(ours: &[u64], theirs: &[u64]) -> bool {
-    ours.iter().zip(theirs).fold(0, |common, (ours, theirs)| common | ours & theirs) != 0
+fn ones(span: Span) -> u64 {
+    (1 << ((span.end - span.start) % 64)) - 1
 }
 
-/// The word where a range starts, and its bits in that word and in the next.
+/// A bit for each register, at its number modulo 64.
 #[inline]
-fn locate(range: RegRange) -> (usize, u64, u64) {
-    let (bit, count) = match range.first {
-        first if first.0 < SCALAR_BITS => (first.0, range.dwords),
-        first if first.is_scalar() => (OTHER_SOURCES, 1),
-        first => (first.0 - SCALAR_BITS, range.dwords),
-    };
-    let (ones, shift) = ((1u64 << (count % 64)) - 1, bit % 64);
-    (usize::from(bit / 64), ones << shift, ones >> 1 >> (63 - shift))
+pub(super) fn fold(span: Span) -> u64 {
+    ones(span).rotate_left(span.start.into())
 }
 
-impl BitOrAssign<&RegSet> for RegSet {
-    #[inline]
-    fn bitor_assign(&mut self, other: &RegSet) {
-        self.0.iter_mut().zip(&other.0).for_each(|(ours, theirs)| *ours |= theirs);
-    }
+/// The mask of some scalar registers.
+#[inline]
+pub(super) fn scalar_bits(span: Span) -> u128 {
+    if span.start <= Reg::EXEC_HI.0 { u128::from(ones(span)) << span.start } else { scalar_mask::OTHERS }
 }
 
-/// Masks over [`RegSet::scalars`].
+/// Masks of scalar registers, in which bit `i` stands for the register with the number `i`.
 pub mod scalar_mask {
     use crate::Reg;
 

@@ -13,7 +13,8 @@ pub use modifier::{Modifier, ModifierSet};
 
 use crate::tables::{Encoding, Rules};
 use crate::{
-    Feature, Form, Format, Generation, Immediate, Inst, Item, Kinds, Modifiers, Op, Place, Signature, Target, ValueType,
+    Feature, Form, Format, Generation, Immediate, Inst, Item, Kinds, Modifiers, Op, Place, RegRange, Signature, Target,
+    ValueType,
 };
 
 #[derive(Clone, Copy)]
@@ -153,6 +154,17 @@ impl Syntax {
                 [8, 6, 4].get(usize::from(element / 2)).copied().unwrap_or(8)
             }
             (_, ty) => ty.dwords(target),
+        }
+    }
+
+    /// What the number of an operand's first register must be a multiple of.
+    #[inline]
+    pub(crate) fn alignment(&self, RegRange { first, dwords }: RegRange, target: &Target) -> u16 {
+        match dwords {
+            _ if dwords == 1 || !first.has_neighbours() => 1,
+            _ if !first.is_scalar() => 1 + u16::from(target.has(Feature::AlignedVgprs) && !self.has(Rules::UNALIGNED)),
+            2 => 2,
+            _ => 4,
         }
     }
 

@@ -8,8 +8,7 @@ mod vector;
 
 pub use error::{Culprit, Fault, InstError};
 
-use crate::tables::Rules;
-use crate::{Class, Feature, Flags, Format, Inline, Inst, Item, Kinds, Modifier, Operand, Place, Reg, RegRange};
+use crate::{Class, Flags, Format, Inline, Inst, Item, Kinds, Modifier, Operand, Place, Reg, RegRange};
 use crate::{Form, Syntax, Target, Tie, ValueType, slot};
 
 type Result<T = ()> = std::result::Result<T, InstError>;
@@ -169,14 +168,7 @@ impl Validator<'_> {
         let exists = |reg| target.register_code(reg).is_some();
         let is_whole = range.dwords == 1 || range.stays_in_its_file() && exists(Reg(range.end() - 1));
         self.demand(exists(first) && is_whole, place, Fault::NoSuchOperand(target.processor().name))?;
-        let alignment = match range.dwords {
-            _ if range.dwords == 1 || !first.has_neighbours() => return Ok(()),
-            _ if !first.is_scalar() => {
-                1 + u16::from(target.has(Feature::AlignedVgprs) && !self.syntax.has(Rules::UNALIGNED))
-            }
-            2 => 2,
-            _ => 4,
-        };
+        let alignment = self.syntax.alignment(range, target);
         self.demand(first.0.is_multiple_of(alignment), place, Fault::Misaligned(alignment))
     }
 

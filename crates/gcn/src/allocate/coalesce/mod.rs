@@ -65,7 +65,7 @@ pub fn accumulating_form(instruction: &Instruction, target: &Target) -> Option<O
         op::V_MAD_F32 => op::V_MAC_F32,
         _ => return None,
     };
-    let is_plain = instruction.inst.mods == instruction.inst.op.neutral_modifiers() && !instruction.inst.form.is_dpp();
+    let is_plain = instruction.inst.is_plain() && !instruction.inst.form.is_dpp();
     (instruction.kind == Kind::Real && is_plain && target.has_op(short)).then_some(short)
 }
 

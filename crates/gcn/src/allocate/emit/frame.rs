@@ -10,8 +10,7 @@ use crate::allocate::Usage;
 use crate::allocate::assign::Assignment;
 use crate::allocate::moves::{Haven, Location, Source, Step};
 use crate::allocate::registers::{RegisterSet, VCC, number, register};
-use crate::finish::Role;
-use crate::machine::{Bank, Function};
+use crate::machine::{Bank, Function, Kind};
 use smallvec::SmallVec;
 use wavelift_isa::{Inst, Operand, Reg, Target, op};
 
@@ -188,7 +187,7 @@ impl Emitter<'_> {
         let (stack_pointer, distance) = (Operand::reg(STACK_POINTER, 1), self.stack_distance(size));
         if self.function.is_kernel {
             if size > 0 || frame.uses_stack_pointer {
-                stack_setup.iter().for_each(|&inst| self.code.push(inst, Role::Fixed, self.origin));
+                stack_setup.iter().for_each(|&inst| self.code.push(inst, Kind::Fixed, self.origin));
             }
             if frame.uses_stack_pointer {
                 self.push(op::S_MOV_B32, stack_pointer, &[distance]);

@@ -14,14 +14,14 @@ use super::moves::{Location, Step};
 use super::pairs::widen_lone_sources;
 use super::{SpellOut, Usage};
 use crate::abi::{Abi, Scratch};
-use crate::finish::{Code, Entry, Role};
+use crate::finish::{Code, Entry, Item};
 use crate::machine::{BlockId, Condition, Exit, Function, Graph, Instruction, Kind, Place, Span};
 use cranelift_entity::EntityRef;
 use frame::Layout;
 use smallvec::SmallVec;
 use transfer::Direction;
 use wavelift_ir::{Error, Origin};
-use wavelift_isa::{Category, Form, Implicit, Inst, Op, Operand, Reg, RegRange, Target, op};
+use wavelift_isa::{Category, CompactInst, Form, Implicit, Inst, Op, Operand, Reg, RegRange, Target, op, slot};
 
 /// How many instructions are searched for the next write of SCC before it is taken to be live.
 const SCC_SEARCH: usize = 16;
@@ -43,7 +43,7 @@ struct Emitter<'a> {
 }
 
 pub fn emit(
-    function: &Function,
+    function: &mut Function,
     (liveness, assignment, reserves): (&Liveness, &Assignment, &Reserves),
     (target, abi): (&Target, &Abi),
     spell_out: &mut SpellOut,
@@ -52,6 +52,8 @@ pub fn emit(
     let origin = function.instructions.first().map(|first| first.origin).unwrap_or_default();
     let layout = Layout::new(function, assignment, reserves, target).map_err(|message| Error::new(origin, message))?;
     code.clear();
+    std::mem::swap(&mut code.side_table, &mut function.side_table);
+    let function = &*function;
     code.items.reserve(function.instructions.len() + assignment.steps.len() + 16);
     code.entry = if function.is_kernel { Entry::Launched } else { Entry::Called };
     code.spare_pair = Some(layout.spare_pairs[0]);
@@ -83,13 +85,17 @@ impl Emitter<'_> {
         for (at, (gap, instruction)) in (liveness.first_gap(block)..).zip(instructions).enumerate() {
             self.origin = instruction.origin;
             // Spills and reloads are gathered, since neighbours may share an instruction.
-            steps.extend_from_slice(assignment.steps_at(gap));
+            if let moves @ [_, ..] = assignment.steps_at(gap) {
+                steps.extend_from_slice(moves);
+            }
             if instruction.kind == Kind::Copy {
                 continue;
             }
             self.rest.0 = &instructions[at..];
-            self.run(&steps);
-            steps.clear();
+            if !steps.is_empty() {
+                self.run(&steps);
+                steps.clear();
+            }
             self.instruction(block, instruction, spell_out)?;
         }
         self.rest.0 = &[];
@@ -103,8 +109,8 @@ impl Emitter<'_> {
         instruction: &Instruction,
         spell_out: &mut SpellOut,
     ) -> Result<(), Error> {
-        let mut inst = self.with_registers(instruction);
-        let role = match instruction.kind {
+        let kind = match instruction.kind {
+            Kind::Real if instruction.pinned && !instruction.inst.op.info().category.is_valu() => Kind::Fixed,
             Kind::Entry | Kind::Undefined | Kind::Copy => return Ok(()),
             Kind::LanesLeave => {
                 self.lanes_leave(block, instruction);
@@ -115,7 +121,8 @@ impl Emitter<'_> {
                 let ranges: SmallVec<[RegRange; 8]> = operands.map(|(_, range)| range).collect();
                 let saves = self.frame_saves(instruction);
                 self.run(&frame::steps(Direction::Store, &saves));
-                spell_out(instruction, inst, &ranges, self.code)?;
+                let inst = self.with_registers(instruction);
+                spell_out(instruction, self.code.side_table.expand(&inst), &ranges, self.code)?;
                 self.page = self.page.filter(|_| !self.function.has_clobbers);
                 self.run(&frame::steps(Direction::Load, &saves));
                 return Ok(());
@@ -124,25 +131,23 @@ impl Emitter<'_> {
             Kind::Return if self.function.is_kernel => return Ok(()),
             Kind::Return => {
                 self.epilogue();
-                Role::Fixed
+                Kind::Fixed
             }
             Kind::Call => {
                 self.page = None;
-                Role::Fixed
+                Kind::Fixed
             }
-            Kind::SoftWait => Role::SoftWait,
-            Kind::Async(note) => Role::Async(note),
-            Kind::Real if instruction.pinned && !inst.op.info().category.is_valu() => Role::Fixed,
-            Kind::Real => Role::Plain,
+            kind => kind,
         };
+        let mut inst = self.with_registers(instruction);
         if inst.dst[0] == inst.src[2]
             && (inst.src[0].is_vgpr() || inst.src[1].is_vgpr())
             && let Some(op) = accumulating_form(instruction, self.target)
         {
             (inst.op, inst.form) = (op, Form::Vop3);
         }
-        widen_lone_sources(&mut inst);
-        self.code.push(inst, role, instruction.origin);
+        widen_lone_sources(&mut inst, &mut self.code.side_table);
+        self.code.items.push(Item { inst, kind, origin: instruction.origin });
         Ok(())
     }
 
@@ -152,28 +157,38 @@ impl Emitter<'_> {
         self.layout.frame_saves.iter().copied().filter(|&(_, reg)| is_destroyed(reg)).collect()
     }
 
+    #[inline]
     fn ranges(&self, mentions: Span) -> impl Iterator<Item = (Place, RegRange)> {
         let registers = &self.assignment.registers[mentions.range()];
         operands(&self.function.mentions[mentions.range()])
             .map(|(position, operand)| (operand[0].place, RegRange::new(registers[position], operand[0].width)))
     }
 
-    #[inline]
-    fn with_registers(&self, instruction: &Instruction) -> Inst {
+    #[inline(always)]
+    fn with_registers(&mut self, instruction: &Instruction) -> CompactInst {
         let mut inst = instruction.inst;
-        let mut has_address = false;
         for span in [instruction.definitions, instruction.uses] {
             for (place, range) in self.ranges(span) {
                 match place {
                     Place::Destination(slot) => inst.dst[usize::from(slot)] = range.into(),
-                    Place::Source(0) if has_address && inst.op.info().category == Category::Image => {
-                        inst.extra_addresses.push(range);
-                    }
                     Place::Source(slot) => inst.src[usize::from(slot)] = range.into(),
                     Place::Hidden | Place::Clobbered => {}
                 }
-                has_address |= place == Place::Source(0);
             }
+        }
+        if inst.op.info().category == Category::Image { self.with_addresses(instruction, inst) } else { inst }
+    }
+
+    /// An image instruction may have several operands in the slot of its address.
+    #[cold]
+    fn with_addresses(&mut self, instruction: &Instruction, mut inst: CompactInst) -> CompactInst {
+        let in_slot = |(place, range)| (place == Place::Source(slot::ADDRESS as u8)).then_some(range);
+        let addresses: SmallVec<[RegRange; 8]> = self.ranges(instruction.uses).filter_map(in_slot).collect();
+        if let [first, others @ ..] = &addresses[..] {
+            self.code.side_table.edit(&mut inst, |inst| {
+                inst.src[slot::ADDRESS] = (*first).into();
+                others.iter().for_each(|&address| inst.extra_addresses.push(address));
+            });
         }
         inst
     }
@@ -253,7 +268,7 @@ impl Emitter<'_> {
     }
 
     fn push(&mut self, op: Op, result: Operand, sources: &[Operand]) {
-        self.code.push(Inst::with_operands(op, &[result], sources), Role::Plain, self.origin);
+        self.code.push(Inst::with_operands(op, &[result], sources), Kind::Real, self.origin);
     }
 
     fn for_masks(&self, narrow: Op, wide: Op) -> Op {

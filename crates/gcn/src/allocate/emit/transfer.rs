@@ -4,8 +4,7 @@ use super::Emitter;
 use crate::abi::Scratch;
 use crate::allocate::moves::{Haven, Location, Source, Step};
 use crate::allocate::registers::{alignment, bank_of, number};
-use crate::finish::Role;
-use crate::machine::Bank;
+use crate::machine::{Bank, Kind};
 use wavelift_isa::{Feature, Inline, Inst, Op, Operand, Reg, Target, ValueType, op, slot};
 
 const SCRATCH_LOADS: [Op; 4] =
@@ -52,7 +51,7 @@ impl Emitter<'_> {
 
     fn swap(&mut self, first: Operand, second: Operand) {
         if self.target.has_op(op::V_SWAP_B32) {
-            self.code.push(Inst::with_operands(op::V_SWAP_B32, &[first, second], &[second]), Role::Plain, self.origin);
+            self.code.push(Inst::with_operands(op::V_SWAP_B32, &[first, second], &[second]), Kind::Real, self.origin);
         } else {
             [first, second, first].into_iter().for_each(|result| self.push(op::V_XOR_B32, result, &[first, second]));
         }
@@ -104,7 +103,7 @@ impl Emitter<'_> {
         } else if self.target.has_op(op::V_PK_MOV_B32) && source.is_vgpr() {
             let mut inst = Inst::with_operands(op::V_PK_MOV_B32, &[result], &[source, source]);
             inst.mods.op_sel = 0b10;
-            self.code.push(inst, Role::Plain, self.origin);
+            self.code.push(inst, Kind::Real, self.origin);
         } else {
             return None;
         }
@@ -206,7 +205,7 @@ impl Emitter<'_> {
             }
             None => inst.src[slot::BASE] = base.map_or(Operand::None, single),
         }
-        self.code.push(inst, Role::Plain, self.origin);
+        self.code.push(inst, Kind::Real, self.origin);
     }
 
     /// A register that points this far into the frame.

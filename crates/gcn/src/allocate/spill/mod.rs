@@ -171,7 +171,7 @@ pub fn constant_result(instruction: &Instruction, target: &Target) -> Option<u64
         _ => return None,
     };
     let is_plain = matches!(inst.form, Form::Native | Form::Vop3) && !instruction.pinned;
-    inst.src[0].constant_bits(ty, target).filter(|_| is_plain && !instruction.definitions.is_empty())
+    inst.source(0).constant_bits(ty, target).filter(|_| is_plain && !instruction.definitions.is_empty())
 }
 
 impl Spiller<'_> {

@@ -5,8 +5,8 @@
 
 mod random;
 
-use super::{Code, Entry, Finished, Finisher, Role};
-use crate::machine::{BlockId, Condition, Exit};
+use super::{Code, Entry, Finished, Finisher};
+use crate::machine::{BlockId, Condition, Exit, Kind};
 use cranelift_entity::EntityRef;
 use std::fmt::Write;
 use wavelift_asm::{Piece, fragment};
@@ -40,9 +40,8 @@ fn read(text: &str) -> (Code, Target) {
             ["->", "scc", if_true, if_false] => branch(Condition::Scc, if_true, if_false),
             ["->", "lanes", if_true, if_false] => branch(Condition::AnyLane, if_true, if_false),
             _ => {
-                let (text, role) =
-                    line.strip_prefix("soft ").map_or((line, Role::Plain), |text| (text, Role::SoftWait));
-                code.push(instruction(text, &target), role, Origin::default());
+                let (text, kind) = line.strip_prefix("soft ").map_or((line, Kind::Real), |text| (text, Kind::SoftWait));
+                code.push(instruction(text, &target), kind, Origin::default());
                 continue;
             }
         };
@@ -94,8 +93,11 @@ fn long_loop(processor: &str, dwords: usize) -> (Code, Target) {
     let (mut code, target) = read(&format!(
         "{processor}\n s_load_dword s4, s[0:1], 0\n -> scc 1 2\n -> scc 1 2\n v_mov_b32 v1, s4\n s_endpgm\n -> end"
     ));
-    let filler =
-        super::Item { inst: instruction("v_not_b32 v0, v0", &target), role: Role::Fixed, origin: Origin::default() };
+    let filler = super::Item {
+        inst: code.side_table.pack(&instruction("v_not_b32 v0, v0", &target)),
+        kind: Kind::Fixed,
+        origin: Origin::default(),
+    };
     code.items.splice(1..1, std::iter::repeat_n(filler, dwords));
     code.blocks[1].items.end += dwords as u32;
     code.blocks[2].items.start += dwords as u32;

@@ -4,7 +4,7 @@ use super::{decode, finish, read};
 use crate::finish::Code;
 use fastrand::Rng;
 use std::hash::{BuildHasher, Hash};
-use wavelift_isa::pipeline::{Class, Footprint};
+use wavelift_isa::pipeline::Class;
 use wavelift_isa::{Category, Inst, Operand, Reg, RegRange, Target};
 
 const TARGETS: [&str; 9] =
@@ -80,7 +80,7 @@ fn reordering_keeps_every_value() {
         let (mut rng, target) = (Rng::with_seed(seed), TARGETS[seed as usize % TARGETS.len()]);
         let lines: String = (0..40).map(|_| random_line(&mut rng, target)).collect();
         let (mut code, target): (Code, Target) = read(&format!("{target}\n{lines}-> end"));
-        let before = evaluate(code.items.iter().map(|item| item.inst), &target);
+        let before = evaluate(code.items.iter().map(|item| code.side_table.expand(&item.inst)), &target);
         let after: Vec<_> =
             decode(&finish(&mut code, &target).unwrap(), &target).into_iter().map(|(_, inst)| inst).collect();
         pairs += after.iter().filter(|inst| inst.halves().is_some()).count();
@@ -101,7 +101,7 @@ fn evaluate(code: impl Iterator<Item = Inst>, target: &Target) -> Vec<u64> {
                 range.regs().zip(0..).for_each(|(reg, part)| values[usize::from(reg.0)] = digest((result, part)))
             };
             half.for_each_write(target, write);
-            if Footprint::of(half, target).class.intersects(Class::MEMORY) {
+            if half.op.info().class.intersects(Class::MEMORY) {
                 values[MEMORY] = result;
             }
         }
@@ -120,12 +120,11 @@ fn result(inst: &Inst, values: &[u64], target: &Target) -> u64 {
         spelling(swapped)
     });
     let mut inputs = vec![spelling(*inst).min(swapped.unwrap_or(u64::MAX))];
-    let footprint = Footprint::of(inst, target);
-    let implicit = [Reg::EXEC, Reg::SCC].into_iter().filter(|&reg| footprint.reads.touches(RegRange::new(reg, 1)));
-    inputs.extend(implicit.map(|reg| values[usize::from(reg.0)]));
+    let is_implicit = |range: &RegRange| matches!(range.first, Reg::EXEC | Reg::SCC);
+    inst.for_each_read(target, |range| inputs.extend(Some(range).filter(is_implicit).map(value)));
     // Inactive lanes keep what they had.
     inputs.extend(inst.dst[0].range().filter(|range| range.first.is_vgpr()).map(value));
-    inputs.extend(footprint.class.intersects(Class::MEMORY).then(|| values[Reg::COUNT]));
+    inputs.extend(inst.op.info().class.intersects(Class::MEMORY).then(|| values[Reg::COUNT]));
     digest(inputs)
 }
 

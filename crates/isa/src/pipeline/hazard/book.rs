@@ -33,8 +33,10 @@ pub struct RuleBook {
     pub(super) lasting: Rules,
     pub(super) passing: Rules,
     pub(super) trailing: Rules,
-    /// The classes that have any role.
+    pub(super) through_vectors: Rules,
+    /// The classes that have any role, and those that have one even while no hazard is open.
     cast: Class,
+    pub(super) stirring: Class,
     roles: [Roles; 64],
     /// The rules that can still fire after this many wait states, and after this many vector ALU instructions.
     open_after: [[Rules; HORIZON + 1]; 2],
@@ -55,7 +57,9 @@ impl RuleBook {
             lasting: 0,
             passing: 0,
             trailing: 0,
+            through_vectors: 0,
             cast: Class::empty(),
+            stirring: Class::empty(),
             roles: [Roles::default(); 64],
             open_after: [[0; HORIZON + 1]; 2],
         };
@@ -66,6 +70,8 @@ impl RuleBook {
 
     fn enter(&mut self, rule: &Rule, bit: Rules) {
         self.trailing |= if rule.has_trail { bit } else { 0 };
+        self.through_vectors |= if rule.is_through_vectors { bit } else { 0 };
+        self.stirring |= rule.first;
         let mut cast = |classes: Class, role: fn(&mut Roles) -> &mut Rules| {
             self.cast |= classes;
             set_bits(classes.bits()).for_each(|class| *role(&mut self.roles[class]) |= bit);
@@ -87,6 +93,7 @@ impl RuleBook {
                 if let Some(arming) = arming {
                     cast(arming.by, |roles| &mut roles.arms);
                     cast(arming.disarmed_by, |roles| &mut roles.disarms);
+                    self.stirring = Class::all();
                     *if arming.lasts { &mut self.lasting } else { &mut self.passing } |= bit;
                 }
             }

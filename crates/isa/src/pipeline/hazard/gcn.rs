@@ -1,8 +1,8 @@
 //! The hazards of GFX6 to GFX9, CDNA included, whose pipelines leave some dependences to the program.
 
-use super::rule::{Cure, Pair, Rule, Trigger, any, is_in, when};
+use super::rule::{Cure, Pair, Rule, Trigger, any, when};
 use crate::pipeline::{Class, scalar_mask};
-use crate::{Category, Feature, Flags, Generation, HwReg, Inst, Reg, Setting, Target, op, slot};
+use crate::{Category, CompactInst, Feature, Flags, Generation, HwReg, Reg, Setting, Target, op, slot};
 
 const TRAP_STATUS_REGISTER: u8 = 3;
 const VSKIP_BIT: u8 = 28;
@@ -80,7 +80,8 @@ pub(super) static RULES: &[Rule] = &[
     Rule::spaced(("valu-vgpr-to-dpp", READS_VGPR), gcn, (Class::VALU, Class::DPP), 2, |pair| {
         // Lanes that are masked off or have no source keep the old value of the destination.
         when(pair.passes_vector() || pair.overwrites_vector(), 2)
-    }),
+    })
+    .through_vectors(),
     Rule::spaced(
         ("valu-exec-to-dpp", "needs EXEC too soon after"),
         gcn,
@@ -94,7 +95,8 @@ pub(super) static RULES: &[Rule] = &[
         (Class::WIDE_STORE, Class::VALU),
         2,
         |pair| when(overwrites_data(pair) && !has_register_offset(pair.first.inst), 1 + u8::from(cdna3(pair.target))),
-    ),
+    )
+    .through_vectors(),
     Rule::spaced(
         ("wide-store-data-with-offset", OVERWRITES_DATA),
         cdna3,
@@ -102,6 +104,7 @@ pub(super) static RULES: &[Rule] = &[
         1,
         |pair| when(overwrites_data(pair) && has_register_offset(pair.first.inst), 1),
     )
+    .through_vectors()
     .disputed(),
     Rule::spaced(
         ("salu-m0-to-early-reader", "reads M0 too soon after"),
@@ -110,7 +113,7 @@ pub(super) static RULES: &[Rule] = &[
         1,
         |pair| {
             let is_message = pair.second.inst.op.info().category == Category::Control;
-            let is_gds = crate::pipeline::event::is_gds(pair.second.inst);
+            let is_gds = pair.second.modifiers().flags.contains(Flags::GDS);
             when(is_message || is_gds || pair.target.generation() == Generation::Gfx9, 1)
         },
     ),
@@ -152,7 +155,7 @@ pub(super) static RULES: &[Rule] = &[
         (Class::SETREG, VECTOR_WORK),
         2,
         |pair| {
-            let HwReg { id, offset, size } = HwReg::unpack(pair.first.inst.mods.simm16);
+            let HwReg { id, offset, size } = HwReg::unpack(pair.first.inst.simm16);
             when(id == HwReg::MODE && (offset..offset + size).contains(&VSKIP_BIT), 2)
         },
     )
@@ -176,17 +179,20 @@ pub(super) static RULES: &[Rule] = &[
     ),
     Rule::spaced(("valu-vgpr-to-readlane", READS_VGPR), cdna3, (Class::VALU, Class::LANE_ACCESS), 1, |pair| {
         when(reads_lane(pair), 1)
-    }),
+    })
+    .through_vectors(),
     Rule::spaced(("transcendental-to-valu", READS_VGPR), cdna3, (Class::TRANSCENDENTAL, Class::VALU), 1, |pair| {
         when(!pair.second.is(Class::TRANSCENDENTAL) && pair.passes_vector(), 1)
-    }),
+    })
+    .through_vectors(),
     Rule::spaced(
         ("shifted-result-to-valu", "uses a partly written register too soon after"),
         cdna3,
         (Class::SHIFTED_RESULT, Class::VALU),
         1,
         |pair| when(pair.passes_vector() || pair.overwrites_vector(), 1),
-    ),
+    )
+    .through_vectors(),
     Rule::spaced(
         ("conversion-to-same-register", "converts into a part of a register too soon after"),
         cdna3,
@@ -211,17 +217,18 @@ const fn clause(name: &'static str, applies: fn(&Target) -> bool, kind: Class, i
     Rule::new((name, BREAKS_REPLAY), applies, (kind, kind), Trigger::Clause { is_long }, Cure::WaitStates)
 }
 
-pub(super) fn hardware_register(inst: &Inst) -> u8 {
-    HwReg::unpack(inst.mods.simm16).id
+pub(super) fn hardware_register(inst: &CompactInst) -> u8 {
+    HwReg::unpack(inst.simm16).id
 }
 
 fn overwrites_data(pair: &Pair) -> bool {
     let store = pair.first.inst;
-    let has_long_resource = store.op.info().category == Category::Image && !store.mods.flags.contains(Flags::R128);
-    !has_long_resource && is_in(store.src[slot::DATA], &pair.second.writes)
+    let has_long_resource =
+        store.op.info().category == Category::Image && !pair.first.modifiers().flags.contains(Flags::R128);
+    !has_long_resource && pair.second.writes_slot(store.src[slot::DATA])
 }
 
-fn has_register_offset(inst: &Inst) -> bool {
+fn has_register_offset(inst: &CompactInst) -> bool {
     inst.op.info().category == Category::Buffer && inst.src[slot::SOFFSET].is_scalar_reg()
 }
 

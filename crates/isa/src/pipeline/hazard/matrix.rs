@@ -1,8 +1,8 @@
 //! The hazards of CDNA's matrix core, which takes several passes over an instruction and checks nothing meanwhile.
 
-use super::rule::{Pair, Rule, Step, any, is_in, when};
-use crate::pipeline::Class;
-use crate::{Feature, Operand, Target, Timing, Traits, Unit, ValueType};
+use super::rule::{Pair, Rule, any, when};
+use crate::pipeline::{Class, Step};
+use crate::{Feature, Slot, Target, Timing, Traits, Unit, ValueType};
 
 fn cdna(target: &Target) -> bool {
     target.has(Feature::Mai)
@@ -43,7 +43,8 @@ pub(super) static RULES: &[Rule] = &[
     Rule::spaced(("valu-vgpr-to-mfma", READS_VGPR), cdna, (Class::VALU, MATRIX_OR_WRITE), 2, |pair| {
         let has_own_rule = if cdna1(pair.target) { MATRIX_OR_WRITE } else { Class::MATRIX | Class::DOT };
         when(feeds_matrix_core(pair) && !pair.first.is(has_own_rule) && pair.passes_vector(), 2)
-    }),
+    })
+    .through_vectors(),
     Rule::spaced(("mfma-to-mfma-factor", USES_RESULT), cdna, (Class::MATRIX, Class::MATRIX), 20, |pair| {
         let feeds_index = is_sparse(pair.second) && pair.feeds(2);
         match pair.feeds(0) || pair.feeds(1) || feeds_index {
@@ -51,14 +52,16 @@ pub(super) static RULES: &[Rule] = &[
             true if cdna1(pair.target) => 4,
             true => Shape::of(pair.first, pair.target).result_delay(pair.target),
         }
-    }),
+    })
+    .through_vectors(),
     Rule::spaced(
         ("mfma-to-mfma-accumulator", USES_RESULT),
         cdna,
         (Class::MATRIX, Class::MATRIX),
         18,
         accumulator_delay,
-    ),
+    )
+    .through_vectors(),
     Rule::spaced(("mfma-to-reader", USES_RESULT), cdna, (Class::MATRIX, VECTOR_WORK), 20, |pair| {
         if pair.second.is(Class::MATRIX) || !pair.passes_vector() {
             return 0;
@@ -74,7 +77,8 @@ pub(super) static RULES: &[Rule] = &[
             }
             shape => shape.result_delay(pair.target),
         }
-    }),
+    })
+    .through_vectors(),
     Rule::spaced(
         ("mfma-to-writer", "writes a register that has yet to get the result of"),
         cdna,
@@ -96,20 +100,22 @@ pub(super) static RULES: &[Rule] = &[
                 shape => shape.result_delay(pair.target),
             }
         },
-    ),
+    )
+    .through_vectors(),
     Rule::spaced(
         ("mfma-accumulator-to-writer", "overwrites an accumulator that is still being read by"),
         cdna,
         (Class::MATRIX, VECTOR_WORK),
         15,
         |pair| {
-            if pair.second.is(Class::MATRIX) || !is_in(pair.first.inst.src[2], &pair.second.writes) {
+            if pair.second.is(Class::MATRIX) || !pair.second.writes_slot(pair.first.inst.src[2]) {
                 return 0;
             }
             let Shape { unit, passes } = Shape::of(pair.first, pair.target);
             when(unit == Unit::Matrix, passes.saturating_sub(if cdna1(pair.target) { 3 } else { 1 }))
         },
-    ),
+    )
+    .through_vectors(),
     Rule::spaced(
         ("mfma-to-other-function", "hands its registers over before they have the result of"),
         cdna,
@@ -169,6 +175,7 @@ pub(super) static RULES: &[Rule] = &[
             when(first.unit == Unit::SingleMatrix && second.unit == Unit::Matrix, first.passes)
         },
     )
+    .through_vectors()
     .disputed(),
     Rule::spaced(("mfma-to-unlike-accumulator", USES_RESULT), cdna, (Class::MATRIX, Class::MATRIX), 18, |pair| {
         if !chains(pair) || is_repetition(pair) {
@@ -177,6 +184,7 @@ pub(super) static RULES: &[Rule] = &[
         let first = Shape::of(pair.first, pair.target);
         overlap_delay(pair).max(when(first.unit == Unit::SingleMatrix, first.passes))
     })
+    .through_vectors()
     .disputed(),
     Rule::spaced(
         ("double-mfma-to-late-writer", "writes a register that has yet to get the result of"),
@@ -189,6 +197,7 @@ pub(super) static RULES: &[Rule] = &[
             when(overwrites && shape.passes > 8, shape.result_delay(pair.target))
         },
     )
+    .through_vectors()
     .disputed(),
 ];
 
@@ -202,12 +211,12 @@ fn is_sparse(step: Step) -> bool {
     step.inst.op.info().traits.contains(Traits::SPARSE)
 }
 
-fn accumulator(step: Step) -> Operand {
+fn accumulator(step: Step) -> Slot {
     if is_sparse(step) { step.inst.dst[0] } else { step.inst.src[2] }
 }
 
 fn overlaps_accumulator(pair: &Pair) -> bool {
-    pair.passes_vector() && is_in(accumulator(pair.second), &pair.first.writes)
+    pair.passes_vector() && pair.first.writes_slot(accumulator(pair.second))
 }
 
 /// Whether the second accumulates on exactly the first's result, which the core forwards.
@@ -217,9 +226,10 @@ fn chains(pair: &Pair) -> bool {
 
 /// Whether both are one operation at one speed. Only then is forwarding promised.
 fn is_repetition(pair: &Pair) -> bool {
-    let (first, second) = (pair.first.inst, pair.second.inst);
+    let Pair { first, second, .. } = *pair;
     let passes = |step| Shape::of(step, pair.target).passes;
-    first.op == second.op && (first.mods.matrix == second.mods.matrix || passes(pair.first) == passes(pair.second))
+    first.inst.op == second.inst.op
+        && (first.modifiers().matrix == second.modifiers().matrix || passes(first) == passes(second))
 }
 
 fn accumulator_delay(pair: &Pair) -> u8 {
@@ -263,7 +273,7 @@ impl Shape {
     fn of(step: Step, target: &Target) -> Shape {
         /// `cbsz` and `blgp` name the formats of the factors, and these two have eight bits.
         const EIGHT_BIT_FORMATS: u8 = 2;
-        let (Timing { unit, cycles, .. }, control) = (target.timing(step.inst.op), step.inst.mods.matrix);
+        let (Timing { unit, cycles, .. }, control) = (target.timing(step.inst.op), step.modifiers().matrix);
         let has_formats = step.inst.op.info().src[0] == Some(ValueType::Varying);
         let is_heavy = has_formats && control.cbsz.min(control.blgp) < EIGHT_BIT_FORMATS;
         Shape { unit, passes: cycles / if is_heavy { 2 } else { 4 } }

@@ -12,10 +12,10 @@ mod rule;
 
 pub use book::RuleBook;
 pub use remedy::Remedy;
-pub use rule::{Cure, Rule, Step};
+pub use rule::{Cure, Rule};
 
-use super::{Class, Join, RegSet, set_bits};
-use crate::{Access, Generation, Inst, op};
+use super::{Class, Footprint, Join, RegSet, Step, set_bits};
+use crate::{Access, CompactInst, Generation, SideTable, op};
 use book::{Roles, Rules};
 use rule::{Pair, SHORT_CLAUSE, Trigger};
 
@@ -99,18 +99,43 @@ impl Hazards {
         &'a self,
         book: &'a RuleBook,
         second: Step<'a>,
-        program: &'a dyn Fn(u32) -> Step<'a>,
+        program: &'a impl Fn(u32) -> Step<'a>,
+        visit: impl FnMut(Violation),
+    ) {
+        if !self.is_quiet() {
+            self.find_violations(book, second, book.roles(second.class).meets, program, visit);
+        }
+    }
+
+    #[inline]
+    fn is_quiet(&self) -> bool {
+        self.recent.is_empty() && self.marks.is_empty() && self.clause.is_empty()
+    }
+
+    /// Whether an instruction of these classes neither meets a hazard nor changes the state.
+    #[inline]
+    pub fn ignores(&self, book: &RuleBook, class: Class) -> bool {
+        self.is_quiet() && !class.intersects(book.stirring)
+    }
+
+    #[inline]
+    fn find_violations<'a>(
+        &'a self,
+        book: &'a RuleBook,
+        second: Step<'a>,
+        meets: Rules,
+        program: &'a impl Fn(u32) -> Step<'a>,
         mut visit: impl FnMut(Violation),
     ) {
-        if self.recent.is_empty() && self.marks.is_empty() && self.clause.is_empty() {
-            return;
-        }
-        let meets = book.roles(second.class).meets;
         for since in self.recent.iter().filter(|recent| recent.open & meets != 0) {
             let producer = (since.producer != ANYONE).then_some(since.producer);
             let pair =
                 producer.map(|first| Pair { first: program(first), second, target: &book.target, since, program });
-            for rule in set_bits(since.open & meets).map(|rule| book.rules[rule]) {
+            let mut asked = since.open & meets;
+            if asked & book.through_vectors != 0 && pair.is_some_and(|pair| !pair.first.depends_by_vector(second)) {
+                asked &= !book.through_vectors;
+            }
+            for rule in set_bits(asked).map(|rule| book.rules[rule]) {
                 let lacking = |pair: Option<&Pair>| match rule.trigger {
                     Trigger::WaitStates(most, needs) => pair.map_or(most, needs).saturating_sub(since.wait_states),
                     Trigger::VectorSlots(_, holds) => pair.is_none_or(holds).into(),
@@ -129,16 +154,10 @@ impl Hazards {
             let rule = book.rules[number];
             let producer = match rule.trigger {
                 Trigger::Marked { uses, .. } if self.marked[number] != 0 => self.marker(number, uses(second)),
-                Trigger::Clause { is_long } => {
+                Trigger::Clause { is_long } if self.clause.len() > if is_long { SHORT_CLAUSE } else { 0 } => {
                     let is_broken = |length: usize| self.breaks_clause(second, length, program);
                     let short = is_broken(SHORT_CLAUSE);
-                    if !is_long {
-                        short
-                    } else if short.is_none() && self.clause.len() > SHORT_CLAUSE {
-                        is_broken(LONGEST_CLAUSE)
-                    } else {
-                        None
-                    }
+                    if is_long { short.map_or_else(|| is_broken(LONGEST_CLAUSE), |_| None) } else { short }
                 }
                 _ => None,
             };
@@ -152,7 +171,7 @@ impl Hazards {
 
     /// What must go before this instruction.
     #[inline]
-    pub fn remedy<'a>(&'a self, book: &'a RuleBook, step: Step<'a>, program: &'a dyn Fn(u32) -> Step<'a>) -> Remedy {
+    pub fn remedy<'a>(&'a self, book: &'a RuleBook, step: Step<'a>, program: &'a impl Fn(u32) -> Step<'a>) -> Remedy {
         let mut remedy = Remedy::default();
         self.for_each_violation(book, step, program, |violation| remedy.add(violation));
         remedy
@@ -167,15 +186,26 @@ impl Hazards {
 
     /// A clause is replayed from its start, so none of it may write a register that any of it reads, and no store
     /// may follow a load. Gives the latest instruction with which that ceases to hold, among the last `length`.
-    fn breaks_clause<'a>(&self, joining: Step, length: usize, program: &dyn Fn(u32) -> Step<'a>) -> Option<u32> {
+    fn breaks_clause<'a>(&self, joining: Step, length: usize, program: &impl Fn(u32) -> Step<'a>) -> Option<u32> {
         let stores = matches!(joining.inst.op.info().access, Some(Access::Store | Access::Atomic));
-        let (mut reads, mut writes, mut has_result) = (joining.reads, joining.writes, false);
         let members = self.clause.iter().rev().take(length).map(|&member| (member, program(member)));
-        for (number, member) in members.take_while(|(_, member)| member.is(joining.class & Class::MEMORY)) {
-            reads |= &member.reads;
-            writes |= &member.writes;
-            has_result |= member.writes != RegSet::default();
-            if has_result && (stores || reads.intersects(&writes)) {
+        let members = members.take_while(|(_, member)| member.is(joining.class & Class::MEMORY));
+        let mut all: Footprint = *joining;
+        members.clone().for_each(|(_, member)| all |= &member);
+        if !all.writes_any() || !stores && !all.may_feed(&all) {
+            return None;
+        }
+        let (mut reads, mut writes) = (RegSet::default(), RegSet::default());
+        let mut clashes = |step: Step| {
+            reads.add_reads(step);
+            writes.add_writes(step);
+            reads.is_written_by(step) || writes.is_read_by(step)
+        };
+        let (mut is_broken, mut has_result) = (stores || clashes(joining), false);
+        for (number, member) in members {
+            is_broken = is_broken || clashes(member);
+            has_result |= member.writes_any();
+            if is_broken && has_result {
                 return Some(number);
             }
         }
@@ -230,7 +260,7 @@ impl Hazards {
                 self.mark(Mark { registers: marks(step) & markable, rule: number, producer });
             }
             if has(book.passing) {
-                self.armed[number] &= !step.writes.scalars();
+                self.armed[number] &= !step.scalars_written();
             }
             self.armed[number] |= armed_here;
         }
@@ -240,17 +270,20 @@ impl Hazards {
     }
 
     /// Runs a wait or a cure, which starts no hazard of its own.
-    pub fn pass_over(&mut self, book: &RuleBook, inst: &Inst) {
-        let class = Class::of(inst, &book.target);
+    pub fn pass_over(&mut self, book: &RuleBook, inst: &CompactInst) {
+        if self.ignores(book, Class::WORK) {
+            return;
+        }
+        let class = Class::of(inst, SideTable::empty(), &book.target);
         self.elapse(book, inst, class, book.roles(class));
     }
 
     #[inline]
-    fn elapse(&mut self, book: &RuleBook, inst: &Inst, class: Class, roles: Roles) {
+    fn elapse(&mut self, book: &RuleBook, inst: &CompactInst, class: Class, roles: Roles) {
         let count = |kind: Class| u8::from(class.contains(kind));
         let wait_states = match inst.op {
-            op::S_NOP if book.target.generation() < Generation::Gfx8 => (inst.mods.simm16 & 7) as u8 + 1,
-            op::S_NOP => (inst.mods.simm16 & 15) as u8 + 1,
+            op::S_NOP if book.target.generation() < Generation::Gfx8 => (inst.simm16 & 7) as u8 + 1,
+            op::S_NOP => (inst.simm16 & 15) as u8 + 1,
             _ => 1,
         };
         self.recent.retain_mut(|recent| {

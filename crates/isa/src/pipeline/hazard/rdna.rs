@@ -3,8 +3,8 @@
 
 use super::TRAIL;
 use super::gcn::hardware_register;
-use super::rule::{Arming, Cure, Pair, Rule, Scalars, Step, Trigger, any, is_in, when};
-use crate::pipeline::{AluWait, Class, scalar_mask};
+use super::rule::{Arming, Cure, Pair, Rule, Scalars, Trigger, any, when};
+use crate::pipeline::{AluWait, Class, Step, scalar_mask};
 use crate::{Category, Feature, Flags, Generation, Target, ValueType, op};
 
 fn gfx10(target: &Target) -> bool {
@@ -84,7 +84,8 @@ pub(super) static RULES: &[Rule] = &[
         1,
         |pair| {
             let is_buffer = pair.second.inst.op.info().category == Category::Buffer;
-            when(is_buffer && pair.second.inst.mods.offset & 0b110 != 0 && pair.first.inst.extra_addresses.len() > 4, 1)
+            let is_long = pair.first.table.extra_addresses(pair.first.inst).len() > 4;
+            when(is_buffer && pair.second.inst.immediate & 0b110 != 0 && is_long, 1)
         },
     ),
     Rule::spaced(
@@ -110,6 +111,7 @@ pub(super) static RULES: &[Rule] = &[
         Trigger::VectorSlots(6, |pair| pair.since.transcendentals < 2 && pair.passes_vector()),
         Cure::AluWait(AluWait::VA_VDST),
     )
+    .through_vectors()
     .closed_by(VECTOR_WRITES_DONE),
     Rule::new(
         ("partial-forwarding", STALE_VGPR),
@@ -138,7 +140,7 @@ pub(super) static RULES: &[Rule] = &[
         Trigger::VectorSlots(15, |pair| {
             // A transcendental may finish out of turn, and then no count but zero is of use.
             let is_in_order = pair.since.transcendentals == 0 && !pair.first.is(Class::TRANSCENDENTAL);
-            pair.second.inst.mods.wait > when(is_in_order, pair.since.valus) && overwrites_used(pair)
+            pair.second.modifiers().wait > when(is_in_order, pair.since.valus) && overwrites_used(pair)
         }),
         Cure::AluWait(AluWait::VA_VDST),
     )
@@ -148,7 +150,7 @@ pub(super) static RULES: &[Rule] = &[
         gfx11_on,
         (LOAD_OR_STORE, Class::LDS_DIRECT),
         Trigger::VectorSlots(1, |pair| {
-            let waits_itself = gfx12(pair.target) && !pair.second.inst.mods.flags.contains(Flags::WAIT_VM_VSRC);
+            let waits_itself = gfx12(pair.target) && !pair.second.modifiers().flags.contains(Flags::WAIT_VM_VSRC);
             !waits_itself && overwrites_used(pair)
         }),
         Cure::AluWait(AluWait::VM_VSRC),
@@ -232,11 +234,11 @@ fn everything(_: Step) -> u128 {
 }
 
 fn reads(step: Step) -> u128 {
-    step.reads.scalars()
+    step.scalars_read()
 }
 
 fn writes(step: Step) -> u128 {
-    step.writes.scalars()
+    step.scalars_written()
 }
 
 fn writes_sgprs(step: Step) -> u128 {
@@ -274,8 +276,7 @@ fn lane_mask(step: Step) -> u128 {
 }
 
 fn overwrites_used(pair: &Pair) -> bool {
-    let written = pair.second.inst.dst[0];
-    is_in(written, &pair.first.reads) || is_in(written, &pair.first.writes)
+    pair.second.inst.dst[0].range().is_some_and(|written| pair.first.reads(written) || pair.first.writes(written))
 }
 
 /// The second reads one register from just before a scalar write of EXEC, and another from just after it.
@@ -285,11 +286,10 @@ fn forwards_partly(pair: &Pair) -> bool {
     if pair.since.exec_writes == 0 || !pair.passes_vector() {
         return false;
     }
-    let writes =
-        || pair.since.trail[..pair.since.valus.into()].iter().map(|&later| &(pair.program)(later).footprint.writes);
-    let Some(between) = writes().rposition(|writes| writes.shares_vectors(&pair.second.reads)) else { return false };
+    let trail = || pair.since.trail[..pair.since.valus.into()].iter().map(|&later| (pair.program)(later));
+    let Some(between) = trail().rposition(|later| later.feeds_vector(pair.second)) else { return false };
     between <= MOST_BETWEEN_WRITES
         && usize::from(pair.since.valus) - between - 1 <= MOST_BEFORE_READ
         && pair.since.exec_writes.trailing_zeros() as usize <= between
-        && !writes().any(|writes| writes.shares_vectors(&pair.first.writes))
+        && !trail().any(|later| later.shares_vector_result(pair.first))
 }

@@ -2,7 +2,7 @@
 
 use super::{Cure, Violation};
 use crate::pipeline::{AluWait, Counter, Wait};
-use crate::{Inst, Operand, Reg, Target, op};
+use crate::{CompactInst, Operand, Reg, Slot, Target, op};
 
 /// The most wait states that one `s_nop` makes on every generation.
 const LONGEST_NOP: u8 = 8;
@@ -12,47 +12,58 @@ const LONGEST_NOP: u8 = 8;
 pub struct Remedy {
     pub wait_states: u8,
     pub alu_wait: AluWait,
-    vector_nop: bool,
-    vector_move: bool,
-    scalar_move: bool,
-    store_wait: bool,
+    others: OtherCures,
+}
+
+bitflags::bitflags! {
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+    struct OtherCures: u8 {
+        const VECTOR_NOP = 1;
+        const VECTOR_MOVE = 2;
+        const SCALAR_MOVE = 4;
+        const STORE_WAIT = 8;
+    }
 }
 
 impl Remedy {
     #[inline]
     pub fn is_none(self) -> bool {
-        self == Remedy::default()
+        u16::from(self.wait_states | self.others.bits()) | self.alu_wait.bits() == 0
     }
 
     pub fn add(&mut self, violation: Violation) {
         match violation.rule.cure {
             Cure::WaitStates => self.wait_states = self.wait_states.max(violation.missing),
             Cure::AluWait(wait) => self.alu_wait |= wait,
-            Cure::VectorNop => self.vector_nop = true,
-            Cure::VectorMove => self.vector_move = true,
-            Cure::ScalarMove => self.scalar_move = true,
-            Cure::StoreWait => self.store_wait = true,
+            Cure::VectorNop => self.others |= OtherCures::VECTOR_NOP,
+            Cure::VectorMove => self.others |= OtherCures::VECTOR_MOVE,
+            Cure::ScalarMove => self.others |= OtherCures::SCALAR_MOVE,
+            Cure::StoreWait => self.others |= OtherCures::STORE_WAIT,
         }
     }
 
-    pub fn for_each_instruction(self, before: &Inst, target: &Target, mut visit: impl FnMut(&Inst)) {
+    pub fn for_each_instruction(self, before: &CompactInst, target: &Target, mut visit: impl FnMut(&CompactInst)) {
         if !self.alu_wait.is_empty() {
             visit(&self.alu_wait.instruction(target));
         }
-        if self.store_wait {
+        if self.others.contains(OtherCures::STORE_WAIT) {
             Wait::drain([Counter::Store], target).for_each_instruction(target, &mut visit);
         }
-        if self.scalar_move {
-            visit(&Inst::with_operands(op::S_MOV_B32, &[Operand::reg(Reg::NULL, 1)], &[Operand::integer(0)]));
+        if self.others.contains(OtherCures::SCALAR_MOVE) {
+            visit(&CompactInst::with_slots(
+                op::S_MOV_B32,
+                &[Slot::reg(Reg::NULL, 1)],
+                &[Slot::of(Operand::integer(0))],
+            ));
         }
-        if self.vector_move {
-            visit(&Inst::with_operands(op::V_MOV_B32, &before.src[..1], &before.src[..1]));
+        if self.others.contains(OtherCures::VECTOR_MOVE) {
+            visit(&CompactInst::with_slots(op::V_MOV_B32, &before.src[..1], &before.src[..1]));
         }
-        if self.vector_nop {
-            visit(&Inst::new(op::V_NOP));
+        if self.others.contains(OtherCures::VECTOR_NOP) {
+            visit(&CompactInst::new(op::V_NOP));
         }
         for done in (0..self.wait_states).step_by(LONGEST_NOP.into()) {
-            visit(&Inst::with_simm16(op::S_NOP, u16::from(LONGEST_NOP.min(self.wait_states - done)) - 1));
+            visit(&CompactInst::with_simm16(op::S_NOP, u16::from(LONGEST_NOP.min(self.wait_states - done)) - 1));
         }
     }
 }

@@ -1,10 +1,8 @@
 //! What a row of the hazard table says.
 
-use std::ops::Deref;
-
 use super::Recent;
-use crate::pipeline::{AluWait, Class, Footprint, RegSet};
-use crate::{Inst, Operand, Target};
+use crate::Target;
+use crate::pipeline::{AluWait, Class, Step};
 
 /// A `first` instruction that is followed by a `second` one, with nothing of the class `closed_by` between them,
 /// goes wrong if the trigger says so.
@@ -21,6 +19,8 @@ pub struct Rule {
     pub(super) disputed_beside: Option<&'static str>,
     /// Its trigger looks at the vector ALU instructions between the two.
     pub(super) has_trail: bool,
+    /// It fires only if one of the two writes a vector register that the other uses.
+    pub(super) is_through_vectors: bool,
     pub(super) first: Class,
     pub(super) second: Class,
     pub(super) closed_by: Class,
@@ -58,7 +58,7 @@ pub(super) enum Trigger {
 /// How far back LLVM looks for the start of a clause.
 pub(super) const SHORT_CLAUSE: usize = 5;
 
-/// Picks some of the scalar registers, as a mask over [`RegSet::scalars`].
+/// Picks some of the scalar registers, as a mask.
 pub(super) type Scalars = fn(Step) -> u128;
 
 /// For hazards of three instructions: only registers that an earlier one has armed can be marked.
@@ -98,6 +98,7 @@ impl Rule {
             is_disputed: false,
             disputed_beside: None,
             has_trail: false,
+            is_through_vectors: false,
             first,
             second,
             closed_by: Class::empty(),
@@ -107,6 +108,11 @@ impl Rule {
 
     pub(super) const fn closed_by(mut self, classes: &[Class]) -> Rule {
         self.closed_by = any(classes);
+        self
+    }
+
+    pub(super) const fn through_vectors(mut self) -> Rule {
+        self.is_through_vectors = true;
         self
     }
 
@@ -134,27 +140,6 @@ pub(super) const fn any(mut classes: &[Class]) -> Class {
     union
 }
 
-/// An instruction with its footprint.
-#[derive(Clone, Copy, Debug)]
-pub struct Step<'a> {
-    pub inst: &'a Inst,
-    pub footprint: &'a Footprint,
-}
-
-impl Deref for Step<'_> {
-    type Target = Footprint;
-
-    fn deref(&self) -> &Footprint {
-        self.footprint
-    }
-}
-
-impl Step<'_> {
-    pub(super) fn is(self, class: Class) -> bool {
-        self.class.intersects(class)
-    }
-}
-
 /// Two instructions that a rule is asked about.
 #[derive(Clone, Copy)]
 pub(super) struct Pair<'a> {
@@ -170,27 +155,23 @@ pub(super) struct Pair<'a> {
 impl Pair<'_> {
     /// Whether the second reads one of these scalar registers that the first writes.
     pub fn passes_scalar(&self, among: u128) -> bool {
-        self.first.writes.scalars() & self.second.reads.scalars() & among != 0
+        self.first.scalars_written() & self.second.scalar_reads & among != 0
     }
 
     /// Whether the second reads a vector register that the first writes.
     pub fn passes_vector(&self) -> bool {
-        self.first.writes.shares_vectors(&self.second.reads)
+        self.first.feeds_vector(self.second)
     }
 
     /// Whether both write one vector register.
     pub fn overwrites_vector(&self) -> bool {
-        self.first.writes.shares_vectors(&self.second.writes)
+        self.first.shares_vector_result(self.second)
     }
 
     /// Whether the first writes this source of the second.
     pub fn feeds(&self, slot: usize) -> bool {
-        is_in(self.second.inst.src[slot], &self.first.writes)
+        self.first.writes_slot(self.second.inst.src[slot])
     }
-}
-
-pub(super) fn is_in(operand: Operand, set: &RegSet) -> bool {
-    operand.range().is_some_and(|range| set.touches(range))
 }
 
 /// `count` wait states if the condition holds, and otherwise none.

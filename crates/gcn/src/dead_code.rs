@@ -5,6 +5,7 @@
 
 use crate::machine::{Condition, Exit, Function, Incoming, Instruction, Kind, Span, Vreg};
 use cranelift_entity::EntityRef;
+use std::ops::Range;
 use wavelift_isa::{Access, Implicit, Reg, Slot, Target};
 
 /// The states of a value, besides the number of a definition that the walk has passed over.
@@ -39,23 +40,24 @@ impl DeadCode {
 
     fn walk_back(&mut self, function: &Function, target: &Target) {
         for block in function.blocks.values().rev() {
-            let tests_scc = matches!(block.exit, Exit::Branch { condition: Condition::Scc, .. });
-            let mut live = if tests_scc { Implicit::SCC } else { Implicit::empty() };
+            let mut is_scc_live = matches!(block.exit, Exit::Branch { condition: Condition::Scc, .. });
             for (at, instruction) in
                 block.instructions.range().zip(&function.instructions[block.instructions.range()]).rev()
             {
                 let written = physical_writes(instruction);
-                let mut is_needed = has_effect(instruction) || live.intersects(written);
+                let mut is_needed = has_effect(instruction);
                 for mention in function.definitions(instruction) {
                     is_needed |= self.define(mention.vreg, at);
                 }
                 if !written.is_empty() {
-                    live -= written;
+                    is_needed |= written.contains(Implicit::SCC) && std::mem::take(&mut is_scc_live);
+                    is_needed |= written.contains(Implicit::M0)
+                        && self.is_m0_read(function, at + 1..block.instructions.end as usize, target);
                     let writers = self.writers.iter_mut().zip(PHYSICAL).filter(|&(_, reg)| written.contains(reg));
                     writers.for_each(|(writers, _)| writers.push((at as u32 + 1, Some(at as u32))));
                 }
                 if is_needed {
-                    live |= physical_reads(instruction, target);
+                    is_scc_live |= instruction.inst.op.info().implicit_reads.contains(Implicit::SCC);
                     self.keep_instruction(function, at);
                 }
             }
@@ -66,6 +68,19 @@ impl DeadCode {
                 }
             }
         }
+    }
+
+    /// Whether one of these instructions is needed and reads M0, before another writes it.
+    fn is_m0_read(&self, function: &Function, rest: Range<usize>, target: &Target) -> bool {
+        for (instruction, &is_needed) in function.instructions[rest.clone()].iter().zip(&self.needed[rest]) {
+            if is_needed && physical_reads(instruction, target).contains(Implicit::M0) {
+                return true;
+            }
+            if physical_writes(instruction).contains(Implicit::M0) {
+                break;
+            }
+        }
+        false
     }
 
     fn revive(&mut self, function: &Function, target: &Target) {
@@ -160,7 +175,7 @@ fn has_effect(instruction: &Instruction) -> bool {
 fn compact<T: Copy>(items: &mut [T], span: Span, needed: &[bool], end: &mut usize) -> Span {
     let start = *end;
     for at in span.range().filter(|&at| needed[at]) {
-        items[*end] = items[at];
+        items.copy_within(at..at + 1, *end);
         *end += 1;
     }
     Span::new(start..*end)

@@ -68,30 +68,36 @@ impl CompactInst {
 
     /// A valid VOPD pair of two valid halves, in either order and commuted as needed.
     /// Neither may read or write what the other writes; that is the caller's concern.
+    #[inline]
     pub fn try_pair(x: &CompactInst, y: &CompactInst, target: &Target) -> Option<CompactInst> {
-        let x_leads = target.dual_halves(x.op).0;
-        let literal = match (x.literal(), y.literal()) {
-            (Some(first), Some(second)) if first != second => return None,
-            (first, second) => first.or(second),
-        };
-        let can_lead = x_leads || target.dual_halves(y.op).0;
-        if !can_lead || share_bank(x.dst[0], y.dst[0], 2) || bus_reads(x, y) > target.constant_bus_limit(x.op) {
+        if share_bank(x.dst[0], y.dst[0], 2) || share_bank(x.src[2], y.src[2], 2) {
             return None;
         }
-        let in_order = |x: &CompactInst, y: &CompactInst| {
-            // On GFX12 the second of two moves reads through the port of the third source.
-            let has_own_port = target.generation() >= Generation::Gfx12 && [x.op, y.op] == [op::V_MOV_B32; 2];
-            let clashes = |slot: usize, banks| share_bank(x.src[slot], y.src[slot], banks);
-            if (clashes(0, 4) || clashes(1, 4) || clashes(2, 2)) && !has_own_port {
-                return None;
-            }
-            let (x, y) = if x_leads { (x, y) } else { (y, x) };
-            let (dst, src) = ([x.dst[0], y.dst[0]], [x.src[0], x.src[1], x.src[2], y.src[0], y.src[1], y.src[2]]);
-            Some(CompactInst { form: Form::Dual(y.op), dst, src, immediate: literal.unwrap_or(0), ..*x })
-        };
+        let clashes = |ours: usize, theirs: usize| share_bank(x.src[ours], y.src[theirs], 4);
+        // On GFX12 the second of two moves reads through the port of the third source.
+        let has_own_port = || target.generation() >= Generation::Gfx12 && [x.op, y.op] == [op::V_MOV_B32; 2];
+        if !clashes(0, 0) && !clashes(1, 1) || has_own_port() {
+            return CompactInst::join(x, y, target);
+        }
+        if clashes(0, 1) || clashes(1, 0) {
+            return None;
+        }
         let commuted = |inst: &CompactInst| inst.with_sources_exchanged(target).filter(|inst| inst.is_half(target));
-        let with_either_y = |x: &CompactInst| in_order(x, y).or_else(|| in_order(x, &commuted(y)?));
-        with_either_y(x).or_else(|| with_either_y(&commuted(x)?))
+        match commuted(y) {
+            Some(y) => CompactInst::join(x, &y, target),
+            None => CompactInst::join(&commuted(x)?, y, target),
+        }
+    }
+
+    /// For halves whose banks do not clash.
+    fn join(x: &CompactInst, y: &CompactInst, target: &Target) -> Option<CompactInst> {
+        let leads = |inst: &CompactInst| target.dual_halves(inst.op).0;
+        let (x, y) = if leads(x) { (x, y) } else { leads(y).then_some((y, x))? };
+        let (dst, src) = ([x.dst[0], y.dst[0]], [x.src[0], x.src[1], x.src[2], y.src[0], y.src[1], y.src[2]]);
+        let (x_literal, y_literal) = (x.src[..3].contains(&Slot::LITERAL), y.src[..3].contains(&Slot::LITERAL));
+        let immediate = if x_literal { x.immediate } else { y.immediate };
+        let fits = (!y_literal || y.immediate == immediate) && fits_constant_bus(&src, target.constant_bus_limit(x.op));
+        fits.then_some(CompactInst { form: Form::Dual(y.op), dst, src, immediate, ..*x })
     }
 }
 
@@ -111,12 +117,13 @@ fn commute_modifiers(mods: &mut Modifiers) {
 
 #[inline]
 fn share_bank(first: Slot, second: Slot, banks: u16) -> bool {
-    first.is_vgpr() && second.is_vgpr() && first.code() % banks == second.code() % banks
+    (first.0 ^ second.0).is_multiple_of(banks) && first.is_vgpr() && second.is_vgpr()
 }
 
-/// How many distinct scalar registers and literals two halves read.
-fn bus_reads(x: &CompactInst, y: &CompactInst) -> u32 {
-    let sources = [x.src[0], x.src[1], x.src[2], y.src[0], y.src[1], y.src[2]];
+/// Each distinct scalar register or literal takes the bus once.
+#[inline]
+fn fits_constant_bus(sources: &[Slot; 6], limit: u32) -> bool {
     let takes_bus = |slot: Slot| slot.is_scalar_reg() && !slot.starts_at(Reg::NULL) || slot == Slot::LITERAL;
-    (0..sources.len()).filter(|&at| takes_bus(sources[at]) && !sources[..at].contains(&sources[at])).count() as u32
+    let is_new = |&at: &usize| takes_bus(sources[at]) && !sources[..at].contains(&sources[at]);
+    (0..sources.len()).filter(is_new).count() as u32 <= limit
 }

@@ -40,11 +40,13 @@ pub fn loosen_pairs(function: &mut Function, target: &Target) {
         for instruction in &old[function.blocks[block].instructions.range()] {
             if !is_packed(instruction) {
                 new.push(*instruction);
-            } else if let Some(halves) = split_if_scattered(function, instruction, &partners) {
-                new.extend(halves);
-                continue;
             } else {
-                new.push(keep_packed(function, instruction, &mut partners));
+                let sources = lanes(function, instruction);
+                if let Some(halves) = split_if_scattered(function, instruction, &sources, &partners) {
+                    new.extend(halves);
+                    continue;
+                }
+                new.push(keep_packed(function, instruction, &sources, &mut partners));
             }
             for (_, result) in operands(function.definitions(instruction)) {
                 result.chunks_exact(2).for_each(|pair| pair_up(&mut partners, [pair[0].vreg, pair[1].vreg]));
@@ -61,19 +63,22 @@ fn pair_up(partners: &mut [Partner], [low, high]: [Vreg; 2]) {
 
 fn lanes(function: &Function, instruction: &Instruction) -> SmallVec<[Lanes; 3]> {
     let high_halves = function.side_table.high_halves(&instruction.inst);
-    let read = |(_, pair): (usize, &[Mention])| {
-        let Place::Source(slot) = pair[0].place else { return None };
-        Some((slot, high_halves.map(|halves| pair[usize::from(halves >> slot & 1)].vreg)))
-    };
-    operands(function.uses(instruction)).filter_map(read).collect()
+    let mut sources = SmallVec::new();
+    for (_, pair) in operands(function.uses(instruction)) {
+        if let Place::Source(slot) = pair[0].place {
+            let read = |halves: u8| pair[usize::from(halves >> slot & 1)].vreg;
+            sources.push((slot, [read(high_halves[0]), read(high_halves[1])]));
+        }
+    }
+    sources
 }
 
 fn split_if_scattered(
     function: &mut Function,
     instruction: &Instruction,
+    sources: &[Lanes],
     partners: &[Partner],
 ) -> Option<[Instruction; 2]> {
-    let sources = lanes(function, instruction);
     let is_scattered = |&(_, [first, second]): &Lanes| match [first, second].map(|vreg| partners[vreg.index()]) {
         [None, None] => false,
         [partner, _] => first != second && partner.is_none_or(|(partner, _)| partner != second),
@@ -105,11 +110,16 @@ fn split_if_scattered(
     }))
 }
 
-fn keep_packed(function: &mut Function, instruction: &Instruction, partners: &mut [Partner]) -> Instruction {
+fn keep_packed(
+    function: &mut Function,
+    instruction: &Instruction,
+    sources: &[Lanes],
+    partners: &mut [Partner],
+) -> Instruction {
     let (mut inst, result) = (instruction.inst, function.definitions(instruction)[0]);
     let mut high_halves = function.side_table.high_halves(&inst);
-    let mut uses: SmallVec<[Mention; 6]> = SmallVec::new();
-    for (slot, [first, second]) in lanes(function, instruction) {
+    let first_use = function.mentions.len();
+    for &(slot, [first, second]) in sources {
         let is_crossed = partners[first.index()] == Some((second, false));
         let dwords = if first == second {
             &[first][..]
@@ -123,10 +133,12 @@ fn keep_packed(function: &mut Function, instruction: &Instruction, partners: &mu
         }
         choose_halves(&mut high_halves, slot, [is_crossed, !is_crossed]);
         let (width, place) = (dwords.len() as u8, Place::Source(slot));
-        uses.extend((0..).zip(dwords).map(|(index, &vreg)| Mention { vreg, index, width, place, ..result }));
+        for (&vreg, index) in dwords.iter().zip(0..) {
+            function.mentions.push(Mention { vreg, index, width, place, ..result });
+        }
     }
     function.side_table.set_high_halves(&mut inst, high_halves);
-    Instruction { inst, uses: add_mentions(function, uses.into_iter()), ..*instruction }
+    Instruction { inst, uses: Span::new(first_use..function.mentions.len()), ..*instruction }
 }
 
 fn choose_halves(high_halves: &mut [u8; 2], slot: u8, reads_high: [bool; 2]) {

@@ -16,12 +16,23 @@ pub(super) struct Line {
     pub origin: Origin,
     /// A branch may come here.
     pub is_target: bool,
-    /// It can be half of a VOPD pair. Only pairing works that out.
-    pub is_half: bool,
+    /// Only reordering works this out.
+    pub mobility: Mobility,
     pub wait: Wait,
     pub remedy: Remedy,
     /// The wave gives up its VGPRs before this line ends it.
     pub deallocates: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Mobility {
+    Pinned,
+    /// Others pass it as if it were not there.
+    Empty,
+    Movable,
+    /// It can also be half of a VOPD pair, with a result in an even or in an odd register.
+    EvenHalf,
+    OddHalf,
 }
 
 const _: () = assert!(size_of::<Line>() <= 128);
@@ -37,7 +48,7 @@ impl Line {
             kind,
             origin,
             is_target: false,
-            is_half: false,
+            mobility: Mobility::Pinned,
             wait,
             remedy,
             deallocates: false,
@@ -46,7 +57,7 @@ impl Line {
 
     /// Leaves an empty line, so that no index changes.
     pub fn remove(&mut self) {
-        (self.kind, self.footprint, self.is_half) = (Kind::Empty, Footprint::default(), false);
+        (self.kind, self.footprint, self.mobility) = (Kind::Empty, Footprint::default(), Mobility::Empty);
     }
 
     #[inline]

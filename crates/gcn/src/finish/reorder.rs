@@ -3,36 +3,22 @@
 //! The order that came out of scheduling is kept as far as it can be. Memory instructions never pass each other, and
 //! an instruction that would have to wait for a load is not brought forward past another load.
 
-use super::line::{Line, Listing};
+use super::line::{Line, Listing, Mobility};
 use crate::machine::Kind;
-use wavelift_isa::pipeline::{Class, FlatReach, Hazards, Pending, RegSet, RuleBook, Step, Wait};
+use wavelift_isa::pipeline::{Class, FlatReach, Footprint, Hazards, Pending, RuleBook, Step, Wait};
 use wavelift_isa::{CompactInst, Feature, SideTable, Target};
 
 /// How many lines ahead a partner or a filler is looked for.
 const WINDOW: usize = 32;
 
 pub(super) fn reorder(listing: &mut Listing, book: &RuleBook, reach: FlatReach, target: &Target) {
-    let pairs = target.has(Feature::Vopd) && target.wave_size() == 32;
-    let fills = !target.has(Feature::Interlocks) && !book.is_empty();
-    if !pairs && !fills {
-        return;
-    }
-    // Both states follow the lines as they stand, and ignore branches: they only guide the choice.
+    // The states of counters and hazards follow the lines as they stand, and ignore branches: they only guide the choice.
     let (lines, table) = (&mut listing.lines[..], &listing.table);
-    let mut pass = Pass { pending: Pending::default(), hazards: Hazards::default(), book, reach, table, target };
-    if pairs {
-        lines.iter_mut().for_each(|line| line.is_half = line.is_real() && line.inst.is_half(target));
-    }
-    for head in 0..lines.len() {
-        if pairs {
-            while pass.pair(&mut lines[head..]) {}
-        } else {
-            pass.fill(lines, head);
-        }
-        pass.await_operands(&lines[head], fills);
-        if lines[head].kind.has_instruction() {
-            pass.issue(lines, head, fills);
-        }
+    let mut pass = Pass { pending: Pending::default(), reach, table, target };
+    if target.has(Feature::Vopd) && target.wave_size() == 32 {
+        pass.pair_all(lines);
+    } else if !target.has(Feature::Interlocks) && !book.is_empty() {
+        pass.fill_all(lines, book);
     }
 }
 
@@ -43,10 +29,12 @@ struct Partner {
     sinking: Option<u32>,
 }
 
+/// For each line of the window, at its index modulo the window's size: how far back a line is that it is known to
+/// depend on, or zero. A chain of dependent lines is searched from each of its links, and this spares most of the work.
+type Witnesses = [u8; WINDOW];
+
 struct Pass<'a> {
     pending: Pending,
-    hazards: Hazards,
-    book: &'a RuleBook,
     reach: FlatReach,
     table: &'a SideTable,
     target: &'a Target,
@@ -54,111 +42,149 @@ struct Pass<'a> {
 
 impl Pass<'_> {
     #[inline]
-    fn wait_before(&self, line: &Line) -> Wait {
-        self.pending.wait_before(line.step(self.table), self.reach, self.target)
+    fn must_wait(&self, line: &Line) -> bool {
+        self.pending.blocks(line.step(self.table), self.reach, self.target)
     }
 
-    #[inline]
-    fn await_operands(&mut self, line: &Line, counts_wait_states: bool) {
-        let is_wait = matches!(line.kind, Kind::SoftWait) || line.is(Class::COUNTER_WAIT);
-        let wait = if is_wait { Wait::of(&line.inst, self.table, self.target) } else { self.wait_before(line) };
-        if !wait.is_none() {
-            self.pending.wait(wait, self.target);
-            if counts_wait_states && !is_wait {
-                wait.for_each_instruction(self.target, |inst| self.hazards.pass_over(self.book, inst));
-            }
+    /// Follows the counters over a line, and gives the wait that will be put before it.
+    #[inline(always)]
+    fn issue(&mut self, line: &Line, index: usize) -> Wait {
+        if matches!(line.kind, Kind::SoftWait) || line.is(Class::COUNTER_WAIT) {
+            self.pending.wait(Wait::of(&line.inst, self.table, self.target), self.target);
+            return Wait::NONE;
         }
-    }
-
-    #[inline]
-    fn issue(&mut self, lines: &[Line], index: usize, counts_wait_states: bool) {
-        let line = &lines[index];
+        let wait = self.pending.wait_before(line.step(self.table), self.reach, self.target);
+        self.pending.wait(wait, self.target);
         if line.is(Class::MEMORY) {
             self.pending.issue(line.step(self.table), index as u32, self.reach, self.target);
         }
-        if counts_wait_states && !self.hazards.ignores(self.book, line.footprint.class) {
-            // `fill` has left here what the line lacks.
-            if !line.remedy.is_none() {
-                line.remedy
-                    .for_each_instruction(&line.inst, self.target, |inst| self.hazards.pass_over(self.book, inst));
+        wait
+    }
+
+    /// Where a line lacks wait states, puts a later one that lacks nothing in its place.
+    fn fill_all(&mut self, lines: &mut [Line], book: &RuleBook) {
+        let (mut hazards, table) = (Hazards::default(), self.table);
+        for head in 0..lines.len() {
+            let remedy =
+                |line: &Line| hazards.remedy(book, line.step(table), &|index| lines[index as usize].step(table));
+            let lacking = remedy(&lines[head]);
+            if !lacking.is_none() {
+                match self.find_filler(&lines[head..], |line| remedy(line).is_none()) {
+                    Some(distance) => bring_forward(&mut lines[head..=head + distance]),
+                    None => lines[head].remedy = lacking,
+                }
             }
-            self.hazards.advance(self.book, line.step(self.table), index as u32);
+            let line = &lines[head];
+            let wait = self.issue(line, head);
+            if !wait.is_none() {
+                wait.for_each_instruction(self.target, |inst| hazards.pass_over(book, inst));
+            }
+            if !line.remedy.is_none() {
+                line.remedy.for_each_instruction(&line.inst, self.target, |inst| hazards.pass_over(book, inst));
+            }
+            if !hazards.ignores(book, line.footprint.class) && line.kind.has_instruction() {
+                hazards.advance(book, line.step(table), head as u32);
+            }
         }
     }
 
-    /// If the line at `head` lacks wait states, puts a later one that lacks nothing in its place.
-    #[inline]
-    fn fill(&mut self, lines: &mut [Line], head: usize) {
-        let remedy = |line: &Line| {
-            self.hazards.remedy(self.book, line.step(self.table), &|index| lines[index as usize].step(self.table))
-        };
-        let lacking = remedy(&lines[head]);
-        if lacking.is_none() {
-            return;
-        }
+    fn find_filler(&self, lines: &[Line], lacks_nothing: impl Fn(&Line) -> bool) -> Option<usize> {
         let mut passed = Run::default();
-        let filler = window(&lines[head..]).find(|&(distance, line)| {
-            let is_free = distance > 0 && line.is(Class::VALU | Class::SALU) && !passed.precedes(line.step(self.table));
-            passed.absorb(line.step(self.table));
-            is_free && remedy(line).is_none() && self.wait_before(line).is_none()
-        });
-        match filler {
-            Some((distance, _)) => bring_forward(&mut lines[head..=head + distance]),
-            None => lines[head].remedy = lacking,
+        for (distance, line) in lines.iter().enumerate().take(WINDOW) {
+            match mobility(line) {
+                _ if distance > 0 && line.is_target => break,
+                Mobility::Pinned => break,
+                Mobility::Empty => continue,
+                _ => {}
+            }
+            let is_work = distance > 0 && line.is(Class::VALU | Class::SALU);
+            let is_free = is_work && passed.latest_dependence(lines, line.step(self.table)).is_none();
+            if is_free && !self.must_wait(line) && lacks_nothing(line) {
+                return Some(distance);
+            }
+            passed.add(distance, line);
+        }
+        None
+    }
+
+    fn pair_all(&mut self, lines: &mut [Line]) {
+        for line in lines.iter_mut() {
+            line.mobility = match (mobility(line), line.inst.dst[0].range()) {
+                (Mobility::Movable, Some(result)) if line.inst.is_half(self.target) => {
+                    [Mobility::EvenHalf, Mobility::OddHalf][usize::from(result.first.0 % 2)]
+                }
+                (mobility, _) => mobility,
+            };
+        }
+        let mut witnesses = Witnesses::default();
+        for head in 0..lines.len() {
+            while let Some(partner) = self.find_partner(&lines[head..], head, &mut witnesses) {
+                self.pair(&mut lines[head..], partner);
+                witnesses = Witnesses::default();
+            }
+            witnesses[head % WINDOW] = 0;
+            self.issue(&lines[head], head);
         }
     }
 
-    /// Pairs the first line with a later one. Says whether that has put another line first.
-    #[inline]
-    fn pair(&self, lines: &mut [Line]) -> bool {
-        if !lines[0].is_half {
-            return false;
-        }
-        let Some(Partner { distance, pair, sinking }) = self.find_partner(lines) else { return false };
-        lines[0] = Line {
-            is_target: lines[0].is_target,
-            ..Line::new(&pair, Kind::Real, lines[0].origin, self.table, self.target)
-        };
+    fn pair(&self, lines: &mut [Line], Partner { distance, pair, sinking }: Partner) {
+        let first = &mut lines[0];
+        (first.inst, first.footprint) = (pair, Footprint::of(&pair, self.table, self.target));
+        first.mobility = Mobility::Movable;
         lines[distance].remove();
         if let Some(sinking) = sinking {
             sink(&mut lines[..distance], sinking);
         }
-        sinking.is_some()
     }
 
-    fn find_partner(&self, lines: &[Line]) -> Option<Partner> {
-        let first = lines[0].step(self.table);
-        let parity = |inst: &CompactInst| inst.dst[0].range().map(|range| range.first.0 % 2);
-        let may_pair = |line: &Line| {
-            line.is_half && parity(&line.inst) != parity(first.inst) && !first.feeds(line.step(self.table))
+    /// A later line to pair with the first, whose index is `head`.
+    #[inline]
+    fn find_partner(&self, lines: &[Line], head: usize, witnesses: &mut Witnesses) -> Option<Partner> {
+        let wanted = match lines[0].mobility {
+            Mobility::EvenHalf => Mobility::OddHalf,
+            Mobility::OddHalf => Mobility::EvenHalf,
+            _ => return None,
         };
-        let first_waits = || !self.wait_before(&lines[0]).is_none();
-        // `behind` covers the lines that must stay after the first, and `passed` all that lie between.
-        let (mut behind, mut passed) = (Run::default(), Run::default());
-        let (mut stays, mut sorted, mut may_wait) = (1u32, 1, None);
-        for (distance, candidate) in window(lines).skip(1).filter(|(_, line)| may_pair(line)) {
-            let Some(pair) = self.join(first, candidate.step(self.table)) else { continue };
-            // The lines between are looked at only now that there is something to gain.
-            for (at, line) in (sorted..).zip(&lines[sorted..=distance]).filter(|(_, line)| line.is_real()) {
-                let step = line.step(self.table);
-                let is_held = behind.precedes(step)
-                    || first.feeds(step)
-                    || self.pending.may_hold(&step)
-                        && (passed.has_access || !*may_wait.get_or_insert_with(first_waits))
-                        && !self.wait_before(line).is_none();
-                if at == distance && !is_held {
-                    let needs_others = passed.precedes(step);
-                    if !needs_others || !behind.has_access {
-                        return Some(Partner { distance, pair, sinking: needs_others.then_some(stays) });
-                    }
-                }
-                passed.absorb(step);
-                if is_held || step.is(Class::MEMORY) && behind.has_access || step.depends(first) {
-                    behind.absorb(step);
-                    stays |= 1 << at;
+        let (lines, first) = (&lines[..WINDOW.min(lines.len())], lines[0].step(self.table));
+        let length =
+            1 + lines[1..].iter().take_while(|line| line.mobility != Mobility::Pinned && !line.is_target).count();
+        let last = lines[..length].iter().rposition(|line| line.mobility == wanted)?;
+        // `behind` has the lines that must stay after the first, and `ahead` those that could go before it.
+        let (mut behind, mut ahead) = (Run::default(), Run::default());
+        let mut first_waits = None;
+        for (distance, line) in lines[..=last].iter().enumerate().skip(1) {
+            let (step, witness) = (line.step(self.table), &mut witnesses[(head + distance) % WINDOW]);
+            if behind.has(distance.saturating_sub((*witness).into())) {
+                behind.add(distance, line);
+                continue;
+            }
+            if line.mobility == Mobility::Empty {
+                continue;
+            }
+            if let Some(earlier) = behind.latest_dependence(lines, step) {
+                *witness = (distance - earlier) as u8;
+                behind.add(distance, line);
+                continue;
+            }
+            let depends = step.depends(first);
+            let mut may_wait = || {
+                !behind.has_access()
+                    && !ahead.has_access()
+                    && *first_waits.get_or_insert_with(|| self.must_wait(&lines[0]))
+            };
+            let is_held =
+                depends && first.feeds(step) || self.pending.may_hold(&step) && !may_wait() && self.must_wait(line);
+            if !is_held
+                && line.mobility == wanted
+                && let Some(pair) = self.join(first, step)
+            {
+                let needs_others = ahead.latest_dependence(lines, step).is_some();
+                if !needs_others || !behind.has_access() {
+                    return Some(Partner { distance, pair, sinking: needs_others.then_some(behind.members | 1) });
                 }
             }
-            sorted = distance + 1;
+            let stays = is_held || depends || line.is(Class::MEMORY) && behind.has_access();
+            if stays { &mut behind } else { &mut ahead }.add(distance, line);
         }
         None
     }
@@ -172,45 +198,60 @@ impl Pass<'_> {
     }
 }
 
-/// The lines from the first on that may change places, with their distances from it.
 #[inline]
-fn window(lines: &[Line]) -> impl Iterator<Item = (usize, &Line)> {
-    let is_movable = |line: &Line| {
-        line.is_real()
-            && line.is(Class::VALU | Class::SALU | Class::MEMORY)
-            && !line.is(Class::SETREG | Class::GETREG | Class::EARLY_M0)
-    };
-    let run = lines.iter().take(WINDOW).enumerate().take_while(|(distance, line)| *distance == 0 || !line.is_target);
-    run.filter(|(_, line)| !matches!(line.kind, Kind::Empty)).take_while(move |(_, line)| is_movable(line))
+fn mobility(line: &Line) -> Mobility {
+    let is_work = line.is(Class::VALU | Class::SALU | Class::MEMORY);
+    match line.kind {
+        Kind::Real if is_work && !line.is(Class::SETREG | Class::GETREG | Class::EARLY_M0) => Mobility::Movable,
+        Kind::Empty => Mobility::Empty,
+        _ => Mobility::Pinned,
+    }
 }
 
-/// What some lines do together.
+/// Some lines of a window, a bit for each, and what they do together.
 #[derive(Default)]
 struct Run {
-    reads: RegSet,
-    writes: RegSet,
-    has_access: bool,
+    members: u32,
+    footprint: Footprint,
 }
 
 impl Run {
-    /// Whether a later instruction must stay after these.
     #[inline]
-    fn precedes(&self, later: Step) -> bool {
-        self.writes.is_read_by(later) || self.reads.is_written_by(later) || self.writes.is_written_by(later)
+    fn add(&mut self, distance: usize, line: &Line) {
+        self.members |= 1 << distance;
+        self.footprint |= &line.footprint;
     }
 
-    fn absorb(&mut self, step: Step) {
-        self.has_access |= step.is(Class::MEMORY);
-        self.reads.add_reads(step);
-        self.writes.add_writes(step);
+    #[inline]
+    fn has(&self, distance: usize) -> bool {
+        self.members >> distance & 1 != 0
+    }
+
+    #[inline]
+    fn has_access(&self) -> bool {
+        self.footprint.class.intersects(Class::MEMORY)
+    }
+
+    /// The last of them that a later instruction must stay after.
+    #[inline(always)]
+    fn latest_dependence(&self, window: &[Line], later: Step) -> Option<usize> {
+        let mut members = if self.footprint.may_depend(&later) { self.members } else { 0 };
+        while let Some(distance) = members.checked_ilog2() {
+            if window[distance as usize].step(later.table).depends(later) {
+                return Some(distance as usize);
+            }
+            members ^= 1 << distance;
+        }
+        None
     }
 }
 
 /// Makes the last line the first. A branch that came to the first still comes to that place.
 fn bring_forward(lines: &mut [Line]) {
     let is_target = std::mem::take(&mut lines[0].is_target);
-    lines.rotate_right(1);
-    lines[0].is_target = is_target;
+    let last = lines[lines.len() - 1];
+    lines.copy_within(..lines.len() - 1, 1);
+    lines[0] = Line { is_target, ..last };
 }
 
 /// Moves the lines whose bits are set behind all the others, keeping the order within both groups.

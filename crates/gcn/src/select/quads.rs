@@ -89,6 +89,7 @@ impl Selector<'_> {
     }
 
     /// Keeps helpers from running `draft`, if it has an effect beyond a lane's own stack.
+    #[cold]
     pub(super) fn keep_to_live_lanes(&mut self, draft: &mut Draft) {
         let info = draft.inst.op.info();
         let has_effect =

@@ -26,6 +26,7 @@ struct Entry {
 #[derive(Debug)]
 pub struct Encoder {
     target: Target,
+    named_sgprs: u16,
     function: u32,
     /// Indices of entries; any other number for none.
     places: Box<[u16; 1 << PLACE_BITS]>,
@@ -34,7 +35,13 @@ pub struct Encoder {
 
 impl Encoder {
     pub fn new(target: &Target) -> Encoder {
-        Encoder { target: *target, function: 0, places: Box::new([u16::MAX; _]), entries: Vec::with_capacity(192) }
+        Encoder {
+            target: *target,
+            named_sgprs: target.named_sgprs(),
+            function: 0,
+            places: Box::new([u16::MAX; _]),
+            entries: Vec::with_capacity(192),
+        }
     }
 
     /// Must come before the instructions of another [`SideTable`] or another target.
@@ -92,7 +99,7 @@ impl Encoder {
         const CODES: u64 = 1 << Slot::CODE_BITS;
         let codes = slots & (LANES * (CODES - 1));
         let carries_from = |first: u16| codes + LANES * (CODES - u64::from(first));
-        ((carries_from(self.target.named_sgprs()) & !carries_from(Reg::V0.0)) >> Slot::CODE_BITS & LANES) * 0xff
+        ((carries_from(self.named_sgprs) & !carries_from(Reg::V0.0)) >> Slot::CODE_BITS & LANES) * 0xff
     }
 
     #[inline(never)]

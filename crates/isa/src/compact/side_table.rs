@@ -1,5 +1,6 @@
 //! What few instructions have, kept once for all those of a function that have it.
 
+use std::hash::{Hash, Hasher};
 use std::mem::take;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -9,13 +10,23 @@ use crate::pipeline::Class;
 use crate::{ExtraAddresses, Flags, Inst, Modifiers, Operand};
 
 /// All of an instruction that its compact form has no room for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Rare {
     /// Its `op_sel_hi` has the bits that differ from the neutral ones, so that nothing rare is the same for all.
     mods: Modifiers,
     extra_addresses: ExtraAddresses,
     /// A source whose literal is not the first one's. It is kept for the validator to refuse.
     other_literal: Option<(u8, u32)>,
+}
+
+impl Hash for Rare {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.mods.hash(state);
+        if !self.extra_addresses.is_empty() {
+            self.extra_addresses.hash(state);
+        }
+    }
 }
 
 static NOTHING: Rare = Rare { mods: Modifiers::NONE, extra_addresses: ExtraAddresses::NONE, other_literal: None };
@@ -55,15 +66,18 @@ impl SideTable {
     #[inline]
     pub fn pack(&mut self, inst: &Inst) -> CompactInst {
         let mut compact = CompactInst { form: inst.form, ..CompactInst::new(inst.op) };
-        compact.dst = [Slot::of(inst.dst[0]), Slot::of(inst.dst[1])];
-        let mut literals = 0;
-        for (slot, &source) in compact.src.iter_mut().zip(&inst.src) {
-            if source.is_some() {
-                *slot = Slot::of(source);
-                if let Operand::Literal(literal) = source {
-                    (compact.immediate, literals) = (literal, literals + 1);
-                }
+        // Before allocation most slots are empty, and tests in a row are cheaper than a match for each.
+        if inst.dst.iter().any(|operand| operand.is_some()) {
+            compact.dst = inst.dst.map(Slot::of);
+        }
+        let (mut rest, mut literals) = (&inst.src[..], 0);
+        while let Some(skipped) = rest.iter().position(|source| source.is_some()) {
+            let source = rest[skipped];
+            compact.src[Inst::MAX_SOURCES - rest.len() + skipped] = Slot::of(source);
+            if let Operand::Literal(literal) = source {
+                (compact.immediate, literals) = (literal, literals + 1);
             }
+            rest = &rest[skipped + 1..];
         }
         if literals > 1 || inst.mods != inst.op.neutral_modifiers() || !inst.extra_addresses.is_empty() {
             self.pack_the_rest(inst, literals, &mut compact);
@@ -102,8 +116,10 @@ impl SideTable {
             mods.offset = immediate as i32;
         }
         let mut inst = Inst { op, form, mods, extra_addresses, dst: Default::default(), src: Default::default() };
-        inst.dst.iter_mut().zip(dst).for_each(|(operand, slot)| *operand = slot.operand(immediate));
-        inst.src.iter_mut().zip(src).for_each(|(operand, slot)| *operand = slot.operand(immediate));
+        for (operands, slots) in [(&mut inst.dst[..], &dst[..]), (&mut inst.src[..], &src[..])] {
+            let filled = operands.iter_mut().zip(slots).filter(|(_, slot)| slot.is_some());
+            filled.for_each(|(operand, slot)| *operand = slot.operand(immediate));
+        }
         if let Some((slot, literal)) = other_literal {
             inst.src[usize::from(slot)] = Operand::Literal(literal);
         }
@@ -152,9 +168,11 @@ impl SideTable {
         if rare.mods == Modifiers::NONE && rare.extra_addresses.is_empty() && rare.other_literal.is_none() {
             return RareId::NONE;
         }
-        *self.ids.entry(*rare).or_insert_with(|| {
+        self.ids.get(rare).copied().unwrap_or_else(|| {
             self.entries.push(*rare);
-            RareId(2 * self.entries.len() as u32 + u32::from(rare.mods.flags.intersects(Flags::READING_M0)))
+            let id = RareId(2 * self.entries.len() as u32 + u32::from(rare.mods.flags.intersects(Flags::READING_M0)));
+            self.ids.insert(*rare, id);
+            id
         })
     }
 }

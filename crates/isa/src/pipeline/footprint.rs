@@ -36,7 +36,11 @@ impl Footprint {
         (footprint.scalar_writes, footprint.folded_writes) = (scalars, folded);
 
         (scalars, folded) = (implicit_mask(inst.implicit_reads(target), target), 0);
-        inst.src.into_iter().for_each(|slot| footprint.note(slot, &mut scalars, &mut folded));
+        let (first, rest) = inst.src.split_at(3);
+        first.iter().for_each(|&slot| footprint.note(slot, &mut scalars, &mut folded));
+        if rest != [Slot::NONE; 3] {
+            rest.iter().for_each(|&slot| footprint.note(slot, &mut scalars, &mut folded));
+        }
         let preserves = inst.form == Form::Sdwa && table.modifiers(inst).sdwa.dst_unused == SdwaUnused::Preserve;
         if info.traits.contains(Traits::READS_DST) || preserves && inst.dst[0].is_vgpr() {
             footprint.class |= Class::READS_RESULT;
@@ -133,6 +137,22 @@ impl Footprint {
         self.folded_writes & reader.folded_reads != 0 || self.scalar_writes & reader.scalar_reads != 0
     }
 
+    /// False only if neither writes a register that the other uses.
+    #[inline]
+    pub fn may_depend(&self, other: &Footprint) -> bool {
+        self.may_depend_by_vector(other) || self.depends_by_scalar(other)
+    }
+
+    #[inline]
+    fn may_depend_by_vector(&self, other: &Footprint) -> bool {
+        self.folded_writes & (other.folded_reads | other.folded_writes) | self.folded_reads & other.folded_writes != 0
+    }
+
+    #[inline]
+    fn depends_by_scalar(&self, other: &Footprint) -> bool {
+        self.scalar_writes & (other.scalar_reads | other.scalar_writes) | self.scalar_reads & other.scalar_writes != 0
+    }
+
     /// One more than the highest index of an SGPR, a VGPR and an AGPR.
     pub fn register_counts(&self) -> [u16; 3] {
         let sgprs = u128::BITS - ((self.scalar_reads | self.scalar_writes) & scalar_mask::SGPRS).leading_zeros();
@@ -227,10 +247,12 @@ impl<'a> Step<'a> {
             || self.is(Class::INDEXED) && any_vgpr(&mut holds)
     }
 
+    #[inline]
     fn reads_vectors(self, span: Span) -> bool {
         self.any_read(|read| read.overlaps(span))
     }
 
+    #[inline]
     fn writes_vectors(self, span: Span) -> bool {
         self.any_written(|written| written.overlaps(span))
     }
@@ -276,16 +298,19 @@ impl<'a> Step<'a> {
     }
 
     /// Whether either writes a vector register that the other uses.
-    #[inline]
+    #[inline(always)]
     pub fn depends_by_vector(self, other: Step) -> bool {
+        self.may_depend_by_vector(&other) && self.surely_depends_by_vector(other)
+    }
+
+    fn surely_depends_by_vector(self, other: Step) -> bool {
         self.feeds_vector(other) || self.shares_vector_result(other) || other.feeds_vector(self)
     }
 
     /// Whether either writes any register that the other uses.
-    #[inline]
+    #[inline(always)]
     pub fn depends(self, other: Step) -> bool {
-        let scalars = self.scalar_writes & (other.scalar_reads | other.scalar_writes);
-        scalars | self.scalar_reads & other.scalar_writes != 0 || self.depends_by_vector(other)
+        self.depends_by_scalar(&other) || self.depends_by_vector(other)
     }
 }
 

@@ -102,7 +102,8 @@ impl Pending {
     /// Records a hold, and says whether that asks for a stricter wait than before.
     fn tighten(&mut self, hold: Hold) -> bool {
         let same = |old: &&mut Hold| (old.registers, old.event, old.marks) == (hold.registers, hold.event, hold.marks);
-        let old = self.holds.iter_mut().filter(|old| old.folded == hold.folded).find(same);
+        let is_new = hold.folded & (self.folded_vectors | fold_scalars(self.scalars)) != hold.folded;
+        let old = if is_new { None } else { self.holds.iter_mut().filter(|old| old.folded == hold.folded).find(same) };
         match old {
             Some(old) if old.later <= hold.later => return false,
             Some(old) => *old = hold,
@@ -179,32 +180,24 @@ impl Pending {
     }
 
     /// Visits each hold that keeps the instruction from issuing safely.
-    #[inline]
-    pub fn for_each_conflict(&self, step: Step, reach: FlatReach, target: &Target, visit: impl FnMut(Conflict)) {
-        if self.may_hold(&step) {
-            self.find_conflicts(step, reach, target, visit);
+    pub fn for_each_conflict(&self, step: Step, reach: FlatReach, target: &Target, mut visit: impl FnMut(Conflict)) {
+        for (&hold, is_write) in self.conflicts(step, reach, target) {
+            visit(Conflict { hold, is_write, wait: self.wait_for(hold, target) });
         }
     }
 
-    fn find_conflicts(&self, step: Step, reach: FlatReach, target: &Target, mut visit: impl FnMut(Conflict)) {
+    /// Whether any hold does.
+    #[inline]
+    pub fn blocks(&self, step: Step, reach: FlatReach, target: &Target) -> bool {
+        self.may_hold(&step) && self.conflicts(step, reach, target).next().is_some()
+    }
+
+    /// Those holds, and for each whether the instruction only writes its registers.
+    #[inline]
+    fn conflicts(&self, step: Step, reach: FlatReach, target: &Target) -> impl Iterator<Item = (&Hold, bool)> {
         let suspects = self.suspects(&step);
-        for &hold in self.holds.iter().filter(|hold| hold.folded & suspects != 0) {
-            let (mut is_read, mut is_write) = (step.reads(hold.registers), step.writes(hold.registers));
-            if !is_read && !is_write || hold.registers == Hold::LDS {
-                continue;
-            }
-            let own_event = if is_write { Event::of(step.inst, step.table, target, reach).next() } else { None };
-            if is_read && own_event.is_some() {
-                // A load that fills half of a register does not read the other half.
-                let mut sources = step.inst.src.iter().filter_map(|source| source.range());
-                is_read = sources.any(|range| range.overlaps(hold.registers));
-            }
-            is_read &= !hold.event.holds_sources();
-            is_write &= !own_event.is_some_and(|event| event.writes_after(hold.event, target));
-            if is_read || is_write {
-                visit(Conflict { hold, is_write: !is_read, wait: self.wait_for(hold, target) });
-            }
-        }
+        let holds = self.holds.iter().filter(move |hold| hold.folded & suspects != 0);
+        holds.filter_map(move |hold| Some((hold, hold.conflict(step, reach, target)?)))
     }
 
     /// The holds on any of these registers.
@@ -221,9 +214,11 @@ impl Pending {
     /// The weakest wait after which the instruction can issue.
     #[inline]
     pub fn wait_before(&self, step: Step, reach: FlatReach, target: &Target) -> Wait {
-        let mut wait = Wait::NONE;
-        self.for_each_conflict(step, reach, target, |conflict| wait = wait.and(conflict.wait));
-        wait
+        if self.may_hold(&step) { self.wait_for_conflicts(step, reach, target) } else { Wait::NONE }
+    }
+
+    fn wait_for_conflicts(&self, step: Step, reach: FlatReach, target: &Target) -> Wait {
+        self.conflicts(step, reach, target).fold(Wait::NONE, |wait, (&hold, _)| wait.and(self.wait_for(hold, target)))
     }
 
     /// The wait without the counters that are known to be zero.
@@ -233,6 +228,7 @@ impl Pending {
     }
 
     /// The weakest wait that ends a hold.
+    #[inline]
     pub fn wait_for(&self, hold: Hold, target: &Target) -> Wait {
         let counter = hold.event.counter(target);
         let count = self.disordered_counters(target).count(counter).unwrap_or(hold.later);
@@ -266,6 +262,19 @@ impl Hold {
         let span = registers.into();
         let folded = if registers.first.is_scalar() { fold_scalars(scalar_bits(span)) } else { fold(span) };
         Hold { registers, event, later: 0, marks: None, producer, folded }
+    }
+
+    /// If it keeps the instruction from issuing safely: whether that only writes its registers.
+    fn conflict(&self, step: Step, reach: FlatReach, target: &Target) -> Option<bool> {
+        let (mut is_read, mut is_write) = (step.reads(self.registers), step.writes(self.registers));
+        if is_write && let Some(own_event) = Event::of(step.inst, step.table, target, reach).next() {
+            // A load that fills half of a register does not read the other half.
+            let mut sources = step.inst.src.iter().filter_map(|source| source.range());
+            is_read = is_read && sources.any(|range| range.overlaps(self.registers));
+            is_write = !own_event.writes_after(self.event, target);
+        }
+        is_read &= !self.event.holds_sources();
+        ((is_read || is_write) && self.registers != Hold::LDS).then_some(!is_read)
     }
 
     #[inline]

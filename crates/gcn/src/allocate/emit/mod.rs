@@ -15,13 +15,13 @@ use super::pairs::widen_lone_sources;
 use super::{SpellOut, Usage};
 use crate::abi::{Abi, Scratch};
 use crate::finish::{Code, Entry, Item};
-use crate::machine::{BlockId, Condition, Exit, Function, Graph, Instruction, Kind, Place, Span};
+use crate::machine::{BlockId, Condition, Exit, Function, Graph, Instruction, Kind, Mention, Place, Span};
 use cranelift_entity::EntityRef;
 use frame::Layout;
 use smallvec::SmallVec;
 use transfer::Direction;
 use wavelift_ir::{Error, Origin};
-use wavelift_isa::{Category, CompactInst, Form, Implicit, Inst, Op, Operand, Reg, RegRange, Target, op, slot};
+use wavelift_isa::{Category, CompactInst, Form, Implicit, Inst, Op, Operand, Reg, RegRange, Slot, Target, op, slot};
 
 /// How many instructions are searched for the next write of SCC before it is taken to be live.
 const SCC_SEARCH: usize = 16;
@@ -168,12 +168,16 @@ impl Emitter<'_> {
     fn with_registers(&mut self, instruction: &Instruction) -> CompactInst {
         let mut inst = instruction.inst;
         for span in [instruction.definitions, instruction.uses] {
-            for (place, range) in self.ranges(span) {
+            let (mentions, registers) =
+                (&self.function.mentions[span.range()], &self.assignment.registers[span.range()]);
+            let mut at = 0;
+            while let Some(&Mention { width, place, .. }) = mentions.get(at) {
                 match place {
-                    Place::Destination(slot) => inst.dst[usize::from(slot)] = range.into(),
-                    Place::Source(slot) => inst.src[usize::from(slot)] = range.into(),
+                    Place::Destination(slot) => inst.dst[usize::from(slot)] = Slot::reg(registers[at], width),
+                    Place::Source(slot) => inst.src[usize::from(slot)] = Slot::reg(registers[at], width),
                     Place::Hidden | Place::Clobbered => {}
                 }
+                at += usize::from(width);
             }
         }
         if inst.op.info().category == Category::Image { self.with_addresses(instruction, inst) } else { inst }

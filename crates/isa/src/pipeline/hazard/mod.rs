@@ -129,12 +129,14 @@ impl Hazards {
     ) {
         for since in self.recent.iter().filter(|recent| recent.open & meets != 0) {
             let producer = (since.producer != ANYONE).then_some(since.producer);
-            let pair =
-                producer.map(|first| Pair { first: program(first), second, target: &book.target, since, program });
-            let mut asked = since.open & meets;
-            if asked & book.through_vectors != 0 && pair.is_some_and(|pair| !pair.first.depends_by_vector(second)) {
+            let (first, mut asked) = (producer.map(program), since.open & meets);
+            if asked & book.through_vectors != 0 && first.is_some_and(|first| !first.depends_by_vector(second)) {
                 asked &= !book.through_vectors;
             }
+            if asked == 0 {
+                continue;
+            }
+            let pair = first.map(|first| Pair { first, second, target: &book.target, since, program });
             for rule in set_bits(asked).map(|rule| book.rules[rule]) {
                 let lacking = |pair: Option<&Pair>| match rule.trigger {
                     Trigger::WaitStates(most, needs) => pair.map_or(most, needs).saturating_sub(since.wait_states),
@@ -150,7 +152,7 @@ impl Hazards {
                 }
             }
         }
-        for number in set_bits(meets & (book.marking | book.clauses)) {
+        for number in set_bits(meets & (book.marking | if self.clause.is_empty() { 0 } else { book.clauses })) {
             let rule = book.rules[number];
             let producer = match rule.trigger {
                 Trigger::Marked { uses, .. } if self.marked[number] != 0 => self.marker(number, uses(second)),

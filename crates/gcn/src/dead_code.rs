@@ -41,9 +41,8 @@ impl DeadCode {
     fn walk_back(&mut self, function: &Function, target: &Target) {
         for block in function.blocks.values().rev() {
             let mut is_scc_live = matches!(block.exit, Exit::Branch { condition: Condition::Scc, .. });
-            for (at, instruction) in
-                block.instructions.range().zip(&function.instructions[block.instructions.range()]).rev()
-            {
+            for at in block.instructions.range().rev() {
+                let instruction = &function.instructions[at];
                 let written = physical_writes(instruction);
                 let mut is_needed = has_effect(instruction);
                 for mention in function.definitions(instruction) {

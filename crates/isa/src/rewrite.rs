@@ -22,11 +22,27 @@ impl CompactInst {
             Form::Vop3Dpp8 => Form::Dpp8,
             _ => return,
         };
-        let mut short = CompactInst { form, ..*self };
-        if !self.is_plain() && needs_long_form(table.modifiers(self), form, target) || self.names_other_mask() {
+        let is_in_order = self.src[1].is_vgpr() || self.src[1].is_none();
+        if is_in_order && form == Form::Native && self.surely_fits_short_form() && target.has_short_form(self.op) {
+            self.form = form;
+        } else if !self.names_other_mask() {
+            self.try_short_form(form, is_in_order, table, encoder, target);
+        }
+    }
+
+    fn try_short_form(
+        &mut self,
+        form: Form,
+        is_in_order: bool,
+        table: &mut SideTable,
+        encoder: &mut Encoder,
+        target: &Target,
+    ) {
+        if !self.is_plain() && needs_long_form(table.modifiers(self), form, target) {
             return;
         }
-        if !self.src[1].is_vgpr() && self.src[1].is_some() || !target.has_short_form(self.op) {
+        let mut short = CompactInst { form, ..*self };
+        if !is_in_order || !target.has_short_form(self.op) {
             let commuted = if self.src[0].is_vgpr() { short.with_sources_exchanged(target) } else { None };
             let Some(commuted) = commuted.filter(|inst| target.has_short_form(inst.op)) else { return };
             short = commuted;
@@ -34,7 +50,7 @@ impl CompactInst {
                 table.edit(&mut short, |inst| commute_modifiers(&mut inst.mods));
             }
         }
-        if short.surely_fits_short_form() || encoder.accepts(&short, table) {
+        if encoder.accepts(&short, table) {
             *self = short;
         }
     }
@@ -53,7 +69,7 @@ impl CompactInst {
     fn surely_fits_short_form(&self) -> bool {
         let info = self.op.info();
         let is_dword = |ty| matches!(ty, Some(ValueType::B32 | ValueType::F32));
-        (self.is_plain() && self.form == Form::Native && self.dst[0].is_vgpr())
+        (self.is_plain() && self.dst[0].is_vgpr())
             && (is_dword(info.dst[0]) && is_dword(info.src[0]) && (is_dword(info.src[1]) || info.src[1].is_none()))
             && (info.dst[1].is_none() && info.src[2].is_none())
     }

@@ -116,9 +116,14 @@ impl Pass<'_> {
                 (mobility, _) => mobility,
             };
         }
-        let mut witnesses = Witnesses::default();
+        let (mut witnesses, mut end) = (Witnesses::default(), 0);
         for head in 0..lines.len() {
-            while let Some(partner) = self.find_partner(&lines[head..], head, &mut witnesses) {
+            // Nothing moves past a pinned line or the target of a branch, so those stay where they are.
+            if end == head {
+                let is_open = |line: &&Line| line.mobility != Mobility::Pinned && !line.is_target;
+                end += 1 + lines[head + 1..].iter().take_while(is_open).count();
+            }
+            while let Some(partner) = self.find_partner(&lines[head..end.min(head + WINDOW)], head, &mut witnesses) {
                 self.pair(&mut lines[head..], partner);
                 witnesses = Witnesses::default();
             }
@@ -137,7 +142,7 @@ impl Pass<'_> {
         }
     }
 
-    /// A later line to pair with the first, whose index is `head`.
+    /// A line of the window to pair with the first, whose index is `head`.
     #[inline]
     fn find_partner(&self, lines: &[Line], head: usize, witnesses: &mut Witnesses) -> Option<Partner> {
         let wanted = match lines[0].mobility {
@@ -145,10 +150,8 @@ impl Pass<'_> {
             Mobility::OddHalf => Mobility::EvenHalf,
             _ => return None,
         };
-        let (lines, first) = (&lines[..WINDOW.min(lines.len())], lines[0].step(self.table));
-        let length =
-            1 + lines[1..].iter().take_while(|line| line.mobility != Mobility::Pinned && !line.is_target).count();
-        let last = lines[..length].iter().rposition(|line| line.mobility == wanted)?;
+        let first = lines[0].step(self.table);
+        let last = lines.iter().rposition(|line| line.mobility == wanted)?;
         // `behind` has the lines that must stay after the first, and `ahead` those that could go before it.
         let (mut behind, mut ahead) = (Run::default(), Run::default());
         let mut first_waits = None;

@@ -70,14 +70,15 @@ impl SideTable {
         if inst.dst.iter().any(|operand| operand.is_some()) {
             compact.dst = inst.dst.map(Slot::of);
         }
-        let (mut rest, mut literals) = (&inst.src[..], 0);
-        while let Some(skipped) = rest.iter().position(|source| source.is_some()) {
-            let source = rest[skipped];
-            compact.src[Inst::MAX_SOURCES - rest.len() + skipped] = Slot::of(source);
-            if let Operand::Literal(literal) = source {
+        let mut filled = inst.src.iter().rfold(0u32, |filled, source| 2 * filled + u32::from(source.is_some()));
+        let mut literals = 0;
+        while filled != 0 {
+            let slot = filled.trailing_zeros() as usize;
+            compact.src[slot] = Slot::of(inst.src[slot]);
+            if let Operand::Literal(literal) = inst.src[slot] {
                 (compact.immediate, literals) = (literal, literals + 1);
             }
-            rest = &rest[skipped + 1..];
+            filled &= filled - 1;
         }
         if literals > 1 || inst.mods != inst.op.neutral_modifiers() || !inst.extra_addresses.is_empty() {
             self.pack_the_rest(inst, literals, &mut compact);

@@ -104,8 +104,8 @@ impl Class {
     pub fn of(inst: &CompactInst, table: &SideTable, target: &Target) -> Class {
         let mut class = inst.op.info().class;
         if class.contains(Class::VALU) {
-            if !target.has(Feature::Interlocks) && !(inst.is_plain() && matches!(inst.form, Form::Native | Form::Vop3))
-            {
+            let is_ordinary = inst.is_plain() && matches!(inst.form, Form::Native | Form::Vop3);
+            if !is_ordinary && !target.has(Feature::Interlocks) {
                 class |= if inst.form.is_dpp() { Class::DPP } else { Class::empty() };
                 class |=
                     if shifts_result(inst, table.modifiers(inst)) { Class::SHIFTED_RESULT } else { Class::empty() };

@@ -200,3 +200,51 @@ impl<State: Join> Solver<State> {
         self.queue.push(Reverse(block));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A bit for each kind of block that may have run.
+    #[derive(Debug, Default)]
+    struct Seen(u8);
+
+    impl Join for Seen {
+        fn assign(&mut self, other: &Seen) {
+            self.0 = other.0;
+        }
+
+        fn join(&mut self, other: &Seen) -> bool {
+            let is_new = other.0 & !self.0 != 0;
+            self.0 |= other.0;
+            is_new
+        }
+    }
+
+    /// Gives the count of visits, and of states. Each instruction is a block.
+    fn solve(count: u32, transfer: impl Fn(u32) -> Transfer) -> (u32, usize) {
+        let (mut graph, mut solver, mut visits) = (Graph::default(), Solver::<Seen>::default(), 0);
+        graph.rebuild(count as usize, (0..count).map(|index| (index as usize, transfer(index))));
+        solver.solve(&graph, &Seen(0), |block, seen| {
+            seen.0 |= 1 << (block.start % 8);
+            visits += 1;
+        });
+        (visits, solver.entries.len())
+    }
+
+    #[test]
+    fn states_are_kept_only_while_they_are_needed() {
+        let (visits, states) = solve(1000, |index| Transfer::Branch(1000.min(index + 2)));
+        assert_eq!(visits, 1000);
+        assert!(states <= 3, "{states} states for branches that go forward");
+        let (_, states) = solve(1000, |index| Transfer::Branch(index + index % 2));
+        assert!(states <= 4, "{states} states for loops in a row");
+    }
+
+    #[test]
+    fn a_block_of_nested_loops_is_visited_only_as_often_as_its_state_can_grow() {
+        let nest = |index| if index < 500 { Transfer::Branch(index + 1) } else { Transfer::Branch(999 - index) };
+        let (visits, _) = solve(1000, nest);
+        assert!((1000..=9 * 1000).contains(&visits), "{visits} visits");
+    }
+}

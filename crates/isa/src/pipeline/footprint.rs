@@ -1,17 +1,15 @@
 //! What the pipeline cares about in an instruction, worked out once: its classes and its registers.
 //!
 //! Scalar registers are a mask. Vector registers are too many for that, so they are folded into one word, which
-//! answers most questions with a no. Where it does not, the instruction's slots do.
+//! answers most questions with a no. Where it does not, a [`Step`](super::Step) asks the instruction's slots.
 
-use std::ops::{BitOrAssign, Deref};
+use std::ops::BitOrAssign;
 
 use super::class::classes_of_special_sources;
 use super::registers::{fold, scalar_bits};
 use super::{Class, scalar_mask};
 use crate::compact::Span;
-use crate::{
-    CompactInst, Feature, Form, Implicit, Modifiers, Reg, RegRange, SdwaUnused, SideTable, Slot, Target, Traits,
-};
+use crate::{CompactInst, Feature, Form, Implicit, Reg, RegRange, SdwaUnused, SideTable, Slot, Target, Traits};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Footprint {
@@ -144,12 +142,12 @@ impl Footprint {
     }
 
     #[inline]
-    fn may_depend_by_vector(&self, other: &Footprint) -> bool {
+    pub(super) fn may_depend_by_vector(&self, other: &Footprint) -> bool {
         self.folded_writes & (other.folded_reads | other.folded_writes) | self.folded_reads & other.folded_writes != 0
     }
 
     #[inline]
-    fn depends_by_scalar(&self, other: &Footprint) -> bool {
+    pub(super) fn depends_by_scalar(&self, other: &Footprint) -> bool {
         self.scalar_writes & (other.scalar_reads | other.scalar_writes) | self.scalar_reads & other.scalar_writes != 0
     }
 
@@ -194,127 +192,4 @@ fn implicit_mask(implicit: Implicit, target: &Target) -> u128 {
         masks
     };
     u128::from(MASKS[usize::from(target.wave_size() == 64)][usize::from(implicit.bits() % 16)]) << 64
-}
-
-/// An instruction as the counters and the hazard rules see it. The compiler and the checker both give this view.
-#[derive(Clone, Copy, Debug)]
-pub struct Step<'a> {
-    pub inst: &'a CompactInst,
-    pub footprint: &'a Footprint,
-    pub table: &'a SideTable,
-}
-
-impl Deref for Step<'_> {
-    type Target = Footprint;
-
-    #[inline]
-    fn deref(&self) -> &Footprint {
-        self.footprint
-    }
-}
-
-impl<'a> Step<'a> {
-    #[inline]
-    pub fn is(self, class: Class) -> bool {
-        self.class.intersects(class)
-    }
-
-    /// As [`SideTable::modifiers`].
-    #[inline]
-    pub fn modifiers(self) -> &'a Modifiers {
-        self.table.modifiers(self.inst)
-    }
-
-    /// Whether `holds` for any of the vector registers that it reads. It may be asked about other slots too.
-    #[inline(always)]
-    pub(super) fn any_read(self, mut holds: impl FnMut(Span) -> bool) -> bool {
-        self.inst.src.iter().any(|slot| slot.is_some() && holds(slot.span()))
-            || self.is(Class::READS_RESULT | Class::SCATTERED_ADDRESSES | Class::INDEXED)
-                && self.any_unnamed_read(&mut holds)
-    }
-
-    #[cold]
-    fn any_unnamed_read(self, holds: &mut dyn FnMut(Span) -> bool) -> bool {
-        self.is(Class::READS_RESULT) && holds(self.inst.dst[0].span())
-            || self.table.extra_addresses(self.inst).iter().any(|address| holds(address.into()))
-            || self.is(Class::INDEXED) && any_vgpr(holds)
-    }
-
-    /// Whether `holds` for any of the vector registers that it writes.
-    #[inline(always)]
-    pub(super) fn any_written(self, mut holds: impl FnMut(Span) -> bool) -> bool {
-        self.inst.dst.iter().any(|slot| slot.is_vector() && holds(slot.span()))
-            || self.is(Class::INDEXED) && any_vgpr(&mut holds)
-    }
-
-    #[inline]
-    fn reads_vectors(self, span: Span) -> bool {
-        self.any_read(|read| read.overlaps(span))
-    }
-
-    #[inline]
-    fn writes_vectors(self, span: Span) -> bool {
-        self.any_written(|written| written.overlaps(span))
-    }
-
-    #[inline]
-    pub fn reads(self, range: RegRange) -> bool {
-        match range.first.is_scalar() {
-            true => self.scalar_reads & scalar_bits(range.into()) != 0,
-            false => self.folded_reads & fold(range.into()) != 0 && self.reads_vectors(range.into()),
-        }
-    }
-
-    #[inline]
-    pub fn writes(self, range: RegRange) -> bool {
-        match range.first.is_scalar() {
-            true => self.scalar_writes & scalar_bits(range.into()) != 0,
-            false => self.folded_writes & fold(range.into()) != 0 && self.writes_vectors(range.into()),
-        }
-    }
-
-    /// Whether it writes any register of the slot.
-    #[inline]
-    pub fn writes_slot(self, slot: Slot) -> bool {
-        slot.range().is_some_and(|range| self.writes(range))
-    }
-
-    /// Whether it writes a vector register that `reader` reads.
-    #[inline]
-    pub fn feeds_vector(self, reader: Step) -> bool {
-        self.folded_writes & reader.folded_reads != 0 && self.any_written(|span| reader.reads_vectors(span))
-    }
-
-    /// Whether both write one vector register.
-    #[inline]
-    pub fn shares_vector_result(self, other: Step) -> bool {
-        self.folded_writes & other.folded_writes != 0 && self.any_written(|span| other.writes_vectors(span))
-    }
-
-    /// Whether it writes any register that `reader` reads.
-    #[inline]
-    pub fn feeds(self, reader: Step) -> bool {
-        self.scalar_writes & reader.scalar_reads != 0 || self.feeds_vector(reader)
-    }
-
-    /// Whether either writes a vector register that the other uses.
-    #[inline(always)]
-    pub fn depends_by_vector(self, other: Step) -> bool {
-        self.may_depend_by_vector(&other) && self.surely_depends_by_vector(other)
-    }
-
-    fn surely_depends_by_vector(self, other: Step) -> bool {
-        self.feeds_vector(other) || self.shares_vector_result(other) || other.feeds_vector(self)
-    }
-
-    /// Whether either writes any register that the other uses.
-    #[inline(always)]
-    pub fn depends(self, other: Step) -> bool {
-        self.depends_by_scalar(&other) || self.depends_by_vector(other)
-    }
-}
-
-#[cold]
-fn any_vgpr(holds: &mut dyn FnMut(Span) -> bool) -> bool {
-    (Reg::V0.0..Reg::A0.0).step_by(32).any(|start| holds(Span { start, end: start + 32 }))
 }

@@ -12,16 +12,18 @@ mod footprint;
 mod hazard;
 mod pending;
 mod registers;
+mod step;
 
 pub use alu_wait::AluWait;
 pub use class::{Class, DEALLOC_VGPRS};
 pub use counter::{Counter, Wait};
 pub use event::{Event, FlatReach, loads_into_lds};
 pub use flow::{Graph, Join, Solver, Transfer};
-pub use footprint::{Footprint, Step};
+pub use footprint::Footprint;
 pub use hazard::{Cure, Hazards, Remedy, Rule, RuleBook, Violation, rules};
 pub use pending::{Conflict, Hold, Pending};
 pub use registers::{RegSet, scalar_mask};
+pub use step::Step;
 
 /// The positions of the set bits, lowest first.
 #[inline]

@@ -1,74 +1,75 @@
 //! Makes a loop of each cycle that has several entries.
 //!
 //! The edges into the cycle, and those that go back to one of its entries, are led to a new *dispatcher*, which gets
-//! the number of the entry that was meant and switches on it. Definitions still dominate their uses: whatever
-//! dominated one entry from outside dominated them all.
+//! the number of the entry that was meant and switches on it.
+//!
+//! Such cycles are sought among the children of one block in the dominator tree, each of which stands for its whole
+//! subtree; Sreedhar, Gao and Lee, "Identifying Loops Using DJ Graphs" (1996), also go by the levels of that tree. So
+//! all are found at once, and definitions still dominate their uses: the members of a cycle have the same dominators.
 
 use super::Graph;
 use smallvec::SmallVec;
-use wavelift_ir::{Block, Body, Cfg, Edge, EdgeRef, EntityRef, Exit, Op, Terminator, Type, Value};
+use wavelift_ir::{Block, Body, Builder, Cfg, Edge, EdgeRef, EntityRef, Exit, Op, Terminator, Type, Value};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Mark {
-    None,
-    /// Has a path to this block.
-    Reaches(Block),
-    /// Lies on a cycle whose earliest block is this.
-    InCycle(Block),
-}
+/// In a cycle with more members than this, the edges that go forwards lead to the dispatcher too. Lanes could otherwise
+/// wait at all the members at once, each with a mask of its own.
+const MAX_DIRECTLY_LINKED: usize = 16;
 
 /// Tells whether there was any such cycle.
 pub(super) fn add_dispatchers(body: &mut Body, graph: &Graph) -> bool {
-    let cfg = &graph.cfg;
-    let mut marks = Vec::new();
-    for &first in cfg.order() {
-        let closes_without_dominance =
-            |source| cfg.position(source) >= cfg.position(first) && !graph.dominators.dominates(first, source);
-        if !cfg.predecessors(first).any(closes_without_dominance) {
+    let Graph { cfg, dominators, .. } = graph;
+    let goes_back = |source, target| cfg.position(source) >= cfg.position(target);
+    let is_entered_sideways =
+        |&block: &Block| cfg.predecessors(block).any(|it| goes_back(it, block) && !dominators.dominates(block, it));
+    let starts: Vec<Block> = cfg.order().iter().copied().filter(is_entered_sideways).collect();
+    if starts.is_empty() {
+        return false;
+    }
+    let mut children = dominators.preorder()[1..].to_vec();
+    children.sort_by_key(|&child| dominators.parent(child));
+    // The sibling of `target` in whose subtree `source` lies. There is none if the source is their parent.
+    let sibling = |source: Block, target: Block| {
+        let place = (dominators.parent(target), dominators.number(source));
+        let end = children.partition_point(|&child| (dominators.parent(child), dominators.number(child)) <= place);
+        (source != place.0).then(|| children[end - 1])
+    };
+
+    // Kosaraju's second pass: in reverse postorder, whatever reaches a block and is in no cycle yet is in its cycle.
+    let mut cycles = vec![None; cfg.block_count()];
+    for first in starts {
+        if cycles[first.index()].is_some() {
             continue;
         }
-        marks.resize(cfg.block_count(), Mark::None);
-        if matches!(marks[first.index()], Mark::InCycle(_)) {
-            continue;
-        }
-        let mut entries = cycle(body, cfg, first, &mut marks);
-        let outside = |block: Block| marks[block.index()] != Mark::InCycle(first);
-        entries.retain(|&block| cfg.predecessors(block).any(outside));
-        entries.sort_by_key(|&block| cfg.position(block));
-        let is_led = |edge: EdgeRef, entry| outside(edge.source) || cfg.position(edge.source) >= cfg.position(entry);
-        add_dispatcher(body, cfg, &entries, is_led);
-    }
-    !marks.is_empty()
-}
-
-/// The blocks on the cycles through `first` that touch no earlier block.
-fn cycle(body: &Body, cfg: &Cfg, first: Block, marks: &mut [Mark]) -> Vec<Block> {
-    let mut work = vec![first];
-    while let Some(block) = work.pop() {
-        for source in cfg.predecessors(block).filter(|&source| cfg.position(source) > cfg.position(first)) {
-            let mark = &mut marks[source.index()];
-            if *mark != Mark::Reaches(first) && !matches!(mark, Mark::InCycle(_)) {
-                *mark = Mark::Reaches(first);
-                work.push(source);
+        cycles[first.index()] = Some(first);
+        let (mut members, mut visited) = (vec![first], 0);
+        while let Some(&member) = members.get(visited) {
+            visited += 1;
+            for source in cfg.predecessors(member).filter_map(|source| sibling(source, member)) {
+                if goes_back(source, first) && cycles[source.index()].is_none() {
+                    cycles[source.index()] = Some(first);
+                    members.push(source);
+                }
             }
         }
-    }
-    marks[first.index()] = Mark::InCycle(first);
-    let mut members = vec![first];
-    let mut visited = 0;
-    while let Some(&block) = members.get(visited) {
-        visited += 1;
-        for target in body.successors(block) {
-            if let Some(mark) = marks.get_mut(target.index()).filter(|mark| **mark == Mark::Reaches(first)) {
-                *mark = Mark::InCycle(first);
-                members.push(target);
-            }
+        let is_large = members.len() > MAX_DIRECTLY_LINKED;
+        let is_led = |edge: EdgeRef, member| {
+            let is_outside = sibling(edge.source, member).is_none_or(|it| cycles[it.index()] != Some(first));
+            is_large || is_outside || goes_back(edge.source, member)
+        };
+        let is_entry = |&member: &Block| {
+            cfg.incoming(member).iter().any(|&edge| is_led(edge, member) && !dominators.dominates(member, edge.source))
+        };
+        members.retain(is_entry);
+        members.sort_by_key(|&member| cfg.position(member));
+        let dispatcher = add_dispatcher(body, cfg, &members, is_led);
+        for &member in members.iter().filter(|_| is_large) {
+            cfg.predecessors(member).for_each(|source| select_arguments(body, source, dispatcher));
         }
     }
-    members
+    true
 }
 
-fn add_dispatcher(body: &mut Body, cfg: &Cfg, entries: &[Block], is_led: impl Fn(EdgeRef, Block) -> bool) {
+fn add_dispatcher(body: &mut Body, cfg: &Cfg, entries: &[Block], is_led: impl Fn(EdgeRef, Block) -> bool) -> Block {
     let origin = body.blocks[entries[0]].terminator.origin;
     let dispatcher = body.add_block();
     let selector = body.add_parameter(dispatcher, Type::I32, origin);
@@ -91,6 +92,23 @@ fn add_dispatcher(body: &mut Body, cfg: &Cfg, entries: &[Block], is_led: impl Fn
     onward.rotate_right(1);
     let exit = Exit::Switch(selector, (0..entries.len() as u128 - 1).collect());
     body.blocks[dispatcher].terminator = Terminator { exit, edges: onward, origin };
+    dispatcher
+}
+
+/// Turns a branch whose edges both lead to `dispatcher` into a jump, which saves a block.
+fn select_arguments(body: &mut Body, block: Block, dispatcher: Block) {
+    let terminator = &body.blocks[block].terminator;
+    let (&Exit::Branch(condition), [yes, no]) = (&terminator.exit, &terminator.edges[..]) else { return };
+    if (yes.target, no.target) != (dispatcher, dispatcher) {
+        return;
+    }
+    let (mut arguments, others, origin) = (yes.arguments.clone(), no.arguments.clone(), terminator.origin);
+    let mut builder = Builder::new(body, block);
+    builder.origin = origin;
+    for (yes, no) in arguments.iter_mut().zip(others).filter(|(yes, no)| **yes != *no) {
+        *yes = builder.select(condition, *yes, no);
+    }
+    builder.jump(dispatcher, &arguments);
 }
 
 /// Picks a parameter of the dispatcher for each of `entry`'s. Entries share those of one type, as one is meant at a time.

@@ -24,8 +24,7 @@ pub fn structure(body: &mut Body, result: Type) -> Outline {
     }
     switches::lower_switches(body);
     let mut graph = Graph::new(body);
-    // Each round mends the outermost of the cycles that nest in each other.
-    while irreducible::add_dispatchers(body, &graph) {
+    if irreducible::add_dispatchers(body, &graph) {
         switches::lower_switches(body);
         graph = Graph::new(body);
     }

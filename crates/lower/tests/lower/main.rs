@@ -3,5 +3,6 @@
 mod contract;
 mod files;
 mod harness;
+mod irreducible;
 mod lds;
 mod operations;

@@ -56,7 +56,7 @@ impl Assembly {
         let relay = |code: &mut Code, to: RegRange, from: RegRange| {
             for (to, from) in to.regs().zip(from.regs()) {
                 let inst = Inst::with_operands(op::S_MOV_B32, &[Operand::reg(to, 1)], &[Operand::reg(from, 1)]);
-                code.push(inst, Role::Fixed, origin);
+                code.push(inst, Kind::Fixed, origin);
             }
         };
         for &(slot, named) in &self.relayed {

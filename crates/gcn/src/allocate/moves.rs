@@ -12,12 +12,12 @@ pub enum Location {
     Lane(u32),
     /// One of the dwords of the stack that hold spilled vectors.
     Stack(u32),
-    Haven(Haven),
+    Temporary(Temporary),
 }
 
 /// Where one value of a cycle waits while the others move. Each is chosen once all else has its place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Haven {
+pub enum Temporary {
     Scalar,
     Vector,
     Stack,
@@ -96,15 +96,15 @@ fn rotate(cycle: &[Location], target: &Target, steps: &mut Vec<Step>) {
         return steps.extend(vgprs.windows(2).map(|pair| Step::Swap(pair[0], pair[1])));
     }
     let is_in_registers = cycle.iter().all(|location| matches!(location, Location::Register(_)));
-    // Any other move might pass through the vector haven itself.
+    // Any other move might pass through the vector temporary itself.
     let moves_directly = is_in_registers && target.has_op(op::V_ACCVGPR_MOV_B32);
-    let haven = Location::Haven(match moves_directly {
-        _ if first.is_scalar() => Haven::Scalar,
-        true => Haven::Vector,
-        false => Haven::Stack,
+    let temporary = Location::Temporary(match moves_directly {
+        _ if first.is_scalar() => Temporary::Scalar,
+        true => Temporary::Vector,
+        false => Temporary::Stack,
     });
     let copy = |to, from| Step::Copy { to, from: Source::At(from) };
-    steps.push(copy(haven, first));
+    steps.push(copy(temporary, first));
     steps.extend(cycle.windows(2).map(|pair| copy(pair[0], pair[1])));
-    steps.push(copy(last, haven));
+    steps.push(copy(last, temporary));
 }

@@ -7,7 +7,7 @@ use super::Selector;
 use super::alu::{MAX_SOURCES, source_type};
 use super::source::{Part, Source};
 use crate::machine::{Bank, Constraint, Instruction, Kind, Mention, Place, Span};
-use wavelift_isa::{Feature, Form, Inst, Op, Operand, ValueType};
+use wavelift_isa::{CompactInst, Feature, Form, Op, Operand, Slot, ValueType};
 
 impl Selector<'_> {
     /// Emits `op` if it is such an instruction in this form.
@@ -91,6 +91,7 @@ impl Selector<'_> {
 }
 
 #[inline(always)]
-fn with_constants(op: Op, form: Form, constants: [Operand; MAX_SOURCES]) -> Inst {
-    Inst { form, ..Inst::with_operands(op, &[], &constants) }
+fn with_constants(op: Op, form: Form, constants: [Operand; MAX_SOURCES]) -> CompactInst {
+    let literal = constants.iter().find_map(|&it| if let Operand::Literal(bits) = it { Some(bits) } else { None });
+    CompactInst { form, immediate: literal.unwrap_or(0), ..CompactInst::with_slots(op, &[], &constants.map(Slot::of)) }
 }

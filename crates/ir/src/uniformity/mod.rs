@@ -153,11 +153,3 @@ impl Uniformity {
         self.home[value.index()] = home;
     }
 }
-
-impl Body {
-    /// The target of each edge that leaves a loop of a structured body.
-    pub fn loop_exits(&self, header: Block, latch: Block) -> impl Iterator<Item = Block> {
-        let inside = (header.index()..=latch.index()).map(Block::new);
-        inside.flat_map(|block| self.successors(block)).filter(move |&target| target > latch)
-    }
-}

@@ -178,10 +178,11 @@ impl<'a> Parser<'a> {
                 self.order(&mut access, Ordered::Fence)?;
                 self.out.emit(Op::Fence(access), Type::VOID, &[], Flags::empty())?
             }
-            Opcode::MustTail => {
+            Head::Bare(Opcode::MustTail) => {
                 self.out.required_tail_call.get_or_insert(self.out.origin);
-                let head = self.head(Opcode::CallPrefix(true))?;
-                return self.instruction(head, false);
+                self.scanner.expect_word(b"call")?;
+                let head = self.call_head(true)?;
+                return self.call(head);
             }
             _ => return self.out.fail("exceptions, computed jumps and variadic arguments are not supported"),
         }))

@@ -8,7 +8,7 @@ use super::transfer::{Direction, needs_staging};
 use crate::abi::call::{FRAME_POINTER, STACK_ALIGN, STACK_POINTER, saves_agprs};
 use crate::allocate::Usage;
 use crate::allocate::assign::Assignment;
-use crate::allocate::moves::{Haven, Location, Source, Step};
+use crate::allocate::moves::{Location, Source, Step, Temporary};
 use crate::allocate::registers::{RegisterSet, VCC, number, register};
 use crate::machine::{Bank, Function, Kind};
 use smallvec::SmallVec;
@@ -41,7 +41,7 @@ pub struct Layout {
     /// The VGPRs whose lanes hold scalars.
     pub rows: SmallVec<[Reg; 4]>,
     pub staging: Reg,
-    pub haven_dword: u32,
+    pub temporary_dword: u32,
     spills_offset: u32,
     rows_offset: u32,
     /// What the prologue saves, and where: in every lane, in the inactive ones, and then in the active ones.
@@ -62,10 +62,14 @@ impl Layout {
     ) -> Result<Self, &'static str> {
         let mut used = [0, 1, 2].map(|file| assignment.used[file] | reserves.clobbered[file]);
         used[Bank::Accumulator as usize] |= reserves.slot_registers;
-        let has_haven = |haven| {
-            assignment.steps.iter().any(|step| matches!(*step, Step::Copy { to, .. } if to == Location::Haven(haven)))
+        let has_temporary = |temporary| {
+            assignment
+                .steps
+                .iter()
+                .any(|step| matches!(*step, Step::Copy { to, .. } if to == Location::Temporary(temporary)))
         };
-        let (mut lanes, mut dwords) = (reserves.lanes, reserves.stack_dwords + u32::from(has_haven(Haven::Stack)));
+        let (mut lanes, mut dwords) =
+            (reserves.lanes, reserves.stack_dwords + u32::from(has_temporary(Temporary::Stack)));
         let has_frame = !function.is_kernel
             || function.frame.uses_stack_pointer
             || function.frame.fixed_size + dwords > 0
@@ -94,7 +98,7 @@ impl Layout {
         let rows_on_stack = all_rows.saturating_sub(reserves.most_rows);
         let stages = |to, from| !matches!(to, Location::Lane(_)) && needs_staging(to, from, target);
         let needs_staging = rows_on_stack > 0
-            || has_haven(Haven::Vector)
+            || has_temporary(Temporary::Vector)
             || assignment.steps.iter().any(|step| matches!(*step, Step::Copy { to, from } if stages(to, from)))
             || saves.iter().chain(&inactive_saves).any(|&(to, reg)| stages(to, Source::At(Location::Register(reg))));
 
@@ -131,12 +135,12 @@ impl Layout {
             spilled_vgprs: reserves.stack_dwords,
             frame_size: if function.frame.uses_stack_pointer { size.next_multiple_of(STACK_ALIGN) } else { size },
         };
-        let haven_dword = reserves.stack_dwords;
+        let temporary_dword = reserves.stack_dwords;
         Ok(Self {
             spare_pairs,
             rows,
             staging,
-            haven_dword,
+            temporary_dword,
             spills_offset,
             rows_offset,
             whole_wave_saves,

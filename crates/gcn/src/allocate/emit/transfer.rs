@@ -2,7 +2,7 @@
 
 use super::Emitter;
 use crate::abi::Scratch;
-use crate::allocate::moves::{Haven, Location, Source, Step};
+use crate::allocate::moves::{Location, Source, Step, Temporary};
 use crate::allocate::registers::{alignment, bank_of, number};
 use crate::machine::{Bank, Kind};
 use wavelift_isa::{Feature, Inline, Inst, Op, Operand, Reg, Target, ValueType, op, slot};
@@ -112,9 +112,9 @@ impl Emitter<'_> {
 
     fn settled(&self, location: Location) -> Location {
         match location {
-            Location::Haven(Haven::Scalar) => Location::Register(self.layout.spare_pairs[0]),
-            Location::Haven(Haven::Vector) => Location::Register(self.layout.staging),
-            Location::Haven(Haven::Stack) => Location::Stack(self.layout.haven_dword),
+            Location::Temporary(Temporary::Scalar) => Location::Register(self.layout.spare_pairs[0]),
+            Location::Temporary(Temporary::Vector) => Location::Register(self.layout.staging),
+            Location::Temporary(Temporary::Stack) => Location::Stack(self.layout.temporary_dword),
             _ => location,
         }
     }
@@ -154,7 +154,9 @@ impl Emitter<'_> {
                 };
                 self.push(op, single(reg), &[operand]);
             }
-            (Location::Stack(_) | Location::Haven(_), _) => unreachable!("the stack is reached from registers alone"),
+            (Location::Stack(_) | Location::Temporary(_), _) => {
+                unreachable!("the stack is reached from registers alone")
+            }
         }
     }
 
@@ -239,7 +241,7 @@ pub fn constant_operand(bits: u32, target: &Target) -> Operand {
 /// Whether no one instruction makes the move, so that the dword must pass through a spare register.
 pub fn needs_staging(to: Location, from: Source, target: &Target) -> bool {
     let is_agpr = |location| matches!(location, Location::Register(reg) if reg.is_agpr());
-    let is_stack = |location| matches!(location, Location::Stack(_) | Location::Haven(Haven::Stack));
+    let is_stack = |location| matches!(location, Location::Stack(_) | Location::Temporary(Temporary::Stack));
     let agprs_are_apart = !target.has(Feature::Gfx90aInsts);
     match from {
         Source::Constant(bits) => {

@@ -189,11 +189,22 @@ pub enum Aggregate {
     Struct { fields: Vec<Type>, packed: bool },
 }
 
+impl Aggregate {
+    /// The type of each field, or that of all elements.
+    pub fn members(&self) -> &[Type] {
+        match self {
+            Self::Array { element, .. } => std::slice::from_ref(element),
+            Self::Struct { fields, .. } => fields,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 struct LaidOut {
     aggregate: Aggregate,
     layout: Layout,
     field_offsets: Vec<u64>,
+    holds_flat_pointer: bool,
 }
 
 /// A module's structs and arrays. Equal shapes are one type.
@@ -209,11 +220,14 @@ impl Aggregates {
 
     /// The types that any struct or array holds.
     pub fn member_types(&self) -> impl Iterator<Item = Type> {
-        let fields = |aggregate: &'_ Aggregate| match aggregate {
-            Aggregate::Struct { fields, .. } => fields.to_vec(),
-            Aggregate::Array { element, .. } => vec![*element],
-        };
-        self.known.keys().flat_map(fields)
+        self.known.keys().flat_map(Aggregate::members).copied()
+    }
+
+    pub fn holds_flat_pointer(&self, ty: Type) -> bool {
+        match ty.is_aggregate() {
+            true => self.entries[ty.aggregate_index()].holds_flat_pointer,
+            false => ty.address_space() == Some(AddressSpace::Flat),
+        }
     }
 
     /// The type with this shape, unless it is larger than [`Self::MAX_SIZE`].
@@ -263,7 +277,8 @@ impl Aggregates {
                 Layout { size: end.checked_next_multiple_of(align.into())?, align }
             }
         };
-        (layout.size <= Self::MAX_SIZE).then_some(LaidOut { aggregate, layout, field_offsets })
+        let holds_flat_pointer = aggregate.members().iter().any(|&member| self.holds_flat_pointer(member));
+        (layout.size <= Self::MAX_SIZE).then_some(LaidOut { aggregate, layout, field_offsets, holds_flat_pointer })
     }
 
     /// The shape of `ty`, if it is an aggregate.

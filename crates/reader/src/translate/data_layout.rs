@@ -32,7 +32,9 @@ impl Translator {
             ("E", _) => return Some(true),
             ("a", _) => return Some(numbers.next()?? > 8),
             ("p", space) => {
-                let space = self.address_space(space.unwrap_or(0)).ok()?;
+                // R600 has no flat pointers. Its layout gives the size of all others in their place.
+                let space = space.filter(|&space| space != 0).unwrap_or(u64::from(self.is_r600));
+                let space = self.address_space(space).ok()?;
                 if numbers.next()?? != space.pointer_bits().into() {
                     return Some(true);
                 }

@@ -186,10 +186,7 @@ impl Translator {
     }
 
     pub fn aggregate_type(&mut self, aggregate: Aggregate) -> Result<Type> {
-        let members = match &aggregate {
-            Aggregate::Array { element, .. } => std::slice::from_ref(element),
-            Aggregate::Struct { fields, .. } => fields,
-        };
+        let members = aggregate.members();
         if members.contains(&Type::VOID) {
             return self.fail("a struct or an array cannot hold itself, void or an opaque type");
         }

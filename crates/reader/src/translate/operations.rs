@@ -109,6 +109,10 @@ impl Translator {
         let aggregates = &self.module.aggregates;
         let reached = match within.map(|ty| (ty, aggregates.get(ty))) {
             None if source == Type::VOID => return self.fail("`getelementptr` needs a type that has a size"),
+            // They have 32 bits there and 64 in our types, so the offset would be wrong.
+            None if self.is_r600 && aggregates.holds_flat_pointer(source) => {
+                return self.fail(format!("{} holds flat pointers, which R600 to Cayman lack", self.show(source)));
+            }
             None => source,
             Some((_, Some(&Aggregate::Array { element, .. }))) => element,
             Some((ty, Some(Aggregate::Struct { .. }))) => {

@@ -29,6 +29,26 @@ fn a_kernel_gives_what_it_gives_on_gcn() {
 }
 
 #[test]
+fn the_data_layout_is_the_one_that_clang_writes() {
+    let with_pointers_of = |bits| {
+        let rest = "i64:64-v16:16-v24:32-v32:32-v48:64-v96:128-v192:256-v256:256-v512:512-v1024:1024-v2048:2048";
+        compile("cypress", &format!("target datalayout = \"e-m:e-p:{bits}:{bits}-{rest}-n32:64-S32-A5-G1\"\n{MIXED}"))
+    };
+    assert_eq!(with_pointers_of(32).unwrap().as_bytes(), compile("cypress", MIXED).unwrap().as_bytes());
+    assert!(with_pointers_of(64).unwrap_err().message().contains("`p:64:64` in the data layout"));
+}
+
+#[test]
+fn no_offset_is_taken_past_a_flat_pointer() {
+    let text = "define amdgpu_kernel void @k(ptr addrspace(1) %out) {
+      %field = getelementptr { [2 x ptr], i32 }, ptr addrspace(1) %out, i32 0, i32 1
+      store i32 1, ptr addrspace(1) %field
+      ret void
+    }";
+    assert!(compile("cypress", text).unwrap_err().message().contains("holds flat pointers"));
+}
+
+#[test]
 fn a_load_after_a_store_gets_past_the_cache() {
     let run = |metadata: &str| -> Result<Vec<u8>> {
         let text = format!(

@@ -76,15 +76,15 @@ def test_only_an_edited_listing_is_assembled(monkeypatch):
         if stages is None:
             return "edit", "0"
         make_listing = stages["amdgcn"]
-        stages["amdgcn"] = lambda *arguments: make_listing(*arguments).replace("s_endpgm", "s_sleep 77\ns_endpgm")
+        stages["amdgcn"] = lambda *arguments: make_listing(*arguments).replace("s_endpgm", "s_sleep 37\ns_endpgm")
 
     with monkeypatch.context() as patch:
         patch.delattr(wavelift, "assemble")
         adapter.enable(strict=True)
-        assert "s_sleep 77" not in wavelift.disassemble(build().asm["hsaco"])
+        assert "s_sleep 37" not in wavelift.disassemble(build().asm["hsaco"])
     triton.knobs.runtime.add_stages_inspection_hook = edit
     adapter.enable(strict=True)
-    assert "s_sleep 77" in wavelift.disassemble(build().asm["hsaco"])
+    assert "s_sleep 37" in wavelift.disassemble(build().asm["hsaco"])
 
 
 def test_the_sanitiser_changes_the_key(monkeypatch):

@@ -1,15 +1,48 @@
-//! A small kernel compiles in less time than a process takes to load. At a fixed address, the command has no pointers to
-//! adjust and no pages to copy for them.
+//! Links the command statically and at a fixed address. A small kernel compiles in less time than the dynamic loader takes to
+//! map the C library and adjust the program's pointers.
+//!
+//! `crt-static` says this for a whole build, which then can hold no procedural macro and no shared library, and so none of
+//! the bindings. For one program, its archives are named instead: `src/static_libc.rs` does that.
 
-use std::env;
+use std::path::Path;
+use std::process::Command;
+use std::{env, fs, io};
 
-fn main() {
+/// A static program's start-up code takes no relocation of a missing weak symbol, so the linker must settle those itself.
+const STATIC: [&str; 3] = ["-static", "-no-pie", "-Wl,-z,nodynamic-undefined-weak"];
+
+fn main() -> io::Result<()> {
     println!("cargo::rerun-if-env-changed=WAVELIFT_LINK_DYNAMIC");
-    let is = |setting, value| env::var(setting).is_ok_and(|it| it == value);
-    // The linker takes no `-no-pie` beside `-static-pie`. For a static program, use `-C relocation-model=static`.
-    let is_static = env::var("CARGO_CFG_TARGET_FEATURE").is_ok_and(|features| features.contains("crt-static"));
-    let has_glibc = is("CARGO_CFG_TARGET_OS", "linux") && is("CARGO_CFG_TARGET_ENV", "gnu");
-    if has_glibc && !is_static && env::var_os("WAVELIFT_LINK_DYNAMIC").is_none() {
+    println!("cargo::rerun-if-changed=src/static_libc.rs");
+    println!("cargo::rustc-check-cfg=cfg(static_libc)");
+    let has_glibc = setting("CARGO_CFG_TARGET_OS") == "linux" && setting("CARGO_CFG_TARGET_ENV") == "gnu";
+    let is_static_already = setting("CARGO_CFG_TARGET_FEATURE").contains("crt-static");
+    if !has_glibc || is_static_already || env::var_os("WAVELIFT_LINK_DYNAMIC").is_some() {
+        return Ok(());
+    }
+    if setting("HOST") == setting("TARGET") && a_static_program_runs()? {
+        println!("cargo::rustc-cfg=static_libc");
+        STATIC.iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
+    } else {
         println!("cargo::rustc-link-arg-bins=-no-pie");
     }
+    Ok(())
+}
+
+fn setting(name: &str) -> String {
+    env::var(name).unwrap_or_default()
+}
+
+/// Linkers differ, and some distributions keep the C library's archives in a package of their own.
+fn a_static_program_runs() -> io::Result<bool> {
+    let program = Path::new(&setting("OUT_DIR")).join("probe");
+    let source = program.with_extension("rs");
+    let main = "fn main() { std::thread::spawn(|| ()).join().unwrap() }";
+    fs::write(&source, fs::read_to_string("src/static_libc.rs")? + main)?;
+    let mut rustc = Command::new(setting("RUSTC"));
+    rustc.arg(&source).arg("-o").arg(&program);
+    rustc.args(setting("CARGO_ENCODED_RUSTFLAGS").split_terminator('\x1f'));
+    rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
+    rustc.args(STATIC.map(|argument| format!("-Clink-arg={argument}")));
+    Ok(rustc.output()?.status.success() && Command::new(program).output()?.status.success())
 }

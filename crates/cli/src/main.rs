@@ -6,6 +6,8 @@ mod files;
 mod heap;
 mod load;
 mod options;
+#[cfg(static_libc)]
+mod static_libc;
 
 use std::io::Write;
 use std::process::ExitCode;

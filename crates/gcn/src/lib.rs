@@ -17,4 +17,4 @@ mod schedule;
 mod select;
 
 pub use driver::{Options, compile};
-pub use emit::Output;
+pub use emit::{Output, find_unused_hidden_arguments};

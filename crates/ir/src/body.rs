@@ -379,7 +379,7 @@ impl Body {
         self.blocks[block].terminator.values_mut().for_each(|value| *value = replace(*value));
     }
 
-    /// Passes every type through `rename`, which must keep different types apart.
+    /// Passes every type through `rename`, which must keep different types apart, and files the constants anew.
     pub fn rename_types(&mut self, rename: impl Fn(Type) -> Type) {
         self.values.values_mut().for_each(|inst| inst.ty = rename(inst.ty));
         for Call { signature, .. } in self.calls.values_mut() {

@@ -3,6 +3,7 @@
 //! Everything passes through [`Object`]. The compiler and the assembler build one; [`Object::to_relocatable`] and
 //! [`link`] write it; [`Object::read`] reads either kind of file back; and [`Image`] is a file loaded at an address.
 
+pub mod archive;
 pub mod bundle;
 pub mod descriptor;
 mod elf;

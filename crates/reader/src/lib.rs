@@ -1,13 +1,16 @@
 //! Internal to wavelift, with no stable interface: the reader of LLVM IR.
 //!
 //! `text` and `bitcode` know how LLVM writes things, and `translate` what they mean. Every difference between LLVM's
-//! versions ends here, and what comes out passes the verifier.
+//! versions ends here, and what comes out passes the verifier. `link` makes one module of several.
 
 mod bitcode;
+mod link;
+mod structors;
 mod text;
 mod translate;
 
 pub use bitcode::is_bitcode;
+pub use link::{Exports, File, Role, link};
 
 use bitcode::Unit;
 use translate::Translator;
@@ -49,12 +52,17 @@ pub fn read_with_libraries(
     is_r600: bool,
     most_threads: usize,
 ) -> std::result::Result<Module, Error> {
-    if u32::try_from(libraries.iter().fold(input.len(), |total, library| total + 1 + library.len())).is_err() {
-        return Err(Error::new(Origin::default(), "the input is larger than 4 GiB"));
-    }
+    check_total_size(libraries.iter().copied().chain([input]))?;
     let linked = read_main(input, Translator::new(is_r600), most_threads)
-        .and_then(|out| link(out, input.len() as u32, libraries));
+        .and_then(|out| add_libraries(out, input.len() as u32, libraries));
     linked.and_then(Translator::finish).map_err(|error| *error)
+}
+
+fn check_total_size<'a>(files: impl Iterator<Item = &'a [u8]>) -> std::result::Result<(), Error> {
+    match u32::try_from(files.map(|bytes| bytes.len() + 1).sum::<usize>()) {
+        Ok(_) => Ok(()),
+        Err(_) => Err(Error::new(Origin::default(), "the input is larger than 4 GiB")),
+    }
 }
 
 fn read_main(input: &[u8], mut out: Translator, most_threads: usize) -> Result<Translator> {
@@ -66,7 +74,7 @@ fn read_main(input: &[u8], mut out: Translator, most_threads: usize) -> Result<T
     Ok(out)
 }
 
-fn link(mut out: Translator, mut end: u32, libraries: &[&[u8]]) -> Result<Translator> {
+fn add_libraries(mut out: Translator, mut end: u32, libraries: &[&[u8]]) -> Result<Translator> {
     if libraries.is_empty() {
         return Ok(out);
     }

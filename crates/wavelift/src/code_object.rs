@@ -1,7 +1,7 @@
 //! The ELF file that holds kernels.
 
 use wavelift_asm::ListingStyle;
-use wavelift_object::{Object, bundle, r600};
+use wavelift_object::{Binding, Object, Place, bundle, r600};
 
 use crate::target::Family;
 use crate::{Diagnostic, Result, Target};
@@ -85,6 +85,15 @@ impl CodeObject {
     /// Whether a runtime can load it. Otherwise it is relocatable.
     pub fn is_linked(&self) -> bool {
         self.linked
+    }
+
+    /// The symbols that a linker or the loader must still find a definition for. Weak ones need none.
+    pub fn undefined_symbols(&self) -> Result<Vec<String>> {
+        let symbols = self.object()?.symbols.into_iter();
+        Ok(symbols
+            .filter(|it| it.place == Place::Undefined && it.binding == Binding::Global)
+            .map(|it| it.name)
+            .collect())
     }
 
     /// What the assembler had to say about its source.

@@ -1,6 +1,7 @@
 //! From LLVM IR to a code object.
 
 mod controls;
+mod input;
 mod lines;
 mod log;
 mod source;
@@ -11,10 +12,12 @@ use wavelift_gcn::Output;
 use wavelift_ir::{Module, Observation, Observer};
 use wavelift_object::Abi;
 use wavelift_opt::{Contraction, Level};
+use wavelift_reader::{Exports, Role};
 
 use crate::target::Family;
-use crate::{CodeObject, Result, Target};
-use source::{Library, Source};
+use crate::{CodeObject, Diagnostic, Result, Target};
+pub use input::Input;
+use source::{File, Library, Source};
 pub use trace::Trace;
 
 /// When a multiplication and an addition may become one instruction that rounds once.
@@ -61,6 +64,7 @@ pub struct Compiler {
     fp_contract: FpContract,
     threads: usize,
     relocatable: bool,
+    internalise: bool,
     line_table: bool,
     observation: Observation,
 }
@@ -113,6 +117,12 @@ impl Compiler {
         Compiler { relocatable, ..self }
     }
 
+    /// Whether the inputs are a whole program, of which a runtime names only the kernels and the variables. Other
+    /// functions then go if they are unused, and a kernel asks for no service, such as hostcalls, that it cannot reach.
+    pub fn internalise(self, internalise: bool) -> Compiler {
+        Compiler { internalise, ..self }
+    }
+
     /// Whether to record the line of IR that each instruction was made for, so that faults and findings can name it.
     /// A module with `!dbg` locations gets a table of those either way.
     pub fn line_table(self, line_table: bool) -> Compiler {
@@ -144,25 +154,59 @@ impl Compiler {
 
     /// The same, and whether or not it fails, appends warnings and what was asked to be logged to `log`.
     pub fn compile_with_log(&self, name: &str, source: &[u8], log: &mut String) -> Result<CodeObject> {
+        self.compile_all_with_log(&[Input::new(name, source)], log)
+    }
+
+    /// Joins modules and archives by LLVM's rules of linkage, and compiles them into one object.
+    ///
+    /// ```
+    /// use wavelift::{Compiler, Input};
+    ///
+    /// let kernel = b"
+    ///     declare i32 @answer()
+    ///     define amdgpu_kernel void @ask(ptr addrspace(1) %out) {
+    ///       %answer = call i32 @answer()
+    ///       store i32 %answer, ptr addrspace(1) %out
+    ///       ret void
+    ///     }";
+    /// let helper = b"define i32 @answer() { ret i32 42 }";
+    /// let inputs = [Input::new("kernel.ll", kernel), Input::new("helper.ll", helper)];
+    /// let object = Compiler::new().target("gfx942".parse()?).compile_all(&inputs)?;
+    /// assert!(object.is_linked());
+    /// # Ok::<(), wavelift::Diagnostic>(())
+    /// ```
+    pub fn compile_all(&self, inputs: &[Input]) -> Result<CodeObject> {
+        self.compile_all_with_log(inputs, &mut String::new())
+    }
+
+    /// The same, with a log as for [`Compiler::compile_with_log`].
+    pub fn compile_all_with_log(&self, inputs: &[Input], log: &mut String) -> Result<CodeObject> {
         let mut observer = Observer::new(self.observation.clone());
-        let object =
-            self.run(Source { name, bytes: source, libraries: &self.libraries }, &mut observer, log, |_, _| ());
+        let object = self.run(inputs, &mut observer, log, |_, _| ());
         log::append_report(observer.into_report(), &self.observation, object.is_ok(), log);
         object
     }
 
     fn run(
         &self,
-        source: Source,
+        inputs: &[Input],
         observer: &mut Observer,
         log: &mut String,
         inspect: impl FnOnce(&Module, &Output),
     ) -> Result<CodeObject> {
+        let name = inputs.first().ok_or_else(|| Diagnostic::error("there is nothing to compile"))?.name;
+        let mut files = input::modules(inputs)?;
+        files.extend(self.libraries.iter().map(|it| File {
+            name: (&it.name).into(),
+            bytes: &it.bytes,
+            role: Role::Library,
+        }));
+        let source = Source { name, files: &files };
         let placed = |error| source.diagnostic(error);
         let mut watch = observer.watch_module();
         let is_r600 = self.target.is_some_and(|target| matches!(target.0, Family::R600(_)))
             || self.triple.as_deref().is_some_and(wavelift_reader::is_r600);
-        let mut module = source.read(is_r600, self.threads).map_err(placed)?;
+        let mut module = source.read(self.exports(), is_r600, self.threads).map_err(placed)?;
         watch.after("read");
         observer.learn_names(&module);
         observer.watch_module().after_module("read", &module).map_err(placed)?;
@@ -176,13 +220,16 @@ impl Compiler {
         if !self.libraries.is_empty() {
             controls::define(&mut module, &options.target, options.runtime);
         }
+        if self.internalise {
+            wavelift_gcn::find_unused_hidden_arguments(&mut module, options.runtime);
+        }
         let mut output = wavelift_gcn::compile(&mut module, &options, observer).map_err(placed)?;
         inspect(&module, &output);
 
         let mut watch = observer.watch_module();
         if !module.source_lines.is_empty() {
             lines::add_source_lines(&mut output, &module);
-        } else if self.line_table && !wavelift_reader::is_bitcode(source.bytes) {
+        } else if self.line_table {
             lines::add_input_lines(&mut output, source);
         }
         output
@@ -195,6 +242,14 @@ impl Compiler {
             crate::Checker::verify(&object)?;
         }
         Ok(object)
+    }
+
+    fn exports(&self) -> Exports {
+        match (self.internalise, self.relocatable) {
+            (true, _) => Exports::ForRuntime,
+            (false, true) => Exports::All,
+            (false, false) => Exports::NotHidden,
+        }
     }
 
     fn options(&self, module: &Module, source: Source, log: &mut String) -> Result<wavelift_gcn::Options> {

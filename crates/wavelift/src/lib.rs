@@ -21,7 +21,7 @@ pub use checker::{Checker, Finding, Instruction};
 pub use code_object::CodeObject;
 #[doc(hidden)]
 pub use compiler::Trace;
-pub use compiler::{Compiler, FpContract};
+pub use compiler::{Compiler, FpContract, Input};
 pub use diagnostic::{Diagnostic, Result, Severity};
 pub use kernel::{Argument, Kernel, Limit, Occupancy};
 pub use launch::{Launch, Statistics};

@@ -5,6 +5,7 @@ use crate::Options;
 use crate::abi::{
     HIDDEN_PRIVATE_BASE, HIDDEN_QUEUE, HIDDEN_SHARED_BASE, Inputs, hidden_arguments_offset, is_version_4,
 };
+use std::ops::Range;
 use wavelift_ir::{AddressSpace, ArgumentDescription, HiddenArguments, Layout, Module, Parameter, Passing};
 use wavelift_isa::Feature;
 use wavelift_object::Object;
@@ -63,6 +64,14 @@ const HIDDEN_IN_VERSION_4: [&[(ArgumentKind, Listed)]; 7] = {
         &[(HiddenMultigridSyncArg, UnlessUnused(HiddenArguments::MULTIGRID_SYNC))],
     ]
 };
+
+/// Those that are left out if they are unused, with the bytes that they take from version 5 on.
+pub fn optional_hidden_arguments() -> impl Iterator<Item = (HiddenArguments, Range<u64>)> {
+    HIDDEN.into_iter().filter_map(|(_, offset, size, listed)| match listed {
+        Listed::UnlessUnused(argument) => Some((argument, offset.into()..(offset + size).into())),
+        _ => None,
+    })
+}
 
 fn number(value: impl Into<u64>) -> Option<Field<'static>> {
     Some(Field::Number(value.into()))

@@ -1,6 +1,7 @@
 //! Puts compiled functions, variables and the kernels' descriptions together into an object.
 
 mod descriptor;
+mod hidden_use;
 mod metadata;
 mod preload;
 mod registers;
@@ -8,6 +9,7 @@ mod resources;
 mod sections;
 mod terms;
 
+pub use hidden_use::find_unused_hidden_arguments;
 pub use resources::check_sizes;
 pub use terms::Interfaces;
 

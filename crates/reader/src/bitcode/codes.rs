@@ -1,6 +1,6 @@
 //! The numbers by which bitcode names things.
 
-use crate::translate::Cast;
+use crate::translate::{Cast, Nuance};
 use wavelift_ir::{AtomicOp, CallingConvention, Flags, Linkage, Op, Ordering, Stage, Type, Visibility};
 
 macro_rules! codes {
@@ -30,7 +30,7 @@ codes! {
     constant {
         SET_TYPE = 1, NULL = 2, UNDEFINED = 3, INTEGER = 4, WIDE_INTEGER = 5, FLOAT = 6, AGGREGATE = 7, STRING = 8,
         C_STRING = 9, BINARY = 10, CAST = 11, OLD_ELEMENT = 12, SELECT = 13, COMPARE = 17, OLD_INBOUNDS_ELEMENT = 20,
-        DATA = 22, POISON = 26, ASSEMBLY = 30, ELEMENT = 32,
+        DATA = 22, OLD_RANGED_ELEMENT = 24, POISON = 26, ASSEMBLY = 30, RANGED_ELEMENT = 31, ELEMENT = 32,
     }
     metadata {
         VALUE = 2, NODE = 3, NAME = 4, DISTINCT_NODE = 5, KIND = 6, NAMED_NODE = 10, FILE = 16, SUBPROGRAM = 21,
@@ -138,10 +138,20 @@ pub fn unsupported_attribute(code: u64, is_for_function: bool) -> Option<&'stati
     })
 }
 
-/// `any` and `nodeduplicate`.
-pub const ELF_COMDAT_KINDS: [u64; 2] = [1, 4];
+/// The kinds of comdat that ELF has.
+pub const ANY: u64 = 1;
+pub const NO_DEDUPLICATE: u64 = 4;
 
 pub const AVAILABLE_EXTERNALLY: u64 = 12;
+
+pub fn nuance(linkage: u64) -> Option<Nuance> {
+    match linkage {
+        8 => Some(Nuance::Common),
+        AVAILABLE_EXTERNALLY => Some(Nuance::AvailableExternally),
+        17 => Some(Nuance::WeakOdr),
+        _ => None,
+    }
+}
 
 pub fn linkage(code: u64) -> Option<Linkage> {
     Some(match code {

@@ -111,9 +111,13 @@ impl<'a> Reader<'_, 'a> {
                 return Ok(Form::Operation(known(comparison(*code))?, self.named_constants([left, right], progress)?));
             }
             (SELECT, _) => return Ok(Form::Operation(Op::Select, self.named_constants(operands, progress)?)),
-            (ELEMENT, [source, _, pairs @ ..]) | (OLD_ELEMENT | OLD_INBOUNDS_ELEMENT, [source, pairs @ ..]) => {
+            // `inrange` only limits the accesses. Its width and its two bounds are passed over.
+            (ELEMENT | OLD_RANGED_ELEMENT, [source, _, pairs @ ..])
+            | (RANGED_ELEMENT, [source, _, ..=64, _, _, pairs @ ..])
+            | (OLD_ELEMENT | OLD_INBOUNDS_ELEMENT, [source, pairs @ ..]) => {
                 let flags = match record.code {
-                    ELEMENT => codes::element_flags(operands[1]),
+                    ELEMENT | RANGED_ELEMENT => codes::element_flags(operands[1]),
+                    OLD_RANGED_ELEMENT => codes::element_flags(operands[1] & 1),
                     OLD_INBOUNDS_ELEMENT => Flags::NO_SIGNED_WRAP,
                     _ => Flags::empty(),
                 };

@@ -94,6 +94,10 @@ impl<'a> Unit<'a> {
         Ok(unit)
     }
 
+    pub fn has_unread(&self, function: FunctionId) -> bool {
+        self.definitions.contains_key(&function)
+    }
+
     /// Reads a function's body, if this file has it and it is still unread.
     pub fn define(&mut self, function: FunctionId, out: &mut Translator) -> Result<()> {
         let definition = self.definitions.remove(&function);

@@ -16,6 +16,8 @@ const SUPPORTED_VERSION: u64 = 2;
 #[derive(Default)]
 struct Outline {
     sections: Vec<String>,
+    /// The start and the length of each one's name.
+    comdats: Vec<[u64; 2]>,
     /// For each body that is yet to come, its function unless that is not wanted, and its attributes.
     bodies: VecDeque<(Option<FunctionId>, u64)>,
     /// These wait for the constants that they name, here by number.
@@ -131,10 +133,30 @@ impl<'a> Reader<'_, 'a> {
             }
             (ALIAS, _) => return record.malformed(),
             (INDIRECT_FUNCTION, _) => return self.out.fail(IFUNC_REFUSAL),
-            (COMDAT, [_, _, kind, ..]) if !codes::ELF_COMDAT_KINDS.contains(kind) => {
-                return self.out.fail(COMDAT_REFUSAL);
+            (COMDAT, &[start, length, kind, ..]) => {
+                match kind {
+                    codes::ANY => {}
+                    codes::NO_DEDUPLICATE => {
+                        self.out.note_unshared_comdat(self.name([start, length]).unwrap_or_default())
+                    }
+                    _ => return self.out.fail(COMDAT_REFUSAL),
+                }
+                outline.comdats.push([start, length]);
             }
             _ => {}
+        }
+        Ok(())
+    }
+
+    fn name(&self, place: [u64; 2]) -> Option<&'a [u8]> {
+        let [start, length] = place.map(|number| usize::try_from(number).unwrap_or(usize::MAX));
+        self.unit.strings.get(start..)?.get(..length)
+    }
+
+    /// Comdats count from one.
+    fn join_comdat(&mut self, id: SymbolId, number: Option<&u64>, outline: &Outline) -> Result<()> {
+        if let Some(index) = number.and_then(|number| number.checked_sub(1)) {
+            self.out.note_comdat(id, self.name(*self.lookup(&outline.comdats, index, "comdat")?));
         }
         Ok(())
     }
@@ -148,8 +170,7 @@ impl<'a> Reader<'_, 'a> {
         visibility: u64,
         outline: &mut Outline,
     ) -> Result<(SymbolId, Linkage, Visibility)> {
-        let [start, length] = [0, 1].map(|index| usize::try_from(record.operands[index]).unwrap_or(usize::MAX));
-        let name = self.unit.strings.get(start..).and_then(|rest| rest.get(..length));
+        let (name, nuance) = (self.name([record.operands[0], record.operands[1]]), codes::nuance(linkage));
         let (Some(name), Some(linkage), Some(visibility)) =
             (name, codes::linkage(linkage), codes::visibility(visibility))
         else {
@@ -163,6 +184,7 @@ impl<'a> Reader<'_, 'a> {
         } else {
             self.out.add_symbol(name, record.origin)
         };
+        self.out.note_nuance(id, nuance);
         let address = self.out.add_constant(Type::pointer(self.out.address_space(space)?), Form::Symbol(id));
         self.unit.values.push(Numbered::Constant(address));
         Ok((id, linkage, visibility))
@@ -179,6 +201,7 @@ impl<'a> Reader<'_, 'a> {
             return self.out.fail("thread-local variables are not supported");
         }
         let (id, linkage, visibility) = self.symbol(record, flags >> 2, linkage_code, visibility, outline)?;
+        self.join_comdat(id, optional.get(5), outline)?;
         let section =
             section.checked_sub(1).map(|index| self.lookup(&outline.sections, index, "section")).transpose()?;
         let variable = Variable {
@@ -212,12 +235,13 @@ impl<'a> Reader<'_, 'a> {
             return self.out.fail(unsupported_attribute(name));
         }
         let (id, linkage, visibility) = self.symbol(record, 0, linkage_code, visibility, outline)?;
+        self.join_comdat(id, optional.get(4), outline)?;
         let (has_body, ty) = (is_declaration == 0, self.function_type(ty)?);
         if !has_body && matches!(self.out.meaning(id), Meaning::Builtin) {
             return Ok(());
         }
-        // A library may have one, such as `printf`, that the module does not call.
-        if has_body && ty.is_variadic && !self.unit.is_library {
+        // A library or one of several modules may have one, such as `printf`, that nothing calls.
+        if has_body && ty.is_variadic && !self.unit.is_library && self.out.notes.is_none() {
             return self.out.fail("variadic functions are not supported");
         }
         let parameter = |(&ty, subject)| self.parameter(self.value_type(ty)?, attributes, subject);
@@ -236,7 +260,7 @@ impl<'a> Reader<'_, 'a> {
         } else {
             Some(self.out.define_function(id, function)?)
         };
-        outline.bodies.extend(has_body.then_some((function, attributes)));
+        outline.bodies.extend(has_body.then_some((function.filter(|_| !ty.is_variadic), attributes)));
         Ok(())
     }
 

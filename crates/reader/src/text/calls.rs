@@ -13,7 +13,7 @@ pub enum CallHead {
     /// It ends before the arguments.
     Builtin { id: SymbolId, builtin: Builtin, flags: Flags, result: Type },
     /// It ends before the callee.
-    Other { convention: CallingConvention, result: Type, result_extension: Extension, tail: bool },
+    Other { convention: CallingConvention, result: Type, result_extension: Extension, tail: bool, space: AddressSpace },
 }
 
 impl Parser<'_> {
@@ -23,7 +23,7 @@ impl Parser<'_> {
         let convention = self.calling_convention()?;
         let mut result = Parameter::new(Type::VOID);
         self.parameter_attributes(&mut result)?;
-        self.address_space()?;
+        let space = self.address_space()?.unwrap_or(AddressSpace::Flat);
         let type_start = self.scanner.origin();
         let ty = self.ty()?;
         let (origin, at_callee) = (self.scanner.origin(), self.scanner);
@@ -43,7 +43,7 @@ impl Parser<'_> {
         if self.scanner.since(type_start).trim_ascii_end().ends_with(b"...)") {
             return self.out.fail("calls to variadic functions are not supported");
         }
-        Ok(CallHead::Other { convention, result: ty, result_extension: result.extension, tail })
+        Ok(CallHead::Other { convention, result: ty, result_extension: result.extension, tail, space })
     }
 
     /// A dropped call that gives nothing has no value.
@@ -62,11 +62,11 @@ impl Parser<'_> {
                 };
                 self.call_suffix(matches!(builtin, Builtin::Ignored)).map(|()| value)
             }
-            CallHead::Other { convention, result, result_extension, tail } => {
+            CallHead::Other { convention, result, result_extension, tail, space } => {
                 let target = if self.scanner.eat_word(b"asm") {
                     Target::Asm(self.inline_asm()?)
                 } else {
-                    Target::Pointer(self.value(Type::pointer(AddressSpace::Flat))?)
+                    Target::Pointer(self.value(Type::pointer(space))?)
                 };
                 self.arguments(&mut arguments)?;
                 self.call_suffix(false)?;

@@ -2,8 +2,11 @@
 
 use super::Parser;
 use super::scanner::Name;
-use crate::translate::{COMDAT_REFUSAL, IFUNC_REFUSAL, Meaning, SymbolId, Translator, Variable, unsupported_attribute};
+use crate::translate::{
+    COMDAT_REFUSAL, IFUNC_REFUSAL, Meaning, Nuance, SymbolId, Translator, Variable, unsupported_attribute,
+};
 use crate::{Result, fail};
+use std::borrow::Cow;
 use std::ops::Range;
 use wavelift_ir::{
     AddressSpace, Attributes, Function, FunctionId, Linkage, Origin, Parameter, Signature, Type, Visibility,
@@ -34,7 +37,7 @@ struct Prefix {
     linkage: Linkage,
     visibility: Visibility,
     is_declaration: bool,
-    available_externally: bool,
+    nuance: Option<Nuance>,
 }
 
 impl<'a> Parser<'a> {
@@ -47,10 +50,12 @@ impl<'a> Parser<'a> {
                 b'@' => self.variable_or_alias(&mut outline)?,
                 b'%' => self.type_definition()?,
                 b'$' => {
-                    self.scanner.name(1)?;
+                    let name = self.comdat_name()?;
                     self.scanner.expect(b'=')?;
                     self.scanner.expect_word(b"comdat")?;
-                    if !(self.scanner.eat_word(b"any") || self.scanner.eat_word(b"nodeduplicate")) {
+                    if self.scanner.eat_word(b"nodeduplicate") {
+                        self.out.note_unshared_comdat(&name);
+                    } else if !self.scanner.eat_word(b"any") {
                         return fail(self.scanner.origin(), COMDAT_REFUSAL);
                     }
                 }
@@ -97,10 +102,12 @@ impl<'a> Parser<'a> {
                 b"private" => prefix.linkage = Linkage::Private,
                 b"internal" => prefix.linkage = Linkage::Internal,
                 b"linkonce_odr" => prefix.linkage = Linkage::LinkOnce,
-                b"weak" | b"weak_odr" | b"linkonce" | b"common" => prefix.linkage = Linkage::Weak,
+                b"weak" | b"linkonce" => prefix.linkage = Linkage::Weak,
+                b"weak_odr" => (prefix.linkage, prefix.nuance) = (Linkage::Weak, Some(Nuance::WeakOdr)),
+                b"common" => (prefix.linkage, prefix.nuance) = (Linkage::Weak, Some(Nuance::Common)),
                 b"extern_weak" => (prefix.linkage, prefix.is_declaration) = (Linkage::Weak, true),
                 b"external" => prefix.is_declaration = true,
-                b"available_externally" => prefix.available_externally = true,
+                b"available_externally" => prefix.nuance = Some(Nuance::AvailableExternally),
                 b"hidden" => prefix.visibility = Visibility::Hidden,
                 b"protected" => prefix.visibility = Visibility::Protected,
                 b"appending" | b"default" | b"dso_local" | b"dso_preemptable" | b"dllimport" | b"dllexport" => {}
@@ -114,7 +121,8 @@ impl<'a> Parser<'a> {
     fn variable_or_alias(&mut self, outline: &mut Outline) -> Result<()> {
         let id = self.symbol()?;
         self.scanner.expect(b'=')?;
-        let Prefix { linkage, visibility, is_declaration, available_externally } = self.prefix();
+        let Prefix { linkage, visibility, is_declaration, nuance } = self.prefix();
+        self.out.note_nuance(id, nuance);
         if self.scanner.peek_word() == b"thread_local" {
             return fail(self.scanner.origin(), "thread-local variables are not supported");
         }
@@ -135,8 +143,8 @@ impl<'a> Parser<'a> {
             _ => None,
         })?;
         let ty = if is_declaration { self.ty()? } else { self.value_type()? };
-        let initialiser =
-            if is_declaration { None } else { Some(self.constant(ty)?) }.filter(|_| !available_externally);
+        let initialiser = if is_declaration { None } else { Some(self.constant(ty)?) }
+            .filter(|_| nuance != Some(Nuance::AvailableExternally));
         let mut variable =
             Variable { linkage, visibility, space, constant, ty, align: None, initialiser, section: String::new() };
         while self.scanner.eat(b',') {
@@ -149,7 +157,7 @@ impl<'a> Parser<'a> {
                 variable.align = Some(self.alignment()?);
             } else if self.scanner.eat_word(b"section") {
                 variable.section = self.scanner.text()?;
-            } else if !self.skip_placement()? {
+            } else if !self.skip_placement(id)? {
                 return self.scanner.expected("a property of a variable");
             }
         }
@@ -158,7 +166,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Steps over a wish for where the linker puts something, if one stands here.
-    fn skip_placement(&mut self) -> Result<bool> {
+    fn skip_placement(&mut self, id: SymbolId) -> Result<bool> {
         let word = self.scanner.peek_word();
         let known = matches!(word, b"section" | b"partition" | b"code_model" | b"comdat" | b"prefalign")
             || word.starts_with(b"no_sanitize_")
@@ -167,10 +175,27 @@ impl<'a> Parser<'a> {
             self.scanner.advance(word.len());
             match word {
                 b"section" | b"partition" | b"code_model" => drop(self.scanner.string()?),
+                b"comdat" if self.scanner.eat(b'(') => {
+                    let name = self.comdat_name()?;
+                    self.out.note_comdat(id, Some(&name));
+                    self.scanner.expect(b')')?;
+                }
+                b"comdat" => self.out.note_comdat(id, None),
                 _ => self.scanner.skip_arguments()?,
             }
         }
         Ok(known)
+    }
+
+    /// `$name`
+    fn comdat_name(&mut self) -> Result<Cow<'a, [u8]>> {
+        if self.scanner.peek() != b'$' {
+            return self.scanner.expected("a comdat");
+        }
+        Ok(match self.scanner.name(1)? {
+            Name::Number(number) => number.to_string().into_bytes().into(),
+            Name::Text(text) => text,
+        })
     }
 
     fn skip_attachments(&mut self) -> Result<Vec<(&'a [u8], Origin)>> {
@@ -185,7 +210,7 @@ impl<'a> Parser<'a> {
     /// What follows `define` or `declare`.
     fn function(&mut self, has_body: bool) -> Result<Option<Definition<'a>>> {
         self.skip_attachments()?;
-        let Prefix { linkage, visibility, available_externally, .. } = self.prefix();
+        let Prefix { linkage, visibility, nuance, .. } = self.prefix();
         let convention = self.calling_convention()?;
         let mut result = Parameter::new(Type::VOID);
         self.parameter_attributes(&mut result)?;
@@ -194,8 +219,9 @@ impl<'a> Parser<'a> {
         let id = self.symbol()?;
         if !has_body && matches!(self.out.meaning(id), Meaning::Builtin) {
             self.scanner.skip_group()?;
-            return self.function_suffix().map(|_| None);
+            return self.function_suffix(id).map(|_| None);
         }
+        self.out.note_nuance(id, nuance);
         let (mut parameters, mut parameter_names) = (Vec::new(), Vec::new());
         self.scanner.expect(b'(')?;
         self.list(b')', |parser| {
@@ -211,12 +237,12 @@ impl<'a> Parser<'a> {
                 .push((origin, (parser.scanner.peek() == b'%').then(|| parser.scanner.name(1)).transpose()?));
             Ok(())
         })?;
-        let (attributes, code_align) = self.function_suffix()?;
+        let (attributes, code_align) = self.function_suffix(id)?;
         let function = Function {
             name: self.out.symbol_name(id).to_owned(),
             origin: self.out.origin,
             // A copy of our own serves as well as the one that is promised elsewhere.
-            linkage: if available_externally { Linkage::Internal } else { linkage },
+            linkage: if nuance == Some(Nuance::AvailableExternally) { Linkage::Internal } else { linkage },
             visibility,
             signature: Signature { convention, parameters, result: result.ty, result_extension: result.extension },
             attributes: Attributes { code_align, ..Attributes::default() },
@@ -236,7 +262,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Steps over what follows the parameters, and gives the place of the attributes and the alignment.
-    fn function_suffix(&mut self) -> Result<(Range<Origin>, u32)> {
+    fn function_suffix(&mut self, id: SymbolId) -> Result<(Range<Origin>, u32)> {
         let _ = self.scanner.eat_word(b"local_unnamed_addr") || self.scanner.eat_word(b"unnamed_addr");
         self.address_space()?;
         let start = self.scanner.origin();
@@ -245,7 +271,7 @@ impl<'a> Parser<'a> {
         loop {
             if self.scanner.eat_word(b"align") {
                 align = self.alignment()?;
-            } else if !self.skip_placement()? {
+            } else if !self.skip_placement(id)? {
                 break;
             }
         }

@@ -58,27 +58,18 @@ impl Translator {
             Target::Pointer(address) => match self.body[address].op {
                 Op::Address(Symbol::Function(id)) => {
                     let function = &self.module.functions[id];
-                    let declared = &function.signature;
-                    let types = |signature: &Signature| -> SmallVec<[Type; 8]> {
-                        signature.parameters.iter().map(|parameter| parameter.ty).chain([signature.result]).collect()
-                    };
-                    if declared.convention != CallingConvention::Callable {
+                    if function.is_entry_point() {
                         return self.fail(format!("`@{}` is an entry point, and cannot be called", function.name));
                     }
-                    // A call that disagrees with its callee is undefined only if it runs, so it must still compile.
-                    if types(declared) == types(&signature) {
-                        let stated = std::mem::replace(&mut signature, declared.clone());
-                        // Either of the two may ask for an extension.
-                        for (parameter, stated) in signature.parameters.iter_mut().zip(stated.parameters) {
-                            if parameter.extension == Extension::None {
-                                parameter.extension = stated.extension;
-                            }
-                        }
+                    if adopt_signature(&mut signature, &function.signature) {
                         Callee::Direct(id)
                     } else {
                         operands.push(address);
                         Callee::Indirect
                     }
+                }
+                _ if self.ty(address).bits() != 64 => {
+                    return self.fail(format!("{} cannot hold a function's address", self.show(self.ty(address))));
                 }
                 _ => {
                     operands.push(address);
@@ -288,6 +279,25 @@ impl Translator {
                 fits(shape, self.ty(operand)) && (is_constant || !matches!(shape, Shape::Immediate(_)))
             })
     }
+}
+
+/// Gives a call its callee's signature, and says whether their types agree. A call that disagrees is undefined only if
+/// it runs, so it must still compile, as one through a pointer.
+pub fn adopt_signature(call: &mut Signature, callee: &Signature) -> bool {
+    let types = |signature: &Signature| -> SmallVec<[Type; 8]> {
+        signature.parameters.iter().map(|parameter| parameter.ty).chain([signature.result]).collect()
+    };
+    if types(callee) != types(call) {
+        return false;
+    }
+    let stated = std::mem::replace(call, callee.clone());
+    // Either of the two may ask for an extension.
+    for (parameter, stated) in call.parameters.iter_mut().zip(stated.parameters) {
+        if parameter.extension == Extension::None {
+            parameter.extension = stated.extension;
+        }
+    }
+    true
 }
 
 /// The comparison with this number in LLVM's list of predicates.

@@ -242,7 +242,9 @@ pub fn describe_module(nodes: &mut impl Nodes, name: &[u8], list: &[Node]) -> Re
     match name {
         b"llvm.module.flags" => {
             for &flag in list {
-                if let [_, Item::String(key), Item::Constant(_, version)] = &nodes.items(flag)?[..]
+                let flag = nodes.items(flag)?;
+                nodes.translator().note_flag(&flag);
+                if let [_, Item::String(key), Item::Constant(_, version)] = &flag[..]
                     && matches!(key.as_str(), "amdhsa_code_object_version" | "amdgpu_code_object_version")
                 {
                     let version = u32::try_from(*version / 100).unwrap_or(u32::MAX);

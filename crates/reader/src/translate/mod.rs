@@ -12,19 +12,23 @@ mod lifetimes;
 mod linking;
 mod metadata;
 mod native;
+mod notes;
 mod operations;
 mod scopes;
+mod structors;
 mod symbols;
 
 pub use attributes::{HIDDEN_PARAMETER, apply_attribute, default_attributes, denormal_mode, unsupported_attribute};
 pub use builtins::Builtin;
-pub use calls::{Argument, BUNDLE_REFUSAL, Target, comparison};
+pub use calls::{Argument, BUNDLE_REFUSAL, Target, adopt_signature, comparison};
 pub use constants::{Constant, ConstantId, Form};
 pub use flow::{Emitted, Incoming};
 pub use metadata::{Attachment, Item, Node, Nodes, absolute_address, describe_function, describe_module};
+pub use notes::{Notes, Nuance};
 pub use operations::{Cast, Ordered};
 pub use symbols::{COMDAT_REFUSAL, IFUNC_REFUSAL, Meaning, SymbolId, Variable};
 
+use crate::structors::Structor;
 use crate::{Result, fail};
 use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
@@ -66,6 +70,9 @@ pub struct Translator {
     data_layouts: Vec<(Origin, String)>,
     /// The first `musttail` call of the current body.
     pub required_tail_call: Option<Origin>,
+    pub structors: Vec<Structor>,
+    /// Present if the module is to be joined with others.
+    pub notes: Option<Box<Notes>>,
 }
 
 impl Translator {
@@ -96,16 +103,25 @@ impl Translator {
             source_files: FxHashMap::default(),
             data_layouts: Vec::new(),
             required_tail_call: None,
+            structors: Vec::new(),
+            notes: None,
         }
     }
 
     pub fn finish(mut self) -> Result<Module> {
+        self.settle()?;
+        crate::structors::lower(&mut self.module, &self.structors);
+        Ok(self.module)
+    }
+
+    /// Does what waits for the last body.
+    pub fn settle(&mut self) -> Result<()> {
         self.check_data_layouts()?;
         self.bind_named_aliases();
         if !self.module.source_lines.is_sorted_by_key(|(origin, _)| *origin) {
             self.module.source_lines.sort_by_key(|(origin, _)| *origin);
         }
-        Ok(self.module)
+        Ok(())
     }
 
     /// Takes over the bodies that another has made, which began with the same symbols.

@@ -1,6 +1,7 @@
 //! The module's names. Each gets an id when it is first mentioned, and a meaning when it is defined.
 
 use super::{Builtin, ConstantId, Form, Translator};
+use crate::structors::List;
 use crate::{Result, fail};
 use cranelift_entity::entity_impl;
 use rustc_hash::FxHashSet;
@@ -68,6 +69,7 @@ pub enum Pending {
     Contents(GlobalId, ConstantId),
     /// The list of `llvm.used`.
     Kept(Origin, ConstantId),
+    Structors(Origin, List, ConstantId),
 }
 
 impl Translator {
@@ -121,8 +123,10 @@ impl Translator {
                 self.uninitialised.push(Pending::Kept(self.origin, list));
                 return Ok(());
             }
-            ("llvm.global_ctors" | "llvm.global_dtors", _) if layout.size != 0 => {
-                return self.fail("global constructors and destructors are not supported");
+            ("llvm.global_ctors" | "llvm.global_dtors", Some(entries)) => {
+                let list = if name == "llvm.global_ctors" { List::Init } else { List::Fini };
+                self.uninitialised.push(Pending::Structors(self.origin, list, entries));
+                return Ok(());
             }
             // LLVM gives such names to the variables and tables that it makes when it lays out LDS.
             _ if name.starts_with("llvm.amdgcn.") && matches!(self.meaning(id), Meaning::Builtin) => {
@@ -242,6 +246,10 @@ impl Translator {
                     let Form::Members(members) = &self.constant(list).form else { continue };
                     let kept: Vec<_> = members.iter().filter_map(|&member| self.underlying_symbol(member)).collect();
                     self.module.kept.extend(kept);
+                }
+                Pending::Structors(origin, list, entries) => {
+                    self.origin = origin;
+                    self.add_structors(list, entries)?;
                 }
             }
         }

@@ -4,7 +4,7 @@ use wavelift_gcn::Output;
 use wavelift_ir::{Module, Origin, SourceLine};
 use wavelift_object::lines::Row;
 
-use super::Source;
+use super::{File, Source};
 
 /// Narrows the search for an origin's line to those of one stretch of the input.
 struct LineIndex<'a> {
@@ -50,21 +50,24 @@ pub fn add_source_lines(output: &mut Output, module: &Module) {
     output.object.add_lines(&files, rows);
 }
 
-/// Ties each instruction to the line of IR that it was made for.
+/// Ties each instruction to the line of IR that it was made for, if that is text.
 pub fn add_input_lines(output: &mut Output, source: Source) {
-    let newlines = source.bytes.iter().zip(1..).filter(|(byte, _)| **byte == b'\n');
-    let starts: Vec<u32> = [0].into_iter().chain(newlines.map(|(_, start)| start)).collect();
-    let rows = output.origins.iter().filter(|(_, origin)| (origin.0 as usize) < source.bytes.len()).map(
-        |&(offset, origin)| {
-            let line = starts.partition_point(|&start| start <= origin.0);
-            Row {
-                section: output.text,
-                offset: offset.into(),
-                file: 0,
-                line: line as u32,
-                column: origin.0 - starts[line - 1] + 1,
-            }
-        },
-    );
-    output.object.add_lines(&[source.name], rows.collect());
+    let texts: Vec<_> = source.spans().filter(|(_, file)| !wavelift_reader::is_bitcode(file.bytes)).collect();
+    let line_starts = |&(_, file): &(usize, &File)| {
+        let newlines = file.bytes.iter().zip(1..).filter(|(byte, _)| **byte == b'\n');
+        [0].into_iter().chain(newlines.map(|(_, start)| start)).collect()
+    };
+    let starts: Vec<Vec<usize>> = texts.iter().map(line_starts).collect();
+    let row = |&(offset, origin): &(u32, Origin)| {
+        let file = texts.partition_point(|&(base, _)| base <= origin.0 as usize).checked_sub(1)?;
+        let (base, text) = texts[file];
+        let at = Some(origin.0 as usize - base).filter(|&at| at < text.bytes.len())?;
+        let line = starts[file].partition_point(|&start| start <= at);
+        let column = (at - starts[file][line - 1] + 1) as u32;
+        Some(Row { section: output.text, offset: offset.into(), file, line: line as u32, column })
+    };
+    if !texts.is_empty() {
+        let rows = output.origins.iter().filter_map(row).collect();
+        output.object.add_lines(&texts.iter().map(|(_, file)| &*file.name).collect::<Vec<_>>(), rows);
+    }
 }

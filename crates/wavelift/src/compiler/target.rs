@@ -60,9 +60,11 @@ impl Compiler {
                 "the target triple `{triple}` is not supported; it must start with amdgcn, amdgpu or r600"
             )));
         }
-        let named =
-            module.functions.values().find_map(|function| Some((function, function.attributes.target_cpu.as_deref()?)));
-        let mut target = match (self.target, named, architecture.strip_prefix("amdgpu")) {
+        let mut named = module
+            .functions
+            .values()
+            .filter_map(|function| Some((function, function.attributes.target_cpu.as_deref()?)));
+        let mut target = match (self.target, named.clone().next(), architecture.strip_prefix("amdgpu")) {
             (Some(target), ..) => target.gcn("this module")?,
             (None, Some((function, name)), _) => {
                 Target::parse(name, "").map_err(|error| source.place(Diagnostic::error(error), function.origin))?
@@ -74,9 +76,10 @@ impl Compiler {
             }
             _ => return Err(refusal("the module names no processor, so one must be given, such as gfx1100".into())),
         };
-        if let Some((function, name)) =
-            named.filter(|(_, name)| Processor::named(name).is_some_and(|named| named != target.processor()))
-        {
+        let is_other = |name: &str| {
+            name != target.processor().name && Processor::named(name).is_some_and(|named| named != target.processor())
+        };
+        if let Some((function, name)) = named.find(|(_, name)| is_other(name)) {
             let message =
                 format!("`{}` was made for {name}, but is compiled for {}", function.name, target.processor().name);
             *log += &source.place(Diagnostic::new(Severity::Warning, message), function.origin).report();

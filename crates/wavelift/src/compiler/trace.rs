@@ -2,7 +2,7 @@
 
 use wavelift_ir::{Observation, Observer};
 
-use super::{Compiler, Source};
+use super::{Compiler, Input};
 use crate::{CodeObject, Result};
 
 /// An *origin* is the offset in the input of an IR instruction.
@@ -25,8 +25,7 @@ impl Compiler {
         let print_after = vec!["select".to_owned()];
         let mut observer = Observer::new(Observation { print_after, origins: true, ..Observation::default() });
         let (mut instructions, mut source_lines, mut source_files) = Default::default();
-        let source = Source { name, bytes: source, libraries: &self.libraries };
-        let code = self.run(source, &mut observer, &mut String::new(), |module, output| {
+        let code = self.run(&[Input::new(name, source)], &mut observer, &mut String::new(), |module, output| {
             instructions = output.origins.iter().map(|&(offset, origin)| (offset, origin.0)).collect();
             source_lines =
                 module.source_lines.iter().map(|(origin, place)| (origin.0, place.file, place.line)).collect();

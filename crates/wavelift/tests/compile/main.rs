@@ -3,6 +3,7 @@
 mod crowded;
 mod errata;
 mod growth;
+mod joining;
 mod linking;
 mod objects;
 mod r600;

@@ -25,7 +25,7 @@ pub fn code_object(path: &Path, options: &TargetOptions) -> Result<CodeObject> {
         };
     }
     if is_ir(path, &input.bytes) {
-        return compile::compile(&compile::compiler(options)?.line_table(true), &input);
+        return compile::compile(&compile::compiler(options)?.line_table(true), &[input.as_ir()]);
     }
     let code = asm::assembler(options, &[])?.line_table(true).assemble(&input.name, input.bytes)?;
     code.warnings().iter().for_each(report);

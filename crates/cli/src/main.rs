@@ -40,6 +40,13 @@ enum Command {
     Isa(commands::isa::Arguments),
     /// Link relocatable objects into a loadable code object
     Link(commands::link::Arguments),
+    /// Fill a folder with which clang generates HIP's device code through wavelift
+    #[cfg(unix)]
+    Toolchain(commands::toolchain::Arguments),
+    /// What the scripts in that folder run
+    #[cfg(unix)]
+    #[command(hide = true)]
+    Lld(commands::toolchain::linker::Arguments),
     /// Find missing waits and wait states without running the code
     Check(commands::check::Arguments),
     /// Find the definitions or the uses of a name in source, IR and machine code
@@ -70,6 +77,10 @@ fn main() -> ExitCode {
         Command::Xref(arguments) => commands::xref::run(&arguments),
         Command::Explore(arguments) => commands::explore::run(&arguments),
         Command::Link(arguments) => commands::link::run(&arguments),
+        #[cfg(unix)]
+        Command::Toolchain(arguments) => commands::toolchain::run(&arguments),
+        #[cfg(unix)]
+        Command::Lld(_) => commands::toolchain::linker::run(),
         Command::Completions(arguments) => commands::completions::run(&arguments),
     };
     outcome.unwrap_or_else(|diagnostic| {
@@ -87,7 +98,9 @@ fn report(diagnostic: &Diagnostic) {
 fn every_command_has_examples_that_parse() {
     let mut all = <Command as clap::CommandFactory>::command();
     all.build();
-    for command in all.get_subcommands().filter(|command| command.get_name() != "help").chain([&all]) {
+    for command in
+        all.get_subcommands().filter(|command| command.get_name() != "help" && !command.is_hide_set()).chain([&all])
+    {
         let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
         let (_, examples) = help.split_once("Examples:\n").unwrap_or_else(|| panic!("{command} has no examples"));
         for example in examples.lines() {

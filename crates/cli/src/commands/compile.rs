@@ -14,14 +14,15 @@ use crate::options::{Emit, TargetOptions};
 const EXAMPLES: &str = "Examples:
   wavelift compile kernel.ll --mcpu gfx1100
   wavelift compile kernel.bc --mcpu gfx942:xnack- --link-bitcode ocml.bc -o kernel.hsaco
+  wavelift compile main.bc helpers.bc libmath.a --internalise -o program.hsaco
   wavelift compile kernel.ll --mcpu gfx90a --emit asm -o -";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// LLVM IR, as text or as bitcode
-    #[arg(value_name = "IN")]
-    input: PathBuf,
+    /// LLVM IR, as text or as bitcode, or an archive of it. Several are joined into one object
+    #[arg(required = true, value_name = "IN")]
+    inputs: Vec<PathBuf>,
     #[command(flatten)]
     target: TargetOptions,
     /// 0 neither inlines nor cleans up; 1, 2 and 3 are alike
@@ -33,10 +34,16 @@ pub struct Arguments {
     /// A bitcode library, such as ocml.bc, to take what the module uses from
     #[arg(long, value_name = "FILE")]
     link_bitcode: Vec<PathBuf>,
+    /// Take every member of an archive, and not only those that define what is missing
+    #[arg(long)]
+    whole_archive: bool,
+    /// The inputs are a whole program: export only its kernels and variables
+    #[arg(long, visible_alias = "internalize")]
+    internalise: bool,
     /// What to write
     #[arg(long, visible_alias = "filetype", value_name = "KIND", default_value = "hsaco")]
     emit: Emit,
-    /// The file to write [default: IN with another ending]
+    /// The file to write [default: the first IN with another ending]
     #[arg(short, long, value_name = "OUT")]
     output: Option<PathBuf>,
     /// Record the line of IR that each instruction was made for
@@ -77,6 +84,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
             Fusing::Fast => FpContract::Fast,
         })
         .relocatable(arguments.emit != Emit::Hsaco)
+        .internalise(arguments.internalise)
         .line_table(arguments.line_table)
         .threads(arguments.threads.map_or(0, usize::from))
         .verify(arguments.verify)
@@ -86,9 +94,11 @@ pub fn run(arguments: &Arguments) -> Outcome {
         Input::read(path).map(|input| compiler.link_bitcode(&input.name, input.bytes))
     };
     let compiler = arguments.link_bitcode.iter().try_fold(compiler, add_library)?;
-    let default_output = || files::default_output(&arguments.input, arguments.emit.extension());
+    let default_output = || files::default_output(&arguments.inputs[0], arguments.emit.extension());
     let output = arguments.output.clone().unwrap_or_else(default_output);
-    let object = compile(&compiler, &Input::read(&arguments.input)?)?;
+    let inputs = arguments.inputs.iter().map(|path| Input::read(path)).collect::<Result<Vec<_>>>()?;
+    let modules: Vec<_> = inputs.iter().map(|input| input.as_ir().whole_archive(arguments.whole_archive)).collect();
+    let object = compile(&compiler, &modules)?;
     match arguments.emit {
         Emit::Asm => files::write(&output, object.listing()?.as_bytes())?,
         Emit::Hsaco | Emit::Obj => files::write(&output, object.as_bytes())?,
@@ -106,9 +116,9 @@ pub fn compiler(options: &TargetOptions) -> Result<Compiler> {
 }
 
 /// Compiles, and shows the log on standard error.
-pub fn compile(compiler: &Compiler, input: &Input) -> Result<CodeObject> {
+pub fn compile(compiler: &Compiler, inputs: &[wavelift::Input]) -> Result<CodeObject> {
     let mut log = String::new();
-    let object = compiler.compile_with_log(&input.name, &input.bytes, &mut log);
+    let object = compiler.compile_all_with_log(inputs, &mut log);
     std::io::stderr().write_all(log.as_bytes()).ok();
     object
 }

@@ -10,4 +10,6 @@ pub mod info;
 pub mod isa;
 pub mod link;
 pub mod run;
+#[cfg(unix)]
+pub mod toolchain;
 pub mod xref;

@@ -43,6 +43,10 @@ impl Input {
         Input::read_unprotected(path, MAX_INPUT_BYTES)
     }
 
+    pub fn as_ir(&self) -> wavelift::Input<'_> {
+        wavelift::Input::new(&self.name, &self.bytes)
+    }
+
     pub fn read_unprotected(path: &Path, limit: u64) -> Result<Input> {
         let (name, read_file) = (name_of(path), |file: fs::File| read_all(&file, file.metadata()?.len(), limit));
         let bytes = if path == STANDARD_STREAM {

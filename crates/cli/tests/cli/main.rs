@@ -9,6 +9,8 @@ mod files;
 mod limits;
 mod reference;
 mod run;
+#[cfg(unix)]
+mod toolchain;
 
 use std::fs;
 use std::io::Write;

@@ -41,6 +41,10 @@ impl List {
 
 pub fn lower(module: &mut Module, structors: &[Structor]) {
     for (index, &Structor { list, priority, function, origin, .. }) in structors.iter().enumerate() {
+        // `llc` leaves a listed kernel as it is, so that it is both called and started.
+        if let Symbol::Function(id) = function {
+            module.functions[id].signature.convention = CallingConvention::Callable;
+        }
         let list_name = list.name();
         let address = SymbolAddress { offset: 0, bytes: ENTRY.size as u8, symbol: function, addend: 0 };
         let number = if priority == DEFAULT_PRIORITY { String::new() } else { format!(".{priority}") };

@@ -3,7 +3,7 @@
 use super::{ConstantId, Form, Translator};
 use crate::Result;
 use crate::structors::{List, Structor};
-use wavelift_ir::Symbol;
+use wavelift_ir::{Function, Linkage, Symbol};
 
 impl Translator {
     pub(super) fn add_structors(&mut self, list: List, entries: ConstantId) -> Result<()> {
@@ -21,7 +21,7 @@ impl Translator {
                 // A null function ends the list.
                 (_, (None, 0)) => break,
                 ((None, priority), (Some(function @ Symbol::Function(id)), 0))
-                    if !self.module.functions[id].is_entry_point() =>
+                    if can_be_called(&self.module.functions[id]) =>
                 {
                     (priority as u32, function)
                 }
@@ -44,4 +44,10 @@ impl Translator {
     fn malformed_structors<T>(&self) -> Result<T> {
         self.fail("each entry of this list must hold a priority, a callable function and a pointer")
     }
+}
+
+/// For HIP, clang lists a kernel. That can become a function, since nothing else knows of it.
+fn can_be_called(function: &Function) -> bool {
+    let is_own_kernel = function.is_kernel() && matches!(function.linkage, Linkage::Internal | Linkage::Private);
+    !function.is_entry_point() || is_own_kernel && function.signature.parameters.is_empty()
 }

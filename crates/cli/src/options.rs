@@ -1,8 +1,9 @@
 //! Options that several commands share, and the spellings that scripts pass to `llc` and `llvm-mc`.
 
 use std::ffi::OsString;
+use std::num::NonZeroUsize;
 
-use wavelift::{Result, Target};
+use wavelift::{Launch, Result, Target};
 
 /// Long options that LLVM's tools take after a single dash.
 const SINGLE_DASH: [&str; 8] =
@@ -61,5 +62,37 @@ impl Emit {
             Emit::Obj => "o",
             Emit::Asm => "s",
         }
+    }
+}
+
+#[derive(clap::Args)]
+pub struct SimulatorOptions {
+    /// Stop if one workgroup runs more wave instructions than this
+    #[arg(long, value_name = "N", default_value_t = Launch::DEFAULT_MAX_STEPS)]
+    pub max_steps: u64,
+    /// The stack of each lane, for a kernel that recurses or calls through pointers
+    #[arg(long, value_name = "BYTES", default_value_t = Launch::DEFAULT_DYNAMIC_STACK)]
+    pub stack: u32,
+    /// Let waves share LDS without a barrier between them
+    #[arg(long)]
+    pub allow_lds_races: bool,
+    /// Let workgroups share global memory with nothing to order their accesses
+    #[arg(long)]
+    pub allow_global_races: bool,
+    /// Only warn of what hardware lets pass: accesses just out of bounds, races and missing waits
+    #[arg(long)]
+    pub keep_going: bool,
+    /// Run workgroups on this many threads [default: all cores]
+    #[arg(long, value_name = "N")]
+    pub threads: Option<NonZeroUsize>,
+}
+
+impl SimulatorOptions {
+    pub fn apply<'a>(&self, launch: Launch<'a>) -> Launch<'a> {
+        let threads = self.threads.map_or(0, NonZeroUsize::get);
+        let launch = launch.dynamic_stack(self.stack).max_steps(self.max_steps).threads(threads);
+        let launch = if self.allow_lds_races { launch.allow_lds_races() } else { launch };
+        let launch = if self.allow_global_races { launch.allow_global_races() } else { launch };
+        if self.keep_going { launch.keep_going() } else { launch }
     }
 }

@@ -26,6 +26,8 @@ pub struct Image {
     pub variables: Vec<Extent>,
     /// Names that another code object or the runtime would have to define. Pointers to them are null.
     pub unresolved: Vec<String>,
+    /// What the records in a `printf` buffer refer to.
+    pub printf_formats: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,6 +73,7 @@ impl Image {
             functions: extents(&object, base, SymbolKind::Function),
             variables: extents(&object, base, SymbolKind::Data),
             unresolved: Vec::new(),
+            printf_formats: object.metadata.iter().flat_map(metadata::printf_formats).collect(),
         };
         image.copy_sections(&object)?;
         image.find_kernels(&object)?;

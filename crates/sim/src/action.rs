@@ -72,7 +72,7 @@ fn vector_register(operand: Operand) -> Option<Reg> {
 
 /// `None` for an instruction that has no semantics here.
 pub fn translate(inst: &Inst, target: &Target) -> Option<Action> {
-    if inst.mods.flags.contains(Flags::GDS) || inst.src[0].starts_at(Reg::LDS_DIRECT) {
+    if inst.src[0].starts_at(Reg::LDS_DIRECT) {
         return None;
     }
     let parsed = Parsed::new(inst, target);
@@ -80,11 +80,8 @@ pub fn translate(inst: &Inst, target: &Target) -> Option<Action> {
         Category::Salu | Category::Branch | Category::Control => scalar::translate(&parsed),
         Category::Valu | Category::Transcendental => vector::translate(&parsed),
         Category::Matrix => matrix::translate(&parsed),
-        Category::Smem => access::scalar::translate(&parsed),
-        Category::Lds => access::lds::translate(&parsed),
-        Category::Buffer => access::buffer::translate(&parsed),
-        Category::Flat | Category::Global | Category::Scratch => access::flat::translate(&parsed),
-        Category::Image => access::image::translate(&parsed),
+        Category::Smem | Category::Lds | Category::Buffer | Category::Image => access::translate(&parsed),
+        Category::Flat | Category::Global | Category::Scratch => access::translate(&parsed),
         Category::Interpolation | Category::LdsDirect | Category::Export => None,
     }
 }

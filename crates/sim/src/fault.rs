@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use crate::memory::Region;
+
 pub type Result<T> = std::result::Result<T, Box<Problem>>;
 
 #[derive(Debug, thiserror::Error)]
@@ -13,6 +15,8 @@ pub enum Error {
     Launch(String),
     #[error("{0}")]
     Fault(Box<Fault>),
+    #[error("the launch was interrupted")]
+    Interrupted,
 }
 
 /// What one instruction did wrong.
@@ -20,16 +24,18 @@ pub enum Error {
 pub enum Problem {
     #[error("{}", outside(memory, *offset, *size, *limit))]
     Outside { memory: String, offset: i64, size: usize, limit: u64 },
+    #[error("an access to {place}, which has been freed")]
+    Freed { place: String },
     #[error("address {address:#x} is in no buffer")]
     Unmapped { address: u64 },
     #[error("scratch is reached through the base {base:#x}, which was not set up for this wave")]
     BadScratchBase { base: u64 },
     #[error("an atomic of eight bytes goes to scratch, where the hardware has only those of four")]
     AtomicInScratch,
-    #[error("a store to byte {offset} of {memory}, which is read-only")]
-    ReadOnly { memory: String, offset: usize },
-    #[error("this load goes through {cache}, which may be stale: the dispatch has written byte {offset} of {memory}")]
-    Stale { cache: &'static str, memory: String, offset: usize },
+    #[error("a store to {place}, which is read-only")]
+    ReadOnly { place: String },
+    #[error("this load goes through {cache}, which may be stale: the dispatch has written {place}")]
+    Stale { cache: &'static str, place: String },
     #[error("address {address:#x} is not a multiple of {alignment}, as this access needs")]
     Misaligned { address: u64, alignment: u64 },
     #[error("LDS address {address} is beyond the limit of {limit} that m0 sets")]
@@ -44,6 +50,8 @@ pub enum Problem {
     LdsNotWaitedFor { offset: usize },
     #[error("an LDS race: this wave {this} byte {offset}, which another has {other} since the last barrier")]
     LdsRace { offset: usize, this: &'static str, other: &'static str },
+    #[error("a race between workgroups: this one {} {place}, which another has {}", kind.verbs().0, kind.verbs().1)]
+    GlobalRace { address: u64, place: String, kind: RaceKind },
     #[error("{register} is beyond the {count} {file} that the descriptor {verb}")]
     Undeclared { register: String, count: u32, file: &'static str, verb: &'static str },
     #[error("the index {index} in m0 leads out of the register file")]
@@ -52,6 +60,9 @@ pub enum Problem {
     DeadBarrier { absent: usize },
     #[error("{0}")]
     BrokenRule(&'static str),
+    /// The runtime cannot do what the kernel asks of it.
+    #[error("{0}")]
+    Service(String),
     #[error("the control-flow stack needs {needed} entries here, and the program declares {declared}")]
     StackOverflow { needed: u32, declared: u8 },
     #[error("the kernel trapped")]
@@ -66,9 +77,52 @@ pub enum Problem {
     NoSemantics(&'static str),
 }
 
+/// The access that was caught, and the earlier one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RaceKind {
+    LoadAfterStore,
+    StoreAfterLoad,
+    StoreAfterStore,
+    StoreAfterAtomic,
+    AtomicAfterStore,
+}
+
+impl RaceKind {
+    fn verbs(self) -> (&'static str, &'static str) {
+        match self {
+            Self::LoadAfterStore => ("loads", "stored"),
+            Self::StoreAfterLoad => ("changes", "loaded"),
+            Self::StoreAfterStore => ("changes", "stored"),
+            Self::StoreAfterAtomic => ("stores to", "changed with an atomic"),
+            Self::AtomicAfterStore => ("makes an atomic on", "stored"),
+        }
+    }
+}
+
+impl Problem {
+    pub(crate) fn outside(region: &Region, address: u64, size: u64) -> Self {
+        let (memory, offset) = (region.name.clone(), address.wrapping_sub(region.base) as i64);
+        Self::Outside { memory, offset, size: size as usize, limit: region.size }
+    }
+
+    /// Whether a kernel with this problem usually runs to its end on hardware, if perhaps with a wrong result.
+    pub(crate) fn passes_on_hardware(&self) -> bool {
+        use Problem::*;
+        matches!(
+            self,
+            Outside { .. }
+                | Stale { .. }
+                | NotWaitedFor { .. }
+                | LdsNotWaitedFor { .. }
+                | LdsRace { .. }
+                | GlobalRace { .. }
+        )
+    }
+}
+
 fn outside(memory: &str, offset: i64, size: usize, limit: u64) -> String {
     let (distance, side) = match u64::try_from(offset) {
-        Ok(offset) => ((offset + size as u64).saturating_sub(limit), "past the end"),
+        Ok(offset) => (offset.saturating_add(size as u64).saturating_sub(limit), "past the end"),
         Err(_) => (offset.unsigned_abs(), "before the start"),
     };
     let [size, distance, limit] = [size as u64, distance, limit].map(bytes);
@@ -99,8 +153,8 @@ pub struct Fault {
     pub wave: usize,
     /// With its work-item, where one lane is at fault.
     pub lane: Option<(usize, [u32; 3])>,
-    /// For a stray address: the symbols that the code object leaves undefined, which may explain it.
-    pub unresolved: Vec<String>,
+    /// What may explain it.
+    pub notes: Vec<String>,
 }
 
 impl Fault {

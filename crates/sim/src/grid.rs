@@ -1,97 +1,242 @@
 //! Runs all the workgroups of a launch, on as many threads as there are cores.
 //!
-//! Threads draw workgroups in ascending order, so one may wait for an earlier one, as it may on hardware.
+//! A thread runs one workgroup after another. One that waits for others is set aside and tried again in turn, while
+//! `residency` decides whether more may start. The launching thread begins alone, since most small launches are over before
+//! another could start.
 
 use std::num::NonZeroUsize;
+use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{LazyLock, Mutex, mpsc};
 use std::thread;
+use std::time::{Duration, Instant};
 
-use wavelift_object::Image;
+use wavelift_object::load::Kernel;
 
-use crate::dispatch::{Argument, Dispatch};
+use crate::dispatch::Dispatch;
 use crate::fault::{Error, Fault};
+use crate::findings::Suspicions;
+use crate::lock;
+use crate::module::Module;
 use crate::program::Program;
-use crate::runtime::{Environment, find_kernel};
-use crate::start::{Starter, coordinates};
+use crate::residency::Residency;
+use crate::runtime::Environment;
+use crate::start::Starter;
 use crate::statistics::Statistics;
-use crate::workgroup::Workgroup;
+use crate::workgroup::{Pause, Workgroup};
+
+/// After so many instructions the other threads start, and then the launching thread looks at the clock as often.
+const ERRAND_STEPS: u64 = 1 << 11;
+const INTERRUPT_INTERVAL: Duration = Duration::from_millis(20);
+
+static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, NonZeroUsize::get));
+
+/// What a thread has counted, or its fault with the number of the workgroup.
+type Outcome = Result<Statistics, (u64, Box<Fault>)>;
 
 /// What the threads share.
 pub struct Grid<'a> {
+    pub module: &'a Module,
     pub dispatch: &'a Dispatch<'a>,
-    pub environment: &'a Environment,
-    pub program: &'a Program<'a>,
+    pub environment: &'a Environment<'a>,
+    pub program: &'a Program,
     pub starter: Starter<'a>,
-    next: AtomicU64,
+    residency: Residency,
+    pub suspicions: Mutex<Suspicions>,
     pub has_failed: AtomicBool,
+    pub is_interrupted: AtomicBool,
 }
 
-/// Runs one kernel of a code object, which may be linked or relocatable.
-pub fn run(code_object: &[u8], mut dispatch: Dispatch) -> Result<Statistics, Error> {
-    if wavelift_object::r600::Object::recognises(code_object) {
-        return crate::r600::run(code_object, dispatch);
+/// Asks the caller now and then whether to stop.
+pub struct Interrupts<'a> {
+    hook: Option<(&'a (dyn Fn() -> bool + Sync), Instant)>,
+}
+
+impl<'a> Interrupts<'a> {
+    pub fn new(dispatch: &'a Dispatch) -> Self {
+        Self { hook: dispatch.is_interrupted.as_deref().map(|ask| (ask as _, Instant::now())) }
     }
-    let image = Image::load(code_object, Environment::image_base())?;
-    let kernel =
-        find_kernel(&image.kernels, |kernel| &kernel.name, dispatch.kernel.as_deref()).map_err(Error::Launch)?;
-    let environment = Environment::new(&image, kernel, &dispatch).map_err(Error::Launch)?;
-    let program = Program::new(&image, &kernel.descriptor);
-    let starter = Starter::new(kernel, &environment, &program);
-    if let Some(trace) = &dispatch.trace
-        && (trace.wave >= starter.waves() || trace.workgroup.iter().zip(environment.grid).any(|(&id, end)| id >= end))
-    {
-        return Err(Error::Launch("the wave to trace is not part of the launch".into()));
+
+    pub fn is_raised(&mut self) -> bool {
+        let due = self.hook.as_mut().filter(|(_, asked)| asked.elapsed() >= INTERRUPT_INTERVAL);
+        due.is_some_and(|(ask, asked)| {
+            *asked = Instant::now();
+            ask()
+        })
     }
-    let (next, has_failed) = Default::default();
-    let grid = Grid { dispatch: &dispatch, environment: &environment, program: &program, starter, next, has_failed };
-    let statistics = grid.run()?;
-    for (argument, address) in dispatch.arguments.iter_mut().zip(&environment.buffers) {
-        if let (Argument::Buffer(bytes), Some(address)) = (argument, address) {
-            environment.global.copy_out(*address, bytes);
+}
+
+impl<'a> Grid<'a> {
+    pub fn new(
+        module: &'a Module,
+        kernel: &'a Kernel,
+        program: &'a Program,
+        environment: &'a Environment<'a>,
+        dispatch: &'a Dispatch<'a>,
+    ) -> Result<Self, Error> {
+        let starter = Starter::new(kernel, environment, program);
+        if let Some(trace) = &dispatch.trace
+            && (trace.wave >= starter.waves()
+                || trace.workgroup.iter().zip(environment.grid).any(|(&id, end)| id >= end))
+        {
+            return Err(Error::Launch("the wave to trace is not part of the launch".into()));
         }
+        let most_resident = Dispatch::MAX_RESIDENT_WAVES / starter.waves() as u64;
+        let residency = Residency::new(environment.workgroups(), most_resident, dispatch.is_cooperative);
+        let (suspicions, has_failed, is_interrupted) = Default::default();
+        Ok(Self { module, dispatch, environment, program, starter, residency, suspicions, has_failed, is_interrupted })
     }
-    Ok(statistics)
-}
 
-impl Grid<'_> {
-    fn run(&self) -> Result<Statistics, Error> {
-        let threads = match self.environment.workgroups() {
-            1 => 1,
-            workgroups => {
-                let cores = self.dispatch.threads.or_else(|| thread::available_parallelism().ok());
-                workgroups.min(cores.map_or(1, NonZeroUsize::get) as u64)
+    fn threads(&self) -> u64 {
+        self.environment.workgroups().min(self.dispatch.threads.map_or_else(|| *CORES, NonZeroUsize::get) as u64)
+    }
+
+    pub fn run(&self) -> Result<Statistics, Error> {
+        let mut interrupts = Interrupts::new(self.dispatch);
+        let mut heed_interrupts = || {
+            if !self.is_interrupted.load(Relaxed) && interrupts.is_raised() {
+                self.is_interrupted.store(true, Relaxed);
             }
         };
         let outcomes = thread::scope(|scope| {
-            // If the system refuses a thread, the others take its share.
-            let spawn = |_| thread::Builder::new().spawn_scoped(scope, || self.work()).ok();
-            let others: Vec<_> = (1..threads).map_while(spawn).collect();
-            let mut outcomes = vec![self.work()];
-            let joined =
-                others.into_iter().map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-            outcomes.extend(joined);
-            outcomes
+            let (sender, others) = mpsc::channel();
+            let (mut sender, mut unattended) = (Some(sender), 0);
+            let mut run_errands = |steps| {
+                unattended += steps;
+                if unattended < ERRAND_STEPS {
+                    return;
+                }
+                unattended = 0;
+                heed_interrupts();
+                for sender in
+                    sender.take().into_iter().flat_map(|it| std::iter::repeat_n(it, self.threads() as usize - 1))
+                {
+                    // If the system refuses a thread, the others take its share.
+                    let work = move || sender.send(Worker::new(self).run(&mut |_| {})).ok();
+                    if thread::Builder::new().spawn_scoped(scope, work).is_err() {
+                        break;
+                    }
+                }
+            };
+            let mut outcomes = vec![Worker::new(self).run(&mut run_errands)];
+            drop(sender);
+            loop {
+                match others.recv_timeout(INTERRUPT_INTERVAL) {
+                    Ok(outcome) => outcomes.push(outcome),
+                    Err(mpsc::RecvTimeoutError::Timeout) => heed_interrupts(),
+                    Err(mpsc::RecvTimeoutError::Disconnected) => return outcomes,
+                }
+            }
         });
-        let mut total = Statistics::default();
-        outcomes.iter().flatten().for_each(|statistics| total.absorb(statistics));
-        let first_fault = outcomes.into_iter().filter_map(Result::err).min_by_key(|(index, _)| *index);
-        first_fault.map_or(Ok(total), |(_, fault)| Err(Error::Fault(fault)))
+        self.conclude(outcomes)
     }
 
-    fn work(&self) -> Result<Statistics, (u64, Box<Fault>)> {
-        let mut workgroup = Workgroup::new(self);
-        while !self.has_failed.load(Relaxed) {
-            let index = self.next.fetch_add(1, Relaxed);
-            if index >= self.environment.workgroups() {
-                break;
-            }
-            if let Err(fault) = workgroup.run(coordinates(index, self.environment.grid)) {
-                self.has_failed.store(true, Relaxed);
-                return Err((index, fault));
-            }
-            self.dispatch.progress.iter().for_each(|report| report());
+    fn conclude(&self, outcomes: Vec<Outcome>) -> Result<Statistics, Error> {
+        if self.is_interrupted.load(Relaxed) {
+            return Err(Error::Interrupted);
         }
-        Ok(workgroup.into_statistics())
+        let mut total = Statistics::default();
+        outcomes.iter().flatten().for_each(|statistics| total.absorb(statistics));
+        let first_fault = outcomes.into_iter().filter_map(Result::err).min_by_key(|(number, _)| *number);
+        if let Some((_, fault)) = first_fault {
+            return Err(Error::Fault(fault));
+        }
+        for race in lock(&self.suspicions).confirm(&self.environment.space.history) {
+            if self.dispatch.warn.is_none() {
+                return Err(Error::Fault(race.into()));
+            }
+            self.module.warn(self.dispatch, race);
+        }
+        Ok(total)
+    }
+}
+
+/// One thread's share of the launch.
+struct Worker<'a> {
+    grid: &'a Grid<'a>,
+    waiting: Vec<Box<Workgroup<'a>>>,
+    /// Those that have ended, for the next to use.
+    spare: Vec<Box<Workgroup<'a>>>,
+    /// Whether all that ran in this round has waited in vain, and if so for how many instructions.
+    idle_steps: Option<u64>,
+}
+
+impl<'a> Worker<'a> {
+    fn new(grid: &'a Grid<'a>) -> Self {
+        grid.residency.join();
+        Self { grid, waiting: Vec::new(), spare: Vec::new(), idle_steps: None }
+    }
+
+    fn must_stop(&self) -> bool {
+        self.grid.has_failed.load(Relaxed) || self.grid.is_interrupted.load(Relaxed)
+    }
+
+    /// `after_turn` hears how many instructions each turn of a wave took.
+    fn run(mut self, after_turn: &mut dyn FnMut(u64)) -> Outcome {
+        let (grid, mut last_wait) = (self.grid, None);
+        while !self.must_stop() {
+            let epoch = (!self.waiting.is_empty()).then(|| grid.residency.epoch());
+            self.idle_steps = Some(0);
+            for workgroup in std::mem::take(&mut self.waiting) {
+                self.resume(workgroup, after_turn)?;
+            }
+            for _ in 0..self.waiting.len().max(1) {
+                match (!self.must_stop()).then(|| grid.residency.admit(self.waiting.is_empty())).flatten() {
+                    Some(number) => self.start(number, after_turn)?,
+                    None if self.waiting.is_empty() => return Ok(self.finish()),
+                    None => break,
+                }
+            }
+            if let (Some(epoch), Some(steps), Some(first)) = (epoch, self.idle_steps, self.waiting.first())
+                && grid.residency.note_wait(epoch, &mut last_wait, steps) > grid.dispatch.max_steps
+            {
+                grid.has_failed.store(true, Relaxed);
+                return Err((first.number, first.endless_wait()));
+            }
+        }
+        Ok(self.finish())
+    }
+
+    fn start(&mut self, number: u64, after_turn: &mut dyn FnMut(u64)) -> Result<(), (u64, Box<Fault>)> {
+        let mut workgroup = self.spare.pop().unwrap_or_else(|| Box::new(Workgroup::new(self.grid)));
+        workgroup.start(number);
+        self.resume(workgroup, after_turn)
+    }
+
+    fn resume(
+        &mut self,
+        mut workgroup: Box<Workgroup<'a>>,
+        after_turn: &mut dyn FnMut(u64),
+    ) -> Result<(), (u64, Box<Fault>)> {
+        let Grid { residency, dispatch, has_failed, .. } = self.grid;
+        let pause = workgroup.resume(after_turn).inspect_err(|_| has_failed.store(true, Relaxed));
+        let idle_steps = self.idle_steps.take();
+        match pause.map_err(|fault| (workgroup.number, fault))? {
+            Pause::Abandoned => return Ok(()),
+            Pause::Ended => {
+                residency.retire();
+                dispatch.progress.iter().for_each(|report| report());
+                self.spare.push(workgroup);
+                return Ok(());
+            }
+            Pause::Waiting => residency.note_progress(),
+            Pause::StillWaiting { steps } => self.idle_steps = idle_steps.map(|earlier| earlier + steps),
+            Pause::Preempted => residency.allow_one_more(),
+        }
+        self.waiting.push(workgroup);
+        Ok(())
+    }
+
+    fn finish(&mut self) -> Statistics {
+        let mut total = Statistics::default();
+        self.spare.drain(..).for_each(|workgroup| total.absorb(&workgroup.dissolve()));
+        total
+    }
+}
+
+impl Drop for Worker<'_> {
+    fn drop(&mut self) {
+        self.grid.has_failed.fetch_or(thread::panicking(), Relaxed);
+        self.grid.residency.leave();
     }
 }

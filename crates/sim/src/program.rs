@@ -1,9 +1,9 @@
 //! The kernel's code. Each instruction is decoded and checked against the descriptor once, when it is first reached.
 
 use std::ops::Range;
-use std::sync::OnceLock;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
 
 use wavelift_isa::{Feature, Inst, Reg, RegRange, Target};
 use wavelift_object::descriptor::extra_sgprs;
@@ -76,34 +76,38 @@ impl Allowance {
     }
 }
 
-pub struct Program<'a> {
-    pub image: &'a Image,
+/// A module may hold thousands of kernels, so each has room only for the pages of code that it reaches.
+const PAGE_DWORDS: usize = 256;
+type Page = [OnceLock<Box<Step>>; PAGE_DWORDS];
+
+pub struct Program {
+    pub image: Arc<Image>,
     /// With the kernel's own wave size.
     pub target: Target,
     pub allowance: Allowance,
     /// From the first executable byte to the last.
     code: Range<u64>,
-    /// One for each dword of `code`.
-    steps: Box<[OnceLock<Box<Step>>]>,
+    /// A step for each dword of `code`.
+    pages: Box<[OnceLock<Box<Page>>]>,
 }
 
-impl<'a> Program<'a> {
-    pub fn new(image: &'a Image, descriptor: &KernelDescriptor) -> Self {
+impl Program {
+    pub fn new(image: &Arc<Image>, descriptor: &KernelDescriptor) -> Self {
         let executable = || image.regions.iter().filter(|region| region.executable).map(|region| &region.addresses);
         let start = executable().map(|addresses| addresses.start).min().unwrap_or(0);
         let code = start & !3..executable().map(|addresses| addresses.end).max().unwrap_or(0);
-        let steps = code.clone().step_by(4).map(|_| OnceLock::new()).collect();
+        let pages = code.clone().step_by(4 * PAGE_DWORDS).map(|_| OnceLock::new()).collect();
         let target = descriptor.target(&image.target);
-        Self { image, target, allowance: Allowance::new(descriptor, &target), code, steps }
+        Self { image: image.clone(), target, allowance: Allowance::new(descriptor, &target), code, pages }
     }
 
     #[inline]
     pub fn step(&self, address: u64) -> Result<&Step> {
         // The rotation takes an address that is not a multiple of four out of range.
-        match self.steps.get(address.wrapping_sub(self.code.start).rotate_right(2) as usize) {
-            Some(slot) => slot.get().map_or_else(|| self.fill(slot, address), |step| Ok(step)),
-            None => Err(Problem::NoCode { address }.into()),
-        }
+        let dword = address.wrapping_sub(self.code.start).rotate_right(2) as usize;
+        let Some(page) = self.pages.get(dword / PAGE_DWORDS) else { return Err(Problem::NoCode { address }.into()) };
+        let slot = &page.get_or_init(|| Box::new([const { OnceLock::new() }; _]))[dword % PAGE_DWORDS];
+        slot.get().map_or_else(|| self.fill(slot, address), |step| Ok(step))
     }
 
     #[cold]

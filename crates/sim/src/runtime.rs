@@ -2,26 +2,25 @@
 //! dispatch packet and the queue.
 
 use wavelift_object::load::Kernel;
-use wavelift_object::metadata::{self, ArgumentKind};
+use wavelift_object::metadata::ArgumentKind;
 use wavelift_object::{Field, Image};
 
-use crate::dispatch::{Argument, Dispatch};
-use crate::fault;
-use crate::memory::{BUFFER_ALIGNMENT, Global, MAX_REGIONS, PAGE, PRIVATE_APERTURE, SHARED_APERTURE};
+use crate::device::Device;
+use crate::dispatch::Dispatch;
+use crate::memory::{AddressSpace, PRIVATE_APERTURE, SHARED_APERTURE};
+use crate::services::Services;
 
 const MAX_WORKGROUP_SIZE: u64 = 1024;
 const MAX_SCRATCH_BYTES: u64 = 2 << 20;
-const MAX_KERNARG_BYTES: usize = 1 << 20;
 /// Compilers read the arguments in whole cache lines.
 const KERNARG_PADDING: usize = 64;
-/// The code object, the arguments, the packet, the queue and the buffer of the services.
-const OWN_REGIONS: usize = 5;
 
 type Result<T> = std::result::Result<T, String>;
 
 /// Everything that the waves of a launch have in common.
-pub struct Environment {
-    pub global: Global,
+pub struct Environment<'a> {
+    pub space: AddressSpace<'a>,
+    pub services: Services,
     pub grid: [u32; 3],
     pub block: [u32; 3],
     pub lds_bytes: u32,
@@ -32,6 +31,13 @@ pub struct Environment {
     pub queue_address: u64,
     /// For each argument, where its buffer is.
     pub buffers: Vec<Option<u64>>,
+}
+
+/// What the hidden arguments need to know besides the extents.
+struct Shape {
+    dimensions: u16,
+    dynamic_lds: u32,
+    waves: u64,
 }
 
 pub fn find_kernel<'a, K>(kernels: &'a [K], name_of: fn(&K) -> &str, name: Option<&str>) -> Result<&'a K> {
@@ -50,9 +56,8 @@ pub fn find_kernel<'a, K>(kernels: &'a [K], name_of: fn(&K) -> &str, name: Optio
     }
 }
 
-impl Environment {
-    /// `image` must have been loaded at [`Environment::image_base`].
-    pub fn new(image: &Image, kernel: &Kernel, dispatch: &Dispatch) -> Result<Self> {
+impl<'a> Environment<'a> {
+    pub fn new(device: &'a Device, image: &Image, kernel: &Kernel, dispatch: &Dispatch) -> Result<Self> {
         let get = |field| kernel.descriptor.get(&image.target, field);
         let stack = if get(Field::UsesDynamicStack) != 0 { dispatch.dynamic_stack } else { 0 };
         let scratch_bytes = (u64::from(get(Field::PrivateSegmentFixedSize)) + u64::from(stack)).next_multiple_of(4);
@@ -63,7 +68,8 @@ impl Environment {
             return Err(format!("the descriptor of `{}` enables more user SGPRs than it counts", kernel.name));
         }
         let mut environment = Self {
-            global: Global::default(),
+            space: AddressSpace::new(device),
+            services: Services::default(),
             grid: extents("grid", &dispatch.grid)?,
             block: extents("block", &dispatch.block)?,
             lds_bytes: get(Field::GroupSegmentFixedSize).saturating_add(dispatch.dynamic_lds),
@@ -75,23 +81,24 @@ impl Environment {
             buffers: Vec::new(),
         };
         environment.check_shape(kernel)?;
-        environment.map_image(image)?;
+        let waves = environment.waves(kernel.descriptor.target(&image.target).wave_size());
+        if dispatch.is_cooperative && waves > Dispatch::MAX_RESIDENT_WAVES {
+            let limit = Dispatch::MAX_RESIDENT_WAVES;
+            return Err(format!("a cooperative launch can have {limit} waves, and this one has {waves}"));
+        }
         environment.map_queue()?;
         environment.write_kernarg(get(Field::KernargSize) as usize, &[])?;
-        environment.pass_explicit_arguments(kernel, &dispatch.arguments)?;
+        environment.pass_explicit_arguments(kernel, dispatch)?;
         let (needed, limit) = (environment.lds_bytes, image.target.processor().lds_bytes);
         if needed > limit {
             return Err(format!("the launch needs {needed} bytes of LDS, and {} has {limit}", image.target));
         }
         let dimensions = dispatch.grid.len().max(dispatch.block.len()) as u16;
-        environment.pass_hidden_arguments(kernel, dimensions, needed - get(Field::GroupSegmentFixedSize))?;
+        let dynamic_lds = needed - get(Field::GroupSegmentFixedSize);
+        environment.pass_hidden_arguments(kernel, dispatch, Shape { dimensions, dynamic_lds, waves })?;
         environment.map_kernargs()?;
         environment.map_packet(kernel, dimensions)?;
         Ok(environment)
-    }
-
-    pub fn image_base() -> u64 {
-        Global::default().next_address(PAGE)
     }
 
     pub fn workgroups(&self) -> u64 {
@@ -100,6 +107,22 @@ impl Environment {
 
     pub fn workgroup_size(&self) -> usize {
         self.block.iter().fold(1, |product, &extent| product.saturating_mul(extent as usize))
+    }
+
+    fn waves(&self, lanes: impl Into<u64>) -> u64 {
+        self.workgroups().saturating_mul((self.workgroup_size() as u64).div_ceil(lanes.into()))
+    }
+
+    /// For an address that is in no region: where it lies from the nearest one that an argument points into.
+    pub fn nearest_argument(&self, address: u64) -> Option<String> {
+        /// As far as an index of 32 bits reaches.
+        const REACH: u64 = 1 << 36;
+        let pointers = self.kernargs.as_chunks().0.iter().map(|&bytes| u64::from_le_bytes(bytes));
+        let regions = pointers.filter_map(|pointer| self.space.find(pointer, 0).ok());
+        let nearest = regions.min_by_key(|region| region.distance(address));
+        let region = nearest.filter(|region| region.distance(address) < REACH.min(address))?;
+        let (offset, size) = (address.wrapping_sub(region.base) as i64, crate::fault::bytes(region.size));
+        Some(format!("that is at offset {offset} from {} ({size}), which an argument points into", region.name))
     }
 
     fn check_shape(&self, kernel: &Kernel) -> Result<()> {
@@ -120,28 +143,18 @@ impl Environment {
         Ok(())
     }
 
-    fn map_image(&mut self, image: &Image) -> Result<()> {
-        let writable = image.regions.iter().filter(|region| region.writable);
-        let writable = writable.map(|region| region.addresses.start - image.base..region.addresses.end - image.base);
-        self.global.map("the code object".into(), &image.bytes, PAGE, writable.collect()).map(drop)
-    }
-
-    fn map_read_only(&mut self, name: &str, bytes: &[u8]) -> Result<u64> {
-        self.global.map(name.into(), bytes, BUFFER_ALIGNMENT, Vec::new())
-    }
-
     /// Of `amd_queue_t`, code reads only the high halves of the apertures.
     fn map_queue(&mut self) -> Result<()> {
         let mut queue = [0; 256];
         queue[0x40..0x44].copy_from_slice(&SHARED_APERTURE.to_le_bytes()[4..]);
         queue[0x44..0x48].copy_from_slice(&PRIVATE_APERTURE.to_le_bytes()[4..]);
-        self.queue_address = self.map_read_only("the queue", &queue)?;
+        self.queue_address = self.space.add_constant("the queue", &queue)?;
         Ok(())
     }
 
     fn map_kernargs(&mut self) -> Result<()> {
         self.kernargs.resize(self.kernargs.len().next_multiple_of(KERNARG_PADDING), 0);
-        self.kernarg_address = self.global.map("the arguments".into(), &self.kernargs, BUFFER_ALIGNMENT, Vec::new())?;
+        self.kernarg_address = self.space.add_constant("the arguments", &self.kernargs)?;
         Ok(())
     }
 
@@ -153,69 +166,12 @@ impl Environment {
         let mut packet: Vec<u8> = halves.into_iter().flat_map(u16::to_le_bytes).collect();
         packet.extend(words.into_iter().flat_map(u32::to_le_bytes));
         packet.extend([kernel.descriptor_address, self.kernarg_address, 0, 0].into_iter().flat_map(u64::to_le_bytes));
-        self.packet_address = self.map_read_only("the dispatch packet", &packet)?;
+        self.packet_address = self.space.add_constant("the dispatch packet", &packet)?;
         Ok(())
     }
 
-    fn write_kernarg(&mut self, offset: usize, bytes: &[u8]) -> Result<()> {
-        let end = offset + bytes.len();
-        if end > MAX_KERNARG_BYTES {
-            return Err(format!("the arguments take {end} bytes, and the limit is {MAX_KERNARG_BYTES}"));
-        }
-        self.kernargs.resize(self.kernargs.len().max(end), 0);
-        self.kernargs[offset..end].copy_from_slice(bytes);
-        Ok(())
-    }
-
-    /// Without metadata, the arguments follow one another at their natural alignment.
-    fn pass_explicit_arguments(&mut self, kernel: &Kernel, arguments: &[Argument]) -> Result<()> {
-        let described = kernel.metadata.as_ref().map(|metadata| &metadata.arguments);
-        let parameters: Option<Vec<_>> = described.map(|all| all.iter().filter(|one| !one.kind.is_hidden()).collect());
-        if let Some(parameters) = parameters.as_ref().filter(|parameters| parameters.len() != arguments.len()) {
-            return Err(wrong_count(kernel, parameters, arguments.len()));
-        }
-        if arguments.iter().filter(|argument| contents(argument).is_some()).count() > MAX_REGIONS - OWN_REGIONS {
-            return Err(format!("a launch can have at most {} buffers", MAX_REGIONS - OWN_REGIONS));
-        }
-        let mut end = 0;
-        for (index, argument) in arguments.iter().enumerate() {
-            let parameter = parameters.as_ref().map(|parameters| parameters[index]);
-            let name = match parameter.and_then(|parameter| parameter.name.as_ref()) {
-                Some(name) => format!("argument {index} `{name}`"),
-                None => format!("argument {index}"),
-            };
-            if let Some(parameter) = parameter.filter(|parameter| !fits(argument, parameter)) {
-                let (wanted, given) = (describe_parameter(parameter), describe_argument(argument));
-                return Err(format!("{name} of kernel `{}` is {wanted}, but {given} was given", kernel.name));
-            }
-            self.buffers.push(contents(argument).map(|bytes| self.global.map_writable(name, bytes)).transpose()?);
-            let bytes = match argument {
-                Argument::Value(bytes) => bytes.clone(),
-                Argument::Null if parameter.is_some_and(is_lds_pointer) => u32::MAX.to_le_bytes().into(),
-                Argument::Lds(size) => self
-                    .allocate_lds(*size, parameter.and_then(|parameter| parameter.pointee_align))
-                    .to_le_bytes()
-                    .into(),
-                _ => self.buffers[index].unwrap_or(0).to_le_bytes().into(),
-            };
-            let natural = usize::next_multiple_of(end, bytes.len().next_power_of_two().min(16));
-            let offset = parameter.map_or(natural, |parameter| parameter.offset as usize);
-            self.write_kernarg(offset, &bytes)?;
-            end = offset + bytes.len();
-        }
-        Ok(())
-    }
-
-    fn allocate_lds(&mut self, size: u32, alignment: Option<u32>) -> u32 {
-        let start = self.lds_bytes.checked_next_multiple_of(alignment.unwrap_or(16).max(1)).unwrap_or(u32::MAX);
-        self.lds_bytes = start.saturating_add(size);
-        start
-    }
-
-    fn pass_hidden_arguments(&mut self, kernel: &Kernel, dimensions: u16, dynamic_lds: u32) -> Result<()> {
+    fn pass_hidden_arguments(&mut self, kernel: &Kernel, dispatch: &Dispatch, shape: Shape) -> Result<()> {
         use ArgumentKind::*;
-        // No host answers. In zeroed memory, `printf` finds no room and prints nothing.
-        let services = self.global.map_writable("the buffer of the runtime's services".into(), &[0; 256])?;
         let all = kernel.metadata.iter().flat_map(|metadata| &metadata.arguments);
         for parameter in all.filter(|parameter| parameter.kind.is_hidden()) {
             let value: u64 = match parameter.kind {
@@ -225,12 +181,18 @@ impl Environment {
                 HiddenGroupSizeX => self.block[0].into(),
                 HiddenGroupSizeY => self.block[1].into(),
                 HiddenGroupSizeZ => self.block[2].into(),
-                HiddenGridDims => dimensions.into(),
-                HiddenDynamicLdsSize => dynamic_lds.into(),
+                HiddenGridDims => shape.dimensions.into(),
+                HiddenDynamicLdsSize => shape.dynamic_lds.into(),
                 HiddenPrivateBase => PRIVATE_APERTURE >> 32,
                 HiddenSharedBase => SHARED_APERTURE >> 32,
                 HiddenQueuePtr => self.queue_address,
-                HiddenPrintfBuffer | HiddenHostcallBuffer => services,
+                HiddenPrintfBuffer => self.services.offer_printf(&mut self.space)?,
+                HiddenHostcallBuffer => self.services.offer_hostcall(&mut self.space, shape.waves)?,
+                HiddenHeapV1 => self.space.device.heap()?,
+                HiddenMultigridSyncArg if dispatch.is_cooperative => {
+                    let workgroups = self.workgroups();
+                    Services::offer_grid_sync(&mut self.space, workgroups as u32)?
+                }
                 _ => 0,
             };
             self.write_kernarg(parameter.offset as usize, &value.to_le_bytes()[..parameter.size.min(8) as usize])?;
@@ -244,58 +206,4 @@ pub fn extents(what: &str, given: &[u32]) -> Result<[u32; 3]> {
         return Err(format!("the {what} must be one to three numbers, none of them zero"));
     }
     Ok(std::array::from_fn(|axis| given.get(axis).copied().unwrap_or(1)))
-}
-
-fn contents<'a>(argument: &'a Argument) -> Option<&'a [u8]> {
-    match argument {
-        Argument::Input(bytes) => Some(bytes),
-        Argument::Buffer(bytes) => Some(bytes),
-        _ => None,
-    }
-}
-
-fn is_lds_pointer(parameter: &metadata::Argument) -> bool {
-    parameter.kind == ArgumentKind::DynamicSharedPointer
-}
-
-/// A by-value parameter of eight bytes may be a structure around a pointer, so it takes a buffer too.
-fn fits(argument: &Argument, parameter: &metadata::Argument) -> bool {
-    let is_pointer = is_lds_pointer(parameter) || parameter.kind == ArgumentKind::GlobalBuffer;
-    match argument {
-        Argument::Value(bytes) => !is_pointer && bytes.len() == parameter.size as usize,
-        Argument::Lds(_) => is_lds_pointer(parameter),
-        Argument::Null => is_lds_pointer(parameter) || parameter.size == 8,
-        Argument::Input(_) | Argument::Buffer(_) => parameter.size == 8,
-    }
-}
-
-fn describe_parameter(parameter: &metadata::Argument) -> String {
-    match parameter.kind {
-        ArgumentKind::GlobalBuffer => "a buffer".into(),
-        ArgumentKind::DynamicSharedPointer => "an LDS pointer".into(),
-        _ => format!("a value of {}", fault::bytes(parameter.size.into())),
-    }
-}
-
-fn describe_argument(argument: &Argument) -> String {
-    match argument {
-        Argument::Value(bytes) => format!("a value of {}", fault::bytes(bytes.len() as u64)),
-        Argument::Null => "a null pointer".into(),
-        Argument::Lds(_) => "an LDS pointer".into(),
-        Argument::Input(_) | Argument::Buffer(_) => "a buffer".into(),
-    }
-}
-
-fn wrong_count(kernel: &Kernel, parameters: &[&metadata::Argument], given: usize) -> String {
-    let describe = |parameter: &&metadata::Argument| match &parameter.name {
-        Some(name) => format!("`{name}`: {}", describe_parameter(parameter)),
-        None => describe_parameter(parameter),
-    };
-    let list = parameters.iter().map(describe).collect::<Vec<_>>().join(", ");
-    let wanted = match parameters.len() {
-        0 => "no arguments".into(),
-        1 => format!("1 argument ({list})"),
-        count => format!("{count} arguments ({list})"),
-    };
-    format!("kernel `{}` takes {wanted}, but {given} {} given", kernel.name, if given == 1 { "was" } else { "were" })
 }

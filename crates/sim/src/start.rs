@@ -24,8 +24,8 @@ pub fn coordinates(index: u64, extents: [u32; 3]) -> [u32; 3] {
 
 pub struct Starter<'a> {
     kernel: &'a Kernel,
-    environment: &'a Environment,
-    program: &'a Program<'a>,
+    environment: &'a Environment<'a>,
+    program: &'a Program,
     /// What all waves have in common.
     scalars: [u32; Reg::V0.0 as usize],
     mode: Mode,
@@ -33,7 +33,7 @@ pub struct Starter<'a> {
 }
 
 impl<'a> Starter<'a> {
-    pub fn new(kernel: &'a Kernel, environment: &'a Environment, program: &'a Program<'a>) -> Self {
+    pub fn new(kernel: &'a Kernel, environment: &'a Environment<'a>, program: &'a Program) -> Self {
         let size = environment.workgroup_size() as u64;
         let work_items = (0..size).map(|index| coordinates(index, environment.block)).collect();
         let scalars = std::array::from_fn(garbage);

@@ -1,63 +1,108 @@
-//! Runs the waves of one workgroup in turn, with the checks around every instruction.
+//! Runs the waves of one workgroup in turn.
 //!
 //! A wave runs until it ends or meets a barrier, which is as unfair as hardware may be. It yields earlier only when it
-//! sleeps or has had a long turn, so that waves which wait for each other through memory make progress.
+//! sleeps, polls or has had a long turn, so that waves which wait for each other through memory make progress.
 
+use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::dispatch::Trace;
 use crate::fault::{Fault, Problem, Result};
+use crate::findings::{Finding, Findings};
 use crate::grid::Grid;
-use crate::memory::{Lds, Memory, Scratch};
-use crate::program::{Program, Step};
+use crate::memory::{Global, Lds, Memory, Scratch};
+use crate::start::coordinates;
 use crate::statistics::Statistics;
 use crate::wave::{State, Wave};
-use crate::{relative, trace};
+use crate::{lock, turn};
 
 const LONGEST_TURN: u64 = 1 << 18;
+/// A workgroup that has observed others lets them run after so many instructions.
+const LONGEST_SLICE: u64 = 1 << 20;
+/// Where grid synchronisation goes when its pointer is null.
+const GRID_SYNC_FIELDS: Range<u64> = 32..44;
+
+/// Why a workgroup has stopped running.
+pub enum Pause {
+    Ended,
+    /// The launch has failed elsewhere, or is interrupted.
+    Abandoned,
+    /// It has changed global memory, and now waits for others.
+    Waiting,
+    /// It has done nothing but wait. These instructions do not count against its limit.
+    StillWaiting {
+        steps: u64,
+    },
+    Preempted,
+}
 
 pub struct Workgroup<'a> {
     grid: &'a Grid<'a>,
+    pub number: u64,
     id: [u32; 3],
     waves: Vec<Wave>,
     memory: Memory<'a>,
+    steps_left: u64,
 }
 
 impl<'a> Workgroup<'a> {
     pub fn new(grid: &'a Grid<'a>) -> Self {
-        let (environment, lanes) = (grid.environment, grid.program.target.wave_size() as usize);
-        let wave = |index| Wave::new(index, lanes, Scratch::new(index, lanes, environment.scratch_bytes as usize));
-        let waves: Vec<_> = (0..grid.starter.waves()).map(wave).collect();
-        let lds = Lds::new(environment.lds_bytes as usize, grid.dispatch.check_races && waves.len() > 1);
-        Self { grid, id: [0; 3], waves, memory: Memory::new(&environment.global, lds, grid.dispatch.statistics) }
+        let (environment, dispatch, lanes) =
+            (grid.environment, grid.dispatch, grid.program.target.wave_size() as usize);
+        let scratch = |index| Scratch::new(index, lanes, environment.scratch_bytes as usize);
+        let waves = (0..grid.starter.waves()).map(|index| environment.space.device.wave(index, lanes, scratch(index)));
+        let waves: Vec<_> = waves.collect();
+        let global = Global::new(&environment.space, dispatch.check_global_races && environment.workgroups() > 1);
+        let lds = Lds::new(environment.lds_bytes as usize, dispatch.check_lds_races && waves.len() > 1);
+        let memory = Memory::new(global, lds, environment.services.wave_sync(dispatch), dispatch);
+        Self { grid, number: 0, id: [0; 3], waves, memory, steps_left: 0 }
     }
 
-    pub fn into_statistics(self) -> Statistics {
+    /// Gives its waves back to the device, and returns what it has counted.
+    pub fn dissolve(self) -> Statistics {
+        self.grid.environment.space.device.keep_waves(self.waves);
         self.memory.statistics
     }
 
-    pub fn run(&mut self, id: [u32; 3]) -> std::result::Result<(), Box<Fault>> {
-        self.id = id;
-        self.waves.iter_mut().for_each(|wave| self.grid.starter.start(wave, id));
-        self.memory.lds.reset();
-        self.memory.first_arrival = 0;
-        let mut steps_left = self.grid.dispatch.max_steps;
+    pub fn start(&mut self, number: u64) {
+        (self.number, self.id) = (number, coordinates(number, self.grid.environment.grid));
+        self.waves.iter_mut().for_each(|wave| self.grid.starter.start(wave, self.id));
+        self.memory.reset();
+        self.steps_left = self.grid.dispatch.max_steps;
+    }
+
+    pub fn resume(&mut self, after_turn: &mut dyn FnMut(u64)) -> std::result::Result<Pause, Box<Fault>> {
+        let allowance = self.steps_left;
         loop {
             for index in 0..self.waves.len() {
                 if matches!(self.waves[index].state, State::Running | State::Sleeping) {
-                    self.take_turn(index, &mut steps_left).map_err(|problem| self.fault(index, *problem))?;
+                    let outcome = self.take_turn(index);
+                    self.hand_in_findings();
+                    after_turn(outcome.map_err(|problem| self.fault(index, *problem))?);
+                    if self.grid.is_interrupted.load(Relaxed) {
+                        return Ok(Pause::Abandoned);
+                    }
                 }
             }
             if self.waves.iter().all(|wave| wave.state == State::Ended) {
-                self.memory.statistics.instructions += self.grid.dispatch.max_steps - steps_left;
-                let Some(guess) = self.memory.scalar_cache.finish() else { return Ok(()) };
-                self.waves[guess.wave].current = guess.instruction;
-                return Err(self.fault(guess.wave, guess.problem));
+                let guess = self.memory.findings.finish();
+                self.hand_in_findings();
+                return guess.map_or(Ok(Pause::Ended), |finding| Err(self.explain(finding)));
             }
             // The order of turns means nothing once a wave has been cut short, so races across that go unnoticed.
             self.memory.lds.synchronise();
             if !self.open_barrier()? && self.grid.has_failed.load(Relaxed) {
-                return Ok(());
+                return Ok(Pause::Abandoned);
+            }
+            let (global, steps) = (&mut self.memory.global, allowance - self.steps_left);
+            if global.polling.is_waiting() {
+                if global.polling.take_progress() {
+                    return Ok(Pause::Waiting);
+                }
+                self.steps_left = allowance;
+                return Ok(Pause::StillWaiting { steps });
+            }
+            if global.is_synchronised && steps >= LONGEST_SLICE {
+                return Ok(Pause::Preempted);
             }
         }
     }
@@ -80,26 +125,50 @@ impl<'a> Workgroup<'a> {
         self.waves.iter().position(|wave| wave.state == State::AtBarrier)
     }
 
-    fn take_turn(&mut self, index: usize, steps_left: &mut u64) -> Result<()> {
-        let (dispatch, program, wave) = (self.grid.dispatch, self.grid.program, &mut self.waves[index]);
-        if *steps_left == 0 {
+    /// Returns how many instructions ran. A wave that sleeps for the host's answer gets it at once, and goes on.
+    fn take_turn(&mut self, index: usize) -> Result<u64> {
+        let (Grid { dispatch, program, environment, .. }, wave) = (self.grid, &mut self.waves[index]);
+        if self.steps_left == 0 {
             return Err(Problem::TooManySteps { limit: dispatch.max_steps }.into());
         }
         let trace = dispatch.trace.as_ref().filter(|trace| (trace.workgroup, trace.wave) == (self.id, index));
-        let is_watched = dispatch.statistics || trace.is_some();
-        let (start, end) = (wave.steps, wave.steps + LONGEST_TURN.min(*steps_left));
+        let (start, end) = (wave.steps, wave.steps + LONGEST_TURN.min(self.steps_left));
         self.memory.lds.switch_to(index);
-        wave.state = State::Running;
-        while wave.state == State::Running && wave.steps < end {
-            let step = program.step(wave.pc).inspect_err(|problem| blame_fetch(wave, problem))?;
-            if step.is_relative || wave.indexing || is_watched {
-                perform_with_care(program, step, wave, &mut self.memory, trace)?;
-            } else {
-                perform(program, step, wave, &mut self.memory)?;
+        loop {
+            wave.state = State::Running;
+            turn::run(program, wave, &mut self.memory, end.saturating_sub(wave.steps), dispatch.statistics, trace)?;
+            if wave.state != State::Sleeping || !environment.services.answer(&environment.space, dispatch)? {
+                break;
             }
         }
-        *steps_left -= wave.steps - start;
-        Ok(())
+        let steps = wave.steps - start;
+        self.steps_left = self.steps_left.saturating_sub(steps);
+        self.memory.statistics.instructions += steps;
+        Ok(steps)
+    }
+
+    fn hand_in_findings(&mut self) {
+        let Findings { warnings, suspicions, .. } = &mut self.memory.findings;
+        let ([warnings, suspicions], grid) = ([warnings, suspicions].map(std::mem::take), self.grid);
+        warnings.into_iter().for_each(|finding| grid.module.warn(grid.dispatch, *self.explain(finding)));
+        if !suspicions.is_empty() {
+            let explained = suspicions.into_iter().map(|finding| *self.explain(finding));
+            lock(&grid.suspicions).add(&grid.environment.space.history, explained);
+        }
+    }
+
+    /// The fault of a workgroup that waits for what never comes.
+    pub fn endless_wait(&self) -> Box<Fault> {
+        let living = self.waves.iter().filter(|wave| wave.state != State::Ended);
+        let busiest =
+            living.max_by_key(|wave| (wave.state != State::AtBarrier, wave.steps)).map_or(0, |wave| wave.index);
+        let problem = Problem::TooManySteps { limit: self.grid.dispatch.max_steps };
+        if self.grid.environment.workgroups() == 1 {
+            return self.fault(busiest, problem);
+        }
+        let mut fault = self.explain(Finding::new(problem, &self.waves[busiest], None));
+        fault.notes.push("every workgroup that is under way waits for another".into());
+        fault
     }
 
     #[cold]
@@ -110,67 +179,35 @@ impl<'a> Workgroup<'a> {
         {
             return self.fault(stuck, Problem::DeadBarrier { absent: index });
         }
-        let (wave, program) = (&self.waves[index], self.grid.program);
+        let wave = &self.waves[index];
+        self.explain(Finding::new(problem, wave, wave.faulty_lane))
+    }
+
+    fn explain(&self, Finding { problem, wave, instruction, lane }: Finding) -> Box<Fault> {
+        let Grid { program, starter, .. } = self.grid;
         let producer = if let Problem::NotWaitedFor { producer, .. } = problem { Some(producer) } else { None };
-        let is_stray = matches!(problem, Problem::NoCode { .. } | Problem::Unmapped { .. });
         Box::new(Fault {
-            unresolved: if is_stray { program.image.unresolved.clone() } else { Vec::new() },
+            notes: self.notes(&problem),
             problem,
-            site: program.site(wave.current),
+            site: program.site(instruction),
             producer: producer.map(|address| program.site(address)),
             workgroup: self.id,
-            wave: index,
-            lane: wave.faulty_lane.and_then(|lane| Some((lane, self.grid.starter.work_item(wave, lane)?))),
+            wave,
+            lane: lane.and_then(|lane| Some((lane, starter.work_item(&self.waves[wave], lane)?))),
         })
     }
-}
 
-/// A jump to nowhere is the fault of the jump. Anything else is that of the instruction that could not be fetched.
-#[cold]
-fn blame_fetch(wave: &mut Wave, problem: &Problem) {
-    if !matches!(problem, Problem::NoCode { .. }) {
-        wave.current = wave.pc;
-    }
-}
-
-#[inline(always)]
-fn perform(program: &Program, step: &Step, wave: &mut Wave, memory: &mut Memory) -> Result<()> {
-    wave.current = wave.pc;
-    if wave.pending.touches_held(&step.obligations) {
-        wave.pending.judge(&step.inst, &step.obligations, &program.target)?;
-    }
-    wave.pc += step.size;
-    wave.steps += 1;
-    (step.action)(wave, memory)?;
-    if step.obligations.moves_counters() {
-        wave.pending.advance(&step.obligations, wave.current, std::mem::take(&mut wave.reached_lds));
-        while let Some((_, bytes)) = wave.arriving.pop_front_if(|(ticket, _)| wave.pending.is_served(*ticket)) {
-            memory.lds.arrive(bytes);
+    fn notes(&self, problem: &Problem) -> Vec<String> {
+        let (mut notes, unresolved) = (Vec::new(), &self.grid.program.image.unresolved);
+        if matches!(problem, Problem::NoCode { .. } | Problem::Unmapped { .. }) && !unresolved.is_empty() {
+            notes.push(format!("nothing defines `{}`, so pointers to that are null", unresolved.join("`, `")));
         }
+        if let Problem::Unmapped { address } = *problem {
+            notes.extend(self.grid.environment.nearest_argument(address));
+            if GRID_SYNC_FIELDS.contains(&address) && !self.grid.dispatch.is_cooperative {
+                notes.push("if the kernel synchronises its grid, it needs a cooperative launch".into());
+            }
+        }
+        notes
     }
-    Ok(())
-}
-
-/// For an instruction that is counted or traced, or whose registers M0 picks.
-#[inline(never)]
-fn perform_with_care(
-    program: &Program,
-    step: &Step,
-    wave: &mut Wave,
-    memory: &mut Memory,
-    trace: Option<&Trace>,
-) -> Result<()> {
-    let (address, exec, category) = (wave.pc, wave.exec(), step.inst.op.info().category);
-    wave.current = address;
-    // With no lane active a vector instruction touches no register, so its index may be anything.
-    let resolved =
-        match if category.is_valu() { exec != 0 && (step.is_relative || wave.indexing) } else { step.is_relative } {
-            true => Some(program.prepare(relative::resolve(&step.inst, wave)?, step.size)?),
-            false => None,
-        };
-    let step = resolved.as_ref().unwrap_or(step);
-    perform(program, step, wave, memory)?;
-    memory.statistics.count(category, exec, wave.lanes);
-    trace.inspect(|trace| (trace.sink)(&trace::line(program, address, &step.inst, wave, exec)));
-    Ok(())
 }

@@ -122,7 +122,7 @@ impl Kernel {
         Occupancy { waves, max_waves, limit }
     }
 
-    fn new(image: &Image, kernel: &load::Kernel) -> Kernel {
+    pub(crate) fn new(image: &Image, kernel: &load::Kernel) -> Kernel {
         let (descriptor, stated) = (&kernel.descriptor, kernel.metadata.as_ref());
         let target = descriptor.target(&image.target);
         let count = |field: fn(&metadata::Kernel) -> u32| stated.map(field);

@@ -1,18 +1,24 @@
 //! Running a kernel on the simulator.
 
-use std::fmt;
+mod failure;
+mod statistics;
+
 use std::num::NonZeroUsize;
+use std::sync::mpsc;
 
-use wavelift_sim::{Argument, Dispatch, Error, Fault, Trace};
+pub use failure::{Failure, FailureKind};
+pub use statistics::Statistics;
+use wavelift_sim::{Argument, Dispatch, Trace};
 
-use crate::code_object::object_error;
-use crate::{CodeObject, Diagnostic, Result, Severity};
+use crate::{CodeObject, Diagnostic, Function, Result, Severity, Stream};
 
 /// One launch of a kernel on the checking simulator.
 ///
 /// Give the kernel's explicit arguments in order, with [`value`](Self::value), [`buffer`](Self::buffer) and their
 /// neighbours. The simulator fills in the hidden ones. It is stricter than hardware: an access outside a buffer, a
-/// register used before its wait and a race in LDS all end the run with an error.
+/// register used before its wait and a race all end the run with an error.
+///
+/// [`Launch::new`] runs on a device of its own, and [`Function::launch`] on [one that lasts](crate::Device).
 ///
 /// ```
 /// use wavelift::{Compiler, Launch};
@@ -41,7 +47,10 @@ use crate::{CodeObject, Diagnostic, Result, Severity};
 #[must_use = "nothing happens until `run` is called"]
 pub struct Launch<'a> {
     code: &'a CodeObject,
+    /// Absent for a launch on a device of its own.
+    function: Option<&'a Function>,
     dispatch: Dispatch<'a>,
+    keeps_going: bool,
 }
 
 impl<'a> Launch<'a> {
@@ -49,10 +58,18 @@ impl<'a> Launch<'a> {
     pub const DEFAULT_MAX_STEPS: u64 = Dispatch::DEFAULT_MAX_STEPS;
     /// The bytes of stack for each lane, unless [`dynamic_stack`](Self::dynamic_stack) says otherwise.
     pub const DEFAULT_DYNAMIC_STACK: u32 = Dispatch::DEFAULT_DYNAMIC_STACK;
+    /// How many waves can be under way at once. Workgroups may wait for one another as long as they have no more.
+    pub const MAX_RESIDENT_WAVES: u64 = Dispatch::MAX_RESIDENT_WAVES;
 
-    /// A launch of `grid` workgroups, each of `block` work-items. Both have one to three dimensions.
+    /// A launch of `grid` workgroups, each of `block` work-items. Both have one to three dimensions. The code
+    /// object's constructors run before it, and its destructors after it.
     pub fn new(code: &'a CodeObject, grid: &[u32], block: &[u32]) -> Launch<'a> {
-        Launch { code, dispatch: Dispatch { grid: grid.into(), block: block.into(), ..Dispatch::default() } }
+        let dispatch = Dispatch { grid: grid.into(), block: block.into(), ..Dispatch::default() };
+        Launch { code, function: None, dispatch, keeps_going: false }
+    }
+
+    pub(crate) fn of_function(function: &'a Function, grid: &[u32], block: &[u32]) -> Launch<'a> {
+        Launch { function: Some(function), ..Launch::new(function.module().code(), grid, block) }
     }
 
     /// Names the kernel. A code object that has only one needs no name.
@@ -81,6 +98,11 @@ impl<'a> Launch<'a> {
         self.argument(Argument::Buffer(bytes))
     }
 
+    /// Passes an address in the device's memory.
+    pub fn pointer(self, address: u64) -> Self {
+        self.argument(Argument::Pointer(address))
+    }
+
     /// Passes a null pointer.
     pub fn null(self) -> Self {
         self.argument(Argument::Null)
@@ -89,6 +111,25 @@ impl<'a> Launch<'a> {
     /// Passes a pointer to this many bytes of LDS, as for a `local` parameter of OpenCL.
     pub fn lds_pointer(self, bytes: u32) -> Self {
         self.argument(Argument::Lds(bytes))
+    }
+
+    /// Says what errors call the argument that was given last.
+    pub fn named(mut self, name: &str) -> Self {
+        self.dispatch.names.extend(self.dispatch.arguments.len().checked_sub(1).map(|last| (last, name.into())));
+        self
+    }
+
+    /// Passes all explicit arguments at once, laid out as [`Kernel::arguments`](crate::Kernel::arguments) says. Bytes after
+    /// the last one are ignored.
+    pub fn packed_arguments(mut self, bytes: &'a [u8]) -> Self {
+        self.dispatch.packed_arguments = Some(bytes);
+        self
+    }
+
+    /// Lets the kernel synchronise its whole grid, which may then have [so many waves](Self::MAX_RESIDENT_WAVES).
+    pub fn cooperative(mut self) -> Self {
+        self.dispatch.is_cooperative = true;
+        self
     }
 
     /// Gives each workgroup this many bytes of LDS after the kernel's own, as for `extern __shared__` in HIP.
@@ -117,7 +158,34 @@ impl<'a> Launch<'a> {
 
     /// Lets waves share LDS without a barrier between them, for kernels that signal through plain loads and stores.
     pub fn allow_lds_races(mut self) -> Self {
-        self.dispatch.check_races = false;
+        self.dispatch.check_lds_races = false;
+        self
+    }
+
+    /// Lets workgroups share global memory with nothing to order their accesses.
+    pub fn allow_global_races(mut self) -> Self {
+        self.dispatch.check_global_races = false;
+        self
+    }
+
+    /// Turns what hardware lets pass into [warnings](Statistics::warnings): an access just outside its memory, a race, a
+    /// stale scalar load and a missing wait. Each kind is reported once for an instruction, as long as its module is loaded.
+    /// A load from outside gives zero, and a store there is dropped.
+    pub fn keep_going(mut self) -> Self {
+        self.keeps_going = true;
+        self
+    }
+
+    /// Calls `sink`, from any of the launch's threads, with the text of each `printf` and each failed `assert`. Otherwise
+    /// that goes where [the device's](crate::Device::set_output) does.
+    pub fn output(mut self, sink: impl Fn(Stream, &[u8]) + Sync + 'a) -> Self {
+        self.dispatch.output = Some(Box::new(sink));
+        self
+    }
+
+    /// Asks about every 20 ms whether to stop, and only on the thread that runs the launch.
+    pub fn interrupt_when(mut self, is_interrupted: impl Fn() -> bool + Sync + 'a) -> Self {
+        self.dispatch.is_interrupted = Some(Box::new(is_interrupted));
         self
     }
 
@@ -141,74 +209,33 @@ impl<'a> Launch<'a> {
 
     /// Runs the kernel to its end, or to its first fault.
     pub fn run(self) -> Result<Statistics> {
-        let (code, is_detailed) = (self.code, self.dispatch.statistics);
-        match wavelift_sim::run(code.as_bytes(), self.dispatch) {
-            Ok(counts) => Ok(Statistics { counts, is_detailed }),
-            Err(Error::Load(error)) => Err(object_error(code.name(), error)),
-            Err(Error::Launch(message)) => Err(Diagnostic::error(message).in_file(code.name())),
-            Err(Error::Fault(fault)) => Err(describe(code, &fault)),
+        Ok(self.try_run()?)
+    }
+
+    /// Like [`run`](Self::run), but tells the kinds of failure apart.
+    pub fn try_run(self) -> Result<Statistics, Failure> {
+        let Launch { code, function, mut dispatch, keeps_going } = self;
+        let (is_detailed, mut findings) = (dispatch.statistics, None);
+        if keeps_going {
+            let (sender, receiver) = mpsc::channel();
+            dispatch.warn = Some(Box::new(move |finding| _ = sender.send(finding)));
+            findings = Some(receiver);
         }
-    }
-}
-
-fn describe(code: &CodeObject, fault: &Fault) -> Diagnostic {
-    let mut error = code.place(Diagnostic::error(fault), fault.site.address);
-    if !fault.unresolved.is_empty() {
-        let note = format!("nothing defines `{}`, so pointers to that are null", fault.unresolved.join("`, `"));
-        error = error.with_related(Diagnostic::new(Severity::Note, note).in_file(code.name()));
-    }
-    match &fault.producer {
-        Some(site) => {
-            let note = Diagnostic::new(Severity::Note, format!("this is still under way\n  at {site}"));
-            error.with_related(code.place(note, site.address))
+        let outcome = match function {
+            Some(function) => function.run(dispatch),
+            None => {
+                dispatch.output.get_or_insert_with(|| Box::new(crate::device::print));
+                wavelift_sim::run(code.as_bytes(), dispatch)
+            }
+        };
+        let mut findings: Vec<_> = findings.into_iter().flatten().collect();
+        findings.sort_by_key(|finding| finding.site.address);
+        let warnings = findings.iter().map(|finding| failure::describe(code, finding, Severity::Warning));
+        match outcome.map_err(|error| Failure::new(code, error)) {
+            Ok(counts) => Ok(Statistics { counts, is_detailed, warnings: warnings.collect() }),
+            Err(failure) => {
+                Err(Failure { diagnostic: warnings.fold(failure.diagnostic, Diagnostic::with_related), ..failure })
+            }
         }
-        None => error,
-    }
-}
-
-/// What a run did. It displays as a table.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Statistics {
-    counts: wavelift_sim::Statistics,
-    is_detailed: bool,
-}
-
-impl Statistics {
-    /// How many instructions ran. Each counts once for a whole wave.
-    pub fn instructions(&self) -> u64 {
-        self.counts.instructions
-    }
-
-    /// The share of lanes, from 0 to 1, that were active in vector instructions. It needs
-    /// [`Launch::detailed_statistics`], and at least one vector instruction.
-    pub fn lane_utilisation(&self) -> Option<f64> {
-        let counts = &self.counts;
-        (self.is_detailed && counts.offered_lanes != 0)
-            .then(|| counts.active_lanes as f64 / counts.offered_lanes as f64)
-    }
-
-    /// The extra cycles that LDS accesses spent on bank conflicts. It needs [`Launch::detailed_statistics`].
-    pub fn lds_bank_conflicts(&self) -> Option<u64> {
-        self.is_detailed.then_some(self.counts.bank_conflicts)
-    }
-}
-
-impl fmt::Display for Statistics {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let counts = &self.counts;
-        let mut row = |name: &str, value: &dyn fmt::Display| writeln!(f, "{name:<24}{:>14}", value.to_string());
-        row("wave instructions", &counts.instructions)?;
-        let classes = wavelift_sim::Statistics::CLASSES.into_iter().zip(counts.classes);
-        for (class, count) in classes.filter(|&(_, count)| self.is_detailed && count != 0) {
-            row(&format!("  {class}"), &count)?;
-        }
-        if let Some(share) = self.lane_utilisation() {
-            row("lane utilisation", &format!("{:.1}%", 100.0 * share))?;
-        }
-        for (memory, traffic) in [("global", counts.global), ("LDS", counts.lds), ("scratch", counts.scratch)] {
-            row(&format!("{memory} bytes loaded"), &traffic.loaded)?;
-            row(&format!("{memory} bytes stored"), &traffic.stored)?;
-        }
-        self.lds_bank_conflicts().map_or(Ok(()), |cycles| row("LDS bank conflict cycles", &cycles))
     }
 }

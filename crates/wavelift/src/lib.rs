@@ -9,6 +9,7 @@ mod assembler;
 mod checker;
 mod code_object;
 mod compiler;
+mod device;
 mod diagnostic;
 mod kernel;
 mod launch;
@@ -22,8 +23,9 @@ pub use code_object::CodeObject;
 #[doc(hidden)]
 pub use compiler::Trace;
 pub use compiler::{Compiler, FpContract, Input};
+pub use device::{Access, Allocation, AllocationKind, Device, Function, Mapping, Module, Stream, Variable};
 pub use diagnostic::{Diagnostic, Result, Severity};
 pub use kernel::{Argument, Kernel, Limit, Occupancy};
-pub use launch::{Launch, Statistics};
+pub use launch::{Failure, FailureKind, Launch, Statistics};
 pub use reference::{InstructionForm, OperandClass, Reference};
 pub use target::Target;

@@ -18,6 +18,12 @@ pub(crate) const NOTE_OWNER: &[u8] = b"AMDGPU";
 pub(crate) const NOTE_TYPE: u32 = 32;
 pub(crate) const KERNELS: &str = "amdhsa.kernels";
 
+/// The entries of `amdhsa.printf`.
+pub fn printf_formats(metadata: &Value) -> impl Iterator<Item = String> {
+    let entries = metadata["amdhsa.printf"].as_array().into_iter().flatten();
+    entries.filter_map(Value::as_slice).map(|entry| String::from_utf8_lossy(entry).into_owned())
+}
+
 /// The order of a map's keys in LLVM's notes and listings: numbers first, then strings.
 pub fn sorted_entries(entries: &[(Value, Value)]) -> Vec<&(Value, Value)> {
     fn compare(left: &Value, right: &Value) -> Ordering {

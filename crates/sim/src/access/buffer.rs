@@ -4,12 +4,12 @@ use wavelift_isa::{Access, Flags, Reg, RegRange, slot};
 
 use super::element::{Channels, Element, IDENTITY};
 use super::resource::{Buffer, Descriptor, Usage};
-use super::transfer::{Locate, Transfer, address_row};
+use super::transfer::{Kind, Locate, Transfer, address_row};
 use crate::action::{Action, Parsed, action, no_effect};
-use crate::bits::{join, ones};
+use crate::bits::{join, ones, set_bits};
 use crate::fault::{Problem, Result};
 use crate::memory::{Location, Memory, require_alignment};
-use crate::wave::{Row, Uniform, Wave};
+use crate::wave::{MAX_LANES, Row, Uniform, Wave};
 
 struct Addressing {
     resource: RegRange,
@@ -63,6 +63,27 @@ impl Addressing {
     }
 }
 
+impl Places {
+    /// Where a lane's access lies, if that is in global memory and in one piece.
+    #[inline(always)]
+    fn whole(&self, lane: usize, size: usize) -> Option<u64> {
+        let Ok(Location::Global(first)) = self.locate(lane, 0, size.min(4)) else { return None };
+        let follows = |skip: usize| matches!(self.locate(lane, skip, 4), Ok(Location::Global(last)) if last.wrapping_sub(first) == skip as u64);
+        (size <= 4 || follows(size - 4)).then_some(first)
+    }
+
+    fn perform(&self, transfer: &Transfer, wave: &mut Wave, memory: &mut Memory) -> Result<()> {
+        let (exec, mut whole, mut addresses) = (wave.exec(), 0, [0; MAX_LANES]);
+        if !self.buffer.is_private && matches!(transfer.kind, Kind::Load { .. } | Kind::Store { .. }) {
+            for (lane, address) in set_bits(exec).filter_map(|lane| Some((lane, self.whole(lane, transfer.size)?))) {
+                (whole, addresses[lane]) = (whole | 1 << lane, address);
+            }
+            transfer.perform_global(wave, memory, whole, &addresses)?;
+        }
+        transfer.perform(wave, memory, exec & !whole, self)
+    }
+}
+
 impl Locate for Places {
     const BY_DWORD: bool = true;
 
@@ -101,9 +122,7 @@ pub fn translate(parsed: &Parsed) -> Option<Action> {
         });
     }
     let transfer = Transfer::new(parsed)?;
-    action(move |wave, memory| {
-        transfer.perform(wave, memory, wave.exec(), &addressing.places(wave)).map(|()| finish(wave))
-    })
+    action(move |wave, memory| addressing.places(wave).perform(&transfer, wave, memory).map(|()| finish(wave)))
 }
 
 /// The register after the data, in which `tfe` and `lwe` ask to hear of a failure. There never is one.

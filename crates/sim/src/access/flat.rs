@@ -129,12 +129,15 @@ impl Addressing {
     ) -> Result<()> {
         let address = |lane: usize| bases[lane].wrapping_add_signed(self.offset);
         if self.category == Category::Global {
-            return transfer.perform(wave, memory, lanes, &|lane| Ok(Location::Global(address(lane))));
+            return transfer.perform_global(wave, memory, lanes, &std::array::from_fn(address));
         }
         // Before GFX12 the aperture is chosen without regard to the instruction's offset.
         let aperture =
             |lane| (if self.generation < Generation::Gfx12 { bases[lane] } else { address(lane) }) & !ones(32);
         let (is_flat, scratch) = (self.category == Category::Flat, self.scratch_base(wave));
+        if is_flat && set_bits(lanes).all(|lane| aperture(lane) < SHARED_APERTURE) {
+            return transfer.perform_global(wave, memory, lanes, &std::array::from_fn(address));
+        }
         let alignment = if self.generation < Generation::Gfx9 { transfer.size.min(4) as u64 } else { 1 };
         let locate = |lane| match aperture(lane) {
             _ if !is_flat => Ok(Location::Private(scratch, address(lane) as i64)),

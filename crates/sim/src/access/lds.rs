@@ -153,8 +153,9 @@ fn count_lanes(parsed: &Parsed) -> Option<Action> {
     action(move |wave, memory| {
         let location = Location::Lds(((wave.scalar(Reg::M0) & 0xffff) + offset).into());
         if wave.exec() != 0 {
-            let old = memory
-                .update(location, 4, |old| old.wrapping_add_signed(sign * i64::from(wave.exec().count_ones())))?;
+            let old = memory.update((wave, None), location, 4, |old| {
+                old.wrapping_add_signed(sign * i64::from(wave.exec().count_ones()))
+            })?;
             wave.set_row(result, &[old as u32; _], wave.exec());
         }
         Ok(())
@@ -177,7 +178,7 @@ fn between_addresses(parsed: &Parsed) -> Option<Action> {
             let second = Location::Lds(first.wrapping_add_signed(4 * signed(distance, 15)) & ones(32));
             memory.load(wave, lane, second, &mut bytes[..atomic.size])?;
             let change = |old| atomic.apply(wave.mode, old, little_endian(&bytes), 0);
-            memory.update(Location::Lds(first), atomic.size, change).map(drop)
+            memory.update((wave, Some(lane)), Location::Lds(first), atomic.size, change).map(drop)
         })
     })
 }

@@ -1,21 +1,38 @@
 //! Memory instructions. Each family works out where its lanes go, and hands the moving of data to [`transfer`].
 
 mod atomic;
-pub mod buffer;
+mod buffer;
+mod coalesce;
 mod element;
-pub mod flat;
-pub mod image;
-pub mod lds;
+mod flat;
+mod image;
+mod lds;
+mod ordering;
 mod permute;
 mod resource;
 mod sampler;
-pub mod scalar;
+mod scalar;
 mod transfer;
 
 pub use resource::scratch_resource;
 
-use crate::action::Parsed;
+use wavelift_isa::{Category, Flags};
+
+use crate::action::{Action, Parsed};
 use crate::number::Number;
+
+pub fn translate(parsed: &Parsed) -> Option<Action> {
+    let translate = match parsed.inst.op.info().category {
+        _ if parsed.says("gws") => return ordering::wave_sync(parsed),
+        _ if parsed.has_flag(Flags::GDS) => return None,
+        Category::Lds => return lds::translate(parsed),
+        Category::Smem => scalar::translate,
+        Category::Buffer => buffer::translate,
+        Category::Image => image::translate,
+        _ => flat::translate,
+    };
+    ordering::with_order(parsed, translate(parsed)?)
+}
 
 impl Parsed {
     /// Memory mnemonics are looser than arithmetic ones, so they are searched word by word.

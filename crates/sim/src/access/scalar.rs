@@ -73,7 +73,8 @@ pub fn translate(parsed: &Parsed) -> Option<Action> {
                 data.regs().enumerate().try_for_each(|(dword, reg)| {
                     let Location::Global(address) = location(place, 4 * dword, 4) else { return Ok(()) };
                     memory.statistics.global.stored += 4;
-                    memory.global.store_through_cache(address, &wave.scalar(reg).to_le_bytes())
+                    let outcome = memory.global.store_unrecorded(address, &wave.scalar(reg).to_le_bytes());
+                    outcome.or_else(|problem| memory.findings.tolerate(problem, wave, None))
                 })
             })
         }
@@ -84,7 +85,8 @@ pub fn translate(parsed: &Parsed) -> Option<Action> {
             action(move |wave, memory| {
                 let [data, second] = [data, data.plus(dwords)].map(|reg| wave.pair(reg) & ones(32 * u32::from(dwords)));
                 let place = location(addressing.resolve(wave), 0, atomic.size);
-                let old = memory.update(place, atomic.size, |old| atomic.apply(wave.mode, old, data, second))?;
+                let old = memory
+                    .update((wave, None), place, atomic.size, |old| atomic.apply(wave.mode, old, data, second))?;
                 wave.set_scalar(result, old);
                 Ok(())
             })
@@ -101,11 +103,7 @@ fn load(parsed: &Parsed, addressing: Addressing, size: usize) -> Option<Action> 
         let present = room.min(size as u64) as usize & !(addressing.ignored as usize);
         let mut bytes = [0; 64];
         if present != 0 {
-            memory.statistics.global.loaded += present as u64;
-            memory.global.load_widened(address, &mut bytes[..present])?;
-            if is_cached {
-                memory.scalar_cache.load(memory.global, wave, address, present)?;
-            }
+            memory.load_scalar(wave, address, &mut bytes[..present], is_cached)?;
         }
         if size < 4 {
             let extended = number.integer(little_endian(&bytes[..4])) as u32;

@@ -140,7 +140,7 @@ impl Transfer {
                 let change = |old| atomic.apply(mode, old, data, second);
                 let old = match location {
                     Location::Private(..) if self.size == 4 => memory.update_private(wave, lane, location, change)?,
-                    _ => memory.update(location, self.size, change)?,
+                    _ => memory.update((wave, Some(lane)), location, self.size, change)?,
                 };
                 result.inspect(|&reg| wave.set_lane_bits(reg, lane, 0, bits, old));
                 Ok(())
@@ -202,12 +202,15 @@ impl Transfer {
         let start = ((wave.scalar(Reg::M0) & ones(M0_BITS) as u32).wrapping_add_signed(offset)) as usize;
         let (filled, ticket) = (self.size.max(4), wave.pending.next_load());
         wave.in_lanes(lanes, |wave, lane| {
-            let mut bytes = [0; 16];
+            let (at, mut bytes) = (start + lane * filled.next_power_of_two(), [0; 16]);
+            // Hardware turns off the lanes that would go out of range, and kernels park idle waves that way.
+            if at + filled > memory.lds.size() {
+                return Ok(());
+            }
             gather(wave, memory, lane, places, &mut bytes[..self.size])?;
             if self.size < 4 {
                 bytes = number.integer(little_endian(&bytes[..4])).to_le_bytes();
             }
-            let at = start + lane * filled.next_power_of_two();
             memory.store(wave, lane, Location::Lds(at as u64), &bytes[..filled])?;
             memory.lds.expect(&(at..at + filled));
             match wave.arriving.back_mut() {

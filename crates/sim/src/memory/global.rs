@@ -1,240 +1,227 @@
-//! Global memory: a few regions with wide gaps between them, shared by all threads.
-//!
-//! The top bits of an address number its region, so a stray access still says which buffer it missed. Memory is held
-//! in atomic words, which makes every aligned access of up to eight bytes indivisible, as on hardware. A bit for
-//! each byte tells whether the dispatch has written it, after which a cache that stores do not reach may be stale.
+//! Global memory as one workgroup sees it. Each access finds its region, and is entered in the launch's history.
 
-use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicU16, AtomicU64};
+use std::sync::Arc;
 
+use super::history::{Footprint, Race, Writer};
+use super::polling::Polling;
+use super::region::{Kind, Region};
+use super::space::AddressSpace;
+use crate::bits::ones;
 use crate::fault::{Problem, Result};
 
-const REGION_BITS: u32 = 36;
-/// Slot 0 stays empty for null pointers, and the last slot below the hardware's 47 bits is kept for scratch.
-pub const MAX_REGIONS: usize = (1 << (47 - REGION_BITS)) - 2;
-pub const SCRATCH_BASE: u64 = (MAX_REGIONS as u64 + 1) << REGION_BITS | 1 << 32;
-/// What the flat scratch offset of GFX7 and GFX8 counts from.
-pub const HIDDEN_PRIVATE_BASE: u64 = SCRATCH_BASE - (1 << 16);
-const SLOT_MIDDLE: u64 = 1 << (REGION_BITS - 1);
-/// It starts in the middle of its slot.
-const MAX_REGION_BYTES: u64 = SLOT_MIDDLE;
-/// What the runtimes promise for a buffer.
-pub const BUFFER_ALIGNMENT: u64 = 256;
-pub const PAGE: u64 = 4096;
+/// So many regions are found without asking the device.
+const RECENT_REGIONS: usize = 16;
 
-pub fn is_scratch(address: u64) -> bool {
-    address >> REGION_BITS == SCRATCH_BASE >> REGION_BITS
-}
-
-/// The address of a new region, or why there is none.
-type Mapped = std::result::Result<u64, String>;
-
-/// By where its bits start among those of a word.
+/// What the running instruction has to do with other workgroups.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Writer {
-    Store = 0,
-    Atomic = 8,
+pub enum Order {
+    Plain,
+    /// A store that is meant for others to see, and so races with nothing.
+    Publishing,
+    /// A load or an atomic that may tell what others have done.
+    Observing,
 }
 
-pub struct Region {
-    name: String,
-    base: u64,
-    size: u64,
-    writable: Vec<std::ops::Range<u64>>,
-    words: Box<[AtomicU64]>,
-    /// For each word, a bit for each of its bytes and each [`Writer`].
-    written: Box<[AtomicU16]>,
+pub struct Global<'a> {
+    pub space: &'a AddressSpace<'a>,
+    pub order: Order,
+    /// Whether the workgroup has observed others, after which its accesses may be ordered with theirs.
+    pub is_synchronised: bool,
+    pub polling: Polling,
+    checks_races: bool,
+    footprint: Footprint<'a>,
+    recent: Vec<Arc<Region>>,
+    /// The entry of `recent` that is replaced next.
+    oldest: usize,
 }
 
-#[derive(Default)]
-pub struct Global {
-    regions: Vec<Region>,
-}
-
-impl Global {
-    /// Where the next region will start. It lies one step of `alignment` below a multiple of 4 GiB, so that address
-    /// arithmetic which drops a carry goes wrong.
-    pub fn next_address(&self, alignment: u64) -> u64 {
-        ((self.regions.len() as u64 + 1) << REGION_BITS) + SLOT_MIDDLE - alignment
-    }
-
-    /// Maps `bytes`, of which the ranges in `writable` may be stored to, and returns their address.
-    pub fn map(&mut self, name: String, bytes: &[u8], alignment: u64, writable: Vec<std::ops::Range<u64>>) -> Mapped {
-        if bytes.len() as u64 > MAX_REGION_BYTES {
-            return Err(format!("{name} is larger than {} GiB", MAX_REGION_BYTES >> 30));
-        }
-        let base = self.next_address(alignment);
-        let (whole, rest) = bytes.as_chunks();
-        let mut last = [0; 8];
-        last[..rest.len()].copy_from_slice(rest);
-        let (mut words, mut written, count) = (Vec::new(), Vec::new(), whole.len() + 1);
-        let reserved = words.try_reserve_exact(count).and_then(|()| written.try_reserve_exact(count));
-        reserved.map_err(|_| format!("there is not enough memory for {name}"))?;
-        written.resize_with(count, AtomicU16::default);
-        words.extend(whole.iter().chain([&last]).map(|&word| AtomicU64::new(u64::from_le_bytes(word))));
-        self.regions.push(Region {
-            name,
-            base,
-            size: bytes.len() as u64,
-            writable,
-            words: words.into(),
-            written: written.into(),
-        });
-        Ok(base)
-    }
-
-    pub fn map_writable(&mut self, name: String, bytes: &[u8]) -> Mapped {
-        self.map(name, bytes, BUFFER_ALIGNMENT, std::iter::once(0..bytes.len() as u64).collect())
-    }
-
-    /// Copies out the region that `map` put at `address`.
-    pub fn copy_out(&self, address: u64, bytes: &mut [u8]) {
-        let words = self.region(address).into_iter().flat_map(|region| &region.words);
-        for (chunk, word) in bytes.chunks_mut(8).zip(words) {
-            chunk.copy_from_slice(&word.load(Acquire).to_le_bytes()[..chunk.len()]);
+impl<'a> Global<'a> {
+    pub fn new(space: &'a AddressSpace<'a>, checks_races: bool) -> Self {
+        Self {
+            space,
+            order: Order::Plain,
+            is_synchronised: false,
+            polling: Polling::default(),
+            checks_races,
+            footprint: Footprint::new(&space.history),
+            recent: Vec::new(),
+            oldest: 0,
         }
     }
 
-    fn region(&self, address: u64) -> Option<&Region> {
-        self.regions.get(((address >> REGION_BITS) as usize).wrapping_sub(1))
+    /// Prepares for the next workgroup.
+    pub fn reset(&mut self) {
+        self.is_synchronised = false;
+        self.polling.note_progress();
+        self.footprint.clear();
     }
 
-    /// Finds the first `size` bytes at `address`.
-    #[inline]
-    fn locate(&self, address: u64, size: usize) -> Result<(&Region, usize)> {
-        match self.region(address) {
-            Some(region) if address >= region.base && address - region.base + size as u64 <= region.size => {
-                Ok((region, (address - region.base) as usize))
-            }
-            _ => Err(self.stray(address, size).into()),
-        }
-    }
-
-    #[cold]
-    fn stray(&self, address: u64, size: usize) -> Problem {
-        let Some(region) = self.region(address) else { return Problem::Unmapped { address } };
-        let offset = address.wrapping_sub(region.base) as i64;
-        Problem::Outside { memory: region.name.clone(), offset, size, limit: region.size }
-    }
-
-    fn locate_writable(&self, address: u64, size: usize) -> Result<(&Region, usize)> {
-        let (region, offset) = self.locate(address, size)?;
-        if !region.writable.iter().any(|range| range.contains(&(offset as u64))) {
-            return Err(Problem::ReadOnly { memory: region.name.clone(), offset }.into());
-        }
-        Ok((region, offset))
+    /// The entry of `recent` that has these bytes.
+    #[inline(always)]
+    fn find(&mut self, address: u64, size: usize) -> Result<usize> {
+        let found = self.recent.iter().position(|region| region.contains(address, size as u64));
+        found.map_or_else(|| self.look_up(address, size), Ok)
     }
 
     #[inline(always)]
-    pub fn load(&self, address: u64, bytes: &mut [u8]) -> Result<()> {
-        let (region, offset) = self.locate(address, bytes.len())?;
-        region.read(offset, bytes);
+    pub fn find_writable(&mut self, address: u64, size: usize) -> Result<usize> {
+        let allows =
+            |region: &Region| region.contains(address, size as u64) && region.is_writable(address, size as u64);
+        if let Some(index) = self.recent.iter().position(|region| allows(region)) {
+            return Ok(index);
+        }
+        let index = self.look_up(address, size)?;
+        let region = &self.recent[index];
+        if allows(region) { Ok(index) } else { Err(Problem::ReadOnly { place: region.describe(address) }.into()) }
+    }
+
+    #[cold]
+    fn look_up(&mut self, address: u64, size: usize) -> Result<usize> {
+        let (region, index) = (self.space.find(address, size as u64)?, self.oldest);
+        match self.recent.get_mut(index) {
+            Some(entry) => *entry = region,
+            None => self.recent.push(region),
+        }
+        self.oldest = (index + 1) % RECENT_REGIONS;
+        Ok(index)
+    }
+
+    /// Whether the running instruction's access to this region may be a race.
+    #[inline(always)]
+    fn may_race(&mut self, index: usize, address: u64) -> bool {
+        if self.order == Order::Observing {
+            self.is_synchronised = true;
+            self.polling.note_address(address);
+        }
+        self.checks_races && !self.is_synchronised && self.order == Order::Plain && self.has_history(index)
+    }
+
+    fn has_history(&self, index: usize) -> bool {
+        self.recent[index].kind != Kind::Runtime
+    }
+
+    #[cold]
+    fn race(&self, index: usize, Race { address, kind }: Race) -> Box<Problem> {
+        Problem::GlobalRace { address, place: self.recent[index].describe(address), kind }.into()
+    }
+
+    /// A load that is a race still gives the bytes.
+    #[inline]
+    pub fn load(&mut self, address: u64, bytes: &mut [u8]) -> Result<()> {
+        let index = self.find(address, bytes.len())?;
+        self.recent[index].load(address, bytes);
+        if self.may_race(index, address) {
+            self.footprint.load(address, bytes.len()).map_err(|race| self.race(index, race))?;
+        }
         Ok(())
     }
 
     /// Like `load`, but an aligned access may run past the end of its buffer. Compilers widen a uniform load that far,
     /// since it cannot reach another page.
-    pub fn load_widened(&self, address: u64, bytes: &mut [u8]) -> Result<()> {
-        let aligned = address.is_multiple_of(bytes.len().next_power_of_two() as u64);
-        let (region, offset) = self.locate(address, if aligned { 1 } else { bytes.len() })?;
-        let present = bytes.len().min(region.size as usize - offset);
-        region.read(offset, &mut bytes[..present]);
-        bytes[present..].fill(crate::garbage::garbage(offset) as u8);
+    pub fn load_widened(&mut self, address: u64, bytes: &mut [u8]) -> Result<()> {
+        let is_aligned = address.is_multiple_of(bytes.len().next_power_of_two() as u64);
+        let index = match self.find(address, bytes.len()) {
+            Err(_) if is_aligned => self.find(address, 1)?,
+            found => found?,
+        };
+        let region = &self.recent[index];
+        let (present, absent) = bytes.split_at_mut(bytes.len().min((region.end() - address) as usize));
+        absent.fill(crate::garbage::garbage((address - region.base) as usize) as u8);
+        self.load(address, present)
+    }
+
+    /// For an aligned dword that lies partly in a region: that region, and the bits that kernels may store to.
+    #[cold]
+    fn edge(&mut self, address: u64, size: usize) -> Option<(Arc<Region>, u64)> {
+        let bytes = (0..4).filter(|_| size == 4 && address.is_multiple_of(4));
+        let inside = bytes.filter_map(|byte| {
+            let index = self.find_writable(address + byte, 1).ok()?;
+            Some((self.recent[index].clone(), 0xff << (8 * byte)))
+        });
+        inside.reduce(|(region, bits), (_, more)| (region, bits | more))
+    }
+
+    /// Loads such a dword, as a narrow atomic does first, with zero for the bytes outside. Says whether it is one.
+    pub fn load_edge(&mut self, address: u64, bytes: &mut [u8]) -> bool {
+        let Some((region, inside)) = self.edge(address, bytes.len()) else { return false };
+        region.load(address, bytes);
+        bytes.iter_mut().zip(inside.to_le_bytes()).for_each(|(byte, mask)| *byte &= mask);
+        true
+    }
+
+    /// A store that is a race may be left undone.
+    #[inline]
+    pub fn store(&mut self, address: u64, bytes: &[u8]) -> Result<()> {
+        let index = self.find_writable(address, bytes.len())?;
+        self.polling.note_progress();
+        if self.may_race(index, address) {
+            return self.footprint.store(&self.recent[index], address, bytes).map_err(|race| self.race(index, race));
+        }
+        if self.has_history(index) {
+            self.footprint.note_store(address, bytes.len());
+        }
+        self.recent[index].store(address, bytes);
         Ok(())
     }
 
-    /// Those of the `size` bytes at `address` that the dispatch has written.
-    pub fn written_bytes(&self, address: u64, size: usize) -> impl Iterator<Item = (u64, Writer)> {
-        let touched = self.locate(address, 1).ok().filter(|&(region, start)| {
-            region.written[start / 8..].iter().take((start % 8 + size).div_ceil(8)).any(|bits| bits.load(Relaxed) != 0)
-        });
-        touched.into_iter().flat_map(move |(region, start)| {
-            (start..(start + size).min(region.size as usize)).filter_map(|offset| {
-                let bits = region.written[offset / 8].load(Relaxed) >> (offset % 8);
-                let writer = [Writer::Store, Writer::Atomic].into_iter().find(|&it| bits >> it as u8 & 1 != 0)?;
-                Some((region.base + offset as u64, writer))
-            })
-        })
+    /// Leaves no history, as befits a scalar store, which passes through the scalar cache.
+    pub fn store_unrecorded(&mut self, address: u64, bytes: &[u8]) -> Result<()> {
+        let index = self.find_writable(address, bytes.len())?;
+        self.polling.note_progress();
+        self.recent[index].store(address, bytes);
+        Ok(())
+    }
+
+    /// Changes an aligned value indivisibly and returns the old one. An atomic that is a race is still made.
+    pub fn update(&mut self, address: u64, size: usize, change: impl Fn(u64) -> u64) -> Result<u64> {
+        let index = match self.find_writable(address, size) {
+            Ok(index) => index,
+            Err(problem) => return self.update_edge(address, size, change).ok_or(problem),
+        };
+        let mut verdict = Ok(());
+        // Before the change, which a store that comes between must not take for another store's.
+        if self.may_race(index, address) {
+            verdict = self.footprint.update(address, size, change(0) | !change(ones(8 * size as u32)));
+        }
+        let old = self.recent[index].update(address, size, &change);
+        if self.has_history(index) {
+            self.footprint.note_atomic(address, size, old ^ change(old), self.order == Order::Observing);
+        }
+        if (old ^ change(old)) & ones(8 * size as u32) != 0 {
+            self.polling.note_progress();
+        }
+        verdict.map(|()| old).map_err(|race| self.race(index, race))
+    }
+
+    /// An atomic on one or two bytes is made on their dword, which may reach outside. The bytes there count as zero, and
+    /// must stay so.
+    #[cold]
+    fn update_edge(&mut self, address: u64, size: usize, change: impl Fn(u64) -> u64) -> Option<u64> {
+        let (region, inside) = self.edge(address, size)?;
+        let contained = |old: u64| Some(change(old & inside) & ones(32)).filter(|new| new & !inside == 0);
+        let old = region.update(address, size, |old| contained(old).map_or(old, |new| old & !inside | new)) & inside;
+        self.footprint.note_atomic(address, size, old ^ contained(old)?, self.order == Order::Observing);
+        self.is_synchronised |= self.order == Order::Observing;
+        self.polling.note_progress();
+        Some(old)
+    }
+
+    /// Those of the `size` bytes at `address` that the launch has written.
+    pub fn written_bytes(&mut self, address: u64, size: usize) -> Vec<(u64, Writer)> {
+        match self.find(address, 1) {
+            Ok(index) if self.has_history(index) => {
+                self.footprint.written_bytes(address, size.min((self.recent[index].end() - address) as usize))
+            }
+            _ => Vec::new(),
+        }
     }
 
     /// The fault of reading such a byte through a cache that stores do not reach.
     #[cold]
-    pub fn stale(&self, cache: &'static str, address: u64) -> Problem {
-        match self.locate(address, 1) {
-            Ok((region, offset)) => Problem::Stale { cache, memory: region.name.clone(), offset },
-            Err(problem) => *problem,
+    pub fn stale(&mut self, cache: &'static str, address: u64) -> Box<Problem> {
+        match self.find(address, 1) {
+            Ok(index) => Problem::Stale { cache, place: self.recent[index].describe(address) }.into(),
+            Err(problem) => problem,
         }
-    }
-
-    #[inline]
-    pub fn store(&self, address: u64, bytes: &[u8]) -> Result<()> {
-        self.write::<true>(address, bytes)
-    }
-
-    /// A scalar store passes through the scalar cache, and leaves nothing stale there.
-    pub fn store_through_cache(&self, address: u64, bytes: &[u8]) -> Result<()> {
-        self.write::<false>(address, bytes)
-    }
-
-    #[inline]
-    fn write<const MARKS: bool>(&self, address: u64, mut bytes: &[u8]) -> Result<()> {
-        let (region, mut offset) = self.locate_writable(address, bytes.len())?;
-        while !bytes.is_empty() {
-            let (part, rest) = bytes.split_at(bytes.len().min(8 - offset % 8));
-            if MARKS {
-                region.mark(Writer::Store, offset, u8::MAX >> (8 - part.len()));
-            }
-            match part.try_into() {
-                Ok(whole) => region.words[offset / 8].store(u64::from_le_bytes(whole), Release),
-                Err(_) => _ = region.update(offset, part.len(), |_| super::little_endian(part)),
-            }
-            (bytes, offset) = (rest, offset + part.len());
-        }
-        Ok(())
-    }
-
-    /// Changes an aligned value indivisibly and returns the old one. The bytes that stay as they are do not count as
-    /// written, since that is how narrower atomics are made.
-    pub fn update(&self, address: u64, size: usize, change: impl Fn(u64) -> u64) -> Result<u64> {
-        let (region, offset) = self.locate_writable(address, size)?;
-        let old = region.update(offset, size, &change);
-        let changes = (old ^ change(old)).to_le_bytes();
-        region.mark(
-            Writer::Atomic,
-            offset,
-            changes[..size].iter().rev().fold(0, |bits, &byte| bits << 1 | u8::from(byte != 0)),
-        );
-        Ok(old)
-    }
-}
-
-impl Region {
-    #[inline(always)]
-    fn read(&self, offset: usize, bytes: &mut [u8]) {
-        for (index, chunk) in bytes.chunks_mut(8).enumerate() {
-            let (word, skip) = (offset / 8 + index, offset % 8);
-            let mut value = self.words[word].load(Acquire) >> (skip * 8);
-            if skip + chunk.len() > 8 {
-                value |= self.words[word + 1].load(Acquire) << (64 - skip * 8);
-            }
-            chunk.copy_from_slice(&value.to_le_bytes()[..chunk.len()]);
-        }
-    }
-
-    /// Notes that the bytes from `offset` on whose bits are set have been written. They must lie in one word.
-    #[inline]
-    fn mark(&self, writer: Writer, offset: usize, bytes: u8) {
-        let (marks, bits) = (&self.written[offset / 8], u16::from(bytes) << (offset % 8) << writer as u8);
-        if marks.load(Relaxed) & bits != bits {
-            marks.fetch_or(bits, Relaxed);
-        }
-    }
-
-    /// The `size` bytes must lie in one word.
-    fn update(&self, offset: usize, size: usize, change: impl Fn(u64) -> u64) -> u64 {
-        let (shift, mask) = (offset % 8 * 8, crate::bits::ones(size as u32 * 8));
-        let replace = |word: u64| Some(word & !(mask << shift) | (change(word >> shift & mask) & mask) << shift);
-        let (Ok(old) | Err(old)) = self.words[offset / 8].fetch_update(AcqRel, Acquire, replace);
-        old >> shift & mask
     }
 }

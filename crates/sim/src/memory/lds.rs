@@ -110,6 +110,17 @@ impl Lds {
         Ok(())
     }
 
+    /// Stores with no regard to races.
+    pub fn write(&mut self, address: u64, bytes: &[u8]) -> Result<()> {
+        let range = self.range(address, bytes.len())?;
+        self.bytes[range].copy_from_slice(bytes);
+        Ok(())
+    }
+
+    pub fn size(&self) -> usize {
+        self.bytes.len()
+    }
+
     #[inline]
     fn range(&self, address: u64, size: usize) -> Result<Range<usize>> {
         if address + size as u64 > self.bytes.len() as u64 {

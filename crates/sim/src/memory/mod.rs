@@ -1,19 +1,34 @@
 //! The three memories, behind one way to load, store and update.
 
 mod global;
+mod history;
 mod lds;
+mod polling;
+mod region;
 mod scalar_cache;
 mod scratch;
+mod space;
+mod table;
 
-pub use global::{BUFFER_ALIGNMENT, Global, HIDDEN_PRIVATE_BASE, MAX_REGIONS, PAGE, SCRATCH_BASE, is_scratch};
+pub use global::{Global, Order};
+pub use history::History;
 pub use lds::Lds;
+pub use region::{Kind, Region};
 pub use scratch::Scratch;
+pub use space::{AddressSpace, HIDDEN_PRIVATE_BASE, MODULE_ZONE, RESERVED_ZONE, SCRATCH_BASE, is_scratch};
+pub use table::Table;
 
+use history::Writer;
 use scalar_cache::ScalarCache;
 
+use crate::dispatch::Dispatch;
 use crate::fault::{Problem, Result};
+use crate::findings::{Finding, Findings};
+use crate::services::WaveSync;
 use crate::statistics::Statistics;
 use crate::wave::{MAX_LANES, Row, Wave};
+
+pub const PAGE: u64 = 4096;
 
 /// Flat addresses with one of these in their high half lead to LDS or to scratch.
 pub const SHARED_APERTURE: u64 = 1 << 48;
@@ -34,20 +49,22 @@ pub enum Location {
 
 /// What the waves of a workgroup work on, besides their registers.
 pub struct Memory<'a> {
-    pub global: &'a Global,
+    pub global: Global<'a>,
     pub lds: Lds,
     /// Where the two parts of a vector instruction keep their results until both have read their sources.
     pub results: [[Row; 2]; 2],
     /// The latest barrier that some wave has arrived at.
     pub first_arrival: u64,
     pub scalar_cache: ScalarCache,
+    pub wave_sync: WaveSync<'a>,
+    pub findings: Findings,
     pub statistics: Statistics,
     /// Whether the costlier statistics are wanted.
     pub counts_conflicts: bool,
 }
 
 impl<'a> Memory<'a> {
-    pub fn new(global: &'a Global, lds: Lds, counts_conflicts: bool) -> Self {
+    pub fn new(global: Global<'a>, lds: Lds, wave_sync: WaveSync<'a>, dispatch: &Dispatch) -> Self {
         let results = [[[0; MAX_LANES]; 2]; 2];
         Self {
             global,
@@ -55,15 +72,24 @@ impl<'a> Memory<'a> {
             results,
             first_arrival: 0,
             scalar_cache: ScalarCache::default(),
+            wave_sync,
+            findings: Findings::new(dispatch.warn.is_some()),
             statistics: Statistics::default(),
-            counts_conflicts,
+            counts_conflicts: dispatch.statistics,
         }
+    }
+
+    /// Prepares for the next workgroup.
+    pub fn reset(&mut self) {
+        self.global.reset();
+        self.lds.reset();
+        (self.first_arrival, self.scalar_cache) = (0, ScalarCache::default());
     }
 
     #[inline(always)]
     pub fn load(&mut self, wave: &mut Wave, lane: usize, location: Location, bytes: &mut [u8]) -> Result<()> {
         let size = bytes.len();
-        match location {
+        let outcome = match location {
             Location::Global(address) => {
                 self.statistics.global.loaded += size as u64;
                 self.global.load(address, bytes)
@@ -81,13 +107,52 @@ impl<'a> Memory<'a> {
                 bytes.fill(0);
                 Ok(())
             }
+        };
+        outcome.or_else(|problem| self.recover_load(problem, wave, Some(lane), location, bytes))
+    }
+
+    /// `is_cached` says whether it goes through the scalar cache.
+    pub fn load_scalar(&mut self, wave: &Wave, address: u64, bytes: &mut [u8], is_cached: bool) -> Result<()> {
+        self.statistics.global.loaded += bytes.len() as u64;
+        if let Err(problem) = self.global.load_widened(address, bytes) {
+            return self.recover_load(problem, wave, None, Location::Global(address), bytes);
         }
+        let stale = is_cached.then(|| self.scalar_cache.stale_byte(&mut self.global, address, bytes.len()));
+        let Some((byte, writer)) = stale.flatten() else { return Ok(()) };
+        let problem = self.global.stale("the scalar cache", byte);
+        if writer == Writer::Store {
+            return self.findings.tolerate(problem, wave, None);
+        }
+        self.findings.guess(byte, Finding::new(*problem, wave, None));
+        Ok(())
+    }
+
+    /// A load from outside gives zero. After any other problem that can be passed over, `bytes` are in place.
+    #[cold]
+    fn recover_load(
+        &mut self,
+        problem: Box<Problem>,
+        wave: &Wave,
+        lane: Option<usize>,
+        location: Location,
+        bytes: &mut [u8],
+    ) -> Result<()> {
+        if let Problem::Outside { .. } = *problem {
+            bytes.fill(0);
+            if let Location::Global(address) = location
+                && self.global.load_edge(address, bytes)
+            {
+                self.findings.guess(address, Finding::new(*problem, wave, lane));
+                return Ok(());
+            }
+        }
+        self.findings.tolerate(problem, wave, lane)
     }
 
     #[inline(always)]
     pub fn store(&mut self, wave: &mut Wave, lane: usize, location: Location, bytes: &[u8]) -> Result<()> {
         let size = bytes.len();
-        match location {
+        let outcome = match location {
             Location::Global(address) => {
                 self.statistics.global.stored += size as u64;
                 self.scalar_cache.note_store(address, size);
@@ -102,6 +167,26 @@ impl<'a> Memory<'a> {
                 wave.scratch.pieces((base, offset), lane, size, |piece, at| piece.copy_from_slice(&bytes[at]))
             }
             Location::Nowhere => Ok(()),
+        };
+        outcome.or_else(|problem| self.recover_store(problem, wave, lane, location, bytes))
+    }
+
+    /// A store to the outside is dropped, and one that is a race is made.
+    #[cold]
+    fn recover_store(
+        &mut self,
+        problem: Box<Problem>,
+        wave: &Wave,
+        lane: usize,
+        location: Location,
+        bytes: &[u8],
+    ) -> Result<()> {
+        let is_outside = matches!(*problem, Problem::Outside { .. });
+        self.findings.tolerate(problem, wave, Some(lane))?;
+        match location {
+            Location::Global(address) if !is_outside => self.global.store_unrecorded(address, bytes),
+            Location::Lds(address) | Location::NotedLds(address) if !is_outside => self.lds.write(address, bytes),
+            _ => Ok(()),
         }
     }
 
@@ -121,23 +206,31 @@ impl<'a> Memory<'a> {
     }
 
     /// Changes four or eight bytes indivisibly, and returns the old value.
-    pub fn update(&mut self, location: Location, size: usize, change: impl Fn(u64) -> u64) -> Result<u64> {
-        let (traffic, old) = match location {
+    pub fn update(
+        &mut self,
+        (wave, lane): (&Wave, Option<usize>),
+        location: Location,
+        size: usize,
+        change: impl Fn(u64) -> u64,
+    ) -> Result<u64> {
+        let (traffic, outcome) = match location {
             Location::Global(address) => {
                 require_alignment(address, size as u64)?;
-                self.scalar_cache.note_atomic(address, size);
-                (&mut self.statistics.global, self.global.update(address, size, change)?)
+                self.scalar_cache.note_store(address, size);
+                self.findings.note_atomic(address, size);
+                (&mut self.statistics.global, self.global.update(address, size, change))
             }
             Location::Lds(address) | Location::NotedLds(address) => {
                 require_alignment(address, size as u64)?;
-                (&mut self.statistics.lds, self.lds.update(address, size, change)?)
+                (&mut self.statistics.lds, self.lds.update(address, size, change))
             }
             Location::Private(..) => return Err(Problem::AtomicInScratch.into()),
             Location::Nowhere => return Ok(0),
         };
         traffic.loaded += size as u64;
         traffic.stored += size as u64;
-        Ok(old)
+        // An atomic that is a race returns nothing.
+        outcome.or_else(|problem| self.findings.tolerate(problem, wave, lane).map(|()| 0))
     }
 }
 

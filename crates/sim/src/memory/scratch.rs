@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use super::global::{SCRATCH_BASE, is_scratch};
+use super::{SCRATCH_BASE, is_scratch};
 use crate::fault::{Problem, Result};
 use crate::garbage::garbage;
 

@@ -53,7 +53,7 @@ impl Wave {
         lanes: u64,
         bundle: &Bundle,
         locks: [Lock; 2],
-        machine: &Machine,
+        machine: &mut Machine,
     ) -> Result<Row> {
         let channel = usize::from(source.channel);
         let row = match source.input() {
@@ -70,7 +70,7 @@ impl Wave {
                 let offset = 256 * u64::from(lock.first_line) + 16 * u64::from(index) + 4 * channel as u64;
                 let address =
                     machine.launch.locate(if lock.buffer == 0 { buffer::PARAMETERS } else { u8::MAX }, offset)?;
-                machine.launch.memory.load(address, &mut bytes)?;
+                machine.global.load(address, &mut bytes)?;
                 [u32::from_le_bytes(bytes); MAX_LANES]
             }
             Some(Input::Inline(bits)) => [bits; MAX_LANES],

@@ -3,19 +3,20 @@
 use wavelift_isa::r600::{Chip, buffer};
 use wavelift_object::r600::{Object, Program};
 
+use crate::device::Device;
 use crate::fault::{Problem, Result};
-use crate::memory::{BUFFER_ALIGNMENT, Global, MAX_REGIONS};
+use crate::memory::AddressSpace;
 use crate::runtime::extents;
 use crate::{Argument, Dispatch};
 
 /// Arguments are aligned as if they started at zero.
 const FIRST_ARGUMENT: usize = 36;
 
-pub struct Launch {
+pub struct Launch<'a> {
     pub grid: [u32; 3],
     pub block: [u32; 3],
     pub lds_bytes: usize,
-    pub memory: Global,
+    pub memory: AddressSpace<'a>,
     /// The address space is dealt out evenly, so that a stray address still tells its buffer. The first share is empty.
     share: u32,
     /// Where each buffer, the code and the parameters lie in `memory`.
@@ -28,8 +29,16 @@ fn is_buffer(argument: &Argument) -> bool {
     matches!(argument, Argument::Input(_) | Argument::Buffer(_))
 }
 
-impl Launch {
-    pub fn new(object: &Object, program: &Program, dispatch: &Dispatch) -> std::result::Result<Launch, String> {
+impl<'a> Launch<'a> {
+    pub fn new(
+        device: &'a Device,
+        object: &Object,
+        program: &Program,
+        dispatch: &Dispatch,
+    ) -> std::result::Result<Self, String> {
+        if dispatch.is_cooperative || dispatch.warn.is_some() || dispatch.packed_arguments.is_some() {
+            return Err("before GCN a launch cannot be cooperative, keep going, or have packed arguments".into());
+        }
         let (grid, block, chip) = (extents("grid", &dispatch.grid)?, extents("block", &dispatch.block)?, object.chip);
         let product = |extents: [u32; 3]| extents.into_iter().map(u128::from).product::<u128>();
         let sizes: Option<Vec<u32>> = grid.iter().zip(block).map(|(groups, items)| groups.checked_mul(items)).collect();
@@ -39,16 +48,14 @@ impl Launch {
             return Err(format!("a workgroup of {} work-items is too large", product(block)));
         }
         let count = dispatch.arguments.iter().filter(|argument| is_buffer(argument)).count();
-        if count + 2 > MAX_REGIONS {
-            return Err(format!("a launch can have {} buffers", MAX_REGIONS - 2));
-        }
         let share = (u32::MAX / (count as u32 + 1)) & !0xffff;
-        let (mut memory, mut buffers, mut lds_end) = (Global::default(), Vec::new(), u64::from(program.lds_bytes));
+        let (mut memory, mut buffers, mut lds_end) =
+            (AddressSpace::new(device), Vec::new(), u64::from(program.lds_bytes));
         let mut parameters: Vec<u8> =
             [&grid[..], &sizes, &block].concat().into_iter().flat_map(u32::to_le_bytes).collect();
         for (index, argument) in dispatch.arguments.iter().enumerate() {
             let mut map = |bytes: &[u8]| {
-                buffers.push(memory.map_writable(format!("argument {index}"), bytes)?);
+                buffers.push(memory.add_buffer(dispatch.describe_argument(index, None), bytes)?);
                 let fits = bytes.len() <= (share - share / 4) as usize;
                 fits.then(|| share * buffers.len() as u32 + share / 4)
                     .ok_or(format!("argument {index} is too large for 32-bit addresses"))
@@ -56,6 +63,7 @@ impl Launch {
             let bytes = match argument {
                 Argument::Value(bytes) => bytes.clone(),
                 Argument::Null => vec![0; 4],
+                Argument::Pointer(_) => return Err("before GCN a kernel cannot reach a device's memory".into()),
                 Argument::Input(bytes) => map(bytes)?.to_le_bytes().into(),
                 Argument::Buffer(bytes) => map(bytes)?.to_le_bytes().into(),
                 Argument::Lds(bytes) => {
@@ -76,7 +84,7 @@ impl Launch {
                 chip.lds_bytes()
             ));
         }
-        let mut constant = |name: &str, bytes| memory.map(name.into(), bytes, BUFFER_ALIGNMENT, Vec::new());
+        let mut constant = |name: &str, bytes| memory.add_constant(name, bytes);
         let (code, parameters) =
             (constant("the code object", &object.text)?, constant("the kernel's parameters", &parameters)?);
         Ok(Launch {
@@ -107,8 +115,8 @@ impl Launch {
 
     pub fn copy_out(&self, arguments: &mut [Argument]) {
         for (argument, &address) in arguments.iter_mut().filter(|argument| is_buffer(argument)).zip(&self.buffers) {
-            if let Argument::Buffer(bytes) = argument {
-                self.memory.copy_out(address, bytes);
+            if let (Argument::Buffer(bytes), Some(region)) = (argument, self.memory.own(address)) {
+                region.copy_out(address, bytes);
             }
         }
     }

@@ -112,10 +112,10 @@ impl Wave {
             } else {
                 let address = u64::from(index) + u64::from(fetch.offset);
                 require_alignment(address, size.min(4) as u64)?;
-                let (memory, address) = (&machine.launch.memory, machine.launch.locate(fetch.buffer, address)?);
+                let (memory, address) = (&mut machine.global, machine.launch.locate(fetch.buffer, address)?);
                 memory.load(address, &mut bytes.as_flattened_mut()[..size])?;
-                if let Some((byte, _)) = memory.written_bytes(address, size).next() {
-                    return Err(memory.stale("the fetch cache", byte).into());
+                if let Some(&(byte, _)) = memory.written_bytes(address, size).first() {
+                    return Err(memory.stale("the fetch cache", byte));
                 }
             }
             machine.statistics.global.loaded += size as u64;
@@ -133,7 +133,7 @@ impl Wave {
     pub fn store(&mut self, export: &Export, machine: &mut Machine) -> Result<()> {
         let rat = export.rat().filter(|&(target, ..)| target == 0 && export.kind % 2 == 1);
         let (_, op, returns) = rat.ok_or(Problem::NoSemantics("any export but an indexed one to global memory"))?;
-        let Machine { launch, statistics, returned, chip, .. } = machine;
+        let Machine { launch, global, statistics, returned, chip, .. } = machine;
         self.for_lanes(self.active, |wave, lane| {
             let data = [0, 1, 2, 3].map(|channel| wave.registers[4 * usize::from(export.gpr) + channel][lane]);
             let address = 4 * u64::from(wave.registers[4 * usize::from(export.index_gpr)][lane]);
@@ -141,9 +141,8 @@ impl Wave {
             if matches!(op, RatOp::StoreRaw | RatOp::StoreDword) && !returns {
                 statistics.global.stored += 4 * u64::from(export.mask.count_ones());
                 let mut channels = (0..4).filter(|channel| export.mask >> channel & 1 != 0);
-                return channels.try_for_each(|channel| {
-                    launch.memory.store(address + 4 * channel as u64, &data[channel].to_le_bytes())
-                });
+                return channels
+                    .try_for_each(|channel| global.store(address + 4 * channel as u64, &data[channel].to_le_bytes()));
             }
             // The bytes that a mask leaves alone may lie past the end of the buffer.
             let (size, other) = match op {
@@ -153,12 +152,13 @@ impl Wave {
             // So may those around a narrow load that goes this way to get past the fetch cache.
             let old = if op == RatOp::Or && data[0] == 0 {
                 let mut bytes = [0; 4];
-                launch.memory.load_widened(address, &mut bytes)?;
+                global.load_widened(address, &mut bytes)?;
                 statistics.global.loaded += 4;
                 u32::from_le_bytes(bytes).into()
             } else {
                 statistics.global.stored += size as u64;
-                launch.memory.update(address, size, |old| updated(op, old as u32, data[0], other).into())?
+                global.find_writable(address, size)?;
+                global.update(address, 4, |old| updated(op, old as u32, data[0], other).into())?
             };
             if returns {
                 let place = Some(data[1] as usize).filter(|&place| place < MAX_RETURNED);

@@ -13,10 +13,11 @@ use wavelift_isa::r600::{Chip, Step, Violation, decode};
 use wavelift_object::r600::{Object, Program, Stage};
 
 use crate::fault::{Error, Fault, Problem, Site};
-use crate::memory::Lds;
+use crate::grid::Interrupts;
+use crate::memory::{Global, Lds};
 use crate::runtime::find_kernel;
 use crate::start::coordinates;
-use crate::{Dispatch, Statistics};
+use crate::{Device, Dispatch, Statistics};
 use launch::Launch;
 use wave::{Pause, Wave};
 
@@ -26,7 +27,8 @@ struct Machine<'a> {
     program: &'a Program,
     /// Each with the rule that it breaks.
     steps: &'a [(Step, Option<Violation>)],
-    launch: &'a Launch,
+    launch: &'a Launch<'a>,
+    global: Global<'a>,
     lds: Lds,
     /// What atomics have given back, by the address that each lane has named.
     returned: Vec<u32>,
@@ -45,20 +47,26 @@ pub fn run(file: &[u8], mut dispatch: Dispatch) -> Result<Statistics, Error> {
     let steps = decode(&object.text[program.bytes.clone()], object.chip).map_err(undecodable)?;
     let with_verdict = |(step, address): (Step, u32)| (step.check(address, object.chip, program.gprs).err(), step);
     let steps: Vec<_> = steps.into_iter().zip(0..).map(with_verdict).map(|(verdict, step)| (step, verdict)).collect();
-    let launch = Launch::new(&object, program, &dispatch).map_err(Error::Launch)?;
+    let device = Device::default();
+    let launch = Launch::new(&device, &object, program, &dispatch).map_err(Error::Launch)?;
     let mut machine = Machine {
         chip: object.chip,
         program,
         steps: &steps,
         launch: &launch,
-        lds: Lds::new(launch.lds_bytes, dispatch.check_races),
+        global: Global::new(&launch.memory, false),
+        lds: Lds::new(launch.lds_bytes, dispatch.check_lds_races),
         returned: Vec::new(),
         statistics: Statistics::default(),
         max_steps: dispatch.max_steps,
         steps_left: 0,
         trace: None,
     };
+    let mut interrupts = Interrupts::new(&dispatch);
     for index in 0..launch.grid.iter().map(|&extent| u64::from(extent)).product() {
+        if interrupts.is_raised() {
+            return Err(Error::Interrupted);
+        }
         machine.run_workgroup(coordinates(index, launch.grid), &dispatch).map_err(Error::Fault)?;
         dispatch.progress.iter().for_each(|report| report());
     }
@@ -97,7 +105,7 @@ impl<'a> Machine<'a> {
             coordinates((wave.number * usize::from(self.chip.wave_size) + lane) as u64, self.launch.block)
         };
         let (site, lane) = (self.site(wave.address), wave.lane.map(|lane| (lane, item(lane))));
-        Box::new(Fault { problem, site, producer: None, workgroup, wave: wave.number, lane, unresolved: Vec::new() })
+        Box::new(Fault { problem, site, producer: None, workgroup, wave: wave.number, lane, notes: Vec::new() })
     }
 
     fn site(&self, address: u32) -> Site {

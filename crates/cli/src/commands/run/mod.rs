@@ -5,7 +5,6 @@ mod buffer;
 mod scalar;
 
 use std::io::{IsTerminal, stderr};
-use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -13,7 +12,7 @@ use std::time::Duration;
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use wavelift::{Launch, Result};
 
-use crate::options::TargetOptions;
+use crate::options::{SimulatorOptions, TargetOptions};
 use crate::{Outcome, files, load};
 use argument::{Prepared, Spec};
 
@@ -50,18 +49,11 @@ pub struct Arguments {
     #[arg(long, value_name = "X[,Y[,Z]][:WAVE]", value_parser = wave, num_args = 0..=1, require_equals = true)]
     #[arg(default_missing_value = "0")]
     trace: Option<([u32; 3], u32)>,
-    /// Stop if one workgroup runs more wave instructions than this
-    #[arg(long, value_name = "N", default_value_t = Launch::DEFAULT_MAX_STEPS)]
-    max_steps: u64,
-    /// The stack of each lane, for a kernel that recurses or calls through pointers
-    #[arg(long, value_name = "BYTES", default_value_t = Launch::DEFAULT_DYNAMIC_STACK)]
-    stack: u32,
-    /// Let waves share LDS without a barrier between them
+    /// Let the kernel synchronise its whole grid
     #[arg(long)]
-    allow_lds_races: bool,
-    /// Run workgroups on this many threads [default: all cores]
-    #[arg(long, value_name = "N")]
-    threads: Option<NonZeroUsize>,
+    cooperative: bool,
+    #[command(flatten)]
+    simulator: SimulatorOptions,
 }
 
 fn numbers(text: &str) -> Option<Box<[u32]>> {
@@ -90,6 +82,7 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let outcome = launch.run();
     bar.iter().for_each(ProgressBar::finish_and_clear);
     let statistics = outcome?;
+    statistics.warnings().iter().for_each(crate::report);
     prepared.iter().enumerate().try_for_each(|(index, argument)| Prepared::deliver(argument, index))?;
     if arguments.stats {
         files::print(statistics.to_string())?;
@@ -98,18 +91,15 @@ pub fn run(arguments: &Arguments) -> Outcome {
 }
 
 fn configure<'a>(launch: Launch<'a>, arguments: &Arguments) -> Launch<'a> {
-    let mut launch = launch.dynamic_lds(arguments.lds).dynamic_stack(arguments.stack).max_steps(arguments.max_steps);
+    let mut launch = arguments.simulator.apply(launch.dynamic_lds(arguments.lds));
     if let Some(name) = &arguments.kernel {
         launch = launch.kernel(name);
-    }
-    if let Some(threads) = arguments.threads {
-        launch = launch.threads(threads.get());
     }
     if let Some((workgroup, wave)) = arguments.trace {
         launch = launch.trace(workgroup, wave, |line| drop(files::print(format!("{line}\n"))));
     }
-    if arguments.allow_lds_races {
-        launch = launch.allow_lds_races();
+    if arguments.cooperative {
+        launch = launch.cooperative();
     }
     if arguments.stats { launch.detailed_statistics() } else { launch }
 }

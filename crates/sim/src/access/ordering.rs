@@ -1,0 +1,73 @@
+//! The instructions through which workgroups learn of one another.
+//!
+//! An atomic load is an ordinary one whose cache policy makes it coherent across the device, as the memory model in
+//! AMDGPUUsage lays down. A volatile one looks the same.
+
+use wavelift_isa::{Access, Cache, Feature, Generation, Operand, Reg};
+
+use crate::action::{Action, Parsed, action, no_effect};
+use crate::bits::field;
+use crate::memory::Order;
+use crate::wave::State;
+
+/// GFX12's scope of the whole device.
+const DEVICE_SCOPE: Cache = Cache::with_hint_and_scope(0, 2);
+
+/// Whether the cache policy reaches other workgroups. `None` where it has no scope.
+fn has_device_scope(parsed: &Parsed) -> Option<bool> {
+    let cache = parsed.inst.mods.cache;
+    match () {
+        () if parsed.generation() >= Generation::Gfx12 => Some(cache.contains(DEVICE_SCOPE)),
+        () if parsed.target.has(Feature::Gfx940Insts) && !parsed.says("s") => Some(cache.contains(Cache::SC1)),
+        () => None,
+    }
+}
+
+/// Adds to an access of global memory what it means for other workgroups.
+pub fn with_order(parsed: &Parsed, access: Action) -> Option<Action> {
+    if parsed.is_cache_control() {
+        let invalidates = parsed.words().any(|word| word.contains("inv")) && !parsed.says("gl0");
+        if !invalidates || has_device_scope(parsed) == Some(false) {
+            return Some(access);
+        }
+        return action(move |wave, memory| {
+            memory.global.is_synchronised = true;
+            access(wave, memory)
+        });
+    }
+    let is_coherent = has_device_scope(parsed).unwrap_or(parsed.inst.mods.cache.contains(Cache::GLC));
+    let order = match parsed.inst.op.info().access {
+        Some(Access::Atomic) if parsed.inst.dst[0] != Operand::None => Order::Observing,
+        Some(Access::Load) if is_coherent => Order::Observing,
+        Some(Access::Store) if is_coherent => Order::Publishing,
+        _ => return Some(access),
+    };
+    action(move |wave, memory| {
+        memory.global.order = order;
+        let outcome = access(wave, memory);
+        memory.global.order = Order::Plain;
+        if memory.global.polling.is_fruitless(wave.index) {
+            wave.state = State::Sleeping;
+        }
+        outcome
+    })
+}
+
+/// The barrier of the global wave sync unit. Its operand is one less than the number of waves that meet.
+pub fn wave_sync(parsed: &Parsed) -> Option<Action> {
+    if parsed.says("init") {
+        return no_effect();
+    }
+    let data = (0..parsed.inst.src.len()).find_map(|slot| parsed.vector_source(slot));
+    let (data, offset) = (data.filter(|_| parsed.says("barrier"))?, parsed.inst.mods.offset as u64);
+    action(move |wave, memory| {
+        let others = wave.row(data)[wave.exec().trailing_zeros() as usize % wave.lanes];
+        let resource = field(wave.scalar(Reg::M0).into(), 16, 6).wrapping_add(offset);
+        memory.global.is_synchronised = true;
+        if !memory.wave_sync.pass(wave.index, resource, others, || memory.global.polling.note_progress())? {
+            memory.global.polling.wait();
+            (wave.pc, wave.state) = (wave.current, State::Sleeping);
+        }
+        Ok(())
+    })
+}

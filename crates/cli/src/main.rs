@@ -30,6 +30,8 @@ enum Command {
     Compile(commands::compile::Arguments),
     /// Run a kernel on the checking simulator
     Run(commands::run::Arguments),
+    /// Run a HIP program with the simulator as its GPU
+    Exec(commands::exec::Arguments),
     /// Assemble a text into a code object
     Asm(commands::asm::Arguments),
     /// Print a code object as assembly
@@ -69,6 +71,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse_from(std::env::args_os().map(options::respell)) {
         Command::Compile(arguments) => commands::compile::run(&arguments),
         Command::Run(arguments) => commands::run::run(&arguments),
+        Command::Exec(arguments) => commands::exec::run(&arguments),
         Command::Asm(arguments) => commands::asm::run(&arguments),
         Command::Disasm(arguments) => commands::disasm::run(&arguments),
         Command::Info(arguments) => commands::info::run(&arguments),

@@ -5,6 +5,7 @@ pub mod check;
 pub mod compile;
 pub mod completions;
 pub mod disasm;
+pub mod exec;
 pub mod explore;
 pub mod info;
 pub mod isa;

@@ -20,10 +20,11 @@ impl Waitcnt {
     pub fn pack(self, target: &Target) -> u16 {
         let most = Waitcnt::none(target);
         let [vm, exp, lgkm] = [self.vm.min(most.vm), self.exp.min(most.exp), self.lgkm.min(most.lgkm)].map(u16::from);
-        if target.generation() >= Generation::Gfx11 {
-            vm << 10 | lgkm << 4 | exp
-        } else {
-            vm >> 4 << 14 | lgkm << 8 | exp << 4 | vm & 0xf
+        match target.generation() {
+            Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 | Generation::Gfx9 | Generation::Gfx10 => {
+                vm >> 4 << 14 | lgkm << 8 | exp << 4 | vm & 0xf
+            }
+            Generation::Gfx11 | Generation::Gfx12 => vm << 10 | lgkm << 4 | exp,
         }
     }
 

@@ -1,6 +1,6 @@
 //! One machine instruction, with its operands placed by role: the same in every form and on every generation.
 
-use crate::{Access, Cache, Place, SdwaUnused, Target, Tie, Traits};
+use crate::{Access, Cache, Place, SdwaUnused, Slot, Target, Tie, Traits};
 use crate::{Category, Flags, Form::*, Implicit, Modifiers, Op, Operand, Reg, RegRange};
 
 /// Where memory instructions keep their operands in [`Inst::src`]. The result is `dst[0]`.
@@ -55,30 +55,21 @@ impl Form {
 }
 
 /// The addresses of an image instruction after `src[ADDRESS]`, when they are not one tuple (NSA).
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct ExtraAddresses {
-    vgprs: [u8; ExtraAddresses::CAPACITY],
-    /// Four bits for each address; zero ends the list.
-    dwords: [u8; ExtraAddresses::CAPACITY / 2],
-}
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ExtraAddresses([Slot; ExtraAddresses::CAPACITY]);
 
 impl ExtraAddresses {
     pub const CAPACITY: usize = 12;
-    pub const NONE: ExtraAddresses = ExtraAddresses { vgprs: [0; _], dwords: [0; _] };
+    pub const NONE: ExtraAddresses = ExtraAddresses([Slot::NONE; _]);
 
-    /// Appends VGPRs. There must be room, and at most 15 of them.
+    /// There must be room.
     pub fn push(&mut self, address: RegRange) {
-        let index = self.len();
-        self.vgprs[index] = address.first.index() as u8;
-        self.dwords[index / 2] |= address.dwords << (index % 2 * 4);
+        self.0[self.len()] = address.into();
     }
 
     #[inline]
     pub fn iter(&self) -> impl Iterator<Item = RegRange> {
-        let range = |(index, &vgpr): (usize, &u8)| {
-            RegRange::new(Reg::vgpr(vgpr.into()), self.dwords[index / 2] >> (index % 2 * 4) & 0xf)
-        };
-        self.vgprs.iter().enumerate().map(range).take_while(|range| range.dwords != 0)
+        self.0.iter().map_while(|slot| slot.range())
     }
 
     #[inline]
@@ -88,7 +79,13 @@ impl ExtraAddresses {
 
     #[inline]
     pub fn is_empty(&self) -> bool {
-        self.dwords[0] == 0
+        self.0[0].is_none()
+    }
+}
+
+impl Default for ExtraAddresses {
+    fn default() -> ExtraAddresses {
+        ExtraAddresses::NONE
     }
 }
 

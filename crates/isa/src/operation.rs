@@ -5,7 +5,7 @@ use std::fmt;
 use bitflags::bitflags;
 
 use crate::pipeline::Class;
-use crate::{Generation, Immediate, Inst, InstructionSet, Modifiers, Place, Target, ValueType, tables};
+use crate::{Feature, Immediate, Inst, InstructionSet, Modifiers, Place, Target, ValueType, tables};
 
 /// An operation. The constants are in [`op`](crate::op).
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -117,8 +117,7 @@ impl OpInfo {
     /// The implicit reads, and M0 if a flag brings it in or it bounds an access to LDS.
     #[inline]
     pub(crate) fn implicit_reads_with(&self, flag_reads_m0: bool, target: &Target) -> Implicit {
-        let bounds_lds =
-            target.generation() < Generation::Gfx9 && self.category == Category::Lds && self.access.is_some();
+        let bounds_lds = target.has(Feature::LdsBoundsInM0) && self.category == Category::Lds && self.access.is_some();
         if bounds_lds || flag_reads_m0 { self.implicit_reads | Implicit::M0 } else { self.implicit_reads }
     }
 }

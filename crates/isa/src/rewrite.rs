@@ -1,6 +1,6 @@
 //! The same instruction in another shape: commuted, in its short form, or as half of a VOPD pair.
 
-use crate::{CompactInst, Encoder, Feature, Form, Generation, Modifiers, Reg, SideTable, Slot, Target, ValueType, op};
+use crate::{CompactInst, Encoder, Feature, Form, Modifiers, Reg, SideTable, Slot, Target, ValueType, op};
 
 impl CompactInst {
     /// The instruction with its first two sources exchanged but its modifiers as they are, if the target has the
@@ -90,8 +90,7 @@ impl CompactInst {
             return None;
         }
         let clashes = |ours: usize, theirs: usize| share_bank(x.src[ours], y.src[theirs], 4);
-        // On GFX12 the second of two moves reads through the port of the third source.
-        let has_own_port = || target.generation() >= Generation::Gfx12 && [x.op, y.op] == [op::V_MOV_B32; 2];
+        let has_own_port = || target.has(Feature::DualMovePorts) && [x.op, y.op] == [op::V_MOV_B32; 2];
         if !clashes(0, 0) && !clashes(1, 1) || has_own_port() {
             return CompactInst::join(x, y, target);
         }

@@ -1,6 +1,6 @@
 //! Registers and constants, with the modifiers that are written around them.
 
-use wavelift_isa::{ExtraAddresses, Reg, RegRange, names};
+use wavelift_isa::{ExtraAddresses, Reg, RegFile, RegRange, Target, names};
 
 use super::{Reader, Statement};
 use crate::cursor::is_name_byte;
@@ -41,12 +41,12 @@ const MAX_TUPLE: u16 = 32;
 
 /// The length of a register file's name at the start of `text`, its first register, and how many it has.
 #[inline]
-fn register_file(text: &[u8]) -> Option<(usize, Reg, u16)> {
+fn register_file(text: &[u8], target: &Target) -> Option<(usize, Reg, u16)> {
     match text {
-        [b'v', ..] => Some((1, Reg::V0, 256)),
+        [b'v', ..] => Some((1, Reg::V0, target.file_size(RegFile::Vector))),
         [b's', ..] => Some((1, Reg::sgpr(0), Reg::VCC.0)),
-        [b'a', b'c', b'c', ..] => Some((3, Reg::A0, 256)),
-        [b'a', ..] => Some((1, Reg::A0, 256)),
+        [b'a', b'c', b'c', ..] => Some((3, Reg::A0, RegFile::Accumulator.capacity())),
+        [b'a', ..] => Some((1, Reg::A0, RegFile::Accumulator.capacity())),
         [b't', b't', b'm', b'p', ..] => Some((4, Reg::TTMP0, 16)),
         _ => None,
     }
@@ -57,7 +57,7 @@ impl Reader<'_, '_> {
     #[inline]
     pub(super) fn register(&mut self) -> Result<Option<WrittenOperand>> {
         let (start, text) = (self.cursor.position(), self.cursor.rest());
-        let Some((length, file, count)) = register_file(text) else { return Ok(self.special_register()) };
+        let Some((length, file, count)) = register_file(text, self.target) else { return Ok(self.special_register()) };
         let digits = text[length..].iter().take_while(|byte| byte.is_ascii_digit()).count();
         let (is_high, end) = match text[length + digits..] {
             [b'.', half @ (b'l' | b'h'), ..] if file == Reg::V0 => (Some(half == b'h'), length + digits + 2),
@@ -190,11 +190,11 @@ impl Reader<'_, '_> {
 
     /// `[s0, s1]` is another way to write `s[0:1]`.
     fn consecutive_registers(&mut self) -> Result<WrittenOperand> {
-        let mut whole = RegRange::new(Reg::V0, 0);
+        let (mut whole, target) = (RegRange::new(Reg::V0, 0), self.target);
         let span = self.register_list(|next| {
             let follows = whole.dwords == 0 || next.first.0 == whole.end() && u16::from(whole.dwords) < MAX_TUPLE;
             whole = RegRange::new(if whole.dwords == 0 { next.first } else { whole.first }, whole.dwords + 1);
-            let is_sound = follows && next.dwords == 1 && whole.stays_in_its_file();
+            let is_sound = follows && next.dwords == 1 && whole.stays_in_its_file(target);
             if is_sound { Ok(()) } else { Err("a list takes single registers of one kind, one after the other") }
         })?;
         Ok(WrittenOperand::plain(Content::Registers(whole), span))

@@ -1,10 +1,8 @@
 //! How many registers a function may take.
 
 use wavelift_ir::{Attributes, CallingConvention, Function, Stage};
-use wavelift_isa::{Feature, Target};
+use wavelift_isa::{Feature, RegFile, Target};
 use wavelift_object::descriptor::{extra_sgprs, reserves_xnack_mask};
-
-const NAMEABLE_VGPRS: u32 = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Budget {
@@ -40,7 +38,7 @@ impl Budget {
         let is_unified = target.has(Feature::Gfx90aInsts);
         let requested = attributes.max_vgprs.map(|count| count.saturating_mul(if is_unified { 2 } else { 1 }));
         let vector = target.vgprs_for_waves(min_waves).min(requested.unwrap_or(u32::MAX));
-        let vgprs = vector.min(NAMEABLE_VGPRS);
+        let vgprs = vector.min(target.file_size(RegFile::Vector).into());
         let agprs = if is_unified {
             vector - vgprs
         } else if target.has(Feature::Mai) {

@@ -11,7 +11,7 @@ use crate::abi::call::{FRAME_POINTER, RETURN_ADDRESS, STACK_POINTER, saves_agprs
 use crate::abi::{Abi, Budget, Scratch};
 use crate::machine::{Bank, Function, Mention, Place};
 use smallvec::SmallVec;
-use wavelift_isa::{Feature, Reg, Target};
+use wavelift_isa::{Feature, Reg, RegFile, Target};
 
 /// Registers that are added to the needs of the hungriest instruction, where a budget is too small even for that.
 const HEADROOM: u32 = 8;
@@ -168,7 +168,8 @@ fn raise_to_floors(
     let vgprs = budget.vgprs.saturating_sub(excess).max(budget.beside_assembly(target)[VECTOR]);
     let counts = [budget.sgprs, vgprs.max(if has_calls { first_saved + HEADROOM } else { 0 }), budget.agprs];
     let floors = [scalar.floor + 3 * HEADROOM, vector.floor + HEADROOM / 2, least_agprs];
-    let sizes = [target.addressable_sgprs(), FILE_SIZE as u32, FILE_SIZE as u32];
+    let vgpr_file = target.file_size(RegFile::Vector).into();
+    let sizes = [target.addressable_sgprs(), vgpr_file, RegFile::Accumulator.capacity().into()];
     Allowed([SCALAR, VECTOR, ACCUMULATOR].map(|file| {
         let usable = first_registers(sizes[file]) - clobbered[file];
         let budgeted = usable & first_registers(counts[file]);

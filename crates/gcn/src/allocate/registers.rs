@@ -4,16 +4,16 @@ use crate::abi::call::is_callee_saved;
 use crate::machine::Bank;
 use std::ops::{BitAnd, BitOr, BitOrAssign, Not, Range, Shr, Sub};
 use std::sync::LazyLock;
-use wavelift_isa::{Feature, Reg, Target};
+use wavelift_isa::{Feature, Reg, RegFile, Target};
 
-/// The most registers in one file.
+/// The most registers of one file that values are given. Every set and table here takes its size from it.
 pub const FILE_SIZE: usize = 256;
 pub const VCC: usize = Reg::VCC.0 as usize;
 
 /// The register with this number in the file of `bank`.
 #[inline]
 pub fn register(bank: Bank, number: usize) -> Reg {
-    Reg((bank as usize * FILE_SIZE + number) as u16)
+    Reg::new(RegFile::ALL[bank as usize], number as u16)
 }
 
 #[inline]
@@ -23,7 +23,7 @@ pub fn number(reg: Reg) -> usize {
 
 #[inline]
 pub fn bank_of(reg: Reg) -> Bank {
-    Bank::FILES[usize::from(reg.0) / FILE_SIZE]
+    Bank::FILES[reg.file() as usize]
 }
 
 /// What the number of a tuple's first register must be a multiple of.
@@ -138,9 +138,9 @@ impl RegisterSet {
     }
 
     #[inline]
-    fn zip(self, other: Self, combine: impl Fn(u64, u64) -> u64) -> Self {
-        let ([a, b, c, d], [e, f, g, h]) = (self.0, other.0);
-        Self([combine(a, e), combine(b, f), combine(c, g), combine(d, h)])
+    fn zip(mut self, other: Self, combine: impl Fn(u64, u64) -> u64) -> Self {
+        self.0.iter_mut().zip(other.0).for_each(|(word, other)| *word = combine(*word, other));
+        self
     }
 }
 
@@ -201,8 +201,9 @@ impl Shr<usize> for RegisterSet {
 
     #[inline]
     fn shr(self, by: usize) -> Self {
-        let [_, b, c, d] = self.0;
-        self.zip(Self([b, c, d, 0]), |word, above| word >> by | above << 1 << (63 - by))
+        let mut above = Self::EMPTY;
+        above.0[..FILE_SIZE / 64 - 1].copy_from_slice(&self.0[1..]);
+        self.zip(above, |word, above| word >> by | above << 1 << (63 - by))
     }
 }
 

@@ -5,7 +5,7 @@ use crate::machine::{Kind, Span};
 use wavelift_ir::Error;
 use wavelift_isa::pipeline::{Class, Footprint};
 use wavelift_isa::{
-    Category, CompactInst, Feature, Flags, HwReg, Reg, RegRange, SideTable, Slot, Target, Traits, op, slot,
+    Category, CompactInst, Feature, Flags, HwReg, Reg, RegFile, RegRange, SideTable, Slot, Target, Traits, op, slot,
 };
 
 /// The trap that aborts the queue, by the number that the HSA trap handler knows.
@@ -31,7 +31,7 @@ pub(super) fn work_around(code: &mut Code, target: &Target) -> Result<(), Error>
         replace(code, interpolates_halves, round_towards_zero);
     }
     if target.has(Feature::ImageGather4D16Bug) || target.has(Feature::ImageStoreD16Bug) {
-        let end = Reg::V0.0 + code.vgpr_budget.unwrap_or(256) as u16;
+        let end = Reg::V0.0 + code.vgpr_budget.map_or(target.file_size(RegFile::Vector), |count| count as u16);
         let overruns = |item: &&Item| {
             overestimated_data(&item.inst, &code.side_table, target).is_some_and(|data| data.end() > end)
         };

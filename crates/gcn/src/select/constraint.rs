@@ -2,7 +2,7 @@
 
 use super::inputs::bank_of;
 use crate::machine::Bank;
-use wavelift_isa::{Reg, RegRange, Target, op};
+use wavelift_isa::{Reg, RegFile, RegRange, Target, op};
 
 /// What a constraint asks for.
 #[derive(Clone, Copy)]
@@ -28,7 +28,7 @@ pub(super) fn parse(text: &str, offer: Offer, target: &Target) -> Option<Wanted>
     }
     // Of several alternatives, named registers come first, then a constant, and then the widest bank.
     if let Some((_, name)) = text.strip_suffix('}').and_then(|rest| rest.rsplit_once('{')) {
-        return parse_registers(&name.to_ascii_lowercase(), target.mask_dwords()).map(Wanted::Registers);
+        return parse_registers(&name.to_ascii_lowercase(), target).map(Wanted::Registers);
     }
     let takes = |integer: i64| {
         text.contains(['i', 'n'])
@@ -49,7 +49,8 @@ pub(super) fn parse(text: &str, offer: Offer, target: &Target) -> Option<Wanted>
     })
 }
 
-fn parse_registers(name: &str, mask_dwords: u8) -> Option<RegRange> {
+fn parse_registers(name: &str, target: &Target) -> Option<RegRange> {
+    let mask_dwords = target.mask_dwords();
     let (first, dwords) = match name {
         "vcc" => (Reg::VCC, mask_dwords),
         "vcc_lo" => (Reg::VCC, 1),
@@ -63,8 +64,8 @@ fn parse_registers(name: &str, mask_dwords: u8) -> Option<RegRange> {
             let (file, numbers) = name.split_at_checked(1)?;
             let (make, count): (fn(u16) -> Reg, u16) = match file {
                 "s" => (Reg::sgpr, Reg::VCC.0),
-                "v" => (Reg::vgpr, 256),
-                "a" => (Reg::agpr, 256),
+                "v" => (Reg::vgpr, target.file_size(RegFile::Vector)),
+                "a" => (Reg::agpr, RegFile::Accumulator.capacity()),
                 _ => return None,
             };
             let numbers = numbers.trim_start_matches('[').trim_end_matches(']');
@@ -80,7 +81,7 @@ fn parse_registers(name: &str, mask_dwords: u8) -> Option<RegRange> {
 pub(super) fn holds_values(reg: Reg, target: &Target) -> bool {
     match bank_of(reg) {
         Bank::Scalar => u32::from(reg.index()) < target.addressable_sgprs() || matches!(reg, Reg::VCC | Reg::VCC_HI),
-        bank => has_bank(bank, target),
+        _ => reg.index() < target.file_size(reg.file()),
     }
 }
 
@@ -115,7 +116,7 @@ impl Placement {
         };
         // The first register stands for a whole tuple.
         let is_whole = |first: Reg| {
-            first.index() + u16::from(dwords) <= 256
+            first.index() + u16::from(dwords) <= first.file().capacity()
                 && RegRange::new(first, dwords).regs().all(|reg| holds_values(reg, target))
         };
         match named {

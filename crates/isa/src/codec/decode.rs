@@ -238,7 +238,7 @@ impl Decoder<'_> {
                 None => Operand::reg(self.target.scalar_register(index)?, dwords),
             },
         };
-        let fits = operand.range().is_none_or(|range| range.stays_in_its_file());
+        let fits = operand.range().is_none_or(|range| range.stays_in_its_file(self.target));
         inst.set_operand(item.place, operand);
         (fits && item.kinds.contains(Kinds::of(operand))).then_some(())
     }
@@ -259,13 +259,13 @@ impl Decoder<'_> {
                 let byte = extra_address_byte(index, generation);
                 let number = (byte < self.length * 4).then(|| self.dwords[byte / 4].to_le_bytes()[byte % 4])?;
                 let address = RegRange::new(Reg::vgpr(number.into()), dwords);
-                address.stays_in_its_file().then(|| inst.extra_addresses.push(address))?;
+                address.stays_in_its_file(self.target).then(|| inst.extra_addresses.push(address))?;
             }
             dwords
         };
         let address = RegRange::new(first, dwords);
         inst.src[slot::ADDRESS] = address.into();
-        address.stays_in_its_file().then_some(())
+        address.stays_in_its_file(self.target).then_some(())
     }
 }
 

@@ -7,7 +7,7 @@ use super::frame::Frame;
 use super::layout::{HALVES, SECOND_OPCODE};
 use super::template::{Template, Words, words};
 use super::{Encoded, LITERAL, MAX_DWORDS, Position};
-use crate::{CompactInst, Form, Format, InstError, Op, Reg, SideTable, Slot, Target};
+use crate::{CompactInst, Form, Format, InstError, Op, Reg, RegFile, SideTable, Slot, Target};
 
 const PLACE_BITS: u32 = 10;
 /// A one in each of the four slots of a word.
@@ -37,7 +37,7 @@ impl Encoder {
     pub fn new(target: &Target) -> Encoder {
         Encoder {
             target: *target,
-            named_sgprs: target.named_sgprs(),
+            named_sgprs: target.file_size(RegFile::Scalar),
             function: 0,
             places: Box::new([u16::MAX; _]),
             entries: Vec::with_capacity(192),

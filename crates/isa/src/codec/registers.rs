@@ -1,7 +1,8 @@
 //! The codes of scalar registers, which move from one generation to the next.
 
+use super::{ACCUMULATION, VECTOR};
 use crate::Generation::*;
-use crate::{Feature, Reg, Target};
+use crate::{Feature, Reg, RegFile, Target};
 
 impl Target {
     /// Runs of special registers: the first of each, its code, and how many of it this target has.
@@ -31,36 +32,28 @@ impl Target {
         ]
     }
 
-    /// How many SGPRs have a code. A wave may be given fewer.
+    /// The register's number in a source field, if it exists here.
     #[inline]
-    pub(super) fn named_sgprs(&self) -> u16 {
-        match self.generation() {
-            Gfx6 | Gfx7 => 104,
-            Gfx8 | Gfx9 => 102,
-            _ => 106,
+    pub(crate) fn register_code(&self, reg: Reg) -> Option<u32> {
+        let index = reg.index();
+        match reg.file() {
+            file if index < self.file_size(file) => {
+                Some([0, VECTOR, VECTOR | ACCUMULATION][file as usize] | u32::from(index))
+            }
+            RegFile::Scalar => self.special_register_code(reg),
+            RegFile::Vector | RegFile::Accumulator => None,
         }
     }
 
-    /// The register's number in a source field, if it exists here. An AGPR is coded as its VGPR plus 512.
-    #[inline(always)]
-    pub(crate) fn register_code(&self, reg: Reg) -> Option<u32> {
-        let is_common = reg.is_vgpr() || reg.0 < self.named_sgprs() || matches!(reg, Reg::VCC | Reg::VCC_HI);
-        if is_common { Some(reg.0.into()) } else { self.rare_register_code(reg) }
-    }
-
-    fn rare_register_code(&self, reg: Reg) -> Option<u32> {
-        let code = match reg {
-            _ if reg.is_agpr() => (self.has(Feature::Mai) && usize::from(reg.0) < Reg::COUNT).then_some(reg.0 + 256)?,
-            _ => self.special_registers().into_iter().find_map(|(first, code, count)| {
-                reg.0.checked_sub(first.0).filter(|&index| index < count).map(|index| code + index)
-            })?,
-        };
-        Some(code.into())
+    fn special_register_code(&self, reg: Reg) -> Option<u32> {
+        self.special_registers().into_iter().find_map(|(first, code, count)| {
+            reg.0.checked_sub(first.0).filter(|&index| index < count).map(|index| (code + index).into())
+        })
     }
 
     #[inline]
     pub(super) fn scalar_register(&self, code: u16) -> Option<Reg> {
-        if code < self.named_sgprs() {
+        if code < self.file_size(RegFile::Scalar) {
             return Some(Reg::sgpr(code));
         }
         self.special_registers().into_iter().find_map(|(first, start, count)| {

@@ -7,7 +7,7 @@
 
 use super::{Encoded, MAX_DWORDS, OFFSET_POSITION, Position, Positions, SIMM16_POSITION, operand_index};
 use crate::tables::Rules;
-use crate::{Category, CompactInst, Format, Generation, Implicit, Modifier, Slot, Syntax, Target, Tie, slot};
+use crate::{Category, CompactInst, Format, Generation, Implicit, Modifier, RegFile, Slot, Syntax, Target, Tie, slot};
 
 /// No format that has holes has more operands.
 const MOST_HOLES: usize = 5;
@@ -117,7 +117,7 @@ impl Template {
         let (slots, is_matrix) = (inst.slots(), inst.op.info().category == Category::Matrix);
         self.is_tied = (is_matrix || syntax.items.tie == Tie::Accumulates) && inst.src[2] == inst.dst[0];
         let may_overlap = is_matrix && !self.is_tied && inst.src[2].is_vector();
-        let open_sgprs = if crowds_constant_bus(inst, target) { 0 } else { target.named_sgprs() };
+        let open_sgprs = if crowds_constant_bus(inst, target) { 0 } else { target.file_size(RegFile::Scalar) };
         let mut holes = self.operands.iter_mut();
         for item in syntax.items.iter() {
             let Some(index) = operand_index(item.place) else { continue };

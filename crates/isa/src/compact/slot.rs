@@ -4,9 +4,9 @@ use crate::{Inline, Operand, Reg, RegRange};
 
 /// Eleven bits of code, and above them five for the count of registers less one.
 ///
-/// A register's code is its number, with room for 1024 VGPRs. The constants come after the registers. The low byte of
-/// the code is what a field of the encoding holds, unless the register is a special one.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// A register's code is its number, and the constants come after the registers. The low byte of the code is
+/// what a field of the encoding holds, unless the register is a special one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Slot(pub(crate) u16);
 
 /// The codes that a slot covers. Those of a constant or of an empty slot are no register's.
@@ -33,7 +33,7 @@ impl From<RegRange> for Span {
 impl Slot {
     pub(crate) const CODE_BITS: u32 = 11;
     const MOST_DWORDS: u8 = 32;
-    const FIRST_CONSTANT: u16 = 0x600;
+    const FIRST_CONSTANT: u16 = Reg::COUNT as u16;
 
     pub const NONE: Slot = Slot(u16::MAX);
     /// Its value is the instruction's immediate.

@@ -1,7 +1,6 @@
 //! The operand of `s_waitcnt_depctr`, which GFX12 calls `s_wait_alu`.
 
-use crate::{CompactInst, Target, op};
-use crate::{Feature, Generation};
+use crate::{CompactInst, Feature, Target, op};
 
 bitflags::bitflags! {
     /// The counters of unfinished ALU work that must fall to zero. Each value is its field of the immediate.
@@ -30,7 +29,7 @@ impl AluWait {
     }
 
     pub fn instruction(self, target: &Target) -> CompactInst {
-        let holds = target.generation() > Generation::Gfx10 || target.has(Feature::Gfx10_3Insts);
+        let holds = target.has(Feature::Gfx10_3Insts);
         let nothing = if holds { COUNT_BITS | HOLD_COUNT_BIT } else { COUNT_BITS };
         CompactInst::with_simm16(op::S_WAITCNT_DEPCTR, nothing & !self.bits())
     }

@@ -107,6 +107,10 @@ features! {
     ScalarSdwaSources = "scalar-sdwa-sources",
     /// The halves of a VOPD pair may run one after the other.
     SerialDualIssue = "serial-dual-issue",
+    /// The second of two moves in a VOPD pair reads through the port of the third source, so their banks may be alike.
+    DualMovePorts = "dual-move-ports",
+    /// The long forms take DPP too.
+    Vop3Dpp = "vop3-dpp",
 
     // Arithmetic.
     /// `v_floor_f64` and its kin.

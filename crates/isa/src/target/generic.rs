@@ -11,6 +11,7 @@ pub(super) const fn generic(name: &'static str, elf_mach: u8, members: &'static 
         generation: Generation::Gfx6,
         elf_mach,
         features: Features::ABILITIES,
+        file_sizes: [0; 3],
         vgpr_file: u16::MAX,
         vgpr_granule: 0,
         lds_bytes: u32::MAX,
@@ -47,6 +48,7 @@ const fn narrowed(generic: &Processor, member: &Processor) -> Processor {
     Processor {
         generation: member.generation,
         features: generic.features.common(member.features).with(&[Feature::Generic]),
+        file_sizes: member.file_sizes,
         vgpr_file: smaller_file.vgpr_file,
         vgpr_granule: smaller_file.vgpr_granule,
         lds_bytes: if member.lds_bytes < generic.lds_bytes { member.lds_bytes } else { generic.lds_bytes },

@@ -1,8 +1,16 @@
 //! How register counts limit the waves that share a SIMD.
 
 use super::{Feature, Generation, Target};
+use crate::RegFile;
 
 impl Target {
+    /// How many registers of a file an instruction can name, the special ones aside. A wave may be given fewer.
+    #[inline]
+    pub fn file_size(&self, file: RegFile) -> u16 {
+        let size = self.processor.file_sizes[file as usize];
+        if file == RegFile::Accumulator && !self.has(Feature::Mai) { 0 } else { size }
+    }
+
     /// The most waves on one SIMD.
     pub fn max_waves(&self) -> u32 {
         self.processor.max_waves.into()
@@ -20,17 +28,13 @@ impl Target {
 
     /// The most vector registers of one wave. Where VGPRs and AGPRs share a file, this counts both.
     pub fn addressable_vgprs(&self) -> u32 {
-        if self.has(Feature::Gfx90aInsts) { 512 } else { 256 }
+        let shared = if self.has(Feature::Gfx90aInsts) { self.file_size(RegFile::Accumulator) } else { 0 };
+        (self.file_size(RegFile::Vector) + shared).into()
     }
 
     /// How many SGPRs, from `s0` up, code may name.
     pub fn addressable_sgprs(&self) -> u32 {
-        match self.generation {
-            _ if self.has(Feature::SgprInitBug) => 96,
-            Generation::Gfx6 | Generation::Gfx7 => 104,
-            Generation::Gfx8 | Generation::Gfx9 => 102,
-            _ => 106,
-        }
+        if self.has(Feature::SgprInitBug) { 96 } else { self.file_size(RegFile::Scalar).into() }
     }
 
     pub fn waves_for_vgprs(&self, vgprs: u32) -> u32 {
@@ -52,12 +56,12 @@ impl Target {
 
     /// How many SIMDs the waves of one workgroup are spread over.
     pub fn workgroup_simds(&self) -> u32 {
-        if self.generation >= Generation::Gfx10 && self.cumode { 2 } else { 4 }
+        if self.has(Feature::Wave32) && self.cumode { 2 } else { 4 }
     }
 
     /// The occupancy that workgroups of this many work-items reach when each takes this much LDS.
     pub fn waves_for_lds(&self, bytes: u32, workgroup_size: u32) -> u32 {
-        let is_paired = self.generation >= Generation::Gfx10 && !self.cumode;
+        let is_paired = self.has(Feature::Wave32) && !self.cumode;
         let lds = self.processor.lds_bytes.max(64 << 10) << u32::from(is_paired);
         let workgroups = lds.checked_div(bytes).unwrap_or(u32::MAX);
         let waves = workgroups.saturating_mul(workgroup_size.div_ceil(self.wave_size()));
@@ -69,7 +73,7 @@ impl Target {
         match self.generation {
             Generation::Gfx6 | Generation::Gfx7 => &[48, 56, 64, 72, 80],
             Generation::Gfx8 | Generation::Gfx9 => &[80, 88, 100],
-            _ => &[],
+            Generation::Gfx10 | Generation::Gfx11 | Generation::Gfx12 => &[],
         }
     }
 

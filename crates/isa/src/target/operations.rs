@@ -79,7 +79,7 @@ impl Target {
             Form::Sdwa => rules.contains(Rules::SDWA).then_some(format),
             Form::Dpp16 => has_dpp.then_some(format),
             Form::Dpp8 => (has_dpp && self.has(Feature::Dpp8)).then_some(format),
-            Form::Vop3Dpp16 | Form::Vop3Dpp8 => long().filter(|_| has_dpp && self.generation >= Gfx11),
+            Form::Vop3Dpp16 | Form::Vop3Dpp8 => long().filter(|_| has_dpp && self.has(Feature::Vop3Dpp)),
         }
     }
 
@@ -107,7 +107,7 @@ impl Target {
     #[inline]
     pub fn constant_bus_limit(&self, op: Op) -> u32 {
         let is_wide_shift = matches!(op, op::V_LSHLREV_B64 | op::V_LSHRREV_B64 | op::V_ASHRREV_I64);
-        if self.generation < Gfx10 || is_wide_shift { 1 } else { 2 }
+        if self.has(Feature::TwoScalarSources) && !is_wide_shift { 2 } else { 1 }
     }
 
     /// What [`Modifiers::offset`](crate::Modifiers::offset) can be. Errata are not taken into account.
@@ -126,13 +126,13 @@ impl Target {
             (Format::Smem | Format::Flat | Format::Global | Format::Scratch, Gfx12) => signed(24),
             (Format::Smem, Gfx6) => 0..=1020,
             (Format::Smem, Gfx7) => 0..=i32::MAX,
-            (Format::Smem, generation) if generation == Gfx8 || has_descriptor => unsigned(20),
-            (Format::Smem, _) => signed(21),
+            (Format::Smem, Gfx9 | Gfx10 | Gfx11) if !has_descriptor => signed(21),
+            (Format::Smem, Gfx8 | Gfx9 | Gfx10 | Gfx11) => unsigned(20),
             (Format::Mubuf | Format::Mtbuf, _) | (Format::Flat, Gfx9 | Gfx11) => unsigned(12),
             (Format::Flat, Gfx10) => unsigned(11),
             (Format::Global | Format::Scratch, Gfx10) => signed(12),
-            (Format::Global | Format::Scratch, _) => signed(13),
-            _ => 0..=0,
+            (Format::Global | Format::Scratch, Gfx9 | Gfx11) => signed(13),
+            (_, Gfx6 | Gfx7 | Gfx8 | Gfx9 | Gfx10 | Gfx11 | Gfx12) => 0..=0,
         }
     }
 }

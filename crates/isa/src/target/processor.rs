@@ -35,6 +35,8 @@ pub struct Processor {
     /// The `EF_AMDGPU_MACH` value of the ELF header.
     pub elf_mach: u8,
     pub features: Features,
+    /// How many SGPRs, VGPRs and, where there are any, AGPRs an instruction can name.
+    pub(super) file_sizes: [u16; 3],
     /// The VGPRs of one SIMD that waves of 64 lanes share. Waves of 32 lanes share twice as many.
     pub vgpr_file: u16,
     /// The unit in which a wave of 64 lanes is given VGPRs. It doubles for 32 lanes.
@@ -112,6 +114,7 @@ const GCN1: Processor = Processor {
         CompressedExports,
         LateStoreData,
     ]),
+    file_sizes: [104, 256, 256],
     vgpr_file: 256,
     vgpr_granule: 4,
     lds_bytes: 32 << 10,
@@ -122,7 +125,7 @@ const GCN2: Processor = Processor { generation: Generation::Gfx7, lds_bytes: 64 
     .with(&[FlatAddressSpace, DoubleRounding, FrexpOfSpecials, DoubleDivScaleFlag])
     .with(&[ThreeDwordAccess, UnalignedGlobalAccess, WideLdsAccess, LdsChecksWholeAddress])
     .without(&[LateStoreData]);
-const GCN3: Processor = Processor { generation: Generation::Gfx8, ..GCN2 }
+const GCN3: Processor = Processor { generation: Generation::Gfx8, file_sizes: [102, 256, 256], ..GCN2 }
     .with(&[Insts16Bit, Inv2PiInlineConstant, Sdwa, Dpp, FastDenormalF32])
     .with(&[UnsignedClamp, BytePermute, ScalarOffsetIsChecked, LdsFloatAdd, ImageD16, SpecialSgprsApart])
     .without(&[GlobalFloatExtremes, GlobalDoubleExtremes]);
@@ -142,11 +145,12 @@ const CDNA3: Processor = CDNA2
     .with(&[GlobalFloatAdd, PackedFloatAdd, FineGrainedRemoteAtomics])
     .without(&[MadMacF32, ImageInsts]);
 const CDNA4: Processor = Processor { lds_bytes: 160 << 10, ..CDNA3 }.with(&[Gfx950Insts, Fp8Insts]);
-const GFX10: Processor = Processor { generation: Generation::Gfx10, vgpr_file: 512, max_waves: 20, ..GFX9 }
-    .with(&[FmaMix, DlInsts, Dpp8, Vop3Literal, NsaEncoding, BackOffBarrier])
-    .with(&[NullRegister, TwoScalarSources, Wave32, GlobalFloatExtremes, GlobalDoubleExtremes])
-    .with(&[ImageG16, ImageDim, OptionalExports, Interlocks, StoreCounter])
-    .without(&[NegativeScratchOffsetBug, ScalarOffsetIsChecked]);
+const GFX10: Processor =
+    Processor { generation: Generation::Gfx10, file_sizes: [106, 256, 256], vgpr_file: 512, max_waves: 20, ..GFX9 }
+        .with(&[FmaMix, DlInsts, Dpp8, Vop3Literal, NsaEncoding, BackOffBarrier])
+        .with(&[NullRegister, TwoScalarSources, Wave32, GlobalFloatExtremes, GlobalDoubleExtremes])
+        .with(&[ImageG16, ImageDim, OptionalExports, Interlocks, StoreCounter])
+        .without(&[NegativeScratchOffsetBug, ScalarOffsetIsChecked]);
 const RDNA1: Processor = GFX10
     .with(&[NegativeUnalignedScratchOffsetBug, FlatSegmentOffsetBug, LdsMisalignedBug, Offset3fBug])
     .with(&[VmemToScalarWriteHazard, SmemToVectorWriteHazard, VcmpxExecWarHazard, VcmpxPermlaneHazard])
@@ -155,14 +159,14 @@ const RDNA2: Processor = Processor { vgpr_granule: 8, max_waves: 16, ..GFX10 }
     .with(&[Gfx10_3Insts, RayTracing, Dot1, Dot5, Dot7])
     .without(&[MadMacF32, XnackSupport]);
 const GFX11: Processor = Processor { generation: Generation::Gfx11, ..RDNA2 }
-    .with(&[Vopd, True16, RealTrue16, ArchitectedFlatScratch, PackedTid, VcmpxPermlaneHazard, DotOpSelHazard])
+    .with(&[Vopd, Vop3Dpp, True16, RealTrue16, ArchitectedFlatScratch, PackedTid, VcmpxPermlaneHazard, DotOpSelHazard])
     .with(&[GlobalFloatAdd, InterpolationInRegisters, StoreClauses, VgprDeallocation, StackSwizzleBug])
     .without(&[Sdwa, Dot1, GlobalDoubleExtremes, CompressedExports]);
 const RDNA3: Processor = GFX11.with(&[MadIntraForwardBug, ValuTransUseHazard, PrivEnabledTrap2NopBug]);
 const RDNA3_5: Processor = GFX11.with(&[SaluFloat, DppSrc1Sgpr, RequiredExportPriority]);
 const RDNA4: Processor = Processor { generation: Generation::Gfx12, ..RDNA3_5 }
     .with_large_vgpr_file()
-    .with(&[ArchitectedSgprs, GetPcZeroExtension, SerialDualIssue, ConversionByteSelect, SplitCounters])
+    .with(&[ArchitectedSgprs, DualMovePorts, GetPcZeroExtension, SerialDualIssue, ConversionByteSelect, SplitCounters])
     .with(&[ThreeDwordScalarLoad, ScalarOffsetInRegister, SignedStackAddress, CacheScopes])
     .with(&[PackedFloatAdd, FineGrainedRemoteAtomics, ImageAddressFields])
     .without(&[RealTrue16, Dot5, Gds, RequiredExportPriority, StackSwizzleBug]);

@@ -162,11 +162,11 @@ impl Validator<'_> {
     #[inline]
     fn register(&self, place: Place, range: RegRange) -> Result {
         let (first, target) = (range.first, self.target);
-        if range.dwords == 1 && first.is_vgpr() {
+        let exists = |reg| target.register_code(reg).is_some();
+        if range.dwords == 1 && exists(first) {
             return Ok(());
         }
-        let exists = |reg| target.register_code(reg).is_some();
-        let is_whole = range.dwords == 1 || range.stays_in_its_file() && exists(Reg(range.end() - 1));
+        let is_whole = range.dwords == 1 || range.stays_in_its_file(target) && exists(Reg(range.end() - 1));
         self.demand(exists(first) && is_whole, place, Fault::NoSuchOperand(target.processor().name))?;
         let alignment = self.syntax.alignment(range, target);
         self.demand(first.0.is_multiple_of(alignment), place, Fault::Misaligned(alignment))

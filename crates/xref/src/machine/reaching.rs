@@ -183,7 +183,7 @@ impl Flow {
         let is_counted = |reg: &Reg| usize::from(reg.0) < Reg::COUNT && (reg.is_sgpr() || !reg.is_scalar());
         let Some(reg) = u16::try_from(place).ok().map(Reg).filter(is_counted) else { return };
         for (at, change) in [(instructions.start, 1), (instructions.end, -1)] {
-            let count = &mut self.pressure[at][usize::from(reg.0 / 256)];
+            let count = &mut self.pressure[at][reg.file() as usize];
             *count = count.wrapping_add_signed(change);
         }
     }

@@ -83,7 +83,7 @@ function counterparts(line) {
 /** The first and one past the last of the registers that a text such as `v3` or `s[4:7]` names. */
 function parseRegisters(text) {
   const [, file, single, first, last] = /^([sva])(?:(\d+)|\[(\d+)(?::(\d+))?\])$/.exec(text) ?? [];
-  const base = { s: 0, v: 256, a: 512 }[file];
+  const base = { s: 0, v: 256, a: 1280 }[file];
   const special = { vcc: [106, 108], vcc_lo: [106, 107], vcc_hi: [107, 108], exec: [126, 128], exec_lo: [126, 127], exec_hi: [127, 128] };
   return file ? [base + Number(single ?? first), base + Number(single ?? last ?? first) + 1] : Object.hasOwn(special, text) && special[text];
 }

@@ -13,7 +13,7 @@ function namesByPlace(line) {
 
 /** The register file of a physical or a virtual register. */
 function bank(it) {
-  if (it.registers) return ["scalar", "vector", "accumulator"][it.registers[0] >> 8];
+  if (it.registers) return it.registers[0] < 256 ? "scalar" : it.registers[0] < 1280 ? "vector" : "accumulator";
   return it.line.file.layer === SELECTED && it.kind === "value" ? { s: "scalar", v: "vector", a: "accumulator" }[it.name[0]] : "";
 }
 

@@ -16,17 +16,17 @@ pub struct Registers(pub [RegisterSet; 3]);
 impl Registers {
     #[inline]
     pub fn insert(&mut self, reg: Reg) {
-        self.0[usize::from(reg.0) / FILE_SIZE].insert(number(reg));
+        self.0[reg.file() as usize].insert(number(reg));
     }
 
     #[inline]
     pub fn remove(&mut self, reg: Reg) {
-        self.0[usize::from(reg.0) / FILE_SIZE].remove(number(reg));
+        self.0[reg.file() as usize].remove(number(reg));
     }
 
     #[inline]
     pub fn contains(&self, reg: Reg) -> bool {
-        self.0[usize::from(reg.0) / FILE_SIZE].contains(number(reg))
+        self.0[reg.file() as usize].contains(number(reg))
     }
 
     #[inline]
@@ -96,7 +96,7 @@ impl RegisterFile {
     /// Frees the registers of `bank` whose values are dead at `gap`.
     #[inline]
     pub fn expire(&mut self, bank: Bank, gap: Gap) {
-        let contents = &mut self.contents[bank as usize * FILE_SIZE..][..FILE_SIZE];
+        let contents = &mut self.contents[usize::from(register(bank, 0).0)..][..FILE_SIZE];
         self.used.0[bank as usize] |= self.taken.0[bank as usize];
         self.taken.0[bank as usize].retain(|number| {
             let is_live = contents[number].until > gap;

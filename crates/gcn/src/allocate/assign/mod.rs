@@ -89,7 +89,7 @@ pub struct Scratch {
     /// Where each value is, or last was.
     locations: Vec<Reg>,
     /// The register that each unit without a colour last started at.
-    adopted: FxHashMap<u32, u8>,
+    adopted: FxHashMap<u32, u16>,
     boundaries: Boundaries,
     moves: Vec<(Location, Source)>,
 }
@@ -299,7 +299,7 @@ impl Walker<'_> {
         if self.inputs.colouring.colour(vreg).is_none() {
             let (unit, column) = self.inputs.coalescing.groups.unit_of(vreg);
             match number.checked_sub(column) {
-                Some(first) => self.scratch.adopted.insert(unit, first as u8),
+                Some(first) => self.scratch.adopted.insert(unit, first as u16),
                 None => self.scratch.adopted.remove(&unit),
             };
         }

@@ -34,7 +34,7 @@ pub struct WaveliftResult {
 const NAME: &str = "<input>";
 
 /// `work` may append warnings to its argument.
-fn result(work: impl FnOnce(&mut String) -> Result<Vec<u8>>) -> *mut WaveliftResult {
+pub(crate) fn result(work: impl FnOnce(&mut String) -> Result<Vec<u8>>) -> *mut WaveliftResult {
     let mut messages = String::new();
     let outcome = without_panic(|| work(&mut messages)).map_err(|error| messages += &error.report());
     let (failed, mut output) = (outcome.is_err(), outcome.unwrap_or_default());
@@ -42,9 +42,9 @@ fn result(work: impl FnOnce(&mut String) -> Result<Vec<u8>>) -> *mut WaveliftRes
     Box::into_raw(Box::new(WaveliftResult { failed, output, messages: (messages + "\0").into_bytes() }))
 }
 
-/// Tells whether a flag is set. Flags of a later release are refused, not ignored.
-fn known(flags: u32) -> Result<impl Fn(u32) -> bool> {
-    let unknown = flags & !(2 * WAVELIFT_ONE_THREAD - 1);
+/// Tells whether a flag is set. Flags above the `last`, which a later release may have, are refused.
+pub(crate) fn known(flags: u32, last: u32) -> Result<impl Fn(u32) -> bool> {
+    let unknown = flags & !(2 * last - 1);
     if unknown == 0 {
         Ok(move |flag| flags & flag != 0)
     } else {
@@ -76,7 +76,7 @@ pub unsafe extern "C" fn wavelift_compile(
 ) -> *mut WaveliftResult {
     let (ir, target, features) = unsafe { (items(ir.cast(), size), text(target), text(features).unwrap_or_default()) };
     result(|log| {
-        let has = known(flags)?;
+        let has = known(flags, WAVELIFT_ONE_THREAD)?;
         let contraction = match (has(WAVELIFT_FP_CONTRACT_OFF), has(WAVELIFT_FP_CONTRACT_FAST)) {
             (true, _) => FpContract::Off,
             (false, false) => FpContract::On,
@@ -106,7 +106,7 @@ pub unsafe extern "C" fn wavelift_assemble(
     let (source, target) = unsafe { (items(source.cast::<u8>(), size), text(target)) };
     let features = unsafe { text(features) }.unwrap_or_default();
     result(|log| {
-        let has = known(flags)?;
+        let has = known(flags, WAVELIFT_ONE_THREAD)?;
         let assembler = Assembler::new().features(&features);
         let assembler = assembler.relocatable(has(WAVELIFT_RELOCATABLE)).line_table(has(WAVELIFT_LINE_TABLE));
         let target = target.map(|id| Target::new(&id, &features)).transpose()?;

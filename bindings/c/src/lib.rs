@@ -1,8 +1,10 @@
-//! The C library: [`api`] is its own interface, and [`triton`] the one through which Triton 3.9 loads a code generator.
+//! The C library: [`api`] and [`device`] are its own interface, and [`triton`] the one through which Triton 3.9 loads a code
+//! generator.
 //!
-//! Nothing is shared between calls, so any thread may make them. A panic becomes an error.
+//! Any thread may make any call. A panic becomes an error.
 
 pub mod api;
+pub mod device;
 mod fingerprint;
 pub mod triton;
 

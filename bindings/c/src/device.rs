@@ -260,7 +260,8 @@ pub unsafe extern "C" fn wavelift_module_launch(
     launch: *const WaveliftLaunch,
 ) -> *mut WaveliftResult {
     let (WaveliftModule(module), wanted) = unsafe { (&*module, &*launch) };
-    let (name, arguments) = unsafe { (name_or(wanted.kernel, ""), items(wanted.arguments.cast(), wanted.argument_size)) };
+    let (name, arguments) =
+        unsafe { (name_or(wanted.kernel, ""), items(wanted.arguments.cast(), wanted.argument_size)) };
     result(|log| {
         let (function, context) = (module.function(&name)?, Context(wanted.context));
         let mut launch = function

@@ -12,9 +12,11 @@ const ALLOCATIONS: u32 = 50_000;
 const ITEMS: u32 = 1 << 22;
 
 /// Each work-item doubles its own dword.
-const DOUBLE: &str = "global_load_dword v1, v0, s[0:1]\ns_waitcnt 0\nv_add_u32 v1, v1, v1\nglobal_store_dword v0, v1, s[0:1]";
+const DOUBLE: &str =
+    "global_load_dword v1, v0, s[0:1]\ns_waitcnt 0\nv_add_u32 v1, v1, v1\nglobal_store_dword v0, v1, s[0:1]";
 /// Each work-item follows its own pointer.
-const FOLLOW: &str = "v_add_u32 v0, v0, v0\nglobal_load_dwordx2 v[0:1], v0, s[0:1]\ns_waitcnt 0\nglobal_load_dword v0, v[0:1], off";
+const FOLLOW: &str =
+    "v_add_u32 v0, v0, v0\nglobal_load_dwordx2 v[0:1], v0, s[0:1]\ns_waitcnt 0\nglobal_load_dword v0, v[0:1], off";
 
 /// `body` finds the one argument in `s[0:1]`, and in `v0` four times its number among workgroups of 256.
 fn kernel(name: &str, body: &str) -> String {
@@ -70,7 +72,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     measure("launch 256 work-items", 1000, 1, || launch(1, items, 256, true));
     for (what, checks) in [("with", true), ("without", false)] {
         device.fill(items, &0x0101_0101u32.to_le_bytes(), ITEMS.into())?;
-        measure(&format!("double 16 MiB of dwords {what} the search for races"), 7, 1, || launch(1, items, ITEMS, checks));
+        measure(&format!("double 16 MiB of dwords {what} the search for races"), 7, 1, || {
+            launch(1, items, ITEMS, checks)
+        });
     }
     Ok(())
 }

@@ -154,9 +154,9 @@ impl<'a> Grid<'a> {
 /// One thread's share of the launch.
 struct Worker<'a> {
     grid: &'a Grid<'a>,
-    waiting: Vec<Box<Workgroup<'a>>>,
+    waiting: Vec<Workgroup<'a>>,
     /// Those that have ended, for the next to use.
-    spare: Vec<Box<Workgroup<'a>>>,
+    spare: Vec<Workgroup<'a>>,
     /// Whether all that ran in this round has waited in vain, and if so for how many instructions.
     idle_steps: Option<u64>,
 }
@@ -198,14 +198,14 @@ impl<'a> Worker<'a> {
     }
 
     fn start(&mut self, number: u64, after_turn: &mut dyn FnMut(u64)) -> Result<(), (u64, Box<Fault>)> {
-        let mut workgroup = self.spare.pop().unwrap_or_else(|| Box::new(Workgroup::new(self.grid)));
+        let mut workgroup = self.spare.pop().unwrap_or_else(|| Workgroup::new(self.grid));
         workgroup.start(number);
         self.resume(workgroup, after_turn)
     }
 
     fn resume(
         &mut self,
-        mut workgroup: Box<Workgroup<'a>>,
+        mut workgroup: Workgroup<'a>,
         after_turn: &mut dyn FnMut(u64),
     ) -> Result<(), (u64, Box<Fault>)> {
         let Grid { residency, dispatch, has_failed, .. } = self.grid;

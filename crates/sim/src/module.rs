@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavelift_object::Image;
+use wavelift_object::load::Kernel;
 
 use crate::device::Device;
 use crate::dispatch::{Argument, Dispatch};
@@ -18,9 +19,9 @@ use crate::program::Program;
 use crate::runtime::{Environment, find_kernel};
 use crate::statistics::Statistics;
 
-/// The kernels that LLVM makes to call what `.init_array` and `.fini_array` list.
-const CONSTRUCTORS: &str = "amdgcn.device.init";
-const DESTRUCTORS: &str = "amdgcn.device.fini";
+/// The kinds of the kernels that call what `.init_array` and `.fini_array` list.
+const CONSTRUCTORS: &str = "init";
+const DESTRUCTORS: &str = "fini";
 
 pub struct Module {
     device: Arc<Device>,
@@ -41,7 +42,7 @@ pub fn run(code_object: &[u8], mut dispatch: Dispatch) -> Result<Statistics, Err
     }
     let module = Module::load(Arc::default(), "the code object", code_object)?;
     let kernel = module.find_kernel(dispatch.kernel.as_deref())?;
-    if is_special(&module.image.kernels[kernel].name) {
+    if is_special(&module.image.kernels[kernel]) {
         return module.launch(kernel, &mut dispatch);
     }
     module.construct(&dispatch)?;
@@ -49,8 +50,13 @@ pub fn run(code_object: &[u8], mut dispatch: Dispatch) -> Result<Statistics, Err
     module.unload(&dispatch).map(|()| statistics)
 }
 
-fn is_special(kernel: &str) -> bool {
-    [CONSTRUCTORS, DESTRUCTORS].contains(&kernel)
+/// Without metadata, the names that LLVM gives tell it.
+fn kind(kernel: &Kernel) -> Option<&str> {
+    kernel.metadata.as_ref().map_or(kernel.name.strip_prefix("amdgcn.device."), |metadata| metadata.kind.as_deref())
+}
+
+fn is_special(kernel: &Kernel) -> bool {
+    matches!(kind(kernel), Some(CONSTRUCTORS | DESTRUCTORS))
 }
 
 impl Module {
@@ -67,9 +73,9 @@ impl Module {
         if let Some(&number) = name.and_then(|name| self.numbers.get(name)) {
             return Ok(number);
         }
-        let names = self.image.kernels.iter().map(|kernel| kernel.name.as_str());
-        let ordinary: Vec<_> = names.enumerate().filter(|(_, name)| !is_special(name)).collect();
-        Ok(find_kernel(&ordinary, |(_, name)| name, name).map_err(Error::Launch)?.0)
+        let ordinary: Vec<_> =
+            self.image.kernels.iter().enumerate().filter(|(_, kernel)| !is_special(kernel)).collect();
+        Ok(find_kernel(&ordinary, |(_, kernel)| &kernel.name, name).map_err(Error::Launch)?.0)
     }
 
     /// Runs the constructors, with the limits and the hooks of `settings`.
@@ -87,8 +93,7 @@ impl Module {
         outcome
     }
 
-    fn run_special(&self, name: &str, settings: &Dispatch) -> Result<(), Error> {
-        let Some(&kernel) = self.numbers.get(name) else { return Ok(()) };
+    fn run_special(&self, wanted: &str, settings: &Dispatch) -> Result<(), Error> {
         let mut dispatch = Dispatch {
             dynamic_stack: settings.dynamic_stack,
             max_steps: settings.max_steps,
@@ -97,7 +102,8 @@ impl Module {
             is_interrupted: settings.is_interrupted.as_deref().map(|ask| Box::new(ask) as _),
             ..Dispatch::default()
         };
-        self.run_kernel(kernel, &mut dispatch).map(drop)
+        let mut kernels = self.image.kernels.iter().enumerate().filter(|(_, kernel)| kind(kernel) == Some(wanted));
+        kernels.try_for_each(|(number, _)| self.run_kernel(number, &mut dispatch).map(drop))
     }
 
     pub fn launch(&self, kernel: usize, dispatch: &mut Dispatch) -> Result<Statistics, Error> {

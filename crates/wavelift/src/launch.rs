@@ -170,7 +170,7 @@ impl<'a> Launch<'a> {
 
     /// Turns what hardware lets pass into [warnings](Statistics::warnings): an access just outside its memory, a race, a
     /// stale scalar load and a missing wait. Each kind is reported once for an instruction, as long as its module is loaded.
-    /// A load from outside gives zero, and a store there is dropped.
+    /// Bytes outside load as zero, and are never stored.
     pub fn keep_going(mut self) -> Self {
         self.keeps_going = true;
         self

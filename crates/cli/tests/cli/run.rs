@@ -52,7 +52,7 @@ fn the_manual_shows_what_happens() {
         }
         if let Some(command) = line.strip_prefix("$ wavelift ") {
             let finished = folder.run(command);
-            assert_eq!(finished.status, i32::from(!finished.err.is_empty()), "{line}");
+            assert_eq!(finished.status, i32::from(finished.err.contains("error: ")), "{line}");
             actual += &(String::from_utf8(finished.out).unwrap() + &finished.err);
         }
     }

@@ -8,6 +8,8 @@ pub struct Kernel {
     pub name: String,
     /// The name of its descriptor's symbol.
     pub symbol: String,
+    /// `init` for one that a runtime launches after loading, and `fini` before unloading.
+    pub kind: Option<String>,
     pub arguments: Vec<Argument>,
     pub kernarg_segment_size: u32,
     pub kernarg_segment_align: u32,
@@ -118,6 +120,7 @@ fn kernel(map: &Value) -> Result<Kernel> {
             .map(|(index, map)| argument(&Fields { map, owner: owner(index) }))
             .collect::<Result<_>>()?,
         symbol: fields.required(".symbol", STRING)?,
+        kind: fields.optional(".kind", STRING)?,
         kernarg_segment_size: fields.required(".kernarg_segment_size", NUMBER)?,
         kernarg_segment_align: fields.required(".kernarg_segment_align", NUMBER)?,
         group_segment_fixed_size: fields.required(".group_segment_fixed_size", NUMBER)?,

@@ -127,7 +127,7 @@ impl<'a> Memory<'a> {
         Ok(())
     }
 
-    /// A load from outside gives zero. After any other problem that can be passed over, `bytes` are in place.
+    /// Bytes outside give zero. After any other problem that can be passed over, `bytes` are in place.
     #[cold]
     fn recover_load(
         &mut self,
@@ -137,16 +137,25 @@ impl<'a> Memory<'a> {
         location: Location,
         bytes: &mut [u8],
     ) -> Result<()> {
-        if let Problem::Outside { .. } = *problem {
-            bytes.fill(0);
-            if let Location::Global(address) = location
-                && self.global.load_edge(address, bytes)
-            {
-                self.findings.guess(address, Finding::new(*problem, wave, lane));
-                return Ok(());
-            }
+        if !matches!(*problem, Problem::Outside { .. }) {
+            return self.findings.tolerate(problem, wave, lane);
         }
-        self.findings.tolerate(problem, wave, lane)
+        if let Location::Global(address) = location
+            && self.global.load_edge(address, bytes)
+        {
+            self.findings.guess(address, Finding::new(*problem, wave, lane));
+            return Ok(());
+        }
+        self.findings.tolerate(problem, wave, lane)?;
+        bytes.fill(0);
+        for (skip, byte) in (0..).zip(bytes.chunks_mut(1)) {
+            _ = match location {
+                Location::Global(address) => self.global.load(address.wrapping_add(skip), byte),
+                Location::Lds(address) => self.lds.load(address + skip, byte),
+                _ => break,
+            };
+        }
+        Ok(())
     }
 
     #[inline(always)]
@@ -171,7 +180,7 @@ impl<'a> Memory<'a> {
         outcome.or_else(|problem| self.recover_store(problem, wave, lane, location, bytes))
     }
 
-    /// A store to the outside is dropped, and one that is a race is made.
+    /// Only the bytes outside are dropped.
     #[cold]
     fn recover_store(
         &mut self,
@@ -181,13 +190,16 @@ impl<'a> Memory<'a> {
         location: Location,
         bytes: &[u8],
     ) -> Result<()> {
-        let is_outside = matches!(*problem, Problem::Outside { .. });
+        let piece = if matches!(*problem, Problem::Outside { .. }) { 1 } else { bytes.len() };
         self.findings.tolerate(problem, wave, Some(lane))?;
-        match location {
-            Location::Global(address) if !is_outside => self.global.store_unrecorded(address, bytes),
-            Location::Lds(address) | Location::NotedLds(address) if !is_outside => self.lds.write(address, bytes),
-            _ => Ok(()),
+        for (skip, piece) in (0..).zip(bytes.chunks(piece)) {
+            _ = match location {
+                Location::Global(address) => self.global.store_unrecorded(address.wrapping_add(skip), piece),
+                Location::Lds(address) => self.lds.write(address + skip, piece),
+                _ => break,
+            };
         }
+        Ok(())
     }
 
     /// Changes a dword of a lane's scratch, and returns the old value.

@@ -32,6 +32,16 @@ buffer_store_dword v0, off, s[4:7], 0
 v_mov_b32 v1, v0                            ; v1=[0]
 v_mov_b32 v0, 1                             ; error: v0 is overwritten before the wait for expcnt
 
+// A load into LDS drops the lanes that are out of range | gfx942 gfx950 | block 2
+.amdhsa_group_segment_fixed_size 8
+s_mov_b32 m0, 0x7fffffff
+global_load_lds_dword v0, s[2:3]
+s_mov_b32 m0, 4
+global_load_lds_dword v0, s[2:3]
+s_waitcnt vmcnt(0)
+v_mov_b32 v1, 4
+ds_read_b32 v2, v1                          ; v2=[3020100*2]
+
 // A load into LDS needs its wait | gfx942
 .amdhsa_group_segment_fixed_size 64
 s_mov_b32 m0, 0

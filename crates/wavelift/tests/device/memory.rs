@@ -118,6 +118,24 @@ fn a_launch_that_keeps_going_warns_once_and_leaves_the_neighbours_alone() {
 }
 
 #[test]
+fn an_access_that_is_partly_outside_keeps_the_bytes_inside() {
+    let source = "@shared = addrspace(3) global [12 x i8] poison, align 16
+        define amdgpu_kernel void @wide(ptr addrspace(1) %to, ptr addrspace(1) %from) {
+          %lane = call i32 @llvm.amdgcn.workitem.id.x()
+          %source = getelementptr <4 x i32>, ptr addrspace(1) %from, i32 %lane
+          %cell = getelementptr <4 x i32>, ptr addrspace(3) @shared, i32 %lane
+          %loaded = load <4 x i32>, ptr addrspace(1) %source
+          store volatile <4 x i32> %loaded, ptr addrspace(3) %cell
+          %again = load volatile <4 x i32>, ptr addrspace(3) %cell
+          store <4 x i32> %again, ptr addrspace(1) %to
+          ret void
+        }";
+    let (kernel, mut to) = (load(&Device::new(), "gfx942", source).function("wide").unwrap(), [9; 14]);
+    let statistics = kernel.launch(&[1], &[1]).buffer(&mut to).input(&[1; 10]).keep_going().run().unwrap();
+    assert_eq!((statistics.warnings().len(), to), (4, [1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0]));
+}
+
+#[test]
 fn a_narrow_atomic_may_reach_the_ends_of_its_dword() {
     #[repr(align(4))]
     struct Halves([u16; 4]);
@@ -154,6 +172,19 @@ fn threads_share_a_device() {
     };
     std::thread::scope(|scope| (0..4).for_each(|_| drop(scope.spawn(work))));
     assert_eq!(words(&device, module.variable("count").unwrap().address, 1), [205]);
+}
+
+#[test]
+fn constructors_of_the_ir_run_on_loading() {
+    let source = "@state = protected addrspace(1) global i32 0
+        @llvm.global_ctors = appending global [1 x {i32, ptr, ptr}] [{i32, ptr, ptr} {i32 1, ptr @set, ptr null}]
+        define internal void @set() {
+          store i32 3, ptr addrspace(1) @state
+          ret void
+        }";
+    let device = Device::new();
+    let module = load(&device, "gfx1201", source);
+    assert_eq!(words(&device, module.variable("state").unwrap().address, 1), [3]);
 }
 
 #[test]

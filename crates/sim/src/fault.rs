@@ -106,17 +106,10 @@ impl Problem {
     }
 
     /// Whether a kernel with this problem usually runs to its end on hardware, if perhaps with a wrong result.
+    /// A race between workgroups does too, but is judged only when the launch ends.
     pub(crate) fn passes_on_hardware(&self) -> bool {
         use Problem::*;
-        matches!(
-            self,
-            Outside { .. }
-                | Stale { .. }
-                | NotWaitedFor { .. }
-                | LdsNotWaitedFor { .. }
-                | LdsRace { .. }
-                | GlobalRace { .. }
-        )
+        matches!(self, Outside { .. } | Stale { .. } | NotWaitedFor { .. } | LdsNotWaitedFor { .. } | LdsRace { .. })
     }
 }
 

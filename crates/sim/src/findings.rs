@@ -2,16 +2,17 @@
 //!
 //! Those that hardware lets pass become warnings if the launch is to keep going.
 //!
-//! Two more kinds exist because a loop around a compare-and-swap starts with a plain load of the whole dword, whose value
-//! may be anything. A *guess* is such a load that is stale or reaches outside. It is a fault only if the workgroup ends
-//! without an atomic of its own there. A *suspicion* is a race between a load and a store. It is a fault only if the launch
-//! ends without any atomic having returned that byte.
+//! A loop around a compare-and-swap starts with a plain load of the whole dword, whose value may be anything. So a load
+//! that is stale or reaches outside may be a *guess*: a fault only if the workgroup ends without an atomic of its own there.
+//!
+//! That load may also meet a store, and most processors spell an atomic store like a plain one. So a race between
+//! workgroups is a *suspicion*: a fault only if the launch ends with no atomic or coherent load having observed that byte.
 
 use std::mem::{Discriminant, discriminant};
 
 use rustc_hash::FxHashSet;
 
-use crate::fault::{Fault, Problem, RaceKind, Result};
+use crate::fault::{Fault, Problem, Result};
 use crate::memory::History;
 use crate::wave::Wave;
 
@@ -56,7 +57,7 @@ impl Findings {
     /// Makes a warning or a suspicion of the running instruction's problem, or gives it back.
     #[cold]
     pub fn tolerate(&mut self, problem: Box<Problem>, wave: &Wave, lane: Option<usize>) -> Result<()> {
-        if let Problem::GlobalRace { kind: RaceKind::LoadAfterStore | RaceKind::StoreAfterLoad, .. } = *problem {
+        if let Problem::GlobalRace { .. } = *problem {
             if self.suspicions.len() < MOST_SUSPICIONS {
                 self.suspicions.push(Finding::new(*problem, wave, lane));
             }

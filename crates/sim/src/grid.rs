@@ -138,10 +138,12 @@ impl<'a> Grid<'a> {
         let mut total = Statistics::default();
         outcomes.iter().flatten().for_each(|statistics| total.absorb(statistics));
         let first_fault = outcomes.into_iter().filter_map(Result::err).min_by_key(|(number, _)| *number);
-        if let Some((_, fault)) = first_fault {
+        let races = lock(&self.suspicions).confirm(&self.environment.space.history);
+        if let Some((_, mut fault)) = first_fault {
+            fault.notes.extend(races.first().map(|race| format!("it may follow from {race}")));
             return Err(Error::Fault(fault));
         }
-        for race in lock(&self.suspicions).confirm(&self.environment.space.history) {
+        for race in races {
             if self.dispatch.warn.is_none() {
                 return Err(Error::Fault(race.into()));
             }

@@ -86,13 +86,20 @@ impl<'a> Global<'a> {
         Ok(index)
     }
 
-    /// Whether the running instruction's access to this region may be a race.
     #[inline(always)]
-    fn may_race(&mut self, index: usize, address: u64) -> bool {
+    fn note_if_observing(&mut self, address: u64, size: usize) {
         if self.order == Order::Observing {
             self.is_synchronised = true;
             self.polling.note_address(address);
+            if self.checks_races {
+                self.footprint.note_observation(address, size);
+            }
         }
+    }
+
+    /// Whether the running instruction's access to this region may be a race.
+    #[inline(always)]
+    fn may_race(&self, index: usize) -> bool {
         self.checks_races && !self.is_synchronised && self.order == Order::Plain && self.has_history(index)
     }
 
@@ -110,7 +117,8 @@ impl<'a> Global<'a> {
     pub fn load(&mut self, address: u64, bytes: &mut [u8]) -> Result<()> {
         let index = self.find(address, bytes.len())?;
         self.recent[index].load(address, bytes);
-        if self.may_race(index, address) {
+        self.note_if_observing(address, bytes.len());
+        if self.may_race(index) {
             self.footprint.load(address, bytes.len()).map_err(|race| self.race(index, race))?;
         }
         Ok(())
@@ -154,7 +162,7 @@ impl<'a> Global<'a> {
     pub fn store(&mut self, address: u64, bytes: &[u8]) -> Result<()> {
         let index = self.find_writable(address, bytes.len())?;
         self.polling.note_progress();
-        if self.may_race(index, address) {
+        if self.may_race(index) {
             return self.footprint.store(&self.recent[index], address, bytes).map_err(|race| self.race(index, race));
         }
         if self.has_history(index) {
@@ -178,14 +186,15 @@ impl<'a> Global<'a> {
             Ok(index) => index,
             Err(problem) => return self.update_edge(address, size, change).ok_or(problem),
         };
+        self.note_if_observing(address, size);
         let mut verdict = Ok(());
         // Before the change, which a store that comes between must not take for another store's.
-        if self.may_race(index, address) {
+        if self.may_race(index) {
             verdict = self.footprint.update(address, size, change(0) | !change(ones(8 * size as u32)));
         }
         let old = self.recent[index].update(address, size, &change);
         if self.has_history(index) {
-            self.footprint.note_atomic(address, size, old ^ change(old), self.order == Order::Observing);
+            self.footprint.note_atomic(address, size, old ^ change(old));
         }
         if (old ^ change(old)) & ones(8 * size as u32) != 0 {
             self.polling.note_progress();
@@ -198,10 +207,10 @@ impl<'a> Global<'a> {
     #[cold]
     fn update_edge(&mut self, address: u64, size: usize, change: impl Fn(u64) -> u64) -> Option<u64> {
         let (region, inside) = self.edge(address, size)?;
+        self.note_if_observing(address, size);
         let contained = |old: u64| Some(change(old & inside) & ones(32)).filter(|new| new & !inside == 0);
         let old = region.update(address, size, |old| contained(old).map_or(old, |new| old & !inside | new)) & inside;
-        self.footprint.note_atomic(address, size, old ^ contained(old)?, self.order == Order::Observing);
-        self.is_synchronised |= self.order == Order::Observing;
+        self.footprint.note_atomic(address, size, old ^ contained(old)?);
         self.polling.note_progress();
         Some(old)
     }

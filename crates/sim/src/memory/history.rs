@@ -5,9 +5,10 @@
 //! each rule below gives the same verdict for both orders:
 //!
 //! - Two workgroups store to a byte, and not all the values are equal.
-//! - One loads a byte that it has not stored itself, and another stores a value that the byte did not start with. This
-//!   is only a suspicion until the launch ends: see [`crate::findings`].
+//! - One loads a byte that it has not stored itself, and another stores a value that the byte did not start with.
 //! - One stores to a byte that an atomic of another may change.
+//!
+//! Bytes through which workgroups synchronise are excused afterwards: see [`crate::findings`].
 //!
 //! The history has sets of bytes rather than owners: those that one workgroup has touched, and those that several have.
 //! With the workgroup's own set, that tells what the others have done.
@@ -93,7 +94,7 @@ pub enum Writer {
 struct Page {
     /// For each [`Writer`], synchronised or not. A cache that stores do not reach may be stale for these.
     written: [Bytes; 2],
-    /// The bytes that an atomic has returned.
+    /// The bytes that an atomic or a coherent load has returned.
     observed: Bytes,
     loaded: Touched,
     stored: Touched,
@@ -215,8 +216,8 @@ impl<'a> Footprint<'a> {
             let differing = piece.in_line(differences(&old, &new));
             let [rewritten, changed] = [&page.rewritten, &page.changed].map(|earlier| differing | earlier.line(line));
             piece.forbid(rewritten & page.stored.by_others(own.stored, line), StoreAfterStore)?;
-            piece.forbid(page.updated.by_others(own.updated, line), StoreAfterAtomic)?;
             piece.forbid(changed & page.loaded.by_others(own.loaded, line), StoreAfterLoad)?;
+            piece.forbid(page.updated.by_others(own.updated, line), StoreAfterAtomic)?;
             page.rewritten.add(line, differing & page.stored.by_any.line(line));
             page.changed.add(line, differing);
             page.stored.add(own.stored, line, piece.mask);
@@ -236,6 +237,13 @@ impl<'a> Footprint<'a> {
         })
     }
 
+    pub fn note_observation(&mut self, address: u64, size: usize) {
+        _ = self.for_each_line((address, size), |page, _, piece| {
+            page.observed.add(piece.line, piece.mask);
+            Ok(())
+        });
+    }
+
     pub fn note_store(&mut self, address: u64, size: usize) {
         _ = self.for_each_line((address, size), |page, _, piece| {
             page.written[Writer::Store as usize].add(piece.line, piece.mask);
@@ -244,9 +252,8 @@ impl<'a> Footprint<'a> {
     }
 
     /// The bytes that an atomic leaves as they are do not count as written, since that is how narrower atomics are made.
-    pub fn note_atomic(&mut self, address: u64, size: usize, changed: u64, returns: bool) {
+    pub fn note_atomic(&mut self, address: u64, size: usize, changed: u64) {
         _ = self.for_each_line((address, size), |page, _, piece| {
-            page.observed.add(piece.line, if returns { piece.mask } else { 0 });
             page.written[Writer::Atomic as usize].add(piece.line, piece.in_line(nonzero_bytes(changed)) & piece.mask);
             Ok(())
         });
@@ -270,7 +277,7 @@ impl<'a> Footprint<'a> {
 }
 
 impl History {
-    /// Whether an atomic has returned this byte.
+    /// Whether an atomic or a coherent load has returned this byte.
     pub fn is_observed(&self, address: u64) -> bool {
         let line = lock(&self.visit(address / PAGE).page).observed.line(address as usize / LINE % LINES);
         crate::bits::bit(line, address as usize % LINE)

@@ -151,7 +151,7 @@ impl<'a> Memory<'a> {
         for (skip, byte) in (0..).zip(bytes.chunks_mut(1)) {
             _ = match location {
                 Location::Global(address) => self.global.load(address.wrapping_add(skip), byte),
-                Location::Lds(address) => self.lds.load(address + skip, byte),
+                Location::Lds(address) | Location::NotedLds(address) => self.lds.load(address + skip, byte),
                 _ => break,
             };
         }

@@ -74,6 +74,9 @@ fn what_gives_one_result_or_is_synchronised_is_no_race() {
     };
     let acquire = wait("load atomic i32, ptr %word syncscope(\"agent\") acquire, align 4");
     let (volatile, atomic) = (wait("load volatile i32, ptr %word"), wait("atomicrmw umax ptr %word, i32 0 monotonic"));
+    let take_turn = |turn: u32| {
+        format!("store atomic i32 {turn}, ptr %word seq_cst, align 4\n load atomic i32, ptr %word seq_cst, align 4")
+    };
     let add = "atomicrmw add ptr %word, i32 1 syncscope(\"agent\") monotonic";
     let cases = [
         ("store i8 1, ptr %x", "store i16 1, ptr %x"),
@@ -83,6 +86,7 @@ fn what_gives_one_result_or_is_synchronised_is_no_race() {
         ("store i8 1, ptr %x", &own),
         ("store i8 1, ptr %x", "atomicrmw or ptr %x, i32 256 syncscope(\"agent\") monotonic"),
         ("store i8 1, ptr %x", "atomicrmw add ptr %y, i8 1 syncscope(\"agent\") monotonic"),
+        (&take_turn(1), &take_turn(2)),
         (add, add),
         (publish, &acquire),
         (publish, &volatile),

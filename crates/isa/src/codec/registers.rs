@@ -35,14 +35,13 @@ impl Target {
     /// The register's number in a source field, if it exists here.
     #[inline]
     pub(crate) fn register_code(&self, reg: Reg) -> Option<u32> {
-        let index = reg.index();
-        match reg.file() {
-            file if index < self.file_size(file) => {
-                Some([0, VECTOR, VECTOR | ACCUMULATION][file as usize] | u32::from(index))
-            }
-            RegFile::Scalar => self.special_register_code(reg),
-            RegFile::Vector | RegFile::Accumulator => None,
-        }
+        let index_in = |file: RegFile| {
+            Some(reg.0.wrapping_sub(file.first().0)).filter(|&index| index < self.file_size(file)).map(u32::from)
+        };
+        (index_in(RegFile::Vector).map(|index| VECTOR | index))
+            .or_else(|| index_in(RegFile::Scalar))
+            .or_else(|| index_in(RegFile::Accumulator).map(|index| VECTOR | ACCUMULATION | index))
+            .or_else(|| self.special_register_code(reg))
     }
 
     fn special_register_code(&self, reg: Reg) -> Option<u32> {

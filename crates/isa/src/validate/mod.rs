@@ -8,7 +8,7 @@ mod vector;
 
 pub use error::{Culprit, Fault, InstError};
 
-use crate::{Class, Flags, Format, Inline, Inst, Item, Kinds, Modifier, Operand, Place, Reg, RegRange};
+use crate::{Class, Flags, Format, Inline, Inst, Item, Kinds, Modifier, Operand, Place, Reg, RegFile, RegRange};
 use crate::{Form, Syntax, Target, Tie, ValueType, slot};
 
 type Result<T = ()> = std::result::Result<T, InstError>;
@@ -72,13 +72,14 @@ impl Validator<'_> {
 
     fn operands(&self) -> Result {
         let (inst, syntax) = (self.inst, self.syntax);
+        let vgprs = Reg::V0..Reg::V0.plus(self.target.file_size(RegFile::Vector));
         let (mut named, is_arithmetic) =
             (0, syntax.format.is_short() || matches!(syntax.format, Format::Vop3 | Format::Vopd));
         for item in syntax.items.iter().filter(|item| !matches!(item.place, Place::Immediate(_))) {
             let operand = inst.operand(item.place);
             // Most operands are this simple.
             if matches!(item.ty, ValueType::B32 | ValueType::F32)
-                && matches!(operand, Operand::Reg(RegRange { first, dwords: 1 }) if first.is_vgpr())
+                && matches!(operand, Operand::Reg(RegRange { first, dwords: 1 }) if vgprs.contains(&first))
                 && item.kinds.contains(Kinds::VGPR)
                 && is_arithmetic
             {

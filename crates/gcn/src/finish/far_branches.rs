@@ -55,6 +55,7 @@ pub(super) fn expand(listing: &mut Listing, spare_pair: Option<Reg>, target: &Ta
         }
     }
     // The lines move apart where they are, from the last one on, since a copy of them all would be large.
+    listing.lines.reserve_exact(added);
     listing.lines.resize(count + added, listing.lines[count - 1]);
     let mut end = count;
     for (index, jump) in jumps.into_iter().rev() {

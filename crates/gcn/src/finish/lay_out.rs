@@ -50,6 +50,7 @@ impl Layout {
         self.find_reached();
         std::mem::swap(&mut listing.table, &mut code.side_table);
         self.write_lines(code, listing, encoder, target);
+        code.items = Vec::new();
     }
 
     fn thread(&mut self, code: &Code) {

@@ -5,11 +5,11 @@
 
 use super::line::{Line, Listing, Mobility};
 use crate::machine::Kind;
-use wavelift_isa::pipeline::{Class, FlatReach, Footprint, Hazards, Pending, RuleBook, Step, Wait};
+use wavelift_isa::pipeline::{Class, Dependences, FlatReach, Footprint, Hazards, Pending, RuleBook, Step, Wait};
 use wavelift_isa::{CompactInst, Feature, SideTable, Target};
 
 /// How many lines ahead a partner or a filler is looked for.
-const WINDOW: usize = 32;
+const WINDOW: usize = Dependences::REACH;
 
 pub(super) fn reorder(listing: &mut Listing, book: &RuleBook, reach: FlatReach, target: &Target) {
     // The states of counters and hazards follow the lines as they stand, and ignore branches: they only guide the choice.
@@ -29,9 +29,32 @@ struct Partner {
     sinking: Option<u32>,
 }
 
-/// For each line of the window, at its index modulo the window's size: how far back a line is that it is known to
-/// depend on, or zero. A chain of dependent lines is searched from each of its links, and this spares most of the work.
-type Witnesses = [u8; WINDOW];
+/// What the lines of the window depend on. It is worked out as far as a search comes, and serves the next searches.
+#[derive(Default)]
+struct Window {
+    dependences: Dependences,
+    /// For each line, at its index modulo the window's size: a bit for each that it depends on, counted back from it.
+    earlier: [u32; WINDOW],
+    /// The first line that is not known yet.
+    end: usize,
+}
+
+impl Window {
+    fn restart(&mut self, head: usize) {
+        self.dependences.forget();
+        self.end = head;
+    }
+
+    /// No line may be left out.
+    #[inline]
+    fn earlier(&mut self, index: usize, step: Step) -> u32 {
+        if index == self.end {
+            self.earlier[index % WINDOW] = self.dependences.add(step);
+            self.end += 1;
+        }
+        self.earlier[index % WINDOW]
+    }
+}
 
 struct Pass<'a> {
     pending: Pending,
@@ -89,7 +112,7 @@ impl Pass<'_> {
     }
 
     fn find_filler(&self, lines: &[Line], lacks_nothing: impl Fn(&Line) -> bool) -> Option<usize> {
-        let mut passed = Run::default();
+        let mut passed = Footprint::default();
         for (distance, line) in lines.iter().enumerate().take(WINDOW) {
             match mobility(line) {
                 _ if distance > 0 && line.is_target => break,
@@ -97,12 +120,17 @@ impl Pass<'_> {
                 Mobility::Empty => continue,
                 _ => {}
             }
+            let step = line.step(self.table);
+            let depends = || {
+                let mut earlier = lines[..distance].iter().rev().map(|earlier| earlier.step(self.table));
+                passed.depends_by_scalar(&step)
+                    || passed.may_depend_by_vector(&step) && earlier.any(|earlier| earlier.depends_by_vector(step))
+            };
             let is_work = distance > 0 && line.is(Class::VALU | Class::SALU);
-            let is_free = is_work && passed.latest_dependence(lines, line.step(self.table)).is_none();
-            if is_free && !self.must_wait(line) && lacks_nothing(line) {
+            if is_work && !depends() && !self.must_wait(line) && lacks_nothing(line) {
                 return Some(distance);
             }
-            passed.add(distance, line);
+            passed |= &line.footprint;
         }
         None
     }
@@ -116,18 +144,19 @@ impl Pass<'_> {
                 (mobility, _) => mobility,
             };
         }
-        let (mut witnesses, mut end) = (Witnesses::default(), 0);
+        let (mut window, mut end) = (Window::default(), 0);
         for head in 0..lines.len() {
             // Nothing moves past a pinned line or the target of a branch, so those stay where they are.
             if end == head {
                 let is_open = |line: &&Line| line.mobility != Mobility::Pinned && !line.is_target;
                 end += 1 + lines[head + 1..].iter().take_while(is_open).count();
             }
-            while let Some(partner) = self.find_partner(&lines[head..end.min(head + WINDOW)], head, &mut witnesses) {
+            while let Some(partner) = self.find_partner(&lines[head..end.min(head + WINDOW)], head, &mut window) {
+                if partner.sinking.is_some() {
+                    window.restart(head);
+                }
                 self.pair(&mut lines[head..], partner);
-                witnesses = Witnesses::default();
             }
-            witnesses[head % WINDOW] = 0;
             self.issue(&lines[head], head);
         }
     }
@@ -144,7 +173,7 @@ impl Pass<'_> {
 
     /// A line of the window to pair with the first, whose index is `head`.
     #[inline]
-    fn find_partner(&self, lines: &[Line], head: usize, witnesses: &mut Witnesses) -> Option<Partner> {
+    fn find_partner(&self, lines: &[Line], head: usize, window: &mut Window) -> Option<Partner> {
         let wanted = match lines[0].mobility {
             Mobility::EvenHalf => Mobility::OddHalf,
             Mobility::OddHalf => Mobility::EvenHalf,
@@ -152,24 +181,26 @@ impl Pass<'_> {
         };
         let first = lines[0].step(self.table);
         let last = lines.iter().rposition(|line| line.mobility == wanted)?;
+        if window.end < head {
+            window.restart(head);
+        }
+        window.earlier(head, first);
         // `behind` has the lines that must stay after the first, and `ahead` those that could go before it.
         let (mut behind, mut ahead) = (Run::default(), Run::default());
         let mut first_waits = None;
-        for (distance, line) in lines[..=last].iter().enumerate().skip(1) {
-            let (step, witness) = (line.step(self.table), &mut witnesses[(head + distance) % WINDOW]);
-            if behind.has(distance.saturating_sub((*witness).into())) {
-                behind.add(distance, line);
-                continue;
-            }
+        for (distance, line) in (1..).zip(&lines[1..=last]) {
+            let step = line.step(self.table);
+            let earlier = window.earlier(head + distance, step);
+            behind.members <<= 1;
+            ahead.members <<= 1;
             if line.mobility == Mobility::Empty {
                 continue;
             }
-            if let Some(earlier) = behind.latest_dependence(lines, step) {
-                *witness = (distance - earlier) as u8;
-                behind.add(distance, line);
+            if earlier & behind.members != 0 {
+                behind.add(line);
                 continue;
             }
-            let depends = step.depends(first);
+            let depends = earlier >> distance & 1 != 0;
             let mut may_wait = || {
                 !behind.has_access()
                     && !ahead.has_access()
@@ -177,17 +208,20 @@ impl Pass<'_> {
             };
             let is_held =
                 depends && first.feeds(step) || self.pending.may_hold(&step) && !may_wait() && self.must_wait(line);
+            let needs_others = earlier & ahead.members != 0;
             if !is_held
                 && line.mobility == wanted
+                && !(needs_others && behind.has_access())
                 && let Some(pair) = self.join(first, step)
             {
-                let needs_others = ahead.latest_dependence(lines, step).is_some();
-                if !needs_others || !behind.has_access() {
-                    return Some(Partner { distance, pair, sinking: needs_others.then_some(behind.members | 1) });
-                }
+                let sinking = needs_others.then(|| behind.members.reverse_bits() >> (WINDOW - 1 - distance) | 1);
+                return Some(Partner { distance, pair, sinking });
             }
-            let stays = is_held || depends || line.is(Class::MEMORY) && behind.has_access();
-            if stays { &mut behind } else { &mut ahead }.add(distance, line);
+            if is_held || depends || line.is(Class::MEMORY) && behind.has_access() {
+                behind.add(line);
+            } else {
+                ahead.add(line);
+            }
         }
         None
     }
@@ -211,41 +245,24 @@ fn mobility(line: &Line) -> Mobility {
     }
 }
 
-/// Some lines of a window, a bit for each, and what they do together.
+/// Some lines of a window: a bit for each, counted back from the line at hand, and all their classes.
 #[derive(Default)]
 struct Run {
     members: u32,
-    footprint: Footprint,
+    class: Class,
 }
 
 impl Run {
+    /// Adds the line at hand.
     #[inline]
-    fn add(&mut self, distance: usize, line: &Line) {
-        self.members |= 1 << distance;
-        self.footprint |= &line.footprint;
-    }
-
-    #[inline]
-    fn has(&self, distance: usize) -> bool {
-        self.members >> distance & 1 != 0
+    fn add(&mut self, line: &Line) {
+        self.members |= 1;
+        self.class |= line.footprint.class;
     }
 
     #[inline]
     fn has_access(&self) -> bool {
-        self.footprint.class.intersects(Class::MEMORY)
-    }
-
-    /// The last of them that a later instruction must stay after.
-    #[inline(always)]
-    fn latest_dependence(&self, window: &[Line], later: Step) -> Option<usize> {
-        let mut members = if self.footprint.may_depend(&later) { self.members } else { 0 };
-        while let Some(distance) = members.checked_ilog2() {
-            if window[distance as usize].step(later.table).depends(later) {
-                return Some(distance as usize);
-            }
-            members ^= 1 << distance;
-        }
-        None
+        self.class.intersects(Class::MEMORY)
     }
 }
 

@@ -76,6 +76,9 @@ fn written(line: &Line) -> Scalars {
 
 #[inline]
 fn live_before(line: &Line, live_after: Scalars) -> Scalars {
+    if line.is(Class::VALU | Class::MEMORY) && line.footprint.scalar_writes == 0 {
+        return live_after | line.footprint.scalar_reads;
+    }
     // Indexed moves and unknown instructions may read anything.
     if line.is(Class::SALU) && line.is(Class::EARLY_M0) || matches!(line.kind, Kind::Data(_)) {
         return !0;

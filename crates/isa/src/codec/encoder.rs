@@ -53,15 +53,20 @@ impl Encoder {
     }
 
     /// A pair must be one that [`CompactInst::try_pair`] has made. Anything else that is invalid is refused.
-    #[inline]
+    #[inline(always)]
     pub fn encode(&mut self, inst: &CompactInst, table: &SideTable) -> Result<Encoded, InstError> {
         if let Form::Dual(second) = inst.form {
-            return encode_pair(inst, second, &self.target).map_or_else(|| table.expand(inst).encode(&self.target), Ok);
+            return self.encode_any_pair(inst, second, table);
         }
         match self.find(inst) {
             Ok(template) => Ok(template.fill(inst)),
             Err(place) => self.learn(inst, table, place),
         }
+    }
+
+    #[inline(never)]
+    fn encode_any_pair(&self, pair: &CompactInst, second: Op, table: &SideTable) -> Result<Encoded, InstError> {
+        encode_pair(pair, second, &self.target).map_or_else(|| table.expand(pair).encode(&self.target), Ok)
     }
 
     /// Whether a single instruction is valid.

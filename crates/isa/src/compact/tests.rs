@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::pipeline::{Footprint, Step};
+use crate::pipeline::{Dependences, Footprint, Step};
 use crate::{Encoder, Form, Inst, Operand, Reg, RegRange, SideTable, Target, op};
 
 const PROCESSORS: [&str; 8] = ["gfx600", "gfx803", "gfx908", "gfx942", "gfx950", "gfx1010", "gfx1100", "gfx1201"];
@@ -21,6 +21,23 @@ fn for_each_instruction(mut visit: impl FnMut(&Inst, &Target, &mut Rng)) {
             }
         }
     }
+}
+
+#[test]
+fn dependences_are_those_of_each_pair() {
+    let (mut table, mut dependences, mut latest) = (SideTable::default(), Dependences::default(), Vec::new());
+    for_each_instruction(|inst, target, rng| {
+        if rng.u8(..50) == 0 {
+            dependences.forget();
+            latest.clear();
+        }
+        let compact = table.pack(inst);
+        latest.insert(0, (compact, Footprint::of(&compact, &table, target)));
+        latest.truncate(Dependences::REACH);
+        let step = |back: usize| Step { inst: &latest[back].0, footprint: &latest[back].1, table: &table };
+        let expected: u32 = (1..latest.len()).map(|back| u32::from(step(back).depends(step(0))) << back).sum();
+        assert_eq!(dependences.add(step(0)), expected, "{inst:?}");
+    });
 }
 
 #[test]

@@ -133,7 +133,11 @@ impl Wait {
     #[inline]
     #[must_use]
     pub fn and(self, other: Wait) -> Wait {
-        Wait(std::array::from_fn(|index| self.0[index].min(other.0[index])))
+        // Most of the time one of them is none.
+        if self.is_none() || other.is_none() {
+            return Wait((u64::from_ne_bytes(self.0) & u64::from_ne_bytes(other.0)).to_ne_bytes());
+        }
+        self.counts().fold(other, |wait, (counter, count)| wait.with(counter, count))
     }
 
     /// What the instruction is sure to wait for before it does anything else.

@@ -88,7 +88,8 @@ impl Event {
             }
             _ => [is_message(inst).then_some(Event::Message), None],
         };
-        events.into_iter().flatten()
+        let [mut first, mut second] = events;
+        std::iter::from_fn(move || first.take().or_else(|| second.take()))
     }
 
     #[inline]

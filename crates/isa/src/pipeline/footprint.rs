@@ -135,19 +135,20 @@ impl Footprint {
         self.folded_writes & reader.folded_reads != 0 || self.scalar_writes & reader.scalar_reads != 0
     }
 
-    /// False only if neither writes a register that the other uses.
+    /// Whether it names only the first 64 VGPRs, so that folding has lost nothing.
     #[inline]
-    pub fn may_depend(&self, other: &Footprint) -> bool {
-        self.may_depend_by_vector(other) || self.depends_by_scalar(other)
+    pub(super) fn folds_exactly(&self) -> bool {
+        self.ends[0].max(self.ends[1]) <= Reg::V0.0 + u64::BITS as u16
     }
 
+    /// False only if neither writes a vector register that the other uses.
     #[inline]
-    pub(super) fn may_depend_by_vector(&self, other: &Footprint) -> bool {
+    pub fn may_depend_by_vector(&self, other: &Footprint) -> bool {
         self.folded_writes & (other.folded_reads | other.folded_writes) | self.folded_reads & other.folded_writes != 0
     }
 
     #[inline]
-    pub(super) fn depends_by_scalar(&self, other: &Footprint) -> bool {
+    pub fn depends_by_scalar(&self, other: &Footprint) -> bool {
         self.scalar_writes & (other.scalar_reads | other.scalar_writes) | self.scalar_reads & other.scalar_writes != 0
     }
 

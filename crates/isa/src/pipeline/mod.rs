@@ -6,6 +6,7 @@
 mod alu_wait;
 mod class;
 mod counter;
+mod dependences;
 mod event;
 mod flow;
 mod footprint;
@@ -17,6 +18,7 @@ mod step;
 pub use alu_wait::AluWait;
 pub use class::{Class, DEALLOC_VGPRS};
 pub use counter::{Counter, Wait};
+pub use dependences::Dependences;
 pub use event::{Event, FlatReach, loads_into_lds};
 pub use flow::{Graph, Join, Solver, Transfer};
 pub use footprint::Footprint;

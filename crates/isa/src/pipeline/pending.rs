@@ -122,8 +122,8 @@ impl Pending {
         let counter = queue.counter(target);
         let members = self.events().filter(|event| event.queue(target) == Some(queue)).map(bit).sum::<u32>();
         let limit = counter.limit(target);
-        for hold in self.holds.iter_mut().filter(|hold| members & bit(hold.event) != 0) {
-            hold.later = limit.min(hold.later + 1);
+        for hold in &mut self.holds {
+            hold.later += (members >> hold.event as u32) as u8 & u8::from(hold.later < limit);
         }
         // An instruction that would overflow this short counter does not issue until an earlier one has finished.
         if counter == Counter::Export {
@@ -169,7 +169,8 @@ impl Pending {
     /// False only if the instruction uses no register that is held.
     #[inline]
     pub fn may_hold(&self, footprint: &Footprint) -> bool {
-        self.suspects(footprint) != 0
+        self.folded_vectors & (footprint.folded_reads | footprint.folded_writes) != 0
+            || self.scalars != 0 && self.scalars & (footprint.scalar_reads | footprint.scalar_writes) != 0
     }
 
     /// Those of an instruction's registers that may be held, folded.
@@ -218,7 +219,7 @@ impl Pending {
     }
 
     fn wait_for_conflicts(&self, step: Step, reach: FlatReach, target: &Target) -> Wait {
-        self.conflicts(step, reach, target).fold(Wait::NONE, |wait, (&hold, _)| wait.and(self.wait_for(hold, target)))
+        self.conflicts(step, reach, target).fold(Wait::NONE, |wait, (hold, _)| self.also_for(wait, hold, target))
     }
 
     /// The wait without the counters that are known to be zero.
@@ -230,9 +231,15 @@ impl Pending {
     /// The weakest wait that ends a hold.
     #[inline]
     pub fn wait_for(&self, hold: Hold, target: &Target) -> Wait {
+        self.also_for(Wait::NONE, &hold, target)
+    }
+
+    /// The wait, made strict enough to end a hold too.
+    #[inline]
+    fn also_for(&self, wait: Wait, hold: &Hold, target: &Target) -> Wait {
         let counter = hold.event.counter(target);
         let count = self.disordered_counters(target).count(counter).unwrap_or(hold.later);
-        Wait::NONE.with(counter, count.min(counter.limit(target) - 1))
+        wait.with(counter, count.min(counter.limit(target) - 1))
     }
 
     /// A count of zero for each counter of which no other count says anything at present.

@@ -93,7 +93,13 @@ impl<'a> Step<'a> {
     /// Whether it writes a vector register that `reader` reads.
     #[inline]
     pub fn feeds_vector(self, reader: Step) -> bool {
-        self.folded_writes & reader.folded_reads != 0 && self.any_written(|span| reader.reads_vectors(span))
+        self.folded_writes & reader.folded_reads != 0
+            && (self.folds_exactly() && reader.folds_exactly() || self.surely_feeds_vector(reader))
+    }
+
+    #[inline(never)]
+    fn surely_feeds_vector(self, reader: Step) -> bool {
+        self.any_written(|span| reader.reads_vectors(span))
     }
 
     /// Whether both write one vector register.
@@ -111,7 +117,8 @@ impl<'a> Step<'a> {
     /// Whether either writes a vector register that the other uses.
     #[inline(always)]
     pub fn depends_by_vector(self, other: Step) -> bool {
-        self.may_depend_by_vector(&other) && self.surely_depends_by_vector(other)
+        self.may_depend_by_vector(&other)
+            && (self.folds_exactly() && other.folds_exactly() || self.surely_depends_by_vector(other))
     }
 
     fn surely_depends_by_vector(self, other: Step) -> bool {

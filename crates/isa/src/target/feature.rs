@@ -192,6 +192,8 @@ features! {
     // The pipeline.
     /// The hardware waits for most results by itself, so that wait states are rare.
     Interlocks = "interlocks",
+    /// `s_nop` makes up to 16 wait states, and not 8.
+    LongNops = "long-nops",
     /// A store reads its data some time after it has issued.
     LateStoreData = "late-store-data",
     /// Stores have a counter of their own. Accesses can overtake each other, but a flat one leaves its counters in order.

@@ -127,7 +127,7 @@ const GCN2: Processor = Processor { generation: Generation::Gfx7, lds_bytes: 64 
     .without(&[LateStoreData]);
 const GCN3: Processor = Processor { generation: Generation::Gfx8, file_sizes: [102, 256, 256], ..GCN2 }
     .with(&[Insts16Bit, Inv2PiInlineConstant, Sdwa, Dpp, FastDenormalF32])
-    .with(&[UnsignedClamp, BytePermute, ScalarOffsetIsChecked, LdsFloatAdd, ImageD16, SpecialSgprsApart])
+    .with(&[UnsignedClamp, BytePermute, ScalarOffsetIsChecked, LdsFloatAdd, ImageD16, SpecialSgprsApart, LongNops])
     .without(&[GlobalFloatExtremes, GlobalDoubleExtremes]);
 const GFX9: Processor = Processor { generation: Generation::Gfx9, ..GCN3 }
     .with(&[Vop3p, AddNoCarry, FlatGlobalInsts, FastFmaF32, XnackSupport, NegativeScratchOffsetBug])

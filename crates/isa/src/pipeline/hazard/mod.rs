@@ -15,7 +15,7 @@ pub use remedy::Remedy;
 pub use rule::{Cure, Rule};
 
 use super::{Class, Footprint, Join, RegSet, Step, set_bits};
-use crate::{Access, CompactInst, Generation, SideTable, op};
+use crate::{Access, CompactInst, Feature, SideTable, op};
 use book::{Roles, Rules};
 use rule::{Pair, SHORT_CLAUSE, Trigger};
 
@@ -282,25 +282,9 @@ impl Hazards {
 
     #[inline]
     fn elapse(&mut self, book: &RuleBook, inst: &CompactInst, class: Class, roles: Roles) {
-        let count = |kind: Class| u8::from(class.contains(kind));
-        let wait_states = match inst.op {
-            op::S_NOP if book.target.generation() < Generation::Gfx8 => (inst.simm16 & 7) as u8 + 1,
-            op::S_NOP => (inst.simm16 & 15) as u8 + 1,
-            _ => 1,
-        };
-        self.recent.retain_mut(|recent| {
-            // An age that no open rule reads stays as it is, so that paths which differ only there can merge.
-            if recent.open & book.spaced() != 0 {
-                recent.wait_states = RuleBook::older(recent.wait_states, wait_states);
-                recent.passed |= class & NOTED;
-            }
-            if recent.open & !book.spaced() != 0 {
-                recent.valus = RuleBook::older(recent.valus, count(Class::VALU));
-                recent.transcendentals = RuleBook::older(recent.transcendentals, count(Class::TRANSCENDENTAL));
-            }
-            recent.open &= !roles.closes & book.open_after(recent.wait_states, recent.valus);
-            recent.open != 0
-        });
+        if !self.recent.is_empty() {
+            self.age(book, inst, class, roles.closes);
+        }
         if roles.opens & book.clauses == 0 {
             self.clause.clear();
         }
@@ -309,6 +293,36 @@ impl Hazards {
             set_bits(roles.closes & book.marking).for_each(|rule| self.marked[rule] = 0);
             self.marks.retain(|mark| roles.closes >> mark.rule & 1 == 0);
         }
+    }
+
+    /// Counts an instruction as having run since each recent one, and drops those that are then too far back.
+    #[inline(always)]
+    fn age(&mut self, book: &RuleBook, inst: &CompactInst, class: Class, closes: Rules) {
+        let count = |kind: Class| u8::from(class.contains(kind));
+        let wait_states = match inst.op {
+            op::S_NOP if book.target.has(Feature::LongNops) => (inst.simm16 & 15) as u8 + 1,
+            op::S_NOP => (inst.simm16 & 7) as u8 + 1,
+            _ => 1,
+        };
+        let (all, spaced, mut kept) = (&mut self.recent[..], book.spaced(), 0);
+        for at in 0..all.len() {
+            let recent = &mut all[at];
+            // An age that no open rule reads stays as it is, so that paths which differ only there can merge.
+            if recent.open & spaced != 0 {
+                recent.wait_states = RuleBook::older(recent.wait_states, wait_states);
+                recent.passed |= class & NOTED;
+            }
+            if recent.open & !spaced != 0 {
+                recent.valus = RuleBook::older(recent.valus, count(Class::VALU));
+                recent.transcendentals = RuleBook::older(recent.transcendentals, count(Class::TRANSCENDENTAL));
+            }
+            recent.open &= !closes & book.open_after(recent.wait_states, recent.valus);
+            if recent.open != 0 {
+                all[kept] = all[at];
+                kept += 1;
+            }
+        }
+        self.recent.truncate(kept);
     }
 
     /// Adds what another path brings, and says whether that was new.

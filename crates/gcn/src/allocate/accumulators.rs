@@ -9,7 +9,7 @@ use super::copy_instruction;
 use super::demand::operands;
 use super::liveness::Liveness;
 use crate::abi::Budget;
-use crate::machine::{Bank, Constraint, Function, Incoming, Instruction, Kind, Mention, Place, Span, Vreg};
+use crate::machine::{Bank, Constraint, Function, Incoming, Insertion, Instruction, Kind, Mention, Place, Vreg};
 use cranelift_entity::EntityRef;
 use wavelift_isa::{Access, Category, Feature, Target, slot};
 
@@ -254,32 +254,31 @@ impl Chooser<'_> {
             }
         }
 
-        let old = std::mem::take(&mut function.instructions);
-        let mut new = Vec::with_capacity(old.len());
+        let mut added = Vec::new();
         for block in function.blocks.keys() {
-            let start = new.len();
-            for instruction in &old[function.blocks[block].instructions.range()] {
-                for at in instruction.uses.range().filter(|&at| wants_vgpr[at]) {
-                    let vreg = function.mentions[at].vreg;
-                    let recent =
-                        copies[vreg.index()].filter(|&(_, made)| made >= start && made + COPY_LIFETIME > new.len());
+            let start = function.blocks[block].instructions.start as usize + added.len();
+            for before in function.blocks[block].instructions.range() {
+                let Instruction { uses, definitions, origin, .. } = function.instructions[before];
+                for at in uses.range().filter(|&at| wants_vgpr[at]) {
+                    let (vreg, now) = (function.mentions[at].vreg, before + added.len());
+                    let recent = copies[vreg.index()].filter(|&(_, made)| made >= start && made + COPY_LIFETIME > now);
                     let (copy, _) = *copies[vreg.index()].insert(recent.unwrap_or_else(|| {
                         let copy = function.banks.push(Bank::Vector);
-                        new.push(copy_instruction(function, &[(copy, vreg)], instruction.origin));
-                        (copy, new.len() - 1)
+                        let instruction = copy_instruction(function, &[(copy, vreg)], origin);
+                        added.push(Insertion { block, before, instruction });
+                        (copy, now)
                     }));
                     function.mentions[at].vreg = copy;
                 }
-                new.push(*instruction);
-                for at in instruction.definitions.range() {
+                for at in definitions.range() {
                     let vreg = function.mentions[at].vreg;
                     if let Some(twin) = twins[vreg.index()] {
-                        new.push(copy_instruction(function, &[(twin, vreg)], instruction.origin));
+                        let instruction = copy_instruction(function, &[(twin, vreg)], origin);
+                        added.push(Insertion { block, before: before + 1, instruction });
                     }
                 }
             }
-            function.blocks[block].instructions = Span::new(start..new.len());
         }
-        function.instructions = new;
+        function.insert(&added);
     }
 }

@@ -6,7 +6,7 @@
 
 use super::add_mentions;
 use super::demand::operands;
-use crate::machine::{Bank, Function, Instruction, Kind, Mention, Place, Span, Vreg};
+use crate::machine::{Bank, Function, Insertion, Instruction, Kind, Mention, Place, Span, Vreg};
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 use wavelift_isa::{CompactInst, Feature, Form, Inst, Op, Reg, SideTable, Slot, Target, op};
@@ -33,28 +33,27 @@ pub fn loosen_pairs(function: &mut Function, target: &Target) {
         return;
     }
     let mut partners: Vec<Partner> = vec![None; function.banks.len()];
-    let old = std::mem::take(&mut function.instructions);
-    let mut new = Vec::with_capacity(old.len() + old.len() / 8);
+    let mut second_halves = Vec::new();
     for block in function.blocks.keys() {
-        let start = new.len();
-        for instruction in &old[function.blocks[block].instructions.range()] {
-            if !is_packed(instruction) {
-                new.push(*instruction);
-            } else {
-                let sources = lanes(function, instruction);
-                if let Some(halves) = split_if_scattered(function, instruction, &sources, &partners) {
-                    new.extend(halves);
+        for at in function.blocks[block].instructions.range() {
+            if is_packed(&function.instructions[at]) {
+                let packed = function.instructions[at];
+                let sources = lanes(function, &packed);
+                if let Some([first, instruction]) = split_if_scattered(function, &packed, &sources, &partners) {
+                    function.instructions[at] = first;
+                    second_halves.push(Insertion { block, before: at + 1, instruction });
                     continue;
                 }
-                new.push(keep_packed(function, instruction, &sources, &mut partners));
+                function.instructions[at] = keep_packed(function, &packed, &sources, &mut partners);
             }
-            for (_, result) in operands(function.definitions(instruction)) {
-                result.chunks_exact(2).for_each(|pair| pair_up(&mut partners, [pair[0].vreg, pair[1].vreg]));
+            if function.instructions[at].definitions.len() > 1 {
+                for (_, result) in operands(function.definitions(&function.instructions[at])) {
+                    result.chunks_exact(2).for_each(|pair| pair_up(&mut partners, [pair[0].vreg, pair[1].vreg]));
+                }
             }
         }
-        function.blocks[block].instructions = Span::new(start..new.len());
     }
-    function.instructions = new;
+    function.insert(&second_halves);
 }
 
 fn pair_up(partners: &mut [Partner], [low, high]: [Vreg; 2]) {
@@ -118,7 +117,7 @@ fn keep_packed(
 ) -> Instruction {
     let (mut inst, result) = (instruction.inst, function.definitions(instruction)[0]);
     let mut high_halves = function.side_table.high_halves(&inst);
-    let first_use = function.mentions.len();
+    let (mut uses, mut count) = ([result; 6], 0);
     for &(slot, [first, second]) in sources {
         let is_crossed = partners[first.index()] == Some((second, false));
         let dwords = if first == second {
@@ -134,11 +133,15 @@ fn keep_packed(
         choose_halves(&mut high_halves, slot, [is_crossed, !is_crossed]);
         let (width, place) = (dwords.len() as u8, Place::Source(slot));
         for (&vreg, index) in dwords.iter().zip(0..) {
-            function.mentions.push(Mention { vreg, index, width, place, ..result });
+            uses[count] = Mention { vreg, index, width, place, ..result };
+            count += 1;
         }
     }
     function.side_table.set_high_halves(&mut inst, high_halves);
-    Instruction { inst, uses: Span::new(first_use..function.mentions.len()), ..*instruction }
+    // No source has more dwords than it had, so they take the place of the old ones.
+    function.mentions[instruction.uses.range()][..count].copy_from_slice(&uses[..count]);
+    let uses = Span { end: instruction.uses.start + count as u32, ..instruction.uses };
+    Instruction { inst, uses, ..*instruction }
 }
 
 fn choose_halves(high_halves: &mut [u8; 2], slot: u8, reads_high: [bool; 2]) {

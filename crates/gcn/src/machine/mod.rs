@@ -92,6 +92,14 @@ pub struct Frame {
     pub uses_stack_pointer: bool,
 }
 
+/// An instruction that is to go into a block, before the one with this index in the pool.
+#[derive(Clone, Copy, Debug)]
+pub struct Insertion {
+    pub block: BlockId,
+    pub before: usize,
+    pub instruction: Instruction,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Function {
     /// Or a shader: nothing calls it.
@@ -134,6 +142,25 @@ impl Function {
 
     pub fn incoming_of(&self, phi: &Phi) -> &[Incoming] {
         &self.incoming[phi.incoming.range()]
+    }
+
+    /// Takes them in the order in which they are to stand. The others move apart where they are, since a second pool
+    /// would be the peak of a large function's memory.
+    pub fn insert(&mut self, insertions: &[Insertion]) {
+        let mut end = self.instructions.len();
+        self.instructions.reserve_exact(insertions.len());
+        self.instructions.extend(insertions.iter().map(|it| it.instruction));
+        for (earlier, insertion) in insertions.iter().enumerate().rev() {
+            self.instructions.copy_within(insertion.before..end, insertion.before + earlier + 1);
+            self.instructions[insertion.before + earlier] = insertion.instruction;
+            end = insertion.before;
+        }
+        let mut passed = 0;
+        for (id, block) in self.blocks.iter_mut() {
+            block.instructions.start += passed as u32;
+            passed += insertions[passed..].iter().take_while(|it| it.block == id).count();
+            block.instructions.end += passed as u32;
+        }
     }
 
     /// Whether a pass should give its memory back for the next to use, rather than keep it for the next function.

@@ -1,8 +1,8 @@
 //! Which values lose their registers: those whose next use is furthest, as in Belady's replacement algorithm.
 
-use super::{Resident, Spiller, Value};
+use super::{NextUses, Resident, Spiller, Value};
 use crate::allocate::demand::{demand_bound, operand_demand};
-use crate::allocate::liveness::Gap;
+use crate::allocate::liveness::{Gap, Liveness};
 use crate::machine::{Bank, BlockId, Kind, Vreg};
 use cranelift_entity::EntityRef;
 
@@ -23,6 +23,21 @@ impl Among {
             Among::Unread => !value.is_read_at(gap),
             Among::Staying => !value.is_leaving_at(gap),
         }
+    }
+}
+
+impl Resident {
+    /// Next uses are looked up only when a victim is sought. All residents have been admitted in `block`.
+    #[inline]
+    pub(super) fn find_next_use(&mut self, next_uses: &NextUses, liveness: &Liveness, block: BlockId) {
+        if let Some(gap) = self.stale_from {
+            (self.next_use, self.stale_from) = (next_uses.after(liveness, self.value, block, gap), None);
+        }
+    }
+
+    #[inline]
+    pub(super) fn cheapness(&self, gap: Gap) -> u64 {
+        u64::from(self.next_use.saturating_sub(gap)) * u64::from(self.weight)
     }
 }
 
@@ -58,35 +73,25 @@ impl Spiller<'_> {
         self.leaving.push(value);
     }
 
-    /// Next uses are looked up only when a victim is sought. All residents have been admitted in `block`.
-    pub(super) fn find_next_uses(&mut self, block: BlockId) {
-        for resident in &mut self.residents {
-            if let Some(gap) = resident.stale_from.take() {
-                resident.next_use = self.next_uses.after(self.liveness, resident.value, block, gap);
-            }
+    /// How well a value lends itself to eviction. One that needs no store goes sooner, and a constant sooner still.
+    #[inline]
+    pub(super) fn weight(&self, value: Vreg, name: Vreg) -> u8 {
+        match self.values[value.index()] {
+            Value { is_read_in_waiting_lanes: true, .. } => 0,
+            Value { constant: Some(_), .. } if self.bank == Bank::Scalar => 3,
+            Value { constant: Some(_), .. } => 16,
+            _ if name != value => 2,
+            _ => 1,
         }
     }
 
-    /// How well a value lends itself to eviction. One that needs no store goes sooner, and a constant sooner still.
-    pub(super) fn cheapness(&self, resident: &Resident, gap: Gap) -> u64 {
-        let value = &self.values[resident.value.index()];
-        let weight = match value.constant {
-            _ if value.is_read_in_waiting_lanes => 0,
-            Some(_) if self.bank == Bank::Scalar => 3,
-            Some(_) => 16,
-            None if resident.name != resident.value => 2,
-            None => 1,
-        };
-        u64::from(resident.next_use.saturating_sub(gap)) * weight
-    }
-
     pub(super) fn furthest(&mut self, block: BlockId, gap: Gap, among: Among) -> Option<Resident> {
-        self.find_next_uses(block);
-        let (mut best, mut best_cheapness) = (None, 0);
-        for resident in &self.residents {
-            let cheapness = self.cheapness(resident, gap);
-            if (cheapness > best_cheapness || best.is_none()) && among.has(&self.values[resident.value.index()], gap) {
-                (best, best_cheapness) = (Some(resident), cheapness);
+        let (mut best, mut to_beat) = (None, 0);
+        for resident in &mut self.residents {
+            resident.find_next_use(&self.next_uses, self.liveness, block);
+            let cheapness = resident.cheapness(gap);
+            if cheapness >= to_beat && among.has(&self.values[resident.value.index()], gap) {
+                (best, to_beat) = (Some(&*resident), cheapness + 1);
             }
         }
         best.copied()

@@ -39,6 +39,8 @@ struct Resident {
     next_use: u32,
     /// The gap from which the next use has yet to be looked for.
     stale_from: Option<Gap>,
+    /// See [`Spiller::weight`].
+    weight: u8,
 }
 
 /// What is known about a register of the function as it came.
@@ -54,8 +56,6 @@ struct Value {
     /// Where it first lost its register, if that was in the block that defines it.
     evicted_in_own_block: Option<Gap>,
     last_evicted: Gap,
-    /// The last search that came across it.
-    mark: u32,
     /// The gap after the last instruction that read it, and whether it gives up its register there.
     read_before: Gap,
     leaves: bool,
@@ -98,7 +98,6 @@ struct Spiller<'a> {
     /// Those of the loops that are still to come, the next last.
     loops: Vec<LoopSummary>,
     values: Vec<Value>,
-    search: u32,
     residents: Vec<Resident>,
     /// Those that the instruction at hand reads, and that give up their registers to it.
     leaving: Vec<Vreg>,
@@ -126,7 +125,6 @@ pub fn spill(function: &mut Function, liveness: &Liveness, bank: Bank, limit: Li
         target,
         bank,
         limit,
-        search: 0,
         residents: Vec::new(),
         leaving: Vec::new(),
         exits: Vec::new(),
@@ -219,8 +217,8 @@ impl Spiller<'_> {
                 self.phis_in_memory.push(phi.result);
             }
         }
-        if around.is_some() {
-            self.open_loop(block);
+        if let Some(around) = around {
+            self.open_loop(around);
         }
     }
 
@@ -309,7 +307,8 @@ impl Spiller<'_> {
     #[inline]
     fn admit(&mut self, value: Vreg, name: Vreg, gap: Gap) {
         self.values[value.index()].resident_index = Some(self.residents.len() as u16);
-        self.residents.push(Resident { value, name, next_use: 0, stale_from: Some(gap) });
+        let weight = self.weight(value, name);
+        self.residents.push(Resident { value, name, next_use: 0, stale_from: Some(gap), weight });
     }
 
     fn resident_mut(&mut self, value: Vreg) -> &mut Resident {

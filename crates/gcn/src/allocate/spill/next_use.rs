@@ -31,10 +31,21 @@ impl NextUses {
         Self { graph: bank.graph(), starts, gaps }
     }
 
-    /// `gap`, which lies in `block`, plus the distance from there to the next use.
     #[inline]
+    fn of(&self, value: Vreg) -> &[Gap] {
+        &self.gaps[self.starts[value.index()] as usize..self.starts[value.index() + 1] as usize]
+    }
+
+    /// Whether an instruction of the loop reads the value. A phi does not count.
+    pub fn is_read_in(&self, liveness: &Liveness, value: Vreg, around: &Loop) -> bool {
+        let (uses, top, end) = (self.of(value), liveness.first_gap(around.header), liveness.last_gap(around.latch));
+        let later = &uses[uses.partition_point(|&used| used < top)..];
+        later.iter().take_while(|&&used| used < end).any(|&used| !liveness.ends_block(used))
+    }
+
+    /// `gap`, which lies in `block`, plus the distance from there to the next use.
     pub fn after(&self, liveness: &Liveness, value: Vreg, block: BlockId, gap: Gap) -> u32 {
-        let uses = &self.gaps[self.starts[value.index()] as usize..self.starts[value.index() + 1] as usize];
+        let uses = self.of(value);
         let (past, to_come) = uses.split_at(uses.partition_point(|&used| used < gap));
         let (flow, ahead) = (liveness.flow(self.graph), to_come.first().copied().unwrap_or(Gap::MAX));
         let ends_first = |it: &&Loop| liveness.last_gap(it.latch) < ahead;

@@ -4,7 +4,7 @@ use super::{Join, Reload, Spiller, constant_result};
 use crate::allocate::emit::constant_operand;
 use crate::allocate::liveness::Gap;
 use crate::allocate::{copy_instruction, plain_instruction};
-use crate::machine::{Bank, BlockId, Incoming, Instruction, Kind, Mention, Phi, Span, Vreg};
+use crate::machine::{Bank, BlockId, Incoming, Insertion, Instruction, Kind, Mention, Phi, Span, Vreg};
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 use wavelift_ir::Origin;
@@ -32,11 +32,11 @@ struct Draft {
 
 impl Spiller<'_> {
     pub(super) fn rewrite(mut self) {
-        for at in 0..self.function.mentions.len() {
-            if self.function.mentions[at].vreg.index() >= self.values.len() {
-                self.function.mentions[at].vreg = self.resolve(self.function.mentions[at].vreg);
-            }
+        // A name stands only for an older one, so one pass shortens the chains that nested loops have left.
+        for name in self.values.len()..self.aliases.len() {
+            self.aliases[name] = self.aliases[self.aliases[name].index()];
         }
+        self.function.mentions.iter_mut().for_each(|mention| mention.vreg = self.aliases[mention.vreg.index()]);
         let mut draft = Draft { slots: vec![None; self.values.len()], ..Draft::default() };
         for at in 0..self.reloads.len() {
             self.source_in_memory(&mut draft, self.reloads[at].value);
@@ -204,36 +204,43 @@ impl Spiller<'_> {
             left.0 == right.0 && left.1.index() + 1 == right.1.index() && self.values[right.1.index()].dword != 0
         };
         let runs: Vec<_> = stores.chunk_by(are_neighbours).flat_map(|run| run.chunks(WIDEST_STORE)).collect();
-        let mut stores = runs.into_iter().peekable();
         let mut reloads = std::mem::take(&mut self.reloads);
         reloads.retain(|reload| draft.is_used[reload.name.index()]);
         reloads.sort_by_key(|reload| (reload.gap, !reload.at_top));
-        let mut reloads = reloads.into_iter().peekable();
+        let (mut stores, mut reloads) = (&runs[..], &reloads[..]);
 
-        let old = std::mem::take(&mut self.function.instructions);
-        let mut new = Vec::with_capacity(old.len() + stores.len() + reloads.len());
-        let mut origin = Origin::default();
+        let mut added = Vec::with_capacity(stores.len() + reloads.len());
+        let (mut origin, mut kept) = (Origin::default(), 0);
         for block in self.function.blocks.keys() {
-            let start = new.len();
-            let instructions = old[self.function.blocks[block].instructions.range()].iter().map(Some).chain([None]);
-            for (gap, instruction) in (self.liveness.first_gap(block)..).zip(instructions) {
-                origin = instruction.map_or(origin, |instruction| instruction.origin);
-                while let Some(reload) = reloads.next_if(|reload| reload.gap == gap && reload.at_top) {
-                    new.push(self.reload(draft, reload, origin));
+            let (old, start) = (self.function.blocks[block].instructions.range(), kept);
+            for (gap, at) in (self.liveness.first_gap(block)..).zip(old.start..old.end + 1) {
+                if at < old.end {
+                    origin = self.function.instructions[at].origin;
                 }
-                while let Some(run) = stores.next_if(|run| run[0].0 == gap) {
+                let mut add = |instruction| added.push(Insertion { block, before: kept, instruction });
+                while let Some(&reload) = reloads.first().filter(|reload| reload.gap == gap && reload.at_top) {
+                    add(self.reload(draft, reload, origin));
+                    reloads = &reloads[1..];
+                }
+                while let Some(run) = stores.first().filter(|run| run[0].0 == gap) {
                     let pairs: SmallVec<[_; WIDEST_STORE]> =
                         run.iter().map(|&(_, value, slot)| (slot, value)).collect();
-                    new.push(copy_instruction(self.function, &pairs, origin));
+                    add(copy_instruction(self.function, &pairs, origin));
+                    stores = &stores[1..];
                 }
-                while let Some(reload) = reloads.next_if(|reload| reload.gap == gap) {
-                    new.push(self.reload(draft, reload, origin));
+                while let Some(&reload) = reloads.first().filter(|reload| reload.gap == gap) {
+                    add(self.reload(draft, reload, origin));
+                    reloads = &reloads[1..];
                 }
-                new.extend(instruction.filter(|instruction| !self.is_unused_constant(draft, instruction)));
+                if at < old.end && !self.is_unused_constant(draft, &self.function.instructions[at]) {
+                    self.function.instructions[kept] = self.function.instructions[at];
+                    kept += 1;
+                }
             }
-            self.function.blocks[block].instructions = Span::new(start..new.len());
+            self.function.blocks[block].instructions = Span::new(start..kept);
         }
-        self.function.instructions = new;
+        self.function.instructions.truncate(kept);
+        self.function.insert(&added);
     }
 
     fn is_unused_constant(&self, draft: &Draft, instruction: &Instruction) -> bool {

@@ -9,9 +9,9 @@ use crate::machine::{Function, Instruction, Kind, Pseudo};
 use crate::pixels;
 use crate::schedule::Scheduler;
 use crate::select::{Subject, select, spell_out_indexed_move};
-use wavelift_ir::{AddressSpace, Body, CallingConvention, Error, Op, Stage, Watch};
+use wavelift_ir::{AddressSpace, Body, CallingConvention, Error, Op, Stage, Symbol, Watch};
 use wavelift_isa::pipeline::FlatReach;
-use wavelift_isa::{Inst, RegRange, Target};
+use wavelift_isa::{Feature, Inst, RegRange, Target};
 
 /// The passes, with the buffers that they keep from one function to the next.
 #[derive(Default)]
@@ -33,7 +33,7 @@ impl Pipeline {
             self.function.instructions.shrink_to_fit();
             self.function.mentions.shrink_to_fit();
         }
-        self.code.flat_reach = flat_reach(subject.body);
+        self.code.flat_reach = flat_reach(subject.body, subject.target);
         let convention = subject.function.signature.convention;
         self.code.is_compute =
             matches!(convention, CallingConvention::Kernel | CallingConvention::Shader(Stage::Compute));
@@ -59,8 +59,11 @@ impl Pipeline {
         let mut spell_out = |instruction: &Instruction, inst: Inst, operands: &[RegRange], code: &mut Code| {
             let (Kind::Pseudo(pseudo), origin) = (instruction.kind, instruction.origin) else { return Ok(()) };
             match pseudo {
-                Pseudo::SymbolAddress { symbol, through_table } => {
-                    code.push_symbol_address(operands[0].first, symbol, through_table, origin, target);
+                Pseudo::FunctionAddress { id, through_table } => {
+                    code.push_symbol_address(operands[0].first, Symbol::Function(id), through_table, origin, target);
+                }
+                Pseudo::GlobalAddress { id, through_table } => {
+                    code.push_symbol_address(operands[0].first, Symbol::Global(id), through_table, origin, target);
                 }
                 Pseudo::IndexedMove { .. } => spell_out_indexed_move(operands, origin, target, code),
                 Pseudo::InlineAsm(index) => {
@@ -97,7 +100,11 @@ impl Pipeline {
     }
 }
 
-fn flat_reach(body: &Body) -> FlatReach {
+fn flat_reach(body: &Body, target: &Target) -> FlatReach {
+    // Where there are global instructions, no flat one stands in for them.
+    if target.has(Feature::FlatGlobalInsts) {
+        return FlatReach::Anywhere;
+    }
     let mut insts = body.blocks.values().flat_map(|block| &block.insts);
     let may_be_flat = |op: Op| match op.access() {
         Some(access) => access.space == AddressSpace::Flat,

@@ -128,6 +128,7 @@ impl<'a> Colourer<'a> {
             }
         }
         candidates.iter_mut().for_each(Vec::clear);
+        candidates[Bank::Vector as usize].reserve(buckets.len());
         let has_calls = !liveness.calls.is_empty();
         for mut unit in buckets.iter().copied() {
             while let Some(&following) = next.get(unit as usize) {
@@ -171,21 +172,20 @@ impl<'a> Colourer<'a> {
         let tolerance = self.liveness.gap_count() / GAPS_PER_TOLERATED_MOVE;
         for (at, &allowed) in sets.iter().enumerate() {
             let is_last = at + 1 == sets.len();
-            let (mut least, mut best, mut is_current) = (if is_last { u32::MAX } else { tolerance + 1 }, None, false);
+            let (mut least, mut best) = (if is_last { u32::MAX } else { tolerance + 1 }, None);
             for order in [Order::Widest, Order::Earliest, Order::Longest] {
                 let cost = self.attempt(bank, allowed, order, least);
-                is_current = cost < least;
-                if is_current {
-                    (least, best) = (cost, Some(order));
-                }
-                if cost == 0 {
-                    break;
+                if cost < least {
+                    if cost == 0 || order == Order::Longest {
+                        return allowed;
+                    }
+                    let Colouring { interference, colours, used, .. } = &mut *self.out;
+                    let bookings = std::mem::take(&mut interference[bank as usize]);
+                    (least, best) = (cost, Some((bookings, colours.clone(), *used)));
                 }
             }
-            if let Some(order) = best {
-                if !is_current {
-                    self.attempt(bank, allowed, order, u32::MAX);
-                }
+            if let Some(best) = best {
+                (self.out.interference[bank as usize], self.out.colours, self.out.used) = best;
                 return allowed;
             }
         }

@@ -39,6 +39,8 @@ fn spent_sum(function: &Function, liveness: &Liveness, instruction: &Instruction
     let (position, sum) = operands(uses).find(|(_, operand)| operand[0].place == SUM)?;
     let needs_gathering = sum[0].vreg == sum[sum.len() - 1].vreg;
     let is_spent = needs_gathering || sum.iter().any(|it| !liveness.is_live(it.vreg, gap + 1));
-    let is_a_factor_too = uses.iter().any(|other| other.place != SUM && sum.iter().any(|it| it.vreg == other.vreg));
+    let bounds = sum.iter().map(|it| it.vreg).min()?..=sum.iter().map(|it| it.vreg).max()?;
+    let is_in_sum = |vreg| bounds.contains(&vreg) && sum.iter().any(|it| it.vreg == vreg);
+    let is_a_factor_too = uses.iter().any(|other| other.place != SUM && is_in_sum(other.vreg));
     (is_spent && !is_a_factor_too && sum.len() == instruction.definitions.len()).then_some(position as u8)
 }

@@ -14,6 +14,7 @@ const CHUNK: usize = 16;
 struct Chunk {
     /// Booked for all of the chunk's gaps, and not noted at each.
     throughout: u64,
+    /// Noted at any of its gaps.
     somewhere: u64,
 }
 
@@ -37,10 +38,7 @@ impl Plane {
             self.chunks[last].somewhere |= registers;
             if first + 1 < last {
                 self.gaps[from..(first + 1) * CHUNK].iter_mut().for_each(|gap| *gap |= registers);
-                for chunk in &mut self.chunks[first + 1..last] {
-                    chunk.throughout |= registers;
-                    chunk.somewhere |= registers;
-                }
+                self.chunks[first + 1..last].iter_mut().for_each(|chunk| chunk.throughout |= registers);
                 from = last * CHUNK;
             }
             self.gaps[from..to].iter_mut().for_each(|gap| *gap |= registers);
@@ -95,7 +93,9 @@ impl Plane {
                 break;
             }
             if first + 1 < last {
-                free = self.chunks[first + 1..last].iter().map(|chunk| &chunk.somewhere).fold(free, without);
+                for chunk in &self.chunks[first + 1..last] {
+                    free &= !(chunk.throughout | chunk.somewhere);
+                }
                 if free & self.chunks[first].somewhere != 0 {
                     free = self.gaps[from..(first + 1) * CHUNK].iter().fold(free, without);
                 }

@@ -223,7 +223,10 @@ pub(super) fn frame_registers(function: &Function, scratch: Scratch) -> Register
 /// The registers of each file that some mention which `counts` must have.
 fn named_registers(function: &Function, counts: impl Fn(&&Mention) -> bool) -> [RegisterSet; 3] {
     let mut named = [RegisterSet::EMPTY; 3];
-    for reg in function.mentions.iter().filter(counts).filter_map(Mention::fixed) {
+    // Few are fixed, and a run with none is passed over without a branch for each.
+    let (runs, rest) = function.mentions.as_chunks::<8>();
+    let has_fixed = |run: &&[Mention; 8]| run.iter().fold(false, |any, it| any | it.constraint.fixed().is_some());
+    for reg in runs.iter().filter(has_fixed).flatten().chain(rest).filter(counts).filter_map(Mention::fixed) {
         named[bank_of(reg) as usize].insert(number(reg));
     }
     named

@@ -93,6 +93,7 @@ impl Allocator {
             self.liveness.recompute(function);
         }
         constrain::constrain(function, &self.liveness, target);
+        let unspilled = function.banks.len();
         let (mut allowed, mut reserves) = self.fit_to_budget(function, reserved, target, abi);
         watch.after_text("spill", || function.print(target));
 
@@ -106,7 +107,7 @@ impl Allocator {
         }));
         colourer.finish();
         watch.after("colour");
-        if function.banks.values().any(|&bank| bank == Bank::VectorSlot) {
+        if function.banks.values().as_slice()[unspilled..].iter().any(|&bank| bank == Bank::VectorSlot) {
             self.place_vector_slots(function, target, &mut allowed, &mut reserves);
             preferred.0[Bank::Accumulator as usize] = allowed.of(Bank::Accumulator);
         }

@@ -13,17 +13,29 @@ pub const VCC: usize = Reg::VCC.0 as usize;
 /// The register with this number in the file of `bank`.
 #[inline]
 pub fn register(bank: Bank, number: usize) -> Reg {
-    Reg::new(RegFile::ALL[bank as usize], number as u16)
+    [Reg::sgpr(0), Reg::V0, Reg::A0][bank as usize].plus(number as u16)
 }
 
 #[inline]
 pub fn number(reg: Reg) -> usize {
-    reg.index().into()
+    place(reg) % FILE_SIZE
+}
+
+/// Its place in a table that has the three files one after another.
+#[inline]
+pub fn place(reg: Reg) -> usize {
+    debug_assert!(usize::from(reg.index()) < FILE_SIZE);
+    let among = |file: RegFile| file as usize * FILE_SIZE + usize::from(reg.0) - usize::from(file.first().0);
+    match reg.file() {
+        RegFile::Scalar => among(RegFile::Scalar),
+        RegFile::Vector => among(RegFile::Vector),
+        RegFile::Accumulator => among(RegFile::Accumulator),
+    }
 }
 
 #[inline]
 pub fn bank_of(reg: Reg) -> Bank {
-    Bank::FILES[reg.file() as usize]
+    Bank::FILES[place(reg) / FILE_SIZE]
 }
 
 /// What the number of a tuple's first register must be a multiple of.

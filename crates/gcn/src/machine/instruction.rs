@@ -2,7 +2,7 @@
 
 use super::{AccessId, Span, Vreg};
 use cranelift_entity::packed_option::PackedOption;
-use wavelift_ir::{Origin, Symbol};
+use wavelift_ir::{FunctionId, GlobalId, Origin, Symbol};
 use wavelift_isa::{CompactInst, Implicit, Reg, op};
 
 #[derive(Clone, Copy, Debug)]
@@ -33,8 +33,9 @@ impl Instruction {
     }
 }
 
-/// What an instruction is to the passes, from selection to encoding.
+/// What an instruction is to the passes, from selection to encoding. Each of them asks, so it has a plain tag.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u8)]
 pub enum Kind {
     /// After allocation it may be shortened, paired, and moved as far as its registers and its accesses allow.
     Real,
@@ -114,8 +115,10 @@ pub enum Async {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pseudo {
-    /// The address of a symbol, or of its entry in the global offset table, relative to the program counter.
-    SymbolAddress { symbol: Symbol, through_table: bool },
+    /// The address of a function, or of its entry in the global offset table, relative to the program counter.
+    FunctionAddress { id: FunctionId, through_table: bool },
+    /// The same for a variable.
+    GlobalAddress { id: GlobalId, through_table: bool },
     /// A vector move whose source or destination tuple is indexed by a scalar.
     IndexedMove { writes: bool },
     /// Runs its `inst` with EXEC set to the last but one of its operands, and then sets EXEC to the last.
@@ -124,6 +127,15 @@ pub enum Pseudo {
     EndIfNone,
     /// The piece of inline assembly with this number. Nothing is scheduled across it.
     InlineAsm(u32),
+}
+
+impl Pseudo {
+    pub fn address_of(symbol: Symbol, through_table: bool) -> Pseudo {
+        match symbol {
+            Symbol::Function(id) => Pseudo::FunctionAddress { id, through_table },
+            Symbol::Global(id) => Pseudo::GlobalAddress { id, through_table },
+        }
+    }
 }
 
 /// One dword of an operand. An operand's dwords are consecutive mentions, and get consecutive registers with the

@@ -79,6 +79,8 @@ pub struct LatencyScheduler {
     /// For each value, how many of its readers are not placed. What follows the region counts as one.
     readers: Vec<u32>,
     loads: Vec<u32>,
+    /// The node after the last slow one.
+    slow_end: u32,
     chain: Vec<u32>,
 }
 
@@ -96,6 +98,8 @@ struct Run<'a> {
     first_load: usize,
     now: u32,
     matrix_free: u32,
+    /// When all the results that are under way will be there.
+    last_arrival: u32,
     /// The next load to consider unasked, and the node before which that is no use.
     next_load: usize,
     resume_at: u32,
@@ -124,10 +128,11 @@ impl LatencyScheduler {
             first_load: 0,
             now: 0,
             matrix_free: 0,
+            last_arrival: 0,
             next_load: 0,
             resume_at: 0,
         }
-        .run();
+        .run(self.slow_end);
     }
 
     fn measure_pressure(&mut self, graph: &Graph) {
@@ -156,6 +161,7 @@ impl LatencyScheduler {
         self.progress.clear();
         self.progress.reserve(graph.nodes.len());
         self.loads.clear();
+        self.slow_end = 0;
         let mut turn = 0;
         for (id, node) in (0..).zip(&graph.nodes) {
             for &producer in graph.slow_producers_of(id) {
@@ -167,6 +173,9 @@ impl LatencyScheduler {
             if node.is_load {
                 self.loads.push(id);
             }
+            if node.is_load || node.matrix_time > 0 {
+                self.slow_end = id + 1;
+            }
         }
         for &load in &self.loads {
             let (progress, latency) =
@@ -177,8 +186,12 @@ impl LatencyScheduler {
 }
 
 impl Run<'_> {
-    fn run(&mut self) {
+    fn run(&mut self, slow_end: u32) {
         for node in 0..self.graph.nodes.len() as u32 {
+            // With nothing left to wait for, and nothing ahead of its turn, the rest keeps its order.
+            if node >= slow_end && self.now >= self.last_arrival && self.out.len() == node as usize {
+                return;
+            }
             self.cursor = node;
             if self.is_placed(node) {
                 continue;
@@ -225,6 +238,7 @@ impl Run<'_> {
         let (data, progress) = (&self.graph.nodes[node as usize], &mut self.progress[node as usize]);
         self.graph.reads_of(node).iter().for_each(|&read| self.readers[read as usize] -= 1);
         (progress.is_placed, progress.arrival) = (true, self.now + u32::from(data.latency));
+        self.last_arrival = self.last_arrival.max(progress.arrival);
         if data.matrix_time > 0 {
             self.matrix_free = self.now + u32::from(data.matrix_time);
         }
@@ -345,10 +359,12 @@ impl Run<'_> {
 
     fn fill_until(&mut self, time: u32) {
         for node in self.cursor + 1..(self.graph.nodes.len() as u32).min(self.cursor + WORK_WINDOW) {
+            if self.is_placed(node) {
+                continue;
+            }
             let data = &self.graph.nodes[node as usize];
             // What reads nothing is a constant, which would only hold a register for longer.
-            let is_ready = !self.is_placed(node)
-                && self.graph.predecessors_of(node).iter().all(|&earlier| self.is_placed(earlier))
+            let is_ready = self.graph.predecessors_of(node).iter().all(|&earlier| self.is_placed(earlier))
                 && !data.is_pinned
                 && !data.reads.is_empty()
                 && self.operands_arrive(node).max(self.unit_free(node)) <= self.now;

@@ -41,7 +41,6 @@ pub struct Scheduler {
     regions: Vec<Region>,
     order: Vec<u32>,
     other_order: Vec<u32>,
-    instructions: Vec<Instruction>,
 }
 
 impl Scheduler {
@@ -96,8 +95,9 @@ impl Scheduler {
             if excess(best) == 0 {
                 break;
             }
-            let peak = self.for_pressure.order(&self.graph, heuristic, &mut self.other_order);
-            if excess(peak) < excess(best) || heuristic == Heuristic::SourceOrder && excess(peak) == excess(best) {
+            let most = excess(best) - i32::from(heuristic != Heuristic::SourceOrder);
+            let is_too_high = |peak| excess(peak) > most;
+            if let Some(peak) = self.for_pressure.order(&self.graph, heuristic, is_too_high, &mut self.other_order) {
                 std::mem::swap(&mut self.order, &mut self.other_order);
                 best = peak;
             }
@@ -105,21 +105,42 @@ impl Scheduler {
         best
     }
 
-    /// An empty order changes nothing.
+    /// The order may end early, and the rest then stays as it is.
     fn apply_order(&mut self, function: &mut Function, region: &mut Region) {
         let has_moved = |(at, &node): (usize, &u32)| at != node as usize;
         let Some(first) = self.order.iter().enumerate().position(has_moved) else { return };
         let last = self.order.iter().enumerate().rposition(has_moved).unwrap_or(first);
         let nodes = &self.graph.nodes;
         let moved = Span { start: nodes[first].instructions.start, end: nodes[last].instructions.end };
-        self.instructions.clear();
-        self.instructions.reserve_exact(moved.len());
+        let sources = &mut self.other_order;
+        sources.clear();
+        sources.reserve(moved.len());
         for &node in &self.order[first..=last] {
-            nodes[node as usize].instructions.range().for_each(|at| self.instructions.push(function.instructions[at]));
+            let Span { start, end } = nodes[node as usize].instructions;
+            (start..end).for_each(|at| sources.push(at - moved.start));
         }
-        function.instructions[moved.range()].copy_from_slice(&self.instructions);
+        permute(&mut function.instructions[moved.range()], sources);
         let earlier = region.moved.unwrap_or(moved);
         region.moved = Some(Span { start: moved.start.min(earlier.start), end: moved.end.max(earlier.end) });
+    }
+}
+
+/// Puts in each place the instruction from its source, one cycle after another.
+fn permute(instructions: &mut [Instruction], sources: &mut [u32]) {
+    for first in 0..sources.len() {
+        if sources[first] as usize == first {
+            continue;
+        }
+        let (saved, mut at) = (instructions[first], first);
+        loop {
+            let source = std::mem::replace(&mut sources[at], at as u32) as usize;
+            if source == first {
+                break;
+            }
+            instructions[at] = instructions[source];
+            at = source;
+        }
+        instructions[at] = saved;
     }
 }
 

@@ -93,8 +93,19 @@ impl PressureScheduler {
         graph.predecessors.iter().for_each(|&node| self.initial_nodes[node as usize].waiting += 1);
     }
 
-    /// Gives the order's peak.
-    pub fn order(&mut self, graph: &Graph, heuristic: Heuristic, order: &mut Vec<u32>) -> Pressure {
+    /// Gives the order's peak, or gives up as soon as that `is_too_high`.
+    pub fn order(
+        &mut self,
+        graph: &Graph,
+        heuristic: Heuristic,
+        is_too_high: impl Fn(Pressure) -> bool,
+        order: &mut Vec<u32>,
+    ) -> Option<Pressure> {
+        if is_too_high(graph.initial) {
+            return None;
+        }
+        self.urgent.clear();
+        self.ready.clear();
         (self.heuristic, self.placed) = (heuristic, 0);
         self.nodes.clone_from(&self.initial_nodes);
         self.values.clear();
@@ -112,10 +123,13 @@ impl PressureScheduler {
             if std::mem::replace(state, State::Placed) == State::Placed {
                 continue;
             }
-            for file in [SCALAR, VECTOR] {
-                peak[file] = peak[file].max(live[file]);
-                live[file] -= gain[file];
+            if live[SCALAR] > peak[SCALAR] || live[VECTOR] > peak[VECTOR] {
+                peak = [peak[SCALAR].max(live[SCALAR]), peak[VECTOR].max(live[VECTOR])];
+                if is_too_high(peak) {
+                    return None;
+                }
             }
+            live = [live[SCALAR] - gain[SCALAR], live[VECTOR] - gain[VECTOR]];
             order.push(node);
             self.placed += 1;
             graph.reads_of(node).iter().for_each(|&read| self.place_read(graph, read as usize));
@@ -134,7 +148,7 @@ impl PressureScheduler {
             }
         }
         order.reverse();
-        peak
+        Some(peak)
     }
 
     /// Tells the other readers of a value what has changed, now that one of them is placed.

@@ -20,7 +20,7 @@ impl Selector<'_> {
         let through_table = needs_table(self.module, symbol);
         // It stands for a sequence that writes SCC as this operation does.
         let mut draft = Draft::new(op::S_ADD_U32);
-        draft.kind = Kind::Pseudo(Pseudo::SymbolAddress { symbol, through_table });
+        draft.kind = Kind::Pseudo(Pseudo::address_of(symbol, through_table));
         let first = self.write(&mut draft, Place::Hidden, Bank::Scalar, 2, Constraint::Any);
         self.emit(draft);
         let mut address = Source::registers(first, 2);

@@ -4,7 +4,7 @@
 //! only writes down its results, and [`RegisterFile::expire`] catches up where the set of free registers is needed.
 
 use crate::allocate::liveness::Gap;
-use crate::allocate::registers::{FILE_SIZE, RegisterSet, number, register};
+use crate::allocate::registers::{FILE_SIZE, RegisterSet, number, place};
 use crate::machine::{Bank, Vreg};
 use cranelift_entity::packed_option::PackedOption;
 use wavelift_isa::Reg;
@@ -16,17 +16,17 @@ pub struct Registers(pub [RegisterSet; 3]);
 impl Registers {
     #[inline]
     pub fn insert(&mut self, reg: Reg) {
-        self.0[reg.file() as usize].insert(number(reg));
+        self.0[place(reg) / FILE_SIZE].insert(number(reg));
     }
 
     #[inline]
     pub fn remove(&mut self, reg: Reg) {
-        self.0[reg.file() as usize].remove(number(reg));
+        self.0[place(reg) / FILE_SIZE].remove(number(reg));
     }
 
     #[inline]
     pub fn contains(&self, reg: Reg) -> bool {
-        self.0[reg.file() as usize].contains(number(reg))
+        self.0[place(reg) / FILE_SIZE].contains(number(reg))
     }
 
     #[inline]
@@ -44,7 +44,7 @@ struct Content {
 }
 
 pub struct RegisterFile {
-    contents: [Content; Reg::COUNT],
+    contents: [Content; 3 * FILE_SIZE],
     /// It includes those whose values have died since the last expiry.
     pub taken: Registers,
     /// All that have ever held a value, as of the last expiry.
@@ -54,49 +54,50 @@ pub struct RegisterFile {
 }
 
 impl RegisterFile {
+    #[inline(always)]
     pub fn new() -> Self {
         let none = Registers::default();
-        Self { contents: [Content::default(); Reg::COUNT], taken: none, used: none, miscoloured: none }
+        Self { contents: [Content::default(); 3 * FILE_SIZE], taken: none, used: none, miscoloured: none }
     }
 
     #[inline]
     pub fn content(&self, reg: Reg) -> Option<Vreg> {
-        self.contents[usize::from(reg.0)].vreg.expand()
+        self.contents[place(reg)].vreg.expand()
     }
 
     #[inline]
     pub fn is_taken_at(&self, reg: Reg, gap: Gap) -> bool {
-        self.contents[usize::from(reg.0)].until > gap
+        self.contents[place(reg)].until > gap
     }
 
     #[inline]
     pub fn occupy(&mut self, reg: Reg, vreg: Vreg, until: Gap) {
-        self.contents[usize::from(reg.0)] = Content { vreg: vreg.into(), until };
+        self.contents[place(reg)] = Content { vreg: vreg.into(), until };
         self.taken.insert(reg);
     }
 
     /// The register keeps its bits.
     pub fn release(&mut self, reg: Reg) {
-        self.contents[usize::from(reg.0)].until = 0;
+        self.contents[place(reg)].until = 0;
         self.taken.remove(reg);
         self.used.insert(reg);
     }
 
     /// Notes a copy in a register that stays free.
     pub fn copy_to(&mut self, reg: Reg, vreg: Vreg) {
-        self.contents[usize::from(reg.0)].vreg = vreg.into();
+        self.contents[place(reg)].vreg = vreg.into();
         self.used.insert(reg);
     }
 
     pub fn forget(&mut self, reg: Reg) {
         self.release(reg);
-        self.contents[usize::from(reg.0)].vreg = None.into();
+        self.contents[place(reg)].vreg = None.into();
     }
 
     /// Frees the registers of `bank` whose values are dead at `gap`.
     #[inline]
     pub fn expire(&mut self, bank: Bank, gap: Gap) {
-        let contents = &mut self.contents[usize::from(register(bank, 0).0)..][..FILE_SIZE];
+        let contents = &mut self.contents[bank as usize * FILE_SIZE..][..FILE_SIZE];
         self.used.0[bank as usize] |= self.taken.0[bank as usize];
         self.taken.0[bank as usize].retain(|number| {
             let is_live = contents[number].until > gap;
@@ -111,7 +112,7 @@ impl RegisterFile {
     pub fn forget_copies(&mut self) {
         for bank in Bank::FILES {
             for number in (self.used.of(bank) - self.taken.of(bank)).iter() {
-                self.contents[usize::from(register(bank, number).0)].vreg = None.into();
+                self.contents[bank as usize * FILE_SIZE + number].vreg = None.into();
             }
         }
     }

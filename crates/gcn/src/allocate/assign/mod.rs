@@ -54,8 +54,12 @@ pub struct Assignment {
 
 impl Assignment {
     #[inline]
+    pub fn first_step(&self, gap: Gap) -> usize {
+        self.step_starts[gap as usize] as usize
+    }
+
     pub fn steps_at(&self, gap: Gap) -> &[Step] {
-        &self.steps[self.step_starts[gap as usize] as usize..self.step_starts[gap as usize + 1] as usize]
+        &self.steps[self.first_step(gap)..self.first_step(gap + 1)]
     }
 
     /// The dwords of the stack that backups take, after those of the slots.

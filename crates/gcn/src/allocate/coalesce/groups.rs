@@ -304,6 +304,20 @@ impl Groups {
         column.end = column.start + 1;
     }
 
+    /// The common case of [`Self::join`], which spares a register a group of its own: it is in none yet, and is no
+    /// heavier than the one at `position`. Tells whether it has gone there.
+    pub(super) fn absorb(&mut self, liveness: &Liveness, position: Position, vreg: Vreg) -> bool {
+        let (segments, group) = (liveness.segments(vreg), &self.groups[position.group as usize]);
+        let is_small = !self.is_member(vreg) && segments.len() as u32 <= group.weight;
+        let is_free = |&column: &usize| is_small && !overlap(segments, self.segments_of(column));
+        let Some(column) = group.column(position.offset).filter(is_free) else { return false };
+        segments.iter().for_each(|&segment| self.insert(column, segment));
+        self.groups[position.group as usize].weight += segments.len() as u32;
+        self.positions[vreg.index()] = position;
+        self.members.push(vreg);
+        true
+    }
+
     /// Makes two positions one, if their groups can be laid over each other so and `approves` of it.
     #[inline]
     pub(super) fn join(&mut self, first: Position, second: Position, approves: impl FnOnce(&Self) -> bool) {

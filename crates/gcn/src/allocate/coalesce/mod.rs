@@ -225,13 +225,16 @@ impl<'a> Coalescer<'a> {
 
     fn join_all(&mut self) {
         let (mut affinities, mut sums) = (std::mem::take(&mut self.out.affinities), std::mem::take(&mut self.out.sums));
-        affinities.sort_by_key(|&(weight, _)| Reverse(weight));
-        for (_, affinity) in affinities.drain(..) {
+        // They come in long runs of one weight, and only those are sorted.
+        let mut runs: Vec<_> = affinities.chunk_by(|left, right| left.0 == right.0).collect();
+        runs.sort_by_key(|run| Reverse(run[0].0));
+        for &(_, affinity) in runs.into_iter().flatten() {
             match affinity {
                 Affinity::Same(first, second) => self.join(first, second),
                 Affinity::Operand { mention, gap, tied } => self.gather(mention, gap, tied.expand()),
             }
         }
+        affinities.clear();
         sums.drain(..).for_each(|(addend, sum)| self.join(addend, sum));
         (self.out.affinities, self.out.sums) = (affinities, sums);
         self.out.windows.sort_unstable_by_key(|&(mention, _)| mention);
@@ -243,8 +246,11 @@ impl<'a> Coalescer<'a> {
     }
 
     fn join(&mut self, first: Vreg, second: Vreg) {
-        let (first, second) = (self.position(first), self.position(second));
-        self.out.groups.join(first, second, |_| true);
+        let first = self.position(first);
+        if !self.out.groups.absorb(self.liveness, first, second) {
+            let second = self.position(second);
+            self.out.groups.join(first, second, |_| true);
+        }
     }
 
     /// Brings the dwords of the operand that starts at mention `first` side by side.
@@ -257,6 +263,14 @@ impl<'a> Coalescer<'a> {
         // Most operands are results that were made together.
         let whole = groups.position_of_tuple(operand.iter().map(|it| it.vreg));
         if tied.is_none() && whole.is_some_and(|first| groups.align(first, alignment)) {
+            return;
+        }
+        // Of the others, most have dwords that nothing else has asked for.
+        let is_loose = |(at, mention): (usize, &Mention)| {
+            !groups.is_member(mention.vreg) && operand[..at].iter().all(|earlier| earlier.vreg != mention.vreg)
+        };
+        if tied.is_none() && operand.iter().enumerate().all(is_loose) {
+            groups.add_tuple(liveness, (bank, alignment), operand.iter().map(|it| it.vreg), None);
             return;
         }
         positions.clear();

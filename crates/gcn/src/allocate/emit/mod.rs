@@ -10,7 +10,7 @@ use super::assign::{Assignment, Edge, Site};
 use super::coalesce::accumulating_form;
 use super::demand::operands;
 use super::liveness::Liveness;
-use super::moves::{Location, Step};
+use super::moves::Location;
 use super::pairs::widen_lone_sources;
 use super::{SpellOut, Usage};
 use crate::abi::{Abi, Scratch};
@@ -80,26 +80,23 @@ pub fn emit(
 impl Emitter<'_> {
     fn body(&mut self, block: BlockId, liveness: &Liveness, spell_out: &mut SpellOut) -> Result<(), Error> {
         let (function, assignment) = (self.function, self.assignment);
-        let mut steps: SmallVec<[Step; 16]> = SmallVec::new();
+        let mut next_step = assignment.first_step(liveness.first_gap(block));
         let instructions = function.instructions_of(block);
         for (at, (gap, instruction)) in (liveness.first_gap(block)..).zip(instructions).enumerate() {
             self.origin = instruction.origin;
             // Spills and reloads are gathered, since neighbours may share an instruction.
-            if let moves @ [_, ..] = assignment.steps_at(gap) {
-                steps.extend_from_slice(moves);
-            }
-            if instruction.kind == Kind::Copy {
+            if matches!(instruction.kind, Kind::Copy) {
                 continue;
             }
-            self.rest.0 = &instructions[at..];
-            if !steps.is_empty() {
-                self.run(&steps);
-                steps.clear();
+            let first_step = std::mem::replace(&mut next_step, assignment.first_step(gap + 1));
+            if first_step != next_step || !matches!(instruction.kind, Kind::Real) {
+                self.rest.0 = &instructions[at..];
+                self.run(&assignment.steps[first_step..next_step]);
             }
             self.instruction(block, instruction, spell_out)?;
         }
         self.rest.0 = &[];
-        self.run(&steps);
+        self.run(&assignment.steps[next_step..assignment.first_step(liveness.last_gap(block))]);
         Ok(())
     }
 

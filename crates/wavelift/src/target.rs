@@ -61,6 +61,14 @@ impl Target {
             Family::R600(chip) => chip.wave_size.into(),
         }
     }
+
+    /// The most LDS that one workgroup can have.
+    pub fn lds_bytes(&self) -> u32 {
+        match self.0 {
+            Family::Gcn(target) => target.processor().lds_bytes,
+            Family::R600(chip) => chip.lds_bytes(),
+        }
+    }
 }
 
 impl FromStr for Target {

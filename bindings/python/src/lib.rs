@@ -1,12 +1,16 @@
 //! `wavelift._native`: the library in plain values. The package around it adds the types that Python users see.
 //!
-//! Every function lets go of the interpreter while it works.
+//! Every function that can take long lets go of the interpreter while it works.
+
+mod device;
+mod info;
+mod launch;
 
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use wavelift::{Assembler, Checker, CodeObject, Compiler, Diagnostic, FpContract, Launch, Result, Severity, Target};
+use wavelift::{Assembler, Checker, CodeObject, Compiler, Diagnostic, FpContract, Result, Severity, Target};
 
 pyo3::import_exception!(wavelift._types, Error);
 
@@ -18,8 +22,12 @@ fn fields(diagnostic: &Diagnostic) -> Fields {
     (report, message, diagnostic.file().map(str::to_owned), diagnostic.line(), diagnostic.column())
 }
 
+fn error(diagnostic: Diagnostic) -> PyErr {
+    Error::new_err(fields(&diagnostic))
+}
+
 fn detached<T: Send>(python: Python, work: impl FnOnce() -> Result<T> + Send) -> PyResult<T> {
-    python.detach(work).map_err(|diagnostic| Error::new_err(fields(&diagnostic)))
+    python.detach(work).map_err(error)
 }
 
 fn read(code: &[u8]) -> Result<CodeObject> {
@@ -103,49 +111,16 @@ fn check(python: Python, code: &[u8]) -> PyResult<Vec<Finding>> {
     Ok(findings.iter().map(convert).collect())
 }
 
-/// `None` is a null pointer.
-#[derive(FromPyObject)]
-enum Argument {
-    Lds(u32),
-    Value(PyBackedBytes),
-    /// With whether the kernel may change it.
-    Buffer(PyBackedBytes, bool),
-}
-
-/// Gives the count of instructions, and the contents of each buffer that may have changed.
-#[pyfunction]
-fn run(
-    python: Python,
-    code: &[u8],
-    kernel: Option<&str>,
-    shape: (Vec<u32>, Vec<u32>, u32),
-    arguments: Vec<Option<Argument>>,
-) -> PyResult<(u64, Vec<Vec<u8>>)> {
-    let (grid, block, lds) = shape;
-    detached(python, || {
-        let writable = |argument: &Argument| {
-            if let Argument::Buffer(bytes, true) = argument { Some(bytes.to_vec()) } else { None }
-        };
-        let (code, mut buffers) = (read(code)?, Vec::from_iter(arguments.iter().flatten().filter_map(writable)));
-        let mut unused = buffers.iter_mut();
-        let mut launch = kernel.into_iter().fold(Launch::new(&code, &grid, &block).dynamic_lds(lds), Launch::kernel);
-        for argument in &arguments {
-            launch = match argument {
-                None => launch.null(),
-                Some(Argument::Lds(size)) => launch.lds_pointer(*size),
-                Some(Argument::Value(bytes)) => launch.value(bytes),
-                Some(Argument::Buffer(bytes, false)) => launch.input(bytes),
-                Some(Argument::Buffer(_, true)) => launch.buffer(unused.next().expect("each has been copied")),
-            };
-        }
-        Ok((launch.run()?.instructions(), buffers))
-    })
-}
-
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{assemble, check, compile, disassemble, link, run};
+    use super::device::{Device, Mapping, Module};
+    #[pymodule_export]
+    use super::info::{info, processor};
+    #[pymodule_export]
+    use super::launch::run;
+    #[pymodule_export]
+    use super::{assemble, check, compile, disassemble, link};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

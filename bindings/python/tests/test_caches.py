@@ -13,6 +13,7 @@ KEYS = {
     "triton": "adapter.enable(); print(adapter.knobs.runtime.add_stages_inspection_hook())",
     "tinygrad": "print(adapter.WaveliftCompiler('gfx1100').cachekey)",
 }
+ADAPTERS = {"triton": "triton/_stages.py", "tinygrad": "tinygrad.py"}
 
 
 @pytest.mark.parametrize("client", KEYS)
@@ -26,7 +27,7 @@ def test_another_build_of_the_same_version_has_another_key(client, tmp_path):
 
     keys = [key()]
     assert key() == keys[0]
-    for name in [Path(wavelift._native.__file__).name, f"{client}.py"]:
+    for name in [Path(wavelift._native.__file__).name, ADAPTERS[client]]:
         with open(package / name, "ab") as file:
             file.write(b"\n")
         keys.append(key())

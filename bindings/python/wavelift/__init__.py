@@ -7,17 +7,52 @@ import itertools
 import os
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, Unpack
 
 import numpy
 
-from . import _native
-from ._types import Error, Finding, Lds, Statistics
+from . import _launch, _native
+from ._device import Device, Memory, Module
+from ._types import (
+    Argument,
+    Error,
+    Fault,
+    Finding,
+    Kernel,
+    KernelWarning,
+    Lds,
+    Occupancy,
+    Options,
+    Statistics,
+    Trap,
+    Wave,
+)
 
-__all__ = ["Error", "Finding", "Lds", "Statistics", "assemble", "check", "compile", "disassemble", "link", "run"]
+__all__ = [
+    "Argument",
+    "Device",
+    "Error",
+    "Fault",
+    "Finding",
+    "Kernel",
+    "KernelWarning",
+    "Lds",
+    "Memory",
+    "Module",
+    "Occupancy",
+    "Options",
+    "Statistics",
+    "Trap",
+    "Wave",
+    "assemble",
+    "check",
+    "compile",
+    "disassemble",
+    "info",
+    "link",
+    "run",
+]
 __version__ = _native.VERSION
-
-_Argument: TypeAlias = numpy.ndarray[Any, Any] | numpy.generic | bytes | Lds | None
 
 
 def compile(
@@ -70,15 +105,22 @@ def check(code: bytes) -> list[Finding]:
     return [Finding(*fields) for fields in _native.check(code)]
 
 
+def info(code: bytes, *, block: int | None = None, lds: int = 0) -> list[Kernel]:
+    """Describes each kernel. The occupancy is for `block` work-items, or the most allowed, and `lds` dynamic bytes."""
+    if block is not None and not 1 <= block <= 1024:
+        raise ValueError(f"a workgroup has 1 to 1024 work-items, not {block}")
+    return [Kernel._from_native(fields) for fields in _native.info(code, block, lds)]
+
+
 def run(
     code: bytes,
     grid: int | Sequence[int],
     block: int | Sequence[int],
-    *arguments: _Argument,
+    *arguments: numpy.ndarray[Any, Any] | _launch.Value,
     kernel: str | None = None,
-    lds: int = 0,
+    **options: Unpack[Options],
 ) -> Statistics:
-    """Runs `grid` workgroups of `block` work-items on the simulator, with `lds` bytes of dynamic LDS.
+    """Runs `grid` workgroups of `block` work-items on the simulator, with a device of their own.
 
     An array is passed as a pointer, and changes in place if it is writeable and the run succeeds. A numpy scalar or
     `bytes` is passed by value, and `None` is a null pointer.
@@ -86,12 +128,12 @@ def run(
     arrays = [argument for argument in arguments if isinstance(argument, numpy.ndarray)]
     for first, second in itertools.combinations(arrays, 2):
         if (first.flags.writeable or second.flags.writeable) and numpy.may_share_memory(first, second):
-            raise ValueError("two arrays share memory, but the simulator gives each a buffer of its own")
-    shape = (_dimensions(grid), _dimensions(block), lds)
-    instructions, results = _native.run(code, kernel, shape, [_plain(argument) for argument in arguments])
-    for array, result in zip([array for array in arrays if array.flags.writeable], results, strict=True):
+            raise ValueError("two arrays share memory, but `run` gives each a buffer of its own; use a `Device`")
+    request = _launch.request(grid, block, [_copied(argument) for argument in arguments], options)
+    outcome = _native.run(code, kernel, request)
+    for array, result in zip([array for array in arrays if array.flags.writeable], outcome[-1], strict=True):
         array.reshape(-1, order="A").view(numpy.uint8)[:] = numpy.frombuffer(result, numpy.uint8)
-    return Statistics(instructions)
+    return _launch.conclude(outcome)
 
 
 def _encoded(source: str | bytes) -> bytes:
@@ -104,20 +146,7 @@ def _after_warnings(code: bytes, log: str) -> bytes:
     return code
 
 
-def _dimensions(size: int | Sequence[int]) -> Sequence[int]:
-    return size if isinstance(size, Sequence) else [size]
-
-
-def _plain(argument: _Argument) -> int | bytes | tuple[bytes, bool] | None:
-    match argument:
-        case None | bytes():
-            return argument
-        case Lds(size):
-            return size
-        case numpy.generic():
-            return argument.tobytes()
-        case numpy.ndarray() if argument.flags.forc and not argument.dtype.hasobject:
-            return argument.tobytes(order="A"), argument.flags.writeable
-        case numpy.ndarray():
-            raise ValueError("an array must be contiguous, and must not hold Python objects")
-    raise TypeError(f"the size of {argument!r} is not known; use a numpy scalar such as numpy.int32({argument!r})")
+def _copied(argument: numpy.ndarray[Any, Any] | _launch.Value) -> _launch.Plain:
+    if not isinstance(argument, numpy.ndarray):
+        return _launch.plain(argument)
+    return _launch.contiguous(argument).tobytes(order="A"), argument.flags.writeable

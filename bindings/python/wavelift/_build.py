@@ -9,7 +9,7 @@ from . import _native
 def _fingerprint() -> str:
     digest = hashlib.sha256()
     # The adapters count too, since they choose the options.
-    for file in [Path(_native.__file__), *sorted(Path(__file__).parent.glob("*.py"))]:
+    for file in [Path(_native.__file__), *sorted(Path(__file__).parent.rglob("*.py"))]:
         digest.update(file.read_bytes())
     return digest.hexdigest()[:32]
 

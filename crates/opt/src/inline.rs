@@ -2,10 +2,14 @@
 //!
 //! A call that LLVM's optimiser has left is usually left for a reason, so beyond `alwaysinline` only those go that
 //! cannot make the code much longer, and those to functions that no optimiser has seen.
+//!
+//! That order copies the end of a chain of calls once for each link. So a long chain is inlined in sections, which are
+//! joined afterwards from the top down.
 
 use crate::Level;
 use crate::copy::{Copy, Template};
 use crate::nest::{cost, object};
+use std::ops::Range;
 use wavelift_ir::{
     Access, AddressSpace, Block, Body, Builder, Call, Callee, Cfg, Edge, EntityRef, Exit, Flags, Function, FunctionId,
     Layout, Linkage, Module, Op, Passing, SecondaryMap, Signature, Slot, Symbol, Terminator, Type, Value,
@@ -21,6 +25,8 @@ const MAX_VALUES: usize = 1 << 20;
 /// otherwise fill any memory.
 const LEAST_BUDGET: usize = 1 << 20;
 const MAX_GROWTH: usize = 256;
+/// How many levels of calls make one section of a chain.
+const SECTION_DEPTH: u32 = 16;
 
 /// Roughly the memory that a body takes, in values.
 fn weight(body: &Body) -> usize {
@@ -31,61 +37,140 @@ pub(crate) fn inline(module: &mut Module, level: Level) {
     if module.functions.values().all(|function| function.is_entry_point() || function.body.is_none()) {
         return;
     }
-    let (mut order, mut has_inlined) = (reachable_from_leaves(module), false);
-    let mut mentions = SecondaryMap::<FunctionId, u32>::new();
-    order.iter().flat_map(|&id| named_functions(&module.functions[id])).for_each(|named| mentions[named] += 1);
-    module.roots().for_each(|root| mentions[root] += 1);
-
-    let mut remaining = mentions.clone();
+    let mut order = reachable_from_leaves(module);
     let bodies = module.functions.values().filter_map(|function| function.body.as_ref());
-    let mut budget = LEAST_BUDGET + MAX_GROWTH * bodies.map(weight).sum::<usize>();
-
-    // A function is only offered once it is done, so no cycle of calls is followed for ever.
-    let mut offers = SecondaryMap::<FunctionId, Option<Offer>>::new();
-    for &id in &order {
-        let Some(mut body) = module.functions[id].body.take() else { continue };
-        let caller = &module.functions[id];
-        let by_choice = level == Level::Full && !caller.attributes.optimise_none;
-        let mut inlined = Vec::new();
-        has_inlined |= inline_into(&mut body, |body, call| {
-            let Callee::Direct(id) = call.callee else { return None };
-            let (callee, offer) = (&module.functions[id], offers[id].as_ref()?);
-            let source = callee.body.as_ref()?;
-            let has_room = body.blocks.len() + source.blocks.len() <= MAX_BLOCKS;
-            let is_wanted =
-                callee.attributes.always_inline || by_choice && has_room && (offer.is_small || mentions[id] == 1);
-            let goes_in = is_wanted && body.value_count() < MAX_VALUES && fits(caller, callee, call);
-            budget = budget.checked_sub(weight(source)).filter(|_| goes_in)?;
-            inlined.push(id);
-            Some(callee)
-        });
-        // Along a chain of calls, each body would otherwise stay beside the next one, which holds a copy of it.
-        for callee in inlined {
-            remaining[callee] -= 1;
-            if remaining[callee] == 0 {
-                module.functions[callee].body = None;
-            }
-        }
-        offers[id] = Offer::of(&module.functions[id], &body);
-        module.functions[id].body = Some(body);
-    }
-
-    let mut is_reached = SecondaryMap::<FunctionId, bool>::new();
-    if has_inlined {
+    let budget = LEAST_BUDGET + MAX_GROWTH * bodies.map(weight).sum::<usize>();
+    let mut inliner = Inliner { level, budget, offers: SecondaryMap::new(), mentions: count_mentions(module, &order) };
+    if inliner.work_upwards(module, &order) {
         order = reachable_from_leaves(module);
     }
+    if order.iter().any(|&id| inliner.offers[id].is_some_and(Offer::is_section)) {
+        inliner.mentions = count_mentions(module, &order);
+        inliner.join_sections(module, &order);
+        order = reachable_from_leaves(module);
+    }
+    let mut is_reached = SecondaryMap::<FunctionId, bool>::new();
     order.into_iter().for_each(|id| is_reached[id] = true);
     module.functions.iter_mut().filter(|(id, _)| !is_reached[*id]).for_each(|(_, function)| function.body = None);
 }
 
+fn count_mentions(module: &Module, functions: &[FunctionId]) -> SecondaryMap<FunctionId, u32> {
+    let mut mentions = SecondaryMap::new();
+    functions.iter().flat_map(|&id| named_functions(&module.functions[id])).for_each(|named| mentions[named] += 1);
+    module.roots().for_each(|root| mentions[root] += 1);
+    mentions
+}
+
+struct Inliner {
+    level: Level,
+    budget: usize,
+    /// A function is only offered once it is done, so no cycle of calls is followed for ever.
+    offers: SecondaryMap<FunctionId, Option<Offer>>,
+    mentions: SecondaryMap<FunctionId, u32>,
+}
+
+impl Inliner {
+    /// Tells whether it inlined any call.
+    fn work_upwards(&mut self, module: &mut Module, order: &[FunctionId]) -> bool {
+        let (mut remaining, mut has_inlined) = (self.mentions.clone(), false);
+        for (rank, &id) in order.iter().enumerate() {
+            let Some(mut body) = module.functions[id].body.take() else { continue };
+            let (mut inlined, mut depth) = (Vec::new(), 0);
+            for block in body.blocks.keys() {
+                self.inline_into(module, id, &mut body, block, |offer| !offer.is_section(), &mut inlined);
+            }
+            for (callee, offer, _) in inlined {
+                (has_inlined, depth) = (true, depth.max(offer.depth + 1));
+                release(module, &mut remaining, callee);
+            }
+            self.offers[id] = Offer::of(&module.functions[id], &body, rank, depth);
+            module.functions[id].body = Some(body);
+        }
+        has_inlined
+    }
+
+    fn join_sections(&mut self, module: &mut Module, order: &[FunctionId]) {
+        let mut remaining = self.mentions.clone();
+        for &id in order.iter().rev() {
+            // All that called it have taken it in. Until they are done, they may need it for a further copy.
+            if remaining[id] == 0 {
+                module.functions[id].body = None;
+            }
+            let Some(mut body) = module.functions[id].body.take() else { continue };
+            let (mut work, mut inlined) = (vec![(0..body.blocks.len(), usize::MAX)], Vec::new());
+            while let Some((blocks, rank)) = work.pop() {
+                for block in blocks.map(Block::new) {
+                    let is_below = |offer: Offer| offer.is_section() && offer.rank < rank;
+                    self.inline_into(module, id, &mut body, block, is_below, &mut inlined);
+                }
+                for (callee, offer, copied) in inlined.drain(..) {
+                    named_functions(&module.functions[callee]).into_iter().for_each(|named| remaining[named] += 1);
+                    remaining[callee] -= 1;
+                    if remaining[callee] == 0 {
+                        named_functions(&module.functions[callee]).into_iter().for_each(|named| remaining[named] -= 1);
+                    }
+                    work.push((copied, offer.rank));
+                }
+            }
+            module.functions[id].body = Some(body);
+        }
+    }
+
+    /// Inlines the calls of `block` that are worth it, among those to `eligible` callees. `inlined` gets each such callee,
+    /// with the blocks of its copy.
+    fn inline_into(
+        &mut self,
+        module: &Module,
+        caller: FunctionId,
+        body: &mut Body,
+        block: Block,
+        eligible: impl Fn(Offer) -> bool,
+        inlined: &mut Vec<(FunctionId, Offer, Range<usize>)>,
+    ) {
+        let caller = &module.functions[caller];
+        let by_choice = self.level == Level::Full && !caller.attributes.optimise_none;
+        // From the end, so that each split moves only the instructions up to the next call.
+        for at in (0..body.blocks[block].insts.len()).rev() {
+            let Op::Call(call) = body[body.blocks[block].insts[at]].op else { continue };
+            let Callee::Direct(id) = body.calls[call].callee else { continue };
+            let (callee, offer) = (&module.functions[id], self.offers[id].filter(|&offer| eligible(offer)));
+            let (Some(source), Some(offer)) = (&callee.body, offer) else { continue };
+            let has_room = body.blocks.len() + source.blocks.len() <= MAX_BLOCKS;
+            let is_wanted =
+                callee.attributes.always_inline || by_choice && has_room && (offer.is_small || self.mentions[id] == 1);
+            let goes_in = is_wanted && body.value_count() < MAX_VALUES && fits(caller, callee, &body.calls[call]);
+            if let Some(rest) = self.budget.checked_sub(weight(source)).filter(|_| goes_in) {
+                self.budget = rest;
+                inlined.push((id, offer, splice(body, block, at, callee, source)));
+            }
+        }
+    }
+}
+
+/// Along a chain of calls, each body would otherwise stay beside the next one, which holds a copy of it.
+fn release(module: &mut Module, remaining: &mut SecondaryMap<FunctionId, u32>, callee: FunctionId) {
+    remaining[callee] -= 1;
+    if remaining[callee] == 0 {
+        module.functions[callee].body = None;
+    }
+}
+
 /// A function that can be inlined.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 struct Offer {
     is_small: bool,
+    /// Its place in the order from callees to callers.
+    rank: usize,
+    /// How many levels of calls it has taken in.
+    depth: u32,
 }
 
 impl Offer {
-    fn of(function: &Function, body: &Body) -> Option<Self> {
+    fn is_section(self) -> bool {
+        self.depth >= SECTION_DEPTH
+    }
+
+    fn of(function: &Function, body: &Body, rank: usize, depth: u32) -> Option<Self> {
         let insts = || body.blocks.values().flat_map(|data| &data.insts).copied();
         let is_barred =
             function.attributes.no_inline || function.attributes.optimise_none || function.linkage == Linkage::Weak;
@@ -104,7 +189,7 @@ impl Offer {
             _ => false,
         });
         let size = insts().map(|value| cost(body, value)).sum::<usize>() + body.blocks.len();
-        Some(Self { is_small: size <= if is_raw { SMALL_IF_RAW } else { SMALL } })
+        Some(Self { is_small: size <= if is_raw { SMALL_IF_RAW } else { SMALL }, rank, depth })
     }
 }
 
@@ -153,24 +238,9 @@ fn reachable_from_leaves(module: &Module) -> Vec<FunctionId> {
     order
 }
 
-/// Inlines each call for which `choose` gives the callee, and says whether there was one.
-fn inline_into<'m>(body: &mut Body, mut choose: impl FnMut(&Body, &Call) -> Option<&'m Function>) -> bool {
-    let block_count = body.blocks.len();
-    for block in body.blocks.keys() {
-        // From the end, so that each split moves only the instructions up to the next call.
-        for at in (0..body.blocks[block].insts.len()).rev() {
-            if let Op::Call(call) = body[body.blocks[block].insts[at]].op
-                && let Some(callee @ Function { body: Some(source), .. }) = choose(body, &body.calls[call])
-            {
-                splice(body, block, at, callee, source);
-            }
-        }
-    }
-    body.blocks.len() > block_count
-}
-
 /// Replaces the call at `at` with a copy of `source`. The call's value becomes the parameter of the block that follows.
-fn splice(body: &mut Body, block: Block, at: usize, callee: &Function, source: &Body) {
+/// Gives the numbers of the copy's blocks.
+fn splice(body: &mut Body, block: Block, at: usize, callee: &Function, source: &Body) -> Range<usize> {
     let (after, call) = (body.add_block(), body.blocks[block].insts[at]);
     body.blocks[after].insts = body.blocks[block].insts.split_off(at + 1);
     body.blocks[after].terminator = std::mem::take(&mut body.blocks[block].terminator);
@@ -198,6 +268,7 @@ fn splice(body: &mut Body, block: Block, at: usize, callee: &Function, source: &
             *terminator = Terminator::jump(Edge::new(after, result.as_slice()), terminator.origin);
         }
     }
+    after.index() + 1..body.blocks.len()
 }
 
 fn copy_to_new_slot(builder: &mut Builder, original: Value, layout: Layout) -> Value {

@@ -44,3 +44,15 @@ fn slots_left(overlap: usize) -> usize {
 fn any_number_of_slots_share_their_places() {
     assert_eq!([0, 1, 5].map(slots_left), [1, 2, 6]);
 }
+
+/// Copying the rest of the chain at each link would use up the inliner's budget long before the end, and leave calls.
+#[test]
+fn a_long_chain_of_calls_is_copied_only_a_few_times() {
+    const LENGTH: usize = 2000;
+    let link =
+        |at: usize| format!("define internal void @f{at}() alwaysinline {{\ncall void @f{}()\nret void\n}}\n", at + 1);
+    let ends = format!("declare void @f{LENGTH}()\ndefine amdgpu_kernel void @k() {{\ncall void @f0()\nret void\n}}");
+    let mut module = wavelift_reader::read(((0..LENGTH).map(link).collect::<String>() + &ends).as_bytes()).unwrap();
+    optimise_module(&mut module, Level::Full, &Observer::verifying()).unwrap();
+    assert_eq!(module.functions.values().filter(|function| function.body.is_some()).count(), 1);
+}

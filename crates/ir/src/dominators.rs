@@ -74,6 +74,13 @@ impl Dominators {
         &self.preorder
     }
 
+    /// The part of [`Self::preorder`] that a reachable block dominates.
+    #[inline]
+    pub fn subtree(&self, block: Block) -> &[Block] {
+        let (start, end) = self.subtree[block.index()];
+        &self.preorder[start as usize..end as usize]
+    }
+
     /// A reachable block's place in [`Self::preorder`].
     #[inline]
     pub fn number(&self, block: Block) -> u32 {

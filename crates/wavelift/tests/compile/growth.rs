@@ -1,4 +1,4 @@
-//! Control flow whose lanes could all wait in different places: its code must grow in step with it, and be right.
+//! Shapes that invite quadratic growth: their code must grow in step with them, and be right.
 
 use std::fmt::Write;
 
@@ -26,6 +26,28 @@ fn loop_with_exits(exits: usize) -> String {
             "b{at}:\n{start}  %n{at} = add i32 %base, {at}\n  %c{at} = icmp eq i32 %n{at}, %id
   br i1 %c{at}, label %x{at}, label %{onward}
 x{at}:\n  %m{at} = mul i32 %n{at}, {at}\n  store volatile i32 %m{at}, ptr addrspace(1) %place\n  br label %end\n"
+        )
+        .unwrap();
+    }
+    write!(text, "latch:\n  %next = add i32 %base, {exits}\n  br label %b0\nend:\n  ret void\n").unwrap();
+    kernel(&text)
+}
+
+/// The same, but two edges lead to each exit, whose tail has a loop and leaves by a branch. It adds `id % 3 + 1`.
+fn loop_with_long_tails(exits: usize) -> String {
+    let mut text = String::from("  %trips = urem i32 %id, 3\n  %odd = trunc i32 %id to i1\n  br label %b0\n");
+    for at in 0..exits {
+        let start = if at == 0 { "  %base = phi i32 [0, %entry], [%next, %latch]\n" } else { "" };
+        let onward = if at + 1 == exits { "latch".into() } else { format!("b{}", at + 1) };
+        write!(
+            text,
+            "b{at}:\n{start}  %n{at} = add i32 %base, {at}\n  %c{at} = icmp eq i32 %n{at}, %id
+  %d{at} = and i1 %c{at}, %odd\n  br i1 %d{at}, label %x{at}, label %even{at}
+even{at}:\n  br i1 %c{at}, label %x{at}, label %{onward}
+x{at}:\n  %m{at} = mul i32 %n{at}, {at}\n  br label %round{at}
+round{at}:\n  %i{at} = phi i32 [0, %x{at}], [%j{at}, %round{at}]\n  %j{at} = add i32 %i{at}, 1
+  %s{at} = add i32 %m{at}, %j{at}\n  store volatile i32 %s{at}, ptr addrspace(1) %place
+  %more{at} = icmp ult i32 %i{at}, %trips\n  br i1 %more{at}, label %round{at}, label %end\n"
         )
         .unwrap();
     }
@@ -63,9 +85,33 @@ fn check(source: impl Fn(usize) -> String, expected: impl Fn(usize, usize) -> us
     }
 }
 
+/// Each function adds its number and calls the next. The kernel enters the chain at its start, and again halfway.
+fn chain_of_calls(length: usize) -> String {
+    let link = |at: usize| {
+        let onward =
+            if at + 1 == length { "add i32 %sum, 0".into() } else { format!("call i32 @f{}(i32 %sum)", at + 1) };
+        format!(
+            "define internal i32 @f{at}(i32 %x) alwaysinline {{\n  %sum = add i32 %x, {at}\n  %all = {onward}\n  ret i32 %all\n}}\n"
+        )
+    };
+    let calls = format!("  %once = call i32 @f0(i32 %id)\n  %twice = call i32 @f{}(i32 %once)\n", length / 2);
+    (0..length).map(link).collect::<String>()
+        + &kernel(&(calls + "  store i32 %twice, ptr addrspace(1) %place\n  ret void\n"))
+}
+
+#[test]
+fn a_long_chain_of_calls() {
+    check(chain_of_calls, |length, id| id + (0..length).chain(length / 2..length).sum::<usize>());
+}
+
 #[test]
 fn a_loop_with_many_exits() {
     check(loop_with_exits, |exits, id| id * (id % exits));
+}
+
+#[test]
+fn a_loop_with_many_exits_that_have_long_tails() {
+    check(loop_with_long_tails, |exits, id| id * (id % exits) + id % 3 + 1);
 }
 
 #[test]

@@ -45,6 +45,9 @@ impl Selector<'_> {
             return (dword < self.out.private_dwords.into())
                 .then_some(Private { dword: dword as u8, is_relative: false });
         }
+        if self.out.private_dwords == 0 {
+            return None;
+        }
         if self.context.chip.has_index_erratum {
             self.lacks("indexing a private array at run time");
         }

@@ -121,3 +121,14 @@ fn the_simulator_faults_on_broken_rules() {
     let places: Vec<usize> = places.map(|address| 256 + 8 * address + 6).collect();
     assert!(fault(&|bytes| places.iter().for_each(|&at| bytes[at] &= !(7 << 2))).contains("read port"));
 }
+
+#[test]
+fn a_kernel_without_private_memory_names_no_register_for_it() {
+    let text = "define amdgpu_kernel void @k(ptr addrspace(1) %out, ptr addrspace(5) %stray) {
+      %word = load i32, ptr addrspace(5) %stray
+      store i32 %word, ptr addrspace(1) %out
+      ret void
+    }";
+    let listing = compile("cypress", text).unwrap().listing().unwrap().to_string();
+    assert!(!listing.to_uppercase().contains("MOVA"), "{listing}");
+}

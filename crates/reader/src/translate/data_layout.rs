@@ -16,7 +16,9 @@ impl Translator {
             return Ok(());
         }
         for (origin, layout) in &self.data_layouts {
-            if let Some(part) = layout.split('-').find(|part| self.contradicts(part) == Some(true)) {
+            if let Some(part) = layout.as_bytes().split(|&it| it == b'-').find(|it| self.contradicts(it) == Some(true))
+            {
+                let part = crate::lossy(part);
                 return fail(*origin, format!("`{part}` in the data layout does not hold on these processors"));
             }
         }
@@ -24,14 +26,14 @@ impl Translator {
     }
 
     /// `None` for a part that says nothing about memory, or is about a type that cannot be used anyway.
-    fn contradicts(&self, part: &str) -> Option<bool> {
-        let (letter, numbers) = part.split_at_checked(1)?;
-        let mut numbers = numbers.split(':').map(|number| number.parse::<u64>().ok());
+    fn contradicts(&self, part: &[u8]) -> Option<bool> {
+        let (letter, numbers) = part.split_first()?;
+        let mut numbers = numbers.split(|&it| it == b':').map(decimal);
         let first = numbers.next()?;
         let ty = match (letter, first) {
-            ("E", _) => return Some(true),
-            ("a", _) => return Some(numbers.next()?? > 8),
-            ("p", space) => {
+            (b'E', _) => return Some(true),
+            (b'a', _) => return Some(numbers.next()?? > 8),
+            (b'p', space) => {
                 // R600 has no flat pointers. Its layout gives the size of all others in their place.
                 let space = space.filter(|&space| space != 0).unwrap_or(u64::from(self.is_r600));
                 let space = self.address_space(space).ok()?;
@@ -40,9 +42,9 @@ impl Translator {
                 }
                 Type::pointer(space)
             }
-            ("i", Some(bits)) => self.int_type(bits).ok()?,
-            ("f", Some(bits @ (16 | 32 | 64))) => self.int_type(bits).ok()?,
-            ("v", Some(bits)) => self.vector_type(Type::I1, bits).ok()?,
+            (b'i', Some(bits)) => self.int_type(bits).ok()?,
+            (b'f', Some(bits @ (16 | 32 | 64))) => self.int_type(bits).ok()?,
+            (b'v', Some(bits)) => self.vector_type(Type::I1, bits).ok()?,
             _ => return None,
         };
         let aggregates = &self.module.aggregates;
@@ -50,4 +52,9 @@ impl Translator {
         // A scalar's alignment moves nothing unless it is a member of something.
         Some(differs && (ty.is_vector() || aggregates.member_types().any(|member| member.bits() == ty.bits())))
     }
+}
+
+fn decimal(digits: &[u8]) -> Option<u64> {
+    let append = |number: u64, &digit: &u8| number.checked_mul(10)?.checked_add(char::from(digit).to_digit(10)?.into());
+    digits.iter().try_fold(0, append).filter(|_| !digits.is_empty())
 }

@@ -2,7 +2,6 @@
 
 use super::{ConstantId, Translator};
 use crate::{Result, fail};
-use cranelift_entity::packed_option::PackedOption;
 use std::ops::Range;
 use wavelift_ir::{
     AccessFlags, Attributes, Block, Body, Cfg, Dominators, EntityRef, Exit, Flags, FunctionId, Inst, Op, Origin,
@@ -49,7 +48,8 @@ pub struct Flow {
     past_phis: bool,
     /// A list that has grown already. It is lent to each block while that is read.
     roomy_list: Vec<Value>,
-    homes: Vec<PackedOption<Block>>,
+    /// Room for [`Translator::resolve_uses`].
+    reaches: Vec<u32>,
 }
 
 impl Translator {
@@ -245,56 +245,58 @@ impl Translator {
 
     /// Replaces the stand-ins, and checks that each definition dominates its uses.
     fn resolve_uses(&mut self, cfg: &Cfg) -> Result<()> {
-        let mut homes = std::mem::take(&mut self.flow.homes);
-        homes.clear();
-        homes.resize(self.body.value_count(), None.into());
-        for (block, data) in &self.body.blocks {
-            for values in [&data.parameters[..], &data.insts] {
-                values.iter().for_each(|value| homes[value.index()] = block.into());
-            }
-        }
+        // The walk goes down the dominator tree. A value that it has passed reaches the blocks with a lower number than this.
+        let mut reaches = std::mem::take(&mut self.flow.reaches);
+        reaches.clear();
+        reaches.resize(self.body.value_count(), 0);
+        self.body.interned().for_each(|value| reaches[value.index()] = u32::MAX);
         let dominators = Dominators::new(cfg);
-        let reaches = |value: Value, block| {
-            homes[value.index()].expand().is_none_or(|home| home == block || dominators.dominates(home, block))
-        };
         let undominated = |origin| fail(origin, "this uses a value that is not defined on every path to it");
-        for &block in cfg.order() {
-            let is_settled = |body: &Body, user: Value| {
-                body.operands(user).iter().all(|&operand| match homes[operand.index()].expand() {
-                    Some(home) if home == block => operand < user,
-                    Some(home) => dominators.dominates(home, block),
-                    None => !is_forward(body, operand),
-                })
-            };
+        for (&block, number) in dominators.preorder().iter().zip(0..) {
+            let end = number + dominators.subtree(block).len() as u32;
+            self.body.blocks[block].parameters.iter().for_each(|parameter| reaches[parameter.index()] = end);
             let mut done = 0;
             while let rest = &self.body.blocks[block].insts[done..]
-                && let Some(at) = rest.iter().position(|&user| !is_settled(&self.body, user))
+                && let Some(at) = rest.iter().position(|&user| !settle(&self.body, &mut reaches, user, number..end))
             {
                 let user = rest[at];
                 let operands: Vec<_> = self.body.operands(user).iter().map(|&operand| self.resolved(operand)).collect();
                 self.body.operands_mut(user).copy_from_slice(&operands);
-                if !is_settled(&self.body, user) {
+                if !settle(&self.body, &mut reaches, user, number..end) {
                     return undominated(self.body[user].origin);
                 }
                 done += at + 1;
             }
+            let is_at_hand = |value: &Value| reaches[value.index()] > number;
             let terminator = &self.body.blocks[block].terminator;
-            if self.flow.has_forward_uses && terminator.values().any(|value| is_forward(&self.body, value)) {
-                let mut terminator = std::mem::take(&mut self.body.blocks[block].terminator);
-                terminator.values_mut().for_each(|value| *value = self.resolved(*value));
-                self.body.blocks[block].terminator = terminator;
+            if terminator.operand().iter().all(is_at_hand)
+                && terminator.edges.iter().all(|edge| edge.arguments.iter().all(is_at_hand))
+            {
+                continue;
             }
-            let terminator = &self.body.blocks[block].terminator;
-            if terminator.operand().is_some_and(|operand| !reaches(operand, block)) {
+            let mut terminator = std::mem::take(&mut self.body.blocks[block].terminator);
+            terminator.values_mut().for_each(|value| *value = self.resolved(*value));
+            if !terminator.operand().iter().all(is_at_hand) {
                 return undominated(terminator.origin);
             }
             for edge in &terminator.edges {
-                if let Some(at) = edge.arguments.iter().position(|&argument| !reaches(argument, block)) {
+                if let Some(at) = edge.arguments.iter().position(|argument| !is_at_hand(argument)) {
                     return undominated(self.body[self.body.blocks[edge.target].parameters[at]].origin);
                 }
             }
+            self.body.blocks[block].terminator = terminator;
         }
-        self.flow.homes = homes;
+        self.flow.reaches = reaches;
         Ok(())
     }
+}
+
+/// If the operands of `user` reach its block, the first of the subtree `blocks`, lets it reach them all.
+#[inline(always)]
+fn settle(body: &Body, reaches: &mut [u32], user: Value, blocks: Range<u32>) -> bool {
+    let is_settled = body.operands(user).iter().all(|operand| reaches[operand.index()] > blocks.start);
+    if is_settled {
+        reaches[user.index()] = blocks.end;
+    }
+    is_settled
 }

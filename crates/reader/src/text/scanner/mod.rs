@@ -1,5 +1,7 @@
 //! The bytes of the text, taken a token at a time. There is no token type: the grammar always knows what it wants.
 
+mod groups;
+
 use crate::{Result, fail};
 use std::borrow::Cow;
 use wavelift_ir::Origin;
@@ -381,59 +383,11 @@ impl<'a> Scanner<'a> {
         let rest = self.rest();
         &rest[..rest.iter().position(|&byte| !in_word(byte) && byte != b'+').unwrap_or(rest.len())]
     }
-
-    /// Steps over the bracket that stands here, all that it holds, and its partner.
-    pub fn skip_group(&mut self) -> Result<()> {
-        let (start, open) = (self.origin(), self.peek());
-        let close = match open {
-            b'(' => b')',
-            b'[' => b']',
-            b'{' => b'}',
-            b'<' => b'>',
-            _ => return self.expected("a bracket"),
-        };
-        let mut depth = 1;
-        self.at += 1;
-        while let Some(stop) = memchr::memchr3(open, close, b'"', self.rest()) {
-            // Comments are many and these bytes are few, so each of the bytes looks back for a comment on its line.
-            let passed = &self.rest()[..stop];
-            if let Some(comment) = memchr::memrchr3(b';', b'\n', b'\r', passed).filter(|&at| passed[at] == b';') {
-                self.advance(comment);
-                continue;
-            }
-            self.at += stop as u32;
-            if self.peek() == b'"' {
-                let Some(length) = memchr::memchr(b'"', &self.rest()[1..]) else {
-                    return fail(self.origin(), "this string does not end");
-                };
-                self.at += length as u32 + 2;
-                continue;
-            }
-            depth += if self.peek() == open { 1 } else { -1 };
-            self.advance(1);
-            if depth == 0 {
-                return Ok(());
-            }
-        }
-        fail(start, format!("this `{}` is never closed", char::from(open)))
-    }
-
-    /// Steps over a word's arguments, if it has any.
-    pub fn skip_arguments(&mut self) -> Result<()> {
-        if self.peek() == b'(' { self.skip_group() } else { Ok(()) }
-    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn brackets_in_comments_and_strings_do_not_count() {
-        let mut scanner = Scanner::new(b"{ a ; } \" ; {\n { \"}; \" } ; b\r} rest");
-        scanner.skip_group().unwrap();
-        assert_eq!(scanner.rest(), b"rest");
-    }
 
     #[test]
     fn numbers_of_any_length_have_their_value() {

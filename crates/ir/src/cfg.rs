@@ -95,7 +95,8 @@ fn reverse_postorder(body: &Body) -> Vec<Block> {
     let edges = |block: Block| &body.blocks[block].terminator.edges;
     let mut seen = vec![false; body.blocks.len()];
     let mut order = Vec::with_capacity(body.blocks.len());
-    let mut path = vec![(Body::ENTRY, edges(Body::ENTRY).len())];
+    let mut path = Vec::with_capacity(body.blocks.len().min(64));
+    path.push((Body::ENTRY, edges(Body::ENTRY).len()));
     seen[Body::ENTRY.index()] = true;
     while let Some((block, untried)) = path.last_mut() {
         if *untried == 0 {

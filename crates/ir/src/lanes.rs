@@ -9,7 +9,7 @@ impl Body {
     #[inline]
     pub fn may_read_inactive_lanes(&self, inst: Value) -> bool {
         match self[inst].op {
-            op if op.is_arithmetic() => false,
+            ref op if op.is_arithmetic() => false,
             Op::Intrinsic(Intrinsic::ReadLane | Intrinsic::Permlane64) => true,
             Op::Intrinsic(Intrinsic::Permlane16 | Intrinsic::PermlaneX16) => {
                 self.constant_bits(self.operands(inst)[4]) != Some(0)

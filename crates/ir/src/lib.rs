@@ -49,7 +49,7 @@ pub use evaluate::{Estimates, Scalar, evaluate, with_overflow};
 pub use flows::Flows;
 pub use interpret::{Datum, Dispatch, Interpreter, Meaning};
 pub use intrinsic::{Intrinsic, Shape};
-pub use known::{Known, KnownBits, low_bits};
+pub use known::{Known, KnownBits, LazyKnownBits, low_bits};
 pub use licm::hoist_invariants;
 pub use loops::{Loop, Loops};
 pub use module::{
@@ -62,6 +62,7 @@ pub use observer::{Observation, Observer, Report, Watch};
 pub use op::{Effects, Flags, FloatPredicate, IntPredicate, Op, Overflow, Reduction};
 pub use outline::Outline;
 pub use print::{SymbolNames, print_function};
+pub use simplify::Findings;
 pub use types::{Aggregate, Aggregates, Kind, Layout, Type};
 pub use uniformity::Uniformity;
 pub use verify::{check_types, verify};

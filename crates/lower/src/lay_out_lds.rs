@@ -11,7 +11,7 @@ use crate::Abilities;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use wavelift_ir::{
-    AddressSpace, Body, Callee, EntityRef, Error, FunctionId, GlobalId, Intrinsic, Layout, LdsUse, Module, Op,
+    AddressSpace, Body, Callee, EntityRef, Error, FunctionId, GlobalId, Inst, Intrinsic, Layout, LdsUse, Module, Op,
     SecondaryMap, Symbol, Value,
 };
 
@@ -23,8 +23,8 @@ struct Mentions {
     calls_unknown: bool,
     /// The instructions that ask for the size of static LDS.
     size_readers: Vec<Value>,
-    /// The instructions with the address of a variable as an operand.
-    users: Vec<Value>,
+    /// The values that are the addresses of its variables.
+    addresses: Vec<Value>,
 }
 
 struct Kernel {
@@ -185,27 +185,22 @@ fn find_mentions(module: &Module) -> (SecondaryMap<FunctionId, Mentions>, Vec<Fu
     let in_lds = |variable: GlobalId| module.globals[variable].space == AddressSpace::Local;
     for (id, function) in &module.functions {
         let (Some(body), found) = (&function.body, &mut mentions[id]) else { continue };
-        // Symbols are few, and most operands lie outside the range of their numbers.
-        let symbols = body.interned().filter(|&value| matches!(body[value].op, Op::Address(_)));
-        let (first, end) =
-            symbols.fold((u32::MAX, 0), |(first, end), it| (it.as_u32().min(first), end.max(it.as_u32() + 1)));
-        let count = end.saturating_sub(first);
-        let may_be_symbol = move |value: &Value| value.as_u32().wrapping_sub(first) < count;
-        for data in body.blocks.values() {
-            let mut note = |value: Value, user: Option<Value>| match body[value].op {
-                Op::Address(Symbol::Global(variable)) if in_lds(variable) => {
+        let is_wanted = |symbol| !matches!(symbol, Symbol::Global(variable) if !in_lds(variable));
+        let symbols = body.interned().filter(|&it| matches!(body[it].op, Op::Address(symbol) if is_wanted(symbol)));
+        for value in those_in_use(body, symbols.collect()) {
+            match body[value].op {
+                Op::Address(Symbol::Global(variable)) => {
                     found.variables.push(variable);
-                    found.users.extend(user);
+                    found.addresses.push(value);
                 }
                 Op::Address(Symbol::Function(function)) => escaped.push(function),
                 _ => {}
-            };
-            data.terminator.values().filter(may_be_symbol).for_each(|value| note(value, None));
-            for &inst in &data.insts {
-                body.operands(inst).iter().copied().filter(may_be_symbol).for_each(|value| note(value, Some(inst)));
-                if matches!(body[inst].op, Op::Intrinsic(Intrinsic::GroupStaticSize)) {
-                    found.size_readers.push(inst);
-                }
+            }
+        }
+        let reads_size = |inst: &Inst| matches!(inst.op, Op::Intrinsic(Intrinsic::GroupStaticSize));
+        if !body.calls.is_empty() || body.has_made(reads_size) {
+            for &inst in body.blocks.values().flat_map(|data| &data.insts) {
+                found.size_readers.extend(reads_size(&body[inst]).then_some(inst));
                 let Op::Call(call) = body[inst].op else { continue };
                 match body.calls[call].callee {
                     Callee::Direct(callee) => {
@@ -219,10 +214,30 @@ fn find_mentions(module: &Module) -> (SecondaryMap<FunctionId, Mentions>, Vec<Fu
         }
         found.variables.sort_unstable();
         found.variables.dedup();
-        found.users.dedup();
     }
     escaped.retain(|&function| !module.functions[function].is_entry_point());
     (mentions, escaped)
+}
+
+/// In the order of their first uses. The walk ends when it has met them all, which is most often soon.
+fn those_in_use(body: &Body, candidates: Vec<Value>) -> Vec<Value> {
+    let mut used = Vec::new();
+    if candidates.is_empty() {
+        return used;
+    }
+    let mut is_sought = vec![false; body.value_count()];
+    candidates.iter().for_each(|value| is_sought[value.index()] = true);
+    let mut ends_search = |value: Value| {
+        std::mem::take(&mut is_sought[value.index()]) && {
+            used.push(value);
+            used.len() == candidates.len()
+        }
+    };
+    body.blocks.values().any(|data| {
+        data.insts.iter().any(|&inst| body.operands(inst).iter().any(|&operand| ends_search(operand)))
+            || data.terminator.values().any(&mut ends_search)
+    });
+    used
 }
 
 impl Kernel {
@@ -257,23 +272,15 @@ fn substitute(
         body[reader].op = Op::Bitcast;
         body.set_operands(reader, &[size]);
     }
-    let replacement = |body: &mut Body, value: Value| match body[value].op {
-        Op::Address(Symbol::Global(variable)) if chosen[variable] => {
-            body.constant(body[value].ty, address(variable).into())
-        }
-        _ => value,
-    };
-    for &user in &mentions.users {
-        for at in 0..body.operands(user).len() {
-            body.operands_mut(user)[at] = replacement(body, body.operands(user)[at]);
+    let mut duplicates = FxHashMap::default();
+    for &value in &mentions.addresses {
+        if let Op::Address(Symbol::Global(variable)) = body[value].op
+            && chosen[variable]
+        {
+            duplicates.extend(body.redefine(value, address(variable)).map(|equal| (value, equal)));
         }
     }
-    for block in body.blocks.keys() {
-        let terminator = &body.blocks[block].terminator;
-        if terminator.values().any(|value| matches!(body[value].op, Op::Address(_))) {
-            let mut terminator = std::mem::take(&mut body.blocks[block].terminator);
-            terminator.values_mut().for_each(|value| *value = replacement(body, *value));
-            body.blocks[block].terminator = terminator;
-        }
+    for block in body.blocks.keys().filter(|_| !duplicates.is_empty()) {
+        body.replace_uses(block, |value| duplicates.get(&value).copied().unwrap_or(value));
     }
 }

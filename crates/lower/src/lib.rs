@@ -48,7 +48,7 @@ pub use lay_out_lds::lay_out_lds;
 use limits::Limits;
 pub use wavelift_ir::Outline;
 use wavelift_ir::{
-    Aggregates, Body, Error, Function, KnownBits, Precision, Uniformity, Watch, eliminate_dead_code, memory,
+    Aggregates, Body, Demand, Error, Function, Precision, Uniformity, Watch, eliminate_dead_code, memory,
 };
 use wavelift_isa::Target;
 use wavelift_isa::r600::Chip;
@@ -56,7 +56,7 @@ use wavelift_isa::r600::Chip;
 /// What lowering knows about the legal body.
 pub struct Facts {
     pub uniformity: Uniformity,
-    pub known: KnownBits,
+    pub outline: Outline,
 }
 
 /// Turns a function's body and signature into legal IR, structured and in loop-closed SSA form.
@@ -66,21 +66,25 @@ pub fn lower(
     target: &Target,
     watch: &mut Watch,
 ) -> Result<Facts, Error> {
-    let (mut body, mut outline) = make_legal(function, aggregates, &target.into(), watch)?;
+    let Legal { mut body, mut outline, uniformity, demand } = make_legal(function, aggregates, &target.into(), watch)?;
 
     // From here on the body speaks of the whole wave, and may no longer be simplified lane by lane.
-    let mut uniformity = Uniformity::new(function, &body);
-    if waterfall::add_waterfalls(&mut body, &uniformity) {
+    let mut uniformity = uniformity.updated(function, &body);
+    if watch.verifies() && !uniformity.covers(&Uniformity::new(function, &body)) {
+        return Err(Error::new(function.origin, "internal error: a divergent value has been taken for uniform"));
+    }
+    if waterfall::add_waterfalls(&mut body, &uniformity, demand) {
         outline = structure::structure(&mut body, function.signature.result);
         uniformity = Uniformity::new(function, &body);
     }
     lcssa::copy_live_outs(&mut body, &mut uniformity);
-    let known = KnownBits::along(&body, &outline.cfg, &function.attributes);
-    watch.after_ir("lcssa", aggregates, &function.signature, &body)?;
     // It may wait for all other functions.
-    body.shrink_to_fit();
+    if let Some(kept) = body.compact() {
+        uniformity.renumber(&kept);
+    }
+    watch.after_ir("lcssa", aggregates, &function.signature, &body)?;
     function.body = Some(body);
-    Ok(Facts { uniformity, known })
+    Ok(Facts { uniformity, outline })
 }
 
 /// Gives the legal body. These processors have no scalar unit, so nothing depends on what is uniform.
@@ -90,7 +94,15 @@ pub fn lower_for_r600(
     chip: &'static Chip,
     watch: &mut Watch,
 ) -> Result<(Body, Outline), Error> {
-    make_legal(function, aggregates, &chip.into(), watch)
+    make_legal(function, aggregates, &chip.into(), watch).map(|legal| (legal.body, legal.outline))
+}
+
+struct Legal {
+    body: Body,
+    outline: Outline,
+    /// As of before refinement.
+    uniformity: Uniformity,
+    demand: Demand,
 }
 
 fn make_legal(
@@ -98,7 +110,7 @@ fn make_legal(
     aggregates: &Aggregates,
     target: &Abilities,
     watch: &mut Watch,
-) -> Result<(Body, Outline), Error> {
+) -> Result<Legal, Error> {
     // Whatever needs new blocks comes first, so that the passes in the middle can share one view of the control flow.
     let has_dynamic_stack = expand::expand(function, aggregates, target)?;
     let missing = || Error::new(function.origin, format!("`{}` is not defined", function.name));
@@ -112,13 +124,14 @@ fn make_legal(
     // This needs to know which argument a pointer comes from, which integers no longer tell.
     memory::analyse(function, &mut body, &outline.cfg, &outline.loops);
     watch.after_ir("memory", aggregates, &function.signature, &body)?;
-    (body, function.signature) = legalise::legalise(function, body, &outline, aggregates, target, limits)?;
+    let findings;
+    (body, function.signature, findings) = legalise::legalise(function, body, &outline, aggregates, target, limits)?;
     let demand = eliminate_dead_code(&mut body, &outline.cfg, Precision::Bits);
     watch.after_ir("legalise", aggregates, &function.signature, &body)?;
-    refine::refine(function, &mut body, &outline, demand, target, limits);
-    eliminate_dead_code(&mut body, &outline.cfg, Precision::Bits);
+    let uniformity = refine::refine(function, &mut body, &outline, (findings, demand), target, limits);
+    let demand = eliminate_dead_code(&mut body, &outline.cfg, Precision::Bits);
     watch.after_ir("refine", aggregates, &function.signature, &body)?;
     code_motion::move_code(&mut body, &outline);
     watch.after_ir("code-motion", aggregates, &function.signature, &body)?;
-    Ok((body, outline))
+    Ok(Legal { body, outline, uniformity, demand })
 }

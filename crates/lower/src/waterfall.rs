@@ -4,10 +4,13 @@
 //! retires those lanes. Nothing may simplify the body afterwards: lane by lane, the loop means nothing.
 
 use smallvec::{SmallVec, smallvec};
-use wavelift_ir::{Block, Body, Builder, Callee, Edge, IntPredicate, Intrinsic, Op, Type, Uniformity, Value};
+use wavelift_ir::{Block, Body, Builder, Callee, Demand, Edge, IntPredicate, Intrinsic, Op, Type, Uniformity, Value};
 
 /// Tells whether it added any loop, in which case the body has to be structured and analysed again.
-pub fn add_waterfalls(body: &mut Body, uniformity: &Uniformity) -> bool {
+pub fn add_waterfalls(body: &mut Body, uniformity: &Uniformity, demand: Demand) -> bool {
+    if !body.has_made(|inst| may_need_scalars(&inst.op)) {
+        return false;
+    }
     let block_count = body.blocks.len();
     for block in body.blocks.keys() {
         // From the end, so that the instructions yet to be looked at stay in this block.
@@ -24,7 +27,7 @@ pub fn add_waterfalls(body: &mut Body, uniformity: &Uniformity) -> bool {
             let mut places = scalar_operands(body, inst);
             places.retain(diverges);
             if !places.is_empty() {
-                wrap(body, block, at, &places);
+                wrap(body, block, at, &places, demand.is_used(inst));
             }
         }
     }
@@ -77,7 +80,8 @@ fn is_made_of_scalar_outputs(body: &Body, value: Value, is_at_hand: &impl Fn(Val
     }
 }
 
-fn wrap(body: &mut Body, block: Block, at: usize, places: &[usize]) {
+/// A result that nothing uses stays so, since some atomic operations can give none.
+fn wrap(body: &mut Body, block: Block, at: usize, places: &[usize], has_result: bool) {
     let [header, served, latch, rest] = [(); 4].map(|()| body.add_block());
     let following = body.blocks[block].insts.split_off(at + 1);
     let terminator = std::mem::take(&mut body.blocks[block].terminator);
@@ -93,7 +97,6 @@ fn wrap(body: &mut Body, block: Block, at: usize, places: &[usize]) {
     let is_served = shared[1..].iter().fold(shared[0], |all, &next| builder.binary(Op::And, all, next));
 
     // The old value becomes the latch's parameter, so that its users need no change.
-    let has_result = inst.ty != Type::VOID;
     let unserved = has_result.then(|| builder.body.intern(Op::Undefined, inst.ty));
     builder.branch(is_served, Edge::new(served, &[]), Edge::new(latch, unserved.as_slice()));
     builder.block = served;

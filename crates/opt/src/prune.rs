@@ -1,6 +1,6 @@
 //! Eliminates dead code, and with it the blocks that cannot be reached and the stack slots that are no longer named.
 
-use wavelift_ir::{Body, Cfg, Op, Precision, PrimaryMap, SecondaryMap, SlotId, Value, eliminate_dead_code};
+use wavelift_ir::{Body, Cfg, EntityRef, Op, Precision, PrimaryMap, SecondaryMap, SlotId, Value, eliminate_dead_code};
 
 pub(crate) fn prune(body: &mut Body) {
     let cfg = Cfg::new(body);
@@ -29,9 +29,9 @@ fn keep_slots(body: &mut Body, addresses: &[Value]) {
             replacements.push(body.intern(Op::SlotAddress(new), body[address].ty));
         }
     }
-    if !addresses.is_empty() {
-        for block in body.blocks.keys() {
-            body.replace_uses(block, |value| addresses.binary_search(&value).map_or(value, |at| replacements[at]));
-        }
+    if replacements != addresses {
+        let mut renamed: Vec<Value> = (0..body.value_count()).map(Value::new).collect();
+        addresses.iter().zip(replacements).for_each(|(old, new)| renamed[old.index()] = new);
+        body.blocks.keys().for_each(|block| body.replace_uses(block, |value| renamed[value.index()]));
     }
 }

@@ -30,7 +30,8 @@ impl Needs {
             Op::MemSet(access) => access.space == AddressSpace::Flat,
             op => op.access().is_some_and(|access| access.space == AddressSpace::Flat) || body[value].ty == flat,
         };
-        let has_flat_pointers = body.blocks.values().any(|data| data.insts.iter().any(is_flat));
+        let has_flat_pointers =
+            body.has_made(|inst| inst.ty == flat) && body.blocks.values().any(|data| data.insts.iter().any(is_flat));
         Self { has_slots: !body.slots.is_empty(), has_flat_pointers, is_raw }
     }
 }

@@ -66,11 +66,12 @@ impl Selector<'_> {
     }
 
     pub(super) fn scalar(&mut self, op: Op, sources: &[Source]) -> Source {
-        let draft = self.scalar_draft(op, sources);
+        let mut draft = Draft::new(op);
+        self.place_scalar_sources(&mut draft, sources);
         match op.info().dst[0] {
-            Some(ty) => self.emit_result(draft, Bank::Scalar, ty.dwords(self.target)),
+            Some(ty) => self.append_with_result(&mut draft, Bank::Scalar, ty.dwords(self.target)),
             None => {
-                self.emit(draft);
+                self.append(&mut draft);
                 Source::UNDEFINED
             }
         }
@@ -94,33 +95,42 @@ impl Selector<'_> {
 
     #[inline]
     pub(super) fn vector_with(&mut self, inst: Inst, sources: &[Source]) -> Source {
-        let draft = self.vector_draft(inst, sources);
-        self.finish_vector(draft)
+        let mut draft = Draft::of(inst);
+        self.place_vector_sources(&mut draft, sources);
+        self.emit_vector(&mut draft)
     }
 
     /// Gives the result and the lane mask that comes with it.
     pub(super) fn vector_with_carry(&mut self, op: Op, sources: &[Source]) -> [Source; 2] {
-        let draft = self.vector_draft(Inst::new(op), sources);
-        self.finish_with_masks(draft, true)
+        let mut draft = Draft::new(op);
+        self.place_vector_sources(&mut draft, sources);
+        self.finish_with_masks(&mut draft, true)
     }
 
     /// Emits a vector instruction, and gives its first result.
     #[inline(always)]
-    pub(super) fn finish_vector(&mut self, draft: Draft) -> Source {
+    pub(super) fn finish_vector(&mut self, mut draft: Draft) -> Source {
+        self.emit_vector(&mut draft)
+    }
+
+    #[inline]
+    fn emit_vector(&mut self, draft: &mut Draft) -> Source {
         match draft.inst.op.info().dst {
-            [Some(ty), None] if ty != ValueType::Mask => self.emit_result(draft, Bank::Vector, ty.dwords(self.target)),
+            [Some(ty), None] if ty != ValueType::Mask => {
+                self.append_with_result(draft, Bank::Vector, ty.dwords(self.target))
+            }
             _ => self.finish_with_masks(draft, false)[0],
         }
     }
 
-    fn finish_with_masks(&mut self, mut draft: Draft, wants_carry: bool) -> [Source; 2] {
+    fn finish_with_masks(&mut self, draft: &mut Draft, wants_carry: bool) -> [Source; 2] {
         let (op, target) = (draft.inst.op, self.target);
         let info = op.info();
         let mut results = [Source::UNDEFINED; 2];
         for (slot, ty) in info.dst.into_iter().enumerate() {
             let Some(ty) = ty else { continue };
             let (bank, constraint) = match ty {
-                ValueType::Mask if self.reads_scalar_in_two_passes(&draft) => (Bank::Scalar, Constraint::EarlyClobber),
+                ValueType::Mask if self.reads_scalar_in_two_passes(draft) => (Bank::Scalar, Constraint::EarlyClobber),
                 ValueType::Mask if !target.has_short_form(op) => (Bank::Scalar, Constraint::Any),
                 ValueType::Mask if draft.inst.form == Form::Native => (Bank::Scalar, Constraint::Fixed(Reg::VCC)),
                 ValueType::Mask => (Bank::Scalar, Constraint::PreferVcc),
@@ -131,13 +141,13 @@ impl Selector<'_> {
                 draft.inst.dst[1] = Operand::reg(Reg::NULL, dwords);
                 continue;
             }
-            let first = self.write(&mut draft, Place::Destination(slot as u8), bank, dwords, constraint);
+            let first = self.write(draft, Place::Destination(slot as u8), bank, dwords, constraint);
             results[slot] = Source::registers(first, dwords);
             if ty == ValueType::Mask {
                 self.note_clean(results[slot]);
             }
         }
-        self.emit(draft);
+        self.append(draft);
         results
     }
 

@@ -4,7 +4,7 @@
 use super::Selector;
 use super::emit::Scc;
 use super::source::{Parts, Source};
-use wavelift_ir::{EntityRef, Op, Type, Value};
+use wavelift_ir::{Op, Type, Value};
 use wavelift_isa::{Op as Machine, Reg, op};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -79,17 +79,17 @@ impl Selector<'_> {
 
     pub(super) fn note_clean(&mut self, mask: Source) {
         if let Some(vreg) = mask.register() {
-            self.notes[vreg.index()].clean_in = self.lanes;
+            self.note_mut(vreg).clean_in = self.lanes;
         }
     }
 
     pub(super) fn is_clean(&self, mask: Source) -> bool {
-        let is_noted = mask.register().is_some_and(|vreg| self.notes[vreg.index()].clean_in == self.lanes);
+        let is_noted = mask.register().is_some_and(|vreg| self.note(vreg).clean_in == self.lanes);
         is_noted || mask.is_zero() || mask == self.exec()
     }
 
     fn is_full(&self, mask: Source) -> bool {
-        mask.register().map_or(mask.physical.is_none(), |vreg| self.notes[vreg.index()].is_full)
+        mask.register().map_or(mask.physical.is_none(), |vreg| self.note(vreg).is_full)
     }
 
     pub(super) fn cleaned(&mut self, mask: Source) -> Source {
@@ -126,7 +126,7 @@ impl Selector<'_> {
 
     fn note_full(&mut self, mask: Source, is_full: bool) {
         if let Some(vreg) = mask.register() {
-            self.notes[vreg.index()].is_full = is_full;
+            self.note_mut(vreg).is_full = is_full;
         }
     }
 
@@ -177,7 +177,7 @@ impl Selector<'_> {
             [(inner, true), _] if logic != Logic::Xor => (with_inverse, right, inner),
             _ => (logic, left, right),
         };
-        let [left, right] = [left, right].map(|operand| self.source(operand));
+        let [left, right] = self.sources_of([left, right]);
         Some(self.logic(logic, left, right))
     }
 

@@ -106,7 +106,7 @@ impl Selector<'_> {
             && (left_saves || right_saves)
             && self.target.has(Feature::Insts16Bit)
         {
-            let sources = [left, right].map(|operand| self.source(operand));
+            let sources = self.sources_of([left, right]);
             return self.vector(VECTOR_I16[predicate as usize], &sources);
         }
         let op = VECTOR_I32[predicate as usize];
@@ -163,7 +163,7 @@ impl Selector<'_> {
             }
             // The operation sets SCC itself.
             if let Some(operands) = self.foldable::<2>(left, Op::And) {
-                let masked = operands.map(|operand| self.source(operand));
+                let masked = self.sources_of(operands);
                 if masked.iter().all(|&source| self.is_scalar(source)) {
                     self.scalar(S_AND_B32, &masked);
                     return inverted;

@@ -68,7 +68,7 @@ impl Selector<'_> {
         let lanes =
             self.body.operands_of::<2>(value, Op::Build).filter(|_| self.body[value].ty.element() == Type::F16)?;
         let [[first], [second]] = [self.foldable(lanes[0], Op::FpTrunc)?, self.foldable(lanes[1], Op::FpTrunc)?];
-        let sources = [first, second].map(|operand| self.float_source(operand));
+        let sources = self.float_sources_of([first, second]);
         self.target.has_op(V_CVT_PK_F16_F32).then(|| self.vector(V_CVT_PK_F16_F32, &sources))
     }
 

@@ -49,6 +49,9 @@ impl Draft {
     #[inline]
     pub fn read(&mut self, place: Place, registers: &[Vreg], constraint: Constraint) -> Constraint {
         let (tie, width) = (Constraint::Tied(self.uses.len() as u8), registers.len() as u8);
+        if registers.len() > 4 {
+            self.uses.reserve(registers.len().max(24));
+        }
         for (&vreg, index) in registers.iter().zip(0..) {
             self.uses.push(Mention { vreg, index, width, place, constraint });
         }
@@ -127,6 +130,17 @@ impl Constants {
     }
 }
 
+/// Most often there are too few for a call of `memcpy` to pay.
+#[inline(always)]
+fn extend(mentions: &mut Vec<Mention>, more: &[Mention]) {
+    match *more {
+        [] => {}
+        [only] => mentions.push(only),
+        [first, second] => mentions.extend([first, second]),
+        _ => mentions.extend_from_slice(more),
+    }
+}
+
 impl Selector<'_> {
     /// A draft is large, so those who take one by value are inlined, and pass it on by reference.
     #[inline(always)]
@@ -135,16 +149,15 @@ impl Selector<'_> {
     }
 
     #[inline(never)]
-    fn append(&mut self, draft: &mut Draft) {
+    pub(super) fn append(&mut self, draft: &mut Draft) {
         if self.quads.is_some() {
             self.keep_to_live_lanes(draft);
         }
         let mentions = &mut self.out.mentions;
         let start = mentions.len();
-        // There are too few for a call of `memcpy` to pay.
-        draft.uses.iter().for_each(|&mention| mentions.push(mention));
+        extend(mentions, &draft.uses);
         let middle = mentions.len();
-        draft.definitions.iter().for_each(|&mention| mentions.push(mention));
+        extend(mentions, &draft.definitions);
         let (uses, definitions) = (Span::new(start..middle), Span::new(middle..mentions.len()));
         let Draft { kind, pinned, access, .. } = *draft;
         let inst = self.out.side_table.pack(&draft.inst);
@@ -166,11 +179,20 @@ impl Selector<'_> {
 
     pub(super) fn new_registers(&mut self, bank: Bank, dwords: usize) -> Vreg {
         let first = self.out.banks.next_key();
-        for _ in 0..dwords {
-            self.out.banks.push(bank);
-            self.notes.push(Note::default());
-        }
+        (0..dwords).for_each(|_| _ = self.out.banks.push(bank));
         first
+    }
+
+    #[inline]
+    pub(super) fn note(&self, vreg: Vreg) -> Note {
+        self.notes.get(vreg.index()).copied().unwrap_or_default()
+    }
+
+    pub(super) fn note_mut(&mut self, vreg: Vreg) -> &mut Note {
+        if self.notes.len() <= vreg.index() {
+            self.notes.resize(self.out.banks.len(), Note::default());
+        }
+        &mut self.notes[vreg.index()]
     }
 
     /// Gives `draft` a result in new registers, and gives the first of them.
@@ -184,6 +206,9 @@ impl Selector<'_> {
     ) -> Vreg {
         let first = self.new_registers(bank, dwords.into());
         let vreg = |index: u8| Vreg::new(first.index() + usize::from(index));
+        if dwords > 4 {
+            draft.definitions.reserve(dwords.into());
+        }
         for index in 0..dwords {
             draft.definitions.push(Mention { vreg: vreg(index), index, width: dwords, place, constraint });
         }
@@ -193,8 +218,13 @@ impl Selector<'_> {
     /// Emits `draft` with a result of one or two dwords in its first destination.
     #[inline(always)]
     pub(super) fn emit_result(&mut self, mut draft: Draft, bank: Bank, dwords: u8) -> Source {
-        let first = self.write(&mut draft, Place::Destination(0), bank, dwords, Constraint::Any);
-        self.append(&mut draft);
+        self.append_with_result(&mut draft, bank, dwords)
+    }
+
+    #[inline]
+    pub(super) fn append_with_result(&mut self, draft: &mut Draft, bank: Bank, dwords: u8) -> Source {
+        let first = self.write(draft, Place::Destination(0), bank, dwords, Constraint::Any);
+        self.append(draft);
         Source::registers(first, dwords)
     }
 
@@ -220,7 +250,7 @@ impl Selector<'_> {
     }
 
     fn cached_copy(&self, vreg: Vreg, bank: Bank) -> Option<Vreg> {
-        let (copy, visit) = self.notes[vreg.index()].copy?;
+        let (copy, visit) = self.note(vreg).copy?;
         (visit == self.visit && self.out.banks[copy] == bank).then_some(copy)
     }
 
@@ -258,7 +288,7 @@ impl Selector<'_> {
         cached.unwrap_or_else(|| {
             let made = self.own_register(part, bank);
             match part {
-                Part::Register(vreg) => self.notes[vreg.index()].copy = Some((made, self.visit)),
+                Part::Register(vreg) => self.note_mut(vreg).copy = Some((made, self.visit)),
                 Part::Constant(bits) => self.remember_constant(bits.into(), bank, Source::registers(made, 1)),
                 Part::Undefined => {}
             }
@@ -334,8 +364,8 @@ impl Selector<'_> {
                 let mut draft = Draft::new(op::V_MOV_B64);
                 draft.read_slot(0, &[low, high]);
                 let copy = self.emit_result(draft, bank, 2);
-                self.notes[low.index()].copy = copy.register().map(|copy| (copy, self.visit));
-                self.notes[high.index()].copy = copy.high().register().map(|copy| (copy, self.visit));
+                self.note_mut(low).copy = copy.register().map(|copy| (copy, self.visit));
+                self.note_mut(high).copy = copy.high().register().map(|copy| (copy, self.visit));
                 Some(copy)
             }
             _ => None,

@@ -80,8 +80,17 @@ impl Selector<'_> {
         if self.body[value].ty == Type::F16 { self.half_in_place(value) } else { self.source(value) }.with(reading)
     }
 
+    #[inline]
+    pub(super) fn float_sources_of<const N: usize>(&mut self, values: [Value; N]) -> [Source; N] {
+        let mut sources = [Source::UNDEFINED; N];
+        for (source, value) in sources.iter_mut().zip(values) {
+            *source = self.float_source(value);
+        }
+        sources
+    }
+
     pub(super) fn float_sources<const N: usize>(&mut self, value: Value) -> [Source; N] {
-        self.operands(value).map(|operand| self.float_source(operand))
+        self.float_sources_of(self.operands(value))
     }
 
     pub(super) fn float(&mut self, value: Value) -> Option<Source> {
@@ -169,7 +178,7 @@ impl Selector<'_> {
             (Op::MaxNum, Op::MinNum) => [V_MINMAX_F16, V_MINMAX_F32],
             _ => return None,
         };
-        let sources = [first, second, other].map(|operand| self.float_source(operand));
+        let sources = self.float_sources_of([first, second, other]);
         self.fits(ops[column], &sources).then(|| self.float_result(value, ops[column], &sources))
     }
 
@@ -220,7 +229,7 @@ impl Selector<'_> {
     fn copy_sign(&mut self, value: Value) -> Source {
         let [magnitude, signed] = self.operands(value);
         let (magnitude, sign) = (self.peel_signs(magnitude).0, sign_bit(self.body[value].ty));
-        let [magnitude, signed] = [magnitude, signed].map(|operand| self.source(operand));
+        let [magnitude, signed] = self.sources_of([magnitude, signed]);
         let signed = if signed.dwords() == 2 { signed.high() } else { signed };
         self.with_sign_dword(magnitude, |selector, dword| {
             if !(selector.is_scalar(dword) && selector.is_scalar(signed)) {
@@ -248,7 +257,7 @@ impl Selector<'_> {
         if self.body[value].ty != Type::F32 {
             return None;
         }
-        let sides = [yes, no].map(|side| self.float_source(side));
+        let sides = self.float_sources_of([yes, no]);
         let is_per_lane = self.uniformity.is_divergent(condition) || sides.iter().any(|&side| !self.is_scalar(side));
         let is_modified = sides.iter().any(|side| !side.reading.is_empty());
         (is_per_lane && is_modified).then(|| self.choose_per_lane(condition, sides[0], sides[1]))

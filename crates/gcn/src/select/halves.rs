@@ -44,7 +44,7 @@ impl Selector<'_> {
             let unmasked = self.body.with_constant(low, Op::And).filter(|&(_, mask)| mask == 0xffff);
             return self.known(low).fits_unsigned(16).then(|| (second, unmasked.map_or(low, |(whole, _)| whole)));
         }
-        let is_half = self.body[first].op == Op::Bitcast && self.body[second].op == Op::Extract(0);
+        let is_half = self.body[first].op.is(Op::Bitcast) && self.body[second].op == Op::Extract(0);
         let pair = user(second).filter(|&pair| is_half && self.body[pair].ty.bits() == 32)?;
         let [low, _] = self.body.operands_of(pair, Op::Build).filter(|&[_, high]| high == second)?;
         Some((pair, low))

@@ -22,7 +22,7 @@ impl Selector<'_> {
                 let (left, right) = (self.source(left), self.source(right));
                 self.binary(op, left, right).or_else(|| self.saturating(op, left, right))
             }
-            [..] if op == Op::FunnelShr => {
+            [..] if op.is(Op::FunnelShr) => {
                 let [high, low, amount] = self.sources(value);
                 Some(self.funnel(high, low, amount))
             }

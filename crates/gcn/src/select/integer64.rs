@@ -13,12 +13,12 @@ impl Selector<'_> {
     pub(super) fn integer64(&mut self, value: Value) -> Option<Source> {
         let op = self.body[value].op;
         let &[left, right] = self.body.operands(value) else { return None };
-        if op == Op::Add
+        if op.is(Op::Add)
             && let Some(folded) = self.fold_sum(left, right).or_else(|| self.fold_sum(right, left))
         {
             return Some(folded);
         }
-        let sources = [left, right].map(|operand| self.source(operand));
+        let sources = self.sources_of([left, right]);
         Some(match op {
             Op::Add => self.add64(sources[0], sources[1]),
             Op::Sub => self.subtract64(sources[0], sources[1]),
@@ -70,7 +70,7 @@ impl Selector<'_> {
 
     /// Adds a product or a shifted value in the instruction that makes it.
     fn fold_sum(&mut self, inner: Value, other: Value) -> Option<Source> {
-        let [term, addend] = [inner, other].map(|operand| self.source(operand));
+        let [term, addend] = self.sources_of([inner, other]);
         if self.is_scalar(term) {
             return None;
         }
@@ -102,7 +102,7 @@ impl Selector<'_> {
     /// A product of two dwords by an instruction for each half, if its only user wants the high one alone.
     fn product_by_halves(&mut self, value: Value) -> Option<Source> {
         let user = self.usage.sole_user(value)?;
-        let takes_lane = self.body[user].op == Op::Bitcast
+        let takes_lane = self.body[user].op.is(Op::Bitcast)
             && self.usage.sole_user(user).is_some_and(|it| self.body[it].op == Op::Extract(1));
         let shifts_down =
             [Op::LShr, Op::AShr].iter().any(|&op| self.body.with_constant(user, op).is_some_and(|(_, by)| by >= 32));
@@ -163,7 +163,7 @@ impl Selector<'_> {
         let unmasked = self.body.with_constant(amount, Op::And).filter(|&(_, mask)| mask & 63 == 63);
         let (source, amount) = (self.source(shifted), self.source(unmasked.map_or(amount, |(it, _)| it)).low());
         if let Some(beyond) = amount.bits().and_then(|amount| (amount as u32 & 63).checked_sub(32)) {
-            let moved = self.compute_with(op, if op == Op::Shl { source.low() } else { source.high() }, beyond);
+            let moved = self.compute_with(op, if op.is(Op::Shl) { source.low() } else { source.high() }, beyond);
             return match op {
                 Op::Shl => Source::pair(Source::ZERO, moved),
                 Op::LShr => Source::pair(moved, Source::ZERO),

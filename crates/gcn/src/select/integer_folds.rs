@@ -36,19 +36,19 @@ impl Selector<'_> {
             return Some(field);
         }
         let &[left, right] = self.body.operands(value) else { return None };
-        if op == Op::Mul {
+        if op.is(Op::Mul) {
             return self.narrow_product(left, right);
         }
         if matches!(op, Op::Shl | Op::LShr | Op::AShr)
             && let Some((amount, mask)) = self.body.with_constant(right, Op::And)
             && mask & 31 == 31
         {
-            let [shifted, amount] = [left, amount].map(|operand| self.source(operand));
+            let [shifted, amount] = self.sources_of([left, amount]);
             return self.binary(op, shifted, amount);
         }
         let orders = [(left, right), (right, left)];
         let mut orders = orders.into_iter().take(if op.is_commutative() { 2 } else { 1 });
-        if op == Op::Sub {
+        if op.is(Op::Sub) {
             return self.with_carry(op, right, left).or_else(|| self.distance(value, Source::ZERO));
         }
         let sources = self.sources::<2>(value);
@@ -79,7 +79,7 @@ impl Selector<'_> {
             }
             op @ (Op::LShr | Op::AShr) => {
                 let (down, (whole, up)) = (constant()? as u32 & 31, shifted(inner, &[Op::Shl])?);
-                (whole, down.checked_sub(up)?, 32 - down, op == Op::AShr)
+                (whole, down.checked_sub(up)?, 32 - down, op.is(Op::AShr))
             }
             _ => return None,
         };
@@ -97,7 +97,7 @@ impl Selector<'_> {
     }
 
     fn narrow_product(&mut self, left: Value, right: Value) -> Option<Source> {
-        let sources = [left, right].map(|operand| self.source(operand));
+        let sources = self.sources_of([left, right]);
         if self.is_scalar(sources[0]) && self.is_scalar(sources[1]) {
             return None;
         }
@@ -115,7 +115,7 @@ impl Selector<'_> {
     }
 
     fn fold_scalar(&mut self, outer: Op, inner: Value, other: Value) -> Option<Source> {
-        let is_not = outer == Op::Xor && self.constant(other) == Some(u32::MAX.into());
+        let is_not = outer.is(Op::Xor) && self.constant(other) == Some(u32::MAX.into());
         let (op, operands) = match (outer, self.body[inner].op) {
             (Op::And, Op::Xor) => (Logic::AndNot.scalar_ops()[0], [other, self.inverted(inner)?]),
             (Op::Or, Op::Xor) => (Logic::OrNot.scalar_ops()[0], [other, self.inverted(inner)?]),
@@ -131,7 +131,7 @@ impl Selector<'_> {
             (Op::Add, Op::ZExt) => return self.with_carry(outer, inner, other),
             _ => return None,
         };
-        let sources = operands.map(|operand| self.source(operand));
+        let sources = self.sources_of(operands);
         (self.target.has_op(op) && sources.iter().all(|&it| self.is_scalar(it))).then(|| self.scalar(op, &sources))
     }
 
@@ -152,14 +152,14 @@ impl Selector<'_> {
             _ => None,
         };
         special.or_else(|| {
-            let &(_, op) = three_operand_rules(outer).iter().find(|(wanted, _)| *wanted == inner_op)?;
+            let &(_, op) = three_operand_rules(outer).iter().find(|(wanted, _)| wanted.is(inner_op))?;
             let [first, second] = self.operands(inner);
             self.try_vector(op, [first, second, other])
         })
     }
 
     fn try_vector<const N: usize>(&mut self, op: Machine, operands: [Value; N]) -> Option<Source> {
-        let sources = operands.map(|operand| self.source(operand));
+        let sources = self.sources_of(operands);
         // A constant that many instructions share is worth a scalar register.
         let mut hoped = sources;
         if let Some(at) = (0..N).find(|&at| self.is_shared_literal(operands[at], sources[at])) {
@@ -179,7 +179,7 @@ impl Selector<'_> {
             return self.try_vector([V_MAD_U32_U24, V_MAD_I32_I24][index], [left, right, addend]);
         }
         // From GFX9 on the wide multiply-add is as fast as the multiplication alone.
-        let [product, left, right, addend] = [product, left, right, addend].map(|operand| self.source(operand));
+        let [product, left, right, addend] = self.sources_of([product, left, right, addend]);
         let addend = match addend.bits() {
             Some(bits) => Source::wide_constant(i64::from(bits as i32) as u64, 2),
             None => Source::pair(addend, Source::UNDEFINED),
@@ -196,7 +196,7 @@ impl Selector<'_> {
         let [greater, lesser] = self.operands(difference);
         let ends: [Value; 2] = self.body.operands_of(greater, Op::UMax)?;
         self.body.operands_of(lesser, Op::UMin).filter(|&others| others == ends || others == [ends[1], ends[0]])?;
-        let [first, second] = ends.map(|end| self.source(end));
+        let [first, second] = self.sources_of(ends);
         (!self.is_scalar(first) || !self.is_scalar(second)).then(|| self.vector(V_SAD_U32, &[first, second, addend]))
     }
 
@@ -207,10 +207,10 @@ impl Selector<'_> {
         if self.body[condition].ty != Type::I1 {
             return None;
         }
-        let adds = (outer == Op::Add) == (extension == Op::ZExt);
+        let adds = (outer.is(Op::Add)) == (extension == Op::ZExt);
         let inner = self.foldable::<2>(other, if adds { Op::Add } else { Op::Sub });
         let terms = match inner {
-            Some(terms) => terms.map(|term| self.source(term)),
+            Some(terms) => self.sources_of(terms),
             None => [self.source(other), Source::ZERO],
         };
         if !self.uniformity.is_divergent(condition) {
@@ -228,7 +228,7 @@ impl Selector<'_> {
     fn bit_select(&mut self, outer: Op, masked: Value, other: Value) -> Option<Source> {
         let both_ways = |[first, second]: [Value; 2]| [(first, second), (second, first)];
         let operands = both_ways(self.operands(masked)).into_iter().find_map(|(mask, taken)| {
-            if let Some(differing) = self.foldable(taken, Op::Xor).filter(|_| outer == Op::Xor)
+            if let Some(differing) = self.foldable(taken, Op::Xor).filter(|_| outer.is(Op::Xor))
                 && let Some((taken, _)) = both_ways(differing).into_iter().find(|&(_, kept)| kept == other)
             {
                 return Some([mask, taken, other]);
@@ -240,16 +240,16 @@ impl Selector<'_> {
             let rest = both_ways(self.foldable(other, Op::And)?);
             rest.into_iter().find(|&(inverse, _)| complements(inverse)).map(|(_, kept)| [mask, taken, kept])
         })?;
-        let sources = operands.map(|operand| self.source(operand));
+        let sources = self.sources_of(operands);
         Some(self.vector(V_BFI_B32, &sources))
     }
 
     /// Logic with an inverted operand or result.
     fn with_inverted(&mut self, outer: Op, inner: Value, other: Value) -> Option<Source> {
-        if outer == Op::Xor && self.constant(other) == Some(u32::MAX.into()) {
+        if outer.is(Op::Xor) && self.constant(other) == Some(u32::MAX.into()) {
             return self.try_vector(V_XNOR_B32, self.operands::<2>(inner));
         }
-        let [inverted, other] = [self.inverted(inner)?, other].map(|operand| self.source(operand));
+        let [inverted, other] = self.sources_of([self.inverted(inner)?, other]);
         let (op, sources) = match outer {
             Op::And => (V_BFI_B32, &[inverted, Source::ZERO, other][..]),
             Op::Or => (V_BFI_B32, &[inverted, other, Source::constant(u32::MAX)][..]),
@@ -265,7 +265,7 @@ impl Selector<'_> {
         let bounds = [widen(self.constant(inner_bound)?), widen(self.constant(other)?)];
         let is_ordered =
             if matches!(outer, Op::SMin | Op::UMin) { bounds[0] <= bounds[1] } else { bounds[1] <= bounds[0] };
-        let sources = [limited, inner_bound, other].map(|operand| self.source(operand));
+        let sources = self.sources_of([limited, inner_bound, other]);
         // A bound that has to be moved is moved once for all that share it.
         is_ordered.then(|| self.vector(op, &sources))
     }

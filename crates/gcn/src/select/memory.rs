@@ -71,10 +71,14 @@ impl Selector<'_> {
         let is_scalar = self.suits_scalar_unit(value, access, dwords);
         while parts.len() < dwords {
             let (extra, rest) = (4 * parts.len() as i64, dwords - parts.len());
-            parts.extend(match is_scalar {
+            let loaded = match is_scalar {
                 true => self.scalar_load(value, extra, rest),
                 false => self.vector_load(value, access, extra, rest.min(LOADS.len())),
-            });
+            };
+            if loaded.len() == dwords {
+                return self.define_parts(value, &loaded);
+            }
+            parts.extend_from_slice(&loaded);
         }
         self.define_parts(value, &parts);
     }
@@ -88,8 +92,9 @@ impl Selector<'_> {
             && access.narrow_bytes == 0
             && !self.uniformity.is_divergent(address);
         is_possible && {
-            let address = self.source(address);
-            self.is_scalar(address) || dwords > LOADS.len()
+            let base = if self.is_postponed(address) { self.split_constant(address).0 } else { address };
+            let base = self.source(base);
+            self.is_scalar(base) || dwords > LOADS.len()
         }
     }
 

@@ -1,8 +1,8 @@
 //! Instruction selection: legal IR to machine IR, in one walk over the blocks in the wave's order.
 //!
-//! Each value becomes a list of dwords. An operation whose operands are all scalar runs on the scalar unit if that
-//! has it, so banks need no pass of their own. A rule may look through its operands and fold them in. What it has
-//! folded was emitted already, and is left for dead code removal, so no rule depends on another.
+//! Each value becomes a list of dwords. An operation whose operands are all scalar runs on the scalar unit if that has
+//! it, so banks need no pass of their own. A rule may look through its operands and fold them in. What is sure to be
+//! folded is [not emitted](postpone). The rest is left for dead code removal, so no rule depends on another.
 
 mod address;
 mod alu;
@@ -35,6 +35,7 @@ mod native;
 mod output;
 mod packed;
 mod plan;
+mod postpone;
 mod quads;
 mod source;
 mod stack;
@@ -52,9 +53,10 @@ use emit::{Constants, Note, Scc};
 use merge::{OpenLoop, Variables};
 use plan::BlockPlan;
 use source::{Part, Parts, Source};
+use std::cell::RefCell;
 use usage::Usage;
 use wavelift_ir::{
-    Block, Body, Dominators, EntityRef, Error, Function, Intrinsic, Known, KnownBits, Module, Op, Origin, Type,
+    Block, Body, Dominators, EntityRef, Error, Function, Intrinsic, Known, LazyKnownBits, Module, Op, Origin, Type,
 };
 use wavelift_ir::{Uniformity, Value};
 use wavelift_isa::Target;
@@ -85,14 +87,14 @@ struct Selector<'a> {
     function: &'a Function,
     body: &'a Body,
     uniformity: &'a Uniformity,
-    known: &'a KnownBits,
+    known: RefCell<LazyKnownBits<'a>>,
     abi: &'a Abi,
     needs: &'a Needs,
     target: &'a Target,
     usage: Usage,
     plans: Vec<BlockPlan>,
     loop_exits: plan::LoopExits,
-    dominators: Dominators,
+    dominators: &'a Dominators,
     out: &'a mut machine::Function,
 
     values: Vec<Entry>,
@@ -128,14 +130,14 @@ struct Selector<'a> {
 /// Fills `out`, and gives the pieces of inline assembly that its pseudo-instructions number.
 pub fn select(subject: Subject, out: &mut machine::Function) -> Result<Vec<Assembly>, Error> {
     let Subject { module, function, body, facts, abi, needs, target } = subject;
-    let (plans, dominators) = plan::plan_blocks(body, &facts.uniformity, function.is_entry_point());
+    let plans = plan::plan_blocks(body, &facts.outline, &facts.uniformity, function.is_entry_point());
     let loop_exits = plan::find_loop_exits(body, &facts.uniformity);
     out.clear();
-    // Growing copies everything, while unused room can be given back.
-    let expected = 2 * body.blocks.values().map(|block| block.insts.len() + 2).sum::<usize>();
-    out.instructions.reserve(expected);
-    out.mentions.reserve(2 * expected);
-    out.banks.reserve(expected);
+    // Growing copies everything, so a small function gets ample room. That of a large one makes the peak of memory.
+    let size = body.blocks.values().map(|block| block.insts.len() + 2).sum::<usize>();
+    out.instructions.reserve(size + size.min(1024).max(size / 8));
+    out.mentions.reserve(4 * size);
+    out.banks.reserve(2 * size);
     out.blocks.reserve(3 * body.blocks.len());
     (out.is_kernel, out.saves_registers) = (function.is_entry_point(), abi.saves_registers);
     let mut selector = Selector {
@@ -143,18 +145,18 @@ pub fn select(subject: Subject, out: &mut machine::Function) -> Result<Vec<Assem
         function,
         body,
         uniformity: &facts.uniformity,
-        known: &facts.known,
+        known: RefCell::new(LazyKnownBits::new(body, &facts.outline.cfg, &function.attributes)),
         abi,
         needs,
         target,
         usage: Usage::new(body, &facts.uniformity, target),
         plans,
         loop_exits,
-        dominators,
+        dominators: &facts.outline.dominators,
         out,
         values: vec![Entry::default(); body.value_count()],
         pool: Vec::with_capacity(body.value_count()),
-        notes: Vec::with_capacity(expected / 2),
+        notes: Vec::with_capacity(size),
         inputs: inputs::Inputs::default(),
         stack: stack::Stack::default(),
         quads: None,
@@ -209,6 +211,7 @@ impl Selector<'_> {
         match self.body[value].op {
             // The instruction that makes its operand has taken it on.
             _ if self.is_defined(value) => {}
+            Op::Add | Op::FNeg | Op::FAbs | Op::Extract(_) if self.is_postponed(value) => {}
             Op::Load(access) => self.load(value, access),
             Op::Store(access) => self.store_to_memory(value, access)?,
             Op::Atomic(_, access) | Op::CompareSwap(access) => self.atomic(value, access)?,
@@ -332,10 +335,11 @@ impl Selector<'_> {
             Op::Address(symbol) => self.symbol_address(symbol, dwords),
             Op::SlotAddress(slot) => self.slot_address(slot),
             _ if self.is_test(value) => self.test_mask(value, false),
+            _ if let Some(source) = self.catch_up(value) => source,
             _ => return self.define_parts(value, &Parts::from_elem(Part::Undefined, dwords)),
         };
         self.define(value, source);
-        if op.is_constant() && source.bits().is_none() {
+        if !self.is_test(value) && source.bits().is_none() {
             self.values[value.index()].only_in = self.visit;
         }
     }
@@ -373,9 +377,14 @@ impl Selector<'_> {
 
     #[inline]
     fn sources<const N: usize>(&mut self, value: Value) -> [Source; N] {
-        let (operands, mut sources) = (&self.body.operands(value)[..N], [Source::UNDEFINED; N]);
-        for (source, &operand) in sources.iter_mut().zip(operands) {
-            *source = self.source(operand);
+        self.sources_of(self.operands(value))
+    }
+
+    #[inline]
+    fn sources_of<const N: usize>(&mut self, values: [Value; N]) -> [Source; N] {
+        let mut sources = [Source::UNDEFINED; N];
+        for (source, value) in sources.iter_mut().zip(values) {
+            *source = self.source(value);
         }
         sources
     }
@@ -391,6 +400,6 @@ impl Selector<'_> {
     }
 
     fn known(&self, value: Value) -> Known {
-        self.known.get(self.body, value)
+        self.known.borrow_mut().get(value)
     }
 }

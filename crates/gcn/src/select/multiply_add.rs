@@ -14,7 +14,7 @@ impl Selector<'_> {
         if !flushes || !self.target.has_op(V_MAD_F32) {
             return None;
         }
-        let ([left, right], subtracts) = (self.operands(value), self.body[value].op == Op::FSub);
+        let ([left, right], subtracts) = (self.operands(value), self.body[value].op.is(Op::FSub));
         let (factors, addend, negated) = match (self.foldable::<2>(left, Op::FMul), self.foldable(right, Op::FMul)) {
             (Some(factors), _) => (factors, right, 2),
             (_, Some(factors)) => (factors, left, 0),
@@ -22,7 +22,7 @@ impl Selector<'_> {
         };
         let operands = [factors[0], factors[1], addend];
         let mixed = self.mixed_sources(operands).filter(|_| self.target.has(Feature::MadMix));
-        let mut sources = mixed.unwrap_or_else(|| operands.map(|operand| self.float_source(operand)));
+        let mut sources = mixed.unwrap_or_else(|| self.float_sources_of(operands));
         if subtracts {
             sources[negated] = sources[negated].negated();
         }
@@ -51,7 +51,7 @@ impl Selector<'_> {
         if narrow.iter().all(Option::is_none) {
             return None;
         }
-        let mut sources = operands.map(|operand| self.float_source(operand));
+        let mut sources = self.float_sources_of(operands);
         for (source, (half, outer)) in sources.iter_mut().zip(narrow).filter_map(|(source, it)| Some((source, it?))) {
             let (half, inner) = self.peel_signs(half);
             let signs = if outer.contains(Reading::ABSOLUTE) { outer } else { inner ^ outer };

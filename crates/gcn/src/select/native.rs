@@ -232,8 +232,10 @@ impl Selector<'_> {
         if !parts.iter().all(|&part| self.is_in(part, bank)) {
             return draft.read_slot(slot, &self.registers(&parts, bank));
         }
-        let mut registers = SmallVec::<[Vreg; 16]>::new();
-        parts.iter().filter_map(|&part| Source::single(part).register()).for_each(|vreg| registers.push(vreg));
+        let mut registers = SmallVec::<[Vreg; 16]>::from_elem(Vreg::from_u32(0), parts.len());
+        for (register, &part) in registers.iter_mut().zip(&parts) {
+            *register = Source::single(part).register().unwrap_or(*register);
+        }
         draft.read_slot(slot, &registers)
     }
 

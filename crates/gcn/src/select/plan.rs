@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use wavelift_ir::{Block, Body, Cfg, Dominators, EdgeRef, Effects, EntityRef, Exit, Op, Uniformity, Value};
+use wavelift_ir::{Block, Body, Dominators, EdgeRef, Effects, EntityRef, Exit, Op, Outline, Uniformity, Value};
 
 /// A block with no more instructions than this runs with no lanes sooner than pay for a branch around it.
 const CHEAP_BLOCK: usize = 8;
@@ -44,10 +44,8 @@ impl BlockPlan {
     }
 }
 
-pub(super) fn plan_blocks(body: &Body, uniformity: &Uniformity, is_kernel: bool) -> (Vec<BlockPlan>, Dominators) {
-    let mut plans = vec![BlockPlan::default(); body.blocks.len()];
-    let cfg = Cfg::new(body);
-    let dominators = Dominators::new(&cfg);
+pub(super) fn plan_blocks(body: &Body, outline: &Outline, uniformity: &Uniformity, is_kernel: bool) -> Vec<BlockPlan> {
+    let (mut plans, Outline { cfg, dominators, .. }) = (vec![BlockPlan::default(); body.blocks.len()], outline);
     // The edges seen so far that may still pass over a block, as source and target, the latest source last.
     let mut passing: Vec<(Block, Block)> = Vec::new();
     for (block, data) in body.blocks.iter() {
@@ -58,7 +56,7 @@ pub(super) fn plan_blocks(body: &Body, uniformity: &Uniformity, is_kernel: bool)
         } else if is_kernel && data.insts.is_empty() && data.terminator.exit == Exit::Return(None) {
             Gather::Never
         } else {
-            let anchor = dominator_in_same_loop(block, &dominators, uniformity);
+            let anchor = dominator_in_same_loop(block, dominators, uniformity);
             match *incoming {
                 _ if passing.last().is_none_or(|&(source, _)| source < anchor) => Gather::Restore(anchor),
                 [only] if uniformity.branch_diverges(only.source) && only.source == anchor => Gather::Derive,
@@ -93,7 +91,7 @@ pub(super) fn plan_blocks(body: &Body, uniformity: &Uniformity, is_kernel: bool)
         plans[block.index()] = BlockPlan { gather, skip_to, may_run_empty, is_anchor: false, lanes };
         passing.extend(body.successors(block).map(|target| (block, target)));
     }
-    (plans, dominators)
+    plans
 }
 
 /// By its header, the blocks to which edges leave each divergent loop, in order.

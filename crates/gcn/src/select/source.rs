@@ -98,6 +98,12 @@ impl Source {
         if let Part::Register(vreg) = self.parts[0] { Some(vreg) } else { None }
     }
 
+    /// Its register, if it is just that one, read as it is.
+    #[inline(always)]
+    pub fn plain_dword(&self) -> Option<Vreg> {
+        self.register().filter(|_| self.dwords == 1 && self.reading.is_empty())
+    }
+
     /// Its bits, if no part is a register. An undefined part counts as zero.
     pub fn bits(self) -> Option<u64> {
         let dword = |part| match part {

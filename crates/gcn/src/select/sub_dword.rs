@@ -59,7 +59,7 @@ impl Selector<'_> {
         let constant = operands.get(1).and_then(|&operand| self.constant(operand));
         let (width, is_signed) = match (op, constant) {
             (Op::LShr | Op::AShr, Some(offset @ (16 | 24))) => {
-                return Some((operands[0], select_for(offset.into(), 32 - offset as u32)?, op == Op::AShr));
+                return Some((operands[0], select_for(offset.into(), 32 - offset as u32)?, op.is(Op::AShr)));
             }
             (Op::And, Some(mask @ (0xff | 0xffff))) => (mask.count_ones(), false),
             (Op::SignExtendLow(width), _) if !self.is_signed_load(operands[0]) => (width.into(), true),

@@ -3,7 +3,7 @@
 
 use cranelift_entity::packed_option::PackedOption;
 use wavelift_ir::memory::Stability;
-use wavelift_ir::{AddressSpace, Block, Body, EntityRef, Intrinsic, Op, Type, Uniformity, Value};
+use wavelift_ir::{AddressSpace, Body, EntityRef, Intrinsic, Op, Type, Uniformity, Value};
 use wavelift_isa::{Feature, Target};
 
 /// A chain of parameters that feed each other backwards takes a walk for each link. A wrong guess only costs a move.
@@ -26,40 +26,49 @@ pub(super) struct Usage {
 
 impl Usage {
     pub fn new(body: &Body, uniformity: &Uniformity, target: &Target) -> Self {
-        let values = vec![Uses::default(); body.value_count()];
-        let mut usage = Self { values, has_shuffles: false };
-        let (mut has_uniform_parameter, mut uniform) = (false, Vec::new());
+        let (mut values, homes) =
+            (vec![Uses::default(); body.value_count()], &uniformity.homes()[..body.value_count()]);
+        let (mut has_uniform_parameter, mut has_shuffles) = (false, false);
         for (block, data) in body.blocks.iter() {
             for &parameter in data.parameters.iter().filter(|&&parameter| body[parameter].ty != Type::I1) {
-                usage.values[parameter.index()].in_vector = uniformity.is_divergent(parameter);
+                values[parameter.index()].in_vector = uniformity.is_divergent(parameter);
                 has_uniform_parameter |= !uniformity.is_divergent(parameter);
             }
+            let mut count = |value: Value, user: PackedOption<Value>| {
+                let uses = &mut values[value.index()];
+                uses.count = uses.count.saturating_add(1);
+                uses.elsewhere |= homes[value.index()] != block;
+                uses.user = user;
+            };
             for &inst in &data.insts {
-                usage.has_shuffles |= matches!(
+                has_shuffles |= matches!(
                     body[inst].op,
                     Op::Intrinsic(Intrinsic::UpdateDpp | Intrinsic::MoveDpp | Intrinsic::MoveDpp8)
                 );
-                match (body[inst].ty, uniformity.is_divergent(inst)) {
-                    (Type::I1, _) => {}
-                    (_, true) => usage.values[inst.index()].in_vector = true,
-                    (_, false) => uniform.push(inst),
-                }
-                body.operands(inst).iter().for_each(|&operand| usage.count(operand, Some(inst), block, uniformity));
+                body.operands(inst).iter().for_each(|&operand| count(operand, inst.into()));
             }
-            data.terminator.values().for_each(|value| usage.count(value, None, block, uniformity));
+            data.terminator.values().for_each(|value| count(value, None.into()));
         }
+        let mut usage = Self { values, has_shuffles };
         if has_uniform_parameter {
+            let uniform = usage.sort_out_uniform(body, uniformity);
             (0..MAX_WALKS).take_while(|_| usage.predict_banks(body, uniformity, target, &uniform)).count();
         }
         usage
     }
 
-    #[inline(always)]
-    fn count(&mut self, value: Value, user: Option<Value>, block: Block, uniformity: &Uniformity) {
-        let uses = &mut self.values[value.index()];
-        uses.count = uses.count.saturating_add(1);
-        uses.elsewhere |= uniformity.home(value) != block;
-        uses.user = user.into();
+    /// Puts the divergent instructions in the vector bank, and gives the others in order. Booleans are in neither.
+    fn sort_out_uniform(&mut self, body: &Body, uniformity: &Uniformity) -> Vec<Value> {
+        let mut uniform = Vec::new();
+        for data in body.blocks.values() {
+            for &inst in data.insts.iter().filter(|&&inst| body[inst].ty != Type::I1) {
+                match uniformity.is_divergent(inst) {
+                    true => self.values[inst.index()].in_vector = true,
+                    false => uniform.push(inst),
+                }
+            }
+        }
+        uniform
     }
 
     /// A uniform parameter is a vector one if a value that only the vector unit computes can reach it. Tells whether

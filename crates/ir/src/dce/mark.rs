@@ -1,8 +1,8 @@
 //! Follows demand backwards, from what has effects to all that it depends on.
 
 use super::masks::{everything, mask_of_whole, operand_masks};
-use super::{ALL, Entry, Precision};
-use crate::{Block, Body, Callee, Cfg, Effects, EntityRef, Op, Type, Value, low_bits};
+use super::{ALL, Entry, Fate, Precision};
+use crate::{Block, Body, Callee, Cfg, Effects, EntityRef, Flags, Inst, Op, Type, Value, low_bits};
 
 /// Fills `entries`, and gives the instructions that need nothing of some operand.
 #[inline(never)]
@@ -123,10 +123,13 @@ impl Analysis<'_> {
     #[inline(always)]
     fn pass_on(&mut self, value: Value) {
         let (body, entry) = (self.body, &mut self.entries[value.index()]);
-        let user = User { value, new_uses: u8::from(!std::mem::replace(&mut entry.is_live, true)) };
+        let user = User { value, new_uses: u8::from(std::mem::replace(&mut entry.fate, Fate::Stays) == Fate::Goes) };
         let (inst, operands, tracks_bits) = (&body[value], body.operands(value), self.precision == Precision::Bits);
         if tracks_bits {
             entry.mask &= everything(inst.ty);
+            if !inst.flags.is_empty() && inst.ty.is_int() && loses_flags(inst, entry.mask) {
+                entry.fate = Fate::LosesFlags;
+            }
         }
         let mask = entry.mask;
         match inst.op {
@@ -191,6 +194,13 @@ impl Analysis<'_> {
             self.demand(lane, mask, user);
         }
     }
+}
+
+/// An instruction keeps its flags if all its bits matter, and therefore all those of its operands.
+#[inline(always)]
+fn loses_flags(inst: &Inst, mask: u64) -> bool {
+    let passes_all_on = matches!(inst.op, Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::Or | Op::FCmp(_));
+    !(passes_all_on && mask == everything(inst.ty)) && inst.flags != Flags::NONZERO
 }
 
 #[inline]

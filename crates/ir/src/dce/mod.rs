@@ -12,7 +12,7 @@ mod masks;
 
 use crate::{Block, Body, Cfg, EntityRef, Flags, Op, Type, Value};
 use mark::mark;
-use masks::everything;
+use std::cell::Cell;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Precision {
@@ -34,13 +34,23 @@ struct Entry {
     uses: u8,
     /// The sweep has passed the value, so that what is demanded of it from now on must go through the work list.
     is_swept: bool,
-    /// It stays, and has been counted among the uses of its operands.
-    is_live: bool,
+    fate: Fate,
     is_address: bool,
+}
+
+/// What stays has been counted among the uses of its operands.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Fate {
+    #[default]
+    Goes,
+    Stays,
+    LosesFlags,
 }
 
 pub struct Demand {
     entries: Vec<Entry>,
+    /// The instructions that have lost flags or operands.
+    pub weakened: Vec<Value>,
 }
 
 impl Demand {
@@ -69,7 +79,11 @@ impl Demand {
     /// Takes note that a value which was made since has the users of `old`.
     pub fn inherit_uses(&mut self, new: Value, old: Value) {
         if self.entries.len() <= new.index() {
-            self.entries.resize(new.index() + 64, Entry { mask: ALL, ..Entry::default() });
+            let length = new.index() + 64;
+            if length > self.entries.capacity() {
+                self.entries.reserve_exact(length + length / 4 - self.entries.len());
+            }
+            self.entries.resize(length, Entry { mask: ALL, ..Entry::default() });
         }
         self.entries[new.index()].uses = self.entries[old.index()].uses;
     }
@@ -85,18 +99,17 @@ pub fn eliminate_dead_code(body: &mut Body, cfg: &Cfg, precision: Precision) -> 
     // Refinement adds entries for what it makes.
     let mut entries = Vec::with_capacity(body.value_count() * 5 / 4 + 64);
     entries.resize(body.value_count(), Entry::default());
-    for user in mark(body, cfg, precision, &mut entries) {
-        forget_idle_operands(body, &entries, user);
-    }
+    let mut weakened = mark(body, cfg, precision, &mut entries);
+    weakened.retain(|&user| forget_idle_operands(body, &entries, user));
     for &block in cfg.order() {
         remove_parameters(body, cfg, &entries, block);
-        remove_instructions(body, &entries, block, precision);
+        remove_instructions(body, &entries, block, &mut weakened);
     }
-    Demand { entries }
+    Demand { entries, weakened }
 }
 
 fn remove_parameters(body: &mut Body, cfg: &Cfg, entries: &[Entry], block: Block) {
-    let is_live = |parameter: &Value| entries[parameter.index()].is_live;
+    let is_live = |parameter: &Value| entries[parameter.index()].fate != Fate::Goes;
     if body.blocks[block].parameters.iter().all(is_live) {
         return;
     }
@@ -110,39 +123,35 @@ fn remove_parameters(body: &mut Body, cfg: &Cfg, entries: &[Entry], block: Block
 }
 
 #[inline(never)]
-fn remove_instructions(body: &mut Body, entries: &[Entry], block: Block, precision: Precision) {
-    let (mut insts, mut staying) = (std::mem::take(&mut body.blocks[block].insts), 0);
-    for at in 0..insts.len() {
-        let (value, entry) = (insts[at], &entries[insts[at].index()]);
-        insts[staying] = value;
-        staying += usize::from(entry.is_live);
-        let inst = &mut body[value];
-        if !inst.flags.is_empty()
-            && inst.ty.is_int()
-            && precision == Precision::Bits
-            && entry.is_live
-            && (entry.mask != everything(inst.ty) || !keeps_flags(inst.op))
-        {
-            inst.flags &= Flags::NONZERO;
+fn remove_instructions(body: &mut Body, entries: &[Entry], block: Block, weakened: &mut Vec<Value>) {
+    let mut insts = std::mem::take(&mut body.blocks[block].insts);
+    let (slots, mut staying) = (Cell::from_mut(&mut insts[..]).as_slice_of_cells(), 0);
+    for value in slots.iter().map(Cell::get) {
+        let entry = &entries[value.index()];
+        if entry.fate != Fate::Goes {
+            slots[staying].set(value);
+            staying += 1;
+            if entry.fate == Fate::LosesFlags {
+                body[value].flags &= Flags::NONZERO;
+                weakened.push(value);
+            }
         }
     }
     insts.truncate(staying);
     body.blocks[block].insts = insts;
 }
 
-/// An operand of which no bit matters is about to go.
-fn forget_idle_operands(body: &mut Body, entries: &[Entry], user: Value) {
+/// An operand of which no bit matters is about to go. Tells whether `user` had any.
+fn forget_idle_operands(body: &mut Body, entries: &[Entry], user: Value) -> bool {
+    let mut had_any = false;
     for at in 0..body.operands(user).len() {
         let operand = body.operands(user)[at];
         if !body[operand].op.is_constant() && entries[operand.index()].mask == 0 {
             body.operands_mut(user)[at] = body.intern(Op::Undefined, body[operand].ty);
+            had_any = true;
         }
     }
-}
-
-/// Whether all bits of the operands matter to such an instruction if it has flags and all of its own bits matter.
-fn keeps_flags(op: Op) -> bool {
-    matches!(op, Op::Add | Op::Sub | Op::Mul | Op::Shl | Op::Or | Op::FCmp(_))
+    had_any
 }
 
 fn by_dwords(mask: u64, ty: Type) -> u64 {

@@ -1,8 +1,10 @@
 //! Known bits and sign bits: a side table that is filled as values are made, so that a query never walks operands.
 
 mod bits;
+mod lazy;
 
 pub use bits::{Known, low_bits};
+pub use lazy::LazyKnownBits;
 
 use crate::{Attributes, Block, Body, Cfg, EdgeRef, EntityRef, Exit, Flags, IntPredicate, Intrinsic, Op, Type, Value};
 
@@ -20,23 +22,26 @@ pub struct KnownBits {
     workgroup_size: [u32; 3],
 }
 
+/// The `indices` that a table had at the end of a walk.
+#[derive(Default)]
+pub(crate) struct Entries(Vec<u32>);
+
 const NO_ENTRY: u32 = u32::MAX;
 
 impl KnownBits {
     /// A table that knows only constants so far, with room for so many values.
     pub fn new(attributes: &Attributes, values: usize) -> Self {
         let workgroup_size = attributes.required_workgroup_size.unwrap_or([attributes.max_workgroup_size(); 3]);
-        Self { indices: vec![NO_ENTRY; values], facts: Vec::with_capacity(values / 8), workgroup_size }
+        Self {
+            indices: vec![NO_ENTRY; values],
+            facts: Vec::with_capacity((values / 2).min(values / 8 + 256)),
+            workgroup_size,
+        }
     }
 
     /// The table for a whole body.
     pub fn of(body: &Body, attributes: &Attributes) -> Self {
-        Self::along(body, &Cfg::new(body), attributes)
-    }
-
-    /// As [`Self::of`], for a caller that has the graph at hand.
-    pub fn along(body: &Body, cfg: &Cfg, attributes: &Attributes) -> Self {
-        let mut known = Self::new(attributes, body.value_count());
+        let (mut known, cfg) = (Self::new(attributes, body.value_count()), &Cfg::new(body));
         for &block in cfg.order() {
             for (index, &parameter) in body.blocks[block].parameters.iter().enumerate() {
                 if body[parameter].ty.bits() <= Known::MAX_WIDTH {
@@ -49,13 +54,33 @@ impl KnownBits {
                 }
             }
         }
-        known.facts.shrink_to_fit();
         known
+    }
+
+    /// Forgets all for a second walk over `values`, and gives the entries, which that walk may take over.
+    pub(crate) fn start_again(&mut self, values: usize) -> Entries {
+        Entries(std::mem::replace(&mut self.indices, vec![NO_ENTRY; values]))
+    }
+
+    #[inline]
+    pub(crate) fn take_over(&mut self, earlier: &Entries, value: Value) {
+        self.indices[value.index()] = earlier.0.get(value.index()).copied().unwrap_or(NO_ENTRY);
+    }
+
+    /// Whether the same is known of `value` as in the earlier walk.
+    #[inline]
+    pub(crate) fn agrees_with(&self, earlier: &Entries, value: Value) -> bool {
+        self.entry(value) == earlier.0.get(value.index()).and_then(|&index| self.facts.get(index as usize))
+    }
+
+    #[inline(always)]
+    pub(crate) fn entry(&self, value: Value) -> Option<&Known> {
+        self.indices.get(value.index()).and_then(|&index| self.facts.get(index as usize))
     }
 
     #[inline(always)]
     pub fn get(&self, body: &Body, value: Value) -> Known {
-        match self.indices.get(value.index()).and_then(|&index| self.facts.get(index as usize)) {
+        match self.entry(value) {
             Some(&known) => known,
             None => unlisted(body, value),
         }
@@ -191,7 +216,10 @@ impl KnownBits {
             }
             (Op::Select, &[_, yes, no]) => has_facts(yes) && has_facts(no) && is_tracked(ty),
             (Op::Build, _) => is_tracked(ty) && operands.iter().any(|&part| has_facts(part)),
-            (Op::ICmp(_) | Op::FCmp(_), _) => false,
+            (Op::ICmp(_) | Op::FCmp(_) | Op::FunnelShr | Op::Native(_), _) => false,
+            (Op::Add | Op::Xor, &[left, right]) if !(has_facts(left) && has_facts(right)) => false,
+            (Op::And | Op::Or | Op::Mul, &[left, right]) if !(has_facts(right) || has_facts(left)) => false,
+            (Op::Trunc, &[source]) if !has_facts(source) => false,
             (Op::Load(access), _) if access.narrow_bytes == 0 => false,
             _ => ty.is_scalar_int() && ty.element_bits() <= Known::MAX_WIDTH,
         };

@@ -7,9 +7,13 @@ mod bitwise;
 mod casts;
 mod choices;
 mod numbering;
+mod revisit;
 mod sums;
 mod vectors;
 
+pub use revisit::Findings;
+
+use crate::known::Entries;
 use crate::{
     Attributes, Block, Body, Builder, Flags, FloatMode, Known, KnownBits, Op, Origin, PackedOption, Scalar, Type,
     Value, evaluate,
@@ -24,16 +28,24 @@ pub(crate) struct Simplifier {
     known: KnownBits,
     numbering: Numbering,
     float_mode: FloatMode,
+    /// The instructions whose flags or known bits have changed since they were listed.
+    revised: Vec<Value>,
+    /// In a second walk, what the first one knew.
+    earlier: Entries,
 }
 
 impl<'a> Builder<'a> {
     /// A builder, at the entry block, whose methods may give a constant or an earlier value in place of a new one.
     /// It is given about `size` instructions.
     pub fn simplifying(body: &'a mut Body, attributes: &Attributes, size: usize) -> Self {
-        let (known, numbering) = (KnownBits::new(attributes, size.max(body.value_count())), Numbering::new(size));
-        let mut builder = Self::new(body, Body::ENTRY);
-        builder.simplifier = Some(Simplifier { known, numbering, float_mode: attributes.float_mode });
-        builder
+        let known = KnownBits::new(attributes, size.max(body.value_count()));
+        Self::knowing(body, attributes, size, known, Entries::default())
+    }
+
+    fn knowing(body: &'a mut Body, attributes: &Attributes, size: usize, known: KnownBits, earlier: Entries) -> Self {
+        let (numbering, float_mode) = (Numbering::new(size), attributes.float_mode);
+        let simplifier = Some(Simplifier { known, numbering, float_mode, revised: Vec::new(), earlier });
+        Self { simplifier, ..Self::new(body, Body::ENTRY) }
     }
 
     /// Goes on in `block`. Values of `dominator`, and of the blocks through which that was entered, are used again.
@@ -109,22 +121,19 @@ impl<'a> Builder<'a> {
             return simpler;
         }
         let (body, block, origin) = (&mut *self.body, self.block, self.origin);
-        let Some(Simplifier { known, numbering, .. }) = &mut self.simplifier else {
+        let Some(Simplifier { known, numbering, revised, .. }) = &mut self.simplifier else {
             return append(body, block, (op, ty, operands, flags), origin, old);
         };
         let facts = known.infer_anything(body, op, ty, operands, flags);
         if let Some(bits) = facts.filter(|_| is_pure && ty.is_scalar_int()).and_then(Known::constant) {
             return body.constant(ty, bits.into());
         }
-        let value = if is_pure || matches!(op, Op::Load(access) if access.is_constant()) {
+        let value = if is_pure || is_constant_load(op) {
             let hash = numbering::hash(op, ty, operands);
             if let Some(equal) = numbering.find(body, hash, op, ty, operands) {
-                // It now serves both, so it promises only what both did. Its operands may have lost promises too.
-                if body[equal].flags == flags {
-                    known.update(equal, facts);
-                } else {
-                    body[equal].flags &= flags;
-                    known.learn(body, equal);
+                if body[equal].flags != flags || known.entry(equal) != facts.as_ref() {
+                    serve_both(body, known, equal, flags);
+                    revised.push(equal);
                 }
                 return equal;
             }
@@ -204,6 +213,18 @@ impl<'a> Builder<'a> {
             _ => None,
         }
     }
+}
+
+#[inline(always)]
+fn is_constant_load(op: &Op) -> bool {
+    matches!(op, Op::Load(access) if access.is_constant())
+}
+
+/// An instruction that stands for another promises only what both did. Its operands may have lost promises too.
+#[cold]
+fn serve_both(body: &mut Body, known: &mut KnownBits, value: Value, flags: Flags) {
+    body[value].flags &= flags;
+    known.learn(body, value);
 }
 
 #[inline(always)]

@@ -61,7 +61,9 @@ impl Numbering {
     /// A table at the entry block.
     pub fn new(capacity: usize) -> Self {
         let buckets = vec![NONE; capacity.next_power_of_two()];
-        Self { buckets, entries: Vec::with_capacity(capacity), scopes: vec![(Body::ENTRY, 0)] }
+        let mut scopes = Vec::with_capacity(16);
+        scopes.push((Body::ENTRY, 0));
+        Self { buckets, entries: Vec::with_capacity(capacity), scopes }
     }
 
     pub fn enter(&mut self, block: Block, dominator: Block) {

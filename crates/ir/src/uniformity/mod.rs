@@ -12,6 +12,7 @@
 //! dominator's subtree is contiguous, and each loop ends with its only latch.
 
 mod sets;
+mod values;
 mod walk;
 
 use crate::{Block, Body, EntityRef, Function, Value};
@@ -20,6 +21,23 @@ use walk::Walk;
 
 /// Later than any block.
 const NO_LATCH: u32 = u32::MAX;
+
+bitflags::bitflags! {
+    /// Why a value diverges.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    struct Divergence: u8 {
+        const CERTAIN = 1;
+        /// It depends on a loop's parameter that diverged in an earlier analysis.
+        const ASSUMED = 2;
+    }
+}
+
+impl Divergence {
+    #[inline]
+    fn certain_if(diverges: bool) -> Self {
+        Self::from_bits_retain(diverges.into())
+    }
+}
 
 #[derive(Clone, Debug)]
 struct BlockFacts {
@@ -63,7 +81,7 @@ impl Default for BlockFacts {
 
 #[derive(Clone, Debug, Default)]
 pub struct Uniformity {
-    divergent: Vec<bool>,
+    divergent: Vec<Divergence>,
     /// Where each value is defined; the entry for constants and arguments.
     home: Vec<Block>,
     blocks: Vec<BlockFacts>,
@@ -72,21 +90,37 @@ pub struct Uniformity {
 impl Uniformity {
     pub fn new(function: &Function, body: &Body) -> Self {
         let mut walk = Walk::new(body);
-        walk.mark_arguments(function);
+        walk.facts.mark_arguments(function, body);
         walk.run();
         walk.facts
+    }
+
+    /// For a body whose instructions have changed since, but whose edges have not. The analysis runs again only if a
+    /// branch or a parameter turns out otherwise than before.
+    pub fn updated(mut self, function: &Function, body: &Body) -> Self {
+        if self.holds_for(function, body) { self } else { Self::new(function, body) }
+    }
+
+    /// Whether all that diverges by `other` does so here too.
+    pub fn covers(&self, other: &Self) -> bool {
+        self.divergent.iter().zip(&other.divergent).all(|(own, theirs)| !own.is_empty() || theirs.is_empty())
     }
 
     /// Whether lanes that compute `value` together may get different results.
     #[inline]
     pub fn is_divergent(&self, value: Value) -> bool {
-        self.divergent[value.index()]
+        self.divergent[value.index()] != Divergence::empty()
     }
 
     /// The block that defines `value`; the entry for a constant or an argument.
     #[inline]
     pub fn home(&self, value: Value) -> Block {
         self.home[value.index()]
+    }
+
+    /// [`Self::home`] of each value.
+    pub fn homes(&self) -> &[Block] {
+        &self.home
     }
 
     /// Whether lanes in `block` may hold `value` from different iterations of a loop that they have left.
@@ -142,14 +176,20 @@ impl Uniformity {
         self.blocks[block.index()].loop_diverges
     }
 
+    /// Follows [`Body::compact`], which has given `kept`.
+    pub fn renumber(&mut self, kept: &[Value]) {
+        self.divergent = kept.iter().map(|old| self.divergent[old.index()]).collect();
+        self.home = kept.iter().map(|old| self.home[old.index()]).collect();
+    }
+
     /// Takes note of a value that was made after the analysis.
     #[inline]
     pub fn add(&mut self, value: Value, home: Block, divergent: bool) {
         if self.home.len() <= value.index() {
-            self.divergent.resize(value.index() + 64, false);
+            self.divergent.resize(value.index() + 64, Divergence::empty());
             self.home.resize(value.index() + 64, Body::ENTRY);
         }
-        self.divergent[value.index()] = divergent;
+        self.divergent[value.index()] = Divergence::certain_if(divergent);
         self.home[value.index()] = home;
     }
 }

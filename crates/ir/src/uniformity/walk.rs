@@ -1,9 +1,8 @@
 //! The walk that finds what diverges. All facts only grow, so it goes round a loop until they no longer do.
 
 use super::sets::{Set, Sets};
-use super::{BlockFacts, NO_LATCH, Uniformity};
-use crate::intrinsic::Variation;
-use crate::{AddressSpace, Block, Body, Callee, EntityRef, Exit, Function, Op, Passing, Type, Value};
+use super::{BlockFacts, Divergence, NO_LATCH, Uniformity};
+use crate::{Block, Body, EntityRef, Exit, Value};
 
 /// A chain of parameters that feed each other takes one walk of the loop for each link. Past this many, all the
 /// header's parameters are taken to diverge, which keeps the analysis linear.
@@ -48,7 +47,7 @@ pub(super) struct Walk<'a> {
 impl<'a> Walk<'a> {
     pub fn new(body: &'a Body) -> Self {
         let facts = Uniformity {
-            divergent: vec![false; body.value_count()],
+            divergent: vec![Divergence::empty(); body.value_count()],
             home: vec![Body::ENTRY; body.value_count()],
             blocks: vec![BlockFacts::default(); body.blocks.len()],
         };
@@ -73,18 +72,6 @@ impl<'a> Walk<'a> {
             at = header.index();
         }
         visits
-    }
-
-    pub fn mark_arguments(&mut self, function: &Function) {
-        if function.is_kernel() {
-            return;
-        }
-        for value in self.body.interned() {
-            if let Op::Argument(index) = self.body[value].op {
-                let parameter = function.signature.parameters.get(index as usize);
-                self.facts.divergent[value.index()] = parameter.is_none_or(|it| it.passing != Passing::InRegister);
-            }
-        }
     }
 
     fn find_loops(&mut self) {
@@ -152,7 +139,7 @@ impl<'a> Walk<'a> {
     fn visit(&mut self, block: Block) -> Option<Block> {
         let (body, data) = (self.body, &self.body.blocks[block]);
         self.enter(block);
-        self.visit_values(block);
+        self.facts.follow_values(body, block, self.some_loop_diverges);
         let diverges = matches!(data.terminator.exit, Exit::Branch(condition) if self.diverges_in(condition, block));
         self.facts.blocks[block.index()].branch_diverges = diverges;
         self.follow_edges(block, diverges);
@@ -165,7 +152,7 @@ impl<'a> Walk<'a> {
             let mut has_news = false;
             for (&parameter, &argument) in body.blocks[edge.target].parameters.iter().zip(&edge.arguments) {
                 if !self.facts.is_divergent(parameter) && (all || self.diverges_in(argument, block)) {
-                    (self.facts.divergent[parameter.index()], has_news) = (true, true);
+                    (self.facts.divergent[parameter.index()], has_news) = (Divergence::CERTAIN, true);
                 }
             }
             if let Some(repeats) = repeats.filter(|_| edge.target <= block) {
@@ -180,31 +167,6 @@ impl<'a> Walk<'a> {
             }
         }
         again
-    }
-
-    #[inline(never)]
-    fn visit_values(&mut self, block: Block) {
-        let (body, data, some_loop_diverges) = (self.body, &self.body.blocks[block], self.some_loop_diverges);
-        let (divergent, blocks) = (&mut self.facts.divergent[..], &self.facts.blocks[..]);
-        let home = &mut self.facts.home[..divergent.len()];
-        data.parameters.iter().for_each(|parameter| home[parameter.index()] = block);
-        for &value in &data.insts {
-            if divergent[value.index()] {
-                continue;
-            }
-            home[value.index()] = block;
-            let operands = body.operands(value);
-            let outlives = |operand: &Value| blocks[home[operand.index()].index()].is_left_for(block);
-            let variation = if body[value].op.is_arithmetic() { Variation::AsOperands } else { variation(body, value) };
-            divergent[value.index()] = match variation {
-                Variation::AsOperands => {
-                    operands.iter().any(|operand| divergent[operand.index()])
-                        || some_loop_diverges && operands.iter().any(outlives)
-                }
-                Variation::Uniform => served_in_turn(body, value).any(|it| divergent[it.index()] || outlives(&it)),
-                Variation::Divergent => true,
-            };
-        }
     }
 
     /// Brings up to date what `block` has from the loops around it.
@@ -282,38 +244,10 @@ impl<'a> Walk<'a> {
     }
 }
 
-/// The scalar inputs of inline assembly. Lanes that differ in one run the statement in turn, and get their own outputs.
-fn served_in_turn(body: &Body, value: Value) -> impl Iterator<Item = Value> {
-    let asm = match body[value].op {
-        Op::Call(call) if let Callee::Asm(asm) = &body.calls[call].callee => Some(asm),
-        _ => None,
-    };
-    let inputs = asm.into_iter().flat_map(|asm| asm.scalar_inputs());
-    inputs.filter_map(move |place| body.operands(value).get(place).copied()).filter(|&input| body[input].ty != Type::I1)
-}
-
-fn variation(body: &Body, value: Value) -> Variation {
-    match body[value].op {
-        Op::Intrinsic(intrinsic) => intrinsic.variation(),
-        Op::Native(native) => native.variation(),
-        // One private address names other bytes in each lane.
-        Op::Load(access) if matches!(access.space, AddressSpace::Private | AddressSpace::Flat) => Variation::Divergent,
-        Op::Atomic(..) | Op::CompareSwap(_) | Op::LaneCopy => Variation::Divergent,
-        Op::DynamicAlloca { .. } | Op::StackSave => Variation::Uniform,
-        Op::Call(call) => match &body.calls[call].callee {
-            // A boolean in scalar registers has a bit for each lane.
-            Callee::Asm(_) if body[value].ty == Type::I1 => Variation::Divergent,
-            Callee::Asm(asm) if asm.has_only_scalar_outputs() => Variation::Uniform,
-            _ => Variation::Divergent,
-        },
-        _ => Variation::AsOperands,
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Builder, Edge, Intrinsic};
+    use crate::{Builder, Edge, Intrinsic, Op, Type};
 
     /// Loops in each other that all have a divergent test at the bottom.
     fn nest(depth: usize) -> Body {

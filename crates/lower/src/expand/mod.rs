@@ -27,7 +27,10 @@ use rules::Rule;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::ops::{Deref, DerefMut};
-use wavelift_ir::{Aggregates, Attributes, Block, Builder, Error, Flags, Function, Known, KnownBits, Op, Type, Value};
+use wavelift_ir::{
+    Aggregates, Attributes, Block, Body, Builder, Cfg, Error, Flags, Function, Known, KnownBits, LazyKnownBits, Op,
+    Type, Value,
+};
 
 type Values = SmallVec<[Value; 4]>;
 
@@ -72,7 +75,7 @@ pub fn expand(function: &mut Function, aggregates: &Aggregates, target: &Abiliti
     for (block, data) in &body.blocks {
         for (at, &value) in data.insts.iter().enumerate() {
             let inst = &body[value];
-            if rules::has_none(&inst.op) {
+            if rules::has_none(&inst.op, inst.ty) {
                 continue;
             }
             let first = body.operands(value).first().map(|&first| body[first].ty);
@@ -87,7 +90,7 @@ pub fn expand(function: &mut Function, aggregates: &Aggregates, target: &Abiliti
     let Some(&Site { block: first, .. }) = sites.first() else { return Ok(has_dynamic_stack) };
 
     let has_stack = has_dynamic_stack || !is_kernel || !body.slots.is_empty() || !body.calls.is_empty();
-    let known = wants_bits.then(|| KnownBits::of(body, attributes));
+    let known = wants_bits.then(|| known_bits_for(body, attributes, &sites));
     let signalling =
         if wants_nans { extremes::find_signalling(body, sites.iter().map(|site| site.value)) } else { Vec::new() };
     let builder = Builder::new(body, first);
@@ -104,6 +107,20 @@ pub fn expand(function: &mut Function, aggregates: &Aggregates, target: &Abiliti
     };
     sites.chunk_by(|one, other| one.block == other.block).for_each(|sites| expander.expand_block(sites));
     expander.error.map_or(Ok(has_dynamic_stack), Err)
+}
+
+/// What is known of the operands that recipes will ask about, and of their lanes.
+fn known_bits_for(body: &Body, attributes: &Attributes, sites: &[Site]) -> KnownBits {
+    let cfg = Cfg::new(body);
+    let mut known = LazyKnownBits::new(body, &cfg, attributes);
+    for site in sites.iter().filter(|site| rules::uses_known_bits(body[site.value].op)) {
+        for &operand in body.operands(site.value) {
+            let lanes = if matches!(body[operand].op, Op::Build) { body.operands(operand) } else { &[] };
+            lanes.iter().for_each(|&lane| _ = known.get(lane));
+            known.get(operand);
+        }
+    }
+    known.into_table()
 }
 
 impl Expander<'_> {

@@ -19,10 +19,11 @@ pub(super) enum Rule {
 
 /// Most instructions are of these kinds, for which [`find`] need not be asked.
 #[inline(always)]
-pub(super) fn has_none(op: &Op) -> bool {
+pub(super) fn has_none(op: &Op, ty: Type) -> bool {
     use Op::*;
     matches!(op, Add | Sub | Mul | And | Or | Xor | Shl | LShr | AShr | ICmp(_) | Trunc | ZExt | SExt | Bitcast)
         || matches!(op, Select | Build | Extract(_) | Insert(_) | PtrAdd | Load(_) | Store(_) | Native(_))
+        || matches!(op, FAdd | FSub | FMul | Fma | FNeg | FAbs) && ty.element() == Type::F32
 }
 
 /// The rule for `op`, if it gives a `ty` and its first operand is a `first`.

@@ -68,6 +68,35 @@ impl Legaliser<'_> {
         Ok((Access { narrow_bytes: (size % 4) as u8, ..here }, size))
     }
 
+    /// Makes the common load, which is one machine access to global memory or LDS. Tells whether `old` is such.
+    #[inline(never)]
+    pub(super) fn load_at_once(&mut self, old: Value, access: Access, pointer: Value) -> bool {
+        let ty = self.old[old].ty;
+        let (width, bytes) = (ty.element_bits(), ty.bits() / 8);
+        let is_common = matches!(access.space, AddressSpace::Global | AddressSpace::Local)
+            && access.is_simple()
+            && matches!(width, 8 | 16 | 32 | 64)
+            && self.limits.allows(access, bytes);
+        if !is_common {
+            return false;
+        }
+        let at = self.scalar(pointer);
+        let aligned = self.best_aligned(access, Address { at, resource: None });
+        // LDS takes some accesses with less alignment that it does not take with a little more.
+        if aligned.align_log2 != access.align_log2 && !self.limits.allows(aligned, bytes) {
+            return false;
+        }
+        let load = Op::Load(Access { narrow_bytes: (bytes % 4) as u8, ..aligned });
+        let (value, start) = (self.new.emit(load, Type::dwords(bytes.div_ceil(4)), &[at]), self.pool.len());
+        if self.old.has_aliasing(old) {
+            let aliasing = self.aliasing_of(old);
+            self.new.body.set_aliasing(value, aliasing);
+        }
+        self.pool.extend((0..ty.lanes()).map(|lane| Piece { value, offset: lane * width }));
+        self.define_since(old, start);
+        true
+    }
+
     pub(super) fn load(&mut self, access: Access, pointer: Piece, ty: Type) -> Outcome<Pieces> {
         let (address, mut pieces) = (self.address(access, pointer)?, Pieces::new());
         for leaf in self.leaves.of(ty)?.iter() {

@@ -25,8 +25,8 @@ use pieces::{Piece, Pieces, Values};
 use rustc_hash::FxHashMap;
 use wavelift_ir::memory::Aliasing;
 use wavelift_ir::{
-    Aggregates, Block, Body, Builder, Edge, EntityRef, Error, Exit, Extension, Function, Op, Outline, Signature,
-    Terminator, Type, Uniformity, Value,
+    Aggregates, Block, Body, Builder, Edge, EntityRef, Error, Exit, Extension, Findings, Function, Op, Outline,
+    Signature, Terminator, Type, Uniformity, Value,
 };
 
 /// Why an instruction cannot be legalised.
@@ -60,7 +60,7 @@ struct Legaliser<'a> {
     result_extension: Extension,
 }
 
-/// Gives the legal body, with the same blocks and edges, and its signature.
+/// Gives the legal body, with the same blocks and edges, its signature, and what has been found out about it.
 pub fn legalise(
     function: &Function,
     mut old: Body,
@@ -68,7 +68,7 @@ pub fn legalise(
     aggregates: &Aggregates,
     target: &Abilities,
     limits: Limits,
-) -> Result<(Body, Signature), Error> {
+) -> Result<(Body, Signature, Findings), Error> {
     let parameters = function.signature.parameters.iter().zip(0..);
     let arguments: Vec<Value> = parameters.map(|(it, index)| old.intern(Op::Argument(index), it.ty)).collect();
     let mut body = Body::default();
@@ -101,7 +101,8 @@ pub fn legalise(
         legaliser.new.enter(block, outline.supplier(block));
         legaliser.block(block).map_err(|cause| Error::new(legaliser.new.origin, cause))?;
     }
-    Ok((body, signature))
+    let findings = legaliser.new.into_findings().expect("the builder simplifies");
+    Ok((body, signature, findings))
 }
 
 impl Legaliser<'_> {
@@ -120,9 +121,13 @@ impl Legaliser<'_> {
     }
 
     /// What is known about an access holds for each of those that it has become.
+    fn aliasing_of(&self, old: Value) -> Aliasing {
+        Aliasing { stability: self.old.stability(old), ..self.old.aliasing(old) }
+    }
+
+    /// For the accesses of `block` from `first` on.
     fn pass_on_aliasing(&mut self, old: Value, block: Block, first: usize) {
-        let (body, aliasing) =
-            (&mut *self.new.body, Aliasing { stability: self.old.stability(old), ..self.old.aliasing(old) });
+        let (aliasing, body) = (self.aliasing_of(old), &mut *self.new.body);
         for at in first..body.blocks[block].insts.len() {
             let value = body.blocks[block].insts[at];
             if matches!(body[value].op, Op::Load(_) | Op::Store(_) | Op::Native(_)) {
@@ -137,11 +142,13 @@ impl Legaliser<'_> {
         use Op::*;
         let (inst, operands) = (&self.old[value], self.old.operands(value));
         self.new.origin = inst.origin;
+        if matches!(inst.op, Build) {
+            return self.build(value, operands);
+        }
         self.translate_constants(operands.iter().copied())?;
         match (&inst.op, operands) {
             (&Extract(index), &[whole]) => self.extract(value, whole, index)?,
             (&Insert(index), &[whole, part]) => self.insert(value, whole, part, index)?,
-            (Build, _) => self.build(value, operands),
             (Bitcast, &[source]) if self.old[source].ty.element_bits() == inst.ty.element_bits() => {
                 self.spans[value.index()] = self.spans[source.index()];
             }
@@ -153,6 +160,7 @@ impl Legaliser<'_> {
                 let computed = self.new.emit_with(inst.op, inst.ty, &operands, inst.flags);
                 self.define_whole(value, computed);
             }
+            (&Load(access), &[address]) if self.load_at_once(value, access, address) => {}
             (Select, &[condition, yes, no]) if pieces::is_single(inst.ty) => {
                 let (condition, yes, no) = (self.scalar(condition), self.scalar(yes), self.scalar(no));
                 let chosen = self.choose_with(condition, yes, no, inst.flags);
@@ -317,15 +325,39 @@ impl Legaliser<'_> {
         self.lane_of(old, 0)
     }
 
-    fn build(&mut self, value: Value, parts: &[Value]) {
+    #[inline(never)]
+    fn build(&mut self, value: Value, parts: &[Value]) -> Outcome {
+        if !self.old[value].ty.is_vector() {
+            return self.build_aggregate(value, parts);
+        }
+        // Each lane is one piece. Room is made for all at once, since a constant among them adds to the pool.
+        let first = self.pool.len();
+        self.pool.resize(first + parts.len(), Piece::whole(value));
+        self.define_since(value, first);
+        let mut done = 0;
+        loop {
+            let (spans, pool) = (&self.spans[..], &mut self.pool[..]);
+            while let Some(part) = parts.get(done)
+                && let Span { start, length: 1.. } = spans[part.index()]
+            {
+                pool[first + done] = pool[start as usize];
+                done += 1;
+            }
+            let Some(&constant) = parts.get(done) else { return Ok(()) };
+            assert!(self.old[constant].op.is_constant(), "a value is used before it is translated");
+            self.constant(constant)?;
+        }
+    }
+
+    fn build_aggregate(&mut self, value: Value, parts: &[Value]) -> Outcome {
+        self.translate_constants(parts.iter().copied())?;
         let first = self.pool.len();
         for part in parts {
-            match self.spans[part.index()] {
-                Span { start, length: 1 } => self.pool.push(self.pool[start as usize]),
-                Span { start, length } => self.pool.extend_from_within(start as usize..(start + length) as usize),
-            }
+            let Span { start, length } = self.spans[part.index()];
+            self.pool.extend_from_within(start as usize..(start + length) as usize);
         }
         self.define_since(value, first);
+        Ok(())
     }
 
     #[inline(always)]

@@ -2,6 +2,8 @@
 //!
 //! By now it is known which bits of each value matter, which values diverge and what a block's parameters can be. With
 //! that, masks go, 64-bit arithmetic narrows, bytes are gathered at once, and neighbouring accesses become one.
+//!
+//! The builder's own rules have seen every instruction once, so they look again only near what has changed.
 
 mod accesses;
 mod bytes;
@@ -17,59 +19,72 @@ use crate::limits::Limits;
 use neighbours::Merges;
 use progressions::Progression;
 use wavelift_ir::memory::Stability;
-use wavelift_ir::{Block, Body, Builder, Demand, EntityRef, Function, Intrinsic, Op, Outline, Type, Uniformity, Value};
+use wavelift_ir::{
+    Block, Body, Builder, Demand, EntityRef, Findings, Function, Intrinsic, Op, Outline, Type, Uniformity, Value,
+};
 use wavelift_isa::Feature;
+
+/// How many levels of operands the builder's rules look through.
+const RULE_DEPTH: u8 = 2;
+
+#[derive(Clone, Copy)]
+struct State {
+    replacement: Value,
+    /// Once it has been passed, whether it comes from the vector unit, uniform or not.
+    from_vector_unit: bool,
+    /// How many levels of its users are to be simplified again. Until it is passed, it counts as one of them itself.
+    unsettles: u8,
+}
 
 struct Refiner<'a> {
     new: Builder<'a>,
     target: &'a Abilities,
     demand: Demand,
     uniformity: Uniformity,
-    /// How many values [`Self::uniformity`] covers.
-    analysed: usize,
-    /// Whether each value that has been passed comes from the vector unit, uniform or not.
-    from_vector_unit: Vec<bool>,
+    /// For each value that [`Self::uniformity`] covers.
+    states: Vec<State>,
     merges: Merges,
     progressions: Vec<Progression>,
-    /// What stands for each value that the body had.
-    replacements: Vec<Value>,
 }
 
+/// Gives what diverged before, with a guess for each new value.
 pub fn refine(
     function: &Function,
     body: &mut Body,
     outline: &Outline,
-    demand: Demand,
+    (findings, demand): (Findings, Demand),
     target: &Abilities,
     limits: Limits,
-) {
+) -> Uniformity {
     let uniformity = Uniformity::new(function, body);
     let size = body.blocks.values().map(|data| data.insts.len()).sum::<usize>() * 9 / 8;
-    let mut from_vector_unit = Vec::with_capacity(body.value_count() * 5 / 4);
-    from_vector_unit.resize(body.value_count(), false);
+    let mut states = Vec::with_capacity(body.value_count() * 5 / 4);
+    let unchanged = |replacement| State { replacement, from_vector_unit: false, unsettles: 0 };
+    states.extend((0..body.value_count()).map(Value::new).map(unchanged));
+    demand.weakened.iter().for_each(|value| states[value.index()].unsettles = RULE_DEPTH);
     let mut refiner = Refiner {
         merges: neighbours::plan(body, &demand, &uniformity, limits),
-        replacements: (0..body.value_count()).map(Value::new).collect(),
-        analysed: body.value_count(),
+        states,
         progressions: Vec::new(),
-        from_vector_unit,
-        new: Builder::simplifying(body, &function.attributes, size),
+        new: Builder::revisiting(body, &function.attributes, size, findings),
         target,
         demand,
         uniformity,
     };
+    refiner.note_revised();
     let mut insts = Vec::new();
     for block in refiner.new.body.blocks.keys() {
         refiner.new.enter(block, outline.supplier(block));
         refiner.parameters(block, outline);
         insts.append(&mut refiner.new.body.blocks[block].insts);
-        insts.iter().for_each(|&value| refiner.instruction(value));
+        refiner.instructions(&insts);
         insts.clear();
         for value in refiner.new.body.blocks[block].terminator.values_mut() {
-            *value = refiner.replacements[value.index()];
+            *value = refiner.states[value.index()].replacement;
         }
     }
     pairs::pair_lds_accesses(refiner.new.body, &refiner.merges.lds_blocks, target);
+    refiner.uniformity
 }
 
 impl Refiner<'_> {
@@ -83,34 +98,65 @@ impl Refiner<'_> {
             if let Some(first) = arguments.next()
                 && arguments.all(|other| other == first)
             {
-                self.replacements[parameter.index()] = first;
+                self.states[parameter.index()].replacement = first;
             } else if body[parameter].ty.is_int() {
                 // The other bits may yet change on their way round a loop.
                 known.learn_parameter(body, &outline.cfg, block, index, self.demand.of(parameter));
+            }
+            if self.replacement(parameter) != parameter || !self.new.knows_as_before(parameter) {
+                self.states[parameter.index()].unsettles = RULE_DEPTH;
             }
         }
     }
 
     fn replacement(&self, old: Value) -> Value {
-        self.replacements[old.index()]
+        self.states[old.index()].replacement
+    }
+
+    #[inline(always)]
+    fn note_revised(&mut self) {
+        while let Some(value) = self.new.take_revised() {
+            if let Some(state) = self.states.get_mut(value.index()) {
+                state.unsettles = RULE_DEPTH;
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn instructions(&mut self, insts: &[Value]) {
+        for &value in insts {
+            self.instruction(value);
+        }
     }
 
     #[inline(always)]
     fn instruction(&mut self, value: Value) {
         let operands = self.new.body.operands_mut(value);
         let (originals, mut has_vector_operand) = (<[Value; 2]>::try_from(&*operands).ok(), false);
+        let mut unsettled = self.states[value.index()].unsettles;
         for operand in operands {
-            *operand = self.replacements[operand.index()];
-            has_vector_operand |= self.from_vector_unit[operand.index()];
+            let mut state = &self.states[operand.index()];
+            // Whatever has been replaced unsettles its users.
+            if state.unsettles != 0 {
+                (unsettled, *operand) = (unsettled.max(state.unsettles), state.replacement);
+                state = &self.states[operand.index()];
+            }
+            has_vector_operand |= state.from_vector_unit;
         }
-        let (first_new, origin) = (self.new.body.value_count(), self.new.body[value].origin);
-        let needs_vector_unit = self.needs_vector_unit(value).unwrap_or(has_vector_operand);
-        (self.new.origin, self.from_vector_unit[value.index()]) = (origin, needs_vector_unit);
+        let first_new = self.new.body.value_count();
+        self.new.origin = self.new.body[value].origin;
+        self.states[value.index()].from_vector_unit = self.needs_vector_unit(value).unwrap_or(has_vector_operand);
         let replacement = match self.rewrite(value, originals) {
             Some(cheaper) => cheaper,
+            None if unsettled == 0 => self.new.keep_unchanged(value),
             None => self.new.keep(value),
         };
-        self.replacements[value.index()] = replacement;
+        if replacement != value || unsettled != 0 {
+            let is_same = replacement == value && self.new.knows_as_before(value);
+            let state = &mut self.states[value.index()];
+            (state.replacement, state.unsettles) = (replacement, if is_same { unsettled - 1 } else { RULE_DEPTH });
+        }
+        self.note_revised();
         if self.new.body.value_count() > first_new {
             if replacement.index() >= first_new {
                 self.demand.inherit_uses(replacement, value);
@@ -142,15 +188,15 @@ impl Refiner<'_> {
     /// What was made for a uniform value is uniform, and anything else is as its operands are.
     #[inline(never)]
     fn analyse_new_values(&mut self, may_diverge: bool) {
-        for value in (self.analysed..self.new.body.value_count()).map(Value::new) {
+        for value in (self.states.len()..self.new.body.value_count()).map(Value::new) {
             let is_load = matches!(self.new.body[value].op, Op::Load(_));
             let inherits = self.new.body.operands(value).iter().any(|&it| self.uniformity.is_divergent(it));
             self.uniformity.add(value, self.new.block, may_diverge && (is_load || inherits));
             let has_vector_operand =
-                || self.new.body.operands(value).iter().any(|it| self.from_vector_unit[it.index()]);
-            self.from_vector_unit.push(self.needs_vector_unit(value).unwrap_or_else(has_vector_operand));
+                || self.new.body.operands(value).iter().any(|it| self.states[it.index()].from_vector_unit);
+            let from_vector_unit = self.needs_vector_unit(value).unwrap_or_else(has_vector_operand);
+            self.states.push(State { replacement: value, from_vector_unit, unsettles: RULE_DEPTH });
         }
-        self.analysed = self.new.body.value_count();
     }
 
     /// `None` if that depends on the operands.
@@ -171,12 +217,12 @@ impl Refiner<'_> {
     }
 
     fn is_in_vector(&mut self, value: Value) -> bool {
-        self.diverges(value) || self.from_vector_unit[value.index()]
+        self.diverges(value) || self.states[value.index()].from_vector_unit
     }
 
     /// A guess, which only decides between forms that are both right.
     fn diverges(&mut self, value: Value) -> bool {
-        if self.analysed < self.new.body.value_count() {
+        if self.states.len() < self.new.body.value_count() {
             self.analyse_new_values(true);
         }
         self.uniformity.is_divergent(value)

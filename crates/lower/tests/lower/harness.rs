@@ -1,7 +1,9 @@
 //! Runs kernels before and after lowering. Each takes a buffer to read and a buffer to write, and then any values.
 
 use crate::contract::check_legal;
-use wavelift_ir::{Dispatch, Error, FunctionId, Interpreter, Module, Observer, verify};
+use wavelift_ir::{
+    Attributes, Body, Cfg, Dispatch, Error, FunctionId, Interpreter, KnownBits, LazyKnownBits, Module, Observer, verify,
+};
 use wavelift_isa::Target;
 
 const WORK_ITEMS: u32 = 24;
@@ -19,15 +21,25 @@ fn explain(error: &Error, text: &str) -> String {
 
 pub fn lowered(module: &Module, processor: &str) -> Result<Module, Error> {
     let (mut module, target) = (module.clone(), Target::parse(processor, "").unwrap());
-    let observer = Observer::default();
+    let observer = Observer::verifying();
     wavelift_lower::lay_out_lds(&mut module, &target)?;
     for function in module.functions.values_mut().filter(|function| function.body.is_some()) {
         wavelift_lower::lower(function, &module.aggregates, &target, &mut observer.watch_module())?;
         let body = function.body.as_ref().unwrap();
         verify(&module.aggregates, &function.signature, body)?;
         check_legal(body, &target)?;
+        assert_same_known_bits(body, &function.attributes);
     }
     Ok(module)
+}
+
+/// Asks from the end, so that a loop's later values are worked out before some of its parameters.
+fn assert_same_known_bits(body: &Body, attributes: &Attributes) {
+    let (cfg, all) = (Cfg::new(body), KnownBits::of(body, attributes));
+    let mut lazy = LazyKnownBits::new(body, &cfg, attributes);
+    for &value in body.blocks.values().flat_map(|data| data.parameters.iter().chain(&data.insts)).rev() {
+        assert_eq!(lazy.get(value), all.get(body, value), "{value}");
+    }
 }
 
 /// Runs of the bytes at which carries, signs and saturation change, between random ones.

@@ -4,14 +4,17 @@
 //! flow can be rewired without a look at the blocks on either side. Nothing stores predecessors or users: passes
 //! that need them work them out.
 
+mod compact;
+mod constants;
+
 use crate::memory::Aliasing;
-use crate::{Flags, FunctionId, Layout, Op, Signature, Type, low_bits};
+use crate::{Flags, FunctionId, Layout, Op, Signature, Type};
+use constants::identity;
 use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use hashbrown::HashTable;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
-use std::hash::BuildHasher;
-use std::ops::{Index, IndexMut};
+use std::ops::{Index, IndexMut, Range};
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Value(u32);
@@ -34,6 +37,7 @@ entity_impl!(CallId, "call");
 pub struct Origin(pub u32);
 
 const INLINE_OPERANDS: usize = 3;
+const POOLED: u8 = u8::MAX;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Inst {
@@ -41,18 +45,21 @@ pub struct Inst {
     pub ty: Type,
     pub flags: Flags,
     pub origin: Origin,
-    /// One more than the index of its [`Aliasing`] in the body, or zero. A new instruction has none.
-    aliasing: u32,
-    operand_count: u32,
-    /// The operands, or in the first place their start in the body's pool.
-    operands: [Value; INLINE_OPERANDS],
+    /// A new instruction has none.
+    has_aliasing: bool,
+    /// How many of the slots are its operands, or [`POOLED`].
+    inline_count: u8,
+    /// The operands, or else their start in the body's pool and their count. If it has an [`Aliasing`], the last is the
+    /// index of that.
+    slots: [Value; INLINE_OPERANDS],
 }
 
+const _: () = assert!(size_of::<Inst>() == 40);
+
 impl Inst {
-    /// Its operands, unless they lie in the body's pool.
     #[inline(always)]
-    pub(crate) fn inline_operands(&self) -> Option<&[Value]> {
-        self.operands.get(..self.operand_count as usize)
+    fn pooled_operands(&self) -> Range<usize> {
+        self.slots[0].index()..self.slots[0].index() + self.slots[1].index()
     }
 }
 
@@ -185,7 +192,7 @@ pub struct Body {
     pub blocks: PrimaryMap<Block, BlockData>,
     pub slots: PrimaryMap<SlotId, Slot>,
     pub calls: PrimaryMap<CallId, Call>,
-    values: PrimaryMap<Value, Inst>,
+    values: Vec<Inst>,
     operand_pool: Vec<Value>,
     aliasings: Vec<Aliasing>,
     wide_constants: Vec<u128>,
@@ -202,10 +209,16 @@ impl Body {
         self.values.len()
     }
 
+    /// Whether any value that was ever made, in use or not, is as `wanted`. It is far quicker than a walk of the blocks.
+    #[inline]
+    pub fn has_made(&self, wanted: impl FnMut(&Inst) -> bool) -> bool {
+        self.values.iter().any(wanted)
+    }
+
     pub fn reserve(&mut self, values: usize) {
         self.values.reserve(values);
-        let rehash = |&value: &Value| identity(&self.values[value].op, self.values[value].ty);
-        self.interned.reserve(values / 16, rehash);
+        let rehash = |&value: &Value| identity(&self.values[value.index()].op, self.values[value.index()].ty);
+        self.interned.reserve((values / 8).clamp(24, 256).max(values / 16), rehash);
     }
 
     pub fn shrink_to_fit(&mut self) {
@@ -215,143 +228,101 @@ impl Body {
     /// Makes a value that no block lists yet.
     #[inline(always)]
     pub fn make(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags, origin: Origin) -> Value {
-        let (operand_count, operands) = (operands.len() as u32, self.store_operands(operands));
-        self.values.push(Inst { op, ty, flags, origin, aliasing: 0, operand_count, operands })
+        let (inline_count, slots) = self.store_operands(operands);
+        let value = Value(self.values.len() as u32);
+        if self.values.len() == self.values.capacity() {
+            self.grow();
+        }
+        self.values.push(Inst { op, ty, flags, origin, has_aliasing: false, inline_count, slots });
+        value
     }
 
-    #[inline]
+    /// A large body makes much of the peak of memory, so it does not double.
+    #[cold]
+    fn grow(&mut self) {
+        self.values.reserve_exact(self.values.len().clamp(16, 1024).max(self.values.len() / 4));
+    }
+
     pub fn set_operands(&mut self, value: Value, operands: &[Value]) {
-        let stored = self.store_operands(operands);
-        let inst = &mut self.values[value];
-        (inst.operand_count, inst.operands) = (operands.len() as u32, stored);
-    }
-
-    #[inline(always)]
-    fn store_operands(&mut self, operands: &[Value]) -> [Value; INLINE_OPERANDS] {
-        match *operands {
-            [first, second] => [first, second, second],
-            [only] => [only; INLINE_OPERANDS],
-            [first, second, third] => [first, second, third],
-            [] => [Value(0); INLINE_OPERANDS],
-            _ => {
-                self.operand_pool.extend_from_slice(operands);
-                [Value::new(self.operand_pool.len() - operands.len()); INLINE_OPERANDS]
-            }
+        let (stored, old) = (self.store_operands(operands), self.values[value.index()]);
+        (self.values[value.index()].inline_count, self.values[value.index()].slots) = stored;
+        if old.has_aliasing {
+            self.link_aliasing(value, old.slots[2].index());
         }
     }
 
     #[inline(always)]
+    fn store_operands(&mut self, operands: &[Value]) -> (u8, [Value; INLINE_OPERANDS]) {
+        match *operands {
+            [first, second] => (2, [first, second, second]),
+            [only] => (1, [only; INLINE_OPERANDS]),
+            [first, second, third] => (3, [first, second, third]),
+            [] => (0, [Value(0); INLINE_OPERANDS]),
+            _ => (POOLED, self.pool_operands(operands)),
+        }
+    }
+
+    #[inline]
+    fn pool_operands(&mut self, operands: &[Value]) -> [Value; INLINE_OPERANDS] {
+        let start = self.operand_pool.len();
+        self.operand_pool.extend_from_slice(operands);
+        [Value(start as u32), Value(operands.len() as u32), Value(0)]
+    }
+
+    #[inline(always)]
     pub fn operands(&self, value: Value) -> &[Value] {
-        let inst = &self.values[value];
-        match inst.inline_operands() {
+        let inst = &self.values[value.index()];
+        match inst.slots.get(..inst.inline_count.into()) {
             Some(operands) => operands,
-            None => &self.operand_pool[inst.operands[0].index()..][..inst.operand_count as usize],
+            None => &self.operand_pool[inst.pooled_operands()],
         }
     }
 
     #[inline]
     pub fn operands_mut(&mut self, value: Value) -> &mut [Value] {
-        let inst = &mut self.values[value];
-        let count = inst.operand_count as usize;
-        if count <= INLINE_OPERANDS {
-            &mut inst.operands[..count]
-        } else {
-            &mut self.operand_pool[inst.operands[0].index()..][..count]
+        let inst = &mut self.values[value.index()];
+        match usize::from(inst.inline_count) {
+            count @ ..=INLINE_OPERANDS => &mut inst.slots[..count],
+            _ => &mut self.operand_pool[inst.pooled_operands()],
         }
     }
 
     /// What has been found out about the access `value`.
     #[inline]
     pub fn aliasing(&self, value: Value) -> Aliasing {
-        self.aliasings.get((self.values[value].aliasing as usize).wrapping_sub(1)).copied().unwrap_or_default()
+        let inst = &self.values[value.index()];
+        if inst.has_aliasing { self.aliasings[inst.slots[2].index()] } else { Aliasing::default() }
     }
 
     #[inline]
     pub fn has_aliasing(&self, value: Value) -> bool {
-        self.values[value].aliasing != 0
+        self.values[value.index()].has_aliasing
     }
 
+    #[inline]
     pub fn set_aliasing(&mut self, value: Value, aliasing: Aliasing) {
-        self.aliasings.push(aliasing);
-        self.values[value].aliasing = self.aliasings.len() as u32;
+        // Neighbouring accesses are most often alike.
+        if self.aliasings.last() != Some(&aliasing) {
+            self.aliasings.push(aliasing);
+        }
+        self.link_aliasing(value, self.aliasings.len() - 1);
+    }
+
+    #[inline]
+    fn link_aliasing(&mut self, value: Value, index: usize) {
+        let Inst { inline_count, slots, .. } = self.values[value.index()];
+        if usize::from(inline_count) == INLINE_OPERANDS {
+            (self.values[value.index()].inline_count, self.values[value.index()].slots) =
+                (POOLED, self.pool_operands(&slots));
+        }
+        let inst = &mut self.values[value.index()];
+        (inst.has_aliasing, inst.slots[2]) = (true, Value(index as u32));
     }
 
     /// For a pass that brings accesses of a loop's different trips together, which their scopes do not allow for.
     pub fn forget_aliasing(&mut self) {
         if !std::mem::take(&mut self.aliasings).is_empty() {
-            self.values.values_mut().for_each(|inst| inst.aliasing = 0);
-        }
-    }
-
-    /// The one value for an argument or for an operation that [`Op::is_constant`].
-    #[inline]
-    pub fn intern(&mut self, op: Op, ty: Type) -> Value {
-        match op {
-            Op::Const(bits) => self.intern_bits(bits, ty),
-            Op::Undefined => self.intern_undefined(ty),
-            _ => self.intern_any(op, ty),
-        }
-    }
-
-    // The common kinds each have a copy of the search, without its tests of the kind.
-    fn intern_bits(&mut self, bits: u64, ty: Type) -> Value {
-        self.intern_where(Op::Const(bits), ty, |op| matches!(*op, Op::Const(own) if own == bits))
-    }
-
-    fn intern_undefined(&mut self, ty: Type) -> Value {
-        self.intern_where(Op::Undefined, ty, |op| matches!(op, Op::Undefined))
-    }
-
-    fn intern_any(&mut self, op: Op, ty: Type) -> Value {
-        self.intern_where(op, ty, |own| *own == op)
-    }
-
-    #[inline(always)]
-    fn intern_where(&mut self, op: Op, ty: Type, is_op: impl Fn(&Op) -> bool) -> Value {
-        let is_equal = |&value: &Value| self.values[value].ty == ty && is_op(&self.values[value].op);
-        self.interned.find(identity(&op, ty), is_equal).copied().unwrap_or_else(|| self.intern_new(op, ty))
-    }
-
-    #[inline(never)]
-    fn intern_new(&mut self, op: Op, ty: Type) -> Value {
-        let value = self.make(op, ty, &[], Flags::empty(), Origin::default());
-        let rehash = |&value: &Value| identity(&self.values[value].op, self.values[value].ty);
-        self.interned.insert_unique(identity(&op, ty), value, rehash);
-        value
-    }
-
-    /// The constants and arguments that have been asked for, used or not, in no particular order.
-    pub fn interned(&self) -> impl Iterator<Item = Value> {
-        self.interned.iter().copied()
-    }
-
-    /// The scalar of type `ty` with the low bits of `bits`.
-    #[inline]
-    pub fn constant(&mut self, ty: Type, bits: u128) -> Value {
-        match ty.element_bits() {
-            width @ ..=64 => self.intern_bits(bits as u64 & low_bits(width), ty),
-            _ => self.wide_constant(ty, bits & ty.mask()),
-        }
-    }
-
-    #[cold]
-    fn wide_constant(&mut self, ty: Type, bits: u128) -> Value {
-        let op = match u64::try_from(bits) {
-            Ok(bits) => Op::Const(bits),
-            Err(_) => Op::WideConst(*self.wide_constant_indices.entry(bits).or_insert_with(|| {
-                self.wide_constants.push(bits);
-                self.wide_constants.len() as u32 - 1
-            })),
-        };
-        self.intern(op, ty)
-    }
-
-    #[inline]
-    pub fn constant_bits(&self, value: Value) -> Option<u128> {
-        match self.values[value].op {
-            Op::Const(bits) => Some(bits.into()),
-            Op::WideConst(index) => Some(self.wide_constants[index as usize]),
-            _ => None,
+            self.values.iter_mut().for_each(|inst| inst.has_aliasing = false);
         }
     }
 
@@ -381,15 +352,12 @@ impl Body {
 
     /// Passes every type through `rename`, which must keep different types apart, and files the constants anew.
     pub fn rename_types(&mut self, rename: impl Fn(Type) -> Type) {
-        self.values.values_mut().for_each(|inst| inst.ty = rename(inst.ty));
+        self.values.iter_mut().for_each(|inst| inst.ty = rename(inst.ty));
         for Call { signature, .. } in self.calls.values_mut() {
             signature.result = rename(signature.result);
             signature.parameters.iter_mut().for_each(|parameter| parameter.ty = rename(parameter.ty));
         }
-        let rehash = |&value: &Value| identity(&self.values[value].op, self.values[value].ty);
-        for value in std::mem::take(&mut self.interned) {
-            self.interned.insert_unique(rehash(&value), value, rehash);
-        }
+        std::mem::take(&mut self.interned).into_iter().for_each(|value| self.add_interned(value));
     }
 
     /// Renumbers the blocks to stand in `order`, and drops the others, to which no kept edge may lead.
@@ -408,28 +376,18 @@ impl Body {
     }
 }
 
-#[inline(always)]
-fn identity(op: &Op, ty: Type) -> u64 {
-    let detail = match *op {
-        Op::Const(bits) => bits,
-        Op::Undefined => u64::MAX,
-        _ => FxBuildHasher.hash_one(op),
-    };
-    FxBuildHasher.hash_one((detail, ty))
-}
-
 impl Index<Value> for Body {
     type Output = Inst;
 
     #[inline]
     fn index(&self, value: Value) -> &Inst {
-        &self.values[value]
+        &self.values[value.index()]
     }
 }
 
 impl IndexMut<Value> for Body {
     #[inline]
     fn index_mut(&mut self, value: Value) -> &mut Inst {
-        &mut self.values[value]
+        &mut self.values[value.index()]
     }
 }

@@ -10,7 +10,7 @@ use super::source::{Part, Parts, Reading, Source};
 use crate::machine::{Bank, Constraint, Place};
 use wavelift_ir::native::{Buffer, BufferAction, Conversion, Field, Role};
 use wavelift_ir::{Error, Op, Value};
-use wavelift_isa::{Feature, Flags, Op as Machine, op::*, slot};
+use wavelift_isa::{Feature, Flags, Form, Op as Machine, Syntax, op::*, slot};
 
 /// Loads and stores; with the resource's format and with the instruction's; of 32 and of 16 bits; by components.
 #[rustfmt::skip]
@@ -89,6 +89,11 @@ impl Selector<'_> {
         let tie = (!data.is_empty()).then(|| draft.read_slot(slot::DATA, &self.registers(&data, Bank::Vector)));
         Ok(match buffer.action {
             BufferAction::Atomic(_) | BufferAction::CompareSwap if self.usage.is_used(site.value) => {
+                if Syntax::of(op, Form::Native, self.target).is_some_and(|syntax| syntax.never_returns()) {
+                    return Err(
+                        self.misuse(site, &format!("cannot give the old value on {}", self.target.processor().name))
+                    );
+                }
                 let result = self.emit_intrinsic_access(draft, site.value, data.len(), tie.unwrap_or(Constraint::Any));
                 Parts::from_slice(&result[..bytes / 4])
             }

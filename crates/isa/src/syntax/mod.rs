@@ -100,6 +100,11 @@ impl Syntax {
         self.encoding.rules.contains(rules)
     }
 
+    /// Whether it is an atomic operation that cannot give the old value.
+    pub fn never_returns(&self) -> bool {
+        self.has(Rules::NO_RETURN)
+    }
+
     pub fn mnemonic(&self) -> &'static str {
         self.encoding.mnemonic()
     }

@@ -105,3 +105,9 @@ define void @again(ptr addrspace(1) %p) {
 ; case an alias of a program on cypress
 @other = alias void (), ptr @k
 define amdgpu_kernel void @k() { ret void }
+
+; case the old value of an atomic operation that gives none on gfx908
+define float @f(float %data, ptr addrspace(8) inreg %buffer) {
+  %old = call float @llvm.amdgcn.raw.ptr.buffer.atomic.fadd.f32(float %data, ptr addrspace(8) %buffer, i32 0, i32 0, i32 0)
+  ret float %old
+}

@@ -126,3 +126,11 @@ define amdgpu_kernel void @goes_on(ptr addrspace(1) %place) {
   call void @early(ptr addrspace(1) %place)
   ret void
 }
+
+; The loop that serves one resource after another must not ask for a result.
+; gfx908,gfx90a has buffer_atomic_add_f32
+; gfx908,gfx90a lacks glc
+define void @atomic_on_divergent_resource(float %data, ptr addrspace(8) %buffer) {
+  %old = call float @llvm.amdgcn.raw.ptr.buffer.atomic.fadd.f32(float %data, ptr addrspace(8) %buffer, i32 0, i32 0, i32 0)
+  ret void
+}

@@ -5,13 +5,31 @@ use wavelift_isa::{Category, Flags, Generation, Inst, Operand, Reg, Target, Valu
 use crate::fault::Result;
 use crate::memory::Memory;
 use crate::number::Name;
+use crate::vector::Plan;
 use crate::wave::{Uniform, Wave};
 use crate::{access, matrix, scalar, vector};
 
-pub type Action = Box<dyn Fn(&mut Wave, &mut Memory) -> Result<()> + Send + Sync>;
+type Perform = dyn Fn(&mut Wave, &mut Memory) -> Result<()> + Send + Sync;
+
+pub enum Action {
+    /// Most vector instructions. The step loop has their way inlined.
+    Vector(Box<Plan>),
+    Other(Box<Perform>),
+}
+
+impl Action {
+    #[inline(always)]
+    pub fn perform(&self, wave: &mut Wave, memory: &mut Memory) -> Result<()> {
+        match self {
+            Self::Vector(plan) => plan.perform(wave, wave.exec()),
+            Self::Other(perform) => perform(wave, memory)?,
+        }
+        Ok(())
+    }
+}
 
 pub fn action(perform: impl Fn(&mut Wave, &mut Memory) -> Result<()> + Send + Sync + 'static) -> Option<Action> {
-    Some(Box::new(perform))
+    Some(Action::Other(Box::new(perform)))
 }
 
 /// An action that touches only registers and cannot fail.

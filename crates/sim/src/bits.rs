@@ -23,7 +23,12 @@ pub fn signed(value: u64, count: u32) -> i64 {
     if count == 0 { 0 } else { (value << unused) as i64 >> unused }
 }
 
-#[inline]
+#[inline(always)]
+pub fn extend(value: u32, signed: bool) -> i64 {
+    i64::from(value as i32) & if signed { -1 } else { u32::MAX.into() }
+}
+
+#[inline(always)]
 pub fn join(low: u32, high: u32) -> u64 {
     u64::from(low) | u64::from(high) << 32
 }

@@ -29,8 +29,11 @@ mod residency;
 mod runtime;
 mod scalar;
 mod services;
+mod simd;
 mod start;
 mod statistics;
+#[cfg(test)]
+mod testing;
 mod trace;
 mod turn;
 mod vector;

@@ -13,19 +13,40 @@ impl Mode {
     pub const IEEE: u32 = 9;
     pub const FP16_OVERFLOW: u32 = 23;
 
+    /// The host's arithmetic rounds to nearest and keeps denormals.
+    pub const HOST: Self = Self(0b1111 << Self::DENORMALS);
+    pub const SINGLE_DENORMAL_BITS: u32 = 0b11 << Self::DENORMALS;
+
+    /// The bits that govern the rounding and the denormals of `format`.
+    pub fn bits_of(format: Format) -> u32 {
+        Self::pair(format).map_or(0, |pair| (0b11 << Self::ROUNDING | Self::SINGLE_DENORMAL_BITS) << pair)
+    }
+
+    /// One pair of bits in each field governs `f32`, and another both `f16` and `f64`.
+    #[inline]
+    fn pair(format: Format) -> Option<u32> {
+        match format {
+            Format::F32 => Some(0),
+            Format::F16 | Format::F64 => Some(2),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn differences_from_host(self) -> u32 {
+        self.0 ^ Self::HOST.0
+    }
+
+    #[inline]
     pub fn has(self, position: u32) -> bool {
         bit(self.0.into(), position as usize)
     }
 
-    /// The arithmetic that this mode asks for. One pair of fields governs `f32`, and another both `f16` and `f64`.
+    /// The arithmetic that this mode asks for.
     #[inline]
     pub fn float(self, format: Format) -> Float {
         let saturate = format.bits() <= 16 && self.has(Self::FP16_OVERFLOW);
-        let pair = match format {
-            Format::F32 => 0,
-            Format::F16 | Format::F64 => 2,
-            _ => return Float { saturate, ..Float::ieee(format) },
-        };
+        let Some(pair) = Self::pair(format) else { return Float { saturate, ..Float::ieee(format) } };
         let roundings = [Rounding::NearestEven, Rounding::Up, Rounding::Down, Rounding::TowardZero];
         Float {
             format,

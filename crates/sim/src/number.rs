@@ -74,6 +74,11 @@ impl Number {
         value.clamp(if self.is_signed() { -largest - 1 } else { 0 }, largest) as u64
     }
 
+    /// The least and the greatest integer of a type of at most 32 bits.
+    pub fn bounds(self) -> [i64; 2] {
+        [i128::MIN, i128::MAX].map(|extreme| self.saturate(extreme) as i64)
+    }
+
     /// The exact value, for any type but 64-bit integers.
     pub fn value(self, bits: u64) -> f64 {
         self.format().map_or_else(|| self.integer(bits) as i64 as f64, |format| format.decode(bits))

@@ -1,11 +1,12 @@
-//! The kernel's code. Each instruction is decoded and checked against the descriptor once, when it is first reached.
+//! The kernel's code. Its instructions are decoded and checked against the descriptor a block at a time, when that is
+//! first reached.
 
 use std::ops::Range;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
-use wavelift_isa::{Feature, Inst, Reg, RegRange, Target};
+use wavelift_isa::{Category, Feature, Inst, Reg, RegRange, Target};
 use wavelift_object::descriptor::extra_sgprs;
 use wavelift_object::{Image, KernelDescriptor};
 
@@ -15,11 +16,16 @@ use crate::pending::Obligations;
 use crate::relative;
 use crate::trace::register_name;
 
+/// What every execution needs is kept small, so that a long loop stays in the host's cache.
 pub struct Step {
     pub action: Action,
-    pub size: u64,
+    pub size: u8,
     /// Whether M0 always picks its registers.
     pub is_relative: bool,
+    pub details: Box<Details>,
+}
+
+pub struct Details {
     pub obligations: Obligations,
     pub inst: Inst,
 }
@@ -78,7 +84,9 @@ impl Allowance {
 
 /// A module may hold thousands of kernels, so each has room only for the pages of code that it reaches.
 const PAGE_DWORDS: usize = 256;
-type Page = [OnceLock<Box<Step>>; PAGE_DWORDS];
+type Page = [OnceLock<Box<[Step]>>; PAGE_DWORDS];
+/// A jump into the middle of a block decodes its rest again, so blocks are kept short.
+const LONGEST_BLOCK: usize = 64;
 
 pub struct Program {
     pub image: Arc<Image>,
@@ -87,7 +95,7 @@ pub struct Program {
     pub allowance: Allowance,
     /// From the first executable byte to the last.
     code: Range<u64>,
-    /// A step for each dword of `code`.
+    /// A block for each dword of `code` at which a wave has started one.
     pages: Box<[OnceLock<Box<Page>>]>,
 }
 
@@ -101,20 +109,36 @@ impl Program {
         Self { image: image.clone(), target, allowance: Allowance::new(descriptor, &target), code, pages }
     }
 
+    /// One or more instructions from `address` on. A branch or a barrier is the last, and a relative one stands alone.
     #[inline]
-    pub fn step(&self, address: u64) -> Result<&Step> {
+    pub fn block(&self, address: u64) -> Result<&[Step]> {
         // The rotation takes an address that is not a multiple of four out of range.
         let dword = address.wrapping_sub(self.code.start).rotate_right(2) as usize;
         let Some(page) = self.pages.get(dword / PAGE_DWORDS) else { return Err(Problem::NoCode { address }.into()) };
         let slot = &page.get_or_init(|| Box::new([const { OnceLock::new() }; _]))[dword % PAGE_DWORDS];
-        slot.get().map_or_else(|| self.fill(slot, address), |step| Ok(step))
+        slot.get().map_or_else(|| self.fill(slot, address), |block| Ok(block))
     }
 
     #[cold]
-    fn fill<'s>(&self, slot: &'s OnceLock<Box<Step>>, address: u64) -> Result<&'s Step> {
-        let (inst, size) = self.decode(address)?;
-        let step = self.prepare(inst, size as u64)?;
-        Ok(slot.get_or_init(|| Box::new(step)))
+    fn fill<'s>(&self, slot: &'s OnceLock<Box<[Step]>>, mut address: u64) -> Result<&'s [Step]> {
+        let mut block = Vec::new();
+        while block.len() < LONGEST_BLOCK {
+            // An instruction at fault starts a block of its own, so that it is reported only if it is reached.
+            let step = match self.decode(address).and_then(|(inst, size)| self.prepare(inst, size as u8)) {
+                Ok(step) if block.is_empty() || !step.is_relative => step,
+                Err(problem) if block.is_empty() => return Err(problem),
+                _ => break,
+            };
+            let op = step.details.inst.op;
+            let is_last =
+                step.is_relative || op.info().category == Category::Branch || op.name().starts_with("s_barrier");
+            address += u64::from(step.size);
+            block.push(step);
+            if is_last {
+                break;
+            }
+        }
+        Ok(slot.get_or_init(|| block.into()))
     }
 
     fn decode(&self, address: u64) -> Result<(Inst, usize)> {
@@ -124,7 +148,7 @@ impl Program {
         Ok(Inst::decode(bytes, &self.target).ok_or(undecodable)?)
     }
 
-    pub fn prepare(&self, inst: Inst, size: u64) -> Result<Step> {
+    pub fn prepare(&self, inst: Inst, size: u8) -> Result<Step> {
         let (target, mut verdict) = (&self.target, Ok(()));
         let mut check = |range| {
             if verdict.is_ok() {
@@ -137,7 +161,8 @@ impl Program {
         let name = || Problem::NoSemantics(target.mnemonic(inst.op).unwrap_or(inst.op.name()));
         let action = action::translate(&inst, target).ok_or_else(name)?;
         let obligations = Obligations::new(&inst, target);
-        Ok(Step { action, size, is_relative: relative::is_relative(inst.op), obligations, inst })
+        let is_relative = relative::is_relative(inst.op);
+        Ok(Step { action, size, is_relative, details: Box::new(Details { obligations, inst }) })
     }
 
     pub fn label(&self, address: u64) -> String {

@@ -1,16 +1,41 @@
 //! Registers that M0 picks at run time. The instruction is rewritten to name them, and is then checked like any other.
 
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 use wavelift_isa::{Inst, Op, Operand, Reg, RegRange};
 
 use crate::bits::{bit, field};
 use crate::fault::{Problem, Result};
+use crate::program::{Program, Step};
 use crate::wave::Wave;
 
 pub fn is_relative(op: Op) -> bool {
     op.name()[2..].starts_with("movrel") || op == wavelift_isa::op::V_SWAPREL_B32
 }
 
-pub fn resolve(inst: &Inst, wave: &Wave) -> Result<Inst> {
+/// The rewritten instructions of one launch, by their address and M0.
+#[derive(Default)]
+pub struct Resolved(FxHashMap<(u64, u32), Arc<Step>>);
+
+impl Resolved {
+    const MOST: usize = 4096;
+
+    /// `step` must be the wave's current one.
+    pub fn find(&mut self, program: &Program, step: &Step, wave: &Wave) -> Result<Arc<Step>> {
+        let key = (wave.current, wave.scalar(Reg::M0));
+        if let Some(known) = self.0.get(&key) {
+            return Ok(known.clone());
+        }
+        if self.0.len() == Self::MOST {
+            self.0.clear();
+        }
+        let resolved = program.prepare(resolve(&step.details.inst, wave)?, step.size)?;
+        Ok(self.0.entry(key).or_insert(Arc::new(resolved)).clone())
+    }
+}
+
+fn resolve(inst: &Inst, wave: &Wave) -> Result<Inst> {
     let m0 = u64::from(wave.scalar(Reg::M0));
     let mut resolved = *inst;
     let (source, destination) = match inst.op.name()[2..].rsplit_once('_').map_or("", |(stem, _)| stem) {

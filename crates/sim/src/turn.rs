@@ -1,11 +1,12 @@
 //! Runs one wave for a while, with the checks around every instruction.
 
+use crate::action::Action;
 use crate::dispatch::Trace;
 use crate::fault::{Problem, Result};
 use crate::memory::Memory;
 use crate::program::{Program, Step};
+use crate::trace;
 use crate::wave::{State, Wave};
-use crate::{relative, trace};
 
 /// Runs the wave until it leaves the running state, or for `most_steps` instructions.
 pub fn run(
@@ -18,11 +19,31 @@ pub fn run(
 ) -> Result<()> {
     let (end, is_watched) = (wave.steps + most_steps, counts || trace.is_some());
     while wave.state == State::Running && wave.steps < end {
-        let step = program.step(wave.pc).inspect_err(|problem| blame_fetch(wave, problem))?;
-        if step.is_relative || wave.indexing || is_watched {
-            perform_with_care(program, step, wave, memory, trace)?;
-        } else {
-            perform(program, step, wave, memory)?;
+        let block = program.block(wave.pc).inspect_err(|problem| blame_fetch(wave, problem))?;
+        let block = &block[..(end - wave.steps).min(block.len() as u64) as usize];
+        if is_watched || wave.indexing || block[0].is_relative {
+            for step in block {
+                if !perform_with_care(program, step, wave, memory, counts, trace)? {
+                    break;
+                }
+            }
+            continue;
+        }
+        perform_block(program, block, wave, memory)?;
+    }
+    Ok(())
+}
+
+#[inline(never)]
+fn perform_block(program: &Program, block: &[Step], wave: &mut Wave, memory: &mut Memory) -> Result<()> {
+    for step in block {
+        if let Action::Vector(plan) = &step.action
+            && !wave.pending.touches_held(&step.details.obligations)
+        {
+            (wave.current, wave.pc, wave.steps) = (wave.pc, wave.pc + u64::from(step.size), wave.steps + 1);
+            plan.perform(wave, wave.exec());
+        } else if !perform(program, step, wave, memory)? {
+            break;
         }
     }
     Ok(())
@@ -36,23 +57,24 @@ fn blame_fetch(wave: &mut Wave, problem: &Problem) {
     }
 }
 
-#[inline(always)]
-fn perform(program: &Program, step: &Step, wave: &mut Wave, memory: &mut Memory) -> Result<()> {
+/// Says whether the wave simply goes on with the next instruction.
+#[inline(never)]
+fn perform(program: &Program, step: &Step, wave: &mut Wave, memory: &mut Memory) -> Result<bool> {
+    let next = wave.pc + u64::from(step.size);
     wave.current = wave.pc;
-    if wave.pending.touches_held(&step.obligations) {
-        let verdict = wave.pending.judge(&step.inst, &step.obligations, &program.target);
+    if wave.pending.touches_held(&step.details.obligations) {
+        let verdict = wave.pending.judge(&step.details.inst, &step.details.obligations, &program.target);
         verdict.or_else(|problem| memory.findings.tolerate(problem, wave, None))?;
     }
-    wave.pc += step.size;
-    wave.steps += 1;
-    (step.action)(wave, memory)?;
-    if step.obligations.moves_counters() {
-        wave.pending.advance(&step.obligations, wave.current, std::mem::take(&mut wave.reached_lds));
+    (wave.pc, wave.steps) = (next, wave.steps + 1);
+    step.action.perform(wave, memory)?;
+    if step.details.obligations.moves_counters() {
+        wave.pending.advance(&step.details.obligations, wave.current, std::mem::take(&mut wave.reached_lds));
         while let Some((_, bytes)) = wave.arriving.pop_front_if(|(ticket, _)| wave.pending.is_served(*ticket)) {
             memory.lds.arrive(bytes);
         }
     }
-    Ok(())
+    Ok(wave.state == State::Running && wave.pc == next && !wave.indexing)
 }
 
 /// For an instruction that is counted or traced, or whose registers M0 picks.
@@ -62,19 +84,20 @@ fn perform_with_care(
     step: &Step,
     wave: &mut Wave,
     memory: &mut Memory,
+    counts: bool,
     trace: Option<&Trace>,
-) -> Result<()> {
-    let (address, exec, category) = (wave.pc, wave.exec(), step.inst.op.info().category);
+) -> Result<bool> {
+    let (address, exec, category) = (wave.pc, wave.exec(), step.details.inst.op.info().category);
     wave.current = address;
     // With no lane active a vector instruction touches no register, so its index may be anything.
-    let resolved =
-        match if category.is_valu() { exec != 0 && (step.is_relative || wave.indexing) } else { step.is_relative } {
-            true => Some(program.prepare(relative::resolve(&step.inst, wave)?, step.size)?),
-            false => None,
-        };
-    let step = resolved.as_ref().unwrap_or(step);
-    perform(program, step, wave, memory)?;
-    memory.statistics.count(category, exec, wave.lanes);
-    trace.inspect(|trace| (trace.sink)(&trace::line(program, address, &step.inst, wave, exec)));
-    Ok(())
+    let is_indexed =
+        if category.is_valu() { exec != 0 && (step.is_relative || wave.indexing) } else { step.is_relative };
+    let resolved = if is_indexed { Some(memory.resolved.find(program, step, wave)?) } else { None };
+    let step = resolved.as_deref().unwrap_or(step);
+    let goes_on = perform(program, step, wave, memory)?;
+    if counts {
+        memory.statistics.count(category, exec, wave.lanes);
+    }
+    trace.inspect(|trace| (trace.sink)(&trace::line(program, address, &step.details.inst, wave, exec)));
+    Ok(goes_on)
 }

@@ -10,6 +10,7 @@ use crate::fault::Result;
 use crate::memory::{PRIVATE_APERTURE, SHARED_APERTURE, Scratch};
 use crate::mode::Mode;
 use crate::pending::{Pending, Ticket};
+use crate::simd::{each_lane, select_lanes};
 
 pub const MAX_LANES: usize = 64;
 
@@ -19,19 +20,84 @@ pub type Row = [u32; MAX_LANES];
 pub const HALF: usize = MAX_LANES / 2;
 pub type Half = [u32; HALF];
 
-/// The bit of each lane in its half of a mask. Looking it up vectorises, where a variable shift would not.
-pub const LANE_BITS: Half = {
-    let (mut bits, mut lane) = ([0; HALF], 0);
-    while lane < HALF {
-        bits[lane] = 1 << lane;
-        lane += 1;
-    }
-    bits
-};
-
-/// Rows past the accumulation registers, in which instructions prepare their operands.
+/// Rows past the accumulation registers, in which instructions prepare their operands. The first two are for DPP.
 pub const SPARE_ROWS: Reg = Reg(Reg::COUNT as u16);
-const ROW_COUNT: usize = Reg::COUNT - Reg::V0.0 as usize + 12;
+/// Two rows for each of four sources.
+pub const INPUT_ROWS: Reg = SPARE_ROWS.plus(2);
+/// The two dwords and the doubts of a result that is not for all lanes.
+pub const PARTIAL_ROWS: Reg = INPUT_ROWS.plus(8);
+/// As many rows as the largest result has halves. They hold it until all sources have been read.
+pub const RESULT_ROWS: Reg = PARTIAL_ROWS.plus(3);
+const ROW_COUNT: usize = RowId::of(RESULT_ROWS).number() + 64;
+
+/// Where a vector register or a spare row starts in a wave's storage, in dwords.
+#[derive(Clone, Copy)]
+pub struct RowId(u16);
+
+impl RowId {
+    /// The most that any processor simulated here has.
+    const VGPRS: u16 = 256;
+
+    #[inline(always)]
+    pub const fn of(reg: Reg) -> Self {
+        Self((reg.0 - if reg.0 < Reg::A0.0 { Reg::V0.0 } else { Reg::A0.0 - Self::VGPRS }) * MAX_LANES as u16)
+    }
+
+    #[inline(always)]
+    const fn number(self) -> usize {
+        self.0 as usize / MAX_LANES
+    }
+}
+
+impl From<Reg> for RowId {
+    #[inline(always)]
+    fn from(reg: Reg) -> Self {
+        Self::of(reg)
+    }
+}
+
+/// The dwords in a cache line of the host.
+const LINE: usize = 16;
+
+/// All rows. They start at a cache line, so that no vector of the host straddles two. Most are never used, and since
+/// they are allocated as plain zeros, those take no memory.
+struct Rows {
+    storage: Box<[u32; ROW_COUNT * MAX_LANES + LINE]>,
+    skipped: usize,
+}
+
+impl Rows {
+    fn new() -> Self {
+        let storage: Box<[u32; _]> =
+            vec![0; ROW_COUNT * MAX_LANES + LINE].try_into().expect("the length is that of the array");
+        Self { skipped: storage.as_ptr().addr().wrapping_neg() / 4 % LINE, storage }
+    }
+
+    #[inline(always)]
+    fn all(&self) -> &[Row] {
+        self.storage[self.skipped % LINE..][..ROW_COUNT * MAX_LANES].as_chunks().0
+    }
+
+    #[inline(always)]
+    fn all_mut(&mut self) -> &mut [Row] {
+        self.storage[self.skipped % LINE..][..ROW_COUNT * MAX_LANES].as_chunks_mut().0
+    }
+}
+
+/// The same half of all rows. It starts at that half's first lane, so a [`RowId`] is all the address there is.
+pub struct Halves<'a>(&'a mut [u32; ROW_COUNT * MAX_LANES - HALF]);
+
+impl Halves<'_> {
+    #[inline(always)]
+    pub fn get(&self, RowId(start): RowId) -> &Half {
+        self.0[start.into()..usize::from(start) + HALF].try_into().expect("the length is that of a half")
+    }
+
+    #[inline(always)]
+    pub fn get_mut(&mut self, RowId(start): RowId) -> &mut Half {
+        (&mut self.0[start.into()..usize::from(start) + HALF]).try_into().expect("the length is that of a half")
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum State {
@@ -46,6 +112,7 @@ pub struct Wave {
     /// Its number in the workgroup.
     pub index: usize,
     pub lanes: usize,
+    all_lanes: u64,
     pub state: State,
     /// While an instruction runs, this is already the address of the next.
     pub pc: u64,
@@ -60,7 +127,7 @@ pub struct Wave {
     pub arrivals: u64,
     pub passages: u64,
     pub scalars: [u32; Reg::V0.0 as usize],
-    rows: Box<[Row; ROW_COUNT]>,
+    rows: Rows,
     pub pending: Pending,
     pub scratch: Scratch,
     /// Whether a lane of the running flat instruction has gone to LDS.
@@ -75,6 +142,7 @@ impl Wave {
         Self {
             index,
             lanes,
+            all_lanes: ones(lanes as u32),
             state: State::Ended,
             pc: 0,
             current: 0,
@@ -85,7 +153,7 @@ impl Wave {
             arrivals: 0,
             passages: 0,
             scalars: [0; _],
-            rows: vec![[0; MAX_LANES]; ROW_COUNT].try_into().expect("the length is that of the array"),
+            rows: Rows::new(),
             pending: Pending::default(),
             scratch,
             reached_lds: false,
@@ -96,7 +164,7 @@ impl Wave {
 
     #[inline]
     pub fn all_lanes(&self) -> u64 {
-        u64::MAX >> (MAX_LANES - self.lanes)
+        self.all_lanes
     }
 
     #[inline]
@@ -145,38 +213,81 @@ impl Wave {
     }
 
     #[inline]
-    pub fn row(&self, reg: Reg) -> &Row {
-        &self.rows[usize::from(reg.0 - Reg::V0.0)]
+    pub fn row(&self, reg: impl Into<RowId>) -> &Row {
+        &self.rows.all()[reg.into().number()]
     }
 
     #[inline]
-    pub fn row_mut(&mut self, reg: Reg) -> &mut Row {
-        &mut self.rows[usize::from(reg.0 - Reg::V0.0)]
+    pub fn row_mut(&mut self, reg: impl Into<RowId>) -> &mut Row {
+        &mut self.rows.all_mut()[reg.into().number()]
     }
 
     #[inline]
     pub fn rows_mut(&mut self, first: Reg, count: usize) -> &mut [Row] {
-        &mut self.rows[usize::from(first.0 - Reg::V0.0)..][..count]
+        &mut self.rows.all_mut()[RowId::of(first).number()..][..count]
     }
 
-    /// Two different rows, to read the first and write the second.
-    #[inline]
-    pub fn rows_from_to(&mut self, from: Reg, to: Reg) -> (&Row, &mut Row) {
-        let indices = [from, to].map(|reg| usize::from(reg.0 - Reg::V0.0));
-        let [from, to] = self.rows.get_disjoint_mut(indices).expect("a spare row is never an operand");
-        (from, to)
+    /// The halves of a row that this wave uses.
+    #[inline(always)]
+    pub fn halves(&self) -> Range<usize> {
+        0..self.lanes / HALF
+    }
+
+    #[inline(always)]
+    pub fn all_rows(&mut self, half: usize) -> Halves<'_> {
+        Halves(
+            self.rows.all_mut().as_flattened_mut()[half % 2 * HALF..]
+                .first_chunk_mut()
+                .expect("the last half is left out"),
+        )
+    }
+
+    #[inline(always)]
+    pub fn half(&self, reg: impl Into<RowId>, half: usize) -> &Half {
+        &self.row(reg).as_chunks().0[half % 2]
+    }
+
+    #[inline(always)]
+    pub fn half_mut(&mut self, reg: impl Into<RowId>, half: usize) -> &mut Half {
+        &mut self.row_mut(reg).as_chunks_mut().0[half % 2]
     }
 
     /// Writes the lanes in `mask`.
     #[inline(always)]
-    pub fn set_row(&mut self, reg: Reg, values: &Row, mask: u64) {
-        let (halves, values) = (self.row_mut(reg).as_chunks_mut::<HALF>().0, values.as_chunks().0);
-        for half in 0..2 {
-            match (mask >> (half * HALF)) as u32 {
-                0 => {}
-                u32::MAX => halves[half] = values[half],
-                mask => blend(&mut halves[half], &values[half], mask),
-            }
+    pub fn set_half(&mut self, reg: impl Into<RowId>, half: usize, values: &Half, mask: u32) {
+        let kept = self.half_mut(reg, half);
+        if mask == u32::MAX {
+            *kept = *values;
+        } else {
+            *kept = select_lanes(mask, values, kept);
+        }
+    }
+
+    /// Writes the lanes in `mask`.
+    #[inline(always)]
+    pub fn set_row(&mut self, reg: impl Into<RowId> + Copy, values: &Row, mask: u64) {
+        for half in self.halves() {
+            self.set_half(reg, half, &values.as_chunks().0[half], (mask >> (half * HALF)) as u32);
+        }
+    }
+
+    /// Reads up to 32 bits from anywhere in a register tuple, in 32 lanes. What lies above them is not cleared.
+    #[inline(always)]
+    pub fn half_bits(&self, first: Reg, half: usize, start: u32, count: u32) -> Half {
+        let (reg, shift) = (first.plus((start / 32) as u16), start % 32);
+        let (low, high) = (self.half(reg, half), self.half(reg.plus(u16::from(shift + count > 32)), half));
+        each_lane!(|lane| low[lane] >> shift | high[lane] << 1 << (31 - shift))
+    }
+
+    /// Writes up to 32 bits anywhere in a register tuple, in the lanes of `mask`. They come from half of a spare row.
+    #[inline(always)]
+    pub fn set_half_bits(&mut self, first: Reg, half: usize, start: u32, count: u32, from: (Reg, usize), mask: u32) {
+        let (reg, shift) = (first.plus((start / 32) as u16), start % 32);
+        for dword in 0..(shift + count).div_ceil(32) {
+            let (reg, field) = (reg.plus(dword as u16), (ones(count) << shift >> (32 * dword)) as u32);
+            let (old, values) = (self.half(reg, half), self.half(from.0, from.1));
+            let new = each_lane!(|lane| old[lane] & !field | values[lane].rotate_left(shift) & field);
+            self.set_half(reg, half, &new, mask);
         }
     }
 
@@ -196,12 +307,6 @@ impl Wave {
             let (mask, value) = ((mask >> (32 * dword)) as u32, (value >> (32 * dword)) as u32);
             *slot = *slot & !mask | value & mask;
         }
-    }
-}
-
-fn blend(kept: &mut Half, new: &Half, mask: u32) {
-    for lane in 0..HALF {
-        kept[lane] = if mask & LANE_BITS[lane] != 0 { new[lane] } else { kept[lane] };
     }
 }
 

@@ -7,11 +7,12 @@ use std::ops::Range;
 
 use wavelift_isa::Reg;
 
-use super::transfer::{Kind, Placement, Transfer};
-use crate::bits::{bit, ones, set_bits};
+use super::transfer::{Kind, Placement, Transfer, collect, deliver};
+use crate::bits::{bit, ones};
 use crate::fault::Result;
-use crate::memory::{Location, Memory, little_endian};
+use crate::memory::{Location, Memory};
 use crate::number::Number;
+use crate::simd::{active_halves, vectorized};
 use crate::wave::{MAX_LANES, Wave};
 
 pub type Addresses = [u64; MAX_LANES];
@@ -70,15 +71,9 @@ fn load<const SIZE: usize>(
     }
     let done = lanes & !left;
     memory.statistics.global.loaded += u64::from(done.count_ones()) * SIZE as u64;
-    if SIZE < 4 {
-        let row = wave.row_mut(to);
-        set_bits(done)
-            .for_each(|lane| placement.put(&mut row[lane], number.integer(little_endian(&values[lane])) as u32));
-    }
-    for dword in 0..SIZE / 4 {
-        let row = std::array::from_fn(|lane| u32::from_le_bytes(values[lane].as_chunks().0[dword]));
-        wave.set_row(to.plus(dword as u16), &row, done);
-    }
+    vectorized!(for (half, done) in active_halves(done) {
+        deliver(wave, (half, done), &values.as_chunks().0[half], (to, number, placement));
+    });
     left
 }
 
@@ -90,11 +85,9 @@ fn store<const SIZE: usize>(
     (from, shift): (Reg, u32),
 ) -> u64 {
     let (mut values, mut left) = ([[0; SIZE]; MAX_LANES], lanes);
-    for dword in 0..SIZE.div_ceil(4) {
-        for (value, source) in values.iter_mut().zip(wave.row(from.plus(dword as u16))) {
-            value[4 * dword..][..SIZE.min(4)].copy_from_slice(&(source >> shift).to_le_bytes()[..SIZE.min(4)]);
-        }
-    }
+    vectorized!(for (half, _) in active_halves(lanes) {
+        collect(wave, half, (from, shift), &mut values.as_chunks_mut().0[half]);
+    });
     while left != 0 {
         let run = first_run(left, at, SIZE);
         let (address, bytes) = (at[run.start], values[run.clone()].as_flattened());

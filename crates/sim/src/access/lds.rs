@@ -1,16 +1,16 @@
 //! The `ds_` instructions that touch LDS.
 
-use smallvec::{SmallVec, smallvec};
 use wavelift_isa::{Feature, Generation, Reg, slot};
 
 use super::atomic::Atomic;
+use super::lds_rows::{self, InRows};
 use super::permute::{self, Transpose};
-use super::transfer::{Kind, Transfer, address_row};
+use super::transfer::{Kind, Transfer};
 use crate::action::{Action, Parsed, action, no_effect};
 use crate::bits::{field, ones, set_bits, signed};
 use crate::fault::{Problem, Result};
 use crate::memory::{Location, Memory, little_endian, require_alignment};
-use crate::wave::{Row, Wave};
+use crate::wave::{INPUT_ROWS, Row, Wave};
 
 /// What the generation demands of an address.
 #[derive(Clone, Copy)]
@@ -50,29 +50,49 @@ impl Rules {
             require_alignment(address, self.alignment.into())
         })
     }
+}
 
-    #[inline]
-    fn perform(
-        &self,
-        transfer: &Transfer,
-        wave: &mut Wave,
-        memory: &mut Memory,
-        bases: &Row,
-        offset: u32,
-    ) -> Result<()> {
-        if self.generation < Generation::Gfx9 || self.alignment > 1 {
-            self.check(wave, bases, offset, transfer.size)?;
+/// What an instruction moves at one address of each lane.
+struct Access {
+    transfer: Transfer,
+    offset: u32,
+    rules: Rules,
+    in_rows: Option<InRows>,
+}
+
+impl Access {
+    fn new(parsed: &Parsed, transfer: Transfer, offset: u32) -> Self {
+        Self { transfer, offset, rules: Rules::new(parsed, transfer.size), in_rows: lds_rows::of(&transfer) }
+    }
+
+    #[inline(always)]
+    fn perform(&self, wave: &mut Wave, memory: &mut Memory, bases: Reg) -> Result<()> {
+        if self.rules.generation < Generation::Gfx9 || self.rules.alignment > 1 || memory.counts_conflicts {
+            self.inspect(wave, memory, bases)?;
         }
-        let (addresses, exec): (Row, _) = (std::array::from_fn(|lane| bases[lane].wrapping_add(offset)), wave.exec());
-        let address = |lane: usize| u64::from(addresses[lane]);
+        match self.in_rows.map_or(wave.exec(), |in_rows| in_rows(&self.transfer.kind, wave, memory, bases, self.offset))
+        {
+            0 => Ok(()),
+            left => self.perform_in_lanes(wave, memory, bases, left),
+        }
+    }
+
+    #[inline(never)]
+    fn inspect(&self, wave: &mut Wave, memory: &mut Memory, bases: Reg) -> Result<()> {
+        let (bases, size) = (*wave.row(bases), self.transfer.size);
+        self.rules.check(wave, &bases, self.offset, size)?;
         if memory.counts_conflicts {
-            memory.statistics.bank_conflicts += bank_conflicts(exec, address, transfer.size, self.banks);
+            let address = |lane: usize| bases[lane].wrapping_add(self.offset).into();
+            memory.statistics.bank_conflicts += bank_conflicts(wave.exec(), address, size, self.rules.banks);
         }
-        if matches!(transfer.kind, Kind::Load { .. }) && memory.lds.note_loads(&addresses, exec, transfer.size) {
-            memory.statistics.lds.loaded += u64::from(exec.count_ones()) * transfer.size as u64;
-            return transfer.perform(wave, memory, exec, &|lane| Ok(Location::NotedLds(address(lane))));
-        }
-        transfer.perform(wave, memory, exec, &|lane| Ok(Location::Lds(address(lane))))
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn perform_in_lanes(&self, wave: &mut Wave, memory: &mut Memory, bases: Reg, lanes: u64) -> Result<()> {
+        let bases = *wave.row(bases);
+        let locate = |lane: usize| Ok(Location::Lds(bases[lane].wrapping_add(self.offset).into()));
+        self.transfer.perform(wave, memory, lanes, &locate)
     }
 }
 
@@ -102,34 +122,35 @@ pub fn translate(parsed: &Parsed) -> Option<Action> {
         _ => {}
     }
     let (transfer, address, mods) = (Transfer::new(parsed)?, parsed.vector_source(slot::ADDRESS), &parsed.inst.mods);
-    let (rules, offset) = (Rules::new(parsed, transfer.size), mods.offset as u32);
+    let offset = mods.offset as u32;
+    if parsed.says("addtid") {
+        let access = Access::new(parsed, transfer, offset);
+        return action(move |wave, memory| {
+            *wave.row_mut(INPUT_ROWS) = std::array::from_fn(|lane| (wave.scalar(Reg::M0) & 0xffff) + 4 * lane as u32);
+            access.perform(wave, memory, INPUT_ROWS)
+        });
+    }
+    let address = address?;
     if parsed.says("tr") {
         let transpose = Transpose::from_lds(parsed, transfer)?;
-        return action(move |wave, memory| {
-            rules.perform(&transpose.load, wave, memory, &address_row(wave, address), offset)?;
-            transpose.finish(wave);
-            Ok(())
-        });
+        let access = Access::new(parsed, transpose.load, offset);
+        return action(move |wave, memory| access.perform(wave, memory, address).map(|()| transpose.finish(wave)));
     }
-    if parsed.says("addtid") {
-        return action(move |wave, memory| {
-            let bases = std::array::from_fn(|lane| (wave.scalar(Reg::M0) & 0xffff) + 4 * lane as u32);
-            rules.perform(&transfer, wave, memory, &bases, offset)
-        });
+    if !parsed.says("2addr") {
+        let access = Access::new(parsed, transfer, offset);
+        return action(move |wave, memory| access.perform(wave, memory, address));
     }
-    let mut halves: SmallVec<[_; 2]> = smallvec![(transfer, offset)];
-    if parsed.says("2addr") {
-        let stride = transfer.size as u32 * if parsed.says("stride64") { 64 } else { 1 };
-        halves[0].1 *= stride;
-        let second = (second_half(transfer, parsed.vector_source(slot::DATA2))?, u32::from(mods.offset1) * stride);
-        // Two stores to one address write only the first value.
-        if second.1 != halves[0].1 || !matches!(transfer.kind, Kind::Store { .. }) {
-            halves.push(second);
-        }
-    }
+    let stride = transfer.size as u32 * if parsed.says("stride64") { 64 } else { 1 };
+    let first = Access::new(parsed, transfer, offset * stride);
+    let second = second_half(transfer, parsed.vector_source(slot::DATA2))?;
+    let second = Access::new(parsed, second, u32::from(mods.offset1) * stride);
+    // Two stores to one address write only the first value.
+    let has_second = second.offset != first.offset || !matches!(transfer.kind, Kind::Store { .. });
     action(move |wave, memory| {
-        let bases = address_row(wave, address);
-        halves.iter().try_for_each(|(transfer, offset)| rules.perform(transfer, wave, memory, &bases, *offset))
+        // The first result may overwrite the address.
+        *wave.row_mut(INPUT_ROWS) = *wave.row(address);
+        first.perform(wave, memory, INPUT_ROWS)?;
+        if has_second { second.perform(wave, memory, INPUT_ROWS) } else { Ok(()) }
     })
 }
 

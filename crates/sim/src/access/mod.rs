@@ -7,6 +7,7 @@ mod element;
 mod flat;
 mod image;
 mod lds;
+mod lds_rows;
 mod ordering;
 mod permute;
 mod resource;

@@ -32,7 +32,7 @@ pub fn with_order(parsed: &Parsed, access: Action) -> Option<Action> {
         }
         return action(move |wave, memory| {
             memory.global.is_synchronised = true;
-            access(wave, memory)
+            access.perform(wave, memory)
         });
     }
     let is_coherent = has_device_scope(parsed).unwrap_or(parsed.inst.mods.cache.contains(Cache::GLC));
@@ -44,7 +44,7 @@ pub fn with_order(parsed: &Parsed, access: Action) -> Option<Action> {
     };
     action(move |wave, memory| {
         memory.global.order = order;
-        let outcome = access(wave, memory);
+        let outcome = access.perform(wave, memory);
         memory.global.order = Order::Plain;
         if memory.global.polling.is_fruitless(wave.index) {
             wave.state = State::Sleeping;

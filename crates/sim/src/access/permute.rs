@@ -4,40 +4,43 @@ use wavelift_isa::{Generation, Reg, slot};
 
 use super::transfer::{Kind, Transfer};
 use crate::action::{Action, Parsed, in_registers};
-use crate::bits::{bit, field, set_bits};
+use crate::bits::{field, set_bits};
 use crate::number::Number;
+use crate::vector::{fed_lanes, gather};
 use crate::wave::{MAX_LANES, Row, SPARE_ROWS, Wave};
 
 pub fn translate(parsed: &Parsed) -> Option<Action> {
     let (result, address) = (parsed.vector_destination()?, parsed.vector_source(slot::ADDRESS)?);
     let offset = parsed.inst.mods.offset as u32;
     if parsed.name.stem == "swizzle" {
-        let from: [usize; MAX_LANES] =
-            std::array::from_fn(|lane| lane & 32 | swizzled(offset.into(), lane as u64 % 32) as usize & 31);
-        return in_registers(move |wave| pull(wave, result, address, wave.exec(), |_, lane| from[lane]));
+        let from: Row =
+            std::array::from_fn(|lane| lane as u32 & 32 | swizzled(offset.into(), lane as u64 % 32) as u32 & 31);
+        return in_registers(move |wave| pull(wave, result, address, false, &from));
     }
     // The crossbar of GFX10 and GFX11 does not reach from one half of a wave to the other.
     let is_split = matches!(parsed.generation(), Generation::Gfx10 | Generation::Gfx11);
-    let reach = if is_split { 32 } else { parsed.target.wave_size() as usize };
-    let other = move |wave: &Wave, lane: usize| {
-        lane & !(reach - 1) | (wave.row(address)[lane].wrapping_add(offset) as usize / 4) & (reach - 1)
+    let reach = if is_split { 32 } else { parsed.target.wave_size() };
+    let others = move |wave: &Wave| {
+        let mut others = *wave.row(address);
+        for (other, lane) in others.iter_mut().zip(0..MAX_LANES as u32) {
+            *other = lane & !(reach - 1) | (other.wrapping_add(offset) / 4) & (reach - 1);
+        }
+        others
     };
     let data = parsed.vector_source(slot::DATA)?;
     match parsed.name.stem {
-        "bpermute" => in_registers(move |wave| pull(wave, result, data, wave.exec(), other)),
-        "bpermute_fi" => in_registers(move |wave| pull(wave, result, data, u64::MAX, other)),
+        "bpermute" => in_registers(move |wave| pull(wave, result, data, false, &others(wave))),
+        "bpermute_fi" => in_registers(move |wave| pull(wave, result, data, true, &others(wave))),
         _ => in_registers(move |wave| {
-            let mut values = [0; MAX_LANES];
-            set_bits(wave.exec()).for_each(|lane| values[other(wave, lane)] = wave.row(data)[lane]);
+            let (others, mut values) = (others(wave), [0; MAX_LANES]);
+            set_bits(wave.exec()).for_each(|lane| values[others[lane] as usize] = wave.row(data)[lane]);
             wave.set_row(result, &values, wave.exec());
         }),
     }
 }
 
-fn pull(wave: &mut Wave, result: Reg, data: Reg, readable: u64, from: impl Fn(&Wave, usize) -> usize) {
-    let value =
-        |lane| Some(from(wave, lane)).filter(|&from| bit(readable, from)).map_or(0, |from| wave.row(data)[from]);
-    let values: Row = std::array::from_fn(value);
+fn pull(wave: &mut Wave, result: Reg, data: Reg, fetch_inactive: bool, from: &Row) {
+    let values = gather(wave, data, from, fed_lanes(wave, from, fetch_inactive));
     wave.set_row(result, &values, wave.exec());
 }
 

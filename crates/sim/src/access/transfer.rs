@@ -8,7 +8,9 @@ use crate::bits::ones;
 use crate::fault::Result;
 use crate::memory::{Location, Memory, little_endian};
 use crate::number::Number;
-use crate::wave::{Row, Wave};
+use crate::simd::each_lane;
+use crate::vector::Field;
+use crate::wave::{HALF, Row, Wave};
 
 /// Where a load of one or two bytes goes in its register.
 #[derive(Clone, Copy)]
@@ -231,6 +233,51 @@ fn gather<L: Locate>(wave: &mut Wave, memory: &mut Memory, lane: usize, places: 
         memory.load(wave, lane, places.locate(lane, index * piece, piece)?, chunk)?;
     }
     Ok(())
+}
+
+/// The bytes of each of 32 lanes, as they lie in memory.
+pub type LaneBytes<const SIZE: usize> = [[u8; SIZE]; HALF];
+
+/// Puts what the `lanes` of one half have loaded into their registers.
+#[inline(always)]
+pub fn deliver<const SIZE: usize>(
+    wave: &mut Wave,
+    (half, lanes): (usize, u32),
+    values: &LaneBytes<SIZE>,
+    (to, number, placement): (Reg, Number, Placement),
+) {
+    if SIZE < 4 {
+        let (mut row, field) = (*wave.half(to, half), Field { start: 0, count: 8 * SIZE as u32 });
+        for lane in 0..HALF {
+            placement.put(&mut row[lane], field.extract(little_endian(&values[lane]) as u32, number.is_signed()));
+        }
+        return wave.set_half(to, half, &row, lanes);
+    }
+    if lanes != u32::MAX {
+        for dword in 0..SIZE / 4 {
+            let row = each_lane!(|lane| u32::from_le_bytes(values[lane].as_chunks().0[dword]));
+            wave.set_half(to.plus(dword as u16), half, &row, lanes);
+        }
+        return;
+    }
+    let rows = wave.rows_mut(to, SIZE / 4);
+    for (lane, value) in values.iter().enumerate() {
+        for (row, &bytes) in rows.iter_mut().zip(value.as_chunks().0) {
+            row[half % 2 * HALF + lane] = u32::from_le_bytes(bytes);
+        }
+    }
+}
+
+/// Fills in what one half of a wave stores.
+#[inline(always)]
+pub fn collect<const SIZE: usize>(wave: &Wave, half: usize, (from, shift): (Reg, u32), values: &mut LaneBytes<SIZE>) {
+    let rows: [_; 4] = std::array::from_fn(|dword| wave.half(from.plus(dword.min((SIZE - 1) / 4) as u16), half));
+    for (lane, value) in values.iter_mut().enumerate() {
+        for dword in 0..SIZE.div_ceil(4) {
+            let bits = if SIZE < 4 { rows[0][lane] >> shift } else { rows[dword][lane] };
+            value[4 * dword..][..SIZE.min(4)].copy_from_slice(&bits.to_le_bytes()[..SIZE.min(4)]);
+        }
+    }
 }
 
 /// A copy of an address register, which the access itself may overwrite. An absent one is zero.

@@ -8,7 +8,7 @@
 //! correctly; what stands here does, and a test holds the whole sequence against the host's division.
 
 use super::exact::Exact;
-use super::{Float, Format, INVALID, power_of_two};
+use super::{Float, Format, INVALID};
 
 /// The powers of two by which the two operands of a division move.
 struct Scaling {
@@ -25,7 +25,7 @@ impl Float {
         let format = self.format;
         let step = self.division_step();
         let (huge_ratio, tiny_numerator) = if format == Format::F64 { (768, 53) } else { (96, 23) };
-        let smallest_normal = power_of_two(1 - format.bias());
+        let smallest_normal = format.smallest_normal();
         let [below, above] = [denominator, numerator].map(|bits| format.decode(bits).abs());
         let tiny_reciprocal = 1.0 / below < smallest_normal;
         let tiny_quotient = above / below < smallest_normal;

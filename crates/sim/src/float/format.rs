@@ -49,6 +49,7 @@ impl Format {
         1 << (self.bits() - 1)
     }
 
+    #[inline]
     pub fn bias(self) -> i32 {
         (1 << (self.exponent_bits - 1)) - i32::from(self.specials != Specials::NegativeZeroIsNan)
     }
@@ -78,10 +79,16 @@ impl Format {
         }
     }
 
+    #[inline]
+    pub fn smallest_normal(self) -> f64 {
+        power_of_two(1 - self.bias())
+    }
+
     pub fn quiet_bit(self) -> u64 {
         1 << (self.fraction_bits - 1)
     }
 
+    #[inline(always)]
     pub fn is_nan(self, bits: u64) -> bool {
         match self.specials {
             Specials::Ieee => self.magnitude(bits) > self.infinity(),
@@ -120,6 +127,7 @@ impl Format {
     }
 
     /// The bit of `v_cmp_class`'s mask that `bits` belongs to.
+    #[inline(always)]
     pub fn class(self, bits: u64) -> u32 {
         if self.is_nan(bits) {
             return u32::from(!self.is_signalling(bits));
@@ -135,6 +143,7 @@ impl Format {
 }
 
 /// `exponent` must be that of a normal `f64`.
+#[inline(always)]
 pub fn power_of_two(exponent: i32) -> f64 {
     f64::from_bits(((exponent + 1023) as u64) << 52)
 }

@@ -38,11 +38,10 @@ impl Float {
     /// What the transcendental unit gives. It has no single-precision denormals, and in double precision it gives only
     /// a seed for Newton's method: code that forgets to refine it should go as wrong here as on hardware.
     pub fn approximate(self, bits: u64, function: fn(f64) -> f64) -> u64 {
-        const UNKNOWN_BITS: u32 = 27;
         let nearest = self.rounded(Rounding::NearestEven);
         match self.format {
             Format::F32 => nearest.flushing().apply(bits, function),
-            Format::F64 => nearest.apply(bits, function) >> UNKNOWN_BITS << UNKNOWN_BITS,
+            Format::F64 => seed_bits(nearest.apply(bits, function)),
             _ => nearest.apply(bits, function),
         }
     }
@@ -76,16 +75,30 @@ impl Float {
     }
 }
 
-/// Folding the angle into a quarter turn first makes the zeros exact.
+/// What the transcendental unit keeps of an `f64`.
+#[inline(always)]
+pub fn seed_bits(bits: u64) -> u64 {
+    const UNKNOWN_BITS: u32 = 27;
+    bits >> UNKNOWN_BITS << UNKNOWN_BITS
+}
+
+/// The angle within a quarter turn of zero that has the same sine. Folding first makes the zeros exact.
+#[inline(always)]
+pub(super) fn fold_turns(turns: f64) -> f64 {
+    let reduced = if turns == 0.0 { turns } else { turns - turns.round_ties_even() };
+    if reduced.abs() > 0.25 { 0.5f64.copysign(reduced) - reduced } else { reduced }
+}
+
+/// The angle within a quarter turn of zero whose sine is the cosine of `turns`.
+#[inline(always)]
+pub(super) fn cosine_as_sine(turns: f64) -> f64 {
+    0.25 - (turns - turns.round_ties_even()).abs()
+}
+
 pub fn sine_of_turns(turns: f64) -> f64 {
-    if turns == 0.0 {
-        return turns;
-    }
-    let reduced = turns - turns.round_ties_even();
-    let folded = if reduced.abs() > 0.25 { 0.5f64.copysign(reduced) - reduced } else { reduced };
-    libm::sin(folded * TAU)
+    libm::sin(fold_turns(turns) * TAU)
 }
 
 pub fn cosine_of_turns(turns: f64) -> f64 {
-    sine_of_turns(0.25 - (turns - turns.round_ties_even()).abs())
+    libm::sin(cosine_as_sine(turns) * TAU)
 }

@@ -1,23 +1,33 @@
 //! Floating-point arithmetic in every format, rounding mode and denormal mode.
 //!
 //! Every format fits into an `f64`, so operands are read into one. Results are computed exactly, or so that the
-//! lost bits still show, and are rounded once on their way back into bits.
+//! lost bits still show, and are rounded once on their way back into bits. `single` and `estimate` are the exception:
+//! they serve the quick paths, which work on whole rows in the usual mode.
 
 mod division;
+pub mod estimate;
 mod exact;
 mod format;
 mod functions;
 mod order;
+mod single;
 #[cfg(test)]
 mod tests;
 
+use std::ops::{Add, Sub};
+
+use crate::simd::Value;
 use exact::Exact;
 pub use format::{Format, Specials, power_of_two};
-pub use functions::{cosine_of_turns, sine_of_turns};
+pub use functions::{cosine_of_turns, seed_bits, sine_of_turns};
 pub use order::{Extreme, NanRule};
+pub use single::{Narrowing, Widening, flush_below, single_rounded_to_odd};
 
 /// What an invalid operation gives: the hardware's NaN has its sign set.
 pub const INVALID: f64 = f64::from_bits(0xfff8 << 48);
+
+/// Adding this rounds a number of up to 51 bits to an integer, and leaves that in the low bits, in two's complement.
+pub const WHOLE_NUMBERS: f64 = (3u64 << 51) as f64;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Rounding {
@@ -193,16 +203,19 @@ pub fn valid(result: f64) -> f64 {
     if result.is_nan() { INVALID } else { result }
 }
 
+/// `result`, or if that is a NaN, the first among `operands`. Left to itself, the choice varies with host and compiler.
+#[inline]
+pub fn with_nan_of<const N: usize>(operands: [f64; N], result: f64) -> f64 {
+    if result.is_nan() { operands.into_iter().find(|operand| operand.is_nan()).unwrap_or(INVALID) } else { result }
+}
+
 /// `a + b`, with an odd significand if it is inexact. Rounding that to a narrower format is as good as rounding once.
-pub fn sum_rounded_to_odd(a: f64, b: f64) -> f64 {
-    let sum = a + b;
+#[inline(always)]
+pub fn sum_rounded_to_odd<T: Value + PartialOrd + Add<Output = T> + Sub<Output = T>>(a: T, b: T) -> T {
+    let (sum, zero) = (a + b, T::unpack(0));
     let part_from_b = sum - a;
+    // If the sum is not finite, this is NaN and so neither above nor below zero.
     let error = (a - (sum - part_from_b)) + (b - part_from_b);
-    if error == 0.0 || !sum.is_finite() || sum.to_bits() & 1 == 1 {
-        sum
-    } else if error > 0.0 {
-        sum.next_up()
-    } else {
-        sum.next_down()
-    }
+    let truncated = sum.pack().wrapping_sub(u64::from((error < zero) != (sum < zero)));
+    if (error < zero) | (error > zero) { T::unpack(truncated | 1) } else { sum }
 }

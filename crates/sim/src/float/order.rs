@@ -48,6 +48,7 @@ impl Float {
     }
 
     /// Clamps to the range from zero to one.
+    #[inline(always)]
     pub fn clamp(self, bits: u64, nan_to_zero: bool) -> u64 {
         match self.format.is_nan(bits) {
             true if !nan_to_zero => bits,

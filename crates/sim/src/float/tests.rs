@@ -4,6 +4,7 @@ use rustc_apfloat::ieee::{BFloat, Double, Float8E4M3FN, Float8E5M2, Half, Single
 use rustc_apfloat::{FloatConvert, Round};
 
 use super::*;
+use crate::testing::awkward;
 
 const ROUNDINGS: [(Rounding, Round); 4] = [
     (Rounding::NearestEven, Round::NearestTiesToEven),
@@ -11,24 +12,6 @@ const ROUNDINGS: [(Rounding, Round); 4] = [
     (Rounding::Down, Round::TowardNegative),
     (Rounding::TowardZero, Round::TowardZero),
 ];
-
-/// Random bits that favour the ends of the range, the neighbourhood of one, and short fractions, which give ties.
-fn awkward(random: &mut fastrand::Rng, format: Format) -> u64 {
-    let top = format.exponent(format.infinity()) as u64;
-    let exponent = match random.u8(..5) {
-        0 => random.u64(..3),
-        1 => top - random.u64(..3),
-        2 => random.u64(..=top),
-        _ => top / 2 - 3 + random.u64(..7),
-    };
-    let ones = (1 << format.fraction_bits()) - 1;
-    let fraction = match random.u8(..4) {
-        0 => ones << random.u32(..=format.fraction_bits()),
-        1 => 1 << random.u32(..=format.fraction_bits()),
-        _ => random.u64(..),
-    };
-    random.u64(..) & format.sign() | exponent << format.fraction_bits() | fraction & ones
-}
 
 #[track_caller]
 fn assert_same(format: Format, ours: u64, theirs: u64, operands: &[u64]) {

@@ -2,18 +2,24 @@
 //!
 //! The operands are gathered from their lanes into plain matrices, multiplied, and scattered again. Products of 16
 //! bits or fewer are summed in double precision and rounded once, since the manuals leave the inner roundings open.
+//! This file does so element by element, and `quick` does the same on whole rows.
 
 mod layout;
+mod quick;
+#[cfg(test)]
+mod tests;
 
 use wavelift_isa::{Generation, Reg, ValueType};
 
-use crate::action::{Action, Parsed, in_registers};
+use crate::action::{Action, Parsed, action};
 use crate::bits::{bit, field, ones};
-use crate::float::{Float, Format, power_of_two};
+use crate::float::{Float, Format, power_of_two, with_nan_of};
 use crate::mode::Mode;
 use crate::number::Number;
 use crate::wave::{Uniform, Wave};
 use layout::{Family, Shape, Slot};
+use quick::Runs;
+pub use quick::Workspace;
 
 /// What `cbsz` and `blgp` choose between for the instructions that take any small format.
 const SMALL_FORMATS: [Format; 5] = [Format::FP8, Format::BF8, Format::FP6, Format::BF6, Format::FP4];
@@ -55,12 +61,18 @@ struct Product {
     result: Reg,
     number: Number,
     slots: Vec<Slot>,
+    runs: Runs,
     clamp: bool,
 }
 
 pub fn translate(parsed: &Parsed) -> Option<Action> {
     let product = Product::new(parsed)?;
-    in_registers(move |wave| product.perform(wave))
+    action(move |wave, memory| {
+        if !product.perform_quickly(wave, memory.matrices.get_or_insert_default()) {
+            product.perform_exactly(wave);
+        }
+        Ok(())
+    })
 }
 
 impl Product {
@@ -113,8 +125,10 @@ impl Product {
             _ => ValueType::F32,
         };
         let high_half = parsed.generation() == Generation::Gfx11 && number.bits() == 16 && bit(mods.op_sel.into(), 2);
+        let (factors, slots) = ([factor(0)?, factor(1)?], shape.result_slots(number.bits(), high_half));
         Some(Self {
-            factors: [factor(0)?, factor(1)?],
+            runs: Runs::new(&shape, &factors, &slots),
+            factors,
             indices: if shape.is_sparse { Some((parsed.vector_source(2)?, shape.first_index_bit(mods))) } else { None },
             addend: match parsed.vector_source(2) {
                 _ if shape.is_sparse => Addend::Registers(result),
@@ -124,13 +138,13 @@ impl Product {
             addend_signs: [neg_hi, neg].map(|mask| number.format().is_some() && bit(mask.into(), 2)),
             result,
             number,
-            slots: shape.result_slots(number.bits(), high_half),
+            slots,
             clamp: mods.clamp,
             shape,
         })
     }
 
-    fn perform(&self, wave: &mut Wave) {
+    fn perform_exactly(&self, wave: &mut Wave) {
         let Shape { side, depth, .. } = self.shape;
         let [a, b] = [0, 1].map(|which| self.gather(wave, which));
         let float = self
@@ -142,11 +156,11 @@ impl Product {
             let (block, row, column) = (slot.element / (side * side), slot.element / side % side, slot.element % side);
             let pairs = a[(block * side + row) * depth..][..depth].iter().zip(&b[(block * side + column) * depth..]);
             let addend = self.addend(wave, slot);
-            let sum = match source {
-                Number::F64 => pairs.fold(addend, |sum, (a, b)| a.mul_add(*b, sum)),
-                Number::F32 => pairs.fold(addend as f32, |sum, (&a, &b)| (a as f32).mul_add(b as f32, sum)).into(),
-                _ => pairs.fold(addend, |sum, (a, b)| sum + a * b),
-            };
+            let sum = pairs.fold(addend, |sum, (&a, &b)| match source {
+                Number::F64 => with_nan_of([b, a, sum], a.mul_add(b, sum)),
+                Number::F32 => with_nan_of([b, a, sum], (a as f32).mul_add(b as f32, sum as f32).into()),
+                _ => with_nan_of([sum, a, b], sum + a * b),
+            });
             match float {
                 Some(float) => float.write(sum),
                 None if self.clamp => self.number.saturate((sum as i64).into()),
@@ -160,10 +174,13 @@ impl Product {
     }
 
     fn addend(&self, wave: &Wave, slot: &Slot) -> f64 {
-        let value = self.number.value(match self.addend {
+        self.with_addend_signs(self.number.value(match self.addend {
             Addend::Registers(first) => wave.lane_bits(first, slot.lane, slot.start, self.number.bits()),
             Addend::Constant(constant) => constant.read(wave),
-        });
+        }))
+    }
+
+    fn with_addend_signs(&self, value: f64) -> f64 {
         let value = if self.addend_signs[0] { value.abs() } else { value };
         if self.addend_signs[1] { -value } else { value }
     }
@@ -182,12 +199,15 @@ impl Product {
                 value = -value;
             }
             if let Some(scale) = &factor.scale {
-                value *= scale.read(wave, slot.element / depth + side * (slot.element % depth / SCALED_TOGETHER));
+                let scale = scale.read(wave, slot.element / depth + side * (slot.element % depth / SCALED_TOGETHER));
+                value = with_nan_of([value, scale], value * scale);
             }
             let place_among_four = |(reg, start): (Reg, u32)| {
                 field(wave.row(reg)[slot.lane].into(), (start + slot.start / bits * 2) % 32, 2)
             };
-            matrix[slot.element + self.indices.filter(|_| which == 0).map_or(0, place_among_four) as usize] += value;
+            let element =
+                &mut matrix[slot.element + self.indices.filter(|_| which == 0).map_or(0, place_among_four) as usize];
+            *element = with_nan_of([value, *element], *element + value);
         }
         matrix
     }

@@ -4,17 +4,18 @@
 //! running wave has touched since the last barrier, and which the waves before it have. An overlap that involves a
 //! store is a race, whichever order the waves happened to run in, unless the store changes nothing.
 //!
-//! Most stretches between barriers have no store at all. Until one comes, whole instructions are only noted down.
+//! Most loads are from blocks that no wave stores to before the next barrier. They are only noted down, half a wave at a
+//! time, and enter the histories if a store does come near.
 
 use std::ops::Range;
 
 use crate::bits::{ones, set_bits};
 use crate::fault::{Problem, Result};
 use crate::garbage::fill_with_garbage;
-use crate::wave::Row;
+use crate::wave::{HALF, Half};
 
 const LINE: usize = 64;
-const MOST_NOTED: usize = 1024;
+const MOST_NOTED: usize = 4096;
 const WAVE_BITS: u32 = 8;
 
 #[derive(Clone, Copy, Default)]
@@ -31,11 +32,10 @@ struct History {
     others: Touched,
 }
 
-/// The loads of one instruction, which the histories do not know of yet.
+/// Loads that the histories do not know of yet.
 struct Noted {
     turn: u64,
-    addresses: Row,
-    lanes: u64,
+    addresses: Half,
     size: usize,
 }
 
@@ -48,14 +48,26 @@ pub struct Lds {
     /// For each dword, how many loads from memory are on their way into it. Empty until there is one.
     arriving: Vec<u16>,
     noted: Vec<Noted>,
-    /// Whether the histories hold nothing since the last synchronisation.
-    is_quiet: bool,
+    /// Memory is cut into at most 64 blocks, of this many address bits.
+    block_bits: u32,
+    /// The blocks that may have been stored to since the last synchronisation.
+    stored_blocks: u64,
+    /// The blocks under the first so many of `noted`.
+    noted_blocks: (u64, usize),
 }
 
 impl Lds {
     pub fn new(size: usize, check_races: bool) -> Self {
-        let lines = vec![History::default(); if check_races { size.div_ceil(LINE) } else { 0 }];
-        Self { bytes: vec![0; size], lines, turn: 0, arriving: Vec::new(), noted: Vec::new(), is_quiet: true }
+        Self {
+            bytes: vec![0; size],
+            lines: vec![History::default(); if check_races { size.div_ceil(LINE) } else { 0 }],
+            turn: 0,
+            arriving: Vec::new(),
+            noted: Vec::new(),
+            block_bits: size.div_ceil(64).max(LINE).next_power_of_two().ilog2(),
+            stored_blocks: 0,
+            noted_blocks: (0, 0),
+        }
     }
 
     pub fn reset(&mut self) {
@@ -75,39 +87,133 @@ impl Lds {
     pub fn synchronise(&mut self) {
         self.turn += 1 << WAVE_BITS;
         self.noted.clear();
-        self.is_quiet = true;
+        (self.stored_blocks, self.noted_blocks) = (0, (0, 0));
     }
 
-    /// Says whether the loads of an instruction need no check but that of their range. If so, they are on record, and
-    /// [`read`](Self::read) may perform them.
-    #[inline]
-    pub fn note_loads(&mut self, addresses: &Row, lanes: u64, size: usize) -> bool {
-        let is_plain =
-            self.arriving.is_empty() && (self.lines.is_empty() || self.is_quiet && self.noted.len() < MOST_NOTED);
-        if is_plain && !self.lines.is_empty() {
-            self.noted.push(Noted { turn: self.turn, addresses: *addresses, lanes, size });
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// Says whether 32 lanes may load from [`bytes`](Self::bytes), and if so puts that on record. If not, each must
+    /// [`load`](Self::load) by itself.
+    #[inline(always)]
+    pub fn admit_loads(&mut self, addresses: &Half, size: usize) -> bool {
+        if addresses.iter().fold(0, |greatest, &address| address.max(greatest)) as usize + size > self.bytes.len() {
+            return false;
         }
-        is_plain
-    }
-
-    #[cold]
-    fn enter_noted_loads(&mut self) {
-        let (now, mut noted) = (self.turn, std::mem::take(&mut self.noted));
-        for Noted { turn, addresses, lanes, size } in noted.drain(..) {
-            self.turn = turn;
-            for address in set_bits(lanes).map(|lane| addresses[lane] as usize) {
-                for (line, touched) in pieces(address..address + size) {
-                    self.history(line).into_iter().for_each(|history| history.own.loaded |= touched);
-                }
+        if !self.arriving.is_empty() && self.is_any_arriving(addresses, size) {
+            return false;
+        }
+        if self.lines.is_empty() {
+            return true;
+        }
+        if self.stored_blocks != 0 {
+            let blocks = self.blocks(addresses, size);
+            if blocks & self.stored_blocks != 0 {
+                self.prepare_histories(blocks);
+                return self.enter_loads(addresses, size);
             }
         }
-        (self.turn, self.noted, self.is_quiet) = (now, noted, false);
+        if self.noted.len() == MOST_NOTED {
+            self.enter_noted_loads();
+        }
+        self.noted.push(Noted { turn: self.turn, addresses: *addresses, size });
+        true
+    }
+
+    /// Stores for `lanes`, in their order, until one may be at fault. Returns those that must [`store`](Self::store) by
+    /// themselves.
+    #[inline(always)]
+    pub fn store_lanes<const SIZE: usize>(&mut self, addresses: &Half, lanes: u32, values: &[[u8; SIZE]; HALF]) -> u32 {
+        if !self.lines.is_empty() {
+            let blocks = self.blocks(addresses, SIZE);
+            self.prepare_histories(blocks);
+            self.stored_blocks |= blocks;
+        }
+        for lane in set_bits(lanes.into()) {
+            let start = addresses[lane] as usize;
+            if start + SIZE > self.bytes.len() || !self.enter_uncontested_store(start..start + SIZE) {
+                return lanes >> lane << lane;
+            }
+            self.bytes[start..start + SIZE].copy_from_slice(&values[lane]);
+        }
+        0
     }
 
     #[inline(always)]
-    pub fn read(&self, address: u64, bytes: &mut [u8]) -> Result<()> {
-        bytes.copy_from_slice(&self.bytes[self.range(address, bytes.len())?]);
-        Ok(())
+    fn enter_uncontested_store(&mut self, range: Range<usize>) -> bool {
+        for (line, touched) in pieces(range) {
+            let Some(history) = self.history(line) else { break };
+            history.own.stored |= touched;
+            if touched & (history.others.loaded | history.others.stored) != 0 {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// The blocks from that of the lowest address to that of the highest byte.
+    #[inline(always)]
+    fn blocks(&self, addresses: &[u32], size: usize) -> u64 {
+        let (mut least, mut greatest) = (u32::MAX, 0);
+        for &address in addresses {
+            (least, greatest) = (least.min(address), greatest.max(address));
+        }
+        ones((greatest.saturating_add(size as u32 - 1) >> self.block_bits) + 1) & !ones(least >> self.block_bits)
+    }
+
+    /// A line's history must see the waves in their order, so noted loads come before any other access to their blocks.
+    #[inline(always)]
+    fn prepare_histories(&mut self, blocks: u64) {
+        let (mut noted_blocks, count) = self.noted_blocks;
+        for noted in &self.noted[count..] {
+            noted_blocks |= self.blocks(&noted.addresses, noted.size);
+        }
+        self.noted_blocks = (noted_blocks, self.noted.len());
+        if blocks & noted_blocks != 0 {
+            self.enter_noted_loads();
+        }
+    }
+
+    #[inline(never)]
+    fn enter_noted_loads(&mut self) {
+        let (now, mut noted) = (self.turn, std::mem::take(&mut self.noted));
+        for Noted { turn, addresses, size } in &noted {
+            self.turn = *turn;
+            self.enter_loads(addresses, *size);
+        }
+        noted.clear();
+        (self.turn, self.noted, self.noted_blocks) = (now, noted, (0, 0));
+    }
+
+    /// Says whether none is a race. Those after one that is are left out.
+    #[inline(never)]
+    fn enter_loads(&mut self, addresses: &Half, size: usize) -> bool {
+        ranges(addresses, size).all(|range| self.enter_load(range).is_none())
+    }
+
+    #[inline(never)]
+    fn is_any_arriving(&self, addresses: &Half, size: usize) -> bool {
+        ranges(addresses, size).any(|range| self.first_arriving(&range).is_some())
+    }
+
+    /// Returns the first of the bytes that another wave has stored, and this one has not.
+    #[inline(always)]
+    fn enter_load(&mut self, range: Range<usize>) -> Option<usize> {
+        for (line, touched) in pieces(range) {
+            let history = self.history(line)?;
+            history.own.loaded |= touched;
+            let contested = touched & history.others.stored & !history.own.stored;
+            if contested != 0 {
+                return Some(line * LINE + contested.trailing_zeros() as usize);
+            }
+        }
+        None
+    }
+
+    #[inline(always)]
+    fn first_arriving(&self, range: &Range<usize>) -> Option<usize> {
+        dwords(range).find(|&dword| self.arriving.get(dword).is_some_and(|&count| count != 0))
     }
 
     /// Stores with no regard to races.
@@ -131,10 +237,11 @@ impl Lds {
 
     #[inline(always)]
     fn watched_range(&mut self, address: u64, size: usize) -> Result<Range<usize>> {
-        if self.is_quiet {
-            self.enter_noted_loads();
+        let range = self.range(address, size)?;
+        if !self.noted.is_empty() {
+            self.prepare_histories(self.blocks(&[address as u32], size));
         }
-        self.range(address, size)
+        Ok(range)
     }
 
     #[cold]
@@ -146,25 +253,16 @@ impl Lds {
     pub fn load(&mut self, address: u64, bytes: &mut [u8]) -> Result<()> {
         let range = self.watched_range(address, bytes.len())?;
         bytes.copy_from_slice(&self.bytes[range.clone()]);
-        if !self.arriving.is_empty()
-            && let Some(dword) = dwords(&range).find(|&dword| self.arriving[dword] != 0)
-        {
+        if let Some(dword) = self.first_arriving(&range) {
             return Err(Problem::LdsNotWaitedFor { offset: dword * 4 }.into());
         }
-        for (line, touched) in pieces(range) {
-            let Some(history) = self.history(line) else { break };
-            history.own.loaded |= touched;
-            let contested = touched & history.others.stored & !history.own.stored;
-            if contested != 0 {
-                return Err(race(line * LINE + contested.trailing_zeros() as usize, "loads", "stored"));
-            }
-        }
-        Ok(())
+        self.enter_load(range).map_or(Ok(()), |offset| Err(race(offset, "loads", "stored")))
     }
 
     #[inline(always)]
     pub fn store(&mut self, address: u64, bytes: &[u8]) -> Result<()> {
         let range = self.watched_range(address, bytes.len())?;
+        self.stored_blocks |= self.blocks(&[address as u32], bytes.len());
         for (line, touched) in pieces(range.clone()) {
             let Some(history) = self.history(line) else { break };
             history.own.stored |= touched;
@@ -199,7 +297,7 @@ impl Lds {
         Ok(old)
     }
 
-    #[inline]
+    #[inline(always)]
     fn history(&mut self, line: usize) -> Option<&mut History> {
         let history = self.lines.get_mut(line)?;
         if history.turn != self.turn {
@@ -212,16 +310,24 @@ impl Lds {
     }
 }
 
+#[inline(always)]
+fn ranges(addresses: &Half, size: usize) -> impl Iterator<Item = Range<usize>> {
+    addresses.iter().map(move |&address| address as usize..address as usize + size)
+}
+
 fn dwords(bytes: &Range<usize>) -> Range<usize> {
     bytes.start / 4..bytes.end.div_ceil(4)
 }
 
 /// The one or two lines under an access, each with the mask of its bytes.
-#[inline]
+#[inline(always)]
 fn pieces(range: Range<usize>) -> impl Iterator<Item = (usize, u64)> {
-    let (line, skip, mask) = (range.start / LINE, range.start % LINE, ones(range.len() as u32));
-    let spills = skip + range.len() > LINE;
-    std::iter::once((line, mask << skip)).chain(spills.then(|| (line + 1, mask >> (LINE - skip))))
+    let (mut line, mut bytes) = (range.start / LINE, u128::from(ones(range.len() as u32)) << (range.start % LINE));
+    std::iter::from_fn(move || {
+        let piece = (bytes != 0).then_some((line, bytes as u64));
+        (line, bytes) = (line + 1, bytes >> LINE);
+        piece
+    })
 }
 
 #[cold]

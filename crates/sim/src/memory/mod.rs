@@ -24,9 +24,11 @@ use scalar_cache::ScalarCache;
 use crate::dispatch::Dispatch;
 use crate::fault::{Problem, Result};
 use crate::findings::{Finding, Findings};
+use crate::matrix::Workspace;
+use crate::relative::Resolved;
 use crate::services::WaveSync;
 use crate::statistics::Statistics;
-use crate::wave::{MAX_LANES, Row, Wave};
+use crate::wave::Wave;
 
 pub const PAGE: u64 = 4096;
 
@@ -39,8 +41,6 @@ pub const PRIVATE_APERTURE: u64 = 2 << 48;
 pub enum Location {
     Global(u64),
     Lds(u64),
-    /// For a load that [`Lds::note_loads`] has accepted.
-    NotedLds(u64),
     /// The wave's scratch base, and the lane's own offset.
     Private(u64, i64),
     /// Out of a buffer's range: loads give zero, and nothing is stored.
@@ -51,8 +51,9 @@ pub enum Location {
 pub struct Memory<'a> {
     pub global: Global<'a>,
     pub lds: Lds,
-    /// Where the two parts of a vector instruction keep their results until both have read their sources.
-    pub results: [[Row; 2]; 2],
+    /// What matrix instructions, and those whose registers M0 picks, keep from one execution to the next.
+    pub matrices: Option<Box<Workspace>>,
+    pub resolved: Resolved,
     /// The latest barrier that some wave has arrived at.
     pub first_arrival: u64,
     pub scalar_cache: ScalarCache,
@@ -65,11 +66,11 @@ pub struct Memory<'a> {
 
 impl<'a> Memory<'a> {
     pub fn new(global: Global<'a>, lds: Lds, wave_sync: WaveSync<'a>, dispatch: &Dispatch) -> Self {
-        let results = [[[0; MAX_LANES]; 2]; 2];
         Self {
             global,
             lds,
-            results,
+            matrices: None,
+            resolved: Resolved::default(),
             first_arrival: 0,
             scalar_cache: ScalarCache::default(),
             wave_sync,
@@ -98,7 +99,6 @@ impl<'a> Memory<'a> {
                 self.statistics.lds.loaded += size as u64;
                 self.lds.load(address, bytes)
             }
-            Location::NotedLds(address) => self.lds.read(address, bytes),
             Location::Private(base, offset) => {
                 self.statistics.scratch.loaded += size as u64;
                 wave.scratch.pieces((base, offset), lane, size, |piece, at| bytes[at].copy_from_slice(piece))
@@ -151,7 +151,7 @@ impl<'a> Memory<'a> {
         for (skip, byte) in (0..).zip(bytes.chunks_mut(1)) {
             _ = match location {
                 Location::Global(address) => self.global.load(address.wrapping_add(skip), byte),
-                Location::Lds(address) | Location::NotedLds(address) => self.lds.load(address + skip, byte),
+                Location::Lds(address) => self.lds.load(address + skip, byte),
                 _ => break,
             };
         }
@@ -167,7 +167,7 @@ impl<'a> Memory<'a> {
                 self.scalar_cache.note_store(address, size);
                 self.global.store(address, bytes)
             }
-            Location::Lds(address) | Location::NotedLds(address) => {
+            Location::Lds(address) => {
                 self.statistics.lds.stored += size as u64;
                 self.lds.store(address, bytes)
             }
@@ -232,7 +232,7 @@ impl<'a> Memory<'a> {
                 self.findings.note_atomic(address, size);
                 (&mut self.statistics.global, self.global.update(address, size, change))
             }
-            Location::Lds(address) | Location::NotedLds(address) => {
+            Location::Lds(address) => {
                 require_alignment(address, size as u64)?;
                 (&mut self.statistics.lds, self.lds.update(address, size, change))
             }

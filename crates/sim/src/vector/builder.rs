@@ -27,10 +27,10 @@ fn sdwa_field(select: SdwaSelect) -> Field {
 
 impl Builder<'_> {
     /// The part that applies `compute` to the instruction's own sources and destination.
-    pub fn part(&self, compute: Compute) -> Part {
+    pub fn part(&self, compute: impl Into<Compute>) -> Part {
         let Parsed { inst, name, .. } = self.parsed;
         Part {
-            compute,
+            compute: compute.into(),
             sources: (0..3).take_while(|&slot| inst.src[slot].is_some()).map(|slot| self.source(slot)).collect(),
             destination: self.destination(),
             generation: self.parsed.generation(),

@@ -1,11 +1,11 @@
 //! Comparisons.
 
-use wavelift_isa::Operand;
-
 use super::builder::Builder;
 use super::operand::{Destination, Input};
-use super::part::{Compute, Compute::Lanes, HostFunction, LaneFunction, Part, map_lanes, rows};
-use super::{Parts, one, two};
+use super::part::{Compute, Part};
+use super::rows::{RowFunction, float_rows, rows};
+use super::{Parts, one};
+use crate::float::Format;
 use crate::number::Number;
 
 /// The set of outcomes for which a comparison holds.
@@ -37,7 +37,7 @@ impl Relation {
 }
 
 /// Zero unless the outcome is in `set`. It has no branches, so that loops over it vectorise.
-#[inline]
+#[inline(always)]
 fn test<T: PartialOrd>(a: T, b: T, set: u32) -> u32 {
     let ordered = (u32::from(a < b) * LESS) | (u32::from(a == b) * EQUAL) | (u32::from(a > b) * GREATER);
     set & if ordered == 0 { UNORDERED } else { ordered }
@@ -47,33 +47,34 @@ pub fn parts(builder: &Builder) -> Option<Parts> {
     let parsed = builder.parsed;
     let (kind, relation) = builder.stem.split_once('_')?;
     let part = match relation {
-        "class" => builder.part(Lanes(|cx, [value, classes, ..]| classes >> cx.source.format.class(value) & 1)),
+        "class" => builder.part(classification(parsed.name.source().format()?)),
         _ => {
-            let set = Input::constant(Relation::parse(relation)?.0.into());
-            builder.part(comparison(parsed.name.source())).with_source(2, set)
+            let Relation(set) = Relation::parse(relation)?;
+            builder.part(comparison(parsed.name.source(), set)).with_source(2, Input::constant(set.into()))
         }
     };
     let part = Part { to: Number::Unsigned(32), clamp: false, ..part };
-    if !kind.ends_with('x') {
-        return one(part);
-    }
-    two(part.clone(), part.writing(Destination::Mask(Operand::exec(&parsed.target))))
+    one(if kind.ends_with('x') { part.writing(Destination::MaskAndExec(parsed.inst.dst[0])) } else { part })
 }
 
-fn comparison(number: Number) -> Compute {
-    let floats: LaneFunction = |cx, [a, b, set, _]| test(cx.read(a), cx.read(b), set as u32).into();
+fn classification(format: Format) -> RowFunction {
+    match format {
+        Format::F16 => rows!(|value, classes| classes >> Format::F16.class(value.into()) & 1),
+        Format::F32 => rows!(|value, classes| classes >> Format::F32.class(value.into()) & 1),
+        _ => rows!(|value: u64, classes| classes >> Format::F64.class(value) & 1),
+    }
+}
+
+/// The exact function takes `set` as its third source.
+fn comparison(number: Number, set: u32) -> Compute {
     match number {
-        Number::F32 => {
-            let host: HostFunction = |results, a, b, set| {
-                map_lanes(results, [a, b, set], |a, b, set| test(f32::from_bits(a), f32::from_bits(b), set));
-                true
-            };
-            Compute::Host(host, floats)
+        Number::Float(format) => {
+            let quick = float_rows!(format, |a: T, b: T| test(a, b, set));
+            Compute::new(quick, |cx, [a, b, set, _]| test(cx.read(a), cx.read(b), set as u32).into())
         }
-        Number::Float(_) => Lanes(floats),
-        Number::Unsigned(64) => Lanes(|_, [a, b, set, _]| test(a, b, set as u32).into()),
-        Number::Signed(64) => Lanes(|_, [a, b, set, _]| test(a as i64, b as i64, set as u32).into()),
-        Number::Unsigned(_) => rows!(|a, b, set| test(a, b, set)),
-        Number::Signed(_) => rows!(|a, b, set| test(a as i32, b as i32, set)),
+        Number::Unsigned(64) => rows!(|a: u64, b: u64| test(a, b, set)).into(),
+        Number::Signed(64) => rows!(|a: i64, b: i64| test(a, b, set)).into(),
+        Number::Unsigned(_) => rows!(|a, b| test(a, b, set)).into(),
+        Number::Signed(_) => rows!(|a: i32, b: i32| test(a, b, set)).into(),
     }
 }

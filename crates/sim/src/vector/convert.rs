@@ -4,38 +4,94 @@ use wavelift_isa::SdwaUnused;
 
 use super::builder::Builder;
 use super::operand::{Destination, Field, Input, Place};
-use super::part::{Compute::Lanes, Context, LaneFunction, Part};
+use super::part::{Compute, Context, Part};
+use super::rows::{RowFunction, float_rows, rows};
 use super::{Parts, one, two};
-use crate::bits::{field, signed};
-use crate::float::{Float, Rounding};
+use crate::bits::signed;
+use crate::float::{Format, Narrowing, Rounding, WHOLE_NUMBERS};
 use crate::number::Number;
 
 pub fn parts(builder: &Builder) -> Option<Parts> {
-    let (parsed, to) = (builder.parsed, builder.parsed.name.result());
-    let part = |function: LaneFunction| builder.part(Lanes(function));
+    let (parsed, to, from) = (builder.parsed, builder.parsed.name.result(), builder.parsed.name.source());
     if let Some(byte) = builder.stem.strip_prefix("cvt_f32_ubyte") {
-        let byte = Input::constant(byte.parse().ok()?);
-        let part = part(|cx, [a, byte, ..]| cx.result.write(field(a, 8 * byte as u32, 8) as f64));
-        return one(Part { to: Number::F32, ..part.with_source(1, byte) });
+        let shift = 8 * byte.parse::<u32>().ok()?;
+        return one(Part { to: Number::F32, ..builder.part(rows!(|a| f32::from((a >> shift) as u8))) });
     }
+    let (range, plain) = (Range::of(to), || Compute::new(convert_rows(to, from), convert));
+    let normalised = || Compute::new(rows!(|a: f32| range.normalise(a)), normalise);
+    let byte = || {
+        let quick = rows!(|a: f32, position, others| {
+            let shift = position % 4 * 8;
+            others & !(0xff << shift) | range.nearest(a.into()) << shift
+        });
+        builder.part(Compute::new(quick, insert_byte))
+    };
     match builder.stem {
-        "cvt" => one(part(convert)),
-        "cvt_hi" => one(part(convert).with_source(0, Input { field: Field::half(true), ..builder.plain(0, 0) })),
-        "cvt_floor" => one(part(|cx, [a, ..]| to_integer(cx, cx.read(a).floor()))),
-        "cvt_nearest" => one(part(|cx, [a, ..]| to_integer(cx, (cx.read(a) + 0.5).floor()))),
-        "cvt_off" => one(part(|cx, [a, ..]| cx.result.write(signed(a, 4) as f64 / 16.0))),
-        "cvt_norm" => one(part(normalise)),
-        "cvt_pk" if to.bits() == 8 => one(part(insert_byte)),
-        "cvt_pkaccum" => one(part(insert_byte).with_source(2, Input::new(Place::Row(parsed.vector_destination()?)))),
-        "cvt_pk" if to.format().is_some() => {
-            pair(builder, |cx, [a, ..]| cx.result.rounded(Rounding::NearestEven).write(cx.read(a)))
+        "cvt" => one(builder.part(plain())),
+        "cvt_hi" => {
+            one(builder.part(plain()).with_source(0, Input { field: Field::half(true), ..builder.plain(0, 0) }))
         }
-        "cvt_pk" => pair(builder, convert),
-        "cvt_pk_norm" => pair(builder, normalise),
+        "cvt_floor" => {
+            let quick = rows!(|a: f32| range.nearest(a.floor().into()));
+            one(builder.part(Compute::new(quick, |cx, [a, ..]| to_integer(cx, cx.read(a).floor()))))
+        }
+        "cvt_nearest" => {
+            let quick = rows!(|a: f32| range.nearest((f64::from(a) + 0.5).floor()));
+            one(builder.part(Compute::new(quick, |cx, [a, ..]| to_integer(cx, (cx.read(a) + 0.5).floor()))))
+        }
+        "cvt_off" => one(builder.part(rows!(|a| signed(a.into(), 4) as i32 as f32 / 16.0))),
+        "cvt_norm" => one(builder.part(normalised())),
+        "cvt_pk" if to.bits() == 8 => one(byte()),
+        "cvt_pkaccum" => one(byte().with_source(2, Input::new(Place::Row(parsed.vector_destination()?)))),
+        "cvt_pk" if to.format().is_some() => {
+            let exact = |cx: &Context, [a, ..]: [u64; 4]| cx.result.rounded(Rounding::NearestEven).write(cx.read(a));
+            pair(builder, Compute::new(convert_rows(to, from), exact))
+        }
+        "cvt_pk" => pair(builder, plain()),
+        "cvt_pk_norm" => pair(builder, normalised()),
         "cvt_pk_rtz" => {
-            pair(builder, |cx, [a, ..]| Float { rounding: Rounding::TowardZero, ..cx.result }.write(cx.read(a)))
+            let quick = rows!(|a: f32| Narrowing::new(Format::F16, false).truncate(a));
+            pair(builder, Compute::new(quick, |cx, [a, ..]| cx.result.rounded(Rounding::TowardZero).write(cx.read(a))))
         }
         _ => None,
+    }
+}
+
+/// The integers of one type, for row functions.
+#[derive(Clone, Copy)]
+struct Range([f64; 2]);
+
+impl Range {
+    fn of(number: Number) -> Self {
+        Self(number.bounds().map(|bound| bound as f64))
+    }
+
+    /// NaN gives zero.
+    #[inline(always)]
+    fn nearest(self, value: f64) -> u32 {
+        let Self([least, greatest]) = self;
+        let value = if value.is_nan() { 0.0 } else { value };
+        let value = if value > least { value } else { least };
+        (if value < greatest { value } else { greatest } + WHOLE_NUMBERS).to_bits() as u32
+    }
+
+    #[inline(always)]
+    fn normalise(self, value: f32) -> u32 {
+        self.nearest(f64::from(value.clamp(-1.0, 1.0)) * self.0[1])
+    }
+}
+
+/// Integers of 16 bits arrive extended, and are the only ones that become halves. So nothing is rounded twice.
+fn convert_rows(to: Number, from: Number) -> RowFunction {
+    let (range, [least, greatest]) = (Range::of(to), to.bounds());
+    match (to, from) {
+        (Number::Float(to), Number::F64) => float_rows!(to, |a: f64| a as T),
+        (Number::Float(to), Number::Float(_)) => float_rows!(to, |a: f32| a as T),
+        (Number::Float(to), Number::Signed(_)) => float_rows!(to, |a: i32| a as T),
+        (Number::Float(to), Number::Unsigned(_)) => float_rows!(to, |a| a as T),
+        (_, Number::Float(from)) => float_rows!(from, |a: T| range.nearest((a as f64).trunc())),
+        (_, Number::Signed(_)) => rows!(|a: i32| a.max(least as i32).min(greatest as i32)),
+        (_, Number::Unsigned(_)) => rows!(|a| a.min(greatest as u32)),
     }
 }
 
@@ -60,9 +116,9 @@ fn insert_byte(cx: &Context, [a, position, others, _]: [u64; 4]) -> u64 {
 }
 
 /// Converts each of two sources into one half of the result.
-fn pair(builder: &Builder, function: LaneFunction) -> Option<Parts> {
+fn pair(builder: &Builder, compute: Compute) -> Option<Parts> {
     let half = |slot: usize| {
-        let part = builder.part(Lanes(function)).with_source(0, builder.source(slot));
+        let part = builder.part(compute.clone()).with_source(0, builder.source(slot));
         match builder.parsed.vector_destination() {
             Some(reg) => part.writing(Destination::Field(reg, Field::half(slot == 1), SdwaUnused::Preserve)),
             None => part,

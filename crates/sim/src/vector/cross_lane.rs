@@ -2,9 +2,10 @@
 
 use wavelift_isa::Reg;
 
+use super::dpp::{fed_lanes, gather};
 use crate::action::{Action, Parsed, in_registers, no_effect};
 use crate::bits::{bit, field, mask_of, set_bits};
-use crate::wave::Wave;
+use crate::wave::Row;
 
 pub fn translate(parsed: &Parsed) -> Option<Action> {
     let (result, source, destination) = (parsed.inst.dst[0], parsed.vector_source(0), parsed.vector_destination());
@@ -51,17 +52,16 @@ fn within_rows(parsed: &Parsed, source: Reg, destination: Reg) -> Option<Action>
     let row_change = if parsed.name.stem.starts_with("permlanex") { 16 } else { 0 };
     let (choices, low, high) = (parsed.vector_source(1), parsed.uniform(1), parsed.uniform(2));
     let [fetch_inactive, zero_fill] = [0, 1].map(|position| bit(parsed.inst.mods.op_sel.into(), position));
-    let from = move |wave: &Wave, lane: usize| {
-        let column = match choices {
-            Some(reg) => u64::from(wave.row(reg)[lane]) % 16,
-            None => field(low.read(wave) | high.read(wave) << 32, lane as u32 % 16 * 4, 4),
-        };
-        Some((lane & !15 ^ row_change) + column as usize).filter(|&from| fetch_inactive || bit(wave.exec(), from))
-    };
     in_registers(move |wave| {
-        let values = std::array::from_fn(|lane| from(wave, lane).map_or(0, |from| wave.row(source)[from]));
-        let writing = mask_of(wave.lanes, |lane| zero_fill || from(wave, lane).is_some());
-        wave.set_row(destination, &values, wave.exec() & writing);
+        let columns = low.read(wave) | high.read(wave) << 32;
+        let mut from: Row = match choices {
+            Some(reg) => *wave.row(reg),
+            None => pulp::cast([std::array::from_fn::<_, 16, _>(|lane| field(columns, 4 * lane as u32, 4) as u32); 4]),
+        };
+        from.iter_mut().zip(0..).for_each(|(from, lane)| *from = (lane & !15 ^ row_change) + *from % 16);
+        let fed = fed_lanes(wave, &from, fetch_inactive);
+        let writing = if zero_fill { wave.exec() } else { wave.exec() & fed };
+        wave.set_row(destination, &gather(wave, source, &from, fed), writing);
     })
 }
 
@@ -69,8 +69,11 @@ fn within_rows(parsed: &Parsed, source: Reg, destination: Reg) -> Option<Action>
 fn swap_rows(source: Reg, destination: Reg, size: usize) -> Option<Action> {
     let odd = mask_of(64, |lane| lane & size != 0);
     in_registers(move |wave| {
-        let [from_source, from_destination] =
-            [source, destination].map(|reg| std::array::from_fn(|lane| wave.row(reg)[lane ^ size]));
+        let swapped = |reg| {
+            let quarters: &[[u32; 16]] = wave.row(reg).as_chunks().0;
+            pulp::cast([0, 1, 2, 3].map(|quarter| quarters[quarter ^ (size / 16)]))
+        };
+        let (from_source, from_destination): (Row, Row) = (swapped(source), swapped(destination));
         wave.set_row(destination, &from_source, wave.exec() & odd);
         wave.set_row(source, &from_destination, wave.exec() & !odd);
     })

@@ -4,11 +4,14 @@ use wavelift_isa::Traits;
 
 use super::builder::Builder;
 use super::operand::{Field, Input, Source};
-use super::part::{Compute::Lanes, Context, Part};
+use super::part::{Compute, Context, Part};
+use super::rows::{RowFunction, rows};
+use super::shortcut::flush;
 use super::{Parts, one};
-use crate::bits::{bit, field};
-use crate::float::{Float, Format, sum_rounded_to_odd, valid};
+use crate::bits::{bit, extend};
+use crate::float::{Float, Format, Widening, single_rounded_to_odd, sum_rounded_to_odd, valid};
 use crate::number::Number;
+use crate::simd::{SureIf, Value};
 
 pub fn parts(builder: &Builder) -> Option<Parts> {
     let Some(format) = builder.parsed.name.source().format() else { return integers(builder) };
@@ -17,10 +20,14 @@ pub fn parts(builder: &Builder) -> Option<Parts> {
         let mods = &builder.parsed.inst.mods;
         let mut sum = builder.signs(builder.plain(2, 0), 2, 32, mods.neg);
         sum.clear = u32::from(bit(mods.neg_hi.into(), 2)) << 31;
-        let part = Part { to: *builder.parsed.name.types.get(1)?, clamp: false, ..builder.part(Lanes(bytes)) };
-        return one(part.with_source(2, sum));
+        let to = *builder.parsed.name.types.get(1)?;
+        let compute = Compute::new(bytes_in_rows(to.format()?, format), bytes);
+        return one(Part { to, clamp: false, ..builder.part(compute) }.with_source(2, sum));
     }
-    one(builder.part(Lanes(halves)).with_source(0, pair(builder, 0)).with_source(1, pair(builder, 1)))
+    let result = builder.parsed.name.result().format()?;
+    let mut part = builder.part(Compute::new(halves_in_rows(result), halves));
+    part.sources[2].low.format = Some(result);
+    one(part.with_source(0, pair(builder, 0)).with_source(1, pair(builder, 1)))
 }
 
 /// The two 16-bit elements of a source, one in each dword.
@@ -54,26 +61,63 @@ fn bytes(cx: &Context, [a, b, c, _]: [u64; 4]) -> u64 {
     accumulate(Float::ieee(Format::F32), Format::F32.decode(c), products)
 }
 
-/// The fourth source says which of the first two are signed.
-fn integers(builder: &Builder) -> Option<Parts> {
-    let (inst, from) = (&builder.parsed.inst, builder.parsed.name.source());
-    let signs = match inst.op.name().contains("_iu") {
-        true => inst.mods.neg,
-        false => 0b11 * u8::from(from.is_signed()),
-    };
-    let mut part = builder.part(Lanes(|cx, [a, b, c, signs]| {
-        let bits = cx.from.bits();
-        let [first, second] =
-            [0, 1].map(|slot| if bit(signs, slot) { Number::Signed(bits) } else { Number::Unsigned(bits) });
-        let (stride, count) = if bits == 16 { (32, 2) } else { (bits, 32 / bits) };
-        let product = |at| first.integer(field(a, at, bits)) * second.integer(field(b, at, bits));
-        cx.limit((0..count).map(|element| product(element * stride)).sum::<i128>() + cx.to.integer(c))
-    }));
-    for slot in 0..3 {
-        part = part.with_source(
-            slot,
-            if from.bits() == 16 && slot < 2 { pair(builder, slot) } else { builder.plain(slot, 0).into() },
-        );
+fn halves_in_rows(result: Format) -> RowFunction {
+    #[inline(always)]
+    fn total(a: [f32; 2], b: [f32; 2], c: f32) -> f64 {
+        sum_rounded_to_odd(f64::from(a[0]) * f64::from(b[0]) + f64::from(a[1]) * f64::from(b[1]), c.into())
     }
-    one(part.with_source(3, Input::constant(signs.into())))
+    match result {
+        Format::F32 => rows!(|a: [f32; 2], b: [f32; 2], c: f32| total(a, b, c) as f32),
+        // Flushing changes no half that has been widened.
+        _ => rows!(|a: [f32; 2], b: [f32; 2], c: f32| {
+            single_rounded_to_odd(total([flush(a[0]), flush(a[1])], [flush(b[0]), flush(b[1])], flush(c)))
+        }),
+    }
+}
+
+/// It gives plain bits, since the part's result type is not that of the result.
+fn bytes_in_rows(first: Format, second: Format) -> RowFunction {
+    let (first, second) = (Widening::new(first), Widening::new(second));
+    rows!(|a, b, c| {
+        let mut products = -0.0;
+        for byte in 0..4 {
+            products += f64::from(first.apply(a >> (8 * byte)) * second.apply(b >> (8 * byte)));
+        }
+        let total = sum_rounded_to_odd(products, f32::from_bits(c).into()) as f32;
+        SureIf(!total.is_in_doubt(), total.to_bits())
+    })
+}
+
+fn integers(builder: &Builder) -> Option<Parts> {
+    let (inst, name) = (&builder.parsed.inst, &builder.parsed.name);
+    let (is_mixed, bits) = (inst.op.name().contains("_iu"), name.source().bits());
+    let signed = [0, 1].map(|slot| if is_mixed { bit(inst.mods.neg.into(), slot) } else { name.source().is_signed() });
+    let (is_signed, [least, greatest]) = (name.result().is_signed(), name.result().bounds());
+    let add = move |sum: i64, c: u32| (sum + extend(c, is_signed)).max(least).min(greatest) as u32;
+    let function = match (bits, inst.mods.clamp) {
+        (4, false) => rows!(|a, b, c| c.wrapping_add_signed(products::<4>(a, b, signed))),
+        (8, false) => rows!(|a, b, c| c.wrapping_add_signed(products::<8>(a, b, signed))),
+        (_, false) => rows!(|a: [u32; 2], b: [u32; 2], c| c.wrapping_add(products_of_halves(a, b, is_signed) as u32)),
+        (4, true) => rows!(|a, b, c| add(products::<4>(a, b, signed).into(), c)),
+        (8, true) => rows!(|a, b, c| add(products::<8>(a, b, signed).into(), c)),
+        (_, true) => rows!(|a: [u32; 2], b: [u32; 2], c| add(products_of_halves(a, b, is_signed), c)),
+    };
+    let source = |slot| if bits == 16 && slot < 2 { pair(builder, slot) } else { builder.plain(slot, 0).into() };
+    one(Part { sources: (0..3).map(source).collect(), ..builder.part(function) })
+}
+
+#[inline(always)]
+fn products<const BITS: u32>(a: u32, b: u32, signed: [bool; 2]) -> i32 {
+    let mut sum = 0;
+    for element in 0..32 / BITS {
+        let field = Field { start: element * BITS, count: BITS };
+        sum += field.extract(a, signed[0]) as i32 * field.extract(b, signed[1]) as i32;
+    }
+    sum
+}
+
+#[inline(always)]
+fn products_of_halves([a0, a1]: [u32; 2], [b0, b1]: [u32; 2], signed: bool) -> i64 {
+    let element = |bits: u32| Field::half(false).extract(bits, signed);
+    extend(element(a0).wrapping_mul(element(b0)), signed) + extend(element(a1).wrapping_mul(element(b1)), signed)
 }

@@ -1,17 +1,18 @@
 //! DPP: the first source comes from another lane.
 
-use wavelift_isa::{Generation, RegRange};
+use wavelift_isa::{Generation, Reg, RegRange};
 
 use crate::action::Parsed;
-use crate::bits::{bit, field, mask_of};
-use crate::wave::{MAX_LANES, SPARE_ROWS, Wave};
+use crate::bits::{bit, field, mask_of, set_bits};
+use crate::wave::{MAX_LANES, Row, SPARE_ROWS, Wave};
 
 const ROW: usize = 16;
 
 pub struct Permutation {
     source: RegRange,
-    /// The lane that each lane reads, unless that would lie outside its row.
-    from: [Option<u8>; MAX_LANES],
+    /// The lane that each lane reads, and the lanes for which that lies within their row and within the wave.
+    from: Row,
+    within: u64,
     /// The lanes that the row and bank masks let write.
     enabled: u64,
     fetch_inactive: bool,
@@ -28,9 +29,11 @@ impl Permutation {
         };
         let enabled =
             |lane| in_eights || bit(dpp.row_mask.into(), lane / ROW) && bit(dpp.bank_mask.into(), lane / 4 % 4);
+        let lanes = parsed.target.wave_size() as usize;
         Some(Self {
             source: parsed.inst.src[0].range()?,
-            from: std::array::from_fn(|lane| from(lane).map(|lane| lane as u8)),
+            from: std::array::from_fn(|lane| from(lane).unwrap_or(0) as u32),
+            within: mask_of(lanes, |lane| from(lane).is_some_and(|from| from < lanes)),
             enabled: mask_of(MAX_LANES, enabled),
             fetch_inactive: dpp.fetch_inactive && parsed.generation() >= Generation::Gfx10,
             zero_fill: dpp.bound_ctrl || in_eights,
@@ -39,14 +42,32 @@ impl Permutation {
 
     /// Puts the permuted source into the first spare rows, and returns the lanes that go on to write.
     pub fn apply(&self, wave: &mut Wave) -> u64 {
-        let readable = if self.fetch_inactive { wave.all_lanes() } else { wave.exec() };
-        let from = |lane: usize| self.from[lane].map(usize::from).filter(|&from| bit(readable, from));
+        let fed = self.within & fed_lanes(wave, &self.from, self.fetch_inactive);
         for (dword, reg) in self.source.regs().enumerate() {
-            let (source, permuted) = wave.rows_from_to(reg, SPARE_ROWS.plus(dword as u16));
-            *permuted = std::array::from_fn(|lane| from(lane).map_or(0, |from| source[from]));
+            *wave.row_mut(SPARE_ROWS.plus(dword as u16)) = gather(wave, reg, &self.from, fed);
         }
-        wave.exec() & self.enabled & mask_of(wave.lanes, |lane| self.zero_fill || from(lane).is_some())
+        wave.exec() & self.enabled & if self.zero_fill { u64::MAX } else { fed }
     }
+}
+
+/// The lanes that may read the lane that `from` names for them.
+pub fn fed_lanes(wave: &Wave, from: &Row, fetch_inactive: bool) -> u64 {
+    let exec = wave.exec();
+    if fetch_inactive || exec == wave.all_lanes() {
+        return wave.all_lanes();
+    }
+    mask_of(wave.lanes, |lane| bit(exec, from[lane] as usize % MAX_LANES))
+}
+
+/// Each lane in `fed` gets the lane of `source` that `from` names. The others get zero.
+#[inline]
+pub fn gather(wave: &Wave, source: Reg, from: &Row, fed: u64) -> Row {
+    let (source, mut gathered) = (wave.row(source), [0; MAX_LANES]);
+    for (value, &from) in gathered[..wave.lanes].iter_mut().zip(from) {
+        *value = source[from as usize % MAX_LANES];
+    }
+    set_bits(wave.all_lanes() & !fed).for_each(|lane| gathered[lane] = 0);
+    gathered
 }
 
 fn source_lane(control: usize, lane: usize) -> Option<usize> {

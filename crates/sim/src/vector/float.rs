@@ -1,24 +1,23 @@
-//! Floating-point arithmetic, in any format.
+//! Floating-point arithmetic, in any format and any mode.
+
+use std::ops::Neg;
 
 use wavelift_isa::{Reg, SdwaUnused, ValueType};
 
 use super::builder::Builder;
 use super::operand::{Destination, Field, Input, Place};
-use super::part::{Compute, Compute::Lanes, Context, LaneFunction, Part};
-use super::{Parts, host, one, two};
+use super::part::{Compute, Context, LaneFunction, Part};
+use super::{Parts, one, shortcut, two};
 use crate::bits::{bit, signed};
 use crate::float::Extreme::{self, Greatest, Least};
 use crate::float::{Float, Format, NanRule, cosine_of_turns, sine_of_turns};
-use crate::number::Number;
 use crate::wave::Uniform;
 
 pub fn parts(builder: &Builder) -> Option<Parts> {
     let (inst, from) = (&builder.parsed.inst, builder.parsed.name.source());
-    let part = |function| builder.part(Lanes(function));
-    let with_host = |host, function| {
-        builder.part(if from == Number::F32 { Compute::Host(host, function) } else { Lanes(function) })
-    };
-    let sum = || with_host(host::add, |cx, [a, b, ..]| cx.result.add(cx.read(a), cx.read(b)));
+    let format = from.format()?;
+    let part = |stem, exact| builder.part(Compute::new(shortcut::of(stem, format), exact));
+    let sum = || part("add", |cx, [a, b, ..]| cx.result.add(cx.read(a), cx.read(b)));
     let difference = |mut part: Part| {
         let subtrahend = &mut part.sources[1];
         subtrahend.high.as_mut().unwrap_or(&mut subtrahend.low).flip ^= 1 << ((from.bits() - 1) % 32);
@@ -28,33 +27,32 @@ pub fn parts(builder: &Builder) -> Option<Parts> {
         "add" => one(sum()),
         "sub" => difference(sum()),
         "subrev" => difference(sum().swapped()),
-        "mul" => one(with_host(host::multiply, |cx, [a, b, ..]| cx.result.multiply(cx.read(a), cx.read(b)))),
+        "mul" => one(part("mul", |cx, [a, b, ..]| cx.result.multiply(cx.read(a), cx.read(b)))),
         // On 16-bit operations, "legacy" only means that the high half of the result is cleared.
-        "fma_legacy" if from.bits() == 16 => one(part(fused)),
-        "mad_legacy" if from.bits() == 16 => one(part(unfused)),
-        "fma" | "fmac" | "fmaak" | "fmamk" => one(with_host(host::fma, fused)),
+        "fma_legacy" if from.bits() == 16 => one(part("fma", fused)),
+        "mad_legacy" if from.bits() == 16 => one(part("mad", unfused)),
+        "fma" | "fmac" | "fmaak" | "fmamk" => one(part("fma", fused)),
+        "mad" | "mac" | "madak" | "madmk" => one(part("mad", unfused)),
         "fma_mix" | "fma_mixlo" | "fma_mixhi" | "mad_mix" | "mad_mixlo" | "mad_mixhi" => mixed(builder),
         "div_scale" => {
-            let scaled = part(|cx, [a, b, c, _]| cx.source.div_scale(a, b, c).0);
-            two(
-                scaled.clone(),
-                scaled.flag(Lanes(|cx, [a, b, c, _]| cx.source.div_scale(a, b, c).1.into()), inst.dst[1]),
-            )
+            let [value, flag] = shortcut::div_scale(format);
+            let scaled = builder.part(Compute::new(value, |cx, [a, b, c, _]| cx.source.div_scale(a, b, c).0));
+            let flag = Compute::new(flag, |cx, [a, b, c, _]| cx.source.div_scale(a, b, c).1.into());
+            two(scaled.clone(), scaled.flag(flag, inst.dst[1]))
         }
         "div_fmas" => {
             let vcc = Input::new(Place::Mask(Uniform::Pair(Reg::VCC)));
-            one(part(|cx, [a, b, c, moved]| cx.result.div_fmas(a, b, c, moved != 0)).with_source(3, vcc))
+            one(part("div_fmas", |cx, [a, b, c, moved]| cx.result.div_fmas(a, b, c, moved != 0)).with_source(3, vcc))
         }
         "ldexp" if builder.parsed.source_type(1) == ValueType::B16 => {
-            one(part(|cx, [a, b, ..]| cx.result.scale(cx.read(a), signed(b, 16) as i32)))
+            one(part("ldexp", |cx, [a, b, ..]| cx.result.scale(cx.read(a), signed(b, 16) as i32)))
         }
-        stem => one(part(arithmetic(stem).or_else(|| ordering(stem)).or_else(|| elementary(stem))?)),
+        stem => one(part(stem, arithmetic(stem).or_else(|| ordering(stem)).or_else(|| elementary(stem))?)),
     }
 }
 
 fn arithmetic(stem: &str) -> Option<LaneFunction> {
     Some(match stem {
-        "mad" | "mac" | "madak" | "madmk" => unfused,
         "mul_dx9_zero" => |cx, sources| {
             let [a, b, ..] = zero_wins(cx, sources);
             cx.result.multiply(cx.read(a), cx.read(b))
@@ -70,10 +68,10 @@ fn arithmetic(stem: &str) -> Option<LaneFunction> {
         "div_fixup" | "div_fixup_legacy" => |cx, [a, b, c, _]| cx.result.div_fixup(cx.read(a), cx.read(b), cx.read(c)),
         "trig_preop" => |cx, [a, b, ..]| cx.result.two_over_pi_segment(a, b as u32),
         "pack" => |cx, [a, b, ..]| cx.source.input(a) | cx.source.input(b) << 16,
-        "cubeid" => |cx, sources| cx.result.write(cube_face(cx, sources)[0]),
-        "cubesc" => |cx, sources| cx.result.write(cube_face(cx, sources)[1]),
-        "cubetc" => |cx, sources| cx.result.write(cube_face(cx, sources)[2]),
-        "cubema" => |cx, sources| cx.result.write(cube_face(cx, sources)[3] * 2.0),
+        "cubeid" => |cx, [x, y, z, _]| cx.result.write(cube_face(cx.read(x), cx.read(y), cx.read(z))[0]),
+        "cubesc" => |cx, [x, y, z, _]| cx.result.write(cube_face(cx.read(x), cx.read(y), cx.read(z))[1]),
+        "cubetc" => |cx, [x, y, z, _]| cx.result.write(cube_face(cx.read(x), cx.read(y), cx.read(z))[2]),
+        "cubema" => |cx, [x, y, z, _]| cx.result.write(cube_face(cx.read(x), cx.read(y), cx.read(z))[3] * 2.0),
         _ => return None,
     })
 }
@@ -157,16 +155,18 @@ fn zero_wins(cx: &Context, sources @ [a, b, c, d]: [u64; 4]) -> [u64; 4] {
 }
 
 /// The number of the cube face that a direction points at, two coordinates on it, and the major axis.
-fn cube_face(cx: &Context, sources: [u64; 4]) -> [f64; 4] {
-    let [x, y, z, _] = sources.map(|bits| cx.read(bits));
-    if z.abs() >= x.abs() && z.abs() >= y.abs() {
-        if z < 0.0 { [5.0, -x, -y, z] } else { [4.0, x, -y, z] }
-    } else if y.abs() >= x.abs() {
-        if y < 0.0 { [3.0, x, -z, y] } else { [2.0, x, z, y] }
-    } else if x < 0.0 {
-        [1.0, z, -y, x]
+#[inline(always)]
+pub fn cube_face<T: Copy + PartialOrd + Neg<Output = T> + From<u8>>(x: T, y: T, z: T) -> [T; 4] {
+    let is_negative = |value: T| value < 0.into();
+    let size = |value: T| if is_negative(value) { -value } else { value };
+    if (size(z) >= size(x)) & (size(z) >= size(y)) {
+        if is_negative(z) { [5.into(), -x, -y, z] } else { [4.into(), x, -y, z] }
+    } else if size(y) >= size(x) {
+        if is_negative(y) { [3.into(), x, -z, y] } else { [2.into(), x, z, y] }
+    } else if is_negative(x) {
+        [1.into(), z, -y, x]
     } else {
-        [0.0, -z, -y, x]
+        [0.into(), -z, -y, x]
     }
 }
 
@@ -178,15 +178,17 @@ fn mixed(builder: &Builder) -> Option<Parts> {
         cx.result.write(Format::F32.decode(combine(single, read(0), read(1), read(2))))
     }
     let mods = &builder.parsed.inst.mods;
-    let mut part = builder.part(Lanes(match builder.stem.starts_with("fma") {
+    let exact: LaneFunction = match builder.stem.starts_with("fma") {
         true => |cx, sources| compute(cx, sources, cx.mode.float(Format::F32), Float::fma),
         false => |cx, sources| compute(cx, sources, cx.mode.float(Format::F32).flushing(), round_twice),
-    }));
+    };
+    let mut part = builder.part(Compute::new(shortcut::of(&builder.stem[..3], Format::F32), exact));
     for slot in 0..3 {
         let (is_half, is_high) = (bit(mods.op_sel_hi.into(), slot), bit(mods.op_sel.into(), slot));
         let (field, ty) =
             if is_half { (Field::half(is_high), ValueType::PackedF16) } else { (Field::DWORD, ValueType::F32) };
-        let mut input = Input { field, ..builder.plain(slot, 0) };
+        let format = Some(if is_half { Format::F16 } else { Format::F32 });
+        let mut input = Input { field, format, ..builder.plain(slot, 0) };
         if let Some(bits) = builder.parsed.inst.src[slot].constant_bits(ty, &builder.parsed.target) {
             input.place = Input::constant(bits).place;
         }

@@ -6,120 +6,137 @@ use wavelift_isa::{OP_SEL_DST, SdwaUnused};
 
 use super::builder::Builder;
 use super::operand::{Destination, Field, Input, Place, Source};
-use super::part::{Compute, Compute::Lanes, Context, rows};
+use super::part::{Compute, Context, Part};
+use super::rows::{RowFunction, rows};
 use super::{Parts, one, two};
-use crate::bits::{bit, field, first_change_from_top, first_one_from_bottom, first_one_from_top, join, ones, signed};
+use crate::bits::{bit, extend, join};
 use crate::number::Number;
-
-pub const COPY: Compute = rows!(|a, _, _| a);
 
 pub fn parts(builder: &Builder) -> Option<Parts> {
     let (inst, name) = (&builder.parsed.inst, &builder.parsed.name);
-    let (stem, to, from) = (builder.stem, name.result(), name.source());
-    let part = |compute| builder.part(compute);
+    let (stem, to, from, clamp) = (builder.stem, name.result(), name.source(), inst.mods.clamp);
+    let part = |function: RowFunction| builder.part(function);
+    let [least, greatest] = to.bounds().map(|bound| bound as i32);
+    let byte = move |value: i32| value.max(least).min(greatest) & 0xff;
     match stem {
         "add_co" | "add_co_ci" | "sub_co" | "sub_co_ci" | "subrev_co" | "subrev_co_ci" => with_carry(builder),
-        "subrev_nc" | "subrev" => one(part(arithmetic("sub_nc", to, inst.mods.clamp)?).swapped()),
+        "add" | "add_nc" | "sub" | "sub_nc" if clamp => one(part(saturating_sum(to, stem.starts_with("sub")))),
+        "subrev_nc" | "subrev" if clamp => one(part(saturating_sum(to, true)).swapped()),
+        "subrev_nc" | "subrev" => one(part(arithmetic("sub", to)?).swapped()),
         "lshl" | "lshr" | "ashr" | "lshlrev" | "lshrrev" | "ashrrev" => shift(builder),
-        "mad" if to.bits() == 64 => {
-            let sum = part(Lanes(|cx, sources| cx.limit(wide_multiply_add(cx, sources))));
-            let top_bit = Lanes(|cx, sources| (wide_multiply_add(cx, sources) >> 64 & 1) as u64);
-            two(sum.clone(), sum.flag(top_bit, inst.dst[1]))
+        "mad" if to.bits() == 64 => wide_multiply_add(builder),
+        "mul" | "mul_lo" if clamp => {
+            one(builder.part(Compute::new(None, |cx, [a, b, ..]| cx.limit(exact(cx, a) * exact(cx, b)))))
+        }
+        "mad" | "mad_legacy" if clamp => {
+            one(builder
+                .part(Compute::new(None, |cx, [a, b, c, _]| cx.limit(exact(cx, a) * exact(cx, b) + exact(cx, c)))))
         }
         "mov" if builder.half.is_some() => {
             let slot = usize::from(builder.half?);
-            one(part(COPY).with_source(0, builder.plain(slot, bit(inst.mods.op_sel.into(), slot).into())))
+            one(part(copy()).with_source(0, builder.plain(slot, bit(inst.mods.op_sel.into(), slot).into())))
         }
-        "mov" if to.bits() == 64 => one(part(Lanes(|_, [a, ..]| a))),
+        "mov" if to.bits() == 64 => one(part(rows!(|a: u64| a))),
         "swap" | "swaprel" => swap(builder),
         "lshl_add" if to.bits() == 64 => {
-            one(part(Lanes(|_, [a, b, c, _]| (a << if b & 7 <= 4 { b & 7 } else { 0 }).wrapping_add(c))))
+            one(part(rows!(|a: u64, b, c: u64| (a << if b & 7 <= 4 { b & 7 } else { 0 }).wrapping_add(c))))
         }
         "mbcnt_lo" | "mbcnt_hi" => {
-            let below = Input::new(Place::LanesBelow(if stem == "mbcnt_lo" { 0 } else { 32 }));
+            let below = Input::new(Place::LanesBelow(usize::from(stem == "mbcnt_hi")));
             one(part(rows!(|mask, base, below| (mask & below).count_ones().wrapping_add(base))).with_source(2, below))
         }
-        "bitop3" => one(part(Lanes(truth_table)).with_source(3, Input::constant(inst.mods.simm16.into()))),
-        "sat_pk" => one(part(Lanes(|cx, [a, ..]| {
-            cx.to.saturate(cx.from.integer(a)) | cx.to.saturate(cx.from.integer(a >> 16)) << 8
-        }))),
-        "ashr_pk" => one(part(Lanes(|cx, [a, b, c, _]| {
-            let [low, high] = [a, b].map(|value| cx.to.saturate(cx.from.integer(value) >> (c & 31)) & 0xff);
-            low | high << 8
-        }))),
+        "bitop3" => one(part(truth_table(inst.mods.simm16))),
+        "sat_pk" => one(part(rows!(|a: i32| byte(a << 16 >> 16) | byte(a >> 16) << 8))),
+        "ashr_pk" => one(part(rows!(|a: i32, b: i32, c| byte(a.wrapping_shr(c)) | byte(b.wrapping_shr(c)) << 8))),
         "sad" | "sad_hi" | "msad" | "qsad_pk" | "mqsad_pk" | "mqsad" => differences(builder),
-        _ => one(part(arithmetic(stem, from, inst.mods.clamp).or_else(|| bitwise(stem, from))?)),
+        _ => one(part(arithmetic(stem, from).or_else(|| ordering(stem, from)).or_else(|| bitwise(stem, from))?)),
     }
 }
 
-fn arithmetic(stem: &str, number: Number, clamp: bool) -> Option<Compute> {
-    Some(match (stem, number.is_signed()) {
-        ("add" | "add_nc", _) if clamp => Lanes(|cx, [a, b, ..]| cx.limit(exact(cx, a) + exact(cx, b))),
-        ("sub" | "sub_nc", _) if clamp => Lanes(|cx, [a, b, ..]| cx.limit(exact(cx, a) - exact(cx, b))),
-        ("mul" | "mul_lo", _) if clamp => Lanes(|cx, [a, b, ..]| cx.limit(exact(cx, a) * exact(cx, b))),
-        ("mad" | "mad_legacy", _) if clamp => {
-            Lanes(|cx, [a, b, c, _]| cx.limit(exact(cx, a) * exact(cx, b) + exact(cx, c)))
-        }
-        ("add" | "add_nc", _) => rows!(|a, b, _| a.wrapping_add(b)),
-        ("sub" | "sub_nc", _) => rows!(|a, b, _| a.wrapping_sub(b)),
-        ("mul" | "mul_lo", _) => rows!(|a, b, _| a.wrapping_mul(b)),
-        ("mad" | "mad_legacy", _) => rows!(|a, b, c| a.wrapping_mul(b).wrapping_add(c)),
-        ("mul_hi", false) => rows!(|a, b, _| ((u64::from(a) * u64::from(b)) >> 32) as u32),
-        ("mul_hi", true) => rows!(|a, b, _| ((i64::from(a as i32) * i64::from(b as i32)) >> 32) as u32),
-        ("add3", _) => rows!(|a, b, c| a.wrapping_add(b).wrapping_add(c)),
-        ("add_lshl", _) => rows!(|a, b, c| a.wrapping_add(b).wrapping_shl(c)),
-        ("lshl_add", _) => rows!(|a, b, c| a.wrapping_shl(b).wrapping_add(c)),
-        ("xad", _) => rows!(|a, b, c| (a ^ b).wrapping_add(c)),
-        ("min", false) => rows!(|a, b, _| a.min(b)),
-        ("max", false) => rows!(|a, b, _| a.max(b)),
-        ("min", true) => rows!(|a, b, _| (a as i32).min(b as i32) as u32),
-        ("max", true) => rows!(|a, b, _| (a as i32).max(b as i32) as u32),
-        ("min3", _) => Lanes(|cx, sources| ordered(cx, sources, |a, b, c| a.min(b).min(c))),
-        ("max3", _) => Lanes(|cx, sources| ordered(cx, sources, |a, b, c| a.max(b).max(c))),
-        ("minmax", _) => Lanes(|cx, sources| ordered(cx, sources, |a, b, c| a.min(b).max(c))),
-        ("maxmin", _) => Lanes(|cx, sources| ordered(cx, sources, |a, b, c| a.max(b).min(c))),
-        ("med3", _) => Lanes(|cx, sources| ordered(cx, sources, |a, b, c| a.min(b).max(a.max(b).min(c)))),
-        ("lerp", _) => Lanes(|_, [a, b, c, _]| bytes(|at| (field(a, at, 8) + field(b, at, 8) + field(c, at, 1)) >> 1)),
+fn copy() -> RowFunction {
+    rows!(|a| a)
+}
+
+fn arithmetic(stem: &str, number: Number) -> Option<RowFunction> {
+    Some(match stem {
+        "add" | "add_nc" => rows!(|a, b| a.wrapping_add(b)),
+        "sub" | "sub_nc" => rows!(|a, b| a.wrapping_sub(b)),
+        "mul" | "mul_lo" => rows!(|a, b| a.wrapping_mul(b)),
+        "mad" | "mad_legacy" => rows!(|a, b, c| a.wrapping_mul(b).wrapping_add(c)),
+        "mul_hi" if number.is_signed() => rows!(|a: i32, b: i32| ((i64::from(a) * i64::from(b)) >> 32) as u32),
+        "mul_hi" => rows!(|a, b| ((u64::from(a) * u64::from(b)) >> 32) as u32),
+        "add3" => rows!(|a, b, c| a.wrapping_add(b).wrapping_add(c)),
+        "add_lshl" => rows!(|a, b, c| a.wrapping_add(b).wrapping_shl(c)),
+        "lshl_add" => rows!(|a, b, c| a.wrapping_shl(b).wrapping_add(c)),
+        "xad" => rows!(|a, b, c| (a ^ b).wrapping_add(c)),
+        // The mean of each pair of bytes, which rounds up where `c` says so.
+        "lerp" => rows!(|a, b, c| (a & b) + ((a ^ b) >> 1 & 0x7f7f_7f7f) + ((a ^ b) & c & 0x0101_0101)),
         _ => return None,
     })
 }
 
-fn bitwise(stem: &str, number: Number) -> Option<Compute> {
+fn saturating_sum(number: Number, subtracts: bool) -> RowFunction {
+    let (signed, [least, greatest]) = (number.is_signed(), number.bounds());
+    rows!(|a, b| {
+        let (a, b) = (extend(a, signed), extend(b, signed));
+        if subtracts { a - b } else { a + b }.max(least).min(greatest) as u32
+    })
+}
+
+/// Flipping the top bit makes signed numbers compare as unsigned ones do.
+fn ordering(stem: &str, number: Number) -> Option<RowFunction> {
+    let top = u32::from(number.is_signed()) << 31;
+    let min = move |a: u32, b: u32| (a ^ top).min(b ^ top) ^ top;
+    let max = move |a: u32, b: u32| (a ^ top).max(b ^ top) ^ top;
     Some(match stem {
-        "mov" | "movrels" | "movreld" | "movrelsd" | "movrelsd_2" => COPY,
-        "accvgpr_read" | "accvgpr_write" | "accvgpr_mov" => COPY,
-        "cndmask" => rows!(|a, b, second| if second != 0 { b } else { a }),
-        "not" => rows!(|a, _, _| !a),
-        "and" => rows!(|a, b, _| a & b),
-        "or" => rows!(|a, b, _| a | b),
-        "xor" => rows!(|a, b, _| a ^ b),
-        "xnor" => rows!(|a, b, _| !(a ^ b)),
+        "min" => rows!(|a, b| min(a, b)),
+        "max" => rows!(|a, b| max(a, b)),
+        "min3" => rows!(|a, b, c| min(min(a, b), c)),
+        "max3" => rows!(|a, b, c| max(max(a, b), c)),
+        "minmax" => rows!(|a, b, c| max(min(a, b), c)),
+        "maxmin" => rows!(|a, b, c| min(max(a, b), c)),
+        "med3" => rows!(|a, b, c| max(min(a, b), min(max(a, b), c))),
+        _ => return None,
+    })
+}
+
+fn bitwise(stem: &str, number: Number) -> Option<RowFunction> {
+    let first_one = |value: u32| if value == 0 { u32::MAX } else { value.leading_zeros() };
+    Some(match stem {
+        "mov" | "movrels" | "movreld" | "movrelsd" | "movrelsd_2" => copy(),
+        "accvgpr_read" | "accvgpr_write" | "accvgpr_mov" => copy(),
+        "cndmask" => rows!(|a, b, second: bool| if second { b } else { a }),
+        "not" => rows!(|a| !a),
+        "and" => rows!(|a, b| a & b),
+        "or" => rows!(|a, b| a | b),
+        "xor" => rows!(|a, b| a ^ b),
+        "xnor" => rows!(|a, b| !(a ^ b)),
         "or3" => rows!(|a, b, c| a | b | c),
         "xor3" => rows!(|a, b, c| a ^ b ^ c),
         "and_or" => rows!(|a, b, c| a & b | c),
         "lshl_or" => rows!(|a, b, c| a.wrapping_shl(b) | c),
-        "bfi" => rows!(|mask, b, c| mask & b | !mask & c),
+        "bfi" => rows!(|mask, b, c| select_bits(mask, b, c)),
         "alignbit" => rows!(|high, low, c| (join(low, high) >> (c & 31)) as u32),
         "alignbyte" => rows!(|high, low, c| (join(low, high) >> (c % 4 * 8)) as u32),
-        "bfe" if number.is_signed() => {
-            Lanes(|_, [a, b, c, _]| signed((signed(a, 32) >> (b & 31)) as u64, c as u32 & 31) as u64)
-        }
+        "bfe" if number.is_signed() => rows!(|a: i32, b, c| {
+            let unused = c.wrapping_neg() % 32;
+            if unused == 0 { 0 } else { a.wrapping_shr(b) << unused >> unused }
+        }),
         "bfe" => rows!(|a, b, c| a.wrapping_shr(b) & !u32::MAX.wrapping_shl(c)),
-        "bfm" => Lanes(|_, [a, b, ..]| ones(a as u32 & 31) << (b & 31)),
-        "bfrev" => Lanes(|_, [a, ..]| a.reverse_bits() >> 32),
-        "bcnt" => Lanes(|_, [a, b, ..]| u64::from(a.count_ones()) + b),
-        "clz" => Lanes(|_, [a, ..]| first_one_from_top(a, 32)),
-        "ctz" => Lanes(|_, [a, ..]| first_one_from_bottom(a)),
-        "cls" => Lanes(|_, [a, ..]| first_change_from_top(a, 32)),
-        "perm" => {
-            Lanes(|_, [high, low, selectors, _]| bytes(|at| pick_byte(high << 32 | low, field(selectors, at, 8))))
-        }
-        "prng" => Lanes(|_, [a, ..]| next_random(a as u32).into()),
+        "bfm" => rows!(|a, b| (!u32::MAX.wrapping_shl(a)).wrapping_shl(b)),
+        "bfrev" => rows!(|a| a.reverse_bits()),
+        "bcnt" => rows!(|a, b| a.count_ones().wrapping_add(b)),
+        "clz" => rows!(|a| first_one(a)),
+        "ctz" => rows!(|a| if a == 0 { u32::MAX } else { a.trailing_zeros() }),
+        "cls" => rows!(|a: i32| first_one((a ^ a >> 31) as u32)),
+        "perm" => rows!(|high, low, selectors| permute_bytes(high, low, selectors)),
+        "prng" => rows!(|a| next_random(a)),
         _ => return None,
     })
 }
 
 /// One step of the hardware's shift register.
+#[inline(always)]
 pub fn next_random(state: u32) -> u32 {
     const FEEDBACK: u32 = 197;
     state << 1 ^ ((state >> 31) * FEEDBACK)
@@ -130,32 +147,43 @@ fn exact(cx: &Context, bits: u64) -> i128 {
     cx.from.resized(32).integer(bits)
 }
 
-fn ordered(cx: &Context, [a, b, c, _]: [u64; 4], choose: fn(i64, i64, i64) -> i64) -> u64 {
-    choose(exact(cx, a) as i64, exact(cx, b) as i64, exact(cx, c) as i64) as u64
+/// The flag is bit 64 of the exact sum.
+fn wide_multiply_add(builder: &Builder) -> Option<Parts> {
+    let (inst, signed) = (&builder.parsed.inst, builder.parsed.name.result().is_signed());
+    let product = move |a: u32, b: u32| extend(a, signed).wrapping_mul(extend(b, signed)) as u64;
+    let sum = builder.part(match inst.mods.clamp {
+        true => Compute::new(None, |cx, [a, b, c, _]| cx.limit(exact(cx, a) * exact(cx, b) + cx.to.integer(c))),
+        false => rows!(|a, b, c: u64| product(a, b).wrapping_add(c)).into(),
+    });
+    let top_bit = rows!(|a, b, c: u64| (product(a, b) > !c) ^ (signed & ((product(a, b) ^ c) >> 63 != 0)));
+    two(sum.clone(), sum.flag(top_bit, inst.dst[1]))
 }
 
-fn wide_multiply_add(cx: &Context, [a, b, c, _]: [u64; 4]) -> i128 {
-    exact(cx, a) * exact(cx, b) + cx.to.integer(c)
+#[inline(always)]
+fn select_bits(mask: u32, set: u32, clear: u32) -> u32 {
+    mask & set | !mask & clear
 }
 
-/// Builds a dword from the byte at each bit position.
-fn bytes(byte: impl Fn(u32) -> u64) -> u64 {
-    [0, 8, 16, 24].into_iter().map(|at| (byte(at) & 0xff) << at).sum()
-}
-
-fn pick_byte(pool: u64, selector: u64) -> u64 {
-    match selector as u32 {
-        byte @ 0..8 => pool >> (8 * byte),
-        sign @ 8..12 => field(pool, 16 * (sign - 8) + 15, 1) * 0xff,
-        12 => 0,
-        _ => 0xff,
+#[inline(always)]
+fn permute_bytes(high: u32, low: u32, selectors: u32) -> u32 {
+    let mut result = 0;
+    for position in 0..4 {
+        let selector = selectors >> (8 * position) & 0xff;
+        // Selectors from 8 to 11 spread the sign of an odd byte.
+        let index = if selector < 8 { selector } else { 2 * selector + 1 };
+        let byte = if index & 4 == 0 { low } else { high } >> (index % 4 * 8) & 0xff;
+        let is_set = (selector > 12) | (selector < 12) & (byte > 0x7f);
+        result |= if selector < 8 { byte } else { u32::from(is_set) * 0xff } << (8 * position);
     }
+    result
 }
 
-fn truth_table(_: &Context, [a, b, c, table]: [u64; 4]) -> u64 {
-    let literal = |value: u64, row: usize, column| if bit(row as u64, column) { value } else { !value };
-    crate::bits::set_bits(table & 0xff)
-        .fold(0, |sum, row| sum | literal(a, row, 2) & literal(b, row, 1) & literal(c, row, 0))
+fn truth_table(table: u16) -> RowFunction {
+    let rows: [u32; 8] = std::array::from_fn(|row| if bit(table.into(), row) { u32::MAX } else { 0 });
+    rows!(|a, b, c| {
+        let by_c = |first: usize| select_bits(c, rows[first + 1], rows[first]);
+        select_bits(a, select_bits(b, by_c(6), by_c(4)), select_bits(b, by_c(2), by_c(0)))
+    })
 }
 
 fn with_carry(builder: &Builder) -> Option<Parts> {
@@ -163,8 +191,8 @@ fn with_carry(builder: &Builder) -> Option<Parts> {
     let value = match (adds, inst.mods.clamp) {
         (true, false) => rows!(|a, b, carry| a.wrapping_add(b).wrapping_add(carry)),
         (false, false) => rows!(|a, b, borrow| a.wrapping_sub(b).wrapping_sub(borrow)),
-        (true, true) => Lanes(|_, [a, b, carry, _]| (a + b + carry).min(ones(32))),
-        (false, true) => Lanes(|_, [a, b, borrow, _]| a.saturating_sub(b + borrow)),
+        (true, true) => rows!(|a, b, carry| a.saturating_add(b).saturating_add(carry)),
+        (false, true) => rows!(|a, b, borrow| a.saturating_sub(b).saturating_sub(borrow)),
     };
     let carry = match adds {
         true => rows!(|a, b, carry| u32::from(!a < b) | u32::from(!a == b) & carry),
@@ -183,12 +211,12 @@ fn with_carry(builder: &Builder) -> Option<Parts> {
 fn shift(builder: &Builder) -> Option<Parts> {
     let bits = builder.parsed.name.result().bits();
     let mut part = builder.part(match (&builder.stem[..4], bits) {
-        ("lshl", 64) => Lanes(|_, [count, value, ..]| value << (count & 63)),
-        ("lshr", 64) => Lanes(|_, [count, value, ..]| value >> (count & 63)),
-        (_, 64) => Lanes(|_, [count, value, ..]| (value as i64 >> (count & 63)) as u64),
-        ("lshl", _) => rows!(|count, value, _| value.wrapping_shl(count)),
-        ("lshr", _) => rows!(|count, value, _| value.wrapping_shr(count)),
-        _ => rows!(|count, value, _| (value as i32).wrapping_shr(count) as u32),
+        ("lshl", 64) => rows!(|count, value: u64| value.wrapping_shl(count)),
+        ("lshr", 64) => rows!(|count, value: u64| value.wrapping_shr(count)),
+        (_, 64) => rows!(|count, value: i64| value.wrapping_shr(count)),
+        ("lshl", _) => rows!(|count, value| value.wrapping_shl(count)),
+        ("lshr", _) => rows!(|count, value| value.wrapping_shr(count)),
+        _ => rows!(|count, value: i32| value.wrapping_shr(count)),
     });
     if !builder.stem.ends_with("rev") {
         part = part.swapped();
@@ -206,40 +234,56 @@ fn swap(builder: &Builder) -> Option<Parts> {
         16 => Field::half(parsed.inst.mods.op_sel & select != 0),
         _ => Field::DWORD,
     };
-    let back = builder.part(COPY).with_source(0, Input { field: piece(OP_SEL_DST), ..Input::new(Place::Row(first)) });
-    two(builder.part(COPY), back.writing(Destination::Field(second, piece(1), SdwaUnused::Preserve)))
+    let back = builder.part(copy()).with_source(0, Input { field: piece(OP_SEL_DST), ..Input::new(Place::Row(first)) });
+    two(builder.part(copy()), back.writing(Destination::Field(second, piece(1), SdwaUnused::Preserve)))
 }
 
 /// The sum of the absolute differences between elements. A masked one skips the zeros in `reference`.
-fn distance(value: u64, reference: u64, bits: u32, masked: bool) -> i128 {
-    let elements = (0..32).step_by(bits as usize).map(|at| (field(value, at, bits), field(reference, at, bits)));
-    elements.filter(|&(_, reference)| !masked || reference != 0).map(|(a, b)| i128::from(a.abs_diff(b))).sum()
-}
-
-/// Slides a window of four bytes over `a`, and adds each position's distance to its accumulator in `sums`.
-fn sliding(cx: &Context, [a, reference, sums, first]: [u64; 4], masked: bool) -> u64 {
-    let bits = cx.to.bits();
-    let sum = |position: u32| {
-        let window = a >> (8 * (first as u32 + position));
-        cx.limit(distance(window, reference, 8, masked) + cx.to.integer(sums >> (position * bits))) & ones(bits)
-    };
-    (0..64 / bits).map(|position| sum(position) << (position * bits)).sum()
+#[inline(always)]
+fn distance<const BITS: u32>(value: u32, reference: u32, masked: bool) -> u32 {
+    let mut sum = 0;
+    for element in 0..32 / BITS {
+        let field = Field { start: element * BITS, count: BITS };
+        let (a, b) = (field.extract(value, false), field.extract(reference, false));
+        sum += if masked & (b == 0) { 0 } else { a.abs_diff(b) };
+    }
+    sum
 }
 
 fn differences(builder: &Builder) -> Option<Parts> {
-    let whole = |compute| one(super::part::Part { to: Number::Unsigned(32), ..builder.part(compute) });
-    let quad = |compute, dword: u16| {
+    let (parsed, masked) = (builder.parsed, builder.stem.starts_with('m'));
+    let clamp = parsed.inst.mods.clamp;
+    let add = move |a: u32, b: u32| if clamp { a.saturating_add(b) } else { a.wrapping_add(b) };
+    // These slide a window of four bytes over `a`, and add each position's distance to its own accumulator.
+    let window = |[low, high]: [u32; 2], position: u32| low >> (8 * position) | high << 1 << (31 - 8 * position);
+    let quad = |function: RowFunction, dword: u16| {
         let sums = Source { low: builder.plain(2, dword), high: Some(builder.plain(2, dword + 1)) };
-        let part = builder.part(compute).with_source(2, sums).with_source(3, Input::constant(dword.into()));
-        Some(part.writing(Destination::Pair(builder.parsed.vector_destination()?.plus(dword))))
+        let destination = Destination::Pair(parsed.vector_destination()?.plus(dword));
+        Some(Part { destination, ..builder.part(function).with_source(2, sums) })
     };
-    let masked = Lanes(|cx, sources| sliding(cx, sources, true));
-    match builder.stem {
-        "sad" => whole(Lanes(|cx, [a, b, c, _]| cx.limit(distance(a, b, cx.from.bits(), false) + i128::from(c)))),
-        "sad_hi" => whole(Lanes(|cx, [a, b, c, _]| cx.limit((distance(a, b, 8, false) << 16) + i128::from(c)))),
-        "msad" => whole(Lanes(|cx, [a, b, c, _]| cx.limit(distance(a, b, 8, true) + i128::from(c)))),
-        "qsad_pk" => one(quad(Lanes(|cx, sources| sliding(cx, sources, false)), 0)?),
-        "mqsad_pk" => one(quad(masked, 0)?),
-        _ => two(quad(masked, 0)?, quad(masked, 2)?),
-    }
+    let two_dwords = |first: u32| {
+        rows!(|a: [u32; 2], b, sums: [u32; 2]| {
+            let low = add(distance::<8>(window(a, first), b, true), sums[0]);
+            [low, add(distance::<8>(window(a, first + 1), b, true), sums[1])]
+        })
+    };
+    one(builder.part(match (builder.stem, parsed.name.source().bits()) {
+        ("sad" | "msad", 8) => rows!(|a, b, c| add(distance::<8>(a, b, masked), c)),
+        ("sad", 16) => rows!(|a, b, c| add(distance::<16>(a, b, false), c)),
+        ("sad", _) => rows!(|a, b, c| add(a.abs_diff(b), c)),
+        ("sad_hi", _) => rows!(|a, b, c| add(distance::<8>(a, b, false) << 16, c)),
+        ("mqsad", _) => return two(quad(two_dwords(0), 0)?, quad(two_dwords(2), 2)?),
+        _ => {
+            let four_halves = rows!(|a: [u32; 2], b, sums: [u32; 2]| {
+                let mut dwords = [0; 2];
+                for position in 0..4 {
+                    let (dword, shift) = (position as usize / 2, position % 2 * 16);
+                    let sum = distance::<8>(window(a, position), b, masked) + (sums[dword] >> shift & 0xffff);
+                    dwords[dword] |= if clamp { sum.min(0xffff) } else { sum & 0xffff } << shift;
+                }
+                dwords
+            });
+            return one(quad(four_halves, 0)?);
+        }
+    }))
 }

@@ -1,4 +1,7 @@
 //! The vector ALU.
+//!
+//! `builder` takes an instruction apart into one or two `part`s, and a `plan` carries each out. Integers have one
+//! definition, which works on whole `rows`. Floats have an exact one for each lane, and a quick one for rows beside it.
 
 mod builder;
 mod compare;
@@ -7,21 +10,30 @@ mod cross_lane;
 mod dot;
 mod dpp;
 mod float;
-mod host;
 mod integer;
 mod operand;
 mod part;
+mod plan;
+mod rows;
+mod shortcut;
 mod small_float;
+#[cfg(test)]
+mod tests;
 
 use smallvec::{SmallVec, smallvec};
-use wavelift_isa::{Operand, Traits};
+use wavelift_isa::{Operand, Reg, Traits};
 
 use crate::action::{Action, Parsed, action, in_registers, no_effect};
-use crate::wave::SPARE_ROWS;
+use crate::wave::{SPARE_ROWS, Wave};
 use builder::Builder;
 pub use compare::Relation;
 use dpp::Permutation;
+pub use dpp::{fed_lanes, gather};
+use operand::Destination;
+pub use operand::Field;
 use part::Part;
+pub use plan::Plan;
+use plan::RESULTS;
 
 type Parts = SmallVec<[Part; 2]>;
 
@@ -44,48 +56,52 @@ pub fn translate(parsed: &Parsed) -> Option<Action> {
         return Some(action);
     }
     if !parsed.inst.form.is_dpp() {
-        return in_own_lanes(parsed, None);
+        return in_own_lanes(parsed, |wave| wave.exec());
     }
     let (permutation, mut permuted) = (Permutation::new(parsed)?, parsed.clone());
     permuted.inst.src[0] = Operand::reg(SPARE_ROWS, parsed.inst.src[0].range()?.dwords);
-    in_own_lanes(&permuted, Some(Box::new(permutation)))
+    in_own_lanes(&permuted, move |wave| permutation.apply(wave))
 }
 
-fn in_own_lanes(parsed: &Parsed, permutation: Option<Box<Permutation>>) -> Option<Action> {
+/// `start` gives the lanes that take part.
+fn in_own_lanes(parsed: &Parsed, start: impl Fn(&mut Wave) -> u64 + Send + Sync + 'static) -> Option<Action> {
     if let Some(conversion) = small_float::Conversion::new(parsed) {
-        return in_registers(move |wave| {
-            let active = permutation.as_ref().map_or(wave.exec(), |permutation| permutation.apply(wave));
-            conversion.perform(wave, active);
-        });
+        return in_lanes(start, move |wave, active| conversion.perform(wave, active));
     }
-    let parts = match parsed.inst.halves() {
+    let mut parts = match parsed.inst.halves() {
         Some(halves) => {
             let [x, y] = halves.map(|half| parts(&Parsed::new(&half, &parsed.target)));
             two(x?.pop()?, y?.pop()?)?
         }
         None => parts(parsed)?,
     };
-    if let ([part], None) = (&parts[..], &permutation) {
-        let (part, plain_rows) = (part.clone(), part.plain_rows());
-        return action(move |wave, memory| {
-            let (active, results) = (wave.exec(), &mut memory.results[0]);
-            match plain_rows {
-                Some(rows) => part.evaluate_rows(wave, rows, results, active),
-                None => part.evaluate(wave, results, active),
-            }
-            part.destination.write(wave, results, active);
-            Ok(())
-        });
+    let is_discarded = |part: &Part| matches!(part.destination, Destination::Mask(mask) if mask.starts_at(Reg::NULL));
+    parts.retain(|part| !is_discarded(part));
+    let mut plans = parts.into_iter().map(Plan::new);
+    match (plans.next(), plans.next()) {
+        (None, _) => no_effect(),
+        (Some(only), None) if !parsed.inst.form.is_dpp() => Some(Action::Vector(Box::new(only))),
+        (Some(only), None) => in_lanes(start, move |wave, active| only.perform(wave, active)),
+        (Some(first), Some(second)) if second.may_follow(&first) => in_lanes(start, move |wave, active| {
+            first.perform(wave, active);
+            second.perform(wave, active);
+        }),
+        (Some(first), Some(second)) => in_lanes(start, move |wave, active| {
+            first.evaluate(wave, &RESULTS[0], active);
+            second.evaluate(wave, &RESULTS[1], active);
+            first.part.destination.write(wave, &RESULTS[0], active);
+            second.part.destination.write(wave, &RESULTS[1], active);
+        }),
     }
-    action(move |wave, memory| {
-        let active = permutation.as_ref().map_or(wave.exec(), |permutation| permutation.apply(wave));
-        for (part, results) in parts.iter().zip(&mut memory.results) {
-            part.evaluate(wave, results, active);
-        }
-        for (part, results) in parts.iter().zip(&memory.results) {
-            part.destination.write(wave, results, active);
-        }
-        Ok(())
+}
+
+fn in_lanes(
+    start: impl Fn(&mut Wave) -> u64 + Send + Sync + 'static,
+    perform: impl Fn(&mut Wave, u64) + Send + Sync + 'static,
+) -> Option<Action> {
+    in_registers(move |wave| {
+        let active = start(wave);
+        perform(wave, active);
     })
 }
 
@@ -116,15 +132,15 @@ pub fn translate_scalar_float(parsed: &Parsed) -> Option<Action> {
         stem if stem.starts_with("cvt") => convert::parts(&builder),
         _ => float::parts(&builder),
     }?;
-    let destination = parsed.inst.dst[0];
-    action(move |wave, memory| {
+    let (destination, plans) = (parsed.inst.dst[0], parts.into_iter().map(Plan::new).collect::<Vec<_>>());
+    in_registers(move |wave| {
         let mut value = 0;
-        for (position, part) in parts.iter().enumerate() {
-            part.evaluate(wave, &mut memory.results[0], 1);
-            value |= (u64::from(memory.results[0][0][0]) & crate::bits::ones(part.to.bits())) << (16 * position);
+        for (position, plan) in plans.iter().enumerate() {
+            plan.evaluate(wave, &RESULTS[0], 1);
+            let result = wave.row(RESULTS[0][0])[0];
+            value |= (u64::from(result) & crate::bits::ones(plan.part.to.bits())) << (16 * position);
         }
         wave.scc = if is_comparison { value != 0 } else { wave.scc };
         wave.set_scalar(destination, value);
-        Ok(())
     })
 }

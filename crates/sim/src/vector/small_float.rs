@@ -5,13 +5,18 @@
 use wavelift_isa::{Form, Generation, OP_SEL_DST, Reg, SdwaSelect};
 
 use super::integer::next_random;
+use super::plan::narrow;
 use crate::action::Parsed;
 use crate::bits::{bit, field, set_bits};
-use crate::float::{Float, Format, Rounding};
+use crate::float::{Float, Format, Narrowing, Rounding, Widening, with_nan_of};
 use crate::matrix::scale_factor;
-use crate::wave::{Uniform, Wave};
+use crate::mode::Mode;
+use crate::simd::{active_halves, each_lane, vectorized};
+use crate::wave::{INPUT_ROWS, RESULT_ROWS, Uniform, Wave};
 
 const MOST_ELEMENTS: usize = 32;
+const FACTORS: Reg = INPUT_ROWS.plus(2);
+const RANDOM: Reg = INPUT_ROWS.plus(4);
 
 #[derive(Clone, Copy)]
 enum Source {
@@ -24,6 +29,19 @@ impl Source {
         match self {
             Self::Registers(first) => wave.lane_bits(first, lane, start, count),
             Self::Uniform(uniform) => field(uniform.read(wave), start % 64, count),
+        }
+    }
+
+    /// The first of the rows that hold it. A uniform one is put into the two from `spare` on.
+    #[inline(always)]
+    fn in_rows(self, wave: &mut Wave, spare: Reg) -> Reg {
+        match self {
+            Self::Registers(first) => first,
+            Self::Uniform(uniform) => {
+                let value = uniform.read(wave);
+                (*wave.row_mut(spare), *wave.row_mut(spare.plus(1))) = ([value as u32; _], [(value >> 32) as u32; _]);
+                spare
+            }
         }
     }
 }
@@ -41,6 +59,9 @@ pub struct Conversion {
     scale: Option<Source>,
     result: Reg,
     first_result_bit: u32,
+    widening: Widening,
+    /// Without and with `fp16_overflow`.
+    narrowings: [Narrowing; 2],
 }
 
 impl Conversion {
@@ -72,6 +93,8 @@ impl Conversion {
             from,
             to,
             elements,
+            widening: Widening::new(from),
+            narrowings: [false, true].map(|saturate| Narrowing::new(to, saturate)),
             sources: (0..count).map(source).collect(),
             signs: if from.bits() > 8 { [inst.mods.abs, inst.mods.neg] } else { [0; 2] },
             first_source_bit: source_piece.min(32u32.saturating_sub(elements * from.bits())),
@@ -87,6 +110,72 @@ impl Conversion {
     }
 
     pub fn perform(&self, wave: &mut Wave, active: u64) {
+        let is_usual = wave.mode.differences_from_host() & (Mode::bits_of(self.from) | Mode::bits_of(self.to)) == 0;
+        let doubts = if is_usual { self.perform_quickly(wave, active) } else { active };
+        if doubts != 0 {
+            self.perform_exactly(wave, doubts);
+        }
+    }
+
+    /// Converts whole rows by way of `f32`. Returns the lanes in doubt, which it has not written.
+    fn perform_quickly(&self, wave: &mut Wave, active: u64) -> u64 {
+        let narrowing = &self.narrowings[usize::from(wave.mode.has(Mode::FP16_OVERFLOW))];
+        vectorized!(self.fetch_factors(wave));
+        let mut doubts = 0;
+        for element in 0..self.elements {
+            let values = RESULT_ROWS.plus(element as u16);
+            vectorized!(self.widen(wave, element, values));
+            if let Some(random) = self.random {
+                let random = if element == 0 { random.in_rows(wave, RANDOM) } else { RANDOM };
+                vectorized!(choose_neighbours(wave, *narrowing, random, values));
+            }
+            doubts |= narrow(wave, narrowing, values.into());
+        }
+        vectorized!(for element in 0..self.elements {
+            let (bits, start) = (self.to.bits(), self.first_result_bit + element * self.to.bits());
+            for (half, sure) in active_halves(active & !doubts) {
+                wave.set_half_bits(self.result, half, start, bits, (RESULT_ROWS.plus(element as u16), half), sure);
+            }
+        });
+        active & doubts
+    }
+
+    /// A factor that is no normal `f32` becomes NaN.
+    #[inline(always)]
+    fn fetch_factors(&self, wave: &mut Wave) {
+        let Some(scale) = self.scale else { return *wave.row_mut(FACTORS) = [1f32.to_bits(); _] };
+        let (scales, widens) = (scale.in_rows(wave, FACTORS), self.to.bits() > self.from.bits());
+        for half in wave.halves() {
+            let scales = wave.half(scales, half);
+            *wave.half_mut(FACTORS, half) = each_lane!(|lane| {
+                let exponent = scales[lane] >> 23 & 0xff;
+                let field = if widens { exponent } else { 254u32.wrapping_sub(exponent) };
+                if (1..254).contains(&exponent) { field << 23 } else { f32::NAN.to_bits() }
+            });
+        }
+    }
+
+    #[inline(always)]
+    fn widen(&self, wave: &mut Wave, element: u32, values: Reg) {
+        let ((source, start, [clear, flip]), widening) = (self.element(element), self.widening);
+        let first = source.in_rows(wave, INPUT_ROWS);
+        for half in wave.halves() {
+            let (bits, factors) = (wave.half_bits(first, half, start, self.from.bits()), wave.half(FACTORS, half));
+            *wave.half_mut(values, half) = each_lane!(|lane| (widening.apply(bits[lane] & !clear ^ flip)
+                * f32::from_bits(factors[lane]))
+            .to_bits());
+        }
+    }
+
+    /// Where an element starts, and the bits that `abs` clears and that `neg` flips in it.
+    #[inline(always)]
+    fn element(&self, index: u32) -> (Source, u32, [u32; 2]) {
+        let (slot, position) = if self.sources.len() == 2 { (index as usize % 2, index / 2) } else { (0, index) };
+        let sign = |mask: u8| if bit(mask.into(), slot) { self.from.sign() as u32 } else { 0 };
+        (self.sources[slot], self.first_source_bit + position * self.from.bits(), self.signs.map(sign))
+    }
+
+    pub fn perform_exactly(&self, wave: &mut Wave, active: u64) {
         let (from, to) = (wave.mode.float(self.from), wave.mode.float(self.to).rounded(Rounding::NearestEven));
         for lane in set_bits(active) {
             let results = self.convert(wave, lane, from, to);
@@ -109,14 +198,25 @@ impl Conversion {
         let mut random = self.random.map(|random| random.bits(wave, lane, 0, 32) as u32);
         let mut results = [0; MOST_ELEMENTS];
         for (element, result) in results.iter_mut().enumerate().take(self.elements as usize) {
-            let (slot, position) = (element % self.sources.len(), (element / self.sources.len()) as u32);
-            let start = self.first_source_bit + position * self.from.bits();
-            let [clear, flip] = self.signs.map(|mask| if bit(mask.into(), slot) { self.from.sign() } else { 0 });
-            let value =
-                from.read(self.sources[slot].bits(wave, lane, start, self.from.bits()) & !clear ^ flip) * factor;
+            let (source, start, [clear, flip]) = self.element(element as u32);
+            let bits = source.bits(wave, lane, start, self.from.bits()) as u32;
+            let value = from.read((bits & !clear ^ flip).into());
+            let value = with_nan_of([value, factor], value * factor);
             *result = random.map_or_else(|| to.write(value), |random| to.write_stochastic(value, random));
             random = random.map(next_random);
         }
         results
+    }
+}
+
+/// Rounds a row stochastically, and leaves the next random bits in [`RANDOM`].
+#[inline(always)]
+fn choose_neighbours(wave: &mut Wave, narrowing: Narrowing, random: Reg, values: Reg) {
+    for half in wave.halves() {
+        let (old, bits) = (wave.half(values, half), wave.half(random, half));
+        *wave.half_mut(values, half) =
+            each_lane!(|lane| narrowing.choose_neighbour(f32::from_bits(old[lane]), bits[lane]).to_bits());
+        let bits = wave.half(random, half);
+        *wave.half_mut(RANDOM, half) = each_lane!(|lane| next_random(bits[lane]));
     }
 }

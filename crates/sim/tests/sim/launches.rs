@@ -74,7 +74,7 @@ fn statistics_count_lanes_bytes_and_bank_conflicts() {
 #[test]
 fn the_benchmark_multiplies_matrices() {
     const SIDE: usize = 64;
-    let code = assemble(include_str!("../../benches/matmul.s"), &Target::parse("gfx1100", "").unwrap());
+    let code = assemble(include_str!("../../benches/speed/matmul.s"), &Target::parse("gfx1100", "").unwrap());
     let (a, b) =
         (|k: usize, row: usize| ((row + 3 * k) % 7) as f32, |k: usize, column: usize| ((column * k) % 5) as f32);
     let matrix = |element: &dyn Fn(usize, usize) -> f32| -> Vec<u8> {

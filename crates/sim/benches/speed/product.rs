@@ -4,24 +4,15 @@
 
 use std::hint::black_box;
 use std::num::NonZeroUsize;
-use std::time::Instant;
 
 use wavelift_isa::Target;
 use wavelift_sim::{Argument, Dispatch};
 
+use crate::{assemble, best_time};
+
 const SIDE: usize = 512;
 const TILE: usize = 64;
 const ROUNDS: usize = 7;
-
-/// The shortest time that `work` takes, in seconds.
-fn best_time(mut work: impl FnMut()) -> f64 {
-    let time = |_| {
-        let start = Instant::now();
-        work();
-        start.elapsed().as_secs_f64()
-    };
-    (0..ROUNDS).map(time).fold(f64::INFINITY, f64::min)
-}
 
 fn on_host(a: &[f32], b: &[f32]) -> Vec<f32> {
     let mut product = vec![0.0; SIDE * SIDE];
@@ -33,15 +24,14 @@ fn on_host(a: &[f32], b: &[f32]) -> Vec<f32> {
     product
 }
 
-fn main() {
+pub fn run() {
     let target = Target::parse("gfx1100", "").expect("the processor exists");
-    let assembly = wavelift_asm::assemble("matmul.s", include_bytes!("matmul.s"), &wavelift_asm::Options::new(target));
-    let code = assembly.object.expect("the kernel assembles").to_relocatable();
+    let code = assemble(include_str!("matmul.s"), target);
     let mut random = fastrand::Rng::with_seed(1);
     let [a, b] = [(); 2].map(|()| (0..SIDE * SIDE).map(|_| random.f32() - 0.5).collect::<Vec<_>>());
     let inputs = [&a, &b].map(|matrix| matrix.iter().flat_map(|value| value.to_le_bytes()).collect::<Vec<_>>());
     let (mut product, mut instructions) = (vec![0; 4 * SIDE * SIDE], 0);
-    let simulated = best_time(|| {
+    let simulated = best_time(ROUNDS, || {
         let [a, b] = inputs.each_ref().map(|bytes| Argument::Input(bytes));
         let dispatch = Dispatch {
             grid: vec![(SIDE / TILE) as u32; 2],
@@ -52,9 +42,9 @@ fn main() {
         };
         instructions = wavelift_sim::run(&code, dispatch).expect("the kernel is correct").instructions;
     });
-    let native = best_time(|| drop(black_box(on_host(&a, &b))));
+    let native = best_time(ROUNDS, || drop(black_box(on_host(&a, &b))));
     let mut pairs = product.as_chunks().0.iter().zip(on_host(&a, &b));
     assert!(pairs.all(|(&bytes, expected)| (f32::from_le_bytes(bytes) - expected).abs() < 1e-3));
-    println!("{:.1} million wave instructions a second on one core", instructions as f64 / simulated / 1e6);
+    println!("{:.1} million wave instructions a second in the f32 product", instructions as f64 / simulated / 1e6);
     println!("{:.1} times as long as the same product in plain Rust", simulated / native);
 }

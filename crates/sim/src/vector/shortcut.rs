@@ -1,0 +1,174 @@
+//! Floating-point instructions in the host's arithmetic, for the usual mode: rounding to nearest, with denormals.
+//!
+//! Each gives the very bits of its exact twin in [`float`](super::float), or leaves the lane in doubt. Halves are
+//! computed in `f32` and narrowed. That has more than twice their precision, so a sum, product, quotient or root comes
+//! out as if rounded once.
+
+use super::float::cube_face;
+use super::rows::{RowFunction, float_rows, rows};
+use crate::float::estimate::{self, Precision};
+use crate::float::{Format, Narrowing, Widening, flush_below, power_of_two, sum_rounded_to_odd};
+use crate::simd::{SureIf, Value};
+
+pub fn of(stem: &str, format: Format) -> Option<RowFunction> {
+    arithmetic(stem, format)
+        .or_else(|| graphics(stem))
+        .or_else(|| ordering(stem, format))
+        .or_else(|| elementary(stem, format))
+        .or_else(|| transcendental(stem, format))
+}
+
+fn arithmetic(stem: &str, format: Format) -> Option<RowFunction> {
+    let greatest_ratio = format.smallest_normal().recip();
+    Some(match stem {
+        "add" => float_rows!(format, |a: T, b: T| a + b),
+        "mul" => float_rows!(format, |a: T, b: T| a * b),
+        "fma" if format == Format::F16 => rows!(|a: f32, b: f32, c: f32| sum_rounded_to_odd(a * b, c)),
+        "fma" => float_rows!(format, |a: T, b: T, c: T| a.mul_add(b, c)),
+        "mad" if format == Format::F16 => rows!(|a: f32, b: f32, c: f32| unfused_halves(a, b, c)),
+        "mad" => rows!(|a: f32, b: f32, c: f32| unfused(a, b, c)),
+        "ldexp" if format == Format::F16 => rows!(|a: f32, b| scale(a.into(), (b as i16).into()) as f32),
+        "ldexp" => float_rows!(format, |a: T, b: i32| scale(a as f64, b) as T),
+        "pack" => rows!(|a, b| a | b << 16),
+        "div_fmas" => float_rows!(format, |a: T, b: T, c: T, moved: bool| SureIf(!moved, a.mul_add(b, c))),
+        "div_fixup" | "div_fixup_legacy" => float_rows!(format, |quotient: T, below: T, above: T| {
+            let is_finite = quotient.is_finite() & below.is_finite() & above.is_finite() & (below != 0.0);
+            let is_in_range = (above == 0.0) | (above.abs() * greatest_ratio as T > below.abs());
+            SureIf(is_finite & is_in_range, if above == 0.0 { 0.0 } else { quotient }.copysign(above * below))
+        }),
+        _ => return None,
+    })
+}
+
+/// The value and the flag of `div_scale`, for operands so near to one that nothing moves.
+pub fn div_scale(format: Format) -> [RowFunction; 2] {
+    // Their exponents then differ by less than three quarters of the bias.
+    let bound = power_of_two(format.bias() * 3 / 8 - 1);
+    macro_rules! is_moderate {
+        ($value:ident) => {
+            ($value.abs() < bound as T) & ($value.abs() > (1.0 / bound) as T)
+        };
+    }
+    [
+        float_rows!(format, |value: T, below: T, above: T| SureIf(is_moderate!(below) & is_moderate!(above), value)),
+        float_rows!(format, |_value, below: T, above: T| SureIf(is_moderate!(below) & is_moderate!(above), false)),
+    ]
+}
+
+fn graphics(stem: &str) -> Option<RowFunction> {
+    Some(match stem {
+        "mul_dx9_zero" => rows!(|a: f32, b: f32| if (a == 0.0) | (b == 0.0) { 0.0 } else { a * b }),
+        "fma_dx9_zero" | "fmac_dx9_zero" => {
+            rows!(|a: f32, b: f32, c: f32| if (a == 0.0) | (b == 0.0) { c + 0.0 } else { a.mul_add(b, c) })
+        }
+        "mad_legacy" | "mac_legacy" => {
+            rows!(|a: f32, b: f32, c: f32| SureIf((a != 0.0) & (b != 0.0), unfused(a, b, c)))
+        }
+        "mullit" => rows!(|a: f32, b: f32, c: f32| SureIf((a != 0.0) & (b != 0.0) & (b > f32::MIN) & (c > 0.0), a * b)),
+        "cubeid" => rows!(|x: f32, y: f32, z: f32| cube_face(x, y, z)[0]),
+        "cubesc" => rows!(|x: f32, y: f32, z: f32| cube_face(x, y, z)[1]),
+        "cubetc" => rows!(|x: f32, y: f32, z: f32| cube_face(x, y, z)[2]),
+        "cubema" => rows!(|x: f32, y: f32, z: f32| cube_face(x, y, z)[3] * 2.0),
+        _ => return None,
+    })
+}
+
+/// With no NaN in play, all kinds of minimum agree.
+fn ordering(stem: &str, format: Format) -> Option<RowFunction> {
+    Some(match stem.trim_end_matches("_num") {
+        "min" | "minimum" => float_rows!(format, |a: T, b: T| least(a, b)),
+        "max" | "maximum" => float_rows!(format, |a: T, b: T| greatest(a, b)),
+        "min3" | "minimum3" => rows!(|a: f32, b: f32, c: f32| least(least(a, b), c)),
+        "max3" | "maximum3" => rows!(|a: f32, b: f32, c: f32| greatest(greatest(a, b), c)),
+        "minmax" | "minimummaximum" => rows!(|a: f32, b: f32, c: f32| greatest(least(a, b), c)),
+        "maxmin" | "maximumminimum" => rows!(|a: f32, b: f32, c: f32| least(greatest(a, b), c)),
+        "med3" => rows!(|a: f32, b: f32, c: f32| greatest(least(a, b), least(greatest(a, b), c))),
+        "min_legacy" => rows!(|a: f32, b: f32| if a < b { a } else { b }),
+        "max_legacy" => rows!(|a: f32, b: f32| if a >= b { a } else { b }),
+        _ => return None,
+    })
+}
+
+fn elementary(stem: &str, format: Format) -> Option<RowFunction> {
+    let below_one = format.decode(format.one() - 1);
+    Some(match stem {
+        "trunc" => float_rows!(format, |a: T| a.trunc()),
+        "floor" => float_rows!(format, |a: T| a.floor()),
+        "ceil" => float_rows!(format, |a: T| a.ceil()),
+        "rndne" => float_rows!(format, |a: T| a.round_ties_even()),
+        "fract" => float_rows!(format, |a: T| least(a - a.floor(), below_one as T)),
+        "frexp_mant" => float_rows!(format, |a: T| {
+            let significand = T::from_bits(a.to_bits() & !T::INFINITY.to_bits() | T::to_bits(0.5));
+            SureIf(a.is_normal() | (a == 0.0), if a == 0.0 { a } else { significand })
+        }),
+        "frexp_exp" => float_rows!(format, |a: T| {
+            let exponent = (a.abs().to_bits() >> (T::MANTISSA_DIGITS - 1)) as i32 + T::MIN_EXP - 1;
+            SureIf(a.is_normal() | (a == 0.0), if a == 0.0 { 0 } else { exponent })
+        }),
+        _ => return None,
+    })
+}
+
+/// Infinite results are left in doubt, since some forms replace them.
+fn transcendental(stem: &str, format: Format) -> Option<RowFunction> {
+    let function = ["_legacy", "_clamp", "_iflag"].into_iter().fold(stem, str::trim_end_matches);
+    if format == Format::F64 {
+        return Some(match function {
+            "sqrt" => rows!(|a: f64| seed(a.sqrt())),
+            "rcp" => rows!(|a: f64| seed(a.recip())),
+            "rsq" => rows!(|a: f64| seed(a.sqrt().recip())),
+            _ => return None,
+        });
+    }
+    let precision = Precision::of(format);
+    Some(match function {
+        "sqrt" => rows!(|a: f32| flush(a).sqrt()),
+        "rcp" => rows!(|a: f32| SureIf(a.abs() >= f32::MIN_POSITIVE, flush(a.recip()))),
+        "rsq" => rows!(|a: f32| precision.round(f64::from(flush(a)).sqrt().recip())),
+        "exp" => rows!(|a: f32| flush(precision.round(estimate::exp2(a)))),
+        "log" => rows!(|a: f32| precision.round(estimate::log2(a))),
+        "sin" => rows!(|a: f32| precision.round(estimate::sine(a))),
+        "cos" => rows!(|a: f32| precision.round(estimate::cosine(a))),
+        _ => return None,
+    })
+}
+
+#[inline(always)]
+pub fn flush(value: f32) -> f32 {
+    flush_below(f32::MIN_POSITIVE, value)
+}
+
+#[inline(always)]
+fn unfused(a: f32, b: f32, c: f32) -> f32 {
+    flush(flush(flush(a) * flush(b)) + flush(c))
+}
+
+/// A sum of halves that is denormal is also exact, so it may be flushed before it is rounded.
+#[inline(always)]
+fn unfused_halves(a: f32, b: f32, c: f32) -> SureIf<f32> {
+    let flush = |value| flush_below(Format::F16.smallest_normal() as f32, value);
+    let SureIf(is_sure, product) = Narrowing::new(Format::F16, true).apply(flush(a) * flush(b));
+    SureIf(is_sure, flush(flush(Widening::new(Format::F16).apply(product)) + flush(c)))
+}
+
+/// NaN if the power of two is not a normal `f64`.
+#[inline(always)]
+fn scale(value: f64, power: i32) -> f64 {
+    value * if power.unsigned_abs() < 1023 { power_of_two(power) } else { f64::NAN }
+}
+
+#[inline(always)]
+fn seed(value: f64) -> SureIf<u64> {
+    SureIf(value.is_finite(), crate::float::seed_bits(value.to_bits()))
+}
+
+/// The two choices differ only for zeros, where this gives the negative one, and for a NaN, which survives.
+#[inline(always)]
+fn least<T: Value + PartialOrd>(a: T, b: T) -> T {
+    T::unpack(if a < b { a } else { b }.pack() | if b < a { b } else { a }.pack())
+}
+
+#[inline(always)]
+fn greatest<T: Value + PartialOrd + std::ops::Neg<Output = T>>(a: T, b: T) -> T {
+    -least(-a, -b)
+}

@@ -41,7 +41,7 @@ FOLDERS = {"wavelift": "scripts", "wavelift.exe": "scripts", "libwavelift_amdhip
 
 
 def build_wheel(wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None) -> str:
-    name = maturin.build_wheel(wheel_directory, config_settings, metadata_directory)
+    name: str = maturin.build_wheel(wheel_directory, config_settings, metadata_directory)
     _add(Path(wheel_directory, name), _build_command(config_settings))
     return name
 
@@ -49,7 +49,7 @@ def build_wheel(wheel_directory: str, config_settings: Settings = None, metadata
 def build_editable(
     wheel_directory: str, config_settings: Settings = None, metadata_directory: str | None = None
 ) -> str:
-    name = maturin.build_editable(wheel_directory, config_settings, metadata_directory)
+    name: str = maturin.build_editable(wheel_directory, config_settings, metadata_directory)
     _add(Path(wheel_directory, name), _build_command(config_settings))
     return name
 

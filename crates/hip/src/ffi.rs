@@ -70,14 +70,14 @@ impl<T: Copy> In<T> {
 pub type Text = In<c_char>;
 
 impl Text {
-    pub fn to_c_str(&self) -> Result<&CStr> {
+    pub fn as_c_str(&self) -> Result<&CStr> {
         Code::InvalidValue.unless(!self.is_null())?;
         // SAFETY: See the head of this file.
         Ok(unsafe { CStr::from_ptr(self.0) })
     }
 
     pub fn read(self) -> Result<String> {
-        Ok(self.to_c_str()?.to_string_lossy().into_owned())
+        Ok(self.as_c_str()?.to_string_lossy().into_owned())
     }
 }
 

@@ -106,9 +106,16 @@ entry_points!(
         value.set(*in_order.get(attribute as usize).ok_or(Code::InvalidValue)?)
     }
 
-    /// On AMD's GPUs a kernel may take all of the LDS without asking, and LDS takes nothing from a cache.
-    #[also(hipFuncSetCacheConfig, hipFuncSetSharedMemConfig)]
-    fn hipFuncSetAttribute(function: Address) {
+    /// On AMD's GPUs a kernel may take all of the LDS without asking.
+    fn hipFuncSetAttribute(function: Address, attribute: c_uint, value: c_int) {
+        const MAX_DYNAMIC_LDS: c_uint = 8;
+        let most = attributes(function)?.maxDynamicSharedSizeBytes;
+        Code::InvalidValue.unless(attribute != MAX_DYNAMIC_LDS || (0..=most).contains(&value))
+    }
+
+    /// LDS takes nothing from a cache, and its banks are fixed.
+    #[also(hipFuncSetSharedMemConfig)]
+    fn hipFuncSetCacheConfig(function: Address, _hint: c_uint) {
         Code::InvalidDeviceFunction.unless(function != 0)
     }
 );

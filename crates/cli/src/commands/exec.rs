@@ -14,6 +14,10 @@ use crate::options::SimulatorOptions;
 
 const LIBRARY: &str = "libwavelift_amdhip64.so";
 
+/// With an auditor, glibc lays out thread-local storage before it has seen the program's libraries. Its usual reserve is
+/// too small for one such as jemalloc. The reserve comes out of each thread's stack, so it cannot be large.
+const TLS_RESERVE: &str = "glibc.rtld.optional_static_tls=8192";
+
 const HELP: &str =
     "The exit status is the program's, but 1 in place of 0 after a kernel's fault or an unsupported call.
 Compile with -gline-tables-only to see the source line of a fault.
@@ -57,8 +61,11 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let auditors = env::join_paths(&auditors).map_err(|_| {
         Diagnostic::error("the dynamic linker takes no path with a colon").in_file(&auditors[0].to_string_lossy())
     })?;
+    // Of two values for a tunable, the later holds.
+    let tunables: Vec<_> = [TLS_RESERVE.into()].into_iter().chain(env::var_os("GLIBC_TUNABLES")).collect();
     let mut command = Command::new(&arguments.program[0]);
     command.args(&arguments.program[1..]).env("LD_AUDIT", auditors).env("WAVELIFT_HIP", settings);
+    command.env("GLIBC_TUNABLES", tunables.join(":".as_ref()));
     let cause = replace_process(&mut command);
     Err(Diagnostic::error(format!("cannot run it: {cause}")).in_file(&arguments.program[0].to_string_lossy()))
 }

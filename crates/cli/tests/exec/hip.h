@@ -91,6 +91,7 @@ ENTRY(__hipPushCallConfiguration, dim3, dim3, size_t, Handle)
 ENTRY(__hipPopCallConfiguration, dim3 *, dim3 *, size_t *, Handle *)
 ENTRY(hipLaunchKernel, const void *, dim3, dim3, void **, size_t, Handle)
 ENTRY(hipLaunchCooperativeKernel, const void *, dim3, dim3, void **, unsigned, Handle)
+ENTRY(hipFuncSetAttribute, const void *, int, int)
 ENTRY(hipOccupancyMaxActiveBlocksPerMultiprocessor, int *, const void *, int, size_t)
 ENTRY(hipOccupancyMaxPotentialBlockSize, int *, int *, const void *, size_t, int)
 

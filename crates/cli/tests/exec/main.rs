@@ -1,5 +1,7 @@
 //! `wavelift exec` and the HIP runtime, as C programs meet them. They are linked against a decoy with HIP's name and symbol
 //! versions, whose functions all crash.
+//!
+//! `cargo test --test exec` alone does not rebuild the library, which is an example. Add `--example hip_for_exec` to a build.
 
 #![cfg(all(target_os = "linux", target_env = "gnu"))]
 
@@ -16,7 +18,7 @@ const WAVELIFT: &str = env!("CARGO_BIN_EXE_wavelift");
 static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("exec");
     fs::create_dir_all(folder.join("rocm")).unwrap();
-    for source in ["hip.h", "versions.map", "scenes.c", "opener.c"] {
+    for source in ["hip.h", "versions.map", "scenes.c", "opener.c", "allocator.c"] {
         fs::copy(Path::new("tests/exec").join(source), folder.join(source)).unwrap();
     }
     let decoy = "-shared -fPIC -DDECOY -xc hip.h -Wl,--version-script=versions.map";
@@ -27,6 +29,7 @@ static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
         "scenes.o rocm/libamdhip64.so.6 -lm -pthread -o scenes",
         "scenes.o rocm/libamdhip64.so.7 -lm -pthread -Wl,-z,now,--disable-new-dtags,-rpath=$ORIGIN/rocm -o with-rpath",
         "opener.c -ldl -o opener",
+        "-shared -fPIC allocator.c -o allocator.so",
     ] {
         assert!(Command::new("cc").args(line.split(' ')).current_dir(&folder).status().unwrap().success(), "{line}");
     }
@@ -118,6 +121,11 @@ fn the_real_library_is_passed_over_however_it_is_found() {
     for library in ["libamdhip64.so", "rocm/libamdhip64.so.6", "/absent/libamdhip64.so.7"] {
         passes(&format!("--mcpu gfx942 --devices 3 -- ./opener {library}"), "3\n3\n");
     }
+}
+
+#[test]
+fn libraries_have_room_for_their_thread_local_storage() {
+    passes("--mcpu gfx942 -- env LD_PRELOAD=./allocator.so ./scenes streams fat", "");
 }
 
 #[test]

@@ -48,7 +48,7 @@ int main(int word_count, char **) {
     OK(hipMemcpy(device, host, sizeof host, ToDevice));
     OK(hipMemcpyToSymbol(weights, chosen, sizeof chosen, 0, ToDevice));
 
-    weighted_sum<<<BLOCKS, BLOCK>>>(Span<short>{device + 10, word_count > 1 ? COUNT : COUNT - 10});
+    weighted_sum<<<BLOCKS, BLOCK, 0, nullptr>>>(Span<short>{device + 10, word_count > 1 ? COUNT : COUNT - 10});
     if (word_count > 1) return 0;
 
     int done;

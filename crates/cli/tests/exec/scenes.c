@@ -57,6 +57,7 @@ static void devices(void) {
     OK(hipOccupancyMaxPotentialBlockSize(&grid, &block, &affine, 0, 600));
     printf(" or %d, best %d of %d\n", value, grid, block);
     CHECK(hipSetDevice(2) == InvalidDevice && hipDeviceGetAttribute(&value, 5000, 0) == InvalidValue);
+    CHECK(hipFuncSetAttribute(&affine, 8, 65536) == 0 && hipFuncSetAttribute(&affine, 8, 65537) == InvalidValue);
     CHECK(hipGetDeviceCount(NULL) == InvalidValue);
 
     int (*found)(void *, int);
@@ -106,6 +107,8 @@ static void memory(void) {
     OK(hipMemcpy(pinned, device, 32, ByAddress));
     CHECK(pinned[6] == 0x10203 && pinned[7] == -1);
     CHECK(hipMemcpy(own, device + 1, 32, ToHost) == InvalidValue && hipMemcpy(own, device, 4, 9) == InvalidDirection);
+
+    CHECK(hipMemcpy(own, device, 4, ToDevice) == 0 && own[0] == 0x10203);
 
     OK(hipHostRegister(own, sizeof own, 0));
     CHECK(hipHostRegister(own + 7, 8, 0) == AlreadyRegistered && hipFree(own) == InvalidValue);
@@ -231,7 +234,8 @@ static void graphs(void) {
     CHECK(hipStreamSynchronize(second) == CaptureUnsupported);
     OK(hipStreamEndCapture(first, &graph) || hipStreamSynchronize(second) || hipGraphGetNodes(graph, nodes, &length));
     CHECK(length == 3 && all[0] == 0);
-    OK(hipGraphInstantiateWithFlags(&executable, graph, 0) || hipGraphLaunch(executable, first) || hipGraphLaunch(executable, NULL));
+    OK(hipGraphInstantiateWithFlags(&executable, graph, 0));
+    OK(hipGraphLaunch(executable, first) || hipGraphLaunch(executable, NULL));
     CHECK(all[0] == 90 && all[1] == 110);
 
     KernelNode kernel;

@@ -25,7 +25,7 @@ extern "C" fn la_version(version: c_uint) -> c_uint {
 
 #[unsafe(no_mangle)]
 extern "C" fn la_objsearch(path: Text, _cookie: usize, stage: c_uint) -> *const c_char {
-    let name = path.to_c_str().ok().and_then(|path| path.to_bytes().rsplit(|&byte| byte == b'/').next());
+    let name = path.as_c_str().ok().and_then(|path| path.to_bytes().rsplit(|&byte| byte == b'/').next());
     match name.filter(|name| stage == LA_SER_ORIG && name.starts_with(b"libamdhip64")).map(make_facade) {
         None => path.address() as *const c_char,
         Some(Ok(facade)) => facade.into_raw(),
@@ -80,7 +80,7 @@ pub fn pin_library() -> *mut c_void {
 
 entry_points!(
     fn hipGetProcAddress(name: Text, function: Out<*mut c_void>, version: c_int, _flags: u64, is_missing: Out<c_int>) {
-        let name = match name.to_c_str()? {
+        let name = match name.as_c_str()? {
             name if name == c"hipGetDeviceProperties" && version >= 600 => c"hipGetDevicePropertiesR0600",
             name => name,
         };

@@ -21,13 +21,12 @@ impl Direction {
     const BY_ADDRESS: Direction = Direction(4);
     const WITHIN_DEVICE_BY_ENGINE: Direction = Direction(1024);
 
-    /// Whether it says that the destination and the source are the device's.
-    fn sides(self) -> Result<(bool, bool)> {
+    /// How many of the two sides it says are the device's. AMD's runtime does not mind which, and programs do mix them up.
+    fn device_sides(self) -> Result<u8> {
         match self {
-            Direction(0) | Direction::BY_ADDRESS => Ok((false, false)),
-            Direction::TO_DEVICE => Ok((true, false)),
-            Direction::TO_HOST => Ok((false, true)),
-            Direction::WITHIN_DEVICE | Direction::WITHIN_DEVICE_BY_ENGINE => Ok((true, true)),
+            Direction(0) | Direction::BY_ADDRESS => Ok(0),
+            Direction::TO_DEVICE | Direction::TO_HOST => Ok(1),
+            Direction::WITHIN_DEVICE | Direction::WITHIN_DEVICE_BY_ENGINE => Ok(2),
             _ => Err(Code::InvalidMemcpyDirection.into()),
         }
     }
@@ -111,17 +110,21 @@ pub struct Memcpy {
 
 impl Memcpy {
     pub fn perform(&self) -> Result {
-        let (to_device, from_device) = self.direction.sides()?;
+        let device_sides = self.direction.device_sides()?;
         if self.extent.is_empty() {
             return Ok(());
         }
-        let known = (self.to.is_known(self.extent, to_device)?, self.from.is_known(self.extent, from_device)?);
+        let to_device = self.to.is_known(self.extent, device_sides == 2)?;
+        let from_device = self.from.is_known(self.extent, device_sides == 2)?;
+        if device_sides == 1 && !to_device && !from_device {
+            return Err(Code::InvalidValue.because("neither side lies in an allocation"));
+        }
         let width = self.extent.width as usize;
         let copied = self.extent.places().try_for_each(|place| {
             let (to, from) = (self.to.at(0, place), self.from.at(0, place));
             // SAFETY: The program vouches for the host memory that it names.
             unsafe {
-                match known {
+                match (to_device, from_device) {
                     (true, true) => SIMULATOR.copy(to, from, self.extent.width)?,
                     (true, false) => SIMULATOR.write(to, std::slice::from_raw_parts(from as _, width))?,
                     (false, true) => SIMULATOR.read(from, std::slice::from_raw_parts_mut(to as _, width))?,

@@ -37,10 +37,11 @@ pub fn function(named_by: Address, device: Ordinal) -> Result<Function> {
 
 impl Loaded {
     fn new(name: &str, image: &[u8]) -> Result<Loaded> {
+        report::check_device()?;
         let code = image::code_for_device(name, image)?;
         // The code is for this processor, so a GPU would have loaded it.
         let module = with_default_arithmetic(|| SIMULATOR.load(&code))
-            .map_err(|diagnostic| report::fault(Code::InvalidImage, &diagnostic))?;
+            .map_err(|diagnostic| report::fault(Code::LaunchFailure, &diagnostic))?;
         Ok(Loaded { module, functions: BTreeMap::new(), managed: BTreeMap::new() })
     }
 
@@ -95,7 +96,7 @@ fn load(name: &str, image: &[u8]) -> Result<Handle> {
 
 entry_points!(
     fn hipModuleLoad(module: Out<Handle>, path: Text) {
-        let bytes = std::fs::read(OsStr::from_bytes(path.to_c_str()?.to_bytes()));
+        let bytes = std::fs::read(OsStr::from_bytes(path.as_c_str()?.to_bytes()));
         let bytes = bytes.map_err(|cause| Code::FileNotFound.because(cause))?;
         module.set_with(|| load(&path.read()?, &bytes))
     }

@@ -38,7 +38,8 @@ impl Device {
     /// Adds a region that lies at its host address.
     pub fn insert(&self, region: Region) -> Result<Arc<Region>> {
         let (start, end) = (region.base, region.end());
-        if start == 0 || end > SHARED_APERTURE || (start < RESERVED_ZONE.end && end > RESERVED_ZONE.start) {
+        if (start == 0 && end != 0) || end > SHARED_APERTURE || (start < RESERVED_ZONE.end && end > RESERVED_ZONE.start)
+        {
             return Err(format!("{} lies at {start:#x}, where the simulator cannot have host memory", region.name));
         }
         let region = Arc::new(region);

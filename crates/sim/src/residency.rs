@@ -9,7 +9,7 @@ use std::time::Duration;
 use crate::lock;
 
 /// How many instructions each workgroup must have waited before more start. A loop that looks like a wait may end by itself.
-const PATIENCE: u64 = 1 << 14;
+const PATIENCE: u64 = 1 << 12;
 /// What a thread waits for may also come from the host or from another launch, which ring no bell.
 const LONGEST_NAP: Duration = Duration::from_micros(200);
 

@@ -53,6 +53,7 @@ fn the_host_reads_writes_copies_and_fills() {
     assert_eq!(cause(device.free(address)), "byte 0 of a has been freed already");
     assert!(cause(device.allocate("all", u64::MAX)).starts_with("there is not enough memory for all"));
     device.free(device.allocate("nothing", 0).unwrap()).unwrap();
+    drop(unsafe { device.map("an empty tensor", std::ptr::null(), 0, Access::ReadWrite) }.unwrap());
 }
 
 #[test]

@@ -121,3 +121,18 @@ fn a_race_names_its_variable_and_lane_and_can_be_passed_over() {
     assert_eq!(kernel.launch(&[2], &[1024]).threads(1).keep_going().run().unwrap().warnings().len(), 1);
     assert_eq!(crate::words(&device, module.variable("cells").unwrap().address + 4080, 5), [1, 1, 1, 1, 0]);
 }
+
+#[test]
+fn a_fault_names_the_race_that_came_before_it() {
+    let source = "define amdgpu_kernel void @k(ptr addrspace(1) %out) {
+          %group = call i32 @llvm.amdgcn.workgroup.id.x()
+          store i32 %group, ptr addrspace(1) %out
+          %own = getelementptr i32, ptr addrspace(1) %out, i32 %group
+          store volatile i32 0, ptr addrspace(1) %own
+          ret void
+        }";
+    let kernel = load(&Device::new(), "gfx942", source).function("k").unwrap();
+    let fault = kernel.launch(&[3], &[1]).input(&[0; 8]).threads(1).run().unwrap_err();
+    assert!(first_line(&fault).ends_with("past the end of argument 0 `out` (8 bytes)"), "{fault}");
+    assert!(fault.related()[0].message().starts_with("it may follow from a race between workgroups"));
+}

@@ -93,8 +93,7 @@ impl Pipeline {
             named.vcc |= usage.uses_vcc;
         }
         if is_large {
-            self.code = Code::default();
-            self.finisher.release_buffers();
+            (self.code, self.finisher) = Default::default();
         }
         Ok((finished, usage))
     }

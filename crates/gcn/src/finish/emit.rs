@@ -127,7 +127,7 @@ impl Emitter<'_> {
                     self.verify(&line.inst, line.origin)?;
                 }
             }
-            self.put(&line.inst, line.origin)?;
+            self.put_inline(&line.inst, line.origin)?;
             self.note_references(line, index);
         }
         Ok(())
@@ -135,6 +135,12 @@ impl Emitter<'_> {
 
     #[inline(never)]
     fn put(&mut self, inst: &CompactInst, origin: Origin) -> Result<(), Error> {
+        self.put_inline(inst, origin)
+    }
+
+    /// For the lines' own instructions, which are most.
+    #[inline(always)]
+    fn put_inline(&mut self, inst: &CompactInst, origin: Origin) -> Result<(), Error> {
         if self.verifies {
             self.verify(inst, origin)?;
         }

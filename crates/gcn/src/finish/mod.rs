@@ -19,6 +19,7 @@ pub use code::{Code, Entry, Finished, Fixup, FixupKind, Item, RegisterUse};
 pub use errata::TRAP;
 
 use line::Listing;
+use std::cell::Cell;
 use wavelift_ir::{Error, Watch};
 use wavelift_isa::pipeline::{Graph, Hazards, Pending, RuleBook, Solver};
 use wavelift_isa::{Encoder, Target};
@@ -32,19 +33,30 @@ pub struct Finisher {
     graph: Graph,
     pending: Solver<Pending>,
     hazards: Solver<Hazards>,
-    encoder: Option<Encoder>,
+}
+
+thread_local! {
+    /// Its templates are bounded in number and hold for any function, so they serve the next compilation too.
+    static ENCODER: Cell<Option<Encoder>> = const { Cell::new(None) };
 }
 
 impl Finisher {
-    /// Keeps only what does not grow with a function.
-    pub fn release_buffers(&mut self) {
-        *self = Finisher { encoder: self.encoder.take(), ..Finisher::default() };
+    pub fn run(&mut self, code: &mut Code, target: &Target, watch: &mut Watch) -> Result<Finished, Error> {
+        let mut encoder = ENCODER.try_with(Cell::take).ok().flatten().unwrap_or_else(|| Encoder::new(target));
+        encoder.start_function(target);
+        let finished = self.run_passes(code, &mut encoder, target, watch);
+        _ = ENCODER.try_with(|kept| kept.set(Some(encoder)));
+        finished
     }
 
-    pub fn run(&mut self, code: &mut Code, target: &Target, watch: &mut Watch) -> Result<Finished, Error> {
+    fn run_passes(
+        &mut self,
+        code: &mut Code,
+        encoder: &mut Encoder,
+        target: &Target,
+        watch: &mut Watch,
+    ) -> Result<Finished, Error> {
         let listing = &mut self.listing;
-        let encoder = self.encoder.get_or_insert_with(|| Encoder::new(target));
-        encoder.start_function(target);
         errata::work_around(code, target)?;
         // It shrinks each instruction on the way, since only short forms can be paired.
         self.layout.run(code, listing, encoder, target);

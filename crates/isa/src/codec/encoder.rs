@@ -7,9 +7,9 @@ use super::frame::Frame;
 use super::layout::{HALVES, SECOND_OPCODE};
 use super::template::{Template, Words, words};
 use super::{Encoded, LITERAL, MAX_DWORDS, Position};
-use crate::{CompactInst, Form, Format, InstError, Op, Reg, RegFile, SideTable, Slot, Target};
+use crate::{CompactInst, Form, Format, InstError, Op, RareId, Reg, RegFile, SideTable, Slot, Target};
 
-const PLACE_BITS: u32 = 10;
+const PLACE_BITS: u32 = 11;
 /// A one in each of the four slots of a word.
 const LANES: u64 = 0x0001_0001_0001_0001;
 
@@ -17,8 +17,6 @@ const LANES: u64 = 0x0001_0001_0001_0001;
 struct Entry {
     /// The operation, the form and the modifiers.
     head: u64,
-    /// The last function that it serves, since the ids of modifiers hold for one function only.
-    expiry: u32,
     template: Template,
 }
 
@@ -27,7 +25,10 @@ struct Entry {
 pub struct Encoder {
     target: Target,
     named_sgprs: u16,
-    function: u32,
+    /// A function's ids of modifiers hold for it alone, so templates go by those of this table.
+    modifiers: SideTable,
+    /// For each entry of the function's table, its id in that one, as far as it is known.
+    own_ids: Vec<RareId>,
     /// Indices of entries; any other number for none.
     places: Box<[u16; 1 << PLACE_BITS]>,
     entries: Vec<Entry>,
@@ -38,7 +39,8 @@ impl Encoder {
         Encoder {
             target: *target,
             named_sgprs: target.file_size(RegFile::Scalar),
-            function: 0,
+            modifiers: SideTable::default(),
+            own_ids: Vec::new(),
             places: Box::new([u16::MAX; _]),
             entries: Vec::with_capacity(192),
         }
@@ -46,10 +48,10 @@ impl Encoder {
 
     /// Must come before the instructions of another [`SideTable`] or another target.
     pub fn start_function(&mut self, target: &Target) {
-        if self.target != *target {
+        if self.target != *target || self.modifiers.len() > self.places.len() {
             *self = Encoder::new(target);
         }
-        self.function += 1;
+        self.own_ids.clear();
     }
 
     /// A pair must be one that [`CompactInst::try_pair`] has made. Anything else that is invalid is refused.
@@ -58,9 +60,10 @@ impl Encoder {
         if let Form::Dual(second) = inst.form {
             return self.encode_any_pair(inst, second, table);
         }
-        match self.find(inst) {
+        let head = self.head(inst, table);
+        match self.find(inst, head) {
             Ok(template) => Ok(template.fill(inst)),
-            Err(place) => self.learn(inst, table, place),
+            Err(place) => self.learn(inst, table, head, place),
         }
     }
 
@@ -71,29 +74,42 @@ impl Encoder {
 
     /// Whether a single instruction is valid.
     pub fn accepts(&mut self, inst: &CompactInst, table: &SideTable) -> bool {
-        match self.find(inst) {
+        let head = self.head(inst, table);
+        match self.find(inst, head) {
             Ok(_) => true,
-            Err(place) => self.learn(inst, table, place).is_ok(),
+            Err(place) => self.learn(inst, table, head, place).is_ok(),
         }
+    }
+
+    #[inline(always)]
+    fn head(&mut self, inst: &CompactInst, table: &SideTable) -> u64 {
+        let modifiers = if inst.rare == RareId::NONE { RareId::NONE } else { self.own_id(inst, table) };
+        inst.op.index() as u64 | form_number(inst.form) << 16 | u64::from(modifiers.0) << 32
+    }
+
+    #[inline(never)]
+    fn own_id(&mut self, inst: &CompactInst, table: &SideTable) -> RareId {
+        if self.own_ids.len() < table.len() {
+            self.own_ids.resize(table.len(), RareId::NONE);
+        }
+        let id = &mut self.own_ids[inst.rare.index()];
+        if *id == RareId::NONE {
+            *id = self.modifiers.adopt(inst, table);
+        }
+        *id
     }
 
     /// The template that the instruction matches, or else the place for one.
     #[inline(always)]
-    fn find(&self, inst: &CompactInst) -> Result<&Template, usize> {
+    fn find(&self, inst: &CompactInst, head: u64) -> Result<&Template, usize> {
         const ODD: u64 = 0x9e37_79b9_7f4a_7c15;
-        let (head, slots) = (head(inst), words(inst.slots()));
+        let slots = words(inst.slots());
         let special: Words = [self.special_bits(slots[0]), self.special_bits(slots[1])];
         let shape = |at: usize| slots[at] & (special[at] | (LANES * 0xff00));
         let mix = |hash: u64, word: u64| (hash.rotate_left(29) ^ word).wrapping_mul(ODD);
         let place = (mix(mix(mix(0, head), shape(0)), shape(1)) >> (64 - PLACE_BITS)) as usize;
         match self.entries.get(usize::from(self.places[place])) {
-            Some(entry)
-                if entry.head == head
-                    && entry.expiry >= self.function
-                    && entry.template.matches(inst, slots, special) =>
-            {
-                Ok(&entry.template)
-            }
+            Some(entry) if entry.head == head && entry.template.matches(inst, slots, special) => Ok(&entry.template),
             _ => Err(place),
         }
     }
@@ -108,15 +124,11 @@ impl Encoder {
     }
 
     #[inline(never)]
-    fn learn(&mut self, inst: &CompactInst, table: &SideTable, place: usize) -> Result<Encoded, InstError> {
+    fn learn(&mut self, inst: &CompactInst, table: &SideTable, head: u64, place: usize) -> Result<Encoded, InstError> {
         let (full, target) = (table.expand(inst), &self.target);
         let syntax = full.syntax(target)?;
         let (encoded, positions) = full.encode_with_positions(&syntax, target)?;
-        let entry = Entry {
-            head: head(inst),
-            expiry: if inst.rare.0 == 0 { u32::MAX } else { self.function },
-            template: Template::new(inst, encoded, &positions, &syntax, target),
-        };
+        let entry = Entry { head, template: Template::new(inst, encoded, &positions, &syntax, target) };
         match self.entries.get_mut(usize::from(self.places[place])) {
             Some(old) => *old = entry,
             None => {
@@ -129,8 +141,8 @@ impl Encoder {
 }
 
 #[inline]
-fn head(inst: &CompactInst) -> u64 {
-    let form: u64 = match inst.form {
+fn form_number(form: Form) -> u64 {
+    match form {
         Form::Native => 0,
         Form::Vop3 => 1,
         Form::Sdwa => 2,
@@ -139,8 +151,7 @@ fn head(inst: &CompactInst) -> u64 {
         Form::Vop3Dpp16 => 5,
         Form::Vop3Dpp8 => 6,
         Form::Dual(_) => 7,
-    };
-    inst.op.index() as u64 | form << 16 | u64::from(inst.rare.0) << 32
+    }
 }
 
 /// Pairs have too many shapes to be worth templates, and only one layout.

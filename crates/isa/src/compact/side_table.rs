@@ -38,6 +38,12 @@ pub struct RareId(pub(crate) u32);
 impl RareId {
     pub const NONE: RareId = RareId(0);
 
+    /// The place of its entry. It must have one.
+    #[inline]
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize / 2 - 1
+    }
+
     #[inline]
     pub(super) fn brings_in_m0(self) -> bool {
         self.0 & 1 != 0
@@ -56,6 +62,15 @@ impl SideTable {
     pub fn empty() -> &'static SideTable {
         static EMPTY: SideTable = SideTable { entries: Vec::new(), ids: FxHashMap::with_hasher(FxBuildHasher) };
         &EMPTY
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// The id here of what an instruction has in another table.
+    pub(crate) fn adopt(&mut self, inst: &CompactInst, from: &SideTable) -> RareId {
+        self.intern(from.rare(inst))
     }
 
     pub fn clear(&mut self) {
@@ -162,7 +177,7 @@ impl SideTable {
 
     #[inline]
     fn rare(&self, inst: &CompactInst) -> &Rare {
-        if inst.rare == RareId::NONE { &NOTHING } else { &self.entries[inst.rare.0 as usize / 2 - 1] }
+        if inst.rare == RareId::NONE { &NOTHING } else { &self.entries[inst.rare.index()] }
     }
 
     fn intern(&mut self, rare: &Rare) -> RareId {

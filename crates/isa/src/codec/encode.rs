@@ -124,8 +124,8 @@ impl Inst {
                     *fields.operand(Place::BASE) = match target.generation() {
                         Gfx10 if syntax.format == Format::Scratch && !has_address => NO_BASE,
                         Gfx10 | Gfx11 | Gfx12 => code(Reg::NULL)?,
-                        _ if syntax.format == Format::Flat => 0,
-                        _ => NO_BASE,
+                        Gfx6 | Gfx7 | Gfx8 | Gfx9 if syntax.format == Format::Flat => 0,
+                        Gfx6 | Gfx7 | Gfx8 | Gfx9 => NO_BASE,
                     };
                 }
             }

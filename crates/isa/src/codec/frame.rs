@@ -37,7 +37,7 @@ impl Frame {
             (Vopc, _) => (0b011_1110, 7, 17, 8, 1),
             (Vop3, Gfx6 | Gfx7) => (0b11_0100, 6, 17, 9, 2),
             (Vop3, Gfx8 | Gfx9) => (0b11_0100, 6, 16, 10, 2),
-            (Vop3, _) => (0b11_0101, 6, 16, 10, 2),
+            (Vop3, Gfx10 | Gfx11 | Gfx12) => (0b11_0101, 6, 16, 10, 2),
             (Vop3p | Vop3px, Gfx9) => (0b1_1010_0111, 9, 16, 7, 2),
             (Vop3p, Gfx10 | Gfx11 | Gfx12) => (0b1100_1100, 8, 16, 7, 2),
             (Vopd, Gfx11 | Gfx12) => (0b11_0010, 6, 22, 4, 2),
@@ -46,19 +46,19 @@ impl Frame {
             (Vinterp, Gfx11 | Gfx12) => (0b1100_1101, 8, 16, 7, 2),
             (LdsDir, Gfx11 | Gfx12) => (0b1100_1110, 8, 20, 2, 1),
             (Ds, Gfx8 | Gfx9) => (0b11_0110, 6, 17, 8, 2),
-            (Ds, _) => (0b11_0110, 6, 18, 8, 2),
+            (Ds, Gfx6 | Gfx7 | Gfx10 | Gfx11 | Gfx12) => (0b11_0110, 6, 18, 8, 2),
             (Mubuf | Mtbuf, Gfx12) => (0b11_0001, 6, 14, 7, 3),
             (Mubuf, Gfx10 | Gfx11) => (0b11_1000, 6, 18, 8, 2),
-            (Mubuf, _) => (0b11_1000, 6, 18, 7, 2),
+            (Mubuf, Gfx6 | Gfx7 | Gfx8 | Gfx9) => (0b11_1000, 6, 18, 7, 2),
             (Mtbuf, Gfx6 | Gfx7 | Gfx10) => (0b11_1010, 6, 16, 3, 2),
-            (Mtbuf, _) => (0b11_1010, 6, 15, 4, 2),
+            (Mtbuf, Gfx8 | Gfx9 | Gfx11) => (0b11_1010, 6, 15, 4, 2),
             (Mimg, Gfx12) => (0b11_0100, 6, 14, 8, 3),
             (Mimg, Gfx11) => (0b11_1100, 6, 18, 8, 2),
-            (Mimg, _) => (0b11_1100, 6, 18, 7, 2),
+            (Mimg, Gfx6 | Gfx7 | Gfx8 | Gfx9 | Gfx10) => (0b11_1100, 6, 18, 7, 2),
             (Flat | Global | Scratch, Gfx12) => (0b11_1011, 6, 14, 8, 3),
             (Flat | Global | Scratch, Gfx7 | Gfx8 | Gfx9 | Gfx10 | Gfx11) => (0b11_0111, 6, 18, 7, 2),
             (Exp, Gfx8 | Gfx9) => (0b11_0001, 6, 0, 0, 2),
-            (Exp, _) => (0b11_1110, 6, 0, 0, 2),
+            (Exp, Gfx6 | Gfx7 | Gfx10 | Gfx11 | Gfx12) => (0b11_1110, 6, 0, 0, 2),
             _ => return None,
         };
         Some(Frame { prefix, prefix_bits, opcode_first, opcode_bits, dwords })
@@ -106,7 +106,7 @@ const fn segment_field(generation: Generation) -> u32 {
     match generation {
         Gfx12 => 24,
         Gfx11 => 16,
-        _ => 14,
+        Gfx6 | Gfx7 | Gfx8 | Gfx9 | Gfx10 => 14,
     }
 }
 

@@ -1,4 +1,5 @@
-//! Removes the instructions and phis that nothing needs: chiefly those that selection has folded into their users.
+//! Dead code elimination: removes the instructions and phis that nothing needs: chiefly those that selection has folded
+//! into their users.
 //!
 //! One walk from the end meets most values after all their uses. What it has passed over may turn out to be needed by
 //! the phi of a loop, and is then revived from a work list.

@@ -5,7 +5,7 @@ use std::fmt;
 use bitflags::bitflags;
 
 use crate::pipeline::Class;
-use crate::{Feature, Immediate, Inst, InstructionSet, Modifiers, Place, Target, ValueType, tables};
+use crate::{Feature, Immediate, Inst, InstructionSet, Modifiers, Place, Spelling, Target, ValueType, tables};
 
 /// An operation. The constants are in [`op`](crate::op).
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -147,7 +147,8 @@ impl Op {
 
     /// The operation with this canonical name.
     pub fn named(name: &str) -> Option<Op> {
-        Op::all().find(|op| op.name() == name)
+        // Nearly every such name is a mnemonic too, and those are hashed.
+        Spelling::find(name).map(|spelling| spelling.op).chain(Op::all()).find(|op| op.name() == name)
     }
 
     /// Whether `simm16` is the distance to a label.

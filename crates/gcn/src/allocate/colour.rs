@@ -3,7 +3,7 @@
 //!
 //! Those that an instruction wants in certain registers choose first, then lane masks try VCC, and the rest take the
 //! lowest registers that are free. For single dwords in the order of their definitions that is optimal: Hack, Grund and
-//! Goos, "Register allocation for programs in SSA-form". With tuples it is not, so if they do not all fit in the
+//! Goos, "Register allocation for programs in SSA-form" (2006). With tuples it is not, so if they do not all fit in the
 //! registers that the best occupancy leaves, other orders are tried, and then more registers.
 //!
 //! Some may stay without a colour. The colouring is advice: [`super::assign`] follows it where it can.
@@ -51,9 +51,6 @@ pub struct Colouring {
     hints: [Vec<(Unit, usize)>; 3],
     /// The registers of each file that are anyone's colour.
     pub used: [RegisterSet; 3],
-    /// For a bucket sort: the first unit that starts at each gap, and the next of each unit.
-    buckets: Vec<Unit>,
-    next: Vec<Unit>,
     /// Priorities over places among the candidates, or lengths over units.
     keys: Vec<u64>,
 }
@@ -98,6 +95,7 @@ impl<'a> Colourer<'a> {
 
     /// Passes the colours of the groups on to their members.
     pub fn finish(self) {
+        self.out.candidates = Default::default();
         for &vreg in self.groups.members() {
             let (unit, column) = self.groups.unit_of(vreg);
             self.out.colours[vreg.index()] = self.out.colours[unit as usize].map(|first| first.plus(column as u16));
@@ -105,11 +103,9 @@ impl<'a> Colourer<'a> {
     }
 
     fn list_candidates(&mut self) {
-        let (liveness, groups, Colouring { buckets, next, candidates, .. }) =
-            (self.liveness, self.groups, &mut *self.out);
-        buckets.clear();
-        buckets.resize(liveness.gap_count() as usize, NONE);
-        next.resize(groups.unit_count(), NONE);
+        let (liveness, groups, candidates) = (self.liveness, self.groups, &mut self.out.candidates);
+        // A bucket sort: the first unit that starts at each gap, and the next of each unit.
+        let (mut buckets, mut next) = (vec![NONE; liveness.gap_count() as usize], vec![NONE; groups.unit_count()]);
         let mut add = |unit: Unit, start: Gap| {
             next[unit as usize] = std::mem::replace(&mut buckets[start as usize], unit);
         };
@@ -128,7 +124,7 @@ impl<'a> Colourer<'a> {
             }
         }
         candidates.iter_mut().for_each(Vec::clear);
-        candidates[Bank::Vector as usize].reserve(buckets.len());
+        candidates[Bank::Vector as usize].reserve(buckets.len() / 2);
         let has_calls = !liveness.calls.is_empty();
         for mut unit in buckets.iter().copied() {
             while let Some(&following) = next.get(unit as usize) {
@@ -179,17 +175,32 @@ impl<'a> Colourer<'a> {
                     if cost == 0 || order == Order::Longest {
                         return allowed;
                     }
-                    let Colouring { interference, colours, used, .. } = &mut *self.out;
-                    let bookings = std::mem::take(&mut interference[bank as usize]);
-                    (least, best) = (cost, Some((bookings, colours.clone(), *used)));
+                    let candidates = self.out.candidates[bank as usize].iter();
+                    let colours: Vec<_> = candidates.map(|it| self.out.colours[it.unit as usize]).collect();
+                    (least, best) = (cost, Some(colours));
                 }
             }
-            if let Some(best) = best {
-                (self.out.interference[bank as usize], self.out.colours, self.out.used) = best;
+            if let Some(colours) = best {
+                self.return_to(bank, colours);
                 return allowed;
             }
         }
         sets[0]
+    }
+
+    /// Gives the candidates the colours that an earlier attempt found.
+    fn return_to(&mut self, bank: Bank, colours: Vec<Option<Reg>>) {
+        self.free_all(bank);
+        for (at, colour) in colours.into_iter().enumerate() {
+            let unit = self.out.candidates[bank as usize][at].unit;
+            self.out.colours[unit as usize] = None;
+            colour.into_iter().for_each(|first| self.book(unit, bank, number(first)));
+        }
+    }
+
+    fn free_all(&mut self, bank: Bank) {
+        self.out.interference[bank as usize].reset(self.liveness.gap_count());
+        self.out.used[bank as usize] = RegisterSet::EMPTY;
     }
 
     /// Gives a guess at the moves that the units without a colour will cost, and stops once that reaches `limit`.
@@ -206,8 +217,7 @@ impl<'a> Colourer<'a> {
             }
         }
         keys.sort_unstable();
-        self.out.interference[bank as usize].reset(self.liveness.gap_count());
-        self.out.used[bank as usize] = RegisterSet::EMPTY;
+        self.free_all(bank);
         self.follow_hints(bank, allowed);
 
         let mut cost = self.colour_each(keys.iter().map(|&key| candidates[key as u32 as usize]), bank, &allowed, limit);

@@ -1,5 +1,5 @@
 //! Register allocation on SSA form, with spilling decoupled from assignment as in Hack, Grund and Goos, "Register
-//! allocation for programs in SSA-form".
+//! allocation for programs in SSA-form" (2006).
 //!
 //! Since every value is one dword and may move at any time, only the count of live values decides whether a function
 //! fits. So [`spill`] settles that first, and nothing after it can fail or spill again. [`coalesce`] and [`colour`]
@@ -107,7 +107,7 @@ impl Allocator {
         }));
         colourer.finish();
         watch.after("colour");
-        if function.banks.values().as_slice()[unspilled..].iter().any(|&bank| bank == Bank::VectorSlot) {
+        if function.banks.values().as_slice()[unspilled..].contains(&Bank::VectorSlot) {
             self.place_vector_slots(function, target, &mut allowed, &mut reserves);
             preferred.0[Bank::Accumulator as usize] = allowed.of(Bank::Accumulator);
         }

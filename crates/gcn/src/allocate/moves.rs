@@ -1,5 +1,5 @@
 //! Sequentialises a parallel copy: turns moves that happen all at once into steps that happen one after another. See
-//! Rideau, Serpette and Leroy, "Tilting at windmills with Coq".
+//! Rideau, Serpette and Leroy, "Tilting at windmills with Coq" (2008).
 
 use smallvec::SmallVec;
 use wavelift_isa::{Reg, Target, op};

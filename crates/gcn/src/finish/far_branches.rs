@@ -1,4 +1,4 @@
-//! Replaces each branch that its 16 bits do not reach by a jump through the spare pair of SGPRs.
+//! Branch relaxation: replaces each branch that its 16 bits do not reach by a jump through the spare pair of SGPRs.
 
 use super::line::{Line, Listing};
 use crate::machine::Kind;

@@ -1,7 +1,7 @@
 //! Turns blocks into one list of lines, with as few branches as their exits allow.
 //!
-//! An edge to an empty block goes straight to where that leads, a jump to the next block is dropped, and a condition
-//! is inverted to fall through.
+//! Jump threading takes an edge to an empty block straight to where that leads, a jump to the next block is dropped,
+//! and a condition is inverted to fall through.
 
 use super::line::Listing;
 use super::shrink::shrink;

@@ -1,4 +1,5 @@
-//! Moves ALU instructions a short way, to pair them as VOPD or to fill wait states with work.
+//! Scheduling after allocation: moves ALU instructions a short way, to pair them as VOPD or to fill wait states with
+//! work.
 //!
 //! The order that came out of scheduling is kept as far as it can be. Memory instructions never pass each other, and
 //! an instruction that would have to wait for a load is not brought forward past another load.

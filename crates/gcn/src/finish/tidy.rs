@@ -1,4 +1,5 @@
-//! Removes the scalar code that steers the wave wherever the final layout has made it needless.
+//! Peephole optimisation after allocation: removes the scalar code that steers the wave wherever the final layout has
+//! made it needless.
 //!
 //! With the liveness of physical scalar registers it drops writes that nothing reads, such as the first of two writes
 //! of EXEC; lets a comparison write EXEC itself; and runs a short block for no lane rather than branch over it.

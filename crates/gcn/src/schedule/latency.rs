@@ -1,6 +1,6 @@
 //! Hides latency, by moving nodes ahead of their turn for as long as the registers last. Like the integrated prepass
-//! scheduling of Goodman and Hsu, "Code scheduling and register allocation in large basic blocks", it trades one for
-//! the other by the count of free registers.
+//! scheduling of Goodman and Hsu, "Code scheduling and register allocation in large basic blocks" (1988), it trades one
+//! for the other by the count of free registers.
 //!
 //! It follows the order of the nodes with a clock. A load goes ahead, with the arithmetic of its address, once its
 //! first use is nearer than its latency. Where the next node would have to wait, all loads within a window go first,

@@ -1,5 +1,5 @@
 //! Bottom-up list scheduling for low register pressure, the register-saving mode of Goodman and Hsu, "Code scheduling
-//! and register allocation in large basic blocks".
+//! and register allocation in large basic blocks" (1988).
 //!
 //! It works from the region's end. A node that ends at least as many lives as it starts is placed as soon as all that
 //! depends on it is, which sinks it to its first use. A [`Heuristic`] chooses among the others.

@@ -107,6 +107,12 @@ impl Slot {
         Reg(self.code()).is_vgpr()
     }
 
+    /// The commonest operand, told by one comparison.
+    #[inline]
+    pub(crate) const fn single_vgpr(self) -> Option<Reg> {
+        if Reg(self.0).is_vgpr() { Some(Reg(self.0)) } else { None }
+    }
+
     #[inline]
     pub const fn is_agpr(self) -> bool {
         self.is_vector() && !self.is_vgpr()

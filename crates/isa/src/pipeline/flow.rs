@@ -20,8 +20,6 @@ pub struct Graph {
     starts: Vec<u32>,
     /// For each block, the next one if it is reached, and the target of a branch.
     successors: Vec<[u32; 2]>,
-    /// For each instruction that starts a block, that block.
-    block_at: Vec<u32>,
     /// For each block, whether a branch goes back over it. The wave passes any other block at most once.
     may_repeat: Vec<bool>,
 }
@@ -32,32 +30,27 @@ impl Graph {
     /// `transfers` come in order, with the indices of their instructions. Those that go on to the next may be left out.
     pub fn rebuild(&mut self, count: usize, transfers: impl Iterator<Item = (usize, Transfer)> + Clone) {
         let transfers = transfers.filter(|&(_, transfer)| transfer != Transfer::Next);
-        self.block_at.clear();
-        self.block_at.resize(count + 1, NO_BLOCK);
-        self.block_at[0] = 0;
+        self.starts.clear();
+        self.starts.extend([0, count as u32]);
         for (index, transfer) in transfers.clone() {
             if let Transfer::Branch(target) | Transfer::Jump(target) = transfer {
-                self.block_at[target as usize] = 0;
+                self.starts.push(target);
             }
-            self.block_at[index + 1] = 0;
+            self.starts.push(index as u32 + 1);
         }
-        self.block_at[count] = NO_BLOCK;
+        self.starts.sort_unstable();
+        self.starts.dedup();
 
-        self.starts.clear();
-        for (index, block) in self.block_at.iter_mut().enumerate().filter(|(_, block)| **block != NO_BLOCK) {
-            *block = self.starts.len() as u32;
-            self.starts.push(index as u32);
-        }
-        self.starts.push(count as u32);
-
+        let (starts, ends) = (&self.starts[..self.starts.len() - 1], &self.starts[1..]);
+        let block_at = |index: u32| starts.binary_search(&index).map_or(NO_BLOCK, |block| block as u32);
         let mut transfers = transfers.peekable();
         self.successors.clear();
-        self.successors.extend(self.starts[1..].iter().map(|&end| {
-            let next = self.block_at[end as usize];
+        self.successors.extend((1..).zip(ends).map(|(next, &end)| {
+            let next = if end as usize == count { NO_BLOCK } else { next };
             match transfers.next_if(|&(index, _)| index + 1 == end as usize).map(|(_, transfer)| transfer) {
                 None | Some(Transfer::Next) => [next, NO_BLOCK],
-                Some(Transfer::Branch(target)) => [next, self.block_at[target as usize]],
-                Some(Transfer::Jump(target)) => [NO_BLOCK, self.block_at[target as usize]],
+                Some(Transfer::Branch(target)) => [next, block_at(target)],
+                Some(Transfer::Jump(target)) => [NO_BLOCK, block_at(target)],
                 Some(Transfer::Stop) => [NO_BLOCK; 2],
             }
         }));

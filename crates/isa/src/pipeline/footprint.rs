@@ -56,6 +56,11 @@ impl Footprint {
 
     #[inline(always)]
     fn note(&mut self, slot: Slot, scalars: &mut u128, folded: &mut u64) {
+        if let Some(Reg(number)) = slot.single_vgpr() {
+            *folded |= 1 << (number % 64);
+            self.ends[0] = self.ends[0].max(number + 1);
+            return;
+        }
         if slot.is_none() {
             return;
         }

@@ -48,7 +48,8 @@ impl Walker<'_> {
             return;
         }
         // From here on a value is at its colour, but while an edge of a block where it is not is being looked at.
-        for (vreg, reg) in function.banks.keys().zip(&mut self.scratch.locations) {
+        for &vreg in &self.scratch.strays {
+            let reg = &mut self.scratch.locations[vreg.index()];
             *reg = colouring.colour(vreg).unwrap_or(*reg);
         }
         for (from, block) in function.blocks.iter() {

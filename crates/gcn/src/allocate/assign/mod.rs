@@ -1,6 +1,6 @@
 //! Walks the function once, and settles the register of every mention and the moves that this takes. It is a tree scan
 //! with repairing, after Colombet, Boissinot, Brisk, Hack and Rastello, "Graph-coloring and treescan register
-//! allocation using repairing".
+//! allocation using repairing" (2011).
 //!
 //! A value goes to the register of its colour, and most instructions find their operands as they need them. Where one
 //! does not, [`repair`] moves values about, which always succeeds since spilling has left room. Where paths meet,
@@ -92,6 +92,8 @@ pub struct Inputs<'a> {
 pub struct Scratch {
     /// Where each value is, or last was.
     locations: Vec<Reg>,
+    /// The values that have been in a register other than their colour.
+    strays: Vec<Vreg>,
     /// The register that each unit without a colour last started at.
     adopted: FxHashMap<u32, u16>,
     boundaries: Boundaries,
@@ -110,6 +112,7 @@ struct Walker<'a> {
 pub fn assign(inputs: Inputs, scratch: &mut Scratch, out: &mut Assignment) -> Result<(), Error> {
     let Inputs { function, liveness, .. } = inputs;
     scratch.locations.resize(function.banks.len(), Reg(0));
+    scratch.strays.clear();
     scratch.adopted.clear();
     scratch.boundaries.reset(function, liveness);
     out.registers.resize(function.mentions.len(), Reg(0));
@@ -288,6 +291,7 @@ impl Walker<'_> {
         self.file.occupy(reg, vreg, until);
         if self.inputs.colouring.colour(vreg) != Some(reg) {
             self.file.miscoloured.insert(reg);
+            self.scratch.strays.push(vreg);
         }
     }
 

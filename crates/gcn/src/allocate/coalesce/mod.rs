@@ -87,6 +87,7 @@ impl<'a> Coalescer<'a> {
     pub fn coalesce_all(mut self) {
         let (function, liveness) = (self.function, self.liveness);
         let replays = self.target.xnack() != Setting::Off;
+        self.out.affinities.reserve(function.incoming.len() + function.instructions.len() / 4);
         for (id, block) in function.blocks.iter() {
             self.collect_phis(block, |_| true);
             self.out.clause.length = 0;
@@ -224,7 +225,7 @@ impl<'a> Coalescer<'a> {
     }
 
     fn join_all(&mut self) {
-        let (mut affinities, mut sums) = (std::mem::take(&mut self.out.affinities), std::mem::take(&mut self.out.sums));
+        let (affinities, sums) = (std::mem::take(&mut self.out.affinities), std::mem::take(&mut self.out.sums));
         // They come in long runs of one weight, and only those are sorted.
         let mut runs: Vec<_> = affinities.chunk_by(|left, right| left.0 == right.0).collect();
         runs.sort_by_key(|run| Reverse(run[0].0));
@@ -234,9 +235,7 @@ impl<'a> Coalescer<'a> {
                 Affinity::Operand { mention, gap, tied } => self.gather(mention, gap, tied.expand()),
             }
         }
-        affinities.clear();
-        sums.drain(..).for_each(|(addend, sum)| self.join(addend, sum));
-        (self.out.affinities, self.out.sums) = (affinities, sums);
+        sums.into_iter().for_each(|(addend, sum)| self.join(addend, sum));
         self.out.windows.sort_unstable_by_key(|&(mention, _)| mention);
     }
 

@@ -19,6 +19,7 @@ use crate::machine::{BlockId, Condition, Exit, Function, Graph, Instruction, Kin
 use cranelift_entity::EntityRef;
 use frame::Layout;
 use smallvec::SmallVec;
+use std::ops::Range;
 use transfer::Direction;
 use wavelift_ir::{Error, Origin};
 use wavelift_isa::{Category, CompactInst, Form, Implicit, Inst, Op, Operand, Reg, RegRange, Slot, Target, op, slot};
@@ -164,14 +165,15 @@ impl Emitter<'_> {
     #[inline(always)]
     fn with_registers(&mut self, instruction: &Instruction) -> CompactInst {
         let mut inst = instruction.inst;
-        for span in [instruction.definitions, instruction.uses] {
-            let (mentions, registers) =
-                (&self.function.mentions[span.range()], &self.assignment.registers[span.range()]);
-            let mut at = 0;
-            while let Some(&Mention { width, place, .. }) = mentions.get(at) {
+        let mentions = &self.function.mentions[..];
+        let registers = &self.assignment.registers[..mentions.len()];
+        for Range { start: mut at, end } in [instruction.definitions.range(), instruction.uses.range()] {
+            while at < end {
+                let Mention { width, place, .. } = mentions[at];
+                let operand = Slot::reg(registers[at], width);
                 match place {
-                    Place::Destination(slot) => inst.dst[usize::from(slot)] = Slot::reg(registers[at], width),
-                    Place::Source(slot) => inst.src[usize::from(slot)] = Slot::reg(registers[at], width),
+                    Place::Destination(slot) => inst.dst[usize::from(slot)] = operand,
+                    Place::Source(slot) => inst.src[usize::from(slot)] = operand,
                     Place::Hidden | Place::Clobbered => {}
                 }
                 at += usize::from(width);

@@ -5,9 +5,9 @@
 //! covers its block's first gap, and what comes in covers the predecessor's last.
 //!
 //! A value is followed from its uses back to its definition, as in the path exploration of Brandner, Boissinot, Darte,
-//! Dupont de Dinechin and Rastello, "Computing liveness sets for SSA-form programs". A whole loop, or a run of blocks
-//! that is entered only at its top, is crossed in one step. So structured code costs the same however many blocks a
-//! value outlives.
+//! Dupont de Dinechin and Rastello, "Computing liveness sets for SSA-form programs" (2011). A whole loop, or a run of
+//! blocks that is entered only at its top, is crossed in one step. So structured code costs the same however many
+//! blocks a value outlives.
 
 mod flow;
 mod reorder;

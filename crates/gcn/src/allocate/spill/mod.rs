@@ -1,5 +1,5 @@
 //! Lowers the demand on one register file to what the file has, and leaves the function in SSA form. It follows Braun
-//! and Hack, "Register spilling and live-range splitting for SSA-form programs".
+//! and Hack, "Register spilling and live-range splitting for SSA-form programs" (2009).
 //!
 //! One walk over the blocks follows which values are *resident* in registers. Where there are too many, the one whose
 //! next use is furthest goes. Each reload gives its value a new *name*, and phis join the names where paths meet. A
@@ -190,6 +190,9 @@ impl Spiller<'_> {
             }
             let (mut name, mut is_alike) = (self.resolve(name), true);
             for &from in &forward[1..] {
+                if self.exits[from.index()] == self.exits[first.index()] {
+                    continue;
+                }
                 let Some(other) = self.name_at_exit(from, value) else { continue 'values };
                 is_alike &= other == name;
             }

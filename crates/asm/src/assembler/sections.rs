@@ -62,11 +62,13 @@ impl Assembler<'_> {
         self.switch_to(section)
     }
 
-    /// `.section name, "flags", @kind, entry size, group, comdat, unique, number`
+    /// `.section name, "flags", @kind, entry size, group, comdat, unique, number`, or `.section name, #flag, #flag`
     pub(super) fn section(&mut self, cursor: &mut Cursor) -> Result<()> {
         let mut section = Section::named(section_name(cursor)?);
         let (mut group, mut unique, states_flags) = (None, None, cursor.eat(b','));
-        if states_flags {
+        if states_flags && cursor.peek() == b'#' {
+            section.flags |= flag_words(cursor)?;
+        } else if states_flags {
             let (flags, is_grouped) = section_flags(cursor)?;
             section.flags |= flags;
             if cursor.peek() == b',' && !at_unique(cursor) {
@@ -156,6 +158,21 @@ fn section_flags(cursor: &mut Cursor) -> Result<(SectionFlags, bool)> {
         known.ok_or_else(|| Error::new(cursor.span_from(start), format!("section flag `{letter}` is not supported")))
     };
     Ok((letters.chars().filter(|&letter| letter != 'G').map(flag).collect::<Result<_>>()?, letters.contains('G')))
+}
+
+/// The flags as Sun's assembler spells them, and Tensile with it.
+fn flag_words(cursor: &mut Cursor) -> Result<SectionFlags> {
+    const WORDS: [(&str, SectionFlags); 3] =
+        [("alloc", SectionFlags::ALLOCATE), ("write", SectionFlags::WRITE), ("execinstr", SectionFlags::EXECUTE)];
+    let mut flags = SectionFlags::empty();
+    loop {
+        cursor.expect(b'#')?;
+        let known = WORDS.iter().find(|row| cursor.eat_word(row.0));
+        flags |= known.ok_or_else(|| cursor.expected("`alloc`, `write` or `execinstr`"))?.1;
+        if !cursor.eat(b',') {
+            return Ok(flags);
+        }
+    }
 }
 
 fn section_kind(cursor: &mut Cursor) -> Result<SectionKind> {

@@ -11,6 +11,10 @@ use crate::error::{Error, Result, Span};
 /// The keys whose values are strings, even if they read like something else, as an argument called `n` does.
 const STRING_KEYS: [&str; 5] = [".name", ".symbol", ".type_name", ".language", ".vec_type_hint"];
 
+/// The keys that take any of YAML's truth values. Elsewhere `True` and `yes` are strings, as LLVM 22 has it.
+const FLAG_KEYS: [&str; 6] =
+    [".is_const", ".is_pipe", ".is_restrict", ".is_volatile", ".uses_dynamic_stack", ".workgroup_processor_mode"];
+
 /// A list or a map that is being read. A map's items are its keys and values in turn.
 struct Open {
     items: Vec<Value>,
@@ -73,6 +77,7 @@ fn without_comment(line: &str) -> &str {
 fn scalar(content: String, tag: Option<Tag>, parent: Option<&Open>) -> Option<Value> {
     let map = parent.filter(|parent| parent.is_map).map(|map| &map.items);
     let key = map.filter(|items| items.len() % 2 == 1).and_then(|items| items.last());
+    let is_among = |keys: &[&str]| key.and_then(Value::as_str).is_some_and(|key| keys.contains(&key));
     match tag.as_ref().map(|tag| tag.suffix.as_str()) {
         Some("str") => Some(content.into()),
         Some("nil") => Some(Value::Nil),
@@ -80,11 +85,14 @@ fn scalar(content: String, tag: Option<Tag>, parent: Option<&Open>) -> Option<Va
         Some("bool") => guess(&content).filter(Value::is_bool),
         Some("float") => content.parse::<f64>().ok().map(Value::from),
         Some(_) => None,
-        None if key.and_then(Value::as_str).is_some_and(|key| STRING_KEYS.contains(&key)) => Some(content.into()),
+        None if is_among(&STRING_KEYS) => Some(content.into()),
         None => {
             // As a key, a register's number may have its name after it: `0x2c0a (SPI_SHADER_PGM_RSRC1_PS)`.
             let number = content.split_once(" (").filter(|_| map.is_some() && key.is_none());
-            Some(guess(number.map_or(&content, |parts| parts.0)).unwrap_or_else(|| content.into()))
+            let may_be_flag = matches!(content.as_str(), "true" | "false") || is_among(&FLAG_KEYS);
+            let guessed =
+                guess(number.map_or(&content, |parts| parts.0)).filter(|value| may_be_flag || !value.is_bool());
+            Some(guessed.unwrap_or_else(|| content.into()))
         }
     }
 }

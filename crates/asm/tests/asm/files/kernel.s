@@ -35,6 +35,7 @@ scale:
 ---
 amdhsa.version: [ 1, 2 ]
 amdhsa.printf: [ "1:1:4:%d; // \"ok\"\n" ]
+custom.flags: { word: True, flag: true }
 amdhsa.kernels:
   - .name: scale          ; a comment of the assembly language
     .symbol: scale.kd

@@ -1,5 +1,6 @@
     .file "sections.c"
     .ident "by hand"
+    .section .patches,#alloc, #write,#execinstr
     .section .text.shared,"axG",@progbits,shared,comdat
     .weak shared
     .hidden shared
@@ -33,4 +34,6 @@ shared:
     .globl answer
     answer = 42
     .section .note.GNU-stack,"",@progbits
+    .section .tables,#alloc
+    .long 4
     .addrsig

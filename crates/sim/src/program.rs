@@ -3,7 +3,7 @@
 
 use std::ops::Range;
 use std::sync::atomic::AtomicU32;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::{Arc, OnceLock};
 
 use wavelift_isa::{Category, Feature, Inst, Reg, RegRange, Target};
@@ -34,9 +34,13 @@ pub struct Details {
 pub struct Allowance {
     pub vgprs: u32,
     pub agprs: u32,
+    /// Where the AGPRs start, if both kinds share one file. A kernel that uses none may name all of it as VGPRs.
+    accum_offset: Option<u32>,
     /// Before GFX10 these include VCC and the flat scratch address, which take the top of the allocation.
     sgprs: Option<u32>,
     /// The most of each kind that any instruction so far has needed.
+    named_vgprs: AtomicU32,
+    named_agprs: AtomicU32,
     numbered_sgprs: AtomicU32,
     special_sgprs: AtomicU32,
 }
@@ -44,13 +48,15 @@ pub struct Allowance {
 impl Allowance {
     fn new(descriptor: &KernelDescriptor, target: &Target) -> Self {
         let total = descriptor.vgprs(target);
-        let (vgprs, agprs) = match descriptor.accum_offset(target) {
-            Some(offset) => (offset.min(total), total.saturating_sub(offset)),
+        let accum_offset = descriptor.accum_offset(target);
+        let (vgprs, agprs) = match accum_offset {
+            Some(offset) => (total, total.saturating_sub(offset)),
             None => (total, if target.has(Feature::Mai) { total } else { 0 }),
         };
         let [vgprs, agprs] = [vgprs, agprs].map(|count| count.min(Reg::V0.0.into()));
-        let (numbered_sgprs, special_sgprs) = Default::default();
-        Self { vgprs, agprs, sgprs: descriptor.sgprs(target), numbered_sgprs, special_sgprs }
+        let (named_vgprs, named_agprs, numbered_sgprs, special_sgprs) = Default::default();
+        let sgprs = descriptor.sgprs(target);
+        Self { vgprs, agprs, accum_offset, sgprs, named_vgprs, named_agprs, numbered_sgprs, special_sgprs }
     }
 
     fn check(&self, range: RegRange, target: &Target) -> Result<()> {
@@ -64,6 +70,14 @@ impl Allowance {
             }
             (first, _) if first.is_agpr() && needed > self.agprs => {
                 beyond(Reg::agpr((needed - 1).min(255) as u16), self.agprs, "AGPRs", "declares")
+            }
+            (first, _) if !first.is_scalar() => {
+                if first.is_vgpr() { &self.named_vgprs } else { &self.named_agprs }.fetch_max(needed, SeqCst);
+                let (vgprs, agprs) = (self.named_vgprs.load(SeqCst), self.named_agprs.load(SeqCst));
+                match self.accum_offset.filter(|&offset| vgprs > offset && agprs > 0) {
+                    Some(offset) => beyond(Reg::vgpr(vgprs as u16 - 1), offset, "VGPRs", "leaves beside the AGPRs"),
+                    None => Ok(()),
+                }
             }
             (first, Some(sgprs)) if first.is_scalar() => {
                 let among = |pair| RegRange::new(pair, 2).overlaps(range);

@@ -1,6 +1,6 @@
 //! Follows the counters and the hazards through one function.
 //!
-//! After a finding the analysis goes on as if its cure were in place, so each missing instruction is reported once.
+//! After an error the analysis goes on as if its cure were in place, so each missing instruction is reported once.
 
 use std::ops::Range;
 
@@ -9,11 +9,13 @@ use wavelift_isa::pipeline::{Remedy, RuleBook, Solver, Transfer, Violation, Wait
 use wavelift_isa::{Reg, RegRange, op};
 
 use crate::finding::spell;
+use crate::paths::Paths;
 use crate::routine::Routine;
-use crate::{Finding, Options, strictness};
+use crate::waits::{Waits, insert_wait};
+use crate::{Finding, Options, precaution, strictness};
 
 /// Stands for whatever instruction of the calling function.
-const CALLER: u32 = u32::MAX;
+pub const CALLER: u32 = u32::MAX;
 
 #[derive(Debug, Default)]
 pub struct State {
@@ -39,7 +41,7 @@ pub struct Analysis {
 }
 
 impl Analysis {
-    pub fn run(&mut self, routine: &Routine, options: Options, findings: &mut Vec<Finding>) {
+    pub fn run(&mut self, routine: &Routine, options: &Options, findings: &mut Vec<Finding>) {
         self.graph.rebuild(routine.code.len(), routine.transfers());
         let book = RuleBook::new(&routine.target, routine.code.iter().map(|decoded| decoded.footprint.class).collect());
         let mut entry = State::default();
@@ -47,7 +49,8 @@ impl Analysis {
             entry.hazards.assume_foreign_code(&book);
             assume_callers_loads(&mut entry.pending);
         }
-        let mut walk = Walk { routine, book: &book, options, findings: None };
+        let (paths, waits) = (Paths::new(routine), Waits::new(options));
+        let mut walk = Walk { routine, book: &book, paths, waits, options, findings: None };
         self.solver.solve_and_keep(&self.graph, &entry, |block, state| walk.block(block, state));
         walk.findings = Some(findings);
         self.solver.replay(&self.graph, |block, state| walk.block(block, state));
@@ -98,7 +101,9 @@ pub fn own_wait(routine: &Routine, index: usize) -> Wait {
 struct Walk<'a> {
     routine: &'a Routine,
     book: &'a RuleBook,
-    options: Options,
+    paths: Paths<'a>,
+    waits: Waits,
+    options: &'a Options,
     /// Absent until the states are final.
     findings: Option<&'a mut Vec<Finding>>,
 }
@@ -117,16 +122,8 @@ impl Walk<'_> {
     fn follow_counters(&mut self, index: usize, pending: &mut Pending) {
         let (routine, target) = (self.routine, &self.routine.target);
         pending.wait(own_wait(routine, index), target);
-        let (mut missing, mut latest) = (Wait::NONE, None);
-        for_each_conflict(routine, index, pending, |conflict| {
-            (missing, latest) = (missing.and(conflict.wait), Some(conflict))
-        });
-        if let Some(conflict) = latest {
-            if conflict.hold.producer == CALLER {
-                missing = Wait::between_functions(target);
-            }
-            self.report(|| missing_wait(routine, index, conflict, missing));
-            pending.wait(missing, target);
+        if let Some(lack) = self.waits.resolve(&self.paths, index, pending) {
+            self.report(|| lack.finding(routine, index));
         }
         if matches!(routine.code[index].inst.op, op::S_BARRIER | op::S_BARRIER_SIGNAL) && pending.has(Event::Lds) {
             self.report(|| Finding {
@@ -144,20 +141,27 @@ impl Walk<'_> {
     fn follow_hazards(&mut self, index: usize, hazards: &mut Hazards) {
         let (routine, book) = (self.routine, self.book);
         let step = routine.step(index);
-        // For each rule, the violation that lacks most.
-        let mut worst: Vec<Violation> = Vec::new();
+        // For each name, the violation that lacks most.
+        let mut worst: Vec<(&'static str, Violation)> = Vec::new();
         hazards.for_each_violation(book, step, &|index| routine.step(index as usize), |violation| {
-            match worst.iter_mut().find(|known| known.rule.name == violation.rule.name) {
-                _ if violation.producer.is_none() => {}
-                Some(known) if known.missing < violation.missing => *known = violation,
+            let precaution = (!self.options.is_cautious).then(|| precaution::of_hazard(&self.paths, index, &violation));
+            let name = precaution.flatten().unwrap_or(violation.rule.name);
+            match worst.iter_mut().find(|known| known.0 == name) {
+                _ if violation.producer.is_none() || self.options.allowed.contains(&name) => {}
+                Some(known) if known.1.missing < violation.missing => known.1 = violation,
                 Some(_) => {}
-                None => worst.push(violation),
+                None => worst.push((name, violation)),
             }
         });
         let mut remedy = Remedy::default();
-        for violation in worst {
-            self.report(|| hazard(routine, index, violation));
-            if !violation.rule.is_disputed {
+        for &(name, violation) in &worst {
+            // One path may break a rule in full, where another breaks only its precaution.
+            if name != violation.rule.name && worst.iter().any(|other| other.0 == violation.rule.name) {
+                continue;
+            }
+            self.report(|| hazard(routine, index, name, violation));
+            // A cure that the user need not put in must not hide the next finding.
+            if name == violation.rule.name && !violation.rule.is_disputed {
                 remedy.add(violation);
             }
         }
@@ -172,37 +176,15 @@ impl Walk<'_> {
     }
 }
 
-fn insert_wait(routine: &Routine, wait: Wait) -> String {
-    format!("put `{}` before it", spell(&routine.target, |visit| wait.for_each_instruction(&routine.target, visit)))
-}
-
-fn missing_wait(routine: &Routine, index: usize, conflict: Conflict, wait: Wait) -> Finding {
-    let Conflict { hold, is_write, .. } = conflict;
-    let registers = hold.registers;
-    let (rule, message) = if hold.producer == CALLER {
-        ("wait-at-entry", "uses a register that a load of the calling function may have yet to write".into())
-    } else if routine.code[index].transfer == Transfer::Stop && routine.code[index].inst.op == op::S_SETPC_B64 {
-        ("wait-at-return", format!("returns while {registers} may still be held by"))
-    } else if hold.event.holds_sources() {
-        ("wait-before-overwrite", format!("overwrites {registers}, which may have yet to be read by"))
-    } else if is_write {
-        ("wait-before-overwrite", format!("writes {registers}, which may be written afterwards by"))
-    } else {
-        ("wait-before-read", format!("reads {registers}, which may have yet to be written by"))
-    };
-    let producer = (hold.producer != CALLER).then(|| routine.site(hold.producer as usize));
-    Finding { rule, is_error: true, message, site: routine.site(index), producer, cure: insert_wait(routine, wait) }
-}
-
-fn hazard(routine: &Routine, index: usize, violation: Violation) -> Finding {
+fn hazard(routine: &Routine, index: usize, name: &'static str, violation: Violation) -> Finding {
     let mut remedy = Remedy::default();
     remedy.add(violation);
     let cure = spell(&routine.target, |visit| {
         remedy.for_each_instruction(&routine.code[index].compact, &routine.target, visit)
     });
     Finding {
-        rule: violation.rule.name,
-        is_error: !violation.is_disputed,
+        rule: name,
+        is_error: name == violation.rule.name && !violation.is_disputed,
         message: violation.rule.complaint.into(),
         site: routine.site(index),
         producer: violation.producer.map(|producer| routine.site(producer as usize)),

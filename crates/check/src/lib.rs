@@ -3,12 +3,18 @@
 //! Each function is decoded along every path from its entry. The counter and hazard tables of `wavelift-isa` are then
 //! followed over its graph until nothing changes, so a finding may span any distance, a loop's back edge included.
 
+mod computed;
+mod conditions;
+mod feasibility;
 mod finding;
 mod flow;
 mod limits;
+mod paths;
+mod precaution;
 mod routine;
 mod stalls;
 mod strictness;
+mod waits;
 
 pub use finding::{Finding, Site};
 pub use routine::Routine;
@@ -16,14 +22,36 @@ pub use stalls::{Stall, explain_stalls};
 
 use wavelift_object::Image;
 
-#[derive(Clone, Copy, Debug, Default)]
+/// The rules that are neither rows of the hazard table nor precautions.
+const OWN_RULES: [&str; 9] = [
+    "wait-before-read",
+    "wait-before-overwrite",
+    "wait-at-entry",
+    "wait-at-return",
+    "register-count",
+    "no-instruction",
+    "lds-at-barrier",
+    "unfollowed-branch",
+    "strict-wait",
+];
+
+#[derive(Clone, Debug, Default)]
 pub struct Options {
     /// Also warn of waits that are stricter than any register needs.
     pub strict_waits: bool,
+    /// Hold the code to every rule in full, as the compiler's own code is: a precaution is an error too.
+    pub is_cautious: bool,
+    /// The rules whose findings are left out.
+    pub allowed: Vec<&'static str>,
+}
+
+/// Every name that a finding can have.
+pub fn rule_names() -> impl Iterator<Item = &'static str> {
+    OWN_RULES.into_iter().chain(wavelift_isa::pipeline::rules().map(|rule| rule.name)).chain(precaution::names())
 }
 
 /// All that is wrong or suspect in the image's code, in the order of addresses.
-pub fn check(image: &Image, options: Options) -> Vec<Finding> {
+pub fn check(image: &Image, options: &Options) -> Vec<Finding> {
     let mut findings = Vec::new();
     let mut analysis = flow::Analysis::default();
     let mut usage = Vec::new();
@@ -33,6 +61,7 @@ pub fn check(image: &Image, options: Options) -> Vec<Finding> {
         usage.push(limits::Usage::of(&routine));
     }
     limits::check(image, &usage, &mut findings);
+    findings.retain(|finding| !options.allowed.contains(&finding.rule));
     findings.sort_by_key(|finding| finding.site.address);
     findings
 }

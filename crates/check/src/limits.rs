@@ -54,7 +54,8 @@ pub fn check(image: &Image, usage: &[Usage], findings: &mut Vec<Finding>) {
                 unvisited.extend(&usage[index].callees);
             }
         }
-        let limits = limits(kernel, &image.target, reached.iter().any(|usage| usage.uses_vcc));
+        let uses_agprs = reached.iter().any(|usage| usage.highest[2].is_some());
+        let limits = limits(kernel, &image.target, reached.iter().any(|usage| usage.uses_vcc), uses_agprs);
         for (file, limit) in limits.into_iter().enumerate() {
             let highest =
                 reached.iter().filter_map(|usage| usage.highest[file].as_ref()).max_by_key(|highest| highest.0);
@@ -77,13 +78,14 @@ pub fn check(image: &Image, usage: &[Usage], findings: &mut Vec<Finding>) {
     }
 }
 
-fn limits(kernel: &Kernel, target: &Target, uses_vcc: bool) -> [u32; 3] {
+fn limits(kernel: &Kernel, target: &Target, uses_vcc: bool, uses_agprs: bool) -> [u32; 3] {
     let (descriptor, target) = (&kernel.descriptor, &kernel.descriptor.target(target));
     // Where the descriptor counts SGPRs, VCC is the last two of them.
     let sgprs = descriptor.sgprs(target).map_or(u32::MAX, |count| count.saturating_sub(2 * u32::from(uses_vcc)));
     let vectors = descriptor.vgprs(target);
     match descriptor.accum_offset(target) {
-        Some(offset) => [sgprs, offset.min(vectors), vectors.saturating_sub(offset)],
-        None => [sgprs, vectors, vectors],
+        // Both kinds share one file. The VGPRs can reach its end unless they would then lie on AGPRs.
+        Some(offset) if uses_agprs => [sgprs, offset.min(vectors), vectors.saturating_sub(offset)],
+        _ => [sgprs, vectors, vectors],
     }
 }

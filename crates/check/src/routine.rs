@@ -3,9 +3,10 @@
 use std::ops::Range;
 
 use wavelift_isa::pipeline::{Class, FlatReach, Footprint, Step, Transfer};
-use wavelift_isa::{CompactInst, Feature, Inst, Operand, Reg, RegRange, SideTable, Target, op};
+use wavelift_isa::{CompactInst, Feature, Inst, SideTable, Target, op};
 use wavelift_object::load::{Extent, Image};
 
+use crate::computed::Computed;
 use crate::{Finding, Site};
 
 /// Every function, every kernel that is not one, and every section of code that has neither.
@@ -248,40 +249,5 @@ impl Decoder<'_> {
             };
         }
         routine
-    }
-}
-
-/// An address in a pair of SGPRs that comes from `s_getpc_b64` and constants.
-#[derive(Clone, Copy, Debug)]
-struct Computed {
-    pair: Reg,
-    address: u64,
-}
-
-impl Computed {
-    fn after(before: Option<Computed>, inst: &Inst, step: Step, next: u64) -> Option<Computed> {
-        if inst.op == op::S_GETPC_B64 {
-            return Some(Computed { pair: inst.dst[0].range()?.first, address: next });
-        }
-        let Computed { pair, address } = before?;
-        if !step.writes(RegRange::new(pair, 2)) {
-            return before;
-        }
-        let constant = || match inst.src[1] {
-            Operand::Literal(literal) => Some(u64::from(literal)),
-            Operand::Inline(inline) => Some(u64::from(inline.as_integer()? as u32)),
-            _ => None,
-        };
-        let is_low = inst.dst[0].starts_at(pair);
-        let address = match inst.op {
-            _ if inst.dst[0] != inst.src[0] => return None,
-            op::S_SEXT_I32_I16 if !is_low => address,
-            op::S_ADD_U32 if is_low => address.wrapping_add(constant()?),
-            op::S_SUB_U32 if is_low => address.wrapping_sub(constant()?),
-            op::S_ADDC_U32 if !is_low => address.wrapping_add(constant()? << 32),
-            op::S_SUBB_U32 if !is_low => address.wrapping_sub(constant()? << 32),
-            _ => return None,
-        };
-        Some(Computed { pair, address })
     }
 }

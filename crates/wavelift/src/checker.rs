@@ -1,14 +1,13 @@
 //! Finds missing waits and wait states without running the code.
 
 use std::fmt;
+use std::ops::Range;
 
 use wavelift_object::Image;
+use wavelift_object::lines::SourcePlace;
 
 use crate::code_object::object_error;
 use crate::{CodeObject, Diagnostic, Result, Severity};
-
-/// Each search of a line table reads all of it.
-const PLACED_FINDINGS: usize = 100;
 
 /// Checks code objects, whoever made them, for what the hardware leaves to the program.
 ///
@@ -20,6 +19,7 @@ const PLACED_FINDINGS: usize = 100;
 /// let findings = Checker::new().check(&code)?;
 /// assert_eq!(findings[0].rule(), "wait-before-read");
 /// assert_eq!(findings[0].cure(), "put `s_waitcnt vmcnt(0)` before it");
+/// assert!(Checker::new().allow("wait-before-read")?.check(&code)?.is_empty());
 /// # Ok::<(), wavelift::Diagnostic>(())
 /// ```
 #[derive(Clone, Debug, Default)]
@@ -38,21 +38,57 @@ impl Checker {
         self
     }
 
+    /// Leaves out the findings of a rule, errors and warnings alike. It fails if no rule has that name.
+    pub fn allow(mut self, rule: &str) -> Result<Checker> {
+        let known = Checker::rules().find(|&known| known == rule).ok_or_else(|| {
+            let nearest = wavelift_isa::nearest(rule, Checker::rules());
+            let hint = nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default();
+            Diagnostic::error(format!("there is no rule `{rule}`{hint}"))
+        })?;
+        self.0.allowed.push(known);
+        Ok(self)
+    }
+
+    /// Every name that [`Finding::rule`] can give.
+    pub fn rules() -> impl Iterator<Item = &'static str> {
+        wavelift_check::rule_names()
+    }
+
     /// The findings, in the order of the code. It fails only if the code object cannot be loaded.
     pub fn check(&self, code: &CodeObject) -> Result<Vec<Finding>> {
         code.target().gcn("checking without a run")?;
         let image = Image::load(code.as_bytes(), 0).map_err(|error| object_error(code.name(), error))?;
-        let findings = wavelift_check::check(&image, self.0).into_iter().enumerate();
-        Ok(findings.map(|(number, finding)| Finding::from_checker(finding, code, number < PLACED_FINDINGS)).collect())
+        let findings = wavelift_check::check(&image, &self.0);
+        let sources = sources_of(&findings, code);
+        let place = |finding: wavelift_check::Finding| {
+            let address = finding.site.address;
+            let source = sources.get(sources.partition_point(|source| source.0.end <= address));
+            let source = source.filter(|source| source.0.contains(&address)).map(|source| &source.1);
+            Finding::from_checker(finding, code, source)
+        };
+        Ok(findings.into_iter().map(place).collect())
     }
 
-    /// Fails with the first error that is found.
+    /// Fails with the first error that is found. The compiler takes every precaution, so here they are errors too.
     pub(crate) fn verify(code: &CodeObject) -> Result<()> {
-        match Checker::new().check(code)?.into_iter().find(|finding| finding.severity() == Severity::Error) {
+        let checker = Checker(wavelift_check::Options { is_cautious: true, ..Default::default() });
+        match checker.check(code)?.into_iter().find(|finding| finding.severity() == Severity::Error) {
             Some(finding) => Err(finding.diagnostic),
             None => Ok(()),
         }
     }
+}
+
+/// The rows of the line table that have a finding. Both are in the order of addresses.
+fn sources_of(findings: &[wavelift_check::Finding], code: &CodeObject) -> Vec<(Range<u64>, SourcePlace)> {
+    let has_finding = |addresses: &Range<u64>| {
+        let next = findings.partition_point(|finding| finding.site.address < addresses.start);
+        findings.get(next).is_some_and(|finding| finding.site.address < addresses.end)
+    };
+    let object = findings.first().and_then(|_| code.linked_object());
+    let mut sources = object.map(|object| object.sources(has_finding)).unwrap_or_default();
+    sources.sort_by_key(|source| source.0.end);
+    sources
 }
 
 /// An instruction that can go wrong, or that is suspect.
@@ -67,7 +103,7 @@ pub struct Finding {
 }
 
 impl Finding {
-    fn from_checker(finding: wavelift_check::Finding, code: &CodeObject, is_placed: bool) -> Finding {
+    fn from_checker(finding: wavelift_check::Finding, code: &CodeObject, source: Option<&SourcePlace>) -> Finding {
         let wavelift_check::Finding { rule, is_error, message, site, producer, cure } = finding;
         let (instruction, producer) = (Instruction(site), producer.map(Instruction));
         let earlier = producer.as_ref().map(|producer| format!(" {producer}")).unwrap_or_default();
@@ -75,9 +111,7 @@ impl Finding {
         let severity = if is_error { Severity::Error } else { Severity::Warning };
         let diagnostic = Diagnostic::new(severity, format!("{message} [{rule}]"))
             .with_related(Diagnostic::new(Severity::Note, &cure));
-        let diagnostic =
-            if is_placed { code.place(diagnostic, instruction.address()) } else { diagnostic.in_file(code.name()) };
-        Finding { rule, message, instruction, producer, cure, diagnostic }
+        Finding { rule, message, instruction, producer, cure, diagnostic: code.place_at(diagnostic, source) }
     }
 
     /// The name under which the manual describes it, such as `wait-before-read`.
@@ -111,7 +145,7 @@ impl Finding {
     }
 
     /// The finding in the form of any other error or warning, with its cure as a note. It has a source line if the code
-    /// object has a line table, and it is among the first hundred.
+    /// object has a line table.
     pub fn diagnostic(&self) -> &Diagnostic {
         &self.diagnostic
     }
@@ -153,6 +187,24 @@ impl fmt::Display for Instruction {
 mod tests {
     use super::*;
     use crate::{Assembler, Target};
+
+    fn assemble(source: &str) -> CodeObject {
+        Assembler::new().target(Target::new("gfx942", "").unwrap()).line_table(true).assemble("k.s", source).unwrap()
+    }
+
+    const MASK_USE: &str = "v_cmp_eq_u32 vcc, v0, v1\n v_cndmask_b32 v0, v0, v1, vcc\n";
+
+    #[test]
+    fn every_finding_has_its_line() {
+        let findings = Checker::new().check(&assemble(&MASK_USE.repeat(300))).unwrap();
+        let lines: Vec<_> = findings.iter().map(|finding| finding.diagnostic().line()).collect();
+        assert_eq!(lines, Vec::from_iter((1..=300).map(|pair| Some(2 * pair))));
+    }
+
+    #[test]
+    fn the_compiler_is_held_to_the_precautions() {
+        assert!(Checker::verify(&assemble(MASK_USE)).unwrap_err().report().contains("[valu-sgpr-to-valu]"));
+    }
 
     /// Each `asm` block of the manual's page starts with its options, and the `text` block after it is the report.
     #[test]

@@ -1,6 +1,7 @@
 //! The ELF file that holds kernels.
 
 use wavelift_asm::ListingStyle;
+use wavelift_object::lines::SourcePlace;
 use wavelift_object::{Binding, Object, Place, bundle, r600};
 
 use crate::target::Family;
@@ -145,8 +146,16 @@ impl CodeObject {
 
     /// Places a diagnostic at the source of the instruction that has this address once linked, if a line table gives it.
     pub(crate) fn place(&self, diagnostic: Diagnostic, address: u64) -> Diagnostic {
+        self.place_at(diagnostic, self.linked_object().and_then(|object| object.source_of(address)).as_ref())
+    }
+
+    pub(crate) fn linked_object(&self) -> Option<Object> {
         let link = |object: Object| if object.linked { Ok(object) } else { Object::read(&object.link()?) };
-        match Object::read(&self.bytes).and_then(link).ok().and_then(|object| object.source_of(address)) {
+        Object::read(&self.bytes).and_then(link).ok()
+    }
+
+    pub(crate) fn place_at(&self, diagnostic: Diagnostic, source: Option<&SourcePlace>) -> Diagnostic {
+        match source {
             Some(source) => diagnostic.in_file(&source.file).at_position(source.line, source.column.max(1)),
             None => diagnostic.in_file(&self.name),
         }

@@ -1,11 +1,12 @@
-//! Runs the examples in `hazards.txt` and `waits.txt`, each with and without its cure.
+//! Runs the examples in `hazards.txt`, `waits.txt` and `precautions.txt`, each with and without its cure.
 
-use wavelift_check::{Finding, Options, check};
+use wavelift_check::{Finding, Options, check, rule_names};
 use wavelift_isa::Target;
 use wavelift_isa::pipeline::{Class, RuleBook, rules};
 use wavelift_object::Image;
 
 const HAZARDS: &str = include_str!("hazards.txt");
+const PRECAUTIONS: &str = include_str!("precautions.txt");
 const WAITS: &str = include_str!("waits.txt");
 
 fn image(text: &str, target: Target) -> Image {
@@ -16,7 +17,11 @@ fn image(text: &str, target: Target) -> Image {
 }
 
 fn findings(lines: &[&str], target: Target) -> Vec<Finding> {
-    check(&image(&(lines.join("\n") + "\ns_endpgm"), target), Options::default())
+    findings_with(lines, target, &Options::default())
+}
+
+fn findings_with(lines: &[&str], target: Target, options: &Options) -> Vec<Finding> {
+    check(&image(&(lines.join("\n") + "\ns_endpgm"), target), options)
 }
 
 fn run_examples(file: &str) {
@@ -32,6 +37,15 @@ fn run_examples(file: &str) {
             cures.iter().map(|cure| (heading[0], format!("put `{}` before it", &cure[2..]))).collect();
         let found: Vec<_> = findings(&faulty, target).into_iter().map(|finding| (finding.rule, finding.cure)).collect();
         assert_eq!(found, expected, "{example}");
+        assert!(heading[0] == "none" || rule_names().any(|name| name == heading[0]), "{example}");
+
+        if file == PRECAUTIONS {
+            let is_error = |is_cautious| {
+                let found = findings_with(&faulty, target, &Options { is_cautious, ..Options::default() });
+                found.iter().any(|finding| finding.is_error)
+            };
+            assert_eq!([false, true].map(is_error), [false, true], "{example}");
+        }
     }
 }
 
@@ -53,6 +67,33 @@ fn every_rule_has_an_example_and_a_place_in_the_manual() {
         let mention = format!("`{}`{}", rule.name, if rule.is_disputed { " †" } else { "" });
         assert!(manual.contains(&mention), "the manual lacks {mention}");
     }
+}
+
+#[test]
+fn precautions_are_warnings() {
+    run_examples(PRECAUTIONS);
+}
+
+#[test]
+fn every_other_name_has_an_example_and_a_place_in_the_manual() {
+    let manual = include_str!("../../../../docs/checking.md");
+    for name in rule_names().filter(|&name| rules().all(|rule| rule.name != name)) {
+        let is_precaution = PRECAUTIONS.contains(&format!("== {name} ")) && manual.contains(&format!("| `{name}` |"));
+        assert!(is_precaution || manual.contains(&format!("[{name}]\n")), "{name}");
+    }
+}
+
+#[test]
+fn neither_a_warning_nor_an_allowed_error_hides_the_next_error() {
+    let target = Target::parse("gfx942", "").unwrap();
+    let errors = |second, allowed| {
+        let lines = ["v_cmp_eq_u32 vcc, v0, v1", second, "v_div_fmas_f32 v0, v0, v1, v2"];
+        let found = findings_with(&lines, target, &Options { allowed, ..Options::default() });
+        Vec::from_iter(found.into_iter().filter(|finding| finding.is_error).map(|finding| (finding.rule, finding.cure)))
+    };
+    let expected = [("valu-vcc-to-div-fmas", "put `s_nop 2` before it".to_owned())];
+    assert_eq!(errors("v_cndmask_b32 v3, v0, v1, vcc", vec![]), expected);
+    assert_eq!(errors("v_mov_b32 v3, vcc_lo", vec!["valu-sgpr-to-valu"]), expected);
 }
 
 #[test]
@@ -78,7 +119,7 @@ fn any_instructions_can_be_checked() {
             rng.fill(&mut image.bytes[offset..offset + 8]);
             offset += wavelift_isa::Inst::decode(&image.bytes[offset..], &target).map_or(0, |(_, size)| size);
         }
-        let found = check(&image, Options { strict_waits: true });
+        let found = check(&image, &Options { strict_waits: true, ..Options::default() });
         assert!(found.iter().all(|finding| code.contains(&finding.site.address)));
     }
 }

@@ -58,7 +58,7 @@ fn finish(code: &mut Code, target: &Target) -> Result<Finished, Error> {
     object[text].data.clone_from(&finished.bytes);
     let mut image = Image::load(&object.to_relocatable(), 0).unwrap();
     image.target = *target;
-    let findings = wavelift_check::check(&image, Default::default());
+    let findings = wavelift_check::check(&image, &wavelift_check::Options { is_cautious: true, ..Default::default() });
     assert!(findings.is_empty(), "{target}: {findings:#?}\n{}", listing(&finished, target));
     Ok(finished)
 }

@@ -3,6 +3,7 @@
 
 use crate::finish::Code;
 use crate::machine::Kind;
+use rustc_hash::FxHashMap;
 use std::fmt::Write;
 use wavelift_asm::{Piece, fragment};
 use wavelift_ir::{Error, Origin};
@@ -35,6 +36,9 @@ pub struct Reach {
     pub reads: bool,
     pub writes: bool,
 }
+
+/// By text, so that a statement which a macro repeats is assembled once for this.
+pub type Reaches = FxHashMap<Option<String>, Reach>;
 
 impl Assembly {
     /// `operands` has the definitions and then the uses. `labels` counts the labels of the function so far.
@@ -92,8 +96,13 @@ impl Assembly {
     }
 
     /// `operands` need only have the right files and sizes. What cannot be read may do anything.
-    pub fn reach_beyond_exec(&self, operands: &[RegRange], target: &Target) -> Reach {
-        let assembled = self.fill_in(operands, Origin::default()).ok().and_then(|text| fragment(&text, target).ok());
+    pub fn reach_beyond_exec(&self, operands: &[RegRange], target: &Target, known: &mut Reaches) -> Reach {
+        let text = self.fill_in(operands, Origin::default()).ok();
+        *known.entry(text).or_insert_with_key(|text| Self::reach_of(text.as_deref(), target))
+    }
+
+    fn reach_of(text: Option<&str>, target: &Target) -> Reach {
+        let assembled = text.and_then(|text| fragment(text, target).ok());
         let (mut reach, mut is_unbounded) = (Reach::default(), assembled.is_none());
         for piece in assembled.iter().flat_map(|fragment| &fragment.pieces) {
             is_unbounded |= matches!(piece, Piece::Data(_));

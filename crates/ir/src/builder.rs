@@ -69,8 +69,11 @@ impl<'a> Builder<'a> {
 
     /// The low and the high `i32` of an `i64`.
     pub fn halves(&mut self, value: Value) -> [Value; 2] {
+        if let Some(halves) = self.body.joined_halves(value).filter(|_| self.simplifier.is_some()) {
+            return halves;
+        }
         let dwords = self.convert(Op::Bitcast, Type::dwords(2), value);
-        [0, 1].map(|lane| self.extract(dwords, lane))
+        [self.extract(dwords, 0), self.extract(dwords, 1)]
     }
 
     /// The `i64` with these halves.

@@ -1,6 +1,6 @@
 //! Small matchers, so that a rewrite or a selection rule reads as its pattern.
 
-use crate::{Access, Body, Flags, Op, Value};
+use crate::{Access, Body, Flags, Op, Type, Value};
 
 impl Body {
     /// The operands of `value`, if it is an `op` with `N` of them.
@@ -25,6 +25,13 @@ impl Body {
             _ => return None,
         };
         Some((self.operands(value).try_into().ok()?, flags))
+    }
+
+    /// The low and the high `i32` of a value that has been put together from those.
+    #[inline]
+    pub fn joined_halves(&self, value: Value) -> Option<[Value; 2]> {
+        let [dwords] = self.operands_of(value, Op::Bitcast)?;
+        self.operands_of(dwords, Op::Build).filter(|_| self[dwords].ty == Type::dwords(2))
     }
 
     /// An address as a constant distance, small enough to compute with freely, from a value or else from zero.

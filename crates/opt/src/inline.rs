@@ -207,11 +207,14 @@ fn fits(caller: &Function, callee: &Function, call: &Call) -> bool {
 /// The function of each direct call and of each use of an address.
 fn named_functions(function: &Function) -> Vec<FunctionId> {
     let (mut named, Some(body)) = (Vec::new(), &function.body) else { return Vec::new() };
-    for data in body.blocks.values() {
+    let names_any = body.interned().any(|value| matches!(body[value].op, Op::Address(Symbol::Function(_))));
+    for data in body.blocks.values().filter(|_| names_any || !body.calls.is_empty()) {
         let operands = data.insts.iter().flat_map(|&inst| body.operands(inst)).copied();
-        named.extend(operands.chain(data.terminator.values()).filter_map(|value| match body[value].op {
-            Op::Address(Symbol::Function(id)) => Some(id),
-            _ => None,
+        named.extend(operands.chain(data.terminator.values()).take_while(|_| names_any).filter_map(|value| {
+            match body[value].op {
+                Op::Address(Symbol::Function(id)) => Some(id),
+                _ => None,
+            }
         }));
         named.extend(data.insts.iter().filter_map(|&inst| match body[inst].op {
             Op::Call(call) if let Callee::Direct(id) = body.calls[call].callee => Some(id),

@@ -220,7 +220,7 @@ impl Selector<'_> {
     }
 
     /// What the text may do to lanes that wait.
-    fn reach_beyond_exec(&self, draft: &Draft, assembly: &Assembly) -> Reach {
+    fn reach_beyond_exec(&mut self, draft: &Draft, assembly: &Assembly) -> Reach {
         let may_wait = !self.out.is_kernel || self.uniformity.first_waiting(self.block).is_some();
         let bank = |mention: &Mention| self.out.banks[mention.vreg];
         let mentions = || draft.definitions.iter().chain(&draft.uses);
@@ -232,7 +232,7 @@ impl Selector<'_> {
             let first = [Reg::sgpr(0), Reg::vgpr(0), Reg::agpr(0)][bank(it) as usize];
             RegRange::new(it.fixed().unwrap_or(first), it.width)
         };
-        let operands = mentions().filter(|it| it.index == 0).map(stand_in);
-        assembly.reach_beyond_exec(&operands.collect::<Vec<_>>(), self.target)
+        let operands: Vec<_> = mentions().filter(|it| it.index == 0).map(stand_in).collect();
+        assembly.reach_beyond_exec(&operands, self.target, &mut self.reaches)
     }
 }

@@ -46,7 +46,7 @@ mod usage;
 pub use indexing::spell_out_indexed_move;
 
 use crate::abi::{Abi, Needs};
-use crate::assembly::Assembly;
+use crate::assembly::{Assembly, Reaches};
 use crate::machine::{self, Bank, BlockId, Span};
 use control::Pending;
 use emit::{Constants, Note, Scc};
@@ -111,6 +111,7 @@ struct Selector<'a> {
     variables: Variables,
     open_loops: Vec<OpenLoop>,
     assembly: Vec<Assembly>,
+    reaches: Reaches,
 
     block: Block,
     origin: Origin,
@@ -166,6 +167,7 @@ pub fn select(subject: Subject, out: &mut machine::Function) -> Result<Vec<Assem
         variables: Variables::default(),
         open_loops: Vec::new(),
         assembly: Vec::new(),
+        reaches: Reaches::default(),
         block: Body::ENTRY,
         origin: function.origin,
         lanes: 0,

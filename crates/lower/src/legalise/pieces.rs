@@ -143,6 +143,9 @@ impl Legaliser<'_> {
             return self.new.constant(Type::I32, bits.unbounded_shr(32 * index));
         }
         let dword = match ty {
+            Type::I64 if let (Some(halves), 0 | 1) = (self.new.body.joined_halves(value), index) => {
+                halves[index as usize]
+            }
             Type::I1 => self.new.convert(Op::ZExt, Type::I32, value),
             Type::I64 if index == 0 => self.new.convert(Op::Trunc, Type::I32, value),
             Type::F16 => {

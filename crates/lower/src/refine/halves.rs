@@ -7,10 +7,16 @@ use wavelift_isa::Feature;
 
 impl Refiner<'_> {
     fn low(&mut self, value: Value) -> Value {
-        self.new.convert(Op::Trunc, Type::I32, value)
+        match self.new.body.joined_halves(value) {
+            Some([low, _]) => low,
+            None => self.new.convert(Op::Trunc, Type::I32, value),
+        }
     }
 
     fn high(&mut self, value: Value) -> Value {
+        if let Some([_, high]) = self.new.body.joined_halves(value) {
+            return high;
+        }
         let dwords = self.new.convert(Op::Bitcast, Type::dwords(2), value);
         self.new.extract(dwords, 1)
     }
@@ -55,7 +61,7 @@ impl Refiner<'_> {
         }
         let has_idle_half = [left, right].into_iter().any(|operand| {
             let known = self.new.known(operand);
-            let ones = if op == Op::Xor { 0 } else { known.ones };
+            let ones = if op.is(Op::Xor) { 0 } else { known.ones };
             [known.zeros, ones, !mask].into_iter().any(|bits| bits as u32 == u32::MAX || bits >> 32 == low_bits(32))
         });
         if !has_idle_half && !self.is_in_vector(value) {
@@ -64,7 +70,7 @@ impl Refiner<'_> {
         let (flags, left, right) = (self.new.body[value].flags, self.new.halves(left), self.new.halves(right));
         let [low, high] = [0, 1].map(|half| {
             let (operands, mask) = ([left[half], right[half]], mask >> (32 * half) & low_bits(32));
-            let gathered = if op == Op::Or { self.gather_bytes(operands[0], operands[1], mask) } else { None };
+            let gathered = if op.is(Op::Or) { self.gather_bytes(operands[0], operands[1], mask) } else { None };
             gathered.unwrap_or_else(|| self.new.emit_with(op, Type::I32, &operands, flags))
         });
         Some(self.new.pair(low, high))

@@ -320,7 +320,12 @@ impl<'a> Scanner<'a> {
             self.at += prefix as u32;
             return self.string();
         }
-        let word = self.word_at(prefix);
+        // Inlining makes long names, so they are passed eight bytes at a time.
+        let is_all_word =
+            |bytes: &[u8; 8]| bytes.iter().fold(IN_WORD, |all, &byte| all & CLASSES[usize::from(byte)]) != 0;
+        let rest = self.rest().get(prefix..).unwrap_or_default();
+        let passed = 8 * rest.as_chunks().0.iter().take_while(|bytes| is_all_word(bytes)).count();
+        let word = &rest[..passed + self.word_at(prefix + passed).len()];
         if word.is_empty() {
             return self.expected("a name");
         }

@@ -129,7 +129,8 @@ fn make_legal(
     let demand = eliminate_dead_code(&mut body, &outline.cfg, Precision::Bits);
     watch.after_ir("legalise", aggregates, &function.signature, &body)?;
     let uniformity = refine::refine(function, &mut body, &outline, (findings, demand), target, limits);
-    let demand = eliminate_dead_code(&mut body, &outline.cfg, Precision::Bits);
+    // No later pass changes a value's bits, so it no longer matters which of them are needed.
+    let demand = eliminate_dead_code(&mut body, &outline.cfg, Precision::Values);
     watch.after_ir("refine", aggregates, &function.signature, &body)?;
     code_motion::move_code(&mut body, &outline);
     watch.after_ir("code-motion", aggregates, &function.signature, &body)?;

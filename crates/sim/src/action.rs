@@ -12,12 +12,17 @@ use crate::{access, matrix, scalar, vector};
 type Perform = dyn Fn(&mut Wave, &mut Memory) -> Result<()> + Send + Sync;
 
 pub enum Action {
-    /// Most vector instructions. The step loop has their way inlined.
+    /// Most vector instructions. The step loop has their way inlined, and joins them into streaks.
     Vector(Box<Plan>),
     Other(Box<Perform>),
 }
 
 impl Action {
+    #[inline(always)]
+    pub fn plan(&self) -> Option<&Plan> {
+        if let Self::Vector(plan) = self { Some(plan) } else { None }
+    }
+
     #[inline(always)]
     pub fn perform(&self, wave: &mut Wave, memory: &mut Memory) -> Result<()> {
         match self {

@@ -4,13 +4,11 @@
 //! on its registers. A wait declares the tickets up to some number served. Using a register whose ticket is not yet
 //! served is a fault, however fast the memory might have been.
 
-use std::ops::Range;
-
 use smallvec::SmallVec;
 use wavelift_isa::pipeline::{Counter, Event, FlatReach, Wait};
 use wavelift_isa::{Category, CompactInst, Inst, Reg, SideTable, Target};
 
-use crate::bits::{ones, set_bits};
+use crate::bits::set_bits;
 use crate::fault::{Problem, Result};
 
 /// The number of a queue in the top byte, and the place in it below.
@@ -29,22 +27,49 @@ impl Ticket {
     }
 }
 
+/// A set of registers, as the number and the bits of each word that has any.
+#[derive(Clone, Default)]
+pub struct Registers(SmallVec<[(usize, u64); 2]>);
+
+impl Registers {
+    fn add(&mut self, reg: Reg) {
+        let (word, bit) = (usize::from(reg.0 / 64), 1 << (reg.0 % 64));
+        match self.0.binary_search_by_key(&word, |&(word, _)| word) {
+            Ok(index) => self.0[index].1 |= bit,
+            Err(index) => self.0.insert(index, (word, bit)),
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = Reg> {
+        self.0.iter().flat_map(|&(word, bits)| set_bits(bits).map(move |bit| Reg((64 * word + bit) as u16)))
+    }
+}
+
+impl FromIterator<Reg> for Registers {
+    fn from_iter<I: IntoIterator<Item = Reg>>(registers: I) -> Self {
+        let mut set = Self::default();
+        registers.into_iter().for_each(|reg| set.add(reg));
+        set
+    }
+}
+
 /// One event of an instruction.
 struct Issue {
     event: Event,
     queue: usize,
     /// For a short counter: the hardware stalls rather than have more than this many under way.
     capacity: Option<u8>,
-    held: SmallVec<[Range<usize>; 1]>,
+    held: Registers,
 }
 
 /// What one instruction means to the tickets.
 #[derive(Default)]
 pub struct Obligations {
-    /// Every register that it reads or writes, as the number and the bits of each word of a set.
-    registers: Box<[(usize, u64)]>,
-    /// Queues, and how many tickets of each may stay unserved.
-    waits: Vec<(usize, u8)>,
+    /// Every register that it reads or writes.
+    pub registers: Registers,
+    /// A bit for each queue that it waits for, and how many tickets of each may stay unserved.
+    awaited: u32,
+    counts: [u8; QUEUES],
     issues: SmallVec<[Issue; 1]>,
     /// What a flat instruction issues instead if one of its lanes has reached LDS.
     issues_through_lds: SmallVec<[Issue; 1]>,
@@ -52,41 +77,43 @@ pub struct Obligations {
 
 impl Obligations {
     pub fn new(inst: &Inst, target: &Target) -> Self {
-        let mut registers = SmallVec::<[_; 12]>::new();
-        inst.for_each_read(target, |range| registers.extend(range.regs().map(|reg| reg.0)));
-        inst.for_each_write(target, |range| registers.extend(range.regs().map(|reg| reg.0)));
-        registers.sort_unstable();
-        let word = |regs: &[u16]| (usize::from(regs[0] / 64), regs.iter().fold(0, |bits, reg| bits | 1 << (reg % 64)));
-        let registers = registers.chunk_by(|a, b| a / 64 == b / 64).map(word).collect();
+        let mut obligations = Self::default();
+        inst.for_each_read(target, |range| range.regs().for_each(|reg| obligations.registers.add(reg)));
+        inst.for_each_write(target, |range| range.regs().for_each(|reg| obligations.registers.add(reg)));
         let mut table = SideTable::default();
         let (inst, table) = (&table.pack(inst), &table);
         let wait = Wait::of(inst, table, target);
-        let waits = Event::ALL.into_iter().filter(|_| !wait.is_none()).filter_map(|event| {
-            let count = wait.count(event.counter(target))?;
-            (event.queue(target).map_or(count == 0, |queue| queue == event)).then_some((event as usize, count))
-        });
+        for event in Event::ALL.into_iter().filter(|_| !wait.is_none()) {
+            if let Some(count) = wait.count(event.counter(target))
+                && event.queue(target).map_or(count == 0, |queue| queue == event)
+            {
+                obligations.awaited |= 1 << event as usize;
+                obligations.counts[event as usize] = count;
+            }
+        }
         let issues =
             |reach| Event::of(inst, table, target, reach).map(|event| Issue::new(event, inst, table, target)).collect();
-        let mut obligations =
-            Self { registers, waits: waits.collect(), issues: issues(FlatReach::GlobalOnly), ..Self::default() };
+        obligations.issues = issues(FlatReach::GlobalOnly);
         if inst.op.info().category == Category::Flat {
             obligations.issues_through_lds = issues(FlatReach::Anywhere);
             // It takes its place in the LDS queue even if it has nothing to do there.
-            obligations.issues.push(Issue { held: SmallVec::new(), ..Issue::new(Event::FlatLds, inst, table, target) });
+            obligations
+                .issues
+                .push(Issue { held: Registers::default(), ..Issue::new(Event::FlatLds, inst, table, target) });
         }
         obligations
     }
 
     #[inline]
     pub fn moves_counters(&self) -> bool {
-        !self.issues.is_empty() || !self.waits.is_empty()
+        !self.issues.is_empty() || self.awaited != 0
     }
 }
 
 impl Issue {
     fn new(event: Event, inst: &CompactInst, table: &SideTable, target: &Target) -> Self {
-        let mut held = SmallVec::new();
-        event.for_each_held(inst, table, target, |range| held.push(range.first.0.into()..range.end().into()));
+        let mut held = Registers::default();
+        event.for_each_held(inst, table, target, |range| range.regs().for_each(|reg| held.add(reg)));
         let capacity = (event.counter(target) == Counter::Export).then(|| Counter::Export.limit(target));
         Self { event, queue: event.queue(target).unwrap_or(event) as usize, capacity, held }
     }
@@ -98,7 +125,7 @@ pub struct Pending {
     /// A bit for each queue with unserved tickets.
     busy: u32,
     /// The registers that may have one. A bit stays set until a use of its register finds it free.
-    suspects: [u64; Reg::COUNT / 64 + 1],
+    suspects: [u64; Reg::COUNT.div_ceil(64)],
     /// For each register up to the highest that has been held. An instruction raises up to two events.
     holds: Vec<[Hold; 2]>,
 }
@@ -133,14 +160,11 @@ impl Pending {
         Ticket(self.drawn[Event::Load as usize].0 + 1)
     }
 
-    /// Whether the instruction touches a register that is held. [`Pending::judge`] says whether that is wrong.
+    /// Whether one of the registers is held. [`Pending::judge`] says whether that is wrong.
     #[inline(always)]
-    pub fn touches_held(&mut self, obligations: &Obligations) -> bool {
+    pub fn touches_held(&mut self, registers: &Registers) -> bool {
         self.busy != 0
-            && obligations
-                .registers
-                .iter()
-                .any(|&(word, bits)| self.suspects[word] & bits != 0 && self.holds_any(word, bits))
+            && registers.0.iter().any(|&(word, bits)| self.suspects[word] & bits != 0 && self.holds_any(word, bits))
     }
 
     #[inline(never)]
@@ -156,11 +180,8 @@ impl Pending {
     #[cold]
     pub fn judge(&self, inst: &Inst, obligations: &Obligations, target: &Target) -> Result<()> {
         let own_event = obligations.issues.first().map(|issue| issue.event);
-        let registers = obligations
-            .registers
-            .iter()
-            .flat_map(|&(word, bits)| set_bits(bits & self.suspects[word]).map(move |bit| 64 * word + bit));
-        for (reg, hold) in registers.flat_map(|reg| self.holds[reg].map(|hold| (Reg(reg as u16), hold))) {
+        let holds = |reg: Reg| self.holds.get(usize::from(reg.0)).into_iter().flatten().map(move |&hold| (reg, hold));
+        for (reg, hold) in obligations.registers.iter().flat_map(holds) {
             let Hold { ticket, event, producer } = hold;
             if self.is_served(ticket) {
                 continue;
@@ -185,10 +206,10 @@ impl Pending {
     }
 
     /// Records what the instruction at `address` has waited for, and what it has set going.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, obligations: &Obligations, address: u64, reached_lds: bool) {
-        for &(queue, count) in &obligations.waits {
-            self.serve(queue, count);
+        for queue in set_bits((obligations.awaited & self.busy).into()) {
+            self.serve(queue, obligations.counts[queue]);
         }
         let issues = if reached_lds { &obligations.issues_through_lds } else { &obligations.issues };
         for (slot, issue) in issues.iter().enumerate() {
@@ -196,14 +217,13 @@ impl Pending {
             self.drawn[queue].0 += 1;
             self.busy |= 1 << queue;
             let hold = Hold { ticket: self.drawn[queue], event: issue.event, producer: address };
-            for Range { start, end } in issue.held.iter().cloned() {
-                if end > self.holds.len() {
-                    self.make_room(end);
+            for &(word, bits) in &issue.held.0 {
+                if self.holds.len() < 64 * (word + 1) {
+                    self.make_room(64 * (word + 1));
                 }
-                self.holds[start..end].iter_mut().for_each(|holds| holds[slot % 2] = hold);
-                let bits = u128::from(ones((end - start) as u32)) << (start % 64);
-                self.suspects[start / 64] |= bits as u64;
-                self.suspects[start / 64 + 1] |= (bits >> 64) as u64;
+                let holds = &mut self.holds[64 * word..][..64];
+                set_bits(bits).for_each(|bit| holds[bit][slot % 2] = hold);
+                self.suspects[word] |= bits;
             }
             issue.capacity.inspect(|&capacity| self.serve(queue, capacity));
         }
@@ -216,9 +236,6 @@ impl Pending {
 
     #[inline]
     fn serve(&mut self, queue: usize, left: u8) {
-        if self.busy >> queue & 1 == 0 {
-            return;
-        }
         self.served[queue] = self.served[queue].max(Ticket(self.drawn[queue].0.saturating_sub(left.into())));
         if self.served[queue] == self.drawn[queue] {
             self.busy &= !(1 << queue);

@@ -12,9 +12,10 @@ use wavelift_object::{Image, KernelDescriptor};
 
 use crate::action::{self, Action};
 use crate::fault::{Problem, Result, Site};
-use crate::pending::Obligations;
+use crate::pending::{Obligations, Registers};
 use crate::relative;
 use crate::trace::register_name;
+use crate::vector::Streak;
 
 /// What every execution needs is kept small, so that a long loop stays in the host's cache.
 pub struct Step {
@@ -22,7 +23,16 @@ pub struct Step {
     pub size: u8,
     /// Whether M0 always picks its registers.
     pub is_relative: bool,
+    /// The streak that it starts.
+    pub streak: Option<Box<Joined>>,
     pub details: Box<Details>,
+}
+
+/// A streak, with the size and the registers of all its steps.
+pub struct Joined {
+    pub streak: Streak,
+    pub size: u64,
+    pub registers: Registers,
 }
 
 pub struct Details {
@@ -152,6 +162,7 @@ impl Program {
                 break;
             }
         }
+        join_streaks(&mut block);
         Ok(slot.get_or_init(|| block.into()))
     }
 
@@ -176,7 +187,7 @@ impl Program {
         let action = action::translate(&inst, target).ok_or_else(name)?;
         let obligations = Obligations::new(&inst, target);
         let is_relative = relative::is_relative(inst.op);
-        Ok(Step { action, size, is_relative, details: Box::new(Details { obligations, inst }) })
+        Ok(Step { action, size, is_relative, streak: None, details: Box::new(Details { obligations, inst }) })
     }
 
     pub fn label(&self, address: u64) -> String {
@@ -189,5 +200,18 @@ impl Program {
     pub fn site(&self, address: u64) -> Site {
         let text = self.decode(address).map_or("?".into(), |(inst, _)| inst.display(&self.target).to_string());
         Site { address: address.wrapping_sub(self.image.base), label: self.label(address), text }
+    }
+}
+
+fn join_streaks(mut steps: &mut [Step]) {
+    while !steps.is_empty() {
+        let streak = Streak::new(steps.iter().map(|step| step.action.plan()));
+        let (members, rest) = steps.split_at_mut(streak.as_ref().map_or(1, Streak::len));
+        members[0].streak = streak.map(|streak| {
+            let size = members.iter().map(|step| u64::from(step.size)).sum();
+            let registers = members.iter().flat_map(|step| step.details.obligations.registers.iter()).collect();
+            Box::new(Joined { streak, size, registers })
+        });
+        steps = rest;
     }
 }

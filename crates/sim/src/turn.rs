@@ -1,10 +1,9 @@
 //! Runs one wave for a while, with the checks around every instruction.
 
-use crate::action::Action;
 use crate::dispatch::Trace;
 use crate::fault::{Problem, Result};
 use crate::memory::Memory;
-use crate::program::{Program, Step};
+use crate::program::{Joined, Program, Step};
 use crate::trace;
 use crate::wave::{State, Wave};
 
@@ -35,15 +34,18 @@ pub fn run(
 }
 
 #[inline(never)]
-fn perform_block(program: &Program, block: &[Step], wave: &mut Wave, memory: &mut Memory) -> Result<()> {
-    for step in block {
-        if let Action::Vector(plan) = &step.action
-            && !wave.pending.touches_held(&step.details.obligations)
+fn perform_block(program: &Program, mut block: &[Step], wave: &mut Wave, memory: &mut Memory) -> Result<()> {
+    while let [step, rest @ ..] = block {
+        if let Some(Joined { streak, size, registers }) = step.streak.as_deref()
+            && let Some((members, rest)) = block.split_at_checked(streak.len())
+            && streak.suits(wave)
+            && !wave.pending.touches_held(registers)
         {
-            (wave.current, wave.pc, wave.steps) = (wave.pc, wave.pc + u64::from(step.size), wave.steps + 1);
-            plan.perform(wave, wave.exec());
-        } else if !perform(program, step, wave, memory)? {
-            break;
+            streak.perform(wave, move |index| members[index].action.plan().expect("a streak is made of plans"));
+            (wave.pc, wave.steps, block) = (wave.pc + size, wave.steps + members.len() as u64, rest);
+            wave.current = wave.pc - members.last().map_or(0, |last| u64::from(last.size));
+        } else {
+            block = if perform(program, step, wave, memory)? { rest } else { &[] };
         }
     }
     Ok(())
@@ -58,16 +60,19 @@ fn blame_fetch(wave: &mut Wave, problem: &Problem) {
 }
 
 /// Says whether the wave simply goes on with the next instruction.
-#[inline(never)]
+#[inline(always)]
 fn perform(program: &Program, step: &Step, wave: &mut Wave, memory: &mut Memory) -> Result<bool> {
     let next = wave.pc + u64::from(step.size);
     wave.current = wave.pc;
-    if wave.pending.touches_held(&step.details.obligations) {
+    if wave.pending.touches_held(&step.details.obligations.registers) {
         let verdict = wave.pending.judge(&step.details.inst, &step.details.obligations, &program.target);
         verdict.or_else(|problem| memory.findings.tolerate(problem, wave, None))?;
     }
     (wave.pc, wave.steps) = (next, wave.steps + 1);
     step.action.perform(wave, memory)?;
+    if step.action.plan().is_some() {
+        return Ok(true);
+    }
     if step.details.obligations.moves_counters() {
         wave.pending.advance(&step.details.obligations, wave.current, std::mem::take(&mut wave.reached_lds));
         while let Some((_, bytes)) = wave.arriving.pop_front_if(|(ticket, _)| wave.pending.is_served(*ticket)) {

@@ -233,6 +233,11 @@ impl Wave {
         0..self.lanes / HALF
     }
 
+    #[inline]
+    pub fn rows_and_scratch(&mut self, first: Reg, count: usize) -> (&mut [Row], &mut Scratch) {
+        (&mut self.rows.all_mut()[RowId::of(first).number()..][..count], &mut self.scratch)
+    }
+
     #[inline(always)]
     pub fn all_rows(&mut self, half: usize) -> Halves<'_> {
         Halves(

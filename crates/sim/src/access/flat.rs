@@ -138,6 +138,12 @@ impl Addressing {
         if is_flat && set_bits(lanes).all(|lane| aperture(lane) < SHARED_APERTURE) {
             return transfer.perform_global(wave, memory, lanes, &std::array::from_fn(address));
         }
+        if !is_flat
+            && self.vector.is_none()
+            && transfer.perform_spill(wave, memory, lanes, (scratch, address(0) as i64))
+        {
+            return Ok(());
+        }
         let alignment = if self.generation < Generation::Gfx9 { transfer.size.min(4) as u64 } else { 1 };
         let locate = |lane| match aperture(lane) {
             _ if !is_flat => Ok(Location::Private(scratch, address(lane) as i64)),

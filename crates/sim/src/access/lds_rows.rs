@@ -32,9 +32,17 @@ pub fn of(transfer: &Transfer) -> Option<InRows> {
 
 /// An idle lane gets the address of an active one, which changes no verdict.
 #[inline(always)]
-fn addresses(bases: &Half, offset: u32, lanes: u32) -> Half {
-    let bases = select_lanes(lanes, bases, &[bases[lanes.trailing_zeros() as usize % HALF]; HALF]);
-    each_lane!(|lane| bases[lane].wrapping_add(offset))
+fn addresses(wave: &mut Wave, (bases, offset): (Reg, u32), (half, lanes): (usize, u32)) -> Half {
+    #[inline(never)]
+    fn fill_idle_lanes(wave: &mut Wave, bases: Reg, half: usize, lanes: u32) -> Reg {
+        let bases = wave.half(bases, half);
+        *wave.half_mut(RESULT_ROWS, half) = select_lanes(lanes, bases, &[bases[lanes.trailing_zeros() as usize]; HALF]);
+        RESULT_ROWS
+    }
+    let bases = if lanes == u32::MAX { bases } else { fill_idle_lanes(wave, bases, half, lanes) };
+    let bases = wave.half(bases, half);
+    // Seen through, the sums are taken apart again lane by lane for the checks that follow.
+    std::hint::black_box(each_lane!(|lane| bases[lane].wrapping_add(offset)))
 }
 
 /// The active lanes from this half on.
@@ -48,7 +56,7 @@ fn store<const SIZE: usize>(kind: &Kind, wave: &mut Wave, memory: &mut Memory, b
         for (half, lanes) in active_halves(wave.exec()) {
             let mut values = [[0; SIZE]; HALF];
             collect(wave, half, (from, shift), &mut values);
-            let left = memory.lds.store_lanes(&addresses(wave.half(bases, half), offset, lanes), lanes, &values);
+            let left = memory.lds.store_lanes(&addresses(wave, (bases, offset), (half, lanes)), lanes, &values);
             memory.statistics.lds.stored += u64::from((lanes & !left).count_ones()) * SIZE as u64;
             if left != 0 {
                 return rest(wave, half) & !(u64::from(lanes & !left) << (half * HALF));
@@ -66,7 +74,7 @@ fn admitted(
     read: impl Fn(&mut Wave, &[u8], (usize, u32), &Half),
 ) -> u64 {
     for (half, lanes) in active_halves(wave.exec()) {
-        let addresses = addresses(wave.half(bases, half), offset, lanes);
+        let addresses = addresses(wave, (bases, offset), (half, lanes));
         if !memory.lds.admit_loads(&addresses, size) {
             return rest(wave, half);
         }

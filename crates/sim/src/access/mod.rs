@@ -42,7 +42,7 @@ impl Parsed {
     }
 
     fn says(&self, word: &str) -> bool {
-        self.words().any(|known| known == word)
+        self.inst.op.name().as_bytes().split(|&byte| byte == b'_').any(|known| known == word.as_bytes())
     }
 
     /// What one lane moves, in either of the two vocabularies.

@@ -4,7 +4,7 @@ use wavelift_isa::{Access, Flags, Reg, Setting, slot};
 
 use super::atomic::Atomic;
 use crate::action::Parsed;
-use crate::bits::ones;
+use crate::bits::{ones, set_bits};
 use crate::fault::Result;
 use crate::memory::{Location, Memory, little_endian};
 use crate::number::Number;
@@ -148,6 +148,30 @@ impl Transfer {
                 Ok(())
             }),
         }
+    }
+
+    /// Moves whole registers, if all lanes go to the same `place` in their scratch, as for a spill. Says whether it has.
+    pub fn perform_spill(&self, wave: &mut Wave, memory: &mut Memory, lanes: u64, place: (u64, i64)) -> bool {
+        let (first, is_store, traffic) = match self.kind {
+            Kind::Load { to, .. } if self.size >= 4 => (to, false, &mut memory.statistics.scratch.loaded),
+            Kind::Store { from, .. } if self.size >= 4 => (from, true, &mut memory.statistics.scratch.stored),
+            _ => return false,
+        };
+        let (width, is_whole) = (wave.lanes, lanes == wave.all_lanes());
+        let (registers, scratch) = wave.rows_and_scratch(first, self.size / 4);
+        let Some(slots) = scratch.rows(place, self.size / 4) else { return false };
+        for (register, slots) in registers.iter_mut().zip(slots.chunks_exact_mut(width)) {
+            match (is_store, is_whole) {
+                (true, true) => slots.iter_mut().zip(register).for_each(|(slot, value)| *slot = value.to_le_bytes()),
+                (false, true) => {
+                    register.iter_mut().zip(slots).for_each(|(value, slot)| *value = u32::from_le_bytes(*slot))
+                }
+                (true, false) => set_bits(lanes).for_each(|lane| slots[lane] = register[lane].to_le_bytes()),
+                (false, false) => set_bits(lanes).for_each(|lane| register[lane] = u32::from_le_bytes(slots[lane])),
+            }
+        }
+        *traffic += u64::from(lanes.count_ones()) * self.size as u64;
+        true
     }
 
     fn load<const SIZE: usize, L: Locate>(

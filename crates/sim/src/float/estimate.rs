@@ -1,39 +1,21 @@
-//! Transcendental functions without a branch, for whole rows at a time.
+//! Transcendental functions of `f32` without a branch, for whole rows at a time.
 //!
 //! Each is a Taylor series that is good to 40 bits. That decides how the result rounds unless it lies very near a tie,
-//! and [`Precision::round`] leaves those few to the exact arithmetic.
+//! and [`round`] leaves those few to the exact arithmetic.
 
 use std::f64::consts::{FRAC_1_SQRT_2, LN_2, TAU};
 
+use super::WHOLE_NUMBERS;
 use super::functions::{cosine_as_sine, fold_turns};
-use super::{Format, WHOLE_NUMBERS};
 
 /// A bound on the relative error of an estimate, with a factor of two to spare.
 const MARGIN: f64 = 1.0 / (1u64 << 39) as f64;
 
-/// The format that estimates are rounded to.
-#[derive(Clone, Copy)]
-pub struct Precision {
-    /// The bits of an `f32` that the format drops.
-    dropped: u32,
-    /// Below this it drops more.
-    smallest_normal: f32,
-}
-
-impl Precision {
-    pub fn of(format: Format) -> Self {
-        let dropped = (1 << (Format::F32.fraction_bits() - format.fraction_bits())) - 1;
-        Self { dropped, smallest_normal: if dropped == 0 { 0.0 } else { format.smallest_normal() as f32 } }
-    }
-
-    /// The `f32` that every number near `estimate` rounds to, if that is finite and no tie of the format; or else NaN.
-    #[inline(always)]
-    pub fn round(self, estimate: f64) -> f32 {
-        let (low, high) = ((estimate * (1.0 - MARGIN)) as f32, (estimate * (1.0 + MARGIN)) as f32);
-        let (dropped, is_denormal) = (low.to_bits() & self.dropped, (low != 0.0) & (low.abs() < self.smallest_normal));
-        let may_tie = (dropped == self.dropped / 2 + 1) | (dropped == 0) & is_denormal;
-        if (low - high == 0.0) & !may_tie { low } else { f32::NAN }
-    }
+/// The finite `f32` that every number near `estimate` rounds to, or NaN.
+#[inline(always)]
+pub fn round(estimate: f64) -> f32 {
+    let (low, high) = ((estimate * (1.0 - MARGIN)) as f32, (estimate * (1.0 + MARGIN)) as f32);
+    if low - high == 0.0 { low } else { f32::NAN }
 }
 
 /// `factor^n / n!` for each `n` from `first` on, in steps of `step`.

@@ -43,7 +43,7 @@ impl Widening {
         }
     }
 
-    /// Makes it read from bit `start` on, and apply `abs` and `neg`. The format must have a negative zero.
+    /// Makes it read from bit `start` on, and apply `abs` and `neg`, for which the format must have a negative zero.
     pub fn modified(self, start: u32, abs: bool, neg: bool) -> Self {
         let (fields, factor) = (self.fields & !(u32::from(abs) << 31), if neg { -self.factor } else { self.factor });
         Self { unused_bits: self.unused_bits - start, fields, factor, ..self }
@@ -52,9 +52,34 @@ impl Widening {
     /// The value of the low bits of `bits`.
     #[inline(always)]
     pub fn apply(self, bits: u32) -> f32 {
-        let fields = ((bits << self.unused_bits) as i32 >> self.missing_exponent_bits) as u32 & self.fields;
-        let (value, [tested, pattern, mark]) = (f32::from_bits(fields) * self.factor, self.special);
-        f32::from_bits(value.to_bits() | if fields & tested == pattern { mark } else { 0 })
+        f32::from_bits(self.finite(bits).to_bits() | self.mark(bits))
+    }
+
+    /// The same, for formats of a byte or less, without `neg`. Their denormals are everyday numbers, and this spares the
+    /// host from multiplying denormals of its own, which is slow.
+    #[inline(always)]
+    pub fn apply_to_small(self, bits: u32) -> f32 {
+        let (fields, rebias) = (self.in_place(bits), self.factor.to_bits() - 1f32.to_bits());
+        let normal = f32::from_bits((fields & !SIGN) + rebias);
+        let denormal = normal + normal - self.factor * f32::MIN_POSITIVE;
+        f32::from_bits(if denormal < normal { denormal } else { normal }.to_bits() | fields & SIGN | self.mark(bits))
+    }
+
+    #[inline(always)]
+    fn mark(self, bits: u32) -> u32 {
+        let [tested, pattern, mark] = self.special;
+        if self.in_place(bits) & tested == pattern { mark } else { 0 }
+    }
+
+    /// The value of bits that are known to be a finite number.
+    #[inline(always)]
+    pub fn finite(self, bits: u32) -> f32 {
+        f32::from_bits(self.in_place(bits)) * self.factor
+    }
+
+    #[inline(always)]
+    fn in_place(self, bits: u32) -> u32 {
+        ((bits << self.unused_bits) as i32 >> self.missing_exponent_bits) as u32 & self.fields
     }
 }
 
@@ -102,34 +127,31 @@ impl Narrowing {
         let normal = magnitude.to_bits().wrapping_add(self.offset).wrapping_add(tie_breaker) >> self.dropped_bits;
         let denormal = (magnitude + self.denormal_grid).to_bits().wrapping_sub(self.denormal_grid.to_bits());
         let bits = if magnitude < self.smallest_normal { denormal } else { normal }.min(self.overflow);
-        let sign = if bits >= self.least_with_sign { value.to_bits() & SIGN } else { 0 };
-        SureIf(magnitude <= self.trusted, bits | sign >> self.unused_bits)
+        SureIf(magnitude <= self.trusted, self.with_sign_of(value, bits))
     }
 
-    /// The weight of the lowest bit that the format keeps of `value`.
+    /// Rounds toward zero, after adding `noise` as the 32 bits below the last place. That is stochastic rounding, or
+    /// with no noise, truncation.
     #[inline(always)]
-    fn last_place(self, value: f32) -> f32 {
-        let leading_one = f32::from_bits((value.to_bits() & EXPONENT).max(self.smallest_normal.to_bits()));
-        leading_one * (f32::EPSILON * (1u32 << self.dropped_bits) as f32)
+    pub fn truncate(self, value: f32, noise: u32) -> SureIf<u32> {
+        let (magnitude, least) = (value.abs().to_bits(), self.smallest_normal.to_bits() >> FRACTION_BITS);
+        let exponent = (magnitude >> FRACTION_BITS).max(1);
+        // Its leading one adds itself to the exponent field of a normal result.
+        let significand = magnitude - ((exponent - 1) << FRACTION_BITS);
+        let shift = self.dropped_bits + least.saturating_sub(exponent);
+        let below = if shift <= 32 {
+            significand.wrapping_shl(shift.wrapping_neg())
+        } else {
+            significand >> shift.wrapping_sub(32).min(31)
+        };
+        let field = exponent.saturating_sub(least) << (FRACTION_BITS - self.dropped_bits);
+        let bits = field + (significand >> shift.min(31)) + u32::from(below > !noise);
+        SureIf(value.abs() <= self.largest, self.with_sign_of(value, bits))
     }
 
-    /// The next number of the format toward zero, or NaN for what is not finite.
     #[inline(always)]
-    pub fn truncate(self, value: f32) -> f32 {
-        let kept = (value.abs() / self.last_place(value)).trunc() * self.last_place(value);
-        if kept > self.largest { self.largest } else { kept }.copysign(value)
-    }
-
-    /// One of the two neighbours in the format, chosen by 32 random bits, or NaN at the end of the range.
-    #[inline(always)]
-    pub fn choose_neighbour(self, value: f32, random: u32) -> f32 {
-        let places = value.abs() / self.last_place(value);
-        // The fraction and the random bits are added in two halves, each of which an `f32` holds.
-        let high = (places - places.trunc()) * 65536.0;
-        let carry = (high - high.trunc()) * 65536.0 >= 65536.0 - f32::from(random as u16);
-        let is_raised = high.trunc() + f32::from((random >> 16) as u16) + if carry { 1.0 } else { 0.0 } >= 65536.0;
-        let chosen = (places.trunc() + if is_raised { 1.0 } else { 0.0 }) * self.last_place(value);
-        if value.abs() <= self.largest { chosen.copysign(value) } else { f32::NAN }
+    fn with_sign_of(self, value: f32, bits: u32) -> u32 {
+        bits | if bits >= self.least_with_sign { value.to_bits() & SIGN } else { 0 } >> self.unused_bits
     }
 }
 

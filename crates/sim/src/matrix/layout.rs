@@ -1,10 +1,14 @@
 //! Which lane holds which element of a matrix, and where in its registers.
 
+use std::sync::{Arc, LazyLock, Mutex};
+
+use rustc_hash::FxHashMap;
 use wavelift_isa::{Generation, MatrixControl, Modifiers};
 
+use super::quick::Runs;
 use crate::action::Parsed;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Family {
     Mfma,
     /// Every sixteen lanes hold a whole copy of each factor.
@@ -12,7 +16,7 @@ pub enum Family {
     Rdna4,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Shape {
     pub family: Family,
     pub is_sparse: bool,
@@ -30,6 +34,42 @@ pub struct Slot {
     pub lane: usize,
     /// The first bit in the lane's registers.
     pub start: u32,
+}
+
+/// All that decides where the elements of an instruction lie.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Arrangement {
+    pub shape: Shape,
+    pub factor_bits: [u32; 2],
+    pub result_bits: u32,
+    pub high_half: bool,
+    pub broadcast: Option<MatrixControl>,
+}
+
+pub struct Layout {
+    pub factors: [Vec<Slot>; 2],
+    pub results: Vec<Slot>,
+    pub runs: Runs,
+}
+
+impl Arrangement {
+    /// A layout takes far longer to work out than to use, and a kernel has hundreds that are alike. So they are kept.
+    pub fn layout(self) -> Arc<Layout> {
+        static KNOWN: LazyLock<Mutex<FxHashMap<Arrangement, Arc<Layout>>>> = LazyLock::new(Mutex::default);
+        crate::lock(&KNOWN).entry(self).or_insert_with(|| Arc::new(self.work_out())).clone()
+    }
+
+    fn work_out(self) -> Layout {
+        let factors = [0, 1].map(|side| {
+            let mut slots = self.shape.factor_slots(side, self.factor_bits[side]);
+            if let Some(control) = self.broadcast {
+                slots.iter_mut().for_each(|slot| slot.lane = broadcast(side, slot.lane, self.shape.side, control));
+            }
+            slots
+        });
+        let results = self.shape.result_slots(self.result_bits, self.high_half);
+        Layout { runs: Runs::new(&self.shape, &factors, &results), factors, results }
+    }
 }
 
 impl Shape {
@@ -57,7 +97,7 @@ impl Shape {
 
     /// `side` is 0 for A and 1 for B. Lanes run over the rows of A or the columns of B, then over the blocks, and
     /// then over stretches of K.
-    pub fn factor_slots(&self, side: usize, bits: u32) -> Vec<Slot> {
+    fn factor_slots(&self, side: usize, bits: u32) -> Vec<Slot> {
         let lines = self.side * self.blocks;
         let (groups, first_lane) = match self.family {
             // Taking A from the first copy and B from the last shows when the copies differ.
@@ -78,7 +118,7 @@ impl Shape {
         (0..lines * groups).flat_map(|lane| items.clone().map(move |item| slot(lane, item))).collect()
     }
 
-    pub fn result_slots(&self, bits: u32, high_half: bool) -> Vec<Slot> {
+    fn result_slots(&self, bits: u32, high_half: bool) -> Vec<Slot> {
         let (side, groups) = (self.side, self.lanes / self.side);
         let items = self.blocks * side / groups;
         let slot = |lane: usize, item: usize| {
@@ -110,7 +150,7 @@ impl Shape {
 }
 
 /// The lane that an MFMA reads in place of `lane`. For A, one block of `block_lanes` stands in for its neighbours.
-pub fn broadcast(side: usize, lane: usize, block_lanes: usize, control: MatrixControl) -> usize {
+fn broadcast(side: usize, lane: usize, block_lanes: usize, control: MatrixControl) -> usize {
     if side == 0 {
         let neighbours = (block_lanes << control.cbsz).min(64);
         return lane / neighbours * neighbours

@@ -9,6 +9,8 @@ mod quick;
 #[cfg(test)]
 mod tests;
 
+use std::sync::Arc;
+
 use wavelift_isa::{Generation, Reg, ValueType};
 
 use crate::action::{Action, Parsed, action};
@@ -17,8 +19,7 @@ use crate::float::{Float, Format, power_of_two, with_nan_of};
 use crate::mode::Mode;
 use crate::number::Number;
 use crate::wave::{Uniform, Wave};
-use layout::{Family, Shape, Slot};
-use quick::Runs;
+use layout::{Arrangement, Family, Layout, Shape, Slot};
 pub use quick::Workspace;
 
 /// What `cbsz` and `blgp` choose between for the instructions that take any small format.
@@ -31,7 +32,6 @@ const SCALED_TOGETHER: usize = 32;
 struct Factor {
     first: Reg,
     number: Number,
-    slots: Vec<Slot>,
     /// Whether the elements in the low and in the high halves of registers are negated.
     negated: [bool; 2],
     /// The bits that say nothing to the multiplier: those that `xf32` drops.
@@ -60,8 +60,7 @@ struct Product {
     addend_signs: [bool; 2],
     result: Reg,
     number: Number,
-    slots: Vec<Slot>,
-    runs: Runs,
+    layout: Arc<Layout>,
     clamp: bool,
 }
 
@@ -102,16 +101,9 @@ impl Product {
                 Number::Unsigned(bits) if bit(neg.into(), side) => Number::Signed(bits),
                 number => number,
             };
-            let mut slots = shape.factor_slots(side, number.bits());
-            if shape.family == Family::Mfma && !(any_format || is_double || shape.is_sparse) {
-                slots
-                    .iter_mut()
-                    .for_each(|slot| slot.lane = layout::broadcast(side, slot.lane, shape.side, mods.matrix));
-            }
             Some(Factor {
                 first: parsed.vector_source(side)?,
                 number,
-                slots,
                 negated: [neg, neg_hi].map(|mask| number.format().is_some() && bit(mask.into(), side)),
                 dropped: if words().any(|word| word == "xf32") { ones(13) } else { 0 },
                 scale: words().any(|word| word == "scale").then(|| Scale::new(parsed, side)),
@@ -125,10 +117,11 @@ impl Product {
             _ => ValueType::F32,
         };
         let high_half = parsed.generation() == Generation::Gfx11 && number.bits() == 16 && bit(mods.op_sel.into(), 2);
-        let (factors, slots) = ([factor(0)?, factor(1)?], shape.result_slots(number.bits(), high_half));
+        let broadcasts = shape.family == Family::Mfma && !(any_format || is_double || shape.is_sparse);
+        let (factor_bits, result_bits, broadcast) =
+            (sources.map(Number::bits), number.bits(), broadcasts.then_some(mods.matrix));
         Some(Self {
-            runs: Runs::new(&shape, &factors, &slots),
-            factors,
+            factors: [factor(0)?, factor(1)?],
             indices: if shape.is_sparse { Some((parsed.vector_source(2)?, shape.first_index_bit(mods))) } else { None },
             addend: match parsed.vector_source(2) {
                 _ if shape.is_sparse => Addend::Registers(result),
@@ -138,7 +131,7 @@ impl Product {
             addend_signs: [neg_hi, neg].map(|mask| number.format().is_some() && bit(mask.into(), 2)),
             result,
             number,
-            slots,
+            layout: Arrangement { shape, factor_bits, result_bits, high_half, broadcast }.layout(),
             clamp: mods.clamp,
             shape,
         })
@@ -167,8 +160,8 @@ impl Product {
                 None => sum as i64 as u64,
             }
         };
-        let results: Vec<_> = self.slots.iter().map(result).collect();
-        for (slot, bits) in self.slots.iter().zip(results) {
+        let results: Vec<_> = self.layout.results.iter().map(result).collect();
+        for (slot, bits) in self.layout.results.iter().zip(results) {
             wave.set_lane_bits(self.result, slot.lane, slot.start, self.number.bits(), bits);
         }
     }
@@ -188,7 +181,7 @@ impl Product {
     fn gather(&self, wave: &Wave, which: usize) -> Vec<f64> {
         let (factor, Shape { side, depth, blocks, .. }) = (&self.factors[which], self.shape);
         let (bits, mut matrix) = (factor.number.bits(), vec![0.0; blocks * side * depth]);
-        for slot in &factor.slots {
+        for slot in &self.layout.factors[which] {
             let raw = wave.lane_bits(factor.first, slot.lane, slot.start, bits) & !factor.dropped;
             let mut value = factor.number.value(if factor.number == Number::F32 {
                 wave.mode.float(Format::F32).input(raw)

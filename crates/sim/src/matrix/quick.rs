@@ -6,7 +6,7 @@
 use wavelift_isa::Reg;
 
 use super::layout::{Shape, Slot};
-use super::{Addend, Factor, Product, SCALED_TOGETHER};
+use super::{Addend, Product, SCALED_TOGETHER};
 use crate::bits::join;
 use crate::float::{Format, Narrowing, WHOLE_NUMBERS, Widening, single_rounded_to_odd};
 use crate::mode::Mode;
@@ -58,13 +58,13 @@ pub struct Runs {
 }
 
 impl Runs {
-    pub fn new(shape: &Shape, factors: &[Factor; 2], results: &[Slot]) -> Self {
+    pub fn new(shape: &Shape, factors: &[Vec<Slot>; 2], results: &[Slot]) -> Self {
         let run = |slot: &Slot| {
             let (line, k) = (slot.element / shape.depth, slot.element % shape.depth);
             line.is_multiple_of(shape.side.min(LONGEST_RUN)).then_some(Run { lane: slot.lane % HALF, line, k })
         };
         let row = |slot: &Slot| slot.lane.is_multiple_of(shape.side).then_some(slot.element / shape.side);
-        Self { factors: factors.each_ref().map(|factor| items(&factor.slots, run)), results: items(results, row) }
+        Self { factors: factors.each_ref().map(|slots| items(slots, run)), results: items(results, row) }
     }
 }
 
@@ -127,7 +127,7 @@ impl Product {
             16 => self.multiply::<16>(wave, workspace),
             _ => self.multiply::<32>(wave, workspace),
         }
-        let is_sure = self.encode(wave, &workspace.sums[..self.runs.results.len()]);
+        let is_sure = self.encode(wave, &workspace.sums[..self.layout.runs.results.len()]);
         if is_sure {
             self.store_results(wave);
         }
@@ -135,10 +135,10 @@ impl Product {
     }
 
     fn multiply<const SIDE: usize>(&self, wave: &Wave, Workspace { factors, sums }: &mut Workspace) {
-        let (lines, items) = (self.shape.blocks * SIDE, &self.runs.results);
+        let (lines, items) = (self.shape.blocks * SIDE, &self.layout.runs.results);
         let size = lines * self.shape.depth;
         for (which, factor) in self.factors.iter().enumerate() {
-            decode(wave, (factor.first, factor.number, !factor.dropped as u32), &self.runs.factors[which], sums);
+            decode(wave, (factor.first, factor.number, !factor.dropped as u32), &self.layout.runs.factors[which], sums);
             vectorized!(self.spread::<SIDE>(wave, which, sums, &mut factors[which][..size]));
         }
         let sums = &mut sums[..items.len()];
@@ -167,7 +167,7 @@ impl Product {
             matrix.fill(0.0);
         }
         let flushes = factor.number == Number::F32 && wave.mode.float(Format::F32).flush_inputs;
-        for (item, values) in self.runs.factors[which].iter().zip(values) {
+        for (item, values) in self.layout.runs.factors[which].iter().zip(values) {
             let sign = if factor.negated[usize::from(item.start % 32 >= 16)] { -1.0 } else { 1.0 };
             for &Run { lane, line, k } in &item.places {
                 let (at, values) = (k * lines + line, &values[lane..][..length]);
@@ -228,7 +228,7 @@ impl Product {
     #[inline(never)]
     fn store_results(&self, wave: &mut Wave) {
         let (bits, result) = (self.number.bits(), self.result);
-        vectorized!(for (index, item) in self.runs.results.iter().enumerate() {
+        vectorized!(for (index, item) in self.layout.runs.results.iter().enumerate() {
             let (spare, reg) = (RESULT_ROWS.plus(index as u16), result.plus(item.start as u16 / 32));
             if bits < 32 {
                 wave.set_half_bits(result, item.half, item.start, bits, (spare, 0), u32::MAX);

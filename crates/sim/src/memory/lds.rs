@@ -98,7 +98,8 @@ impl Lds {
     /// [`load`](Self::load) by itself.
     #[inline(always)]
     pub fn admit_loads(&mut self, addresses: &Half, size: usize) -> bool {
-        if addresses.iter().fold(0, |greatest, &address| address.max(greatest)) as usize + size > self.bytes.len() {
+        let Some(last) = self.bytes.len().checked_sub(size) else { return false };
+        if addresses.iter().fold(false, |is_outside, &address| is_outside | (address > last as u32)) {
             return false;
         }
         if !self.arriving.is_empty() && self.is_any_arriving(addresses, size) {
@@ -132,7 +133,7 @@ impl Lds {
         }
         for lane in set_bits(lanes.into()) {
             let start = addresses[lane] as usize;
-            if start + SIZE > self.bytes.len() || !self.enter_uncontested_store(start..start + SIZE) {
+            if start + SIZE > self.bytes.len() || !self.enter_uncontested_store(start, SIZE) {
                 return lanes >> lane << lane;
             }
             self.bytes[start..start + SIZE].copy_from_slice(&values[lane]);
@@ -140,16 +141,13 @@ impl Lds {
         0
     }
 
+    /// Says whether the store lies in one line, and on bytes that no other wave has touched.
     #[inline(always)]
-    fn enter_uncontested_store(&mut self, range: Range<usize>) -> bool {
-        for (line, touched) in pieces(range) {
-            let Some(history) = self.history(line) else { break };
-            history.own.stored |= touched;
-            if touched & (history.others.loaded | history.others.stored) != 0 {
-                return false;
-            }
-        }
-        true
+    fn enter_uncontested_store(&mut self, start: usize, size: usize) -> bool {
+        let Some(history) = self.history(start / LINE) else { return true };
+        let touched = ones(size as u32) << (start % LINE);
+        history.own.stored |= touched;
+        start % LINE + size <= LINE && touched & (history.others.loaded | history.others.stored) == 0
     }
 
     /// The blocks from that of the lowest address to that of the highest byte.

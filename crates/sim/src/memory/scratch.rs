@@ -29,16 +29,10 @@ impl Scratch {
         self.bytes.clear();
     }
 
-    /// Visits the pieces of `size` bytes at `offset` of a lane, each with its place in the access. `base` is where the
-    /// code believes the wave's scratch to start; moving it by a dword for every lane moves each lane by one dword.
+    /// Where `size` bytes at `offset` of a lane start, which are then there. `base` is where the code believes the
+    /// wave's scratch to start; moving it by a dword for every lane moves each lane by one dword.
     #[inline]
-    pub fn pieces(
-        &mut self,
-        (base, offset): (u64, i64),
-        lane: usize,
-        size: usize,
-        mut visit: impl FnMut(&mut [u8], Range<usize>),
-    ) -> Result<()> {
+    fn locate(&mut self, (base, offset): (u64, i64), size: usize) -> Result<usize> {
         let row = self.lanes * 4;
         let moved = base.wrapping_sub(SCRATCH_BASE + u64::from(self.wave_offset)) as i64;
         let start = offset.wrapping_add(moved >> self.lanes.trailing_zeros());
@@ -52,7 +46,25 @@ impl Scratch {
         if needed > self.bytes.len() {
             self.grow(needed);
         }
-        let mut done = 0;
+        Ok(start)
+    }
+
+    /// The dwords of all lanes at one place, a row after the other. `None` unless that is aligned and inside.
+    pub fn rows(&mut self, place: (u64, i64), dwords: usize) -> Option<&mut [[u8; 4]]> {
+        let start = self.locate(place, 4 * dwords).ok().filter(|start| start.is_multiple_of(4))?;
+        Some(&mut self.bytes.as_chunks_mut().0[start / 4 * self.lanes..][..dwords * self.lanes])
+    }
+
+    /// Visits the pieces of `size` bytes of a lane, each with its place in the access.
+    #[inline]
+    pub fn pieces(
+        &mut self,
+        place: (u64, i64),
+        lane: usize,
+        size: usize,
+        mut visit: impl FnMut(&mut [u8], Range<usize>),
+    ) -> Result<()> {
+        let (start, row, mut done) = (self.locate(place, size)?, self.lanes * 4, 0);
         while done < size {
             let at = start + done;
             let count = (size - done).min(4 - at % 4);

@@ -50,7 +50,7 @@ pub fn parts(builder: &Builder) -> Option<Parts> {
         "cvt_pk" => pair(builder, plain()),
         "cvt_pk_norm" => pair(builder, normalised()),
         "cvt_pk_rtz" => {
-            let quick = rows!(|a: f32| Narrowing::new(Format::F16, false).truncate(a));
+            let quick = rows!(|a: f32| Narrowing::new(Format::F16, false).truncate(a, 0));
             pair(builder, Compute::new(quick, |cx, [a, ..]| cx.result.rounded(Rounding::TowardZero).write(cx.read(a))))
         }
         _ => None,

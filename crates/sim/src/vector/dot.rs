@@ -77,14 +77,17 @@ fn halves_in_rows(result: Format) -> RowFunction {
 
 /// It gives plain bits, since the part's result type is not that of the result.
 fn bytes_in_rows(first: Format, second: Format) -> RowFunction {
+    // Adding this to the magnitude of a byte carries into its sign if it is not finite.
+    let [first_excess, second_excess] = [first, second].map(|format| (0x7f - format.largest() as u32) * 0x0101_0101);
     let (first, second) = (Widening::new(first), Widening::new(second));
     rows!(|a, b, c| {
         let mut products = -0.0;
         for byte in 0..4 {
-            products += f64::from(first.apply(a >> (8 * byte)) * second.apply(b >> (8 * byte)));
+            products += f64::from(first.finite(a >> (8 * byte)) * second.finite(b >> (8 * byte)));
         }
         let total = sum_rounded_to_odd(products, f32::from_bits(c).into()) as f32;
-        SureIf(!total.is_in_doubt(), total.to_bits())
+        let carries = ((a & 0x7f7f_7f7f) + first_excess) | ((b & 0x7f7f_7f7f) + second_excess);
+        SureIf((carries & 0x8080_8080 == 0) & !total.is_in_doubt(), total.to_bits())
     })
 }
 

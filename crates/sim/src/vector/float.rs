@@ -104,9 +104,6 @@ fn ordering(stem: &str) -> Option<LaneFunction> {
 }
 
 fn elementary(stem: &str) -> Option<LaneFunction> {
-    fn inverse_root(x: f64) -> f64 {
-        x.sqrt().recip()
-    }
     /// The forms of GFX6 and GFX7 that put this magnitude in place of infinity.
     fn bounded(cx: &Context, bits: u64, magnitude: u64) -> u64 {
         let format = cx.result.format;
@@ -134,6 +131,10 @@ fn elementary(stem: &str) -> Option<LaneFunction> {
         "log_clamp" => |cx, [a, ..]| bounded(cx, cx.result.approximate(a, libm::log2), cx.result.format.largest()),
         _ => return None,
     })
+}
+
+pub fn inverse_root(x: f64) -> f64 {
+    x.sqrt().recip()
 }
 
 fn fused(cx: &Context, [a, b, c, _]: [u64; 4]) -> u64 {

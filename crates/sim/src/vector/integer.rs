@@ -238,14 +238,14 @@ fn swap(builder: &Builder) -> Option<Parts> {
     two(builder.part(copy()), back.writing(Destination::Field(second, piece(1), SdwaUnused::Preserve)))
 }
 
-/// The sum of the absolute differences between elements. A masked one skips the zeros in `reference`.
+/// The sum of the absolute differences between elements. A masked one skips the bytes that are zero in `reference`.
 #[inline(always)]
 fn distance<const BITS: u32>(value: u32, reference: u32, masked: bool) -> u32 {
-    let mut sum = 0;
+    let is_nonzero = (((reference & 0x7f7f_7f7f) + 0x7f7f_7f7f) | reference) & 0x8080_8080;
+    let (value, mut sum) = (if masked { value & (is_nonzero << 1).wrapping_sub(is_nonzero >> 7) } else { value }, 0);
     for element in 0..32 / BITS {
         let field = Field { start: element * BITS, count: BITS };
-        let (a, b) = (field.extract(value, false), field.extract(reference, false));
-        sum += if masked & (b == 0) { 0 } else { a.abs_diff(b) };
+        sum += (field.extract(value, false) as i32 - field.extract(reference, false) as i32).unsigned_abs();
     }
     sum
 }

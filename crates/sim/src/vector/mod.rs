@@ -17,6 +17,7 @@ mod plan;
 mod rows;
 mod shortcut;
 mod small_float;
+mod streak;
 #[cfg(test)]
 mod tests;
 
@@ -34,6 +35,7 @@ pub use operand::Field;
 use part::Part;
 pub use plan::Plan;
 use plan::RESULTS;
+pub use streak::Streak;
 
 type Parts = SmallVec<[Part; 2]>;
 

@@ -84,17 +84,18 @@ struct Quick {
 }
 
 /// A row function whose result can go straight to its register.
-struct Direct {
-    function: RowFunction,
-    ports: Ports,
-    mode_bits: u32,
-    has_fetches: bool,
+#[derive(Clone)]
+pub struct Direct {
+    pub function: RowFunction,
+    pub ports: Ports,
+    pub mode_bits: u32,
+    pub has_fetches: bool,
 }
 
-/// Most instructions need only the first field, which lies in one cache line.
-#[repr(C, align(64))]
+/// Most instructions need only the first field.
+#[repr(C)]
 pub struct Plan {
-    direct: Option<Direct>,
+    pub(super) direct: Option<Direct>,
     quick: Option<Quick>,
     exact: Option<(LaneFunction, Inputs)>,
     pub part: Part,
@@ -110,9 +111,13 @@ impl Plan {
 
     /// Whether this reads nothing that `earlier` writes, so that each can be performed by itself.
     pub fn may_follow(&self, earlier: &Self) -> bool {
-        let Destination::Row(written) = earlier.part.destination else { return false };
+        let written = match earlier.part.destination {
+            Destination::Row(reg) => [reg; 2],
+            Destination::Pair(first) => [first, first.plus(1)],
+            _ => return false,
+        };
         let mut inputs = self.part.sources.iter().flat_map(|source| source.dwords());
-        !inputs.any(|input| matches!(input.place, Place::Row(reg) if reg == written))
+        !inputs.any(|input| matches!(input.place, Place::Row(reg) if written.contains(&reg)))
     }
 
     #[inline(always)]
@@ -120,10 +125,8 @@ impl Plan {
         if let Some(direct) = &self.direct
             && wave.mode.differences_from_host() & direct.mode_bits == 0
         {
-            if direct.has_fetches
-                && let Some(quick) = &self.quick
-            {
-                quick.inputs.fetch_all(wave);
+            if direct.has_fetches {
+                self.fetch(wave);
             }
             active = direct.function.run(wave, &direct.ports, active);
             if active == 0 {
@@ -133,8 +136,14 @@ impl Plan {
         self.perform_through_spare_rows(wave, active);
     }
 
+    /// Prepares the sources of the row function.
+    #[inline(always)]
+    pub(super) fn fetch(&self, wave: &mut Wave) {
+        self.quick.iter().for_each(|quick| quick.inputs.fetch_all(wave));
+    }
+
     #[inline(never)]
-    fn perform_through_spare_rows(&self, wave: &mut Wave, active: u64) {
+    pub(super) fn perform_through_spare_rows(&self, wave: &mut Wave, active: u64) {
         self.evaluate(wave, &RESULTS[0], active);
         self.part.destination.write(wave, &RESULTS[0], active);
     }

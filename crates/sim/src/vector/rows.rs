@@ -114,14 +114,20 @@ impl RowFunction {
         Self { run, sources, result: Shape::of::<R>() }
     }
 
+    /// Writes 32 lanes of the output, unless one is in doubt. Says whether it has.
+    #[inline(always)]
+    pub fn run_in_half(&self, wave: &mut Wave, ports: &Ports, half: usize) -> bool {
+        (self.run)(wave.all_rows(half), ports)
+    }
+
     /// Writes the active lanes of the output. Lanes in doubt keep what they held, and their mask is returned.
     #[inline(always)]
     pub fn run(&self, wave: &mut Wave, ports: &Ports, active: u64) -> u64 {
         let mut left = active;
-        if active as u32 == u32::MAX && (self.run)(wave.all_rows(0), ports) {
+        if active as u32 == u32::MAX && self.run_in_half(wave, ports, 0) {
             left &= !ones(HALF as u32);
         }
-        if (active >> HALF) as u32 == u32::MAX && (self.run)(wave.all_rows(1), ports) {
+        if (active >> HALF) as u32 == u32::MAX && self.run_in_half(wave, ports, 1) {
             left &= ones(HALF as u32);
         }
         if left == 0 { 0 } else { self.run_in_some_lanes(wave, ports, left) }
@@ -131,7 +137,7 @@ impl RowFunction {
     fn run_in_some_lanes(&self, wave: &mut Wave, ports: &Ports, active: u64) -> u64 {
         let (partial, mut doubts) = (port(PARTIAL_ROWS), 0);
         vectorized!(for (half, active) in active_halves(active) {
-            let is_sure = (self.run)(wave.all_rows(half), &Ports { output: partial, ..*ports });
+            let is_sure = self.run_in_half(wave, &Ports { output: partial, ..*ports }, half);
             let in_doubt = if is_sure { 0 } else { nonzero_lanes(wave.half(DOUBTS, half)) & active };
             for (&to, from) in ports.output.iter().zip(partial).take(self.result.dwords.into()) {
                 *wave.half_mut(to, half) = select_lanes(active & !in_doubt, wave.half(from, half), wave.half(to, half));

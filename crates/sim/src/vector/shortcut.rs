@@ -4,10 +4,14 @@
 //! computed in `f32` and narrowed. That has more than twice their precision, so a sum, product, quotient or root comes
 //! out as if rounded once.
 
-use super::float::cube_face;
+use std::sync::OnceLock;
+
+use super::float::{cube_face, inverse_root};
 use super::rows::{RowFunction, float_rows, rows};
-use crate::float::estimate::{self, Precision};
-use crate::float::{Format, Narrowing, Widening, flush_below, power_of_two, sum_rounded_to_odd};
+use crate::float::estimate;
+use crate::float::{
+    Float, Format, Narrowing, Widening, cosine_of_turns, flush_below, power_of_two, sine_of_turns, sum_rounded_to_odd,
+};
 use crate::simd::{SureIf, Value};
 
 pub fn of(stem: &str, format: Format) -> Option<RowFunction> {
@@ -120,17 +124,40 @@ fn transcendental(stem: &str, format: Format) -> Option<RowFunction> {
             _ => return None,
         });
     }
-    let precision = Precision::of(format);
+    if format == Format::F16 && !matches!(function, "sqrt" | "rcp") {
+        let table = table_of_halves(function)?;
+        // What overflows depends on `fp16_overflow`.
+        return Some(rows!(|a| {
+            let bits = u32::from(table[usize::from(a as u16)]);
+            SureIf(bits & 0x7fff != 0x7c00, bits)
+        }));
+    }
     Some(match function {
         "sqrt" => rows!(|a: f32| flush(a).sqrt()),
         "rcp" => rows!(|a: f32| SureIf(a.abs() >= f32::MIN_POSITIVE, flush(a.recip()))),
-        "rsq" => rows!(|a: f32| precision.round(f64::from(flush(a)).sqrt().recip())),
-        "exp" => rows!(|a: f32| flush(precision.round(estimate::exp2(a)))),
-        "log" => rows!(|a: f32| precision.round(estimate::log2(a))),
-        "sin" => rows!(|a: f32| precision.round(estimate::sine(a))),
-        "cos" => rows!(|a: f32| precision.round(estimate::cosine(a))),
+        "rsq" => rows!(|a: f32| estimate::round(f64::from(flush(a)).sqrt().recip())),
+        "exp" => rows!(|a: f32| flush(estimate::round(estimate::exp2(a)))),
+        "log" => rows!(|a: f32| estimate::round(estimate::log2(a))),
+        "sin" => rows!(|a: f32| estimate::round(estimate::sine(a))),
+        "cos" => rows!(|a: f32| estimate::round(estimate::cosine(a))),
         _ => return None,
     })
+}
+
+/// There are so few halves that the exact results of a function are all kept, once it has been met.
+fn table_of_halves(function: &str) -> Option<&'static [u16; 1 << 16]> {
+    type Function = fn(f64) -> f64;
+    const FUNCTIONS: [(&str, Function); 5] = [
+        ("rsq", inverse_root),
+        ("exp", libm::exp2),
+        ("log", libm::log2),
+        ("sin", sine_of_turns),
+        ("cos", cosine_of_turns),
+    ];
+    static TABLES: [OnceLock<Box<[u16]>>; FUNCTIONS.len()] = [const { OnceLock::new() }; _];
+    let (table, (_, function)) = TABLES.iter().zip(FUNCTIONS).find(|(_, (name, _))| *name == function)?;
+    let result = |bits| Float::ieee(Format::F16).apply(bits, function) as u16;
+    table.get_or_init(|| (0..1 << 16).map(result).collect()).first_chunk()
 }
 
 #[inline(always)]

@@ -11,8 +11,8 @@ use crate::bits::{bit, field, set_bits};
 use crate::float::{Float, Format, Narrowing, Rounding, Widening, with_nan_of};
 use crate::matrix::scale_factor;
 use crate::mode::Mode;
-use crate::simd::{active_halves, each_lane, vectorized};
-use crate::wave::{INPUT_ROWS, RESULT_ROWS, Uniform, Wave};
+use crate::simd::{active_halves, each_lane, outcome, vectorized};
+use crate::wave::{HALF, INPUT_ROWS, RESULT_ROWS, Uniform, Wave};
 
 const MOST_ELEMENTS: usize = 32;
 const FACTORS: Reg = INPUT_ROWS.plus(2);
@@ -125,11 +125,13 @@ impl Conversion {
         for element in 0..self.elements {
             let values = RESULT_ROWS.plus(element as u16);
             vectorized!(self.widen(wave, element, values));
-            if let Some(random) = self.random {
-                let random = if element == 0 { random.in_rows(wave, RANDOM) } else { RANDOM };
-                vectorized!(choose_neighbours(wave, *narrowing, random, values));
-            }
-            doubts |= narrow(wave, narrowing, values.into());
+            doubts |= match self.random {
+                Some(random) => {
+                    let random = if element == 0 { random.in_rows(wave, RANDOM) } else { RANDOM };
+                    vectorized!(narrow_stochastically(wave, *narrowing, random, values))
+                }
+                None => narrow(wave, narrowing, values.into()),
+            };
         }
         vectorized!(for element in 0..self.elements {
             let (bits, start) = (self.to.bits(), self.first_result_bit + element * self.to.bits());
@@ -157,14 +159,24 @@ impl Conversion {
 
     #[inline(always)]
     fn widen(&self, wave: &mut Wave, element: u32, values: Reg) {
-        let ((source, start, [clear, flip]), widening) = (self.element(element), self.widening);
+        let ((source, start, [clear, flip]), bits) = (self.element(element), self.from.bits());
         let first = source.in_rows(wave, INPUT_ROWS);
-        for half in wave.halves() {
-            let (bits, factors) = (wave.half_bits(first, half, start, self.from.bits()), wave.half(FACTORS, half));
-            *wave.half_mut(values, half) = each_lane!(|lane| (widening.apply(bits[lane] & !clear ^ flip)
-                * f32::from_bits(factors[lane]))
-            .to_bits());
+        let (mut reg, mut shift) = (first.plus(start as u16 / 32), start % 32);
+        if shift + bits > 32 {
+            wave.halves().for_each(|half| *wave.half_mut(values, half) = wave.half_bits(first, half, start, bits));
+            (reg, shift) = (values, 0);
         }
+        let widening = self.widening.modified(shift, clear != 0, flip != 0);
+        macro_rules! widen_with {
+            ($method:ident) => {
+                for half in wave.halves() {
+                    let (row, factors) = (wave.half(reg, half), wave.half(FACTORS, half));
+                    *wave.half_mut(values, half) =
+                        each_lane!(|lane| (widening.$method(row[lane]) * f32::from_bits(factors[lane])).to_bits());
+                }
+            };
+        }
+        if bits <= 8 { widen_with!(apply_to_small) } else { widen_with!(apply) }
     }
 
     /// Where an element starts, and the bits that `abs` clears and that `neg` flips in it.
@@ -209,14 +221,16 @@ impl Conversion {
     }
 }
 
-/// Rounds a row stochastically, and leaves the next random bits in [`RANDOM`].
+/// Rounds a row in place, leaves the next random bits in [`RANDOM`], and returns the lanes in doubt.
 #[inline(always)]
-fn choose_neighbours(wave: &mut Wave, narrowing: Narrowing, random: Reg, values: Reg) {
+fn narrow_stochastically(wave: &mut Wave, narrowing: Narrowing, random: Reg, values: Reg) -> u64 {
+    let mut doubts = 0;
     for half in wave.halves() {
-        let (old, bits) = (wave.half(values, half), wave.half(random, half));
-        *wave.half_mut(values, half) =
-            each_lane!(|lane| narrowing.choose_neighbour(f32::from_bits(old[lane]), bits[lane]).to_bits());
-        let bits = wave.half(random, half);
-        *wave.half_mut(RANDOM, half) = each_lane!(|lane| next_random(bits[lane]));
+        let (singles, noise) = (wave.half(values, half), wave.half(random, half));
+        let outcome = outcome!(|lane| narrowing.truncate(f32::from_bits(singles[lane]), noise[lane]));
+        *wave.half_mut(RANDOM, half) = each_lane!(|lane| next_random(noise[lane]));
+        *wave.half_mut(values, half) = outcome.dwords[0];
+        doubts |= u64::from(outcome.lanes_in_doubt()) << (half * HALF);
     }
+    doubts
 }

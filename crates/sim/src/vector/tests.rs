@@ -6,7 +6,7 @@ use wavelift_isa::{Category, Op};
 use super::part::{Compute, Part};
 use super::plan::Plan;
 use super::small_float::Conversion;
-use crate::float::estimate::{self, Precision};
+use crate::float::estimate;
 use crate::float::{Format, cosine_of_turns, sine_of_turns};
 use crate::testing::{assert_alike, awkward, instruction, rounds, twins};
 
@@ -65,6 +65,6 @@ fn estimates_are_good_to_forty_bits_and_doubt_near_ties() {
             "{x}: {pairs:?}"
         );
     }
-    let beside_tie = |power| Precision::of(Format::F32).round(2.0 - 2f64.powi(-24) - 2f64.powi(power));
+    let beside_tie = |power| estimate::round(2.0 - 2f64.powi(-24) - 2f64.powi(power));
     assert!(beside_tie(-39).is_nan() && beside_tie(-36) == 2f32.next_down());
 }

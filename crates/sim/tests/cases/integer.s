@@ -43,6 +43,13 @@ v_mov_b32 v1, 0x00050003
 v_mul_lo_u16 v1.h, v1.l, v1.h               ; v1=[f0003]
 v_mov_b16 v1.l, v1.h                        ; v1=[f000f]
 
+// Moves of halves, and unused sources encoded as the inline 0, as LLVM 24 writes them | gfx1201
+v_mov_b32 v1, 0x11112222
+v_mov_b32 v2, 0x33334444
+v_mov_b16 v2.h, v1.l                        ; v2=[22224444]
+.long 0xd59c4802, 0x02010101                ; v2=[11114444]
+.long 0xd5250003, 0x02020501                ; v3=[22226666]
+
 // Bytes and words through SDWA | gfx803 gfx900 gfx1030
 v_mov_b32 v1, 0x80ff0201
 v_mov_b32 v2, -1

@@ -3,6 +3,7 @@
 mod cases;
 mod coverage;
 mod launches;
+mod whole_waves;
 
 use wavelift_isa::{Feature, Generation, Target};
 

@@ -1,5 +1,6 @@
 //! The compiler from end to end, through the public interface.
 
+mod constructors;
 mod crowded;
 mod errata;
 mod growth;

@@ -8,6 +8,7 @@ use object::write::elf::{FileHeader, Rel, SectionHeader, Sym, Writer};
 use object::{Endianness, LittleEndian as LE, elf};
 use wavelift_isa::r600::{Chip, Family};
 
+use crate::section::PRODUCER;
 use crate::{Error, RelocationKind, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -175,8 +176,9 @@ impl Object {
         let mut file = Vec::new();
         let mut writer = Writer::new(Endianness::Little, false, &mut file);
         writer.reserve_file_header();
-        let [(text_name, text), (relocations_name, _), (config_name, _)] = [&b".text"[..], b".rel.text", CONFIG]
-            .map(|name| (writer.add_section_name(name), writer.reserve_section_index()));
+        let [(text_name, text), (relocations_name, _), (config_name, _), (comment_name, _)] =
+            [&b".text"[..], b".rel.text", CONFIG, b".comment"]
+                .map(|name| (writer.add_section_name(name), writer.reserve_section_index()));
         let tables = self.tables.iter().map(|(name, bytes)| (Some(name), bytes, elf::STT_OBJECT));
         let programs = self.programs.iter().map(|it| (Some(&it.name), &it.bytes, elf::STB_GLOBAL << 4 | elf::STT_FUNC));
         let mut symbols = Vec::new();
@@ -200,6 +202,7 @@ impl Object {
         writer.reserve_shstrtab_section_index();
         let (text_offset, config_offset) =
             (writer.reserve(self.text.len(), PROGRAM_ALIGNMENT), writer.reserve(config.len(), 1));
+        let comment_offset = writer.reserve(PRODUCER.len(), 1);
         writer.reserve_symtab();
         writer.reserve_strtab();
         let relocations_offset = writer.reserve_relocations(self.addresses.len(), false);
@@ -218,6 +221,7 @@ impl Object {
         writer.pad_until(text_offset);
         writer.write(&self.text);
         writer.write(&config);
+        writer.write(PRODUCER.as_bytes());
         writer.write_null_symbol();
         symbols.iter().for_each(|symbol| writer.write_symbol(symbol));
         writer.write_strtab();
@@ -258,6 +262,7 @@ impl Object {
             false,
         );
         writer.write_section_header(&section(config_name, 0, config_offset, config.len(), 1));
+        writer.write_section_header(&section(comment_name, 0, comment_offset, PRODUCER.len(), 1));
         writer.write_symtab_section_header(2 + self.tables.len() as u32);
         writer.write_strtab_section_header();
         writer.write_shstrtab_section_header();

@@ -11,6 +11,9 @@ pub const MAX_SIZE: u64 = 1 << 30;
 pub const MAX_ZERO_SIZE: u64 = 1 << 40;
 pub const MAX_ALIGNMENT: u64 = 1 << 21;
 
+/// What the compiler writes into `.comment`.
+pub(crate) const PRODUCER: &str = concat!("wavelift ", env!("CARGO_PKG_VERSION"), "\0");
+
 /// An index into [`Object::sections`](crate::Object::sections).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct SectionId(pub u32);
@@ -96,6 +99,19 @@ impl Section {
             zero_size: 0,
             relocations: Vec::new(),
         }
+    }
+
+    /// A `.comment` that holds the empty string, with which every one starts.
+    pub fn comment() -> Section {
+        let flags = SectionFlags::MERGE | SectionFlags::STRINGS;
+        Section { flags, entry_size: 1, data: vec![0], ..Section::named(".comment") }
+    }
+
+    /// A `.comment` that names wavelift and its version.
+    pub fn producer() -> Section {
+        let mut comment = Section::comment();
+        comment.data.extend_from_slice(PRODUCER.as_bytes());
+        comment
     }
 
     pub fn size(&self) -> u64 {

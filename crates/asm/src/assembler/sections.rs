@@ -117,9 +117,7 @@ impl Assembler<'_> {
     }
 
     pub(super) fn ident(&mut self, cursor: &mut Cursor) -> Result<()> {
-        let flags = SectionFlags::MERGE | SectionFlags::STRINGS;
-        let comment = Section { flags, entry_size: 1, data: vec![0], ..Section::named(".comment") };
-        let comment = self.find_or_add_section(comment, None, None);
+        let comment = self.find_or_add_section(Section::comment(), None, None);
         let current = std::mem::replace(&mut self.section, comment);
         let result = self.strings(cursor, &[0]);
         self.section = current;

@@ -24,7 +24,7 @@ use wavelift_ir::{
 };
 use wavelift_isa::Target;
 use wavelift_object::metadata::Maps;
-use wavelift_object::{Abi as Runtime, Object, SectionId};
+use wavelift_object::{Abi as Runtime, Object, Section, SectionId};
 
 pub struct Compiled {
     pub id: FunctionId,
@@ -134,5 +134,6 @@ pub fn emit(
     if is_hsa {
         metadata::describe_module(&mut output.object, module, &kernels, options);
     }
+    output.object.add_section(Section::producer());
     Ok(output)
 }

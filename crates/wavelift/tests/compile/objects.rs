@@ -156,3 +156,13 @@ fn a_pixel_shader_gets_only_the_inputs_that_it_reads() {
     );
     assert_eq!(pairs("define amdgpu_ps void @p(float %a) { ret void }"), [enabled, 1, placed, 1]);
 }
+
+#[test]
+fn every_object_names_its_compiler() {
+    let producer = concat!("wavelift ", env!("CARGO_PKG_VERSION"), "\0");
+    for (id, relocatable) in [("gfx942", false), ("gfx942", true), ("cypress", true)] {
+        let code = compile(&compiler(id, "").relocatable(relocatable), "");
+        let contents = String::from_utf8_lossy(code.as_bytes());
+        assert!(contents.contains(".comment\0") && contents.contains(producer), "{id}");
+    }
+}

@@ -3,6 +3,7 @@
 //! No block is copied and no branch is turned into nested conditionals: lanes keep following the source's graph.
 //! All it takes is that every cycle is a loop with one way in and one way round, and the right order of blocks.
 
+mod barriers;
 mod exits;
 mod fall_through;
 mod irreducible;
@@ -37,6 +38,9 @@ pub fn structure(body: &mut Body, result: Type) -> Outline {
     if exits::absorb_exit_tails(body, &graph) {
         graph = Graph::new(body);
         loops::add_preheaders_and_latches(body, &graph);
+        graph = Graph::new(body);
+    }
+    if barriers::put_barriers_last(body, &graph) {
         graph = Graph::new(body);
     }
     let order = order::wave_order(&graph);

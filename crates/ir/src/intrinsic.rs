@@ -110,6 +110,8 @@ intrinsics! {
     Barrier "amdgcn.s.barrier" () VOID Writes Uniform,
     BarrierSignal "amdgcn.s.barrier.signal" (IMMEDIATE_I32) VOID Writes Uniform,
     BarrierWait "amdgcn.s.barrier.wait" (IMMEDIATE_I16) VOID Writes Uniform,
+    GwsInit "amdgcn.ds.gws.init" (I32 I32) VOID Writes Uniform,
+    GwsBarrier "amdgcn.ds.gws.barrier" (I32 I32) VOID Writes Uniform,
     WaveBarrier "amdgcn.wave.barrier" () VOID Writes Uniform,
     SchedBarrier "amdgcn.sched.barrier" (IMMEDIATE_I32) VOID Writes Uniform,
     Waitcnt "amdgcn.s.waitcnt" (IMMEDIATE_I32) VOID Writes Uniform,

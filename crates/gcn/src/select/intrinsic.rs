@@ -264,6 +264,7 @@ impl Selector<'_> {
             Intrinsic::WaveBarrier | Intrinsic::SchedBarrier => self.keep_memory_order(),
             Intrinsic::Barrier if fits_one_wave => self.keep_memory_order(),
             Intrinsic::Barrier => self.emit_steps(&memory_model::barrier(self.target)),
+            Intrinsic::GwsInit | Intrinsic::GwsBarrier => self.wave_sync(value, intrinsic)?,
             Intrinsic::Kill | Intrinsic::Demote => self.end_pixels(value)?,
             Intrinsic::Trap if !self.abi.has_trap_handler => self.emit_pinned(Inst::new(S_ENDPGM)),
             Intrinsic::DebugTrap if !self.abi.has_trap_handler => {}

@@ -42,6 +42,7 @@ mod stack;
 mod sub_dword;
 mod tuple;
 mod usage;
+mod wave_sync;
 
 pub use indexing::spell_out_indexed_move;
 

@@ -147,6 +147,8 @@ features! {
     LdsBoundsInM0 = "lds-bounds-in-m0",
     /// The bases of LDS and of the stack are in registers, and the trap handler finds the queue by itself.
     ApertureRegisters = "aperture-registers",
+    /// Global wave sync needs no loop that tries it again after a memory violation.
+    GwsReplay = "gws-replay",
     /// A scalar load takes both a register and a constant as its offset.
     ScalarLoadTwoOffsets = "scalar-load-two-offsets",
     /// The terms of a buffer's offset are added modulo 2^32.

@@ -132,7 +132,7 @@ const GCN3: Processor = Processor { generation: Generation::Gfx8, file_sizes: [1
 const GFX9: Processor = Processor { generation: Generation::Gfx9, ..GCN3 }
     .with(&[Vop3p, AddNoCarry, FlatGlobalInsts, FastFmaF32, XnackSupport, NegativeScratchOffsetBug])
     .with(&[ScalarSdwaSources, SignedClamp, FastWideMultiplyAdd, MaximumFlushesDenormals, ImageA16])
-    .with(&[UnalignedLocalAccess, ApertureRegisters, ScalarLoadTwoOffsets, WrappingBufferOffset])
+    .with(&[UnalignedLocalAccess, ApertureRegisters, GwsReplay, ScalarLoadTwoOffsets, WrappingBufferOffset])
     .without(&[TrigReducedRange, LdsBoundsInM0]);
 const VEGA: Processor = GFX9.with(&[ImageGather4D16Bug]);
 const CDNA: Processor = GFX9.with(&[FmaMix, DlInsts, Dot1, Dot5, Dot7, Mai, SrameccSupport]);

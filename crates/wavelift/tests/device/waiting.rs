@@ -79,3 +79,28 @@ fn a_cooperative_launch_has_the_barriers_of_the_wave_sync_unit() {
     assert_eq!(cause(launch(40).run()), "grid synchronisation needs a cooperative launch");
     assert!(cause(launch(1 << 20).cooperative().run()).starts_with("a cooperative launch can have 16384 waves"));
 }
+
+#[test]
+fn compiled_code_meets_at_a_global_barrier() {
+    let source = r#"
+        target triple = "amdgcn-amd-amdhsa"
+        define amdgpu_kernel void @meet(ptr addrspace(1) %sums, i32 %others, i32 %barrier) {
+          atomicrmw add ptr addrspace(1) %sums, i32 1 monotonic
+          call void @llvm.amdgcn.ds.gws.barrier(i32 %others, i32 %barrier)
+          %arrived = load atomic i32, ptr addrspace(1) %sums monotonic, align 4
+          %second = getelementptr i32, ptr addrspace(1) %sums, i32 1
+          atomicrmw add ptr addrspace(1) %second, i32 %arrived monotonic
+          ret void
+        }"#;
+    let compile =
+        |id: &str| wavelift::Compiler::new().target(id.parse()?).verify(true).compile("meet.ll", source.as_bytes());
+    for id in ["gfx900", "gfx90a", "gfx1030"] {
+        let (code, mut sums) = (compile(id).unwrap(), [0; 8]);
+        let [others, barrier] = [39u32, 0].map(u32::to_le_bytes);
+        Launch::new(&code, &[40], &[1]).buffer(&mut sums).value(others).value(barrier).cooperative().run().unwrap();
+        assert_eq!(sums[..], [40u32, 40 * 40].map(u32::to_le_bytes).concat());
+        let listing = code.listing().unwrap();
+        assert!(listing.contains("ds_gws_barrier v0 gds\n\ts_waitcnt vmcnt(0) expcnt(0) lgkmcnt(0)"), "{listing}");
+    }
+    assert!(cause(compile("gfx803")).ends_with("is not supported before GFX9"));
+}

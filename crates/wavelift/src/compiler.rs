@@ -10,14 +10,16 @@ mod trace;
 
 use wavelift_gcn::Output;
 use wavelift_ir::{Module, Observation, Observer};
+use wavelift_isa::r600::Chip;
 use wavelift_object::Abi;
 use wavelift_opt::{Contraction, Level};
-use wavelift_reader::{Exports, Role};
+use wavelift_reader::Exports;
 
 use crate::target::Family;
-use crate::{CodeObject, Diagnostic, Result, Target};
+use crate::{CodeObject, Result, Target};
 pub use input::Input;
-use source::{File, Library, Source};
+use input::Inputs;
+use source::{Library, Source};
 pub use trace::Trace;
 
 /// When a multiplication and an addition may become one instruction that rounds once.
@@ -67,6 +69,11 @@ pub struct Compiler {
     internalise: bool,
     line_table: bool,
     observation: Observation,
+}
+
+enum BackEnd {
+    Gcn(wavelift_gcn::Options),
+    R600(&'static Chip),
 }
 
 impl Compiler {
@@ -181,42 +188,62 @@ impl Compiler {
 
     /// The same, with a log as for [`Compiler::compile_with_log`].
     pub fn compile_all_with_log(&self, inputs: &[Input], log: &mut String) -> Result<CodeObject> {
+        self.run_with_log(Inputs::Held(inputs), log)
+    }
+
+    /// As [`Compiler::compile_with_log`], in less memory: the bytes that `load` gives are let go once they are read.
+    /// It is called again, and must give the same, if an error or a line table needs them later.
+    pub fn load_and_compile(
+        &self,
+        name: &str,
+        load: impl Fn() -> Result<Vec<u8>>,
+        log: &mut String,
+    ) -> Result<CodeObject> {
+        self.run_with_log(Inputs::Loaded { name, load: &load }, log)
+    }
+
+    fn run_with_log(&self, inputs: Inputs, log: &mut String) -> Result<CodeObject> {
         let mut observer = Observer::new(self.observation.clone());
         let object = self.run(inputs, &mut observer, log, |_, _| ());
         log::append_report(observer.into_report(), &self.observation, object.is_ok(), log);
         object
     }
 
-    fn run(
-        &self,
-        inputs: &[Input],
-        observer: &mut Observer,
-        log: &mut String,
-        inspect: impl FnOnce(&Module, &Output),
-    ) -> Result<CodeObject> {
-        let name = inputs.first().ok_or_else(|| Diagnostic::error("there is nothing to compile"))?.name;
-        let mut files = input::modules(inputs)?;
-        files.extend(self.libraries.iter().map(|it| File {
-            name: (&it.name).into(),
-            bytes: &it.bytes,
-            role: Role::Library,
-        }));
-        let source = Source { name, files: &files };
+    /// The module, and what to generate for it.
+    fn read(&self, source: Source, observer: &mut Observer, log: &mut String) -> Result<(Module, BackEnd)> {
         let placed = |error| source.diagnostic(error);
         let mut watch = observer.watch_module();
         let is_r600 = self.target.is_some_and(|target| matches!(target.0, Family::R600(_)))
             || self.triple.as_deref().is_some_and(wavelift_reader::is_r600);
-        let mut module = source.read(self.exports(), is_r600, self.threads).map_err(placed)?;
+        let module = source.read(self.exports(), is_r600, self.threads).map_err(placed)?;
         watch.after("read");
         observer.learn_names(&module);
         observer.watch_module().after_module("read", &module).map_err(placed)?;
+        let back_end = match self.choose_chip(&module, source)? {
+            Some(chip) => BackEnd::R600(chip),
+            None => BackEnd::Gcn(self.options(&module, source, log)?),
+        };
+        Ok((module, back_end))
+    }
 
-        if let Some(chip) = self.choose_chip(&module, source)? {
-            Self::check_r600_aliases(&module).map_err(placed)?;
-            let object = wavelift_r600::compile(&mut module, chip, self.threads, observer).map_err(placed)?;
-            return CodeObject::read(source.name, object.write());
-        }
-        let options = self.options(&module, source, log)?;
+    fn run(
+        &self,
+        inputs: Inputs,
+        observer: &mut Observer,
+        log: &mut String,
+        inspect: impl FnOnce(&Module, &Output),
+    ) -> Result<CodeObject> {
+        let (name, libraries) = (inputs.name()?, &self.libraries[..]);
+        let placed = |error| inputs.open(libraries, |source| source.diagnostic(error)).unwrap_or_else(|it| it);
+        let (mut module, back_end) = inputs.open(libraries, |source| self.read(source, observer, log))??;
+        let options = match back_end {
+            BackEnd::Gcn(options) => options,
+            BackEnd::R600(chip) => {
+                Self::check_r600_aliases(&module).map_err(placed)?;
+                let object = wavelift_r600::compile(&mut module, chip, self.threads, observer).map_err(placed)?;
+                return CodeObject::read(name, object.write());
+            }
+        };
         if !self.libraries.is_empty() {
             controls::define(&mut module, &options.target, options.runtime);
         }
@@ -230,12 +257,10 @@ impl Compiler {
         if !module.source_lines.is_empty() {
             lines::add_source_lines(&mut output, &module);
         } else if self.line_table {
-            lines::add_input_lines(&mut output, source);
+            inputs.open(libraries, |source| lines::add_input_lines(&mut output, source))?;
         }
-        output
-            .object
-            .add_compilation_unit(module.source_files.first().map_or(source.name, String::as_str), output.text);
-        let object = CodeObject::write(source.name, output.object, options.stands_alone)?;
+        output.object.add_compilation_unit(module.source_files.first().map_or(name, String::as_str), output.text);
+        let object = CodeObject::write(name, output.object, options.stands_alone)?;
         watch.after("write");
         // What refers to other objects cannot be loaded, and so not be checked.
         if self.observation.verify && object.is_linked() {

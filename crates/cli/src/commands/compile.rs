@@ -96,9 +96,16 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let compiler = arguments.link_bitcode.iter().try_fold(compiler, add_library)?;
     let default_output = || files::default_output(&arguments.inputs[0], arguments.emit.extension());
     let output = arguments.output.clone().unwrap_or_else(default_output);
-    let inputs = arguments.inputs.iter().map(|path| Input::read(path)).collect::<Result<Vec<_>>>()?;
-    let modules: Vec<_> = inputs.iter().map(|input| input.as_ir().whole_archive(arguments.whole_archive)).collect();
-    let object = compile(&compiler, &modules)?;
+    let object = match &arguments.inputs[..] {
+        [path] if files::can_be_read_again(path) => {
+            showing_log(|log| compiler.load_and_compile(&path.to_string_lossy(), || Ok(Input::read(path)?.bytes), log))
+        }
+        paths => {
+            let inputs = paths.iter().map(|path| Input::read(path)).collect::<Result<Vec<_>>>()?;
+            let modules = inputs.iter().map(|input| input.as_ir().whole_archive(arguments.whole_archive));
+            compile(&compiler, &modules.collect::<Vec<_>>())
+        }
+    }?;
     match arguments.emit {
         Emit::Asm => files::write(&output, object.listing()?.as_bytes())?,
         Emit::Hsaco | Emit::Obj => files::write(&output, object.as_bytes())?,
@@ -115,10 +122,14 @@ pub fn compiler(options: &TargetOptions) -> Result<Compiler> {
     Ok(options.mtriple.iter().fold(compiler, |compiler, triple| compiler.triple(triple)))
 }
 
-/// Compiles, and shows the log on standard error.
 pub fn compile(compiler: &Compiler, inputs: &[wavelift::Input]) -> Result<CodeObject> {
+    showing_log(|log| compiler.compile_all_with_log(inputs, log))
+}
+
+/// The log goes to standard error.
+fn showing_log(compile: impl FnOnce(&mut String) -> Result<CodeObject>) -> Result<CodeObject> {
     let mut log = String::new();
-    let object = compiler.compile_all_with_log(inputs, &mut log);
+    let object = compile(&mut log);
     std::io::stderr().write_all(log.as_bytes()).ok();
     object
 }

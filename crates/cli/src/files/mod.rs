@@ -17,6 +17,11 @@ fn identity(path: &Path) -> Option<Handle> {
     path.is_file().then(|| Handle::from_path(path).ok()).flatten()
 }
 
+/// A pipe cannot. Nor need a name such as `/dev/stdin` open its file at the start again.
+pub fn can_be_read_again(path: &Path) -> bool {
+    path != STANDARD_STREAM && !path.starts_with("/dev") && path.is_file()
+}
+
 pub fn are_one(first: &Path, second: &Path) -> bool {
     identity(first).is_some_and(|first| identity(second) == Some(first))
 }

@@ -6,6 +6,10 @@ fn folder() -> Folder {
     Folder::with(&[
         ("squares.ll", include_str!("../../../../examples/squares.ll")),
         ("bad.ll", "define void @f() {\n  rot void\n}"),
+        (
+            "late.ll",
+            "define float @f(float %x) {\n  %y = call float asm \"v_rot $0, $1\", \"=v,v\"(float %x)\n  ret float %y\n}",
+        ),
     ])
 }
 
@@ -24,6 +28,7 @@ fn llcs_spellings_give_the_same_object_as_ours_and_as_the_listing() {
 fn faults_have_their_place_and_status() {
     let cases = [
         ("compile bad.ll --mcpu gfx900", 1, "bad.ll:2:3: error: expected an instruction, found `rot`"),
+        ("compile late.ll --mcpu gfx900", 1, "late.ll:2:"),
         ("compile squares.ll --mcpu gfx1199", 1, "error: unknown processor 'gfx1199'"),
         ("compile squares.ll --mcpu gfx900 --link-bitcode none.bc", 1, "none.bc: error: cannot read it"),
         ("compile squares.ll --mcpu gfx900 --threads 0", 2, "error: invalid value '0'"),

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use wavelift_object::{Object, archive};
 use wavelift_reader::Role;
 
-use super::source::File;
+use super::source::{File, Library, Source};
 use crate::code_object::object_error;
 use crate::{Diagnostic, Result};
 
@@ -14,7 +14,7 @@ use crate::{Diagnostic, Result};
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Input<'a> {
-    pub(super) name: &'a str,
+    name: &'a str,
     bytes: &'a [u8],
     whole_archive: bool,
 }
@@ -38,8 +38,46 @@ impl<'a> Input<'a> {
     }
 }
 
+#[derive(Clone, Copy)]
+pub enum Inputs<'a> {
+    Held(&'a [Input<'a>]),
+    /// One file, which is in memory only while it is needed.
+    Loaded {
+        name: &'a str,
+        load: &'a dyn Fn() -> Result<Vec<u8>>,
+    },
+}
+
+impl<'a> Inputs<'a> {
+    /// What the whole is called.
+    pub fn name(self) -> Result<&'a str> {
+        match self {
+            Inputs::Held([]) => Err(Diagnostic::error("there is nothing to compile")),
+            Inputs::Held(&[Input { name, .. }, ..]) | Inputs::Loaded { name, .. } => Ok(name),
+        }
+    }
+
+    /// Lets `work` see the modules, and the libraries after them.
+    pub fn open<T>(self, libraries: &[Library], work: impl FnOnce(Source) -> T) -> Result<T> {
+        let loaded;
+        let mut files = match self {
+            Inputs::Held(inputs) => modules(inputs)?,
+            Inputs::Loaded { name, load } => {
+                loaded = load()?;
+                modules(&[Input::new(name, &loaded)])?
+            }
+        };
+        files.extend(libraries.iter().map(|it| File {
+            name: (&it.name).into(),
+            bytes: &it.bytes,
+            role: Role::Library,
+        }));
+        Ok(work(Source { name: self.name()?, files: &files }))
+    }
+}
+
 /// Archives with nothing beside them are taken whole, since nothing could ask for a member.
-pub fn modules<'a>(inputs: &[Input<'a>]) -> Result<Vec<File<'a>>> {
+fn modules<'a>(inputs: &[Input<'a>]) -> Result<Vec<File<'a>>> {
     let is_lazy = |input: &Input| archive::recognises(input.bytes) && !input.whole_archive;
     let are_all_lazy = inputs.iter().all(is_lazy);
     let mut files = Vec::new();

@@ -4,7 +4,7 @@ use wavelift_gcn::Output;
 use wavelift_ir::{Module, Origin, SourceLine};
 use wavelift_object::lines::Row;
 
-use super::{File, Source};
+use super::source::{File, Source};
 
 /// Narrows the search for an origin's line to those of one stretch of the input.
 struct LineIndex<'a> {

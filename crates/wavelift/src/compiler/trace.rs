@@ -2,7 +2,7 @@
 
 use wavelift_ir::{Observation, Observer};
 
-use super::{Compiler, Input};
+use super::{Compiler, Input, Inputs};
 use crate::{CodeObject, Result};
 
 /// An *origin* is the offset in the input of an IR instruction.
@@ -25,12 +25,17 @@ impl Compiler {
         let print_after = vec!["select".to_owned()];
         let mut observer = Observer::new(Observation { print_after, origins: true, ..Observation::default() });
         let (mut instructions, mut source_lines, mut source_files) = Default::default();
-        let code = self.run(&[Input::new(name, source)], &mut observer, &mut String::new(), |module, output| {
-            instructions = output.origins.iter().map(|&(offset, origin)| (offset, origin.0)).collect();
-            source_lines =
-                module.source_lines.iter().map(|(origin, place)| (origin.0, place.file, place.line)).collect();
-            source_files = module.source_files.clone();
-        })?;
+        let code = self.run(
+            Inputs::Held(&[Input::new(name, source)]),
+            &mut observer,
+            &mut String::new(),
+            |module, output| {
+                instructions = output.origins.iter().map(|&(offset, origin)| (offset, origin.0)).collect();
+                source_lines =
+                    module.source_lines.iter().map(|(origin, place)| (origin.0, place.file, place.line)).collect();
+                source_files = module.source_files.clone();
+            },
+        )?;
         let selected = observer.into_report().printed.into_iter().map(|(_, text)| text).collect();
         Ok(Trace { code, selected, instructions, source_lines, source_files })
     }

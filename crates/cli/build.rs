@@ -3,17 +3,18 @@
 //!
 //! `crt-static` says this for a whole build, which then can hold no procedural macro and no shared library, and so none of
 //! the bindings. For one program, its archives are named instead: `src/static_libc.rs` does that.
+//!
+//! Linux maps a program in large pieces, which takes time and counts as memory. So `layout.ld` gathers the functions that a
+//! compilation runs, and the rest stay unmapped.
 
 use std::path::Path;
 use std::process::Command;
 use std::{env, fs, io};
 
-/// A static program's start-up code takes no relocation of a missing weak symbol, so the linker must settle those itself.
-const STATIC: [&str; 3] = ["-static", "-no-pie", "-Wl,-z,nodynamic-undefined-weak"];
-
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-env-changed=WAVELIFT_LINK_DYNAMIC");
     println!("cargo::rerun-if-changed=src/static_libc.rs");
+    println!("cargo::rerun-if-changed=layout.ld");
     println!("cargo::rustc-check-cfg=cfg(static_libc)");
     let has_glibc = setting("CARGO_CFG_TARGET_OS") == "linux" && setting("CARGO_CFG_TARGET_ENV") == "gnu";
     let is_static_already = setting("CARGO_CFG_TARGET_FEATURE").contains("crt-static");
@@ -22,11 +23,22 @@ fn main() -> io::Result<()> {
     }
     if setting("HOST") == setting("TARGET") && a_static_program_runs()? {
         println!("cargo::rustc-cfg=static_libc");
-        STATIC.iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
+        static_arguments().iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
     } else {
         println!("cargo::rustc-link-arg-bins=-no-pie");
     }
     Ok(())
+}
+
+fn static_arguments() -> Vec<String> {
+    // A static program's start-up code takes no relocation of a missing weak symbol, so the linker must settle those itself.
+    let mut arguments = ["-static", "-no-pie", "-Wl,-z,nodynamic-undefined-weak"].map(String::from).to_vec();
+    if setting("PROFILE") == "release" {
+        // A file that is written in one piece stays in the page cache in pieces of megabytes.
+        arguments.push("-Wl,--mmap-output-file".into());
+        arguments.push(format!("-T{}/layout.ld", setting("CARGO_MANIFEST_DIR")));
+    }
+    arguments
 }
 
 fn setting(name: &str) -> String {
@@ -43,6 +55,6 @@ fn a_static_program_runs() -> io::Result<bool> {
     rustc.arg(&source).arg("-o").arg(&program);
     rustc.args(setting("CARGO_ENCODED_RUSTFLAGS").split_terminator('\x1f'));
     rustc.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
-    rustc.args(STATIC.map(|argument| format!("-Clink-arg={argument}")));
+    rustc.args(static_arguments().iter().map(|argument| format!("-Clink-arg={argument}")));
     Ok(rustc.output()?.status.success() && Command::new(program).output()?.status.success())
 }

@@ -2,6 +2,7 @@
 //! left unused. `build.rs` decides whether this module is there.
 
 #![allow(unsafe_code, reason = "only a block of foreign items can name a library, and this one is empty")]
+#![allow(clippy::duplicated_attributes, reason = "each attribute names another library")]
 
 #[link(name = "c", kind = "static", modifiers = "-bundle")]
 #[link(name = "m", kind = "static", modifiers = "-bundle")]

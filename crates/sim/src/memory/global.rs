@@ -166,7 +166,7 @@ impl<'a> Global<'a> {
             return self.footprint.store(&self.recent[index], address, bytes).map_err(|race| self.race(index, race));
         }
         if self.has_history(index) {
-            self.footprint.note_store(address, bytes.len());
+            self.footprint.note_store(&self.recent[index], address, bytes);
         }
         self.recent[index].store(address, bytes);
         Ok(())

@@ -148,6 +148,15 @@ impl Piece {
     fn in_line(&self, mask: u64) -> u64 {
         mask << self.mask.trailing_zeros()
     }
+
+    /// The bytes of the line that a store of `bytes` is about to change.
+    #[inline(always)]
+    fn changed_by(&self, region: &Region, bytes: &[u8]) -> u64 {
+        let (mut old, mut new) = ([0; LINE], [0; LINE]);
+        region.load(self.address, &mut old[..self.bytes.len()]);
+        new[..self.bytes.len()].copy_from_slice(&bytes[self.bytes.clone()]);
+        self.in_line(differences(&old, &new))
+    }
 }
 
 /// One workgroup's access to the history. An access that is a race leaves its line as it was.
@@ -210,10 +219,7 @@ impl<'a> Footprint<'a> {
     /// Performs the store too, so that no other comes between it and the comparison with the old bytes.
     pub fn store(&mut self, region: &Region, address: u64, bytes: &[u8]) -> Result<(), Race> {
         self.for_each_line((address, bytes.len()), |page, own, piece| {
-            let (line, mut old, mut new) = (piece.line, [0; LINE], [0; LINE]);
-            region.load(piece.address, &mut old[..piece.bytes.len()]);
-            new[..piece.bytes.len()].copy_from_slice(&bytes[piece.bytes.clone()]);
-            let differing = piece.in_line(differences(&old, &new));
+            let (line, differing) = (piece.line, piece.changed_by(region, bytes));
             let [rewritten, changed] = [&page.rewritten, &page.changed].map(|earlier| differing | earlier.line(line));
             piece.forbid(rewritten & page.stored.by_others(own.stored, line), StoreAfterStore)?;
             piece.forbid(changed & page.loaded.by_others(own.loaded, line), StoreAfterLoad)?;
@@ -221,7 +227,7 @@ impl<'a> Footprint<'a> {
             page.rewritten.add(line, differing & page.stored.by_any.line(line));
             page.changed.add(line, differing);
             page.stored.add(own.stored, line, piece.mask);
-            page.written[Writer::Store as usize].add(line, piece.mask);
+            page.written[Writer::Store as usize].add(line, differing);
             region.store(piece.address, &bytes[piece.bytes]);
             Ok(())
         })
@@ -244,9 +250,10 @@ impl<'a> Footprint<'a> {
         });
     }
 
-    pub fn note_store(&mut self, address: u64, size: usize) {
-        _ = self.for_each_line((address, size), |page, _, piece| {
-            page.written[Writer::Store as usize].add(piece.line, piece.mask);
+    /// Comes before the store. No cache can be stale for a byte that keeps its value.
+    pub fn note_store(&mut self, region: &Region, address: u64, bytes: &[u8]) {
+        _ = self.for_each_line((address, bytes.len()), |page, _, piece| {
+            page.written[Writer::Store as usize].add(piece.line, piece.changed_by(region, bytes));
             Ok(())
         });
     }

@@ -173,6 +173,13 @@ global_store_dword v0, v0, s[2:3] offset:4
 s_load_dword s4, s[2:3], 0                  ; s4=0
 s_load_dword s5, s[2:3], 4                  ; error: the dispatch has written byte 4 of argument 0
 
+// A store leaves stale only the bytes that it changes | gfx900 gfx1100
+v_mov_b32 v1, 0x3020100
+global_store_dword v0, v1, s[2:3]
+s_load_dword s4, s[2:3], 0                  ; s4=3020100
+global_store_dword v0, v0, s[2:3]
+s_load_dword s5, s[2:3], 0                  ; error: the dispatch has written byte 1 of argument 0
+
 // An atomic leaves stale only the bytes that it changes | gfx900
 v_mov_b32 v1, 0x100
 global_atomic_add v0, v1, s[2:3]

@@ -1,6 +1,6 @@
-import _thread
 import array
 import gc
+import signal
 import threading
 import weakref
 
@@ -112,13 +112,16 @@ def test_a_running_launch_lets_go_of_the_interpreter_and_keeps_what_is_unmapped(
     assert was_kept and reference() is None
 
 
-def test_ctrl_c_ends_a_launch_and_the_device_lives_on(module):
+def test_ctrl_c_ends_a_launch_and_the_device_lives_on(module, request):
+    # A shell's background jobs begin with the signal ignored.
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, earlier))
     flags = numpy.zeros(2, numpy.int32)
 
     def interrupt():
         while not flags[0]:
             pass
-        _thread.interrupt_main()
+        signal.raise_signal(signal.SIGINT)
 
     threading.Thread(target=interrupt, daemon=True).start()
     with pytest.raises(KeyboardInterrupt):

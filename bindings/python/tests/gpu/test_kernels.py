@@ -137,7 +137,7 @@ def test_printing_and_a_failed_assertion(capsys):
     assert {"pid (0, 0, 0) idx (0) value: 3", "pid (0, 0, 0) idx (1) value: 4"} == {
         *capsys.readouterr().out.splitlines()
     }
-    with pytest.raises(RuntimeError):
+    with pytest.raises(RuntimeError, match="device-side assert"):
         positive[(1,)](torch.tensor([3, -4], device="cuda"), num_warps=1)
         torch.cuda.synchronize()
     assert "it must be positive" in "".join(capsys.readouterr())

@@ -21,7 +21,7 @@ from triton.runtime.jit import TensorWrapper
 
 from .. import _launch
 from .._device import Module
-from .._types import Error, Kernel, Options, Statistics
+from .._types import Error, Kernel, Options, Statistics, Trap
 from . import _tensors
 
 _FLOATS: dict[str, Callable[[float], bytes]] = {
@@ -77,6 +77,9 @@ class Launcher:
             try:
                 self._run(function, grid, leaves)
             except Error as error:
+                if isinstance(error, Trap):
+                    # Suites look for these words, which PyTorch uses.
+                    error.args = (f"{error}\ndevice-side assert triggered", *error.args[1:])
                 self._quote_line(error)
                 error.add_note(f"in a launch of `{function.kernel.name}` with the grid {grid}")
                 raise

@@ -129,7 +129,7 @@ impl<'a> Global<'a> {
     pub fn load_widened(&mut self, address: u64, bytes: &mut [u8]) -> Result<()> {
         let is_aligned = address.is_multiple_of(bytes.len().next_power_of_two() as u64);
         let index = match self.find(address, bytes.len()) {
-            Err(_) if is_aligned => self.find(address, 1)?,
+            Err(problem) if is_aligned => self.find(address, 1).or(Err(problem))?,
             found => found?,
         };
         let region = &self.recent[index];

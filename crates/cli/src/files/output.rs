@@ -17,6 +17,8 @@ const MAX_LINKS: usize = 40;
 pub struct Output<'a> {
     path: &'a Path,
     destination: Destination,
+    /// Whether the same command would make it again, so that it need not outlast a power failure.
+    is_derived: bool,
 }
 
 enum Destination {
@@ -34,20 +36,21 @@ pub fn default_output(input: &Path, extension: &str) -> PathBuf {
     if input == STANDARD_STREAM { input.to_owned() } else { input.with_extension(extension) }
 }
 
+/// Writes what has been derived from the inputs alone.
 pub fn write(path: &Path, bytes: &[u8]) -> Result<()> {
-    Output::new(path)?.write(bytes)
+    Output { is_derived: true, ..Output::new(path)? }.write(bytes)
 }
 
 impl<'a> Output<'a> {
     /// Refuses an input, and a file that is write-protected.
     pub fn new(path: &'a Path) -> Result<Self> {
         if path == STANDARD_STREAM {
-            return Ok(Output { path, destination: Destination::StandardOutput });
+            return Ok(Output { path, destination: Destination::StandardOutput, is_derived: false });
         }
         if let Some(input) = input_at(path) {
             return Err(Diagnostic::error("the output would replace it; name another file").in_file(&input));
         }
-        Ok(Output { path, destination: resolve(path).map_err(|cause| refusal(path, cause))? })
+        Ok(Output { path, destination: resolve(path).map_err(|cause| refusal(path, cause))?, is_derived: false })
     }
 
     /// Whether writing both would lose one.
@@ -68,7 +71,7 @@ impl<'a> Output<'a> {
             }
             // A new file would leave the other names with the old one.
             Destination::File(path, Some(old)) if has_other_names(old) => fs::write(path, bytes),
-            Destination::File(path, old) => replace(path, old.as_deref(), bytes),
+            Destination::File(path, old) => replace(path, old.as_deref(), bytes, self.is_derived),
         }
         .map_err(|cause| refusal(self.path, cause))
     }
@@ -109,7 +112,7 @@ fn resolve(path: &Path) -> io::Result<Destination> {
 }
 
 /// Writes a whole file or none of it: a failure leaves an older one as it was.
-fn replace(path: &Path, old: Option<&Metadata>, bytes: &[u8]) -> io::Result<()> {
+fn replace(path: &Path, old: Option<&Metadata>, bytes: &[u8], is_derived: bool) -> io::Result<()> {
     // Created like any other file, since a temporary one would be readable by its owner alone.
     let mut file = tempfile::Builder::new().make_in(path.parent().unwrap_or(path), |path| File::create_new(path))?;
     if let Some(old) = old {
@@ -117,8 +120,23 @@ fn replace(path: &Path, old: Option<&Metadata>, bytes: &[u8]) -> io::Result<()> 
         file.as_file().set_permissions(old.permissions())?;
     }
     file.as_file_mut().write_all(bytes)?;
-    file.persist(path)?;
+    // Dropping the temporary name then removes the old file.
+    if !(is_derived && old.is_some() && exchange(file.path(), path)) {
+        file.persist(path)?;
+    }
     Ok(())
+}
+
+/// Swaps two files at once, if the system can. Renaming one over the other makes ext4 start to write it to disk, which takes
+/// an eighth of a small compilation's time.
+fn exchange(first: &Path, second: &Path) -> bool {
+    cfg_select! {
+        target_os = "linux" => {
+            use rustix::fs::{CWD, RenameFlags, renameat_with};
+            renameat_with(CWD, first, CWD, second, RenameFlags::EXCHANGE).is_ok()
+        }
+        _ => false,
+    }
 }
 
 #[cfg(unix)]

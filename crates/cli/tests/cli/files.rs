@@ -21,6 +21,14 @@ fn a_failure_leaves_the_old_output_and_nothing_else() {
 }
 
 #[test]
+fn a_new_output_leaves_nothing_of_the_old_one() {
+    let folder = Folder::with(&[("a.s", "s_endpgm"), ("out", "old")]);
+    folder.succeed("asm a.s --mcpu gfx900 --emit obj -o out");
+    assert!(folder.read("out").starts_with(b"\x7fELF"));
+    assert_eq!(std::fs::read_dir(&folder.0).unwrap().count(), 2);
+}
+
+#[test]
 fn faults_name_their_file_and_a_wrong_command_line_is_told_apart() {
     let folder = Folder::with(&[("a.s", "s_endpgm"), ("cut.o", "\x7fELF\x02\x01")]);
     let cases = [

@@ -66,7 +66,9 @@ fn main() -> ExitCode {
     // The simulator counts on zeroed memory that costs nothing until it is touched.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     if std::env::args_os().nth(1).is_some_and(|command| command != "run") {
-        heap::prefer_huge_pages();
+        // The first file that is named is the input. Parsing the words would already need the heap.
+        let input = std::env::args_os().skip(2).find_map(|word| std::fs::metadata(word).ok());
+        heap::prepare(input.filter(std::fs::Metadata::is_file).map(|file| file.len()));
     }
     let outcome = match Command::parse_from(std::env::args_os().map(options::respell)) {
         Command::Compile(arguments) => commands::compile::run(&arguments),

@@ -34,8 +34,10 @@ impl<'a> Arguments<'a> for Words<'a> {
     }
 
     fn string(&mut self) -> Option<&'a [u8]> {
+        // Triton sends no zero after a message, so one that fills its words just ends.
         let string = until_zero(self.0);
-        self.0.split_off(..(string.len() + 1).next_multiple_of(8)).and(Some(string))
+        let words = self.0.split_off(..(string.len() + 1).next_multiple_of(8).min(self.0.len()))?;
+        (!words.is_empty()).then_some(string)
     }
 }
 
@@ -134,4 +136,10 @@ fn print_opencl_record(records: &mut &[u8], formats: &FxHashMap<u64, Layout>, di
     let bytes = records.split_off(..sizes.iter().sum())?;
     dispatch.print(Stream::Output, &format(text.as_bytes(), &mut Sized { bytes, sizes }));
     Some(())
+}
+
+#[test]
+fn a_string_ends_at_a_zero_or_with_the_message() {
+    let mut words = Words(b"eight in\0\0\0\0\0\0\0\0the last");
+    assert_eq!([words.string(), words.string(), words.string()], [Some(&b"eight in"[..]), Some(b"the last"), None]);
 }

@@ -15,44 +15,42 @@ fn kernel(body: &str) -> String {
     )
 }
 
-/// Lane `id` leaves by exit `id % exits` on trip `id / exits`.
-fn loop_with_exits(exits: usize) -> String {
-    let mut text = String::from("  br label %b0\n");
+/// A loop in which `%cN` holds for lane `id` at `N = id % exits` on trip `id / exits`. `leave` gives what follows that test,
+/// from `N` and the block where the loop goes on.
+fn counting_loop(entry: &str, exits: usize, leave: impl Fn(usize, &str) -> String) -> String {
+    let mut text = format!("{entry}  br label %b0\n");
     for at in 0..exits {
         let start = if at == 0 { "  %base = phi i32 [0, %entry], [%next, %latch]\n" } else { "" };
         let onward = if at + 1 == exits { "latch".into() } else { format!("b{}", at + 1) };
-        write!(
-            text,
-            "b{at}:\n{start}  %n{at} = add i32 %base, {at}\n  %c{at} = icmp eq i32 %n{at}, %id
-  br i1 %c{at}, label %x{at}, label %{onward}
-x{at}:\n  %m{at} = mul i32 %n{at}, {at}\n  store volatile i32 %m{at}, ptr addrspace(1) %place\n  br label %end\n"
-        )
-        .unwrap();
+        write!(text, "b{at}:\n{start}  %n{at} = add i32 %base, {at}\n  %c{at} = icmp eq i32 %n{at}, %id\n").unwrap();
+        text += &leave(at, &onward);
     }
     write!(text, "latch:\n  %next = add i32 %base, {exits}\n  br label %b0\nend:\n  ret void\n").unwrap();
     kernel(&text)
 }
 
+/// Lane `id` leaves by exit `id % exits` on trip `id / exits`.
+fn loop_with_exits(exits: usize) -> String {
+    counting_loop("", exits, |at, onward| {
+        format!(
+            "  br i1 %c{at}, label %x{at}, label %{onward}
+x{at}:\n  %m{at} = mul i32 %n{at}, {at}\n  store volatile i32 %m{at}, ptr addrspace(1) %place\n  br label %end\n"
+        )
+    })
+}
+
 /// The same, but two edges lead to each exit, whose tail has a loop and leaves by a branch. It adds `id % 3 + 1`.
 fn loop_with_long_tails(exits: usize) -> String {
-    let mut text = String::from("  %trips = urem i32 %id, 3\n  %odd = trunc i32 %id to i1\n  br label %b0\n");
-    for at in 0..exits {
-        let start = if at == 0 { "  %base = phi i32 [0, %entry], [%next, %latch]\n" } else { "" };
-        let onward = if at + 1 == exits { "latch".into() } else { format!("b{}", at + 1) };
-        write!(
-            text,
-            "b{at}:\n{start}  %n{at} = add i32 %base, {at}\n  %c{at} = icmp eq i32 %n{at}, %id
-  %d{at} = and i1 %c{at}, %odd\n  br i1 %d{at}, label %x{at}, label %even{at}
+    counting_loop("  %trips = urem i32 %id, 3\n  %odd = trunc i32 %id to i1\n", exits, |at, onward| {
+        format!(
+            "  %d{at} = and i1 %c{at}, %odd\n  br i1 %d{at}, label %x{at}, label %even{at}
 even{at}:\n  br i1 %c{at}, label %x{at}, label %{onward}
 x{at}:\n  %m{at} = mul i32 %n{at}, {at}\n  br label %round{at}
 round{at}:\n  %i{at} = phi i32 [0, %x{at}], [%j{at}, %round{at}]\n  %j{at} = add i32 %i{at}, 1
   %s{at} = add i32 %m{at}, %j{at}\n  store volatile i32 %s{at}, ptr addrspace(1) %place
   %more{at} = icmp ult i32 %i{at}, %trips\n  br i1 %more{at}, label %round{at}, label %end\n"
         )
-        .unwrap();
-    }
-    write!(text, "latch:\n  %next = add i32 %base, {exits}\n  br label %b0\nend:\n  ret void\n").unwrap();
-    kernel(&text)
+    })
 }
 
 /// Each case adds its number to a sum, and falls into the next. Lane `id` starts at the case with that value.

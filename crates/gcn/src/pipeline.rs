@@ -5,7 +5,7 @@ use crate::allocate::{Allocator, Usage, loosen_pairs};
 use crate::assembly::{Assembly, Surroundings};
 use crate::dead_code::DeadCode;
 use crate::finish::{Code, Finished, Finisher};
-use crate::machine::{Function, Instruction, Kind, Pseudo};
+use crate::machine::{Function, Instruction, Kind, Packed, Pseudo};
 use crate::pixels;
 use crate::schedule::Scheduler;
 use crate::select::{Subject, select, spell_out_indexed_move};
@@ -68,14 +68,14 @@ impl Pipeline {
         let mut spell_out = |instruction: &Instruction, inst: Inst, operands: &[RegRange], code: &mut Code| {
             let (Kind::Pseudo(pseudo), origin) = (instruction.kind, instruction.origin) else { return Ok(()) };
             match pseudo {
-                Pseudo::FunctionAddress { id, through_table } => {
+                Pseudo::FunctionAddress { id: Packed(id), through_table } => {
                     code.push_symbol_address(operands[0].first, Symbol::Function(id), through_table, origin, target);
                 }
-                Pseudo::GlobalAddress { id, through_table } => {
+                Pseudo::GlobalAddress { id: Packed(id), through_table } => {
                     code.push_symbol_address(operands[0].first, Symbol::Global(id), through_table, origin, target);
                 }
                 Pseudo::IndexedMove { .. } => spell_out_indexed_move(operands, origin, target, code),
-                Pseudo::InlineAsm(index) => {
+                Pseudo::InlineAsm(Packed(index)) => {
                     let around = Surroundings { module, target, scope: self.scope.as_mut(), labels: &mut labels };
                     assembly[index as usize].spell_out(operands, origin, around, code)?
                 }

@@ -66,7 +66,7 @@ impl Checker<'_> {
 
     fn run_block(&self, block: BlockId, graph: Graph, state: &mut State) -> Result<(), Error> {
         let function = self.function;
-        let mentions = |span: crate::machine::Span| {
+        let mentions = |span: crate::machine::Mentions| {
             span.range().map(|at| (at, function.mentions[at].vreg)).filter(|it| function.banks[it.1].graph() == graph)
         };
         for (gap, instruction) in (self.liveness.first_gap(block)..).zip(function.instructions_of(block)) {

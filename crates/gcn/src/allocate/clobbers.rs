@@ -35,7 +35,7 @@ pub fn reserve_clobbered(function: &mut Function, abi: &Abi, target: &Target) ->
             |it: &Mention| it.fixed().is_none_or(|reg| operands[bank_of(reg) as usize].contains(number(reg)));
         let definitions = &mut function.mentions[instruction.definitions.range()];
         definitions.sort_by_key(|it| !is_needed(it));
-        instruction.definitions.end = instruction.definitions.start + definitions.partition_point(is_needed) as u32;
+        instruction.definitions = instruction.definitions.first(definitions.partition_point(is_needed));
     }
     reserved
 }

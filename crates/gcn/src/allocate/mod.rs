@@ -32,7 +32,7 @@ pub use pairs::loosen_pairs;
 
 use crate::abi::Abi;
 use crate::finish::Code;
-use crate::machine::{Bank, Constraint, Function, Instruction, Kind, Mention, Place, Span, Vreg};
+use crate::machine::{Bank, Constraint, Function, Instruction, Kind, Mention, Mentions, Place, Vreg};
 use assign::{Assignment, Inputs};
 use coalesce::{Coalescer, Coalescing};
 use colour::{Colourer, Colouring};
@@ -148,14 +148,14 @@ impl Allocator {
     }
 }
 
-fn add_mentions(function: &mut Function, mentions: impl Iterator<Item = Mention>) -> Span {
+fn add_mentions(function: &mut Function, mentions: impl Iterator<Item = Mention>) -> Mentions {
     let start = function.mentions.len();
     // Few are added to many, so doubling the pool would waste most of it.
     if function.mentions.capacity() - start < mentions.size_hint().0 {
         function.mentions.reserve_exact(mentions.size_hint().0 + start / 4);
     }
     function.mentions.extend(mentions);
-    Span::new(start..function.mentions.len())
+    Mentions::new(start..function.mentions.len())
 }
 
 /// A [`Kind::Copy`] of each pair's second to its first. The results are one operand, so they stay side by side.
@@ -185,7 +185,7 @@ fn plain_instruction(function: &mut Function, inst: Inst, result: Vreg, origin: 
         kind: Kind::Real,
         inst: function.side_table.pack(&inst),
         definitions,
-        uses: Span::default(),
+        uses: Mentions::default(),
         pinned: false,
         access: None.into(),
         origin,

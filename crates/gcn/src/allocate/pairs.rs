@@ -6,7 +6,7 @@
 
 use super::add_mentions;
 use super::demand::operands;
-use crate::machine::{Bank, Function, Insertion, Instruction, Kind, Mention, Place, Span, Vreg};
+use crate::machine::{Bank, Function, Insertion, Instruction, Kind, Mention, Place, Vreg};
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 use wavelift_isa::{CompactInst, Feature, Form, Inst, Op, Reg, SideTable, Slot, Target, op};
@@ -140,7 +140,7 @@ fn keep_packed(
     function.side_table.set_high_halves(&mut inst, high_halves);
     // No source has more dwords than it had, so they take the place of the old ones.
     function.mentions[instruction.uses.range()][..count].copy_from_slice(&uses[..count]);
-    let uses = Span { end: instruction.uses.start + count as u32, ..instruction.uses };
+    let uses = instruction.uses.first(count);
     Instruction { inst, uses, ..*instruction }
 }
 

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::abi::{Budget, Needs};
-use crate::machine::{Block, BlockId, Condition, Exit, Incoming, Phi};
+use crate::machine::{Block, BlockId, Condition, Exit, Incoming, Phi, Span};
 use crate::schedule::Scheduler;
 use cranelift_entity::EntityRef;
 use fastrand::Rng;

@@ -1,7 +1,7 @@
 //! `s_delay_alu`, from GFX11 on: tells the sequencer that an instruction needs a recent result, so that it runs
 //! another wave rather than stall the ALU. It is a hint, so this follows the lines in order and ignores branches.
 
-use super::line::Line;
+use super::line::{LineView, Lines};
 use wavelift_isa::pipeline::{Class, Step, scalar_mask};
 use wavelift_isa::{SideTable, Target};
 
@@ -32,12 +32,12 @@ impl<const COUNT: usize> Latest<COUNT> {
 
     /// The newest one that is not ready and feeds the user: how far back it is, and when it will be ready.
     #[inline(always)]
-    fn awaited(&self, lines: &[Line], user: Step, now: u32) -> Option<(u16, u32)> {
+    fn awaited(&self, lines: &Lines, user: Step, now: u32) -> Option<(u16, u32)> {
         let scalars = user.scalars_read() & !scalar_mask::EXEC;
         let feeds =
-            |line: &Line| line.footprint.scalar_writes & scalars != 0 || line.step(user.table).feeds_vector(user);
+            |line: LineView| line.footprint.scalar_writes & scalars != 0 || line.step(user.table).feeds_vector(user);
         let mut unready = self.0.iter().zip(0..).take_while(|((_, ready), _)| *ready > now);
-        unready.find(|((line, _), _)| feeds(&lines[*line as usize])).map(|(&(_, ready), back)| (back, ready))
+        unready.find(|((line, _), _)| feeds(lines.at(*line as usize))).map(|(&(_, ready), back)| (back, ready))
     }
 }
 
@@ -56,8 +56,7 @@ impl Delays {
 
     /// Issues a line, and gives the immediate of the hint that it wants, or zero.
     #[inline]
-    pub fn issue(&mut self, lines: &[Line], index: usize, table: &SideTable, target: &Target) -> u16 {
-        let line = &lines[index];
+    pub fn issue(&mut self, line: LineView, index: usize, lines: &Lines, table: &SideTable, target: &Target) -> u16 {
         if line.has_prefix() || line.is(Class::VECTOR_TRANSFER) {
             // These wait for longer than any result takes.
             self.now += LONGEST_LATENCY;

@@ -1,7 +1,8 @@
 //! Encodes the lines, with the clause and delay hints that depend on exactly which instructions are neighbours.
 
 use super::delays::{self, Delays};
-use super::line::{Line, Listing};
+use super::line::{Line, LineView, Lines};
+use super::listing::Listing;
 use super::{Finished, Fixup, FixupKind};
 use crate::machine::Kind;
 use std::fmt::Display;
@@ -93,17 +94,17 @@ impl Emitter<'_> {
         4 * self.dwords.len() as u32
     }
 
-    fn write(&mut self, lines: &[Line], offsets: &mut Vec<u32>) -> Result<(), Error> {
+    fn write(&mut self, lines: &Lines, offsets: &mut Vec<u32>) -> Result<(), Error> {
         let has_clauses = self.target.has_op(op::S_CLAUSE);
         let mut clause_end = 0;
         offsets.resize(lines.len(), 0);
-        for (index, (line, offset)) in lines.iter().zip(offsets).enumerate() {
+        for (index, (line, offset)) in lines.view(0..lines.len()).zip(offsets).enumerate() {
             *offset = self.offset();
             if line.is_target || line.is(Class::BRANCH) {
                 self.open_hint = None;
             }
             if line.has_prefix() {
-                self.put_prefix(line)?;
+                self.put_prefix(&line)?;
             }
             if !line.kind.has_instruction() {
                 if let Kind::Data(dword) = line.kind {
@@ -112,14 +113,15 @@ impl Emitter<'_> {
                 }
                 continue;
             }
-            let hint = self.delays.as_mut().map_or(0, |delays| delays.issue(lines, index, self.table, self.target));
+            let hint =
+                self.delays.as_mut().map_or(0, |delays| delays.issue(line, index, lines, self.table, self.target));
             if !line.is_real() {
-                self.put_unmovable(line, index)?;
+                self.put_unmovable(&line, index)?;
                 continue;
             }
             self.hint(hint, line.origin)?;
             if line.is(Class::SMEM | Class::VMEM) && has_clauses && index >= clause_end {
-                clause_end = index + self.open_clause(&lines[index..])?;
+                clause_end = index + self.open_clause(lines, index)?;
             }
             self.put_inline(&line.inst, line.origin)?;
         }
@@ -139,10 +141,10 @@ impl Emitter<'_> {
 
     /// Gives the count of lines that need not be asked again.
     #[inline(never)]
-    fn open_clause(&mut self, lines: &[Line]) -> Result<usize, Error> {
-        let (members, length) = clause(lines, self.table, self.target);
+    fn open_clause(&mut self, lines: &Lines, first: usize) -> Result<usize, Error> {
+        let (members, length) = clause(lines, first, self.table, self.target);
         if members > 1 {
-            self.put(&CompactInst::with_simm16(op::S_CLAUSE, members as u16 - 1), lines[0].origin)?;
+            self.put(&CompactInst::with_simm16(op::S_CLAUSE, members as u16 - 1), lines[first].origin)?;
         }
         Ok(length)
     }
@@ -265,10 +267,10 @@ fn pad(line: &mut Line) {
 }
 
 /// How many memory instructions from the first on can form a clause, and how many lines they take.
-fn clause(lines: &[Line], table: &SideTable, target: &Target) -> (usize, usize) {
-    let kind = clause_kind(&lines[0], target);
+fn clause(lines: &Lines, first: usize, table: &SideTable, target: &Target) -> (usize, usize) {
+    let kind = clause_kind(lines.at(first), target);
     let (mut members, mut length, mut reads) = (0, 1, RegSet::default());
-    for (index, line) in lines.iter().enumerate() {
+    for (index, line) in lines.view(first..lines.len()).enumerate() {
         if members == LONGEST_CLAUSE || index > 0 && (line.is_target || line.has_prefix()) {
             break;
         }
@@ -290,7 +292,7 @@ fn clause(lines: &[Line], table: &SideTable, target: &Target) -> (usize, usize) 
 }
 
 /// What the members of a clause have in common: their path, their kind of access, and whether they sample.
-fn clause_kind(line: &Line, target: &Target) -> Option<(Category, Access, bool)> {
+fn clause_kind(line: LineView, target: &Target) -> Option<(Category, Access, bool)> {
     let info = line.inst.op.info();
     let path = match info.category {
         _ if !line.is_real() => return None,

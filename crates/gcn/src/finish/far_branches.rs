@@ -1,6 +1,7 @@
 //! Branch relaxation: replaces each branch that its 16 bits do not reach by a jump through the spare pair of SGPRs.
 
-use super::line::{Line, Listing};
+use super::line::Line;
+use super::listing::Listing;
 use crate::machine::Kind;
 use wavelift_ir::Error;
 use wavelift_isa::{CompactInst, Feature, Op, Reg, Slot, Target, op};
@@ -55,8 +56,7 @@ pub(super) fn expand(listing: &mut Listing, spare_pair: Option<Reg>, target: &Ta
         }
     }
     // The lines move apart where they are, from the last one on, since a copy of them all would be large.
-    listing.lines.reserve_exact(added);
-    listing.lines.resize(count + added, listing.lines[count - 1]);
+    listing.lines.lengthen(added);
     let mut end = count;
     for (index, jump) in jumps.into_iter().rev() {
         let origin = listing.lines[index].origin;
@@ -66,7 +66,7 @@ pub(super) fn expand(listing: &mut Listing, spare_pair: Option<Reg>, target: &Ta
         }
         end = index;
     }
-    for line in &mut listing.lines {
+    for line in listing.lines.iter_mut() {
         line.is_target = false;
         if let Kind::Branch(named) | Kind::Distance { to: named, .. } | Kind::LoopEntry(named) = &mut line.kind {
             *named = new_index[*named as usize] as u32;

@@ -3,7 +3,8 @@
 //! Jump threading takes an edge to an empty block straight to where that leads, a jump to the next block is dropped,
 //! and a condition is inverted to fall through.
 
-use super::line::{Line, Listing};
+use super::line::Lines;
+use super::listing::Listing;
 use super::shrink::shrink;
 use super::{Code, Item};
 use crate::machine::{Condition, Exit, Kind};
@@ -101,8 +102,7 @@ impl Layout {
     }
 
     fn write_lines(&mut self, code: &Code, listing: &mut Listing, encoder: &mut Encoder, target: &Target) {
-        listing.clear();
-        listing.lines.reserve(code.items.len() + 3 * code.blocks.len() + 2);
+        listing.restart(code.items.len() + 3 * code.blocks.len() + 2);
         self.branches.clear();
         let mut assembly = AssemblyLabels::default();
         let mut origin = code.items.first().map_or(Origin::default(), |item| item.origin);
@@ -124,7 +124,7 @@ impl Layout {
                 kind => line.kind = assembly.kind_of(kind, index),
             });
             if listing.reads_m0() {
-                mark_indexed_moves(&mut listing.lines[first..]);
+                mark_indexed_moves(&mut listing.lines, first);
             }
             origin = items.last().map_or(origin, |item| item.origin);
             let next = (position + 1..).find(|&next| self.places[next].is_reached).unwrap_or_default();
@@ -178,14 +178,15 @@ fn branches(way: Way, next: usize) -> [Option<(Op, usize)>; 2] {
     }
 }
 
-/// Which register an indexed move reads or writes is known only when it runs.
-fn mark_indexed_moves(block: &mut [Line]) {
+/// Which register an indexed move reads or writes is known only when it runs. The block starts at `first`.
+fn mark_indexed_moves(lines: &mut Lines, first: usize) {
     let mut is_indexed = false;
-    for line in block {
+    for index in first..lines.len() {
+        let line = lines.at(index);
         is_indexed = (is_indexed || line.inst.op == op::S_SET_GPR_IDX_ON) && line.inst.op != op::S_SET_GPR_IDX_OFF;
         if (is_indexed || matches!(line.inst.op, op::V_MOVRELS_B32 | op::V_MOVRELD_B32)) && line.is(Class::VALU) {
-            line.kind = Kind::Fixed;
-            line.footprint.index_vgprs();
+            lines[index].kind = Kind::Fixed;
+            lines.footprint_mut(index).index_vgprs();
         }
     }
 }

@@ -1,17 +1,16 @@
-//! The function as one list of lines. The passes note what must go before a line, and move nothing to make room.
+//! An instruction after allocation, and the list of them. Their footprints lie in a side table.
 
-use super::{Item, RegisterUse, errata};
+use super::Item;
 use crate::machine::Kind;
-use std::fmt::Write;
+use std::ops::{Deref, DerefMut, Range};
 use wavelift_ir::Origin;
-use wavelift_isa::pipeline::{Class, DEALLOC_VGPRS, Footprint, Graph, Remedy, Step, Transfer, Wait, scalar_mask};
-use wavelift_isa::{CompactInst, Reg, SideTable, Target, op};
+use wavelift_isa::pipeline::{Class, DEALLOC_VGPRS, Footprint, Remedy, Step, Transfer, Wait};
+use wavelift_isa::{CompactInst, SideTable, Target, op};
 
-/// An instruction, with what the last passes have found out about it.
+/// An instruction, with what the last passes have settled about it.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Line {
     pub inst: CompactInst,
-    pub footprint: Footprint,
     pub kind: Kind,
     pub origin: Origin,
     /// A branch may come here.
@@ -24,6 +23,8 @@ pub(super) struct Line {
     pub deallocates: bool,
 }
 
+const _: () = assert!(size_of::<Line>() <= 64);
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Mobility {
     Pinned,
@@ -35,51 +36,24 @@ pub(super) enum Mobility {
     OddHalf,
 }
 
-const _: () = assert!(size_of::<Line>() <= 128);
-
 impl Line {
-    /// Without its footprint.
     #[inline(always)]
-    fn blank(&Item { inst, kind, origin }: &Item) -> Line {
-        let (footprint, wait, remedy) = Default::default();
-        Line {
-            inst,
-            footprint,
-            kind,
-            origin,
-            is_target: false,
-            mobility: Mobility::Pinned,
-            wait,
-            remedy,
-            deallocates: false,
-        }
+    fn new(&Item { inst, kind, origin }: &Item) -> Line {
+        let (wait, remedy) = Default::default();
+        Line { inst, kind, origin, is_target: false, mobility: Mobility::Pinned, wait, remedy, deallocates: false }
     }
 
+    /// `footprint` must be empty.
     #[inline(always)]
-    fn find_footprint(&mut self, table: &SideTable, target: &Target) {
+    fn find_footprint(&self, footprint: &mut Footprint, table: &SideTable, target: &Target) {
         if self.kind.has_instruction() {
-            self.footprint.fill_in(&self.inst, table, target);
+            footprint.fill_in(&self.inst, table, target);
         }
-    }
-
-    /// Leaves an empty line, so that no index changes.
-    pub fn remove(&mut self) {
-        (self.kind, self.footprint, self.mobility) = (Kind::Empty, Footprint::default(), Mobility::Empty);
-    }
-
-    #[inline]
-    pub fn is(&self, class: Class) -> bool {
-        self.footprint.class.intersects(class)
     }
 
     #[inline]
     pub fn is_real(&self) -> bool {
         matches!(self.kind, Kind::Real)
-    }
-
-    #[inline]
-    pub fn step<'a>(&'a self, table: &'a SideTable) -> Step<'a> {
-        Step { inst: &self.inst, footprint: &self.footprint, table }
     }
 
     #[inline]
@@ -108,25 +82,80 @@ impl Line {
     }
 }
 
-/// The last line has no instruction, and is where the wave goes on if it falls off the end.
-#[derive(Debug, Default)]
-pub(super) struct Listing {
-    pub lines: Vec<Line>,
-    pub table: SideTable,
-    /// The offset of each line's prefix when it was last encoded.
-    pub offsets: Vec<u32>,
-    /// The lines after which the wave may not go on to the next, in order. Some may have been removed since.
-    branches: Vec<u32>,
-    /// Of all lines together.
-    footprint: Footprint,
-    uses_flat_scratch: bool,
+/// A line together with its footprint.
+#[derive(Clone, Copy)]
+pub(super) struct LineView<'a> {
+    line: &'a Line,
+    pub footprint: &'a Footprint,
 }
 
-impl Listing {
-    pub fn clear(&mut self) {
+impl Deref for LineView<'_> {
+    type Target = Line;
+
+    #[inline]
+    fn deref(&self) -> &Line {
+        self.line
+    }
+}
+
+impl<'a> LineView<'a> {
+    #[inline]
+    pub fn is(self, class: Class) -> bool {
+        self.footprint.class.intersects(class)
+    }
+
+    #[inline]
+    pub fn step(self, table: &'a SideTable) -> Step<'a> {
+        Step { inst: &self.line.inst, footprint: self.footprint, table }
+    }
+}
+
+/// Indexing gives the lines alone.
+#[derive(Debug, Default)]
+pub(super) struct Lines {
+    lines: Vec<Line>,
+    footprints: Vec<Footprint>,
+}
+
+impl Deref for Lines {
+    type Target = [Line];
+
+    #[inline]
+    fn deref(&self) -> &[Line] {
+        &self.lines
+    }
+}
+
+impl DerefMut for Lines {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut [Line] {
+        &mut self.lines
+    }
+}
+
+impl Lines {
+    #[inline]
+    pub fn at(&self, index: usize) -> LineView<'_> {
+        LineView { line: &self.lines[index], footprint: &self.footprints[index] }
+    }
+
+    #[inline]
+    pub fn view(&self, range: Range<usize>) -> impl DoubleEndedIterator<Item = LineView<'_>> + ExactSizeIterator {
+        let both = self.lines[range.clone()].iter().zip(&self.footprints[range]);
+        both.map(|(line, footprint)| LineView { line, footprint })
+    }
+
+    #[inline]
+    pub fn footprint_mut(&mut self, index: usize) -> &mut Footprint {
+        &mut self.footprints[index]
+    }
+
+    /// Empties the list, and makes room for so many lines.
+    pub fn restart(&mut self, count: usize) {
         self.lines.clear();
-        self.branches.clear();
-        (self.footprint, self.uses_flat_scratch) = Default::default();
+        self.footprints.clear();
+        self.lines.reserve(count);
+        self.footprints.reserve(count);
     }
 
     /// Adds a line for each item, which `prepare` may change first. That is told the line's index.
@@ -134,105 +163,52 @@ impl Listing {
     pub fn extend(
         &mut self,
         items: &[Item],
+        table: &mut SideTable,
         target: &Target,
         mut prepare: impl FnMut(&mut Line, usize, &mut SideTable),
     ) {
         let first = self.lines.len();
-        self.lines.extend(items.iter().map(Line::blank));
-        for (index, line) in (first..).zip(&mut self.lines[first..]) {
-            prepare(line, index, &mut self.table);
-            line.find_footprint(&self.table, target);
-        }
-        self.take_stock(first, target);
-    }
-
-    /// Notes what the lines from `first` on use, and where they branch.
-    fn take_stock(&mut self, first: usize, target: &Target) {
-        let (lines, mut all) = (&self.lines[first..], Footprint::default());
-        lines.iter().for_each(|line| all |= &line.footprint);
-        self.footprint |= &all;
-        let is_arithmetic = |line: &Line| line.is(Class::VALU) && line.footprint.scalar_writes == 0;
-        for (index, line) in (first as u32..).zip(lines).filter(|(_, line)| !is_arithmetic(line)) {
-            self.uses_flat_scratch |= line.inst.dst[0].starts_at(Reg::FLAT_SCRATCH);
-            if line.is(Class::BRANCH) || matches!(line.kind, Kind::Branch(_)) {
-                self.branches.push(index);
-            } else if line.is(Class::DESCRIPTOR_VMEM)
-                && let Some(data) = errata::overestimated_data(&line.inst, &self.table, target)
-            {
-                self.footprint.claim(data);
-            }
+        self.lines.extend(items.iter().map(Line::new));
+        self.footprints.extend(items.iter().map(|_| Footprint::default()));
+        for (index, (line, footprint)) in
+            (first..).zip(self.lines[first..].iter_mut().zip(&mut self.footprints[first..]))
+        {
+            prepare(line, index, table);
+            line.find_footprint(footprint, table, target);
         }
     }
 
-    #[inline(never)]
-    pub fn push(&mut self, inst: &CompactInst, kind: Kind, origin: Origin, target: &Target) {
-        self.extend(&[Item { inst: *inst, kind, origin }], target, |_, _, _| {});
+    pub fn replace(&mut self, index: usize, item: &Item, table: &SideTable, target: &Target) {
+        (self.lines[index], self.footprints[index]) = (Line::new(item), Footprint::default());
+        self.lines[index].find_footprint(&mut self.footprints[index], table, target);
     }
 
-    /// Gives a line another instruction.
-    pub fn replace(&mut self, index: usize, inst: &CompactInst, kind: Kind, origin: Origin, target: &Target) {
+    /// Leaves an empty line, so that no index changes.
+    #[inline]
+    pub fn remove(&mut self, index: usize) {
         let line = &mut self.lines[index];
-        *line = Line::blank(&Item { inst: *inst, kind, origin });
-        line.find_footprint(&self.table, target);
-        self.footprint |= &line.footprint;
+        (line.kind, line.mobility, self.footprints[index]) = (Kind::Empty, Mobility::Empty, Footprint::default());
     }
 
-    /// Whether any line does.
-    pub fn reads_m0(&self) -> bool {
-        self.footprint.scalar_reads & scalar_mask::M0 != 0
+    /// Adds so many copies of the last line.
+    pub fn lengthen(&mut self, added: usize) {
+        let count = self.lines.len();
+        self.lines.reserve_exact(added);
+        self.lines.resize(count + added, self.lines[count - 1]);
+        self.footprints.reserve_exact(added);
+        self.footprints.resize(count + added, self.footprints[count - 1]);
     }
 
-    /// Sets or clears `is_target` on the lines that branches go to.
-    pub fn mark_targets(&mut self, is_target: bool) {
-        for &branch in &self.branches {
-            if let Kind::Branch(to) = self.lines[branch as usize].kind {
-                self.lines[to as usize].is_target = is_target;
-            }
-        }
+    pub fn copy_within(&mut self, from: Range<usize>, to: usize) {
+        self.lines.copy_within(from.clone(), to);
+        self.footprints.copy_within(from, to);
     }
 
-    /// For when lines have moved.
-    pub fn find_branches(&mut self) {
-        self.branches.clear();
-        self.branches.extend(
-            (0..).zip(&self.lines).filter(|(_, line)| line.transfer() != Transfer::Next).map(|(index, _)| index),
-        );
-    }
-
-    pub fn build_graph(&self, graph: &mut Graph) {
-        let transfers = self.branches.iter().map(|&index| (index as usize, self.lines[index as usize].transfer()));
-        graph.rebuild(self.lines.len(), transfers);
-    }
-
-    /// All the classes that any line has.
-    pub fn classes(&self) -> Class {
-        self.footprint.class
-    }
-
-    pub fn registers(&self) -> RegisterUse {
-        let [sgprs, vgprs, agprs] = self.footprint.register_counts();
-        RegisterUse { sgprs, vgprs, agprs, vcc: self.footprint.uses_vcc(), flat_scratch: self.uses_flat_scratch }
-    }
-
-    pub fn text(&self, target: &Target) -> String {
-        let mut text = String::new();
-        for (index, line) in self.lines.iter().enumerate() {
-            if line.is_target {
-                _ = writeln!(text, ".L{index}:");
-            }
-            line.for_each_in_prefix(target, |inst| _ = writeln!(text, "  {}", self.table.expand(inst).display(target)));
-            let inst = self.table.expand(&line.inst);
-            match line.kind {
-                Kind::Branch(to) => {
-                    text.push_str("  ");
-                    inst.print_symbolic(target, &mut text, &format!(".L{to}"));
-                    text.push('\n');
-                }
-                Kind::Data(dword) => _ = writeln!(text, "  .long {dword:#x}"),
-                kind if kind.has_instruction() => _ = writeln!(text, "  {}", inst.display(target)),
-                _ => {}
-            }
-        }
-        text
+    /// Moves a line to an earlier place. A branch that came to that place still does.
+    pub fn bring_forward(&mut self, index: usize, place: usize) {
+        let is_target = std::mem::take(&mut self.lines[place].is_target);
+        let moved = (Line { is_target, ..self.lines[index] }, self.footprints[index]);
+        self.copy_within(place..index, place + 1);
+        (self.lines[place], self.footprints[place]) = moved;
     }
 }

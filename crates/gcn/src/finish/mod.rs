@@ -7,6 +7,7 @@ mod errata;
 mod far_branches;
 mod lay_out;
 mod line;
+mod listing;
 mod reorder;
 mod shrink;
 #[cfg(test)]
@@ -18,7 +19,7 @@ mod waits;
 pub use code::{Code, Entry, Finished, Fixup, FixupKind, Item, RegisterUse};
 pub use errata::TRAP;
 
-use line::Listing;
+use listing::Listing;
 use std::cell::Cell;
 use wavelift_ir::{Error, Watch};
 use wavelift_isa::pipeline::{Graph, Hazards, Pending, RuleBook, Solver};

@@ -4,9 +4,11 @@
 //! The order that came out of scheduling is kept as far as it can be. Memory instructions never pass each other, and
 //! an instruction that would have to wait for a load is not brought forward past another load.
 
-use super::line::{Line, Listing, Mobility};
+use super::line::{LineView, Lines, Mobility};
+use super::listing::Listing;
 use super::waits::is_arithmetic;
 use crate::machine::Kind;
+use std::ops::Range;
 use wavelift_isa::pipeline::{Class, Dependences, FlatReach, Footprint, Hazards, Pending, RuleBook, Step, Wait};
 use wavelift_isa::{CompactInst, Feature, SideTable, Target};
 
@@ -15,7 +17,7 @@ const WINDOW: usize = Dependences::REACH;
 
 pub(super) fn reorder(listing: &mut Listing, book: &RuleBook, reach: FlatReach, target: &Target) {
     // The states of counters and hazards follow the lines as they stand, and ignore branches: they only guide the choice.
-    let (lines, table) = (&mut listing.lines[..], &listing.table);
+    let (lines, table) = (&mut listing.lines, &listing.table);
     let mut pass = Pass { pending: Pending::default(), reach, table, target };
     if target.has(Feature::Vopd) && target.wave_size() == 32 {
         pass.pair_all(lines);
@@ -67,15 +69,15 @@ struct Pass<'a> {
 
 impl Pass<'_> {
     #[inline]
-    fn must_wait(&self, line: &Line) -> bool {
+    fn must_wait(&self, line: LineView) -> bool {
         self.pending.blocks(line.step(self.table), self.reach, self.target)
     }
 
     /// Follows the counters over a line, and gives the wait that will be put before it.
     #[inline(always)]
-    fn issue(&mut self, line: &Line, index: usize) -> Wait {
+    fn issue(&mut self, line: LineView, index: usize) -> Wait {
         // Most lines are arithmetic on registers that nothing holds.
-        if is_arithmetic(line) && !self.pending.may_hold(&line.footprint) {
+        if is_arithmetic(line) && !self.pending.may_hold(line.footprint) {
             return Wait::NONE;
         }
         if matches!(line.kind, Kind::SoftWait) || line.is(Class::COUNTER_WAIT) {
@@ -91,19 +93,19 @@ impl Pass<'_> {
     }
 
     /// Where a line lacks wait states, puts a later one that lacks nothing in its place.
-    fn fill_all(&mut self, lines: &mut [Line], book: &RuleBook) {
+    fn fill_all(&mut self, lines: &mut Lines, book: &RuleBook) {
         let (mut hazards, table) = (Hazards::default(), self.table);
         for head in 0..lines.len() {
             let remedy =
-                |line: &Line| hazards.remedy(book, line.step(table), &|index| lines[index as usize].step(table));
-            let lacking = remedy(&lines[head]);
+                |line: LineView| hazards.remedy(book, line.step(table), &|index| lines.at(index as usize).step(table));
+            let lacking = remedy(lines.at(head));
             if !lacking.is_none() {
-                match self.find_filler(&lines[head..], |line| remedy(line).is_none()) {
-                    Some(distance) => bring_forward(&mut lines[head..=head + distance]),
+                match self.find_filler(lines, head, |line| remedy(line).is_none()) {
+                    Some(distance) => lines.bring_forward(head + distance, head),
                     None => lines[head].remedy = lacking,
                 }
             }
-            let line = &lines[head];
+            let line = lines.at(head);
             let wait = self.issue(line, head);
             if !wait.is_none() {
                 wait.for_each_instruction(self.target, |inst| hazards.pass_over(book, inst));
@@ -117,9 +119,9 @@ impl Pass<'_> {
         }
     }
 
-    fn find_filler(&self, lines: &[Line], lacks_nothing: impl Fn(&Line) -> bool) -> Option<usize> {
+    fn find_filler(&self, lines: &Lines, head: usize, lacks_nothing: impl Fn(LineView) -> bool) -> Option<usize> {
         let mut passed = Footprint::default();
-        for (distance, line) in lines.iter().enumerate().take(WINDOW) {
+        for (distance, line) in lines.view(head..lines.len().min(head + WINDOW)).enumerate() {
             match mobility(line) {
                 _ if distance > 0 && line.is_target => break,
                 Mobility::Pinned => break,
@@ -128,7 +130,7 @@ impl Pass<'_> {
             }
             let step = line.step(self.table);
             let depends = || {
-                let mut earlier = lines[..distance].iter().rev().map(|earlier| earlier.step(self.table));
+                let mut earlier = lines.view(head..head + distance).rev().map(|earlier| earlier.step(self.table));
                 passed.depends_by_scalar(&step)
                     || passed.may_depend_by_vector(&step) && earlier.any(|earlier| earlier.depends_by_vector(step))
             };
@@ -136,14 +138,15 @@ impl Pass<'_> {
             if is_work && !depends() && !self.must_wait(line) && lacks_nothing(line) {
                 return Some(distance);
             }
-            passed |= &line.footprint;
+            passed |= line.footprint;
         }
         None
     }
 
-    fn pair_all(&mut self, lines: &mut [Line]) {
-        for line in lines.iter_mut() {
-            line.mobility = match (mobility(line), line.inst.dst[0].range()) {
+    fn pair_all(&mut self, lines: &mut Lines) {
+        for index in 0..lines.len() {
+            let line = lines.at(index);
+            lines[index].mobility = match (mobility(line), line.inst.dst[0].range()) {
                 (Mobility::Movable, Some(result)) if line.inst.is_half(self.target) => {
                     [Mobility::EvenHalf, Mobility::OddHalf][usize::from(result.first.0 % 2)]
                 }
@@ -154,40 +157,41 @@ impl Pass<'_> {
         for head in 0..lines.len() {
             // Nothing moves past a pinned line or the target of a branch, so those stay where they are.
             if end == head {
-                let is_open = |line: &&Line| line.mobility != Mobility::Pinned && !line.is_target;
-                end += 1 + lines[head + 1..].iter().take_while(is_open).count();
+                let open = lines[head + 1..].iter().take_while(|it| it.mobility != Mobility::Pinned && !it.is_target);
+                end += 1 + open.count();
             }
-            while let Some(partner) = self.find_partner(&lines[head..end.min(head + WINDOW)], head, &mut window) {
+            while let Some(partner) = self.find_partner(lines, head..end.min(head + WINDOW), &mut window) {
                 if partner.sinking.is_some() {
                     window.restart(head);
                 }
-                self.pair(&mut lines[head..], partner);
+                self.pair(lines, head, partner);
             }
-            self.issue(&lines[head], head);
+            self.issue(lines.at(head), head);
         }
     }
 
-    fn pair(&self, lines: &mut [Line], Partner { distance, pair, sinking }: Partner) {
-        let second = lines[distance].footprint;
-        let first = &mut lines[0];
-        first.footprint |= &second;
+    fn pair(&self, lines: &mut Lines, head: usize, Partner { distance, pair, sinking }: Partner) {
+        let second = *lines.at(head + distance).footprint;
+        *lines.footprint_mut(head) |= &second;
+        let first = &mut lines[head];
         (first.inst, first.mobility) = (pair, Mobility::Movable);
-        lines[distance].remove();
+        lines.remove(head + distance);
         if let Some(sinking) = sinking {
-            sink(&mut lines[..distance], sinking);
+            sink(lines, head..head + distance, sinking);
         }
     }
 
-    /// A line of the window to pair with the first, whose index is `head`.
+    /// A line of the range to pair with its first.
     #[inline]
-    fn find_partner(&self, lines: &[Line], head: usize, window: &mut Window) -> Option<Partner> {
-        let wanted = match lines[0].mobility {
+    fn find_partner(&self, lines: &Lines, range: Range<usize>, window: &mut Window) -> Option<Partner> {
+        let head = range.start;
+        let wanted = match lines[head].mobility {
             Mobility::EvenHalf => Mobility::OddHalf,
             Mobility::OddHalf => Mobility::EvenHalf,
             _ => return None,
         };
-        let first = lines[0].step(self.table);
-        let last = lines.iter().rposition(|line| line.mobility == wanted)?;
+        let first = lines.at(head).step(self.table);
+        let last = lines[range].iter().rposition(|line| line.mobility == wanted)?;
         if window.end < head {
             window.restart(head);
         }
@@ -195,7 +199,7 @@ impl Pass<'_> {
         // `behind` has the lines that must stay after the first, and `ahead` those that could go before it.
         let (mut behind, mut ahead) = (Run::default(), Run::default());
         let mut first_waits = None;
-        for (distance, line) in (1..).zip(&lines[1..=last]) {
+        for (distance, line) in (1..).zip(lines.view(head + 1..head + last + 1)) {
             let step = line.step(self.table);
             let earlier = window.earlier(head + distance, step);
             behind.members <<= 1;
@@ -211,7 +215,7 @@ impl Pass<'_> {
             let mut may_wait = || {
                 !behind.has_access()
                     && !ahead.has_access()
-                    && *first_waits.get_or_insert_with(|| self.must_wait(&lines[0]))
+                    && *first_waits.get_or_insert_with(|| self.must_wait(lines.at(head)))
             };
             let is_held =
                 depends && first.feeds(step) || self.pending.may_hold(&step) && !may_wait() && self.must_wait(line);
@@ -243,7 +247,7 @@ impl Pass<'_> {
 }
 
 #[inline]
-fn mobility(line: &Line) -> Mobility {
+fn mobility(line: LineView) -> Mobility {
     let is_work = line.is(Class::VALU | Class::SALU | Class::MEMORY);
     match line.kind {
         Kind::Real if is_work && !line.is(Class::SETREG | Class::GETREG | Class::EARLY_M0) => Mobility::Movable,
@@ -262,7 +266,7 @@ struct Run {
 impl Run {
     /// Adds the line at hand.
     #[inline]
-    fn add(&mut self, line: &Line) {
+    fn add(&mut self, line: LineView) {
         self.members |= 1;
         self.class |= line.footprint.class;
     }
@@ -273,18 +277,10 @@ impl Run {
     }
 }
 
-/// Makes the last line the first. A branch that came to the first still comes to that place.
-fn bring_forward(lines: &mut [Line]) {
-    let is_target = std::mem::take(&mut lines[0].is_target);
-    let last = lines[lines.len() - 1];
-    lines.copy_within(..lines.len() - 1, 1);
-    lines[0] = Line { is_target, ..last };
-}
-
-/// Moves the lines whose bits are set behind all the others, keeping the order within both groups.
-fn sink(lines: &mut [Line], sinking: u32) {
-    let rising = (0..lines.len()).filter(|index| sinking >> index & 1 == 0);
-    for (place, index) in rising.enumerate() {
-        bring_forward(&mut lines[place..=index]);
+/// Moves the lines of the range whose bits are set behind all the others, keeping the order within both groups.
+fn sink(lines: &mut Lines, range: Range<usize>, sinking: u32) {
+    let rising = range.clone().filter(|index| sinking >> (index - range.start) & 1 == 0);
+    for (place, index) in range.clone().zip(rising) {
+        lines.bring_forward(index, place);
     }
 }

@@ -4,7 +4,8 @@
 //! With the liveness of physical scalar registers it drops writes that nothing reads, such as the first of two writes
 //! of EXEC; lets a comparison write EXEC itself; and runs a short block for no lane rather than branch over it.
 
-use super::line::{Line, Listing};
+use super::line::{LineView, Lines};
+use super::listing::Listing;
 use crate::machine::Kind;
 use wavelift_isa::pipeline::{Class, Graph, Transfer, scalar_mask};
 use wavelift_isa::{Access, CompactInst, Encoder, Feature, Operand, Reg, Slot, Target, Traits, op};
@@ -35,11 +36,11 @@ pub(super) struct Liveness {
 }
 
 impl Liveness {
-    fn solve(&mut self, lines: &[Line], graph: &Graph) -> bool {
+    fn solve(&mut self, lines: &Lines, graph: &Graph) -> bool {
         self.blocks.clear();
         self.blocks.extend(graph.blocks().map(|range| {
             let at_end = if range.end == lines.len() { PASSED_ON } else { 0 };
-            lines[range].iter().rev().fold(Block { read: at_end, ..Block::default() }, |block, line| Block {
+            lines.view(range).rev().fold(Block { read: at_end, ..Block::default() }, |block, line| Block {
                 read: live_before(line, block.read),
                 written: block.written | written(line),
                 live_in: 0,
@@ -64,7 +65,7 @@ impl Liveness {
 }
 
 #[inline]
-fn written(line: &Line) -> Scalars {
+fn written(line: LineView) -> Scalars {
     // The special registers share SCC's bit, and writing one of them leaves SCC alive.
     let is_special =
         || line.inst.dst[0].range().is_some_and(|range| range.first > Reg::EXEC_HI && range.first.is_scalar());
@@ -76,7 +77,7 @@ fn written(line: &Line) -> Scalars {
 }
 
 #[inline]
-fn live_before(line: &Line, live_after: Scalars) -> Scalars {
+fn live_before(line: LineView, live_after: Scalars) -> Scalars {
     if line.is(Class::VALU | Class::MEMORY) && line.footprint.scalar_writes == 0 {
         return live_after | line.footprint.scalar_reads;
     }
@@ -97,7 +98,7 @@ pub(super) fn tidy(
     encoder: &mut Encoder,
     target: &Target,
 ) {
-    let is_straight = graph.blocks().len() <= 2 && !listing.lines.iter().any(|line| line.is(Class::SALU_WRITES_EXEC));
+    let is_straight = graph.blocks().len() <= 2 && !listing.classes().contains(Class::SALU_WRITES_EXEC);
     if is_straight || !liveness.solve(&listing.lines, graph) {
         return;
     }
@@ -105,37 +106,37 @@ pub(super) fn tidy(
     for (number, range) in graph.blocks().enumerate().rev() {
         let mut live = liveness.live_out(graph, number);
         if let Some(skipped) = graph.successors(number).nth(1) {
-            drop_skip(&mut listing.lines[range.end - 1..], range.end - 1, liveness.blocks[skipped].live_in);
+            drop_skip(&mut listing.lines, range.end - 1, liveness.blocks[skipped].live_in);
         }
         for index in range.clone().rev() {
-            let line = &listing.lines[index];
+            let line = listing.lines.at(index);
             if line.is_real() && line.is(Class::SALU) {
                 if is_dead(line, live) {
-                    listing.lines[index].remove();
+                    listing.lines.remove(index);
                 } else if let Some(mut fused) = (index > range.start)
-                    .then(|| compare_into_exec(&listing.lines[index - 1], line, live, target))
+                    .then(|| compare_into_exec(listing.lines.at(index - 1), line, live, target))
                     .flatten()
                 {
-                    listing.lines[index].remove();
+                    listing.lines.remove(index);
                     fused.shrink(&mut listing.table, encoder, target);
                     listing.replace(index - 1, &fused, Kind::Real, listing.lines[index - 1].origin, target);
                 }
             }
-            live = live_before(&listing.lines[index], live);
+            live = live_before(listing.lines.at(index), live);
         }
         liveness.blocks[number].live_in = live;
     }
     listing.mark_targets(true);
 }
 
-fn is_dead(line: &Line, live: Scalars) -> bool {
+fn is_dead(line: LineView, live: Scalars) -> bool {
     let only_writes = line.inst.dst[0].is_some() && !line.is(Class::SETREG | Class::EARLY_M0);
     let written = written(line);
     only_writes && written != 0 && written & (live | scalar_mask::M0) == 0
 }
 
 /// A comparison gives zero for inactive lanes, so a copy of its result to EXEC is what `v_cmpx` does.
-fn compare_into_exec(compare: &Line, copy: &Line, live: Scalars, target: &Target) -> Option<CompactInst> {
+fn compare_into_exec(compare: LineView, copy: LineView, live: Scalars, target: &Target) -> Option<CompactInst> {
     let copies =
         matches!(copy.inst.op, op::S_MOV_B32 | op::S_MOV_B64) && copy.inst.dst[0] == Slot::of(Operand::exec(target));
     let is_compare = || compare.is_real() && compare.inst.op.info().traits.contains(Traits::COMPARE);
@@ -151,11 +152,13 @@ fn compare_into_exec(compare: &Line, copy: &Line, live: Scalars, target: &Target
     Some(CompactInst { op, dst: [Slot::NONE; 2], ..compare.inst })
 }
 
-/// Drops the first line, which has this index, if it branches on EXEC over a few lines that then do nothing.
-fn drop_skip(lines: &mut [Line], index: usize, live_at_target: Scalars) {
-    let (Transfer::Branch(to), op::S_CBRANCH_EXECZ) = (lines[0].transfer(), lines[0].inst.op) else { return };
-    let Some(length) = (to as usize).checked_sub(index + 1).filter(|&length| length <= 2 * SKIP_COST) else { return };
-    let cost = |line: &Line| match line.kind {
+/// Drops a line if it branches on EXEC over a few lines that then do nothing.
+fn drop_skip(lines: &mut Lines, index: usize, live_at_target: Scalars) {
+    let (Transfer::Branch(to), op::S_CBRANCH_EXECZ) = (lines[index].transfer(), lines[index].inst.op) else { return };
+    if (to as usize).checked_sub(index + 1).is_none_or(|length| length > 2 * SKIP_COST) {
+        return;
+    }
+    let cost = |line: LineView| match line.kind {
         Kind::Empty => Some(0),
         Kind::Real if line.footprint.scalar_writes & live_at_target != 0 => None,
         Kind::Real
@@ -174,7 +177,7 @@ fn drop_skip(lines: &mut [Line], index: usize, live_at_target: Scalars) {
         }
         _ => None,
     };
-    if lines[1..=length].iter().map(cost).sum::<Option<usize>>().is_some_and(|cost| cost <= SKIP_COST) {
-        lines[0].remove();
+    if lines.view(index + 1..to as usize).map(cost).sum::<Option<usize>>().is_some_and(|cost| cost <= SKIP_COST) {
+        lines.remove(index);
     }
 }

@@ -1,7 +1,7 @@
 //! Puts the cure of each hazard before the instruction that would meet it, by dataflow over the whole function.
 
 use super::Entry;
-use super::line::Listing;
+use super::listing::Listing;
 use crate::machine::Kind;
 use wavelift_isa::Target;
 use wavelift_isa::pipeline::{Graph, Hazards, Remedy, RuleBook, Solver};
@@ -21,10 +21,10 @@ pub(super) fn insert(
     if entry == Entry::Called {
         at_entry.assume_foreign_code(book);
     }
-    let (lines, table) = (&mut listing.lines[..], &listing.table);
+    let (lines, table) = (&mut listing.lines, &listing.table);
     solver.solve(graph, &at_entry, |block, hazards| {
         for index in block {
-            let line = &lines[index];
+            let line = lines.at(index);
             if hazards.ignores(book, line.footprint.class) && line.kind.has_instruction() {
                 lines[index].remedy = Remedy::default();
                 continue;
@@ -38,7 +38,7 @@ pub(super) fn insert(
             let step = line.step(table);
             let remedy = match line.kind {
                 Kind::Verbatim => Remedy::default(),
-                _ => hazards.remedy(book, step, &|index| lines[index as usize].step(table)),
+                _ => hazards.remedy(book, step, &|index| lines.at(index as usize).step(table)),
             };
             if !remedy.is_none() {
                 remedy.for_each_instruction(&line.inst, target, |inst| hazards.pass_over(book, inst));

@@ -1,6 +1,7 @@
 //! Waits for memory as late and as weakly as each use allows, by dataflow over the whole function.
 
-use super::line::{Line, Listing};
+use super::line::{LineView, Lines};
+use super::listing::Listing;
 use super::{Code, Entry};
 use crate::machine::{Async, Kind};
 use wavelift_isa::pipeline::{
@@ -20,15 +21,15 @@ pub(super) fn insert(listing: &mut Listing, code: &Code, graph: &Graph, solver: 
     if code.entry == Entry::Called {
         entry.return_from_call(target);
     }
-    let lines = &mut listing.lines[..];
+    let lines = &mut listing.lines;
     solver.solve(graph, &entry, |block, pending| {
         // A soft wait joins the wait of the next line.
         let (mut carried, mut is_async) = (Wait::NONE, false);
         for index in block.clone() {
             // Most lines are arithmetic on registers that nothing holds.
-            let line = &mut lines[index];
-            if line.is_real() && is_arithmetic(line) && !pending.may_hold(&line.footprint) && carried.is_none() {
-                line.wait = Wait::NONE;
+            let line = lines.at(index);
+            if line.is_real() && is_arithmetic(line) && !pending.may_hold(line.footprint) && carried.is_none() {
+                lines[index].wait = Wait::NONE;
                 continue;
             }
             let wait = carried.and(pass.wait_before(lines, index, pending));
@@ -40,10 +41,10 @@ pub(super) fn insert(listing: &mut Listing, code: &Code, graph: &Graph, solver: 
                 Kind::Async(Async::Load) => is_async = true,
                 Kind::Async(Async::Mark) => pending.mark(),
                 _ if is_async && loads_into_lds(&line.inst) => {
-                    pending.issue_async(line.step(pass.table), index as u32, code.flat_reach, target);
+                    pending.issue_async(lines.at(index).step(pass.table), index as u32, code.flat_reach, target);
                     is_async = false;
                 }
-                _ => pass.run(line, index, pending),
+                _ => pass.run(lines, index, pending),
             }
         }
     });
@@ -54,7 +55,7 @@ pub(super) fn insert(listing: &mut Listing, code: &Code, graph: &Graph, solver: 
 
 /// Whether it raises no counter, and waits for none.
 #[inline]
-pub(super) fn is_arithmetic(line: &Line) -> bool {
+pub(super) fn is_arithmetic(line: LineView) -> bool {
     line.is(Class::VALU | Class::SALU) && !line.is(Class::EARLY_M0)
 }
 
@@ -67,15 +68,15 @@ struct Pass<'a> {
 
 impl Pass<'_> {
     #[inline]
-    fn wait_before(&self, lines: &[Line], index: usize, pending: &Pending) -> Wait {
-        let (line, target) = (&lines[index], self.target);
+    fn wait_before(&self, lines: &Lines, index: usize, pending: &Pending) -> Wait {
+        let (line, target) = (lines.at(index), self.target);
         match line.kind {
             Kind::SoftWait => {
                 let wait = Wait::of(&line.inst, self.table, target);
                 let weakened = pending.weaken(wait, target);
                 if wait.count(Counter::Lds).is_some() { weakened.and(self.wait_for_lds(pending)) } else { weakened }
             }
-            Kind::LoopEntry(last) => self.wait_before_loop(&lines[index + 1..=last as usize], pending),
+            Kind::LoopEntry(last) => self.wait_before_loop(lines.view(index + 1..last as usize + 1), pending),
             Kind::Empty if index + 1 == lines.len() => pending.weaken(Wait::between_functions(target), target),
             // A load in a waterfall loop is cut off from its note, and so counts as an ordinary one.
             Kind::Async(Async::Wait(open)) => self.wait_for_lds_where(pending, |marks| {
@@ -100,7 +101,7 @@ impl Pass<'_> {
     }
 
     /// Accesses that take different paths to one memory do not keep their order.
-    fn wait_for_same_memory(&self, line: &Line, pending: &Pending) -> Wait {
+    fn wait_for_same_memory(&self, line: LineView, pending: &Pending) -> Wait {
         let info = line.inst.op.info();
         let mut wait = Wait::NONE;
         if line.is(Class::LDS) && info.access.is_some() || info.category == Category::Flat {
@@ -126,14 +127,14 @@ impl Pass<'_> {
     /// A wait within a loop for a load from before it would, on later rounds, wait for the loop's own work instead.
     /// So it comes before the loop, unless the loop loads the same registers again and starts other
     /// accesses before it needs them.
-    fn wait_before_loop(&self, body: &[Line], pending: &Pending) -> Wait {
+    fn wait_before_loop<'a>(&self, body: impl Iterator<Item = LineView<'a>>, pending: &Pending) -> Wait {
         if pending.holds().is_empty() {
             return Wait::NONE;
         }
         let (mut used, mut reloaded, mut used_at_once) = (RegSet::default(), RegSet::default(), None);
-        for line in body.iter().take(LOOP_LOOKAHEAD) {
+        for line in body.take(LOOP_LOOKAHEAD) {
             let is_access = line.is(Class::MEMORY);
-            if pending.may_hold(&line.footprint) {
+            if pending.may_hold(line.footprint) {
                 used.add_reads(line.step(self.table));
                 if is_access { &mut reloaded } else { &mut used }.add_writes(line.step(self.table));
             }
@@ -153,7 +154,8 @@ impl Pass<'_> {
     }
 
     #[inline]
-    fn run(&self, line: &mut Line, index: usize, pending: &mut Pending) {
+    fn run(&self, lines: &mut Lines, index: usize, pending: &mut Pending) {
+        let line = lines.at(index);
         if is_arithmetic(line) || !line.kind.has_instruction() {
             return;
         }
@@ -164,7 +166,7 @@ impl Pass<'_> {
         } else if line.inst.op == op::S_ENDPGM {
             // A store to scratch still needs the wave's share of it, which goes with the VGPRs.
             let may_reach_scratch = pending.has(Event::ScratchStore) || pending.has(Event::FlatStore);
-            line.deallocates =
+            lines[index].deallocates =
                 self.deallocates && line.kind != Kind::Verbatim && pending.has(Event::Store) && !may_reach_scratch;
         } else {
             pending.issue(line.step(self.table), index as u32, self.reach, self.target);

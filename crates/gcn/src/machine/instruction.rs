@@ -1,7 +1,9 @@
 //! Instructions, and the virtual registers that they mention.
 
-use super::{AccessId, Span, Vreg};
+use super::{AccessId, Vreg};
 use cranelift_entity::packed_option::PackedOption;
+use std::fmt;
+use std::ops::Range;
 use wavelift_ir::{FunctionId, GlobalId, Origin, Symbol};
 use wavelift_isa::{CompactInst, Implicit, Reg, op};
 
@@ -11,8 +13,8 @@ pub struct Instruction {
     /// Complete, but for the slots that mentions fill. A vector ALU operation is valid in its long form with any
     /// registers of the right banks; the short form is chosen after allocation.
     pub inst: CompactInst,
-    pub definitions: Span,
-    pub uses: Span,
+    pub definitions: Mentions,
+    pub uses: Mentions,
     /// Keeps its order with every other pinned instruction and every access to memory that is not constant:
     /// volatile and atomic accesses, fences, barriers, and whatever has an effect besides its results.
     pub pinned: bool,
@@ -21,7 +23,8 @@ pub struct Instruction {
     pub origin: Origin,
 }
 
-const _: () = assert!(size_of::<Instruction>() <= 72);
+// One cache line: the instruction, and as much again for what the passes note about it.
+const _: () = assert!(size_of::<Instruction>() == 64 && size_of::<Kind>() == 8);
 
 impl Instruction {
     /// Whether its vector results may be written in lanes that are not in EXEC.
@@ -148,7 +151,7 @@ pub enum Hint {
     /// `llvm.amdgcn.sched.barrier`.
     Barrier { passing: u16 },
     /// `llvm.amdgcn.sched.group.barrier`
-    Group { mask: u16, size: u16, pipeline: u16 },
+    Group { mask: u16, size: u16, pipeline: u8 },
     /// `llvm.amdgcn.iglp.opt`, with its strategy.
     Interleave(u8),
 }
@@ -156,9 +159,9 @@ pub enum Hint {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pseudo {
     /// The address of a function, or of its entry in the global offset table, relative to the program counter.
-    FunctionAddress { id: FunctionId, through_table: bool },
+    FunctionAddress { id: Packed<FunctionId>, through_table: bool },
     /// The same for a variable.
-    GlobalAddress { id: GlobalId, through_table: bool },
+    GlobalAddress { id: Packed<GlobalId>, through_table: bool },
     /// A vector move whose source or destination tuple is indexed by a scalar.
     IndexedMove { writes: bool },
     /// Runs its `inst` with EXEC set to the last but one of its operands, and then sets EXEC to the last.
@@ -166,15 +169,66 @@ pub enum Pseudo {
     /// Ends a pixel shader, with an empty export, if its operand has no lane. It destroys SCC.
     EndIfNone,
     /// The piece of inline assembly with this number. Nothing is scheduled across it.
-    InlineAsm(u32),
+    InlineAsm(Packed<u32>),
+}
+
+/// A dword that is aligned to two bytes, so that it fits in a [`Kind`] behind two tags.
+#[derive(Clone, Copy, PartialEq, Eq)]
+#[repr(C, packed(2))]
+pub struct Packed<T: Copy>(pub T);
+
+impl<T: Copy + fmt::Debug> fmt::Debug for Packed<T> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Packed(inner) = *self;
+        inner.fmt(out)
+    }
 }
 
 impl Pseudo {
     pub fn address_of(symbol: Symbol, through_table: bool) -> Pseudo {
         match symbol {
-            Symbol::Function(id) => Pseudo::FunctionAddress { id, through_table },
-            Symbol::Global(id) => Pseudo::GlobalAddress { id, through_table },
+            Symbol::Function(id) => Pseudo::FunctionAddress { id: Packed(id), through_table },
+            Symbol::Global(id) => Pseudo::GlobalAddress { id: Packed(id), through_table },
         }
+    }
+}
+
+/// An instruction's run of entries in the function's pool of mentions.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C, packed(2))]
+pub struct Mentions {
+    pub start: u32,
+    count: u16,
+}
+
+impl Mentions {
+    /// Only inline assembly could have more.
+    pub const MOST: usize = u16::MAX as usize;
+
+    #[inline]
+    pub fn new(range: Range<usize>) -> Self {
+        debug_assert!(range.len() <= Self::MOST);
+        Self { start: range.start as u32, count: (range.end - range.start) as u16 }
+    }
+
+    /// The first so many.
+    pub fn first(self, count: usize) -> Self {
+        Self { count: self.len().min(count) as u16, ..self }
+    }
+
+    #[inline]
+    pub fn range(self) -> Range<usize> {
+        self.start as usize..self.start as usize + self.len()
+    }
+
+    #[inline]
+    pub fn len(self) -> usize {
+        self.count.into()
+    }
+
+    #[inline]
+    pub fn is_empty(self) -> bool {
+        self.count == 0
     }
 }
 

@@ -15,7 +15,9 @@ mod instruction;
 mod print;
 
 pub use block::{Block, BlockId, Condition, Exit, Graph, Incoming, Phi};
-pub use instruction::{Async, Constraint, Hint, Instruction, Kind, Mention, Place, Pseudo, WaveRole, Widening};
+pub use instruction::{
+    Async, Constraint, Hint, Instruction, Kind, Mention, Mentions, Packed, Place, Pseudo, WaveRole, Widening,
+};
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use std::ops::Range;

@@ -59,7 +59,7 @@ impl<'a> Costs<'a> {
             Kind::Pseudo(Pseudo::InlineAsm(index)) => {
                 let mut mentions = function.definitions(instruction).iter().chain(function.uses(instruction));
                 let names_registers = mentions.any(|it| it.place == Place::Clobbered || it.fixed().is_some());
-                plain_operation(self.assembly.get(index as usize)?).filter(|_| !names_registers)
+                plain_operation(self.assembly.get(index.0 as usize)?).filter(|_| !names_registers)
             }
             _ => Some(instruction.inst.op),
         }

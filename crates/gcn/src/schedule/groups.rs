@@ -36,7 +36,7 @@ pub fn follow_groups(function: &Function, graph: &Graph, costs: &Costs, given: &
         match instruction.kind {
             Kind::Hint(Hint::Group { mask, size, pipeline }) => {
                 let kinds = Kinds::from_mask(mask);
-                groups.push(Group { kinds, size: size.into(), pipeline, end, is_optional: false });
+                groups.push(Group { kinds, size: size.into(), pipeline: pipeline.into(), end, is_optional: false });
             }
             Kind::Hint(Hint::Interleave(strategy)) if groups.is_empty() => interleave(strategy, &kinds, &mut groups),
             _ => {}

@@ -6,7 +6,7 @@
 use super::Selector;
 use super::alu::source_type;
 use super::source::Source;
-use crate::machine::{Bank, Constraint, Instruction, Kind, Mention, Place, Span};
+use crate::machine::{Bank, Constraint, Instruction, Kind, Mention, Mentions, Place};
 use wavelift_isa::{CompactInst, Feature, Form, Op, Operand, Slot, ValueType};
 
 impl Selector<'_> {
@@ -27,8 +27,8 @@ impl Selector<'_> {
         self.out.instructions.push(Instruction {
             kind: Kind::Real,
             inst,
-            definitions: Span::new(middle..self.out.mentions.len()),
-            uses: Span::new(start..middle),
+            definitions: Mentions::new(middle..self.out.mentions.len()),
+            uses: Mentions::new(start..middle),
             pinned: false,
             access: None.into(),
             origin: self.origin,

@@ -4,7 +4,7 @@
 
 use super::Selector;
 use super::source::{Part, Parts, Source, consecutive};
-use crate::machine::{AccessId, Bank, Constraint, Instruction, Kind, Mention, Place, Span, Vreg};
+use crate::machine::{AccessId, Bank, Constraint, Instruction, Kind, Mention, Mentions, Place, Vreg};
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 use wavelift_ir::Value;
@@ -117,7 +117,7 @@ impl Selector<'_> {
         extend(mentions, &draft.uses);
         let middle = mentions.len();
         extend(mentions, &draft.definitions);
-        let (uses, definitions) = (Span::new(start..middle), Span::new(middle..mentions.len()));
+        let (uses, definitions) = (Mentions::new(start..middle), Mentions::new(middle..mentions.len()));
         let Draft { kind, pinned, access, .. } = *draft;
         let inst = self.out.side_table.pack(&draft.inst);
         let opaque = !matches!(kind, Kind::Real | Kind::SoftWait | Kind::Async(_) | Kind::Hint(_) | Kind::Undefined);

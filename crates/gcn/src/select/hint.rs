@@ -11,7 +11,7 @@ impl Selector<'_> {
         let hint = match intrinsic {
             Intrinsic::SchedGroup => {
                 let size = immediate(1).try_into().unwrap_or(u16::MAX);
-                Hint::Group { mask: immediate(0) as u16, size, pipeline: immediate(2) as u16 }
+                Hint::Group { mask: immediate(0) as u16, size, pipeline: immediate(2) as u8 }
             }
             Intrinsic::Interleave => Hint::Interleave(immediate(0).try_into().unwrap_or(u8::MAX)),
             _ => Hint::Barrier { passing: immediate(0) as u16 },

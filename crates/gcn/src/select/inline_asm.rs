@@ -8,7 +8,7 @@ use super::source::{Parts, Source, consecutive};
 use crate::abi::Scratch;
 use crate::abi::call::{FRAME_POINTER, STACK_POINTER};
 use crate::assembly::{Assembly, Reach, Relay, Slot, Special};
-use crate::machine::{Bank, Constraint, Kind, Mention, Place, Pseudo, Vreg};
+use crate::machine::{Bank, Constraint, Kind, Mention, Mentions, Packed, Place, Pseudo, Vreg};
 use wavelift_ir::{Error, InlineAsm, Type, Value};
 use wavelift_isa::{Operand, Reg, RegRange, op};
 
@@ -44,7 +44,7 @@ impl Selector<'_> {
     pub(super) fn inline_assembly(&mut self, value: Value, asm: &InlineAsm) -> Result<(), Error> {
         // It may do anything to SCC, as this operation does.
         let mut draft = Draft::new(op::S_ADD_U32);
-        draft.kind = Kind::Pseudo(Pseudo::InlineAsm(self.assembly.len() as u32));
+        draft.kind = Kind::Pseudo(Pseudo::InlineAsm(Packed(self.assembly.len() as u32)));
         draft.pinned = asm.side_effects || asm.output_dwords.is_empty() || asm.constraints.contains("~{memory}");
         // Programs leave this clobber out, since LLVM seldom keeps anything in VCC for long.
         let may_name_vcc = self.module.shares_assembly || asm.template.contains("vcc");
@@ -85,6 +85,9 @@ impl Selector<'_> {
         let mut result = self.define_outputs(&mut statement);
         result.truncate(result.len() - saved_exec.map_or(0, |(_, exec)| exec.dwords.into()));
         let Statement { mut draft, outputs, slots, relays, uses, m0, .. } = statement;
+        if draft.uses.len().max(draft.definitions.len()) > Mentions::MOST {
+            return Err(Error::new(self.origin, "inline assembly: it has too many operands"));
+        }
         let assembly = Assembly { template: asm.template.clone(), slots, uses, relays, saved_exec };
         let reach = self.reach_beyond_exec(&draft, &assembly);
         if reach.reads {

@@ -16,7 +16,9 @@ use super::pairs::widen_lone_sources;
 use super::{SpellOut, Usage};
 use crate::abi::{Abi, Scratch};
 use crate::finish::{Code, Entry, Item};
-use crate::machine::{BlockId, Condition, Exit, Function, Graph, Instruction, Kind, Mention, Place, Span, Widening};
+use crate::machine::{
+    BlockId, Condition, Exit, Function, Graph, Instruction, Kind, Mention, Mentions, Place, Widening,
+};
 use cranelift_entity::EntityRef;
 use frame::Layout;
 use smallvec::SmallVec;
@@ -181,7 +183,7 @@ impl Emitter<'_> {
     }
 
     #[inline]
-    fn ranges(&self, mentions: Span) -> impl Iterator<Item = (Place, RegRange)> {
+    fn ranges(&self, mentions: Mentions) -> impl Iterator<Item = (Place, RegRange)> {
         let registers = &self.assignment.registers[mentions.range()];
         operands(&self.function.mentions[mentions.range()])
             .map(|(position, operand)| (operand[0].place, RegRange::new(registers[position], operand[0].width)))

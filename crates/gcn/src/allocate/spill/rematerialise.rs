@@ -7,7 +7,7 @@
 use crate::allocate::add_mentions;
 use crate::allocate::liveness::{Gap, Liveness};
 use crate::machine::{
-    Bank, BlockId, Constraint, Function, Graph, Incoming, Insertion, Instruction, Kind, Mention, Span, Vreg,
+    Bank, BlockId, Constraint, Function, Graph, Incoming, Insertion, Instruction, Kind, Mention, Mentions, Vreg,
 };
 use cranelift_entity::EntityRef;
 use rustc_hash::FxHashMap;
@@ -248,7 +248,8 @@ fn rewrite(function: &mut Function, liveness: &Liveness, candidates: &mut [Candi
     }
     for candidate in candidates.iter().filter(|it| it.is_chosen) {
         let original = &mut function.instructions[candidate.definition];
-        (original.kind, original.uses, original.definitions) = (Kind::Undefined, Span::default(), Span::default());
+        (original.kind, original.uses, original.definitions) =
+            (Kind::Undefined, Mentions::default(), Mentions::default());
     }
     function.insert(&added);
 }

@@ -13,7 +13,8 @@ use super::demand::{operands, tied_definition};
 use super::liveness::{Gap, Liveness};
 use super::registers::{RegisterSet, alignment, number, register};
 use crate::machine::{
-    Bank, BlockId, Constraint, Function, Graph, Incoming, Insertion, Instruction, Kind, Mention, Place, Span, Vreg,
+    Bank, BlockId, Constraint, Function, Graph, Incoming, Insertion, Instruction, Kind, Mention, Mentions, Place, Span,
+    Vreg,
 };
 use cranelift_entity::EntityRef;
 use slice::{Part, Slice};
@@ -256,7 +257,7 @@ impl Scan<'_> {
         let instruction = Instruction {
             kind,
             inst: self.function.side_table.pack(&Inst::with_operands(op::V_MOV_B32, &[Operand::reg(to, 1)], &[source])),
-            definitions: Span::default(),
+            definitions: Mentions::default(),
             uses: add_mentions(self.function, value.map(read).into_iter()),
             pinned: false,
             access: None.into(),

@@ -70,11 +70,8 @@ pub fn compile(module: &mut Module, options: &Options, observer: &Observer) -> R
         let body = module.functions[id].body.replace(Body::default()).expect("lowering leaves a body");
         Ok((body.value_count(), (id, abi, (body, facts))))
     };
-    let (jobs, module) = (lowered.into_iter().map(with_body).collect::<Result<_, Error>>()?, &*module);
+    let (jobs, module) = (lowered.into_iter().map(with_body).collect::<Result<Vec<_>, Error>>()?, &*module);
     let compile = |pipeline: &mut Pipeline, (id, abi, (body, facts))| {
-        if module.shares_assembly && pipeline.scope.is_none() {
-            pipeline.scope = Some(assembly::assemble_outside(module, target, options.runtime)?.1);
-        }
         let function = &module.functions[id];
         let mut watch = observer.watch(&function.name, function.origin);
         pipeline.select(Subject { module, function, body: &body, facts: &facts, abi: &abi, needs, target })?;
@@ -82,9 +79,12 @@ pub fn compile(module: &mut Module, options: &Options, observer: &Observer) -> R
         let (code, usage) = pipeline.finish(module, &abi, target, &mut watch)?;
         Ok(Compiled { id, abi, code, usage })
     };
+    let (object, scope) = assembly::assemble_outside(module, options)?;
     let compiled = if module.shares_assembly {
         // One pipeline carries the statements' symbols from each function to the next.
-        let mut compiled = workers::run(1, jobs, compile)?;
+        let mut pipeline = Pipeline::sharing(scope);
+        let mut compiled =
+            jobs.into_iter().map(|(_, job)| compile(&mut pipeline, job)).collect::<Result<Vec<_>, _>>()?;
         compiled.sort_by_key(|it| it.id);
         compiled
     } else {
@@ -92,7 +92,7 @@ pub fn compile(module: &mut Module, options: &Options, observer: &Observer) -> R
     };
 
     let mut watch = observer.watch_module();
-    let output = emit::emit(module, needs, &interfaces, &compiled, options)?;
+    let output = emit::emit(object, module, needs, &interfaces, &compiled, options)?;
     watch.after("emit");
     Ok(output)
 }

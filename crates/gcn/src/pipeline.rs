@@ -20,7 +20,7 @@ pub struct Pipeline {
     function: Function,
     assembly: Vec<Assembly>,
     /// What the inline assembly so far has defined, in a module that shares that.
-    pub scope: Option<Scope>,
+    scope: Option<Scope>,
     dead_code: DeadCode,
     scheduler: Scheduler,
     allocator: Allocator,
@@ -29,6 +29,11 @@ pub struct Pipeline {
 }
 
 impl Pipeline {
+    /// For a module whose assembly shares its definitions. `scope` has those from outside all functions.
+    pub fn sharing(scope: Scope) -> Self {
+        Self { scope: Some(scope), ..Self::default() }
+    }
+
     /// The only step that needs the IR.
     pub fn select(&mut self, subject: Subject) -> Result<(), Error> {
         self.assembly = select(subject, &mut self.function)?;

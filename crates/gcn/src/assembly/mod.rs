@@ -5,7 +5,7 @@ mod relay;
 mod shared;
 
 pub use relay::{Relay, Special};
-pub use shared::{assemble_outside, first_object, survey};
+pub use shared::{assemble_outside, survey};
 
 use crate::finish::{Code, FixupKind};
 use crate::machine::Kind;

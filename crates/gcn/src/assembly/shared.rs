@@ -9,8 +9,7 @@ use wavelift_asm::{Level, Scope};
 use wavelift_ir::{
     AddressSpace, Callee, Error, Global, InlineAsm, Layout, Linkage, Module, Origin, Symbol, Visibility,
 };
-use wavelift_isa::Target;
-use wavelift_object::{Abi, Object};
+use wavelift_object::Object;
 
 fn statements(module: &Module) -> impl Iterator<Item = (Origin, &InlineAsm)> {
     module.functions.values().flat_map(|function| {
@@ -80,21 +79,17 @@ fn declaration((origin, name): (Origin, &str)) -> Global {
     }
 }
 
-/// The object that the compiled code is added to. It has what the assembly outside all functions makes.
-pub fn first_object(module: &Module, options: &Options) -> Result<Object, Error> {
-    match module.assembly[..] {
-        [] => Ok(Object::new(options.target, options.runtime)),
-        _ => assemble_outside(module, &options.target, options.runtime).map(|(object, _)| object),
+/// The object that the compiled code is added to, with what the assembly outside all functions makes and defines.
+pub fn assemble_outside(module: &Module, &Options { target, runtime, .. }: &Options) -> Result<(Object, Scope), Error> {
+    if module.assembly.is_empty() {
+        return Ok((Object::new(target, runtime), Scope::default()));
     }
-}
-
-pub fn assemble_outside(module: &Module, target: &Target, runtime: Abi) -> Result<(Object, Scope), Error> {
     let lines = || module.assembly.iter().flat_map(|(origin, text)| text.split('\n').map(move |line| (*origin, line)));
     let text = lines().map(|(_, line)| line).collect::<Vec<_>>().join("\n");
-    let options = wavelift_asm::Options { abi: Some(runtime), ..wavelift_asm::Options::new(*target) };
+    let options = wavelift_asm::Options { abi: Some(runtime), ..wavelift_asm::Options::new(target) };
     let (assembly, scope) = Scope::of_file(&text, &options);
     if let Some(object) = assembly.object {
-        return Ok((Object { target: *target, abi: runtime, ..object }, scope));
+        return Ok((Object { target, abi: runtime, ..object }, scope));
     }
     let error = assembly.messages.iter().find(|message| message.level == Level::Error).expect("an error explains it");
     let origin = lines().nth((error.line as usize).saturating_sub(1)).map(|(origin, _)| origin).unwrap_or_default();

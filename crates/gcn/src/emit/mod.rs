@@ -88,6 +88,7 @@ pub fn prepare_entry_points(module: &mut Module, runtime: Runtime) -> Result<(),
 }
 
 pub fn emit(
+    object: Object,
     module: &Module,
     needs: &Needs,
     interfaces: &Interfaces,
@@ -97,7 +98,7 @@ pub fn emit(
     let (target, totals) = (&options.target, resources::totals(module, needs, compiled));
     let unknown = resources::of_unknown_callee(module, compiled, &totals);
     let is_hsa = matches!(options.runtime, Runtime::Hsa(_));
-    let (mut sections, mut kernels) = (Sections::new(module, options, compiled)?, Maps::default());
+    let (mut sections, mut kernels) = (Sections::new(object, module, options, compiled), Maps::default());
     for compiled in compiled {
         let function = &module.functions[compiled.id];
         if !function.is_entry_point() {

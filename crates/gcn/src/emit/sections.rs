@@ -64,8 +64,7 @@ pub struct Sections<'a> {
 }
 
 impl<'a> Sections<'a> {
-    pub fn new(module: &'a Module, options: &'a Options, compiled: &[Compiled]) -> Result<Self, Error> {
-        let mut object = crate::assembly::first_object(module, options)?;
+    pub fn new(mut object: elf::Object, module: &'a Module, options: &'a Options, compiled: &[Compiled]) -> Self {
         let assembled = object.symbols().map(|(id, symbol)| (symbol.name.clone(), id)).collect();
         let text = object.section_named(".text");
         object[text].align(4);
@@ -76,7 +75,7 @@ impl<'a> Sections<'a> {
             });
         object[text].data.reserve(bytes);
         let output = Output { object, text, origins: Vec::with_capacity(origins) };
-        Ok(Self {
+        Self {
             assembled,
             module,
             options,
@@ -84,7 +83,7 @@ impl<'a> Sections<'a> {
             functions: SecondaryMap::new(),
             globals: SecondaryMap::new(),
             named: Vec::new(),
-        })
+        }
     }
 
     /// The symbol, which stays undefined until something gives it a place.

@@ -149,6 +149,9 @@ impl Selector<'_> {
             Op::ICmp(predicate) if ty == Type::I32 => Some(self.scalar_integer_test(value, predicate)),
             Op::ICmp(predicate) => self.scalar_wide_test(value, predicate),
             Op::FCmp(predicate) if self.target.has(Feature::SaluFloat) => {
+                if self.is_defined(value) && !self.mode_is_constant() {
+                    return None;
+                }
                 let op = *float_row(predicate)?.get(SCALAR_FLOATS + precision(ty))?;
                 let sources = self.sources::<2>(value);
                 self.scalar(op, &sources);

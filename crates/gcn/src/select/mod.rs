@@ -126,8 +126,9 @@ struct Selector<'a> {
     assembly: Vec<Assembly>,
     reaches: Reaches,
     first_gds_access: Option<Origin>,
-    /// The place in its block after the latest barrier of the scheduler.
-    after_barrier: (Block, usize),
+    after_barrier: postpone::Cursor,
+    after_mode_write: postpone::Cursor,
+    mode_is_constant: std::cell::OnceCell<bool>,
     /// Why a postponed value could not be made.
     fault: Option<Error>,
 
@@ -193,7 +194,9 @@ pub fn select(subject: Subject, out: &mut machine::Function) -> Result<Vec<Assem
         assembly: Vec::new(),
         reaches: Reaches::default(),
         first_gds_access: None,
-        after_barrier: (Body::ENTRY, 0),
+        after_barrier: Default::default(),
+        after_mode_write: Default::default(),
+        mode_is_constant: Default::default(),
         fault: None,
         block: Body::ENTRY,
         origin: function.origin,
@@ -250,7 +253,7 @@ impl Selector<'_> {
             Op::Atomic(_, access) | Op::CompareSwap(access) => self.atomic(value, access)?,
             Op::Fence(access) => self.fence(access),
             Op::Call(call) => {
-                if self.may_set_mode(call) {
+                if self.may_write_mode(value) {
                     self.catch_up_before(value);
                 }
                 self.call(value, call)?
@@ -274,7 +277,7 @@ impl Selector<'_> {
             }
             Op::Intrinsic(intrinsic) => self.intrinsic(value, intrinsic)?,
             Op::Native(native) => {
-                if native.operations() == [wavelift_isa::op::S_SETREG_B32] {
+                if self.may_write_mode(value) {
                     self.catch_up_before(value);
                 }
                 self.keep_for_waiting_lanes(value);

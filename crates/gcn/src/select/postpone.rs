@@ -9,8 +9,22 @@
 use super::Selector;
 use super::extremes::is_extreme;
 use super::source::Source;
-use wavelift_ir::{AddressSpace, CallId, Callee, Op, Type, Value};
-use wavelift_isa::Feature;
+use wavelift_ir::{AddressSpace, Block, Callee, Intrinsic, Op, Type, Value};
+use wavelift_isa::{Feature, op};
+
+/// A place among the instructions of a block.
+#[derive(Default)]
+pub(super) struct Cursor(Option<(Block, usize)>);
+
+impl Cursor {
+    /// Moves past `last`, and gives the instructions that it has passed before that one.
+    fn advance<'a>(&mut self, block: Block, insts: &'a [Value], last: Value) -> &'a [Value] {
+        let start = self.0.filter(|&(old, _)| old == block).map_or(0, |(_, at)| at);
+        let count = insts[start..].iter().take_while(|&&it| it != last).count();
+        self.0 = Some((block, start + count + 1));
+        &insts[start..start + count]
+    }
+}
 
 impl Selector<'_> {
     /// Whether `value` has been passed, and nothing has asked for it yet.
@@ -60,7 +74,7 @@ impl Selector<'_> {
     }
 
     fn has_wide_shift_and_add(&self) -> bool {
-        self.target.has_op(wavelift_isa::op::V_LSHL_ADD_U64)
+        self.target.has_op(op::V_LSHL_ADD_U64)
     }
 
     fn is_address_mode(&self, sum: Value, space: AddressSpace) -> bool {
@@ -159,26 +173,42 @@ impl Selector<'_> {
         }
     }
 
-    /// Whether the callee is inline assembly that may change how floats are rounded or flushed.
-    pub(super) fn may_set_mode(&self, call: CallId) -> bool {
-        let Callee::Asm(asm) = &self.body.calls[call].callee else { return false };
-        ["s_setreg", "s_round_mode", "s_denorm_mode"].iter().any(|word| asm.template.contains(word))
+    /// Whether it may change how floats are rounded or flushed. Assembly can do that through a macro or a dword of data.
+    pub(super) fn may_write_mode(&self, value: Value) -> bool {
+        match self.body[value].op {
+            Op::Intrinsic(intrinsic) => matches!(intrinsic, Intrinsic::SetRoundingBits | Intrinsic::SetFloatMode),
+            Op::Native(native) => native.operations() == [op::S_SETREG_B32],
+            Op::Call(call) if let Callee::Asm(asm) = &self.body.calls[call].callee => {
+                asm.side_effects || asm.output_dwords.is_empty()
+            }
+            _ => false,
+        }
     }
 
-    /// Emits what has been postponed since the last `barrier`, so that it stays on its side. That is a barrier of the scheduler,
-    /// or a write of the float mode.
+    /// Whether a comparison of floats, made again at a later place, is sure to give the same.
+    pub(super) fn mode_is_constant(&self) -> bool {
+        let mut insts = self.body.blocks.values().flat_map(|block| &block.insts);
+        *self.mode_is_constant.get_or_init(|| !insts.any(|&inst| self.may_write_mode(inst)))
+    }
+
+    /// Emits what has been postponed since the last barrier of the scheduler or write of the mode, so that it stays on its side.
     #[cold]
     pub(super) fn catch_up_before(&mut self, barrier: Value) {
         let insts = &self.body.blocks[self.block].insts;
-        let start = Some(self.after_barrier).filter(|&(block, _)| block == self.block).map_or(0, |(_, at)| at);
-        let count = insts[start..].iter().take_while(|&&it| it != barrier).count();
-        for &value in &insts[start..start + count] {
+        for &value in self.after_barrier.advance(self.block, insts, barrier) {
             let is_own_work = self.body[value].op.is_pure() && !self.is_test(value) && !self.is_way_of_reading(value);
             if is_own_work && !self.is_taken_on(value) {
                 self.span(value);
             }
         }
-        self.after_barrier = (self.block, start + count + 1);
+        // Other tests wait for their users, but the mode decides whether a denormal compares as zero.
+        if self.may_write_mode(barrier) {
+            for &value in self.after_mode_write.advance(self.block, insts, barrier) {
+                if matches!(self.body[value].op, Op::FCmp(_)) {
+                    self.span(value);
+                }
+            }
+        }
     }
 
     /// Emits a value that has been postponed.

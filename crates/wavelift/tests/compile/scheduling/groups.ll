@@ -66,6 +66,19 @@ define {<16 x float>, i32} @assembly(<16 x float> %s0, <4 x half> %a, <4 x half>
   ret {<16 x float>, i32} %both
 }
 
+; Not with an operand in a special register, whose uses the scheduler would not see.
+; gfx942 only v_mfma*2 v_not_b32
+define {<16 x float>, i32} @special_register(<16 x float> %s0, <4 x half> %a, <4 x half> %b, i32 inreg %x) {
+  %s1 = call <16 x float> @llvm.amdgcn.mfma.f32.32x32x8f16(<4 x half> %a, <4 x half> %b, <16 x float> %s0, i32 0, i32 0, i32 0)
+  %s2 = call <16 x float> @llvm.amdgcn.mfma.f32.32x32x8f16(<4 x half> %a, <4 x half> %b, <16 x float> %s1, i32 0, i32 0, i32 0)
+  %z = call i32 asm sideeffect "v_not_b32 $0, $1", "=v,{m0}"(i32 %x)
+  call void @llvm.amdgcn.sched.group.barrier(i32 2, i32 1, i32 0)
+  call void @llvm.amdgcn.sched.group.barrier(i32 8, i32 2, i32 0)
+  %half = insertvalue {<16 x float>, i32} poison, <16 x float> %s2, 0
+  %both = insertvalue {<16 x float>, i32} %half, i32 %z, 1
+  ret {<16 x float>, i32} %both
+}
+
 ; Any other stays in its place, and counts the loads into LDS by itself.
 ; gfx942 only vmcnt global_load_lds ds_read_b32 v_xor_b32 vmcnt
 define i32 @own_waits(ptr addrspace(1) %p, i32 %address, i32 %x) {

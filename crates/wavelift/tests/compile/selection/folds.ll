@@ -163,6 +163,37 @@ define <2 x half> @stays_between_writes_of_the_mode(float %a, float %b) {
 }
 
 ; gfx1100 then s_round_mode v_cvt_f16_f32 v_cvt_f16_f32 s_round_mode
+module asm ".macro round how"
+module asm "s_round_mode \5Chow"
+module asm ".endm"
+define <2 x half> @stays_between_macros_that_write_the_mode(float %a, float %b) {
+  call void asm sideeffect "round 15", ""()
+  %low = fptrunc float %a to half
+  %high = fptrunc float %b to half
+  call void asm sideeffect "round 0", ""()
+  %one = insertelement <2 x half> poison, half %low, i32 0
+  %both = insertelement <2 x half> %one, half %high, i32 1
+  ret <2 x half> %both
+}
+
+; gfx942,gfx1100 only v_cmp_lt_f32 s_setreg v_cndmask
+define i32 @comparison_stays_before_a_write_of_the_mode(float %a, float %b, i32 %yes, i32 %no) {
+  %less = fcmp olt float %a, %b
+  call void @llvm.amdgcn.sched.barrier(i32 0)
+  call void @llvm.amdgcn.s.setreg(i32 6401, i32 0)
+  %choice = select i1 %less, i32 %yes, i32 %no
+  ret i32 %choice
+}
+
+; gfx1201 only s_cmp_lt_f32 s_denorm_mode
+define i32 @scalar_comparison_is_not_made_again_in_another_mode(float inreg %a, float inreg %b, i32 inreg %yes, i32 inreg %no) {
+  %less = fcmp olt float %a, %b
+  call void asm sideeffect "s_denorm_mode 0", ""()
+  %choice = select i1 %less, i32 %yes, i32 %no
+  ret i32 %choice
+}
+
+; gfx1100 then s_round_mode v_cvt_f16_f32 v_cvt_f16_f32 s_round_mode
 define <2 x half> @stays_between_assembly_that_writes_the_mode(float %a, float %b) {
   call void asm sideeffect "s_round_mode 15", ""()
   %low = fptrunc float %a to half

@@ -5,9 +5,9 @@
 
 use super::Spiller;
 use crate::allocate::liveness::{Gap, Liveness};
-use crate::machine::{Bank, BlockId, Function, Graph, Kind, Phi, Vreg};
+use crate::machine::{Bank, BlockId, Function, Kind, Phi, Vreg};
 use cranelift_entity::EntityRef;
-use std::ops::Range;
+use wavelift_ir::Dominators;
 
 /// How many dominators are tried before the store is left in the block of the definition.
 const MOST_STEPS: usize = 24;
@@ -21,40 +21,6 @@ pub(super) struct Store {
     pub slot: Vreg,
 }
 
-/// The dominator tree, after Cooper, Harvey and Kennedy, "A simple, fast dominance algorithm" (2001). The blocks are in
-/// topological order, so one pass settles it.
-struct Dominators {
-    parents: Vec<BlockId>,
-    /// The preorder numbers of the blocks that each dominates. The first is its own.
-    subtrees: Vec<Range<u32>>,
-}
-
-impl Dominators {
-    fn new(function: &Function, graph: Graph) -> Self {
-        let mut parents: Vec<BlockId> = Vec::with_capacity(function.blocks.len());
-        for (id, block) in function.blocks.iter() {
-            let meet = |mut first: BlockId, mut second: BlockId| {
-                while first != second {
-                    (first, second) = (parents[first.max(second).index()], first.min(second));
-                }
-                first
-            };
-            let forward = block.predecessors(graph).iter().rev().copied().filter(|&from| from < id);
-            parents.push(forward.reduce(meet).unwrap_or_default());
-        }
-        let mut subtrees = vec![0..1; parents.len()];
-        (1..parents.len()).rev().for_each(|at| subtrees[parents[at].index()].end += subtrees[at].end);
-        let mut next_child = vec![1; parents.len()];
-        for at in 1..parents.len() {
-            let (size, next) = (subtrees[at].end, &mut next_child[parents[at].index()]);
-            subtrees[at] = *next..*next + size;
-            *next += size;
-            next_child[at] = subtrees[at].start + 1;
-        }
-        Self { parents, subtrees }
-    }
-}
-
 /// The last gap of a block at which its lanes can still store a value of `bank`.
 fn last_chance(function: &Function, liveness: &Liveness, block: BlockId, bank: Bank) -> Gap {
     let leave = function.instructions_of(block).iter().rposition(|it| it.kind == Kind::LanesLeave);
@@ -65,11 +31,13 @@ impl Spiller<'_> {
     /// Gives a store for each of `slots` that is no phi's result, in their order.
     pub(super) fn place_stores(&self, slots: &[Option<Vreg>], phis: &[(BlockId, Phi)]) -> Vec<Store> {
         let (function, liveness) = (&*self.function, self.liveness);
-        let dominators = Dominators::new(function, self.bank.graph());
+        let dominators = Dominators::of_ordered(function.blocks.len(), |block| {
+            function.blocks[block].predecessors(self.bank.graph())
+        });
         // The lowest and the highest preorder number of the blocks that read each slot.
         let mut readers = vec![(u32::MAX, 0); function.banks.len()];
         let mut note_reader = |slot: Vreg, block: BlockId| {
-            let (number, (low, high)) = (dominators.subtrees[block.index()].start, &mut readers[slot.index()]);
+            let (number, (low, high)) = (dominators.number(block), &mut readers[slot.index()]);
             (*low, *high) = (number.min(*low), number.max(*high));
         };
         for reload in &self.reloads {
@@ -97,7 +65,7 @@ impl Spiller<'_> {
     }
 
     /// The block for a value's store, and its name there.
-    fn find_home(&self, value: Vreg, (low, high): (u32, u32), dominators: &Dominators) -> (BlockId, Vreg) {
+    fn find_home(&self, value: Vreg, (low, high): (u32, u32), dominators: &Dominators<BlockId>) -> (BlockId, Vreg) {
         let (liveness, own) = (self.liveness, self.liveness.defining_block(value));
         let Some((evicted, last_name)) = self.values[value.index()].first_eviction else { return (own, value) };
         let mut block = liveness.block_at(evicted);
@@ -106,7 +74,7 @@ impl Spiller<'_> {
                 break;
             }
             let foreign = liveness.flow(self.bank.graph()).outermost_loop(block, |it| it.header > own);
-            let dominated = &dominators.subtrees[block.index()];
+            let dominated = dominators.numbers_below(block);
             // What is evicted at a block's first gap may never have had a register there.
             if foreign.is_none()
                 && dominated.contains(&low)
@@ -120,7 +88,7 @@ impl Spiller<'_> {
                     return (block, name);
                 }
             }
-            block = dominators.parents[foreign.map_or(block, |it| it.header).index()];
+            block = dominators.parent(foreign.map_or(block, |it| it.header));
         }
         (own, value)
     }

@@ -3,6 +3,7 @@
 //! A join is in a block's frontier if an edge leads to it from that block's subtree, and its own immediate dominator lies
 //! above the block. The edges of a subtree stand side by side, so a tree of minima over them finds such edges one by one.
 
+use std::ops::Range;
 use wavelift_ir::{Block, Cfg, Dominators};
 
 const TAKEN: u32 = u32::MAX;
@@ -30,9 +31,8 @@ impl<'a> Frontiers<'a> {
 
     /// A join in the frontier of `block`. The edge that shows this is not found again until it is put back.
     pub fn take_from(&mut self, block: Block) -> Option<Block> {
-        let (first, count) = (self.dominators.number(block), self.edges.len());
-        let bounds = [first, first + self.dominators.subtree(block).len() as u32];
-        let [mut low, mut high] = bounds.map(|bound| count + self.edges.partition_point(|edge| edge.0 < bound));
+        let (Range { start: first, end }, count) = (self.dominators.numbers_below(block), self.edges.len());
+        let [mut low, mut high] = [first, end].map(|bound| count + self.edges.partition_point(|edge| edge.0 < bound));
         let leads_out = |node: &usize| self.least[*node] < first;
         let mut node = loop {
             if low >= high {
@@ -49,6 +49,11 @@ impl<'a> Frontiers<'a> {
         self.set(node - count, TAKEN);
         self.taken.push(node - count);
         Some(self.edges[node - count].1)
+    }
+
+    /// The edge that was taken last is never put back.
+    pub fn discard_last(&mut self) {
+        self.taken.pop();
     }
 
     pub fn put_back(&mut self) {

@@ -13,7 +13,7 @@ type Values = SmallVec<[Value; 8]>;
 
 pub(super) fn rename(body: &mut Body, cfg: &Cfg, uses: &Uses, pieces: &Pieces) {
     let dominators = Dominators::new(cfg);
-    let merged = place_parameters(cfg, &dominators, uses, pieces);
+    let merged = place_parameters(body, cfg, &dominators, uses, pieces);
     let current = pieces.all.iter().map(|piece| body.intern(Op::Undefined, piece.ty)).collect();
     let (offsets, builder) = (vec![None; body.value_count()], Builder::new(body, Body::ENTRY));
     let mut renamer =

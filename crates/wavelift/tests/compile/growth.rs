@@ -173,6 +173,40 @@ fn chain_of_calls(length: usize) -> String {
         + &kernel(&(calls + "  store i32 %twice, ptr addrspace(1) %place\n  ret void\n"))
 }
 
+/// Nested loops that run twice at the outermost level and once at the others. Each has a local, which is `level + 1` in odd
+/// lanes and `level` in even ones, and is added to the sum. Lane `id` breaks out of all but the outermost at level `id`.
+fn nest_with_locals(depth: usize) -> String {
+    let slots: String = (0..depth).map(|at| format!("  %local{at} = alloca i32, addrspace(5)\n")).collect();
+    let level = |at: usize| {
+        let (inner, outer) = (at + 1, if at == 0 { "end".into() } else { format!("close{}", at - 1) });
+        let again = if at == 0 { "icmp ult i32 %trip0, 1" } else { "icmp eq i32 %id, 1000" };
+        format!(
+            "open{at}:\n  br i1 %odd, label %yes{at}, label %no{at}
+yes{at}:\n  store i32 {inner}, ptr addrspace(5) %local{at}\n  br label %add{at}
+no{at}:\n  store i32 {at}, ptr addrspace(5) %local{at}\n  br label %add{at}
+add{at}:\n  %own{at} = load i32, ptr addrspace(5) %local{at}\n  %old{at} = load i32, ptr addrspace(5) %sum
+  %new{at} = add i32 %old{at}, %own{at}\n  store i32 %new{at}, ptr addrspace(5) %sum
+  %stop{at} = icmp eq i32 %id, {at}\n  br i1 %stop{at}, label %close0, label %open{inner}
+close{at}:\n  %trip{at} = load i32, ptr addrspace(5) %trips\n  %next{at} = add i32 %trip{at}, {}
+  store i32 %next{at}, ptr addrspace(5) %trips\n  %again{at} = {again}\n  br i1 %again{at}, label %open{at}, label %{outer}\n",
+            usize::from(at == 0)
+        )
+    };
+    kernel(&format!(
+        "{slots}  %sum = alloca i32, addrspace(5)\n  %trips = alloca i32, addrspace(5)\n  %odd = trunc i32 %id to i1
+  store i32 0, ptr addrspace(5) %sum\n  store i32 0, ptr addrspace(5) %trips\n  br label %open0
+{}open{depth}:\n  br label %close{}
+end:\n  %all = load i32, ptr addrspace(5) %sum\n  store i32 %all, ptr addrspace(1) %place\n  ret void\n",
+        (0..depth).map(level).collect::<String>(),
+        depth - 1
+    ))
+}
+
+#[test]
+fn a_deep_nest_with_a_local_and_a_break_at_each_level() {
+    check(nest_with_locals, |depth, id| 2 * (0..depth.min(id + 1)).map(|level| level + id % 2).sum::<usize>());
+}
+
 #[test]
 fn a_long_chain_of_calls() {
     check(chain_of_calls, |length, id| id + (0..length).chain(length / 2..length).sum::<usize>());

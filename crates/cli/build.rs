@@ -4,8 +4,8 @@
 //! `crt-static` says this for a whole build, which then can hold no procedural macro and no shared library, and so none of
 //! the bindings. For one program, its archives are named instead: `src/static_libc.rs` does that.
 //!
-//! Linux maps a program in large pieces, which takes time and counts as memory. So `layout.ld` gathers the functions that a
-//! compilation runs, and the rest stay unmapped.
+//! Mapping a program takes time, and what is mapped counts as memory. So `layout.ld` gathers the functions that a compilation
+//! runs, for `src/code_pages.rs` to map at once, and the rest stay unmapped.
 
 use std::path::Path;
 use std::process::Command;
@@ -15,7 +15,7 @@ fn main() -> io::Result<()> {
     println!("cargo::rerun-if-env-changed=WAVELIFT_LINK_DYNAMIC");
     println!("cargo::rerun-if-changed=src/static_libc.rs");
     println!("cargo::rerun-if-changed=layout.ld");
-    println!("cargo::rustc-check-cfg=cfg(static_libc)");
+    println!("cargo::rustc-check-cfg=cfg(static_libc, laid_out)");
     let has_glibc = setting("CARGO_CFG_TARGET_OS") == "linux" && setting("CARGO_CFG_TARGET_ENV") == "gnu";
     let is_static_already = setting("CARGO_CFG_TARGET_FEATURE").contains("crt-static");
     if !has_glibc || is_static_already || env::var_os("WAVELIFT_LINK_DYNAMIC").is_some() {
@@ -23,6 +23,9 @@ fn main() -> io::Result<()> {
     }
     if setting("HOST") == setting("TARGET") && a_static_program_runs()? {
         println!("cargo::rustc-cfg=static_libc");
+        if is_release() {
+            println!("cargo::rustc-cfg=laid_out");
+        }
         static_arguments().iter().for_each(|argument| println!("cargo::rustc-link-arg-bins={argument}"));
     } else {
         println!("cargo::rustc-link-arg-bins=-no-pie");
@@ -33,12 +36,16 @@ fn main() -> io::Result<()> {
 fn static_arguments() -> Vec<String> {
     // A static program's start-up code takes no relocation of a missing weak symbol, so the linker must settle those itself.
     let mut arguments = ["-static", "-no-pie", "-Wl,-z,nodynamic-undefined-weak"].map(String::from).to_vec();
-    if setting("PROFILE") == "release" {
+    if is_release() {
         // A file that is written in one piece stays in the page cache in pieces of megabytes.
         arguments.push("-Wl,--mmap-output-file".into());
         arguments.push(format!("-T{}/layout.ld", setting("CARGO_MANIFEST_DIR")));
     }
     arguments
+}
+
+fn is_release() -> bool {
+    setting("PROFILE") == "release"
 }
 
 fn setting(name: &str) -> String {

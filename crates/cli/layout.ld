@@ -1,5 +1,6 @@
 /* Written by benchmarks/lay-out. */
-SECTIONS { .text.compile : {
+SECTIONS { .text.compile : ALIGN(2M) {
+wavelift_compiler_code = .;
 *(.text*._RINvMNtNtCs*_3std4sync9once_lockINtB3_8OnceLockINtNtB5_14reentrant_lock13ReentrantLockINtNtCs*_4core4cell7RefCellINtNtNtNtB7_2io8buffered10linewriter10LineWriterNtNtB2e_5stdio9StdoutRawEEEE10initializeNCINvB2_11get_or_initNCNvB2V_7cleanup0E0zEB7_)
 *(.text*._RINvMs_NtNtNtCs*_5alloc11collections5btree6removeINtNtB7_4node6HandleINtBY_7NodeRefNtNtBY_6marker3MutjNtNtNtNtNtNtCs*_3std3sys3pal4unix14stack_overflow11thread_info10ThreadInfoNtB1v_4LeafENtB1v_2KVE14remove_leaf_kvNCNvMs7_NtNtB7_3map5entryINtB3S_13OccupiedEntryjB1M_E9remove_kv0NtNtBb_5alloc6GlobalEB1Y_)
 *(.text*._RINvNvMs2_NtCs*_5alloc7raw_vecINtB8_11RawVecInnerpE7reserve21do_reserve_and_handleNtNtBa_5alloc6GlobalEBa_)
@@ -1497,4 +1498,5 @@ SECTIONS { .text.compile : {
 *(.text*._ZN9hashbrown3raw21RawTable$LT$T$C$A$GT$14reserve_rehash17h*)
 *(.text*._ZN9same_file4unix6Handle9from_file17h*)
 *(.text.*wavelift_gcn* .text.*wavelift_lower* .text.*wavelift_ir* .text.*wavelift_opt* .text.*wavelift_isa8pipeline*)
+. = MAX(., wavelift_compiler_code + 4M);
 } } INSERT AFTER .text;

@@ -1,5 +1,7 @@
 //! The `wavelift` command line: a thin door onto the library, with one file for each command.
 
+#[cfg(laid_out)]
+mod code_pages;
 mod commands;
 mod files;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
@@ -66,6 +68,8 @@ fn main() -> ExitCode {
     // The simulator counts on zeroed memory that costs nothing until it is touched.
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     if std::env::args_os().nth(1).is_some_and(|command| command != "run" && command != "exec") {
+        #[cfg(laid_out)]
+        code_pages::prepare();
         // The first file that is named, but for the output, is the input. Parsing the words would already need the heap.
         let after_flags = std::env::args_os().skip(1).zip(std::env::args_os().skip(2));
         let input = after_flags.filter(|(flag, _)| flag != "-o").find_map(|(_, word)| std::fs::metadata(word).ok());

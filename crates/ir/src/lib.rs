@@ -46,7 +46,7 @@ pub use dce::{Demand, Precision, eliminate_dead_code};
 pub use description::{ArgumentDescription, HiddenArguments, KernelDescription};
 pub use dominators::Dominators;
 pub use error::Error;
-pub use evaluate::{Estimates, Rounding, Scalar, evaluate, with_overflow};
+pub use evaluate::{Estimates, Rounding, Scalar, evaluate, evaluate_with_poison, has_open_sign, with_overflow};
 pub use flows::Flows;
 pub use interpret::{Datum, Dispatch, Interpreter, Meaning};
 pub use intrinsic::{Intrinsic, Shape, WaveReduction};

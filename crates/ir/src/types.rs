@@ -112,6 +112,12 @@ impl Type {
         self.0 & (7 << KIND_SHIFT | IS_VECTOR) == (Kind::Int as u32) << KIND_SHIFT
     }
 
+    /// Whether it is an integer of at most so many bits, and no vector.
+    #[inline(always)]
+    pub const fn is_int_up_to(self, bits: u32) -> bool {
+        self.0.wrapping_sub(Self::I1.0) < bits
+    }
+
     pub const fn is_float(self) -> bool {
         self.is(Kind::Half) || self.is(Kind::BFloat) || self.is(Kind::Float) || self.is(Kind::Double)
     }
@@ -168,6 +174,12 @@ impl Type {
     /// The narrowest type that the amount may have when this type is shifted.
     pub fn shift_amount(self) -> Self {
         if self == Self::I64 { Self::I32 } else { self }
+    }
+
+    /// Whether a shift takes its amount modulo the width. Otherwise a shift by the width or more is poison.
+    #[inline]
+    pub fn shifts_wrap(self) -> bool {
+        matches!(self.element_bits(), 32 | 64)
     }
 
     fn aggregate_index(self) -> usize {

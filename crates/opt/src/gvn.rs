@@ -34,7 +34,7 @@ pub(crate) fn number_values(body: &mut Body, signature: &Signature, attributes: 
     let dominators = Dominators::new(&cfg);
     let replacements = find_copies(body, &cfg);
     let (count, size) = (body.blocks.len(), body.blocks.values().map(|data| data.insts.len()).sum());
-    let builder = Builder::simplifying(body, attributes, size);
+    let builder = Builder::optimising(body, attributes, size);
     let mut sweep =
         Sweep { builder, cfg: &cfg, dominators: &dominators, replacements, states: vec![State::Ahead; count] };
     let (mut contents, mut pointers) = (vec![Contents::default(); count], PointsTo::new(signature));
@@ -44,7 +44,7 @@ pub(crate) fn number_values(body: &mut Body, signature: &Signature, attributes: 
         for value in std::mem::take(&mut sweep.builder.body.blocks[block].insts) {
             let (builder, replacements) = (&mut sweep.builder, &mut sweep.replacements);
             builder.body.operands_mut(value).iter_mut().for_each(|operand| *operand = replacements.get(*operand));
-            let new = known.forward(builder, value).unwrap_or_else(|| builder.keep(value));
+            let new = known.forward(builder, value).unwrap_or_else(|| builder.improve(value));
             if new == value {
                 known.note(builder.body, &mut pointers, value);
             }

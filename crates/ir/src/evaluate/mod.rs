@@ -1,12 +1,13 @@
 //! What each pure scalar operation gives for known operands. Folding and the interpreter share this one definition.
 //!
 //! Where LLVM's result is poison, the answer is what the hardware gives: conversions to integers saturate, and
-//! shifts of 32 and 64 bits take their amount modulo the width.
+//! shifts of 32 and 64 bits take their amount modulo the width. [`evaluate_with_poison`] tells where that is so.
 
 mod directed;
 mod float;
 mod hardware;
 mod integer;
+mod poison;
 #[cfg(test)]
 mod tests;
 
@@ -16,6 +17,7 @@ pub(crate) use float::{convert_toward_zero, frexp};
 pub use hardware::Estimates;
 pub(crate) use hardware::div_scale;
 pub use integer::with_overflow;
+pub use poison::{evaluate_with_poison, has_open_sign};
 
 use crate::{DenormalMode, FloatMode, Op, Type};
 

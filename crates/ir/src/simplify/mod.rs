@@ -1,14 +1,15 @@
 //! What makes a [`Builder`] simplify: each instruction is folded, rewritten or found again before it is appended.
 //!
-//! A rule sees operands that are simple already, so one look at their definitions is enough. No rule brings in a type
-//! or an operation that lowering has removed, nor makes the code longer when its operands have other users.
+//! The algebra is in `rules/`, which `docs/rules.md` describes. Here constants are folded and moved to the right, and
+//! lanes are followed. A rule sees operands that are simple already. None that lowering applies brings in a type or an
+//! operation that lowering has removed, nor makes the code longer when its operands have other users.
 
-mod bitwise;
-mod casts;
-mod choices;
+mod improve;
+mod matcher;
 mod numbering;
 mod revisit;
-mod sums;
+#[cfg(test)]
+mod tests;
 mod vectors;
 
 pub use revisit::Findings;
@@ -18,6 +19,7 @@ use crate::{
     Attributes, Block, Body, Builder, EntityRef, Flags, FloatMode, Known, KnownBits, Op, Origin, PackedOption, Scalar,
     Type, Value, evaluate,
 };
+use improve::{Effort, Uses};
 use numbering::Numbering;
 use smallvec::SmallVec;
 
@@ -32,6 +34,9 @@ pub(crate) struct Simplifier {
     revised: Vec<Value>,
     /// In a second walk, what the first one knew.
     earlier: Entries,
+    effort: Effort,
+    /// Present if the optimiser's rules apply too.
+    uses: Option<Uses>,
 }
 
 impl<'a> Builder<'a> {
@@ -44,7 +49,8 @@ impl<'a> Builder<'a> {
 
     fn knowing(body: &'a mut Body, attributes: &Attributes, size: usize, known: KnownBits, earlier: Entries) -> Self {
         let (numbering, float_mode) = (Numbering::new(size), attributes.float_mode);
-        let simplifier = Some(Simplifier { known, numbering, float_mode, revised: Vec::new(), earlier });
+        let (revised, effort) = (Vec::new(), Effort::default());
+        let simplifier = Some(Simplifier { known, numbering, float_mode, revised, earlier, effort, uses: None });
         Self { simplifier, ..Self::new(body, Body::ENTRY) }
     }
 
@@ -136,6 +142,12 @@ impl<'a> Builder<'a> {
         {
             return simpler;
         }
+        self.list(op, ty, operands, flags, old, is_pure)
+    }
+
+    /// Lists `old` or a new instruction, unless all its bits are known or an equal one is at hand.
+    #[inline(always)]
+    fn list(&mut self, op: &Op, ty: Type, operands: &[Value], flags: Flags, old: Old, is_pure: bool) -> Value {
         let (body, block, origin) = (&mut *self.body, self.block, self.origin);
         let Some(Simplifier { known, numbering, revised, .. }) = &mut self.simplifier else {
             return append(body, block, (op, ty, operands, flags), origin, old);
@@ -179,25 +191,19 @@ impl<'a> Builder<'a> {
             (Op::Insert(index), &[whole, part]) => self.simplify_insert(whole, part, index),
             (Op::ExtractDynamic | Op::InsertDynamic, _) => self.simplify_dynamic_index(*op, ty, operands),
             (Op::Bitcast, &[value]) => self.simplify_bitcast(ty, value),
-            (Op::Freeze, &[value]) => self.simplify_freeze(value),
-            (Op::Select, &[condition, if_true, if_false]) => self.simplify_select(condition, if_true, if_false, flags),
-            (Op::FNeg | Op::FAbs, &[value]) => self.simplify_sign(*op, value, flags),
-            _ if ty.is_vector() => None,
-            (Op::Trunc, &[value]) => self.simplify_truncation(ty, value),
-            (Op::ZExt | Op::SExt | Op::AnyExt, &[value]) => self.simplify_extension(*op, ty, value, flags),
-            (Op::SignExtendLow(bits), &[value]) => self.simplify_sign_extend_low(value, bits),
-            (Op::Abs, &[value]) => self.known(value).is_non_negative().then_some(value),
-            (Op::ICmp(predicate), &[left, right]) => self.simplify_comparison(predicate, left, right),
-            (Op::Add, &[left, right]) => self.simplify_add(left, right, flags),
-            (Op::PtrAdd, &[pointer, offset]) => self.simplify_pointer_add(pointer, offset),
-            (Op::Sub, &[left, right]) => self.simplify_sub(left, right, flags),
-            (Op::Mul, &[left, right]) => self.simplify_mul(left, right, flags),
-            (Op::UDiv | Op::URem, &[left, right]) => self.simplify_division(*op, left, right),
-            (Op::And, &[left, right]) => self.simplify_and(left, right),
-            (Op::Or, &[left, right]) => self.simplify_or(left, right, flags),
-            (Op::Xor, &[left, right]) => self.simplify_xor(left, right),
-            (Op::Shl | Op::LShr | Op::AShr, &[value, amount]) => self.simplify_shift(*op, value, amount),
-            (Op::SMin | Op::SMax | Op::UMin | Op::UMax, &[left, right]) => self.simplify_extreme(*op, left, right),
+            (Op::Trunc | Op::AnyExt, &[value]) if let Some(simpler) = self.simplify_resizing(op, ty, value) => {
+                Some(simpler)
+            }
+            (Op::ZExt | Op::SExt, _) if let Some(operand) = self.idle_cast(op, ty, operands) => Some(operand),
+            _ => self.always_rules(op, ty, operands, flags),
+        }
+    }
+
+    /// The operand of a cast to that operand's own type.
+    #[inline(always)]
+    fn idle_cast(&self, op: &Op, ty: Type, operands: &[Value]) -> Option<Value> {
+        match (op, operands) {
+            (Op::Trunc | Op::ZExt | Op::SExt | Op::AnyExt, &[value]) => (self.ty(value) == ty).then_some(value),
             _ => None,
         }
     }
@@ -207,7 +213,11 @@ impl<'a> Builder<'a> {
     fn rewrite_constant_first(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags) -> Option<Value> {
         if operands[1..].iter().any(|&operand| self.body.constant_bits(operand).is_none()) {
             let &[left, right] = operands else { return None };
-            return op.is_commutative().then(|| self.emit_with(op, ty, &[right, left], flags));
+            let exchanged = match op {
+                Op::ICmp(predicate) => Op::ICmp(predicate.swapped()),
+                _ => op.is_commutative().then_some(op)?,
+            };
+            return Some(self.emit_improved(exchanged, ty, &[right, left], flags));
         }
         if ty.is_vector() {
             return None;
@@ -218,16 +228,6 @@ impl<'a> Builder<'a> {
         }
         let result = evaluate(op, ty, &scalars, self.simplifier.as_ref()?.float_mode)?;
         Some(self.constant(ty, result))
-    }
-
-    fn simplify_sign(&mut self, op: Op, value: Value, flags: Flags) -> Option<Value> {
-        match (op, self.body[value].op, self.body.operands(value)) {
-            (Op::FNeg, Op::FNeg, &[inner]) => Some(inner),
-            (Op::FAbs, Op::FNeg | Op::FAbs | Op::CopySign, &[inner, ..]) => {
-                Some(self.emit_with(Op::FAbs, self.ty(value), &[inner], flags))
-            }
-            _ => None,
-        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Rules for putting vectors and aggregates together and taking them apart.
+//! Follows lanes and members, as vectors and aggregates are put together, cast and taken apart.
 
 use crate::{Builder, Op, Type, Value};
 
@@ -66,5 +66,46 @@ impl Builder<'_> {
         }
         let op = if op == Op::ExtractDynamic { Op::Extract(index as u32) } else { Op::Insert(index as u32) };
         Some(self.emit(op, ty, operands))
+    }
+
+    pub(super) fn simplify_bitcast(&mut self, ty: Type, value: Value) -> Option<Value> {
+        match (self.body[value].op, self.body.operands(value)) {
+            _ if self.ty(value) == ty => Some(value),
+            (Op::Undefined, _) => Some(self.undefined(ty)),
+            (Op::Const(0), _) => Some(self.constant(ty, 0)),
+            (Op::Bitcast, &[inner]) => Some(self.convert(Op::Bitcast, ty, inner)),
+            (Op::Build, _)
+                if !ty.is_vector()
+                    && let Some(bits) = self.known(value).constant() =>
+            {
+                Some(self.constant(ty, bits.into()))
+            }
+            (Op::Build, &[low, high]) if ty == Type::I64 && self.ty(low) == Type::I32 => self.simplify_pair(low, high),
+            _ => None,
+        }
+    }
+
+    fn simplify_pair(&mut self, low: Value, high: Value) -> Option<Value> {
+        let extension = match self.body.with_constant(high, Op::AShr) {
+            Some((source, 31)) if source == low => Op::SExt,
+            _ => (self.body.constant_bits(high) == Some(0)).then_some(Op::ZExt)?,
+        };
+        Some(self.convert(extension, Type::I64, low))
+    }
+
+    /// A truncation, or an extension that leaves the new bits open.
+    #[inline(always)]
+    pub(super) fn simplify_resizing(&mut self, op: &Op, ty: Type, value: Value) -> Option<Value> {
+        match self.body[value].op {
+            _ if self.ty(value) == ty => Some(value),
+            Op::Undefined => Some(self.undefined(ty)),
+            Op::Bitcast if matches!(op, Op::Trunc) => self.first_lane(ty, value),
+            _ => None,
+        }
+    }
+
+    fn first_lane(&mut self, ty: Type, cast: Value) -> Option<Value> {
+        let [vector] = self.body.operands_of(cast, Op::Bitcast)?;
+        (self.ty(vector).element() == ty).then(|| self.extract(vector, 0))
     }
 }

@@ -1,37 +1,11 @@
-//! Rules that the flags of float operations allow: fusing a multiplication into an addition, and joining constants.
+//! Fuses a multiplication into an addition, where their flags allow it.
 
 use super::Refiner;
 use wavelift_ir::{Flags, Op, Type, Value};
 use wavelift_isa::Feature;
 
 impl Refiner<'_> {
-    pub(super) fn refine_float(&mut self, value: Value) -> Option<Value> {
-        let op = self.new.body[value].op;
-        self.join_constants(value).or_else(|| matches!(op, Op::FAdd | Op::FSub).then(|| self.contract(value))?)
-    }
-
-    /// `(x * a) * b → x * (a * b)`, also within a fused multiply-add, and the same for sums.
-    fn join_constants(&mut self, value: Value) -> Option<Value> {
-        let (body, inst) = (&*self.new.body, self.new.body[value]);
-        let &[first, second, ref addend @ ..] = body.operands(value) else { return None };
-        let (joining, allowing) = match inst.op {
-            Op::FAdd => (Op::FAdd, Flags::REASSOCIATE | Flags::NO_SIGNED_ZEROS),
-            Op::FMul | Op::Fma => (Op::FMul, Flags::REASSOCIATE),
-            _ => return None,
-        };
-        let (inner, outer_constant) =
-            if body.constant_bits(first).is_some() { (second, first) } else { (first, second) };
-        let [x, inner_constant] = body.operands_of(inner, joining)?;
-        body.constant_bits(outer_constant).and(body.constant_bits(inner_constant))?;
-        let (flags, addend) = (inst.flags & body[inner].flags, addend.first().copied());
-        let joined = flags.contains(allowing).then(|| self.new.binary(joining, inner_constant, outer_constant))?;
-        Some(match addend {
-            Some(addend) => self.new.emit_with(inst.op, inst.ty, &[x, joined, addend], flags),
-            None => self.new.emit_with(inst.op, inst.ty, &[x, joined], flags),
-        })
-    }
-
-    fn contract(&mut self, value: Value) -> Option<Value> {
+    pub(super) fn contract(&mut self, value: Value) -> Option<Value> {
         let inst = self.new.body[value];
         let is_fast = inst.ty.element() != Type::F32 || self.target.has(Feature::FastFmaF32);
         if !inst.flags.contains(Flags::ALLOW_CONTRACTION) || !is_fast {

@@ -56,7 +56,7 @@ impl Refiner<'_> {
 
     /// The scalar unit has logic on pairs of registers, and the vector unit does not.
     fn split_logic(&mut self, value: Value, op: Op, left: Value, right: Value, mask: u64) -> Option<Value> {
-        if let Some(simpler) = self.new.simpler_within(value, mask.into()) {
+        if let Some(simpler) = self.new.simpler_within(value, mask) {
             return Some(simpler);
         }
         let has_idle_half = [left, right].into_iter().any(|operand| {

@@ -10,7 +10,7 @@ impl Refiner<'_> {
     pub(super) fn trim(&mut self, value: Value) -> Option<Value> {
         let (op, mask) = (self.new.body[value].op, self.demand.of(value));
         if mask != low_bits(32)
-            && let Some(simpler) = self.new.simpler_within(value, mask.into())
+            && let Some(simpler) = self.new.simpler_within(value, mask)
         {
             return Some(simpler);
         }
@@ -18,13 +18,13 @@ impl Refiner<'_> {
         let cheaper = match op {
             Op::Or => self.gather_bytes(left, right, mask),
             Op::Mul if !self.target.is_terascale() => self.narrow_product(value, [left, right], width),
-            Op::LShr | Op::AShr => self.shift_field(op, left, right),
+            Op::LShr => return self.shift_field(left, right),
             Op::Add | Op::And | Op::Xor => None,
             _ => return None,
         };
         cheaper.or_else(|| {
             let bits = inline_within(self.new.body.constant_bits(right)? as u32, width)?;
-            (!matches!(op, Op::LShr | Op::AShr)).then(|| self.new.binary_with_constant(op, left, bits as u128))
+            Some(self.new.binary_with_constant(op, left, bits as u128))
         })
     }
 
@@ -44,24 +44,16 @@ impl Refiner<'_> {
     }
 
     fn without_extension(&self, factor: Value) -> Value {
-        self.new.simpler_within(factor, low_bits(24).into()).unwrap_or(factor)
+        self.new.simpler_within(factor, low_bits(24)).unwrap_or(factor)
     }
 
-    /// Shifts first and extends afterwards, which makes one bit-field extraction.
-    fn shift_field(&mut self, op: Op, field: Value, amount: Value) -> Option<Value> {
+    /// Shifts first and masks afterwards, which makes one bit-field extraction.
+    fn shift_field(&mut self, field: Value, amount: Value) -> Option<Value> {
         let amount = self.new.body.constant_bits(amount)? as u32;
-        match (op, self.new.body[field].op, self.new.body.operands(field)) {
-            (Op::AShr, Op::SignExtendLow(width), &[whole]) if amount < width.into() => {
-                let lowered = self.new.shift(Op::LShr, whole, amount);
-                Some(self.new.unary(Op::SignExtendLow(width - amount as u8), lowered))
-            }
-            (Op::LShr, Op::And, &[whole, mask]) if !self.demand.is_shared(field) => {
-                let mask = self.new.body.constant_bits(mask)? >> amount;
-                let lowered = (mask + 1).is_power_of_two().then(|| self.new.shift(Op::LShr, whole, amount))?;
-                Some(self.new.binary_with_constant(Op::And, lowered, mask))
-            }
-            _ => None,
-        }
+        let (whole, mask) = self.new.body.with_constant(field, Op::And).filter(|_| !self.demand.is_shared(field))?;
+        let mask = mask >> amount;
+        let lowered = (mask + 1).is_power_of_two().then(|| self.new.shift(Op::LShr, whole, amount))?;
+        Some(self.new.binary_with_constant(Op::And, lowered, mask))
     }
 }
 

@@ -184,7 +184,7 @@ impl Refiner<'_> {
         match (inst.op, inst.ty) {
             (Load(_), _) => self.merged_load(value),
             (Store(_), _) => self.merged_store(value),
-            (FAdd | FSub | FMul | Fma, _) if !inst.flags.is_empty() => self.refine_float(value),
+            (FAdd | FSub, _) if !inst.flags.is_empty() => self.contract(value),
             (ICmp(predicate), _) => {
                 self.narrow_comparison(value, predicate).or_else(|| self.share_bound(value, predicate))
             }

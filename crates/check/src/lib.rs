@@ -14,6 +14,7 @@ mod precaution;
 mod routine;
 mod stalls;
 mod strictness;
+mod under_way;
 mod waits;
 
 pub use finding::{Finding, Site};

@@ -1,10 +1,13 @@
 //! Says what each wait and each `s_nop` of a function is there for.
 
-use wavelift_isa::op;
-use wavelift_isa::pipeline::{Class, Graph, Hazards, Join, Pending, Rule, RuleBook, Solver, Step};
+use std::collections::BTreeSet;
 
-use crate::flow::{issue, own_wait};
+use wavelift_isa::op;
+use wavelift_isa::pipeline::{Class, Event, Graph, Hazards, Join, Rule, RuleBook, Solver, Step};
+
+use crate::flow::own_wait;
 use crate::routine::Routine;
+use crate::under_way::UnderWay;
 
 /// How many instructions after a pause are searched for the one that needs it.
 const REACH: usize = 8;
@@ -12,7 +15,7 @@ const REACH: usize = 8;
 /// Instructions are given by their numbers in the routine.
 #[derive(Clone, Copy, Debug)]
 pub enum Stall {
-    /// The wait is the first to see this access finished.
+    /// On some path, the wait is the first to see this access finished.
     Wait { wait: usize, access: usize },
     /// Without the pause, `second` would break the rule with `first`.
     Hazard { pause: usize, rule: &'static Rule, first: usize, second: usize },
@@ -27,18 +30,22 @@ pub fn explain_stalls(routine: &Routine) -> Vec<Stall> {
 }
 
 fn explain_waits(routine: &Routine, graph: &Graph, stalls: &mut Vec<Stall>) {
-    let step = |index, pending: &mut Pending| {
-        pending.wait(own_wait(routine, index), &routine.target);
-        issue(routine, index, pending);
+    let target = &routine.target;
+    let step = |index, under_way: &mut UnderWay| {
+        let (wait, step) = (own_wait(routine, index), routine.step(index));
+        let finished = if wait.is_none() { BTreeSet::new() } else { under_way.finish(wait, target) };
+        if step.is(Class::CALL) {
+            *under_way = UnderWay::default();
+        }
+        Event::of(step.inst, step.table, target, routine.flat_reach())
+            .for_each(|it| under_way.raise(it, index, target));
+        finished
     };
     let mut solver = Solver::default();
-    solver.solve_and_keep(graph, &Pending::default(), |block, pending| block.for_each(|index| step(index, pending)));
-    solver.replay(graph, |block, pending| {
+    solver.solve_and_keep(graph, &UnderWay::default(), |block, state| block.for_each(|index| drop(step(index, state))));
+    solver.replay(graph, |block, state| {
         for wait in block {
-            let before = if own_wait(routine, wait).is_none() { Vec::new() } else { pending.holds().to_vec() };
-            step(wait, pending);
-            let ended = before.iter().filter(|hold| !pending.holds().contains(hold));
-            stalls.extend(ended.map(|hold| Stall::Wait { wait, access: hold.producer as usize }));
+            stalls.extend(step(wait, state).into_iter().map(|access| Stall::Wait { wait, access }));
         }
     });
 }

@@ -1,5 +1,7 @@
 //! Runs the examples in `hazards.txt`, `waits.txt` and `precautions.txt`, each with and without its cure.
 
+mod stalls;
+
 use wavelift_check::{Finding, Options, check, rule_names};
 use wavelift_isa::Target;
 use wavelift_isa::pipeline::{Class, RuleBook, rules};

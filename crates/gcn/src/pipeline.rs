@@ -97,6 +97,7 @@ impl Pipeline {
             (self.function, self.allocator) = Default::default();
         }
         code.vgpr_budget = Some(abi.budget.vgprs);
+        code.described_stack_scale = (!module.source_map.lines.is_empty()).then(|| abi.scratch.pointer_scale(target));
         // Waits and wait states depend on the very registers, and on every instruction that allocation has added.
         let mut finished = self.finisher.run(code, target, watch)?;
         // No instruction need name a clobbered register.

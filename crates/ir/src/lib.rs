@@ -29,6 +29,7 @@ mod outline;
 mod pattern;
 mod print;
 mod simplify;
+pub mod source_map;
 mod types;
 mod uniformity;
 mod verify;
@@ -55,8 +56,7 @@ pub use licm::hoist_invariants;
 pub use loops::{Loop, Loops};
 pub use module::{
     Alias, Attributes, CallingConvention, DenormalMode, Extension, FloatMode, Function, FunctionId, Global, GlobalId,
-    Initialiser, LdsUse, Linkage, Module, Parameter, Passing, Signature, SourceLine, Stage, Symbol, SymbolAddress,
-    Visibility,
+    Initialiser, LdsUse, Linkage, Module, Parameter, Passing, Signature, Stage, Symbol, SymbolAddress, Visibility,
 };
 pub use native::Native;
 pub use observer::{Observation, Observer, Report, Watch};

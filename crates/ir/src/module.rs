@@ -1,5 +1,6 @@
 //! A module: functions, global variables and what the source says about them.
 
+use crate::source_map::SourceMap;
 use crate::{AddressSpace, Aggregates, Body, Error, KernelDescription, Layout, Origin, Type};
 use cranelift_entity::{PrimaryMap, entity_impl};
 
@@ -34,20 +35,9 @@ pub struct Module {
     pub opencl_version: Option<[u32; 2]>,
     /// The formats of OpenCL's `printf`, as the runtime wants them.
     pub printf_formats: Vec<String>,
-    pub source_files: Vec<String>,
-    /// What the debug information says about the instruction at each origin, in the order of the origins.
-    pub source_lines: Vec<(Origin, SourceLine)>,
+    pub source_map: SourceMap,
     /// The functions whose bodies could not be read, and only trap. Each is an error if anything needs it.
     pub refusals: Vec<(FunctionId, Error)>,
-}
-
-/// A place in the program that the IR was made from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct SourceLine {
-    /// An index into [`Module::source_files`].
-    pub file: u32,
-    pub line: u32,
-    pub column: u32,
 }
 
 impl Module {

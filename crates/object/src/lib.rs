@@ -5,10 +5,10 @@
 
 pub mod archive;
 pub mod bundle;
+pub mod debug;
 pub mod descriptor;
 mod elf;
 mod error;
-pub mod lines;
 mod link;
 pub mod load;
 pub mod metadata;

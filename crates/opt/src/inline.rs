@@ -10,6 +10,7 @@ use crate::Level;
 use crate::copy::{Copy, Template};
 use crate::nest::{cost, object};
 use std::ops::Range;
+use wavelift_ir::source_map::{Inlining, SourceMap};
 use wavelift_ir::{
     Access, AddressSpace, Block, Body, Builder, Call, Callee, Cfg, Edge, EntityRef, Exit, Flags, Function, FunctionId,
     Layout, Linkage, Module, Op, Passing, SecondaryMap, Signature, Slot, Symbol, Terminator, Type, Value,
@@ -40,7 +41,8 @@ pub(crate) fn inline(module: &mut Module, level: Level) {
     let mut order = reachable_from_leaves(module);
     let bodies = module.functions.values().filter_map(|function| function.body.as_ref());
     let budget = LEAST_BUDGET + MAX_GROWTH * bodies.map(weight).sum::<usize>();
-    let mut inliner = Inliner { level, budget, offers: SecondaryMap::new(), mentions: count_mentions(module, &order) };
+    let (mentions, source_map) = (count_mentions(module, &order), std::mem::take(&mut module.source_map));
+    let mut inliner = Inliner { level, budget, offers: SecondaryMap::new(), mentions, source_map };
     if inliner.work_upwards(module, &order) {
         order = reachable_from_leaves(module);
     }
@@ -49,6 +51,7 @@ pub(crate) fn inline(module: &mut Module, level: Level) {
         inliner.join_sections(module, &order);
         order = reachable_from_leaves(module);
     }
+    module.source_map = inliner.source_map;
     let mut is_reached = SecondaryMap::<FunctionId, bool>::new();
     order.into_iter().for_each(|id| is_reached[id] = true);
     module.functions.iter_mut().filter(|(id, _)| !is_reached[*id]).for_each(|(_, function)| function.body = None);
@@ -67,6 +70,7 @@ struct Inliner {
     /// A function is only offered once it is done, so no cycle of calls is followed for ever.
     offers: SecondaryMap<FunctionId, Option<Offer>>,
     mentions: SecondaryMap<FunctionId, u32>,
+    source_map: SourceMap,
 }
 
 impl Inliner {
@@ -141,7 +145,10 @@ impl Inliner {
             let goes_in = is_wanted && body.value_count() < MAX_VALUES && fits(caller, callee, &body.calls[call]);
             if let Some(rest) = self.budget.checked_sub(weight(source)).filter(|_| goes_in) {
                 self.budget = rest;
-                inlined.push((id, offer, splice(body, block, at, callee, source)));
+                let inlining = self.source_map.inline(body[body.blocks[block].insts[at]].origin, id);
+                let copied = splice(body, block, at, callee, source);
+                inlining.into_iter().for_each(|inlining| renew_origins(body, copied.clone(), inlining));
+                inlined.push((id, offer, copied));
             }
         }
     }
@@ -276,6 +283,17 @@ fn splice(body: &mut Body, block: Block, at: usize, callee: &Function, source: &
         }
     }
     after.index() + 1..body.blocks.len()
+}
+
+fn renew_origins(body: &mut Body, blocks: Range<usize>, mut inlining: Inlining) {
+    for block in blocks.map(Block::new) {
+        let mut data = std::mem::take(&mut body.blocks[block]);
+        for &value in data.parameters.iter().chain(&data.insts) {
+            body[value].origin = inlining.copy(body[value].origin);
+        }
+        data.terminator.origin = inlining.copy(data.terminator.origin);
+        body.blocks[block] = data;
+    }
 }
 
 fn copy_to_new_slot(builder: &mut Builder, original: Value, layout: Layout) -> Value {

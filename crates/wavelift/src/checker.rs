@@ -3,7 +3,7 @@
 use std::fmt;
 
 use wavelift_object::Image;
-use wavelift_object::lines::SourcePlace;
+use wavelift_object::debug::SourcePlace;
 
 use crate::code_object::object_error;
 use crate::{CodeObject, Diagnostic, Result, Severity};

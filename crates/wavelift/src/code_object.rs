@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use wavelift_asm::ListingStyle;
-use wavelift_object::lines::SourcePlace;
+use wavelift_object::debug::SourcePlace;
 use wavelift_object::{Binding, Object, Place, bundle, r600};
 
 use crate::target::Family;
-use crate::{Diagnostic, Result, Target};
+use crate::{Diagnostic, Result, Severity, Target};
 
 /// Every processor has this feature.
 const WAVE64: &str = "wavefrontsize64";
@@ -147,9 +147,14 @@ impl CodeObject {
         self.bytes
     }
 
-    /// Places a diagnostic at the source of the instruction that has this address once linked, if a line table gives it.
+    /// Places a diagnostic at the source of the instruction that has this address once linked, if a line table gives it,
+    /// and adds a note for each call that it was inlined at.
     pub(crate) fn place(&self, diagnostic: Diagnostic, address: u64) -> Diagnostic {
-        self.place_at(diagnostic, self.linked_object().and_then(|object| object.source_of(address)).as_ref())
+        let Some(object) = self.linked_object() else { return self.place_at(diagnostic, None) };
+        let calls = object.call_sites([address]).into_iter().flatten();
+        calls
+            .map(|call| self.place_at(Diagnostic::new(Severity::Note, "called from here"), Some(&call)))
+            .fold(self.place_at(diagnostic, object.source_of(address).as_ref()), Diagnostic::with_related)
     }
 
     /// The source of the instruction at each of these addresses.

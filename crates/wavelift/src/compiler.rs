@@ -1,15 +1,16 @@
 //! From LLVM IR to a code object.
 
 mod controls;
+mod debug_info;
 mod input;
-mod lines;
 mod log;
+mod scopes;
 mod source;
 mod target;
 mod trace;
 
 use wavelift_gcn::Output;
-use wavelift_ir::{Module, Observation, Observer};
+use wavelift_ir::{Error, Module, Observation, Observer};
 use wavelift_isa::r600::Chip;
 use wavelift_object::Abi;
 use wavelift_opt::{Contraction, Level};
@@ -130,8 +131,8 @@ impl Compiler {
         Compiler { internalise, ..self }
     }
 
-    /// Whether to record the line of IR that each instruction was made for, so that faults and findings can name it.
-    /// A module with `!dbg` locations gets a table of those either way.
+    /// Whether to record the line of IR that each instruction was made for, and the calls that it was inlined at, so that
+    /// faults and findings can name them. A module with `!dbg` locations gets those in their place either way.
     pub fn line_table(self, line_table: bool) -> Compiler {
         Compiler { line_table, ..self }
     }
@@ -204,7 +205,16 @@ impl Compiler {
 
     fn run_with_log(&self, inputs: Inputs, log: &mut String) -> Result<CodeObject> {
         let mut observer = Observer::new(self.observation.clone());
-        let object = self.run(inputs, &mut observer, log, |_, _| ());
+        let object = self.run(inputs, &mut observer, log, |module, output| {
+            if self.line_table && module.source_map.lines.is_empty() {
+                let map = &mut module.source_map;
+                inputs.open(&self.libraries, |source| debug_info::place_in_input(map, output, source))?;
+            }
+            if !module.source_map.lines.is_empty() {
+                debug_info::describe(output, module);
+            }
+            Ok(())
+        });
         log::append_report(observer.into_report(), &self.observation, object.is_ok(), log);
         object
     }
@@ -215,7 +225,7 @@ impl Compiler {
         let mut watch = observer.watch_module();
         let is_r600 = self.target.is_some_and(|target| matches!(target.0, Family::R600(_)))
             || self.triple.as_deref().is_some_and(wavelift_reader::is_r600);
-        let module = source.read(self.exports(), is_r600, self.threads).map_err(placed)?;
+        let mut module = source.read(self.exports(), is_r600, self.threads).map_err(placed)?;
         watch.after("read");
         observer.learn_names(&module);
         observer.watch_module().after_module("read", &module).map_err(placed)?;
@@ -223,15 +233,19 @@ impl Compiler {
             Some(chip) => BackEnd::R600(chip),
             None => BackEnd::Gcn(self.options(&module, source, log)?),
         };
+        if matches!(back_end, BackEnd::Gcn(_)) && (self.line_table || !module.source_map.lines.is_empty()) {
+            module.source_map.follow_inlining(source.spans().last().map_or(0, |(base, it)| base + it.bytes.len() + 1));
+        }
         Ok((module, back_end))
     }
 
+    /// `annotate` sees the object before it is written.
     fn run(
         &self,
         inputs: Inputs,
         observer: &mut Observer,
         log: &mut String,
-        inspect: impl FnOnce(&Module, &Output),
+        annotate: impl FnOnce(&mut Module, &mut Output) -> Result<()>,
     ) -> Result<CodeObject> {
         let (name, libraries) = (inputs.name()?, &self.libraries[..]);
         let placed = |error| inputs.open(libraries, |source| source.diagnostic(error)).unwrap_or_else(|it| it);
@@ -250,16 +264,11 @@ impl Compiler {
         if self.internalise {
             wavelift_gcn::find_unused_hidden_arguments(&mut module, options.runtime);
         }
-        let mut output = wavelift_gcn::compile(&mut module, &options, observer).map_err(placed)?;
-        inspect(&module, &output);
+        let mut output = wavelift_gcn::compile(&mut module, &options, observer)
+            .map_err(|error| placed(Error { origin: module.source_map.original(error.origin).0, ..error }))?;
 
         let mut watch = observer.watch_module();
-        if !module.source_lines.is_empty() {
-            lines::add_source_lines(&mut output, &module);
-        } else if self.line_table {
-            inputs.open(libraries, |source| lines::add_input_lines(&mut output, source))?;
-        }
-        output.object.add_compilation_unit(module.source_files.first().map_or(name, String::as_str), output.text);
+        annotate(&mut module, &mut output)?;
         let object = CodeObject::write(name, output.object, options.stands_alone)?;
         watch.after("write");
         // What refers to other objects cannot be loaded, and so not be checked.

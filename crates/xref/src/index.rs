@@ -70,7 +70,11 @@ impl<'a> Index<'a> {
         let it = self.get(id);
         let mut found = match &it.binding {
             Binding::Local(numbers) => return numbers.iter().map(|&number| Id { number, ..id }).collect(),
-            Binding::Entity(_) if it.role == Role::Definition => return Vec::new(),
+            Binding::Entity(_) | Binding::Argument(_) if it.role == Role::Definition => return Vec::new(),
+            Binding::Argument(index) => {
+                let definitions = it.function.into_iter().flat_map(|number| self.targets(Id { number, ..id }));
+                return definitions.filter_map(|function| self.argument(function, *index)).collect();
+            }
             Binding::Entity(declared) => self.definitions_of(id, declared),
             Binding::Lookup(lookup) => self.look_up(id, lookup),
         };
@@ -82,6 +86,14 @@ impl<'a> Index<'a> {
             found.dedup();
         }
         found
+    }
+
+    /// The argument with this index of a function's definition, if it has a name.
+    fn argument(&self, function: Id, index: usize) -> Option<Id> {
+        let later = self.files[function.file].occurrences.iter().zip(0..).skip(function.number as usize + 1);
+        let mut own = later.take_while(|(it, _)| it.function == Some(function.number));
+        let is_it = |it: &Occurrence| matches!(it.binding, Binding::Argument(own) if own == index);
+        own.find(|(it, _)| it.role == Role::Definition && is_it(it)).map(|(_, number)| Id { number, ..function })
     }
 
     /// A reference is of the kind of what it leads to.

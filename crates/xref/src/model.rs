@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use compact_str::CompactString;
+use smallvec::SmallVec;
 use wavelift_isa::RegRange;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -50,13 +52,14 @@ impl Kind {
 
 /// The index of an occurrence in its file.
 pub type Number = u32;
+pub type Numbers = SmallVec<[Number; 4]>;
 
 #[derive(Clone, Debug)]
 pub struct Occurrence {
     /// Empty for a register that an instruction uses without naming it.
     pub span: Range<u32>,
     /// Without a sigil or quotes.
-    pub name: Box<str>,
+    pub name: CompactString,
     pub role: Role,
     /// A reference has that of its definition instead, if there is one.
     pub kind: Kind,
@@ -69,7 +72,7 @@ pub struct Occurrence {
 impl Occurrence {
     /// An occurrence that means nothing else in its file.
     pub fn new(span: Range<usize>, name: &str, role: Role, kind: Kind) -> Occurrence {
-        let (span, binding) = (span.start as u32..span.end as u32, Binding::Local(Vec::new()));
+        let (span, binding) = (span.start as u32..span.end as u32, Binding::NONE);
         Occurrence { span, name: name.into(), role, kind, function: None, registers: None, binding }
     }
 
@@ -81,10 +84,20 @@ impl Occurrence {
 #[derive(Clone, Debug)]
 pub enum Binding {
     /// The file has settled it: these are its definitions, or it is one itself.
-    Local(Vec<Number>),
+    Local(Numbers),
+    /// It defines or declares the argument with this index of its function.
+    Argument(usize),
     /// It defines or declares something that others look up by name.
     Entity(Box<Entity>),
     Lookup(Lookup),
+}
+
+impl Binding {
+    pub const NONE: Binding = Binding::Local(Numbers::new_const());
+
+    pub fn to(definition: Number) -> Binding {
+        Binding::Local(Numbers::from_slice(&[definition]))
+    }
 }
 
 #[derive(Clone, Debug, Default)]

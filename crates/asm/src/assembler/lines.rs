@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
 use wavelift_object::SectionKind;
-use wavelift_object::lines::{self, Entry, File, LineTable, Row, RowFlags};
+use wavelift_object::debug::lines::{self, Entry, File, LineTable, Row, RowFlags};
 
 use super::Assembler;
 use crate::cursor::Cursor;

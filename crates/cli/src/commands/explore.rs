@@ -29,5 +29,5 @@ pub fn run(arguments: &Arguments) -> Outcome {
     let Answer { found: page, warnings } =
         wavelift_xref::explore(&arguments.paths, &xref::options(&arguments.target)?)?;
     warnings.iter().for_each(report);
-    files::write(&arguments.output, page.as_bytes()).map(|()| ExitCode::SUCCESS)
+    files::write(&arguments.output, &page).map(|()| ExitCode::SUCCESS)
 }

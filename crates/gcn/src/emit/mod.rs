@@ -38,6 +38,16 @@ pub struct Output {
     pub text: SectionId,
     /// The offset in `text` of each instruction, and what it was made for.
     pub origins: Vec<(u32, Origin)>,
+    /// The same for the second half of each VOPD pair, if origins are shown.
+    pub second_origins: Vec<(u32, Origin)>,
+    pub functions: Vec<Placed>,
+}
+
+/// A function in `text`.
+pub struct Placed {
+    pub id: FunctionId,
+    pub offsets: std::ops::Range<u32>,
+    pub unwinding: crate::finish::Unwinding,
 }
 
 /// All that is known about a kernel or a shader once the whole module is compiled.

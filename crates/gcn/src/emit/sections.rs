@@ -74,7 +74,8 @@ impl<'a> Sections<'a> {
                 (bytes + code.bytes.len() + 2 * KERNEL_ALIGN, origins + code.origins.len())
             });
         object[text].data.reserve(bytes);
-        let output = Output { object, text, origins: Vec::with_capacity(origins) };
+        let (origins, second_origins, functions) = (Vec::with_capacity(origins), Vec::new(), Vec::new());
+        let output = Output { object, text, origins, second_origins, functions };
         Self {
             assembled,
             module,
@@ -182,7 +183,11 @@ impl<'a> Sections<'a> {
         self.output.object[text].data.extend_from_slice(&preamble.bytes);
         let start = self.output.object[text].size();
         self.output.object[text].data.extend_from_slice(&code.bytes);
-        self.output.origins.extend(code.origins.iter().map(|&(offset, origin)| (start as u32 + offset, origin)));
+        let moved = |&(offset, origin): &(u32, Origin)| (start as u32 + offset, origin);
+        self.output.origins.extend(code.origins.iter().map(moved));
+        self.output.second_origins.extend(code.second_origins.iter().map(moved));
+        let offsets = entry as u32..start as u32 + code.bytes.len() as u32;
+        self.output.functions.push(super::Placed { id: compiled.id, offsets, unwinding: code.unwinding.clone() });
         self.define(
             Symbol::Function(compiled.id),
             text,

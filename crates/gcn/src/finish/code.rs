@@ -30,6 +30,10 @@ pub struct Code {
     pub is_compute: bool,
     /// How many VGPRs it may take, if that is fewer than can be named.
     pub vgpr_budget: Option<u32>,
+    /// What the prologue of a callable function saves for its caller.
+    pub saved_registers: Vec<Reg>,
+    /// If its call frame is to be described: what the stack pointer moves by for each byte of a lane's frame.
+    pub described_stack_scale: Option<u32>,
     pub blocks: Vec<Block>,
     pub items: Vec<Item>,
     pub side_table: SideTable,
@@ -66,6 +70,7 @@ impl Code {
     /// Empties the function and keeps its buffers.
     pub fn clear(&mut self) {
         self.spare_pair = None;
+        self.saved_registers.clear();
         self.blocks.clear();
         self.items.clear();
         self.side_table.clear();
@@ -120,6 +125,9 @@ pub struct Finished {
     pub fixups: Vec<Fixup>,
     /// The offset of each instruction, and what it was made for.
     pub origins: Vec<(u32, Origin)>,
+    /// The same for the second half of each VOPD pair, if origins are shown.
+    pub second_origins: Vec<(u32, Origin)>,
+    pub unwinding: super::Unwinding,
     pub registers: RegisterUse,
 }
 

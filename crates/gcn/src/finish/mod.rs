@@ -8,18 +8,22 @@ mod far_branches;
 mod lay_out;
 mod line;
 mod listing;
+mod pair_origins;
 mod reorder;
 mod shrink;
 #[cfg(test)]
 mod tests;
 mod tidy;
+mod unwind;
 mod wait_states;
 mod waits;
 
 pub use code::{Code, Entry, Finished, Fixup, FixupKind, Item, RegisterUse};
 pub use errata::TRAP;
+pub use unwind::Unwinding;
 
 use listing::Listing;
+use pair_origins::PairOrigins;
 use std::cell::Cell;
 use wavelift_ir::{Error, Watch};
 use wavelift_isa::pipeline::{Graph, Hazards, Pending, RuleBook, Solver};
@@ -69,7 +73,8 @@ impl Finisher {
         far_branches::expand_early(listing, code.spare_pair, target)?;
         // The last change of order, since waits and wait states count instructions.
         let mut book = RuleBook::new(target, listing.classes());
-        reorder::reorder(listing, &book, code.flat_reach, target);
+        let mut pair_origins = watch.shows_origins().then(PairOrigins::default);
+        reorder::reorder(listing, &book, code.flat_reach, pair_origins.as_mut(), target);
         watch.after_text("reorder", || listing.text(target));
         loop {
             listing.build_graph(&mut self.graph);
@@ -80,7 +85,11 @@ impl Finisher {
             watch.after_text("wait-states", || listing.text(target));
             let finished = emit::emit(listing, &code.relocations, encoder, watch.verifies(), target)?;
             watch.after("encode");
-            if let Some(finished) = finished {
+            if let Some(mut finished) = finished {
+                pair_origins.iter().for_each(|origins| origins.restore(&mut finished));
+                if let Some(scale) = code.described_stack_scale {
+                    finished.unwinding = unwind::describe(listing, code, scale);
+                }
                 return Ok(finished);
             }
             // What a far branch adds may need waits of its own, so they are all found again.

@@ -6,6 +6,7 @@
 
 use super::line::{LineView, Lines, Mobility};
 use super::listing::Listing;
+use super::pair_origins::PairOrigins;
 use super::waits::is_arithmetic;
 use crate::machine::Kind;
 use std::ops::Range;
@@ -15,10 +16,16 @@ use wavelift_isa::{CompactInst, Feature, SideTable, Target};
 /// How many lines ahead a partner or a filler is looked for.
 const WINDOW: usize = Dependences::REACH;
 
-pub(super) fn reorder(listing: &mut Listing, book: &RuleBook, reach: FlatReach, target: &Target) {
+pub(super) fn reorder(
+    listing: &mut Listing,
+    book: &RuleBook,
+    reach: FlatReach,
+    origins: Option<&mut PairOrigins>,
+    target: &Target,
+) {
     // The states of counters and hazards follow the lines as they stand, and ignore branches: they only guide the choice.
     let (lines, table) = (&mut listing.lines, &listing.table);
-    let mut pass = Pass { pending: Pending::default(), reach, table, target };
+    let mut pass = Pass { pending: Pending::default(), reach, origins, table, target };
     if target.has(Feature::Vopd) && target.wave_size() == 32 {
         pass.pair_all(lines);
     } else if !target.has(Feature::Interlocks) && !book.is_empty() {
@@ -63,6 +70,7 @@ impl Window {
 struct Pass<'a> {
     pending: Pending,
     reach: FlatReach,
+    origins: Option<&'a mut PairOrigins>,
     table: &'a SideTable,
     target: &'a Target,
 }
@@ -170,7 +178,10 @@ impl Pass<'_> {
         }
     }
 
-    fn pair(&self, lines: &mut Lines, head: usize, Partner { distance, pair, sinking }: Partner) {
+    fn pair(&mut self, lines: &mut Lines, head: usize, Partner { distance, pair, sinking }: Partner) {
+        if let Some(origins) = &mut self.origins {
+            lines[head].origin = origins.stand_in([lines[head].origin, lines[head + distance].origin]);
+        }
         let second = *lines.at(head + distance).footprint;
         *lines.footprint_mut(head) |= &second;
         let first = &mut lines[head];

@@ -32,7 +32,8 @@ entity_impl!(SlotId, "slot");
 pub struct CallId(u32);
 entity_impl!(CallId, "call");
 
-/// Where something came from: the offset in the input of the instruction that it was made for.
+/// Where something came from: the offset in the input of the instruction that it was made for. One past the input
+/// stands for an inlined copy: see [`crate::source_map`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Origin(pub u32);
 

@@ -4,11 +4,11 @@ use super::codes::{block, function::*};
 use super::stream::{Entry, Extent, Record, text};
 use super::{Definition, Numbered, Reader};
 use crate::Result;
+use crate::translate::locations::Locations;
 use crate::translate::{ARGUMENT_LIST, Attachment, Emitted, Node, default_attributes, describe_function};
 use rustc_hash::FxHashMap;
-use wavelift_ir::{
-    ArgumentDescription, Attributes, Block, Body, EntityRef, FunctionId, Op, Origin, SourceLine, Type, Value,
-};
+use wavelift_ir::source_map::PlaceId;
+use wavelift_ir::{ArgumentDescription, Attributes, Block, Body, EntityRef, FunctionId, Op, Origin, Type, Value};
 
 /// About how much bitcode makes one value, to size a body at once.
 const BYTES_PER_VALUE: usize = 4;
@@ -26,8 +26,9 @@ pub struct BodyReader<'b, 'r, 'a> {
     pub has_bundle: bool,
     /// What each instruction has become.
     emitted: Vec<Emitted>,
-    /// The scope of the latest source location, and that location.
-    location: Option<(u64, SourceLine)>,
+    /// The numbers of metadata hold for one body alone.
+    locations: Locations,
+    latest_place: Option<PlaceId>,
 }
 
 impl<'a> Reader<'_, 'a> {
@@ -72,7 +73,8 @@ impl<'a> Reader<'_, 'a> {
             blocks_ended: 0,
             has_bundle: false,
             emitted,
-            location: None,
+            locations: Locations::default(),
+            latest_place: None,
         }
         .read(definition.block)
     }
@@ -91,10 +93,12 @@ impl<'a> BodyReader<'_, '_, 'a> {
                     (self.reader.out.body.blocks.len() as u64..count)
                         .for_each(|_| _ = self.reader.out.body.add_block());
                 }
-                (_, LOCATION, &[line, column, scope, ..]) => self.locate(origin, line as u32, column as u32, scope),
-                (_, SAME_LOCATION, _) => {
-                    self.location.iter().for_each(|&(_, line)| self.reader.out.add_source_line(origin, line))
+                (_, LOCATION, &[line, column, scope, inlined_at, ..]) => {
+                    let location = super::metadata::location([line, column, scope, inlined_at]);
+                    self.latest_place = self.locations.place(self.reader, location)?;
+                    self.locate(origin);
                 }
+                (_, SAME_LOCATION, _) => self.locate(origin),
                 (_, OPERAND_BUNDLE, _) => self.bundle(&record)?,
                 (_, FIRST_DEBUG_RECORD..=LAST_DEBUG_RECORD, _) => {}
                 _ => {
@@ -146,13 +150,8 @@ impl<'a> BodyReader<'_, '_, 'a> {
         }
     }
 
-    fn locate(&mut self, origin: Origin, line: u32, column: u32, scope: u64) {
-        let Reader { unit, out } = &mut *self.reader;
-        let same_file = self.location.filter(|&(last, _)| last == scope).map(|(_, last)| last.file);
-        let file = same_file
-            .or_else(|| unit.metadata.file_of(scope).map(|[directory, name]| out.source_file(&directory, &name)));
-        self.location = file.map(|file| (scope, SourceLine { file, line, column }));
-        self.location.iter().for_each(|&(_, line)| out.add_source_line(origin, line));
+    fn locate(&mut self, origin: Origin) {
+        self.latest_place.into_iter().for_each(|place| self.reader.out.add_source_line(origin, place));
     }
 
     fn statement(&mut self, record: &Record) -> Result<()> {

@@ -1,11 +1,13 @@
-//! Metadata. All is numbered, and only strings, constants, tuples and the files of scopes are kept.
+//! Metadata. All is numbered, and only strings, constants, tuples, locations and their scopes are kept.
 
 use super::Reader;
 use super::codes::metadata::*;
 use super::stream::{Bits, Record, text};
 use crate::Result;
+use crate::translate::locations::{DebugNodes, Location, Scope, source_file};
 use crate::translate::{Form, Item, Node, Nodes, Translator};
 use rustc_hash::FxHashMap;
+use std::borrow::Cow;
 
 pub enum Entry<'a> {
     String(&'a [u8]),
@@ -13,8 +15,11 @@ pub enum Entry<'a> {
     Value(u64),
     /// Here and below, an entry is named by its number plus one, and none by zero.
     Tuple(Box<[u64]>),
+    Location(Location),
     Scope {
         file: u64,
+        name: u64,
+        parent: u64,
     },
     File {
         name: u64,
@@ -58,9 +63,12 @@ impl<'a> Table<'a> {
             (GLOBAL_ATTACHMENT | INDEX_OFFSET | INDEX, _) => return Ok(()),
             (VALUE, &[_, value]) => Entry::Value(value),
             (NODE | DISTINCT_NODE, members) => Entry::Tuple(members.into()),
-            (SUBPROGRAM, &[_, _, _, _, file, ..]) | (LEXICAL_BLOCK | LEXICAL_BLOCK_FILE, &[_, _, file, ..]) => {
-                Entry::Scope { file }
+            // Its scope cannot be absent, and so is named by its plain number.
+            (LOCATION, &[_, line, column, scope, inlined_at, ..]) => {
+                Entry::Location(location([line, column, scope.wrapping_add(1), inlined_at]))
             }
+            (SUBPROGRAM, &[_, _, name, _, file, ..]) => Entry::Scope { file, name, parent: 0 },
+            (LEXICAL_BLOCK | LEXICAL_BLOCK_FILE, &[_, parent, file, ..]) => Entry::Scope { file, name: 0, parent },
             (FILE, &[_, name, directory, ..]) => Entry::File { name, directory },
             _ => Entry::Other,
         };
@@ -85,18 +93,39 @@ impl<'a> Table<'a> {
         self.entries.get(usize::try_from(name.checked_sub(1)?).ok()?)
     }
 
-    /// The directory and the name of the file that a scope is in.
-    pub fn file_of(&self, scope: u64) -> Option<[String; 2]> {
-        let &Entry::Scope { file } = self.named(scope)? else { return None };
-        let &Entry::File { name, directory } = self.named(file)? else { return None };
-        let string = |name| {
-            if let Some(Entry::String(bytes)) = self.named(name) {
-                String::from_utf8_lossy(bytes).into()
-            } else {
-                String::new()
-            }
+    fn string(&self, name: u64) -> Option<Cow<'a, str>> {
+        if let &Entry::String(bytes) = self.named(name)? { Some(String::from_utf8_lossy(bytes)) } else { None }
+    }
+}
+
+fn node(name: u64) -> Option<Node> {
+    u32::try_from(name.checked_sub(1)?).ok().map(Node)
+}
+
+pub fn location([line, column, scope, inlined_at]: [u64; 4]) -> Location {
+    Location { line: line as u32, column: column as u32, scope: node(scope), inlined_at: node(inlined_at) }
+}
+
+impl DebugNodes for Reader<'_, '_> {
+    fn location(&mut self, node: Node) -> Result<Location> {
+        let entry = self.unit.metadata.entries.get(node.0 as usize);
+        Ok(if let Some(&Entry::Location(location)) = entry { location } else { Location::default() })
+    }
+
+    fn scope(&mut self, own: Node) -> Result<Scope> {
+        let table = &self.unit.metadata;
+        let Some(&Entry::Scope { file, name, parent }) = table.entries.get(own.0 as usize) else {
+            return Ok(Scope::default());
         };
-        Some([directory, name].map(string))
+        let function = table.string(name).map(|name| self.out.module.source_map.name(&name));
+        let path = match table.named(file) {
+            Some(&Entry::File { name, directory }) => {
+                Some([directory, name].map(|it| table.string(it).unwrap_or_default()))
+            }
+            _ => None,
+        };
+        let file = path.map(|[directory, name]| source_file(self, &directory, &name));
+        Ok(Scope { file, function, parent: node(parent) })
     }
 }
 

@@ -8,7 +8,7 @@ use super::resolve::Names;
 use crate::structors::{self, Structor};
 use crate::{Result, fail};
 use rustc_hash::{FxHashMap, FxHashSet};
-use wavelift_ir::{Alias, Function, Global, Linkage, Module, Origin, SourceLine, Symbol, Type, Visibility};
+use wavelift_ir::{Alias, Function, Global, Linkage, Module, Origin, Symbol, Type, Visibility};
 
 struct Merger<'m> {
     whole: Module,
@@ -18,12 +18,11 @@ struct Merger<'m> {
     moved: FxHashMap<Node, Symbol>,
     /// The names that local symbols have taken.
     local_names: FxHashSet<String>,
-    source_files: FxHashMap<String, u32>,
 }
 
 pub fn merge(header: Module, mut parts: Vec<Part>, names: &Names, reached: &Reached) -> Result<Module> {
-    let (moved, local_names, source_files) = Default::default();
-    let mut merger = Merger { whole: header, names, reached, moved, local_names, source_files };
+    let (moved, local_names) = Default::default();
+    let mut merger = Merger { whole: header, names, reached, moved, local_names };
     for index in 0..parts.len() {
         parts[index].out.settle().map_err(moved_by(parts[index].base))?;
         // Settling has made strong each weak alias that the module's own code has gone through.
@@ -36,7 +35,7 @@ pub fn merge(header: Module, mut parts: Vec<Part>, names: &Names, reached: &Reac
             return fail(Origin(part.base), "there are too many types");
         };
         part.symbols().for_each(|symbol| merger.declare(part, (index, symbol), &rename));
-        merger.add_source_lines(part);
+        merger.whole.source_map.append(&part.module().source_map, part.base);
         let assembly = part.module().assembly.iter().map(|(origin, text)| (Origin(origin.0 + part.base), text.clone()));
         merger.whole.assembly.extend(assembly);
         renamings.push(rename);
@@ -123,21 +122,6 @@ impl Merger<'_> {
         }
     }
 
-    fn add_source_lines(&mut self, part: &Part) {
-        let Module { source_files, source_lines, .. } = &mut self.whole;
-        let number = |path: &String| {
-            *self.source_files.entry(path.clone()).or_insert_with(|| {
-                source_files.push(path.clone());
-                source_files.len() as u32 - 1
-            })
-        };
-        let files: Vec<u32> = part.module().source_files.iter().map(number).collect();
-        let moved = |&(origin, line): &(Origin, SourceLine)| {
-            (Origin(origin.0 + part.base), SourceLine { file: files[line.file as usize], ..line })
-        };
-        source_lines.extend(part.module().source_lines.iter().map(moved));
-    }
-
     fn finish(mut self, parts: &[Part]) -> Module {
         for &(index, at, linkage) in &self.reached.aliases {
             let (part, old) = (&parts[index], &parts[index].module().aliases[at]);
@@ -158,7 +142,7 @@ impl Merger<'_> {
         };
         let structors: Vec<_> = self.reached.structors.iter().map(moved).collect();
         structors::lower(&mut self.whole, &structors);
-        self.whole.source_lines.sort_by_key(|(origin, _)| *origin);
+        self.whole.source_map.sort();
         self.whole
     }
 }

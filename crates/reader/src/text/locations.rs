@@ -1,36 +1,68 @@
-//! Source locations: `!dbg`, and of the debug information behind it only the names of files.
+//! `!dbg`, and the nodes that it leads to.
 
 use super::Parser;
 use crate::Result;
 use crate::translate::Node;
+use crate::translate::locations::{DebugNodes, Location, Locations, Scope, source_file};
 use rustc_hash::FxHashMap;
-use wavelift_ir::{Origin, SourceLine};
+use wavelift_ir::Origin;
+use wavelift_ir::source_map::{Name, PlaceId};
 
 #[derive(Default)]
 pub struct Known {
     /// By the number of their node, as far as they have been read.
-    numbered: Vec<Option<SourceLine>>,
-    /// Those of the other nodes.
-    others: FxHashMap<Node, Option<SourceLine>>,
-    /// The file of each scope.
-    scopes: FxHashMap<Node, Option<u32>>,
-    files: FxHashMap<Node, Option<u32>>,
+    numbered: Vec<Option<PlaceId>>,
+    all: Locations,
+    files: FxHashMap<Node, Option<Name>>,
+}
+
+impl DebugNodes for Parser<'_> {
+    fn location(&mut self, node: Node) -> Result<Location> {
+        if let Some(location) = self.revisit(Origin(node.0), Self::plain_location)? {
+            return Ok(location);
+        }
+        let mut location = Location::default();
+        self.fields(node, |parser, name| {
+            match name {
+                b"line" => location.line = parser.scanner.number()? as u32,
+                b"column" => location.column = parser.scanner.number()? as u32,
+                b"scope" => location.scope = Some(parser.node()?),
+                b"inlinedAt" => location.inlined_at = parser.node_or_null()?,
+                _ => {}
+            }
+            Ok(())
+        })?;
+        Ok(location)
+    }
+
+    fn scope(&mut self, node: Node) -> Result<Scope> {
+        let mut scope = Scope::default();
+        self.fields(node, |parser, name| {
+            match name {
+                b"file" if let Some(file) = parser.node_or_null()? => scope.file = parser.file(file)?,
+                b"name" => scope.function = Some(parser.out.module.source_map.name(&parser.scanner.text()?)),
+                b"scope" => scope.parent = parser.node_or_null()?,
+                _ => {}
+            }
+            Ok(())
+        })?;
+        Ok(scope)
+    }
 }
 
 impl Parser<'_> {
     /// Gives the current instruction the location in `node`, which may have a small `number`.
     pub fn locate(&mut self, node: Node, number: Option<u64>) -> Result<()> {
-        let known = self.locations.others.get(&node).copied();
-        let location = known.map_or_else(|| self.location(node), Ok)?;
-        let Known { numbered, others, .. } = &mut self.locations;
-        match number.filter(|_| location.is_some()) {
-            Some(number) => {
-                numbered.resize(numbered.len().max(number as usize + 1), None);
-                numbered[number as usize] = location;
-            }
-            None => drop(others.insert(node, location)),
+        let mut all = std::mem::take(&mut self.locations.all);
+        let place = all.place_of(self, node);
+        self.locations.all = all;
+        let Some(place) = place? else { return Ok(()) };
+        if let Some(number) = number {
+            let numbered = &mut self.locations.numbered;
+            numbered.resize(numbered.len().max(number as usize + 1), None);
+            numbered[number as usize] = Some(place);
         }
-        location.into_iter().for_each(|line| self.out.add_source_line(self.out.origin, line));
+        self.out.add_source_line(self.out.origin, place);
         Ok(())
     }
 
@@ -38,55 +70,29 @@ impl Parser<'_> {
     #[inline]
     pub fn locate_again(&mut self, number: u64) -> bool {
         let known = usize::try_from(number).ok().and_then(|at| *self.locations.numbered.get(at)?);
-        known.map(|line| self.out.add_source_line(self.out.origin, line)).is_some()
+        known.map(|place| self.out.add_source_line(self.out.origin, place)).is_some()
     }
 
-    /// The line, the column and the scope of a location, as LLVM prints most.
-    fn plain_location(&mut self) -> Result<Option<(u32, u32, Node)>> {
+    /// A location as LLVM prints most.
+    fn plain_location(&mut self) -> Result<Option<Location>> {
         let scanner = &mut self.scanner;
         let (line, column) = (scanner.number_behind(b"!DILocation(line: "), scanner.number_behind(b", column: "));
         let (Some(line), Some(column)) = (line, column) else { return Ok(None) };
-        if !(scanner.eat(b',') && scanner.eat_word(b"scope") && scanner.eat(b':')) {
-            return Ok(None);
-        }
-        let scope = self.node()?;
-        self.scanner.number_behind(b", inlinedAt: !");
-        Ok((self.scanner.peek() == b')').then_some((line as u32, column as u32, scope)))
+        let (scope, inlined_at) = (self.node_field(b"scope")?, self.node_field(b"inlinedAt")?);
+        let location = Location { line: line as u32, column: column as u32, scope, inlined_at };
+        Ok((self.scanner.peek() == b')').then_some(location))
     }
 
-    fn location(&mut self, node: Node) -> Result<Option<SourceLine>> {
-        if let Some((line, column, scope)) = self.revisit(Origin(node.0), Self::plain_location)? {
-            return Ok(self.file_of(scope)?.map(|file| SourceLine { file, line, column }));
-        }
-        let (mut line, mut column, mut file) = (0, 0, None);
-        self.fields(node, |parser, name| {
-            match name {
-                b"line" => line = parser.scanner.number()? as u32,
-                b"column" => column = parser.scanner.number()? as u32,
-                b"scope" => file = parser.node().and_then(|scope| parser.file_of(scope))?,
-                _ => {}
-            }
-            Ok(())
-        })?;
-        Ok(file.map(|file| SourceLine { file, line, column }))
+    fn node_field<const N: usize>(&mut self, name: &[u8; N]) -> Result<Option<Node>> {
+        let is_there = self.scanner.eat(b',') && self.scanner.eat_word(name) && self.scanner.eat(b':');
+        if is_there { self.node_or_null() } else { Ok(None) }
     }
 
-    fn file_of(&mut self, scope: Node) -> Result<Option<u32>> {
-        if let Some(&known) = self.locations.scopes.get(&scope) {
-            return Ok(known);
-        }
-        let mut file = None;
-        self.fields(scope, |parser, name| {
-            if name == b"file" && parser.scanner.peek() == b'!' {
-                file = parser.node().and_then(|node| parser.file(node))?;
-            }
-            Ok(())
-        })?;
-        self.locations.scopes.insert(scope, file);
-        Ok(file)
+    fn node_or_null(&mut self) -> Result<Option<Node>> {
+        (self.scanner.peek() == b'!').then(|| self.node()).transpose()
     }
 
-    fn file(&mut self, node: Node) -> Result<Option<u32>> {
+    fn file(&mut self, node: Node) -> Result<Option<Name>> {
         if let Some(&known) = self.locations.files.get(&node) {
             return Ok(known);
         }
@@ -99,7 +105,7 @@ impl Parser<'_> {
             }
             Ok(())
         })?;
-        let file = file.map(|name| self.out.source_file(&directory, &name));
+        let file = file.map(|name| source_file(self, &directory, &name));
         self.locations.files.insert(node, file);
         Ok(file)
     }

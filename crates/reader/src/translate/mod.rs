@@ -13,6 +13,7 @@ mod high_bits;
 mod initialisers;
 mod lifetimes;
 mod linking;
+pub mod locations;
 mod masked;
 mod metadata;
 mod native;
@@ -43,9 +44,10 @@ use cranelift_entity::PrimaryMap;
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
 use std::fmt::Display;
+use wavelift_ir::source_map::PlaceId;
 use wavelift_ir::{
-    AddressSpace, Aggregate, Block, Body, Flags, FunctionId, Module, Op, Origin, Parameter, Passing, SourceLine, Type,
-    Value, check_types,
+    AddressSpace, Aggregate, Block, Body, Flags, FunctionId, Module, Op, Origin, Parameter, Passing, Type, Value,
+    check_types,
 };
 
 /// Builds a module: first its symbols, then one body after another.
@@ -79,7 +81,6 @@ pub struct Translator {
     /// How many more constants the current one may be made of. One that shares its parts could be vast.
     constant_budget: Cell<u32>,
     initialised_bytes: Cell<u64>,
-    source_files: FxHashMap<String, u32>,
     data_layouts: Vec<(Origin, String)>,
     /// The first `musttail` call of the current body.
     pub required_tail_call: Option<Origin>,
@@ -117,7 +118,6 @@ impl Translator {
             shared_names: FxHashMap::default(),
             constant_budget: Cell::new(0),
             initialised_bytes: Cell::new(0),
-            source_files: FxHashMap::default(),
             data_layouts: Vec::new(),
             required_tail_call: None,
             strict_floats: false,
@@ -136,15 +136,13 @@ impl Translator {
     pub fn settle(&mut self) -> Result<()> {
         self.check_data_layouts()?;
         self.bind_named_aliases();
-        if !self.module.source_lines.is_sorted_by_key(|(origin, _)| *origin) {
-            self.module.source_lines.sort_by_key(|(origin, _)| *origin);
-        }
+        self.module.source_map.sort();
         Ok(())
     }
 
     /// Takes over the bodies that another has made, which began with the same symbols.
     pub fn absorb(&mut self, other: Translator) -> Result<()> {
-        let Module { aggregates, functions, source_files, source_lines, refusals, .. } = other.module;
+        let Module { aggregates, functions, source_map, refusals, .. } = other.module;
         self.module.refusals.extend(refusals);
         let Some(rename) = self.module.aggregates.absorb(aggregates) else {
             return self.fail("there are too many types");
@@ -155,10 +153,7 @@ impl Translator {
                 self.module.functions[id] = function;
             }
         }
-        let files: Vec<u32> = source_files.iter().map(|path| self.source_file("", path)).collect();
-        for (origin, line) in source_lines {
-            self.add_source_line(origin, SourceLine { file: files[line.file as usize], ..line });
-        }
+        self.module.source_map.append(&source_map, 0);
         for (own, theirs) in self.symbols.values().zip(other.symbols.values()) {
             own.is_resolved.update(|before| before | theirs.is_resolved.get());
         }
@@ -166,19 +161,9 @@ impl Translator {
         Ok(())
     }
 
-    /// The number of a file that the debug information names.
-    pub fn source_file(&mut self, directory: &str, name: &str) -> u32 {
-        let is_whole = matches!(directory, "" | ".") || name.starts_with('/');
-        let path = if is_whole { name.to_owned() } else { format!("{}/{name}", directory.trim_end_matches('/')) };
-        *self.source_files.entry(path).or_insert_with_key(|path| {
-            self.module.source_files.push(path.clone());
-            self.module.source_files.len() as u32 - 1
-        })
-    }
-
     #[inline]
-    pub fn add_source_line(&mut self, origin: Origin, line: SourceLine) {
-        self.module.source_lines.push((origin, line));
+    pub fn add_source_line(&mut self, origin: Origin, place: PlaceId) {
+        self.module.source_map.lines.push((origin, place));
     }
 
     #[cold]

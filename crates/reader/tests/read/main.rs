@@ -134,11 +134,10 @@ fn threads_give_the_same_module_and_the_same_error() {
             let body = it.body.as_ref().unwrap();
             print_function(&it.name, &module.aggregates, &it.signature, body, &SymbolNames::new(&module))
         });
-        Ok::<_, wavelift_ir::Error>((
-            text.collect::<String>(),
-            module.source_files.clone(),
-            module.source_lines.clone(),
-        ))
+        let map = &module.source_map;
+        let files: Vec<_> =
+            map.lines.iter().map(|&(at, place)| (at, map.names[map.places[place].file].clone())).collect();
+        Ok::<_, wavelift_ir::Error>((text.collect::<String>(), files))
     };
     assert_eq!(outcome(&source, 1).unwrap().1.len(), 6);
     assert_eq!(outcome(&source, 1), outcome(&source, 3));

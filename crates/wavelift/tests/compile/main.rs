@@ -2,6 +2,7 @@
 
 mod constructors;
 mod crowded;
+mod debug_info;
 mod errata;
 mod features;
 mod growth;

@@ -6,7 +6,7 @@ use wavelift_asm::Placed;
 use wavelift_isa::RegRange;
 
 use super::reaching::Flow;
-use crate::model::{Binding, File, Kind, Number, Occurrence, Role};
+use crate::model::{Binding, File, Kind, Number, Numbers, Occurrence, Role};
 use crate::read::assembly::{LEXICON, registers};
 
 /// Tells the function that each place in the text belongs to.
@@ -88,7 +88,7 @@ pub fn add_occurrences(file: &mut File, owners: &Owners, flow: &Flow, sources: &
         }
         spans.sort_by_key(|(access, ..)| access.is_write);
         for (access, name, span) in spans {
-            let mut definitions: Vec<Number> = access.definitions.iter().map(|&write| numbers[write]).collect();
+            let mut definitions: Numbers = access.definitions.iter().map(|&write| numbers[write]).collect();
             definitions.sort_unstable();
             definitions.dedup();
             let role = if access.is_write { Role::Definition } else { Role::Reference };

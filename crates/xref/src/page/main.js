@@ -1,108 +1,117 @@
 
-// The address holds the whole state, so links, bookmarks and the back button all go through `show`.
+// Puts the page together.
 
-const byId = (id) => document.getElementById(id);
-const view = { line: undefined, name: undefined, marks: new Set(), kin: new Set(), kernel: undefined };
-const panes = new Map([...new Set(files.map((file) => file.layer))].sort().map((layer) => [layer, new Pane(layer, view)]));
-const plot = new Plot(byId("plot"), view);
-const searchBox = byId("search").elements.query;
-const marksIn = (layer) => [...view.marks].filter((it) => it.file.layer === layer).sort((a, b) => a.file.id - b.file.id || a.number - b.number);
+const NARROWEST_PANE = 120;
+const LOWEST_PART = 40;
+/** With less room than this for each pane, the selected instructions start out hidden. */
+const ROOMY_PANE = 420;
 
-function show() {
-  const state = new URLSearchParams(location.hash.slice(1));
-  const line = files[state.get("file")]?.lines?.[state.get("line") - 1];
-  const group = line && namesByPlace(line).find((group) => group.includes(names[state.get("name")]));
-  [view.line, view.name, view.marks] = [line, group?.[0], line ? counterparts(line) : new Set()];
-  const definitions = group?.flatMap((it) => (it.targets.length ? it.targets : [it])) ?? [];
-  view.kin = new Set(state.has("query") ? search(state.get("query")) : definitions.flatMap((it) => [it, ...it.users]));
-  view.kernel = line?.kernel ?? marksIn(ASSEMBLY)[0]?.kernel ?? view.kernel ?? kernels[0];
+const isShown = (layer) => settings.shown[layer] ?? (layer !== SELECTED || innerWidth >= ROOMY_PANE * panes.size);
+const shareOf = (layer) => settings.shares[layer] ?? (layer === ASSEMBLY ? 1.25 : 1);
 
-  for (const [layer, pane] of panes) {
-    const marks = marksIn(layer);
-    const shown = layer === line?.file.layer ? line : marks[0];
-    if (shown) pane.reveal(shown);
-    pane.count.value = marks.length ? `${marks.length} marked` : "";
-    pane.draw();
+function layOut() {
+  let shown = [...panes.values()].filter((pane) => isShown(pane.layer));
+  if (!shown.length) shown = [...panes.values()];
+  for (const pane of panes.values()) {
+    const wasHidden = pane.element.hidden;
+    pane.element.hidden = !shown.includes(pane);
+    pane.element.style.flexGrow = 100 * shareOf(pane.layer);
+    pane.toggle.ariaPressed = shown.includes(pane);
+    pane.before = shown[shown.indexOf(pane) - 1];
+    pane.bar.hidden = !pane.before;
+    if (wasHidden && !pane.element.hidden) {
+      pane.height = pane.scroller.clientHeight;
+      pane.draw();
+      pane.settle();
+    }
   }
-  let details = line ? describeLine(line, view.marks) : [];
-  if (group) details = describeName(group);
-  if (state.has("forms")) details = describeForms(state.get("forms"));
-  if (state.has("query")) details = describeSearch((searchBox.value = state.get("query")));
-  byId("details").replaceChildren(...details);
-  byId("details").scrollTop = 0;
-  byId("kernel").selectedIndex = kernels.indexOf(view.kernel);
-  const summary = (view.kernel?.summary ?? []).flatMap(([term, value]) => [element("dt", {}, term), element("dd", {}, value)]);
-  byId("summary").replaceChildren(...summary);
-  plot.draw();
-  if (line && document.activeElement !== searchBox) panes.get(line.file.layer).scroller.focus({ preventScroll: true });
+  details.style.height = settings.listsHeight ? `${settings.listsHeight}px` : "";
 }
 
-/** Moves without adding to the history. */
-function move(line, more) {
-  history.replaceState(null, "", addressOfLine(line, more));
-  show();
+function showPane(layer, isWanted = true) {
+  if (panes.get(layer).element.hidden !== isWanted) return;
+  keepSettings({ shown: { ...settings.shown, [layer]: isWanted } });
+  layOut();
 }
 
-function onKey(event, pane) {
-  if (event.altKey || event.ctrlKey || event.metaKey) return;
-  const { lines } = pane.file;
-  const marks = marksIn(pane.file.layer);
-  const line = view.line?.file === pane.file ? view.line : (marks[0] ?? lines[Math.ceil(pane.scroller.scrollTop / ROW_HEIGHT)] ?? lines[0]);
-  const page = Math.floor(pane.scroller.clientHeight / ROW_HEIGHT);
-  const down = { ArrowUp: -1, ArrowDown: 1, PageUp: -page, PageDown: page, Home: -Infinity, End: Infinity }[event.key];
-  const across = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
-  if (down) {
-    move(line === view.line ? lines[Math.max(0, Math.min(lines.length - 1, line.number + down))] : line);
-  } else if (across) {
-    const all = namesByPlace(line).map(([it]) => it);
-    const next = all.at((Math.max(all.indexOf(view.name), across < 0 ? 0 : -1) + across) % all.length);
-    move(line, next && { name: next.id });
-  } else if (event.key === "Enter") {
-    (pane.rows.querySelector(".current") ?? pane.rows.querySelector(".chosen .note") ?? pane.rows.querySelector(".chosen .mnemonic"))?.click();
-  } else if (event.key === "n" && marks.length) {
-    pane.mark = marks[(marks.indexOf(pane.mark) + 1) % marks.length];
-    pane.reveal(pane.mark);
-    pane.draw();
-  } else {
-    return;
-  }
+function grabPanes(left, right) {
+  const [width, both] = [left.element.offsetWidth, left.element.offsetWidth + right.element.offsetWidth];
+  const shares = shareOf(left.layer) + shareOf(right.layer);
+  return (distance) => {
+    const share = (shares * Math.max(NARROWEST_PANE, Math.min(both - NARROWEST_PANE, width + distance))) / both;
+    Object.assign(settings.shares, { [left.layer]: share, [right.layer]: shares - share });
+    layOut();
+  };
+}
+
+function grabLists() {
+  const [height, room] = [details.offsetHeight, details.offsetHeight + byId("panes").offsetHeight];
+  return (distance) => {
+    settings.listsHeight = Math.max(LOWEST_PART, Math.min(room - LOWEST_PART, height - distance));
+    layOut();
+  };
+}
+
+function onClick(event) {
+  const [link, row] = ["a", ".row"].map((selector) => event.target.closest(selector));
+  if (event.ctrlKey || event.metaKey || event.shiftKey || !(link || row)) return;
   event.preventDefault();
+  const pane = row && [...panes.values()].find((each) => each.column.contains(row));
+  // The pointer has drawn a selection. Enter makes a click too, but one that counts no presses.
+  if (pane && event.detail && pane.selectedText()) return;
+  const here = pane && addressOfLine(pane.file.lines[row.dataset.line - 1]);
+  if (here && !step.hash && link && link.hash !== here) {
+    // Nothing was chosen yet, so Back may as well return to the line that is left.
+    step.hash = here;
+    writeAddress();
+  }
+  choose(link ? link.hash : here);
 }
 
 for (const pane of panes.values()) {
-  byId("panes").append(pane.element);
-  pane.scroller.onkeydown = (event) => onKey(event, pane);
-  pane.rows.onclick = (event) => {
-    const line = pane.file.lines[event.target.closest(".row")?.dataset.line - 1];
-    if (!line || !getSelection().isCollapsed) return;
-    // The back button then returns to the line that was left.
-    if (event.target.closest("a")) history.replaceState(null, "", line === view.line ? location.hash : addressOfLine(line));
-    if (event.target.closest("a")?.hash === location.hash) show();
-    if (!event.target.closest("a")) location.hash = addressOfLine(line);
-  };
+  const name = LAYERS[pane.layer];
+  pane.bar = splitter(`Left edge of ${name}`, true, () => grabPanes(pane.before, pane));
+  pane.toggle = element("button", { type: "button", title: "Show or hide the pane", onclick: () => showPane(pane.layer, pane.element.hidden) }, name);
+  pane.choice.onchange = () => choose(addressOfLine(files[pane.choice.value].lines[0]));
+  onKeys(pane.scroller, (key) => keyInPane(pane, key));
+  byId("panes").append(pane.bar, pane.element);
+  byId("layers").append(panes.size > 1 ? pane.toggle : "");
 }
-addEventListener("hashchange", show);
-addEventListener("keydown", (event) => {
-  if (event.key === "/" && event.target !== searchBox) {
-    event.preventDefault();
-    searchBox.select();
-  } else if (event.key === "Escape") {
-    (panes.get(view.line?.file.layer) ?? [...panes.values()][0]).scroller.focus();
-  }
+details.before(splitter("Top edge of the lists", false, grabLists));
+onKeys(plot.area, keyOnPlot);
+onKeys(searchBox, keyInLists);
+onKeys(details, keyInLists);
+onKeys(window, keyAnywhere);
+addEventListener("click", onClick);
+addEventListener("popstate", followAddress);
+addEventListener("copy", (event) => {
+  const text = [...panes.values()].map((pane) => pane.selectedText()).find(Boolean);
+  if (!text) return;
+  event.clipboardData.setData("text/plain", text);
+  event.preventDefault();
 });
+plot.area.onclick = (event) => choose(addressOfLine(plot.lineAt(event)));
 byId("search").onsubmit = (event) => {
   event.preventDefault();
-  location.hash = view.line ? addressOfLine(view.line, { query: searchBox.value }) : address({ query: searchBox.value });
+  choose(view.line ? addressOfLine(view.line, { query: searchBox.value }) : address({ query: searchBox.value }));
 };
 byId("kernel").append(...kernels.map((kernel) => new Option(kernel.name)));
 byId("kernel").hidden = !kernels.length;
-byId("kernel").onchange = (event) => (location.hash = addressOfLine(kernels[event.target.selectedIndex].instructions[0].line));
-const prefersDark = matchMedia("(prefers-color-scheme: dark)");
-prefersDark.onchange = () => plot.draw();
+byId("kernel").onchange = (event) => choose(addressOfLine(kernels[event.target.selectedIndex].instructions[0].line));
+
+const [root, prefersDark] = [document.documentElement, matchMedia("(prefers-color-scheme: dark)")];
+root.className = settings.theme ?? "";
+prefersDark.onchange = () => plot.drawAnew();
 byId("theme").onclick = () => {
-  const root = document.documentElement;
   root.className = root.className === "dark" || (!root.className && prefersDark.matches) ? "light" : "dark";
-  plot.draw();
+  keepSettings({ theme: root.className });
+  plot.drawAnew();
 };
+
 document.title = `${kernels[0]?.name ?? files[0].name} – wavelift`;
-show();
+history.scrollRestoration = "manual";
+byId("pressure").hidden = !kernels.length;
+layOut();
+showSummary((view.kernel = kernels[0]));
+panes.forEach((pane) => (pane.height = pane.scroller.clientHeight));
+followAddress();

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use compact_str::CompactString;
 use rustc_hash::{FxHashMap, FxHashSet};
 use wavelift_isa::{Reg, RegRange, names};
 
@@ -122,7 +123,7 @@ impl<'a> Reader<'a> {
     }
 
     fn define_parameter(&mut self, token: &Range<usize>) {
-        let number = self.add(token, Role::Definition, Kind::Argument, Binding::Local(Vec::new()));
+        let number = self.add(token, Role::Definition, Kind::Argument, Binding::NONE);
         self.parameters.insert(self.word(Some(token)), number);
     }
 
@@ -131,9 +132,9 @@ impl<'a> Reader<'a> {
         let is_numeric_label = word.strip_suffix(['b', 'f']).is_some_and(|digits| digits.parse::<u32>().is_ok());
         match self.parameters.get(word) {
             Some(&parameter) if before == Some('\\') => {
-                self.add(token, Role::Reference, Kind::Argument, Binding::Local(vec![parameter]));
+                self.add(token, Role::Reference, Kind::Argument, Binding::to(parameter));
             }
-            _ if is_numeric_label => _ = self.add(token, Role::Reference, Kind::Label, Binding::Local(Vec::new())),
+            _ if is_numeric_label => _ = self.add(token, Role::Reference, Kind::Label, Binding::NONE),
             _ if LEXICON.is_name(word) && before != Some('@') && registers(word).is_none() => {
                 self.add(token, Role::Reference, Kind::Unknown, Binding::Lookup(Lookup::default()));
             }
@@ -143,12 +144,12 @@ impl<'a> Reader<'a> {
 
     /// Points `1b` and `1f` at their labels, and the use of a symbol at the latest `.set` before it.
     fn settle(mut self) -> Vec<Occurrence> {
-        let mut defined = FxHashMap::<Box<str>, Vec<Number>>::default();
+        let mut defined = FxHashMap::<CompactString, Vec<Number>>::default();
         for (it, number) in self.found.iter().zip(0..).filter(|(it, _)| it.entity().is_some()) {
             defined.entry(it.name.clone()).or_default().push(number);
         }
         let is_symbol = |numbers: &[Number]| self.found[numbers[0] as usize].kind == Kind::Symbol;
-        let symbols: FxHashSet<&Box<str>> =
+        let symbols: FxHashSet<&CompactString> =
             defined.iter().filter(|(_, all)| is_symbol(all)).map(|(name, _)| name).collect();
         let lines: Vec<usize> =
             self.found.iter().map(|it| self.text[..it.span.start as usize].rfind('\n').unwrap_or(0)).collect();

@@ -102,7 +102,7 @@ impl<'a> Reader<'a> {
                 Kind::Type,
                 Binding::Entity(Box::new(Entity { is_internal: true, ..Entity::default() })),
             ),
-            Some(kind) => (Role::Definition, kind, Binding::Local(Vec::new())),
+            Some(kind) => (Role::Definition, kind, Binding::NONE),
             None => (Role::Reference, Kind::Value, Binding::Lookup(Lookup::default())),
         };
         self.add(span, name, role, kind, binding);
@@ -118,10 +118,10 @@ impl<'a> Reader<'a> {
         let Some((_, first)) = self.function.take() else { return };
         let own = self.found[first..].iter().zip(first as Number..);
         let defined = own.filter(|(it, _)| it.role == Role::Definition).map(|(it, number)| (it.name.clone(), number));
-        let defined: FxHashMap<Box<str>, Number> = defined.collect();
+        let defined: FxHashMap<_, Number> = defined.collect();
         for used in self.found[first..].iter_mut().filter(|it| (it.role, it.kind) == (Role::Reference, Kind::Value)) {
             if let Some(&number) = defined.get(&used.name) {
-                used.binding = Binding::Local(vec![number]);
+                used.binding = Binding::to(number);
             }
         }
     }

@@ -26,10 +26,12 @@ def explore(browser, tmp_path):
     page.on("pageerror", lambda error: faults.append(error))
     page.on("request", lambda request: request.url.startswith(output.as_uri()) or faults.append(request.url))
 
-    def open_page(*inputs):
-        command = [os.environ["WAVELIFT"], "explore", *inputs, "--mcpu", "gfx942", "-o", output]
+    def open_page(*inputs, mcpu="gfx942", size=None):
+        command = [os.environ["WAVELIFT"], "explore", *inputs, "--mcpu", mcpu, "-o", output]
         finished = subprocess.run(command, cwd=INPUTS, capture_output=True, text=True, check=False)
         assert (finished.returncode, finished.stderr) == (0, "")
+        if size:
+            page.set_viewport_size({"width": size[0], "height": size[1]})
         page.goto(output.as_uri())
         return page
 

@@ -3,19 +3,8 @@
 import re
 
 import pytest
+from parts import entries, name, row
 from playwright.sync_api import expect
-
-
-def row(page, pane, line):
-    return page.locator(f'#{pane} .row[data-line="{line}"]')
-
-
-def name(page, pane, line, text):
-    return row(page, pane, line).get_by_text(text, exact=True)
-
-
-def entries(page, heading):
-    return page.locator("#details .list").filter(has=page.get_by_role("heading", name=heading)).locator("a")
 
 
 @pytest.fixture
@@ -88,7 +77,7 @@ def test_text_from_files_stays_text(explore):
 def test_a_wait_leads_to_its_load_and_a_nop_to_its_hazard(explore):
     page = explore("sum.s")
     row(page, "assembly", 19).locator(".note").click()
-    expect(page.locator(".chosen")).to_contain_text("global_load_dwordx2")
+    expect(entries(page, "Waits for")).to_contain_text(["global_load_dwordx2", "global_store_dword"])
     row(page, "assembly", 27).locator(".note").click()
     expect(entries(page, "Hazard")).to_contain_text(["v_readfirstlane_b32", "global_store_dword"])
 

@@ -199,6 +199,8 @@ impl Emitter<'_> {
             }
             return;
         }
+        let Layout { whole_wave_saves, saves, .. } = &self.layout;
+        self.code.saved_registers.extend(whole_wave_saves.iter().map(|it| it.0).chain(saves.iter().map(|it| it.1)));
         self.base = Some(STACK_POINTER);
         self.access_whole_wave(Direction::Store);
         self.access_inactive_lanes(Direction::Store);

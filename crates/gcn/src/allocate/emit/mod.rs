@@ -10,7 +10,7 @@ pub use transfer::constant_operand;
 use super::assign::{Assignment, Edge, Site};
 use super::coalesce::accumulating_form;
 use super::demand::operands;
-use super::liveness::Liveness;
+use super::liveness::{Gap, Liveness};
 use super::moves::Location;
 use super::pairs::widen_lone_sources;
 use super::{SpellOut, Usage};
@@ -111,7 +111,7 @@ impl Emitter<'_> {
             let first_step = std::mem::replace(&mut next_step, assignment.first_step(gap + 1));
             if first_step != next_step || !matches!(instruction.kind, Kind::Real) || self.widening.is_some() {
                 self.rest.0 = &instructions[at..];
-                self.run(&assignment.steps[first_step..next_step]);
+                self.run_gathered(&instructions[..at], gap, first_step..next_step);
                 if self.widening.is_some() || matches!(instruction.kind, Kind::Widened(_)) {
                     self.set_lanes_for(instruction);
                 }
@@ -120,8 +120,27 @@ impl Emitter<'_> {
         }
         self.rest.0 = &[];
         self.narrow();
-        self.run(&assignment.steps[next_step..assignment.first_step(liveness.last_gap(block))]);
+        let last_gap = liveness.last_gap(block);
+        self.run_gathered(
+            instructions,
+            liveness.first_gap(block) + instructions.len() as Gap,
+            next_step..assignment.first_step(last_gap),
+        );
         Ok(())
+    }
+
+    /// Runs the steps of the copies that `earlier` ends with, each under its own origin, and then those of `gap`.
+    fn run_gathered(&mut self, earlier: &[Instruction], gap: Gap, Range { mut start, end }: Range<usize>) {
+        let (assignment, following) = (self.assignment, self.origin);
+        let count = earlier.iter().rev().take_while(|it| matches!(it.kind, Kind::Copy)).count();
+        for (gap, copy) in (gap - count as Gap..).zip(&earlier[earlier.len() - count..]) {
+            self.origin = copy.origin;
+            while start < end.min(assignment.first_step(gap + 1)) {
+                start += self.run_first(&assignment.steps[start..end]);
+            }
+        }
+        self.origin = following;
+        self.run(&assignment.steps[start..end]);
     }
 
     fn instruction(

@@ -38,16 +38,21 @@ fn beyond(location: Location, count: usize) -> Option<Location> {
 impl Emitter<'_> {
     #[inline]
     pub(super) fn run(&mut self, mut steps: &[Step]) {
-        while let Some(&step) = steps.first() {
-            self.narrow();
-            let several = self.copy_several(steps);
-            match step {
-                _ if several.is_some() => {}
+        while !steps.is_empty() {
+            steps = &steps[self.run_first(steps)..];
+        }
+    }
+
+    /// Tells how many steps it could do with the first.
+    pub(super) fn run_first(&mut self, steps: &[Step]) -> usize {
+        self.narrow();
+        self.copy_several(steps).unwrap_or_else(|| {
+            match steps[0] {
                 Step::Swap(first, second) => self.swap(single(first), single(second)),
                 Step::Copy { to, from } => self.copy(to, from),
             }
-            steps = &steps[several.unwrap_or(1)..];
-        }
+            1
+        })
     }
 
     fn swap(&mut self, first: Operand, second: Operand) {

@@ -187,6 +187,7 @@ impl Spiller<'_> {
         reloads.sort_by_key(|reload| (reload.gap, !reload.at_top, reload.at_top.then_some(reload.value)));
         let (mut stores, mut reloads) = (&runs[..], &reloads[..]);
 
+        let origins = if stores.is_empty() { Vec::new() } else { self.origins_of_values(draft) };
         let mut added = Vec::with_capacity(stores.len() + reloads.len());
         let (mut origin, mut kept) = (Origin::default(), 0);
         for block in self.function.blocks.keys() {
@@ -202,7 +203,7 @@ impl Spiller<'_> {
                 }
                 while let Some(run) = stores.first().filter(|run| run[0].gap == gap) {
                     let pairs: SmallVec<[_; WIDEST_STORE]> = run.iter().map(|store| (store.slot, store.name)).collect();
-                    add(copy_instruction(self.function, &pairs, origin));
+                    add(copy_instruction(self.function, &pairs, origins[run[0].value.index()].unwrap_or(origin)));
                     stores = &stores[1..];
                 }
                 while let Some(&reload) = reloads.first().filter(|reload| reload.gap == gap) {
@@ -218,6 +219,19 @@ impl Spiller<'_> {
         }
         self.function.instructions.truncate(kept);
         self.function.insert(&added);
+    }
+
+    /// A spill is put down to what computed its value, which for a phi is the last source that is known.
+    fn origins_of_values(&self, draft: &Draft) -> Vec<Option<Origin>> {
+        let (function, mut origins) = (&*self.function, vec![None; self.function.banks.len()]);
+        for instruction in function.blocks.keys().flat_map(|block| function.instructions_of(block)) {
+            function.definitions(instruction).iter().for_each(|it| origins[it.vreg.index()] = Some(instruction.origin));
+        }
+        for (block, phi) in &draft.phis {
+            let sources = function.incoming_registers(&function.blocks[*block], phi);
+            origins[phi.result.index()] = sources.filter_map(|(source, _)| origins[source.index()]).last();
+        }
+        origins
     }
 
     fn is_unused_constant(&self, draft: &Draft, instruction: &Instruction) -> bool {

@@ -67,7 +67,7 @@ impl<'a> Reader<'a> {
     }
 
     fn function_name(&self) -> Option<Box<str>> {
-        self.scope().function.map(|function| self.found[function as usize].name.clone())
+        self.scope().function.map(|function| self.found[function as usize].name.as_str().into())
     }
 
     fn add_entity(&mut self, span: Range<usize>, role: Role, kind: Kind, place: &Place) -> Number {
@@ -112,10 +112,16 @@ impl<'a> Reader<'a> {
         let has_own_scope = place.outer_kind(1) == "template_parameter_list"
             || place.outer_kind(2) == "catch_clause"
             || place.outer_kind(3) == "lambda_expression";
+        let list = place.around.last().map_or(place.holder, |step| step.node);
+        let index = list.named_children(&mut list.walk()).filter(|it| !it.is_extra()).position(|it| it == place.holder);
+        let binding = index.filter(|_| !has_own_scope && place.outer_kind(3) != "parameter_declaration");
+        let binding = binding.map_or(Binding::NONE, Binding::Argument);
         if is_in_signature || has_own_scope {
-            return self.define_local(span, Kind::Argument, place);
+            let number = self.found.len();
+            self.define_local(span, Kind::Argument, place);
+            return self.found[number].binding = binding;
         }
-        let number = self.add(span, Role::Declaration, Kind::Argument, Binding::Local(Vec::new()));
+        let number = self.add(span, Role::Declaration, Kind::Argument, binding);
         let is_in_prototype = place.around.iter().any(|step| {
             self.prototype.is_some_and(|it| {
                 step.node.kind() == "function_declarator"
@@ -129,7 +135,7 @@ impl<'a> Reader<'a> {
 
     fn define_local(&mut self, span: Range<usize>, kind: Kind, place: &Place) {
         let declared_type = place.holder.child_by_field_name("type").and_then(|it| syntax::plain_name(it, self.text));
-        let (name, number) = (self.word(&span), self.add(span, Role::Definition, kind, Binding::Local(Vec::new())));
+        let (name, number) = (self.word(&span), self.add(span, Role::Definition, kind, Binding::NONE));
         self.locals.entry(name).or_default().push((number, declared_type));
         self.declared.push(name);
     }
@@ -165,7 +171,7 @@ impl<'a> Reader<'a> {
 
     /// A name about whose surroundings nothing is known.
     pub(super) fn refer_to_bare(&mut self, span: Range<usize>) {
-        let local = self.local(self.word(&span)).map(|(number, _)| Binding::Local(vec![number]));
+        let local = self.local(self.word(&span)).map(|(number, _)| Binding::to(number));
         self.add(span, Role::Reference, Kind::Unknown, local.unwrap_or(Binding::Lookup(Lookup::default())));
     }
 }

@@ -1,17 +1,13 @@
 //! Line tables: which place in a source each instruction comes from, as DWARF's `.debug_line`.
 
-use std::ops::Range;
-
 use bitflags::bitflags;
-use gimli::write::{
-    self, Address, EndianVec, FileInfo, LineProgram, LineString, RelocateWriter, RelocationTarget, Writer as _,
-};
-use gimli::{ColumnType, Encoding, EndianSlice, Format, LineEncoding, LittleEndian, Section as _};
+use gimli::write::{self, FileInfo, LineProgram, LineString};
+use gimli::{Encoding, Format, LineEncoding};
 
-use crate::{Object, Relocation, RelocationKind, SectionId, Symbol};
+use super::{ADDRESS_SIZE, Writer, address};
+use crate::{Object, SectionId};
 
 pub const SECTION: &str = ".debug_line";
-const ADDRESS_SIZE: u8 = 8;
 
 #[derive(Clone, Debug, Default)]
 pub struct LineTable {
@@ -42,14 +38,6 @@ pub struct Row {
     pub column: u32,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct SourcePlace {
-    pub file: String,
-    pub line: u32,
-    /// 0 if it is unknown.
-    pub column: u32,
-}
-
 /// A row with all that `.loc` can say about it. Its file is a number of the table.
 #[derive(Clone, Copy, Debug)]
 pub struct Entry {
@@ -69,40 +57,6 @@ bitflags! {
     }
 }
 
-/// The bytes of a debug section, with the places in them that refer to other sections.
-#[derive(Clone)]
-struct Writer {
-    bytes: EndianVec<LittleEndian>,
-    relocations: Vec<write::Relocation>,
-}
-
-impl RelocateWriter for Writer {
-    type Writer = EndianVec<LittleEndian>;
-
-    fn writer(&self) -> &Self::Writer {
-        &self.bytes
-    }
-
-    fn writer_mut(&mut self) -> &mut Self::Writer {
-        &mut self.bytes
-    }
-
-    fn relocate(&mut self, relocation: write::Relocation) {
-        self.relocations.push(relocation);
-    }
-}
-
-impl Writer {
-    fn new() -> Writer {
-        Writer { bytes: EndianVec::new(LittleEndian), relocations: Vec::new() }
-    }
-}
-
-/// An address as the writer knows it: each of its symbols is the start of the section with that index.
-fn address(section: SectionId, offset: u64) -> Address {
-    Address::Symbol { symbol: section.0 as usize, addend: offset as i64 }
-}
-
 impl Object {
     /// Gives a relocatable object a line table, unless it has one.
     pub fn add_lines(&mut self, files: &[&str], mut rows: Vec<Row>) {
@@ -119,41 +73,6 @@ impl Object {
         self.add_line_program(section, &self.line_program(None, &files, rows.into_iter().map(entry)));
     }
 
-    /// Adds the one entry of `.debug_info` that leads from the addresses in `code` to the line table, if there is one.
-    /// LLVM's tools look for lines in no other way.
-    pub fn add_compilation_unit(&mut self, name: &str, code: SectionId) {
-        if self.find_section(SECTION).is_none() {
-            return;
-        }
-        const VERSION: u16 = 4;
-        const ABBREVIATION: u8 = 1;
-        let attributes = [
-            (gimli::DW_AT_name, gimli::DW_FORM_string),
-            (gimli::DW_AT_stmt_list, gimli::DW_FORM_sec_offset),
-            (gimli::DW_AT_low_pc, gimli::DW_FORM_addr),
-            (gimli::DW_AT_high_pc, gimli::DW_FORM_data4),
-        ];
-        let abbreviations = self.section_named(".debug_abbrev");
-        let data = &mut self[abbreviations].data;
-        data.extend([ABBREVIATION, gimli::DW_TAG_compile_unit.0 as u8, gimli::DW_CHILDREN_no.0]);
-        data.extend(attributes.into_iter().flat_map(|(name, form)| [name.0 as u8, form.0 as u8]).chain([0; 3]));
-
-        let mut unit = Writer::new();
-        let mut write = || {
-            unit.write_u32(0)?;
-            unit.write_u16(VERSION)?;
-            unit.write_offset(0, gimli::SectionId::DebugAbbrev, 4)?;
-            unit.write(&[&[ADDRESS_SIZE, ABBREVIATION], name.replace('\0', "?").as_bytes(), &[0]].concat())?;
-            unit.write_offset(0, gimli::SectionId::DebugLine, 4)?;
-            unit.write_address(address(code, 0), ADDRESS_SIZE)?;
-            unit.write_u32(self[code].size() as u32)?;
-            unit.write_u32_at(0, unit.len() as u32 - 4)
-        };
-        write().expect("writing to a vector cannot fail");
-        let info = self.section_named(".debug_info");
-        self.append_debug_section(info, &unit);
-    }
-
     /// Appends `table` to `section`, which is usually `.debug_line`.
     pub fn add_line_table(&mut self, section: SectionId, table: &LineTable) {
         let mut entries = table.entries.clone();
@@ -166,20 +85,6 @@ impl Object {
         let written = program.write(&mut out, program.encoding(), &mut Default::default(), &mut Default::default());
         written.expect("a line table with inline strings can always be written");
         self.append_debug_section(section, &out.0);
-    }
-
-    fn append_debug_section(&mut self, id: SectionId, written: &Writer) {
-        let start = self[id].size();
-        self[id].data.extend_from_slice(written.bytes.slice());
-        for &write::Relocation { offset, size, target, addend, .. } in &written.relocations {
-            let section = match target {
-                RelocationTarget::Symbol(index) => SectionId(index as u32),
-                RelocationTarget::Section(section) => self.section_named(section.name()),
-            };
-            let kind = if size == 8 { RelocationKind::Absolute64 } else { RelocationKind::Absolute32 };
-            let symbol = self.add_symbol(Symbol::section_start(section));
-            self[id].relocations.push(Relocation { offset: start + offset as u64, kind, symbol, addend });
-        }
     }
 
     /// The `entries` of each section stand together.
@@ -245,45 +150,6 @@ impl Object {
         }
         program
     }
-
-    /// Where the code at `address` of a linked object comes from. A damaged table is as good as none.
-    pub fn source_of(&self, address: u64) -> Option<SourcePlace> {
-        self.sources(|addresses| addresses.contains(&address)).into_iter().next().map(|(_, place)| place)
-    }
-
-    /// The same for each run of addresses that `is_wanted`.
-    pub fn sources(&self, is_wanted: impl Fn(&Range<u64>) -> bool) -> Vec<(Range<u64>, SourcePlace)> {
-        let contents = |id: gimli::SectionId| {
-            let bytes = self.find_section(id.name()).map_or(&[][..], |section| &self[section].data);
-            gimli::Result::Ok(EndianSlice::new(bytes, LittleEndian))
-        };
-        let read = || {
-            let (dwarf, mut offset, mut all) = (gimli::Dwarf::load(contents).ok()?, 0, Vec::new());
-            while offset < dwarf.debug_line.reader().len() {
-                let program =
-                    dwarf.debug_line.program(gimli::DebugLineOffset(offset), ADDRESS_SIZE, None, None).ok()?;
-                offset += program.header().unit_length() + usize::from(program.header().format().initial_length_size());
-                let (mut rows, mut previous) = (program.rows(), None::<gimli::LineRow>);
-                while let Some((header, &row)) = rows.next_row().ok()? {
-                    if let Some(found) = previous.filter(|previous| is_wanted(&(previous.address()..row.address())))
-                        && let Some(line) = found.line()
-                    {
-                        let file =
-                            dwarf.attr_line_string(found.file(header)?.path_name()).ok()?.to_string_lossy().into();
-                        let column =
-                            if let ColumnType::Column(column) = found.column() { column.get() as u32 } else { 0 };
-                        all.push((
-                            found.address()..row.address(),
-                            SourcePlace { file, line: line.get() as u32, column },
-                        ));
-                    }
-                    previous = (!row.end_sequence()).then_some(row);
-                }
-            }
-            Some(all)
-        };
-        read().unwrap_or_default()
-    }
 }
 
 #[cfg(test)]
@@ -292,6 +158,7 @@ mod tests {
 
     use super::*;
     use crate::Abi;
+    use crate::debug::SourcePlace;
 
     #[test]
     fn places_survive_linking() {

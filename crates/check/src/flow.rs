@@ -71,7 +71,7 @@ fn assume_callers_loads(pending: &mut Pending, target: &Target) {
 pub fn for_each_conflict(routine: &Routine, index: usize, pending: &Pending, mut visit: impl FnMut(Conflict)) {
     let (decoded, target) = (&routine.code[index], &routine.target);
     if routine.is_called && decoded.inst.op == op::S_SETPC_B64 && decoded.transfer == Transfer::Stop {
-        for &hold in pending.holds().iter().filter(|hold| hold.registers != Hold::LDS) {
+        for &hold in pending.holds().iter().filter(|hold| hold.registers != Hold::LDS && !hold.event.is_translation()) {
             visit(Conflict { hold, is_write: false, wait: pending.wait_for(hold, target) });
         }
     } else {

@@ -6,10 +6,13 @@
 use wavelift_isa::pipeline::{Class, Event, Hold, Step, Violation, scalar_mask};
 use wavelift_isa::{Category, Feature, Form, OP_SEL_DST, RegRange, SdwaSelect, Setting, Slot, Target, ValueType, op};
 
+use crate::flow::CALLER;
 use crate::paths::{Clock, Paths};
 
 pub const FULL_COUNTER: &str = "load-behind-full-counter";
-pub const DISTANT_LDS_LOAD: &str = "distant-lds-load";
+const DISTANT_LDS_LOAD: &str = "distant-lds-load";
+const REPLAY_NOT_ASKED_FOR: &str = "replay-not-asked-for";
+const OVERTAKEN_TRANSLATION: &str = "overtaken-translation";
 
 /// An LDS load is taken to have finished after this many wait states, which is four times its typical latency.
 const LDS_WAIT_STATES: u16 = 64;
@@ -109,7 +112,12 @@ static PRECAUTIONS: &[Precaution] = &[
 ];
 
 pub fn names() -> impl Iterator<Item = &'static str> {
-    PRECAUTIONS.iter().map(|precaution| precaution.name).chain([FULL_COUNTER, DISTANT_LDS_LOAD])
+    PRECAUTIONS.iter().map(|precaution| precaution.name).chain([
+        FULL_COUNTER,
+        DISTANT_LDS_LOAD,
+        REPLAY_NOT_ASKED_FOR,
+        OVERTAKEN_TRANSLATION,
+    ])
 }
 
 /// The precaution that covers this violation by the instruction at `index`, if any does.
@@ -121,8 +129,18 @@ pub fn of_hazard(paths: &Paths, index: usize, violation: &Violation) -> Option<&
     candidates.find(|precaution| (precaution.holds)(&case)).map(|precaution| precaution.name)
 }
 
+/// The precaution that covers a missing wait for this hold, if any does.
+pub fn of_hold(paths: &Paths, index: usize, hold: Hold) -> Option<&'static str> {
+    match () {
+        () if hold.producer == CALLER => None,
+        () if hold.event.is_translation() && !paths.routine.replays_in_groups => Some(REPLAY_NOT_ASKED_FOR),
+        () if hold.is_overtaken() => Some(OVERTAKEN_TRANSLATION),
+        () => is_distant_lds_load(paths, index, hold).then_some(DISTANT_LDS_LOAD),
+    }
+}
+
 /// Whether the hold is that of an LDS load, and on no path has one into its registers issued lately.
-pub fn is_distant_lds_load(paths: &Paths, index: usize, hold: Hold) -> bool {
+fn is_distant_lds_load(paths: &Paths, index: usize, hold: Hold) -> bool {
     let loads = |index| paths.routine.step(index).is(Class::LDS) && paths.routine.step(index).writes(hold.registers);
     hold.event == Event::Lds
         && paths.routine.target.has(Feature::Gfx940Insts)

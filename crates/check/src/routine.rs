@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use wavelift_isa::pipeline::{Class, FlatReach, Footprint, Step, Transfer};
-use wavelift_isa::{CompactInst, Feature, Inst, SideTable, Target, op};
+use wavelift_isa::{CompactInst, Feature, HwReg, Inst, Setting, SideTable, Target, op};
 use wavelift_object::load::{Extent, Image};
 
 use crate::computed::Computed;
@@ -50,6 +50,8 @@ pub struct Routine {
     pub side_table: SideTable,
     /// It returns, so it is taken to follow the calling convention.
     pub is_called: bool,
+    /// Its accesses may be replayed in the mode for which `xcnt` is there.
+    pub replays_in_groups: bool,
     /// The addresses outside it that it works out from the program counter.
     pub references: Vec<u64>,
 }
@@ -77,6 +79,7 @@ impl Routine {
                 code: Vec::new(),
                 side_table: SideTable::default(),
                 is_called: false,
+                replays_in_groups: false,
                 references: Vec::new(),
             },
             bytes,
@@ -88,7 +91,10 @@ impl Routine {
         while let Some(dword) = decoder.unvisited.pop() {
             decoder.decode_run(dword);
         }
-        decoder.number_instructions()
+        let mut routine = decoder.number_instructions();
+        let asks_for_groups = routine.is_called || routine.code.iter().any(|decoded| sets_replay_mode(&decoded.inst));
+        routine.replays_in_groups = asks_for_groups && target.xnack() != Setting::Off;
+        routine
     }
 
     /// Before GFX9 flat instructions stand in for global ones, and nothing in the code tells which are which.
@@ -112,6 +118,12 @@ impl Routine {
     fn site_at(&self, address: u64, text: String) -> Site {
         Site { address, function: self.extent.name.clone(), offset: address - self.extent.addresses.start, text }
     }
+}
+
+fn sets_replay_mode(inst: &Inst) -> bool {
+    let HwReg { id, offset, size } = HwReg::unpack(inst.mods.simm16);
+    let is_setreg = inst.op.info().class.contains(Class::SETREG);
+    is_setreg && id == HwReg::MODE && (offset..offset + size).contains(&HwReg::REPLAY_MODE_BIT)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,7 +1,7 @@
 //! Judges an instruction that uses registers which memory work may still hold.
 
 use wavelift_isa::op;
-use wavelift_isa::pipeline::{Conflict, Counter, Event, Hold, Join, Pending, Transfer, Wait};
+use wavelift_isa::pipeline::{Conflict, Event, Hold, Join, Pending, Transfer, Wait};
 
 use crate::feasibility::Feasibility;
 use crate::finding::spell;
@@ -32,15 +32,16 @@ impl Waits {
         let (routine, target) = (paths.routine, &paths.routine.target);
         let mut conflicts = Vec::new();
         for_each_conflict(routine, index, pending, |conflict| conflicts.push(conflict));
+        // The last is blamed. A missing result says more than the missing translation that comes with it.
+        conflicts.sort_by_key(|conflict| !conflict.hold.event.is_translation());
         let mut lack = Lack::of(&conflicts, None)?;
         if lack.blamed.hold.producer == CALLER {
             lack.wait = Wait::between_functions(target);
         } else if !self.is_cautious {
             // An access that would overflow a counter does not issue until an earlier one has finished.
-            let limits = Counter::ALL.into_iter().map(|counter| (counter.on(target), counter.limit(target)));
             let mut unfinished = Pending::default();
             unfinished.assign(pending);
-            unfinished.wait(limits.fold(Wait::NONE, |wait, (counter, limit)| wait.with(counter, limit)), target);
+            unfinished.finish_overflowing(target);
             conflicts.retain(|conflict| unfinished.holds().contains(&conflict.hold));
             if conflicts.is_empty() {
                 pending.assign(&unfinished);
@@ -49,9 +50,9 @@ impl Waits {
             let is_false = |conflict: &mut Conflict| self.feasibility.rules_out(paths, index, conflict.hold);
             let ruled_out: Vec<_> = conflicts.extract_if(.., is_false).map(|conflict| conflict.hold).collect();
             forget(pending, &ruled_out);
-            lack = Lack::of(&conflicts, Some(precaution::DISTANT_LDS_LOAD))?;
-            let is_near = |hold: Hold| hold.producer == CALLER || !precaution::is_distant_lds_load(paths, index, hold);
-            if let Some(&blamed) = conflicts.iter().rfind(|conflict| is_near(conflict.hold)) {
+            let excuse = |conflict: &Conflict| precaution::of_hold(paths, index, conflict.hold);
+            lack = Lack::of(&conflicts, conflicts.last().and_then(excuse))?;
+            if let Some(&blamed) = conflicts.iter().rfind(|conflict| excuse(conflict).is_none()) {
                 lack = Lack { blamed, precaution: None, ..lack };
             }
         }
@@ -71,7 +72,9 @@ fn forget(pending: &mut Pending, ended: &[Hold]) {
 impl Lack {
     fn of(conflicts: &[Conflict], precaution: Option<&'static str>) -> Option<Lack> {
         let blamed = *conflicts.last()?;
-        let wait = conflicts.iter().fold(Wait::NONE, |wait, conflict| wait.and(conflict.wait));
+        let wait = conflicts.iter().rfold(Wait::NONE, |wait, conflict| {
+            if conflict.hold.is_translated_after(wait) { wait } else { wait.and(conflict.wait) }
+        });
         Some(Lack { blamed, wait, precaution })
     }
 

@@ -22,7 +22,7 @@ pub struct Wave<'a> {
     pub is_at_barrier: bool,
     registers: Vec<u32>,
     /// For each counter, when each access will have ended, the earliest first.
-    pending: [VecDeque<(u32, Cause)>; Counter::ALL.len()],
+    pending: [VecDeque<(u32, Cause)>; Counter::COUNT],
 }
 
 fn numbers(range: RegRange) -> std::ops::Range<usize> {

@@ -93,13 +93,15 @@ impl Tables {
         for name in aliases.map(|spelling| spelling.name.as_str()).chain([row.mnemonic(set)]) {
             *self.spellings.entry((self.names.intern(name), op)).or_default() |= 1 << set as u8;
         }
+        let opcode_in = |format| opcodes().find(|opcode| opcode.format == format).map(|opcode| opcode.number);
         let encoding = format!(
-            "Encoding {{ name: {}, format: Format::{:?}, opcode: {}, dual_opcode: {:?}, signature: {}, \
-             rules: RULES_{}, needs: {needs}, timing: {timing} }}",
+            "Encoding {{ name: {}, format: Format::{:?}, opcode: {}, dual_opcode: {:?}, long_dual_opcode: {:?}, \
+             signature: {}, rules: RULES_{}, needs: {needs}, timing: {timing} }}",
             self.names.intern(row.mnemonic(set)),
             native.format,
             native.number,
-            opcodes().find(|opcode| opcode.format == Format::Vopd).map(|opcode| opcode.number),
+            opcode_in(Format::Vopd),
+            opcode_in(Format::Vopd3),
             self.signatures.intern(&row.operands.signature()),
             self.rules.intern(&rules),
         );

@@ -6,6 +6,7 @@ mod properties;
 mod row;
 mod semantics;
 mod timing;
+#[expect(dead_code, reason = "the crate uses the rest")]
 #[path = "../src/tables/vocabulary.rs"]
 mod vocabulary;
 

@@ -172,6 +172,7 @@ fn kinds(prefix: &str, ty: &str, place: Place, format: Format) -> Option<&'stati
         "sc" => "SCALAR_SOURCE",
         "mi" => "M0_OR_INLINE",
         "k" => "LITERAL",
+        "rk" => "REGISTER_OR_LITERAL",
         _ => return None,
     })
 }

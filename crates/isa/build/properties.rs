@@ -5,7 +5,7 @@ use crate::row::Row;
 use crate::vocabulary::Format::{self, *};
 use crate::vocabulary::InstructionSet::{self, *};
 
-const CATEGORIES: [&str; 5] = ["branch", "control", "transcendental", "matrix", "interpolation"];
+const CATEGORIES: [&str; 6] = ["branch", "control", "transcendental", "matrix", "interpolation", "tensor"];
 const ACCESSES: [&str; 3] = ["load", "store", "atomic"];
 const TRAITS: [&str; 6] = ["reads-dst", "early-clobber", "packed", "mixed", "sparse", "traces-rays"];
 /// The other words that are used up here. Any word that is in no list must be a flag of `Rules`.
@@ -43,7 +43,7 @@ pub fn info(row: &Row) -> String {
         row.has("gathers").then_some("gathers"),
     ];
     let traits = flags("Traits", TRAITS.into_iter().filter(|word| row.has(word)).chain(implied.into_iter().flatten()));
-    let class = flags("Class", registers("is"));
+    let class = flags("Class", registers("is").chain(row.semantics.split(' ').filter(|&word| word == "async")));
     format!(
         "OpInfo {{ category: Category::{category}, access: {access}, dst: [{dst}], src: [{src}], \
          implicit_reads: {reads}, implicit_writes: {writes}, traits: {traits}, \
@@ -65,7 +65,7 @@ fn category_of(format: Format) -> &'static str {
     match format {
         Sop1 | Sop2 | Sopk | Sopc | Sopp => "Salu",
         Smem => "Smem",
-        Vop1 | Vop2 | Vopc | Vop3 | Vop3p | Vop3px | Vopd | Vintrp | Vinterp => "Valu",
+        Vop1 | Vop2 | Vopc | Vop3 | Vop3p | Vop3px | Vopd | Vopd3 | Vintrp | Vinterp => "Valu",
         LdsDir => "LdsDirect",
         Ds => "Lds",
         Mubuf | Mtbuf => "Buffer",
@@ -74,6 +74,7 @@ fn category_of(format: Format) -> &'static str {
         Global => "Global",
         Scratch => "Scratch",
         Exp => "Export",
+        Tensor => "Tensor",
     }
 }
 
@@ -102,7 +103,7 @@ pub fn rules(row: &Row, set: InstructionSet, format: Format) -> (String, String)
         Gfx6 | Gfx7 => [false; 4],
         Gfx8 | Gfx9 | Gfx906 | Gfx908 | Gfx10 | Gfx103 => [true, true, false, false],
         Gfx90a | Gfx942 | Gfx950 => [true, true, true, false],
-        Gfx11 | Gfx115 | Gfx12 => [false, true, false, true],
+        Gfx11 | Gfx115 | Gfx12 | Gfx125 => [false, true, false, true],
     };
     let sdwa = is_plain_short && is_narrow && has_sdwa;
     let sdwa = sdwa && (set == Gfx8 || row.operands.tie != "Accumulates") && !has("no-sdwa") || has("sdwa");

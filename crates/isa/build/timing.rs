@@ -58,10 +58,10 @@ fn implied_rate(row: &Row, set: InstructionSet, size: u16) -> &'static str {
 fn matrix_rate(row: &Row, set: InstructionSet, cycles: u16) -> &'static str {
     let factor = row.operands.at(Place::Src(1)).map_or("", |operand| &operand.ty);
     match (factor, cycles) {
+        ("Varying", _) => "mixed-matrix",
         _ if set >= Gfx11 => "wave-matrix",
         ("F64", 16) => "short-double-matrix",
         ("F64", _) => "double-matrix",
-        ("Varying", _) => "mixed-matrix",
         ("Tuple(8)", _) => "widest-matrix",
         ("Tuple(4)", _) => "wide-matrix",
         (_, 8) => "short-matrix",

@@ -52,6 +52,8 @@ pub struct HwReg {
 impl HwReg {
     /// The id of the register with the floating-point modes.
     pub const MODE: u8 = 1;
+    /// The bit of that register which lets CDNA5 have several groups of accesses under way that may be replayed.
+    pub const REPLAY_MODE_BIT: u8 = 25;
 
     pub const fn pack(self) -> u16 {
         (self.size as u16 - 1) << 11 | (self.offset as u16) << 6 | self.id as u16

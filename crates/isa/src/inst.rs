@@ -1,6 +1,6 @@
 //! One machine instruction, with its operands placed by role: the same in every form and on every generation.
 
-use crate::{Access, Cache, Place, SdwaUnused, Slot, Target, Tie, Traits};
+use crate::{Access, Cache, Place, SdwaUnused, Slot, Target, Tie, Traits, ValueType};
 use crate::{Category, Flags, Form::*, Implicit, Modifiers, Op, Operand, Reg, RegRange};
 
 /// Where memory instructions keep their operands in [`Inst::src`]. The result is `dst[0]`.
@@ -10,6 +10,7 @@ pub mod slot {
     /// The vector address, index or offset.
     pub const ADDRESS: usize = 0;
     /// What a store or an atomic writes. A buffer or image atomic returns its result in the same registers.
+    /// An asynchronous transfer has its address in LDS here.
     pub const DATA: usize = 1;
     /// The second data operand of LDS instructions, in the order of the text.
     pub const DATA2: usize = 2;
@@ -35,11 +36,22 @@ pub enum Form {
     Vop3Dpp8,
     /// A VOPD pair whose second operation this is. See [`Inst::pair`] and [`Inst::halves`].
     Dual(Op),
+    /// The same in VOPD3. See [`Inst::long_pair`].
+    Dual3(Op),
 }
 
 impl Form {
     /// All but the pairs.
     pub const SINGLE: [Form; 7] = [Native, Vop3, Sdwa, Dpp16, Dpp8, Vop3Dpp16, Vop3Dpp8];
+
+    /// The second operation of a pair of either length.
+    #[inline]
+    pub const fn second(self) -> Option<Op> {
+        match self {
+            Dual(op) | Dual3(op) => Some(op),
+            _ => None,
+        }
+    }
 
     pub const fn is_dpp16(self) -> bool {
         matches!(self, Dpp16 | Vop3Dpp16)
@@ -98,6 +110,8 @@ impl Default for ExtraAddresses {
 /// - `v_fmaak` has its literal in `src[2]`, and `v_fmamk` in `src[1]`.
 /// - `s_cmpk`, `s_setreg` and `s_waitcnt_vscnt` have their register or literal in `src[0]`.
 /// - `v_swap` and its kin have their second register in both `src[0]` and `dst[1]`.
+/// - A tensor's descriptor stands in `src[0..4]`, and the scales of a product in `src[3..5]`.
+/// - A VGPR has its true number, of which the encoding holds eight bits: see [`VgprMsb`](crate::VgprMsb).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Inst {
     pub op: Op,
@@ -147,12 +161,23 @@ impl Inst {
         Inst { form: Dual(y.op), dst: [x.dst[0], y.dst[0]], src, ..Inst::new(x.op) }
     }
 
-    /// The two instructions of a VOPD pair. Both read their sources before either writes.
+    /// The same in VOPD3, whose halves keep their `neg`, and the second its truth table.
+    pub fn long_pair(x: &Inst, y: &Inst) -> Inst {
+        let mut pair = Inst { form: Dual3(y.op), ..Inst::pair(x, y) };
+        (pair.mods.neg, pair.mods.simm16) = (x.mods.neg | y.mods.neg << 3, y.mods.simm16);
+        pair
+    }
+
+    /// The two instructions of a pair. Both read their sources before either writes.
     #[inline]
     pub fn halves(&self) -> Option<[Inst; 2]> {
-        let Dual(second) = self.form else { return None };
-        let x = Inst::with_operands(self.op, &self.dst[..1], &self.src[..3]);
-        Some([x, Inst::with_operands(second, &self.dst[1..], &self.src[3..])])
+        let mut y = Inst::with_operands(self.form.second()?, &self.dst[1..], &self.src[3..]);
+        let mut x = Inst::with_operands(self.op, &self.dst[..1], &self.src[..3]);
+        if let Dual3(_) = self.form {
+            (x.form, x.mods.neg) = (Vop3, self.mods.neg & 0b111);
+            (y.form, y.mods.neg, y.mods.simm16) = (Vop3, self.mods.neg >> 3, self.mods.simm16);
+        }
+        Some([x, y])
     }
 
     /// The operand in a place; none for an immediate.
@@ -197,10 +222,29 @@ impl Inst {
         Modifiers { cache: if returns { self.mods.cache | Cache::GLC } else { self.mods.cache }, ..self.mods }
     }
 
-    /// The instruction's literal, if it has one.
+    /// The instruction's literal of one dword, if it has one.
     #[inline]
     pub fn literal(&self) -> Option<u32> {
         self.src.iter().find_map(|operand| if let Operand::Literal(value) = operand { Some(*value) } else { None })
+    }
+
+    #[inline]
+    pub fn literal64(&self) -> Option<u64> {
+        self.src.iter().any(|source| matches!(source, Operand::Literal64)).then(|| self.mods.literal64())
+    }
+
+    pub fn set_literal64(&mut self, slot: usize, bits: u64) {
+        self.src[slot] = Operand::Literal64;
+        self.mods.set_literal64(bits);
+    }
+
+    /// The bits of a source that is a constant of any kind, for an operand of this type.
+    #[inline]
+    pub fn constant_bits(&self, slot: usize, ty: ValueType, target: &Target) -> Option<u64> {
+        match self.src[slot] {
+            Operand::Literal64 => Some(self.mods.literal64() & u64::MAX >> (64 - ty.constant_width(target))),
+            source => source.constant_bits(ty, target),
+        }
     }
 
     /// Visits every register that is read, implicit ones included. One may come twice; NULL never comes.

@@ -4,6 +4,7 @@ mod codec;
 mod compact;
 mod immediate;
 mod inst;
+mod long_pair;
 mod modifiers;
 pub mod names;
 mod operand;
@@ -19,6 +20,7 @@ mod tables;
 mod target;
 mod timing;
 mod validate;
+mod vgpr_msb;
 
 /// One constant for each operation, named as on GFX11 where that has it.
 pub mod op {
@@ -42,6 +44,7 @@ pub use tables::{Format, Immediate, InstructionSet, Item, Kinds, Place, Signatur
 pub use target::{Feature, Features, Generation, Processor, Setting, Target, TargetError, idle_names};
 pub use timing::{Clock, Timing, Unit};
 pub use validate::{Culprit, Fault, InstError};
+pub use vgpr_msb::VgprMsb;
 
 /// The candidate that `word` is most likely a misspelling of, if any is close.
 pub fn nearest<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {

@@ -19,7 +19,8 @@ pub struct Modifiers {
     pub abs: u8,
     pub neg_hi: u8,
     /// Picks the high half of a 16-bit operand, in every form that can; [`OP_SEL_DST`] is for the destination.
-    /// It also holds `byte_sel`, `index_key`, and the `fi` and `bound_ctrl` of `v_permlane16`, as they are encoded.
+    /// It also holds `byte_sel`, `scale_sel`, `index_key`, the rows of a WMMA's scales, and
+    /// the `fi` and `bound_ctrl` of `v_permlane16`, as they are encoded.
     pub op_sel: u8,
     /// Plain packed arithmetic has all three bits set, as [`Inst::new`](crate::Inst::new) leaves them.
     pub op_sel_hi: u8,
@@ -82,6 +83,18 @@ impl Modifiers {
         channel: 0,
         wait: 0,
     };
+
+    /// The value of [`Operand::Literal64`](crate::Operand::Literal64). An instruction that has one has neither an
+    /// offset nor DPP, so it lies in their fields.
+    #[inline]
+    pub fn literal64(&self) -> u64 {
+        u64::from(self.dpp.control) << 32 | u64::from(self.offset as u32)
+    }
+
+    #[inline]
+    pub fn set_literal64(&mut self, bits: u64) {
+        (self.dpp.control, self.offset) = ((bits >> 32) as u32, bits as i32);
+    }
 
     /// Every bit of every field.
     #[inline(always)]
@@ -177,6 +190,9 @@ bitflags! {
         const NV = 1 << 18;
         /// A scalar access of GFX9 has both a register and an immediate offset, even though that is zero.
         const SOE = 1 << 19;
+        const SCALE_OFFSET = 1 << 20;
+        const MATRIX_A_REUSE = 1 << 21;
+        const MATRIX_B_REUSE = 1 << 22;
     }
 }
 
@@ -277,11 +293,13 @@ impl SdwaUnused {
     pub const ALL: [SdwaUnused; 3] = [Self::Pad, Self::SignExtend, Self::Preserve];
 }
 
-/// The broadcast and swizzle controls of MFMA instructions.
+/// The broadcast and swizzle controls of MFMA instructions. Where the factors can have several formats, on WMMA too,
+/// `cbsz` and `blgp` name those.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 #[repr(C)]
 pub struct MatrixControl {
     pub cbsz: u8,
+    /// A scaled WMMA keeps the formats of its two scales here, in two bits each.
     pub abid: u8,
     /// For the double-precision instructions of CDNA3 these bits negate the sources.
     pub blgp: u8,

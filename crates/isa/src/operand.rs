@@ -203,6 +203,8 @@ pub enum Operand {
     Inline(Inline),
     /// The dword that follows the instruction.
     Literal(u32),
+    /// The two dwords that follow it. They are kept in [`Modifiers::literal64`](crate::Modifiers::literal64).
+    Literal64,
 }
 
 impl Operand {
@@ -247,17 +249,20 @@ impl Operand {
             (_, 16) => Some(u32::from(bits as u16)),
             (_, 32) => Some(bits as u32),
             (ValueType::F64 | ValueType::TupleF64(_), _) => (bits as u32 == 0).then_some((bits >> 32) as u32),
+            // Text cannot say that such a value has one dword where it could have two.
+            _ if target.has(Feature::Literal64) => u32::try_from(bits).ok().filter(|&value| value >> 31 == 0),
             (ValueType::I64, _) => i32::try_from(bits as i64).ok().map(|value| value as u32),
             _ => u32::try_from(bits).ok(),
         };
         literal.map(Operand::Literal)
     }
 
-    /// The bits that a constant gives an operand of this type.
+    /// The bits that a constant gives an operand of this type. [`Inst::constant_bits`](crate::Inst::constant_bits)
+    /// knows those of a 64-bit literal too.
     #[inline]
     pub fn constant_bits(self, ty: ValueType, target: &Target) -> Option<u64> {
         match self {
-            Operand::None | Operand::Reg(_) => None,
+            Operand::None | Operand::Reg(_) | Operand::Literal64 => None,
             Operand::Inline(inline) => Some(inline.bits(ty, target)),
             Operand::Literal(literal) => Some(match ty {
                 ValueType::F64 | ValueType::TupleF64(_) => u64::from(literal) << 32,
@@ -298,7 +303,7 @@ impl Operand {
     }
 
     pub const fn is_constant(self) -> bool {
-        matches!(self, Operand::Inline(_) | Operand::Literal(_))
+        matches!(self, Operand::Inline(_) | Operand::Literal(_) | Operand::Literal64)
     }
 
     /// Whether this is a register operand that starts at `reg`.

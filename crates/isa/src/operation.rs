@@ -5,7 +5,8 @@ use std::fmt;
 use bitflags::bitflags;
 
 use crate::pipeline::Class;
-use crate::{Feature, Immediate, Inst, InstructionSet, Modifiers, Place, Spelling, Target, ValueType, tables};
+use crate::{Feature, Immediate, Inst, InstructionSet, Modifiers, Place, Qualifiers, Spelling, Target};
+use crate::{ValueType, tables};
 
 /// An operation. The constants are in [`op`](crate::op).
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -35,6 +36,8 @@ pub enum Category {
     Scratch,
     Image,
     Export,
+    /// The unit that moves tiles of a tensor between memory and LDS.
+    Tensor,
 }
 
 impl Category {
@@ -160,6 +163,12 @@ impl Op {
             && encodings
                 .next()
                 .is_some_and(|first| first.signature().item(Place::Immediate(Immediate::Branch)).is_some())
+    }
+
+    /// Whether it loads into LDS at an address that a VGPR gives, which has the field of a result.
+    #[inline]
+    pub fn is_async_load(self) -> bool {
+        self.semantics().is(Qualifiers::ASYNC) && self.info().access == Some(Access::Load)
     }
 
     /// The modifiers under which the operation does just what its name says.

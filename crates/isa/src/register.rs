@@ -58,6 +58,9 @@ impl Reg {
     pub const PRIVATE_BASE: Reg = Reg(237);
     pub const PRIVATE_LIMIT: Reg = Reg(238);
     pub const POPS_EXITING_WAVE_ID: Reg = Reg(239);
+    /// Where flat addresses of the stack start: all of it, or its low half.
+    pub const FLAT_SCRATCH_BASE: Reg = Reg(240);
+    pub const FLAT_SCRATCH_BASE_HI: Reg = Reg(241);
     pub const VCCZ: Reg = Reg(251);
     pub const EXECZ: Reg = Reg(252);
     pub const SCC: Reg = Reg(253);

@@ -90,7 +90,13 @@ impl CompactInst {
     /// Neither may read or write what the other writes; that is the caller's concern.
     #[inline]
     pub fn try_pair(x: &CompactInst, y: &CompactInst, target: &Target) -> Option<CompactInst> {
-        if share_bank(x.dst[0], y.dst[0], 2) || share_bank(x.src[2], y.src[2], 2) {
+        if share_bank(x.dst[0], y.dst[0], 2) {
+            return None;
+        }
+        if target.has(Feature::Vopd3) {
+            return CompactInst::try_short_pair(x, y, target);
+        }
+        if share_bank(x.src[2], y.src[2], 2) {
             return None;
         }
         let clashes = |ours: usize, theirs: usize| share_bank(x.src[ours], y.src[theirs], 4);
@@ -126,7 +132,7 @@ fn needs_long_form(mods: &Modifiers, short: Form, target: &Target) -> bool {
     has_unnamed_half || mods.clamp || short == Form::Native && mods.neg | mods.abs != 0
 }
 
-fn commute_modifiers(mods: &mut Modifiers) {
+pub(crate) fn commute_modifiers(mods: &mut Modifiers) {
     mods.sdwa.src_sel.swap(0, 1);
     let masks = [&mut mods.neg, &mut mods.abs, &mut mods.neg_hi, &mut mods.op_sel, &mut mods.op_sel_hi];
     for mask in masks.into_iter().chain([&mut mods.sdwa.sext]) {

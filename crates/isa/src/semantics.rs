@@ -39,6 +39,9 @@ pub enum Verb {
     Med3,
     MinMax,
     MaxMin,
+    /// The lesser, or the greater, of a sum and a third source.
+    AddMin,
+    AddMax,
 
     // Bits.
     Not,
@@ -77,6 +80,7 @@ pub enum Verb {
     Fract,
     Sin,
     Cos,
+    Tanh,
     Exp,
     Log,
     Sqrt,
@@ -142,7 +146,7 @@ bitflags! {
 bitflags! {
     /// The tables spell these in lower case. Those that are also properties stand there alone.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-    pub struct Qualifiers: u32 {
+    pub struct Qualifiers: u64 {
         /// Its first two sources are exchanged.
         const REVERSED = 1 << 0;
         /// One of its sources is the 16-bit immediate.
@@ -165,6 +169,8 @@ bitflags! {
         const SCALED = 1 << 10;
         /// Its elements come from two sources in turn.
         const INTERLEAVED = 1 << 11;
+        /// A further source has four scales of 8 bits, among which `scale_sel` picks for each lane.
+        const BLOCK_SCALED = 1 << 31;
 
         // Memory.
         /// Each value takes half of a register.
@@ -182,6 +188,12 @@ bitflags! {
         const STRIDE64 = 1 << 19;
         /// The operand of the atomic is in LDS too.
         const INDIRECT = 1 << 20;
+        /// It goes on beside the wave, under a counter of its own. The data operand of a transfer is its address in LDS.
+        const ASYNC = 1 << 32;
+        /// M0 names the workgroups of the cluster that load the same.
+        const MULTICAST = 1 << 33;
+        /// A later write to what it loads wakes the wave.
+        const MONITORED = 1 << 34;
 
         // Images.
         /// It leaves the bits of a texel unconverted...

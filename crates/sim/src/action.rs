@@ -129,6 +129,6 @@ pub fn translate(inst: &Inst, target: &Target) -> Option<Action> {
         Category::Matrix => matrix::translate(&parsed),
         Category::Smem | Category::Lds | Category::Buffer | Category::Image => access::translate(&parsed),
         Category::Flat | Category::Global | Category::Scratch => access::translate(&parsed),
-        Category::Interpolation | Category::LdsDirect | Category::Export => None,
+        Category::Interpolation | Category::LdsDirect | Category::Export | Category::Tensor => None,
     }
 }

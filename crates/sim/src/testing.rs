@@ -38,7 +38,8 @@ pub fn awkward(random: &mut Rng, format: Format) -> u64 {
 
 /// The operation on some processor, often with modifiers, a constant, or a result that overwrites a source.
 pub fn instruction(random: &mut Rng, op: Op) -> Option<Parsed> {
-    let targets = Processor::all().iter().map(Target::new).filter(|target| target.has_op(op));
+    let targets = Processor::all().iter().map(Target::new);
+    let targets = targets.filter(|target| target.has_op(op) && !target.has(wavelift_isa::Feature::Wave32Only));
     let mut target = random.choice(targets.collect::<Vec<_>>())?;
     if random.bool() {
         target.set("wavefrontsize64", true).unwrap();

@@ -102,12 +102,13 @@ fn forms_of(op: Op, target: &isa::Target) -> impl Iterator<Item = (Form, Syntax)
         move |form: &Form| target.has_short_form(op) || !matches!(form, Form::Vop3 | Form::Vop3Dpp16 | Form::Vop3Dpp8);
     let single = Form::SINGLE.into_iter().filter(is_distinct);
     let single = single.filter_map(move |form| Some((form, Syntax::of(op, form, target)?)));
-    single.chain(Syntax::of_half(op, target).map(|syntax| (Form::Dual(op), syntax)))
+    let halves = [(Form::Dual(op), Syntax::of_half(op, target)), (Form::Dual3(op), Syntax::of_long_half(op, target))];
+    single.chain(halves.into_iter().filter_map(|(form, syntax)| Some((form, syntax?))))
 }
 
 fn full_mnemonic(form: Form, syntax: &Syntax, target: &isa::Target) -> String {
     match form {
-        Form::Dual(_) => syntax.mnemonic().replacen("v_", "v_dual_", 1),
+        Form::Dual(_) | Form::Dual3(_) => syntax.mnemonic().replacen("v_", "v_dual_", 1),
         _ => [syntax.mnemonic(), syntax.suffix(form, target)].concat(),
     }
 }

@@ -26,9 +26,9 @@ pub(super) struct Fixup {
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Field {
-    /// With its width in bytes.
+    /// With its width in bytes, as is the next.
     Data(u8),
-    Literal,
+    Literal(u8),
     Branch,
     Leb128 {
         signed: bool,
@@ -80,7 +80,7 @@ impl Assembler<'_> {
     fn apply(&mut self, index: usize, fixup: &Fixup, listed: &mut Listed) -> Result<()> {
         let Fixup { position, field, value, .. } = *fixup;
         match field {
-            Field::Data(_) | Field::Literal | Field::Branch => self.apply_address(index, fixup, listed)?,
+            Field::Data(_) | Field::Literal(_) | Field::Branch => self.apply_address(index, fixup, listed)?,
             Field::Leb128 { signed, size } => {
                 let bytes = leb128(self.symbols.evaluate_constant(value)?, signed, size);
                 if bytes.len() > size.into() {
@@ -114,9 +114,8 @@ impl Assembler<'_> {
         let Fixup { position: (section, offset), field, value, .. } = *fixup;
         let refusal = |message: String| Error::new(value.span, message);
         let width = match field {
-            Field::Data(width) => width,
-            Field::Branch => 2,
-            _ => 4,
+            Field::Data(width) | Field::Literal(width) => width,
+            _ => 2,
         };
         let sum = self.symbols.evaluate(value)?;
         let Some(anchor) = sum.plus else {
@@ -179,8 +178,8 @@ impl Assembler<'_> {
                 position.filter(|start| start.0 == section && fixup.field != Field::Branch).ok_or_else(elsewhere)?;
             addend = addend.wrapping_add_unsigned(offset).wrapping_sub_unsigned(start);
         }
-        let is_relative =
-            sum.minus.is_some() || fixup.field == Field::Literal && self.symbols.is_relative_literal(fixup.value);
+        let is_relative = sum.minus.is_some()
+            || matches!(fixup.field, Field::Literal(_)) && self.symbols.is_relative_literal(fixup.value);
         let kind = sum.specifier.unwrap_or(match (width, is_relative) {
             _ if fixup.field == Field::Branch => RelocationKind::Branch,
             (8, true) => RelocationKind::Relative64,

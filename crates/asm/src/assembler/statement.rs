@@ -81,7 +81,10 @@ impl Assembler<'_> {
         }
         match fixup {
             None => {}
-            Some(Fixup::Literal(value)) => self.add_fixup(self.position().1 - 4, Field::Literal, value),
+            Some(Fixup::Literal(value)) => {
+                let width = literal_bytes(&inst);
+                self.add_fixup(self.position().1 - u64::from(width), Field::Literal(width), value);
+            }
             Some(Fixup::Branch(label)) => {
                 let padded = self.object.target.has(Feature::Offset3fBug) && self.growth() != 0;
                 self.add_fixup(start, Field::Branch, label);
@@ -115,7 +118,7 @@ impl Assembler<'_> {
         let (out, bytes) = (&mut self.encodings, &self.object[self.section].data[start as usize..]);
         let (pending, value) = match fixup {
             None => (0..0, None),
-            Some(Fixup::Literal(value)) => (bytes.len() - 4..bytes.len(), Some(value)),
+            Some(Fixup::Literal(value)) => (bytes.len() - usize::from(literal_bytes(inst))..bytes.len(), Some(value)),
             Some(Fixup::Branch(label)) => (0..2, Some(label)),
         };
         out.push('\t');
@@ -134,4 +137,8 @@ impl Assembler<'_> {
         }
         out.push_str("]\n");
     }
+}
+
+fn literal_bytes(inst: &Inst) -> u8 {
+    if inst.literal64().is_some() { 8 } else { 4 }
 }

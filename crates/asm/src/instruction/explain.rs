@@ -50,7 +50,9 @@ pub(super) fn respelling(name: &str, local: &str, target: &Target) -> String {
 }
 
 pub(super) fn unknown_half(name: &str, target: &Target) -> String {
-    let has = |other: &Target| other.op_spelled(name).is_some_and(|op| other.dual_halves(op).1);
+    let has = |other: &Target| {
+        other.op_spelled(name).is_some_and(|op| other.dual_halves(op).1 || Syntax::of_long_half(op, other).is_some())
+    };
     match target.wave_size() {
         64 if has(&Target::new(target.processor())) => "only waves of 32 lanes issue pairs".into(),
         _ => format!("on {}, `{name}` cannot be half of a pair{}", target.processor().name, elsewhere(has)),

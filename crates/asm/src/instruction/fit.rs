@@ -5,9 +5,9 @@ use wavelift_isa::{
 };
 use wavelift_isa::{Place, Reg, SdwaUnused, Syntax, Target, ValueType, names, op, slot};
 
-use super::constants::Reading;
+use super::constants::{NO_FLOAT_LITERAL, Reading};
 use super::modifiers::WrittenModifier;
-use super::operands::{Content, WrittenOperand};
+use super::operands::{Content, Literal, WrittenOperand};
 use super::{Fixup, Statement};
 use crate::error::Span;
 use crate::expression::Value;
@@ -86,8 +86,14 @@ impl Statement {
     ) -> impl Iterator<Item = (&'a Item, Option<&'a WrittenOperand>)> {
         let mut missing = syntax.items.len().saturating_sub(self.operands.len());
         let mut written = self.operands.iter();
+        // A flat atomic can lack its result or its base, and the last operand tells which.
+        let lacks_only_base = missing == 1
+            && syntax.format == Format::Flat
+            && syntax.items.item(Place::BASE).is_some()
+            && !matches!(self.operands.last().map(|last| last.content), Some(Content::Registers(base)) if base.first.is_scalar());
         syntax.items.iter().map(move |item| {
-            let is_omitted = missing > 0 && self.may_omit(item, syntax);
+            let is_omitted =
+                missing > 0 && self.may_omit(item, syntax) && !(lacks_only_base && item.place == Place::RESULT);
             missing -= usize::from(is_omitted);
             (item, if is_omitted { None } else { written.next() })
         })
@@ -161,7 +167,7 @@ impl Fitting<'_> {
     fn operand(&mut self, item: &Item, written: &WrittenOperand) -> Result {
         let (syntax, span, bit) = (self.syntax, written.span, item.place.bit());
         let is_source = matches!(item.place, Place::Src(_));
-        let mut reading = Reading { item, target: self.target, forces_literal: written.lit, abs: false, neg: false };
+        let mut reading = Reading { item, target: self.target, literal: written.lit, abs: false, neg: false };
         if written.neg | written.abs | written.sext {
             let takes = |mask: u8| is_source && mask & bit != 0;
             let takes_sign = (!written.neg || takes(syntax.neg) && !syntax.modifiers.contains(Modifier::NegLo))
@@ -177,7 +183,11 @@ impl Fitting<'_> {
             mods.abs |= bit_if(written.abs);
             mods.sdwa.sext |= bit_if(written.sext);
         }
-        demand(!written.lit || matches!(written.content, Content::Value(_)), span, "only a constant can be a literal")?;
+        demand(
+            written.lit.is_none() || matches!(written.content, Content::Value(_)),
+            span,
+            "only a constant can be a literal",
+        )?;
         if written.is_high.is_some() || self.inst.mods.op_sel & syntax.halves & bit != 0 {
             self.half(written, bit)?;
         }
@@ -196,6 +206,19 @@ impl Fitting<'_> {
                 Operand::reg(range.first, syntax.dwords(item, self.inst, self.target))
             }
             Content::Registers(range) => Operand::Reg(range),
+            Content::Value(value)
+                if syntax.takes_literal64(item, self.target)
+                    && let Some(bits) = reading.literal64(value, syntax) =>
+            {
+                demand(self.inst.literal64().is_none_or(|other| other == bits), span, ONE_LITERAL)?;
+                self.inst.mods.set_literal64(bits);
+                Operand::Literal64
+            }
+            Content::Value(_)
+                if written.lit == Some(Literal::TwoDwords) && item.ty.constant_width(self.target) == 64 =>
+            {
+                return Err(Misfit::Other(span, "only a scalar instruction or a short form has room for this literal"));
+            }
             Content::Value(Value::Integer(offset)) if is_scalar_offset => return self.scalar_offset(offset, span),
             Content::Value(Value::Integer(value)) => {
                 reading.integer(value).map_err(|cause| Misfit::Other(span, cause))?
@@ -203,12 +226,20 @@ impl Fitting<'_> {
             Content::Value(Value::Float(_)) if syntax.format == Format::Sopk => {
                 return Err(Misfit::Other(span, "expected an integer"));
             }
-            Content::Value(Value::Float(value)) => reading.float(value).map_err(|cause| Misfit::Other(span, cause))?,
+            Content::Value(Value::Float(value)) => {
+                let constant = reading.float(value).map_err(|cause| Misfit::Other(span, cause))?;
+                let info = self.inst.op.info();
+                let rounds_half =
+                    syntax.format == Format::Sop1 && [info.dst[0], info.src[0]] == [Some(ValueType::F16); 2];
+                demand(!rounds_half || matches!(constant, Operand::Inline(_)), span, NO_FLOAT_LITERAL)?;
+                constant
+            }
             Content::Value(Value::Deferred(expression)) => {
                 demand(self.fixup.is_none(), span, ONE_LITERAL)?;
                 demand(item.ty != ValueType::F64, span, "a double must be known at this point")?;
                 self.fixup = Some(Fixup::Literal(expression));
-                Operand::Literal(0)
+                let is_wide = syntax.takes_literal64(item, self.target) && written.lit != Some(Literal::Dword);
+                if is_wide { Operand::Literal64 } else { Operand::Literal(0) }
             }
         };
         self.inst.set_operand(item.place, operand);
@@ -222,7 +253,9 @@ impl Fitting<'_> {
             (Format::Scratch, Place::BASE) => {
                 self.target.has(Feature::NullRegister) && self.target.has(Feature::ScratchAddressBit)
             }
-            (Format::Global, Place::BASE) => self.syntax.items.item(Place::ADDRESS).is_none(),
+            (Format::Global, Place::BASE) => {
+                item.kinds.contains(Kinds::OFF) && self.syntax.items.item(Place::ADDRESS).is_none()
+            }
             _ => false,
         }
     }
@@ -260,7 +293,7 @@ impl Fitting<'_> {
     fn finish(self) -> Result<Option<Fixup>> {
         let (inst, statement, syntax) = (self.inst, self.statement, self.syntax);
         if let Some(Fixup::Literal(expression)) = self.fixup {
-            let literals = inst.src.iter().filter(|source| matches!(source, Operand::Literal(_))).count();
+            let literals = inst.src.iter().filter(|&&source| Kinds::of(source) == Kinds::LITERAL).count();
             demand(literals == 1, expression.span, ONE_LITERAL)?;
         }
         if syntax.format == Format::Smem && !self.target.has(Feature::NullRegister) && inst.mods.offset == 0 {
@@ -289,7 +322,7 @@ impl Fitting<'_> {
         // Text that `llvm-mc` takes has `clamp` on a `v_div_scale` that has no bit for it.
         inst.mods.clamp = inst.mods.clamp && syntax.has_clamp_bit(self.target);
         match syntax.format {
-            Format::Vopd => inst.complete_half(syntax, self.target),
+            Format::Vopd | Format::Vopd3 => inst.complete_half(syntax, self.target),
             _ => inst.complete_tie(syntax.items.tie, self.target),
         }
         Ok(self.fixup)

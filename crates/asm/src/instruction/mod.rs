@@ -10,6 +10,7 @@ mod fit;
 mod immediates;
 mod modifiers;
 mod operands;
+mod pair;
 mod swizzle;
 #[cfg(test)]
 mod tests;
@@ -41,7 +42,7 @@ pub struct Parsed {
 /// A field that holds zero until its expression can be evaluated.
 #[derive(Clone, Copy)]
 pub enum Fixup {
-    /// The last dword.
+    /// The last dword, or the last two.
     Literal(Expression),
     /// The low half of the first dword.
     Branch(Expression),
@@ -246,51 +247,6 @@ impl Reader<'_, '_> {
         statement.end = self.cursor.position();
         statement.is_real_true16 = self.target.has(Feature::RealTrue16) || self.symbols.has_declared_target;
         Ok(())
-    }
-
-    fn pair(&mut self, mnemonic: &str, span: Span) -> Result<Parsed> {
-        let (first, first_syntax) = self.half(mnemonic, span)?;
-        if !self.target.dual_halves(first.op).0 {
-            return Err(Error::new(span, "this operation can only be the second of a pair"));
-        }
-        if !self.cursor.eat_marks("::") {
-            return Err(self.cursor.expected("`::` and the second half of the pair"));
-        }
-        let span = self.cursor.token_span();
-        let mnemonic = self.cursor.name().filter(|name| name.starts_with(DUAL));
-        let mnemonic = mnemonic.ok_or_else(|| Error::new(span, "expected a mnemonic that starts with `v_dual_`"))?;
-        let (second, second_syntax) = self.half(mnemonic, span)?;
-
-        let target = self.target;
-        if mnemonic[DUAL.len()..] != second_syntax.mnemonic()[2..] {
-            let local = [DUAL, &second_syntax.mnemonic()[2..]].concat();
-            return Err(Error::new(span, explain::respelling(mnemonic, &local, target)));
-        }
-        let fit = |half: &Statement, syntax| -> Result<_> {
-            let mut inst = half.blank(Form::Native);
-            let fixup = half.fit(&mut inst, syntax, target).map_err(|cause| half.explain(cause, syntax, target))?;
-            Ok((inst, fixup))
-        };
-        let ((x, x_fixup), (y, y_fixup)) = (fit(&first, &first_syntax)?, fit(&second, &second_syntax)?);
-        if x_fixup.is_some() && y.literal().is_some() || y_fixup.is_some() && x.literal().is_some() {
-            return Err(Error::new(span, fit::ONE_LITERAL));
-        }
-        let inst = Inst::pair(&x, &y);
-        let encoded = inst.encode(target).map_err(|error| match explain::in_second_half(error) {
-            Some(error) => second.explain(Misfit::Invalid(error), &second_syntax, target),
-            None => first.explain(Misfit::Invalid(error), &first_syntax, target),
-        })?;
-        Ok(Parsed { inst, encoded, fixup: x_fixup.or(y_fixup) })
-    }
-
-    fn half(&mut self, mnemonic: &str, span: Span) -> Result<(Statement, Syntax)> {
-        let name: SmallVec<[u8; 32]> = b"v_".iter().chain(&mnemonic.as_bytes()[DUAL.len()..]).copied().collect();
-        let name = std::str::from_utf8(&name).unwrap_or_default();
-        let found = self.target.op_spelled(name).and_then(|op| Some((op, Syntax::of_half(op, self.target)?)));
-        let (op, syntax) = found.ok_or_else(|| Error::new(span, explain::unknown_half(name, self.target)))?;
-        let mut statement = Statement::new(op, span);
-        self.statement(&mut statement, &syntax)?;
-        Ok((statement, syntax))
     }
 
     /// An integer expression within a range.

@@ -85,6 +85,12 @@ impl Reader<'_, '_> {
                 Gfx6 | Gfx7 | Gfx8 | Gfx9 | Gfx10 => self.unsigned(1).map(|_| 1),
                 Gfx11 | Gfx12 => self.unsigned(u32::MAX),
             },
+            _ if let Some((prefix, names)) = modifier.matrix_choices() => {
+                match self.cursor.peek_word().starts_with(prefix) {
+                    true => self.choice(prefix, names),
+                    false => self.unsigned(names.len() as u32 - 1),
+                }
+            }
             _ => self.unsigned(u32::MAX),
         }
     }

@@ -26,18 +26,26 @@ pub(super) struct WrittenOperand {
     pub neg: bool,
     pub abs: bool,
     pub sext: bool,
-    /// `lit(x)`: a literal, even if it could be an inline constant.
-    pub lit: bool,
+    pub lit: Option<Literal>,
+}
+
+/// `lit(x)` or `lit64(x)`: a literal of that length, even if something shorter would do.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Literal {
+    Dword,
+    TwoDwords,
 }
 
 impl WrittenOperand {
     #[inline]
     pub fn plain(content: Content, span: Span) -> WrittenOperand {
-        WrittenOperand { content, span, is_high: None, neg: false, abs: false, sext: false, lit: false }
+        WrittenOperand { content, span, is_high: None, neg: false, abs: false, sext: false, lit: None }
     }
 }
 
 const MAX_TUPLE: u16 = 32;
+/// How many registers a field can name.
+const FIELD_SIZE: u16 = 256;
 
 /// The length of a register file's name at the start of `text`, its first register, and how many it has.
 #[inline]
@@ -85,7 +93,7 @@ impl Reader<'_, '_> {
             (first, last, half.map(|half| half == 1))
         };
         let span = self.cursor.span_from(start);
-        if last >= count || first > last || last - first >= MAX_TUPLE {
+        if last >= count || first > last || last - first >= MAX_TUPLE || first >= FIELD_SIZE {
             return Err(bad_range(span, first, last, count));
         }
         let range = RegRange::new(file.plus(first), (last - first + 1) as u8);
@@ -133,14 +141,14 @@ impl Reader<'_, '_> {
         let minus = !sext && self.negates()?;
         let neg = !sext && !minus && self.opens("neg");
         let abs = !sext && self.opens("abs");
-        let lit = self.opens("lit");
+        let lit = self.literal_opens()?;
         let bars = !sext && !abs && self.cursor.eat(b'|');
-        let lit_inside = bars && !lit && self.opens("lit");
+        let lit_inside = if bars && lit.is_none() { self.literal_opens()? } else { None };
         let mut operand = match self.register()? {
             Some(operand) => operand,
             None if self.cursor.peek() == b'[' => self.consecutive_registers()?,
             None => {
-                let read = if bars && !lit_inside {
+                let read = if bars && lit_inside.is_none() {
                     crate::symbols::Symbols::primary_operand
                 } else {
                     crate::symbols::Symbols::operand
@@ -148,13 +156,28 @@ impl Reader<'_, '_> {
                 WrittenOperand::plain(Content::Value(read(self.symbols, self.cursor)?), Span::default())
             }
         };
-        for (is_open, mark) in [(lit_inside, b')'), (bars, b'|'), (lit, b')'), (abs, b')'), (neg, b')'), (sext, b')')] {
+        for (is_open, mark) in
+            [(lit_inside.is_some(), b')'), (bars, b'|'), (lit.is_some(), b')'), (abs, b')'), (neg, b')'), (sext, b')')]
+        {
             if is_open {
                 self.cursor.expect(mark)?;
             }
         }
         operand.span = self.cursor.span_from(start);
-        Ok(WrittenOperand { neg: minus || neg, abs: abs || bars, sext, lit: lit || lit_inside, ..operand })
+        Ok(WrittenOperand { neg: minus || neg, abs: abs || bars, sext, lit: lit.or(lit_inside), ..operand })
+    }
+
+    fn literal_opens(&mut self) -> Result<Option<Literal>> {
+        let start = self.cursor.position();
+        match () {
+            () if self.opens("lit") => Ok(Some(Literal::Dword)),
+            () if !self.opens("lit64") => Ok(None),
+            () if self.target.has(Feature::Literal64) => Ok(Some(Literal::TwoDwords)),
+            () => {
+                let message = format!("{} has no literals of 64 bits", self.target.processor().name);
+                Err(Error::new(self.cursor.span_from(start), message))
+            }
+        }
     }
 
     /// Takes a minus if it is a modifier: before a register or an absolute value. Before a number it is part of that.
@@ -230,6 +253,13 @@ fn bad_range(span: Span, first: u16, last: u16, count: u16) -> Error {
             Error::new(span, format!("there is no such register; the last has the number {}", count - 1))
         }
         _ if first > last => Error::new(span, "the first register of a tuple must not come after the last"),
+        _ if first >= FIELD_SIZE => {
+            let (low, high) = (first % FIELD_SIZE, first / FIELD_SIZE);
+            Error::new(
+                span,
+                format!("write v{low} for v{first}, and give the operand the high bits {high} with `s_set_vgpr_msb`"),
+            )
+        }
         _ => Error::new(span, format!("a tuple has at most {MAX_TUPLE} registers")),
     }
 }

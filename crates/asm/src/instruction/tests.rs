@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use fastrand::Rng;
 use wavelift_isa::{CompactInst, Encoder, Feature, RegRange, SideTable, Syntax, Target};
-use wavelift_isa::{Form, Format, Inst, InstructionSet, Item, Kinds, Modifier, Op, Operand, Place, Processor, Reg};
+use wavelift_isa::{Form, Format, Inst, InstructionSet, Item, Kinds, Modifier, Op, Operand, Place, Processor, Reg, op};
 
 use super::{Matcher, Parsed};
 use crate::cursor::Cursor;
@@ -77,6 +77,7 @@ fn random_inst(op: Op, form: Form, syntax: &Syntax, target: &Target, rng: &mut R
             Modifier::Dmask => [1, 3, 15][rng.usize(..3)],
             Modifier::DppControl => [rng.u32(..256), 0x151][rng.usize(..2)],
             Modifier::Swizzle => rng.u16(..).into(),
+            _ if let Some((_, names)) = modifier.matrix_choices() => rng.u32(..names.len() as u32),
             _ => rng.u32(..) & syntax.mask(modifier),
         };
         if modifier == Modifier::Dmask || rng.bool() {
@@ -85,7 +86,13 @@ fn random_inst(op: Op, form: Form, syntax: &Syntax, target: &Target, rng: &mut R
         }
     }
     for item in syntax.items.iter().rev() {
-        inst.set_operand(item.place, random_operand(item, syntax.dwords(item, &inst, target), rng));
+        let mut operand = random_operand(item, syntax.dwords(item, &inst, target), rng);
+        let is_wide = syntax.takes_literal64(item, target) && (syntax.needs_literal64() || rng.bool());
+        if matches!(operand, Operand::Literal(_)) && is_wide {
+            operand = Operand::Literal64;
+            inst.mods.set_literal64([rng.u64(..), rng.u64(..) << 32, rng.u64(..) >> 32, rng.u64(..70)][rng.usize(..4)]);
+        }
+        inst.set_operand(item.place, operand);
     }
     if syntax.format == Format::Mimg {
         let mut parts =
@@ -97,7 +104,7 @@ fn random_inst(op: Op, form: Form, syntax: &Syntax, target: &Target, rng: &mut R
         }
     }
     match syntax.format {
-        Format::Vopd => inst.complete_half(syntax, target),
+        Format::Vopd | Format::Vopd3 => inst.complete_half(syntax, target),
         _ => inst.complete_tie(syntax.items.tie, target),
     }
     inst
@@ -110,6 +117,14 @@ fn round_trip_fault(bytes: &[u8], target: &Target) -> Option<String> {
     };
     // Text cannot enable just one half of a compressed export's register.
     if Modifier::Compr.get(&decoded.mods) != 0 && decoded.src[..4].chunks(2).any(|pair| pair[0] != pair[1]) {
+        return None;
+    }
+    // Nor can it ask for the long form of a pair that the short one has room for.
+    if let (Form::Dual3(_), Some([x, y])) = (decoded.form, decoded.halves())
+        && decoded.mods.neg == 0
+        && Inst::pair(&x, &y).validate(target).is_ok()
+        && ![x.op, y.op].contains(&op::V_CNDMASK_B32)
+    {
         return None;
     }
     let text = decoded.display(target).to_string();
@@ -179,16 +194,18 @@ fn every_pair_survives_a_round_trip() {
     let rng = &mut Rng::with_seed(2);
     let mut faults = Vec::new();
     for target in &Vec::from_iter(targets()) {
-        let halves: Vec<_> = Op::all().filter_map(|op| Some((op, Syntax::of_half(op, target)?))).collect();
-        for (x, y) in
-            halves.iter().filter(|x| target.dual_halves(x.0).0).flat_map(|x| halves.iter().map(move |y| (x, y)))
-        {
-            let mut half = |(op, syntax): &(Op, Syntax)| random_inst(*op, Form::Native, syntax, target, rng);
-            let bytes = (0..2000).find_map(|_| bytes_of(&Inst::pair(&half(x), &half(y)), target));
-            faults.extend(round_trip_fault(
-                &bytes.unwrap_or_else(|| panic!("{:?} never pairs with {:?}", x.0, y.0)),
-                target,
-            ));
+        for format in [Format::Vopd, Format::Vopd3] {
+            let halves = Vec::from_iter(Op::all().filter_map(|op| Some((op, Syntax::of_half_in(format, op, target)?))));
+            let join = if format == Format::Vopd { Inst::pair } else { Inst::long_pair };
+            for (x, y) in halves.iter().flat_map(|x| halves.iter().map(move |y| (x, y))) {
+                if !target.has_form(x.0, join(&Inst::new(x.0), &Inst::new(y.0)).form) {
+                    continue;
+                }
+                let mut half = |(op, syntax): &(Op, Syntax)| random_inst(*op, Form::Native, syntax, target, rng);
+                let bytes = (0..2000).find_map(|_| bytes_of(&join(&half(x), &half(y)), target));
+                let bytes = bytes.unwrap_or_else(|| panic!("{:?} never pairs with {:?}", x.0, y.0));
+                faults.extend(round_trip_fault(&bytes, target));
+            }
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));

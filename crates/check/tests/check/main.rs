@@ -112,7 +112,7 @@ fn distance_hides_nothing() {
 fn any_instructions_can_be_checked() {
     let mut rng = fastrand::Rng::with_seed(1);
     for processor in wavelift_isa::Processor::all() {
-        let target = Target::parse(processor.name, "+wavefrontsize64").unwrap();
+        let target = Target::parse(processor.name, "+wavefrontsize64").unwrap_or(Target::new(processor));
         assert!(target.has(wavelift_isa::Feature::Gfx10_3Insts) || !RuleBook::new(&target, Class::all()).is_empty());
         let mut image = image(".fill 256, 4, 0", target);
         let code = image.regions.iter().find(|region| region.executable).unwrap().addresses.clone();

@@ -3,21 +3,22 @@
 //! Fields that an operation does not use are ignored, and the result need not be valid: it may read too many scalars,
 //! say. To know that an instruction says all that its bytes do, encode it again and compare.
 
-use super::frame::{Frame, LOAD_SCALE};
-use super::layout::{Layout, SECOND_OPCODE, extra_address_byte, flat_offset_bits, scalar_offset_bits};
+use super::frame::Frame;
+use super::layout::{Layout, extra_address_byte, flat_offset_bits, scalar_offset_bits};
+use super::pair::second_opcode;
 use super::{ACCUMULATION, DPP8, DPP8_FETCHING_INACTIVE, DPP16, HIGH_HALF, LITERAL, NO_BASE, SDWA, VECTOR};
-use super::{Derived, Fields, MAX_DWORDS};
-use crate::tables::op_with_opcode;
+use super::{Derived, Fields, LITERAL64, MAX_DWORDS};
+use crate::tables::{WIDE_SCALES, op_with_opcode};
 use crate::{
     Access, Cache, Feature, Flags, Form, Format, Inline, Inst, Item, Kinds, Op, Operand, Place, Reg, RegRange,
 };
-use crate::{Syntax, Target, ValueType, op, slot};
+use crate::{Category, Syntax, Target, ValueType, op, slot};
 
 struct Decoder<'a> {
     dwords: [u32; MAX_DWORDS],
     /// The dwords before a literal.
     length: usize,
-    has_literal: bool,
+    literal_dwords: usize,
     target: &'a Target,
 }
 
@@ -29,10 +30,11 @@ impl Inst {
             *dword = u32::from_le_bytes(bytes);
         }
         let (format, frame, opcode) = Frame::identify([dwords[0], dwords[1]], target.generation())?;
-        let mut decoder = Decoder { dwords, length: frame.dwords, has_literal: false, target };
+        let format = if format == Format::Mimg && target.has(Feature::AsyncCounters) { Format::Tensor } else { format };
+        let mut decoder = Decoder { dwords, length: frame.dwords, literal_dwords: 0, target };
         let op = op_with_opcode(target.instruction_set(), format, opcode)?;
-        let inst = if format == Format::Vopd { decoder.pair(op) } else { decoder.single(op, format) }?;
-        let size = (decoder.length + usize::from(decoder.has_literal)) * 4;
+        let inst = if format.is_pair() { decoder.pair(op, format) } else { decoder.single(op, format) }?;
+        let size = (decoder.length + decoder.literal_dwords) * 4;
         (size <= bytes.len()).then_some((inst, size))
     }
 }
@@ -40,7 +42,7 @@ impl Inst {
 impl Decoder<'_> {
     fn single(&mut self, op: Op, format: Format) -> Option<Inst> {
         let target = self.target;
-        let op = if op == op::V_MFMA_LD_SCALE_B32 { self.scaled_mfma().unwrap_or(op) } else { op };
+        let op = self.scaled_product(op).unwrap_or(op);
         let mut inst = Inst { form: self.form(op, format), ..Inst::new(op) };
         let syntax = &Syntax::of(op, inst.form, target)?;
         let mut fields = Fields { mods: inst.mods, ..Fields::default() };
@@ -61,28 +63,39 @@ impl Decoder<'_> {
         Some(inst)
     }
 
-    fn pair(&mut self, first: Op) -> Option<Inst> {
-        let target = self.target;
+    fn pair(&mut self, first: Op, format: Format) -> Option<Inst> {
+        let (target, (position, bits)) = (self.target, second_opcode(format));
         let second =
-            op_with_opcode(target.instruction_set(), Format::Vopd, (self.dwords[0] >> SECOND_OPCODE) as u16 % 32)?;
+            op_with_opcode(target.instruction_set(), format, (self.dwords[0] >> position) as u16 % (1 << bits))?;
         let mut halves = [Inst::new(first), Inst::new(second)];
         let mut low_bit = 0;
         for (index, half) in halves.iter_mut().enumerate() {
-            let (syntax, fields) = (&Syntax::of_half(half.op, target)?, &mut Fields::default());
+            let (syntax, fields) = (&Syntax::of_half_in(format, half.op, target)?, &mut Fields::default());
             Layout::<false> { dwords: &mut self.dwords, fields, syntax, target }.half(index == 1);
             *fields.operand(Place::RESULT) |= low_bit;
-            low_bit = !*fields.operand(Place::RESULT) & 1;
+            low_bit = !*fields.operand(Place::RESULT) & u32::from(format == Format::Vopd);
+            half.mods = fields.mods;
             syntax.items.iter().try_for_each(|item| self.read_operand(half, item, fields, syntax))?;
             half.complete_half(syntax, target);
         }
-        Some(Inst::pair(&halves[0], &halves[1]))
+        let join = if format == Format::Vopd { Inst::pair } else { Inst::long_pair };
+        Some(join(&halves[0], &halves[1])).filter(|pair| target.has_form(pair.op, pair.form))
     }
 
-    fn scaled_mfma(&mut self) -> Option<Op> {
-        let [scales, _, first, second, _] = self.dwords;
-        let (format, _, opcode) = Frame::identify([first, second], self.target.generation())?;
-        let is_prefix = scales & 0xffff_0000 == LOAD_SCALE && format == Format::Vop3p && first & 1 << 11 != 0;
-        let op = op_with_opcode(self.target.instruction_set(), Format::Vop3px, opcode).filter(|_| is_prefix)?;
+    /// The product that `loader` is only the start of, if it loads scales for one.
+    #[inline]
+    fn scaled_product(&mut self, loader: Op) -> Option<Op> {
+        let [_, _, first, second, _] = self.dwords;
+        let base = match loader {
+            op::V_MFMA_LD_SCALE_B32 if first & 1 << 11 != 0 => 0,
+            op::V_WMMA_LD_SCALE_PAIRED_B32 => 0,
+            op::V_WMMA_LD_SCALE16_PAIRED_B64 => WIDE_SCALES,
+            _ => return None,
+        };
+        let (Format::Vop3p, _, opcode) = Frame::identify([first, second], self.target.generation())? else {
+            return None;
+        };
+        let op = op_with_opcode(self.target.instruction_set(), Format::Vop3px, base + opcode)?;
         self.length += 2;
         Some(op)
     }
@@ -134,7 +147,7 @@ impl Decoder<'_> {
                     _ => true,
                 };
                 let returns = inst.op.info().access != Some(Access::Atomic) || inst.mods.cache.contains(Cache::GLC);
-                absent[0] = (!has_base).then_some(Place::BASE);
+                absent[0] = (!has_base && inst.op.info().category != Category::Tensor).then_some(Place::BASE);
                 absent[1] = (!has_address).then_some(Place::ADDRESS);
                 absent[2] = (!returns).then_some(Place::RESULT);
                 self.extend_offset(inst, flat_offset_bits(target.generation()));
@@ -142,6 +155,9 @@ impl Decoder<'_> {
             Format::Mimg if syntax.traces_rays() => {
                 inst.mods.dmask = 0;
                 inst.mods.flags -= Flags::UNORM | Flags::R128;
+            }
+            Format::Tensor if Some(*fields.operand(Place::Src(2))) == target.register_code(Reg::NULL) => {
+                absent[..2].copy_from_slice(&[Some(Place::Src(2)), Some(Place::Src(3))]);
             }
             Format::Exp => {
                 if inst.mods.flags.contains(Flags::COMPR) {
@@ -192,7 +208,7 @@ impl Decoder<'_> {
 
     #[inline]
     fn literal(&mut self) -> u32 {
-        self.has_literal = true;
+        self.literal_dwords = self.literal_dwords.max(1);
         self.dwords[self.length]
     }
 
@@ -204,6 +220,7 @@ impl Decoder<'_> {
         let dwords = syntax.dwords(item, inst, self.target);
         let mut code = match item.kinds - Kinds::OFF {
             _ if dwords == 0 => return Some(()),
+            Kinds::LITERAL if item.ty == ValueType::F64 => LITERAL64,
             Kinds::LITERAL => LITERAL,
             Kinds::VCC => Reg::VCC.0.into(),
             Kinds::AGPR => *fields.operand(item.place) | VECTOR | ACCUMULATION,
@@ -225,6 +242,12 @@ impl Decoder<'_> {
                 Operand::reg(if code & ACCUMULATION != 0 { Reg::agpr(index) } else { Reg::vgpr(index) }, dwords)
             }
             LITERAL => Operand::Literal(self.literal()),
+            LITERAL64 if self.target.has(Feature::Literal64) => {
+                let [low, high] = [self.dwords[1], self.dwords[2]].map(u64::from);
+                inst.mods.set_literal64(high << 32 | low);
+                self.literal_dwords = 2;
+                (self.length == 1).then_some(Operand::Literal64)?
+            }
             _ => match Inline::from_code(index.into(), self.target) {
                 Some(inline) => Operand::Inline(inline),
                 None => Operand::reg(self.target.scalar_register(index)?, dwords),
@@ -262,10 +285,10 @@ impl Decoder<'_> {
 }
 
 impl Inst {
-    /// Fills in what one half of a VOPD pair leaves unsaid: its accumulator, or the mask that it selects by.
+    /// Fills in what one half of a pair leaves unsaid: its accumulator, or the mask that it selects by.
     pub fn complete_half(&mut self, syntax: &Syntax, target: &Target) {
         self.complete_tie(syntax.items.tie, target);
-        if self.op.info().src[2] == Some(ValueType::Mask) {
+        if syntax.format == Format::Vopd && self.op.info().src[2] == Some(ValueType::Mask) {
             self.src[2] = Operand::vcc(target);
         }
     }

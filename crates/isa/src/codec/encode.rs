@@ -1,11 +1,12 @@
 //! From an instruction to its dwords.
 
-use super::frame::{Frame, LOAD_SCALE};
-use super::layout::{Layout, SECOND_OPCODE, extra_address_byte};
-use super::{Derived, Encoded, Fields, HIGH_HALF, LITERAL, MAX_DWORDS, NO_BASE, Positions, VECTOR};
+use super::frame::Frame;
+use super::layout::{Layout, extra_address_byte};
+use super::pair::second_opcode;
+use super::{Derived, Encoded, Fields, HIGH_HALF, LITERAL, LITERAL64, MAX_DWORDS, NO_BASE, Positions, VECTOR};
 use crate::Generation::*;
-
-use crate::{Feature, Flags, Form, Format, Inst, InstError, Operand, Place, Reg, Syntax, Target, slot};
+use crate::tables::WIDE_SCALES;
+use crate::{Feature, Flags, Form, Format, Inst, InstError, Operand, Place, Reg, Syntax, Target, op, slot};
 
 /// The largest offset in the first dword of a scalar load of GFX6 and GFX7.
 const MAX_SHORT_OFFSET: i32 = 255 * 4;
@@ -29,13 +30,13 @@ impl Inst {
     ) -> Result<(Encoded, Positions), InstError> {
         let (mut dwords, mut positions) = ([0; MAX_DWORDS], Positions::default());
         let mut literal = self.literal();
-        if syntax.format == Format::Vopd {
+        if syntax.format.is_pair() {
             let halves = self.validate_pair(syntax, target)?;
             for (index, (half, syntax)) in halves.iter().enumerate() {
                 let fields = &mut half.fields(syntax, target);
                 Layout::<true> { dwords: &mut dwords, fields, syntax, target }.half(index == 1);
             }
-            dwords[0] |= u32::from(halves[1].1.opcode(target)) << SECOND_OPCODE;
+            dwords[0] |= u32::from(halves[1].1.opcode(target)) << second_opcode(syntax.format).0;
         } else {
             self.validate_single(syntax, target)?;
             let fields = &mut self.fields(syntax, target);
@@ -48,7 +49,9 @@ impl Inst {
         let has_sampler_layout = format == Format::Mimg && syntax.has_sampler_layout();
         let mark = frame.mark(format, generation, syntax.opcode(target).into(), has_sampler_layout);
         let start = if format == Format::Vop3px { 2 } else { 0 };
-        dwords[0] |= if format == Format::Vop3px { LOAD_SCALE } else { 0 };
+        if format == Format::Vop3px {
+            dwords[0] |= frame.mark(Format::Vop3p, generation, scale_loader(syntax, target).into(), false)[0];
+        }
         dwords[start] |= mark[0];
         dwords[start + 1] |= mark[1];
         for (index, address) in self.extra_addresses.iter().enumerate() {
@@ -58,6 +61,8 @@ impl Inst {
         let count = self.dwords(format, frame, target);
         if let Some(literal) = literal {
             dwords[count - 1] = literal;
+        } else if let Some(literal) = self.literal64() {
+            (dwords[count - 2], dwords[count - 1]) = (literal as u32, (literal >> 32) as u32);
         }
         Ok((Encoded { dwords, count: count as u8 }, positions))
     }
@@ -77,6 +82,7 @@ impl Inst {
             Format::Vop3px => 2,
             Format::Mimg if !target.has(Feature::ImageAddressFields) => self.extra_addresses.len().div_ceil(4),
             Format::Smem => usize::from(self.has_literal_offset(target)),
+            _ if target.has(Feature::Literal64) && self.literal64().is_some() => 2,
             _ => usize::from(self.form == Form::Sdwa || self.form.is_dpp() || self.literal().is_some()),
         };
         frame.dwords + further
@@ -96,6 +102,7 @@ impl Inst {
                 Operand::Reg(range) => target.register_code(range.first).unwrap_or_default(),
                 Operand::Inline(inline) => inline.code().into(),
                 Operand::Literal(_) => LITERAL,
+                Operand::Literal64 => LITERAL64,
             };
             let is_high = syntax.format.is_short() && self.mods.op_sel & syntax.halves & item.place.bit() != 0;
             *fields.operand(item.place) = if is_high { code | HIGH_HALF } else { code };
@@ -141,6 +148,11 @@ impl Inst {
                     fields.mods.flags |= Flags::UNORM | Flags::R128;
                 }
             }
+            Format::Tensor if self.src[2].is_none() => {
+                for group in [2, 3] {
+                    *fields.operand(Place::Src(group)) = code(Reg::NULL)?;
+                }
+            }
             Format::Exp => {
                 let enabled = |mask, (index, source): (_, &Operand)| mask | u32::from(source.is_some()) << index;
                 *fields.derived(Derived::Enabled) = self.src.iter().enumerate().fold(0, enabled);
@@ -176,4 +188,14 @@ impl Inst {
         }
         is_long.then_some(self.mods.offset as u32 / 4)
     }
+}
+
+/// The opcode of the instruction that a scaled product starts with.
+fn scale_loader(syntax: &Syntax, target: &Target) -> u16 {
+    let loader = match syntax.opcode(target) {
+        _ if !target.has(Feature::Wmma) => op::V_MFMA_LD_SCALE_B32,
+        WIDE_SCALES.. => op::V_WMMA_LD_SCALE16_PAIRED_B64,
+        _ => op::V_WMMA_LD_SCALE_PAIRED_B32,
+    };
+    target.encoding(loader).expect("a processor with scaled products can load scales").opcode
 }

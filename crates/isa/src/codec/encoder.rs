@@ -4,10 +4,10 @@
 //! operand. The first of a shape is validated and encoded in full, and leaves a [`Template`] for the others.
 
 use super::frame::Frame;
-use super::layout::{HALVES, SECOND_OPCODE};
+use super::pair::{HALVES, second_opcode};
 use super::template::{Template, Words};
 use super::{Encoded, LITERAL, MAX_DWORDS, Position};
-use crate::{CompactInst, Form, Format, InstError, Op, RareId, SideTable, Slot, Target};
+use crate::{CompactInst, Form, Format, InstError, RareId, SideTable, Slot, Target};
 
 const PLACE_BITS: u32 = 11;
 /// A shape has a template for each special register that it names, and for each number that must stay as it is.
@@ -63,8 +63,8 @@ impl Encoder {
         table: &SideTable,
         dwords: &mut Vec<[u8; 4]>,
     ) -> Result<(), InstError> {
-        if let Form::Dual(second) = inst.form {
-            return self.encode_any_pair(inst, second, table).map(|encoded| dwords.extend(encoded.bytes()));
+        if inst.form.second().is_some() {
+            return self.encode_any_pair(inst, table).map(|encoded| dwords.extend(encoded.bytes()));
         }
         let (head, slots) = (self.head(inst, table), inst.words());
         match self.find(inst, head, slots) {
@@ -75,8 +75,8 @@ impl Encoder {
     }
 
     #[inline(never)]
-    fn encode_any_pair(&self, pair: &CompactInst, second: Op, table: &SideTable) -> Result<Encoded, InstError> {
-        encode_pair(pair, second, &self.target).map_or_else(|| table.expand(pair).encode(&self.target), Ok)
+    fn encode_any_pair(&self, pair: &CompactInst, table: &SideTable) -> Result<Encoded, InstError> {
+        encode_pair(pair, &self.target).map_or_else(|| table.expand(pair).encode(&self.target), Ok)
     }
 
     /// Whether a single instruction is valid.
@@ -159,15 +159,17 @@ fn form_number(form: Form) -> u64 {
         Form::Vop3Dpp16 => 5,
         Form::Vop3Dpp8 => 6,
         Form::Dual(_) => 7,
+        Form::Dual3(_) => 8,
     }
 }
 
-/// Pairs have too many shapes to be worth templates, and only one layout.
-fn encode_pair(pair: &CompactInst, second: Op, target: &Target) -> Option<Encoded> {
+/// Pairs have too many shapes to be worth templates, and the short ones only one layout.
+fn encode_pair(pair: &CompactInst, target: &Target) -> Option<Encoded> {
+    let Form::Dual(second) = pair.form else { return None };
     let opcode = |op| target.encoding(op)?.dual_opcode.map(u32::from);
     let frame = Frame::of(Format::Vopd, target.generation())?;
     let mark = frame.mark(Format::Vopd, target.generation(), opcode(pair.op)?, false)[0];
-    let mut bits = u64::from(mark | opcode(second)? << SECOND_OPCODE);
+    let mut bits = u64::from(mark | opcode(second)? << second_opcode(Format::Vopd).0);
     for (half, [first, second, result]) in HALVES.into_iter().enumerate() {
         let sources = &pair.src[3 * half..][..3];
         let code = match sources[0].range() {

@@ -16,8 +16,6 @@ pub(super) struct Frame {
 
 /// On GFX12 the typed buffer operations are the upper half of the buffer opcodes.
 const TYPED: u32 = 1 << 21;
-/// The first dword of a scaled MFMA, without its modifiers.
-pub(super) const LOAD_SCALE: u32 = 0xd3ac_0000;
 
 impl Frame {
     #[inline]
@@ -39,7 +37,9 @@ impl Frame {
             (Vop3, Gfx8 | Gfx9) => (0b11_0100, 6, 16, 10, 2),
             (Vop3, Gfx10 | Gfx11 | Gfx12) => (0b11_0101, 6, 16, 10, 2),
             (Vop3p | Vop3px, Gfx9) => (0b1_1010_0111, 9, 16, 7, 2),
-            (Vop3p, Gfx10 | Gfx11 | Gfx12) => (0b1100_1100, 8, 16, 7, 2),
+            (Vop3p, Gfx10 | Gfx11) => (0b1100_1100, 8, 16, 7, 2),
+            (Vop3p | Vop3px, Gfx12) => (0b1100_1100, 8, 16, 8, 2),
+            (Vopd3, Gfx12) => (0b1100_1111, 8, 18, 6, 3),
             (Vopd, Gfx11 | Gfx12) => (0b11_0010, 6, 22, 4, 2),
             (Vintrp, Gfx6 | Gfx7 | Gfx10) => (0b11_0010, 6, 16, 2, 1),
             (Vintrp, Gfx8 | Gfx9) => (0b11_0101, 6, 16, 2, 1),
@@ -52,7 +52,7 @@ impl Frame {
             (Mubuf, Gfx6 | Gfx7 | Gfx8 | Gfx9) => (0b11_1000, 6, 18, 7, 2),
             (Mtbuf, Gfx6 | Gfx7 | Gfx10) => (0b11_1010, 6, 16, 3, 2),
             (Mtbuf, Gfx8 | Gfx9 | Gfx11) => (0b11_1010, 6, 15, 4, 2),
-            (Mimg, Gfx12) => (0b11_0100, 6, 14, 8, 3),
+            (Mimg | Tensor, Gfx12) => (0b11_0100, 6, 14, 8, 3),
             (Mimg, Gfx11) => (0b11_1100, 6, 18, 8, 2),
             (Mimg, Gfx6 | Gfx7 | Gfx8 | Gfx9 | Gfx10) => (0b11_1100, 6, 18, 7, 2),
             (Flat | Global | Scratch, Gfx12) => (0b11_1011, 6, 14, 8, 3),
@@ -60,7 +60,9 @@ impl Frame {
             (Exp, Gfx8 | Gfx9) => (0b11_0001, 6, 0, 0, 2),
             (Exp, Gfx6 | Gfx7 | Gfx10 | Gfx11 | Gfx12) => (0b11_1110, 6, 0, 0, 2),
             (Vop3p | Vop3px | Vopd | Vinterp | LdsDir, Gfx6 | Gfx7 | Gfx8 | Gfx9 | Gfx10)
-            | (Vop3px | Vintrp, Gfx11 | Gfx12)
+            | (Vopd3 | Tensor, Gfx6 | Gfx7 | Gfx8 | Gfx9 | Gfx10 | Gfx11)
+            | (Vop3px | Vintrp, Gfx11)
+            | (Vintrp, Gfx12)
             | (Flat | Global | Scratch, Gfx6) => return None,
         };
         Some(Frame { prefix, prefix_bits, opcode_first, opcode_bits, dwords })
@@ -76,6 +78,7 @@ impl Frame {
         match format {
             Mtbuf if has_long_memory_formats(generation) => [first | TYPED, 0],
             Mtbuf => [first, high_bit << 21],
+            Vop3px => [first, 0],
             Scratch => [first | 1 << segment_field(generation), 0],
             Global => [first | 2 << segment_field(generation), 0],
             _ => [first | high_bit, 0],

@@ -6,7 +6,7 @@ use crate::Generation::{self, *};
 use crate::Modifier::{self, *};
 use crate::Place::{self, Dst, Src};
 use crate::tables::Rules;
-use crate::{Feature, Form, Format, Kinds, Op, Syntax, Target, Traits};
+use crate::{Category, Feature, Form, Format, Kinds, Op, Syntax, Target, Traits};
 
 /// Anything that a layout can place.
 pub(super) trait Field: Copy {
@@ -81,7 +81,7 @@ pub(super) struct Layout<'a, const PACKS: bool> {
 impl<const PACKS: bool> Layout<'_, PACKS> {
     /// The field's value, from its bit `skip` on, lies in `count` bits from `first`.
     #[inline(always)]
-    fn part(&mut self, field: impl Field, skip: u32, first: u32, count: u32) {
+    pub fn part(&mut self, field: impl Field, skip: u32, first: u32, count: u32) {
         let (dword, mask) = (&mut self.dwords[first as usize / 32], u32::MAX >> (32 - count));
         let value = field.get(self.fields);
         if PACKS {
@@ -95,7 +95,7 @@ impl<const PACKS: bool> Layout<'_, PACKS> {
     }
 
     #[inline(always)]
-    fn put(&mut self, field: impl Field, first: u32, count: u32) {
+    pub fn put(&mut self, field: impl Field, first: u32, count: u32) {
         self.part(field, 0, first, count);
     }
 
@@ -125,23 +125,26 @@ impl<const PACKS: bool> Layout<'_, PACKS> {
 
     /// The source in the second field: a constant that is always a literal takes no field.
     #[inline(always)]
-    fn second_source(&self) -> Place {
+    pub fn second_source(&self) -> Place {
         if self.syntax.items.get(2).is_some_and(|item| item.kinds == Kinds::LITERAL) { Src(2) } else { Src(1) }
     }
 
-    /// Everything but VOPD, which is two instructions.
+    /// Everything but a pair, which is two instructions.
     pub fn run(&mut self, op: Op, form: Form) {
+        let is_wmma = || op.info().category == Category::Matrix || self.syntax.has(Rules::LOADS_SCALES);
         match self.syntax.format {
             Format::Sop1 | Format::Sop2 | Format::Sopc | Format::Sopk | Format::Sopp => self.scalar(),
             Format::Vop1 | Format::Vop2 | Format::Vopc => self.short_vector(form),
             Format::Vop3 | Format::Vinterp => self.long_vector(form),
             Format::Vop3p | Format::Vop3px if self.target.is_mfma(op) => self.mfma(),
+            Format::Vop3p | Format::Vop3px if self.target.has(Feature::CoexecutingMatrices) && is_wmma() => self.wmma(),
             Format::Vop3p | Format::Vop3px => self.packed(op, form),
             Format::Vintrp | Format::LdsDir => self.attribute(),
             Format::Smem => self.scalar_memory(),
             Format::Ds => self.data_share(),
             Format::Exp => self.export(),
-            _ if has_long_memory_formats(self.generation()) => self.vector_memory_of_gfx12(),
+            Format::Tensor => self.tensor(),
+            _ if has_long_memory_formats(self.generation()) => self.vector_memory_of_gfx12(op),
             Format::Mubuf | Format::Mtbuf => self.buffer(),
             Format::Mimg => self.image(),
             _ => self.flat(),
@@ -356,6 +359,45 @@ impl<const PACKS: bool> Layout<'_, PACKS> {
         }
     }
 
+    /// Of CDNA5: a product, the instruction that hands it its scales, or the one and then the other.
+    fn wmma(&mut self) {
+        let syntax = self.syntax;
+        let is_both = syntax.format == Format::Vop3px;
+        if syntax.has(Rules::REUSE) {
+            self.bits([(MatrixAReuse, 13), (MatrixBReuse, 14)]);
+        }
+        if syntax.has(Rules::LOADS_SCALES) {
+            let scales = if is_both { 3 } else { 0 };
+            self.put(Src(scales), 32, 9);
+            self.put(Src(scales + 1), 41, 9);
+            self.fixed(super::VECTOR, 50);
+            self.bits([(MatrixAScale, 11), (MatrixBScale, 59)]);
+            self.put(MatrixAScaleFormat, 61, 2);
+            self.put(MatrixBScaleFormat, 8, 2);
+            if !is_both {
+                return;
+            }
+        }
+        let first = if is_both { 64 } else { 0 };
+        self.put(Dst(0), first, 8);
+        self.put(NegHi, first + 8, 3);
+        self.bit(Clamp, first + 15);
+        self.long_sources(Form::Native, first + 32);
+        self.put(Neg, first + 61, 3);
+        if syntax.modifiers.contains(MatrixAFormat) {
+            self.put(MatrixAFormat, first + 11, 3);
+            self.put(MatrixBFormat, first + 59, 2);
+            return self.part(MatrixBFormat, 2, first + 14, 1);
+        }
+        self.fixed(0b11, first + 59);
+        if is_both || !syntax.has(Rules::REUSE) {
+            self.fixed(1, first + 14);
+        }
+        if syntax.modifiers.contains(IndexKey) {
+            self.put(IndexKey, 11, syntax.mask(IndexKey).count_ones());
+        }
+    }
+
     fn scalar_memory(&mut self) {
         let generation = self.generation();
         let (base, data) = match generation {
@@ -392,6 +434,7 @@ impl<const PACKS: bool> Layout<'_, PACKS> {
                 self.bit(Nv, 20);
                 self.put(Scope, 21, 2);
                 self.put(Th, 23, 2);
+                self.bit(ScaleOffset, 56);
             }
         }
         self.put(Offset, 32, scalar_offset_bits(generation));
@@ -532,12 +575,28 @@ impl<const PACKS: bool> Layout<'_, PACKS> {
         }
     }
 
-    fn vector_memory_of_gfx12(&mut self) {
-        let format = self.syntax.format;
+    #[inline(always)]
+    fn cache_policy_of_gfx12(&mut self) {
         self.bit(Nv, 7);
-        self.put(Place::RESULT, 32, 8);
         self.put(Scope, 50, 2);
         self.put(Th, 52, 3);
+    }
+
+    /// It is laid out as an access to one component of a flat image, whose fifth address is `null`.
+    fn tensor(&mut self) {
+        self.cache_policy_of_gfx12();
+        self.fixed(1, 0);
+        self.fixed(1, 22);
+        self.fixed(self.target.register_code(crate::Reg::NULL).unwrap_or_default(), 56);
+        for group in 0..4 {
+            self.put(Src(group), 64 + 8 * u32::from(group), 8);
+        }
+    }
+
+    fn vector_memory_of_gfx12(&mut self, op: Op) {
+        let format = self.syntax.format;
+        self.cache_policy_of_gfx12();
+        self.put(Place::RESULT, 32, 8);
         self.put(Place::ADDRESS, 64, 8);
         if format != Format::Mimg {
             self.put(Offset, 72, flat_offset_bits(Gfx12));
@@ -545,7 +604,8 @@ impl<const PACKS: bool> Layout<'_, PACKS> {
         if matches!(format, Format::Flat | Format::Global | Format::Scratch) {
             self.put(Place::BASE, 0, 7);
             self.bit(Derived::HasAddress, 49);
-            return self.put(Place::DATA, 55, 8);
+            self.bit(ScaleOffset, 48);
+            return self.put(Place::DATA, if op.is_async_load() { 32 } else { 55 }, 8);
         }
         self.put(Place::DATA, 32, 8);
         self.put(Place::BASE, 41, 9);
@@ -567,26 +627,7 @@ impl<const PACKS: bool> Layout<'_, PACKS> {
             self.fixed(1, 55);
         }
     }
-
-    /// One half of a VOPD pair. The second result lacks its lowest bit, which is the reverse of the first's.
-    pub fn half(&mut self, is_second: bool) {
-        let [first, second, result] = HALVES[usize::from(is_second)];
-        for (place, at) in [(Src(0), first), (self.second_source(), second), (Dst(0), result)] {
-            self.part(place, at.skip.into(), at.first.into(), at.count.into());
-        }
-    }
 }
-
-/// For each half of a VOPD pair, where its two sources and its result lie.
-pub(super) const HALVES: [[Position; 3]; 2] = {
-    const fn at(first: u8, count: u8) -> Position {
-        Position { skip: 0, first, count }
-    }
-    [[at(0, 9), at(9, 8), at(56, 8)], [at(32, 9), at(41, 8), Position { skip: 1, ..at(49, 7) }]]
-};
-
-/// Where the opcode of the second half of a VOPD pair lies; it has five bits.
-pub(super) const SECOND_OPCODE: u32 = 17;
 
 /// The byte of the instruction that holds an image's further address number `index`.
 pub(super) fn extra_address_byte(index: usize, generation: Generation) -> usize {

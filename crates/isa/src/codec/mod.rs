@@ -9,6 +9,7 @@ mod encode;
 mod encoder;
 mod frame;
 mod layout;
+mod pair;
 mod registers;
 mod template;
 
@@ -27,6 +28,7 @@ const DPP8_FETCHING_INACTIVE: u32 = 234;
 const SDWA: u32 = 249;
 const DPP16: u32 = 250;
 const LITERAL: u32 = 255;
+const LITERAL64: u32 = 254;
 const INLINE_ZERO: u32 = 128;
 /// The bits of a code that mark a vector register, an AGPR, and in short forms the high half of a VGPR.
 const VECTOR: u32 = 1 << 8;

@@ -16,6 +16,7 @@ const TRAP_ADDRESSES: Run = (Reg::TBA, 108, 4);
 const FLAT_SCRATCH: Run = (Reg::FLAT_SCRATCH, 102, 2);
 const XNACK_MASK: Run = (Reg::XNACK_MASK, 104, 2);
 const APERTURES_AND_POPS: Run = (Reg::SHARED_BASE, 235, 5);
+const FLAT_SCRATCH_BASE: Run = (Reg::FLAT_SCRATCH_BASE, 230, 2);
 const ZERO_FLAGS: Run = (Reg::VCCZ, 251, 2);
 const LDS_DIRECT: Run = (Reg::LDS_DIRECT, 254, 1);
 
@@ -30,7 +31,9 @@ impl Target {
             Gfx10 => &[M0, (Reg::NULL, 125, 1), TTMPS, APERTURES_AND_POPS, ZERO_FLAGS, LDS_DIRECT],
             Gfx11 | Gfx12 => &[(Reg::NULL, 124, 1), (Reg::M0, 125, 1), TTMPS, (Reg::SHARED_BASE, 235, 4)],
         };
-        EVERYWHERE.iter().chain(own).copied().filter(|&run| run != XNACK_MASK || self.has(Feature::XnackSupport))
+        let exists = |run: &Run| *run != XNACK_MASK || self.has(Feature::XnackSupport);
+        let scratch_base = self.has(Feature::GloballyAddressableScratch).then_some(FLAT_SCRATCH_BASE);
+        EVERYWHERE.iter().chain(own).copied().filter(exists).chain(scratch_base)
     }
 
     /// The register's number in a source field, if it exists here. That has room for 256 of a file, so a processor

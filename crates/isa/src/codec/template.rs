@@ -244,9 +244,9 @@ fn has_independent_fields(inst: &CompactInst, syntax: &Syntax, target: &Target) 
         Smem if inst.src[slot::SOFFSET].is_some() => target.has(Feature::NullRegister),
         Smem => !target.has(Feature::DwordScalarOffset),
         Ds => !syntax.has(Rules::GDS_ONLY),
-        Vop3px | Vopd | Vintrp | Vinterp | LdsDir | Mtbuf | Mimg | Exp => false,
+        Vop3px | Vopd | Vopd3 | Vintrp | Vinterp | LdsDir | Mtbuf | Mimg | Exp | Tensor => false,
     };
-    is_regular && matches!(syntax.items.tie, Tie::None | Tie::Accumulates)
+    is_regular && !inst.src.contains(&Slot::LITERAL64) && matches!(syntax.items.tie, Tie::None | Tie::Accumulates)
 }
 
 /// Whether the instruction may be valid only because two of its scalar sources are the same.

@@ -38,6 +38,8 @@ impl Slot {
     pub const NONE: Slot = Slot(u16::MAX);
     /// Its value is the instruction's immediate.
     pub const LITERAL: Slot = Slot(0x7ff);
+    /// Its value is among the modifiers.
+    pub const LITERAL64: Slot = Slot(0x7fe);
     /// Stands for registers that do not fit a slot. No processor has it, so it cannot be encoded.
     const NO_SUCH_REGISTER: Slot = Slot(Reg::SHARED_BASE.0 - 1);
 
@@ -59,6 +61,7 @@ impl Slot {
             Operand::Reg(range) => Slot::reg(range.first, range.dwords),
             Operand::Inline(inline) => Slot(Slot::FIRST_CONSTANT | inline.code() as u16),
             Operand::Literal(_) => Slot::LITERAL,
+            Operand::Literal64 => Slot::LITERAL64,
         }
     }
 
@@ -68,6 +71,7 @@ impl Slot {
             (Slot::NONE, _) => Operand::None,
             (_, Some(range)) => Operand::Reg(range),
             (Slot::LITERAL, _) => Operand::Literal(literal),
+            (Slot::LITERAL64, _) => Operand::Literal64,
             _ => Operand::Inline(Inline(self.0 as u8)),
         }
     }

@@ -12,6 +12,8 @@ bitflags::bitflags! {
         const VA_VCC = 0x0002;
         /// Memory instructions that have yet to read their registers.
         const VM_VSRC = 0x001c;
+        /// All else that the instruction can wait for.
+        const REST = 0x0180;
         /// Vector ALU writes of SGPRs.
         const VA_SDST = 0x0e00;
         /// Vector ALU writes of VGPRs.

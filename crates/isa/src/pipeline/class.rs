@@ -90,6 +90,8 @@ bitflags::bitflags! {
         const READS_RESULT = 1 << 55;
         /// It may read and write any VGPR: see [`Footprint::index_vgprs`](super::Footprint::index_vgprs).
         const INDEXED = 1 << 56;
+        /// It counts in `asynccnt`.
+        const ASYNC = 1 << 57;
 
         /// What may leave work for a counter to track.
         const MEMORY = Self::SMEM.bits() | Self::VECTOR_TRANSFER.bits() | Self::LDS_DIRECT.bits();
@@ -122,6 +124,9 @@ impl Class {
             class.set(Class::DRAINS_ALL, [Counter::Load, Counter::Export, Counter::Lds].into_iter().all(drains));
             class.set(Class::DRAINS_SCALAR, drains(Counter::Scalar));
             class.set(Class::DRAINS_STORES, drains(Counter::Store));
+            if inst.op == op::S_WAIT_IDLE {
+                class |= Class::waiting_for(AluWait::all());
+            }
         } else if inst.op == op::S_WAITCNT_DEPCTR {
             class |= Class::waiting_for(AluWait::from_immediate(inst.simm16));
         } else if inst.op == op::S_SENDMSG {
@@ -159,7 +164,7 @@ impl Class {
             Category::Lds => Class::LDS,
             Category::LdsDirect => Class::LDS_DIRECT,
             Category::Buffer | Category::Image => Class::VMEM.union(Class::DESCRIPTOR_VMEM),
-            Category::Flat | Category::Global | Category::Scratch => Class::VMEM,
+            Category::Flat | Category::Global | Category::Scratch | Category::Tensor => Class::VMEM,
             Category::Export => Class::EXPORT,
         });
         class.union(Class::WORK)

@@ -14,6 +14,11 @@ pub enum Counter {
     Export,
     Lds,
     Scalar,
+    /// CDNA5's accesses whose addresses have yet to be translated...
+    Translation,
+    /// ...and its transfers between memory and LDS.
+    Async,
+    Tensor,
 }
 
 /// Which counters a target has.
@@ -34,8 +39,16 @@ impl CounterSet {
 }
 
 impl Counter {
+    /// Those that a wait for all memory work is about. The rest are left to the hardware or to the program.
     pub const ALL: [Counter; 7] =
         [Self::Load, Self::Store, Self::Sample, Self::Bvh, Self::Export, Self::Lds, Self::Scalar];
+    const OF_CDNA5: [Counter; 3] = [Self::Translation, Self::Async, Self::Tensor];
+    pub const COUNT: usize = Self::ALL.len() + Self::OF_CDNA5.len();
+
+    #[inline]
+    const fn first_bit(self) -> u32 {
+        self as u32 * COUNT_BITS
+    }
 
     /// The counter that does this one's job on the target: `Load` is `vmcnt` and `Lds` is `lgkmcnt` before GFX12.
     #[inline]
@@ -83,6 +96,9 @@ impl Counter {
             Self::Bvh => "bvhcnt",
             Self::Export => "expcnt",
             Self::Scalar => "kmcnt",
+            Self::Translation => "xcnt",
+            Self::Async => "asynccnt",
+            Self::Tensor => "tensorcnt",
         }
     }
 }
@@ -91,10 +107,12 @@ impl Counter {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Wait([u8; 8]);
 
-const UNBOUNDED: u8 = u8::MAX;
+/// A wait has this many bits for each counter. All are set where it waits for nothing, as in an instruction.
+const COUNT_BITS: u32 = 6;
+const UNBOUNDED: u8 = (1 << COUNT_BITS) - 1;
 
-/// The GFX12 instruction that waits for each counter alone.
-const SINGLE_WAITS: [(Counter, Op); 7] = [
+/// The GFX12 instruction that waits for each counter alone, in the order of the counters.
+const SINGLE_WAITS: [(Counter, Op); Counter::COUNT] = [
     (Counter::Load, op::S_WAIT_LOADCNT),
     (Counter::Store, op::S_WAIT_STORECNT),
     (Counter::Sample, op::S_WAIT_SAMPLECNT),
@@ -102,6 +120,9 @@ const SINGLE_WAITS: [(Counter, Op); 7] = [
     (Counter::Export, op::S_WAIT_EXPCNT),
     (Counter::Lds, op::S_WAIT_DSCNT),
     (Counter::Scalar, op::S_WAIT_KMCNT),
+    (Counter::Translation, op::S_WAIT_XCNT),
+    (Counter::Async, op::S_WAIT_ASYNCCNT),
+    (Counter::Tensor, op::S_WAIT_TENSORCNT),
 ];
 
 /// The GFX12 instructions that wait for a counter in their high byte, and for `dscnt` in their low byte.
@@ -117,11 +138,13 @@ const REGISTER_WAITS: [(Counter, Op); 4] = [
 ];
 
 impl Wait {
-    pub const NONE: Wait = Wait([UNBOUNDED; 8]);
+    pub const NONE: Wait = Wait([u8::MAX; 8]);
 
-    /// A wait until all these counters are zero.
+    /// A wait until all these counters are zero, as far as the target has them.
     pub fn drain(counters: impl IntoIterator<Item = Counter>, target: &Target) -> Wait {
-        counters.into_iter().fold(Wait::NONE, |wait, counter| wait.with(counter.on(target), 0))
+        let wait = counters.into_iter().fold(Wait::NONE, |wait, counter| wait.with(counter.on(target), 0));
+        let of_graphics = [Counter::Sample, Counter::Bvh, Counter::Export];
+        if target.has(Feature::AsyncCounters) { of_graphics.into_iter().fold(wait, Wait::without) } else { wait }
     }
 
     /// What the calling convention wants finished where one function hands over to another: all that holds registers.
@@ -136,19 +159,41 @@ impl Wait {
 
     #[inline]
     pub fn count(self, counter: Counter) -> Option<u8> {
-        Some(self.0[counter as usize]).filter(|&count| count != UNBOUNDED)
+        Some(self.field(counter)).filter(|&count| count != UNBOUNDED)
     }
 
-    pub fn counts(self) -> impl Iterator<Item = (Counter, u8)> {
-        Counter::ALL.into_iter().filter_map(move |counter| Some((counter, self.count(counter)?)))
+    #[inline]
+    fn word(self) -> u64 {
+        u64::from_le_bytes(self.0)
+    }
+
+    #[inline]
+    fn field(self, counter: Counter) -> u8 {
+        (self.word() >> counter.first_bit()) as u8 & UNBOUNDED
+    }
+
+    #[inline]
+    pub fn counts(mut self) -> impl Iterator<Item = (Counter, u8)> {
+        std::iter::from_fn(move || {
+            let (counter, _) = *SINGLE_WAITS.get((self.word().trailing_ones() / COUNT_BITS) as usize)?;
+            let count = self.field(counter);
+            self = self.without(counter);
+            Some((counter, count))
+        })
+    }
+
+    #[inline]
+    #[must_use]
+    pub fn without(self, counter: Counter) -> Wait {
+        Wait((self.word() | u64::from(UNBOUNDED) << counter.first_bit()).to_le_bytes())
     }
 
     /// This wait, made at least as strict as `count`. The counter must be one that the target has.
     #[inline]
     #[must_use]
-    pub fn with(mut self, counter: Counter, count: u8) -> Wait {
-        self.0[counter as usize] = self.0[counter as usize].min(count);
-        self
+    pub fn with(self, counter: Counter, count: u8) -> Wait {
+        let excess = self.field(counter).saturating_sub(count);
+        Wait((self.word() - (u64::from(excess) << counter.first_bit())).to_le_bytes())
     }
 
     /// The weakest wait that does the work of both.
@@ -157,7 +202,7 @@ impl Wait {
     pub fn and(self, other: Wait) -> Wait {
         // Most of the time one of them is none.
         if self.is_none() || other.is_none() {
-            return Wait((u64::from_ne_bytes(self.0) & u64::from_ne_bytes(other.0)).to_ne_bytes());
+            return Wait((self.word() & other.word()).to_le_bytes());
         }
         self.counts().fold(other, |wait, (counter, count)| wait.with(counter, count))
     }
@@ -178,6 +223,9 @@ impl Wait {
                     .and(only(Counter::Export, exp.into()))
                     .and(only(Counter::Lds, lgkm.into()))
             }
+            op::S_WAIT_IDLE if target.has(Feature::AsyncCounters) => {
+                Wait::drain(Counter::ALL.into_iter().chain(Counter::OF_CDNA5), target)
+            }
             op::S_WAITCNT | op::S_WAIT_IDLE => Wait::drain(Counter::ALL, target),
             _ if inst.op.info().category == Category::Interpolation
                 && target.has(Feature::InterpolationInRegisters) =>
@@ -196,8 +244,7 @@ impl Wait {
     /// Visits the fewest instructions that make this wait.
     pub fn for_each_instruction(mut self, target: &Target, mut visit: impl FnMut(&CompactInst)) {
         if !target.has(Feature::SplitCounters) {
-            let [vm, exp, lgkm] =
-                [Counter::Load, Counter::Export, Counter::Lds].map(|counter| self.0[counter as usize]);
+            let [vm, exp, lgkm] = [Counter::Load, Counter::Export, Counter::Lds].map(|counter| self.field(counter));
             if vm & exp & lgkm != UNBOUNDED {
                 visit(&CompactInst::with_simm16(op::S_WAITCNT, Waitcnt { vm, exp, lgkm }.pack(target)));
             }
@@ -211,13 +258,11 @@ impl Wait {
         for (counter, op) in PAIRED_WAITS {
             if let (Some(high), Some(low)) = (self.count(counter), self.count(Counter::Lds)) {
                 visit(&CompactInst::with_simm16(op, u16::from_be_bytes([high, low])));
-                (self.0[counter as usize], self.0[Counter::Lds as usize]) = (UNBOUNDED, UNBOUNDED);
+                self = self.without(counter).without(Counter::Lds);
             }
         }
-        for (counter, op) in SINGLE_WAITS {
-            if let Some(count) = self.count(counter) {
-                visit(&CompactInst::with_simm16(op, count.into()));
-            }
+        for (counter, count) in self.counts() {
+            visit(&CompactInst::with_simm16(SINGLE_WAITS[counter as usize].1, count.into()));
         }
     }
 }

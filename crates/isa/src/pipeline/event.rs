@@ -2,7 +2,7 @@
 //! and what it keeps in order with.
 
 use super::counter::CounterSet;
-use super::{Counter, Hold};
+use super::{Class, Counter, Hold};
 use crate::inst::visit_implicit;
 use crate::{Access, Category, CompactInst, Feature, Flags, Reg, RegRange, SideTable, Target, Traits, op, slot};
 
@@ -39,6 +39,10 @@ events! {
     Message,
     /// A parameter load or a direct load from LDS.
     Parameter,
+    /// A transfer into LDS that `asynccnt` counts, or an arrival at a barrier behind such transfers.
+    AsyncLoad,
+    AsyncStore,
+    Tensor,
     // The rest end when their sources have been read.
     ColorExport,
     PositionExport,
@@ -46,6 +50,10 @@ events! {
     GdsSources,
     /// GFX6 reads the data of a store some time after it has issued.
     StoreSources,
+    /// An access of CDNA5 may be replayed until its addresses are translated. [`Event::of`] leaves these two out, and
+    /// [`Pending`](super::Pending) raises them by itself.
+    VectorTranslation,
+    ScalarTranslation,
 }
 
 /// What is known about the addresses of a flat instruction.
@@ -78,11 +86,14 @@ impl Counting {
             Store | ScratchStore | FlatStore => Counter::Store,
             FlatLds | Lds | Gds => Counter::Lds,
             Scalar | Message => Counter::Scalar,
+            AsyncLoad | AsyncStore => Counter::Async,
+            Tensor => Counter::Tensor,
+            VectorTranslation | ScalarTranslation => Counter::Translation,
             _ => Counter::Export,
         }
         .among(set);
         let queue = match (event, counter, set) {
-            (Scalar, ..) | (FlatLoad | FlatStore | FlatLds, _, CounterSet::Shared) => None,
+            (Scalar | ScalarTranslation, ..) | (FlatLoad | FlatStore | FlatLds, _, CounterSet::Shared) => None,
             (FlatLds, ..) => Some(Lds),
             (_, Counter::Load, _) => Some(Load),
             (_, Counter::Store, _) => Some(Store),
@@ -123,7 +134,9 @@ impl Event {
         let events = match info.category {
             Category::Smem => [Some(Event::Scalar), None],
             Category::Lds if is_gds(inst, table) => [Some(Event::Gds), Some(Event::GdsSources)],
+            Category::Lds if info.class.contains(Class::ASYNC) => [Some(Event::AsyncLoad), None],
             Category::Lds => [(inst.op != op::DS_NOP).then_some(Event::Lds), None],
+            Category::Tensor => [Some(Event::Tensor), None],
             Category::LdsDirect => [Some(Event::Parameter), None],
             Category::Export => match table.modifiers(inst).export_target {
                 FIRST_PARAMETER_TARGET.. => [Some(Event::ParameterExport), None],
@@ -170,7 +183,7 @@ impl Event {
     /// Whether no count but zero says anything about the counter while this event is under way.
     #[inline]
     pub fn disorders_counter(self, target: &Target) -> bool {
-        self != Self::Scalar && self.queue(target).is_none()
+        !matches!(self, Self::Scalar | Self::ScalarTranslation) && self.queue(target).is_none()
     }
 
     /// Whether the result of this event is sure to reach a register after that of an earlier one.
@@ -184,6 +197,13 @@ impl Event {
                 Self::Lds | Self::Gds => true,
                 _ => false,
             }
+            // Addresses are translated in order, so the earlier access no longer needs its sources by then.
+            || earlier == Self::VectorTranslation && matches!(self, Self::Load | Self::FlatLoad)
+    }
+
+    #[inline]
+    pub fn is_translation(self) -> bool {
+        self >= Self::VectorTranslation
     }
 
     /// Whether the event has yet to read the registers that it holds, rather than to write them.
@@ -229,6 +249,9 @@ fn vector_memory_event(inst: &CompactInst) -> Option<Event> {
         op::GLOBAL_WB | op::GLOBAL_WBINV | op::BUFFER_WBL2 => Some(Event::Store),
         _ if info.traits.contains(Traits::SAMPLES) || inst.op == op::IMAGE_MSAA_LOAD => Some(Event::Sample),
         _ if info.traits.contains(Traits::TRACES_RAYS) => Some(Event::Bvh),
+        _ if info.class.contains(Class::ASYNC) => {
+            Some(if returns(inst) { Event::AsyncLoad } else { Event::AsyncStore })
+        }
         _ if returns(inst) => Some(Event::Load),
         _ if info.access.is_none() => None,
         _ if info.category == Category::Scratch => Some(Event::ScratchStore),

@@ -9,7 +9,7 @@ use std::fmt;
 
 use crate::tables::Rules;
 use crate::{Feature, Form, Format, Inline, Inst, Item, Modifiers, Operand, Place, Reg, RegRange, Syntax, Target};
-use crate::{ValueType, names, op};
+use crate::{Kinds, ValueType, names, op};
 
 impl Inst {
     /// Appends the instruction's text, without a newline.
@@ -19,7 +19,7 @@ impl Inst {
 
     /// As [`Inst::print`], for a caller that has the syntax of this operation and form at hand.
     pub fn print_as(&self, syntax: &Syntax, target: &Target, text: &mut String) {
-        if syntax.format == crate::Format::Vopd {
+        if syntax.format.is_pair() {
             return self.print(target, text);
         }
         Printer { inst: self, mods: self.explicit_modifiers(), syntax, target, text, symbol: None }.instruction();
@@ -50,8 +50,9 @@ impl Inst {
         };
         match self.halves() {
             Some([x, y]) => {
-                print(&x, Syntax::of_half(x.op, target), "");
-                print(&y, Syntax::of_half(y.op, target), " :: ");
+                let format = if matches!(self.form, Form::Dual(_)) { Format::Vopd } else { Format::Vopd3 };
+                print(&x, Syntax::of_half_in(format, x.op, target), "");
+                print(&y, Syntax::of_half_in(format, y.op, target), " :: ");
             }
             None => print(self, Syntax::of(self.op, self.form, target), ""),
         }
@@ -83,7 +84,7 @@ impl Syntax {
                     "_dpp"
                 }
             }
-            _ if self.format == Format::Vopd || !has_two_sizes => "",
+            _ if self.format.is_pair() || !has_two_sizes => "",
             _ if self.format.is_short() => "_e32",
             _ => "_e64",
         }
@@ -125,7 +126,8 @@ impl Printer<'_> {
     fn instruction(&mut self) {
         let (inst, syntax, target) = (self.inst, self.syntax, self.target);
         match syntax.format {
-            Format::Vopd => self.put("v_dual").put(&syntax.mnemonic()[1..]),
+            Format::Vopd | Format::Vopd3 => self.put("v_dual").put(&syntax.mnemonic()[1..]),
+            _ if syntax.has(Rules::NO_SUFFIX) && self.is_first_fit() => self.put(syntax.mnemonic()),
             _ => self.put(syntax.mnemonic()).put(syntax.suffix(inst.form, target)),
         };
         let mut separator = " ";
@@ -141,6 +143,14 @@ impl Printer<'_> {
             }
         }
         syntax.modifiers.trailing().for_each(|modifier| self.modifier(modifier));
+    }
+
+    /// Whether text without a suffix leads back to the instruction's form.
+    fn is_first_fit(&self) -> bool {
+        let short = Inst { form: Form::Native, ..*self.inst };
+        let needs_long =
+            || self.mods.op_sel != 0 && !self.target.has(Feature::RealTrue16) || short.validate(self.target).is_err();
+        self.inst.form == Form::Native || self.inst.form == Form::Vop3 && needs_long()
     }
 
     fn item(&mut self, item: &Item) {
@@ -185,16 +195,47 @@ impl Printer<'_> {
         match operand {
             Operand::None => {}
             Operand::Reg(range) => {
-                push_registers(self.text, range);
-                let bit = item.place.bit();
-                let is_half = self.syntax.halves & bit != 0 || self.syntax.splits_register(item, self.target);
-                if is_half && range.first.is_vgpr() && self.syntax.names_halves(&self.mods, self.target) {
-                    self.put(if self.mods.op_sel & bit != 0 { ".h" } else { ".l" });
+                let RegRange { first, dwords } = range;
+                if first.is_vgpr() && first.index() >= 256 {
+                    self.registers(RegRange::new(Reg::vgpr(first.index() % 256), dwords), item);
+                    self.put(" /*").registers(range, item);
+                    self.put("*/");
+                } else {
+                    self.registers(range, item);
                 }
             }
             Operand::Inline(inline) => self.inline(inline, item.ty),
             Operand::Literal(value) => self.literal(value, item),
+            Operand::Literal64 => self.literal64(item),
         }
+    }
+
+    #[inline]
+    fn registers(&mut self, range: RegRange, item: &Item) {
+        push_registers(self.text, range);
+        let bit = item.place.bit();
+        let is_half = self.syntax.halves & bit != 0 || self.syntax.splits_register(item, self.target);
+        if is_half && range.first.is_vgpr() && self.syntax.names_halves(&self.mods, self.target) {
+            self.put(if self.mods.op_sel & bit != 0 { ".h" } else { ".l" });
+        }
+    }
+
+    /// It is wrapped where the bare number would be read as something shorter.
+    fn literal64(&mut self, item: &Item) {
+        let bits = self.mods.literal64();
+        let (high, is_float) = (bits >> 32, item.ty == ValueType::F64);
+        let is_inline = |bits: u64| {
+            item.kinds != Kinds::LITERAL && Inline::for_integer(bits as i64, item.ty, self.target).is_some()
+        };
+        let is_high_alone = is_float && bits as u32 == 0;
+        let text = match self.symbol {
+            Some(symbol) => symbol.into(),
+            None if high == 0 || is_inline(bits) => format!("lit64({bits:#x})"),
+            None if is_high_alone && self.syntax.needs_literal64() && !is_inline(high) => format!("{high:#x}"),
+            None if is_high_alone || is_float && i32::try_from(bits as i64).is_ok() => format!("lit64({bits:#x})"),
+            None => format!("{bits:#x}"),
+        };
+        self.put(&text);
     }
 
     fn inline(&mut self, inline: Inline, ty: ValueType) {
@@ -214,17 +255,18 @@ impl Printer<'_> {
             self.put(symbol);
             return;
         }
-        let is_fixed = item.kinds == crate::Kinds::LITERAL;
+        let is_fixed = !item.kinds.contains(Kinds::INLINE);
+        let looks_inline = self.syntax.format == Format::Sopk || item.kinds != Kinds::LITERAL;
         let is_negative = item.ty == ValueType::B16 && i16::try_from(value as i32).is_ok_and(|value| value < 0);
         let written = if is_negative { i64::from(value as i32) } else { value.into() };
+        let would_grow =
+            || value >> 31 != 0 && item.ty != ValueType::F64 && self.syntax.takes_literal64(item, self.target);
         match Inline::for_integer(written, item.ty, self.target) {
-            Some(inline) if self.syntax.format == Format::Sopk && inline.as_integer().is_some() => {
-                self.inline(inline, item.ty)
-            }
+            Some(inline) if is_fixed && looks_inline && inline.as_integer().is_some() => self.inline(inline, item.ty),
             None if is_negative => {
                 self.decimal(value as i32);
             }
-            inline if inline.is_some() && !is_fixed || item.ty.is_16_bit() && value > 0xffff => {
+            inline if inline.is_some() && !is_fixed || item.ty.is_16_bit() && value > 0xffff || would_grow() => {
                 self.put("lit(").hex(value).put(")");
             }
             _ => {

@@ -3,13 +3,17 @@
 use super::Printer;
 use crate::Generation::*;
 use crate::Modifier::{self, *};
+use crate::tables::Rules;
 use crate::{Feature, Flags, names, slot};
 
 impl Printer<'_> {
     /// Prints nothing for a modifier that has the value that it has when it is left out.
     #[inline]
     pub(super) fn modifier(&mut self, modifier: Modifier) {
-        let value = modifier.get(&self.mods);
+        let mut value = modifier.get(&self.mods);
+        if modifier == OpSel && self.syntax.has(Rules::BYTE_SEL) {
+            value &= self.syntax.mask(modifier);
+        }
         let is_shown = match modifier {
             Format => value != names::DEFAULT_FORMAT.into(),
             ScalarOffset => {
@@ -61,6 +65,11 @@ impl Printer<'_> {
             DstSel | Src0Sel | Src1Sel => self.put(names::SDWA_SELECTS[index]),
             DstUnused => self.put(names::SDWA_UNUSED[index]),
             Dpp8 => self.list((0..8).map(|lane| value >> (3 * lane) & 7)),
+            _ if let Some((prefix, names)) = modifier.matrix_choices()
+                && let Some(name) = names.get(index) =>
+            {
+                self.put(prefix).put(name)
+            }
             _ => self.decimal(value as i32),
         }
     }

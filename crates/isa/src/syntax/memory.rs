@@ -5,7 +5,7 @@ use crate::tables::Rules;
 use crate::{
     Access, Feature, Flags, Format, Generation::*, Immediate, Inst, Item, Kinds, Op, Place, Reg, Target, ValueType,
 };
-use crate::{op, slot};
+use crate::{Category, op, slot};
 
 /// The number of coordinates and of gradients, for each value of `dim`.
 const DIMENSIONS: [(u8, u8); 8] = [(1, 2), (2, 4), (3, 6), (3, 4), (2, 2), (3, 4), (3, 4), (4, 4)];
@@ -16,12 +16,17 @@ impl Syntax {
         let rules = self.encoding.rules;
         let has_operands = !self.items.is_empty();
         let is_segment = matches!(format, Format::Flat | Format::Global | Format::Scratch);
+        let is_tensor = op.info().category == Category::Tensor;
+        if target.has(Feature::FlatScalarBase) {
+            self.arrange_addresses(op);
+        }
         for item in self.items.iter_mut() {
             let is_optional = match item.place {
                 _ if format == Format::Exp => true,
+                Place::Src(group) if format == Format::Tensor => group >= 2,
                 Place::RESULT => is_segment && access == Some(Access::Atomic) || rules.contains(Rules::LDS),
                 Place::ADDRESS => matches!(format, Format::Mubuf | Format::Mtbuf | Format::Scratch),
-                Place::BASE => is_segment,
+                Place::BASE => is_segment && !is_tensor,
                 Place::SOFFSET => format == Format::Smem,
                 _ => false,
             };
@@ -35,10 +40,14 @@ impl Syntax {
             if item.place == Place::SOFFSET && (format == Format::Smem || target.has(Feature::ScalarOffsetInRegister)) {
                 item.kinds -= Kinds::INLINE | Kinds::STATUS;
             }
+            if format == Format::Tensor {
+                item.kinds &= Kinds::SGPR | Kinds::OFF;
+            }
             if matches!(item.place, Place::BASE | Place::SAMPLER) {
                 // Elsewhere the code of `null` is odd, and so does not fit, or it stands for `off`.
                 let is_even = || target.register_code(Reg::NULL).is_some_and(|code| code % 2 == 0);
-                item.kinds.set(Kinds::NULL, format == Format::Smem && item.ty == ValueType::B64 && is_even());
+                item.kinds
+                    .set(Kinds::NULL, (format == Format::Smem || is_tensor) && item.ty == ValueType::B64 && is_even());
                 item.kinds -= Kinds::STATUS;
             }
         }
@@ -61,6 +70,7 @@ impl Syntax {
             },
             Format::Exp if target.has(Feature::CompressedExports) => modifiers.insert([Done, Compr, Vm]),
             Format::Exp => modifiers.insert([Done, RowEn]),
+            Format::Tensor => {}
             Format::Smem => modifiers.insert_if(self.items.item(Place::SOFFSET).is_some(), [ScalarOffset]),
             Format::Mimg if self.items.item(Place::BASE).is_some_and(|item| item.ty == ValueType::Tuple(4)) => {
                 return modifiers.insert([A16]);
@@ -95,12 +105,36 @@ impl Syntax {
         }
     }
 
+    /// Gives a flat access its scalar base, and puts the destination of a load into LDS first.
+    #[cold]
+    fn arrange_addresses(&mut self, op: Op) {
+        if self.format == Format::Flat {
+            let address = self.items.iter_mut().find(|item| item.place == Place::ADDRESS);
+            let address = address.expect("every flat access has an address");
+            let base = Item { place: Place::BASE, kinds: Kinds::SCALAR, ..*address };
+            address.ty = ValueType::Varying;
+            self.items.push(base);
+        } else if op.is_async_load() {
+            self.items.swap(0, 1);
+        }
+    }
+
     fn add_cache_policy(&mut self, target: &Target) {
         let is_vector = self.format != Format::Smem;
         let has_scc = is_vector && target.has(Feature::Gfx90aInsts) && !self.has(Rules::NO_SCC);
         let modifiers = &mut self.modifiers;
         if target.has(Feature::CacheScopes) {
             modifiers.insert([Th, Scope]);
+            if target.has(Feature::ScaleOffset) {
+                let has = |place| self.items.item(place);
+                let takes_scale = match self.format {
+                    Format::Smem => has(Place::BASE).is_some_and(|base| base.ty == ValueType::B64),
+                    Format::Flat | Format::Global | Format::Scratch => has(Place::ADDRESS).is_some(),
+                    _ => false,
+                };
+                modifiers.insert([Nv]);
+                modifiers.insert_if(takes_scale, [ScaleOffset]);
+            }
         } else if is_vector && target.has(Feature::Gfx940Insts) {
             modifiers.insert([Sc0, Sc1]);
             modifiers.insert_if(!self.items.is_empty(), [Nt]);
@@ -132,7 +166,7 @@ impl Syntax {
         let unpacks = target.has(Feature::UnpackedD16);
         match (self.format, item.place) {
             (_, Place::RESULT) if flags.contains(Flags::LDS) => 0,
-            (Format::Global, Place::ADDRESS) => 1 + u8::from(inst.src[slot::BASE].is_none()),
+            (Format::Flat | Format::Global, Place::ADDRESS) => 1 + u8::from(inst.src[slot::BASE].is_none()),
             (Format::Mubuf | Format::Mtbuf, Place::ADDRESS) => {
                 count(Flags::IDXEN) + count(Flags::OFFEN) + 2 * count(Flags::ADDR64)
             }
@@ -193,7 +227,7 @@ impl Syntax {
     /// Whether the text has this operand even though the instruction does not: `off` stands for it then.
     #[inline]
     pub fn writes_off(&self, item: &Item) -> bool {
-        item.place != Place::RESULT && self.format != Format::Smem
+        item.place != Place::RESULT && !matches!(self.format, Format::Smem | Format::Flat | Format::Tensor)
     }
 
     /// Whether the offset is an operand of its own, as that of a scalar prefetch is.

@@ -47,14 +47,27 @@ impl Syntax {
         Some(Syntax::new(op, Form::Dual(op), Format::Vopd, encoding, target))
     }
 
+    /// Either half of a VOPD3 pair.
+    pub fn of_long_half(op: Op, target: &Target) -> Option<Syntax> {
+        let encoding = target.encoding(op).filter(|encoding| encoding.long_dual_opcode.is_some())?;
+        Some(Syntax::new(op, Form::Dual3(op), Format::Vopd3, encoding, target))
+    }
+
+    /// Either half of a pair in this format.
+    pub fn of_half_in(format: Format, op: Op, target: &Target) -> Option<Syntax> {
+        if format == Format::Vopd { Syntax::of_half(op, target) } else { Syntax::of_long_half(op, target) }
+    }
+
     fn new(op: Op, form: Form, format: Format, encoding: &'static Encoding, target: &Target) -> Syntax {
         use Format::*;
         let (items, modifiers) = (*encoding.signature(), ModifierSet::default());
         let mut syntax =
             Syntax { format, items, modifiers, neg: 0, abs: 0, sext: 0, halves: 0, listed: 0, neg_hi: 0, encoding };
         match format {
-            Sop1 | Sop2 | Sopk | Sopc | Sopp => syntax.narrow_to_scalar(op),
-            Vop1 | Vop2 | Vopc | Vop3 | Vopd | Vintrp | Vinterp => syntax.narrow_to_vector_form(op, form, target),
+            Sop1 | Sop2 | Sopk | Sopc | Sopp => syntax.narrow_to_scalar(),
+            Vop1 | Vop2 | Vopc | Vop3 | Vopd | Vopd3 | Vintrp | Vinterp => {
+                syntax.narrow_to_vector_form(op, form, target)
+            }
             Vop3p | Vop3px => syntax.narrow_to_packed_form(op, form, target),
             _ => syntax.narrow_to_memory(op, target),
         }
@@ -71,7 +84,7 @@ impl Syntax {
         syntax
     }
 
-    fn narrow_to_scalar(&mut self, op: Op) {
+    fn narrow_to_scalar(&mut self) {
         let format = self.format;
         for item in self.items.iter_mut() {
             // The field of the result is too narrow for what can only be read.
@@ -80,8 +93,8 @@ impl Syntax {
             }
             // In text, the bits of a half are an inline constant only to the operations with two sources and a result.
             match (format, item.ty) {
-                (Format::Sop1, ValueType::F16) if op.info().dst[0] == Some(ValueType::F32) => item.ty = ValueType::B32,
-                (Format::Sop1 | Format::Sopc, ValueType::F16) => item.ty = ValueType::B16,
+                (Format::Sop1, ValueType::F16) => item.ty = ValueType::B32,
+                (Format::Sopc, ValueType::F16) => item.ty = ValueType::B16,
                 _ => {}
             }
         }
@@ -138,9 +151,9 @@ impl Syntax {
     /// The opcode in this form's format.
     #[inline]
     pub fn opcode(&self, target: &Target) -> u16 {
-        match (self.format, self.encoding.dual_opcode) {
-            (Format::Vopd, Some(opcode)) => opcode.into(),
-            (Format::Vop3, _) => self.encoding.format.vop3_base(target.instruction_set()) + self.encoding.opcode,
+        match (self.format, self.encoding.dual_opcode, self.encoding.long_dual_opcode) {
+            (Format::Vopd, Some(opcode), _) | (Format::Vopd3, _, Some(opcode)) => opcode.into(),
+            (Format::Vop3, ..) => self.encoding.format.vop3_base(target.instruction_set()) + self.encoding.opcode,
             _ => self.encoding.opcode,
         }
     }
@@ -150,13 +163,13 @@ impl Syntax {
     #[inline]
     pub fn dwords(&self, item: &Item, inst: &Inst, target: &Target) -> u8 {
         match (self.format, item.ty) {
-            (Format::Mubuf | Format::Mtbuf | Format::Mimg | Format::Global | Format::Scratch, _) => {
+            (Format::Mubuf | Format::Mtbuf | Format::Mimg | Format::Flat | Format::Global | Format::Scratch, _) => {
                 self.memory_dwords(item, inst, target)
             }
             (_, ValueType::Varying) => {
                 // The matrices of the `f8f6f4` operations have elements of 8, 6 or 4 bits.
                 let element = if item.place == Place::Src(0) { inst.mods.matrix.cbsz } else { inst.mods.matrix.blgp };
-                [8, 6, 4].get(usize::from(element / 2)).copied().unwrap_or(8)
+                ValueType::WaveTuple([8, 6, 4].get(usize::from(element / 2)).copied().unwrap_or(8)).dwords(target)
             }
             (_, ty) => ty.dwords(target),
         }
@@ -167,7 +180,8 @@ impl Syntax {
     pub(crate) fn alignment(&self, RegRange { first, dwords }: RegRange, target: &Target) -> u16 {
         match dwords {
             _ if dwords == 1 || !first.has_neighbours() => 1,
-            _ if !first.is_scalar() => 1 + u16::from(target.has(Feature::AlignedVgprs) && !self.has(Rules::UNALIGNED)),
+            3 if self.has(Rules::UNALIGNED) => 1,
+            _ if !first.is_scalar() => 1 + u16::from(target.has(Feature::AlignedVgprs)),
             2 => 2,
             _ => 4,
         }
@@ -182,6 +196,9 @@ impl Syntax {
             Offset | ScalarOffset | Swizzle | Offset0 => return u32::MAX,
             // A comparison's list has an entry for the result, which is always 0.
             OpSel if self.encoding.format == crate::Format::Vopc => return (self.listed & !crate::OP_SEL_DST).into(),
+            // `byte_sel` has the other bits.
+            OpSel if self.modifiers.contains(SourceByte) => return self.halves.into(),
+            OpSel if self.modifiers.contains(ResultByte) => return 0b11,
             // Beside operands that are halves, a pair of halves is always taken whole.
             OpSel if self.halves != 0 && self.items[1].ty.is_pair_of_halves() => return self.halves.into(),
             // These pick a byte of each of the two scales.
@@ -204,9 +221,12 @@ impl Syntax {
             Offset1 | TruthTable => 8,
             Format => 7,
             Attribute | ExportTarget => 6,
-            Dmask | Abid | WaitVdst | WaitVaVdst | RowMask | BankMask => 4,
+            Dmask | Abid | ScaleSel | WaitVdst | WaitVaVdst | RowMask | BankMask => 4,
             Th if self.format == crate::Format::Smem => 2,
-            Dim | Th | Cbsz | Blgp | MatrixNeg | WaitExp | DstSel | Src0Sel | Src1Sel => 3,
+            Dim | Th | Cbsz | Blgp | MatrixAFormat | MatrixBFormat | MatrixNeg | WaitExp | DstSel | Src0Sel
+            | Src1Sel => 3,
+            IndexKey if self.has(Rules::REUSE) => 1,
+            MatrixAScaleFormat | MatrixBScaleFormat => 2,
             Scope | IndexKey | SourceByte | ResultByte | Omod | DstUnused | Channel => 2,
             _ => 1,
         };
@@ -225,6 +245,18 @@ impl Syntax {
     /// Whether the halves of this form's registers have names only under the feature `real-true16`.
     pub fn needs_real_true16(&self, form: Form) -> bool {
         !(self.has(Rules::NAMES_HALVES) || self.format == Format::Vopc && form == Form::Native)
+    }
+
+    /// Whether the operand can be a literal of two dwords.
+    pub fn takes_literal64(&self, item: &Item, target: &Target) -> bool {
+        let has_room = self.format.is_short() || matches!(self.format, Format::Sop1 | Format::Sop2 | Format::Sopc);
+        let is_wide = item.kinds.contains(Kinds::LITERAL) && item.ty.constant_width(target) == 64;
+        has_room && is_wide && target.has(Feature::Literal64)
+    }
+
+    /// Whether a constant that is always a literal has two dwords, so that no other literal can have one.
+    pub fn needs_literal64(&self) -> bool {
+        self.items.iter().any(|item| item.kinds == Kinds::LITERAL && item.ty == ValueType::F64)
     }
 
     /// On GFX6 and GFX7, the field of a carry leaves no room for `clamp`.

@@ -1,6 +1,6 @@
 //! Each modifier by itself: its name in text, and where [`Modifiers`] keeps its value.
 
-use crate::{Cache, Flags, Modifiers, OutputModifier, SdwaSelect, SdwaUnused};
+use crate::{Cache, Flags, Modifiers, OutputModifier, SdwaSelect, SdwaUnused, names};
 
 macro_rules! modifiers {
     ($($(#[$doc:meta])* $variant:ident = $name:literal,)*) => {
@@ -45,6 +45,7 @@ modifiers! {
     Swizzle = "offset",
     Offset0 = "offset0",
     Offset1 = "offset1",
+    ScaleOffset = "scale_offset",
     Gds = "gds",
     Dmask = "dmask",
     Dim = "dim",
@@ -79,6 +80,16 @@ modifiers! {
     OpSel = "op_sel",
     OpSelHi = "op_sel_hi",
     IndexKey = "index_key",
+    MatrixAFormat = "matrix_a_fmt",
+    MatrixBFormat = "matrix_b_fmt",
+    /// Which half of the lanes holds the scales.
+    MatrixAScale = "matrix_a_scale",
+    MatrixBScale = "matrix_b_scale",
+    MatrixAScaleFormat = "matrix_a_scale_fmt",
+    MatrixBScaleFormat = "matrix_b_scale_fmt",
+    MatrixAReuse = "matrix_a_reuse",
+    MatrixBReuse = "matrix_b_reuse",
+    ScaleSel = "scale_sel",
     NegLo = "neg_lo",
     NegHi = "neg_hi",
     /// Which byte of the source is read, and which byte of the result is written.
@@ -125,9 +136,10 @@ modifiers! {
 /// How a modifier's value is kept.
 enum Storage {
     Flag(Flags),
-    /// Some of the bits of the cache policy, and of `op_sel`.
+    /// Some of the bits of the cache policy, of `op_sel`, and of `abid`.
     Cache(Cache),
     OpSel(u8),
+    Abid(u8),
     Field,
 }
 
@@ -143,6 +155,9 @@ impl Modifier {
             Unorm => Storage::Flag(Flags::UNORM),
             Lds | FromLds => Storage::Flag(Flags::LDS),
             Nv => Storage::Flag(Flags::NV),
+            ScaleOffset => Storage::Flag(Flags::SCALE_OFFSET),
+            MatrixAReuse => Storage::Flag(Flags::MATRIX_A_REUSE),
+            MatrixBReuse => Storage::Flag(Flags::MATRIX_B_REUSE),
             R128 => Storage::Flag(Flags::R128),
             A16 => Storage::Flag(Flags::A16),
             Tfe => Storage::Flag(Flags::TFE),
@@ -161,11 +176,14 @@ impl Modifier {
             Scc | Sc1 => Storage::Cache(Cache::SCC),
             Th => Storage::Cache(Cache::TH),
             Scope => Storage::Cache(Cache::SCOPE),
-            OpSel | InterpOpSel => Storage::OpSel(u8::MAX),
+            OpSel | InterpOpSel | ScaleSel => Storage::OpSel(u8::MAX),
             IndexKey | SourceByte => Storage::OpSel(0b11),
             ResultByte => Storage::OpSel(0b1100),
-            SwapFi => Storage::OpSel(0b01),
-            SwapBoundCtrl => Storage::OpSel(0b10),
+            SwapFi | MatrixAScale => Storage::OpSel(0b01),
+            SwapBoundCtrl | MatrixBScale => Storage::OpSel(0b10),
+            Abid => Storage::Abid(u8::MAX),
+            MatrixAScaleFormat => Storage::Abid(0b11),
+            MatrixBScaleFormat => Storage::Abid(0b1100),
             _ => Storage::Field,
         }
     }
@@ -182,6 +200,17 @@ impl Modifier {
             Modifier::Omod => "an output modifier".into(),
             Modifier::DppControl => "a DPP control".into(),
             _ => format!("`{}`", self.name()),
+        }
+    }
+
+    /// The names of its values, if it is one of a WMMA's that have them: a prefix, and what follows that.
+    pub const fn matrix_choices(self) -> Option<(&'static str, &'static [&'static str])> {
+        use Modifier::*;
+        match self {
+            MatrixAFormat | MatrixBFormat => Some(names::MATRIX_FORMATS),
+            MatrixAScale | MatrixBScale => Some(names::SCALE_ROWS),
+            MatrixAScaleFormat | MatrixBScaleFormat => Some(names::SCALE_FORMATS),
+            _ => None,
         }
     }
 
@@ -203,6 +232,7 @@ impl Modifier {
             (Storage::Flag(flag), _) => mods.flags.contains(flag).into(),
             (Storage::Cache(mask), _) => return extract(mods.cache.bits(), mask.bits()),
             (Storage::OpSel(mask), _) => return extract(mods.op_sel, mask),
+            (Storage::Abid(mask), _) => return extract(mods.matrix.abid, mask),
             (_, Offset | ScalarOffset | Swizzle | Offset0) => return mods.offset as u32,
             (_, TruthTable | Simm16) => return mods.simm16.into(),
             (_, DppControl | Dpp8) => return mods.dpp.control,
@@ -217,9 +247,8 @@ impl Modifier {
             (_, Sext) => mods.sdwa.sext,
             (_, Clamp) => mods.clamp.into(),
             (_, Omod) => mods.omod as u8,
-            (_, Cbsz) => mods.matrix.cbsz,
-            (_, Abid) => mods.matrix.abid,
-            (_, Blgp | MatrixNeg) => mods.matrix.blgp,
+            (_, Cbsz | MatrixAFormat) => mods.matrix.cbsz,
+            (_, Blgp | MatrixNeg | MatrixBFormat) => mods.matrix.blgp,
             (_, WaitExp | WaitVdst | WaitVaVdst) => mods.wait,
             (_, DstSel) => mods.sdwa.dst_sel as u8,
             (_, DstUnused) => mods.sdwa.dst_unused as u8,
@@ -249,6 +278,7 @@ impl Modifier {
             (Storage::Flag(flag), _) => mods.flags.set(flag, on),
             (Storage::Cache(mask), _) => mods.cache = Cache::from_bits_retain(insert(mods.cache.bits(), mask.bits())),
             (Storage::OpSel(mask), _) => mods.op_sel = insert(mods.op_sel, mask),
+            (Storage::Abid(mask), _) => mods.matrix.abid = insert(mods.matrix.abid, mask),
             (_, Offset | ScalarOffset | Swizzle | Offset0) => mods.offset = value as i32,
             (_, TruthTable | Simm16) => mods.simm16 = value as u16,
             (_, DppControl | Dpp8) => mods.dpp.control = value,
@@ -263,9 +293,8 @@ impl Modifier {
             (_, Sext) => mods.sdwa.sext = byte,
             (_, Clamp) => mods.clamp = on,
             (_, Omod) => mods.omod = choice(&OutputModifier::ALL, byte),
-            (_, Cbsz) => mods.matrix.cbsz = byte,
-            (_, Abid) => mods.matrix.abid = byte,
-            (_, Blgp | MatrixNeg) => mods.matrix.blgp = byte,
+            (_, Cbsz | MatrixAFormat) => mods.matrix.cbsz = byte,
+            (_, Blgp | MatrixNeg | MatrixBFormat) => mods.matrix.blgp = byte,
             (_, WaitExp | WaitVdst | WaitVaVdst) => mods.wait = byte,
             (_, DstSel) => mods.sdwa.dst_sel = choice(&SdwaSelect::ALL, byte),
             (_, DstUnused) => mods.sdwa.dst_unused = choice(&SdwaUnused::ALL, byte),

@@ -3,7 +3,7 @@
 use super::{Modifier::*, Syntax};
 use crate::tables::Rules;
 use crate::{Category, Feature, Form, Format, Implicit, Kinds, OP_SEL_DST, Op, Place, Target};
-use crate::{Traits, ValueType};
+use crate::{NumberType, Traits, ValueType};
 
 impl Syntax {
     pub(super) fn narrow_to_vector_form(&mut self, op: Op, form: Form, target: &Target) {
@@ -26,7 +26,8 @@ impl Syntax {
             if item.ty == ValueType::Mask {
                 // A field of seven bits is too narrow for what can only be read.
                 item.kinds.set(Kinds::STATUS, is_long && item.place != Place::Dst(1));
-                let is_free = is_long || is_comparison && form == Form::Sdwa && has_scalar_sdwa;
+                let is_free =
+                    is_long || format == Format::Vopd3 || is_comparison && form == Form::Sdwa && has_scalar_sdwa;
                 item.kinds = if is_free { item.kinds } else { Kinds::VCC };
                 continue;
             }
@@ -50,6 +51,10 @@ impl Syntax {
             (self.neg, self.abs) = (signed, if has_carry_out || format == Format::Vinterp { 0 } else { signed });
             self.sext = if form == Form::Sdwa && !self.has(Rules::SOURCE_SEL_ONLY) { integers } else { extended };
             self.modifiers.insert([Neg, Abs, Sext]);
+        } else if format == Format::Vopd3 {
+            self.neg = signed;
+            self.modifiers.insert([Neg]);
+            self.modifiers.insert_if(self.has(Rules::TRUTH_TABLE), [TruthTable]);
         }
         if is_long {
             self.add_long_modifiers(sources);
@@ -88,6 +93,7 @@ impl Syntax {
             _ if self.modifies_attribute() && is_long => [no_literal | Kinds::INLINE; 3],
             _ if is_long => [first(long), long, long],
             _ if self.format == Format::Vintrp => [all_but_vgprs; 3],
+            _ if self.format == Format::Vopd3 => [no_literal, all_but_vgprs, all_but_vgprs],
             _ => [first(Kinds::LDS_DIRECT), all_but_vgprs, all_but_vgprs],
         }
     }
@@ -104,6 +110,7 @@ impl Syntax {
         self.modifiers.insert_if(rules.contains(Rules::OMOD), [Omod]);
         self.modifiers.insert_if(rules.contains(Rules::HIGH), [High]);
         self.modifiers.insert_if(rules.contains(Rules::TRUTH_TABLE), [TruthTable]);
+        self.modifiers.insert_if(rules.contains(Rules::SCALE_SEL), [ScaleSel]);
         self.modifiers.insert_if(rules.contains(Rules::BYTE_SEL), [if sources == 1 { SourceByte } else { ResultByte }]);
         let takes_op_sel = rules.contains(Rules::OP_SEL) || self.halves != 0 && !rules.contains(Rules::NO_OP_SEL);
         if self.format == Format::Vinterp {
@@ -131,18 +138,22 @@ impl Syntax {
     pub(super) fn narrow_to_packed_form(&mut self, op: Op, form: Form, target: &Target) {
         let info = op.info();
         let withheld = self.withheld_kinds(form, target);
+        let loads_scales = self.has(Rules::LOADS_SCALES);
+        let no_literal = if loads_scales { Kinds::LITERAL } else { Kinds::empty() };
         for item in self.items.iter_mut() {
             let Place::Src(index) = item.place else { continue };
-            item.kinds -= withheld[usize::from(index).min(2)];
+            item.kinds -= withheld[usize::from(index).min(2)] | no_literal;
             self.listed |= item.place.bit() & 0b111;
             if info.traits.contains(Traits::MIXED) {
                 // In text, a constant is a half even where the operation reads a float.
-                item.ty = ValueType::F16;
+                item.ty = if factors_of(op) == Some(NumberType::Bf16) { ValueType::Bf16 } else { ValueType::F16 };
             }
         }
         self.modifiers.insert_if(self.has(Rules::CLAMP), [Clamp]);
         self.modifiers.insert_if(self.has(Rules::OP_SEL), [OpSel, OpSelHi]);
         self.add_dpp_modifiers(form, target);
+        self.modifiers.insert_if(self.has(Rules::REUSE), [MatrixAReuse, MatrixBReuse]);
+        self.modifiers.insert_if(loads_scales, [MatrixAScale, MatrixBScale, MatrixAScaleFormat, MatrixBScaleFormat]);
         if target.is_mfma(op) {
             self.narrow_to_mfma(op, target);
         } else if info.category == Category::Matrix {
@@ -150,7 +161,7 @@ impl Syntax {
         } else if info.traits.contains(Traits::MIXED) {
             (self.neg, self.abs) = (self.listed, self.listed);
             self.modifiers.insert([Neg, Abs]);
-        } else if op != crate::op::V_ACCVGPR_READ_B32 && op != crate::op::V_ACCVGPR_WRITE_B32 {
+        } else if !loads_scales && !self.has(Rules::NO_NEG) {
             self.neg = if self.has(Rules::UNSIGNED_FACTORS) { 0b100 } else { self.listed };
             self.neg_hi = self.neg;
             self.modifiers.insert_if(op != crate::op::V_MFMA_LD_SCALE_B32, [NegLo, NegHi]);
@@ -182,12 +193,21 @@ impl Syntax {
         let factors = if is_fp8 { 0 } else { 0b011 };
         let addend = if is_sparse || is_integer { 0 } else { 0b100 };
         self.neg = factors | addend;
-        self.neg_hi = if is_integer { 0 } else { self.neg };
+        self.neg_hi = match factors_of(op) {
+            _ if is_integer => 0,
+            Some(NumberType::F32) => addend,
+            _ => self.neg,
+        };
         if target.has(Feature::RepeatedFactors) {
             (self.neg, self.neg_hi) = (0b111, 0b111);
         }
         self.modifiers.insert_if(self.neg != 0, [NegLo]);
         self.modifiers.insert_if(self.neg_hi != 0, [NegHi]);
         self.modifiers.insert_if(is_sparse, [IndexKey]);
+        self.modifiers.insert_if(self.items[1].ty == ValueType::Varying, [MatrixAFormat, MatrixBFormat]);
     }
+}
+
+fn factors_of(op: Op) -> Option<NumberType> {
+    op.semantics().types().next_back()
 }

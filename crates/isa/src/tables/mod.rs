@@ -7,7 +7,7 @@ use bitflags::bitflags;
 
 pub use signature::{Immediate, Item, Kinds, Place, Signature, Tie};
 use vocabulary::{ABSENT, OPCODE_SLOTS, SPELLING_SLOTS, spelling_slot};
-pub use vocabulary::{Format, InstructionSet};
+pub use vocabulary::{Format, InstructionSet, WIDE_SCALES};
 
 use crate::ValueType::*;
 use crate::pipeline::Class;
@@ -90,6 +90,22 @@ bitflags! {
         const NULL_SOURCE = 1 << 38;
         /// Its mnemonic tells of its carries, so text may leave them out.
         const OPTIONAL_CARRY = 1 << 39;
+
+        // CDNA5.
+        /// It has DPP16 forms, with `row_share` alone, on the processors that can move 64 bits.
+        const WIDE_DPP = 1 << 40;
+        /// It cannot be the first half of a pair, or of a short one.
+        const NEVER_LEADS = 1 << 41;
+        const LEADS_LONG_ONLY = 1 << 47;
+        /// Text names neither its short nor its long form.
+        const NO_SUFFIX = 1 << 42;
+        /// Packed arithmetic without `neg_lo` and `neg_hi`.
+        const NO_NEG = 1 << 43;
+        const SCALE_SEL = 1 << 44;
+        /// Takes the hints that its factors will serve again.
+        const REUSE = 1 << 45;
+        /// It is, or starts with, the instruction that hands the scales to a WMMA.
+        const LOADS_SCALES = 1 << 46;
     }
 }
 
@@ -100,6 +116,7 @@ pub struct Encoding {
     pub format: Format,
     pub opcode: u16,
     pub dual_opcode: Option<u8>,
+    pub long_dual_opcode: Option<u8>,
     signature: u16,
     pub rules: Rules,
     pub needs: Option<Feature>,

@@ -32,6 +32,7 @@ bitflags! {
         const SCALAR_OR_INLINE = Self::SCALAR.bits() | Self::INLINE.bits();
         const SCALAR_SOURCE = Self::SCALAR_OR_INLINE.bits() | Self::LITERAL.bits();
         const VECTOR_SOURCE = Self::SCALAR_SOURCE.bits() | Self::VGPR.bits() | Self::LDS_DIRECT.bits();
+        const REGISTER_OR_LITERAL = Self::VECTOR_SOURCE.bits() & !Self::INLINE.bits();
         const VGPR_OR_INLINE = Self::VGPR.bits() | Self::INLINE.bits();
         const VGPR_OR_LDS = Self::VGPR.bits() | Self::LDS_DIRECT.bits();
         const VECTOR_OR_INLINE = Self::VECTOR.bits() | Self::INLINE.bits();
@@ -46,7 +47,7 @@ impl Kinds {
         match operand {
             Operand::None => Kinds::OFF,
             Operand::Inline(_) => Kinds::INLINE,
-            Operand::Literal(_) => Kinds::LITERAL,
+            Operand::Literal(_) | Operand::Literal64 => Kinds::LITERAL,
             Operand::Reg(range) => match range.first {
                 reg if reg.is_vgpr() => Kinds::VGPR,
                 reg if reg.is_sgpr() => Kinds::SGPR,
@@ -175,6 +176,11 @@ impl Signature {
     #[inline]
     pub fn item(&self, place: Place) -> Option<&Item> {
         self.iter().find(|item| item.place == place)
+    }
+
+    pub(crate) fn push(&mut self, item: Item) {
+        self.items[usize::from(self.count)] = item;
+        self.count += 1;
     }
 
     #[inline]

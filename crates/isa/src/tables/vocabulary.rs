@@ -39,6 +39,8 @@ named_enum! {
         Gfx11 = "11",
         Gfx115 = "115",
         Gfx12 = "12",
+        /// CDNA5: gfx1250 and gfx1251.
+        Gfx125 = "125",
     }
 }
 
@@ -56,9 +58,12 @@ named_enum! {
         Vop2 = "vop2",
         Vopc = "vopc",
         Vop3p = "vop3p",
-        /// A scaled MFMA: two VOP3P encodings in a row, of which the first holds the scales.
+        /// A scaled product: two VOP3P encodings in a row, of which the first holds the scales. Where those have 64
+        /// bits, [`WIDE_SCALES`] is added to the opcode.
         Vop3px = "vop3px",
         Vopd = "vopd",
+        /// The long form of a pair, with three sources for each half.
+        Vopd3 = "vopd3",
         Vintrp = "vintrp",
         Vinterp = "vinterp",
         LdsDir = "ldsdir",
@@ -70,13 +75,16 @@ named_enum! {
         Global = "global",
         Scratch = "scratch",
         Exp = "exp",
-        /// Last, because it alone has more than 256 opcodes.
+        /// VIMAGE, with scalar registers in the fields of the addresses.
+        Tensor = "tensor",
+        /// Last, because it has 1024 opcodes.
         Vop3 = "vop3",
     }
 }
 
 /// The length of one instruction set's part of the table from opcodes to operations.
 pub const OPCODE_SLOTS: usize = Format::Vop3.slot(1024);
+pub const WIDE_SCALES: u16 = 256;
 /// The size of the hash table of spellings.
 pub const SPELLING_SLOTS: usize = 8192;
 /// Marks an empty place in a table of indices.
@@ -84,7 +92,8 @@ pub const ABSENT: u16 = u16::MAX;
 
 impl Format {
     pub const fn slot(self, opcode: u16) -> usize {
-        self as usize * 256 + opcode as usize
+        let room = if self as u8 > Format::Vop3px as u8 { WIDE_SCALES } else { 0 };
+        self as usize * 256 + (room + opcode) as usize
     }
 
     /// Whether this is a 32-bit vector format whose operations can also have a VOP3 form.
@@ -93,13 +102,18 @@ impl Format {
         matches!(self, Format::Vop1 | Format::Vop2 | Format::Vopc | Format::Vintrp)
     }
 
+    #[inline]
+    pub const fn is_pair(self) -> bool {
+        matches!(self, Format::Vopd | Format::Vopd3)
+    }
+
     /// What is added to a short format's opcode to get that of the VOP3 form.
     #[inline]
     pub const fn vop3_base(self, set: InstructionSet) -> u16 {
         use InstructionSet::*;
         let is_gcn3 = match set {
             Gfx8 | Gfx9 | Gfx906 | Gfx908 | Gfx90a | Gfx942 | Gfx950 => true,
-            Gfx6 | Gfx7 | Gfx10 | Gfx103 | Gfx11 | Gfx115 | Gfx12 => false,
+            Gfx6 | Gfx7 | Gfx10 | Gfx103 | Gfx11 | Gfx115 | Gfx12 | Gfx125 => false,
         };
         match (self, is_gcn3) {
             (Format::Vop2, _) => 256,

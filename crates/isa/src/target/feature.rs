@@ -101,7 +101,7 @@ features! {
     NullRegister = "null-register",
     /// A vector instruction can read two scalar registers.
     TwoScalarSources = "two-scalar-sources",
-    /// Waves of 32 lanes, and workgroups that span two compute units.
+    /// Waves of 32 lanes.
     Wave32 = "wave32",
     /// The SDWA form takes scalars and constants, and a comparison in it any result.
     ScalarSdwaSources = "scalar-sdwa-sources",
@@ -122,6 +122,22 @@ features! {
     LdsDirectSource = "lds-direct-source",
     /// A message is one number, with no operation and no stream.
     PlainMessages = "plain-messages",
+    /// The opcodes of CDNA5.
+    Gfx1250Insts = "gfx1250-insts",
+    /// There are no waves of 64 lanes.
+    Wave32Only = "wave32-only",
+    /// A workgroup can span two compute units.
+    WorkgroupProcessors = "workgroup-processors",
+    /// A scalar instruction or a short vector form can have a literal of two dwords.
+    Literal64 = "64-bit-literals",
+    /// The mode has the high bits of the numbers of VGPRs: see [`VgprMsb`](crate::VgprMsb).
+    VgprMsb = "1024-addressable-vgprs",
+    /// Pairs have a long form too, and both halves may read one VGPR through the same port.
+    Vopd3 = "vopd3",
+    /// Packed single precision reads one dword of a scalar source, for both halves.
+    RepeatedPackedScalars = "repeated-packed-scalars",
+    /// An inline float has the bits of single precision for a `bfloat` too, so that its value is in the high half.
+    WideBf16Constants = "wide-bf16-constants",
 
     // Arithmetic.
     /// `v_floor_f64` and its kin.
@@ -154,6 +170,12 @@ features! {
     Wmma = "wmma",
     /// Every sixteen lanes hold a whole copy of each factor, and every sum takes a register.
     RepeatedFactors = "repeated-factors",
+    /// Other vector work runs beside a product or a transcendental operation, and nothing checks for shared registers.
+    CoexecutingMatrices = "coexecuting-matrices",
+    /// Its products of narrow types take two or four times as long as its family's.
+    SlowMatrices = "slow-matrices",
+    /// `clamp` on a conversion from or to `fp8` picks the unsigned format with five bits of exponent.
+    Fp8E5m3 = "fp8e5m3-insts",
     /// The mode has `ieee_mode` and `dx10_clamp`...
     IeeeMode = "ieee-mode",
     /// ...and `fp16_overflow`.
@@ -227,6 +249,18 @@ features! {
     GlobalDoubleExtremes = "global-double-extremes",
     /// Atomics work on fine-grained memory of another device, as long as their scope is this one.
     FineGrainedRemoteAtomics = "fine-grained-remote-atomics",
+    /// Every atomic works at the system's scope, whatever the link to the memory can do.
+    EmulatedSystemAtomics = "emulated-system-scope-atomics",
+    /// `scale_offset` multiplies an offset in a register by the size of the access. `nv` came with it.
+    ScaleOffset = "scale-offset",
+    /// A flat access can have a scalar base.
+    FlatScalarBase = "flat-gvs-mode",
+    /// The vector offset beside a scalar base has a sign.
+    SignedVectorOffset = "signed-vector-offset",
+    /// A flat pointer to the stack holds the lane, and means the same to every wave.
+    GloballyAddressableScratch = "globally-addressable-scratch",
+    /// A buffer has a base of 57 bits and a size of 45.
+    WideBufferRecords = "45-bit-num-records-buffer-resource",
 
     // Images and exports.
     /// 16-bit data...
@@ -260,6 +294,14 @@ features! {
     /// So have samples, ray tracing and scalar loads. Loads can then finish in any order.
     SplitCounters = "split-counters",
     StoreClauses = "store-clauses",
+    /// An access may be replayed until its addresses are translated, and so needs its sources until `xcnt` says so.
+    TranslationCounter = "wait-xcnt",
+    /// Transfers between memory and LDS have `asynccnt` and `tensorcnt`. Samples, rays and exports have no counters.
+    AsyncCounters = "async-counters",
+    /// Workgroups can be launched in clusters, which have a barrier and can share loads.
+    Clusters = "clusters",
+    /// A workgroup can have barriers for some of its waves.
+    NamedBarriers = "named-barriers",
     /// A wave can give its VGPRs back while its stores are under way.
     VgprDeallocation = "vgpr-deallocation",
     /// VCC and its neighbours take none of the SGPRs that can be named.
@@ -300,6 +342,11 @@ features! {
     Shift64HighRegBug = "shift64-high-reg-bug",
     GetPcZeroExtension = "getpc-zero-extension",
     StackSwizzleBug = "flat-scratch-svs-swizzle-bug",
+    SetregMsbBug = "setreg-vgpr-msb-fixup",
+    SetregModeHazard = "setreg-mode-hazard",
+    ScratchBaseForwardingHazard = "scratch-base-forwarding-hazard",
+    ScratchBaseHighBug = "scratch-base-high-bug",
+    AsyncBarrierPipeBug = "async-barrier-pipe-bug",
 }
 
 impl Feature {

@@ -16,6 +16,7 @@ pub(super) const fn generic(name: &'static str, elf_mach: u8, members: &'static 
         vgpr_granule: 0,
         lds_bytes: u32::MAX,
         max_waves: u8::MAX,
+        user_sgprs: 0,
         members,
     }
 }
@@ -53,6 +54,7 @@ const fn narrowed(generic: &Processor, member: &Processor) -> Processor {
         vgpr_granule: smaller_file.vgpr_granule,
         lds_bytes: if member.lds_bytes < generic.lds_bytes { member.lds_bytes } else { generic.lds_bytes },
         max_waves: if member.max_waves < generic.max_waves { member.max_waves } else { generic.max_waves },
+        user_sgprs: member.user_sgprs,
         ..*generic
     }
 }

@@ -35,7 +35,7 @@ const DESCRIPTIONS: &str = "\
     permlane16-swap permlane32-swap pk-add-min-max-insts pk-fmac-f16-inst prng-inst pseudo-scalar-trans qsad-insts \
     r128-a16 restricted-soffset s-memrealtime s-memtime-inst s-wakeup-barrier-inst sad-insts scalar-atomics \
     scalar-dwordx3-loads scalar-flat-scratch-insts scalar-stores sdwa-mav sdwa-omod sdwa-out-mods-vopc sdwa-scalar \
-    sdwa-sdst sea-islands setprio-inc-wg-inst setreg-vgpr-msb-fixup shader-cycles-hi-lo-registers \
+    sdwa-sdst sea-islands setprio-inc-wg-inst shader-cycles-hi-lo-registers \
     shader-cycles-register southern-islands tanh-insts tensor-cvt-lut-insts transpose-load-f4f6-insts \
     unaligned-buffer-access unaligned-ds-access unaligned-scratch-access vgpr-index-mode vmem-pref-insts \
     vmem-to-lds-load-insts vmem-write-vgpr-in-order volcanic-islands vscnt wait-xcnt \

@@ -72,7 +72,7 @@ impl Target {
             wave_size: if is_rdna { 32 } else { 64 },
             xnack: setting(Feature::XnackSupport),
             sramecc: setting(Feature::SrameccSupport),
-            cumode: !is_rdna,
+            cumode: !processor.features.has(Feature::WorkgroupProcessors),
             tgsplit: false,
             trap_handler: true,
             flat_scratch: false,
@@ -109,8 +109,11 @@ impl Target {
                 self.require(is_rdna, "wavefrontsize32")?;
                 self.wave_size = 32;
             }
-            "wavefrontsize32" => self.wave_size = 64,
-            "wavefrontsize64" => self.wave_size = if enable || !is_rdna { 64 } else { 32 },
+            "wavefrontsize64" if is_rdna && !enable => self.wave_size = 32,
+            "wavefrontsize32" | "wavefrontsize64" => {
+                self.require(!self.has(Feature::Wave32Only), "wavefrontsize64")?;
+                self.wave_size = 64;
+            }
             "xnack" => {
                 self.require(!enable || self.has(Feature::XnackSupport), "xnack")?;
                 self.xnack = setting;
@@ -119,7 +122,7 @@ impl Target {
                 self.require(!enable || self.has(Feature::SrameccSupport), "sramecc")?;
                 self.sramecc = setting;
             }
-            "cumode" => self.cumode = enable || !is_rdna,
+            "cumode" => self.cumode = enable || !self.has(Feature::WorkgroupProcessors),
             "tgsplit" => {
                 self.require(!enable || self.has(Feature::Gfx90aInsts), "tgsplit")?;
                 self.tgsplit = enable;
@@ -197,7 +200,7 @@ impl Target {
         self.sramecc
     }
 
-    /// Whether a workgroup stays on one compute unit, as it always does before GFX10.
+    /// Whether a workgroup stays on one compute unit, as it always does but on RDNA.
     pub fn cumode(&self) -> bool {
         self.cumode
     }

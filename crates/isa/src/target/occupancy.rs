@@ -23,7 +23,16 @@ impl Target {
 
     /// The unit in which a kernel descriptor counts VGPRs.
     pub fn vgpr_encoding_granule(&self) -> u32 {
-        if self.has(Feature::Gfx90aInsts) || self.wave_size() == 32 { 8 } else { 4 }
+        match () {
+            () if self.has(Feature::VgprMsb) => 16,
+            () if self.has(Feature::Gfx90aInsts) || self.wave_size() == 32 => 8,
+            () => 4,
+        }
+    }
+
+    /// The most SGPRs that the hardware fills with a kernel's inputs.
+    pub fn max_user_sgprs(&self) -> u32 {
+        self.processor.user_sgprs.into()
     }
 
     /// The most vector registers of one wave. Where VGPRs and AGPRs share a file, this counts both.
@@ -56,13 +65,12 @@ impl Target {
 
     /// How many SIMDs the waves of one workgroup are spread over.
     pub fn workgroup_simds(&self) -> u32 {
-        if self.has(Feature::Wave32) && self.cumode { 2 } else { 4 }
+        if self.has(Feature::WorkgroupProcessors) && self.cumode { 2 } else { 4 }
     }
 
     /// How many workgroups that take this much LDS have room on those SIMDs.
     pub fn workgroups_for_lds(&self, bytes: u32) -> u32 {
-        let is_paired = self.has(Feature::Wave32) && !self.cumode;
-        let lds = self.processor.lds_bytes.max(64 << 10) << u32::from(is_paired);
+        let lds = self.processor.lds_bytes.max(64 << 10) << u32::from(!self.cumode);
         lds.checked_div(bytes).unwrap_or(u32::MAX)
     }
 

@@ -23,6 +23,7 @@ impl Processor {
             Gfx10 => InstructionSet::Gfx10,
             Gfx11 if has(Feature::SaluFloat) => InstructionSet::Gfx115,
             Gfx11 => InstructionSet::Gfx11,
+            Gfx12 if has(Feature::Gfx1250Insts) => InstructionSet::Gfx125,
             Gfx12 => InstructionSet::Gfx12,
         }
     }
@@ -68,18 +69,24 @@ impl Target {
         let long =
             || if format.is_short() { rules.contains(Rules::VOP3).then_some(Format::Vop3) } else { Some(format) };
         let has_dpp = rules.contains(Rules::DPP);
+        let has_dpp16 = || has_dpp || rules.contains(Rules::WIDE_DPP) && self.has(Feature::Dpp64Bit);
         match form {
             Form::Dual(second) => {
                 let can_lead = encoding.dual_opcode.is_some_and(|opcode| opcode < FIRST_ONLY_SECOND);
-                (can_lead && self.dual_halves(second).1).then_some(Format::Vopd)
+                (can_lead && !rules.contains(Rules::LEADS_LONG_ONLY) && self.dual_halves(second).1)
+                    .then_some(Format::Vopd)
             }
-            _ if format == Format::Vopd => None,
+            Form::Dual3(second) => {
+                (long_halves(encoding).0 && self.long_dual_halves(second).1).then_some(Format::Vopd3)
+            }
+            _ if format.is_pair() => None,
             Form::Native => Some(format),
             Form::Vop3 => long(),
             Form::Sdwa => rules.contains(Rules::SDWA).then_some(format),
-            Form::Dpp16 => has_dpp.then_some(format),
+            Form::Dpp16 => has_dpp16().then_some(format),
             Form::Dpp8 => (has_dpp && self.has(Feature::Dpp8)).then_some(format),
-            Form::Vop3Dpp16 | Form::Vop3Dpp8 => long().filter(|_| has_dpp && self.has(Feature::Vop3Dpp)),
+            Form::Vop3Dpp16 => long().filter(|_| has_dpp16() && self.has(Feature::Vop3Dpp)),
+            Form::Vop3Dpp8 => long().filter(|_| has_dpp && self.has(Feature::Vop3Dpp)),
         }
     }
 
@@ -101,6 +108,12 @@ impl Target {
     pub fn dual_halves(&self, op: Op) -> (bool, bool) {
         let opcode = self.encoding(op).and_then(|encoding| encoding.dual_opcode).filter(|_| self.wave_size == 32);
         (opcode.is_some_and(|opcode| opcode < FIRST_ONLY_SECOND), opcode.is_some())
+    }
+
+    /// The same for a VOPD3 pair.
+    #[inline]
+    pub fn long_dual_halves(&self, op: Op) -> (bool, bool) {
+        self.encoding(op).map_or((false, false), long_halves)
     }
 
     /// Whether it is a matrix operation of CDNA's kind.
@@ -145,3 +158,14 @@ impl Target {
 
 /// VOPD's first opcode field is a bit narrower than its second.
 const FIRST_ONLY_SECOND: u8 = 16;
+/// VOPD3 has its operations on doubles from here on, and they can only come first.
+const FIRST_DOUBLE: u8 = 32;
+
+#[inline]
+fn long_halves(encoding: &Encoding) -> (bool, bool) {
+    let opcode = encoding.long_dual_opcode;
+    (
+        opcode.is_some() && !encoding.rules.contains(Rules::NEVER_LEADS),
+        opcode.is_some_and(|opcode| opcode < FIRST_DOUBLE),
+    )
+}

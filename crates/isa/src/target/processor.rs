@@ -7,7 +7,7 @@ use super::feature::Features;
 use super::generic::{derive_generics, generic};
 use crate::nearest;
 
-/// A major version of the instruction set. CDNA processors belong to `Gfx9`.
+/// A major version of the instruction set. CDNA processors belong to `Gfx9`, and CDNA5 to `Gfx12`.
 ///
 /// Generations cannot be compared, lest a new one fall into an old one's behaviour unseen. Ask for a [`Feature`], or,
 /// for a layout that each has in its own way, match them all.
@@ -55,6 +55,8 @@ pub struct Processor {
     pub lds_bytes: u32,
     /// The most waves on one SIMD.
     pub max_waves: u8,
+    /// The most SGPRs that the hardware fills with a kernel's inputs.
+    pub user_sgprs: u8,
     /// The processors that a generic target's code runs on. Any other has none.
     pub members: &'static [&'static str],
 }
@@ -150,6 +152,7 @@ const GCN1: Processor = Processor {
     vgpr_granule: 4,
     lds_bytes: 32 << 10,
     max_waves: 10,
+    user_sgprs: 16,
     members: &[],
 };
 const GCN2: Processor = Processor { generation: Generation::Gfx7, lds_bytes: 64 << 10, ..GCN1 }
@@ -181,7 +184,7 @@ const CDNA4: Processor =
 const GFX10: Processor =
     Processor { generation: Generation::Gfx10, file_sizes: [106, 256, 256], vgpr_file: 512, max_waves: 20, ..GFX9 }
         .with(&[FmaMix, DlInsts, Dpp8, Vop3Literal, NsaEncoding, BackOffBarrier])
-        .with(&[NullRegister, TwoScalarSources, Wave32, GlobalFloatExtremes, GlobalDoubleExtremes])
+        .with(&[NullRegister, TwoScalarSources, Wave32, WorkgroupProcessors, GlobalFloatExtremes, GlobalDoubleExtremes])
         .with(&[ImageG16, ImageDim, OptionalExports, Interlocks, StoreCounter])
         .with(&[DppFetchInactive, CmpxOnlyWritesExec, UnifiedFormats, HalfWavePermute, FixedSgprs, SharedVgprs])
         .without(&[NegativeScratchOffsetBug, ScalarOffsetIsChecked]);
@@ -209,6 +212,22 @@ const RDNA4: Processor = Processor { generation: Generation::Gfx12, ..RDNA3_5 }
     .with(&[LimitedSubtractions, ExceptionRegisters])
     .without(&[RealTrue16, Dot5, Gds, RequiredExportPriority, StackSwizzleBug])
     .without(&[RepeatedFactors, IeeeMode, HalfWavePermute, SharedVgprs]);
+const CDNA5: Processor = Processor {
+    file_sizes: [106, 1024, 256],
+    vgpr_file: 512,
+    vgpr_granule: 8,
+    lds_bytes: 320 << 10,
+    user_sgprs: 32,
+    ..RDNA4
+}
+.with(&[Gfx1250Insts, Wave32Only, VgprMsb, AlignedVgprs, Literal64, Vopd3, KernargPreload])
+.with(&[PackedF32, RepeatedPackedScalars, WideBf16Constants, CoexecutingMatrices, Fp8E5m3])
+.with(&[XnackSupport, SrameccSupport, GlobalDoubleExtremes, EmulatedSystemAtomics])
+.with(&[ScaleOffset, FlatScalarBase, SignedVectorOffset, GloballyAddressableScratch, WideBufferRecords])
+.with(&[TranslationCounter, AsyncCounters, Clusters, NamedBarriers])
+.with(&[SetregModeHazard, ScratchBaseForwardingHazard, ScratchBaseHighBug, AsyncBarrierPipeBug])
+.without(&[WorkgroupProcessors, ImageInsts, RayTracing, InterpolationInRegisters])
+.without(&[BackOffBarrier, GetPcZeroExtension]);
 
 static PROCESSORS: &[Processor] = &derive_generics([
     GCN1.member("gfx600", 0x20).alias(&["tahiti"]).with(&[FastFmaF32]),
@@ -272,4 +291,6 @@ static PROCESSORS: &[Processor] = &derive_generics([
     RDNA4.member("gfx1200", 0x48),
     RDNA4.member("gfx1201", 0x4e),
     generic("gfx12-generic", 0x59, &["gfx1200", "gfx1201"]),
+    CDNA5.member("gfx1250", 0x49).with(&[SetregMsbBug]),
+    CDNA5.member("gfx1251", 0x5a).with(&[Dpp64Bit, SlowMatrices]),
 ]);

@@ -12,7 +12,10 @@ mod tests;
 pub use clock::Clock;
 
 use crate::tables::Encoding;
-use crate::{CompactInst, Feature, Op, SideTable, Target, op};
+use crate::{CompactInst, Feature, MatrixControl, NumberType, Op, SideTable, Target, Traits, op};
+
+/// `cbsz` and `blgp` name the formats of the factors, and the first two have eight bits.
+const EIGHT_BIT_FORMATS: u8 = 2;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Unit {
@@ -67,6 +70,8 @@ pub(crate) enum Varies {
     Count,
     /// The formats of a product's factors.
     Formats,
+    /// Those formats and the processor, on CDNA5.
+    MatrixRate,
     DoubleRate,
     FusedRate,
 }
@@ -118,8 +123,6 @@ impl Target {
 
     #[inline(never)]
     fn vary(&self, timing: Timing, inst: &CompactInst, table: &SideTable) -> Timing {
-        /// `cbsz` and `blgp` name the formats of the factors, and the first two have eight bits.
-        const EIGHT_BIT_FORMATS: u8 = 2;
         let formats = table.modifiers(inst).matrix;
         match timing.varies {
             Varies::Count => {
@@ -131,10 +134,28 @@ impl Target {
                 holds_packed: timing.holds_packed + timing.cycles,
                 ..timing.prolonged(timing.cycles)
             },
+            Varies::MatrixRate => {
+                timing.prolonged(self.product_cycles(inst.op, formats, self.has(Feature::SlowMatrices)) - timing.cycles)
+            }
             Varies::DoubleRate => timing.lasting(timing.cycles / self.double_speed()),
             Varies::FusedRate if !self.has(Feature::FastFmaF32) => timing.lasting(4 * timing.cycles),
             _ if self.issues_in_halves() => self.for_both_halves(timing, inst.op),
             _ => timing,
+        }
+    }
+
+    /// How long a product of narrow types keeps CDNA5's matrix unit, at the full rate or at gfx1251's.
+    pub(crate) fn product_cycles(&self, op: Op, formats: MatrixControl, is_slow: bool) -> u8 {
+        const FP4: u8 = 4;
+        let (stated, semantics) = (self.timing(op).cycles, op.semantics());
+        let widest =
+            (semantics.types().next_back() == Some(NumberType::F8f6f4)).then(|| formats.cbsz.min(formats.blgp));
+        let is_deep = semantics.shape[2] == 128 && !op.info().traits.contains(Traits::SPARSE);
+        match widest {
+            _ if is_slow && is_deep && widest != Some(FP4) => 4 * stated,
+            _ if is_slow => 2 * stated,
+            Some(..EIGHT_BIT_FORMATS) => 2 * stated,
+            _ => stated,
         }
     }
 

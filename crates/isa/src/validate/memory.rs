@@ -1,6 +1,6 @@
 //! The rules of memory instructions and exports.
 
-use super::{Fault, Result, Validator};
+use super::{Culprit, Fault, Result, Validator};
 use crate::tables::Rules;
 use crate::{Access, Cache, Class, Feature, Flags, Format, Immediate, Kinds, Modifier, Operand, Place, Reg, RegRange};
 use crate::{names, slot};
@@ -17,6 +17,10 @@ impl Validator<'_> {
         }
         let [has_address, has_base, has_soffset] =
             [slot::ADDRESS, slot::BASE, slot::SOFFSET].map(|slot| inst.src[slot].is_some());
+        if flags.contains(Flags::SCALE_OFFSET) && syntax.format != Format::Smem {
+            let has_offset = has_address && (has_base || syntax.format == Format::Scratch);
+            self.rule(has_offset, Modifier::ScaleOffset, "`scale_offset` needs an offset in a VGPR")?;
+        }
         match syntax.format {
             Format::Smem => {
                 let has_both = has_soffset && (inst.mods.offset != 0 || flags.contains(Flags::SOE));
@@ -53,6 +57,10 @@ impl Validator<'_> {
                 self.rule(takes_neither || has_address || has_base, Place::BASE, rule)
             }
             Format::Mimg => self.image(),
+            Format::Tensor => {
+                let rule = "a tensor's descriptor has two groups of registers, or four";
+                self.rule(inst.src[2].is_some() == inst.src[3].is_some(), Culprit::Whole, rule)
+            }
             Format::Exp => {
                 let exists = names::export_target(inst.mods.export_target, self.target).is_some();
                 self.rule(exists, Place::Immediate(Immediate::Target), "this processor cannot export to this target")?;

@@ -1,9 +1,10 @@
 //! Whether a target can encode an instruction, and whether the hardware allows it.
 //!
-//! This file holds an instruction against its [`Syntax`]. The rules that span operands are in `vector` and `memory`.
+//! This file holds an instruction against its [`Syntax`]. The rules that span operands are in `vector`, `pair` and `memory`.
 
 mod error;
 mod memory;
+mod pair;
 mod vector;
 
 pub use error::{Culprit, Fault, InstError};
@@ -23,7 +24,7 @@ impl Inst {
     pub fn validate(&self, target: &Target) -> Result {
         let syntax = self.syntax(target)?;
         match self.form {
-            Form::Dual(_) => self.validate_pair(&syntax, target).map(drop),
+            Form::Dual(_) | Form::Dual3(_) => self.validate_pair(&syntax, target).map(drop),
             _ => self.validate_single(&syntax, target),
         }
     }
@@ -40,7 +41,8 @@ impl Inst {
     /// Gives the halves, each with its syntax.
     pub(crate) fn validate_pair(&self, syntax: &Syntax, target: &Target) -> Result<[(Inst, Syntax); 2]> {
         let [x, y] = self.halves().ok_or_else(|| self.unavailable(target))?;
-        let halves = [(x, *syntax), (y, Syntax::of_half(y.op, target).ok_or_else(|| self.unavailable(target))?)];
+        let second = Syntax::of_half_in(syntax.format, y.op, target).ok_or_else(|| self.unavailable(target))?;
+        let halves = [(x, *syntax), (y, second)];
         Validator { inst: self, syntax, target }.pair(&halves)?;
         Ok(halves)
     }
@@ -94,7 +96,7 @@ impl Validator<'_> {
         let has_addresses = syntax.format == Format::Mimg || inst.extra_addresses.is_empty();
         self.rule(has_addresses, Culprit::Whole, "only images have further addresses")?;
         let present = inst.dst.iter().chain(&inst.src).filter(|operand| operand.is_some()).count();
-        let has_unnamed = present != named || syntax.items.tie != Tie::None || syntax.format == Format::Vopd;
+        let has_unnamed = present != named || syntax.items.tie != Tie::None || syntax.format.is_pair();
         if has_unnamed { self.unnamed_operands() } else { Ok(()) }
     }
 
@@ -116,7 +118,7 @@ impl Validator<'_> {
                 )?;
                 implied.dst[0] = inst.dst[0];
             }
-            _ if syntax.format == Format::Vopd => implied.complete_half(syntax, self.target),
+            _ if syntax.format.is_pair() => implied.complete_half(syntax, self.target),
             tie => implied.complete_tie(tie, self.target),
         }
         let mut places = (0..2).map(Place::Dst).chain((0..Inst::MAX_SOURCES as u8).map(Place::Src));
@@ -149,11 +151,17 @@ impl Validator<'_> {
                 let exists = Inline::from_code(inline.code().into(), target).is_some();
                 self.demand(exists, place, Fault::NoSuchOperand(target.processor().name))?;
             }
-            Operand::None | Operand::Literal(_) => {}
+            Operand::Literal64 => {
+                let rule = "a literal of 64 bits needs an operand that wide, in a scalar instruction or a short form";
+                self.rule(self.syntax.takes_literal64(item, target), place, rule)?;
+            }
+            Operand::Literal(_) => self.rule(!self.syntax.needs_literal64(), place, "here a literal has 64 bits")?,
+            Operand::None => {}
         }
         if self.syntax.splits_register(item, target) {
             let is_high = self.inst.mods.op_sel & place.bit() != 0;
-            let can_split = operand.range().is_some_and(|range| range.first.is_vgpr() && range.first.index() < 128);
+            let can_split =
+                operand.range().is_some_and(|range| range.first.is_vgpr() && range.first.index() % 256 < 128);
             let rule = "a short form reaches the halves of v0 to v127 only";
             self.rule(can_split || !is_high && kind != Kinds::VGPR, place, rule)?;
         }
@@ -189,6 +197,10 @@ impl Validator<'_> {
             modifier.set(&mut allowed, modifier.get(mods) & mask | modifier.get(&neutral) & !mask);
         }
         allowed.op_sel |= mods.op_sel & syntax.halves;
+        let offset = allowed.offset;
+        if let Some(literal) = self.inst.literal64() {
+            allowed.set_literal64(literal);
+        }
         if allowed == *mods {
             self.rule(
                 mods.attribute <= crate::names::LAST_ATTRIBUTE,
@@ -197,7 +209,7 @@ impl Validator<'_> {
             )?;
             let range = self.target.offset_range(self.inst.op);
             let fault = Fault::Offset(*range.start(), *range.end());
-            return self.demand(range.contains(&mods.offset), Modifier::Offset, fault);
+            return self.demand(range.contains(&offset), Modifier::Offset, fault);
         }
         // Several modifiers share their storage, so the syntax's own are blamed first.
         let mut suspects = syntax.modifiers.chain(Modifier::ALL.iter().copied());
@@ -212,7 +224,8 @@ impl Validator<'_> {
     fn one_literal(&self) -> Result {
         let Some(first) = self.inst.literal() else { return Ok(()) };
         self.inst.src.iter().zip(0..).try_for_each(|(operand, index)| {
-            let differs = matches!(*operand, Operand::Literal(other) if other != first);
+            let differs =
+                matches!(*operand, Operand::Literal(other) if other != first) || *operand == Operand::Literal64;
             self.rule(!differs, Place::Src(index), "an instruction has room for one literal only")
         })
     }

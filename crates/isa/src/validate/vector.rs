@@ -1,8 +1,8 @@
-//! The rules of the vector ALU: the constant bus, DPP controls, matrix operands and VOPD's banks.
+//! The rules of the vector ALU: the constant bus, DPP controls, and packed and matrix operands.
 
 use super::{Culprit, Fault, Result, Validator};
-use crate::{Feature, Implicit, Inst, Kinds, Modifier, Operand, Place, Reg, Syntax, Traits, ValueType};
-use crate::{names, op};
+use crate::tables::Rules;
+use crate::{Feature, Format, Implicit, Kinds, Modifier, Operand, Place, Reg, Traits, ValueType, VgprMsb, names, op};
 
 impl Validator<'_> {
     pub(super) fn vector(&self) -> Result {
@@ -17,13 +17,39 @@ impl Validator<'_> {
         if self.syntax.modifiers.contains(Modifier::Simm16) {
             self.rule(self.inst.mods.simm16 < 3, Modifier::Simm16, "expected p10, p20 or p0")?;
         }
+        for format in [
+            Modifier::MatrixAScaleFormat,
+            Modifier::MatrixBScaleFormat,
+            Modifier::MatrixAFormat,
+            Modifier::MatrixBFormat,
+        ] {
+            if self.syntax.modifiers.contains(format) {
+                let exists =
+                    format.matrix_choices().is_some_and(|(_, names)| format.get(&self.inst.mods) < names.len() as u32);
+                self.demand(exists, format, Fault::Unwanted(format, true))?;
+            }
+        }
         if self.target.is_mfma(self.inst.op) {
             self.mfma()?;
+        } else if self.syntax.has(Rules::LOADS_SCALES) {
+            let rule = "the scales of a product must lie in v0 to v255";
+            self.rule(VgprMsb::needed_by_inst(self.inst).is_some(), Culprit::Whole, rule)?;
+        } else if self.target.has(Feature::RepeatedPackedScalars) && self.syntax.format == Format::Vop3p {
+            self.packed_scalars()?;
         }
         Ok(())
     }
 
-    fn constant_bus(&self) -> Result {
+    fn packed_scalars(&self) -> Result {
+        let mods = &self.inst.mods;
+        self.syntax.items.iter().filter(|item| item.ty == ValueType::PackedF32).try_for_each(|item| {
+            let reads_high = (mods.op_sel | mods.op_sel_hi) & item.place.bit() != 0;
+            let rule = "only the low dword of a scalar is read, so its entries of `op_sel` and `op_sel_hi` must be 0";
+            self.rule(!reads_high || !self.inst.operand(item.place).is_scalar_reg(), item.place, rule)
+        })
+    }
+
+    pub(super) fn constant_bus(&self) -> Result {
         let (inst, target) = (self.inst, self.target);
         let info = inst.op.info();
         // Before GFX10 the lane of `v_writelane` reaches it by another way if it is in M0.
@@ -35,10 +61,11 @@ impl Validator<'_> {
             reads if reads.contains(Implicit::M0) => Operand::reg(Reg::M0, 1),
             _ => Operand::None,
         };
-        let limit = target.constant_bus_limit(inst.op);
+        // `llvm-mc` lets CDNA5's shifts to the right have two, though the manual does not.
+        let is_lenient = target.has(Feature::Gfx1250Insts) && matches!(inst.op, op::V_LSHRREV_B64 | op::V_ASHRREV_I64);
+        let limit = target.constant_bus_limit(inst.op) + u32::from(is_lenient);
         let is_wide = |index: usize| {
-            !matches!(inst.form, crate::Form::Dual(_))
-                && info.src[index].is_some_and(|ty| ty.constant_width(target) == 64)
+            inst.form.second().is_none() && info.src[index].is_some_and(|ty| ty.constant_width(target) == 64)
         };
         let mut count = u32::from(implicit.is_some());
         for (index, &operand) in inst.src.iter().enumerate() {
@@ -63,6 +90,9 @@ impl Validator<'_> {
         self.rule(exists, Modifier::DppControl, "this processor does not have this DPP control")?;
         let is_wide =
             self.syntax.items.iter().any(|item| item.ty != ValueType::Mask && item.ty.dwords(self.target) > 1);
+        if self.syntax.has(Rules::WIDE_DPP) {
+            return self.rule(name == Some("row_share"), Modifier::DppControl, "this operation takes row_share only");
+        }
         let is_allowed = !is_wide || !self.target.has(Feature::Dpp64Bit) || name == Some("row_newbcast");
         self.rule(is_allowed, Modifier::DppControl, "64-bit operands move by row_newbcast only")
     }
@@ -76,41 +106,5 @@ impl Validator<'_> {
         self.rule(is_same_file, Place::Src(2), "the addend and the result must be both VGPRs or both AGPRs")?;
         let is_apart = result.dwords <= 4 || result == addend || !result.overlaps(addend);
         self.rule(is_apart, Place::Src(2), "the addend must be the same as the result, or not overlap it")
-    }
-
-    pub(super) fn pair(&self, halves: &[(Inst, Syntax); 2]) -> Result {
-        let [(x, x_syntax), (y, y_syntax)] = halves;
-        Validator { inst: x, syntax: x_syntax, target: self.target }.operands()?;
-        Validator { inst: y, syntax: y_syntax, target: self.target }.operands().map_err(|mut error| {
-            error.culprit = match error.culprit {
-                Culprit::Operand(Place::Src(index)) => Place::Src(index + 3).into(),
-                _ => Place::Dst(1).into(),
-            };
-            error
-        })?;
-        self.rule(self.inst.mods == x.mods, Culprit::Whole, "a VOPD pair takes no modifiers")?;
-        self.one_literal()?;
-        self.constant_bus()?;
-
-        let share_bank = |first: Operand, second: Operand, banks| match (first.range(), second.range()) {
-            (Some(one), Some(other)) => {
-                first.is_vgpr() && second.is_vgpr() && one.first.0 % banks == other.first.0 % banks
-            }
-            _ => false,
-        };
-        let rule = "one result of a pair must be an even register and the other an odd one";
-        self.rule(!share_bank(x.dst[0], y.dst[0], 2), Place::Dst(1), rule)?;
-        if self.target.has(Feature::DualMovePorts) && x.op == op::V_MOV_B32 && y.op == op::V_MOV_B32 {
-            return Ok(());
-        }
-        let rules = [
-            (4, "the first sources of a pair must be in different banks: their numbers must differ modulo 4"),
-            (4, "the second sources of a pair must be in different banks: their numbers must differ modulo 4"),
-            (2, "one third source of a pair must be an even register and the other an odd one"),
-        ];
-        rules.into_iter().zip(0..).try_for_each(|((banks, rule), index)| {
-            let place = Place::Src(index);
-            self.rule(!share_bank(x.operand(place), y.operand(place), banks), Place::Src(index + 3), rule)
-        })
     }
 }

@@ -5,8 +5,6 @@ use wavelift_isa::{Feature, Target};
 
 use super::{ACCUM_OFFSET_GRANULE, Field, KernelDescriptor, extra_sgprs, reserves_xnack_mask};
 
-/// The most user SGPRs that the hardware sets up.
-const MAX_USER_SGPRS: u32 = 16;
 const SHARED_VGPR_LIMIT: u32 = 63;
 
 /// One kind of line. Those for fields that count blocks take a number of registers.
@@ -94,6 +92,8 @@ impl KernelDescriptor {
                 descriptor.set(target, field, value);
             }
         }
+        let has_wave_size = descriptor.is_set(target, Field::Wave32) || !target.has(Feature::Wave32Only);
+        lines.require(has_wave_size, Field::Wave32, format!("must be 1 for {target}"))?;
         descriptor.read_user_sgprs(&lines)?;
         descriptor.read_vgprs(&lines)?;
         descriptor.read_sgprs(&lines)?;
@@ -103,8 +103,9 @@ impl KernelDescriptor {
     fn read_user_sgprs(&mut self, lines: &Lines) -> Result<(), DirectiveError> {
         let (target, count) = (lines.target, Field::UserSgprCount);
         let implied = self.implied_user_sgprs(target);
-        let fits = self.get(target, Field::KernargPreloadLength) <= MAX_USER_SGPRS;
-        lines.require(fits, Field::KernargPreloadLength, format!("must be at most {MAX_USER_SGPRS}"))?;
+        let most = target.max_user_sgprs();
+        let fits = self.get(target, Field::KernargPreloadLength) <= most;
+        lines.require(fits, Field::KernargPreloadLength, format!("must be at most {most}"))?;
         let given = lines.get(Directive::Field(count), u32::MAX)?.unwrap_or(implied);
         lines.require(given >= implied, count, format!("is {given}, but the enabled inputs fill {implied} SGPRs"))?;
         self.set(target, count, given);

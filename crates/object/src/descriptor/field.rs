@@ -47,7 +47,8 @@ fields! {
     GroupSegmentFixedSize "group_segment_fixed_size" 0, 32, All;
     PrivateSegmentFixedSize "private_segment_fixed_size" 32, 32, All;
     KernargSize "kernarg_size" 64, 32, All;
-    UserSgprCount "user_sgpr_count" RSRC2 + 1, 5, All;
+    /// It has its sixth bit only where there can be 32.
+    UserSgprCount "user_sgpr_count" RSRC2 + 1, 6, All;
     PrivateSegmentBuffer "user_sgpr_private_segment_buffer" PROPERTIES, 1, Without(ArchitectedFlatScratch);
     DispatchPtr "user_sgpr_dispatch_ptr" PROPERTIES + 1, 1, All;
     QueuePtr "user_sgpr_queue_ptr" PROPERTIES + 2, 1, All;
@@ -73,6 +74,8 @@ fields! {
     VgprBlocks "next_free_vgpr" RSRC1, 6, All;
     SgprBlocks "next_free_sgpr" RSRC1 + 6, 4, All;
     AccumOffsetBlocks "accum_offset" RSRC3, 6, With(Gfx90aInsts);
+    /// In blocks of four.
+    NamedBarrierCount "named_barrier_count" RSRC3 + 14, 3, With(NamedBarriers);
     RoundMode32 "float_round_mode_32" RSRC1 + 12, 2, All;
     RoundMode16And64 "float_round_mode_16_64" RSRC1 + 14, 2, All;
     DenormMode32 "float_denorm_mode_32" RSRC1 + 16, 2, All;
@@ -81,7 +84,7 @@ fields! {
     IeeeMode "ieee_mode" RSRC1 + 23, 1, With(IeeeMode);
     Fp16Overflow "fp16_overflow" RSRC1 + 26, 1, With(Fp16Overflow);
     TgSplit "tg_split" RSRC3 + 16, 1, With(Gfx90aInsts);
-    WorkgroupProcessorMode "workgroup_processor_mode" RSRC1 + 29, 1, With(Wave32);
+    WorkgroupProcessorMode "workgroup_processor_mode" RSRC1 + 29, 1, With(WorkgroupProcessors);
     MemoryOrdered "memory_ordered" RSRC1 + 30, 1, With(StoreCounter);
     ForwardProgress "forward_progress" RSRC1 + 31, 1, With(Wave32);
     SharedVgprCount "shared_vgpr_count" RSRC3, 4, With(SharedVgprs);
@@ -120,6 +123,7 @@ impl Field {
     /// The largest value that it holds.
     pub fn maximum(self, target: &Target) -> u32 {
         match (self, target.generation()) {
+            (Field::UserSgprCount, _) if target.max_user_sgprs() <= self.mask() >> 1 => self.mask() >> 1,
             (Field::InstPrefetchSize, Gfx11) => self.mask() >> 2,
             (_, Gfx6 | Gfx7 | Gfx8 | Gfx9 | Gfx10 | Gfx11 | Gfx12) => self.mask(),
         }

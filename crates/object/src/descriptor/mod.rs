@@ -79,7 +79,7 @@ impl KernelDescriptor {
     pub fn target(&self, target: &Target) -> Target {
         let mut adapted = *target;
         for (name, enable) in [
-            ("wavefrontsize64", !self.is_set(target, Field::Wave32)),
+            ("wavefrontsize64", !self.is_set(target, Field::Wave32) && !target.has(Feature::Wave32Only)),
             ("cumode", !self.is_set(target, Field::WorkgroupProcessorMode)),
             ("tgsplit", self.is_set(target, Field::TgSplit)),
         ] {

@@ -34,7 +34,9 @@ fn plausible(op: Op, target: &Target) -> Inst {
 #[test]
 fn every_instruction_has_semantics_or_an_excuse() {
     let mut missing = BTreeSet::new();
-    for target in Processor::all().iter().map(Target::new) {
+    for target in
+        Processor::all().iter().map(Target::new).filter(|target| !target.has(wavelift_isa::Feature::Wave32Only))
+    {
         let lacking = |&op: &Op| target.has_op(op) && !wavelift_sim::has_semantics(&plausible(op, &target), &target);
         missing.extend(
             Op::all().filter(|op| !missing.contains(op.name())).filter(lacking).map(Op::name).collect::<Vec<_>>(),

@@ -46,7 +46,8 @@ impl RuleBook {
     /// The rules of the target that can fire in code whose instructions are all of these classes.
     pub fn new(target: &Target, present: Class) -> RuleBook {
         let can_fire = |rule: &&Rule| rule.first.intersects(present) && rule.second.intersects(present);
-        let mut rules: Vec<_> = super::rules().filter(can_fire).filter(|rule| (rule.applies)(target)).collect();
+        let mut rules: Vec<_> =
+            super::rules_near(target).filter(can_fire).filter(|rule| (rule.applies)(target)).collect();
         rules.sort_by_key(|rule| !matches!(rule.trigger, Trigger::Marked { .. }));
         let mut book = RuleBook {
             target: *target,
@@ -86,7 +87,9 @@ impl RuleBook {
         };
         match &rule.trigger {
             Trigger::WaitStates(most, _) => open_until([usize::from(*most), HORIZON + 1]),
-            Trigger::VectorSlots(slots, _) => open_until([HORIZON + 1, usize::from(*slots)]),
+            Trigger::VectorSlots(slots, _) | Trigger::VectorStates(slots, _) => {
+                open_until([HORIZON + 1, usize::from(*slots)])
+            }
             Trigger::Clause { .. } => self.clauses |= bit,
             Trigger::Marked { arming, .. } => {
                 self.marking |= bit;

@@ -4,6 +4,7 @@
 //! scalar registers instead, so the state stays small however long the program is.
 
 mod book;
+mod cdna5;
 mod gcn;
 mod matrix;
 mod rdna;
@@ -15,13 +16,19 @@ pub use remedy::Remedy;
 pub use rule::{Cure, Rule};
 
 use super::{Class, Footprint, Join, RegSet, Step, set_bits};
-use crate::{Access, CompactInst, Feature, SideTable, op};
+use crate::{Access, CompactInst, Feature, SideTable, Target, op};
 use book::{Roles, Rules};
 use rule::{Pair, SHORT_CLAUSE, Trigger};
 
 /// Every row of the table.
 pub fn rules() -> impl Iterator<Item = &'static Rule> {
-    [gcn::RULES, matrix::RULES, rdna::RULES].into_iter().flatten()
+    [gcn::RULES, matrix::RULES, rdna::RULES, cdna5::RULES].into_iter().flatten()
+}
+
+/// At least those that apply to the target. Every function asks, so CDNA5's are not even looked at elsewhere.
+fn rules_near(target: &Target) -> impl Iterator<Item = &'static Rule> {
+    let newest = if target.has(Feature::Gfx1250Insts) { cdna5::RULES } else { &[] };
+    [gcn::RULES, matrix::RULES, rdna::RULES, newest].into_iter().flatten()
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -31,7 +38,7 @@ pub struct Violation {
     /// the rule is only not known to hold.
     pub producer: Option<u32>,
     pub is_disputed: bool,
-    /// How many wait states are lacking, if those are the cure.
+    /// How many wait states or `v_nop`s are lacking, if those are the cure.
     pub missing: u8,
 }
 
@@ -141,6 +148,7 @@ impl Hazards {
                 let lacking = |pair: Option<&Pair>| match rule.trigger {
                     Trigger::WaitStates(most, needs) => pair.map_or(most, needs).saturating_sub(since.wait_states),
                     Trigger::VectorSlots(_, holds) => pair.is_none_or(holds).into(),
+                    Trigger::VectorStates(most, needs) => pair.map_or(most, needs).saturating_sub(since.valus),
                     Trigger::Marked { .. } | Trigger::Clause { .. } => 0,
                 };
                 let own = lacking(pair.as_ref());

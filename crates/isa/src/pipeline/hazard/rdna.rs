@@ -6,7 +6,7 @@ use super::gcn::hardware_register;
 use super::rule::{Arming, Cure, Pair, Rule, Scalars, Trigger, any, when};
 use crate::Generation::*;
 use crate::pipeline::{AluWait, Class, Step, scalar_mask};
-use crate::{Category, Feature, Flags, Target, ValueType, op};
+use crate::{Category, Feature, Flags, Target, Traits, ValueType, op};
 
 fn gfx10(target: &Target) -> bool {
     match target.generation() {
@@ -29,17 +29,21 @@ fn gfx12(target: &Target) -> bool {
     }
 }
 
+fn rdna4(target: &Target) -> bool {
+    gfx12(target) && !target.has(Feature::Gfx1250Insts)
+}
+
 fn gfx11_wave64(target: &Target) -> bool {
     gfx11_or_12(target) && !gfx12(target) && target.wave_size() == 64
 }
 
-const STATUS_REGISTER: u8 = 2;
-const PRIVILEGED_STATE_REGISTER: u8 = 4;
+pub(super) const STATUS_REGISTER: u8 = 2;
+pub(super) const PRIVILEGED_STATE_REGISTER: u8 = 4;
 
 /// For a rule that is about no register: a bit that no instruction writes.
-const FLAG: u128 = scalar_mask::OTHERS;
+pub(super) const FLAG: u128 = scalar_mask::OTHERS;
 
-const ALU: Class = any(&[Class::VALU, Class::SALU, Class::BRANCH]);
+pub(super) const ALU: Class = any(&[Class::VALU, Class::SALU, Class::BRANCH]);
 const VALU_OR_CALLEE: Class = any(&[Class::VALU, Class::INDIRECT]);
 const LOAD_OR_STORE: Class = any(&[Class::VMEM, Class::LDS]);
 const LDS_OR_FILL: Class = any(&[Class::LDS, Class::LDS_FILL]);
@@ -49,7 +53,9 @@ const SCALAR_WRITES_DONE: Class = any(&[Class::SMEM, Class::DESCRIPTOR_VMEM]);
 
 const OVERWRITES_SGPR: &str = "overwrites a scalar register that may not yet have been read by";
 const STALE_SGPR: &str = "may read the value that a scalar register had before";
+pub(super) const READS_STATE: &str = "reads the wave's state too soon after";
 const STALE_VGPR: &str = "may read the value that a vector register had before";
+pub(super) const STALE_FACTOR: &str = "multiplies a matrix before it has the result of";
 const OVERWRITES_VGPR: &str = "overwrites a vector register that may still be in use by";
 
 pub(super) static RULES: &[Rule] = &[
@@ -167,19 +173,15 @@ pub(super) static RULES: &[Rule] = &[
     )
     .closed_by(&[Class::EXPORT, Class::DRAINS_ALL, Class::WAITS_VM_VSRC]),
     Rule::new(
-        ("wmma-to-wmma-factor", "multiplies a matrix before it has the result of"),
+        ("wmma-to-wmma-factor", STALE_FACTOR),
         gfx11_or_12,
         (Class::MATRIX, Class::MATRIX),
-        Trigger::VectorSlots(1, |pair| {
-            pair.feeds(0)
-                || pair.feeds(1)
-                || pair.feeds(2) && pair.second.inst.op.info().traits.contains(crate::Traits::SPARSE)
-        }),
+        Trigger::VectorSlots(1, feeds_factor),
         Cure::VectorNop,
     ),
     Rule::spaced(
         ("nop-before-dealloc", "needs an s_nop between it and"),
-        gfx11_or_12,
+        |target| gfx11_or_12(target) && !target.has(Feature::Gfx1250Insts),
         (Class::WORK, Class::DEALLOCATION),
         1,
         |_| 1,
@@ -194,19 +196,15 @@ pub(super) static RULES: &[Rule] = &[
         .closed_by(&[SCALAR_WRITES_DONE, Class::WAITS_VA_SDST, Class::SALU_READS_SGPR]),
     rewritten("valu-vcc-rewritten", (Class::VALU_WRITES_VCC, VALU_OR_CALLEE), writes_vcc, AluWait::VA_VCC)
         .closed_by(&[SCALAR_WRITES_DONE, Class::WAITS_VA_VCC, Class::SALU_USES_VCC]),
-    Rule::spaced(
-        ("wave-state-to-getreg", "reads the wave's state too soon after"),
-        gfx12,
-        (Class::WAVE_STATE, Class::GETREG),
-        1,
-        |pair| match (pair.first.inst.op, hardware_register(pair.second.inst)) {
+    Rule::spaced(("wave-state-to-getreg", READS_STATE), gfx12, (Class::WAVE_STATE, Class::GETREG), 1, |pair| {
+        match (pair.first.inst.op, hardware_register(pair.second.inst)) {
             (op::S_SETHALT, STATUS_REGISTER) | (op::S_SETHALT | op::S_SETPRIO, PRIVILEGED_STATE_REGISTER) => 1,
             _ => 0,
-        },
-    ),
+        }
+    }),
 ];
 
-const fn marked(marks: Scalars, uses: Scalars) -> Trigger {
+pub(super) const fn marked(marks: Scalars, uses: Scalars) -> Trigger {
     Trigger::Marked { arming: None, marks, uses }
 }
 
@@ -232,14 +230,14 @@ const fn mask_rewritten(name: &'static str, classes: (Class, Class), marks: Scal
     Rule::new((name, STALE_SGPR), gfx11_wave64, classes, trigger, Cure::AluWait(wait))
 }
 
-/// On GFX12 any write of a pair of SGPRs that the vector ALU has ever read may be seen late.
+/// On RDNA4 any write of a pair of SGPRs that the vector ALU has ever read may be seen late.
 const fn rewritten(name: &'static str, classes: (Class, Class), marks: Scalars, wait: AluWait) -> Rule {
     let arming = Some(Arming { by: Class::VALU, registers: pairs_read, disarmed_by: Class::empty(), lasts: true });
     let trigger = Trigger::Marked { arming, marks, uses: reads_or_hands_over };
-    Rule::new((name, STALE_SGPR), gfx12, classes, trigger, Cure::AluWait(wait))
+    Rule::new((name, STALE_SGPR), rdna4, classes, trigger, Cure::AluWait(wait))
 }
 
-fn everything(_: Step) -> u128 {
+pub(super) fn everything(_: Step) -> u128 {
     !0
 }
 
@@ -283,6 +281,11 @@ fn lane_mask(step: Step) -> u128 {
         _ => 0,
     };
     if step.is(Class::DIV_FMAS) { scalar_mask::VCC } else { mask }
+}
+
+/// Whether the first writes a factor or the index of the second, which is a product.
+pub(super) fn feeds_factor(pair: &Pair) -> bool {
+    pair.feeds(0) || pair.feeds(1) || pair.feeds(2) && pair.second.inst.op.info().traits.contains(Traits::SPARSE)
 }
 
 fn overwrites_used(pair: &Pair) -> bool {

@@ -19,10 +19,11 @@ pub struct Remedy {
 bitflags::bitflags! {
     #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
     struct OtherCures: u8 {
-        const VECTOR_NOP = 1;
-        const VECTOR_MOVE = 2;
-        const SCALAR_MOVE = 4;
-        const STORE_WAIT = 8;
+        /// Their count.
+        const VECTOR_NOPS = 0x1f;
+        const VECTOR_MOVE = 0x20;
+        const SCALAR_MOVE = 0x40;
+        const STORE_WAIT = 0x80;
     }
 }
 
@@ -33,11 +34,19 @@ impl Remedy {
         u32::from_le_bytes([self.wait_states, self.others.bits(), low, high]) == 0
     }
 
+    #[inline]
+    fn vector_nops(self) -> u8 {
+        (self.others & OtherCures::VECTOR_NOPS).bits()
+    }
+
     pub fn add(&mut self, violation: Violation) {
         match violation.rule.cure {
             Cure::WaitStates => self.wait_states = self.wait_states.max(violation.missing),
             Cure::AluWait(wait) => self.alu_wait |= wait,
-            Cure::VectorNop => self.others |= OtherCures::VECTOR_NOP,
+            Cure::VectorNop => {
+                let count = OtherCures::from_bits_retain(self.vector_nops().max(violation.missing));
+                self.others = self.others.difference(OtherCures::VECTOR_NOPS) | count;
+            }
             Cure::VectorMove => self.others |= OtherCures::VECTOR_MOVE,
             Cure::ScalarMove => self.others |= OtherCures::SCALAR_MOVE,
             Cure::StoreWait => self.others |= OtherCures::STORE_WAIT,
@@ -61,7 +70,7 @@ impl Remedy {
         if self.others.contains(OtherCures::VECTOR_MOVE) {
             visit(&CompactInst::with_slots(op::V_MOV_B32, &before.src[..1], &before.src[..1]));
         }
-        if self.others.contains(OtherCures::VECTOR_NOP) {
+        for _ in 0..self.vector_nops() {
             visit(&CompactInst::new(op::V_NOP));
         }
         for done in (0..self.wait_states).step_by(LONGEST_NOP.into()) {

@@ -33,6 +33,7 @@ pub enum Cure {
     /// `s_nop`, or any other instructions.
     WaitStates,
     AluWait(AluWait),
+    /// `v_nop`, or any other instructions of the vector ALU.
     VectorNop,
     /// A move of the second instruction's first source to itself, since `v_nop` would be dropped unseen.
     VectorMove,
@@ -48,6 +49,8 @@ pub(super) enum Trigger {
     WaitStates(u8, fn(&Pair) -> u8),
     /// Fewer vector ALU instructions than this lie between the two, and the function holds.
     VectorSlots(u8, fn(&Pair) -> bool),
+    /// Fewer of those lie between the two than the function asks for, which is at most this many.
+    VectorStates(u8, fn(&Pair) -> u8),
     /// At any distance, the second uses a scalar register that the first has marked.
     Marked { arming: Option<Arming>, marks: Scalars, uses: Scalars },
     /// The second joins an unbroken run of its kind that could then not be replayed. The run is at most, or more

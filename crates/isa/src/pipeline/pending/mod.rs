@@ -1,8 +1,11 @@
 //! The scoreboard: which registers unfinished memory work still holds, and what wait would release each.
 
+mod translation;
+
 use super::registers::{fold, scalar_bits};
 use super::{Counter, Event, FlatReach, Footprint, Join, Step, Wait};
-use crate::{Reg, RegRange, Target};
+use crate::{Feature, Reg, RegRange, Target};
+use translation::Behind;
 
 /// Registers that an event has yet to write, or to read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -11,6 +14,7 @@ pub struct Hold {
     pub event: Event,
     /// The fewest events that have joined its queue since, on any path.
     later: u8,
+    behind: Behind,
     /// For a load into LDS that the program waits for by itself, how many marks it has set since.
     pub marks: Option<u8>,
     /// The caller's number for the instruction. Where paths meet, one of them is kept.
@@ -97,6 +101,9 @@ impl Pending {
                 self.hold(Hold { marks, ..Hold::new(registers, event, producer) })
             });
         }
+        if target.has(Feature::TranslationCounter) {
+            self.follow_translation(step, producer, target);
+        }
     }
 
     /// Records a hold, and says whether that asks for a stricter wait than before.
@@ -153,6 +160,18 @@ impl Pending {
             }
         }
         self.release(|hold| counts[hold.event as usize] <= hold.later);
+        if self.may_translate() {
+            self.finish_translations(|hold| hold.is_translated_after(wait));
+        }
+    }
+
+    /// Forgets the work that has finished because its counter would otherwise overflow: no later access issues till then.
+    pub fn finish_overflowing(&mut self, target: &Target) {
+        let disordered = self.disordered_counters(target);
+        self.release(|hold| {
+            let counter = hold.event.counter(target);
+            hold.later == counter.limit(target) && disordered.count(counter).is_none()
+        });
     }
 
     fn release(&mut self, is_finished: impl Fn(&Hold) -> bool) {
@@ -220,7 +239,9 @@ impl Pending {
     }
 
     fn wait_for_conflicts(&self, step: Step, reach: FlatReach, target: &Target) -> Wait {
-        self.conflicts(step, reach, target).fold(Wait::NONE, |wait, (hold, _)| self.also_for(wait, hold, target))
+        let holds = || self.conflicts(step, reach, target).map(|(hold, _)| hold);
+        let wait = holds().fold(Wait::NONE, |wait, hold| self.also_for(wait, hold, target));
+        if self.may_translate() { self.without_implied_translations(wait, holds(), target) } else { wait }
     }
 
     /// The wait without the counters that are known to be zero.
@@ -269,7 +290,7 @@ impl Hold {
     pub fn new(registers: RegRange, event: Event, producer: u32) -> Hold {
         let span = registers.into();
         let folded = if registers.first.is_scalar() { fold_scalars(scalar_bits(span)) } else { fold(span) };
-        Hold { registers, event, later: 0, marks: None, producer, folded }
+        Hold { registers, event, later: 0, behind: Behind::default(), marks: None, producer, folded }
     }
 
     /// If it keeps the instruction from issuing safely: whether that only writes its registers.

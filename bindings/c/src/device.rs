@@ -259,9 +259,27 @@ pub unsafe extern "C" fn wavelift_module_launch(
     module: *const WaveliftModule,
     launch: *const WaveliftLaunch,
 ) -> *mut WaveliftResult {
-    let wanted = unsafe { &*launch };
+    unsafe { wavelift_module_launch_clusters(module, launch, 0, 0, 0) }
+}
+
+/// The same with clusters of `x`, `y` and `z` workgroups, which count as in `grid`. With three zeros, they are what the kernel was
+/// compiled for.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn wavelift_module_launch_clusters(
+    module: *const WaveliftModule,
+    launch: *const WaveliftLaunch,
+    x: u32,
+    y: u32,
+    z: u32,
+) -> *mut WaveliftResult {
+    let (wanted, cluster) = (unsafe { &*launch }, [x, y, z]);
     result(|log| {
-        let statistics = unsafe { run(&*module, wanted, log, |launch| launch) }?;
+        let statistics =
+            unsafe {
+                run(&*module, wanted, log, |launch| {
+                    if cluster == [0; 3] { launch } else { launch.cluster(dimensions(&cluster)) }
+                })
+            }?;
         Ok(if wanted.flags & WAVELIFT_LAUNCH_STATISTICS != 0 { statistics.to_string().into() } else { Vec::new() })
     })
 }

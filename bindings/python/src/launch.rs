@@ -26,6 +26,8 @@ pub struct Options {
     #[pyo3(default)]
     cooperative: bool,
     #[pyo3(default)]
+    cluster: Option<Vec<u32>>,
+    #[pyo3(default)]
     keep_going: bool,
     #[pyo3(default)]
     allow_lds_races: bool,
@@ -96,6 +98,9 @@ impl Options {
         launch = launch.compute_units(self.compute_units);
         if let Some((workgroup, wave)) = self.trace {
             launch = launch.trace(workgroup, wave, move |line| write(Stream::Output, format!("{line}\n").as_bytes()));
+        }
+        if let Some(cluster) = &self.cluster {
+            launch = launch.cluster(cluster);
         }
         let switches = [
             (self.cooperative, Launch::cooperative as fn(_) -> _),

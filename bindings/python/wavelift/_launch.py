@@ -53,6 +53,8 @@ def check_options(options: Options) -> None:
 def request(grid: Size, block: Size, arguments: Sequence[Plain], options: Options) -> Request:
     check_options(options)
     settings: dict[str, Any] = {**options, "trace": None}
+    if "cluster" in options:
+        settings["cluster"] = _dimensions("the cluster", options["cluster"])
     if trace := options.get("trace"):
         wave = Wave() if trace is True else trace
         if not isinstance(wave, Wave) or len(ids := _dimensions("a workgroup", wave.workgroup)) > 3:

@@ -72,6 +72,8 @@ class Options(TypedDict, total=False):
     """How many threads run workgroups, or 0 for all cores. With 1, atomics always come in the same order."""
     cooperative: bool
     """Allows grid synchronisation."""
+    cluster: int | Sequence[int]
+    """The workgroups of a cluster. The default is what the kernel was compiled for."""
     keep_going: bool
     """Turns the faults that hardware lets pass into `KernelWarning`s."""
     allow_lds_races: bool

@@ -33,11 +33,13 @@ pub struct Shape {
     pub block: Dim3,
     pub dynamic_lds: u64,
     is_cooperative: bool,
+    /// In workgroups.
+    cluster: Option<Dim3>,
 }
 
 impl Shape {
     pub fn new(grid: Dim3, block: Dim3, dynamic_lds: u64) -> Shape {
-        Shape { grid, block, dynamic_lds, is_cooperative: false }
+        Shape { grid, block, dynamic_lds, is_cooperative: false, cluster: None }
     }
 
     fn cooperative(self) -> Shape {
@@ -62,6 +64,14 @@ impl Shape {
             return Err(
                 Code::InvalidValue.because(format!("{lds} bytes of LDS are more than the {room} that there are"))
             );
+        }
+        if let Some(cluster @ Dim3(extents)) = self.cluster {
+            let divides = self.grid.0.into_iter().zip(extents).all(|(all, some)| all.checked_rem(some) == Some(0));
+            if !divides || cluster.volume() > SETTINGS.target.max_cluster_size().into() {
+                let cause =
+                    format!("this device cannot divide {:?} workgroups into clusters of {extents:?}", self.grid.0);
+                return Err(Code::InvalidConfiguration.because(cause));
+            }
         }
         let waves = workgroups * size.div_ceil(kernel.target.wave_size().into());
         Code::CooperativeLaunchTooLarge.unless(!self.is_cooperative || waves <= Launch::MAX_RESIDENT_WAVES.into())
@@ -135,10 +145,11 @@ impl Dispatch {
     }
 
     pub fn perform(&self) -> Result {
-        let Shape { grid, block, dynamic_lds, is_cooperative } = self.shape;
+        let Shape { grid, block, dynamic_lds, is_cooperative, cluster } = self.shape;
         let launch = SETTINGS.apply(self.function.launch(&grid.0, &block.0)).packed_arguments(&self.arguments);
         let launch = launch.dynamic_lds(dynamic_lds as u32).dynamic_stack(device::stack_bytes());
         let launch = if is_cooperative { launch.cooperative() } else { launch };
+        let launch = if let Some(Dim3(extents)) = cluster { launch.cluster(&extents) } else { launch };
         let statistics = with_default_arithmetic(|| launch.try_run()).map_err(|failure| match failure.kind {
             FailureKind::Fault => report::fault(Code::IllegalAddress, &failure.diagnostic),
             FailureKind::Trap => report::fault(Code::LaunchFailure, &failure.diagnostic),
@@ -215,9 +226,12 @@ impl<Size: Into<u64>> Configuration<Size> {
     fn launch(self, function: Address, arguments: Arguments) -> Result {
         // The other attributes concern caches and priorities.
         const COOPERATIVE: c_uint = 2;
+        const CLUSTER_DIMENSION: c_uint = 4;
         let attributes = self.attributes.slice(self.attribute_count as usize)?;
         let is_cooperative = attributes.iter().any(|attribute| attribute.id == COOPERATIVE && attribute.value[0] != 0);
-        let shape = Shape { is_cooperative, ..Shape::new(self.grid, self.block, self.dynamic_lds.into()) };
+        let cluster = attributes.iter().find(|attribute| attribute.id == CLUSTER_DIMENSION);
+        let cluster = cluster.map(|attribute| Dim3(std::array::from_fn(|axis| attribute.value[axis] as u32)));
+        let shape = Shape { is_cooperative, cluster, ..Shape::new(self.grid, self.block, self.dynamic_lds.into()) };
         launch(function, shape, arguments, self.stream)
     }
 }

@@ -3,6 +3,7 @@
 use smallvec::SmallVec;
 use wavelift_isa::{Category, Flags, Generation, Inst, Operand, Qualifiers, Reg, Semantics, Target, ValueType, Verb};
 
+use crate::bits::ones;
 use crate::fault::Result;
 use crate::memory::Memory;
 use crate::number::Number;
@@ -100,7 +101,12 @@ impl Parsed {
     }
 
     pub fn uniform(&self, slot: usize) -> Uniform {
-        Uniform::new(self.inst.src[slot], self.source_type(slot), &self.target)
+        match self.inst.src[slot] {
+            Operand::Literal64 => Uniform::Constant(
+                self.inst.mods.literal64() & ones(32 * u32::from(self.source_type(slot).dwords(&self.target))),
+            ),
+            operand => Uniform::new(operand, self.source_type(slot), &self.target),
+        }
     }
 
     /// The first register of a source in vector registers.
@@ -128,7 +134,7 @@ pub fn translate(inst: &Inst, target: &Target) -> Option<Action> {
         Category::Valu | Category::Transcendental => vector::translate(&parsed),
         Category::Matrix => matrix::translate(&parsed),
         Category::Smem | Category::Lds | Category::Buffer | Category::Image => access::translate(&parsed),
-        Category::Flat | Category::Global | Category::Scratch => access::translate(&parsed),
-        Category::Interpolation | Category::LdsDirect | Category::Export | Category::Tensor => None,
+        Category::Flat | Category::Global | Category::Scratch | Category::Tensor => access::translate(&parsed),
+        Category::Interpolation | Category::LdsDirect | Category::Export => None,
     }
 }

@@ -44,6 +44,8 @@ pub struct Dispatch<'a> {
     pub grid: Vec<u32>,
     /// Work-items of a workgroup, likewise.
     pub block: Vec<u32>,
+    /// Workgroups of a cluster, likewise. Without it, the kernel's metadata says whether there are any.
+    pub cluster: Option<Vec<u32>>,
     pub dynamic_lds: u32,
     /// Scratch bytes for each lane, beyond the fixed size, of a kernel that asks for a dynamic stack.
     pub dynamic_stack: u32,
@@ -98,6 +100,7 @@ impl Default for Dispatch<'_> {
             kernel: None,
             grid: vec![1],
             block: vec![1],
+            cluster: None,
             dynamic_lds: 0,
             dynamic_stack: Self::DEFAULT_DYNAMIC_STACK,
             arguments: Vec::new(),

@@ -48,6 +48,8 @@ pub enum Problem {
     NotWaitedFor { register: String, usage: &'static str, counter: &'static str, producer: u64 },
     #[error("LDS byte {offset} is read before the wait for the load that fills it")]
     LdsNotWaitedFor { offset: usize },
+    #[error("LDS byte {offset} is overwritten before the wait for the store that reads it")]
+    LdsStillRead { offset: usize },
     #[error("an LDS race: this wave {this} byte {offset}, which another has {other} since the last barrier")]
     LdsRace { offset: usize, this: &'static str, other: &'static str },
     #[error("a race between workgroups: this one {} {place}, which another has {}", kind.verbs().0, kind.verbs().1)]
@@ -58,6 +60,8 @@ pub enum Problem {
     IndexTooLarge { index: u64 },
     #[error("this barrier is never passed: wave {absent} is alive and does not arrive")]
     DeadBarrier { absent: usize },
+    #[error("the cluster's barrier is never passed: it has {signals} of the {workgroups} signals that it needs")]
+    DeadClusterBarrier { signals: u64, workgroups: usize },
     #[error("{0}")]
     BrokenRule(&'static str),
     /// The runtime cannot do what the kernel asks of it.
@@ -109,7 +113,15 @@ impl Problem {
     /// A race between workgroups does too, but is judged only when the launch ends.
     pub(crate) fn passes_on_hardware(&self) -> bool {
         use Problem::*;
-        matches!(self, Outside { .. } | Stale { .. } | NotWaitedFor { .. } | LdsNotWaitedFor { .. } | LdsRace { .. })
+        matches!(
+            self,
+            Outside { .. }
+                | Stale { .. }
+                | NotWaitedFor { .. }
+                | LdsNotWaitedFor { .. }
+                | LdsStillRead { .. }
+                | LdsRace { .. }
+        )
     }
 }
 

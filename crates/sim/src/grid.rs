@@ -2,7 +2,7 @@
 //!
 //! A thread runs one workgroup after another. One that waits for others is set aside and tried again in turn, while
 //! `residency` decides whether more may start. The launching thread begins alone, since most small launches are over before
-//! another could start.
+//! another could start. Where there are clusters, read "cluster" for "workgroup" here and in `residency`.
 
 use std::num::NonZeroUsize;
 use std::sync::atomic::AtomicBool;
@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 
 use wavelift_object::load::Kernel;
 
+use crate::cluster::Cluster;
 use crate::dispatch::Dispatch;
 use crate::fault::{Error, Fault};
 use crate::findings::Suspicions;
@@ -23,7 +24,7 @@ use crate::residency::Residency;
 use crate::runtime::Environment;
 use crate::start::Starter;
 use crate::statistics::Statistics;
-use crate::workgroup::{Pause, Workgroup};
+use crate::workgroup::Pause;
 
 /// After so many instructions the other threads start, and then the launching thread looks at the clock as often.
 const ERRAND_STEPS: u64 = 1 << 11;
@@ -82,8 +83,8 @@ impl<'a> Grid<'a> {
         {
             return Err(Error::Launch("the wave to trace is not part of the launch".into()));
         }
-        let most_resident = Dispatch::MAX_RESIDENT_WAVES / starter.waves() as u64;
-        let residency = Residency::new(environment.workgroups(), most_resident, dispatch.is_cooperative);
+        let most_resident = Dispatch::MAX_RESIDENT_WAVES / (starter.waves() as u64 * environment.cluster_size());
+        let residency = Residency::new(environment.clusters(), most_resident, dispatch.is_cooperative);
         let (suspicions, profile, has_failed, is_interrupted) = Default::default();
         Ok(Self {
             module,
@@ -100,7 +101,7 @@ impl<'a> Grid<'a> {
     }
 
     fn threads(&self) -> u64 {
-        self.environment.workgroups().min(self.dispatch.threads.map_or_else(|| *CORES, NonZeroUsize::get) as u64)
+        self.environment.clusters().min(self.dispatch.threads.map_or_else(|| *CORES, NonZeroUsize::get) as u64)
     }
 
     pub fn run(&self) -> Result<Statistics, Error> {
@@ -168,9 +169,9 @@ impl<'a> Grid<'a> {
 /// One thread's share of the launch.
 struct Worker<'a> {
     grid: &'a Grid<'a>,
-    waiting: Vec<Workgroup<'a>>,
+    waiting: Vec<Cluster<'a>>,
     /// Those that have ended, for the next to use.
-    spare: Vec<Workgroup<'a>>,
+    spare: Vec<Cluster<'a>>,
     /// Whether all that ran in this round has waited in vain, and if so for how many instructions.
     idle_steps: Option<u64>,
 }
@@ -191,8 +192,8 @@ impl<'a> Worker<'a> {
         while !self.must_stop() {
             let epoch = (!self.waiting.is_empty()).then(|| grid.residency.epoch());
             self.idle_steps = Some(0);
-            for workgroup in std::mem::take(&mut self.waiting) {
-                self.resume(workgroup, after_turn)?;
+            for cluster in std::mem::take(&mut self.waiting) {
+                self.resume(cluster, after_turn)?;
             }
             for _ in 0..self.waiting.len().max(1) {
                 match (!self.must_stop()).then(|| grid.residency.admit(self.waiting.is_empty())).flatten() {
@@ -212,38 +213,33 @@ impl<'a> Worker<'a> {
     }
 
     fn start(&mut self, number: u64, after_turn: &mut dyn FnMut(u64)) -> Result<(), (u64, Box<Fault>)> {
-        let mut workgroup = self.spare.pop().unwrap_or_else(|| Workgroup::new(self.grid));
-        workgroup.start(number);
-        self.resume(workgroup, after_turn)
+        let mut cluster = self.spare.pop().unwrap_or_else(|| Cluster::new(self.grid));
+        cluster.start(number);
+        self.resume(cluster, after_turn)
     }
 
-    fn resume(
-        &mut self,
-        mut workgroup: Workgroup<'a>,
-        after_turn: &mut dyn FnMut(u64),
-    ) -> Result<(), (u64, Box<Fault>)> {
-        let Grid { residency, dispatch, has_failed, .. } = self.grid;
-        let pause = workgroup.resume(after_turn).inspect_err(|_| has_failed.store(true, Relaxed));
+    fn resume(&mut self, mut cluster: Cluster<'a>, after_turn: &mut dyn FnMut(u64)) -> Result<(), (u64, Box<Fault>)> {
+        let Grid { residency, has_failed, .. } = self.grid;
+        let pause = cluster.resume(after_turn).inspect_err(|_| has_failed.store(true, Relaxed));
         let idle_steps = self.idle_steps.take();
-        match pause.map_err(|fault| (workgroup.number, fault))? {
+        match pause.map_err(|fault| (cluster.number, fault))? {
             Pause::Abandoned => return Ok(()),
             Pause::Ended => {
                 residency.retire();
-                dispatch.progress.iter().for_each(|report| report());
-                self.spare.push(workgroup);
+                self.spare.push(cluster);
                 return Ok(());
             }
-            Pause::Waiting => residency.note_progress(),
+            Pause::Waiting | Pause::AtClusterBarrier => residency.note_progress(),
             Pause::StillWaiting { steps } => self.idle_steps = idle_steps.map(|earlier| earlier + steps),
             Pause::Preempted => residency.allow_one_more(),
         }
-        self.waiting.push(workgroup);
+        self.waiting.push(cluster);
         Ok(())
     }
 
     fn finish(&mut self) -> Statistics {
         let mut total = Statistics::default();
-        self.spare.drain(..).for_each(|workgroup| total.absorb(&workgroup.dissolve()));
+        self.spare.drain(..).for_each(|cluster| cluster.dissolve(&mut total));
         total
     }
 }

@@ -2,13 +2,14 @@
 //!
 //! It sees only the bytes of a code object, and shares no arithmetic with the compiler. A [`Device`] has memory that
 //! lasts, and a [`Module`] is a code object in it. A launch prepares memory as a runtime would (`runtime`, `services`) and
-//! deals the workgroups out to threads (`grid`). Each instruction is decoded when it is first reached, into a closure that
+//! deals the workgroups out to threads (`grid`, `cluster`). Each instruction is decoded when it is first reached, into a closure that
 //! performs it (`program`, `action`). `workgroup` takes turns among the waves, and `turn` puts the checks around every step.
 
 mod access;
 mod action;
 mod arguments;
 mod bits;
+mod cluster;
 mod device;
 mod dispatch;
 mod fault;

@@ -1,17 +1,22 @@
 //! The kernel's code. Its instructions are decoded and checked against the descriptor a block at a time, when that is
 //! first reached.
+//!
+//! Where a mode gives the high bits of VGPR numbers, code is decoded anew for each mode that it is reached in. So a step names
+//! its true registers, and pays nothing for the mode when it runs.
 
 use std::ops::Range;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use wavelift_isa::{Category, Inst, Qualifiers, Reg, RegFile, RegRange, Target, Verb};
+use rustc_hash::FxHashMap;
+use wavelift_isa::{Category, Feature, Inst, Qualifiers, Reg, RegFile, RegRange, Target, Verb, VgprMsb, op};
 use wavelift_object::descriptor::extra_sgprs;
 use wavelift_object::{Image, KernelDescriptor};
 
 use crate::action::{self, Action};
 use crate::fault::{Problem, Result, Site};
+use crate::lock;
 use crate::pending::{Obligations, Registers};
 use crate::trace::register_name;
 use crate::vector::Streak;
@@ -107,6 +112,7 @@ impl Allowance {
 /// A module may hold thousands of kernels, so each has room only for the pages of code that it reaches.
 const PAGE_DWORDS: usize = 256;
 type Page = [OnceLock<Box<[Step]>>; PAGE_DWORDS];
+type Pages = Box<[OnceLock<Box<Page>>]>;
 /// A jump into the middle of a block decodes its rest again, so blocks are kept short.
 const LONGEST_BLOCK: usize = 64;
 
@@ -118,7 +124,11 @@ pub struct Program {
     /// From the first executable byte to the last.
     code: Range<u64>,
     /// A block for each dword of `code` at which a wave has started one.
-    pages: Box<[OnceLock<Box<Page>>]>,
+    pages: Pages,
+    /// The same for each mode of high bits but zero.
+    pages_by_msb: Box<[OnceLock<Pages>]>,
+    /// The latest such mode that each address was decoded in, for reports.
+    latest_msb: Mutex<FxHashMap<u64, u8>>,
 }
 
 impl Program {
@@ -128,32 +138,50 @@ impl Program {
         let code = start & !3..executable().map(|addresses| addresses.end).max().unwrap_or(0);
         let pages = code.clone().step_by(4 * PAGE_DWORDS).map(|_| OnceLock::new()).collect();
         let target = descriptor.target(&image.target);
-        Self { image: image.clone(), target, allowance: Allowance::new(descriptor, &target), code, pages }
+        let modes = if target.has(Feature::VgprMsb) { 1 << u8::BITS } else { 0 };
+        let (allowance, pages_by_msb) =
+            (Allowance::new(descriptor, &target), (0..modes).map(|_| OnceLock::new()).collect());
+        Self { image: image.clone(), target, allowance, code, pages, pages_by_msb, latest_msb: Mutex::default() }
     }
 
     /// One or more instructions from `address` on. A branch or a barrier is the last, and a relative one stands alone.
     #[inline]
-    pub fn block(&self, address: u64) -> Result<&[Step]> {
+    pub fn block(&self, address: u64, msb: u8) -> Result<&[Step]> {
         // The rotation takes an address that is not a multiple of four out of range.
         let dword = address.wrapping_sub(self.code.start).rotate_right(2) as usize;
-        let Some(page) = self.pages.get(dword / PAGE_DWORDS) else { return Err(Problem::NoCode { address }.into()) };
+        let pages = if msb == 0 { &self.pages } else { self.pages_for(msb) };
+        let Some(page) = pages.get(dword / PAGE_DWORDS) else { return Err(Problem::NoCode { address }.into()) };
         let slot = &page.get_or_init(|| Box::new([const { OnceLock::new() }; _]))[dword % PAGE_DWORDS];
-        slot.get().map_or_else(|| self.fill(slot, address), |block| Ok(block))
+        slot.get().map_or_else(|| self.fill(slot, address, msb), |block| Ok(block))
+    }
+
+    #[inline(never)]
+    fn pages_for(&self, msb: u8) -> &Pages {
+        self.pages_by_msb[usize::from(msb)].get_or_init(|| self.pages.iter().map(|_| OnceLock::new()).collect())
     }
 
     #[cold]
-    fn fill<'s>(&self, slot: &'s OnceLock<Box<[Step]>>, mut address: u64) -> Result<&'s [Step]> {
+    fn fill<'s>(&self, slot: &'s OnceLock<Box<[Step]>>, mut address: u64, mut msb: u8) -> Result<&'s [Step]> {
         let mut block = Vec::new();
         while block.len() < LONGEST_BLOCK {
+            if msb != 0 {
+                lock(&self.latest_msb).insert(address, msb);
+            }
             // An instruction at fault starts a block of its own, so that it is reported only if it is reached.
-            let step = match self.decode(address).and_then(|(inst, size)| self.prepare(inst, size as u8)) {
+            let step = match self.decode_in(address, msb).and_then(|(inst, size)| self.prepare(inst, size as u8)) {
                 Ok(step) if block.is_empty() || !step.is_relative => step,
                 Err(problem) if block.is_empty() => return Err(problem),
                 _ => break,
             };
             let op = step.details.inst.op;
-            let is_last =
-                step.is_relative || op.info().category == Category::Branch || op.semantics().verb == Verb::Barrier;
+            let may_set_msb = !self.pages_by_msb.is_empty() && matches!(op, op::S_SETREG_B32 | op::S_SETREG_IMM32_B32);
+            if op == op::S_SET_VGPR_MSB {
+                msb = step.details.inst.mods.simm16 as u8;
+            }
+            let is_last = step.is_relative
+                || may_set_msb
+                || op.info().category == Category::Branch
+                || op.semantics().verb == Verb::Barrier;
             address += u64::from(step.size);
             block.push(step);
             if is_last {
@@ -165,10 +193,16 @@ impl Program {
     }
 
     pub fn decode(&self, address: u64) -> Result<(Inst, usize)> {
+        let msb = lock(&self.latest_msb).get(&address).copied();
+        self.decode_in(address, msb.unwrap_or(0))
+    }
+
+    fn decode_in(&self, address: u64, msb: u8) -> Result<(Inst, usize)> {
         let region = self.image.region_at(address).filter(|region| region.executable);
         let bytes = self.image.slice(&(address..region.ok_or(Problem::NoCode { address })?.addresses.end));
         let undecodable = Problem::Undecodable { processor: self.target.processor().name };
-        Ok(Inst::decode(bytes, &self.target).ok_or(undecodable)?)
+        let (inst, size) = Inst::decode(bytes, &self.target).ok_or(undecodable)?;
+        Ok((if msb == 0 { inst } else { VgprMsb::exactly(msb).apply(&inst) }, size))
     }
 
     pub fn prepare(&self, inst: Inst, size: u8) -> Result<Step> {

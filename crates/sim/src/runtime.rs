@@ -1,6 +1,7 @@
 //! What a runtime does before a launch: it checks the request against the kernel, and lays out the arguments, the
 //! dispatch packet and the queue.
 
+use wavelift_isa::Target;
 use wavelift_object::load::Kernel;
 use wavelift_object::metadata::ArgumentKind;
 use wavelift_object::{Field, Image};
@@ -11,6 +12,7 @@ use crate::memory::{AddressSpace, PRIVATE_APERTURE, SHARED_APERTURE};
 use crate::services::Services;
 
 const MAX_WORKGROUP_SIZE: u64 = 1024;
+
 const MAX_SCRATCH_BYTES: u64 = 2 << 20;
 /// Compilers read the arguments in whole cache lines.
 const KERNARG_PADDING: usize = 64;
@@ -23,6 +25,7 @@ pub struct Environment<'a> {
     pub services: Services,
     pub grid: [u32; 3],
     pub block: [u32; 3],
+    pub cluster: Option<[u32; 3]>,
     pub lds_bytes: u32,
     pub scratch_bytes: u32,
     pub kernargs: Vec<u8>,
@@ -72,6 +75,7 @@ impl<'a> Environment<'a> {
             services: Services::default(),
             grid: extents("grid", &dispatch.grid)?,
             block: extents("block", &dispatch.block)?,
+            cluster: None,
             lds_bytes: get(Field::GroupSegmentFixedSize).saturating_add(dispatch.dynamic_lds),
             scratch_bytes: if get(Field::EnablePrivateSegment) != 0 { scratch_bytes as u32 } else { 0 },
             kernargs: Vec::new(),
@@ -81,6 +85,7 @@ impl<'a> Environment<'a> {
             buffers: Vec::new(),
         };
         environment.check_shape(kernel)?;
+        environment.form_clusters(kernel, dispatch, &image.target)?;
         let waves = environment.waves(kernel.descriptor.target(&image.target).wave_size());
         if dispatch.is_cooperative && waves > Dispatch::MAX_RESIDENT_WAVES {
             let limit = Dispatch::MAX_RESIDENT_WAVES;
@@ -103,6 +108,15 @@ impl<'a> Environment<'a> {
 
     pub fn workgroups(&self) -> u64 {
         self.grid.iter().fold(1, |product, &extent| product.saturating_mul(extent.into()))
+    }
+
+    /// One if there are no clusters.
+    pub fn cluster_size(&self) -> u64 {
+        self.cluster.into_iter().flatten().fold(1, |product, extent| product.saturating_mul(extent.into()))
+    }
+
+    pub fn clusters(&self) -> u64 {
+        self.workgroups() / self.cluster_size()
     }
 
     pub fn workgroup_size(&self) -> usize {
@@ -141,6 +155,26 @@ impl<'a> Environment<'a> {
             return Err(format!("the grid has more than {} work-items in one dimension", u32::MAX));
         }
         Ok(())
+    }
+
+    fn form_clusters(&mut self, kernel: &Kernel, dispatch: &Dispatch, target: &Target) -> Result<()> {
+        let given = dispatch.cluster.as_deref().map(|given| extents("cluster", given)).transpose()?;
+        let required = kernel.metadata.as_ref().and_then(|metadata| metadata.cluster_dims);
+        self.cluster = required.or(given);
+        let Some(cluster @ [x, y, z]) = self.cluster else { return Ok(()) };
+        let (size, limit, processor) =
+            (self.cluster_size(), u64::from(target.max_cluster_size()), target.processor().name);
+        Err(match () {
+            () if given.is_some_and(|given| given != cluster) => {
+                format!("kernel `{}` was compiled for a cluster of {x},{y},{z} only", kernel.name)
+            }
+            () if size > limit && limit == 1 => format!("{processor} has no clusters"),
+            () if size > limit => format!("the cluster has {size} workgroups, and the limit is {limit}"),
+            () if self.grid.iter().zip(cluster).any(|(all, some)| all % some != 0) => {
+                format!("the grid must be a whole number of clusters of {x},{y},{z} workgroups")
+            }
+            () => return Ok(()),
+        })
     }
 
     /// Of `amd_queue_t`, code reads only the high halves of the apertures.

@@ -7,7 +7,7 @@ use wavelift_object::load::Kernel;
 use crate::access::scratch_resource;
 use crate::bits::ones;
 use crate::garbage::{GARBAGE_ROWS, garbage};
-use crate::memory::{HIDDEN_PRIVATE_BASE, SCRATCH_BASE};
+use crate::memory::{HIDDEN_PRIVATE_BASE, SCRATCH_BASE, flat_scratch_base};
 use crate::mode::Mode;
 use crate::program::Program;
 use crate::runtime::Environment;
@@ -20,6 +20,33 @@ const PRELOAD_PROLOGUE: u64 = 256;
 pub fn coordinates(index: u64, extents: [u32; 3]) -> [u32; 3] {
     let [x, y, _] = extents.map(u64::from);
     [index % x, index / x % y, index / x / y].map(|coordinate| coordinate as u32)
+}
+
+/// Where a workgroup lies. In a launch without clusters, each counts as a cluster of one.
+#[derive(Clone, Copy)]
+pub struct Position {
+    pub cluster: [u32; 3],
+    /// The workgroups of a cluster.
+    pub extents: [u32; 3],
+    /// Its number among those.
+    pub rank: u8,
+}
+
+impl Position {
+    fn in_cluster(self) -> [u32; 3] {
+        coordinates(self.rank.into(), self.extents)
+    }
+
+    pub fn workgroup(self) -> [u32; 3] {
+        let within = self.in_cluster();
+        std::array::from_fn(|axis| self.cluster[axis] * self.extents[axis] + within[axis])
+    }
+
+    /// Four bits each: its coordinates in the cluster, the greatest of those, and the greatest rank.
+    fn ttmp6(self) -> u32 {
+        let greatest = self.extents.into_iter().chain([self.extents.iter().product()]).map(|count| count - 1);
+        self.in_cluster().into_iter().chain(greatest).zip(0..).map(|(value, place)| value << (4 * place)).sum()
+    }
 }
 
 pub struct Starter<'a> {
@@ -58,6 +85,11 @@ impl<'a> Starter<'a> {
 
     pub fn waves(&self) -> usize {
         self.work_items.len().div_ceil(self.target().wave_size() as usize)
+    }
+
+    /// `None` where the descriptor has no count.
+    pub fn named_barriers(&self) -> Option<usize> {
+        self.target().has(Feature::NamedBarriers).then(|| 4 * self.get(Field::NamedBarrierCount) as usize)
     }
 
     pub fn work_item(&self, wave: &Wave, lane: usize) -> Option<[u32; 3]> {
@@ -100,8 +132,10 @@ impl<'a> Starter<'a> {
         values
     }
 
-    pub fn start(&self, wave: &mut Wave, workgroup: [u32; 3]) {
-        let preloads = self.get(Field::KernargPreloadLength) != 0;
+    /// `number` is that of the workgroup in the whole grid.
+    pub fn start(&self, wave: &mut Wave, position: Position, number: u64) {
+        // All firmware for processors with clusters can preload.
+        let preloads = self.get(Field::KernargPreloadLength) != 0 && !self.target().has(Feature::Clusters);
         wave.pc = self.kernel.entry + if preloads { PRELOAD_PROLOGUE } else { 0 };
         (wave.state, wave.mode, wave.scalars) = (State::Running, self.mode, self.scalars);
         (wave.steps, wave.arrivals, wave.passages, wave.exceptions) = (0, 0, 0, 0);
@@ -109,7 +143,15 @@ impl<'a> Starter<'a> {
         wave.pending.reset();
         wave.scratch.reset();
         wave.arriving.clear();
-        self.set_system_sgprs(wave, workgroup);
+        (wave.vgpr_msb, wave.cluster_rank) = (0, None);
+        if self.environment.cluster.is_some() && self.target().has(Feature::Clusters) {
+            wave.cluster_rank = Some(position.rank);
+            wave.scalars[usize::from(Reg::ttmp(6).0)] = position.ttmp6();
+        }
+        if self.target().has(Feature::GloballyAddressableScratch) {
+            wave.set_pair(Reg::FLAT_SCRATCH_BASE, flat_scratch_base(number, wave.index));
+        }
+        self.set_system_sgprs(wave, position.cluster);
         self.set_vector_registers(wave);
     }
 
@@ -137,7 +179,7 @@ impl<'a> Starter<'a> {
             set(8, (wave.index as u32) << WAVE_NUMBER_IN_TTMP8);
         }
         if has_scratch && scratch_is_architected {
-            wave.set_pair(Reg::FLAT_SCRATCH, SCRATCH_BASE + u64::from(wave.scratch.wave_offset));
+            wave.set_pair(Reg::FLAT_SCRATCH, wave.scratch.base());
         }
     }
 

@@ -4,7 +4,7 @@
 mod sample;
 
 use fastrand::Rng;
-use wavelift_isa::{Form, Inst, Op, Operand, Processor, Reg, Target};
+use wavelift_isa::{Feature, Form, Inst, Op, Operand, Processor, Reg, Target};
 
 use crate::action::Parsed;
 use crate::bits::ones;
@@ -38,10 +38,9 @@ pub fn awkward(random: &mut Rng, format: Format) -> u64 {
 
 /// The operation on some processor, often with modifiers, a constant, or a result that overwrites a source.
 pub fn instruction(random: &mut Rng, op: Op) -> Option<Parsed> {
-    let targets = Processor::all().iter().map(Target::new);
-    let targets = targets.filter(|target| target.has_op(op) && !target.has(wavelift_isa::Feature::Wave32Only));
+    let targets = Processor::all().iter().map(Target::new).filter(|target| target.has_op(op));
     let mut target = random.choice(targets.collect::<Vec<_>>())?;
-    if random.bool() {
+    if random.bool() && !target.has(Feature::Wave32Only) {
         target.set("wavefrontsize64", true).unwrap();
     }
     let form = random.choice([Form::Native, Form::Vop3, Form::Sdwa]).unwrap();

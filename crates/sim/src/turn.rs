@@ -18,7 +18,7 @@ pub fn run(
 ) -> Result<()> {
     let (end, is_watched) = (wave.steps + most_steps, counts || trace.is_some());
     while wave.state == State::Running && wave.steps < end {
-        let block = program.block(wave.pc).inspect_err(|problem| blame_fetch(wave, problem))?;
+        let block = program.block(wave.pc, wave.vgpr_msb).inspect_err(|problem| blame_fetch(wave, problem))?;
         let block = &block[..(end - wave.steps).min(block.len() as u64) as usize];
         if is_watched || wave.indexing || block[0].is_relative {
             for step in block {

@@ -129,6 +129,10 @@ pub struct Wave {
     pub scc: bool,
     pub mode: Mode,
     pub exceptions: u32,
+    /// The high bits of VGPR numbers, as `s_set_vgpr_msb` gives them. They are part of MODE, but not of `mode`.
+    pub vgpr_msb: u8,
+    /// The number of its workgroup in the cluster, if there is one.
+    pub cluster_rank: Option<u8>,
     /// Whether `s_set_gpr_idx_on` is in force.
     pub indexing: bool,
     /// How often it has arrived at the barrier, and how often it has passed it.
@@ -159,6 +163,8 @@ impl Wave {
             mode: Mode::default(),
             indexing: false,
             exceptions: 0,
+            vgpr_msb: 0,
+            cluster_rank: None,
             arrivals: 0,
             passages: 0,
             scalars: [0; _],

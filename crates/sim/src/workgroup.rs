@@ -6,11 +6,14 @@
 use std::ops::Range;
 use std::sync::atomic::Ordering::Relaxed;
 
+use wavelift_isa::Feature;
+
 use crate::fault::{Fault, Problem, Result};
 use crate::findings::{Finding, Findings};
 use crate::grid::Grid;
 use crate::memory::{Global, Lds, Memory, Scratch};
-use crate::start::coordinates;
+use crate::scalar::Barriers;
+use crate::start::Position;
 use crate::statistics::Statistics;
 use crate::wave::{State, Wave};
 use crate::{lock, turn};
@@ -22,6 +25,7 @@ const LONGEST_SLICE: u64 = 1 << 20;
 const GRID_SYNC_FIELDS: Range<u64> = 32..44;
 
 /// Why a workgroup has stopped running.
+#[derive(Clone, Copy)]
 pub enum Pause {
     Ended,
     /// The launch has failed elsewhere, or is interrupted.
@@ -33,11 +37,27 @@ pub enum Pause {
         steps: u64,
     },
     Preempted,
+    /// No wave can go on before the cluster's barrier opens.
+    AtClusterBarrier,
+}
+
+impl Pause {
+    /// That of two workgroups together, neither of which has ended.
+    pub fn and(self, other: Self) -> Self {
+        match (self, other) {
+            (Self::AtClusterBarrier, pause) | (pause, Self::AtClusterBarrier) => pause,
+            (Self::StillWaiting { steps }, Self::StillWaiting { steps: more }) => {
+                Self::StillWaiting { steps: steps + more }
+            }
+            (Self::Preempted, _) | (_, Self::Preempted) => Self::Preempted,
+            _ => Self::Waiting,
+        }
+    }
 }
 
 pub struct Workgroup<'a> {
     grid: &'a Grid<'a>,
-    pub number: u64,
+    number: u64,
     id: [u32; 3],
     waves: Vec<Wave>,
     memory: Memory<'a>,
@@ -53,7 +73,8 @@ impl<'a> Workgroup<'a> {
         let waves: Vec<_> = waves.collect();
         let global = Global::new(&environment.space, dispatch.check_global_races && environment.workgroups() > 1);
         let lds = Lds::new(environment.lds_bytes as usize, dispatch.check_lds_races && waves.len() > 1);
-        let memory = Memory::new(global, lds, environment.services.wave_sync(dispatch), dispatch);
+        let mut memory = Memory::new(global, lds, environment.services.wave_sync(dispatch), dispatch);
+        memory.barriers = Barriers::new(grid.starter.named_barriers());
         Self { grid, number: 0, id: [0; 3], waves, memory, steps_left: 0 }
     }
 
@@ -63,9 +84,15 @@ impl<'a> Workgroup<'a> {
         self.memory.statistics
     }
 
-    pub fn start(&mut self, number: u64) {
-        (self.number, self.id) = (number, coordinates(number, self.grid.environment.grid));
-        self.waves.iter_mut().for_each(|wave| self.grid.starter.start(wave, self.id));
+    pub fn barriers(&mut self) -> &mut Barriers {
+        &mut self.memory.barriers
+    }
+
+    pub fn start(&mut self, position: Position) {
+        let ([across, down, _], [x, y, z]) =
+            (self.grid.environment.grid.map(u64::from), position.workgroup().map(u64::from));
+        (self.number, self.id) = (x + across * (y + down * z), position.workgroup());
+        self.waves.iter_mut().for_each(|wave| self.grid.starter.start(wave, position, self.number));
         self.memory.reset(self.waves.len());
         if self.memory.is_profiled {
             self.memory.recorder.start(self.waves.len());
@@ -78,7 +105,9 @@ impl<'a> Workgroup<'a> {
         loop {
             for index in 0..self.waves.len() {
                 if matches!(self.waves[index].state, State::Running | State::Sleeping) {
+                    self.exchange_scratch(index);
                     let outcome = self.take_turn(index);
+                    self.exchange_scratch(index);
                     self.hand_in_findings();
                     after_turn(outcome.map_err(|problem| self.fault(index, *problem))?);
                     if self.grid.is_interrupted.load(Relaxed) {
@@ -98,6 +127,9 @@ impl<'a> Workgroup<'a> {
             self.memory.lds.synchronise();
             if !self.open_barrier()? && self.grid.has_failed.load(Relaxed) {
                 return Ok(Pause::Abandoned);
+            }
+            if self.stands_still() {
+                return Ok(Pause::AtClusterBarrier);
             }
             let (global, steps) = (&mut self.memory.global, allowance - self.steps_left);
             if global.polling.is_waiting() {
@@ -119,14 +151,43 @@ impl<'a> Workgroup<'a> {
         let (completed, last) = living.map(|wave| (wave.arrivals, wave.index)).min().unwrap_or_default();
         let mut opened = false;
         for wave in self.waves.iter_mut().filter(|wave| wave.state == State::AtBarrier) {
+            let is_cluster_wide = self.memory.barriers.awaits_cluster(wave);
             if self.memory.barriers.lets_pass(wave, completed) {
+                self.memory.global.is_synchronised |= is_cluster_wide;
                 (wave.state, opened) = (State::Running, true);
             }
         }
-        if self.waves.iter().all(|wave| matches!(wave.state, State::AtBarrier | State::Ended)) {
+        if self.stands_still() && !self.awaits_cluster() {
             return Err(self.fault(self.first_at_barrier().unwrap_or(last), Problem::DeadBarrier { absent: last }));
         }
         Ok(opened)
+    }
+
+    fn stands_still(&self) -> bool {
+        self.waves.iter().all(|wave| matches!(wave.state, State::AtBarrier | State::Ended))
+    }
+
+    fn first_at_cluster_barrier(&self) -> Option<usize> {
+        self.waves.iter().position(|wave| self.memory.barriers.awaits_cluster(wave))
+    }
+
+    pub fn awaits_cluster(&self) -> bool {
+        self.first_at_cluster_barrier().is_some()
+    }
+
+    pub fn dead_cluster_barrier(&self, signals: u64, workgroups: usize) -> Box<Fault> {
+        self.fault(self.first_at_cluster_barrier().unwrap_or(0), Problem::DeadClusterBarrier { signals, workgroups })
+    }
+
+    /// Where flat addresses reach the scratch of other waves, that lies in `memory` during a turn. A second call gives it back.
+    fn exchange_scratch(&mut self, running: usize) {
+        if self.grid.environment.scratch_bytes != 0 && self.grid.program.target.has(Feature::GloballyAddressableScratch)
+        {
+            self.memory.other_scratch.resize_with(self.waves.len(), || Scratch::new(0, 0, 0));
+            let others =
+                self.waves.iter_mut().zip(&mut self.memory.other_scratch).filter(|(wave, _)| wave.index != running);
+            others.for_each(|(wave, lent)| std::mem::swap(&mut wave.scratch, lent));
+        }
     }
 
     fn first_at_barrier(&self) -> Option<usize> {
@@ -150,6 +211,9 @@ impl<'a> Workgroup<'a> {
             }
         }
         self.memory.barriers.end_turn(wave);
+        if wave.state == State::Ended {
+            self.memory.finish_copies(index)?;
+        }
         let steps = wave.steps - start;
         self.steps_left = self.steps_left.saturating_sub(steps);
         self.memory.statistics.instructions += steps;

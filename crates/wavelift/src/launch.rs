@@ -133,6 +133,13 @@ impl<'a> Launch<'a> {
         self
     }
 
+    /// Groups the workgroups into clusters of this size, in one to three dimensions, of which the grid must be a whole number. A
+    /// kernel that was compiled for one size gets that without being told.
+    pub fn cluster(mut self, workgroups: &[u32]) -> Self {
+        self.dispatch.cluster = Some(workgroups.into());
+        self
+    }
+
     /// Gives each workgroup this many bytes of LDS after the kernel's own, as for `extern __shared__` in HIP.
     pub fn dynamic_lds(mut self, bytes: u32) -> Self {
         self.dispatch.dynamic_lds = bytes;

@@ -22,7 +22,7 @@ from triton.runtime.jit import TensorWrapper
 from .. import _launch
 from .._device import Module
 from .._types import Error, Kernel, Options, Statistics, Trap
-from . import _tensors
+from . import _descriptors, _tensors
 
 _FLOATS: dict[str, Callable[[float], bytes]] = {
     "fp16": struct.Struct("<e").pack,
@@ -68,7 +68,8 @@ class Launcher:
             raise TypeError(f"`{function.kernel.name}` takes {len(signature)} arguments, not {len(arguments)}")
         grid = tuple(map(operator.index, (x, y, z)))
         pairs = zip(signature.items(), arguments)
-        leaves = [leaf for (name, kind), value in pairs for leaf in _flattened(str(name), kind, value)]
+        layouts = iter(getattr(self.metadata, "tensordesc_meta", None) or ())
+        leaves = [leaf for (name, kind), value in pairs for leaf in _flattened(str(name), kind, value, layouts)]
         leaves.append(self._scratch("global", _allocation._allocator, grid, stream))
         leaves.append(self._scratch("profile", _allocation._profile_allocator, grid, stream))
         if enter_hook is not None:
@@ -110,11 +111,11 @@ class Launcher:
         if len(sizes) != len(leaves):
             raise TypeError(f"the code of `{kernel.name}` has {len(sizes)} arguments, its signature {len(leaves)}")
         users: _Users = {}
-        plain = [
-            (_address(leaf, users) if leaf.type.startswith("*") else _scalar(leaf, size), leaf.name)
-            for leaf, size in zip(leaves, sizes)
-        ]
+        plain = [(self._plain(leaf, size, users), leaf.name) for leaf, size in zip(leaves, sizes)]
         options = function.options | {"lds": metadata.shared, "cooperative": bool(metadata.launch_cooperative_grid)}
+        # A program of several workgroups is a cluster.
+        if metadata.num_ctas > 1:
+            grid, options["cluster"] = (grid[0] * metadata.num_ctas, *grid[1:]), metadata.num_ctas
         request = _launch.request(grid, metadata.num_warps * kernel.wave_size, plain, options)
         with torch._C.DisableTorchFunction(), ExitStack() as mappings:
             names = _tensors.exposed() | {storage: _name(storage, tensors) for storage, tensors in users.items()}
@@ -123,19 +124,31 @@ class Launcher:
                 mappings.enter_context(mapped)
             function.count(module._launch(kernel.name, request))
 
+    def _plain(self, leaf: _Leaf, size: int, users: _Users) -> int | bytes:
+        if leaf.type != "tensordesc":
+            return _address(leaf, users) if leaf.type.startswith("*") else _scalar(leaf, size)
+        descriptor, layout = leaf.value
+        address = _address(_Leaf(f"{leaf.name}.base", "*", descriptor.base), users)
+        return _descriptors.encode(address, descriptor, layout, self.metadata.num_warps).to_bytes(size, "little")
 
-def _flattened(name: str, kind: Any, value: Any) -> Iterator[_Leaf]:
+
+def _flattened(name: str, kind: Any, value: Any, layouts: Iterator[dict[str, Any]]) -> Iterator[_Leaf]:
+    """`layouts` has an entry for each tensor descriptor, if the hardware reads those."""
     if isinstance(kind, tuple):
         fields = getattr(value, "_fields", None)
         for index, (inner, item) in enumerate(zip(kind, value, strict=True)):
-            yield from _flattened(f"{name}.{fields[index]}" if fields else f"{name}[{index}]", inner, item)
+            yield from _flattened(f"{name}.{fields[index]}" if fields else f"{name}[{index}]", inner, item, layouts)
     elif kind.startswith("tensordesc"):
-        # The compiler has taken the descriptor apart, and the front end passes the shape and the strides once more.
         extents = [_Leaf(f"{name}.shape[{axis}]", "i64", extent) for axis, extent in enumerate(value.shape)]
         strides = [_Leaf(f"{name}.strides[{axis}]", "i64", stride) for axis, stride in enumerate(value.strides)]
-        yield from [_Leaf(f"{name}.base", "*", value.base), *extents, *strides]
-        yield _Leaf(f"{name}.padding", "i1", value.padding == "nan")
-        yield _Leaf(f"{name}.round_f32_to_tf32", "i1", value.round_f32_to_tf32)
+        if layout := next(layouts, None):
+            yield _Leaf(name, "tensordesc", (value, layout))
+        else:
+            # The compiler has taken the descriptor apart.
+            yield from [_Leaf(f"{name}.base", "*", value.base), *extents, *strides]
+            yield _Leaf(f"{name}.padding", "i1", value.padding == "nan")
+            yield _Leaf(f"{name}.round_f32_to_tf32", "i1", value.round_f32_to_tf32)
+        # The front end passes these once more.
         yield from [*(extent._replace(type="i32") for extent in extents), *strides]
     elif kind != "constexpr":
         yield _Leaf(name, kind, value)

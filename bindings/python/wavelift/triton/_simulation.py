@@ -25,7 +25,7 @@ class Simulation:
         if backend not in _COMPILERS:
             raise ValueError(f"backend is 'wavelift' or 'llvm', not {backend!r}")
         _launch.check_options(options)
-        if decided := options.keys() & {"lds", "cooperative"}:
+        if decided := options.keys() & {"lds", "cooperative", "cluster"}:
             raise TypeError(f"each kernel has its own {' and '.join(sorted(decided))}")
         self._driver = Driver(processor, options)
         with ExitStack() as undo:

@@ -82,7 +82,9 @@ pub struct Properties {
     pub hostRegisterReadOnlySupported: c_int,
     timelineSemaphoreInteropSupported: c_int,
     pub memoryPoolsSupported: c_int,
-    sharing_and_clusters: [c_int; 8],
+    sharing: [c_int; 6],
+    clusterLaunch: c_int,
+    unifiedFunctionPointers: c_int,
     reserved: [c_int; 95],
     gcnArchName: [u8; 256],
     pub maxSharedMemoryPerMultiProcessor: u64,
@@ -196,6 +198,7 @@ pub fn of(device: Ordinal) -> Properties {
         memoryBusWidth: 256,
         l2CacheSize: 4 << 20,
 
+        clusterLaunch: (target.max_cluster_size() > 1).into(),
         canMapHostMemory: 1,
         canUseHostPointerForRegisteredMem: 1,
         concurrentManagedAccess: 1,

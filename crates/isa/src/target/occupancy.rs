@@ -63,6 +63,11 @@ impl Target {
         if steps.is_empty() { self.max_waves() } else { (GCN_WAVE_SLOTS - lost).min(self.max_waves()) }
     }
 
+    /// The most workgroups of a cluster.
+    pub fn max_cluster_size(&self) -> u32 {
+        if self.has(Feature::Clusters) { 16 } else { 1 }
+    }
+
     /// How many SIMDs the waves of one workgroup are spread over.
     pub fn workgroup_simds(&self) -> u32 {
         if self.has(Feature::WorkgroupProcessors) && self.cumode { 2 } else { 4 }

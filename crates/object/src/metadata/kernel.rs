@@ -23,6 +23,8 @@ pub struct Kernel {
     pub vgpr_spill_count: u32,
     pub max_flat_workgroup_size: u32,
     pub required_workgroup_size: Option<[u32; 3]>,
+    /// The workgroups of a cluster, if the kernel was compiled for one size.
+    pub cluster_dims: Option<[u32; 3]>,
     pub uses_dynamic_stack: bool,
 }
 
@@ -133,6 +135,7 @@ fn kernel(map: &Value) -> Result<Kernel> {
         vgpr_spill_count: fields.optional(".vgpr_spill_count", NUMBER)?.unwrap_or(0),
         max_flat_workgroup_size: fields.required(".max_flat_workgroup_size", NUMBER)?,
         required_workgroup_size: fields.optional(".reqd_workgroup_size", TRIPLE)?.filter(|size| *size != [0; 3]),
+        cluster_dims: fields.optional(".cluster_dims", TRIPLE)?.filter(|size| !size.contains(&0)),
         uses_dynamic_stack: fields.optional(".uses_dynamic_stack", BOOLEAN)?.unwrap_or(false),
         name,
     })

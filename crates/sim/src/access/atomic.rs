@@ -5,6 +5,7 @@ use wavelift_isa::{Category, Feature, Op, Qualifiers, Verb, op};
 use crate::action::Parsed;
 use crate::bits::{field, ones};
 use crate::float::{Extreme, Float, Format, NanRule};
+use crate::memory::after_arrivals;
 use crate::mode::Mode;
 use crate::number::Number;
 
@@ -62,6 +63,7 @@ impl Atomic {
         let formula = formula(parsed, number.format().is_some())?;
         let keeps_denormals = parsed.target.has(Feature::AtomicAddDenormals);
         let denormals = match parsed.inst.op.info().category {
+            Category::Lds if number == Number::F64 && parsed.verb() == Verb::Add && keeps_denormals => Denormals::Kept,
             Category::Lds if number.bits() > 16 => Denormals::ByMode,
             _ if number == Number::F32 && parsed.verb() == Verb::Add && !keeps_denormals => Denormals::Flushed,
             _ => Denormals::Kept,
@@ -111,6 +113,7 @@ fn formula(parsed: &Parsed, is_float: bool) -> Option<fn(&Operands) -> u64> {
 fn one_of_a_kind(op: Op) -> Option<fn(&Operands) -> u64> {
     Some(match op {
         op::DS_WRAP_RTN_B32 => |x| x.old.checked_sub(x.data).unwrap_or(x.old.wrapping_add(x.second)),
+        op::DS_ATOMIC_BARRIER_ARRIVE_RTN_B64 => |x| after_arrivals(x.old, x.data),
         op::DS_CONDXCHG32_RTN_B64 => |x| {
             let half = |at| if x.data >> at & 1 << 31 != 0 { field(x.data, at, 31) } else { field(x.old, at, 32) };
             half(0) | half(32) << 32

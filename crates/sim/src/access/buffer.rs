@@ -1,6 +1,6 @@
 //! Buffer instructions, typed and untyped.
 
-use wavelift_isa::{Access, Flags, Qualifiers, Reg, RegRange, slot};
+use wavelift_isa::{Access, Feature, Flags, Qualifiers, Reg, RegRange, slot};
 
 use super::element::{Channels, Element, IDENTITY};
 use super::resource::{Buffer, Descriptor, Usage};
@@ -26,7 +26,8 @@ struct Places {
     index: Row,
     offset: [Row; 2],
     constant: u64,
-    is_addr64: bool,
+    /// Whether the sum of the offsets has only 32 bits.
+    wraps: bool,
 }
 
 impl Addressing {
@@ -43,6 +44,7 @@ impl Addressing {
                 has_index,
                 is_addr64,
                 has_own_format: parsed.is(Qualifiers::TYPED),
+                has_wide_records: parsed.target.has(Feature::WideBufferRecords),
             },
             index: address(has_index, false),
             offset: [address(has_offset || is_addr64, has_index && !is_addr64), address(is_addr64, true)],
@@ -53,12 +55,13 @@ impl Addressing {
 
     fn places(&self, wave: &Wave) -> Places {
         let descriptor = Descriptor::read(wave, self.resource.first, 4);
+        let (usage, scalar_offset) = (self.usage, self.scalar_offset.read(wave) & ones(32));
         Places {
-            buffer: Buffer::new(descriptor, self.usage, self.scalar_offset.read(wave) & ones(32), wave.lanes),
+            buffer: Buffer::new(descriptor, usage, scalar_offset, wave.lanes),
             index: address_row(wave, self.index),
             offset: self.offset.map(|reg| address_row(wave, reg)),
-            constant: self.constant,
-            is_addr64: self.usage.is_addr64,
+            constant: self.constant + if usage.has_wide_records { scalar_offset } else { 0 },
+            wraps: !usage.is_addr64 && !usage.has_wide_records,
         }
     }
 }
@@ -91,7 +94,7 @@ impl Locate for Places {
     fn locate(&self, lane: usize, skip: usize, size: usize) -> Result<Location> {
         let (mut offset, mut constant) =
             (join(self.offset[0][lane], self.offset[1][lane]), self.constant + skip as u64);
-        if !self.is_addr64 && !self.buffer.is_private {
+        if self.wraps && !self.buffer.is_private {
             (offset, constant) = ((offset + self.constant) & ones(32), skip as u64);
         }
         let location = self.buffer.locate(lane, self.index[lane], (offset, constant), size);

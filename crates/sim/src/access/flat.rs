@@ -2,22 +2,28 @@
 
 use wavelift_isa::{Category, Feature, Features, Qualifiers, Reg, RegRange, ValueType, slot};
 
+use super::asynchronous::{self, check_multicast};
+use super::coalesce::Addresses;
 use super::permute::Transpose;
 use super::transfer::{Kind, Placement, Transfer, address_row};
 use crate::action::{Action, Parsed, action, no_effect};
 use crate::bits::{join, ones, set_bits};
 use crate::fault::{Problem, Result};
-use crate::memory::{HIDDEN_PRIVATE_BASE, Location, Memory, PRIVATE_APERTURE, SHARED_APERTURE, require_alignment};
+use crate::memory::{
+    HIDDEN_PRIVATE_BASE, Location, Memory, PRIVATE_APERTURE, SHARED_APERTURE, locate_flat_scratch, require_alignment,
+};
 use crate::number::Number;
 use crate::wave::{MAX_LANES, Uniform, Wave};
 
 #[derive(Clone, Copy)]
-struct Addressing {
+pub struct Addressing {
     category: Category,
     features: Features,
     vector: Option<RegRange>,
     scalar: Uniform,
     offset: i64,
+    /// What a vector offset of 32 bits is multiplied by.
+    scale: u32,
     /// Whether each lane adds four times its number.
     adds_lane: bool,
 }
@@ -32,6 +38,7 @@ pub fn translate(parsed: &Parsed) -> Option<Action> {
         vector: parsed.inst.src[slot::ADDRESS].range(),
         scalar: Uniform::new(parsed.inst.src[slot::BASE], ValueType::B64, &parsed.target),
         offset: parsed.inst.mods.offset.into(),
+        scale: parsed.offset_scale() as u32,
         adds_lane: parsed.is(Qualifiers::ADDS_LANE),
     };
     if let Some(trigger) = addressing.erratum(parsed) {
@@ -40,10 +47,25 @@ pub fn translate(parsed: &Parsed) -> Option<Action> {
     if parsed.is(Qualifiers::BLOCK) {
         return block(parsed, addressing);
     }
+    if parsed.is(Qualifiers::ASYNC) {
+        return asynchronous::copy(parsed, addressing);
+    }
     let transfer = Transfer::new(parsed)?;
+    if parsed.is(Qualifiers::MULTICAST | Qualifiers::MONITORED) {
+        let (is_multicast, size) = (parsed.is(Qualifiers::MULTICAST), transfer.size as u64);
+        return action(move |wave, memory| {
+            let addresses = addressing.addresses(wave);
+            wave.in_lanes(wave.exec(), |wave, lane| match is_multicast {
+                true => check_multicast(wave, wave.scalar(Reg::M0).into()),
+                false => require_alignment(addresses[lane], size),
+            })?;
+            addressing.perform(&transfer, wave, memory, wave.exec())
+        });
+    }
     if parsed.is(Qualifiers::TRANSPOSED) {
         let transpose = Transpose::from_memory(parsed, transfer)?;
         return action(move |wave, memory| {
+            transpose.check_exec(wave)?;
             addressing.perform(&transpose.load, wave, memory, wave.exec() & ones(32))?;
             transpose.finish(wave);
             Ok(())
@@ -99,10 +121,17 @@ impl Addressing {
             }
             _ if self.adds_lane => std::array::from_fn(|lane| scalar.wrapping_add(4 * lane as u64)),
             _ if self.category == Category::Scratch && self.features.has(Feature::SignedStackAddress) => {
-                low.map(|low| i64::from(low.wrapping_add(scalar as u32) as i32) as u64)
+                low.map(|low| i64::from(low.wrapping_mul(self.scale).wrapping_add(scalar as u32) as i32) as u64)
+            }
+            _ if self.features.has(Feature::SignedVectorOffset) => {
+                low.map(|low| scalar.wrapping_add_signed(i64::from(low as i32) * i64::from(self.scale)))
             }
             _ => low.map(|low| scalar.wrapping_add(low.into())),
         }
+    }
+
+    pub fn addresses(&self, wave: &Wave) -> Addresses {
+        self.bases(wave).map(|base| base.wrapping_add_signed(self.offset))
     }
 
     fn scratch_base(&self, wave: &Wave) -> u64 {
@@ -141,9 +170,11 @@ impl Addressing {
             return Ok(());
         }
         let alignment = if self.features.has(Feature::UnalignedLocalAccess) { 1 } else { transfer.size.min(4) as u64 };
+        let shared_scratch =
+            self.features.has(Feature::GloballyAddressableScratch).then(|| wave.pair(Reg::FLAT_SCRATCH_BASE));
         let locate = |lane| match aperture(lane) {
             _ if !is_flat => Ok(Location::Private(scratch, address(lane) as i64)),
-            base @ (SHARED_APERTURE | PRIVATE_APERTURE) => {
+            base if base == SHARED_APERTURE || base == PRIVATE_APERTURE && shared_scratch.is_none() => {
                 let offset = address(lane).wrapping_sub(base);
                 require_alignment(offset, alignment)?;
                 Ok(if base == SHARED_APERTURE {
@@ -152,7 +183,9 @@ impl Addressing {
                     Location::Private(scratch, offset as i64)
                 })
             }
-            base if base >= SHARED_APERTURE => Err(Problem::Unmapped { address: address(lane) }.into()),
+            base if base >= SHARED_APERTURE => shared_scratch
+                .and_then(|own| locate_flat_scratch(address(lane), own))
+                .unwrap_or_else(|| Err(Problem::Unmapped { address: address(lane) }.into())),
             _ => Ok(Location::Global(address(lane))),
         };
         wave.reached_lds = is_flat && set_bits(lanes).any(|lane| aperture(lane) == SHARED_APERTURE);

@@ -2,6 +2,7 @@
 
 use wavelift_isa::{Feature, Qualifiers, Reg, Target, op, slot};
 
+use super::asynchronous;
 use super::atomic::Atomic;
 use super::lds_rows::{self, InRows};
 use super::permute::{self, Transpose};
@@ -108,15 +109,16 @@ pub fn translate(parsed: &Parsed) -> Option<Action> {
             return permute::translate(parsed);
         }
         op::DS_APPEND | op::DS_CONSUME => return count_lanes(parsed),
+        _ if parsed.is(Qualifiers::ASYNC) => return asynchronous::arrive(parsed),
         _ if parsed.is(Qualifiers::INDIRECT) => return between_addresses(parsed),
         _ => {}
     }
     let (transfer, address, mods) = (Transfer::new(parsed)?, parsed.vector_source(slot::ADDRESS), &parsed.inst.mods);
     let offset = mods.offset as u32;
     if parsed.is(Qualifiers::ADDS_LANE) {
-        let access = Access::new(parsed, transfer, offset);
+        let (access, m0_mask) = (Access::new(parsed, transfer, offset), m0_mask(parsed));
         return action(move |wave, memory| {
-            *wave.row_mut(INPUT_ROWS) = std::array::from_fn(|lane| (wave.scalar(Reg::M0) & 0xffff) + 4 * lane as u32);
+            *wave.row_mut(INPUT_ROWS) = std::array::from_fn(|lane| (wave.scalar(Reg::M0) & m0_mask) + 4 * lane as u32);
             access.perform(wave, memory, INPUT_ROWS)
         });
     }
@@ -124,7 +126,15 @@ pub fn translate(parsed: &Parsed) -> Option<Action> {
     if parsed.is(Qualifiers::TRANSPOSED) {
         let transpose = Transpose::from_lds(parsed, transfer)?;
         let access = Access::new(parsed, transpose.load, offset);
-        return action(move |wave, memory| access.perform(wave, memory, address).map(|()| transpose.finish(wave)));
+        return action(move |wave, memory| {
+            let exec = wave.pair(Reg::EXEC);
+            if transpose.is_for_whole_waves() {
+                wave.set_pair(Reg::EXEC, u64::MAX);
+            }
+            let outcome = access.perform(wave, memory, address).map(|()| transpose.finish(wave));
+            wave.set_pair(Reg::EXEC, exec);
+            outcome
+        });
     }
     if !parsed.is(Qualifiers::TWO_OFFSETS) {
         let access = Access::new(parsed, transfer, offset);
@@ -144,6 +154,11 @@ pub fn translate(parsed: &Parsed) -> Option<Action> {
     })
 }
 
+/// The bits of M0 that count in an address. They grew to 20 when LDS outgrew 18.
+fn m0_mask(parsed: &Parsed) -> u32 {
+    ones(if parsed.target.processor().lds_bytes > 1 << 18 { 20 } else { 16 }) as u32
+}
+
 fn second_half(first: Transfer, data: Option<Reg>) -> Option<Transfer> {
     let next = |reg: Reg| reg.plus(first.size as u16 / 4);
     let kind = match first.kind {
@@ -160,9 +175,9 @@ fn second_half(first: Transfer, data: Option<Reg>) -> Option<Transfer> {
 /// Adds the number of active lanes to a counter, or takes it away. All of them get the old value.
 fn count_lanes(parsed: &Parsed) -> Option<Action> {
     let (result, offset) = (parsed.vector_destination()?, parsed.inst.mods.offset as u32);
-    let sign = if parsed.inst.op == op::DS_APPEND { 1 } else { -1 };
+    let (sign, m0_mask) = (if parsed.inst.op == op::DS_APPEND { 1 } else { -1 }, m0_mask(parsed));
     action(move |wave, memory| {
-        let location = Location::Lds(((wave.scalar(Reg::M0) & 0xffff) + offset).into());
+        let location = Location::Lds(((wave.scalar(Reg::M0) & m0_mask) + offset).into());
         if wave.exec() != 0 {
             let old = memory.update((wave, None), location, 4, |old| {
                 old.wrapping_add_signed(sign * i64::from(wave.exec().count_ones()))

@@ -1,5 +1,6 @@
 //! Memory instructions. Each family works out where its lanes go, and hands the moving of data to [`transfer`].
 
+mod asynchronous;
 mod atomic;
 mod buffer;
 mod coalesce;
@@ -13,6 +14,7 @@ mod permute;
 mod resource;
 mod sampler;
 mod scalar;
+mod tensor;
 mod transfer;
 
 pub use resource::scratch_resource;
@@ -30,6 +32,7 @@ pub fn translate(parsed: &Parsed) -> Option<Action> {
         Category::Smem => scalar::translate,
         Category::Buffer => buffer::translate,
         Category::Image => image::translate,
+        Category::Tensor => tensor::translate,
         _ => flat::translate,
     };
     ordering::with_order(parsed, translate(parsed)?)
@@ -39,6 +42,11 @@ impl Parsed {
     /// What one lane moves.
     fn moved(&self) -> Option<Number> {
         self.numbers.first().copied()
+    }
+
+    /// What the offset in a register is multiplied by.
+    fn offset_scale(&self) -> u64 {
+        self.moved().filter(|_| self.has_flag(Flags::SCALE_OFFSET)).map_or(1, |number| u64::from(number.bits()) / 8)
     }
 
     /// The simulated memory is always coherent, and nothing is gained by fetching early.

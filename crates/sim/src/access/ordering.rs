@@ -17,6 +17,8 @@ const DEVICE_SCOPE: Cache = Cache::with_hint_and_scope(0, 2);
 fn has_device_scope(parsed: &Parsed) -> Option<bool> {
     let (cache, is_vector) = (parsed.inst.mods.cache, parsed.inst.op.info().category != Category::Smem);
     match () {
+        // The scope of a shader engine takes in a cluster.
+        () if parsed.target.has(Feature::Clusters) => Some(cache.intersects(Cache::SCOPE)),
         () if parsed.target.has(Feature::CacheScopes) => Some(cache.contains(DEVICE_SCOPE)),
         () if parsed.target.has(Feature::Gfx940Insts) && is_vector => Some(cache.contains(Cache::SC1)),
         () => None,

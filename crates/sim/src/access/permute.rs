@@ -5,6 +5,7 @@ use wavelift_isa::{Feature, Reg, op, slot};
 use super::transfer::{Kind, Transfer};
 use crate::action::{Action, Parsed, in_registers};
 use crate::bits::{field, set_bits};
+use crate::fault::{Problem, Result};
 use crate::vector::{fed_lanes, gather};
 use crate::wave::{MAX_LANES, Row, SPARE_ROWS, Wave};
 
@@ -62,21 +63,45 @@ pub struct Transpose {
     group: usize,
     /// Whether only 32 lanes load, and a wave of 64 gives the second half of each column to its upper lanes.
     splits: bool,
+    /// On CDNA5 the members of a group need not be neighbours. They come in runs of so many, and two groups take turns.
+    run: Option<usize>,
 }
 
 impl Transpose {
     pub fn from_lds(parsed: &Parsed, load: Transfer) -> Option<Self> {
-        Self::new(load, parsed.source().bits(), 16, false)
+        Self::new(parsed, load, (parsed.source().bits(), 16), false)
     }
 
     pub fn from_memory(parsed: &Parsed, load: Transfer) -> Option<Self> {
-        Self::new(load, load.size as u32, 8, parsed.target.wave_size() == 64)
+        Self::new(parsed, load, (load.size as u32, 8), parsed.target.wave_size() == 64)
     }
 
-    fn new(mut load: Transfer, element_bits: u32, group: usize, splits: bool) -> Option<Self> {
+    fn new(parsed: &Parsed, mut load: Transfer, (element_bits, group): (u32, usize), splits: bool) -> Option<Self> {
         let Kind::Load { to, .. } = &mut load.kind else { return None };
         let result = std::mem::replace(to, SPARE_ROWS);
-        Some(Self { load, result, element_bits, group, splits })
+        if !parsed.target.has(Feature::CoexecutingMatrices) {
+            return Some(Self { load, result, element_bits, group, splits, run: None });
+        }
+        let element_bits = parsed.source().bits();
+        let run = if matches!(element_bits, 6 | 8) { 4 } else { 8 };
+        Some(Self { load, result, element_bits, group: load.size * 8 / element_bits as usize, splits, run: Some(run) })
+    }
+
+    pub fn is_for_whole_waves(&self) -> bool {
+        self.run.is_some()
+    }
+
+    pub fn check_exec(&self, wave: &Wave) -> Result<()> {
+        if self.is_for_whole_waves() && ![0, wave.all_lanes()].contains(&wave.exec()) {
+            return Err(Problem::BrokenRule("a transposing load from memory needs all lanes or none").into());
+        }
+        Ok(())
+    }
+
+    /// The lane that loads for one member of a group.
+    fn lane_of(&self, group: usize, member: usize) -> usize {
+        let Some(run) = self.run else { return group * self.group + member };
+        group / 2 * 2 * self.group + (member / run * 2 + group % 2) * run + member % run
     }
 
     pub fn finish(&self, wave: &mut Wave) {
@@ -86,7 +111,7 @@ impl Transpose {
             let (column, skipped) = if self.splits { (lane % 32, lane / 32 * kept) } else { (lane, 0) };
             for element in 0..kept {
                 let position = (skipped + element) * self.group + column % self.group;
-                let from = column / self.group * self.group + position / loaded;
+                let from = self.lane_of(column / self.group, position / loaded);
                 let value = wave.lane_bits(SPARE_ROWS, from, (position % loaded) as u32 * bits, bits);
                 wave.set_lane_bits(self.result, lane, element as u32 * bits, bits, value);
             }

@@ -16,7 +16,16 @@ const NO_RANGE_CHECK: u128 = 2;
 #[derive(Clone, Copy)]
 pub struct Descriptor([u128; 2]);
 
+/// The fields of a buffer resource that say where it lies.
+pub struct Extent {
+    pub base: u64,
+    pub stride: u64,
+    pub records: u64,
+}
+
 impl Descriptor {
+    pub const ZERO: Self = Self([0; 2]);
+
     pub fn read(wave: &Wave, first: Reg, dwords: u8) -> Self {
         let dword = |index: u8| if index < dwords { u128::from(wave.scalar(first.plus(index.into()))) } else { 0 };
         Self([0, 4].map(|start| (0..4).map(|index| dword(start + index) << (32 * index)).sum()))
@@ -26,6 +35,13 @@ impl Descriptor {
     #[inline]
     pub fn field(&self, start: u32, count: u32) -> u64 {
         crate::bits::field((self.0[start as usize / 128] >> (start % 128)) as u64, 0, count)
+    }
+
+    pub fn extent(&self, has_wide_records: bool) -> Extent {
+        match has_wide_records {
+            true => Extent { base: self.field(0, 57), stride: self.field(108, 14), records: self.field(57, 45) },
+            false => Extent { base: self.field(0, 48), stride: self.field(48, 14), records: self.field(64, 32) },
+        }
     }
 
     /// What goes into each of four channels: 0 and 1 are constants, and 4 to 7 the components in memory.
@@ -56,6 +72,11 @@ enum RangeCheck {
         limit: u64,
         indexed: bool,
     },
+    /// The offset with the index multiplied in must stay below one limit, and by itself below another.
+    Both {
+        total: u64,
+        within: u64,
+    },
     /// The index must be that of a record, and perhaps the offset must stay within it.
     Records {
         within: bool,
@@ -83,10 +104,15 @@ pub struct Usage {
     pub has_index: bool,
     pub is_addr64: bool,
     pub has_own_format: bool,
+    pub has_wide_records: bool,
 }
 
 impl Buffer {
     pub fn new(descriptor: Descriptor, usage: Usage, scalar_offset: u64, lanes: usize) -> Self {
+        if usage.has_wide_records {
+            return Self::with_wide_records(descriptor, usage);
+        }
+        let Extent { base, stride, records } = descriptor.extent(false);
         let (generation, field) = (usage.generation, |start, count| descriptor.field(start, count));
         let element = match generation {
             Gfx11 | Gfx12 => [None, Some(4), Some(8), Some(16)][field(62, 2) as usize],
@@ -96,9 +122,9 @@ impl Buffer {
         let mut buffer = Self {
             descriptor,
             generation,
-            base: field(0, 48) + scalar_offset,
-            stride: field(48, 14),
-            records: field(64, 32),
+            base: base + scalar_offset,
+            stride,
+            records,
             adds_lane: field(ADD_LANE, 1) != 0,
             swizzle: element.map(|element| (element, 8 << field(INDEX_STRIDE, 2))),
             check: RangeCheck::None,
@@ -106,8 +132,27 @@ impl Buffer {
         };
         buffer.check = buffer.range_check(usage, scalar_offset);
         let is_by_lanes = buffer.adds_lane && !usage.has_index && buffer.swizzle == Some((4, lanes as u64));
-        buffer.is_private = is_by_lanes && is_scratch(field(0, 48));
+        buffer.is_private = is_by_lanes && is_scratch(base);
         buffer
+    }
+
+    /// Such a resource has no format, counts bytes, and swizzles in only one way. There the scalar offset is swizzled too, so it
+    /// is left to the caller.
+    fn with_wide_records(descriptor: Descriptor, usage: Usage) -> Self {
+        let Extent { base, stride, records } = descriptor.extent(true);
+        let (stride, is_swizzled) =
+            (stride * [1, 4, 8, 32][descriptor.field(122, 2) as usize], descriptor.field(124, 1) != 0);
+
+        let check = match () {
+            () if descriptor.field(126, 2) != 0 => RangeCheck::Unbound,
+            () if is_swizzled => RangeCheck::None,
+            () => RangeCheck::Both {
+                total: records,
+                within: if descriptor.field(125, 1) != 0 { stride } else { u64::MAX },
+            },
+        };
+        let (generation, swizzle) = (usage.generation, is_swizzled.then_some((16, 32)));
+        Self { descriptor, generation, base, stride, records, adds_lane: false, swizzle, check, is_private: false }
     }
 
     /// The number of the format, as typed instructions have it.
@@ -171,6 +216,7 @@ impl Buffer {
             RangeCheck::Unbound => false,
             RangeCheck::None => true,
             RangeCheck::Bytes { limit, indexed } => end + if indexed { index * self.stride } else { 0 } <= limit,
+            RangeCheck::Both { total, within } => end + index * self.stride <= total && end <= within,
             RangeCheck::Records { within } => index < self.records && (!within || end <= self.stride),
         };
         let distance = match self.swizzle {

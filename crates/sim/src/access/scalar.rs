@@ -4,7 +4,7 @@ use wavelift_isa::Generation::*;
 use wavelift_isa::{Access, Cache, Feature, Reg, RegRange, op, slot};
 
 use super::atomic::Atomic;
-use super::resource::Descriptor;
+use super::resource::{Descriptor, Extent};
 use crate::action::{Action, Parsed, action, in_registers, no_effect};
 use crate::bits::ones;
 use crate::memory::{Location, little_endian};
@@ -13,22 +13,25 @@ use crate::wave::{Uniform, Wave};
 struct Addressing {
     base: RegRange,
     offset: Uniform,
+    scale: u64,
     constant: i64,
     /// The low bits of an address that are taken for zero.
     ignored: u64,
     counts_bytes: bool,
+    has_wide_records: bool,
 }
 
 impl Addressing {
     /// The address, and how many bytes from there on are within the buffer.
     fn resolve(&self, wave: &Wave) -> (u64, u64) {
-        let offset = (self.offset.read(wave) & ones(32)).wrapping_add_signed(self.constant);
+        let offset = ((self.offset.read(wave) & ones(32)) * self.scale).wrapping_add_signed(self.constant);
         if self.base.dwords == 2 {
             return (wave.pair(self.base.first).wrapping_add(offset) & !self.ignored, u64::MAX);
         }
         let (descriptor, offset) = (Descriptor::read(wave, self.base.first, 4), offset & ones(32) & !self.ignored);
-        let stride = if self.counts_bytes { 1 } else { descriptor.field(48, 14).max(1) };
-        ((descriptor.field(0, 48) & !self.ignored) + offset, (stride * descriptor.field(64, 32)).saturating_sub(offset))
+        let Extent { base, stride, records } = descriptor.extent(self.has_wide_records);
+        let stride = if self.counts_bytes { 1 } else { stride.max(1) };
+        ((base & !self.ignored) + offset, (stride * records).saturating_sub(offset))
     }
 }
 
@@ -52,12 +55,14 @@ pub fn translate(parsed: &Parsed) -> Option<Action> {
     let addressing = Addressing {
         base: parsed.inst.src[slot::BASE].range()?,
         offset: parsed.uniform(slot::SOFFSET),
+        scale: parsed.offset_scale(),
         constant: match parsed.generation() {
             Gfx6 | Gfx7 | Gfx8 => (parsed.inst.mods.offset as u32).into(),
             Gfx9 | Gfx10 | Gfx11 | Gfx12 => parsed.inst.mods.offset.into(),
         },
         ignored: size.min(4) as u64 - 1,
         counts_bytes: parsed.target.has(Feature::ByteCountedRecords),
+        has_wide_records: parsed.target.has(Feature::WideBufferRecords),
     };
     let location = move |(address, room): (u64, u64), skip: usize, size: usize| match (skip + size) as u64 <= room {
         true => Location::Global(address.wrapping_add(skip as u64)),

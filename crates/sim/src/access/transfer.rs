@@ -144,7 +144,9 @@ impl Transfer {
                 let location = places.locate(lane, 0, self.size)?;
                 let change = |old| atomic.apply(mode, old, data, second);
                 let old = match location {
-                    Location::Private(..) if self.size == 4 => memory.update_private(wave, lane, location, change)?,
+                    _ if location.is_private() && self.size == 4 => {
+                        memory.update_private(wave, lane, location, change)?
+                    }
                     _ => memory.update((wave, Some(lane)), location, self.size, change)?,
                 };
                 result.inspect(|&reg| wave.set_lane_bits(reg, lane, 0, bits, old));

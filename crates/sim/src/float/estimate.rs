@@ -63,6 +63,19 @@ pub fn log2(x: f32) -> f64 {
 }
 
 #[inline(always)]
+pub fn tanh(x: f32) -> f64 {
+    const BEYOND_RANGE: f32 = 32.0;
+    // With `2|x| = (n + fraction) ln 2`, this is `e^(2|x|) - 1`. For an `n` of zero nothing cancels.
+    let exponent = f64::from(x.abs().clamp(0.0, BEYOND_RANGE)) * (2.0 / LN_2);
+    let whole = exponent + WHOLE_NUMBERS;
+    let (power, fraction) =
+        (f64::from_bits(whole.to_bits().wrapping_add(1023) << 52), exponent - (whole - WHOLE_NUMBERS));
+    let excess =
+        (fraction * polynomial(const { exponential_series::<12>(LN_2, 1, 1) }, fraction)).mul_add(power, power - 1.0);
+    (excess / (excess + 2.0)).copysign(x.into())
+}
+
+#[inline(always)]
 pub fn sine(turns: f32) -> f64 {
     sine_of_quarter_turn(fold_turns(turns.into()))
 }

@@ -29,6 +29,8 @@ impl Format {
     pub const BF8: Self = Self::new(5, 2, Specials::Ieee);
     pub const FP8_FNUZ: Self = Self::new(4, 3, Specials::NegativeZeroIsNan);
     pub const BF8_FNUZ: Self = Self::new(5, 2, Specials::NegativeZeroIsNan);
+    /// It is stored without its sign, in eight bits.
+    pub const E5M3: Self = Self::new(5, 3, Specials::LargestIsNan);
     pub const FP6: Self = Self::new(2, 3, Specials::None);
     pub const BF6: Self = Self::new(3, 2, Specials::None);
     pub const FP4: Self = Self::new(2, 1, Specials::None);

@@ -81,7 +81,7 @@ impl Float {
         let payload = value.to_bits() << 12 >> (64 - format.fraction_bits());
         match format.specials {
             Specials::Ieee if value.is_nan() => sign | format.infinity() | format.quiet_bit() | payload,
-            _ if value.is_infinite() && self.saturate && format.bits() <= 8 => sign | format.largest(),
+            _ if value.is_infinite() && self.saturate && format.bits() < 16 => sign | format.largest(),
             _ => self.beyond_largest(sign),
         }
     }

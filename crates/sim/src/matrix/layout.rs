@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock, Mutex};
 
 use rustc_hash::FxHashMap;
 use wavelift_isa::Generation::*;
-use wavelift_isa::{MatrixControl, Modifiers, Traits};
+use wavelift_isa::{Feature, MatrixControl, Modifiers, Traits};
 
 use super::quick::Runs;
 use crate::action::Parsed;
@@ -15,13 +15,15 @@ pub enum Family {
     /// Every sixteen lanes hold a whole copy of each factor.
     Rdna3,
     Rdna4,
+    /// The two halves of the wave take turns along K, with four registers each.
+    Cdna5,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Shape {
     pub family: Family,
     pub is_sparse: bool,
-    /// M and N, which are always equal.
+    /// M and N. An instruction whose M is twice its N makes two products.
     pub side: usize,
     /// K.
     pub depth: usize,
@@ -75,10 +77,11 @@ impl Arrangement {
 
 impl Shape {
     pub fn new(parsed: &Parsed, element_bits: u32) -> Option<Self> {
-        let [side, _, depth] = parsed.semantics.shape.map(usize::from);
+        let [_, side, depth] = parsed.semantics.shape.map(usize::from);
         let family = match parsed.generation() {
             Gfx6 | Gfx7 | Gfx8 | Gfx9 | Gfx10 => Family::Mfma,
             Gfx11 => Family::Rdna3,
+            Gfx12 if parsed.target.has(Feature::CoexecutingMatrices) => Family::Cdna5,
             Gfx12 => Family::Rdna4,
         };
         // The size of the result counts the blocks.
@@ -101,12 +104,17 @@ impl Shape {
             // Taking A from the first copy and B from the last shows when the copies differ.
             Family::Rdna3 => (1, side * (self.lanes - lines)),
             Family::Rdna4 => ((self.lanes / lines).min(self.depth * bits as usize / 32), 0),
-            Family::Mfma => (self.lanes / lines, 0),
+            Family::Mfma | Family::Cdna5 => (self.lanes / lines, 0),
         };
         let (stretch, is_packed) = (self.depth / groups, self.is_sparse && side == 0);
         // Eight registers of 8- or 16-bit elements are two operands of four, one after the other along K.
         let is_double = self.family == Family::Mfma && !is_packed && stretch * bits as usize == 256;
-        let run = if is_double { stretch / 2 } else { stretch };
+        let run = match self.family {
+            _ if is_double => stretch / 2,
+            Family::Cdna5 if self.is_sparse || bits == 6 => stretch / 2,
+            Family::Cdna5 => stretch.min(128 / bits as usize),
+            _ => stretch,
+        };
         let items = 0..if is_packed { stretch / 2 } else { stretch };
         let slot = |lane: usize, item: usize| {
             let along = if is_packed { item / 2 * 4 } else { item };
@@ -129,7 +137,7 @@ impl Shape {
                 Family::Mfma if bits == 64 => (item * groups + group, bits),
                 Family::Mfma => ((item / 4 * groups + group) * 4 + item % 4, bits),
                 Family::Rdna3 => (item * groups + group, 32),
-                Family::Rdna4 => (group % 2 * 8 + group / 2 * 4 + item, bits),
+                Family::Rdna4 | Family::Cdna5 => (group % 2 * 8 + group / 2 * 4 + item, bits),
             };
             Slot { element: row * side + lane % side, lane, start: item as u32 * pitch + 16 * u32::from(high_half) }
         };

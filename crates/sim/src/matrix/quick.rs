@@ -6,10 +6,10 @@
 use wavelift_isa::Reg;
 
 use super::layout::{Shape, Slot};
-use super::{Addend, Product, SCALED_TOGETHER};
+use super::{Addend, Product};
 use crate::bits::join;
-use crate::float::{Format, Narrowing, WHOLE_NUMBERS, Widening, single_rounded_to_odd};
-use crate::mode::Mode;
+use crate::float::{Narrowing, WHOLE_NUMBERS, Widening, single_rounded_to_odd};
+
 use crate::number::Number;
 use crate::simd::{SureIf, Value, each_lane, outcome, vectorized};
 use crate::vector::Field;
@@ -141,10 +141,10 @@ impl Product {
             decode(wave, (factor.first, factor.number, !factor.dropped as u32), &self.layout.runs.factors[which], sums);
             vectorized!(self.spread::<SIDE>(wave, which, sums, &mut factors[which][..size]));
         }
-        let sums = &mut sums[..items.len()];
+        let (sums, (number, layout)) = (&mut sums[..items.len()], &self.addend_form);
         match self.addend {
-            Addend::Registers(first) => decode(wave, (first, self.number, u32::MAX), items, sums),
-            Addend::Constant(constant) => sums.fill([self.number.value(constant.read(wave)); HALF]),
+            Addend::Registers(first) => decode(wave, (first, *number, u32::MAX), &layout.runs.results, sums),
+            Addend::Constant(constant) => sums.fill([number.value(constant.read(wave)); HALF]),
         }
         if self.addend_signs != [false; 2] {
             sums.as_flattened_mut().iter_mut().for_each(|addend| *addend = self.with_addend_signs(*addend));
@@ -167,17 +167,16 @@ impl Product {
     #[inline(always)]
     fn spread<const SIDE: usize>(&self, wave: &Wave, which: usize, values: &[Doubles], matrix: &mut [f64]) {
         let (factor, lines, length) = (&self.factors[which], self.shape.blocks * SIDE, SIDE.min(LONGEST_RUN));
-        let indices = self.indices.filter(|_| which == 0);
-        if indices.is_some() {
+        let is_sparse = self.indices.is_some() && which == 0;
+        if is_sparse {
             matrix.fill(0.0);
         }
-        let flushes = factor.number == Number::F32 && wave.mode.float(Format::F32).flush_inputs;
+
         for (item, values) in self.layout.runs.factors[which].iter().zip(values) {
             let sign = if factor.negated[usize::from(item.start % 32 >= 16)] { -1.0 } else { 1.0 };
             for &Run { lane, line, k } in &item.places {
                 let (at, values) = (k * lines + line, &values[lane..][..length]);
-                if let Some((reg, first_bit)) = indices {
-                    let shift = (first_bit + item.start / factor.number.bits() * 2) % 32;
+                if is_sparse && let Some((reg, shift)) = self.index_of(item.start) {
                     for (offset, (value, places)) in values.iter().zip(&wave.half(reg, item.half)[lane..]).enumerate() {
                         matrix[at + offset + (places >> shift & 3) as usize * lines] += value * sign;
                     }
@@ -190,12 +189,12 @@ impl Product {
                 matrix[at..][..length].copy_from_slice(&run[..length]);
             }
         }
-        if flushes {
+        if self.flushes(wave, factor) {
             matrix.iter_mut().filter(|value| value.abs() < f32::MIN_POSITIVE.into()).for_each(|value| *value *= 0.0);
         }
         if let Some(scale) = &factor.scale {
-            for (stretch, elements) in matrix.chunks_exact_mut(SIDE * SCALED_TOGETHER).enumerate() {
-                let scales: [_; SIDE] = std::array::from_fn(|line| scale.read(wave, line + SIDE * stretch));
+            for (stretch, elements) in matrix.chunks_exact_mut(SIDE * scale.span).enumerate() {
+                let scales: [_; SIDE] = std::array::from_fn(|line| scale.read(wave, (line, SIDE), stretch));
                 for elements in elements.as_chunks_mut::<SIDE>().0 {
                     elements.iter_mut().zip(scales).for_each(|(element, scale)| *element *= scale);
                 }
@@ -206,7 +205,7 @@ impl Product {
     /// Leaves the results in spare rows, a half for each item and dword, and says whether they are beyond doubt.
     #[inline(never)]
     fn encode(&self, wave: &mut Wave, sums: &[Doubles]) -> bool {
-        let saturate = wave.mode.has(Mode::FP16_OVERFLOW);
+        let saturate = self.saturates(wave);
         let [largest_single, largest_double] = if saturate { [f32::MAX.into(), f64::MAX] } else { [f64::INFINITY; 2] };
         match self.number {
             Number::F64 => stage(wave, sums, move |sum| SureIf(sum.abs() <= largest_double, sum.to_bits())),
@@ -222,7 +221,7 @@ impl Product {
                     move |sum| narrowing.apply(single_rounded_to_odd(sum)),
                 )
             }
-            _ if self.clamp => {
+            _ if saturate => {
                 stage(wave, sums, |sum| (sum.clamp(i32::MIN.into(), i32::MAX.into()) + WHOLE_NUMBERS).to_bits() as u32)
             }
             _ => stage(wave, sums, |sum| (sum + WHOLE_NUMBERS).to_bits() as u32),

@@ -13,7 +13,7 @@ fn quick_products_give_the_bits_of_exact_ones() {
     let ops = Op::all().filter(|op| op.info().category == Category::Matrix);
     for op in ops.flat_map(|op| std::iter::repeat_n(op, rounds(2))) {
         let Some(parsed) = instruction(&mut random, op) else { continue };
-        let Some(product) = Product::new(&parsed) else { continue };
+        let Some(product) = Product::new(&parsed, false) else { continue };
         // One NaN sends the whole instruction the exact way, so most rounds have none, and some have no large number.
         let (is_finite, is_small) = (random.u8(..8) != 0, random.bool());
         let mut waves = twins(&mut random, &parsed, |random, slot| {
@@ -25,6 +25,7 @@ fn quick_products_give_the_bits_of_exact_ones() {
             (format.bits(), if is_unwanted { 0 } else { bits })
         });
         all += 1;
+        waves.iter_mut().for_each(|wave| product.fetch_indices(wave));
         if product.perform_quickly(&mut waves[0], &mut workspace) {
             product.perform_exactly(&mut waves[1]);
             quick += 1;

@@ -47,6 +47,8 @@ pub struct Lds {
     turn: u64,
     /// For each dword, how many loads from memory are on their way into it. Empty until there is one.
     arriving: Vec<u16>,
+    /// Likewise, how many stores to memory have yet to read it.
+    leaving: Vec<u16>,
     noted: Vec<Noted>,
     /// Memory is cut into at most 64 blocks, of this many address bits.
     block_bits: u32,
@@ -63,6 +65,7 @@ impl Lds {
             lines: vec![History::default(); if check_races { size.div_ceil(LINE) } else { 0 }],
             turn: 0,
             arriving: Vec::new(),
+            leaving: Vec::new(),
             noted: Vec::new(),
             block_bits: size.div_ceil(64).max(LINE).next_power_of_two().ilog2(),
             stored_blocks: 0,
@@ -76,6 +79,7 @@ impl Lds {
         fill_with_garbage(&mut self.bytes);
         self.bytes.truncate(size);
         self.arriving.clear();
+        self.leaving.clear();
         self.synchronise();
     }
 
@@ -102,7 +106,7 @@ impl Lds {
         if addresses.iter().fold(false, |is_outside, &address| is_outside | (address > last as u32)) {
             return false;
         }
-        if !self.arriving.is_empty() && self.is_any_arriving(addresses, size) {
+        if !self.arriving.is_empty() && is_any_busy(&self.arriving, addresses, size) {
             return false;
         }
         if self.lines.is_empty() {
@@ -126,6 +130,9 @@ impl Lds {
     /// themselves.
     #[inline(always)]
     pub fn store_lanes<const SIZE: usize>(&mut self, addresses: &Half, lanes: u32, values: &[[u8; SIZE]; HALF]) -> u32 {
+        if !self.leaving.is_empty() && is_any_busy(&self.leaving, addresses, SIZE) {
+            return lanes;
+        }
         if !self.lines.is_empty() {
             let blocks = self.blocks(addresses, SIZE);
             self.prepare_histories(blocks);
@@ -190,11 +197,6 @@ impl Lds {
         ranges(addresses, size).all(|range| self.enter_load(range).is_none())
     }
 
-    #[inline(never)]
-    fn is_any_arriving(&self, addresses: &Half, size: usize) -> bool {
-        ranges(addresses, size).any(|range| self.first_arriving(&range).is_some())
-    }
-
     /// Returns the first of the bytes that another wave has stored, and this one has not.
     #[inline(always)]
     fn enter_load(&mut self, range: Range<usize>) -> Option<usize> {
@@ -209,11 +211,6 @@ impl Lds {
         None
     }
 
-    #[inline(always)]
-    fn first_arriving(&self, range: &Range<usize>) -> Option<usize> {
-        dwords(range).find(|&dword| self.arriving.get(dword).is_some_and(|&count| count != 0))
-    }
-
     /// Stores with no regard to races.
     pub fn write(&mut self, address: u64, bytes: &[u8]) -> Result<()> {
         let range = self.range(address, bytes.len())?;
@@ -226,7 +223,7 @@ impl Lds {
     }
 
     #[inline]
-    fn range(&self, address: u64, size: usize) -> Result<Range<usize>> {
+    pub fn range(&self, address: u64, size: usize) -> Result<Range<usize>> {
         if address + size as u64 > self.bytes.len() as u64 {
             return Err(self.stray(address, size).into());
         }
@@ -251,7 +248,7 @@ impl Lds {
     pub fn load(&mut self, address: u64, bytes: &mut [u8]) -> Result<()> {
         let range = self.watched_range(address, bytes.len())?;
         bytes.copy_from_slice(&self.bytes[range.clone()]);
-        if let Some(dword) = self.first_arriving(&range) {
+        if let Some(dword) = first_busy(&self.arriving, &range) {
             return Err(Problem::LdsNotWaitedFor { offset: dword * 4 }.into());
         }
         self.enter_load(range).map_or(Ok(()), |offset| Err(race(offset, "loads", "stored")))
@@ -260,6 +257,9 @@ impl Lds {
     #[inline(always)]
     pub fn store(&mut self, address: u64, bytes: &[u8]) -> Result<()> {
         let range = self.watched_range(address, bytes.len())?;
+        if let Some(dword) = first_busy(&self.leaving, &range) {
+            return Err(Problem::LdsStillRead { offset: dword * 4 }.into());
+        }
         self.stored_blocks |= self.blocks(&[address as u32], bytes.len());
         for (line, touched) in pieces(range.clone()) {
             let Some(history) = self.history(line) else { break };
@@ -278,12 +278,20 @@ impl Lds {
 
     /// Makes it a fault to load these bytes, which have just been stored, until they [`arrive`](Self::arrive).
     pub fn expect(&mut self, range: &Range<usize>) {
-        self.arriving.resize(self.bytes.len().div_ceil(4), 0);
-        self.arriving[dwords(range)].iter_mut().for_each(|count| *count = count.wrapping_add(1));
+        count(&mut self.arriving, self.bytes.len(), range, 1);
     }
 
     pub fn arrive(&mut self, range: Range<usize>) {
-        self.arriving[dwords(&range)].iter_mut().for_each(|count| *count = count.wrapping_sub(1));
+        count(&mut self.arriving, self.bytes.len(), &range, -1);
+    }
+
+    /// Makes it a fault to store to these bytes, which have just been loaded, until they are [released](Self::release).
+    pub fn reserve(&mut self, range: &Range<usize>) {
+        count(&mut self.leaving, self.bytes.len(), range, 1);
+    }
+
+    pub fn release(&mut self, range: Range<usize>) {
+        count(&mut self.leaving, self.bytes.len(), &range, -1);
     }
 
     /// Atomics race with nothing. Since waves may use them to hand data over, they also count as a synchronisation.
@@ -311,6 +319,21 @@ impl Lds {
 #[inline(always)]
 fn ranges(addresses: &Half, size: usize) -> impl Iterator<Item = Range<usize>> {
     addresses.iter().map(move |&address| address as usize..address as usize + size)
+}
+
+fn count(counts: &mut Vec<u16>, size: usize, range: &Range<usize>, change: i16) {
+    counts.resize(size.div_ceil(4), 0);
+    counts[dwords(range)].iter_mut().for_each(|count| *count = count.wrapping_add_signed(change));
+}
+
+#[inline(never)]
+fn is_any_busy(counts: &[u16], addresses: &Half, size: usize) -> bool {
+    ranges(addresses, size).any(|range| first_busy(counts, &range).is_some())
+}
+
+#[inline(always)]
+fn first_busy(counts: &[u16], range: &Range<usize>) -> Option<usize> {
+    dwords(range).take_while(|&dword| dword < counts.len()).find(|&dword| counts[dword] != 0)
 }
 
 fn dwords(bytes: &Range<usize>) -> Range<usize> {

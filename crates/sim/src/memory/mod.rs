@@ -1,5 +1,6 @@
 //! The three memories, behind one way to load, store and update.
 
+mod copies;
 mod global;
 mod history;
 mod lds;
@@ -10,14 +11,18 @@ mod scratch;
 mod space;
 mod table;
 
+pub use copies::{Copying, Engine, MOST_COPIES, after_arrivals};
 pub use global::{Global, Order};
 pub use history::History;
 pub use lds::Lds;
 pub use region::{Kind, Region};
-pub use scratch::Scratch;
+pub use scratch::{Scratch, flat_scratch_base, locate_flat_scratch};
 pub use space::{AddressSpace, HIDDEN_PRIVATE_BASE, MODULE_ZONE, RESERVED_ZONE, SCRATCH_BASE, is_scratch};
 pub use table::Table;
 
+use std::ops::Range;
+
+use copies::Copies;
 use history::Writer;
 use scalar_cache::ScalarCache;
 
@@ -44,14 +49,34 @@ pub enum Location {
     Lds(u64),
     /// The wave's scratch base, and the lane's own offset.
     Private(u64, i64),
+    /// The scratch of any lane in the workgroup.
+    AnyPrivate {
+        wave: u8,
+        lane: u8,
+        offset: i64,
+    },
     /// Out of a buffer's range: loads give zero, and nothing is stored.
     Nowhere,
+}
+
+impl Location {
+    /// So many bytes further on in global memory.
+    fn plus(self, bytes: usize) -> Self {
+        if let Self::Global(address) = self { Self::Global(address.wrapping_add(bytes as u64)) } else { self }
+    }
+
+    pub fn is_private(self) -> bool {
+        matches!(self, Self::Private(..) | Self::AnyPrivate { .. })
+    }
 }
 
 /// What the waves of a workgroup work on, besides their registers.
 pub struct Memory<'a> {
     pub global: Global<'a>,
     pub lds: Lds,
+    copies: Copies,
+    /// That of the waves which are not running, if flat addresses can reach it.
+    pub other_scratch: Vec<Scratch>,
     /// What matrix instructions, and those whose registers M0 picks, keep from one execution to the next.
     pub matrices: Option<Box<Workspace>>,
     pub resolved: Resolved,
@@ -70,6 +95,8 @@ impl<'a> Memory<'a> {
         Self {
             global,
             lds,
+            copies: Copies::new(),
+            other_scratch: Vec::new(),
             matrices: None,
             resolved: Resolved::default(),
             barriers: Barriers::default(),
@@ -106,12 +133,35 @@ impl<'a> Memory<'a> {
                 self.statistics.scratch.loaded += size as u64;
                 wave.scratch.pieces((base, offset), lane, size, |piece, at| bytes[at].copy_from_slice(piece))
             }
+            Location::AnyPrivate { wave: owner, lane, offset } => {
+                self.statistics.scratch.loaded += size as u64;
+                self.in_any_scratch(wave, (owner, lane, offset), size, &mut |piece, at| {
+                    bytes[at].copy_from_slice(piece)
+                })
+            }
             Location::Nowhere => {
                 bytes.fill(0);
                 Ok(())
             }
         };
         outcome.or_else(|problem| self.recover_load(problem, wave, Some(lane), location, bytes))
+    }
+
+    #[inline(never)]
+    fn in_any_scratch(
+        &mut self,
+        wave: &mut Wave,
+        (owner, lane, offset): (u8, u8, i64),
+        size: usize,
+        visit: &mut dyn FnMut(&mut [u8], Range<usize>),
+    ) -> Result<()> {
+        let scratch = if usize::from(owner) == wave.index {
+            Some(&mut wave.scratch)
+        } else {
+            self.other_scratch.get_mut(usize::from(owner))
+        };
+        let scratch = scratch.ok_or(Problem::BrokenRule("this address lies in the scratch of no wave"))?;
+        scratch.pieces((scratch.base(), offset), lane.into(), size, visit)
     }
 
     /// `is_cached` says whether it goes through the scalar cache.
@@ -140,6 +190,14 @@ impl<'a> Memory<'a> {
         location: Location,
         bytes: &mut [u8],
     ) -> Result<()> {
+        if let Location::Lds(address) = location
+            && self.deliver_arrivals(&problem)?
+        {
+            return self
+                .lds
+                .load(address, bytes)
+                .or_else(|problem| self.recover_load(problem, wave, lane, location, bytes));
+        }
         if !matches!(*problem, Problem::Outside { .. }) {
             return self.findings.tolerate(problem, wave, lane);
         }
@@ -177,6 +235,12 @@ impl<'a> Memory<'a> {
             Location::Private(base, offset) => {
                 self.statistics.scratch.stored += size as u64;
                 wave.scratch.pieces((base, offset), lane, size, |piece, at| piece.copy_from_slice(&bytes[at]))
+            }
+            Location::AnyPrivate { wave: owner, lane, offset } => {
+                self.statistics.scratch.stored += size as u64;
+                self.in_any_scratch(wave, (owner, lane, offset), size, &mut |piece, at| {
+                    piece.copy_from_slice(&bytes[at])
+                })
             }
             Location::Nowhere => Ok(()),
         };
@@ -239,7 +303,7 @@ impl<'a> Memory<'a> {
                 require_alignment(address, size as u64)?;
                 (&mut self.statistics.lds, self.lds.update(address, size, change))
             }
-            Location::Private(..) => return Err(Problem::AtomicInScratch.into()),
+            Location::Private(..) | Location::AnyPrivate { .. } => return Err(Problem::AtomicInScratch.into()),
             Location::Nowhere => return Ok(0),
         };
         traffic.loaded += size as u64;

@@ -5,9 +5,39 @@
 
 use std::ops::Range;
 
-use super::{SCRATCH_BASE, is_scratch};
+use super::{Location, SCRATCH_BASE, is_scratch};
+use crate::bits::field;
 use crate::fault::{Problem, Result};
 use crate::garbage::garbage;
+
+/// Where scratch is globally addressable, flat addresses with these six high bits lead to it.
+const FLAT_APERTURE: u64 = 0b1000 << 58;
+/// Below the lane, such an address has the workgroup, the wave, and the offset from a base just under a multiple of 4 GiB.
+const LANE_BIT: u32 = 52;
+const WORKGROUP_BIT: u32 = 38;
+const WAVE_BIT: u32 = 33;
+const FIRST_OFFSET: u64 = (1 << 32) - 256;
+
+/// What `src_flat_scratch_base` holds.
+pub fn flat_scratch_base(workgroup: u64, wave: usize) -> u64 {
+    FLAT_APERTURE
+        | field(workgroup, 0, LANE_BIT - WORKGROUP_BIT) << WORKGROUP_BIT
+        | (wave as u64) << WAVE_BIT
+        | FIRST_OFFSET
+}
+
+/// Where a flat address leads, if that is to the scratch of any lane. `own_base` is that of the wave that uses it.
+pub fn locate_flat_scratch(address: u64, own_base: u64) -> Option<Result<Location>> {
+    let workgroup = |address| field(address, WORKGROUP_BIT, LANE_BIT - WORKGROUP_BIT);
+    (address >> 58 == FLAT_APERTURE >> 58).then(|| match workgroup(address) == workgroup(own_base) {
+        true => Ok(Location::AnyPrivate {
+            wave: field(address, WAVE_BIT, WORKGROUP_BIT - WAVE_BIT) as u8,
+            lane: field(address, LANE_BIT, 5) as u8,
+            offset: field(address, 0, WAVE_BIT) as i64 - FIRST_OFFSET as i64,
+        }),
+        false => Err(Problem::NoSemantics("an access to the scratch of another workgroup").into()),
+    })
+}
 
 pub struct Scratch {
     /// From the start of the queue's scratch. Never zero, so that code which ignores it fails.
@@ -25,6 +55,10 @@ impl Scratch {
         Self { wave_offset: ((wave + 1) * share) as u32, lanes, bytes_per_lane, bytes: Vec::new() }
     }
 
+    pub fn base(&self) -> u64 {
+        SCRATCH_BASE + u64::from(self.wave_offset)
+    }
+
     pub fn reset(&mut self) {
         self.bytes.clear();
     }
@@ -34,7 +68,7 @@ impl Scratch {
     #[inline]
     fn locate(&mut self, (base, offset): (u64, i64), size: usize) -> Result<usize> {
         let row = self.lanes * 4;
-        let moved = base.wrapping_sub(SCRATCH_BASE + u64::from(self.wave_offset)) as i64;
+        let moved = base.wrapping_sub(self.base()) as i64;
         let start = offset.wrapping_add(moved >> self.lanes.trailing_zeros());
         if !is_scratch(base) || !(moved as usize).is_multiple_of(row) {
             return Err(Problem::BadScratchBase { base }.into());

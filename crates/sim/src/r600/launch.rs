@@ -36,8 +36,14 @@ impl<'a> Launch<'a> {
         program: &Program,
         dispatch: &Dispatch,
     ) -> std::result::Result<Self, String> {
-        if dispatch.is_cooperative || dispatch.warn.is_some() || dispatch.packed_arguments.is_some() {
-            return Err("before GCN a launch cannot be cooperative, keep going, or have packed arguments".into());
+        if dispatch.is_cooperative
+            || dispatch.cluster.is_some()
+            || dispatch.warn.is_some()
+            || dispatch.packed_arguments.is_some()
+        {
+            return Err(
+                "before GCN a launch cannot be cooperative, keep going, or have clusters or packed arguments".into()
+            );
         }
         let (grid, block, chip) = (extents("grid", &dispatch.grid)?, extents("block", &dispatch.block)?, object.chip);
         let product = |extents: [u32; 3]| extents.into_iter().map(u128::from).product::<u128>();

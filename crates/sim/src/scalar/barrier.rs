@@ -1,15 +1,19 @@
-//! The barriers of a workgroup: its own, and the named ones.
+//! The barriers of a workgroup: its own, the named ones, and its side of the cluster's.
 //!
 //! At the workgroup's own, a wave only counts its arrivals, and may pass once every living wave has arrived as often.
 //! A named one counts signals up to its number of members. The manual of RDNA4 leaves those out, so they follow CDNA5's.
 
 use wavelift_isa::{Reg, op};
 
-use crate::action::{Action, Parsed, action, in_registers};
+use crate::action::{Action, Parsed, action, in_registers, no_effect};
 use crate::bits::field;
-use crate::wave::{State, Wave};
+use crate::fault::Problem;
+use crate::wave::{State, Uniform, Wave};
 
 const WORKGROUP_BARRIER: i32 = -1;
+const CLUSTER_BARRIER: i32 = -3;
+/// Only a trap handler can use these.
+const TRAP_BARRIERS: [i32; 2] = [-2, -4];
 /// They count from 1.
 const NAMED_BARRIERS: usize = 16;
 
@@ -36,6 +40,17 @@ struct Member {
     /// The index of the named barrier that it listens to, and how many of its completions it has taken note of.
     joined: Option<(usize, u64)>,
     awaits_named: bool,
+    awaits_cluster: bool,
+    cluster_passages: u64,
+}
+
+/// What a workgroup and its cluster tell each other between turns.
+#[derive(Default)]
+pub struct ClusterBarrier {
+    pub new_signals: u64,
+    pub openings: u64,
+    /// Its members and its signals.
+    pub known: [u64; 2],
 }
 
 #[derive(Default)]
@@ -43,10 +58,22 @@ pub struct Barriers {
     waves: Vec<Member>,
     /// Empty until one is used.
     named: Vec<Named>,
+    /// How many of those the descriptor asks for, where it has a say.
+    allocated: Option<usize>,
+    pub cluster: ClusterBarrier,
 }
 
 impl Barriers {
+    pub fn new(allocated: Option<usize>) -> Self {
+        Self { allocated, ..Self::default() }
+    }
+
+    pub fn awaits_cluster(&self, wave: &Wave) -> bool {
+        self.waves[wave.index].awaits_cluster
+    }
+
     pub fn reset(&mut self, waves: usize) {
+        self.cluster = ClusterBarrier::default();
         self.named.clear();
         self.waves.clear();
         self.waves.resize(waves, Member::default());
@@ -61,6 +88,11 @@ impl Barriers {
     pub fn lets_pass(&mut self, wave: &mut Wave, completed: u64) -> bool {
         let member = &mut self.waves[wave.index];
         match &mut member.joined {
+            _ if member.awaits_cluster => {
+                member.awaits_cluster = member.cluster_passages == self.cluster.openings;
+                member.cluster_passages += u64::from(!member.awaits_cluster);
+                !member.awaits_cluster
+            }
             Some((index, noted)) if member.awaits_named => {
                 let completions = self.named[*index].completions;
                 member.awaits_named = std::mem::replace(noted, completions) == completions;
@@ -77,7 +109,7 @@ impl Barriers {
     /// A workgroup of one wave has none.
     fn named(&mut self, number: i32) -> Option<(usize, &mut Named)> {
         let index = usize::try_from(number).ok()?.checked_sub(1).filter(|_| self.waves.len() > 1)?;
-        self.named.resize(NAMED_BARRIERS, Named::default());
+        self.named.resize(self.allocated.unwrap_or(NAMED_BARRIERS).min(NAMED_BARRIERS), Named::default());
         Some((index, self.named.get_mut(index)?))
     }
 
@@ -88,6 +120,10 @@ impl Barriers {
             let is_first = self.waves.iter().all(|other| other.arrivals < wave.arrivals);
             self.end_turn(wave);
             return is_first;
+        }
+        if number == CLUSTER_BARRIER {
+            self.cluster.new_signals += u64::from(wave.cluster_rank.is_some());
+            return false;
         }
         let Some((_, barrier)) = self.named(number) else { return false };
         let is_first = barrier.signals == 0;
@@ -111,11 +147,13 @@ impl Barriers {
         let [members, signals] = if number == WORKGROUP_BARRIER {
             let completed = living().min().unwrap_or(0);
             [living().count(), living().filter(|&arrivals| arrivals > completed).count()].map(|count| count as u64)
+        } else if number == CLUSTER_BARRIER {
+            [self.cluster.known[0], self.cluster.known[1] + self.cluster.new_signals]
         } else {
             let Some((_, barrier)) = self.named(number) else { return 0 };
             [barrier.members, barrier.signals]
         };
-        signals << 16 | members << 4 | 1
+        (self.allocated.unwrap_or(0) as u64 / 4) << 24 | signals << 16 | members << 4 | 1
     }
 }
 
@@ -138,6 +176,13 @@ pub fn translate(parsed: &Parsed) -> Option<Action> {
             wave.state = State::AtBarrier;
         }),
         (op::S_BARRIER_WAIT, WORKGROUP_BARRIER) => in_registers(|wave| wave.state = State::AtBarrier),
+        (op::S_BARRIER_WAIT, CLUSTER_BARRIER) => action(|wave, memory| {
+            if wave.cluster_rank.is_some() {
+                (memory.barriers.waves[wave.index].awaits_cluster, wave.state) = (true, State::AtBarrier);
+            }
+            Ok(())
+        }),
+        (op::S_BARRIER_WAIT, number) if TRAP_BARRIERS.contains(&number) => no_effect(),
         // Any such number stands for the barrier that the wave has joined.
         (op::S_BARRIER_WAIT, 0..) => action(|wave, memory| {
             let member = &mut memory.barriers.waves[wave.index];
@@ -150,6 +195,12 @@ pub fn translate(parsed: &Parsed) -> Option<Action> {
             barriers.signal(wave, number, members);
             None
         }),
+        (op::S_BARRIER_SIGNAL_ISFIRST, _) if matches!(source, Uniform::Constant(bits) if bits as i32 == CLUSTER_BARRIER) => {
+            action(|wave, _| match wave.cluster_rank {
+                Some(_) => Err(Problem::BrokenRule("the cluster's barrier does not tell who signals first").into()),
+                None => Ok(()),
+            })
+        }
         (op::S_BARRIER_SIGNAL_ISFIRST, _) => on_barrier(|barriers, wave, number, members| {
             wave.scc = barriers.signal(wave, number, members);
             None

@@ -4,6 +4,7 @@ use wavelift_isa::{Feature, Operand, Verb, op};
 
 use crate::action::{Action, Parsed, action, in_registers, no_effect};
 use crate::fault::Problem;
+use crate::memory::{Engine, MOST_COPIES};
 use crate::wave::{State, Wave};
 
 /// The trap that `llvm.debugtrap` raises, which does nothing without a debugger.
@@ -30,11 +31,12 @@ pub fn translate(parsed: &Parsed) -> Option<Action> {
         op::S_CBRANCH_CDBGSYS_OR_USER | op::S_CBRANCH_CDBGSYS_AND_USER => no_effect(),
         op::S_GETPC_B64 => in_registers(move |wave| wave.set_scalar(destination, wave.pc)),
         op::S_SETPC_B64 | op::S_SWAPPC_B64 => in_registers(move |wave| call(wave, source.read(wave), destination)),
+        op::S_ADD_PC_I64 => in_registers(move |wave| wave.pc = wave.pc.wrapping_add(source.read(wave))),
         op::S_CALL_B64 => in_registers(move |wave| call(wave, wave.pc.wrapping_add_signed(distance), destination)),
         op::S_ENDPGM | op::S_ENDPGM_SAVED | op::S_ENDPGM_ORDERED_PS_DONE => {
             in_registers(|wave| wave.state = State::Ended)
         }
-        op::S_SLEEP | op::S_SLEEP_VAR => in_registers(|wave| wave.state = State::Sleeping),
+        op::S_SLEEP | op::S_SLEEP_VAR | op::S_MONITOR_SLEEP => in_registers(|wave| wave.state = State::Sleeping),
         op::S_TRAP if immediate == DEBUG_TRAP => no_effect(),
         op::S_SETHALT | op::S_SETKILL if immediate & 1 == 0 => no_effect(),
         op::S_TRAP | op::S_SETHALT | op::S_SETKILL | op::S_SENDMSGHALT | op::S_CODE_END => {
@@ -46,6 +48,11 @@ pub fn translate(parsed: &Parsed) -> Option<Action> {
         op::S_SENDMSG_RTN_B32 | op::S_SENDMSG_RTN_B64 if immediate == MESSAGE_GET_REAL_TIME => {
             in_registers(move |wave| wave.set_scalar(destination, wave.steps))
         }
+        op::S_GET_SHADER_CYCLES_U64 => in_registers(move |wave| wave.set_scalar(destination, wave.steps)),
+        op::S_SETPRIO_INC_WG | op::S_WAKEUP_BARRIER => no_effect(),
+        op::S_WAIT_ASYNCCNT => await_copies([Engine::AsyncLoads, Engine::AsyncStores], immediate),
+        op::S_WAIT_TENSORCNT => await_copies([Engine::Tensors], immediate),
+        op::S_WAIT_IDLE => await_copies(Engine::ALL, 0),
         _ if parsed.verb() == Verb::Barrier => super::barrier::translate(parsed),
         op::S_NOP
         | op::S_CLAUSE
@@ -60,6 +67,11 @@ pub fn translate(parsed: &Parsed) -> Option<Action> {
         _ if parsed.verb() == Verb::Wait => no_effect(),
         _ => None,
     }
+}
+
+fn await_copies<const N: usize>(engines: [Engine; N], immediate: u16) -> Option<Action> {
+    let left = usize::from(immediate) & MOST_COPIES;
+    action(move |wave, memory| engines.iter().try_for_each(|&engine| memory.await_copies(wave.index, engine, left)))
 }
 
 fn call(wave: &mut Wave, target: u64, return_address: Operand) {

@@ -1,7 +1,7 @@
 //! Hardware registers, and the mode in which M0 indexes vector registers.
 
 use wavelift_isa::Generation::*;
-use wavelift_isa::{Feature, Operand, Reg, Target, op};
+use wavelift_isa::{Feature, Operand, Reg, Target, VgprMsb, op};
 
 use crate::action::{Action, Parsed, in_registers};
 use crate::bits::{field, ones};
@@ -12,6 +12,10 @@ use crate::wave::{Uniform, Wave};
 #[derive(Clone, Copy)]
 enum Register {
     Mode,
+    /// Where MODE has the high bits of VGPR numbers.
+    ModeWithMsb,
+    /// `IB_STS2`.
+    Cluster,
     Status,
     /// It keeps what is written to it, but arithmetic adds nothing.
     Exceptions,
@@ -30,7 +34,9 @@ impl Register {
             Gfx10 | Gfx11 | Gfx12 => true,
         };
         match number {
+            1 if target.has(Feature::VgprMsb) => Self::ModeWithMsb,
             1 => Self::Mode,
+            28 if target.has(Feature::Clusters) => Self::Cluster,
             2 => Self::Status,
             3 if !target.has(Feature::ExceptionRegisters) => Self::Exceptions,
             18 if target.has(Feature::ExceptionRegisters) => Self::Exceptions,
@@ -44,6 +50,9 @@ impl Register {
     fn read(self, wave: &Wave) -> u64 {
         match self {
             Self::Mode => wave.mode.0.into(),
+            Self::ModeWithMsb => (wave.mode.0 | VgprMsb::exactly(wave.vgpr_msb).mode_register_bits()).into(),
+            // Any cluster id but zero says that there is one.
+            Self::Cluster => wave.cluster_rank.map_or(0, |rank| 1 << 6 | u64::from(rank) << 21),
             Self::Status => u64::from(wave.scc) | u64::from(wave.exec() == 0) << 9 | u64::from(wave.vcc() == 0) << 10,
             Self::Exceptions => wave.exceptions.into(),
             Self::Apertures => PRIVATE_APERTURE >> 48 | SHARED_APERTURE >> 32,
@@ -56,11 +65,18 @@ impl Register {
     fn write(self, wave: &mut Wave, value: u64) {
         match self {
             Self::Mode => wave.mode = Mode(value as u32),
+            Self::ModeWithMsb => {
+                (wave.mode, wave.vgpr_msb) = (Mode(value as u32 & !VgprMsb::MODE_MASK), msb_in(value));
+            }
             Self::Exceptions => wave.exceptions = value as u32,
             Self::FlatScratch(half) => wave.set_scalar(Operand::reg(half, 1), value),
             _ => {}
         }
     }
+}
+
+fn msb_in(mode: u64) -> u8 {
+    VgprMsb::in_mode_register(mode as u32).bits
 }
 
 /// Where M0 keeps the index, and the mask of the operands that it applies to.
@@ -88,6 +104,16 @@ pub fn translate(parsed: &Parsed) -> Option<Action> {
     };
     match parsed.inst.op {
         op::S_GETREG_B32 => get(register, place),
+        // The erratum takes those bits from the constant, whichever field the instruction names.
+        op::S_SETREG_IMM32_B32
+            if matches!(register, Register::ModeWithMsb) && parsed.target.has(Feature::SetregMsbBug) =>
+        {
+            in_registers(move |wave| {
+                register.write(wave, replace(register.read(wave), place, source.read(wave)));
+                wave.vgpr_msb = msb_in(source.read(wave));
+            })
+        }
+        op::S_SET_VGPR_MSB => in_registers(move |wave| wave.vgpr_msb = immediate as u8),
         op::S_SETREG_B32 | op::S_SETREG_IMM32_B32 => set(register, place, source),
         op::S_ROUND_MODE => set(Register::Mode, (Mode::ROUNDING, 4), Uniform::Constant(immediate)),
         op::S_DENORM_MODE => set(Register::Mode, (Mode::DENORMALS, 4), Uniform::Constant(immediate)),

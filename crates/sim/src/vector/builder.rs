@@ -1,7 +1,7 @@
 //! Works out what the modifiers of an instruction make of its operands.
 
 use wavelift_isa::Generation::*;
-use wavelift_isa::{Form, OP_SEL_DST, Operand, SdwaSelect, SdwaUnused, Syntax, Traits, ValueType, Verb, op};
+use wavelift_isa::{Feature, Form, OP_SEL_DST, Operand, SdwaSelect, SdwaUnused, Syntax, Traits, ValueType, Verb, op};
 
 use super::operand::{Destination, Field, Input, Place, Source};
 use super::part::{Compute, Conventions, Part};
@@ -98,6 +98,11 @@ impl Builder<'_> {
         };
         let second = if has_selectors { bit(select.into(), slot) } else { high && !is_repeated };
         let input = match number.bits() {
+            32 if self.parsed.target.has(Feature::RepeatedPackedScalars)
+                && self.parsed.vector_source(slot).is_none() =>
+            {
+                self.plain(slot, 0)
+            }
             32 => self.plain(slot, second.into()),
             _ => Input { field: Field::half(second), signed: number.is_signed(), ..self.plain(slot, 0) },
         };

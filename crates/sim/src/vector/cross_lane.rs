@@ -4,7 +4,7 @@ use wavelift_isa::{Reg, op};
 
 use super::dpp::{fed_lanes, gather};
 use crate::action::{Action, Parsed, in_registers, no_effect};
-use crate::bits::{bit, field, mask_of, set_bits};
+use crate::bits::{bit, field, mask_of, ones, set_bits};
 use crate::wave::Row;
 
 pub fn translate(parsed: &Parsed) -> Option<Action> {
@@ -43,8 +43,37 @@ pub fn translate(parsed: &Parsed) -> Option<Action> {
         }
         op::V_PERMLANE16_SWAP_B32 => swap_rows(source?, destination?, 16),
         op::V_PERMLANE32_SWAP_B32 => swap_rows(source?, destination?, 32),
+        op::V_PERMLANE_BCAST_B32 => {
+            within_groups(parsed, |lane, place, width| Some(lane & !(width - 1) | place & (width - 1)))
+        }
+        op::V_PERMLANE_UP_B32 => {
+            within_groups(parsed, |lane, distance, width| (lane & (width - 1) >= distance).then(|| lane - distance))
+        }
+        op::V_PERMLANE_DOWN_B32 => within_groups(parsed, |lane, distance, width| {
+            ((lane & (width - 1)) + distance < width).then(|| lane + distance)
+        }),
+        // A lane may read from an earlier group, but not from a later one.
+        op::V_PERMLANE_XOR_B32 => {
+            within_groups(parsed, |lane, mask, width| Some(lane ^ mask).filter(|&other| other <= lane | (width - 1)))
+        }
         _ => None,
     }
+}
+
+/// `other` gives the lane to read from that lane's own number, the second source and the width of a group. With none, a lane
+/// reads itself.
+fn within_groups(
+    parsed: &Parsed,
+    other: impl Fn(u64, u64, u64) -> Option<u64> + Send + Sync + 'static,
+) -> Option<Action> {
+    let (source, destination) = (parsed.vector_source(0)?, parsed.vector_destination()?);
+    let (operand, width) = (parsed.uniform(1), parsed.uniform(2));
+    in_registers(move |wave| {
+        // The manual defines only widths that are powers of two.
+        let (operand, width) = (operand.read(wave) & ones(32), width.read(wave).clamp(1, wave.lanes as u64));
+        let from = std::array::from_fn(|lane| other(lane as u64, operand, width).unwrap_or(lane as u64) as u32);
+        wave.set_row(destination, &gather(wave, source, &from, wave.all_lanes()), wave.exec());
+    })
 }
 
 /// Each lane picks one of sixteen lanes, from its own row or from the neighbouring one.

@@ -11,7 +11,8 @@ use super::{Parts, one, shortcut, two};
 use crate::action::Parsed;
 use crate::bits::{bit, signed};
 use crate::float::Extreme::{self, Greatest, Least};
-use crate::float::{Float, Format, NanRule, cosine_of_turns, sine_of_turns};
+use crate::float::{Float, Format, NanRule, Rounding, cosine_of_turns, sine_of_turns};
+use crate::number::Number;
 use crate::wave::Uniform;
 
 pub fn parts(builder: &Builder) -> Option<Parts> {
@@ -135,6 +136,7 @@ fn elementary(parsed: &Parsed) -> Option<LaneFunction> {
         Verb::Exponent => |cx, [a, ..]| cx.source.frexp(a).1 as u64,
         Verb::Sin => |cx, [a, ..]| cx.result.apply(a, sine_of_turns),
         Verb::Cos => |cx, [a, ..]| cx.result.apply(a, cosine_of_turns),
+        Verb::Tanh => |cx, [a, ..]| cx.result.rounded(Rounding::NearestEven).apply(a, libm::tanh),
         Verb::Exp => |cx, [a, ..]| cx.result.approximate(a, libm::exp2),
         Verb::Log => |cx, [a, ..]| cx.result.approximate(a, libm::log2),
         Verb::Sqrt => |cx, [a, ..]| cx.result.approximate(a, f64::sqrt),
@@ -186,10 +188,15 @@ pub fn cube_face<T: Copy + PartialOrd + Neg<Output = T> + From<u8>>(x: T, y: T, 
 /// The fourth source says which are.
 fn mixed(builder: &Builder) -> Option<Parts> {
     fn compute(cx: &Context, sources: [u64; 4], single: Float, combine: fn(Float, f64, f64, f64) -> u64) -> u64 {
-        let read = |slot| if bit(sources[3], slot) { cx.mode.float(Format::F16) } else { single }.read(sources[slot]);
+        let read =
+            |slot| if bit(sources[3], slot) { cx.mode.float(half_format(cx.from)) } else { single }.read(sources[slot]);
         cx.result.write(Format::F32.decode(combine(single, read(0), read(1), read(2))))
     }
-    let mods = &builder.parsed.inst.mods;
+    fn half_format(from: Number) -> Format {
+        from.format().filter(|&format| format == Format::BF16).unwrap_or(Format::F16)
+    }
+    let (mods, half) = (&builder.parsed.inst.mods, half_format(builder.parsed.source()));
+    let half_type = if half == Format::BF16 { ValueType::PackedBf16 } else { ValueType::PackedF16 };
     let exact: LaneFunction = match builder.parsed.verb() == Verb::Fma {
         true => |cx, sources| compute(cx, sources, cx.mode.float(Format::F32), Float::fma),
         false => |cx, sources| compute(cx, sources, cx.mode.float(Format::F32).flushing(), round_twice),
@@ -197,9 +204,8 @@ fn mixed(builder: &Builder) -> Option<Parts> {
     let mut part = builder.part(Compute::new(shortcut::of(builder.parsed, Format::F32), exact));
     for slot in 0..3 {
         let (is_half, is_high) = (bit(mods.op_sel_hi.into(), slot), bit(mods.op_sel.into(), slot));
-        let (field, ty) =
-            if is_half { (Field::half(is_high), ValueType::PackedF16) } else { (Field::DWORD, ValueType::F32) };
-        let format = Some(if is_half { Format::F16 } else { Format::F32 });
+        let (field, ty) = if is_half { (Field::half(is_high), half_type) } else { (Field::DWORD, ValueType::F32) };
+        let format = Some(if is_half { half } else { Format::F32 });
         let mut input = Input { field, format, ..builder.plain(slot, 0) };
         if let Some(bits) = builder.parsed.inst.src[slot].constant_bits(ty, &builder.parsed.target) {
             input.place = Input::constant(bits).place;

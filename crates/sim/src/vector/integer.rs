@@ -19,6 +19,17 @@ pub fn parts(builder: &Builder) -> Option<Parts> {
     let in_order = |part: Part| if parsed.is(Qualifiers::REVERSED) { part.swapped() } else { part };
     match verb {
         Verb::Add | Verb::Sub if inst.op.info().dst[1].is_some() => with_carry(builder),
+        Verb::Add | Verb::Sub | Verb::Mul | Verb::Min | Verb::Max if to.bits() == 64 => {
+            one(part(wide(verb, to, clamp)))
+        }
+        Verb::AddMin | Verb::AddMax => one(part(bounded_sum(verb, to, clamp))),
+        // Here `clamp` turns negative results into zero.
+        Verb::Min3 if clamp && builder.half.is_some() && to.is_signed() => {
+            one(part(rows!(|a: i32, b: i32, c: i32| a.min(b).min(c).max(0))))
+        }
+        Verb::Max3 if clamp && builder.half.is_some() && to.is_signed() => {
+            one(part(rows!(|a: i32, b: i32, c: i32| a.max(b).max(c).max(0))))
+        }
         Verb::Add | Verb::Sub if clamp => one(in_order(part(saturating_sum(to, verb == Verb::Sub)))),
         Verb::ShiftLeft | Verb::ShiftRight => shift(builder),
         Verb::Mad if to.bits() == 64 => wide_multiply_add(builder),
@@ -61,6 +72,15 @@ fn one_of_a_kind(builder: &Builder) -> Option<Parts> {
         V_LSHL_OR_B32 => rows!(|a, b, c| a.wrapping_shl(b) | c),
         V_BFI_B32 => rows!(|mask, b, c| select_bits(mask, b, c)),
         V_BITOP3_B16 | V_BITOP3_B32 => truth_table(inst.mods.simm16),
+        V_BITOP2_B32 => return one(builder.part(truth_table(inst.mods.simm16)).with_source(2, Input::ZERO)),
+        V_SAT_PK4_I4_I8 | V_SAT_PK4_U4_U8 => saturate_to_nibbles(inst.op == V_SAT_PK4_I4_I8),
+        V_PERMLANE_IDX_GEN_B32 => {
+            let address = rows!(|place, width, below| {
+                let within = width.wrapping_sub(1);
+                select_bits(within, place % 64, below.count_ones()) << 2
+            });
+            return one(builder.part(address).with_source(2, Input::new(Place::LanesBelow(0))));
+        }
         V_ALIGNBIT_B32 => rows!(|high, low, c| (join(low, high) >> (c & 31)) as u32),
         V_ALIGNBYTE_B32 => rows!(|high, low, c| (join(low, high) >> (c % 4 * 8)) as u32),
         V_PERM_B32 => rows!(|high, low, selectors| permute_bytes(high, low, selectors)),
@@ -91,6 +111,41 @@ fn arithmetic(verb: Verb, number: Number) -> Option<RowFunction> {
         Verb::MulHigh if number.is_signed() => rows!(|a: i32, b: i32| ((i64::from(a) * i64::from(b)) >> 32) as u32),
         Verb::MulHigh => rows!(|a, b| ((u64::from(a) * u64::from(b)) >> 32) as u32),
         _ => return None,
+    })
+}
+
+fn wide(verb: Verb, number: Number, clamp: bool) -> RowFunction {
+    let top = u64::from(number.is_signed()) << 63;
+    match verb {
+        Verb::Add if clamp => rows!(|a: u64, b: u64| a.saturating_add(b)),
+        Verb::Sub if clamp => rows!(|a: u64, b: u64| a.saturating_sub(b)),
+        Verb::Add => rows!(|a: u64, b: u64| a.wrapping_add(b)),
+        Verb::Sub => rows!(|a: u64, b: u64| a.wrapping_sub(b)),
+        Verb::Mul => rows!(|a: u64, b: u64| a.wrapping_mul(b)),
+        Verb::Min => rows!(|a: u64, b: u64| (a ^ top).min(b ^ top) ^ top),
+        _ => rows!(|a: u64, b: u64| (a ^ top).max(b ^ top) ^ top),
+    }
+}
+
+/// The sum always saturates. `clamp` turns a negative result into zero.
+fn bounded_sum(verb: Verb, number: Number, clamp: bool) -> RowFunction {
+    let (signed, [least, greatest], takes_least) = (number.is_signed(), number.bounds(), verb == Verb::AddMin);
+    let floor = if clamp { 0 } else { least };
+    rows!(|a, b, c| {
+        let (sum, c) = ((extend(a, signed) + extend(b, signed)).max(least).min(greatest), extend(c, signed));
+        if takes_least { sum.min(c) } else { sum.max(c) }.max(floor) as u32
+    })
+}
+
+fn saturate_to_nibbles(signed: bool) -> RowFunction {
+    let (least, greatest) = if signed { (-8, 7) } else { (0, 15) };
+    rows!(|bytes| {
+        let mut nibbles = 0;
+        for place in 0..4 {
+            let byte = Field { start: 8 * place, count: 8 }.extract(bytes, signed) as i32;
+            nibbles |= (byte.max(least).min(greatest) & 15) << (4 * place);
+        }
+        nibbles
     })
 }
 
@@ -165,7 +220,7 @@ fn wide_multiply_add(builder: &Builder) -> Option<Parts> {
         false => rows!(|a, b, c: u64| product(a, b).wrapping_add(c)).into(),
     });
     let top_bit = rows!(|a, b, c: u64| (product(a, b) > !c) ^ (signed & ((product(a, b) ^ c) >> 63 != 0)));
-    two(sum.clone(), sum.flag(top_bit, inst.dst[1]))
+    if inst.dst[1].is_none() { one(sum) } else { two(sum.clone(), sum.flag(top_bit, inst.dst[1])) }
 }
 
 #[inline(always)]

@@ -12,6 +12,7 @@ mod dpp;
 mod float;
 mod half_pairs;
 mod integer;
+mod look_up;
 mod operand;
 mod part;
 mod plan;
@@ -59,7 +60,7 @@ pub fn translate(parsed: &Parsed) -> Option<Action> {
         }
         _ => {}
     }
-    if let Some(action) = cross_lane::translate(parsed) {
+    if let Some(action) = cross_lane::translate(parsed).or_else(|| look_up::translate(parsed)) {
         return Some(action);
     }
     if !parsed.inst.form.is_dpp() {

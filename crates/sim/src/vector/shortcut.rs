@@ -13,7 +13,8 @@ use super::rows::{RowFunction, float_rows, rows};
 use crate::action::Parsed;
 use crate::float::estimate;
 use crate::float::{
-    Float, Format, Narrowing, Widening, cosine_of_turns, flush_below, power_of_two, sine_of_turns, sum_rounded_to_odd,
+    Float, Format, Narrowing, Widening, cosine_of_turns, flush_below, power_of_two, sine_of_turns,
+    single_rounded_to_odd, sum_rounded_to_odd,
 };
 use crate::simd::{SureIf, Value};
 
@@ -34,6 +35,9 @@ fn arithmetic(verb: Verb, format: Format) -> Option<RowFunction> {
         // A difference arrives as a sum.
         Verb::Add | Verb::Sub => float_rows!(format, |a: T, b: T| a + b),
         Verb::Mul => float_rows!(format, |a: T, b: T| a * b),
+        Verb::Fma if format == Format::BF16 => rows!(|a: f32, b: f32, c: f32| {
+            single_rounded_to_odd(sum_rounded_to_odd(f64::from(a) * f64::from(b), c.into()))
+        }),
         Verb::Fma if format == Format::F16 => rows!(|a: f32, b: f32, c: f32| sum_rounded_to_odd(a * b, c)),
         Verb::Fma => float_rows!(format, |a: T, b: T, c: T| a.mul_add(b, c)),
         Verb::Mad if format == Format::F16 => rows!(|a: f32, b: f32, c: f32| unfused_halves(a, b, c)),
@@ -133,12 +137,12 @@ fn transcendental(verb: Verb, format: Format) -> Option<RowFunction> {
             _ => return None,
         });
     }
-    if format == Format::F16 && !matches!(verb, Verb::Sqrt | Verb::Rcp) {
-        let table = table_of_halves(verb)?;
+    if format == Format::BF16 || format == Format::F16 && !matches!(verb, Verb::Sqrt | Verb::Rcp) {
+        let (table, infinity) = (table_of_halves(verb, format)?, format.infinity() as u32);
         // What overflows depends on `fp16_overflow`.
         return Some(rows!(|a| {
             let bits = u32::from(table[usize::from(a as u16)]);
-            SureIf(bits & 0x7fff != 0x7c00, bits)
+            SureIf(bits & 0x7fff != infinity, bits)
         }));
     }
     Some(match verb {
@@ -147,6 +151,7 @@ fn transcendental(verb: Verb, format: Format) -> Option<RowFunction> {
         Verb::Rsq => rows!(|a: f32| estimate::round(f64::from(flush(a)).sqrt().recip())),
         Verb::Exp => rows!(|a: f32| flush(estimate::round(estimate::exp2(a)))),
         Verb::Log => rows!(|a: f32| estimate::round(estimate::log2(a))),
+        Verb::Tanh => rows!(|a: f32| estimate::round(estimate::tanh(a))),
         Verb::Sin => rows!(|a: f32| estimate::round(estimate::sine(a))),
         Verb::Cos => rows!(|a: f32| estimate::round(estimate::cosine(a))),
         _ => return None,
@@ -154,18 +159,22 @@ fn transcendental(verb: Verb, format: Format) -> Option<RowFunction> {
 }
 
 /// There are so few halves that the exact results of a function are all kept, once it has been met.
-fn table_of_halves(verb: Verb) -> Option<&'static [u16; 1 << 16]> {
+fn table_of_halves(verb: Verb, format: Format) -> Option<&'static [u16; 1 << 16]> {
     type Function = fn(f64) -> f64;
-    const FUNCTIONS: [(Verb, Function); 5] = [
+    const FUNCTIONS: [(Verb, Function); 8] = [
+        (Verb::Sqrt, f64::sqrt),
+        (Verb::Rcp, f64::recip),
+        (Verb::Tanh, libm::tanh),
         (Verb::Rsq, inverse_root),
         (Verb::Exp, libm::exp2),
         (Verb::Log, libm::log2),
         (Verb::Sin, sine_of_turns),
         (Verb::Cos, cosine_of_turns),
     ];
-    static TABLES: [OnceLock<Box<[u16]>>; FUNCTIONS.len()] = [const { OnceLock::new() }; _];
-    let (table, (_, function)) = TABLES.iter().zip(FUNCTIONS).find(|(_, (known, _))| *known == verb)?;
-    let result = |bits| Float::ieee(Format::F16).apply(bits, function) as u16;
+    static TABLES: [[OnceLock<Box<[u16]>>; FUNCTIONS.len()]; 2] = [const { [const { OnceLock::new() }; _] }; _];
+    let tables = &TABLES[usize::from(format == Format::BF16)];
+    let (table, (_, function)) = tables.iter().zip(FUNCTIONS).find(|(_, (known, _))| *known == verb)?;
+    let result = |bits| Float::ieee(format).apply(bits, function) as u16;
     table.get_or_init(|| (0..1 << 16).map(result).collect()).first_chunk()
 }
 

@@ -2,7 +2,7 @@
 //!
 //! They all read some elements that lie side by side, convert each, and write them side by side.
 
-use wavelift_isa::{Feature, Form, OP_SEL_DST, Qualifiers, Reg, SdwaSelect, Verb};
+use wavelift_isa::{Feature, Form, Modifier, OP_SEL_DST, Qualifiers, Reg, SdwaSelect, Verb};
 
 use super::integer::next_random;
 use super::plan::narrow;
@@ -17,6 +17,7 @@ use crate::wave::{HALF, INPUT_ROWS, RESULT_ROWS, Uniform, Wave};
 const MOST_ELEMENTS: usize = 32;
 const FACTORS: Reg = INPUT_ROWS.plus(2);
 const RANDOM: Reg = INPUT_ROWS.plus(4);
+const BLOCK_SCALES: Reg = INPUT_ROWS.plus(6);
 
 #[derive(Clone, Copy)]
 enum Source {
@@ -46,9 +47,54 @@ impl Source {
     }
 }
 
+/// What one element takes of a random dword.
+#[derive(Clone, Copy)]
+struct Noise {
+    shift: u32,
+    mask: u32,
+    is_last: bool,
+}
+
+impl Noise {
+    #[inline(always)]
+    fn of(self, random: u32) -> u32 {
+        random << self.shift & self.mask
+    }
+
+    /// The dword for the next element.
+    #[inline(always)]
+    fn after(self, random: u32) -> u32 {
+        if self.is_last { next_random(random) } else { random }
+    }
+}
+
+/// Scales that one lane holds for others.
+struct BlockScale {
+    source: Source,
+    /// The first of the sixteen lanes that hold them.
+    first_lane: usize,
+    /// The byte in those, for each half of the wave.
+    bytes: [u32; 2],
+}
+
+impl BlockScale {
+    fn new(source: Source, select: u32, from: Format) -> Self {
+        let [lanes, odd, high, halved] = [0, 1, 2, 3].map(|place| select >> place & 1);
+        // In a block of 16, the halves of the wave have different scales. So they always do with elements of under a byte.
+        let byte = |half: u32| match (from.bits(), high, halved) {
+            (8, _, 0) => 2 * odd + high,
+            (8, ..) | (_, 0, _) => 2 * odd + half,
+            _ => odd + 2 * half,
+        };
+        Self { source, first_lane: 16 * lanes as usize, bytes: [0, 1].map(byte) }
+    }
+}
+
 pub struct Conversion {
     from: Format,
     to: Format,
+    /// What those two stand for, which differs if `clamp` asks for E5M3.
+    formats: [Format; 2],
     elements: u32,
     /// With two, the elements come from each in turn.
     sources: Vec<Source>,
@@ -56,7 +102,10 @@ pub struct Conversion {
     signs: [u8; 2],
     first_source_bit: u32,
     random: Option<Source>,
+    /// Whether two elements share each random dword, the low half first.
+    halves_random: bool,
     scale: Option<Source>,
+    block_scale: Option<BlockScale>,
     result: Reg,
     first_result_bit: u32,
     widening: Widening,
@@ -67,12 +116,14 @@ pub struct Conversion {
 impl Conversion {
     pub fn new(parsed: &Parsed) -> Option<Self> {
         let (inst, from, to) = (&parsed.inst, parsed.source().format()?, parsed.result().format()?);
+        let is_block_scaled = parsed.is(Qualifiers::BLOCK_SCALED);
         let (is_scaled, is_stochastic) = (parsed.is(Qualifiers::SCALED), parsed.is(Qualifiers::STOCHASTIC));
         if parsed.verb() != Verb::Convert || !(is_scaled || is_stochastic || from.bits().min(to.bits()) <= 8) {
             return None;
         }
         let elements = u32::from(parsed.semantics.elements);
-        let paired = parsed.is(Qualifiers::INTERLEAVED) || elements == 2 && from == Format::F32 && !is_stochastic;
+        let is_pair = elements == 2 && from == Format::F32 && parsed.source_type(0).dwords(&parsed.target) == 1;
+        let paired = is_pair || parsed.is(Qualifiers::INTERLEAVED);
         let source = |slot| parsed.vector_source(slot).map_or(Source::Uniform(parsed.uniform(slot)), Source::Registers);
         let (count, op_sel) = (1 + usize::from(paired), u32::from(inst.mods.op_sel));
         let source_piece = match elements * from.bits() {
@@ -87,17 +138,25 @@ impl Conversion {
             16 => 16 * (op_sel & 1),
             _ => 0,
         };
+        let has_e5m3 = inst.mods.clamp && parsed.target.has(Feature::Fp8E5m3) && [from, to].contains(&Format::F32);
+        let actual = |format| if has_e5m3 && format == Format::FP8 { Format::E5M3 } else { format };
         Some(Self {
             from,
             to,
+            formats: [from, to].map(actual),
             elements,
             widening: Widening::new(from),
             narrowings: [false, true].map(|saturate| Narrowing::new(to, saturate)),
             sources: (0..count).map(source).collect(),
             signs: if from.bits() > 8 { [inst.mods.abs, inst.mods.neg] } else { [0; 2] },
             first_source_bit: source_piece.min(32u32.saturating_sub(elements * from.bits())),
-            random: is_stochastic.then(|| source(1)),
-            scale: is_scaled.then(|| source(count + usize::from(is_stochastic))),
+            random: is_stochastic.then(|| source(count)),
+            halves_random: is_pair || matches!(elements, 8 | 16),
+            scale: match is_block_scaled {
+                true => Some(Source::Registers(BLOCK_SCALES)),
+                false => is_scaled.then(|| source(count + usize::from(is_stochastic))),
+            },
+            block_scale: is_block_scaled.then(|| BlockScale::new(source(1), Modifier::ScaleSel.get(&inst.mods), from)),
             result: parsed.vector_destination()?,
             first_result_bit: match elements * to.bits() {
                 8 => 8 * (op_sel >> 2 & 3),
@@ -107,9 +166,18 @@ impl Conversion {
         })
     }
 
+    /// Gives each lane its own, as the exponent field of an `f32`.
+    pub fn fetch_block_scales(&self, wave: &mut Wave) {
+        let Some(BlockScale { source, first_lane, bytes }) = self.block_scale else { return };
+        let exponent = |lane: usize| source.bits(wave, first_lane + lane % 16, 8 * bytes[lane / 16], 8) as u32;
+        *wave.half_mut(BLOCK_SCALES, 0) = std::array::from_fn(|lane| exponent(lane) << 23);
+    }
+
     pub fn perform(&self, wave: &mut Wave, active: u64) {
+        self.fetch_block_scales(wave);
         let is_usual = wave.mode.differences_from_host() & (Mode::bits_of(self.from) | Mode::bits_of(self.to)) == 0;
-        let doubts = if is_usual { self.perform_quickly(wave, active) } else { active };
+        let doubts =
+            if is_usual && self.formats == [self.from, self.to] { self.perform_quickly(wave, active) } else { active };
         if doubts != 0 {
             self.perform_exactly(wave, doubts);
         }
@@ -126,7 +194,7 @@ impl Conversion {
             doubts |= match self.random {
                 Some(random) => {
                     let random = if element == 0 { random.in_rows(wave, RANDOM) } else { RANDOM };
-                    vectorized!(narrow_stochastically(wave, *narrowing, random, values))
+                    vectorized!(narrow_stochastically(wave, *narrowing, (random, self.noise(element)), values))
                 }
                 None => narrow(wave, narrowing, values.into()),
             };
@@ -138,6 +206,13 @@ impl Conversion {
             }
         });
         active & doubts
+    }
+
+    fn noise(&self, element: u32) -> Noise {
+        match (self.halves_random, element % 2) {
+            (false, _) => Noise { shift: 0, mask: u32::MAX, is_last: true },
+            (true, half) => Noise { shift: 16 * (1 - half), mask: 0xffff << 16, is_last: half == 1 },
+        }
     }
 
     /// A factor that is no normal `f32` becomes NaN.
@@ -186,7 +261,8 @@ impl Conversion {
     }
 
     pub fn perform_exactly(&self, wave: &mut Wave, active: u64) {
-        let (from, to) = (wave.mode.float(self.from), wave.mode.float(self.to).rounded(Rounding::NearestEven));
+        let [from, to] = self.formats.map(|format| wave.mode.float(format));
+        let to = to.rounded(Rounding::NearestEven);
         for lane in set_bits(active) {
             let results = self.convert(wave, lane, from, to);
             for (element, bits) in (0..self.elements).zip(results) {
@@ -212,8 +288,9 @@ impl Conversion {
             let bits = source.bits(wave, lane, start, self.from.bits()) as u32;
             let value = from.read((bits & !clear ^ flip).into());
             let value = with_nan_of([value, factor], value * factor);
-            *result = random.map_or_else(|| to.write(value), |random| to.write_stochastic(value, random));
-            random = random.map(next_random);
+            let noise = self.noise(element as u32);
+            *result = random.map_or_else(|| to.write(value), |random| to.write_stochastic(value, noise.of(random)));
+            random = random.map(|random| noise.after(random));
         }
         results
     }
@@ -221,12 +298,12 @@ impl Conversion {
 
 /// Rounds a row in place, leaves the next random bits in [`RANDOM`], and returns the lanes in doubt.
 #[inline(always)]
-fn narrow_stochastically(wave: &mut Wave, narrowing: Narrowing, random: Reg, values: Reg) -> u64 {
+fn narrow_stochastically(wave: &mut Wave, narrowing: Narrowing, (random, noise): (Reg, Noise), values: Reg) -> u64 {
     let mut doubts = 0;
     for half in wave.halves() {
-        let (singles, noise) = (wave.half(values, half), wave.half(random, half));
-        let outcome = outcome!(|lane| narrowing.truncate(f32::from_bits(singles[lane]), noise[lane]));
-        *wave.half_mut(RANDOM, half) = each_lane!(|lane| next_random(noise[lane]));
+        let (singles, dwords) = (wave.half(values, half), wave.half(random, half));
+        let outcome = outcome!(|lane| narrowing.truncate(f32::from_bits(singles[lane]), noise.of(dwords[lane])));
+        *wave.half_mut(RANDOM, half) = each_lane!(|lane| noise.after(dwords[lane]));
         *wave.half_mut(values, half) = outcome.dwords[0];
         doubts |= u64::from(outcome.lanes_in_doubt()) << (half * HALF);
     }

@@ -36,6 +36,7 @@ fn quick_paths_give_the_bits_of_exact_ones() {
         let (active, [quick, exact]) = (waves[0].exec(), &mut waves);
         if let Some(conversion) = conversion {
             conversion.perform(quick, active);
+            conversion.fetch_block_scales(exact);
             conversion.perform_exactly(exact, active);
         }
         for part in parts {
@@ -78,6 +79,7 @@ fn estimates_are_good_to_forty_bits_and_doubt_near_ties() {
         let pairs = [
             (estimate::exp2(x), libm::exp2(x.into())),
             (estimate::log2(positive), libm::log2(positive.into())),
+            (estimate::tanh(x), libm::tanh(x.into())),
             (estimate::sine(x), sine_of_turns(x.into())),
             (estimate::cosine(x), cosine_of_turns(x.into())),
         ];

@@ -1,6 +1,7 @@
 //! The files in `tests/cases`, whose expected values are worked out from the manuals rather than recorded.
 //!
-//! Each paragraph is a kernel under a heading `// WHAT | PROCESSORS | block SIZE`, with a buffer of the bytes 0 to 255.
+//! Each paragraph is a kernel under a heading `// WHAT | PROCESSORS | block SIZE | cluster SIZE`, with a buffer of the
+//! bytes 0 to 255. There is one workgroup, or one cluster.
 //! After `;`, a line gives what the first wave's trace must show for it, or `error:` and the fault that it must cause.
 
 use std::sync::Mutex;
@@ -8,7 +9,7 @@ use std::sync::Mutex;
 use wavelift_sim::{Argument, Dispatch, Error, Trace};
 
 /// What is wrong with one case on one processor.
-fn complaints(processor: &str, block: u32, body: &str) -> Vec<String> {
+fn complaints(processor: &str, block: u32, cluster: Option<u32>, body: &str) -> Vec<String> {
     let lines =
         || body.lines().enumerate().map(|(number, line)| (number, line.split_once(" ; ").unwrap_or((line, ""))));
     // Traces and faults name the function that an instruction is in, so each line that expects something becomes one.
@@ -21,6 +22,8 @@ fn complaints(processor: &str, block: u32, body: &str) -> Vec<String> {
     let sink = Box::new(|line: &str| trace.lock().unwrap().push(line.to_owned()));
     let dispatch = Dispatch {
         block: vec![block],
+        grid: vec![cluster.unwrap_or(1)],
+        cluster: cluster.map(|size| vec![size]),
         arguments: vec![Argument::Input(&buffer)],
         max_steps: 20_000,
         trace: Some(Trace { workgroup: [0; 3], wave: 0, sink }),
@@ -52,10 +55,10 @@ fn run_all(file: &str) {
     for case in file.replace('\r', "").split("\n\n") {
         let (heading, body) = case.split_once('\n').unwrap();
         let fields: Vec<_> = heading.split(" | ").collect();
-        let block = fields.get(2).map_or(1, |field| field.trim_start_matches("block ").parse().unwrap());
+        let size = |name| fields.iter().find_map(|field| field.strip_prefix(name)?.parse().ok());
         assert!(body.contains(" ; "), "{heading} expects nothing");
         for processor in fields[1].split(' ') {
-            for complaint in complaints(processor, block, body) {
+            for complaint in complaints(processor, size("block ").unwrap_or(1), size("cluster "), body) {
                 report += &format!("{} on {processor}: {complaint}\n", fields[0]);
             }
         }
@@ -72,4 +75,4 @@ macro_rules! files {
     )*};
 }
 
-files!(scalar integer float lanes memory faults);
+files!(scalar integer float lanes memory faults cdna5_alu cdna5_matrices cdna5_memory cdna5_copies cdna5_barriers);

@@ -34,9 +34,7 @@ fn plausible(op: Op, target: &Target) -> Inst {
 #[test]
 fn every_instruction_has_semantics_or_an_excuse() {
     let mut missing = BTreeSet::new();
-    for target in
-        Processor::all().iter().map(Target::new).filter(|target| !target.has(wavelift_isa::Feature::Wave32Only))
-    {
+    for target in Processor::all().iter().map(Target::new) {
         let lacking = |&op: &Op| target.has_op(op) && !wavelift_sim::has_semantics(&plausible(op, &target), &target);
         missing.extend(
             Op::all().filter(|op| !missing.contains(op.name())).filter(lacking).map(Op::name).collect::<Vec<_>>(),
@@ -55,7 +53,7 @@ fn random_instructions_run_or_fault_but_never_panic() {
     const MARK: u64 = 0x1234_5678_9abc_def0;
     let mut random = fastrand::Rng::with_seed(1);
     let (buffer, mut finished) = ([1; 256], 0);
-    for processor in ["gfx600", "gfx803", "gfx908", "gfx950", "gfx1030", "gfx1100", "gfx1201"] {
+    for processor in ["gfx600", "gfx803", "gfx908", "gfx950", "gfx1030", "gfx1100", "gfx1201", "gfx1250"] {
         let target = Target::parse(processor, "").unwrap();
         let mut code = crate::kernel(processor, &format!(".quad {MARK}"));
         let place = code.windows(8).position(|bytes| bytes == MARK.to_le_bytes()).unwrap();

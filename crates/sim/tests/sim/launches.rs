@@ -87,3 +87,40 @@ fn the_benchmark_multiplies_matrices() {
     wavelift_sim::run(&code, Dispatch { block: vec![16, 16], arguments, ..Dispatch::default() }).unwrap();
     assert!(product == matrix(&|row, column| (0..SIDE).map(|k| a(k, row) * b(k, column)).sum()));
 }
+
+#[test]
+fn clusters_tile_the_grid() {
+    // Each workgroup stores its place in its cluster at the place of that in the grid.
+    let body = ".amdhsa_system_sgpr_workgroup_id_y 1
+                s_getreg_b32 s4, hwreg(HW_REG_IB_STS2, 21, 4)\n s_lshl1_add_u32 s5, ttmp7, s20\n s_lshl2_add_u32 s4, s5, s4
+                s_barrier_signal -3\n s_barrier_wait -3
+                v_mov_b32 v1, s4\n v_mov_b32 v2, ttmp6\n global_store_b8 v1, v2, s[2:3]";
+    let (code, mut places) = (kernel("gfx1250", body), [9; 24]);
+    let shape = |grid: &[u32], cluster: &[u32]| Dispatch {
+        grid: grid.into(),
+        cluster: Some(cluster.into()),
+        ..Dispatch::default()
+    };
+    launch(&code, &mut places, shape(&[4, 6], &[2, 2])).unwrap();
+    assert_eq!(places[..], [0x00, 0x01, 0x10, 0x11].repeat(6));
+
+    let refusal = |code: &[u8], dispatch| launch(code, &mut [], dispatch).unwrap_err().to_string();
+    assert_eq!(
+        refusal(&code, shape(&[4, 5], &[2, 2])),
+        "the grid must be a whole number of clusters of 2,2,1 workgroups"
+    );
+    assert_eq!(refusal(&code, shape(&[17], &[17])), "the cluster has 17 workgroups, and the limit is 16");
+    assert_eq!(refusal(&kernel("gfx1201", ""), shape(&[2], &[2])), "gfx1201 has no clusters");
+}
+
+#[test]
+fn a_cluster_may_wait_for_a_later_one() {
+    let body = "v_mov_b32 v1, 0\n s_sub_u32 s4, 2, s20\n s_bitcmp1_b32 ttmp6, 0\n s_cbranch_scc0 meet
+                wait: s_sleep 1\n global_load_b32 v2, v1, s[2:3] scope:SCOPE_DEV\n s_wait_loadcnt 0
+                v_cmp_ne_u32 vcc_lo, s4, v2\n s_cbranch_vccnz wait
+                v_add_nc_u32 v2, 1, v2\n global_store_b32 v1, v2, s[2:3] scope:SCOPE_DEV
+                meet: s_barrier_signal -3\n s_barrier_wait -3";
+    let (mut turn, dispatch) = ([0; 4], Dispatch { grid: vec![6], cluster: Some(vec![2]), ..Dispatch::default() });
+    launch(&kernel("gfx1250", body), &mut turn, dispatch).unwrap();
+    assert_eq!(turn, [3, 0, 0, 0]);
+}

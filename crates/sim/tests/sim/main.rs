@@ -15,11 +15,13 @@ fn kernel(processor: &str, body: &str) -> Vec<u8> {
     let target = Target::parse(processor, if wave64 { "+wavefrontsize64" } else { "" }).unwrap();
     let source = format!(
         ".text\n.globl k\n.p2align 8\n.type k,@function\nk:\n\
-         s_mov_b32 s20, {id}\ns_load_dwordx2 s[2:3], s[0:1], 0\ns_waitcnt 0\n{code}\ns_endpgm\n\
+         s_mov_b32 s20, {id}\ns_load_dwordx2 s[2:3], s[0:1], 0\n{wait} 0\n{code}\ns_endpgm\n\
          .rodata\n.p2align 6\n.amdhsa_kernel k\n.amdhsa_user_sgpr_kernarg_segment_ptr 1\n\
-         .amdhsa_next_free_vgpr 48\n.amdhsa_next_free_sgpr 24\n{accumulators}\n{fields}\n.end_amdhsa_kernel\n",
+         {vgprs}\n.amdhsa_next_free_sgpr 24\n{accumulators}\n{fields}\n.end_amdhsa_kernel\n",
         id = if target.has(Feature::ArchitectedSgprs) { "ttmp9" } else { "s2" },
         accumulators = if target.has(Feature::Gfx90aInsts) { ".amdhsa_accum_offset 48" } else { "" },
+        wait = if target.has(Feature::SplitCounters) { "s_wait_kmcnt" } else { "s_waitcnt" },
+        vgprs = if body.contains(".amdhsa_next_free_vgpr") { "" } else { ".amdhsa_next_free_vgpr 48" },
         code = code.join("\n"),
         fields = fields.join("\n"),
     );

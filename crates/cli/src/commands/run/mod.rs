@@ -36,6 +36,9 @@ pub struct Arguments {
     /// How many work-items each workgroup has
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = extents)]
     block: Box<[u32]>,
+    /// How many workgroups each cluster has [default: what the kernel was compiled for]
+    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = extents)]
+    cluster: Option<Box<[u32]>>,
     /// Dynamic LDS for each workgroup
     #[arg(long, value_name = "BYTES", default_value_t = 0)]
     lds: u32,
@@ -100,6 +103,9 @@ fn configure<'a>(launch: Launch<'a>, arguments: &Arguments) -> Launch<'a> {
     }
     if let Some((workgroup, wave)) = arguments.trace {
         launch = launch.trace(workgroup, wave, |line| drop(files::print(format!("{line}\n"))));
+    }
+    if let Some(cluster) = &arguments.cluster {
+        launch = launch.cluster(cluster);
     }
     if arguments.cooperative {
         launch = launch.cooperative();

@@ -243,7 +243,7 @@ fn advance(module: &mut Module, stage: Stage, target: &wavelift_isa::Target, opt
     for function in module.functions.values_mut().filter(|function| function.body.is_some()) {
         let watch = &mut observer.watch(&function.name, function.origin);
         match stage {
-            Stage::Optimised => wavelift_opt::optimise(function, &module.aggregates, level, watch)?,
+            Stage::Optimised => wavelift_opt::optimise(function, &module.aggregates, level, target.features(), watch)?,
             _ => drop(wavelift_lower::lower(function, &module.aggregates, target, watch)?),
         }
     }

@@ -1,7 +1,8 @@
 //! Writes a program as LLVM IR, with a phi wherever a variable needs one.
 
 use crate::program::{
-    ARRAY_BYTES, Exit, Function, MAX_RESULTS, Operand, Program, RESULT_BYTES, SHARED_BYTES, WAVE_BYTES, WINDOW_BYTES,
+    ARRAY_BYTES, Exit, Form, Function, MAX_RESULTS, Operand, Program, RESULT_BYTES, SHARED_BYTES, WAVE_BYTES,
+    WINDOW_BYTES,
 };
 use std::collections::BTreeSet;
 use std::fmt;
@@ -60,7 +61,8 @@ impl fmt::Display for Program {
             if self.flushes_denormals {
                 attributes += r#" "denormal-fp-math-f32"="preserve-sign,preserve-sign""#;
             }
-            writeln!(f, "\ndefine {} convergent {attributes} {{\nentry:", self.head(index))?;
+            let mark = if function.form == Form::Optimised { " local_unnamed_addr" } else { "" };
+            writeln!(f, "\ndefine {}{mark} convergent {attributes} {{\nentry:", self.head(index))?;
             preambles[index].iter().try_for_each(|line| writeln!(f, "  {line}"))?;
             writeln!(f, "{}}}", bodies[index])?;
         }
@@ -169,8 +171,7 @@ fn body(function: &Function) -> String {
     let mut blocks = vec![Vec::new(); count];
     reachable.iter().for_each(|&block| blocks[block] = printer.block(block));
     while let Some((block, variable)) = printer.unprinted_phis.pop() {
-        let phi = printer.phi(block, variable);
-        blocks[block].insert(0, phi);
+        printer.phi(block, variable, &mut blocks);
     }
     let mut text = String::new();
     for block in reachable {
@@ -227,21 +228,31 @@ impl Printer<'_> {
         }
     }
 
-    fn phi(&mut self, block: usize, variable: usize) -> String {
-        let incoming = self.predecessors(block).into_iter().map(|from| {
+    fn phi(&mut self, block: usize, variable: usize, blocks: &mut [Vec<String>]) {
+        let (ty, name) = (self.function.variables[variable], format!("%p{block}.{variable}"));
+        let boxed = (self.function.form == Form::Structs).then(|| format!("{{ i8, [1 x {ty}] }}"));
+        let mut incoming = Vec::new();
+        for from in self.predecessors(block) {
             let source = self.at_end[from].as_ref().map_or(Source::Start, |sources| sources[variable]);
-            format!(
-                "[ {}, %{} ]",
-                self.name(variable, source),
-                if from == 0 { "entry".to_owned() } else { format!("b{from}") }
-            )
-        });
-        let incoming = incoming.collect::<Vec<_>>().join(", ");
-        format!("%p{block}.{variable} = phi {} {incoming}", self.function.variables[variable])
+            let mut value = self.name(variable, source);
+            if let Some(boxed) = &boxed {
+                let line = format!("{name}.from{from} = insertvalue {boxed} poison, {ty} {value}, 1, 0");
+                if !blocks[from].contains(&line) {
+                    blocks[from].insert(blocks[from].len() - 1, line);
+                }
+                value = format!("{name}.from{from}");
+            }
+            incoming.push(format!("[ {value}, %{} ]", if from == 0 { "entry".to_owned() } else { format!("b{from}") }));
+        }
+        let (incoming, lines) = (incoming.join(", "), &mut blocks[block]);
+        let Some(boxed) = boxed else { return lines.insert(0, format!("{name} = phi {ty} {incoming}")) };
+        let after_phis = lines.iter().take_while(|line| line.contains(" = phi ")).count();
+        lines.insert(after_phis, format!("{name} = extractvalue {boxed} {name}.whole, 1, 0"));
+        lines.insert(0, format!("{name}.whole = phi {boxed} {incoming}"));
     }
 
     fn read(&mut self, variable: usize, sources: &[Source], lines: &mut Vec<String>) -> String {
-        if !self.function.is_raw {
+        if self.function.form != Form::Slots {
             return self.name(variable, sources[variable]);
         }
         self.loads += 1;
@@ -253,7 +264,7 @@ impl Printer<'_> {
     }
 
     fn write(&mut self, variable: usize, source: Source, lines: &mut Vec<String>) {
-        if self.function.is_raw {
+        if self.function.form == Form::Slots {
             let value = self.name(variable, source);
             lines.push(format!("store {} {value}, ptr addrspace(5) %v{variable}", self.function.variables[variable]));
         }
@@ -262,7 +273,9 @@ impl Printer<'_> {
     fn block(&mut self, block: usize) -> Vec<String> {
         let function = self.function;
         let (data, mut sources, mut lines) = (&function.blocks[block], self.at_start[block].clone(), Vec::new());
-        for (variable, ty) in function.variables.iter().enumerate().filter(|_| block == 0 && function.is_raw) {
+        for (variable, ty) in
+            function.variables.iter().enumerate().filter(|_| block == 0 && function.form == Form::Slots)
+        {
             lines.push(format!("%v{variable} = alloca {ty}, addrspace(5)"));
             self.write(variable, Source::Start, &mut lines);
         }

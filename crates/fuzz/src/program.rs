@@ -42,9 +42,21 @@ pub struct Function {
     pub variables: Vec<Ty>,
     /// So many of the first variables come from the caller, and the very first goes back to it.
     pub parameters: usize,
-    /// Variables stay in stack slots, as a front end leaves them.
-    pub is_raw: bool,
+    pub form: Form,
     pub blocks: Vec<Block>,
+}
+
+/// How variables get from block to block.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Form {
+    /// In stack slots, as clang leaves them.
+    Slots,
+    /// In phis of structs, as Triton leaves them.
+    Structs,
+    #[default]
+    Phis,
+    /// The same, in a function that has the mark of LLVM's optimiser. Most of ours then passes it by.
+    Optimised,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -1,6 +1,6 @@
 //! Cuts a failing program down for as long as it keeps failing.
 
-use crate::program::{Exit, Operand, Program};
+use crate::program::{Exit, Form, Operand, Program};
 
 /// A kind of cut. It makes the one with this number, or says that there are not so many.
 type Cut<'a> = &'a dyn Fn(&mut Program, usize) -> Option<()>;
@@ -41,7 +41,7 @@ fn simplify_settings(program: &mut Program, number: usize) -> Option<()> {
         2 => program.work_items = program.work_items.min(3),
         3 => program.work_items = 1,
         _ if number.is_multiple_of(2) => program.functions.get_mut(number / 2 - 2)?.attributes.clear(),
-        _ => program.functions.get_mut(number / 2 - 2)?.is_raw = false,
+        _ => program.functions.get_mut(number / 2 - 2)?.form = Form::Phis,
     }
     Some(())
 }

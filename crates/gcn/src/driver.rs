@@ -46,7 +46,7 @@ pub fn compile(module: &mut Module, options: &Options, observer: &Observer) -> R
         workers::run(options.threads, jobs, |(): &mut (), (id, function): (FunctionId, &mut Function)| {
             let mut watch = observer.watch(&function.name, function.origin);
             function.body.iter_mut().for_each(|body| options.contraction.apply(body));
-            wavelift_opt::optimise(function, aggregates, level, &mut watch)?;
+            wavelift_opt::optimise(function, aggregates, level, target.features(), &mut watch)?;
             emit::check_sizes(function, aggregates, target)?;
             let source = function.signature.clone();
             Ok((id, source, wavelift_lower::lower(function, aggregates, target, &mut watch)?))

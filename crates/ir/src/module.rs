@@ -199,6 +199,14 @@ pub struct Signature {
     pub result_extension: Extension,
 }
 
+impl Signature {
+    /// Whether a call that states this one passes and gets what `other` expects.
+    pub fn fits(&self, other: &Signature) -> bool {
+        let passed = |parameter: &Parameter| (parameter.ty, parameter.passing);
+        self.result == other.result && self.parameters.iter().map(passed).eq(other.parameters.iter().map(passed))
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Parameter {
     pub ty: Type,
@@ -243,6 +251,8 @@ pub struct Attributes {
     pub no_inline: bool,
     pub always_inline: bool,
     pub optimise_none: bool,
+    /// It has the mark that LLVM's optimiser leaves: `local_unnamed_addr`, or `unnamed_addr` with `fastcc`.
+    pub is_optimised: bool,
     pub target_cpu: Option<String>,
     pub target_features: Option<String>,
     pub float_mode: FloatMode,

@@ -2,7 +2,9 @@
 //! arm of a branch that alone needs them. The two walks are those of Click, "Global Code Motion / Global Value
 //! Numbering" (1995), but an instruction stays where it is unless moving it gains something.
 
-use wavelift_ir::{Block, Body, Dominators, Effects, EntityRef, Op, Outline, Type, Value, hoist_invariants};
+use wavelift_ir::{
+    AddressSpace, Block, Body, Dominators, Effects, EntityRef, Op, Outline, Type, Value, hoist_invariants,
+};
 
 /// Each hoisted value holds a register throughout its loop, and a boolean holds scarce scalar ones.
 const MAX_HOISTED_BOOLEANS: u32 = 8;
@@ -51,22 +53,31 @@ fn sink(body: &mut Body, outline: &Outline) {
     let mut arrivals: Vec<(Block, Value)> = Vec::new();
     for block in body.blocks.keys().rev() {
         let (data, count, may_sink) = (&body.blocks[block], arrivals.len(), last_arms[level(block)] > block);
-        let here = dominators.number(block);
+        let (here, mut is_overwritten) = (dominators.number(block), false);
         data.terminator.values().for_each(|value| uses[value.index()].add(here));
         for &value in data.insts.iter().rev() {
             let (own, mut user) = (uses[value.index()], here);
             if own.first != here || !body[value].op.is_arithmetic() {
                 if may_sink
                     && (here + 1..=own.last).contains(&own.first)
-                    && is_worth_sinking(body, value)
+                    && let is_load = !is_overwritten
+                    && reads_lds(body, value)
+                    && (is_load || is_worth_sinking(body, value))
                     && let needed = own.above_all(dominators)
-                    && let Some(home) = arm_between(outline, &arms, block, needed).or_else(|| {
-                        (needed > block && level(needed) == level(block) && masks_load(body, value)).then_some(needed)
-                    })
+                    && let Some(home) = match is_load {
+                        true => body
+                            .successors(block)
+                            .find(|&arm| arms[arm.index()] == arm && dominators.dominates(arm, needed)),
+                        false => arm_between(outline, &arms, block, needed).or_else(|| {
+                            (needed > block && level(needed) == level(block) && masks_load(body, value))
+                                .then_some(needed)
+                        }),
+                    }
                 {
                     arrivals.push((home, value));
                     user = dominators.number(home);
                 }
+                is_overwritten = is_overwritten || body[value].op.effects() == Effects::Writes;
                 // What is read in inactive lanes must be made by all the lanes that make it now.
                 if body.may_read_inactive_lanes(value) || own.first == IN_ENTRY && body[value].op.renames_registers() {
                     user = IN_ENTRY;
@@ -113,6 +124,11 @@ impl Uses {
 /// What a launch provides is in a register from the start, wherever it is named.
 fn is_worth_sinking(body: &Body, value: Value) -> bool {
     body[value].op.is_pure() && !matches!(body[value].op, Op::Intrinsic(_) if body.operands(value).is_empty())
+}
+
+/// Such a load is soon answered, so it gains little from standing early, and would hold its registers across the branch.
+fn reads_lds(body: &Body, value: Value) -> bool {
+    matches!(body[value].op, Op::Load(access) if access.is_simple() && access.space == AddressSpace::Local)
 }
 
 /// Whether it chooses between a loaded value and a constant. Made later, it takes no more vector registers and gives

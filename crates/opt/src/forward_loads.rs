@@ -1,7 +1,8 @@
-//! What memory is known to hold, so that a load can take an earlier load's or store's value.
+//! What memory is known to hold, so that a load can take an earlier load's or store's value, and a store of what is
+//! there already can go.
 
-use wavelift_ir::memory::{Action, Descriptor, PointsTo};
-use wavelift_ir::{Body, Builder, Op, Type, Value};
+use wavelift_ir::memory::{Action, Descriptor, PointsTo, Relation};
+use wavelift_ir::{Body, Builder, Native, Op, Type, Value};
 
 /// Older entries are forgotten, which keeps the work for each access constant.
 const MAX_ENTRIES: usize = 32;
@@ -9,7 +10,6 @@ const MAX_ENTRIES: usize = 32;
 #[derive(Clone, Copy)]
 struct Entry {
     access: Descriptor,
-    address: Value,
     value: Value,
 }
 
@@ -17,38 +17,81 @@ struct Entry {
 pub(crate) struct Contents(Vec<Entry>);
 
 impl Contents {
-    /// What `load` gives, if it is a load and that is known.
-    pub fn forward(&self, builder: &mut Builder, load: Value) -> Option<Value> {
-        let inst = builder.body[load];
-        let Op::Load(access) = inst.op else { return None };
-        let address = builder.body.operands(load)[0];
-        let entry = self.0.iter().rfind(|entry| entry.address == address).filter(|_| access.is_simple())?;
-        let held = builder.ty(entry.value);
-        builder.origin = inst.origin;
-        match held == inst.ty {
-            true => Some(entry.value),
-            false => is_plain_bits(held, inst.ty).then(|| builder.convert(Op::Bitcast, inst.ty, entry.value)),
-        }
+    /// Keeps what also holds on another way into a block.
+    pub fn meet(&mut self, other: &Self) {
+        let is_same = |one: &Entry, two: &Entry| one.value == two.value && one.access.extent == two.access.extent;
+        self.0.retain(|own| other.0.iter().any(|it| is_same(own, it) && own.access.space == it.access.space));
     }
 
-    pub fn note(&mut self, body: &Body, pointers: &mut PointsTo, inst: Value) {
-        let Some(access) = pointers.describe(body, inst) else { return };
+    /// Takes note of an instruction. Gives what can stand for it, if it need not be made.
+    pub fn pass(&mut self, builder: &mut Builder, pointers: &mut PointsTo, inst: Value) -> Option<Value> {
+        let access = pointers.describe(builder.body, inst)?;
+        builder.origin = builder.body[inst].origin;
+        let held = match (access.action, builder.body[inst].op) {
+            (Action::Read, Op::Load(_)) => match self.load(builder, &access, builder.ty(inst)) {
+                None => Some(inst),
+                found => return found,
+            },
+            (Action::Read, Op::Native(Native::Buffer(_))) => match self.equal_read(builder.body, inst) {
+                None => Some(inst),
+                found => return found,
+            },
+            (Action::Write, Op::Store(_)) => match builder.body.operands(inst)[1] {
+                data if self.covering(&access).is_some_and(|(value, _)| value == data) => return Some(data),
+                data => Some(data),
+            },
+            _ => None,
+        };
         if access.action != Action::Read {
             self.0.retain(|old| !old.access.must_precede(&access));
         }
-        let (address, value) = match (body[inst].op, body.operands(inst)) {
-            _ if access.action == Action::Order => return,
-            (Op::Load(_), &[address]) => (address, inst),
-            (Op::Store(_), &[address, value]) => (address, value),
-            _ => return,
-        };
-        if self.0.len() == MAX_ENTRIES {
-            self.0.remove(0);
+        if let Some(value) = held.filter(|&value| !builder.ty(value).is_aggregate()) {
+            if self.0.len() == MAX_ENTRIES {
+                self.0.remove(0);
+            }
+            self.0.push(Entry { access, value });
         }
-        self.0.push(Entry { access, address, value });
+        None
     }
-}
 
-fn is_plain_bits(first: Type, second: Type) -> bool {
-    first.bits() == second.bits() && first.bits() != 0 && first.bits().is_multiple_of(8)
+    /// The latest value that has all the bytes of `access`, and how far into it they start.
+    fn covering(&self, access: &Descriptor) -> Option<(Value, u32)> {
+        let base = access.extent?.base;
+        let mut near = self.0.iter().rev().filter(|entry| entry.access.extent.is_some_and(|it| it.base == base));
+        near.find_map(|entry| match entry.access.relation(access) {
+            Relation::SameBase(held, wanted) if held.offset <= wanted.offset && wanted.end() <= held.end() => {
+                Some((entry.value, (wanted.offset - held.offset) as u32))
+            }
+            _ => None,
+        })
+    }
+
+    fn load(&self, builder: &mut Builder, access: &Descriptor, ty: Type) -> Option<Value> {
+        let (value, offset) = self.covering(access)?;
+        let (held, bits) = (builder.ty(value), ty.bits());
+        if held == ty {
+            return Some(value);
+        }
+        let is_plain = |ty: Type| ty.element_bits() >= 8 && ty.element_bits().is_power_of_two();
+        if !is_plain(held) || !is_plain(ty) {
+            return None;
+        }
+        if held.bits() == bits {
+            return Some(builder.convert(Op::Bitcast, ty, value));
+        }
+        let is_lane = !ty.is_vector() && held.bits().is_multiple_of(bits) && (8 * offset).is_multiple_of(bits);
+        (is_lane && held.bits() / bits <= Type::MAX_LANES).then(|| {
+            let lanes = builder.convert(Op::Bitcast, ty.vector(held.bits() / bits), value);
+            builder.extract(lanes, 8 * offset / bits)
+        })
+    }
+
+    /// What a store to a buffer leaves there depends on its range check, so only reads stand for each other.
+    fn equal_read(&self, body: &Body, read: Value) -> Option<Value> {
+        let is_equal = |&other: &Value| {
+            body.operands(other) == body.operands(read)
+                && (body[other].op, body[other].ty) == (body[read].op, body[read].ty)
+        };
+        self.0.iter().rev().filter(|entry| entry.access.extent.is_none()).map(|entry| entry.value).find(is_equal)
+    }
 }

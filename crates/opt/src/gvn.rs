@@ -1,12 +1,17 @@
 //! Global value numbering, by the dominator-based method of Briggs, Cooper and Simpson, "Value Numbering" (1997).
 //!
 //! The function is rebuilt with the simplifying builder, down the dominator tree, which also folds constants.
-//! On the way, branches on constants become jumps, parameters that always get one value go, and loads are forwarded.
+//! On the way, branches and selects whose condition is known are decided, parameters that always get one value go, and
+//! loads are forwarded.
 
+use crate::counters::standing_value;
 use crate::forward_loads::Contents;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use wavelift_ir::memory::PointsTo;
 use wavelift_ir::{
-    Attributes, Block, Body, Builder, Cfg, Dominators, EntityRef, Exit, Op, Signature, Terminator, Value,
+    Attributes, Block, Body, Builder, Cfg, Dominators, Effects, EntityRef, Exit, Intrinsic, Op, Signature, Terminator,
+    Value,
 };
 
 /// For each value that is to go, what takes its place.
@@ -21,45 +26,66 @@ impl Replacements {
         self.0[old.index()] = (old != new).then_some(new);
     }
 
+    /// What has been set for `value` itself, which may have been replaced in turn.
+    pub fn step(&self, value: Value) -> Option<Value> {
+        self.0.get(value.index()).copied().flatten()
+    }
+
     pub fn get(&self, mut value: Value) -> Value {
-        while let Some(&Some(next)) = self.0.get(value.index()) {
+        while let Some(next) = self.step(value) {
             value = next;
         }
         value
     }
-}
 
-pub(crate) fn number_values(body: &mut Body, signature: &Signature, attributes: &Attributes) {
-    let cfg = Cfg::new(body);
-    let dominators = Dominators::new(&cfg);
-    let replacements = find_copies(body, &cfg);
-    let (count, size) = (body.blocks.len(), body.blocks.values().map(|data| data.insts.len()).sum());
-    let builder = Builder::optimising(body, attributes, size);
-    let mut sweep =
-        Sweep { builder, cfg: &cfg, dominators: &dominators, replacements, states: vec![State::Ahead; count] };
-    let (mut contents, mut pointers) = (vec![Contents::default(); count], PointsTo::new(signature));
-    for &block in dominators.preorder() {
-        let Some(sole_source) = sweep.enter(block) else { continue };
-        let mut known = sole_source.map(|source| contents[source.index()].clone()).unwrap_or_default();
-        for value in std::mem::take(&mut sweep.builder.body.blocks[block].insts) {
-            let (builder, replacements) = (&mut sweep.builder, &mut sweep.replacements);
-            builder.body.operands_mut(value).iter_mut().for_each(|operand| *operand = replacements.get(*operand));
-            let new = known.forward(builder, value).unwrap_or_else(|| builder.improve(value));
-            if new == value {
-                known.note(builder.body, &mut pointers, value);
-            }
-            replacements.set(value, new);
-        }
-        contents[block.index()] = known;
-        sweep.leave(block);
+    pub fn apply(&self, body: &mut Body) {
+        body.blocks.keys().for_each(|block| body.replace_uses(block, |value| self.get(value)));
     }
 }
 
-/// Finds the parameters that get one value besides themselves, also where they pass it round in a circle.
-fn find_copies(body: &Body, cfg: &Cfg) -> Replacements {
+/// Tells whether a loop's parameter has turned out constant, after which a second time may find more.
+pub(crate) fn number_values(body: &mut Body, signature: &Signature, attributes: &Attributes) -> bool {
+    let cfg = Cfg::new(body);
+    let dominators = Dominators::new(&cfg);
+    let (replacements, has_standing_counter) = find_copies(body, &cfg);
+    let (count, size) = (body.blocks.len(), body.blocks.values().map(|data| data.insts.len()).sum());
+    let mut sweep = Sweep {
+        builder: Builder::optimising(body, attributes, size),
+        cfg: &cfg,
+        dominators: &dominators,
+        replacements,
+        states: vec![State::Ahead; count],
+        pointers: PointsTo::new(signature),
+        contents: vec![Contents::default(); count],
+        arms: FxHashMap::default(),
+        first_lanes: FxHashMap::default(),
+    };
+    for &block in dominators.preorder() {
+        let Some(mut contents) = sweep.enter(block) else { continue };
+        for value in std::mem::take(&mut sweep.builder.body.blocks[block].insts) {
+            let new = sweep.instruction(value, &mut contents);
+            sweep.replacements.set(value, new);
+        }
+        sweep.contents[block.index()] = contents;
+        sweep.leave(block);
+    }
+    has_standing_counter
+}
+
+/// Finds the parameters that get one value besides themselves, also where they pass it round in a circle. Tells
+/// whether any of them is a counter that stands still.
+fn find_copies(body: &Body, cfg: &Cfg) -> (Replacements, bool) {
     /// Each round sees through one more level of loops.
     const ROUNDS: usize = 4;
-    let mut replacements = Replacements::new(body);
+    let (mut replacements, mut has_standing_counter) = (Replacements::new(body), false);
+    for &block in cfg.order() {
+        for (at, &parameter) in body.blocks[block].parameters.iter().enumerate() {
+            if let Some(constant) = standing_value(body, cfg, block, at) {
+                replacements.set(parameter, constant);
+                has_standing_counter = true;
+            }
+        }
+    }
     for _ in 0..ROUNDS {
         let mut changed = false;
         for &block in cfg.order() {
@@ -77,7 +103,7 @@ fn find_copies(body: &Body, cfg: &Cfg) -> Replacements {
             break;
         }
     }
-    replacements
+    (replacements, has_standing_counter)
 }
 
 fn sole<T: Copy + Eq>(mut items: impl Iterator<Item = T>) -> Option<T> {
@@ -97,11 +123,18 @@ struct Sweep<'a> {
     dominators: &'a Dominators,
     replacements: Replacements,
     states: Vec<State>,
+    pointers: PointsTo,
+    /// At the end of each block that is done.
+    contents: Vec<Contents>,
+    /// For the condition of a branch, the blocks from which on it is known to be true, and false.
+    arms: FxHashMap<Value, [Option<Block>; 2]>,
+    /// The `ReadFirstLane` of a value, for as long as the same lanes are certain to be active.
+    first_lanes: FxHashMap<Value, Value>,
 }
 
 impl Sweep<'_> {
-    /// Nothing if the block can no longer be reached. Otherwise its only predecessor, if it has just one.
-    fn enter(&mut self, block: Block) -> Option<Option<Block>> {
+    /// Nothing if the block can no longer be reached. Otherwise what memory is known to hold there.
+    fn enter(&mut self, block: Block) -> Option<Contents> {
         let (body, state) = (&*self.builder.body, |block: Block| self.states[block.index()]);
         let dominator = self.dominators.parent(block);
         // An edge that was not taken leads nowhere, and the one that was has become the first.
@@ -123,15 +156,49 @@ impl Sweep<'_> {
                 self.replacements.set(parameter, only);
             }
         }
-        let sole_source = sole(edges().map(|(source, _)| source)).filter(|_| all_done);
+        let sources: SmallVec<[Block; 2]> = edges().map(|(source, _)| source).filter(|_| all_done).collect();
+        let mut contents = sources.first().map(|first| self.contents[first.index()].clone()).unwrap_or_default();
+        sources.iter().skip(1).for_each(|source| contents.meet(&self.contents[source.index()]));
         self.builder.enter(block, dominator);
-        Some(sole_source)
+        if !self.first_lanes.is_empty() {
+            self.first_lanes = FxHashMap::default();
+        }
+        Some(contents)
+    }
+
+    /// Gives what stands for `value` from now on.
+    #[inline]
+    fn instruction(&mut self, value: Value, contents: &mut Contents) -> Value {
+        let body = &mut *self.builder.body;
+        body.operands_mut(value).iter_mut().for_each(|operand| *operand = self.replacements.get(*operand));
+        let found = match (body[value].op, body.operands(value)) {
+            (Op::Select, &[condition, yes, no]) => self.side_taken(condition).map(|side| [yes, no][side]),
+            (op, _) if op.is_arithmetic() => None,
+            (Op::Intrinsic(Intrinsic::ReadFirstLane), &[source]) if body[source].op.is_constant() => Some(source),
+            (Op::Intrinsic(Intrinsic::ReadFirstLane), &[source]) => {
+                Some(*self.first_lanes.entry(source).or_insert(value)).filter(|&first| first != value)
+            }
+            (op, _) => {
+                // Lanes may end here.
+                if op.effects() == Effects::Writes && op.access().is_none() && !self.first_lanes.is_empty() {
+                    self.first_lanes = FxHashMap::default();
+                }
+                contents.pass(&mut self.builder, &mut self.pointers, value)
+            }
+        };
+        found.unwrap_or_else(|| self.builder.improve(value))
+    }
+
+    /// The edge that an earlier branch on `condition` has taken on every way here.
+    fn side_taken(&self, condition: Value) -> Option<usize> {
+        let is_behind = |arm: &Option<Block>| arm.is_some_and(|arm| self.dominators.dominates(arm, self.builder.block));
+        self.arms.get(&condition)?.iter().position(is_behind)
     }
 
     fn leave(&mut self, block: Block) {
-        let body = &mut *self.builder.body;
-        let mut terminator = std::mem::take(&mut body.blocks[block].terminator);
+        let mut terminator = std::mem::take(&mut self.builder.body.blocks[block].terminator);
         terminator.values_mut().for_each(|value| *value = self.replacements.get(*value));
+        let body = &*self.builder.body;
         let decided = terminator.operand().and_then(|operand| match body[operand].op {
             Op::Undefined => Some(0),
             _ => body.constant_bits(operand),
@@ -141,12 +208,17 @@ impl Sweep<'_> {
             (Exit::Switch(_, cases), Some(bits)) => {
                 Some(cases.iter().position(|&case| case == bits).map_or(0, |at| at + 1))
             }
+            (&Exit::Branch(condition), None) => self.side_taken(condition),
             _ => None,
         };
         if let Some(taken) = taken {
             terminator = Terminator::jump(terminator.edges.swap_remove(taken), terminator.origin);
+        } else if let Exit::Branch(condition) = terminator.exit {
+            let arm =
+                |side: usize| Some(terminator.edges[side].target).filter(|&arm| self.cfg.incoming(arm).len() == 1);
+            self.arms.insert(condition, [arm(0), arm(1)]);
         }
-        body.blocks[block].terminator = terminator;
+        self.builder.body.blocks[block].terminator = terminator;
         self.states[block.index()] = State::Done;
     }
 }

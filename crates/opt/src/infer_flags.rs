@@ -9,7 +9,10 @@ pub(crate) fn infer(body: &mut Body, attributes: &Attributes) {
         for at in 0..body.blocks[block].insts.len() {
             let value = body.blocks[block].insts[at];
             let most = |at: usize| known.get(body, body.operands(value)[at]).unsigned_max();
+            let zeros = |at: usize| known.get(body, body.operands(value)[at]).zeros as u32;
             let result = match (body[value].op, body[value].ty) {
+                // No bit carries.
+                (Op::Add, Type::I32) if zeros(0) | zeros(1) == u32::MAX => 0,
                 (Op::Add, Type::I32) => most(0) + most(1),
                 (Op::Mul, Type::I32) => most(0) * most(1),
                 (Op::Shl, Type::I32) => most(0) << most(1).min(32),

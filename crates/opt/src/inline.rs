@@ -1,19 +1,19 @@
 //! Inlines calls, callees before their callers, and drops the functions that nothing reaches afterwards.
 //!
 //! A call that LLVM's optimiser has left is usually left for a reason, so beyond `alwaysinline` only those go that
-//! cannot make the code much longer, and those to functions that no optimiser has seen.
+//! cannot make the code much longer, and those where it has not seen both sides, as with a device library.
 //!
 //! That order copies the end of a chain of calls once for each link. So a long chain is inlined in sections, which are
 //! joined afterwards from the top down.
 
 use crate::Level;
 use crate::copy::{Copy, Template};
-use crate::nest::{cost, object};
+use crate::nest::cost;
 use std::ops::Range;
 use wavelift_ir::source_map::{Inlining, SourceMap};
 use wavelift_ir::{
     Access, AddressSpace, Block, Body, Builder, Call, Callee, Cfg, Edge, EntityRef, Exit, Flags, Function, FunctionId,
-    Layout, Linkage, Module, Op, Passing, SecondaryMap, Signature, Slot, Symbol, Terminator, Type, Value,
+    Layout, Linkage, Module, Op, Passing, SecondaryMap, Slot, Symbol, Terminator, Type, Value,
 };
 
 /// About what a call costs, with its arguments and the registers that it takes away.
@@ -42,7 +42,7 @@ pub(crate) fn inline(module: &mut Module, level: Level) {
     let bodies = module.functions.values().filter_map(|function| function.body.as_ref());
     let budget = LEAST_BUDGET + MAX_GROWTH * bodies.map(weight).sum::<usize>();
     let (mentions, source_map) = (count_mentions(module, &order), std::mem::take(&mut module.source_map));
-    let mut inliner = Inliner { level, budget, offers: SecondaryMap::new(), mentions, source_map };
+    let mut inliner = Inliner { level, budget, offers: SecondaryMap::new(), mentions, source_map, changed: Vec::new() };
     if inliner.work_upwards(module, &order) {
         order = reachable_from_leaves(module);
     }
@@ -52,6 +52,7 @@ pub(crate) fn inline(module: &mut Module, level: Level) {
         order = reachable_from_leaves(module);
     }
     module.source_map = inliner.source_map;
+    inliner.changed.into_iter().for_each(|id| module.functions[id].attributes.is_optimised = false);
     let mut is_reached = SecondaryMap::<FunctionId, bool>::new();
     order.into_iter().for_each(|id| is_reached[id] = true);
     module.functions.iter_mut().filter(|(id, _)| !is_reached[*id]).for_each(|(_, function)| function.body = None);
@@ -71,6 +72,8 @@ struct Inliner {
     offers: SecondaryMap<FunctionId, Option<Offer>>,
     mentions: SecondaryMap<FunctionId, u32>,
     source_map: SourceMap,
+    /// The callers that have taken in a callee.
+    changed: Vec<FunctionId>,
 }
 
 impl Inliner {
@@ -131,7 +134,7 @@ impl Inliner {
         eligible: impl Fn(Offer) -> bool,
         inlined: &mut Vec<(FunctionId, Offer, Range<usize>)>,
     ) {
-        let caller = &module.functions[caller];
+        let (caller_id, caller) = (caller, &module.functions[caller]);
         let by_choice = self.level == Level::Full && !caller.attributes.optimise_none;
         // From the end, so that each split moves only the instructions up to the next call.
         for at in (0..body.blocks[block].insts.len()).rev() {
@@ -140,11 +143,14 @@ impl Inliner {
             let (callee, offer) = (&module.functions[id], self.offers[id].filter(|&offer| eligible(offer)));
             let (Some(source), Some(offer)) = (&callee.body, offer) else { continue };
             let has_room = body.blocks.len() + source.blocks.len() <= MAX_BLOCKS;
+            let is_raw = !(caller.attributes.is_optimised && callee.attributes.is_optimised);
+            let is_small = offer.size <= if is_raw { SMALL_IF_RAW } else { SMALL };
             let is_wanted =
-                callee.attributes.always_inline || by_choice && has_room && (offer.is_small || self.mentions[id] == 1);
+                callee.attributes.always_inline || by_choice && has_room && (is_small || self.mentions[id] == 1);
             let goes_in = is_wanted && body.value_count() < MAX_VALUES && fits(caller, callee, &body.calls[call]);
             if let Some(rest) = self.budget.checked_sub(weight(source)).filter(|_| goes_in) {
                 self.budget = rest;
+                self.changed.push(caller_id);
                 let inlining = self.source_map.inline(body[body.blocks[block].insts[at]].origin, id);
                 let copied = splice(body, block, at, callee, source);
                 inlining.into_iter().for_each(|inlining| renew_origins(body, copied.clone(), inlining));
@@ -165,7 +171,7 @@ fn release(module: &mut Module, remaining: &mut SecondaryMap<FunctionId, u32>, c
 /// A function that can be inlined.
 #[derive(Clone, Copy)]
 struct Offer {
-    is_small: bool,
+    size: usize,
     /// Its place in the order from callees to callers.
     rank: usize,
     /// How many levels of calls it has taken in.
@@ -187,32 +193,21 @@ impl Offer {
         {
             return None;
         }
-        // A front end begins by storing each argument to a slot.
-        let is_raw = body.blocks[Body::ENTRY].insts.iter().any(|&value| match (body[value].op, body.operands(value)) {
-            (Op::Store(access), &[address, data]) if access.is_simple() => {
-                let object = object(body, address);
-                matches!((body[object].op, body[data].op), (Op::SlotAddress(_), Op::Argument(_)))
-            }
-            _ => false,
-        });
         let size = insts().map(|value| cost(body, value)).sum::<usize>() + body.blocks.len();
-        Some(Self { is_small: size <= if is_raw { SMALL_IF_RAW } else { SMALL }, rank, depth })
+        Some(Self { size, rank, depth })
     }
 }
 
 fn fits(caller: &Function, callee: &Function, call: &Call) -> bool {
     let (outer, inner) = (caller.attributes.float_mode, callee.attributes.float_mode);
     let modes = [Type::F32, Type::F64].map(|ty| (outer.denormals(ty), inner.denormals(ty)));
-    let types =
-        |signature: &'_ Signature| signature.parameters.iter().map(|it| (it.ty, it.passing)).collect::<Vec<_>>();
     // Plain arithmetic may move past a change of the rounding mode.
     let has_floats = || callee.body.as_ref().is_some_and(|body| body.has_made(|inst| inst.ty.is_float()));
     let is_strict = caller.attributes.strict_floats;
     modes.iter().all(|(outer, inner)| inner.dynamic || outer == inner)
         && (is_strict == callee.attributes.strict_floats || is_strict && !has_floats())
         && (outer.ieee, outer.dx10_clamp) == (inner.ieee, inner.dx10_clamp)
-        && call.signature.result == callee.signature.result
-        && types(&call.signature) == types(&callee.signature)
+        && call.signature.fits(&callee.signature)
 }
 
 /// The function of each direct call and of each use of an address.

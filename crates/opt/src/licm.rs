@@ -21,10 +21,11 @@ pub(crate) fn is_speculable(body: &Body, value: Value) -> bool {
 /// What a loop does to memory besides reading it, unless that is too much.
 type Stores = Option<Vec<Descriptor>>;
 
-pub(crate) fn hoist(body: &mut Body, signature: &Signature) {
+/// Tells whether there is any loop.
+pub(crate) fn hoist(body: &mut Body, signature: &Signature) -> bool {
     let mut nest = Nest::new(body);
     if nest.loops.all().len() == 0 {
-        return;
+        return false;
     }
     for id in nest.loops.all() {
         if let [entry] = nest.entries_and_back_edges(id).0[..]
@@ -64,6 +65,7 @@ pub(crate) fn hoist(body: &mut Body, signature: &Signature) {
         };
         invariant_in.iter().rev().copied().take_while(may_leave).last()
     });
+    true
 }
 
 fn find_stores(body: &Body, pointers: &mut PointsTo, blocks: &[Block], inner: Stores) -> Stores {

@@ -26,9 +26,7 @@ pub(crate) fn simplify(body: &mut Body) {
     }
     let Cleaner { replacements, .. } = cleaner;
     body.reorder_blocks(Cfg::new(body).order());
-    for block in body.blocks.keys() {
-        body.replace_uses(block, |value| replacements.get(value));
-    }
+    replacements.apply(body);
 }
 
 struct Cleaner<'a> {

@@ -2,12 +2,9 @@
 //! count, so that no trips are left over.
 
 use crate::copy::{Copy, Template, route_through_slots};
+use crate::counters::count_trips;
 use crate::nest::{Nest, cost, object};
-use smallvec::SmallVec;
-use wavelift_ir::{
-    AddressSpace, Block, Body, EdgeRef, EntityRef, Exit, FloatMode, Loop, Op, Scalar, Terminator, Unroll, Value,
-    evaluate,
-};
+use wavelift_ir::{AddressSpace, Block, Body, EdgeRef, EntityRef, Loop, Op, Terminator, Unroll, Value};
 
 /// What a loop may cost once it is fully unrolled.
 const FULL_BUDGET: usize = 600;
@@ -20,8 +17,6 @@ const REQUESTED_BUDGET: usize = 16384;
 const PARTIAL_BUDGET: usize = 150;
 /// What all the loops of a function may add in one round.
 const TOTAL_BUDGET: usize = 65536;
-const MAX_SIMULATED_TRIPS: usize = 4096;
-const MAX_EXPRESSION_DEPTH: u32 = 4;
 
 struct Plan {
     id: Loop,
@@ -87,40 +82,6 @@ fn budget_for(body: &Body, value: Value) -> usize {
         (_, Some(AddressSpace::Local)) => LDS_BUDGET,
         _ => FULL_BUDGET,
     }
-}
-
-/// How often the header runs if no other exit is taken, found by running the counters that start at constants.
-fn count_trips(body: &Body, header: Block, entry: EdgeRef, back_edge: EdgeRef) -> Option<usize> {
-    let Exit::Branch(condition) = body.blocks[back_edge.source].terminator.exit else { return None };
-    let parameters = &body.blocks[header].parameters;
-    let mut counters: SmallVec<[(usize, Value, u128); 4]> = (parameters.iter().enumerate())
-        .filter(|&(_, &parameter)| body[parameter].ty.is_int())
-        .filter_map(|(at, &parameter)| Some((at, parameter, body.constant_bits(body.edge(entry).arguments[at])?)))
-        .collect();
-    for trips in 1..=MAX_SIMULATED_TRIPS {
-        let now = |value| value_of(body, value, &counters, MAX_EXPRESSION_DEPTH);
-        if (now(condition)? == 0) == (back_edge.index == 0) {
-            return Some(trips);
-        }
-        let next = |&(at, parameter, _): &(usize, Value, u128)| {
-            Some((at, parameter, now(body.edge(back_edge).arguments[at])?))
-        };
-        counters = counters.iter().filter_map(next).collect();
-    }
-    None
-}
-
-fn value_of(body: &Body, value: Value, counters: &[(usize, Value, u128)], depth: u32) -> Option<u128> {
-    let inst = &body[value];
-    if inst.op.is_floating() {
-        return body.constant_bits(value).or_else(|| Some(counters.iter().find(|counter| counter.1 == value)?.2));
-    }
-    let operand = |&operand: &Value| {
-        let bits = value_of(body, operand, counters, depth.checked_sub(1)?).filter(|_| body[operand].ty.is_int())?;
-        Some(Scalar::new(body[operand].ty, bits))
-    };
-    let operands: SmallVec<[Scalar; 3]> = body.operands(value).iter().map(operand).collect::<Option<_>>()?;
-    evaluate(inst.op, inst.ty, &operands, FloatMode::default())
 }
 
 /// Chains the copies behind the original. Only the last keeps its test, and in a full unrolling not even that.

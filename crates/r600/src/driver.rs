@@ -106,7 +106,7 @@ impl Context<'_> {
 
     fn compile(self, source: &mut Function, watch: &mut Watch) -> Result<(Program, Code), Error> {
         let chip = self.chip;
-        wavelift_opt::optimise(source, self.aggregates, Level::Full, watch)?;
+        wavelift_opt::optimise(source, self.aggregates, Level::Full, wavelift_isa::Features::NONE, watch)?;
         let (body, outline) = wavelift_lower::lower_for_r600(source, self.aggregates, chip, watch)?;
         let mut select_and_fit = |may_use_gprs| {
             let mut function = select(self, source, &body, &outline, may_use_gprs)?;

@@ -60,6 +60,7 @@ impl Generator<'_> {
                 0 if together => self.exchange(),
                 0 if self.one_in(3) => self.dead_end(),
                 1 if self.one_in(6) => self.masked_loads(),
+                6 if self.one_in(3) => self.tile(),
                 _ if depth == 0 => {}
                 1 | 2 => self.choice(depth - 1, fuel, company),
                 3 | 4 => self.counted_loop(depth - 1, fuel, company),

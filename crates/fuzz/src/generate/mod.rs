@@ -14,10 +14,11 @@ mod memory;
 mod reductions;
 mod rounding;
 mod sharing;
+mod tiles;
 
 use crate::Setup;
 use crate::print::CONTEXT;
-use crate::program::{Block, Function, MAX_RESULTS, Operand, Program, Statement};
+use crate::program::{Block, Form, Function, MAX_RESULTS, Operand, Program, Statement};
 use crate::types::{Element, Ty};
 use fastrand::Rng;
 use matrices::Product;
@@ -187,12 +188,13 @@ impl<'a> Generator<'a> {
         variables.extend((0..count).map(|_| pick(rng, &plan.types)));
         let uniform_share = if signature.is_empty() { pick(rng, &[0, 3, 5, 9]) } else { 0 };
         let is_uniform = variables.iter().map(|_| rng.u8(..10) < uniform_share).collect();
-        let (pool, is_raw, blocks) = (variables.len(), rng.u8(..4) == 0, vec![Block::default()]);
+        let form = pick(rng, &[Form::Slots, Form::Structs, Form::Phis, Form::Optimised]);
+        let (pool, blocks) = (variables.len(), vec![Block::default()]);
         if let Some(product) = plan.product.filter(|_| signature.is_empty()) {
             variables.extend(vec![product.sum; rng.usize(1..=2)]);
         }
         let accumulators = pool..variables.len();
-        let function = Function { attributes: Vec::new(), variables, parameters: signature.len(), is_raw, blocks };
+        let function = Function { attributes: Vec::new(), variables, parameters: signature.len(), form, blocks };
         Self {
             rng,
             plan,

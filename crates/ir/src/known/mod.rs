@@ -274,6 +274,7 @@ impl KnownBits {
             Intrinsic::WorkitemIdX => id(0),
             Intrinsic::WorkitemIdY => id(1),
             Intrinsic::WorkitemIdZ => id(2),
+            Intrinsic::ReadFirstLane => of(0),
             Intrinsic::WavefrontSize => Known::at_most(width, MAX_WAVE_SIZE),
             // The last lane counts all 32 bits of the low half, and 31 of the high half.
             Intrinsic::MbcntLo => Known::at_most(width, of(1).unsigned_max() as u64 + 32),

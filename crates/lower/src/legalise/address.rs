@@ -62,7 +62,9 @@ impl Legaliser<'_> {
         let (base, first) =
             if has_scalar_base || self.limits.folds_offset(space, first) { (base, first) } else { (pointer, 0) };
         let second = self.constant_in(offset, Widening::None, SEARCH_DEPTH);
-        let second = if self.limits.folds_offset(space, first.wrapping_add(second)) { second } else { 0 };
+        // An index that may be negative takes a wide addition anyway. LLVM's optimiser has made those that neighbours share.
+        let is_shared = !self.function.attributes.is_optimised && ty == Type::I64 && !has_scalar_base;
+        let second = if is_shared || self.limits.folds_offset(space, first.wrapping_add(second)) { second } else { 0 };
         if first == 0 && second == 0 {
             return None;
         }

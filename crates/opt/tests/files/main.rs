@@ -3,6 +3,11 @@
 use wavelift_ir::{Body, Observer, SymbolNames, print_function};
 use wavelift_opt::{Level, optimise, optimise_module};
 
+/// Those of a processor with all the packed operations.
+fn features() -> wavelift_isa::Features {
+    wavelift_isa::Target::parse("gfx942", "").unwrap().features()
+}
+
 #[test]
 fn optimised() {
     insta::glob!("inputs/*.ll", |path| {
@@ -10,7 +15,7 @@ fn optimised() {
         let (observer, names, mut text) = (Observer::verifying(), SymbolNames::new(&module), String::new());
         optimise_module(&mut module, Level::Full, &observer).unwrap();
         for function in module.functions.values_mut() {
-            optimise(function, &module.aggregates, Level::Full, &mut observer.watch_module()).unwrap();
+            optimise(function, &module.aggregates, Level::Full, features(), &mut observer.watch_module()).unwrap();
             if let Some(body) = &function.body {
                 text += &print_function(&function.name, &module.aggregates, &function.signature, body, &names);
             }
@@ -23,7 +28,7 @@ fn optimised() {
 fn optimised_body(text: String) -> Body {
     let mut module = wavelift_reader::read((text + "ret void\n}").as_bytes()).unwrap();
     let function = module.functions.values_mut().find(|function| function.body.is_some()).unwrap();
-    optimise(function, &module.aggregates, Level::Full, &mut Observer::verifying().watch_module()).unwrap();
+    optimise(function, &module.aggregates, Level::Full, features(), &mut Observer::verifying().watch_module()).unwrap();
     function.body.take().unwrap()
 }
 
@@ -66,7 +71,9 @@ fn a_long_chain_of_calls_is_copied_only_a_few_times() {
 
 /// How many runs get two versions, of 40 loads with indices that have these flags, and with `between` after every tenth.
 fn versioned_runs(flags: &str, between: &str) -> usize {
-    let mut text = "define void @f(ptr addrspace(1) %p, ptr addrspace(1) noalias %apart, i32 %x) {\n".to_owned();
+    let mut text =
+        "define void @f(ptr addrspace(1) %p, ptr addrspace(1) noalias %apart, i32 %x) local_unnamed_addr {\n"
+            .to_owned();
     for at in 0..40 {
         text += &format!(
             "%i{at} = add {flags} i32 %x, {at}\n%p{at} = getelementptr inbounds i32, ptr addrspace(1) %p, i32 %i{at}

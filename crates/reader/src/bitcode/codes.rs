@@ -183,3 +183,8 @@ pub fn convention(code: u64) -> Option<CallingConvention> {
         _ => return None,
     })
 }
+
+/// Whether a function has `local_unnamed_addr`, or `unnamed_addr` and `fastcc`.
+pub fn marks_optimised(convention: u64, unnamed_address: u64) -> bool {
+    matches!((convention, unnamed_address), (_, 2) | (8, 1))
+}

@@ -252,13 +252,18 @@ impl<'a> Reader<'_, 'a> {
         if ty.is_variadic {
             parameters.push(Parameter::new(ARGUMENT_LIST));
         }
+        let is_optimised = codes::marks_optimised(convention, optional.get(1).copied().unwrap_or(0));
         let function = Function {
             name: self.out.symbol_name(id).to_owned(),
             origin: record.origin,
             linkage: if linkage_code == codes::AVAILABLE_EXTERNALLY { Linkage::Internal } else { linkage },
             visibility,
             signature: Signature { parameters, ..self.bare_signature(convention, ty.result, attributes)? },
-            attributes: Attributes { code_align: self.alignment(align)?.unwrap_or(0), ..Attributes::default() },
+            attributes: Attributes {
+                code_align: self.alignment(align)?.unwrap_or(0),
+                is_optimised,
+                ..Attributes::default()
+            },
             body: None,
         };
         let function = if self.unit.is_library {

@@ -229,6 +229,7 @@ impl<'a> Parser<'a> {
     fn function(&mut self, has_body: bool) -> Result<Option<Definition<'a>>> {
         self.skip_attachments()?;
         let Prefix { linkage, visibility, nuance, .. } = self.prefix();
+        let is_fast = self.scanner.peek_word() == b"fastcc";
         let convention = self.calling_convention()?;
         let mut result = Parameter::new(Type::VOID);
         self.parameter_attributes(&mut result)?;
@@ -255,6 +256,10 @@ impl<'a> Parser<'a> {
                 .push((origin, (parser.scanner.peek() == b'%').then(|| parser.scanner.name(1)).transpose()?));
             Ok(())
         })?;
+        let is_optimised = match self.scanner.peek_word() {
+            b"unnamed_addr" => is_fast,
+            word => word == b"local_unnamed_addr",
+        };
         let (attributes, code_align) = self.function_suffix(id)?;
         let function = Function {
             name: self.out.symbol_name(id).to_owned(),
@@ -263,7 +268,7 @@ impl<'a> Parser<'a> {
             linkage: if nuance == Some(Nuance::AvailableExternally) { Linkage::Internal } else { linkage },
             visibility,
             signature: Signature { convention, parameters, result: result.ty, result_extension: result.extension },
-            attributes: Attributes { code_align, ..Attributes::default() },
+            attributes: Attributes { code_align, is_optimised, ..Attributes::default() },
             body: None,
         };
         let function = self.out.define_function(id, function)?;

@@ -185,6 +185,7 @@ impl Translator {
         let function = &mut self.module.functions[function];
         let attributes = Attributes {
             code_align: function.attributes.code_align,
+            is_optimised: function.attributes.is_optimised,
             required_tail_call: self.required_tail_call.take(),
             strict_floats: attributes.strict_floats | std::mem::take(&mut self.strict_floats),
             ..attributes

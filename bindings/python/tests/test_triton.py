@@ -5,6 +5,7 @@ import wavelift
 
 triton = pytest.importorskip("triton")
 tl = pytest.importorskip("triton.language")
+libdevice = pytest.importorskip("triton.language.extra.libdevice")
 adapter = pytest.importorskip("wavelift.triton")
 GPUTarget = pytest.importorskip("triton.backends.compiler").GPUTarget
 
@@ -16,6 +17,12 @@ def softmax(out, values, count, BLOCK: tl.constexpr):
     row = tl.load(values + places, mask=columns < count, other=float("-inf"))
     powers = tl.exp(row - tl.max(row, 0))
     tl.store(out + places, powers / tl.sum(powers, 0), mask=columns < count)
+
+
+@triton.jit
+def angles(values):
+    places = values + tl.program_id(0) * 256 + tl.arange(0, 256)
+    tl.store(places, libdevice.asin(libdevice.asin(tl.load(places) / tl.num_programs(0))))
 
 
 @pytest.fixture(autouse=True)
@@ -35,9 +42,14 @@ def is_ours(kernel):
     return kernel.asm["amdgcn"].startswith("; Compiled by wavelift")
 
 
+def is_optimised(kernel):
+    return "amdgpu-no-hostcall-ptr" in kernel.asm["llir"]
+
+
+@pytest.mark.parametrize("llvm_optimiser", [False, True])
 @pytest.mark.parametrize(("arch", "wave_size"), [("gfx942", 64), ("gfx1100", 32)])
-def test_a_kernel_agrees_with_numpy(arch, wave_size):
-    adapter.enable(strict=True)
+def test_a_kernel_agrees_with_numpy(arch, wave_size, llvm_optimiser):
+    adapter.enable(strict=True, llvm_optimiser=llvm_optimiser)
     kernel = build(arch, wave_size)
     values = numpy.random.default_rng(0).normal(size=(3, 300)).astype(numpy.float32)
     out, block = numpy.zeros_like(values), kernel.metadata.num_warps * wave_size
@@ -49,9 +61,29 @@ def test_a_kernel_agrees_with_numpy(arch, wave_size):
 def test_the_cache_tells_the_back_ends_apart():
     assert not is_ours(build())
     adapter.enable()
-    assert is_ours(build())
+    assert is_ours(build()) and not is_optimised(build())
+    adapter.enable(llvm_optimiser=True)
+    assert is_ours(build()) and is_optimised(build())
     adapter.disable()
-    assert not is_ours(build())
+    assert not is_ours(build()) and is_optimised(build())
+
+
+def test_a_device_library_is_inlined_and_asks_nothing_of_the_runtime():
+    adapter.enable(strict=True)
+    kernel = triton.compile(triton.compiler.ASTSource(angles, {"values": "*fp32"}), target=GPUTarget("hip", "gfx942", 64))
+    assert "@__ocml_asin_f32" in kernel.asm["llir"]
+    assert "s_swappc" not in kernel.asm["amdgcn"] and "hidden_hostcall_buffer" not in kernel.asm["amdgcn"]
+    values = numpy.linspace(-1, 1, 512, dtype=numpy.float32)
+    wanted = numpy.arcsin(numpy.arcsin(values / 2))
+    wavelift.run(kernel.asm["hsaco"], 2, 256, values, None, None)
+    numpy.testing.assert_allclose(values, wanted, rtol=1e-5)
+
+
+def test_the_knob_against_packed_floats_is_obeyed(monkeypatch):
+    adapter.enable(strict=True)
+    assert "v_pk_" in build().asm["amdgcn"]
+    monkeypatch.setenv("AMDGCN_SCALARIZE_PACKED_FOPS", "1")
+    assert "v_pk_" not in build().asm["amdgcn"] and is_ours(build("gfx1100", 32))
 
 
 def test_an_earlier_hook_runs_and_a_refused_kernel_goes_to_triton():
@@ -63,12 +95,13 @@ def test_an_earlier_hook_runs_and_a_refused_kernel_goes_to_triton():
         stages["llir"] = lambda *arguments: make_ir(*arguments) + '\nmodule asm ".subsection 0"\n'
 
     triton.knobs.runtime.add_stages_inspection_hook = earlier
+    without_wavelift = build().asm["hsaco"]
     adapter.enable(strict=True)
     with pytest.raises(wavelift.Error):
         build()
     adapter.enable()
     with pytest.warns(UserWarning, match="own back end"):
-        assert not is_ours(build())
+        assert build().asm["hsaco"] == without_wavelift
 
 
 def test_only_an_edited_listing_is_assembled(monkeypatch):

@@ -15,15 +15,16 @@ if TYPE_CHECKING:
 __all__ = ["disable", "enable", "simulate"]
 
 
-def enable(*, strict: bool = False) -> None:
-    """Replaces the last two stages of Triton's AMD back end. A hook that was there before still runs.
+def enable(*, strict: bool = False, llvm_optimiser: bool = False) -> None:
+    """Replaces LLVM's optimiser and the last two stages of Triton's AMD back end. An earlier hook still runs.
 
-    A kernel that wavelift refuses goes to Triton's own back end, with a warning. With `strict` it raises the error.
+    With `llvm_optimiser` that optimiser stays. A kernel that wavelift refuses goes through it and Triton's own back
+    end, with a warning. With `strict` it raises the error.
     """
     if _is_too_old():
         raise RuntimeError(f"Triton {triton_version} would mix wavelift's kernels with others in its cache; use 3.7")
     disable()
-    knobs.runtime.add_stages_inspection_hook = Hook(knobs.runtime.add_stages_inspection_hook, strict)
+    knobs.runtime.add_stages_inspection_hook = Hook(knobs.runtime.add_stages_inspection_hook, strict, llvm_optimiser)
 
 
 def disable() -> None:

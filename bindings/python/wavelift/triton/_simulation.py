@@ -14,7 +14,7 @@ from triton.runtime import Autotuner, JITFunction, driver
 from .. import _launch
 from .._device import Module
 from .._types import Error, Options, Statistics
-from . import _cuda, _stages, _tensors
+from . import _cuda, _optimiser, _stages, _tensors
 from ._driver import Driver
 
 
@@ -87,6 +87,10 @@ class _WaveliftCompiler(_LlvmCompiler):
 
     def hash(self) -> str:
         return f"{super().hash()} {_stages.cache_key()}"
+
+    def make_llir(self, source: Any, metadata: dict[str, Any], options: Any) -> Any:
+        with _optimiser.leaving_out(_optimiser.idle_steps(str(source))):
+            return super().make_llir(source, metadata, options)
 
     def make_amdgcn(self, ir: str, metadata: dict[str, Any], options: Any) -> str:
         try:

@@ -23,6 +23,7 @@ mod prune;
 mod reassociate;
 mod rotate;
 mod simplify_cfg;
+mod sink;
 mod split_aggregates;
 mod sroa;
 mod stack_colouring;
@@ -34,7 +35,10 @@ mod version_runs;
 pub use contraction::Contraction;
 use sroa::Indexing;
 use survey::Needs;
-use wavelift_ir::{Aggregates, Attributes, Body, Error, Function, Module, Observer, Signature, Watch};
+use wavelift_ir::{
+    Aggregates, Attributes, Body, Error, Function, Module, Observer, Outline, Precision, Signature, Watch,
+    eliminate_dead_code,
+};
 use wavelift_isa::Features;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -169,13 +173,19 @@ impl Passes<'_, '_> {
         self.run("dead-stores", |body| dead_stores::remove(body, signature))?;
         // A sum whose terms are small can keep its flags in any order.
         self.run("infer-flags", |body| infer_flags::infer(body, attributes))?;
-        self.run("reassociate", reassociate::reassociate)?;
+        // No pass from here on changes an edge.
+        let outline = Outline::new(self.body);
+        self.run("reassociate", |body| reassociate::reassociate(body, &outline))?;
         if !attributes.strict_floats {
-            self.run("pair-lanes", |body| pair_lanes::pair(body, features))?;
+            self.run("pair-lanes", |body| pair_lanes::pair(body, &outline.cfg, features))?;
         }
         // Packed operations show which halves belong together.
-        self.run("pack-parameters", pack_parameters::pack)?;
-        self.run("dce", prune::prune)
+        self.run("pack-parameters", |body| pack_parameters::pack(body, &outline.cfg))?;
+        self.run("dce", |body| eliminate_dead_code(body, &outline.cfg, Precision::Values))?;
+        if outline.loops.all().len() != 0 {
+            self.run("sink", |body| sink::sink(body, &outline))?;
+        }
+        Ok(())
     }
 }
 

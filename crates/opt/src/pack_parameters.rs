@@ -16,7 +16,7 @@ fn lanes_in_dword(ty: Type) -> Option<u32> {
     (!ty.is_vector() && matches!(ty.bits(), 8 | 16)).then(|| 32 / ty.bits())
 }
 
-pub(crate) fn pack(body: &mut Body) {
+pub(crate) fn pack(body: &mut Body, cfg: &Cfg) {
     let mut loose = FxHashMap::default();
     for (block, data) in &body.blocks {
         loose
@@ -25,15 +25,14 @@ pub(crate) fn pack(body: &mut Body) {
     if loose.len() < 2 {
         return;
     }
-    let cfg = Cfg::new(body);
     for _ in 0..MAX_ROUNDS {
         // Lanes that arrive together cost nothing to keep so, whereas those that leave together must be packed anyway.
-        let mut groups = take_groups(by_sources(body, &cfg, &loose), &mut loose);
+        let mut groups = take_groups(by_sources(body, cfg, &loose), &mut loose);
         if groups.is_empty() {
             groups = take_groups(by_users(body), &mut loose);
         }
         groups.sort_by_key(|&(block, _)| block);
-        groups.chunk_by(|one, two| one.0 == two.0).for_each(|groups| rewrite(body, &cfg, groups));
+        groups.chunk_by(|one, two| one.0 == two.0).for_each(|groups| rewrite(body, cfg, groups));
         if groups.is_empty() || loose.len() < 2 {
             break;
         }

@@ -23,6 +23,8 @@ struct Facts {
     /// The counts saturate.
     uses: u8,
     uses_in_sums: u8,
+    /// How many of those sums add a constant to it.
+    offsets: u8,
     is_sign_extended: bool,
 }
 
@@ -31,9 +33,8 @@ struct Reassociator<'a> {
     facts: Vec<Facts>,
 }
 
-pub(crate) fn reassociate(body: &mut Body) {
-    let outline = Outline::new(body);
-    let facts = gather_facts(body, &outline);
+pub(crate) fn reassociate(body: &mut Body, outline: &Outline) {
+    let facts = gather_facts(body, outline);
     let mut reassociator = Reassociator { new: Builder::new(body, Body::ENTRY), facts };
     outline.cfg.order().iter().for_each(|&block| reassociator.block(block));
 }
@@ -53,11 +54,13 @@ fn gather_facts(body: &Body, outline: &Outline) -> Vec<Facts> {
         }
         for &inst in &data.insts {
             let (op, is_sum) = (body[inst].op, is_sum(body, inst));
+            let is_offset = is_sum && body[body.operands(inst)[1]].op.is_constant();
             let (mut deepest, mut diverges) = (if op.is_pure() { 0 } else { depth }, false);
             for operand in body.operands(inst) {
                 let facts = &mut facts[operand.index()];
                 facts.uses = facts.uses.saturating_add(1);
                 facts.uses_in_sums = facts.uses_in_sums.saturating_add(is_sum.into());
+                facts.offsets = facts.offsets.saturating_add(is_offset.into());
                 facts.is_sign_extended |= matches!(op, Op::SExt);
                 (deepest, diverges) = (deepest.max(facts.depth), diverges | facts.diverges);
             }
@@ -101,13 +104,23 @@ impl Reassociator<'_> {
         (facts.uses, facts.uses_in_sums) == (1, 1) && is_sum(self.new.body, value)
     }
 
+    /// Whether it is one of several `x + c`, which outnumber the sums that each is a term of. Then it is cheaper to add
+    /// `x` once in each of those, and fewer values are alive.
+    fn is_one_of_a_row(&self, value: Value) -> bool {
+        let body = &*self.new.body;
+        body.as_sum(value).is_some_and(|([x, constant], _)| {
+            body[constant].op.is_constant() && self.facts(x).offsets > self.facts(value).uses_in_sums.max(1)
+        })
+    }
+
     /// The terms of a sum from left to right, and the promises that all its additions make.
     fn terms(&self, sum: Value) -> Option<(Terms, Flags)> {
         let (mut terms, mut flags, mut work): (_, _, Terms) = (Terms::new(), Flags::NO_WRAP, smallvec![sum]);
         while let Some(value) = work.pop() {
             // One that a loop does not change is as good as a single term already.
-            let is_opened =
-                value == sum || self.is_inner_sum(value) && self.facts(value).depth == self.facts(sum).depth;
+            let is_opened = value == sum
+                || self.is_inner_sum(value) && self.facts(value).depth == self.facts(sum).depth
+                || self.is_one_of_a_row(value);
             match self.new.body.as_sum(value).filter(|_| is_opened) {
                 Some(_) if terms.len() + work.len() + 2 > MAX_TERMS => return None,
                 Some(([left, right], own)) => {
@@ -133,11 +146,12 @@ impl Reassociator<'_> {
             let facts = self.facts(term);
             (self.new.body[term].op.is_constant(), facts.depth, facts.diverges, Reverse(facts.uses_in_sums))
         });
-        if ranked[2..] == terms[2..] {
+        let (body, last) = (&*self.new.body, ranked[ranked.len() - 1]);
+        if ranked[2..] == terms[2..] && body.operands(sum).contains(&last) {
             return None;
         }
-        let (last, ty) = (ranked.pop()?, self.new.ty(sum));
-        let others = ranked.into_iter().reduce(|sum, term| self.new.emit_with(Op::Add, ty, &[sum, term], flags))?;
+        let (earlier, ty) = (ranked[..ranked.len() - 1].iter().copied(), self.new.ty(sum));
+        let others = earlier.reduce(|sum, term| self.new.emit_with(Op::Add, ty, &[sum, term], flags))?;
         self.redefine(sum, Op::Add, [others, last], flags);
         Some(())
     }

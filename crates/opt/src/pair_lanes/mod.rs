@@ -22,13 +22,12 @@ fn has_packed(features: Features, op: Op, ty: Type) -> bool {
     }
 }
 
-pub(crate) fn pair(body: &mut Body, features: Features) {
+pub(crate) fn pair(body: &mut Body, cfg: &Cfg, features: Features) {
     let mut insts = body.blocks.values().flat_map(|data| &data.insts).copied();
     if !insts.any(|inst| has_packed(features, body[inst].op, body[inst].ty)) {
         return;
     }
-    let cfg = Cfg::new(body);
-    let mates = Mates::find(body, &cfg);
+    let mates = Mates::find(body, cfg);
     let mut choice = Choice { body, mates: &mates, is_packed: vec![false; body.value_count()] };
     let insts = cfg.order().iter().flat_map(|&block| &body.blocks[block].insts).copied();
     let candidates: Vec<Value> = insts.filter(|&inst| has_packed(features, body[inst].op, body[inst].ty)).collect();

@@ -97,6 +97,7 @@ struct Parser<'a> {
     heads: phrases::Phrases<'a, heads::Head>,
     /// The lanes of each shuffle's mask so far, by its text.
     masks: FxHashMap<&'a [u8], Box<[Option<u32>]>>,
+    latest_struct: Option<(&'a [u8], Type)>,
     /// The bits of each floating-point literal so far.
     floats: FxHashMap<(&'a [u8], Type), u128>,
     /// What each list of a function's attributes has meant, by its text and by whether IEEE mode is on at first.
@@ -118,6 +119,7 @@ impl<'a> Parser<'a> {
             locals: body::Locals::default(),
             heads: phrases::Phrases::new(),
             masks: FxHashMap::default(),
+            latest_struct: None,
             floats: FxHashMap::default(),
             attributes: FxHashMap::default(),
         }

@@ -106,7 +106,8 @@ impl Parser<'_> {
                 let ty = self.blaming(origin, |out| out.target_type(&name))?;
                 self.scanner.expect(b')').map(|()| ty)
             }
-            b'<' | b'[' | b'{' => self.nested(Self::composite_type),
+            b'{' => self.struct_type(),
+            b'<' | b'[' => self.nested(Self::composite_type),
             _ => match self.scanner.peek_word() {
                 _ if self.scanner.eat_word(b"fp128") => self.out.quad_type(),
                 _ if self.scanner.eat_word(b"token") => self.out.token_type(),
@@ -121,6 +122,22 @@ impl Parser<'_> {
                 }),
             },
         }
+    }
+
+    /// Triton spells out a struct of hundreds of members at each insertion and extraction, so the latest is remembered.
+    fn struct_type(&mut self) -> Result<Type> {
+        if let Some((spelled, ty)) = self.latest_struct.filter(|(spelled, _)| self.scanner.rest().starts_with(spelled))
+        {
+            self.scanner.advance(spelled.len());
+            return Ok(ty);
+        }
+        let (start, ty) = (self.scanner.origin(), self.nested(Self::composite_type)?);
+        let spelled = self.scanner.since(start).trim_ascii_end();
+        // A comment may follow it, and go on differently the next time.
+        if memchr::memchr(b';', spelled).is_none() {
+            self.latest_struct = Some((spelled, ty));
+        }
+        Ok(ty)
     }
 
     #[inline(never)]

@@ -30,3 +30,29 @@ define void @shared(ptr addrspace(1) %p, i32 %base, i32 %row, i32 %first, i32 %s
   store volatile i32 %b2, ptr addrspace(1) %p
   ret void
 }
+
+; The columns are needed only after the loop. There each row is added once, and the constants after it.
+define void @after_a_loop(ptr addrspace(1) %p, i32 %column, i32 %row, i32 %count) {
+entry:
+  %first = shl i32 %column, 2
+  %second = or i32 %first, 1
+  %third = or i32 %first, 2
+  %loaded = load volatile i32, ptr addrspace(1) %p
+  %data = mul i32 %loaded, %row
+  br label %loop
+loop:
+  %trip = phi i32 [ 0, %entry ], [ %next, %loop ]
+  store volatile i32 %trip, ptr addrspace(1) %p
+  %next = add i32 %trip, 1
+  %again = icmp ne i32 %next, %count
+  br i1 %again, label %loop, label %exit
+exit:
+  %a = add i32 %row, %first
+  %b = add i32 %row, %second
+  %c = add i32 %row, %third
+  store volatile i32 %a, ptr addrspace(1) %p
+  store volatile i32 %b, ptr addrspace(1) %p
+  store volatile i32 %c, ptr addrspace(1) %p
+  store volatile i32 %data, ptr addrspace(1) %p
+  ret void
+}

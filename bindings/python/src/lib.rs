@@ -40,7 +40,14 @@ struct Job(PyBackedBytes, String, Option<String>, String, Option<String>, bool, 
 
 /// Gives the code object and any warnings.
 #[pyfunction]
-fn compile(python: Python, job: Job, optimise: bool, fp_contract: &str, threads: usize) -> PyResult<(Vec<u8>, String)> {
+fn compile(
+    python: Python,
+    job: Job,
+    optimise: bool,
+    fp_contract: &str,
+    internalise: bool,
+    threads: usize,
+) -> PyResult<(Vec<u8>, String)> {
     let Job(source, name, target, features, triple, relocatable, line_table) = job;
     detached(python, || {
         let fp_contract = match fp_contract {
@@ -50,7 +57,7 @@ fn compile(python: Python, job: Job, optimise: bool, fp_contract: &str, threads:
             other => return Err(Diagnostic::error(format!("fp_contract is 'off', 'on' or 'fast', not '{other}'"))),
         };
         let compiler = Compiler::new().features(&features).relocatable(relocatable).line_table(line_table);
-        let compiler = compiler.optimise(optimise).fp_contract(fp_contract).threads(threads);
+        let compiler = compiler.optimise(optimise).fp_contract(fp_contract).internalise(internalise).threads(threads);
         let compiler = triple.iter().fold(compiler, |compiler, triple| compiler.triple(triple));
         let (target, mut log) = (target.map(|id| Target::new(&id, &features)).transpose()?, String::new());
         let code = target.into_iter().fold(compiler, Compiler::target).compile_with_log(&name, &source, &mut log)?;

@@ -68,14 +68,18 @@ def compile(
     triple: str | None = None,
     optimise: bool = True,
     fp_contract: Literal["off", "on", "fast"] = "on",
+    internalise: bool = False,
     relocatable: bool = False,
     line_table: bool = False,
     threads: int = 0,
     name: str = "<ir>",
 ) -> bytes:
-    """Compiles LLVM IR for a target such as "gfx942:xnack-", or for the one that the module names."""
+    """Compiles LLVM IR for a target such as "gfx942:xnack-", or for the one that the module names.
+
+    With `internalise` it is a whole program, which exports only its kernels and variables.
+    """
     job = (_encoded(source), name, target, features, triple, relocatable, line_table)
-    return _after_warnings(*_native.compile(job, optimise, fp_contract, threads))
+    return _after_warnings(*_native.compile(job, optimise, fp_contract, internalise, threads))
 
 
 def assemble(

@@ -60,8 +60,7 @@ fn sink(body: &mut Body, outline: &Outline) {
             if own.first != here || !body[value].op.is_arithmetic() {
                 if may_sink
                     && (here + 1..=own.last).contains(&own.first)
-                    && let is_load = !is_overwritten
-                    && reads_lds(body, value)
+                    && let is_load = (!is_overwritten && reads_lds(body, value))
                     && (is_load || is_worth_sinking(body, value))
                     && let needed = own.above_all(dominators)
                     && let Some(home) = match is_load {

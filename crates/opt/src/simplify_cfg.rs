@@ -1,9 +1,12 @@
 //! Simplifies the control flow graph: edges skip empty blocks, a choice between cheap values becomes selects
-//! (if-conversion), and a block that only one jump leads to joins the block that jumps.
+//! (if-conversion), and a block that only one jump leads to joins the block that jumps. Parameters that always get the same
+//! values become one.
 
 use crate::gvn::Replacements;
 use crate::licm::is_speculable;
-use wavelift_ir::{Block, Body, Builder, Cfg, Edge, EntityRef, Exit, Op, Terminator, Unroll};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::SmallVec;
+use wavelift_ir::{Block, Body, Builder, Cfg, Edge, EntityRef, Exit, Op, Terminator, Unroll, Value};
 
 /// What an arm may cost and still run unconditionally. A branch on lanes costs about as much.
 const CHEAP_ARM: usize = 3;
@@ -14,7 +17,7 @@ pub(crate) fn simplify(body: &mut Body) {
     }
     let cfg = Cfg::new(body);
     let incoming = body.blocks.keys().map(|block| cfg.incoming(block).len() as u32).collect();
-    let replacements = Replacements::new(body);
+    let replacements = find_twins(body, &cfg);
     let mut cleaner = Cleaner { body, incoming, replacements };
     // Latest first, so that each block sees its successors in their final form.
     for &block in cfg.order().iter().rev() {
@@ -27,6 +30,21 @@ pub(crate) fn simplify(body: &mut Body) {
     let Cleaner { replacements, .. } = cleaner;
     body.reorder_blocks(Cfg::new(body).order());
     replacements.apply(body);
+}
+
+fn find_twins(body: &Body, cfg: &Cfg) -> Replacements {
+    let mut replacements = Replacements::new(body);
+    for (block, data) in
+        body.blocks.iter().filter(|(block, data)| data.parameters.len() > 1 && cfg.incoming(*block).len() > 1)
+    {
+        let mut firsts = FxHashMap::with_capacity_and_hasher(data.parameters.len(), FxBuildHasher);
+        for (at, &parameter) in data.parameters.iter().enumerate() {
+            let arguments: SmallVec<[Value; 2]> =
+                cfg.incoming(block).iter().map(|&edge| body.edge(edge).arguments[at]).collect();
+            replacements.set(parameter, *firsts.entry(arguments).or_insert(parameter));
+        }
+    }
+    replacements
 }
 
 struct Cleaner<'a> {

@@ -43,6 +43,8 @@ class Stages:
             options.arch,
             features=_features(),
             fp_contract="fast" if options.enable_fp_fusion else "on",
+            # Only then is the runtime spared the services, such as a thread for hostcalls, that the kernel does not use.
+            internalise=True,
             relocatable=True,
             name="<llir>",
         )

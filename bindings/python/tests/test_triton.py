@@ -25,6 +25,12 @@ def angles(values):
     tl.store(places, libdevice.asin(libdevice.asin(tl.load(places) / tl.num_programs(0))))
 
 
+@triton.jit
+def squares(values):
+    places = values + tl.arange(0, 1024)
+    tl.store(places, tl.load(places) * tl.load(places))
+
+
 @pytest.fixture(autouse=True)
 def fresh(tmp_path, monkeypatch):
     monkeypatch.setenv("TRITON_CACHE_DIR", str(tmp_path))
@@ -36,6 +42,11 @@ def build(arch="gfx942", wave_size=64):
     signature = {"out": "*fp32", "values": "*fp32", "count": "i32", "BLOCK": "constexpr"}
     source = triton.compiler.ASTSource(softmax, signature, {"BLOCK": 512})
     return triton.compile(source, target=GPUTarget("hip", arch, wave_size))
+
+
+def build_in_place(kernel):
+    source = triton.compiler.ASTSource(kernel, {"values": "*fp32"}, attrs={(0,): [["tt.divisibility", 16]]})
+    return triton.compile(source, target=GPUTarget("hip", "gfx942", 64))
 
 
 def is_ours(kernel):
@@ -70,7 +81,7 @@ def test_the_cache_tells_the_back_ends_apart():
 
 def test_a_device_library_is_inlined_and_asks_nothing_of_the_runtime():
     adapter.enable(strict=True)
-    kernel = triton.compile(triton.compiler.ASTSource(angles, {"values": "*fp32"}), target=GPUTarget("hip", "gfx942", 64))
+    kernel = build_in_place(angles)
     assert "@__ocml_asin_f32" in kernel.asm["llir"]
     assert "s_swappc" not in kernel.asm["amdgcn"] and "hidden_hostcall_buffer" not in kernel.asm["amdgcn"]
     values = numpy.linspace(-1, 1, 512, dtype=numpy.float32)
@@ -81,9 +92,9 @@ def test_a_device_library_is_inlined_and_asks_nothing_of_the_runtime():
 
 def test_the_knob_against_packed_floats_is_obeyed(monkeypatch):
     adapter.enable(strict=True)
-    assert "v_pk_" in build().asm["amdgcn"]
+    assert "v_pk_mul_f32" in build_in_place(squares).asm["amdgcn"]
     monkeypatch.setenv("AMDGCN_SCALARIZE_PACKED_FOPS", "1")
-    assert "v_pk_" not in build().asm["amdgcn"] and is_ours(build("gfx1100", 32))
+    assert "v_pk_" not in build_in_place(squares).asm["amdgcn"] and is_ours(build("gfx1100", 32))
 
 
 def test_an_earlier_hook_runs_and_a_refused_kernel_goes_to_triton():

@@ -32,8 +32,8 @@ pub enum Piece {
         inst: Inst,
         label: u32,
     },
-    /// The literal is to be filled by a relocation against a symbol of the module. Its addend counts from the result
-    /// of the latest `s_getpc_b64`, so it holds whatever is put between the two.
+    /// The literal is to be filled by a relocation against a symbol of the module. A relative one's addend counts
+    /// from the result of the latest `s_getpc_b64`, so it holds whatever is put between the two.
     Relocated {
         inst: Inst,
         kind: RelocationKind,
@@ -167,8 +167,8 @@ fn pieces(object: &Object, starts: &[u64]) -> Result<Vec<Piece>, (u64, &'static 
                     && object[relocation.symbol].place == Place::Undefined =>
             {
                 let symbol = object[relocation.symbol].name.clone();
-                let from =
-                    program_counter.ok_or((offset, "an address must follow an `s_getpc_b64` of its statement"))?;
+                let from = if relocation.kind.is_absolute() { Some(relocation.offset) } else { program_counter };
+                let from = from.ok_or((offset, "a distance must follow an `s_getpc_b64` of its statement"))?;
                 let addend = relocation.addend.wrapping_sub_unsigned(relocation.offset - from);
                 Piece::Relocated { inst, kind: relocation.kind, symbol, addend }
             }

@@ -1,6 +1,6 @@
 //! A module's way from IR to an object.
 
-use crate::abi::{Abi, Needs, check_stack_convention, settle_linkage};
+use crate::abi::{Abi, Needs, check_stack_convention, lay_out_gds, leave_lds_to_driver, settle_linkage};
 use crate::assembly;
 use crate::call_order::compile_callees_first;
 use crate::emit::{self, Compiled, Output};
@@ -22,10 +22,21 @@ pub struct Options {
     pub stands_alone: bool,
 }
 
+impl Options {
+    /// The same, with an entry point's own wave size.
+    pub(crate) fn for_function(mut self, function: &Function) -> Self {
+        if let Some(lanes) = function.attributes.wave_size {
+            self.target.set("wavefrontsize64", lanes == 64).expect("a function has its own size only where both exist");
+        }
+        self
+    }
+}
+
 pub fn compile(module: &mut Module, options: &Options, observer: &Observer) -> Result<Output, Error> {
     let (target, level) = (&options.target, options.level);
     emit::prepare_entry_points(module, options.runtime)?;
     assembly::survey(module);
+    wavelift_lower::inline_for_whole_wave(module);
     wavelift_opt::optimise_module(module, level, observer)?;
     if !options.stands_alone {
         settle_linkage(module);
@@ -33,6 +44,8 @@ pub fn compile(module: &mut Module, options: &Options, observer: &Observer) -> R
     }
     // After inlining, when most variables are named by kernels alone.
     let mut watch = observer.watch_module();
+    lay_out_gds(module)?;
+    leave_lds_to_driver(module, options.runtime)?;
     wavelift_lower::lay_out_lds(module, target)?;
     watch.after_module("lay-out-lds", module)?;
 
@@ -45,11 +58,12 @@ pub fn compile(module: &mut Module, options: &Options, observer: &Observer) -> R
     let mut lowered =
         workers::run(options.threads, jobs, |(): &mut (), (id, function): (FunctionId, &mut Function)| {
             let mut watch = observer.watch(&function.name, function.origin);
+            let options = &options.for_function(function);
             function.body.iter_mut().for_each(|body| options.contraction.apply(body));
             wavelift_opt::optimise(function, aggregates, level, target.features(), &mut watch)?;
-            emit::check_sizes(function, aggregates, target)?;
+            emit::check_sizes(function, aggregates, options)?;
             let source = function.signature.clone();
-            Ok((id, source, wavelift_lower::lower(function, aggregates, target, &mut watch)?))
+            Ok((id, source, wavelift_lower::lower(function, aggregates, &options.target, &mut watch)?))
         })?;
 
     // A caller must know what its callees read, and only legal IR shows that.
@@ -71,7 +85,8 @@ pub fn compile(module: &mut Module, options: &Options, observer: &Observer) -> R
         Ok((body.value_count(), (id, abi, (body, facts))))
     };
     let (jobs, module) = (lowered.into_iter().map(with_body).collect::<Result<Vec<_>, Error>>()?, &*module);
-    let compile = |pipeline: &mut Pipeline, (id, abi, (body, facts))| {
+    let compile = |pipeline: &mut Pipeline, (id, abi, (body, facts)): (FunctionId, Abi, _)| {
+        let target = &abi.target;
         let function = &module.functions[id];
         let mut watch = observer.watch(&function.name, function.origin);
         pipeline.select(Subject { module, function, body: &body, facts: &facts, abi: &abi, needs, target })?;

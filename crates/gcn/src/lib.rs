@@ -3,6 +3,7 @@
 //! `driver` takes a module through the passes over IR and `pipeline` a function through those over machine code.
 
 mod abi;
+mod addresses;
 mod allocate;
 mod assembly;
 mod call_order;

@@ -1,6 +1,7 @@
 //! One function's way from legal IR to bytes.
 
 use crate::abi::Abi;
+use crate::addresses;
 use crate::allocate::{Allocator, Usage, loosen_pairs};
 use crate::assembly::{Assembly, Surroundings};
 use crate::dead_code::DeadCode;
@@ -72,13 +73,15 @@ impl Pipeline {
         let mut labels = 0;
         let mut spell_out = |instruction: &Instruction, inst: Inst, operands: &[RegRange], code: &mut Code| {
             let (Kind::Pseudo(pseudo), origin) = (instruction.kind, instruction.origin) else { return Ok(()) };
+            let mut address = |symbol, through_table| match addresses::is_absolute(module, symbol, abi) {
+                true => addresses::push_absolute(code, operands[0], symbol, origin),
+                false => code.push_symbol_address(operands[0].first, symbol, through_table, origin, target),
+            };
             match pseudo {
                 Pseudo::FunctionAddress { id: Packed(id), through_table } => {
-                    code.push_symbol_address(operands[0].first, Symbol::Function(id), through_table, origin, target);
+                    address(Symbol::Function(id), through_table)
                 }
-                Pseudo::GlobalAddress { id: Packed(id), through_table } => {
-                    code.push_symbol_address(operands[0].first, Symbol::Global(id), through_table, origin, target);
-                }
+                Pseudo::GlobalAddress { id: Packed(id), through_table } => address(Symbol::Global(id), through_table),
                 Pseudo::IndexedMove { .. } => spell_out_indexed_move(operands, origin, target, code),
                 Pseudo::InlineAsm(Packed(index)) => {
                     let around = Surroundings { module, target, scope: self.scope.as_mut(), labels: &mut labels };

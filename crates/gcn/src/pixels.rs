@@ -41,7 +41,11 @@ pub fn end_if_none(
         export.mods.export_target = DEPTH_TARGET;
     }
     // Before GFX10 a pixel shader must always export something.
-    let export = (output != PixelOutput::Nothing || !target.has(Feature::OptionalExports)).then_some(export);
+    let export = match output {
+        PixelOutput::Colour | PixelOutput::OnlyDepth => Some(export),
+        PixelOutput::Nothing => (!target.has(Feature::OptionalExports)).then_some(export),
+        PixelOutput::Unawaited => None,
+    };
     code.push(test, Kind::Fixed, origin);
     code.push(Inst::new(op::S_CBRANCH_SCC1), Kind::Branch(*labels), origin);
     for inst in [set_exec(Operand::integer(0), target)].into_iter().chain(export).chain([Inst::new(op::S_ENDPGM)]) {

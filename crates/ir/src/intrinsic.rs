@@ -140,6 +140,7 @@ intrinsics! {
     QueuePtr "amdgcn.queue.ptr" () CONSTANT_POINTER None Uniform,
     KernargSegmentPtr "amdgcn.kernarg.segment.ptr" () CONSTANT_POINTER None Uniform,
     ImplicitArgPtr "amdgcn.implicitarg.ptr" () CONSTANT_POINTER None Uniform,
+    ImplicitBufferPtr "amdgcn.implicit.buffer.ptr" () CONSTANT_POINTER None Uniform,
     LdsKernelId "amdgcn.lds.kernel.id" () I32 None Uniform,
     GroupStaticSize "amdgcn.groupstaticsize" () I32 None Uniform,
     WavefrontSize "amdgcn.wavefrontsize" () I32 None Uniform,

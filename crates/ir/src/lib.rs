@@ -56,7 +56,8 @@ pub use licm::hoist_invariants;
 pub use loops::{Loop, Loops};
 pub use module::{
     Alias, Attributes, CallingConvention, DenormalMode, Extension, FloatMode, Function, FunctionId, Global, GlobalId,
-    Initialiser, LdsUse, Linkage, Module, Parameter, Passing, Signature, Stage, Symbol, SymbolAddress, Visibility,
+    Initialiser, LdsUse, Linkage, Module, PalMetadata, Parameter, Passing, Signature, Stage, Symbol, SymbolAddress,
+    Visibility,
 };
 pub use native::Native;
 pub use observer::{Observation, Observer, Report, Watch};

@@ -35,9 +35,20 @@ pub struct Module {
     pub opencl_version: Option<[u32; 2]>,
     /// The formats of OpenCL's `printf`, as the runtime wants them.
     pub printf_formats: Vec<String>,
+    /// What the front end has written of the metadata for AMD's PAL.
+    pub pal_metadata: Option<(Origin, PalMetadata)>,
+    /// How much of GDS its code may reach, once that is laid out. Zero if nothing tells.
+    pub gds_bytes: u32,
     pub source_map: SourceMap,
     /// The functions whose bodies could not be read, and only trap. Each is an error if anything needs it.
     pub refusals: Vec<(FunctionId, Error)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum PalMetadata {
+    /// The old form: a register's number, its value, and so on.
+    Pairs(Vec<u32>),
+    MessagePack(Vec<u8>),
 }
 
 impl Module {
@@ -91,10 +102,12 @@ pub struct Global {
     pub space: AddressSpace,
     pub layout: Layout,
     pub constant: bool,
-    /// Where in LDS `!absolute_symbol` puts it.
+    /// Where in LDS `!absolute_symbol` puts it, or where it has been put in GDS.
     pub fixed_address: Option<u32>,
     /// Whether it stands for named barriers, which have numbers and take no memory.
     pub is_barrier: bool,
+    /// Whether it is in LDS, at an address that a graphics driver's linker chooses.
+    pub is_placed_by_driver: bool,
     pub section: Option<String>,
     /// `None` for a declaration.
     pub initialiser: Option<Initialiser>,
@@ -146,7 +159,7 @@ impl Function {
 
     /// Whether the hardware starts it, as it does a kernel or a shader, and nothing calls it.
     pub fn is_entry_point(&self) -> bool {
-        self.signature.convention != CallingConvention::Callable
+        self.signature.convention.is_entry_point()
     }
 
     /// Whether the code that runs under its name may come from another object.
@@ -165,7 +178,7 @@ impl Function {
         self.signature.parameters.iter().map(move |parameter| {
             let layout = match parameter.passing {
                 Passing::ByReference(layout) | Passing::ByValue(layout) => layout,
-                Passing::Direct | Passing::InRegister => aggregates.layout(parameter.ty),
+                Passing::Direct | Passing::InRegister | Passing::OnStack => aggregates.layout(parameter.ty),
             };
             let offset = end.next_multiple_of(layout.align.into());
             end = offset + layout.size;
@@ -179,14 +192,28 @@ pub enum CallingConvention {
     /// `ccc`, `fastcc` and `coldcc`, which are alike here.
     #[default]
     Callable,
+    /// `amdgpu_gfx`: callable too, but with other registers and no implicit inputs.
+    Graphics,
     Kernel,
     Shader(Stage),
 }
 
+impl CallingConvention {
+    pub fn is_entry_point(self) -> bool {
+        matches!(self, Self::Kernel | Self::Shader(_))
+    }
+}
+
+/// The hardware's stages, in the order of a pipeline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Stage {
-    Vertex,
+    /// A vertex shader before tessellation. From GFX9 on it is merged into the next.
+    Local,
+    Hull,
+    /// What comes before a geometry shader, and is likewise merged into that.
+    Export,
     Geometry,
+    Vertex,
     Pixel,
     Compute,
 }
@@ -235,6 +262,8 @@ pub enum Passing {
     ByValue(Layout),
     /// `byref`: a pointer to the caller's own bytes, or into a kernel's argument segment.
     ByReference(Layout),
+    /// Only in a legal signature: on the stack, even if registers are left.
+    OnStack,
 }
 
 /// How a narrow integer fills its register across a call.
@@ -255,6 +284,8 @@ pub struct Attributes {
     pub is_optimised: bool,
     pub target_cpu: Option<String>,
     pub target_features: Option<String>,
+    /// That of an entry point, in a module whose functions do not all have the same.
+    pub wave_size: Option<u32>,
     pub float_mode: FloatMode,
     /// `strictfp`: it may run under any rounding mode, or change that.
     pub strict_floats: bool,
@@ -276,6 +307,12 @@ pub struct Attributes {
     /// Whether a pixel shader's pipeline takes no colours, and whether it takes a depth.
     pub lacks_colour_export: bool,
     pub has_depth_export: bool,
+    /// Whether it kills or demotes lanes. Lowering finds that out.
+    pub ends_lanes: bool,
+    /// The upper half of the address of PAL's global table, if that is not the same as the code's.
+    pub global_table_high_bits: Option<u32>,
+    /// The bytes at the start of GDS that are not for variables.
+    pub reserved_gds_bytes: u32,
     /// Its first `musttail` call.
     pub required_tail_call: Option<Origin>,
     /// The alignment of its first instruction; zero is no wish.

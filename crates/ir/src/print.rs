@@ -209,6 +209,7 @@ impl Printer<'_> {
         write!(out, "{}", self.aggregates.show(parameter.ty))?;
         match parameter.passing {
             Passing::Direct => {}
+            Passing::OnStack => write!(out, " onstack")?,
             Passing::InRegister => write!(out, " inreg")?,
             Passing::ByValue(layout) => write!(out, " byval(size {} align {})", layout.size, layout.align)?,
             Passing::ByReference(layout) => write!(out, " byref(size {} align {})", layout.size, layout.align)?,

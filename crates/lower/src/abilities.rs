@@ -1,5 +1,6 @@
 //! What lowering needs to know of a processor, whether it is a GCN or a TeraScale one.
 
+use wavelift_ir::Attributes;
 use wavelift_isa::r600::Chip;
 use wavelift_isa::{Feature, Features, Generation, Target};
 
@@ -11,6 +12,8 @@ pub struct Abilities {
     generation: Generation,
     wave_size: u32,
     cumode: bool,
+    /// How many VGPRs a wave may have in the largest workgroup.
+    pub(crate) least_vgprs: u32,
     terascale: Option<&'static Chip>,
 }
 
@@ -24,6 +27,8 @@ impl From<&Target> for Abilities {
             generation: target.generation(),
             wave_size: target.wave_size(),
             cumode: target.cumode(),
+            least_vgprs: target
+                .vgprs_for_waves(Attributes::MAX_WORKGROUP_SIZE / target.wave_size() / target.workgroup_simds()),
             terascale: None,
         }
     }
@@ -40,6 +45,7 @@ impl From<&'static Chip> for Abilities {
             generation: Generation::Gfx6,
             wave_size,
             cumode: true,
+            least_vgprs: 0,
             terascale: Some(chip),
         }
     }

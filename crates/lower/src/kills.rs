@@ -1,11 +1,9 @@
-//! Sends the lanes that a pixel shader kills to its end, so that they run none of the code that follows.
+//! Sends the lanes that an entry point kills to its end, so that they run none of the code that follows.
 
-use wavelift_ir::{Body, CallingConvention, Edge, Exit, Intrinsic, Op, Signature, Stage, Terminator, Type};
+use wavelift_ir::{Body, Edge, Exit, Intrinsic, Op, Signature, Terminator, Type};
 
+#[cold]
 pub fn return_killed_lanes(body: &mut Body, signature: &Signature) {
-    if signature.convention != CallingConvention::Shader(Stage::Pixel) {
-        return;
-    }
     for block in body.blocks.keys() {
         // From the end, so that the instructions yet to be looked at stay in this block.
         for at in (0..body.blocks[block].insts.len()).rev() {

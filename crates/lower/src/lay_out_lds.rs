@@ -13,8 +13,8 @@ use crate::Abilities;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 use wavelift_ir::{
-    AddressSpace, Body, Callee, EntityRef, Error, FunctionId, GlobalId, Inst, Intrinsic, Layout, LdsUse, Module, Op,
-    SecondaryMap, Symbol, Value,
+    AddressSpace, Body, Callee, CallingConvention, EntityRef, Error, Function, FunctionId, GlobalId, Inst, Intrinsic,
+    Layout, LdsUse, Module, Op, SecondaryMap, Symbol, Value,
 };
 
 /// What a function names.
@@ -46,7 +46,7 @@ pub fn lay_out_lds(module: &mut Module, target: impl Into<Abilities>) -> Result<
     }
     fill_in_tables(module)?;
     let (mut mentions, escaped) = find_mentions(module);
-    let mut kernels: Vec<Kernel> = (module.functions.iter().filter(|(_, function)| function.is_entry_point()))
+    let mut kernels: Vec<Kernel> = (module.functions.iter().filter(|(_, function)| has_own_layout(function)))
         .map(|(id, _)| Kernel::new(id, &mentions, &escaped))
         .collect();
     if module.globals.values().any(|variable| variable.is_barrier) {
@@ -132,6 +132,11 @@ pub fn lay_out_lds(module: &mut Module, target: impl Into<Abilities>) -> Result<
     Ok(())
 }
 
+/// A graphics driver gives LDS to the functions that it may call, too.
+fn has_own_layout(function: &Function) -> bool {
+    function.is_entry_point() || function.signature.convention == CallingConvention::Graphics && function.is_exported()
+}
+
 /// Puts in the addresses that the source has fixed, starts each kernel's layout above them, and forgets those
 /// variables. Gives for each kernel the lowest fixed address of dynamic LDS, which static LDS must not pass.
 fn keep_fixed_addresses(
@@ -187,7 +192,8 @@ fn find_mentions(module: &Module) -> (SecondaryMap<FunctionId, Mentions>, Vec<Fu
     let (mut mentions, mut escaped) = (SecondaryMap::<_, Mentions>::new(), Vec::new());
     let stored = module.globals.values().filter_map(|it| it.initialiser.as_ref()).flat_map(|it| &it.addresses);
     escaped.extend(stored.filter_map(|it| if let Symbol::Function(id) = it.symbol { Some(id) } else { None }));
-    let in_lds = |variable: GlobalId| module.globals[variable].space == AddressSpace::Local;
+    let in_lds =
+        |id: GlobalId| module.globals[id].space == AddressSpace::Local && !module.globals[id].is_placed_by_driver;
     for (id, function) in &module.functions {
         let (Some(body), found) = (&function.body, &mut mentions[id]) else { continue };
         let is_wanted = |symbol| !matches!(symbol, Symbol::Global(variable) if !in_lds(variable));

@@ -45,10 +45,12 @@ mod refine;
 mod strength_reduction;
 mod structure;
 mod waterfall;
+mod whole_wave_calls;
 
 pub use abilities::Abilities;
 pub use banks::needs_vector_unit;
 pub use lay_out_lds::lay_out_lds;
+pub use whole_wave_calls::inline_for_whole_wave;
 
 use limits::Limits;
 use refine::Refined;
@@ -125,7 +127,9 @@ fn make_legal(
     let has_dynamic_stack = expand::expand(function, aggregates, target)?;
     let missing = || Error::new(function.origin, format!("`{}` is not defined", function.name));
     let mut body = function.body.take().ok_or_else(missing)?;
-    kills::return_killed_lanes(&mut body, &function.signature);
+    if function.attributes.ends_lanes {
+        kills::return_killed_lanes(&mut body, &function.signature);
+    }
     watch.after_ir("expand", aggregates, &function.signature, &body)?;
     let outline = structure::structure(&mut body, function.signature.result);
     watch.after_ir("structure", aggregates, &function.signature, &body)?;

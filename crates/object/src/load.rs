@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use wavelift_isa::Target;
 
 use crate::error::{Error, Result};
-use crate::{Abi, Binding, KernelDescriptor, MAX_SIZE, Object, Place, SymbolKind, metadata};
+use crate::{Abi, Binding, KernelCode, KernelDescriptor, MAX_SIZE, Object, Place, SymbolKind, metadata};
 
 /// Every address in it includes `base`.
 #[derive(Clone, Debug)]
@@ -49,6 +49,7 @@ pub struct Kernel {
     pub name: String,
     /// The address of its first instruction, which lies in an executable region.
     pub entry: u64,
+    /// Null for Mesa and PAL, whose descriptor is made up from what they have in its place.
     pub descriptor_address: u64,
     pub descriptor: KernelDescriptor,
     /// Hand-written code often has none.
@@ -58,11 +59,7 @@ pub struct Kernel {
 impl Image {
     /// Loads a linked file at `base`, a multiple of the page size. A relocatable file is linked first.
     pub fn load(file: &[u8], base: u64) -> Result<Image> {
-        let mut object = Object::read(file)?;
-        if !object.linked {
-            let target = object.target;
-            object = Object { target, ..Object::read(&object.link()?)? };
-        }
+        let object = Object::read(file)?.into_loadable()?;
         let mut image = Image {
             target: object.target,
             abi: object.abi,
@@ -146,7 +143,35 @@ impl Image {
             let name = found.name.to_owned();
             self.kernels.push(Kernel { name, entry, descriptor_address, descriptor: found.descriptor, metadata });
         }
+        self.find_mesa_kernels(object)?;
+        let stage = object.metadata.as_ref().and_then(|metadata| metadata::pal::kernel(metadata, &self.target));
+        if let Some((name, descriptor)) = stage
+            && let Some(function) = self.functions.iter().find(|function| function.name == name)
+        {
+            self.add_undescribed_kernel(function.name.clone(), function.addresses.start, descriptor)?;
+        }
         self.kernels.sort_by_key(|kernel| kernel.entry);
+        Ok(())
+    }
+
+    fn find_mesa_kernels(&mut self, object: &Object) -> Result<()> {
+        for Extent { name, addresses } in extents(object, self.base, SymbolKind::KernelCode) {
+            let code = KernelCode::read(self.slice(&addresses));
+            let code = code.ok_or_else(|| Error::new(format!("kernel `{name}` is shorter than its header")))?;
+            let entry = addresses.start.wrapping_add(code.get("kernel_code_entry_byte_offset"));
+            self.add_undescribed_kernel(name.clone(), entry, code.descriptor(&self.target))?;
+            self.functions
+                .extend(addresses.contains(&entry).then_some(Extent { name, addresses: entry..addresses.end }));
+        }
+        self.functions.sort_by_key(|function| function.addresses.start);
+        Ok(())
+    }
+
+    fn add_undescribed_kernel(&mut self, name: String, entry: u64, descriptor: KernelDescriptor) -> Result<()> {
+        if !self.region_at(entry).is_some_and(|region| region.executable) {
+            return Err(Error::new(format!("kernel `{name}` does not start in code")));
+        }
+        self.kernels.push(Kernel { name, entry, descriptor_address: 0, descriptor, metadata: None });
         Ok(())
     }
 }

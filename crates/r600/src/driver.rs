@@ -66,7 +66,10 @@ fn adapt(function: &mut Function) -> Result<(), Error> {
     let is_register = |ty: Type| ty.lanes() == 4 && ty.element_bits() == 32;
     let signature = &function.signature;
     match signature.convention {
-        CallingConvention::Callable if function.body.is_some() => function.linkage = Linkage::Internal,
+        _ if !function.is_entry_point() && function.body.is_some() => function.linkage = Linkage::Internal,
+        CallingConvention::Shader(Stage::Local | Stage::Hull | Stage::Export) => {
+            return Err(Error::new(function.origin, "this stage is not supported on R600 to Cayman"));
+        }
         CallingConvention::Shader(_)
             if signature.result != Type::VOID || !signature.parameters.iter().all(|it| is_register(it.ty)) =>
         {

@@ -76,6 +76,7 @@ fn declaration(name: String, origin: Origin) -> Global {
         constant: true,
         fixed_address: None,
         is_barrier: false,
+        is_placed_by_driver: false,
         section: None,
         initialiser: None,
     }

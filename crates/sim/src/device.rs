@@ -121,7 +121,9 @@ impl Device {
     /// The first module starts just below a multiple of 4 GiB, so that address arithmetic which drops a carry goes wrong.
     pub(crate) fn load(&self, name: &str, file: &[u8]) -> std::result::Result<(Arc<Image>, Arc<Region>), Error> {
         let mut taken = lock(&self.module_bytes);
-        let image = Arc::new(Image::load(file, MODULE_ZONE.start + (1 << 32) - PAGE + *taken)?);
+        let mut image = Image::load(file, MODULE_ZONE.start + (1 << 32) - PAGE + *taken)?;
+        crate::drivers::add_global_table(&mut image);
+        let image = Arc::new(image);
         let region = Arc::new(Region::of_module(name.into(), &image).map_err(Error::Launch)?);
         if region.end() > MODULE_ZONE.end {
             return Err(Error::Launch("the device has no addresses left for modules".into()));

@@ -12,6 +12,7 @@ mod bits;
 mod cluster;
 mod device;
 mod dispatch;
+mod drivers;
 mod fault;
 mod findings;
 mod float;

@@ -4,7 +4,7 @@
 use wavelift_isa::Target;
 use wavelift_object::load::Kernel;
 use wavelift_object::metadata::ArgumentKind;
-use wavelift_object::{Field, Image};
+use wavelift_object::{Abi, Field, Image};
 
 use crate::device::Device;
 use crate::dispatch::Dispatch;
@@ -14,6 +14,7 @@ use crate::services::Services;
 const MAX_WORKGROUP_SIZE: u64 = 1024;
 
 const MAX_SCRATCH_BYTES: u64 = 2 << 20;
+const GDS_BYTES: u64 = 1 << 16;
 /// Compilers read the arguments in whole cache lines.
 const KERNARG_PADDING: usize = 64;
 
@@ -47,7 +48,7 @@ pub fn find_kernel<'a, K>(kernels: &'a [K], name_of: fn(&K) -> &str, name: Optio
     let names = || kernels.iter().map(name_of);
     let list = || names().collect::<Vec<_>>().join(", ");
     match (name, kernels) {
-        (_, []) => Err("there is no kernel to run; on GCN and later one needs an HSA descriptor".into()),
+        (_, []) => Err("there is no kernel to run; on GCN and later it must be for amdhsa, mesa3d or amdpal".into()),
         (None, [only]) => Ok(only),
         (None, _) => Err(format!("name the kernel to run; there are {}", list())),
         (Some(name), _) => kernels.iter().find(|kernel| name_of(kernel) == name).ok_or_else(|| {
@@ -92,16 +93,20 @@ impl<'a> Environment<'a> {
             return Err(format!("a cooperative launch can have {limit} waves, and this one has {waves}"));
         }
         environment.map_queue()?;
-        environment.write_kernarg(get(Field::KernargSize) as usize, &[])?;
         environment.pass_explicit_arguments(kernel, dispatch)?;
+        let dimensions = dispatch.grid.len().max(dispatch.block.len()) as u16;
+        if image.abi == Abi::Mesa {
+            environment.pass_mesa_arguments(dimensions)?;
+        }
+        environment.write_kernarg(get(Field::KernargSize) as usize, &[])?;
         let (needed, limit) = (environment.lds_bytes, image.target.processor().lds_bytes);
         if needed > limit {
             return Err(format!("the launch needs {needed} bytes of LDS, and {} has {limit}", image.target));
         }
-        let dimensions = dispatch.grid.len().max(dispatch.block.len()) as u16;
         let dynamic_lds = needed - get(Field::GroupSegmentFixedSize);
         environment.pass_hidden_arguments(kernel, dispatch, Shape { dimensions, dynamic_lds, waves })?;
         environment.map_kernargs()?;
+        environment.space.gds = environment.space.add_on_demand("GDS", GDS_BYTES, |_| {})?;
         environment.map_packet(kernel, dimensions)?;
         Ok(environment)
     }

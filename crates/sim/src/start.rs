@@ -67,6 +67,9 @@ impl<'a> Starter<'a> {
         let mut starter = Self { kernel, environment, program, scalars, mode: Mode::default(), work_items };
         let user = starter.user_sgprs();
         starter.scalars[..user.len()].copy_from_slice(&user);
+        if let Some(table) = crate::drivers::global_table(&program.image) {
+            starter.scalars[0] = table;
+        }
         // Before GFX9 M0 limits LDS addresses, and large garbage would hide that it was never set.
         if starter.target().has(Feature::LdsBoundsInM0) {
             starter.scalars[usize::from(Reg::M0.0)] = 0;

@@ -172,8 +172,7 @@ impl CodeObject {
     }
 
     fn linked_object(&self) -> Option<Object> {
-        let link = |object: Object| if object.linked { Ok(object) } else { Object::read(&object.link()?) };
-        Object::read(&self.bytes).and_then(link).ok()
+        Object::read(&self.bytes).and_then(Object::into_loadable).ok()
     }
 
     pub(crate) fn place_at(&self, diagnostic: Diagnostic, source: Option<&SourcePlace>) -> Diagnostic {

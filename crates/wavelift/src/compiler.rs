@@ -231,7 +231,7 @@ impl Compiler {
         observer.watch_module().after_module("read", &module).map_err(placed)?;
         let back_end = match self.choose_chip(&module, source)? {
             Some(chip) => BackEnd::R600(chip),
-            None => BackEnd::Gcn(self.options(&module, source, log)?),
+            None => BackEnd::Gcn(self.options(&mut module, source, log)?),
         };
         if matches!(back_end, BackEnd::Gcn(_)) && (self.line_table || !module.source_map.lines.is_empty()) {
             module.source_map.follow_inlining(source.spans().last().map_or(0, |(base, it)| base + it.bytes.len() + 1));
@@ -286,7 +286,7 @@ impl Compiler {
         }
     }
 
-    fn options(&self, module: &Module, source: Source, log: &mut String) -> Result<wavelift_gcn::Options> {
+    fn options(&self, module: &mut Module, source: Source, log: &mut String) -> Result<wavelift_gcn::Options> {
         let (target, runtime) = self.choose_target(module, source, log)?;
         let contraction = match self.fp_contract {
             FpContract::Off => Contraction::Never,

@@ -87,6 +87,7 @@ const DIRECTIVES: &[(&str, Handler)] = &[
     (".amdhsa_code_object_version", |this, cursor| this.code_object_version(cursor)),
     (".amdhsa_kernel", |this, cursor| this.kernel_descriptor(cursor)),
     (".amdgpu_metadata", |this, cursor| this.metadata(cursor, ".end_amdgpu_metadata")),
+    (".amd_amdgpu_pal_metadata", |this, cursor| this.register_pairs(cursor)),
     (".amdgpu_pal_metadata", |this, cursor| this.metadata(cursor, ".end_amdgpu_pal_metadata")),
     (".amdgpu_lds", |this, cursor| this.lds_variable(cursor)),
     (".amdgpu_hsa_kernel", |this, cursor| this.legacy_kernel(cursor)),

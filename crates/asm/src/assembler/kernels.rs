@@ -127,6 +127,20 @@ impl Assembler<'_> {
         }
     }
 
+    /// The old form of PAL's metadata: a register, its value, and so on.
+    pub(super) fn register_pairs(&mut self, cursor: &mut Cursor) -> Result<()> {
+        let mut numbers = Vec::new();
+        while numbers.is_empty() || numbers.len() % 2 == 1 || !cursor.at_end() {
+            if !numbers.is_empty() {
+                cursor.expect(b',')?;
+            }
+            numbers.push(self.bounded(cursor, 0..=u32::MAX.into(), "a register or its value")? as u32);
+        }
+        let notes = self.notes()?;
+        metadata::pal::append_old_note(&mut self.object[notes].data, numbers);
+        Ok(())
+    }
+
     pub(super) fn metadata(&mut self, cursor: &mut Cursor, closer: &str) -> Result<()> {
         let header = *cursor;
         cursor.skip_statement();

@@ -1,7 +1,8 @@
 //! The directives that name the processor and the ABI, and the symbols that describe them.
 
 use wavelift_isa::Target;
-use wavelift_object::{Abi, Section, SectionKind, common_target, metadata};
+use wavelift_object::kernel_code::version;
+use wavelift_object::{Abi, Section, SectionId, SectionKind, common_target, metadata};
 
 use super::Assembler;
 use crate::cursor::Cursor;
@@ -29,14 +30,6 @@ pub fn declared_target(text: &[u8]) -> Option<(Abi, String)> {
 fn split_target(text: &str) -> Option<(Abi, &str)> {
     let id = text.splitn(5, '-').nth(4)?;
     Some((Abi::from_triple(&text[..text.len() - id.len()]).ok()?, id))
-}
-
-/// The three numbers in the processor's name: 9, 0 and 10 for gfx90a. A generic one has zeros for those that it lacks.
-pub(super) fn version(target: &Target) -> [i64; 3] {
-    let major = target.generation().major();
-    let rest = target.processor().name.trim_start_matches("gfx").trim_end_matches("generic");
-    let mut digits = rest.chars().skip(major.ilog10() as usize + 1).filter_map(|digit| digit.to_digit(16));
-    [major.into(), digits.next().unwrap_or(0).into(), digits.next().unwrap_or(0).into()]
 }
 
 /// The symbols that every text starts with, and among them the two that count VGPRs and SGPRs.
@@ -73,14 +66,18 @@ impl Assembler<'_> {
     }
 
     pub(super) fn note_target(&mut self, cursor: &mut Cursor) -> Result<()> {
-        let text = self.check_target(cursor)?;
+        let (text, notes) = (self.check_target(cursor)?, self.notes()?);
+        metadata::append_note(&mut self.object[notes].data, NOTE_OWNER, NOTE_ISA_NAME, text.as_bytes());
+        Ok(())
+    }
+
+    pub(super) fn notes(&mut self) -> Result<SectionId> {
         let notes = Section { flags: self.object.abi.note_flags(), alignment: 4, ..Section::named(".note") };
         let notes = self.find_or_add_section(notes, None, None);
         if self.object[notes].kind != SectionKind::NOTE {
             return Err(self.error("section `.note` must be of kind `@note` for this"));
         }
-        metadata::append_note(&mut self.object[notes].data, NOTE_OWNER, NOTE_ISA_NAME, text.as_bytes());
-        Ok(())
+        Ok(notes)
     }
 
     pub(super) fn code_object_version(&mut self, cursor: &mut Cursor) -> Result<()> {

@@ -15,9 +15,11 @@ pub(crate) use code::branch_target;
 pub use hex::disassemble_hex;
 use names::Names;
 use rustc_hash::{FxHashMap, FxHashSet};
-use wavelift_isa::{Syntax, Target};
+use wavelift_isa::{Feature, Syntax, Target};
 use wavelift_object::descriptor::Directive;
-use wavelift_object::{Abi, Binding, KernelDescriptor, Object, Place, Relocation, RelocationKind, SectionFlags};
+use wavelift_object::{
+    Abi, Binding, KernelCode, KernelDescriptor, Object, Place, Relocation, RelocationKind, SectionFlags,
+};
 use wavelift_object::{FoundDescriptor, SectionId, SymbolId, SymbolKind, Visibility, metadata};
 
 use crate::spelling::{SECTION_FLAGS, SECTION_KINDS, SYMBOL_KINDS};
@@ -31,8 +33,6 @@ pub enum ListingStyle {
     Annotated,
 }
 
-/// The size of the header with which a [`SymbolKind::KernelCode`] starts.
-const KERNEL_CODE_HEADER: u64 = 256;
 const KERNEL_ALIGNMENT: u64 = 256;
 
 pub fn listing(object: &Object, style: ListingStyle) -> String {
@@ -166,9 +166,14 @@ impl<'a> Writer<'a> {
 
     fn header(&mut self) {
         let Object { target, abi, .. } = self.object;
-        put!(self.out, "\t.amdgcn_target \"{}--{target}\"", abi.triple());
         if let Abi::Hsa(version) = abi {
-            put!(self.out, "\t.amdhsa_code_object_version {version}");
+            put!(self.out, "\t.amdgcn_target \"{}--{target}\"\n\t.amdhsa_code_object_version {version}", abi.triple());
+        } else {
+            // For these, `llvm-mc` takes no settings in a target ID.
+            put!(self.out, "\t.amdgcn_target \"{}--{}\"", abi.triple(), target.processor().name);
+            for name in target.to_string().split(':').filter_map(|setting| setting.strip_suffix('-')) {
+                put!(self.out, "\t; It was made without {name}: -mattr=-{name}");
+            }
         }
         if target.wave_size() != Target::new(target.processor()).wave_size() {
             put!(self.out, "\t; Waves have {0} lanes: -mattr=+wavefrontsize{0}", target.wave_size());
@@ -310,8 +315,29 @@ impl<'a> Writer<'a> {
         match symbol.kind {
             SymbolKind::Function => walk.code_end = walk.code_end.max(offset.saturating_add(symbol.size)),
             SymbolKind::Data => walk.data_end = walk.data_end.max(offset.saturating_add(symbol.size)),
-            SymbolKind::KernelCode => walk.data_end = offset.saturating_add(KERNEL_CODE_HEADER),
+            SymbolKind::KernelCode => self.kernel_code(walk, offset, symbol.size),
             _ => {}
+        }
+    }
+
+    /// Lists the fields that differ from their defaults, as a comment before its bytes unless they give just those.
+    fn kernel_code(&mut self, walk: &mut Walk, offset: u64, size: u64) {
+        walk.data_end = offset.saturating_add(KernelCode::SIZE as u64);
+        walk.code_end = walk.code_end.max(offset.saturating_add(size));
+        let is_plain = offset == walk.position && walk.relocations.last().is_none_or(|it| it.offset >= walk.data_end);
+        let bytes = self.object[walk.id].data.get(offset as usize..).filter(|_| is_plain);
+        let Some(code) = bytes.and_then(KernelCode::read) else { return };
+        let mut rebuilt = KernelCode::new(&self.object.target);
+        let changed: Vec<_> = KernelCode::names().filter(|name| code.get(name) != rebuilt.get(name)).collect();
+        changed.iter().for_each(|name| rebuilt.set(name, code.get(name)));
+        // From GFX10 on, `llvm-mc` 22 starts such a block with all bits of its second register set.
+        let is_block = rebuilt == code && !self.object.target.has(Feature::Wave32);
+        let start = if is_block { "\t" } else { "\t; " };
+        put!(self.out, "{start}.amd_kernel_code_t");
+        changed.iter().for_each(|name| put!(self.out, "{start}\t{name} = {}", code.get(name) as i64));
+        put!(self.out, "{start}.end_amd_kernel_code_t");
+        if is_block {
+            walk.position = walk.data_end;
         }
     }
 

@@ -26,8 +26,15 @@ impl Budget {
             Some(calling) if !function.is_entry_point() => {
                 attributes.flat_workgroup_size.map_or(calling, |_| calling.max(own))
             }
-            _ if matches!(function.signature.convention, CallingConvention::Shader(Stage::Vertex | Stage::Pixel)) => 1,
-            _ => own,
+            _ => match function.signature.convention {
+                CallingConvention::Shader(Stage::Vertex | Stage::Pixel) => 1,
+                CallingConvention::Shader(Stage::Local | Stage::Hull | Stage::Export | Stage::Geometry)
+                    if attributes.flat_workgroup_size.is_none() && attributes.required_workgroup_size.is_none() =>
+                {
+                    1
+                }
+                _ => own,
+            },
         };
         let (least, most) = attributes.waves_per_simd;
         let fitting = workgroup.div_ceil(target.wave_size()).div_ceil(target.workgroup_simds());

@@ -1,10 +1,11 @@
-//! The calling convention of callable functions, over legal signatures: one `i32` for each register.
+//! The two calling conventions of callable functions, over legal signatures: one `i32` for each register.
 //!
 //! The result's dwords come back in `v0` upwards. The stack grows upwards, and the stack pointer is a multiple of
-//! [`STACK_ALIGN`] at each call, where it points at the first stack argument.
+//! [`STACK_ALIGN`] at each call, where it points at the first stack argument. `amdgpu_gfx` differs in its SGPRs, and in
+//! that arguments take the place of the implicit inputs.
 
 use super::Scratch;
-use wavelift_ir::{Layout, Passing, Signature};
+use wavelift_ir::{CallingConvention, Layout, Passing, Signature};
 use wavelift_isa::{Feature, Reg, Target};
 
 /// The first of a pair.
@@ -27,20 +28,29 @@ pub const fn is_callee_saved(reg: Reg) -> bool {
     }
 }
 
+/// The same for an SGPR in a call to an `amdgpu_gfx` function, which even keeps those of its arguments.
+pub const fn is_saved_in_graphics(sgpr: u16) -> bool {
+    matches!(sgpr, 4..30 | 64..)
+}
+
 /// Whether any accumulation register outlasts a call. Where none does, [`is_callee_saved`] does not hold for them.
 pub fn saves_agprs(target: &Target) -> bool {
     target.has(Feature::Gfx90aInsts)
 }
 
 /// Where `inreg` arguments go: around the inputs, and around the scratch resource if there is one.
-pub fn argument_sgprs(target: &Target) -> impl Iterator<Item = Reg> {
-    let before_inputs = if Scratch::of(target) == Scratch::Instructions { 0..4 } else { 0..0 };
+pub fn argument_sgprs(convention: CallingConvention, target: &Target) -> impl Iterator<Item = Reg> {
+    let before_inputs = match Scratch::of(target) {
+        _ if convention == CallingConvention::Graphics => 4..16,
+        Scratch::Instructions => 0..4,
+        Scratch::Buffer { .. } => 0..0,
+    };
     before_inputs.chain(16..RETURN_ADDRESS.0).map(Reg::sgpr)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Argument {
-    /// An `inreg` argument goes to a VGPR once the SGPRs have run out.
+    /// An `inreg` argument goes to a VGPR once the SGPRs have run out, but to the stack in `amdgpu_gfx`.
     Register(Reg),
     /// A dword this far past the stack pointer.
     Stack(u32),
@@ -58,8 +68,9 @@ pub struct Assignment {
 
 impl Assignment {
     pub fn of(signature: &Signature, target: &Target) -> Self {
-        let mut sgprs = argument_sgprs(target);
-        let mut vgprs = (0..ARGUMENT_VGPRS).map(Reg::vgpr);
+        let is_graphics = signature.convention == CallingConvention::Graphics;
+        let mut sgprs = argument_sgprs(signature.convention, target);
+        let mut vgprs = (0..ARGUMENT_VGPRS + u16::from(is_graphics)).map(Reg::vgpr);
         let mut end = 0u64;
         let mut stack = |layout: Layout| {
             let offset = end.next_multiple_of(layout.align.max(4).into());
@@ -69,6 +80,8 @@ impl Assignment {
         let arguments = signature.parameters.iter().map(|parameter| {
             let register = match parameter.passing {
                 Passing::ByValue(layout) => return Argument::Copied { offset: stack(layout), layout },
+                Passing::OnStack => None,
+                Passing::InRegister if is_graphics => sgprs.next(),
                 Passing::InRegister => sgprs.next().or_else(|| vgprs.next()),
                 Passing::Direct | Passing::ByReference(_) => vgprs.next(),
             };

@@ -47,15 +47,19 @@ pub fn is_version_4(runtime: Runtime) -> bool {
 }
 
 /// Where the explicit arguments end and the hidden ones start.
-pub fn hidden_arguments_offset(function: &Function, aggregates: &Aggregates) -> u64 {
+pub fn hidden_arguments_offset(function: &Function, aggregates: &Aggregates, runtime: Runtime) -> u64 {
     let end = function.kernel_arguments(aggregates).last().map_or(0, |(offset, layout)| offset + layout.size);
     let start = u64::from(function.attributes.first_argument_offset);
-    // Only HSA has arguments at the very start, and it alone has hidden ones of eight bytes.
-    end.max(start).next_multiple_of(if start == 0 { 8 } else { 4 })
+    end.max(start).next_multiple_of(if matches!(runtime, Runtime::Hsa(_)) { 8 } else { 4 })
 }
 
 /// From version 5 on, the compiler's own code reads some of them, so a kernel cannot ask for less than all.
 pub fn hidden_arguments_size(function: &Function, runtime: Runtime) -> u32 {
     let stated = function.attributes.description.hidden_bytes.map(|bytes| bytes.next_multiple_of(4));
-    if is_version_4(runtime) { stated.unwrap_or(56) } else { stated.unwrap_or(0).max(256) }
+    match runtime {
+        // The number of dimensions, and an offset for each.
+        Runtime::Mesa => 16,
+        _ if is_version_4(runtime) => stated.unwrap_or(56),
+        _ => stated.unwrap_or(0).max(256),
+    }
 }

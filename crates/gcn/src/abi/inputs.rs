@@ -1,7 +1,9 @@
 //! The values that a function gets without naming them among its parameters.
 
-use wavelift_ir::Intrinsic;
+use super::scratch::can_derive_flat_scratch;
+use wavelift_ir::{CallingConvention, Intrinsic, Stage};
 use wavelift_isa::{Feature, Reg, RegRange, Target};
+use wavelift_object::Abi as Runtime;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Input {
@@ -17,6 +19,8 @@ pub enum Input {
     ImplicitArgPtr,
     DispatchId,
     LdsKernelId,
+    /// What Mesa gives each shader in its first two SGPRs.
+    BufferPtr,
 }
 
 use Input::*;
@@ -25,9 +29,9 @@ impl Input {
     pub const WORKITEM: [Self; 3] = [WorkitemX, WorkitemY, WorkitemZ];
     pub const WORKGROUP: [Self; 3] = [WorkgroupX, WorkgroupY, WorkgroupZ];
     #[rustfmt::skip]
-    pub const ALL: [Self; 12] = [
+    pub const ALL: [Self; 13] = [
         WorkitemX, WorkitemY, WorkitemZ, WorkgroupX, WorkgroupY, WorkgroupZ,
-        DispatchPtr, QueuePtr, KernargPtr, ImplicitArgPtr, DispatchId, LdsKernelId,
+        DispatchPtr, QueuePtr, KernargPtr, ImplicitArgPtr, DispatchId, LdsKernelId, BufferPtr,
     ];
 
     /// The input that an intrinsic gives.
@@ -45,6 +49,7 @@ impl Input {
             Intrinsic::ImplicitArgPtr => ImplicitArgPtr,
             Intrinsic::DispatchId => DispatchId,
             Intrinsic::LdsKernelId => LdsKernelId,
+            Intrinsic::ImplicitBufferPtr => BufferPtr,
             _ => return None,
         })
     }
@@ -59,7 +64,26 @@ impl Inputs {
     /// Nor this: the hidden arguments must hold the queue's address.
     pub const HIDDEN_QUEUE: Self = Self(Self::FLAT_SCRATCH.0 * 2);
     /// What a function that we cannot see may read. Only a kernel knows its own arguments' address.
-    pub const UNKNOWN: Self = Self((Self::FLAT_SCRATCH.0 * 2 - 1) & !(1 << KernargPtr as u16));
+    pub const UNKNOWN: Self = Self((Self::FLAT_SCRATCH.0 * 2 - 1) & !(1 << KernargPtr as u16 | 1 << BufferPtr as u16));
+
+    /// Those that a function of this kind can get.
+    pub fn offered(convention: CallingConvention, runtime: Runtime, target: &Target) -> Self {
+        let only = |inputs: &[Input], is_there: bool| {
+            Self(inputs.iter().filter(|_| is_there).map(|&input| Self::from(input).0).sum())
+        };
+        let workgroup = only(&Input::WORKGROUP, target.has(Feature::ArchitectedSgprs));
+        let flat_scratch = if can_derive_flat_scratch(target) { Self::FLAT_SCRATCH } else { Self::default() };
+        let (all, buffer) = (Self(!Self::from(BufferPtr).0), only(&[BufferPtr], runtime == Runtime::Mesa));
+        match (convention, runtime) {
+            (CallingConvention::Callable, _) | (CallingConvention::Kernel, Runtime::Hsa(_) | Runtime::Mesa) => all,
+            (CallingConvention::Kernel, Runtime::Pal | Runtime::None) => {
+                (all - only(&[DispatchPtr, QueuePtr, DispatchId], true) - Self::FLAT_SCRATCH) | flat_scratch
+            }
+            (CallingConvention::Graphics, _) => workgroup | Self::FLAT_SCRATCH,
+            (CallingConvention::Shader(Stage::Compute), _) => workgroup | flat_scratch | buffer,
+            (CallingConvention::Shader(_), _) => flat_scratch | buffer,
+        }
+    }
 
     pub fn contains(self, input: Input) -> bool {
         self.includes(input.into())
@@ -83,6 +107,30 @@ impl From<Input> for Inputs {
 impl<T: Into<Inputs>> std::ops::BitOrAssign<T> for Inputs {
     fn bitor_assign(&mut self, others: T) {
         self.0 |= others.into().0;
+    }
+}
+
+impl std::ops::BitOr for Inputs {
+    type Output = Self;
+
+    fn bitor(self, others: Self) -> Self {
+        Self(self.0 | others.0)
+    }
+}
+
+impl std::ops::BitAnd for Inputs {
+    type Output = Self;
+
+    fn bitand(self, others: Self) -> Self {
+        Self(self.0 & others.0)
+    }
+}
+
+impl std::ops::Sub for Inputs {
+    type Output = Self;
+
+    fn sub(self, others: Self) -> Self {
+        Self(self.0 & !others.0)
     }
 }
 
@@ -128,6 +176,6 @@ pub fn callable_location(target: &Target, input: Input) -> Location {
         WorkgroupY => sgprs(13, 1),
         WorkgroupZ => sgprs(14, 1),
         LdsKernelId => sgprs(15, 1),
-        KernargPtr => Location::Constant(0),
+        KernargPtr | BufferPtr => Location::Constant(0),
     }
 }

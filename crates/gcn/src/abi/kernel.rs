@@ -1,13 +1,14 @@
 //! How the hardware starts a kernel: user SGPRs first, then system SGPRs, each present only if the descriptor asks.
 
+use super::scratch::ResourceSource;
 use super::{Input, Inputs, Location, PixelInputs, PixelOutput, Scratch, callable_location, hidden_arguments_offset};
 use wavelift_ir::{Aggregates, Function, Passing};
-use wavelift_isa::{Feature, Generation, HwReg, Inst, Operand, Reg, RegRange, Target, op};
+use wavelift_isa::{Feature, Reg, RegRange, Target};
+use wavelift_object::Abi as Runtime;
 
 const MAX_USER_SGPRS: u16 = 16;
 /// With [`Feature::UserSgprInit16Bug`], a wave of 32 lanes must start with at least this many SGPRs.
 const LEAST_INITIALISED_SGPRS: u16 = 16;
-const FLAT_SCRATCH_HARDWARE_REGISTERS: [u8; 2] = [20, 21];
 
 /// What a kernel's descriptor must ask for, besides its inputs.
 #[derive(Clone, Copy, Debug, Default)]
@@ -24,8 +25,11 @@ pub struct Setup {
     pub preloaded: Option<RegRange>,
     /// Where the wave's scratch starts within that of the dispatch. It arrives only if the kernel has scratch.
     pub wave_offset: Option<Reg>,
-    /// The first of four. HSA's runtime fills it in; for any other, the function's first instructions do.
+    /// The first of four.
     pub scratch_resource: Option<Reg>,
+    pub resource_source: ResourceSource,
+    /// Whether flat scratch is to start where that resource does.
+    pub derives_flat_scratch: bool,
     pub pixel: PixelInputs,
     pub pixel_output: PixelOutput,
     pub initial_lanes: Option<super::initial_lanes::InitialLanes>,
@@ -35,32 +39,44 @@ pub fn lay_out(
     function: &Function,
     aggregates: &Aggregates,
     inputs: Inputs,
-    is_hsa: bool,
+    runtime: Runtime,
     target: &Target,
 ) -> (Setup, [Location; Input::ALL.len()]) {
     let (mut setup, mut locations) = (Setup::default(), [Location::Constant(0); Input::ALL.len()]);
     locations[Input::LdsKernelId as usize] = Location::Constant(function.attributes.lds_kernel_id);
     let uses_buffer = Scratch::of(target) != Scratch::Instructions;
-    let mut next = if uses_buffer && is_hsa { 4 } else { 0 };
+    setup.resource_source = match runtime {
+        Runtime::Hsa(_) | Runtime::Mesa => ResourceSource::Given,
+        Runtime::Pal => ResourceSource::GlobalTable {
+            low: Reg::sgpr(0),
+            high: function.attributes.global_table_high_bits,
+            offset: 0,
+        },
+        Runtime::None => ResourceSource::Relocations,
+    };
+    let gets_scratch = uses_buffer && setup.resource_source == ResourceSource::Given;
+    let mut next = if gets_scratch { 4 } else { 0 };
     let take = |next: &mut u16, dwords: u8| {
         RegRange::new(Reg::sgpr(std::mem::replace(next, *next + u16::from(dwords))), dwords)
     };
 
     setup.has_kernarg_pointer = inputs.contains(Input::KernargPtr) || inputs.contains(Input::ImplicitArgPtr);
     for input in [Input::DispatchPtr, Input::QueuePtr, Input::KernargPtr, Input::DispatchId] {
-        if inputs.contains(input) || input == Input::KernargPtr && setup.has_kernarg_pointer {
+        // PAL's metadata does not say which are there, so all have their places.
+        if inputs.contains(input) || input == Input::KernargPtr && setup.has_kernarg_pointer || runtime == Runtime::Pal
+        {
             locations[input as usize] = Location::Registers(take(&mut next, 2));
         }
     }
     if let Location::Registers(pointer) = locations[Input::KernargPtr as usize] {
-        let offset = hidden_arguments_offset(function, aggregates) as u32;
+        let offset = hidden_arguments_offset(function, aggregates, runtime) as u32;
         locations[Input::ImplicitArgPtr as usize] = Location::PastKernarg { pointer, offset };
     }
-    if uses_buffer && target.has(Feature::FlatAddressSpace) && inputs.includes(Inputs::FLAT_SCRATCH) {
+    if gets_scratch && target.has(Feature::FlatAddressSpace) && inputs.includes(Inputs::FLAT_SCRATCH) {
         setup.flat_scratch_init = Some(take(&mut next, 2).first);
     }
 
-    if is_hsa && inputs.contains(Input::KernargPtr) && target.has(Feature::KernargPreload) {
+    if matches!(runtime, Runtime::Hsa(_)) && inputs.contains(Input::KernargPtr) && target.has(Feature::KernargPreload) {
         let arguments = function.kernel_arguments(aggregates).zip(&function.signature.parameters);
         let wanted = arguments.take_while(|(_, parameter)| parameter.passing == Passing::InRegister);
         let ends = wanted.map(|((offset, layout), _)| (offset + layout.size).div_ceil(4));
@@ -94,43 +110,4 @@ pub fn lay_out(
         };
     }
     (setup, locations)
-}
-
-impl Setup {
-    /// What a kernel that has scratch does before anything else. It writes only the scratch resource, the flat scratch
-    /// registers and SCC, and afterwards the registers that it reads are free.
-    pub fn scratch_prologue(&self, target: &Target) -> Vec<Inst> {
-        let (Some(resource), Some(offset)) = (self.scratch_resource, self.wave_offset) else {
-            return Vec::new();
-        };
-        let one = |reg| Operand::reg(reg, 1);
-        let add_offset = |to: Reg, from: Reg| {
-            let low = Inst::with_operands(op::S_ADD_U32, &[one(to)], &[one(from), one(offset)]);
-            [low, Inst::with_operands(op::S_ADDC_U32, &[one(to.plus(1))], &[one(from.plus(1)), Operand::integer(0)])]
-        };
-        let mut code = Vec::from(add_offset(resource, resource));
-        match (self.flat_scratch_init, target.generation()) {
-            (None, _) => {}
-            // These want a lane's size, and the wave's offset in units of 256 bytes.
-            (Some(init), Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8) => code.extend([
-                Inst::with_operands(op::S_MOV_B32, &[one(Reg::FLAT_SCRATCH)], &[one(init.plus(1))]),
-                Inst::with_operands(op::S_ADD_U32, &[one(init)], &[one(init), one(offset)]),
-                Inst::with_operands(
-                    op::S_LSHR_B32,
-                    &[one(Reg::FLAT_SCRATCH.plus(1))],
-                    &[one(init), Operand::integer(8)],
-                ),
-            ]),
-            (Some(init), Generation::Gfx9) => code.extend(add_offset(Reg::FLAT_SCRATCH, init)),
-            (Some(init), Generation::Gfx10 | Generation::Gfx11 | Generation::Gfx12) => {
-                code.extend(add_offset(init, init));
-                code.extend(FLAT_SCRATCH_HARDWARE_REGISTERS.into_iter().zip(0..).map(|(id, half)| {
-                    let mut write = Inst::with_operands(op::S_SETREG_B32, &[], &[one(init.plus(half))]);
-                    write.mods.simm16 = HwReg { id, offset: 0, size: 32 }.pack();
-                    write
-                }));
-            }
-        }
-        code
-    }
 }

@@ -10,6 +10,8 @@ mod initial_lanes;
 mod inputs;
 mod kernel;
 mod needs;
+mod on_chip;
+mod scratch;
 mod shader;
 
 pub use budget::Budget;
@@ -19,42 +21,25 @@ pub use hidden::{Apertures, HIDDEN_PRIVATE_BASE, HIDDEN_QUEUE, HIDDEN_SHARED_BAS
 pub use hidden::{hidden_arguments_offset, hidden_arguments_size, is_version_4};
 pub use inputs::{Input, Inputs, Location, callable_location};
 pub use kernel::Setup;
-pub use needs::Needs;
+pub use needs::{Conventions, Needs};
+pub use on_chip::{lay_out_gds, leave_lds_to_driver};
+pub use scratch::{ResourceSource, Scratch, resource_format};
 pub use shader::{PixelInputs, PixelOutput, register_types};
 
 use crate::Options;
 use call::Assignment;
 use shader::Interface;
-use wavelift_ir::{Attributes, CallingConvention, Error, Function, FunctionId, Module, Signature, Stage};
-use wavelift_isa::{Feature, Reg, Target};
+use wavelift_ir::{Attributes, CallingConvention, Error, Function, FunctionId, Module, Signature};
+use wavelift_isa::{Feature, Reg, RegRange, Target};
+use wavelift_object::Abi as Runtime;
 
-/// How private memory is reached.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Scratch {
-    /// By `scratch_` instructions. The stack and frame pointers count the bytes of one lane.
-    Instructions,
-    /// By buffer instructions, through a resource in four SGPRs that nothing else may use. The stack and frame pointers
-    /// count the bytes of the whole wave, while a private pointer counts those of one lane.
-    Buffer { resource: Reg },
-}
-
-impl Scratch {
-    pub fn of(target: &Target) -> Self {
-        if target.has(Feature::ArchitectedFlatScratch) {
-            Self::Instructions
-        } else {
-            Self::Buffer { resource: Reg::sgpr(0) }
-        }
-    }
-
-    /// What the stack pointer moves by for each byte of a lane's frame.
-    pub fn pointer_scale(self, target: &Target) -> u32 {
-        if self == Self::Instructions { 1 } else { target.wave_size() }
-    }
-}
+/// The first of four SGPRs that a callee of either convention leaves as they are, and that no shader's input reaches.
+const SAVED_BY_ALL: Reg = Reg::sgpr(64);
 
 #[derive(Clone, Debug)]
 pub struct Abi {
+    /// With the function's own wave size.
+    pub target: Target,
     /// What the function and all that it calls may read.
     pub inputs: Inputs,
     /// Where the arguments of its legal signature are. A kernel's are in memory, so it has none.
@@ -69,10 +54,14 @@ pub struct Abi {
     pub saves_registers: bool,
     /// How many SGPRs, VGPRs and AGPRs, from the first on, all that it calls may touch, if that is known.
     pub callee_registers: Option<[usize; 3]>,
+    /// The conventions of its calls.
+    pub callees: Conventions,
     /// See [`Needs::widens`].
     pub widens: bool,
     /// Only HSA promises one. Without it, a trap ends the wave.
     pub has_trap_handler: bool,
+    /// Mesa and PAL write addresses into the code, and have no global offset table.
+    pub has_absolute_addresses: bool,
     pub apertures: Apertures,
     locations: [Location; Input::ALL.len()],
 }
@@ -86,28 +75,44 @@ impl Abi {
         needs: &Needs,
         options: &Options,
     ) -> Result<Self, Error> {
-        let (function, inputs, target) = (&module.functions[id], needs.of_function(id), &options.target);
-        let is_hsa = matches!(options.runtime, wavelift_object::Abi::Hsa(_));
+        let (function, inputs, callees) = (&module.functions[id], needs.of_function(id), needs.conventions[id]);
+        let (makes_calls, callees_wave_size) = (callees.plain || callees.graphics, options.target.wave_size());
+        let options = &options.for_function(function);
+        let target = &options.target;
+        if makes_calls && target.wave_size() != callees_wave_size {
+            let message = format!(
+                "`{}` makes calls, so it must have the module's waves of {callees_wave_size} lanes",
+                function.name
+            );
+            return Err(Error::new(function.origin, message));
+        }
+        let is_hsa = matches!(options.runtime, Runtime::Hsa(_));
         let mut locations = Input::ALL.map(|input| callable_location(target, input));
         let Interface { assignment, results, mut setup } = match source.convention {
-            CallingConvention::Callable => {
+            CallingConvention::Callable | CallingConvention::Graphics => {
                 let results = (0..function.signature.result.bits() / 32).map(|index| Reg::vgpr(index as u16)).collect();
                 Interface { assignment: Assignment::of(&function.signature, target), results, setup: Setup::default() }
             }
             CallingConvention::Kernel => {
                 let setup;
-                (setup, locations) = kernel::lay_out(function, &module.aggregates, inputs, is_hsa, target);
+                (setup, locations) = kernel::lay_out(function, &module.aggregates, inputs, options.runtime, target);
                 Interface { setup, ..Interface::default() }
             }
-            CallingConvention::Shader(_) => shader::lay_out(function, source, &module.aggregates, target)?,
-        };
-        let mut scratch = Scratch::of(target);
-        if function.is_entry_point() && !is_hsa {
-            check_without_hsa(function, id, needs, target)?;
-            if let Scratch::Buffer { resource } = &mut scratch {
-                let past_results = results.iter().filter(|reg| reg.is_sgpr()).count() as u16;
-                *resource = Reg::sgpr((setup.initial_sgprs + 1).max(past_results).next_multiple_of(4));
+            CallingConvention::Shader(stage) => {
+                locations[Input::BufferPtr as usize] = Location::Registers(RegRange::new(Reg::sgpr(0), 2));
+                shader::lay_out(function, (source, stage), &module.aggregates, options)?
             }
+        };
+        if needs.missing(id) != Inputs::default() {
+            return Err(lacking(function, needs.missing(id), options));
+        }
+        let mut scratch = Scratch::of(target);
+        if let Scratch::Buffer { resource } = &mut scratch
+            && setup.resource_source != ResourceSource::Given
+        {
+            *resource = own_resource(&setup, &results, makes_calls);
+            setup.derives_flat_scratch =
+                inputs.includes(Inputs::FLAT_SCRATCH) && target.has(Feature::ApertureRegisters);
         }
         if let (Scratch::Buffer { resource }, true) = (scratch, function.is_entry_point()) {
             setup.scratch_resource = Some(resource);
@@ -115,6 +120,7 @@ impl Abi {
         let budget = Budget::new(function, needs.largest_calling_workgroup(id), target);
         let saves_registers = needs.saves_registers(id);
         Ok(Self {
+            target: *target,
             inputs,
             assignment,
             results,
@@ -123,8 +129,10 @@ impl Abi {
             budget,
             saves_registers,
             callee_registers: None,
+            callees,
             widens: needs.widens[id],
             has_trap_handler: is_hsa && target.trap_handler(),
+            has_absolute_addresses: matches!(options.runtime, Runtime::Mesa | Runtime::Pal),
             apertures: Apertures::of(options.runtime),
             locations,
         })
@@ -143,24 +151,29 @@ pub fn callee_budget(kernel: &Function, workgroup_size: u32, target: &Target) ->
     Budget::new(&Function { name, signature, attributes, body: None, ..*kernel }, None, target)
 }
 
-/// Refuses what only HSA's runtime provides for.
-fn check_without_hsa(function: &Function, id: FunctionId, needs: &Needs, target: &Target) -> Result<(), Error> {
-    let inputs = needs.of_function(id);
-    let is_missing = |&input: &Input| match function.signature.convention {
-        CallingConvention::Kernel => matches!(input, Input::DispatchPtr | Input::QueuePtr | Input::DispatchId),
-        CallingConvention::Shader(Stage::Compute) => {
-            !(Input::WORKGROUP.contains(&input) && target.has(Feature::ArchitectedSgprs))
-        }
-        _ => true,
+/// The place of the scratch resource in an entry point that must make its own.
+fn own_resource(setup: &Setup, results: &[Reg], makes_calls: bool) -> Reg {
+    let read = match setup.resource_source {
+        ResourceSource::GlobalTable { low, .. } => Some(low),
+        _ => None,
     };
-    let fault = if needs.graph.calls_unknown[id] || !needs.graph.callees[id].is_empty() {
-        "makes a call that was not inlined".to_owned()
-    } else if inputs.includes(Inputs::FLAT_SCRATCH) && Scratch::of(target) != Scratch::Instructions {
-        "makes a flat pointer to private memory".to_owned()
-    } else if let Some(input) = inputs.iter().find(is_missing) {
-        format!("reads the input {input:?}")
-    } else {
-        return Ok(());
+    let taken = read.iter().chain(&setup.wave_offset).chain(results.iter().filter(|reg| reg.is_sgpr()));
+    let past = taken.map(|reg| reg.index() + 1).fold(setup.initial_sgprs + 1, u16::max);
+    if makes_calls { SAVED_BY_ALL } else { Reg::sgpr(past.next_multiple_of(4)) }
+}
+
+#[cold]
+fn lacking(function: &Function, missing: Inputs, options: &Options) -> Error {
+    let kind = match function.signature.convention {
+        CallingConvention::Kernel => format!("a kernel for {}", options.runtime.triple()),
+        CallingConvention::Shader(_) => format!("a shader for {}", options.runtime.triple()),
+        CallingConvention::Graphics => "an `amdgpu_gfx` function".to_owned(),
+        CallingConvention::Callable => "a callable function".to_owned(),
     };
-    Err(Error::new(function.origin, format!("`{}` {fault}, which only a kernel for amdhsa can", function.name)))
+    let fault = match missing.iter().next() {
+        Some(input) => format!("needs the input {input:?}"),
+        None => "makes a flat pointer to private memory".to_owned(),
+    };
+    let (name, processor) = (&function.name, options.target.processor().name);
+    Error::new(function.origin, format!("`{name}` {fault}, which is not supported in {kind} on {processor}"))
 }

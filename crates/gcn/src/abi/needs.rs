@@ -4,8 +4,12 @@
 use super::exposure::{Exposure, find_exposure};
 use super::{Apertures, CallGraph, Input, Inputs};
 use crate::Options;
-use wavelift_ir::{Callee, EntityRef, Error, Exit, FunctionId, Intrinsic, Module, Op, SecondaryMap, Symbol, Value};
+use wavelift_ir::{
+    Call, Callee, CallingConvention, EntityRef, Error, Exit, FunctionId, Intrinsic, Module, Op, SecondaryMap, Symbol,
+    Value,
+};
 use wavelift_isa::Feature;
+use wavelift_object::Abi as Runtime;
 
 pub struct Needs {
     pub graph: CallGraph,
@@ -19,15 +23,27 @@ pub struct Needs {
     pub widens: SecondaryMap<FunctionId, bool>,
     /// Empty if the object stands alone.
     pub exposure: SecondaryMap<FunctionId, Exposure>,
+    /// The conventions of the calls that it makes.
+    pub conventions: SecondaryMap<FunctionId, Conventions>,
+    /// What it and its callees are seen to read. The next also has what unknown ones may read, as far as it can be had.
+    read: SecondaryMap<FunctionId, Inputs>,
     inputs: SecondaryMap<FunctionId, Inputs>,
     largest_calling_workgroup: Option<u32>,
     /// Whether anything may go on after a call to it.
     has_waiting_caller: SecondaryMap<FunctionId, bool>,
 }
 
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Conventions {
+    pub plain: bool,
+    pub graphics: bool,
+}
+
 impl Needs {
     pub fn new(module: &Module, options: &Options) -> Self {
         let (mut graph, mut inputs) = (CallGraph::default(), SecondaryMap::<_, Inputs>::new());
+        let (mut read, mut conventions) = (SecondaryMap::<_, Inputs>::new(), SecondaryMap::<_, Conventions>::new());
+        let offered = |convention| Inputs::offered(convention, options.runtime, &options.target);
         let [mut allocates_at_run_time, mut calls_pointer, mut reads_lds_size, mut widens] =
             [(); 4].map(|()| SecondaryMap::new());
         for (id, function) in &module.functions {
@@ -40,31 +56,37 @@ impl Needs {
                     Op::Intrinsic(Intrinsic::KernargSegmentPtr) if !function.is_kernel() => {}
                     Op::Intrinsic(Intrinsic::GroupStaticSize) => reads_lds_size[id] = true,
                     Op::Intrinsic(Intrinsic::WholeWave | Intrinsic::StrictQuad) => widens[id] = true,
-                    Op::Intrinsic(intrinsic) => inputs[id] |= read_by(intrinsic, options),
+                    Op::Intrinsic(intrinsic) => read[id] |= read_by(intrinsic, options),
                     Op::DynamicAlloca { .. } => allocates_at_run_time[id] = true,
-                    Op::Call(call) => match body.calls[call].callee {
-                        Callee::Direct(callee) => {
-                            graph.callees[id].push(callee);
-                            graph.calls_unknown[id] |= module.functions[callee].is_replaceable();
+                    Op::Call(call) => {
+                        let convention = body.calls[call].signature.convention;
+                        match body.calls[call].callee {
+                            Callee::Direct(callee) => {
+                                graph.callees[id].push(callee);
+                                graph.calls_unknown[id] |= module.functions[callee].is_replaceable();
+                            }
+                            Callee::Indirect => {
+                                inputs[id] |= Inputs::UNKNOWN & offered(convention);
+                                (graph.calls_unknown[id], calls_pointer[id]) = (true, true);
+                            }
+                            Callee::Asm(_) => continue,
                         }
-                        Callee::Indirect => {
-                            inputs[id] |= Inputs::UNKNOWN;
-                            (graph.calls_unknown[id], calls_pointer[id]) = (true, true);
-                        }
-                        Callee::Asm(_) => {}
-                    },
+                        conventions[id].plain |= convention != CallingConvention::Graphics;
+                        conventions[id].graphics |= convention == CallingConvention::Graphics;
+                    }
                     _ => {}
                 }
             }
         }
         let groups = graph.groups(module.functions.len());
         for group in &groups {
-            let mut all = Inputs::default();
-            group
-                .iter()
-                .flat_map(|member| graph.callees[*member].iter().chain([member]))
-                .for_each(|&id| all |= inputs[id]);
-            group.iter().for_each(|&member| inputs[member] = all);
+            let reached = group.iter().flat_map(|member| graph.callees[*member].iter().chain([member]));
+            let none = (Inputs::default(), Inputs::default());
+            let (seen, all) = reached.fold(none, |(seen, all), &id| (seen | read[id], all | inputs[id]));
+            for &member in group {
+                read[member] = seen;
+                inputs[member] = (seen | all) & offered(module.functions[member].signature.convention);
+            }
         }
         let calls = |id| graph.calls_unknown[id] || !graph.callees[id].is_empty();
         let callers = module.functions.iter().filter(|&(id, function)| function.is_entry_point() && calls(id));
@@ -77,6 +99,8 @@ impl Needs {
             graph,
             groups,
             allocates_at_run_time,
+            conventions,
+            read,
             inputs,
             largest_calling_workgroup,
             has_waiting_caller: find_waiting_callers(module),
@@ -107,9 +131,15 @@ impl Needs {
         self.inputs[function]
     }
 
-    /// What a caller must put in the places that [`super::callable_location`] gives.
-    pub fn of_call(&self, callee: &Callee) -> Inputs {
-        match *callee {
+    /// What it is seen to read, but cannot get.
+    pub(super) fn missing(&self, function: FunctionId) -> Inputs {
+        self.read[function] - self.inputs[function]
+    }
+
+    /// What a caller must put in the places that [`super::callable_location`] gives, as far as it has that.
+    pub fn of_call(&self, call: &Call) -> Inputs {
+        match call.callee {
+            _ if call.signature.convention == CallingConvention::Graphics => Inputs::default(),
             Callee::Direct(function) => self.inputs[function],
             Callee::Indirect => Inputs::UNKNOWN,
             Callee::Asm(_) => Inputs::default(),
@@ -155,7 +185,8 @@ fn read_by(intrinsic: Intrinsic, options: &Options) -> Inputs {
     if intrinsic == Intrinsic::PrivateAperture {
         inputs |= Inputs::FLAT_SCRATCH;
     }
-    let is_in_memory = matches!(intrinsic, Intrinsic::SharedAperture | Intrinsic::PrivateAperture | Intrinsic::Trap);
+    let is_in_memory = matches!(intrinsic, Intrinsic::SharedAperture | Intrinsic::PrivateAperture)
+        || intrinsic == Intrinsic::Trap && matches!(options.runtime, Runtime::Hsa(_));
     if is_in_memory && !options.target.has(Feature::ApertureRegisters) {
         let apertures = Apertures::of(options.runtime);
         inputs |= apertures.behind;

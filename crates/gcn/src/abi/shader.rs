@@ -1,21 +1,28 @@
-//! Graphics stages. Their parameters are what the hardware sets up: the `inreg` ones fill SGPRs from `s0`, and the others
-//! VGPRs from `v0`. Results are left in registers for code that the driver appends: integers in SGPRs, the rest in VGPRs.
+//! Graphics stages. Their parameters are what the hardware sets up: the `inreg` ones fill SGPRs from `s0`, or from `s2` for
+//! Mesa, and the others VGPRs from `v0`. Results are left in registers for code that the driver appends: integers in SGPRs, the rest in VGPRs.
 
 use super::Setup;
 use super::call::{Argument, Assignment};
 use super::initial_lanes::InitialLanes;
-use wavelift_ir::{Aggregates, Body, CallingConvention, Error, Function, Op, Passing, Signature, Stage, Type};
-use wavelift_isa::{Feature, Reg, Target};
+use super::scratch::ResourceSource;
+use crate::Options;
+use wavelift_ir::{Aggregates, Body, Error, Function, Op, Passing, Signature, Stage, Type};
+use wavelift_isa::{Feature, Generation, Reg, Target, op};
+use wavelift_object::Abi as Runtime;
 
 /// The first parameters of a pixel shader in VGPRs stand for the hardware's inputs, and only those that it reads arrive.
 const PIXEL_INPUTS: u32 = 16;
 const PERSPECTIVE_INPUTS: u32 = 0xf;
 const INTERPOLATED_INPUTS: u32 = 0x7f;
 const POSITION_W_INPUT: u32 = 1 << 11;
-const MAX_RESULT_REGISTERS: usize = 32;
-/// As many as LLVM's convention has.
+/// As many as LLVM's convention has, for parameters and for results.
 const MAX_SHADER_SGPRS: u32 = 44;
 const MAX_SHADER_VGPRS: u32 = 136;
+/// A merged stage starts with eight SGPRs of the system's. One is the wave's scratch offset, and user data follow them.
+const MERGED_WAVE_OFFSET: Reg = Reg::sgpr(5);
+const MERGED_USER_DATA: Reg = Reg::sgpr(8);
+/// Where PAL's global table has the scratch resource of compute shaders.
+const COMPUTE_RESOURCE: i32 = 16;
 
 /// One bit for each input of a pixel shader.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,10 +35,12 @@ pub struct PixelInputs {
 /// What the pipeline takes from a pixel shader, which one that ends early must still send.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum PixelOutput {
-    #[default]
     Colour,
     OnlyDepth,
     Nothing,
+    /// It is no pixel shader.
+    #[default]
+    Unawaited,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -56,6 +65,13 @@ pub fn register_types(ty: Type, aggregates: &Aggregates, target: &Target, limit:
     registers
 }
 
+fn has_merged_stages(target: &Target) -> bool {
+    match target.generation() {
+        Generation::Gfx6 | Generation::Gfx7 | Generation::Gfx8 => false,
+        Generation::Gfx9 | Generation::Gfx10 | Generation::Gfx11 | Generation::Gfx12 => true,
+    }
+}
+
 /// Which of the legal function's arguments are read.
 fn read_arguments(body: &Body, count: usize) -> Vec<bool> {
     let mut is_read = vec![false; count];
@@ -73,14 +89,16 @@ fn read_arguments(body: &Body, count: usize) -> Vec<bool> {
 /// `function` is legal, and `source` the signature that it had before.
 pub fn lay_out(
     function: &Function,
-    source: &Signature,
+    (source, stage): (&Signature, Stage),
     aggregates: &Aggregates,
-    target: &Target,
+    &Options { ref target, runtime, .. }: &Options,
 ) -> Result<Interface, Error> {
     let refusal = |fault: &str| Err(Error::new(function.origin, format!("the shader `{}` {fault}", function.name)));
-    let result_types = register_types(source.result, aggregates, target, MAX_RESULT_REGISTERS);
-    if result_types.len() > MAX_RESULT_REGISTERS {
-        return refusal("returns more than 32 registers, which is not supported");
+    let result_types =
+        register_types(source.result, aggregates, target, (MAX_SHADER_SGPRS + MAX_SHADER_VGPRS) as usize);
+    let floats = result_types.iter().filter(|ty| ty.is_float()).count();
+    if floats > MAX_SHADER_VGPRS as usize || result_types.len() - floats > MAX_SHADER_SGPRS as usize {
+        return refusal("returns more than there are registers for");
     }
     let (mut sgprs, mut vgprs) = ((0..).map(Reg::sgpr), (0..).map(Reg::vgpr));
     let results =
@@ -88,7 +106,7 @@ pub fn lay_out(
 
     let count = function.signature.parameters.len();
     let is_read = function.body.as_ref().map_or(Vec::new(), |body| read_arguments(body, count));
-    let is_pixel = source.convention == CallingConvention::Shader(Stage::Pixel);
+    let is_pixel = stage == Stage::Pixel;
     let mut pixel = PixelInputs { enabled: 0, placed: if is_pixel { function.attributes.pixel_inputs } else { 0 } };
     // For each register of the legal signature: whether it is scalar, and the bit of its pixel input.
     let (mut registers, mut inputs) = (Vec::new(), (0..PIXEL_INPUTS).filter(|_| is_pixel).map(|input| 1 << input));
@@ -106,7 +124,8 @@ pub fn lay_out(
     pixel.placed |= pixel.enabled;
 
     // The hardware hangs unless it interpolates something, and with perspective if the position's W is wanted.
-    let (mut sgprs, mut vgprs) = (0, 0);
+    let user_sgprs = if runtime == Runtime::Mesa { 2 } else { 0 };
+    let (mut sgprs, mut vgprs) = (user_sgprs.into(), 0);
     let needed = if pixel.placed & POSITION_W_INPUT != 0 { PERSPECTIVE_INPUTS } else { INTERPOLATED_INPUTS };
     let is_forced = is_pixel && pixel.placed & needed == 0;
     if is_forced {
@@ -129,18 +148,31 @@ pub fn lay_out(
     }
 
     let (initial_sgprs, initial_vgprs) = (sgprs as u16, vgprs as u16);
-    let wave_offset = (!target.has(Feature::ArchitectedFlatScratch)).then(|| Reg::sgpr(initial_sgprs));
+    let is_merged = matches!(stage, Stage::Hull | Stage::Geometry) && has_merged_stages(target);
+    let wave_offset = if is_merged { MERGED_WAVE_OFFSET } else { Reg::sgpr(initial_sgprs) };
+    let resource_source = match runtime {
+        Runtime::Mesa if stage == Stage::Compute => ResourceSource::FirstSgprs,
+        Runtime::Mesa => ResourceSource::BehindFirstSgprs,
+        Runtime::Pal => ResourceSource::GlobalTable {
+            low: if is_merged { MERGED_USER_DATA } else { Reg::sgpr(0) },
+            high: function.attributes.global_table_high_bits,
+            offset: if stage == Stage::Compute { COMPUTE_RESOURCE } else { 0 },
+        },
+        Runtime::Hsa(_) | Runtime::None => ResourceSource::Relocations,
+    };
     let pixel_output = match (function.attributes.lacks_colour_export, function.attributes.has_depth_export) {
+        _ if !is_pixel || !target.has_op(op::EXP) => PixelOutput::Unawaited,
         (false, _) => PixelOutput::Colour,
         (true, true) => PixelOutput::OnlyDepth,
         (true, false) => PixelOutput::Nothing,
     };
     let initial_lanes = function.body.as_ref().and_then(|body| InitialLanes::of(body, &arguments));
     let setup = Setup {
+        user_sgprs,
         initial_sgprs,
         initial_vgprs,
-        dimensions: 1,
-        wave_offset,
+        wave_offset: Some(wave_offset).filter(|_| !target.has(Feature::ArchitectedFlatScratch)),
+        resource_source,
         pixel,
         pixel_output,
         initial_lanes,

@@ -384,7 +384,7 @@ impl<'a> Colourer<'a> {
         let first_of =
             |starts: &_| self.out.interference[bank as usize].first_free_tuple(columns.clone(), starts, pattern);
         // A function pays for each register that it must save for its caller.
-        let charged = || RegisterSet::callee_saved(bank) - self.used;
+        let charged = || RegisterSet::saved_by(self.function.convention, bank) - self.used;
         let free_of_charge = || *starts & (*allowed - charged()).windows(width.into(), 1);
         let cheapest = if self.function.saves_registers { first_of(&free_of_charge()) } else { None };
         cheapest.or_else(|| first_of(starts)).map(|first| self.book(unit, bank, first)).is_some()

@@ -12,7 +12,7 @@ use crate::abi::call::{FRAME_POINTER, RETURN_ADDRESS, STACK_POINTER, saves_agprs
 use crate::abi::{Abi, Budget, Scratch};
 use crate::machine::{Bank, Function, Kind, Mention, Place};
 use smallvec::SmallVec;
-use wavelift_ir::Error;
+use wavelift_ir::{CallingConvention, Error};
 use wavelift_isa::{Feature, Reg, Target};
 
 /// Registers that are added to the needs of the hungriest instruction, where a budget is too small even for that.
@@ -78,9 +78,14 @@ impl Allocator {
         let most_rows = most_rows.min(vgprs.saturating_sub(demands[VECTOR].floor + 2)).max(1);
         let mut spare_scalars = first_registers(target.addressable_sgprs()) - frame;
         let mut saved_scalars = clobbered_frame.len() as u32;
+        let mut lost_in_calls = RegisterSet::EMPTY;
         if !function.is_kernel {
-            spare_scalars = spare_scalars - RegisterSet::callee_saved(Bank::Scalar) - tuple(RETURN_ADDRESS, 2);
-            saved_scalars += RegisterSet::callee_saved(Bank::Scalar).len() as u32 + 1;
+            let saved = RegisterSet::saved_by(function.convention, Bank::Scalar);
+            if has_calls {
+                lost_in_calls = (saved & spare_scalars) - self.preserved.of(Bank::Scalar);
+            }
+            spare_scalars = spare_scalars - saved - tuple(RETURN_ADDRESS, 2);
+            saved_scalars += saved.len() as u32 + 1;
         }
         // The lowest are taken, so one beyond the budget only where inline assembly names all within it.
         let spare_vgprs = RegisterSet::range(0..file_size(Bank::Vector, target)) - named[VECTOR];
@@ -92,6 +97,7 @@ impl Allocator {
             clobbered: *clobbered,
             whole_wave: *whole_wave,
             clobbered_frame,
+            lost_in_calls,
             ..Reserves::default()
         };
 
@@ -205,8 +211,15 @@ pub fn preserved_by_calls(function: &Function, abi: &Abi, target: &Target) -> Fi
     if !saves_agprs(target) {
         preserved[ACCUMULATOR] = RegisterSet::EMPTY;
     }
+    let calls = function.instructions.iter().filter(|it| it.kind == Kind::Call);
+    if abi.callees.graphics {
+        let saved = RegisterSet::saved_by(CallingConvention::Graphics, Bank::Scalar);
+        preserved[SCALAR] = if abi.callees.plain { preserved[SCALAR] & saved } else { saved };
+        // A large result comes back in registers that are otherwise saved.
+        let results = calls.clone().flat_map(|it| function.definitions(it)).filter_map(Mention::fixed);
+        results.filter(|reg| reg.is_vgpr()).for_each(|reg| preserved[VECTOR].remove(number(reg)));
+    }
     if let Some(mut reached) = abi.callee_registers {
-        let calls = function.instructions.iter().filter(|it| it.kind == Kind::Call);
         for reg in
             calls.flat_map(|it| function.uses(it).iter().chain(function.definitions(it))).filter_map(Mention::fixed)
         {

@@ -3,9 +3,10 @@
 //! A set has room for any file that a [`Reg`] can number. Which of those registers exist is for the target to say, and
 //! the tables and walks of the other steps go no further than that.
 
-use crate::abi::call::is_callee_saved;
+use crate::abi::call::{is_callee_saved, is_saved_in_graphics};
 use crate::machine::Bank;
 use std::ops::{BitAnd, BitOr, BitOrAssign, Range, Sub};
+use wavelift_ir::CallingConvention;
 use wavelift_isa::{Feature, Reg, RegFile, Target};
 
 const WORDS: usize = RegFile::Vector.capacity() as usize / 64;
@@ -77,7 +78,17 @@ impl RegisterSet {
         set
     }
 
-    /// The registers that any function leaves as they are.
+    /// The registers that a function of this convention leaves as they are.
+    pub fn saved_by(convention: CallingConvention, bank: Bank) -> Self {
+        match (convention, bank) {
+            (CallingConvention::Graphics, Bank::Scalar) => {
+                (0..VCC).filter(|&it| is_saved_in_graphics(it as u16)).collect()
+            }
+            _ => Self::callee_saved(bank),
+        }
+    }
+
+    /// The same for the usual convention. The other differs only in its SGPRs.
     pub fn callee_saved(bank: Bank) -> Self {
         const fn saved(bank: Bank) -> RegisterSet {
             let (mut set, mut number) = (RegisterSet::EMPTY, 0);

@@ -193,10 +193,13 @@ fn relocation(
         RelocationKind::Relative32High => FixupKind::RelativeHigh,
         RelocationKind::Got32Low => FixupKind::TableLow,
         RelocationKind::Got32High => FixupKind::TableHigh,
-        _ => return Err(format!("the address of `{name}` must be a half of `@rel32` or of `@gotpcrel32`")),
+        RelocationKind::Absolute32Low => FixupKind::AbsoluteLow,
+        RelocationKind::Absolute32High => FixupKind::AbsoluteHigh,
+        _ => return Err(format!("the address of `{name}` must be a half of `@rel32`, `@gotpcrel32` or `@abs32`")),
     };
     let symbol = shared::symbol_named(module, name).ok_or_else(|| format!("the module does not declare `{name}`"))?;
-    if matches!(symbol, Symbol::Global(id) if module.globals[id].space == AddressSpace::Local) {
+    if matches!(symbol, Symbol::Global(id) if module.globals[id].space == AddressSpace::Local && !module.globals[id].is_placed_by_driver)
+    {
         return Err(format!("`{name}` is in LDS; pass its address as an operand"));
     }
     Ok((kind, symbol, addend.try_into().map_err(|_| format!("the offset from `{name}` is too large"))?))

@@ -74,6 +74,7 @@ fn declaration((origin, name): (Origin, &str)) -> Global {
         constant: false,
         fixed_address: None,
         is_barrier: false,
+        is_placed_by_driver: false,
         section: None,
         initialiser: None,
     }

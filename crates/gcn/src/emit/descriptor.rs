@@ -1,9 +1,11 @@
-//! A kernel's descriptor.
+//! A kernel's descriptor, and the header that Mesa takes in its place.
 
 use super::EntryPoint;
 use crate::abi::{Input, hidden_arguments_offset, hidden_arguments_size};
 use wavelift_ir::DenormalMode;
-use wavelift_object::{Field, KernelDescriptor};
+use wavelift_isa::Feature;
+use wavelift_object::descriptor::reserves_xnack_mask;
+use wavelift_object::{Field, KernelCode, KernelDescriptor};
 
 const PREFETCH_UNIT: usize = 128;
 
@@ -19,11 +21,31 @@ impl EntryPoint<'_> {
     /// A multiple of four, since arguments are loaded as whole dwords.
     pub fn argument_bytes(&self) -> u32 {
         let aggregates = &self.module.aggregates;
-        if self.has_hidden_arguments() {
-            return hidden_arguments_offset(self.function, aggregates) as u32 + self.hidden_bytes();
+        if self.has_hidden_arguments() && self.function.is_kernel() {
+            return hidden_arguments_offset(self.function, aggregates, self.runtime) as u32 + self.hidden_bytes();
         }
         let last = self.function.kernel_arguments(aggregates).last();
         last.map_or(0, |(offset, layout)| (offset + layout.size).next_multiple_of(4)) as u32
+    }
+
+    pub fn argument_align(&self, least: u32) -> u32 {
+        self.function.kernel_arguments(&self.module.aggregates).map(|(_, layout)| layout.align).fold(least, u32::max)
+    }
+
+    pub fn kernel_code(&self) -> KernelCode {
+        let Self { target, resources, .. } = *self;
+        let mut code = KernelCode::from_descriptor(&self.descriptor().with_stated_lds(target), target);
+        let fields = [
+            // The stack is interleaved by four bytes.
+            ("private_element_size", 1),
+            ("is_ptr64", 1),
+            ("is_xnack_enabled", (target.has(Feature::XnackSupport) && reserves_xnack_mask(target)).into()),
+            ("wavefront_sgpr_count", resources.sgprs),
+            ("workitem_vgpr_count", resources.vector_registers(target)),
+            ("kernarg_segment_alignment", self.argument_align(16).ilog2()),
+        ];
+        fields.into_iter().for_each(|(name, value)| code.set(name, value.into()));
+        code
     }
 
     pub fn descriptor(&self) -> KernelDescriptor {
@@ -38,7 +60,7 @@ impl EntryPoint<'_> {
             (Field::KernargSize, self.argument_bytes()),
             (Field::UserSgprCount, setup.user_sgprs.into()),
             (Field::KernargPreloadLength, setup.preloaded.map_or(0, |range| range.dwords.into())),
-            (Field::WorkitemId, u32::from(setup.dimensions) - 1),
+            (Field::WorkitemId, setup.dimensions.saturating_sub(1).into()),
             (Field::DenormMode32, denormal_field(mode.f32_denormals)),
             (Field::DenormMode16And64, denormal_field(mode.other_denormals)),
             (Field::InstPrefetchSize, prefetch),

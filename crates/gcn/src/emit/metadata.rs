@@ -109,9 +109,7 @@ impl EntryPoint<'_> {
         let Self { module, target, runtime, function, compiled, resources } = *self;
         let since_version_5 = |value: Option<Field<'static>>| value.filter(|_| !is_version_4(runtime));
         let (attributes, description) = (&function.attributes, &function.attributes.description);
-        let least_align = if self.has_hidden_arguments() { 8 } else { 4 };
-        let align =
-            function.kernel_arguments(&module.aggregates).map(|(_, layout)| layout.align).fold(least_align, u32::max);
+        let align = self.argument_align(if self.has_hidden_arguments() { 8 } else { 4 });
         let most_groups = |dimension: usize| {
             let count = description.max_workgroups?[dimension];
             number(count).filter(|_| count != 0 && count != u32::MAX)
@@ -158,7 +156,7 @@ impl EntryPoint<'_> {
         places
             .for_each(|((place, parameter), description)| add_explicit(&mut arguments, place, parameter, description));
         if self.has_hidden_arguments() {
-            let start = hidden_arguments_offset(function, &module.aggregates);
+            let start = hidden_arguments_offset(function, &module.aggregates, self.runtime);
             for (kind, offset, size) in self.hidden_arguments() {
                 let offset = start + u64::from(offset);
                 arguments.push(&[

@@ -3,6 +3,7 @@
 mod descriptor;
 mod hidden_use;
 mod metadata;
+mod pal;
 mod preload;
 mod registers;
 mod resources;
@@ -19,9 +20,7 @@ use crate::allocate::Usage;
 use crate::finish::Finished;
 use resources::Resources;
 use sections::{Preamble, Sections};
-use wavelift_ir::{
-    Attributes, CallingConvention, Error, Function, FunctionId, Linkage, Module, Origin, Stage, Symbol, Visibility,
-};
+use wavelift_ir::{Attributes, CallingConvention, Error, Function, FunctionId, Module, Origin, Symbol};
 use wavelift_isa::Target;
 use wavelift_object::metadata::Maps;
 use wavelift_object::{Abi as Runtime, Object, Section, SectionId};
@@ -50,7 +49,7 @@ pub struct Placed {
     pub unwinding: crate::finish::Unwinding,
 }
 
-/// All that is known about a kernel or a shader once the whole module is compiled.
+/// All that is known about a kernel, a shader or a function that a driver may call, once the whole module is compiled.
 #[derive(Clone, Copy)]
 struct EntryPoint<'a> {
     module: &'a Module,
@@ -61,37 +60,17 @@ struct EntryPoint<'a> {
     resources: Resources,
 }
 
-/// Whether another object may provide what a symbol stands for, so that its address is in the global offset table.
-pub fn needs_table(module: &Module, symbol: Symbol) -> bool {
-    let (linkage, visibility, is_defined) = match symbol {
-        Symbol::Function(id) => {
-            (module.functions[id].linkage, module.functions[id].visibility, module.functions[id].body.is_some())
-        }
-        Symbol::Global(id) => {
-            (module.globals[id].linkage, module.globals[id].visibility, module.globals[id].initialiser.is_some())
-        }
-    };
-    // No distance from the code leads to null, which is the address of a weak symbol that nothing defines.
-    let may_be_null = linkage == Linkage::Weak && !is_defined;
-    may_be_null || visibility == Visibility::Default && !matches!(linkage, Linkage::Internal | Linkage::Private)
-}
-
 /// Refuses the entry points that `runtime` cannot start, and tells the kernels where it puts their arguments.
 pub fn prepare_entry_points(module: &mut Module, runtime: Runtime) -> Result<(), Error> {
     for function in module.functions.values_mut().filter(|function| function.is_entry_point()) {
-        if function.signature.convention == CallingConvention::Shader(Stage::Geometry) {
-            return Err(Error::new(function.origin, "geometry shaders are supported only on R600 to Cayman"));
-        }
         match (runtime, function.is_kernel()) {
             (Runtime::None, true) => function.attributes.first_argument_offset = Attributes::SIZES_BEFORE_ARGUMENTS,
-            (Runtime::Hsa(_), true) | (Runtime::None | Runtime::Mesa, false) => {}
-            (_, is_kernel) => {
-                let (kind, triple) = (if is_kernel { "kernel" } else { "shader" }, runtime.triple());
-                return Err(Error::new(
-                    function.origin,
-                    format!("`{}` is a {kind}, which is not supported for {triple}", function.name),
-                ));
+            (Runtime::Hsa(_), false) => {
+                let message =
+                    format!("`{}` is a shader, which is not supported for {}", function.name, runtime.triple());
+                return Err(Error::new(function.origin, message));
             }
+            _ => {}
         }
     }
     Ok(())
@@ -105,24 +84,38 @@ pub fn emit(
     compiled: &[Compiled],
     options: &Options,
 ) -> Result<Output, Error> {
-    let (target, totals) = (&options.target, resources::totals(module, needs, compiled));
+    let totals = resources::totals(module, needs, compiled);
     let unknown = resources::of_unknown_callee(module, compiled, &totals);
     let is_hsa = matches!(options.runtime, Runtime::Hsa(_));
     let (mut sections, mut kernels) = (Sections::new(object, module, options, compiled), Maps::default());
+    let (is_library, mut programs) = (!module.functions.values().any(Function::is_entry_point), Vec::new());
     for compiled in compiled {
         let function = &module.functions[compiled.id];
-        if !function.is_entry_point() {
+        let is_described = match options.runtime {
+            _ if function.is_entry_point() => true,
+            _ if function.signature.convention != CallingConvention::Graphics => false,
+            Runtime::Hsa(_) => false,
+            Runtime::Pal => true,
+            // Mesa takes the last of each register that it finds, so beside an entry point, that speaks for all.
+            Runtime::Mesa | Runtime::None => is_library,
+        };
+        if !is_described {
             sections.add_code(compiled, &Preamble::default())?;
             continue;
         }
+        let (options, target) = (&options.for_function(function), &compiled.abi.target);
         let resources = totals[compiled.id].at_launch(module, function, &compiled.abi, unknown, options)?;
         let entry = EntryPoint { module, target, runtime: options.runtime, function, compiled, resources };
         if !is_hsa {
-            sections.add_code(
-                compiled,
-                &Preamble::encode(&entry.scratch_resource_moves(), &registers::SCRATCH_SYMBOLS, target),
-            )?;
-            sections.add_register_pairs(&entry.register_pairs());
+            let preamble = match options.runtime {
+                Runtime::Mesa if function.is_kernel() => Preamble::header(&entry.kernel_code()),
+                _ => Preamble::encode(&entry.scratch_resource_moves(), &registers::SCRATCH_SYMBOLS, target),
+            };
+            sections.add_code(compiled, &preamble)?;
+            match options.runtime {
+                Runtime::Pal => programs.push(entry),
+                _ => sections.add_register_pairs(&entry.register_pairs()),
+            }
             continue;
         }
         let fallback = match (compiled.abi.setup.preloaded, compiled.abi.location(Input::KernargPtr)) {
@@ -142,8 +135,10 @@ pub fn emit(
     }
     let mut output = sections.finish()?;
     terms::state(&mut output.object, module, needs, interfaces, &totals, options);
-    if is_hsa {
-        metadata::describe_module(&mut output.object, module, &kernels, options);
+    match options.runtime {
+        Runtime::Hsa(_) => metadata::describe_module(&mut output.object, module, &kernels, options),
+        Runtime::Pal => pal::describe(&mut output.object, module, &programs)?,
+        Runtime::Mesa | Runtime::None => {}
     }
     output.object.add_section(Section::producer());
     Ok(output)

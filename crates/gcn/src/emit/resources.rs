@@ -13,7 +13,7 @@ use wavelift_object::descriptor::{extra_sgprs, most_vector_registers, reserves_x
 
 /// Far more than any runtime accepts, and little enough that no offset overflows.
 const MAX_ARGUMENT_BYTES: u64 = 1 << 30;
-/// LLVM's guesses for version 4, whose runtime knows no dynamic stack.
+/// LLVM's guesses for a runtime that knows no dynamic stack.
 const ASSUMED_CALL_STACK: u64 = 16384;
 const ASSUMED_ALLOCA_STACK: u64 = 4096;
 
@@ -31,6 +31,8 @@ pub struct Resources {
     pub dynamic_stack: bool,
     /// What is set aside for that where the runtime adds nothing.
     assumed_stack: u64,
+    /// The same without callees that are not known, whose frames a graphics driver adds.
+    assumed_own_stack: u64,
     /// The largest that a kernel can be launched with. Only [`Self::at_launch`] sets it.
     pub workgroup_size: u32,
     pub calls_unknown: bool,
@@ -63,6 +65,7 @@ impl Resources {
             stack: self.stack.max(other.stack),
             dynamic_stack: self.dynamic_stack | other.dynamic_stack,
             assumed_stack: self.assumed_stack.max(other.assumed_stack),
+            assumed_own_stack: self.assumed_own_stack.max(other.assumed_own_stack),
             workgroup_size: 0,
             calls_unknown: self.calls_unknown | other.calls_unknown,
             calls_pointer: self.calls_pointer | other.calls_pointer,
@@ -86,18 +89,20 @@ impl Resources {
         }
         self.workgroup_size = self.largest_workgroup(kernel, target);
         // What the module's own assembly defines is as unknown as another object's code.
-        if self.calls_unknown && (!options.stands_alone || !module.assembly.is_empty()) {
+        if self.calls_unknown && kernel.is_entry_point() && (!options.stands_alone || !module.assembly.is_empty()) {
             self.reserve_for_other_objects(kernel, target);
         }
-        if is_version_4(options.runtime) {
-            self.stack += self.assumed_stack;
-        }
+        self.stack += match options.runtime {
+            runtime if is_version_4(runtime) => self.assumed_stack,
+            Runtime::Hsa(_) => 0,
+            Runtime::Pal | Runtime::Mesa | Runtime::None => self.assumed_own_stack,
+        };
         check_stack(kernel, self.stack, target)?;
-        let wave_offset = u32::from(self.has_scratch() && abi.setup.wave_offset.is_some());
+        let wave_offset = abi.setup.wave_offset.filter(|_| self.has_scratch()).map_or(0, |reg| reg.index() + 1);
         let extra = extra_sgprs(target, self.vcc, self.flat_scratch, reserves_xnack_mask(target));
         let resource = abi.setup.scratch_resource.filter(|_| self.has_scratch());
         self.sgprs = self.sgprs.max(resource.map_or(0, |first| u32::from(first.index()) + 4));
-        self.sgprs = self.sgprs.max(u32::from(abi.setup.initial_sgprs) + wave_offset) + extra;
+        self.sgprs = self.sgprs.max(abi.setup.initial_sgprs.max(wave_offset).into()) + extra;
         self.vgprs = self.vgprs.max(abi.setup.initial_vgprs.into());
         // Only HSA's metadata can take back a size that the source has stated.
         let (attributes, is_hsa) = (&kernel.attributes, matches!(options.runtime, Runtime::Hsa(_)));
@@ -164,9 +169,11 @@ pub fn totals(module: &Module, needs: &Needs, compiled: &[Compiled]) -> Secondar
     let mut totals = SecondaryMap::<_, Resources>::with_capacity(module.functions.len());
     for compiled in compiled {
         let (id, dynamic_stack) = (compiled.id, needs.allocates_at_run_time[compiled.id]);
+        let assumed_stack = if dynamic_stack { ASSUMED_ALLOCA_STACK } else { 0 };
         totals[id] = Resources {
             dynamic_stack,
-            assumed_stack: if dynamic_stack { ASSUMED_ALLOCA_STACK } else { 0 },
+            assumed_stack,
+            assumed_own_stack: assumed_stack,
             calls_unknown: needs.graph.calls_unknown[id],
             calls_pointer: needs.calls_pointer[id],
             lds_use: if needs.reads_lds_size[id] {
@@ -189,13 +196,17 @@ pub fn totals(module: &Module, needs: &Needs, compiled: &[Compiled]) -> Secondar
         if total.calls_unknown || needs.graph.is_recursive(group) {
             (total.dynamic_stack, total.assumed_stack) = (true, ASSUMED_CALL_STACK);
         }
+        if needs.graph.is_recursive(group) {
+            total.assumed_own_stack = ASSUMED_CALL_STACK;
+        }
         group.iter().for_each(|&member| totals[member] = total);
     }
     totals
 }
 
 /// Refuses stack slots and arguments that could never fit, before their offsets are worked with.
-pub fn check_sizes(function: &Function, aggregates: &Aggregates, target: &Target) -> Result<(), Error> {
+pub fn check_sizes(function: &Function, aggregates: &Aggregates, options: &Options) -> Result<(), Error> {
+    let target = &options.target;
     let slots = function.body.iter().flat_map(|body| body.slots.values());
     check_stack(function, slots.map(|slot| slot.layout.size.next_multiple_of(slot.layout.align.into())).sum(), target)?;
     let calls = function.body.iter().flat_map(|body| body.calls.values());
@@ -209,7 +220,7 @@ pub fn check_sizes(function: &Function, aggregates: &Aggregates, target: &Target
         };
         check_stack(function, signature.parameters.iter().map(copied).fold(0, u64::saturating_add), target)?;
     }
-    if function.is_kernel() && hidden_arguments_offset(function, aggregates) > MAX_ARGUMENT_BYTES {
+    if function.is_kernel() && hidden_arguments_offset(function, aggregates, options.runtime) > MAX_ARGUMENT_BYTES {
         return Err(Error::new(function.origin, format!("the arguments of `{}` take more than 1 GiB", function.name)));
     }
     Ok(())

@@ -10,7 +10,7 @@ use wavelift_ir::{
     AddressSpace, Alias, Error, FunctionId, Global, GlobalId, Linkage, Module, Origin, SecondaryMap, Symbol, Visibility,
 };
 use wavelift_isa::{Feature, Generation, Inst, Target};
-use wavelift_object::{self as elf, Binding, KernelDescriptor, Place, Relocation, RelocationKind};
+use wavelift_object::{self as elf, Binding, KernelCode, KernelDescriptor, Place, Relocation, RelocationKind};
 use wavelift_object::{SectionId, SymbolId, SymbolKind};
 
 const KERNEL_ALIGN: usize = 256;
@@ -18,15 +18,20 @@ const MOST_END_PADDING: usize = 17 * 64;
 const S_NOP: u32 = 0xbf80_0000;
 const S_CODE_END: u32 = 0xbf9f_0000;
 
-/// Code that comes before a function's own.
+/// What comes before a function's own code.
 #[derive(Default)]
 pub struct Preamble {
     bytes: Vec<u8>,
     /// The offsets of literals that the driver fills in, and the symbols that it knows them by.
     blanks: Vec<(usize, &'static str)>,
+    is_header: bool,
 }
 
 impl Preamble {
+    pub fn header(code: &KernelCode) -> Self {
+        Self { bytes: code.as_bytes().into(), blanks: Vec::new(), is_header: true }
+    }
+
     /// The first instructions each have a literal for one of `symbols`.
     pub fn encode(insts: &[Inst], symbols: &[&'static str], target: &Target) -> Self {
         let mut preamble = Self::default();
@@ -115,11 +120,10 @@ impl<'a> Sections<'a> {
     fn reference(&mut self, symbol: Symbol, origin: impl FnOnce() -> Origin) -> Result<SymbolId, Error> {
         let (is_missing, linkage) = match symbol {
             Symbol::Function(id) => (self.module.functions[id].body.is_none(), self.module.functions[id].linkage),
+            Symbol::Global(id) if self.module.globals[id].is_placed_by_driver => (false, Linkage::External),
             Symbol::Global(id) if !holds_data(&self.module.globals[id]) => {
-                return Err(Error::new(
-                    origin(),
-                    format!("`{}` is in GDS, which is not supported", self.module.name(symbol)),
-                ));
+                let message = format!("`{}` is in GDS, so only code can hold its address", self.module.name(symbol));
+                return Err(Error::new(origin(), message));
             }
             // A loader can provide a variable that is visible to it.
             Symbol::Global(id) => {
@@ -195,6 +199,10 @@ impl<'a> Sections<'a> {
             (preamble.bytes.len() + code.bytes.len()) as u64,
             function.origin,
         )?;
+        if preamble.is_header {
+            let symbol = self.symbol(Symbol::Function(compiled.id));
+            self.output.object[symbol].kind = SymbolKind::KernelCode;
+        }
         for fixup in &code.fixups {
             let origin = || {
                 code.origins
@@ -208,6 +216,8 @@ impl<'a> Sections<'a> {
                 FixupKind::RelativeHigh => RelocationKind::Relative32High,
                 FixupKind::TableLow => RelocationKind::Got32Low,
                 FixupKind::TableHigh => RelocationKind::Got32High,
+                FixupKind::AbsoluteLow => RelocationKind::Absolute32Low,
+                FixupKind::AbsoluteHigh => RelocationKind::Absolute32High,
             };
             let (offset, addend) = (start + u64::from(fixup.offset), fixup.addend.into());
             self.output.object[text].relocations.push(Relocation { offset, kind, symbol, addend });
@@ -263,9 +273,9 @@ impl<'a> Sections<'a> {
 
     /// Adds the variables and the aliases.
     pub fn finish(mut self) -> Result<Output, Error> {
-        // Other drivers put code of their own right after a shader's.
+        // Mesa puts code of its own right after a shader's.
         let is_hsa = matches!(self.options.runtime, elf::Abi::Hsa(_));
-        if is_hsa {
+        if is_hsa || self.options.runtime == elf::Abi::Pal {
             self.end_code();
         }
         let module = self.module;
@@ -305,6 +315,13 @@ impl<'a> Sections<'a> {
 
     fn add_variable(&mut self, id: GlobalId) -> Result<(), Error> {
         let variable = &self.module.globals[id];
+        if variable.is_placed_by_driver {
+            let symbol = self.symbol(Symbol::Global(id));
+            let symbol = &mut self.output.object[symbol];
+            symbol.place = Place::Lds { alignment: variable.layout.align.into() };
+            (symbol.kind, symbol.size) = (SymbolKind::Data, variable.layout.size);
+            return Ok(());
+        }
         let Some(contents) = &variable.initialiser else { return Ok(()) };
         let is_zero = contents.addresses.is_empty() && contents.bytes.iter().all(|&byte| byte == 0);
         let name = match (variable.constant, contents.addresses.is_empty()) {

@@ -6,7 +6,10 @@ use crate::abi::call::{RETURN_ADDRESS, argument_sgprs};
 use crate::abi::{Exposure, Needs, register_types};
 use rustc_hash::FxHashSet;
 use std::collections::BTreeSet;
-use wavelift_ir::{Attributes, Function, FunctionId, LdsUse, Linkage, Module, Passing, SecondaryMap, Signature, Type};
+use wavelift_ir::{
+    Attributes, CallingConvention, Function, FunctionId, LdsUse, Linkage, Module, Passing, SecondaryMap, Signature,
+    Type,
+};
 use wavelift_isa::{Feature, Target};
 use wavelift_object::descriptor::workgroup_waves;
 use wavelift_object::terms::{Term, Terms};
@@ -51,7 +54,9 @@ fn last_argument_sgpr(signature: &Signature, module: &Module, target: &Target) -
     let scalar = signature.parameters.iter().filter(|parameter| parameter.passing == Passing::InRegister);
     let count =
         scalar.map(|it| register_types(it.ty, &module.aggregates, target, RETURN_ADDRESS.index().into()).len()).sum();
-    argument_sgprs(target).take(count).last().map(|reg| reg.index().into())
+    // LLVM's places for them vary only in the usual convention.
+    let count = if signature.convention == CallingConvention::Graphics { 0 } else { count };
+    argument_sgprs(signature.convention, target).take(count).last().map(|reg| reg.index().into())
 }
 
 pub fn state(

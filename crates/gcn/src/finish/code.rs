@@ -57,13 +57,15 @@ pub struct Item {
     pub origin: Origin,
 }
 
-/// The relocations `R_AMDGPU_REL32_LO`, `REL32_HI`, `GOTPCREL32_LO` and `GOTPCREL32_HI`.
+/// The relocations `R_AMDGPU_REL32_LO`, `REL32_HI`, `GOTPCREL32_LO`, `GOTPCREL32_HI`, `ABS32_LO` and `ABS32_HI`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FixupKind {
     RelativeLow,
     RelativeHigh,
     TableLow,
     TableHigh,
+    AbsoluteLow,
+    AbsoluteHigh,
 }
 
 impl Code {

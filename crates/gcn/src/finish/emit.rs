@@ -219,12 +219,9 @@ impl Emitter<'_> {
         match line.kind {
             Kind::Relocated(relocation) => {
                 let (kind, symbol, offset) = self.relocations[relocation as usize];
-                self.finished.fixups.push(Fixup {
-                    offset: at,
-                    kind,
-                    symbol,
-                    addend: offset.wrapping_add_unsigned(at - self.program_counter),
-                });
+                let is_absolute = matches!(kind, FixupKind::AbsoluteLow | FixupKind::AbsoluteHigh);
+                let addend = if is_absolute { offset } else { offset.wrapping_add_unsigned(at - self.program_counter) };
+                self.finished.fixups.push(Fixup { offset: at, kind, symbol, addend });
             }
             Kind::Distance { .. } => {
                 self.patches.push(Patch { line: index, at: at as usize / 4, from: self.program_counter })

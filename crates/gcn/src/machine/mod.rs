@@ -21,6 +21,7 @@ pub use instruction::{
 
 use cranelift_entity::{PrimaryMap, entity_impl};
 use std::ops::Range;
+use wavelift_ir::CallingConvention;
 use wavelift_ir::memory::Descriptor;
 use wavelift_isa::{Reg, SideTable};
 
@@ -108,6 +109,8 @@ pub struct Function {
     pub is_kernel: bool,
     /// Whether its caller counts on the callee-saved registers.
     pub saves_registers: bool,
+    /// It tells which those are.
+    pub convention: CallingConvention,
     pub frame: Frame,
     /// Whether any mention is [`Place::Clobbered`].
     pub has_clobbers: bool,

@@ -6,8 +6,8 @@ use super::emit::Draft;
 use super::inputs::registers_at;
 use super::source::{Part, Parts, Source};
 use crate::abi::call::{Argument, Assignment, RETURN_ADDRESS, STACK_POINTER};
-use crate::abi::{Input, Inputs, Location, callable_location};
-use crate::emit::needs_table;
+use crate::abi::{Input, Inputs, Location, Scratch, callable_location};
+use crate::addresses::{is_absolute, needs_table};
 use crate::machine::{Bank, Constraint, Kind, Place, Pseudo};
 use wavelift_ir::{CallId, Callee, Error, Layout, Op, Symbol, Value};
 use wavelift_isa::{Reg, op, slot};
@@ -17,13 +17,20 @@ const COPY_BATCH: usize = 8;
 
 impl Selector<'_> {
     pub(super) fn symbol_address(&mut self, symbol: Symbol, dwords: usize) -> Source {
-        let through_table = needs_table(self.module, symbol);
+        if let Symbol::Global(id) = symbol
+            && let Some(address) = self.module.globals[id].fixed_address
+        {
+            return Source::constant(address);
+        }
+        let is_absolute = is_absolute(self.module, symbol, self.abi);
+        let (through_table, width) =
+            if is_absolute { (false, dwords.min(2) as u8) } else { (needs_table(self.module, symbol), 2) };
         // It stands for a sequence that writes SCC as this operation does.
         let mut draft = Draft::new(op::S_ADD_U32);
         draft.kind = Kind::Pseudo(Pseudo::address_of(symbol, through_table));
-        let first = self.write(&mut draft, Place::Hidden, Bank::Scalar, 2, Constraint::Any);
+        let first = self.write(&mut draft, Place::Hidden, Bank::Scalar, width, Constraint::Any);
         self.emit(draft);
-        let mut address = Source::registers(first, 2);
+        let mut address = Source::registers(first, width);
         if through_table {
             let (mut load, entry) = (Draft::new(op::S_LOAD_B64), self.registers(address.parts(), Bank::Scalar));
             load.read_slot(slot::BASE, &entry);
@@ -47,7 +54,8 @@ impl Selector<'_> {
         draft.kind = Kind::Call;
         let address = self.registers(address.parts(), Bank::Scalar);
         draft.read_slot(0, &address);
-        self.pass_inputs(&mut draft, self.needs.of_call(&call.callee));
+        self.pass_inputs(&mut draft, self.needs.of_call(call) & self.abi.inputs);
+        self.pass_scratch_resource(&mut draft);
         for (argument, &operand) in Assignment::of(&call.signature, self.target).arguments.into_iter().zip(operands) {
             let part = self.source(operand).part();
             match argument {
@@ -67,6 +75,20 @@ impl Selector<'_> {
         self.forget_copies();
         self.define_parts(value, &result);
         Ok(())
+    }
+
+    /// An entry point may keep it elsewhere than a callee looks for it.
+    fn pass_scratch_resource(&mut self, draft: &mut Draft) {
+        if let (Scratch::Buffer { resource: own }, Scratch::Buffer { resource }) =
+            (self.abi.scratch, Scratch::of(self.target))
+            && own != resource
+        {
+            for half in [0, 2] {
+                let copy = self.read_physical(Source::physical(own.plus(half), 2));
+                let registers = self.registers(copy.parts(), Bank::Scalar);
+                draft.read(Place::Hidden, &registers, Constraint::Fixed(resource.plus(half)));
+            }
+        }
     }
 
     fn pass_inputs(&mut self, draft: &mut Draft, inputs: Inputs) {

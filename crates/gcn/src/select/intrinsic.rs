@@ -313,7 +313,7 @@ impl Selector<'_> {
             }
             Intrinsic::EndProgram => self.emit_pinned(Inst::new(S_ENDPGM)),
             // A wave that loses its last pixel makes an export.
-            Intrinsic::Kill | Intrinsic::Demote => self.require(EXP, intrinsic).and_then(|_| self.end_pixels(value))?,
+            Intrinsic::Kill | Intrinsic::Demote => self.end_pixels(value)?,
             Intrinsic::Trap if !self.abi.has_trap_handler => self.emit_pinned(Inst::new(S_ENDPGM)),
             Intrinsic::DebugTrap if !self.abi.has_trap_handler => {}
             Intrinsic::Trap => self.trap(),

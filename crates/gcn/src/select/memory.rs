@@ -189,6 +189,12 @@ impl Selector<'_> {
             Some(access) => {
                 if access.space == AddressSpace::Region {
                     draft.inst.mods.flags |= Flags::GDS;
+                    // M0 holds the start of a window, and below that its size.
+                    self.set_m0(Source::constant(if self.module.gds_bytes == 0 {
+                        0xffff
+                    } else {
+                        self.module.gds_bytes
+                    }));
                     self.first_gds_access.get_or_insert(self.origin);
                 }
                 memory_model::protocol(self.target, access, operation)

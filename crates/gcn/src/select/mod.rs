@@ -164,6 +164,7 @@ pub fn select(subject: Subject, out: &mut machine::Function) -> Result<Vec<Assem
     out.banks.reserve(2 * size);
     out.blocks.reserve(3 * body.blocks.len());
     (out.is_kernel, out.saves_registers) = (function.is_entry_point(), abi.saves_registers);
+    out.convention = function.signature.convention;
     let mut selector = Selector {
         module,
         function,

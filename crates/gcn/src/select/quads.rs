@@ -2,7 +2,8 @@
 //!
 //! A pixel shader that takes derivatives runs with every lane of each quad that has a pixel. A mask of the *live* lanes
 //! travels with the wave as a variable, and each store, atomic and export is kept to it. Once nothing needs the helper
-//! lanes any more, in the last block, they are dropped for good.
+//! lanes any more, in the last block, they are dropped for good. Any other entry point that ends lanes keeps
+//! the same mask.
 
 use super::Selector;
 use super::boolean::Logic;
@@ -33,14 +34,10 @@ impl Selector<'_> {
     }
 
     pub(super) fn start_quads(&mut self) {
-        if self.function.signature.convention != CallingConvention::Shader(Stage::Pixel) {
-            return;
-        }
-        let insts = || self.body.blocks.values().flat_map(|block| block.insts.iter().copied());
-        let ends_pixels =
-            |value: Value| matches!(self.body[value].op, Op::Intrinsic(Intrinsic::Kill | Intrinsic::Demote));
-        let has_helpers = insts().any(|value| self.needs_helpers(value));
-        if !has_helpers && !insts().any(ends_pixels) {
+        let is_pixel = self.function.signature.convention == CallingConvention::Shader(Stage::Pixel);
+        let mut insts = self.body.blocks.values().flat_map(|block| &block.insts);
+        let has_helpers = is_pixel && insts.any(|&value| self.needs_helpers(value));
+        if !(has_helpers || self.function.attributes.ends_lanes && self.out.is_kernel) {
             return;
         }
         let last = self.body.blocks.values().next_back().into_iter().flat_map(|block| &block.insts);
@@ -115,7 +112,7 @@ impl Selector<'_> {
 
     pub(super) fn end_pixels(&mut self, value: Value) -> Result<(), Error> {
         let quads =
-            self.quads.ok_or_else(|| Error::new(self.origin, "only a pixel shader can kill or demote lanes"))?;
+            self.quads.ok_or_else(|| Error::new(self.origin, "only an entry point can kill or demote lanes"))?;
         let [survivors] = self.sources(value);
         let ended = self.other_lanes(survivors);
         let live = self.logic(Logic::AndNot, self.live_lanes(), ended);

@@ -32,6 +32,14 @@ impl Selector<'_> {
                 Op::Call(call) => !matches!(self.body.calls[call].callee, Callee::Asm(_)),
                 op => matches!(op, Op::DynamicAlloca { .. } | Op::StackSave | Op::StackRestore),
             });
+        let is_taken = |reg: &Reg| reg.is_sgpr() && *reg >= STACK_POINTER;
+        if uses_stack_pointer
+            && (self.abi.setup.initial_sgprs > STACK_POINTER.index() || self.abi.results.iter().any(is_taken))
+        {
+            let message =
+                format!("`{}` needs the stack pointer, so it can take and return only 32 SGPRs", self.function.name);
+            return Err(Error::new(self.origin, message));
+        }
         let base = if uses_stack_pointer { FRAME_POINTER } else { STACK_POINTER };
         self.out.frame = Frame { base: (!self.out.is_kernel).then_some(base), fixed_size, uses_stack_pointer };
         Ok(())

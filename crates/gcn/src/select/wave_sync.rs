@@ -41,7 +41,11 @@ impl Selector<'_> {
         let [.., counter, releases, is_done] = self.operands::<8>(value).map(|it| self.constant(it).unwrap_or(0));
         // From GFX10 on, a count of dwords stands above the counter's index.
         let (index, dwords, has_count) = (counter & 0xff_ffff, counter >> 24, self.target.has(Feature::Wave32));
+        let convention = self.function.signature.convention;
         let fault = match dwords {
+            _ if matches!(convention, CallingConvention::Shader(Stage::Local | Stage::Hull | Stage::Export)) => {
+                Some("has no counter for this stage")
+            }
             _ if is_done > releases => Some("can be done only if it releases the wave"),
             _ if index >= 64 => Some("takes an index below 64"),
             1..=4 if has_count => None,
@@ -51,7 +55,7 @@ impl Selector<'_> {
         if let Some(fault) = fault {
             return Err(Error::new(self.origin, format!("`llvm.{}` {fault}", intrinsic.name())));
         }
-        let stage = match self.function.signature.convention {
+        let stage = match convention {
             _ if self.target.has_op(op::DS_ADD_GS_REG_RTN) => 0,
             CallingConvention::Shader(Stage::Pixel) => 1,
             CallingConvention::Shader(Stage::Vertex) => 2,

@@ -120,7 +120,7 @@ impl Interpreter<'_> {
             .passing
         {
             Passing::ByReference(_) | Passing::ByValue(_) => Datum::Bits((arguments + offset).into()),
-            Passing::Direct | Passing::InRegister => Datum::read(aggregates, parameter.ty, &bytes[offset as usize..]),
+            _ => Datum::read(aggregates, parameter.ty, &bytes[offset as usize..]),
         });
         let segments = Segments {
             arguments,

@@ -31,8 +31,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use std::ops::{Deref, DerefMut};
 use wavelift_ir::{
-    Aggregates, Attributes, Block, Body, Builder, Cfg, Error, Flags, Function, Known, KnownBits, LazyKnownBits, Op,
-    Type, Value,
+    Aggregates, Attributes, Block, Body, Builder, Cfg, Error, Flags, Function, Intrinsic, Known, KnownBits,
+    LazyKnownBits, Op, Type, Value,
 };
 
 type Values = SmallVec<[Value; 4]>;
@@ -81,7 +81,7 @@ pub fn expand(function: &mut Function, aggregates: &Aggregates, target: &Abiliti
     let is_kernel = function.is_entry_point();
     let (Some(body), attributes) = (&mut function.body, &function.attributes) else { return Ok(false) };
     let (mut sites, mut wants_bits, mut wants_nans, mut has_dynamic_stack) = (Vec::new(), false, false, false);
-    let mut crosses_lanes = false;
+    let (mut crosses_lanes, mut ends_lanes) = (false, false);
     for (block, data) in &body.blocks {
         for (at, &value) in data.insts.iter().enumerate() {
             let inst = &body[value];
@@ -90,6 +90,7 @@ pub fn expand(function: &mut Function, aggregates: &Aggregates, target: &Abiliti
             }
             let first = body.operands(value).first().map(|&first| body[first].ty);
             has_dynamic_stack |= matches!(inst.op, Op::DynamicAlloca { .. });
+            ends_lanes |= matches!(inst.op, Op::Intrinsic(Intrinsic::Kill | Intrinsic::Demote));
             if let Some(rule) = rules::find(inst.op, inst.ty, first, target) {
                 wants_bits |= rules::uses_known_bits(inst.op);
                 wants_nans |= extremes::quiets_operands(inst.op, inst.flags, attributes, target);
@@ -98,6 +99,7 @@ pub fn expand(function: &mut Function, aggregates: &Aggregates, target: &Abiliti
             }
         }
     }
+    function.attributes.ends_lanes = ends_lanes;
     let Some(&Site { block: first, value: site, .. }) = sites.first() else { return Ok(has_dynamic_stack) };
 
     let uniform_uses = if crosses_lanes { waves::find_uniform_uses(function) } else { Vec::new() };

@@ -4,13 +4,15 @@
 use super::pieces::{Piece, Pieces, dwords_in, register_type};
 use super::{Legaliser, Outcome};
 use wavelift_ir::{
-    Access, AddressSpace, Call, Callee, Extension, FloatPredicate, Function, InlineAsm, Intrinsic, Op, Parameter,
-    Passing, Signature, Slot, Type, Value,
+    Access, AddressSpace, Call, Callee, CallingConvention, Extension, FloatPredicate, Function, InlineAsm, Intrinsic,
+    Op, Parameter, Passing, Signature, Slot, Type, Value,
 };
 use wavelift_isa::Feature;
 
 /// A result that needs more registers is stored through a hidden first argument.
 const MAX_RESULT_REGISTERS: u32 = 32;
+/// The same for `amdgpu_gfx`, if the largest workgroup leaves so many.
+const MAX_GRAPHICS_RESULT_REGISTERS: u32 = 136;
 /// How many more a `float` has than a `half`.
 const EXTRA_FRACTION_BITS: u32 = 13;
 
@@ -72,15 +74,24 @@ impl Legaliser<'_> {
     /// The legal signature, and whether the result goes through memory.
     fn flatten(&mut self, old: &Signature) -> Outcome<(Signature, bool)> {
         let results = self.register_count(old.result)?;
-        let is_demoted = results > MAX_RESULT_REGISTERS;
+        let is_graphics = old.convention == CallingConvention::Graphics;
+        let is_demoted = match old.convention {
+            CallingConvention::Graphics => results > MAX_GRAPHICS_RESULT_REGISTERS.min(self.target.least_vgprs),
+            CallingConvention::Shader(_) => results > Type::MAX_LANES,
+            CallingConvention::Callable | CallingConvention::Kernel => results > MAX_RESULT_REGISTERS,
+        };
         let mut parameters = Vec::from_iter(is_demoted.then(|| Parameter::new(Type::I32)));
         for parameter in &old.parameters {
             let passing = match parameter.passing {
                 Passing::ByReference(_) => Passing::Direct,
                 passing => passing,
             };
-            let register = Parameter { passing, ..Parameter::new(Type::I32) };
-            parameters.extend(std::iter::repeat_n(register, self.register_count(parameter.ty)? as usize));
+            for leaf in self.leaves.of(parameter.ty)?.iter() {
+                // That convention has no register for a lone boolean.
+                let passing = if is_graphics && leaf.ty == Type::I1 { Passing::OnStack } else { passing };
+                let register = Parameter { passing, ..Parameter::new(Type::I32) };
+                parameters.extend(std::iter::repeat_n(register, self.leaf_registers(leaf.ty) as usize));
+            }
         }
         let result = if is_demoted || results == 0 { Type::VOID } else { Type::dwords(results) };
         let signature = Signature { convention: old.convention, parameters, result, result_extension: Extension::None };

@@ -1,6 +1,7 @@
 //! Code object metadata: a MessagePack tree in an ELF note.
 
 mod kernel;
+pub mod pal;
 mod writer;
 
 use std::cmp::Ordering;

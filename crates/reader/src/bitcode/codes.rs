@@ -180,6 +180,10 @@ pub fn convention(code: u64) -> Option<CallingConvention> {
         88 => CallingConvention::Shader(Stage::Geometry),
         89 => CallingConvention::Shader(Stage::Pixel),
         90 => CallingConvention::Shader(Stage::Compute),
+        93 => CallingConvention::Shader(Stage::Hull),
+        95 => CallingConvention::Shader(Stage::Local),
+        96 => CallingConvention::Shader(Stage::Export),
+        100 => CallingConvention::Graphics,
         _ => return None,
     })
 }

@@ -141,7 +141,7 @@ impl Nodes for Reader<'_, '_> {
         };
         let item = |&name: &u64| {
             Ok(match table.named(name) {
-                Some(Entry::String(bytes)) => Item::String(String::from_utf8_lossy(bytes).into()),
+                Some(Entry::String(bytes)) => Item::string(bytes.to_vec()),
                 Some(&Entry::Value(number)) => {
                     let constant = self.out.constant(self.constant(number)?);
                     Item::Constant(constant.ty, if let Form::Bits(bits) = constant.form { bits } else { 0 })

@@ -281,6 +281,7 @@ impl<'a> Reader<'_, 'a> {
             return self.out.fail(format!("the calling convention number {convention} is not supported"));
         };
         let result = self.parameter(self.ty(result)?, attributes, FOR_RESULT)?;
+        self.out.check_result(convention, &result)?;
         Ok(Signature { convention, parameters: Vec::new(), result: result.ty, result_extension: result.extension })
     }
 }

@@ -4,7 +4,7 @@ use super::Role;
 use super::part::Part;
 use crate::{Result, is_r600};
 use rustc_hash::FxHashMap;
-use wavelift_ir::{Module, Origin};
+use wavelift_ir::{Module, Origin, PalMetadata};
 
 /// An empty module with what the parts agree on. Libraries have no say.
 pub fn header(parts: &[Part]) -> Result<Module> {
@@ -18,8 +18,20 @@ pub fn header(parts: &[Part]) -> Result<Module> {
         code_object_version: common("the code object version", versions, |version| version)?,
         opencl_version: parts.iter().find_map(|part| part.module().opencl_version),
         printf_formats: printf_formats(&parts)?,
+        pal_metadata: pal_metadata(&parts)?,
         ..Module::default()
     })
+}
+
+/// It describes one pipeline, so all that have any must have the same.
+fn pal_metadata(parts: &[&Part]) -> Result<Option<(Origin, PalMetadata)>> {
+    let stated = parts.iter().filter_map(|part| Some((part.base, part.module().pal_metadata.as_ref()?)));
+    let mut stated = stated.map(|(base, (origin, metadata))| (Origin(origin.0 + base), metadata.clone()));
+    let Some(first) = stated.next() else { return Ok(None) };
+    match stated.find(|other| other.1 != first.1) {
+        Some((origin, _)) => crate::fail(origin, "an earlier module has other metadata for PAL"),
+        None => Ok(Some(first)),
+    }
 }
 
 /// The first value, if all have the same `meaning`.

@@ -16,6 +16,10 @@ impl Parser<'_> {
         let convention = match word {
             b"ccc" | b"fastcc" | b"coldcc" | b"spir_func" => CallingConvention::Callable,
             b"amdgpu_kernel" | b"spir_kernel" => CallingConvention::Kernel,
+            b"amdgpu_gfx" => CallingConvention::Graphics,
+            b"amdgpu_ls" => CallingConvention::Shader(Stage::Local),
+            b"amdgpu_hs" => CallingConvention::Shader(Stage::Hull),
+            b"amdgpu_es" => CallingConvention::Shader(Stage::Export),
             b"amdgpu_vs" => CallingConvention::Shader(Stage::Vertex),
             b"amdgpu_gs" => CallingConvention::Shader(Stage::Geometry),
             b"amdgpu_ps" => CallingConvention::Shader(Stage::Pixel),

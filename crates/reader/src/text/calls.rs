@@ -69,6 +69,7 @@ impl<'a> Parser<'a> {
             self.scanner = at_callee;
         }
         let fixed = self.scanner.since(type_start).trim_ascii_end().strip_suffix(b")").and_then(fixed_parameters);
+        self.out.check_result(convention, &result)?;
         Ok(CallHead::Other { convention, result: ty, result_extension: result.extension, tail, space, fixed })
     }
 

@@ -125,7 +125,7 @@ impl<'a> Parser<'a> {
         match (self.scanner.peek(), self.scanner.peek_at(1)) {
             (b'!', b'"') => {
                 self.scanner.advance(1);
-                self.scanner.text().map(Item::String)
+                self.scanner.string().map(|bytes| Item::string(bytes.into_owned()))
             }
             (b'!', _) => self.node().map(Item::Node),
             _ if self.scanner.eat_word(b"null") => Ok(Item::Other),
@@ -141,6 +141,10 @@ impl<'a> Parser<'a> {
 impl Nodes for Parser<'_> {
     fn translator(&mut self) -> &mut Translator {
         &mut self.out
+    }
+
+    fn origin(&mut self, node: Node) -> Origin {
+        Origin(node.0)
     }
 
     fn items(&mut self, node: Node) -> Result<Vec<Item>> {

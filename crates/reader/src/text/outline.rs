@@ -256,6 +256,7 @@ impl<'a> Parser<'a> {
                 .push((origin, (parser.scanner.peek() == b'%').then(|| parser.scanner.name(1)).transpose()?));
             Ok(())
         })?;
+        self.out.check_result(convention, &result)?;
         let is_optimised = match self.scanner.peek_word() {
             b"unnamed_addr" => is_fast,
             word => word == b"local_unnamed_addr",

@@ -63,6 +63,8 @@ fn apply(attributes: &mut Attributes, key: &str, value: &str) -> Option<()> {
         "amdgpu-color-export" => attributes.lacks_colour_export = number(value)? == 0,
         "amdgpu-depth-export" => attributes.has_depth_export = number(value)? != 0,
         "amdgpu-32bit-address-high-bits" => attributes.address_high_bits = number(value)?,
+        "amdgpu-git-ptr-high" => attributes.global_table_high_bits = Some(number(value)?).filter(|&it| it != u32::MAX),
+        "amdgpu-gds-size" => attributes.reserved_gds_bytes = number(value)?,
         "amdgpu-lds-size" => {
             let [least, most] = numbers(value)?;
             (attributes.static_lds_bytes, attributes.max_static_lds_bytes) =

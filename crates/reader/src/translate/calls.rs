@@ -6,7 +6,7 @@ use crate::Result;
 use smallvec::SmallVec;
 use wavelift_ir::{
     Access, AccessFlags, AddressSpace, AtomicOp, Call, Callee, CallingConvention, Extension, Flags, FloatPredicate,
-    InlineAsm, IntPredicate, Intrinsic, Op, Ordering, Parameter, Scope, Shape, Signature, Symbol, Type, Value,
+    InlineAsm, IntPredicate, Intrinsic, Op, Ordering, Parameter, Passing, Scope, Shape, Signature, Symbol, Type, Value,
 };
 
 #[derive(Clone, Copy)]
@@ -80,12 +80,20 @@ impl Translator {
                 }
             },
         };
-        if signature.convention != CallingConvention::Callable {
+        if signature.convention.is_entry_point() {
             return self.fail("a call cannot have the calling convention of an entry point");
         }
         let ty = signature.result;
         let call = self.body.calls.push(Call { callee, signature, tail });
         self.emit_plain(Op::Call(call), ty, &operands)
+    }
+
+    /// LLVM would return such a result through memory.
+    pub fn check_result(&self, convention: CallingConvention, result: &Parameter) -> Result<()> {
+        if convention == CallingConvention::Graphics && result.passing == Passing::InRegister {
+            return self.fail("the result of an `amdgpu_gfx` function cannot be `inreg`");
+        }
+        Ok(())
     }
 
     /// The result of a call to [`Builtin::Ignored`] or [`Builtin::True`].

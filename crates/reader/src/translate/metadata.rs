@@ -3,7 +3,8 @@
 use super::{Emitted, Translator, scopes};
 use crate::Result;
 use wavelift_ir::{
-    AccessFlags, AddressSpace, ArgumentDescription, Attributes, Exit, Flags, FunctionId, Kind, Module, Op, Type, Unroll,
+    AccessFlags, AddressSpace, ArgumentDescription, Attributes, Exit, Flags, FunctionId, Kind, Module, Op, Origin,
+    PalMetadata, Type, Unroll,
 };
 
 /// Whatever lets a reader find a node again.
@@ -12,10 +13,18 @@ pub struct Node(pub u32);
 
 pub enum Item {
     String(String),
+    /// A string that is not UTF-8.
+    Bytes(Vec<u8>),
     /// A constant, and its bits if it is a plain scalar.
     Constant(Type, u128),
     Node(Node),
     Other,
+}
+
+impl Item {
+    pub fn string(bytes: Vec<u8>) -> Self {
+        String::from_utf8(bytes).map_or_else(|fault| Self::Bytes(fault.into_bytes()), Self::String)
+    }
 }
 
 pub trait Nodes {
@@ -29,13 +38,22 @@ pub trait Nodes {
     /// What a tuple holds. Any other node is empty.
     fn items(&mut self, node: Node) -> Result<Vec<Item>>;
 
+    /// Where an error about the node is to point.
+    fn origin(&mut self, _: Node) -> Origin {
+        self.translator().origin
+    }
+
     fn numbers(&mut self, node: Node) -> Result<Vec<u32>> {
         let number = |item| if let Item::Constant(_, bits) = item { Some(bits as u32) } else { None };
         Ok(self.items(node)?.into_iter().filter_map(number).collect())
     }
 
     fn strings(&mut self, node: Node) -> Result<Vec<String>> {
-        let string = |item| if let Item::String(string) = item { Some(string) } else { None };
+        let string = |item| match item {
+            Item::String(string) => Some(string),
+            Item::Bytes(bytes) => Some(crate::lossy(&bytes)),
+            _ => None,
+        };
         Ok(self.items(node)?.into_iter().filter_map(string).collect())
     }
 
@@ -256,6 +274,19 @@ pub fn describe_module(nodes: &mut impl Nodes, name: &[u8], list: &[Node]) -> Re
             if let Some(&first) = list.first() {
                 nodes.module().opencl_version = nodes.numbers(first)?.try_into().ok();
             }
+        }
+        b"amdgpu.pal.metadata.msgpack" if let Some(&first) = list.first() => {
+            let packed = match nodes.items(first)?.into_iter().next() {
+                Some(Item::Bytes(bytes)) => bytes,
+                Some(Item::String(text)) => text.into_bytes(),
+                _ => return Ok(()),
+            };
+            nodes.module().pal_metadata = Some((nodes.origin(first), PalMetadata::MessagePack(packed)));
+        }
+        // The newer form wins.
+        b"amdgpu.pal.metadata" if let Some(&first) = list.first() => {
+            let pairs = (nodes.origin(first), PalMetadata::Pairs(nodes.numbers(first)?));
+            nodes.module().pal_metadata.get_or_insert(pairs);
         }
         b"llvm.printf.fmts" => {
             for &format in list {

@@ -64,6 +64,7 @@ impl Translator {
         let value = match value {
             Item::Constant(_, bits) => bits.to_string(),
             Item::String(text) => format!("{text:?}"),
+            Item::Bytes(bytes) => format!("\"{}\"", bytes.escape_ascii()),
             Item::Node(_) | Item::Other => return,
         };
         notes.flags.push(ModuleFlag { key: key.clone(), value, overrides: *behaviour == OVERRIDE });

@@ -166,6 +166,7 @@ impl Translator {
             constant,
             fixed_address: None,
             is_barrier: space == AddressSpace::Local && self.holds_barriers(ty),
+            is_placed_by_driver: false,
             section: placed_section,
             initialiser: contents,
         };

@@ -35,7 +35,7 @@ impl Translator {
                     )?;
                     layout
                 }
-                Passing::Direct | Passing::InRegister => {
+                Passing::Direct | Passing::InRegister | Passing::OnStack => {
                     self.load_or_store(to, parameter.ty, address, Some(value))?;
                     self.module.aggregates.layout(parameter.ty)
                 }

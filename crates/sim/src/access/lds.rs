@@ -159,7 +159,7 @@ fn m0_mask(parsed: &Parsed) -> u32 {
     ones(if parsed.target.processor().lds_bytes > 1 << 18 { 20 } else { 16 }) as u32
 }
 
-fn second_half(first: Transfer, data: Option<Reg>) -> Option<Transfer> {
+pub(super) fn second_half(first: Transfer, data: Option<Reg>) -> Option<Transfer> {
     let next = |reg: Reg| reg.plus(first.size as u16 / 4);
     let kind = match first.kind {
         Kind::Load { to, number, placement } => Kind::Load { to: next(to), number, placement },

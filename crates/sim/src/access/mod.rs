@@ -6,6 +6,7 @@ mod buffer;
 mod coalesce;
 mod element;
 mod flat;
+mod gds;
 mod image;
 mod lds;
 mod lds_rows;
@@ -27,7 +28,7 @@ use crate::number::Number;
 pub fn translate(parsed: &Parsed) -> Option<Action> {
     let translate = match parsed.inst.op.info().category {
         _ if parsed.verb() == Verb::WaveSync => return ordering::wave_sync(parsed),
-        _ if parsed.has_flag(Flags::GDS) => return None,
+        _ if parsed.has_flag(Flags::GDS) => return ordering::with_order(parsed, gds::translate(parsed)?),
         Category::Lds => return lds::translate(parsed),
         Category::Smem => scalar::translate,
         Category::Buffer => buffer::translate,

@@ -56,13 +56,15 @@ impl Slot {
 pub struct AddressSpace<'a> {
     pub device: &'a Device,
     pub history: History,
+    /// The address at which the launch's GDS is kept.
+    pub gds: u64,
     /// In ascending order.
     slots: Vec<Slot>,
 }
 
 impl<'a> AddressSpace<'a> {
     pub fn new(device: &'a Device) -> Self {
-        Self { device, history: History::default(), slots: Vec::new() }
+        Self { device, history: History::default(), gds: 0, slots: Vec::new() }
     }
 
     /// Each region starts just below a multiple of 4 GiB, so that address arithmetic which drops a carry goes wrong.

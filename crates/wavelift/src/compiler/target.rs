@@ -49,7 +49,7 @@ impl Compiler {
         }
     }
 
-    pub(super) fn choose_target(&self, module: &Module, source: Source, log: &mut String) -> Result<(Target, Abi)> {
+    pub(super) fn choose_target(&self, module: &mut Module, source: Source, log: &mut String) -> Result<(Target, Abi)> {
         let refusal = |message: String| Diagnostic::error(message).in_file(source.name);
         let triple = self.triple_for(module);
         let has_shader = module.functions.values().any(|function| function.is_entry_point() && !function.is_kernel());
@@ -87,10 +87,13 @@ impl Compiler {
         for (name, enable) in switches(&self.features) {
             target.set(name, enable).map_err(Diagnostic::error)?;
         }
-        apply_modes(module, &mut target)
-            .map_err(|(function, message)| source.place(Diagnostic::error(message), function.origin))?;
-
-        let runtime = Abi::from_triple(triple).map_err(|error| refusal(error.message))?;
+        let (runtime, asked) = (Abi::from_triple(triple).map_err(|error| refusal(error.message))?, target);
+        if apply_modes(module, &mut target).is_err() {
+            target = asked;
+            separate_wave_sizes(module, &target);
+            apply_modes(module, &mut target)
+                .map_err(|(function, message)| source.place(Diagnostic::error(message), function.origin))?;
+        }
         let runtime = match (runtime, module.code_object_version) {
             (Abi::Hsa(_), Some(version)) => {
                 match u8::try_from(version).ok().filter(|it| Abi::HSA_VERSIONS.contains(it)) {
@@ -115,6 +118,21 @@ impl Compiler {
 fn switches(features: &str) -> impl Iterator<Item = (&str, bool)> {
     let words = features.split(',').map(str::trim).filter(|word| !word.is_empty());
     words.map(|word| (word.trim_start_matches(['+', '-']), !word.starts_with('-')))
+}
+
+/// Lets each entry point keep the wave size that it asks for, as the stages of a pipeline often differ in that.
+#[cold]
+fn separate_wave_sizes(module: &mut Module, target: &Target) {
+    let entry_points = module.functions.values_mut().filter(|it| it.is_entry_point() && target.has(Feature::Wave32));
+    for attributes in entry_points.map(|function| &mut function.attributes) {
+        let Some(features) = &mut attributes.target_features else { continue };
+        for lanes in [32, 64] {
+            let feature = format!("+wavefrontsize{lanes}");
+            if features.contains(&feature) {
+                (*features, attributes.wave_size) = (features.replace(&feature, ""), Some(lanes));
+            }
+        }
+    }
 }
 
 /// A mode that any function asks for holds for all, since they may call each other.

@@ -5,6 +5,7 @@ mod crowded;
 mod debug_info;
 mod errata;
 mod features;
+mod graphics;
 mod growth;
 mod joining;
 mod linking;

@@ -54,8 +54,43 @@ define amdgpu_kernel void @k() {
 }
 
 ; case two wave sizes on gfx1100
-define amdgpu_kernel void @narrow() "target-features"="+wavefrontsize32" { ret void }
-define amdgpu_kernel void @wide() "target-features"="+wavefrontsize64" { ret void }
+define void @narrow() "target-features"="+wavefrontsize32" { ret void }
+define void @wide() "target-features"="+wavefrontsize64" { ret void }
+
+; case a call between wave sizes on gfx1100
+define void @narrow() noinline "target-features"="+wavefrontsize32" { ret void }
+define amdgpu_kernel void @wide() "target-features"="+wavefrontsize64" {
+  call void @narrow()
+  ret void
+}
+
+; case an implicit input in a graphics function on gfx1100
+define amdgpu_gfx i32 @f() {
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  ret i32 %id
+}
+
+; case a graphics function with a scalar result on gfx1100
+define amdgpu_gfx inreg i32 @f() { ret i32 0 }
+
+; case a callable function that kills on gfx1100
+define amdgpu_gfx void @f(i1 %lives) {
+  call void @llvm.amdgcn.kill(i1 %lives)
+  ret void
+}
+
+; case a shader whose inputs reach the stack pointer on gfx1100
+declare amdgpu_gfx void @f()
+define amdgpu_gs void @g(<33 x i32> inreg %inputs) {
+  call amdgpu_gfx void @f()
+  ret void
+}
+
+; case metadata for PAL of another shape on gfx1100
+target triple = "amdgcn--amdpal"
+define amdgpu_cs void @c() { ret void }
+!amdgpu.pal.metadata.msgpack = !{!0}
+!0 = !{!"\01"}
 
 ; case a setting that the target rules out on gfx942:xnack-
 define amdgpu_kernel void @k() "target-features"="+xnack" { ret void }
@@ -131,10 +166,10 @@ end:
 module asm "s_nop 0"
 module asm "s_nap 0"
 
-; case an absolute address in inline assembly on gfx900
+; case a whole distance in inline assembly on gfx900
 @x = addrspace(1) global i32 0
 define void @f() {
-  call void asm sideeffect "s_getpc_b64 s[4:5]\0As_mov_b32 s4, x@abs32@lo", "~{s[4:5]}"()
+  call void asm sideeffect "s_getpc_b64 s[4:5]\0As_mov_b32 s4, x@rel32", "~{s[4:5]}"()
   ret void
 }
 

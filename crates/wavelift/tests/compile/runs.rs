@@ -7,7 +7,7 @@ use wavelift::{CodeObject, Launch};
 
 use crate::{bytes, compile, compiler, words};
 
-const TARGETS: [(&str, &str); 7] = [
+pub const TARGETS: [(&str, &str); 7] = [
     ("gfx700", ""),
     ("gfx803", ""),
     ("gfx900", ""),
@@ -21,7 +21,7 @@ fn numbers<T: std::str::FromStr<Err: std::fmt::Debug>>(text: &str) -> Vec<T> {
     text.split([',', ' ']).map(|number| number.parse().unwrap()).collect()
 }
 
-fn launch(code: &CodeObject, line: &str) -> Result<(), String> {
+pub fn launch(code: &CodeObject, line: &str) -> Result<(), String> {
     let (request, expected) = line.split_once(" gives ").unwrap();
     let [kernel, grid, block, arguments @ ..] = &request.split(' ').collect::<Vec<_>>()[..] else { panic!("{line}") };
     let expected = numbers::<i32>(expected);
@@ -41,7 +41,7 @@ fn launch(code: &CodeObject, line: &str) -> Result<(), String> {
     if words(&out) == expected { Ok(()) } else { Err(format!("it gives {:?}", words(&out))) }
 }
 
-fn launches(source: &str) -> Vec<&str> {
+pub fn launches(source: &str) -> Vec<&str> {
     source.lines().filter_map(|line| line.strip_prefix("; run ")).collect()
 }
 

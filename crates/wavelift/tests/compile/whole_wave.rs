@@ -132,6 +132,26 @@ fn ballots_count_the_added_lanes_and_branches_do_not() {
 }
 
 #[test]
+fn a_call_is_inlined_for_the_lanes_that_are_not_active() {
+    let source = "
+        define i32 @doubled(i32 %x) noinline {
+          %twice = add i32 %x, %x
+          ret i32 %twice
+        }
+        define amdgpu_kernel void @k(ptr addrspace(1) %out) {
+          %filled = call i32 @llvm.amdgcn.set.inactive.i32(i32 1, i32 21)
+          %twice = call i32 @doubled(i32 %filled)
+          %fifth = call i32 @llvm.amdgcn.readlane.i32(i32 %twice, i32 5)
+          %result = call i32 @llvm.amdgcn.strict.wwm.i32(i32 %fifth)
+          store i32 %result, ptr addrspace(1) %out
+          ret void
+        }";
+    for optimise in [false, true] {
+        crate::runs::launch(&compile(&compiler("gfx900", "").optimise(optimise), source), "k 1 1 gives 42").unwrap();
+    }
+}
+
+#[test]
 fn strict_quads_have_their_neighbours() {
     let body = format!(
         "{LANE}

@@ -10,8 +10,9 @@ use crate::allocate::Usage;
 use crate::allocate::assign::Assignment;
 use crate::allocate::moves::{Location, Source, Step, Temporary};
 use crate::allocate::registers::{RegisterSet, VCC, number, register};
-use crate::machine::{Bank, Function, Kind};
+use crate::machine::{Bank, Function, Kind, Mention};
 use smallvec::SmallVec;
+use wavelift_ir::CallingConvention;
 use wavelift_isa::{Inst, Operand, Reg, Target, op};
 
 /// What was set aside before values took their registers.
@@ -32,6 +33,8 @@ pub struct Reserves {
     pub clobbered: [RegisterSet; 3],
     /// The SGPRs that lead to the stack, and that inline assembly may destroy.
     pub clobbered_frame: RegisterSet,
+    /// The SGPRs that the caller counts on, and that a callee of the other convention may destroy.
+    pub lost_in_calls: RegisterSet,
 }
 
 pub struct Layout {
@@ -82,7 +85,12 @@ impl Layout {
         let on_stack = |reg| (Location::Stack(take(&mut dwords, 1)), reg);
         let inactive_saves: Vec<_> = overwritten.into_iter().map(on_stack).collect();
         let mut saves = Vec::new();
-        for reg in registers_to_save(function, &used, target) {
+        let mut changed = used;
+        if function.convention == CallingConvention::Graphics {
+            changed = changed_in_graphics(function, assignment, reserves, used);
+        }
+        changed[Bank::Scalar as usize] |= reserves.lost_in_calls;
+        for reg in registers_to_save(function, &changed, target) {
             saves.push((
                 if reg.is_scalar() {
                     Location::Lane(take(&mut lanes, 1))
@@ -175,10 +183,34 @@ pub(super) fn steps(direction: Direction, saves: &[(Location, Reg)]) -> Vec<Step
     saves.iter().map(step).collect()
 }
 
+/// Of the `used` registers, neither the SGPRs that only bring arguments nor the VGPRs of the result are to be saved.
+#[cold]
+fn changed_in_graphics(
+    function: &Function,
+    assignment: &Assignment,
+    reserves: &Reserves,
+    [_, mut vectors, accumulators]: [RegisterSet; 3],
+) -> [RegisterSet; 3] {
+    let mut scalars = reserves.clobbered[Bank::Scalar as usize];
+    let defining = function.instructions.iter().filter(|it| it.kind != Kind::Entry);
+    let mentions = defining.flat_map(|it| it.definitions.range());
+    let defined = mentions.filter(|&at| function.banks[function.mentions[at].vreg] == Bank::Scalar);
+    let moved = assignment.steps.iter().filter_map(|step| match *step {
+        Step::Copy { to: Location::Register(reg), .. } => Some(reg),
+        _ => None,
+    });
+    let written = defined.map(|at| assignment.registers[at]).chain(moved);
+    written.filter(|reg| reg.is_sgpr()).for_each(|reg| scalars.insert(number(reg)));
+    let returns = function.instructions.iter().filter(|it| it.kind == Kind::Return);
+    let results = returns.flat_map(|it| function.uses(it)).filter_map(Mention::fixed);
+    results.filter(|reg| reg.is_vgpr()).for_each(|reg| vectors.remove(number(reg)));
+    [scalars, vectors, accumulators]
+}
+
 fn registers_to_save(function: &Function, used: &[RegisterSet; 3], target: &Target) -> impl Iterator<Item = Reg> {
     let is_kept = |&bank: &Bank| function.saves_registers && (bank != Bank::Accumulator || saves_agprs(target));
     Bank::FILES.into_iter().filter(is_kept).flat_map(|bank| {
-        let mut saved = used[bank as usize] & RegisterSet::callee_saved(bank);
+        let mut saved = used[bank as usize] & RegisterSet::saved_by(function.convention, bank);
         if bank == Bank::Scalar && function.frame.base == Some(FRAME_POINTER) {
             saved.insert(number(FRAME_POINTER));
         }

@@ -195,7 +195,8 @@ define void @f(ptr addrspace(2) %p) {
   ret void
 }
 
-; gfx90a refuses no instruction for `llvm.amdgcn.kill`
+; gfx90a lacks exp
+; gfx900 has exp null
 define amdgpu_ps void @f() {
   call void @llvm.amdgcn.kill(i1 false)
   ret void

@@ -399,6 +399,16 @@ impl Op {
             || matches!(self, MinNum | MaxNum | Minimum | Maximum | MinimumNum | MaximumNum)
     }
 
+    /// The operation that gives the same with the first two operands exchanged.
+    #[inline]
+    pub fn exchanged(self) -> Option<Self> {
+        match self {
+            Op::ICmp(predicate) => Some(Op::ICmp(predicate.swapped())),
+            Op::FCmp(predicate) => Some(Op::FCmp(predicate.swapped())),
+            _ => self.is_commutative().then_some(self),
+        }
+    }
+
     /// The access of an operation with one address.
     #[inline]
     pub fn access(self) -> Option<Access> {

@@ -79,8 +79,13 @@ fn require_bound(rule: &Rule) -> Result<()> {
                 }
                 constants.push(mask);
             }
-            Form::Query(Query::Settled, _) if !rule.conditions.contains(&index) => {
-                return Err("`settled` is a condition of its own".into());
+            Form::Query(Query::IsParameter, _)
+                if !rule.restrictions.iter().any(|&it| rule.tree(it).contains(&index)) =>
+            {
+                return Err("no checker knows `is_parameter`, which belongs after `only`".into());
+            }
+            Form::Query(Query::Settled | Query::HasClearSign, _) if !rule.conditions.contains(&index) => {
+                return Err("`settled` and `has_clear_sign` are conditions of their own".into());
             }
             _ => {}
         }

@@ -7,6 +7,8 @@ mod checks;
 pub mod matcher;
 mod parse;
 mod rule;
+#[cfg(test)]
+mod tests;
 mod tokens;
 mod types;
 pub mod vocabulary;

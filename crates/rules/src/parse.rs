@@ -8,11 +8,13 @@ use crate::{
     Variable,
 };
 
-const QUERIES: [(&str, Query); 4] = [
+const QUERIES: [(&str, Query); 6] = [
     ("width", Query::Width),
     ("wraps", Query::Wraps),
     ("keeps_denormals", Query::KeepsDenormals),
+    ("is_parameter", Query::IsParameter),
     ("settled", Query::Settled),
+    ("has_clear_sign", Query::HasClearSign),
 ];
 
 const CHANGES: [(&str, Change); 3] =

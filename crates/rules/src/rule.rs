@@ -61,6 +61,10 @@ pub enum Query {
     KeepsDenormals,
     /// Whether it is sure not to be poison.
     Settled,
+    /// Whether a float is sure not to have its sign bit set.
+    HasClearSign,
+    /// Whether it is a block's parameter, as a loop's counter is.
+    IsParameter,
 }
 
 #[derive(Clone, Debug)]

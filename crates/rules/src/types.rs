@@ -68,6 +68,10 @@ impl Unifier<'_> {
             Form::Variable(variable) => self.join(term, rule.variables[variable].term),
             Form::Integer(0) => {}
             Form::Integer(_) | Form::Width | Form::Query(Query::Width, _) => self.kinds.push((term, Kind::Int)),
+            Form::Query(Query::HasClearSign, variable) => {
+                self.kinds.push((rule.variables[variable].term, Kind::Float));
+                self.fix(term, Fixed::Truth);
+            }
             Form::Query(..) => self.fix(term, Fixed::Truth),
             Form::Float(_) => self.kinds.push((term, Kind::Float)),
             Form::Undefined(taken_as) => self.join(term, taken_as),

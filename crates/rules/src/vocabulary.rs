@@ -108,7 +108,6 @@ pub static OPERATIONS: &[Operation] = &[
     integer("abs", "Abs", 1),
     integer("uadd_sat", "UAddSat", 2).commuting(),
     integer("usub_sat", "USubSat", 2),
-    integer("fshl", "FunnelShl", 3),
     integer("fshr", "FunnelShr", 3),
     integer("ctlz", "CountLeadingZeros", 1),
     integer("cttz", "CountTrailingZeros", 1).rust("u64::from({0}.trailing_zeros().min({t}.element_bits()))"),
@@ -135,6 +134,7 @@ pub static OPERATIONS: &[Operation] = &[
     float("ftrunc", "FTrunc", 1),
     float("roundeven", "RoundEven", 1),
     Operation::new("fcmp", "FCmp", Compare(Family::Floats)).with(FAST),
+    Operation::new("is_nan", "IsClass(0x3)", Classify),
     Operation::new("is_normal", "IsClass(0x108)", Classify),
     Operation::new("fptrunc", "FpTrunc", Narrow(Kind::Float)).with(FAST),
     Operation::new("fpext", "FpExt", Widen(Kind::Float)).with(FAST),
@@ -209,7 +209,7 @@ impl Family {
     }
 
     /// The predicate that gives the same answer for exchanged operands.
-    pub(crate) fn swapped(self, index: usize) -> usize {
+    pub fn swapped(self, index: usize) -> usize {
         let name = self.predicates()[index];
         let mirror = |(from, to)| self.find(&name.replacen(from, to, 1)).filter(|&other| other != index);
         [("l", "g"), ("g", "l")].into_iter().find_map(mirror).unwrap_or(index)

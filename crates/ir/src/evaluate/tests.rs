@@ -66,3 +66,48 @@ fn division_by_zero_has_no_value() {
         assert_eq!(evaluate(op, Type::I32, &operands, FloatMode::default()), None);
     }
 }
+
+#[test]
+fn flags_and_ranges_make_poison() {
+    use crate::Flags as F;
+    let (nuw, nsw) = (F::NO_UNSIGNED_WRAP, F::NO_SIGNED_WRAP);
+    let ints = |op, flags, width, operands: &[Option<i128>]| {
+        let ty = Type::int(width);
+        let operands: Vec<_> = operands.iter().map(|it| it.map(|it| Scalar::new(ty, it as u128))).collect();
+        evaluate_with_poison(op, ty, flags, &operands, FloatMode::default()).map(Scalar::signed)
+    };
+    for (op, flags, width, [left, right], expected) in [
+        (Op::Add, nsw, 8, [127, 1], None),
+        (Op::Add, nuw, 8, [127, 1], Some(-128)),
+        (Op::Sub, nuw, 8, [0, 1], None),
+        (Op::Mul, nsw, 8, [-128, -1], None),
+        (Op::Shl, nsw, 8, [64, 1], None),
+        (Op::Shl, nuw, 8, [64, 1], Some(-128)),
+        (Op::Shl, F::empty(), 8, [1, 8], None),
+        (Op::Shl, F::empty(), 32, [1, 33], Some(2)),
+        (Op::AShr, F::EXACT, 8, [-6, 2], None),
+        (Op::AShr, F::EXACT, 8, [-6, 1], Some(-3)),
+        (Op::SDiv, F::EXACT, 8, [7, 2], None),
+        (Op::SRem, F::empty(), 8, [-128, -1], None),
+        (Op::UDiv, F::empty(), 8, [1, 0], None),
+        (Op::Or, F::DISJOINT, 8, [3, 6], None),
+        (Op::Or, F::DISJOINT, 8, [1, 6], Some(7)),
+    ] {
+        assert_eq!(ints(op, flags, width, &[Some(left), Some(right)]), expected, "{op} {flags:?} {left} {right}");
+    }
+    assert_eq!(ints(Op::And, F::empty(), 8, &[Some(0), None]), None);
+    assert_eq!(ints(Op::And, F::empty(), 1, &[Some(0), None]), Some(0));
+    assert_eq!(ints(Op::Select, F::empty(), 1, &[Some(0), None, Some(0)]), Some(0));
+
+    let is_poison = |op, ty, flags, operands: &[f64]| {
+        let operands: Vec<_> = operands.iter().map(|&it| Some(Scalar::from_f64(Type::F16, it))).collect();
+        evaluate_with_poison(op, ty, flags, &operands, FloatMode::default()).is_none()
+    };
+    assert!(is_poison(Op::FMul, Type::F16, F::NO_INFINITIES, &[300.0, 300.0]));
+    assert!(!is_poison(Op::FMul, Type::F16, F::NO_NANS, &[300.0, 300.0]));
+    assert!(is_poison(Op::MinNum, Type::F16, F::NO_NANS, &[f64::NAN, 1.0]));
+    assert!(
+        is_poison(Op::FpToSi, Type::I8, F::empty(), &[128.0]) && is_poison(Op::FpToUi, Type::I8, F::empty(), &[-1.0])
+    );
+    assert!(!is_poison(Op::FpToUi, Type::I8, F::empty(), &[-0.5]));
+}

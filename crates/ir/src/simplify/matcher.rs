@@ -1,7 +1,10 @@
 //! The matchers that the build script makes of `rules/`, and the small functions that their text calls.
 
-use crate::{Builder, DenormalMode, FloatMode, IntPredicate, Known, Op, Scalar, Type, Value, evaluate};
+use crate::{Body, Builder, DenormalMode, Flags, FloatMode, IntPredicate, Known, Op, Scalar, Type, Value, evaluate};
 use smallvec::SmallVec;
+
+/// How deep a look at the sign of a float goes.
+const MAX_SELECTS: u32 = 3;
 
 /// Lets the tests see which rule has matched.
 macro_rules! applied {
@@ -14,7 +17,7 @@ macro_rules! applied {
 #[allow(unused, non_snake_case, clippy::all)]
 mod generated {
     use super::*;
-    use crate::{Flags, FloatPredicate};
+    use crate::FloatPredicate;
 
     include!(concat!(env!("OUT_DIR"), "/matchers.rs"));
 }
@@ -32,6 +35,19 @@ impl Builder<'_> {
     fn is_settled(&self, value: Value) -> bool {
         let op = self.body[value].op;
         matches!(op, Op::Freeze | Op::Argument(_)) || op.is_constant() && !self.body.is_undefined(value)
+    }
+
+    fn has_clear_sign(&self, value: Value) -> bool {
+        has_clear_sign(self.body, value, MAX_SELECTS)
+    }
+}
+
+fn has_clear_sign(body: &Body, value: Value, selects: u32) -> bool {
+    match (body[value].op, body.operands(value)) {
+        _ if body[value].flags.contains(Flags::NO_SIGNED_ZEROS) => false,
+        (Op::Const(bits), _) => signed(body[value].ty, bits) >= 0,
+        (Op::Select, [_, arms @ ..]) => selects != 0 && arms.iter().all(|&arm| has_clear_sign(body, arm, selects - 1)),
+        (op, _) => matches!(op, Op::FAbs | Op::UiToFp),
     }
 }
 

@@ -213,10 +213,8 @@ impl<'a> Builder<'a> {
     fn rewrite_constant_first(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags) -> Option<Value> {
         if operands[1..].iter().any(|&operand| self.body.constant_bits(operand).is_none()) {
             let &[left, right] = operands else { return None };
-            let exchanged = match op {
-                Op::ICmp(predicate) => Op::ICmp(predicate.swapped()),
-                _ => op.is_commutative().then_some(op)?,
-            };
+            // Selection puts the operands of a comparison of floats in the order that it needs.
+            let exchanged = op.exchanged().filter(|_| !matches!(op, Op::FCmp(_)))?;
             return Some(self.emit_improved(exchanged, ty, &[right, left], flags));
         }
         if ty.is_vector() {

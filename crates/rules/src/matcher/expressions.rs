@@ -93,6 +93,10 @@ impl<'a> Names<'a> {
             Form::Query(Query::Settled, variable) => {
                 format!("u64::from(self.is_settled({}))", self.variables[variable])
             }
+            Form::Query(Query::HasClearSign, it) => format!("u64::from(self.has_clear_sign({}))", self.variables[it]),
+            Form::Query(Query::IsParameter, it) => {
+                format!("u64::from(self.body[{}].op.is(Op::Parameter))", self.variables[it])
+            }
             Form::Apply(ref apply) => self.computed(apply, ty),
             _ => self.literal(term, ty),
         }

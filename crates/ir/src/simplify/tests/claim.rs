@@ -5,7 +5,7 @@
 //! since the matcher may then find anything.
 
 use super::instance::{Instance, flags};
-use crate::{Flags, IntPredicate, Op, Scalar, Type};
+use crate::{Flags, FloatPredicate, IntPredicate, Op, Scalar, Type};
 use wavelift_rules::vocabulary::{FlagSet, Signature};
 use wavelift_rules::{Apply, Form, Mention, Query, Rule, TermId};
 
@@ -19,13 +19,14 @@ pub struct Step {
     pub flushes: bool,
 }
 
+#[derive(Clone)]
 pub struct Input {
     pub name: String,
     pub step: usize,
     pub may_be_poison: bool,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Claim {
     pub steps: Vec<Step>,
     /// Constants come first.
@@ -135,6 +136,12 @@ impl<'a> Writer<'a> {
                     Query::Wraps => self.instance.wraps(subject).into(),
                     Query::KeepsDenormals => (!self.instance.flushes).into(),
                     Query::Settled => 1,
+                    Query::IsParameter => 0,
+                    Query::HasClearSign => {
+                        let one = self.constant(subject, Scalar::from_f64(subject, 1.0).bits);
+                        let signed = self.step(Op::CopySign, subject, &[one, self.variables[variable]]);
+                        return self.step(Op::FCmp(FloatPredicate::EQUAL), ty, &[signed, one]);
+                    }
                 };
                 self.constant(ty, answer)
             }

@@ -1,15 +1,17 @@
 //! Checks the rules in `rules/`, as the build script has read them, and the matchers that it has made of them.
 //!
-//! The tests that need Z3 are ignored; `.ci/prove` runs them. `RULES=text` picks the rules whose names contain that.
+//! The tests that need Z3 are ignored; `.ci/prove` runs them. `RULES=a,b` picks rules by their names or files.
 
+mod checkers;
 mod claim;
 mod instance;
 mod matchers;
 mod rationals;
 mod search;
 mod solver;
+mod trial;
 
-pub(super) use matchers::note_applied;
+pub(super) use trial::note_applied;
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -55,17 +57,10 @@ fn rules_that_round_differently_hold_for_rationals() {
 #[test]
 #[ignore = "needs z3"]
 fn integer_rules_are_proved_at_32_and_64_bits() {
-    check_all(|rule| rule.check == Check::Integers, solver::check);
+    check_all(|rule| rule.check == Check::Integers, |rule| solver::check(rule, solver::MILLISECONDS));
 }
 
 #[test]
 fn matchers_refine_what_they_match() {
     check_all(|_| true, matchers::check);
-}
-
-#[test]
-fn rules_work_together_on_random_code() {
-    for seed in 0..300 {
-        assert_eq!(matchers::check_random_code(seed), Ok(()), "seed {seed}");
-    }
 }

@@ -7,7 +7,7 @@ use wavelift_rules::{Check, Fixed, Rule};
 
 /// All widths up to this are tried. Wider ones are too, if their inputs have at most [`MAX_INPUT_BITS`] in all.
 const ALWAYS_TRIED: u32 = 3;
-const MAX_INPUT_BITS: u32 = 10;
+const MAX_INPUT_BITS: u32 = 12;
 
 /// `None` is poison.
 pub type Outcome = Option<Scalar>;
@@ -150,14 +150,13 @@ fn domain(ty: Type, count: usize, check: Check) -> Vec<u128> {
     let [one, infinity, nan] = [1.0, f64::INFINITY, f64::NAN].map(|number| Scalar::from_f64(ty, number).bits);
     let least_normal = 1 << infinity.trailing_zeros();
     let mut all = unrounded_floats(ty);
-    if count > 2 {
-        all.truncate(if check == Check::Rationals { 6 } else { 5 });
+    if count > 3 {
+        all.truncate(6);
     }
     if check != Check::Rationals {
-        all.extend([1, one + 1, infinity - 1]);
-        all.extend(
-            [nan | sign, (least_normal - 1) | sign, least_normal, (infinity - 1) | sign].iter().filter(|_| count <= 2),
-        );
+        let others =
+            [1, one + 1, infinity - 1, (infinity - 1) | sign, (least_normal - 1) | sign, least_normal, nan | sign];
+        all.extend(others.into_iter().take(if count > 3 { 3 } else { others.len() }));
     }
     all
 }

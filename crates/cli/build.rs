@@ -5,7 +5,7 @@
 //! the bindings. For one program, its archives are named instead: `src/static_libc.rs` does that.
 //!
 //! Mapping a program takes time, and what is mapped counts as memory. So `layout.ld` gathers the functions that a compilation
-//! runs, for `src/code_pages.rs` to map at once, and the rest stay unmapped.
+//! runs, for `src/huge_pages.rs` to map at once, and the rest stay unmapped.
 
 use std::path::Path;
 use std::process::Command;

@@ -1,11 +1,11 @@
 //! The `wavelift` command line: a thin door onto the library, with one file for each command.
 
-#[cfg(laid_out)]
-mod code_pages;
 mod commands;
 mod files;
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 mod heap;
+#[cfg(laid_out)]
+mod huge_pages;
 mod load;
 mod options;
 #[cfg(static_libc)]
@@ -69,7 +69,7 @@ fn main() -> ExitCode {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     if std::env::args_os().nth(1).is_some_and(|command| command != "run" && command != "exec") {
         #[cfg(laid_out)]
-        code_pages::prepare();
+        huge_pages::prepare();
         // The first file that is named, but for the output, is the input. Parsing the words would already need the heap.
         let after_flags = std::env::args_os().skip(1).zip(std::env::args_os().skip(2));
         let input = after_flags.filter(|(flag, _)| flag != "-o").find_map(|(_, word)| std::fs::metadata(word).ok());

@@ -26,6 +26,8 @@ pub struct Kernel {
     dynamic_stack: bool,
     code_bytes: u64,
     max_workgroup_size: u32,
+    cluster: Option<(u32, u32, u32)>,
+    named_barriers: u32,
     occupancy: (u32, u32, String),
 }
 
@@ -52,6 +54,8 @@ impl Kernel {
             dynamic_stack: kernel.has_dynamic_stack,
             code_bytes: kernel.code_bytes,
             max_workgroup_size: kernel.max_workgroup_size,
+            cluster: kernel.cluster.map(Into::into),
+            named_barriers: kernel.named_barriers,
             occupancy: (occupancy.waves, occupancy.max_waves, occupancy.limit.to_string()),
         }
     }

@@ -156,6 +156,8 @@ class Kernel:
     dynamic_stack: bool
     code_bytes: int
     max_workgroup_size: int
+    cluster: tuple[int, int, int] | None
+    named_barriers: int
     occupancy: Occupancy
 
     @classmethod

@@ -32,6 +32,9 @@ impl Computed {
         Some(match inst.op {
             _ if inst.dst[0] != inst.src[0] => return None,
             op::S_SEXT_I32_I16 if !is_low => address,
+            op::S_ADD_NC_U64 if is_low => {
+                address.wrapping_add(inst.literal64().or(constant().filter(|it| it >> 31 == 0))?)
+            }
             op::S_ADD_U32 if is_low => address.wrapping_add(constant()?),
             op::S_SUB_U32 if is_low => address.wrapping_sub(constant()?),
             op::S_ADDC_U32 if !is_low => address.wrapping_add(constant()? << 32),

@@ -6,12 +6,12 @@ use std::ops::Range;
 
 use wavelift_isa::pipeline::{Class, Conflict, Counter, Event, Graph, Hazards, Hold, Join, Pending};
 use wavelift_isa::pipeline::{Remedy, RuleBook, Solver, Transfer, Violation, Wait};
-use wavelift_isa::{Reg, RegFile, RegRange, Target, op};
+use wavelift_isa::{Operand, Reg, RegFile, RegRange, Target, op};
 
 use crate::finding::spell;
 use crate::paths::Paths;
 use crate::routine::Routine;
-use crate::waits::{Waits, insert_wait};
+use crate::waits::{Waits, forget, insert_wait};
 use crate::{Finding, Options, precaution, strictness};
 
 /// Stands for whatever instruction of the calling function.
@@ -82,6 +82,16 @@ pub fn for_each_conflict(routine: &Routine, index: usize, pending: &Pending, mut
 /// Starts whatever memory work an instruction starts.
 pub fn issue(routine: &Routine, index: usize, pending: &mut Pending) {
     let step = routine.step(index);
+    if step.inst.op == op::S_BARRIER_WAIT {
+        // A barrier that has completed has told each wave whether it came first.
+        let barrier = Operand::integer((step.inst.simm16 as i16).into());
+        let is_answered = |hold: &Hold| {
+            let signal = routine.code.get(hold.producer as usize).map(|decoded| &decoded.inst);
+            signal.is_some_and(|signal| signal.op == op::S_BARRIER_SIGNAL_ISFIRST && signal.src[0] == barrier)
+        };
+        let answered = Vec::from_iter(pending.holds().iter().copied().filter(is_answered));
+        forget(pending, &answered);
+    }
     if step.class.contains(Class::CALL) {
         pending.return_from_call(&routine.target);
     } else {

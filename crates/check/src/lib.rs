@@ -15,6 +15,7 @@ mod routine;
 mod stalls;
 mod strictness;
 mod under_way;
+mod vgpr_mode;
 mod waits;
 
 pub use finding::{Finding, Site};
@@ -24,13 +25,15 @@ pub use stalls::{Stall, explain_stalls};
 use wavelift_object::Image;
 
 /// The rules that are neither rows of the hazard table nor precautions.
-const OWN_RULES: [&str; 9] = [
+const OWN_RULES: [&str; 11] = [
     "wait-before-read",
     "wait-before-overwrite",
     "wait-at-entry",
     "wait-at-return",
     "register-count",
     "no-instruction",
+    vgpr_mode::IN_DOUBT,
+    vgpr_mode::AT_CALL,
     "lds-at-barrier",
     "unfollowed-branch",
     "strict-wait",

@@ -6,7 +6,7 @@ use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashSet};
 
-use wavelift_isa::pipeline::{Step, Transfer};
+use wavelift_isa::pipeline::{Class, Step, Transfer};
 use wavelift_isa::{Feature, Unit, op};
 
 use crate::routine::Routine;
@@ -23,13 +23,15 @@ pub struct Paths<'a> {
     branches: OnceCell<Vec<(usize, usize)>>,
 }
 
-/// How time is counted, in wait states.
+/// How time is counted.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Clock {
-    /// As the manuals do: one for each instruction.
+    /// In wait states, as the manuals do: one for each instruction.
     Instructions,
     /// A matrix instruction also waits until the one before it has had all its passes.
     MatrixCore,
+    /// Only writes of scalar registers by an ALU count.
+    ScalarWrites,
 }
 
 impl<'a> Paths<'a> {
@@ -82,7 +84,12 @@ impl<'a> Paths<'a> {
                 } else if starts(before) {
                     least = least.min(time);
                 } else if !bars(step) {
-                    let own = self.wait_states(step);
+                    let own = match clock {
+                        Clock::ScalarWrites => {
+                            (step.is(Class::SALU | Class::VALU) && step.scalars_written() != 0).into()
+                        }
+                        Clock::Instructions | Clock::MatrixCore => self.wait_states(step),
+                    };
                     queue.push(Reverse((time + own, before, passes(step).map_or(MOST_PASSES.min(gap + own), |_| 0))));
                 }
             }

@@ -17,6 +17,9 @@ const OVERTAKEN_TRANSLATION: &str = "overtaken-translation";
 /// An LDS load is taken to have finished after this many wait states, which is four times its typical latency.
 const LDS_WAIT_STATES: u16 = 64;
 
+/// LLVM takes a write of an SGPR to be forwarded no more after this many others.
+const FORWARDED_WRITES: u16 = 10;
+
 /// No hazard lasts for more wait states.
 const HORIZON: u16 = 24;
 
@@ -103,6 +106,15 @@ static PRECAUTIONS: &[Precaution] = &[
         name: "accvgpr-read-to-lds",
         rules: &["accvgpr-read-to-memory", "valu-vgpr-past-matrix-core-to-memory"],
         holds: |case| case.first.is(Class::ACCUMULATOR_READ) && case.second.is(Class::LDS),
+    },
+    Precaution {
+        name: "distant-scratch-base",
+        rules: &["salu-sgpr-to-scratch-base", "valu-sgpr-to-scratch-base"],
+        holds: |case| {
+            let (is_first, second) = (|index| index == case.indices.0, case.indices.1);
+            case.paths.least_time(is_first, |_| false, second, Clock::ScalarWrites, FORWARDED_WRITES)
+                == FORWARDED_WRITES
+        },
     },
     Precaution {
         name: "clause-replay-if-xnack",

@@ -7,7 +7,7 @@ use wavelift_isa::{CompactInst, Feature, HwReg, Inst, Setting, SideTable, Target
 use wavelift_object::load::{Extent, Image};
 
 use crate::computed::Computed;
-use crate::{Finding, Site};
+use crate::{Finding, Site, vgpr_mode};
 
 /// Every function, every kernel that is not one, and every section of code that has neither.
 pub fn extents(image: &Image) -> Vec<Extent> {
@@ -32,6 +32,7 @@ pub fn extents(image: &Image) -> Vec<Extent> {
 
 #[derive(Debug)]
 pub struct Decoded {
+    /// Its VGPRs have their high bits.
     pub inst: Inst,
     pub compact: CompactInst,
     pub footprint: Footprint,
@@ -92,6 +93,7 @@ impl Routine {
             decoder.decode_run(dword);
         }
         let mut routine = decoder.number_instructions();
+        vgpr_mode::apply(&mut routine, findings);
         let asks_for_groups = routine.is_called || routine.code.iter().any(|decoded| sets_replay_mode(&decoded.inst));
         routine.replays_in_groups = asks_for_groups && target.xnack() != Setting::Off;
         routine
@@ -175,7 +177,7 @@ impl Decoder<'_> {
                 return;
             }
             computed = Computed::after(computed, &inst, self.routine.step(self.routine.code.len() - 1), next);
-            if let Some(computed) = computed.filter(|_| inst.op == op::S_ADDC_U32) {
+            if let Some(computed) = computed.filter(|_| matches!(inst.op, op::S_ADDC_U32 | op::S_ADD_NC_U64)) {
                 self.routine.references.push(computed.address);
             }
         }
@@ -193,10 +195,16 @@ impl Decoder<'_> {
     }
 
     fn transfer(&mut self, inst: &Inst, class: Class, next: u64, computed: Option<Computed>) -> Transfer {
-        let relative = next.wrapping_add_signed(i64::from(inst.mods.simm16 as i16) * 4);
+        if !class.contains(Class::BRANCH) || inst.op.is_call() {
+            return Transfer::Next;
+        }
+        if let Some(to) = inst.destination(next, &self.routine.target) {
+            return match inst.op.may_go_on() {
+                true => self.follow(to).map_or(Transfer::Next, Transfer::Branch),
+                false => self.follow(to).map_or(Transfer::Stop, Transfer::Jump),
+            };
+        }
         match inst.op {
-            _ if !class.contains(Class::BRANCH) || class.contains(Class::CALL) => Transfer::Next,
-            op::S_BRANCH => self.follow(relative).map_or(Transfer::Stop, Transfer::Jump),
             op::S_SETPC_B64 => {
                 let known = computed.filter(|computed| inst.src[0].starts_at(computed.pair));
                 match known.map(|known| known.address).filter(|to| self.routine.extent.addresses.contains(to)) {
@@ -208,11 +216,9 @@ impl Decoder<'_> {
                     }
                 }
             }
-            op::S_ENDPGM | op::S_ENDPGM_SAVED | op::S_ENDPGM_ORDERED_PS_DONE => Transfer::Stop,
-            op::S_RFE_B64 | op::S_RFE_RESTORE_B64 => Transfer::Stop,
-            op::S_CBRANCH_G_FORK | op::S_CBRANCH_JOIN => self.lose_track(),
-            op if op.is_relative_branch() => self.follow(relative).map_or(Transfer::Next, Transfer::Branch),
-            _ => Transfer::Next,
+            op::S_CBRANCH_G_FORK | op::S_CBRANCH_JOIN | op::S_ADD_PC_I64 => self.lose_track(),
+            op if op.may_go_on() => Transfer::Next,
+            _ => Transfer::Stop,
         }
     }
 

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use wavelift_isa::op;
-use wavelift_isa::pipeline::{Class, Event, Graph, Hazards, Join, Rule, RuleBook, Solver, Step};
+use wavelift_isa::pipeline::{Class, Counter, Event, Graph, Hazards, Join, Pending, Rule, RuleBook, Solver, Step};
+use wavelift_isa::{Feature, op};
 
-use crate::flow::own_wait;
+use crate::flow::{issue, own_wait};
 use crate::routine::Routine;
 use crate::under_way::UnderWay;
 
@@ -25,6 +25,9 @@ pub fn explain_stalls(routine: &Routine) -> Vec<Stall> {
     let (mut graph, mut stalls) = (Graph::default(), Vec::new());
     graph.rebuild(routine.code.len(), routine.transfers());
     explain_waits(routine, &graph, &mut stalls);
+    if routine.target.has(Feature::TranslationCounter) {
+        explain_translations(routine, &graph, &mut stalls);
+    }
     explain_pauses(routine, &graph, &mut stalls);
     stalls
 }
@@ -41,13 +44,34 @@ fn explain_waits(routine: &Routine, graph: &Graph, stalls: &mut Vec<Stall>) {
             .for_each(|it| under_way.raise(it, index, target));
         finished
     };
+    attribute(graph, step, stalls);
+}
+
+/// `step` carries a state over an instruction, and gives the accesses that this waits for.
+fn attribute<State: Join>(graph: &Graph, step: impl Fn(usize, &mut State) -> BTreeSet<usize>, stalls: &mut Vec<Stall>) {
     let mut solver = Solver::default();
-    solver.solve_and_keep(graph, &UnderWay::default(), |block, state| block.for_each(|index| drop(step(index, state))));
+    solver.solve_and_keep(graph, &State::default(), |block, state| block.for_each(|index| drop(step(index, state))));
     solver.replay(graph, |block, state| {
         for wait in block {
             stalls.extend(step(wait, state).into_iter().map(|access| Stall::Wait { wait, access }));
         }
     });
+}
+
+/// Much else than a wait ends a translation, and the scoreboard knows what.
+fn explain_translations(routine: &Routine, graph: &Graph, stalls: &mut Vec<Stall>) {
+    let translating = |pending: &Pending| -> BTreeSet<usize> {
+        pending.holds().iter().filter(|hold| hold.event.is_translation()).map(|hold| hold.producer as usize).collect()
+    };
+    let step = |index, pending: &mut Pending| {
+        let wait = own_wait(routine, index);
+        let mut ended = wait.count(Counter::Translation).map_or_else(BTreeSet::new, |_| translating(pending));
+        pending.wait(wait, &routine.target);
+        ended.retain(|access| !translating(pending).contains(access));
+        issue(routine, index, pending);
+        ended
+    };
+    attribute(graph, step, stalls);
 }
 
 fn explain_pauses(routine: &Routine, graph: &Graph, stalls: &mut Vec<Stall>) {

@@ -62,7 +62,7 @@ impl Waits {
 }
 
 /// Ends these holds, and no earlier ones as a wait would.
-fn forget(pending: &mut Pending, ended: &[Hold]) {
+pub fn forget(pending: &mut Pending, ended: &[Hold]) {
     let mut rest = Pending::default();
     Event::ALL.into_iter().filter(|&event| pending.has(event)).for_each(|event| rest.assume(event));
     pending.holds().iter().filter(|hold| !ended.contains(hold)).for_each(|&hold| rest.hold(hold));

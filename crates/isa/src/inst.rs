@@ -247,6 +247,15 @@ impl Inst {
         }
     }
 
+    /// Where it leads, if it is a branch or a call by a constant distance. `next` is the address after it.
+    pub fn destination(&self, next: u64, target: &Target) -> Option<u64> {
+        let distance = match self.op {
+            crate::op::S_ADD_PC_I64 => self.constant_bits(0, ValueType::I64, target)? as i64,
+            op => op.is_relative_branch().then_some(i64::from(self.mods.simm16 as i16) * 4)?,
+        };
+        Some(next.wrapping_add_signed(distance)).filter(|address| address % 4 == next % 4)
+    }
+
     /// Visits every register that is read, implicit ones included. One may come twice; NULL never comes.
     ///
     /// A destination counts when the result depends on it or leaves part of it in place by design (`v_writelane`,

@@ -6,7 +6,7 @@ use bitflags::bitflags;
 
 use crate::pipeline::Class;
 use crate::{Feature, Immediate, Inst, InstructionSet, Modifiers, Place, Qualifiers, Spelling, Target};
-use crate::{ValueType, tables};
+use crate::{ValueType, op, tables};
 
 /// An operation. The constants are in [`op`](crate::op).
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -163,6 +163,17 @@ impl Op {
             && encodings
                 .next()
                 .is_some_and(|first| first.signature().item(Place::Immediate(Immediate::Branch)).is_some())
+    }
+
+    pub fn is_call(self) -> bool {
+        self.info().class.contains(Class::CALL)
+    }
+
+    /// Whether the next instruction can run after it. A call is taken to return.
+    pub fn may_go_on(self) -> bool {
+        let jumps =
+            matches!(self, op::S_BRANCH | op::S_SETPC_B64 | op::S_ADD_PC_I64 | op::S_RFE_B64 | op::S_RFE_RESTORE_B64);
+        !jumps && !matches!(self, op::S_ENDPGM | op::S_ENDPGM_SAVED | op::S_ENDPGM_ORDERED_PS_DONE)
     }
 
     /// Whether it loads into LDS at an address that a VGPR gives, which has the field of a result.

@@ -5,7 +5,9 @@
 //! whoever encodes one first sets the mode that it needs.
 
 use crate::pipeline::Class;
-use crate::{Category, CompactInst, Feature, Form, HwReg, Inst, Op, Operand, Reg, Slot, Target, Traits, op, slot};
+use crate::{
+    Category, CompactInst, Feature, Form, HwReg, Inst, Op, Operand, Reg, RegRange, Slot, Target, Traits, op, slot,
+};
 
 /// What is known about the mode, or what an instruction needs of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -85,14 +87,15 @@ impl VgprMsb {
         })
     }
 
-    /// The instruction with the registers that its fields name in this mode.
+    /// The instruction with the registers that its fields name in this mode. High bits that are in doubt count as zero.
     pub fn apply(self, inst: &Inst) -> Inst {
         let mut inst = *inst;
         for (operand, field) in inst.dst.iter_mut().chain(&mut inst.src).zip(fields(inst.op, inst.form)) {
             if let (Operand::Reg(range), Some(first)) = (operand, field)
                 && range.first.is_vgpr()
             {
-                range.first = Reg::vgpr(range.first.index() % BANK + u16::from(self.bits >> first & 0b11) * BANK);
+                let bank = if self.known >> first & 0b11 == 0b11 { self.bits >> first & 0b11 } else { 0 };
+                range.first = range.as_encoded().first.plus(u16::from(bank) * BANK);
             }
         }
         inst
@@ -105,7 +108,7 @@ impl VgprMsb {
         let HwReg { id, offset, size } = HwReg::unpack(inst.mods.simm16);
         match inst.src[0] {
             _ if inst.op == op::S_SET_VGPR_MSB => VgprMsb::exactly(inst.mods.simm16 as u8),
-            _ if class.contains(Class::CALL) => VgprMsb::ZERO,
+            _ if inst.op.is_call() => VgprMsb::ZERO,
             _ if !class.contains(Class::SETREG) || id != HwReg::MODE || !target.has(Feature::VgprMsb) => self,
             Operand::Literal(value) if target.has(Feature::SetregMsbBug) => VgprMsb::in_mode_register(value),
             source => {
@@ -118,6 +121,15 @@ impl VgprMsb {
                 VgprMsb { bits: mix(self.bits, new.bits), known: mix(self.known, new.known) }
             }
         }
+    }
+}
+
+impl RegRange {
+    /// The registers as a field and as text name them: a VGPR without its high bits.
+    #[inline]
+    #[must_use]
+    pub fn as_encoded(self) -> RegRange {
+        if self.first.is_vgpr() { RegRange { first: Reg::vgpr(self.first.index() % BANK), ..self } } else { self }
     }
 }
 

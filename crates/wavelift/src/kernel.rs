@@ -44,6 +44,10 @@ pub struct Kernel {
     pub code_bytes: u64,
     /// The most work-items that a workgroup may have.
     pub max_workgroup_size: u32,
+    /// The named barriers that each workgroup is given. They come in fours.
+    pub named_barriers: u32,
+    /// The workgroups of a cluster, if it was compiled for one size.
+    pub cluster: Option<[u32; 3]>,
 }
 
 /// One argument of a [`Kernel`].
@@ -88,6 +92,8 @@ pub enum Limit {
     Sgprs,
     /// The local data share.
     Lds,
+    /// The pool of named barriers.
+    NamedBarriers,
 }
 
 impl fmt::Display for Limit {
@@ -97,6 +103,7 @@ impl fmt::Display for Limit {
             Limit::Vgprs => "VGPRs",
             Limit::Sgprs => "SGPRs",
             Limit::Lds => "LDS",
+            Limit::NamedBarriers => "named barriers",
         })
     }
 }
@@ -110,13 +117,15 @@ impl Kernel {
                 let by_lds =
                     if lds > target.processor().lds_bytes { 0 } else { target.waves_for_lds(lds, workgroup_size) };
                 let by_vgprs = target.waves_for_vgprs(self.vgprs.min(target.addressable_vgprs()));
-                (target.max_waves(), [by_vgprs, target.waves_for_sgprs(self.sgprs), by_lds])
+                let by_barriers = target.waves_for_named_barriers(self.named_barriers, workgroup_size);
+                (target.max_waves(), [by_vgprs, target.waves_for_sgprs(self.sgprs), by_lds, by_barriers])
             }
             Family::R600(chip) => {
-                (Chip::MAX_WAVES, [chip.waves_for_gprs(self.vgprs), u32::MAX, chip.waves_for_lds(lds, workgroup_size)])
+                let by_lds = chip.waves_for_lds(lds, workgroup_size);
+                (Chip::MAX_WAVES, [chip.waves_for_gprs(self.vgprs), u32::MAX, by_lds, u32::MAX])
             }
         };
-        let bounds = waves.into_iter().zip([Limit::Vgprs, Limit::Sgprs, Limit::Lds]);
+        let bounds = waves.into_iter().zip([Limit::Vgprs, Limit::Sgprs, Limit::Lds, Limit::NamedBarriers]);
         let tighter = |least: (u32, Limit), bound: (u32, Limit)| if bound.0 < least.0 { bound } else { least };
         let (waves, limit) = bounds.fold((max_waves, Limit::WaveSlots), tighter);
         Occupancy { waves, max_waves, limit }
@@ -147,6 +156,8 @@ impl Kernel {
             code_bytes: code.map_or(0, |code| code.addresses.end - code.addresses.start),
             max_workgroup_size: count(|stated| stated.max_flat_workgroup_size)
                 .unwrap_or(Attributes::MAX_WORKGROUP_SIZE),
+            named_barriers: 4 * descriptor.get(&target, Field::NamedBarrierCount),
+            cluster: stated.and_then(|stated| stated.cluster_dims),
         }
     }
 }

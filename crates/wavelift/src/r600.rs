@@ -24,6 +24,8 @@ pub fn kernels(object: &Object) -> Vec<Kernel> {
         has_dynamic_stack: false,
         code_bytes: program.bytes.len() as u64,
         max_workgroup_size: Chip::MAX_WORKGROUP_SIZE,
+        named_barriers: 0,
+        cluster: None,
     };
     object.programs.iter().map(kernel).collect()
 }

@@ -55,7 +55,13 @@ impl Reader<'_, '_> {
     }
 
     fn sixteen_bits(&mut self) -> Result<u16> {
-        Ok(self.integer(i16::MIN.into()..=u16::MAX.into())? as u16)
+        // LLVM prints some negative ones with 32 bits.
+        let (start, negative) = (*self.cursor, 0xffff_8000..=0xffff_ffff);
+        let value = self.integer(i16::MIN.into()..=u16::MAX.into()).or_else(|error| {
+            *self.cursor = start;
+            self.integer(negative).or(Err(error))
+        });
+        Ok(value? as u16)
     }
 
     /// Whether a name and a parenthesis come next.

@@ -156,10 +156,12 @@ impl Writer<'_> {
         if !self.print_exactly(inst, bytes) {
             return false;
         }
+        let banked = walk.modes.apply(inst, &self.object[walk.id].data, walk.position as usize);
         let mut symbolic = String::new();
         if let Some(relocation) = walk.relocations.last().filter(|relocation| relocation.offset < end) {
             let is_operand = match relocation.kind {
                 RelocationKind::Branch => inst.op.is_relative_branch() && relocation.offset == walk.position,
+                kind if inst.literal64().is_some() => kind.specifier().is_some() && relocation.offset + 8 == end,
                 kind => inst.literal().is_some() && kind.width() == 4 && relocation.offset + 4 == end,
             };
             if !is_operand {
@@ -182,7 +184,10 @@ impl Writer<'_> {
         }
         if !symbolic.is_empty() {
             self.out.truncate(start + 1);
-            inst.print_symbolic(&self.target, &mut self.out, &symbolic);
+            banked.as_ref().unwrap_or(inst).print_symbolic(&self.target, &mut self.out, &symbolic);
+        } else if let Some(banked) = banked {
+            self.out.truncate(start + 1);
+            banked.print(&self.target, &mut self.out);
         }
         true
     }

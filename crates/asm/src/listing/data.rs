@@ -109,7 +109,8 @@ impl Writer<'_> {
             (RelocationKind::Absolute32, _) if is_operand => format!("{name}-({})", addend.wrapping_neg()),
             (RelocationKind::Relative32, _) if is_operand && addend < 0 => format!("{name}+({addend})"),
             (RelocationKind::Relative32, _) if !is_operand => format!("{name}-.{offset}"),
-            (RelocationKind::Absolute64, _) | (_, None) => format!("{name}{offset}"),
+            (RelocationKind::Absolute64, _) if !is_operand => format!("{name}{offset}"),
+            (_, None) => format!("{name}{offset}"),
             (_, Some(specifier)) => format!("{name}@{specifier}{offset}"),
         }
     }

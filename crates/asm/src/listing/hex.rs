@@ -1,6 +1,6 @@
 //! Disassembling lines of bytes that are written as numbers.
 
-use wavelift_isa::{Inst, Target};
+use wavelift_isa::{Feature, Inst, Target, VgprMsb};
 
 use super::data::push_numbers;
 use crate::cursor::{Cursor, Number};
@@ -19,10 +19,12 @@ const DIGITS: [u8; 256] = {
 };
 
 /// Reads lines such as `0x00 0x00 0xb0 0xbf`, with or without commas and brackets, and writes a line for each
-/// instruction in them. From where a line's bytes are no instruction, they are written as data.
+/// instruction in them. From where a line's bytes are no instruction, they are written as data. There are no addresses
+/// for branches to go by, so the high bits of VGPRs follow the order of the lines.
 pub fn disassemble_hex(text: &[u8], target: &Target) -> Result<String> {
     let mut rest = text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text);
     let (mut bytes, mut out) = (Vec::new(), String::with_capacity(2 * text.len()));
+    let (mut mode, has_mode) = (VgprMsb::ZERO, target.has(Feature::VgprMsb));
     while !rest.is_empty() {
         bytes.clear();
         rest = read_line(rest, &mut bytes).map_err(|word| {
@@ -32,7 +34,10 @@ pub fn disassemble_hex(text: &[u8], target: &Target) -> Result<String> {
         let mut code = &bytes[..];
         while !code.is_empty() {
             match Inst::decode(code, target) {
-                Some((inst, size)) => {
+                Some((mut inst, size)) => {
+                    if has_mode {
+                        (inst, mode) = (mode.apply(&inst), mode.after(&inst, target));
+                    }
                     out.push('\t');
                     inst.print(target, &mut out);
                     code = &code[size..];

@@ -15,6 +15,7 @@ pub(crate) use code::branch_target;
 pub use hex::disassemble_hex;
 use names::Names;
 use rustc_hash::{FxHashMap, FxHashSet};
+use wavelift_isa::pipeline::MsbFlow;
 use wavelift_isa::{Feature, Syntax, Target};
 use wavelift_object::descriptor::Directive;
 use wavelift_object::{
@@ -78,6 +79,7 @@ struct Walk {
     lines: Vec<(u64, usize)>,
     /// The offsets that branches lead to and that have no symbol.
     targets: Vec<u64>,
+    modes: MsbFlow,
 }
 
 struct Writer<'a> {
@@ -270,8 +272,9 @@ impl<'a> Writer<'a> {
         let section = &self.object[id];
         let mut relocations = section.relocations.clone();
         relocations.sort_by_key(|relocation| std::cmp::Reverse(relocation.offset));
-        let mut walk =
-            Walk { id, position: 0, relocations, code_end: 0, data_end: 0, lines: Vec::new(), targets: Vec::new() };
+        let modes = MsbFlow::of_bytes(if section.is_code() { &section.data } else { &[] }, &self.object.target);
+        let (lines, targets) = Default::default();
+        let mut walk = Walk { id, position: 0, relocations, code_end: 0, data_end: 0, lines, targets, modes };
         for &(offset, mark) in marks {
             self.contents(&mut walk, offset.min(section.size()));
             match mark {

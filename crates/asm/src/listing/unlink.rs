@@ -2,7 +2,8 @@
 //! refers to, and stays right when it is edited.
 
 use wavelift_isa::{Inst, Operand, RegRange, Target, op};
-use wavelift_object::{Binding, KernelDescriptor, Object, Place, Relocation, RelocationKind, SectionId};
+use wavelift_object::RelocationKind::{Got32, Got32High, Got32Low, Relative32High, Relative32Low, Relative64};
+use wavelift_object::{Binding, KernelDescriptor, Object, Place, Relocation, SectionId};
 use wavelift_object::{Symbol, SymbolId, SymbolKind, Visibility};
 
 pub(super) const GOT: &str = ".got";
@@ -11,12 +12,12 @@ const DESTINATION_BITS: u32 = 0x7f << 16;
 /// How many instructions after it are searched for the two additions.
 const WINDOW: usize = 8;
 
-/// `s_getpc_b64` and the additions to its two halves.
+/// `s_getpc_b64` and the additions to its two halves, or to both at once.
 struct Computation {
     section: SectionId,
-    /// The offset that the program counter held, and those of the two literals.
+    /// The offset that the program counter held, and those of the literals.
     counter: u64,
-    literals: [u64; 2],
+    literals: Vec<u64>,
     distance: u64,
 }
 
@@ -45,19 +46,22 @@ pub(super) fn unlink(mut object: Object) -> Object {
         code.flat_map(|id| computations(&object, id)).collect::<Vec<_>>()
     {
         let address = (object[section].address + counter).wrapping_add(distance);
-        let (kinds, target) = match object.locate(address).filter(|&(id, _)| Some(id) == got) {
+        let is_whole = literals.len() == 1;
+        let (kinds, target): (&[_], _) = match object.locate(address).filter(|&(id, _)| Some(id) == got) {
+            // The relocation of an entry fills the low half of a whole literal only.
+            Some(_) if is_whole && distance >> 31 != 0 => continue,
             Some((got, offset)) => {
                 let symbol = table_entry(&mut object, &symbols, got, offset);
                 unused_entries.get_mut(offset as usize / 8).into_iter().for_each(|unused| *unused = symbol.is_none());
-                ([RelocationKind::Got32Low, RelocationKind::Got32High], symbol.map(|symbol| (symbol, 0)))
+                (if is_whole { &[Got32] } else { &[Got32Low, Got32High] }, symbol.map(|symbol| (symbol, 0)))
             }
             None => (
-                [RelocationKind::Relative32Low, RelocationKind::Relative32High],
+                if is_whole { &[Relative64] } else { &[Relative32Low, Relative32High] },
                 refer_to(&mut object, &symbols, address, false),
             ),
         };
         let Some((symbol, addend)) = target else { continue };
-        for (kind, offset) in kinds.into_iter().zip(literals) {
+        for (&kind, offset) in kinds.iter().zip(literals) {
             relocate(
                 &mut object,
                 section,
@@ -114,20 +118,24 @@ fn computations(object: &Object, section: SectionId) -> impl Iterator<Item = Com
 
 fn computation(code: &[u8], section: SectionId, start: usize, target: &Target) -> Option<Computation> {
     let RegRange { first, .. } = Inst::decode(&code[start..], target)?.0.dst[0].range()?;
-    let (mut position, mut literals, mut distance, mut half) = (start + 4, [0; 2], 0, 0);
+    let (mut position, mut literals, mut distance, counter) = (start + 4, Vec::new(), 0, start as u64 + 4);
     for _ in 0..WINDOW {
         let (inst, size) = Inst::decode(&code[position..], target).filter(|(inst, _)| inst.op != op::S_GETPC_B64)?;
         position += size;
-        let register = first.plus(half as u16);
-        if inst.op == [op::S_ADD_U32, op::S_ADDC_U32][half]
-            && inst.src[..2].iter().any(|source| source.starts_at(register))
-        {
-            distance |= u64::from(inst.literal()?) << (32 * half);
-            literals[half] = position as u64 - 4;
-            half += 1;
+        let half = literals.len();
+        if !inst.src[..2].iter().any(|source| source.starts_at(first.plus(half as u16))) {
+            continue;
         }
-        if half == 2 {
-            return Some(Computation { section, counter: start as u64 + 4, literals, distance });
+        if inst.op == op::S_ADD_NC_U64 && half == 0 {
+            let distance = inst.literal64()?;
+            return Some(Computation { section, counter, literals: vec![position as u64 - 8], distance });
+        }
+        if inst.op == [op::S_ADD_U32, op::S_ADDC_U32][half] {
+            distance |= u64::from(inst.literal()?) << (32 * half);
+            literals.push(position as u64 - 4);
+        }
+        if literals.len() == 2 {
+            return Some(Computation { section, counter, literals, distance });
         }
     }
     None

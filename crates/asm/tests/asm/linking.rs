@@ -85,6 +85,16 @@ fn the_listing_of_a_linked_file_names_its_references_and_links_to_the_same_memor
 }
 
 #[test]
+fn an_addition_of_64_bits_gets_its_symbol_back() {
+    let table = "\n.data\n.globl table\n.protected table\ntable: .long 7\nlimit = 9";
+    let text = listing(
+        &Object::read(&linked(&[&(sample("cdna5.s").replace("@abs64", "") + table)]).unwrap()).unwrap(),
+        ListingStyle::Plain,
+    );
+    assert!(text.contains("table@rel64+4") && text.contains("table@gotpcrel+4"), "{text}");
+}
+
+#[test]
 fn bundles_give_their_code_objects() {
     let code = linked(&[&sample("kernel.s")]).unwrap();
     let plain = bundled(&code);

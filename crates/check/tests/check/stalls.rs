@@ -36,3 +36,15 @@ fn a_wait_lists_exactly_what_it_ends() {
         assert_eq!(explain_stalls(&routine).into_iter().filter_map(waits).collect::<Vec<_>>(), expected, "seed {seed}");
     }
 }
+
+#[test]
+fn a_wait_for_translations_lists_those_that_nothing_else_has_ended() {
+    let text = "s_load_b32 s2, s[0:1], 0\nglobal_store_b32 v0, v1, s[0:1]\nglobal_store_b32 v2, v3, s[0:1]
+                s_wait_xcnt 1\ns_wait_xcnt 0\ns_endpgm";
+    let image = crate::image(text, Target::parse("gfx1250", "").unwrap());
+    let stalls = explain_stalls(&Routine::decode(&image, extents(&image).remove(0), &mut Vec::new()));
+    assert!(
+        matches!(stalls[..], [Stall::Wait { wait: 3, access: 1 }, Stall::Wait { wait: 4, access: 2 }]),
+        "{stalls:?}"
+    );
+}

@@ -287,7 +287,7 @@ fn random_functions_pass_the_checker() {
 /// Tuples of all widths are live at once in a loop, and are then read with their dwords mixed up.
 #[test]
 fn a_file_of_1024_vgprs_is_used_to_its_end() {
-    let target = Target::parse("gfx1201", "").unwrap().with_vgprs(1024);
+    let target = Target::parse("gfx1250", "").unwrap();
     for (count, spills) in [(990, false), (1100, true)] {
         let mut generator = Generator { mask_dwords: 1, ..Generator::default() };
         generator.random.seed(1);

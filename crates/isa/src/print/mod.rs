@@ -195,13 +195,10 @@ impl Printer<'_> {
         match operand {
             Operand::None => {}
             Operand::Reg(range) => {
-                let RegRange { first, dwords } = range;
-                if first.is_vgpr() && first.index() >= 256 {
-                    self.registers(RegRange::new(Reg::vgpr(first.index() % 256), dwords), item);
+                self.registers(range.as_encoded(), item);
+                if range.as_encoded() != range {
                     self.put(" /*").registers(range, item);
                     self.put("*/");
-                } else {
-                    self.registers(range, item);
                 }
             }
             Operand::Inline(inline) => self.inline(inline, item.ty),

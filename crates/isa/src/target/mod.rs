@@ -150,14 +150,6 @@ impl Target {
         self.features = if enable { self.features.with(&[feature]) } else { self.features.without(&[feature]) };
     }
 
-    /// For tests: the same target on a made-up processor, whose instructions can name this many VGPRs.
-    #[doc(hidden)]
-    pub fn with_vgprs(self, count: u16) -> Target {
-        let Processor { file_sizes: [sgprs, _, agprs], vgpr_file, .. } = *self.processor;
-        let row = Processor { file_sizes: [sgprs, count, agprs], vgpr_file: vgpr_file.max(count), ..*self.processor };
-        Target { processor: Box::leak(Box::new(row)), ..self }
-    }
-
     fn require(&self, supported: bool, feature: &'static str) -> Result<(), TargetError> {
         if supported { Ok(()) } else { Err(TargetError::Unsupported { processor: self.processor.name, feature }) }
     }

@@ -81,7 +81,16 @@ impl Target {
 
     /// The occupancy that workgroups of this many work-items reach when each takes this much LDS.
     pub fn waves_for_lds(&self, bytes: u32, workgroup_size: u32) -> u32 {
-        let waves = self.workgroups_for_lds(bytes).saturating_mul(workgroup_size.div_ceil(self.wave_size()));
+        self.waves_for_workgroups(self.workgroups_for_lds(bytes), workgroup_size)
+    }
+
+    /// The same for named barriers, which come from one pool for those SIMDs.
+    pub fn waves_for_named_barriers(&self, count: u32, workgroup_size: u32) -> u32 {
+        self.waves_for_workgroups(NAMED_BARRIERS.checked_div(count).unwrap_or(u32::MAX), workgroup_size)
+    }
+
+    fn waves_for_workgroups(&self, workgroups: u32, workgroup_size: u32) -> u32 {
+        let waves = workgroups.saturating_mul(workgroup_size.div_ceil(self.wave_size()));
         waves.div_ceil(self.workgroup_simds()).clamp(1, self.max_waves())
     }
 
@@ -101,3 +110,4 @@ impl Target {
 
 /// The waves that the scalar register file of GFX6 to GFX9 is divided among.
 const GCN_WAVE_SLOTS: u32 = 10;
+const NAMED_BARRIERS: u32 = 64;

@@ -4,7 +4,7 @@ use crate::{CompactInst, Encoder, Reg, RegRange, SideTable, Slot, op, slot};
 
 #[test]
 fn a_processor_may_have_1024_vgprs() {
-    let (target, table) = (&Target::parse("gfx1201", "").unwrap().with_vgprs(1024), SideTable::empty());
+    let (target, table) = (&Target::parse("gfx1250", "").unwrap(), SideTable::empty());
     let vgprs = |first, dwords| Slot::reg(Reg::vgpr(first), dwords);
     let copy = |to, from| CompactInst::with_slots(op::V_MOV_B32, &[vgprs(to, 1)], &[vgprs(from, 1)]);
     let mut load = CompactInst::with_slots(op::GLOBAL_LOAD_B128, &[vgprs(1020, 4)], &[]);

@@ -79,8 +79,8 @@ pub fn add_occurrences(file: &mut File, owners: &Owners, flow: &Flow, sources: &
                     && name.starts_with(&file.text[it.span.clone()])
                     && name.contains(char::is_numeric)
             };
-            let at = (written.iter().position(|it| !it.is_taken && it.registers == Some(range)))
-                .or_else(|| written.iter().position(|it| it.registers == Some(range)))
+            let at = (written.iter().position(|it| !it.is_taken && it.registers == Some(range.as_encoded())))
+                .or_else(|| written.iter().position(|it| it.registers == Some(range.as_encoded())))
                 .or_else(|| written.iter().position(|it| !it.is_taken && is_alike(it)));
             let span = at.map_or(source.statement as usize..source.statement as usize, |at| written[at].span.clone());
             at.into_iter().for_each(|at| written[at].is_taken = true);

@@ -26,7 +26,7 @@ pub fn registers(text: &str) -> Option<RegRange> {
     let files = [
         ("ttmp", Reg::TTMP0, 16),
         ("acc", Reg::A0, 256),
-        ("v", Reg::V0, 256),
+        ("v", Reg::V0, 1024),
         ("s", Reg::sgpr(0), 106),
         ("a", Reg::A0, 256),
     ];

@@ -84,11 +84,18 @@ fn describe(kernel: &Kernel, Occupancy { waves, max_waves, limit, .. }: Occupanc
             "workgroup",
             format!("up to {} work-items, in waves of {}", kernel.max_workgroup_size, kernel.target.wave_size()),
         ),
+        ("cluster", kernel.cluster.map_or(String::new(), |[x, y, z]| format!("{x} by {y} by {z} workgroups"))),
+        (
+            "barriers",
+            if kernel.named_barriers == 0 { String::new() } else { format!("{} named", kernel.named_barriers) },
+        ),
         ("occupancy", format!("{waves} of {max_waves} waves per SIMD{cause}")),
         ("arguments", format!("{} bytes{}", kernel.argument_bytes, remark(hidden, "hidden ones not shown"))),
     ];
     let mut text = format!("{} for {}\n", kernel.name.escape_debug(), kernel.target);
-    text.extend(rows.map(|(label, value)| format!("  {label:<10} {value}\n")));
+    text.extend(
+        rows.iter().filter(|(_, value)| !value.is_empty()).map(|(label, value)| format!("  {label:<10} {value}\n")),
+    );
     for Argument { name, type_name, kind, offset, size, .. } in
         kernel.arguments.iter().filter(|argument| !argument.is_hidden)
     {
@@ -118,6 +125,8 @@ fn kernel_json(kernel: &Kernel, occupancy: Occupancy, loops: &[Loop]) -> Value {
         "dynamic_stack": kernel.has_dynamic_stack,
         "code_bytes": kernel.code_bytes,
         "max_workgroup_size": kernel.max_workgroup_size,
+        "cluster": kernel.cluster,
+        "named_barriers": kernel.named_barriers,
         "occupancy": { "waves": occupancy.waves, "max_waves": occupancy.max_waves, "limit": occupancy.limit.to_string() },
         "modelled_loops": Value::from_iter(loops.iter().map(loops::json)),
     })

@@ -91,7 +91,7 @@ impl Graph {
             (Got32 | Got32Low, _) => 0,
             (Absolute64 | Absolute32Low | Branch, _) => relocation.addend,
             // The addend makes up for the distance between the field and the address that it is added to.
-            (Relative32 | Relative32Low, Some(user)) => {
+            (Relative32 | Relative32Low | Relative64, Some(user)) => {
                 let (bases, field) = (&user.scan.bases, relocation.offset - user.start.1);
                 let base = bases[..bases.partition_point(|&base| base <= field)].last();
                 relocation.addend.wrapping_sub(base.map_or(0, |base| field - base) as i64)

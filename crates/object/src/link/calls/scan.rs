@@ -1,6 +1,7 @@
 //! What the instructions of a function show, whoever made it.
 
 use super::addresses::has_own_lds_access;
+use wavelift_isa::pipeline::MsbFlow;
 use wavelift_isa::{Category, Implicit, Inst, RegRange, Target, op};
 
 /// The widest tuple that an index in M0 selects from.
@@ -55,10 +56,12 @@ pub struct Scan {
 impl Scan {
     pub fn new(code: &[u8], target: &Target) -> Self {
         let (mut scan, mut offset, mut insts) = (Self::default(), 0, Vec::new());
+        let mut modes = MsbFlow::of_bytes(code, target);
         while offset < code.len() {
-            let decoded = Inst::decode(&code[offset..], target);
+            let (decoded, start) = (Inst::decode(&code[offset..], target), offset);
             offset += decoded.as_ref().map_or(4, |&(_, size)| size);
             let Some((inst, _)) = decoded else { continue };
+            let inst = modes.apply(&inst, code, start).unwrap_or(inst);
             match inst.op {
                 op::S_GETPC_B64 => scan.bases.push(offset as u64),
                 op::S_SWAPPC_B64 | op::S_CALL_B64 => scan.calls = true,

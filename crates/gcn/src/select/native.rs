@@ -82,7 +82,11 @@ impl Selector<'_> {
     pub(super) fn load_m0(&mut self, site: &Site) {
         if let Some(operand) = site.get(Role::M0) {
             let source = self.source(operand).low();
-            self.set_m0(source);
+            // Null is no place in LDS. HipKittens passes it for a load whose M0 it has set with inline assembly.
+            let is_null = self.body.constant_bits(operand) == Some(AddressSpace::Local.null().into());
+            if !is_null || site.get(Role::Immediate(Field::Bytes)).is_none() {
+                self.set_m0(source);
+            }
         }
     }
 

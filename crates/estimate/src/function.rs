@@ -85,7 +85,13 @@ impl Function {
             self.time_loop(&order, depth, sharing)
         };
         let work = Vec::from_iter(blocks.iter().map(cost));
-        let mut loops = Vec::from_iter(nest::find(&graph, &work).into_iter().map(time));
+        let mut ends = 0;
+        let sections = Vec::from_iter(blocks.iter().map(|block| {
+            let section = ends;
+            ends += u32::from(self.transfers[block.end - 1] == Transfer::Stop);
+            section
+        }));
+        let mut loops = Vec::from_iter(nest::find(&graph, &work, &sections).into_iter().map(time));
         loops.sort_by_key(|it| it.header);
         loops
     }

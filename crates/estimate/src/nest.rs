@@ -2,6 +2,8 @@
 //!
 //! An edge to an ancestor in the depth-first tree is a back edge. The loop of a header is those of its descendants that
 //! reach a back edge to it, as in Havlak, "Nesting of reducible and irreducible loops" (1997).
+//!
+//! Compilers put the blocks that hardly ever run behind the function's end. A trip passes as few of those as it can.
 
 use std::cmp::Reverse;
 
@@ -27,8 +29,16 @@ struct Block {
     owner: Option<usize>,
     visits: u8,
     depth: u8,
-    /// The work on the longest path from that header up to its end, and the block before it there.
-    longest: (u64, Option<usize>),
+    /// From that header up to its end.
+    longest: Path,
+}
+
+/// The greater is the one that a trip takes.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Path {
+    cold_blocks: Reverse<u32>,
+    work: u64,
+    last_but_one: Option<usize>,
 }
 
 impl Block {
@@ -37,15 +47,16 @@ impl Block {
     }
 }
 
-/// Inner loops come before those around them. `work` has the cost of each block.
-pub fn find(graph: &Graph, work: &[u64]) -> Vec<Nest> {
+/// Inner loops come before those around them. `work` has the cost of each block, and `sections` how many of the
+/// function's ends lie before it.
+pub fn find(graph: &Graph, work: &[u64], sections: &[u32]) -> Vec<Nest> {
     let mut blocks = vec![Block::default(); work.len()];
     let mut trips = Vec::new();
     for header in search(graph, &mut blocks).into_iter().rev() {
         let latches = blocks[header].predecessors.iter().filter(|&&it| blocks[header].is_ancestor_of(&blocks[it]));
         let latches = Vec::from_iter(latches.copied());
         if let Some(body) = (!latches.is_empty()).then(|| body(header, &latches, &mut blocks)).flatten() {
-            trips.push(longest_trip(body, &latches, work, &mut blocks));
+            trips.push(longest_trip(body, &latches, work, sections, &mut blocks));
         }
     }
     trips.into_iter().map(|trip| Nest { depth: blocks[trip[0]].depth, trip }).collect()
@@ -94,16 +105,24 @@ fn body(header: usize, latches: &[usize], blocks: &mut [Block]) -> Option<Vec<us
     Some(body)
 }
 
-fn longest_trip(mut body: Vec<usize>, latches: &[usize], work: &[u64], blocks: &mut [Block]) -> Vec<usize> {
-    let owner = Some(body[0]);
+fn longest_trip(
+    mut body: Vec<usize>,
+    latches: &[usize],
+    work: &[u64],
+    sections: &[u32],
+    blocks: &mut [Block],
+) -> Vec<usize> {
+    let (owner, section) = (Some(body[0]), sections[body[0]]);
     body.sort_unstable_by_key(|&block| Reverse(blocks[block].left));
     for number in body {
         let is_forward = |&&from: &&usize| blocks[from].owner == owner && blocks[from].left > blocks[number].left;
         let from = blocks[number].predecessors.iter().filter(is_forward).copied().max_by_key(|&it| blocks[it].longest);
-        blocks[number].longest = (from.map_or(0, |from| blocks[from].longest.0) + work[number], from);
+        let before = from.map_or(Path::default(), |from| blocks[from].longest);
+        let cold_blocks = Reverse(before.cold_blocks.0 + u32::from(sections[number] > section));
+        blocks[number].longest = Path { cold_blocks, work: before.work + work[number], last_but_one: from };
     }
     let last = latches.iter().copied().max_by_key(|&latch| blocks[latch].longest);
-    let mut trip = Vec::from_iter(std::iter::successors(last, |&block| blocks[block].longest.1));
+    let mut trip = Vec::from_iter(std::iter::successors(last, |&block| blocks[block].longest.last_but_one));
     trip.reverse();
     trip
 }

@@ -62,6 +62,12 @@ pub fn compile(module: &mut Module, options: &Options, observer: &Observer) -> R
             function.body.iter_mut().for_each(|body| options.contraction.apply(body));
             wavelift_opt::optimise(function, aggregates, level, target.features(), &mut watch)?;
             emit::check_sizes(function, aggregates, options)?;
+            if level == Level::Full && matches!(options.runtime, wavelift_object::Abi::Hsa { .. }) {
+                wavelift_lower::promote_to_lds(function, &options.target);
+                if let Some(body) = &function.body {
+                    watch.after_ir("promote-to-lds", aggregates, &function.signature, body)?;
+                }
+            }
             let source = function.signature.clone();
             Ok((id, source, wavelift_lower::lower(function, aggregates, &options.target, &mut watch)?))
         })?;

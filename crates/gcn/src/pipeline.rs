@@ -8,7 +8,7 @@ use crate::dead_code::DeadCode;
 use crate::finish::{Code, Finished, Finisher};
 use crate::machine::{Function, Instruction, Kind, Packed, Pseudo};
 use crate::pixels;
-use crate::schedule::Scheduler;
+use crate::schedule::{Scheduler, free_prefetch_registers};
 use crate::select::{Subject, select, spell_out_indexed_move};
 use wavelift_asm::Scope;
 use wavelift_ir::{AddressSpace, Body, CallingConvention, Error, Module, Op, Stage, Symbol, Watch};
@@ -60,6 +60,10 @@ impl Pipeline {
         loosen_pairs(function, target);
         // Selection leaves behind what it has folded, and the scheduler must not count that as pressure.
         self.dead_code.remove(function, target);
+        if function.has_cold_blocks() {
+            function.spread_coldness();
+        }
+        free_prefetch_registers(function);
         let origins = watch.shows_origins();
         watch.after_text("select", || function.print_with(target, origins));
         // The order decides how many values are live at once, so it is settled before they get registers.

@@ -8,6 +8,7 @@ mod ancestry;
 mod body;
 mod builder;
 mod cfg;
+mod cold;
 mod dce;
 mod description;
 mod dominators;
@@ -42,6 +43,7 @@ pub use body::{
 };
 pub use builder::Builder;
 pub use cfg::{Cfg, EdgeRef};
+pub use cold::ColdBlocks;
 pub use cranelift_entity::{EntityRef, PrimaryMap, SecondaryMap, packed_option::PackedOption};
 pub use dce::{Demand, Precision, eliminate_dead_code};
 pub use description::{ArgumentDescription, HiddenArguments, KernelDescription};

@@ -280,6 +280,7 @@ impl Printer<'_> {
     }
 
     fn edge(self, edge: &Edge, out: &mut Formatter) -> fmt::Result {
+        out.write_str(if edge.is_unlikely { "unlikely " } else { "" })?;
         match &edge.arguments[..] {
             [] => write!(out, "{}", edge.target),
             arguments => write!(out, "{}({})", edge.target, self.values(arguments)),

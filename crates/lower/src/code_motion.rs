@@ -3,7 +3,7 @@
 //! Numbering" (1995), but an instruction stays where it is unless moving it gains something.
 
 use wavelift_ir::{
-    AddressSpace, Block, Body, Dominators, Effects, EntityRef, Op, Outline, Type, Value, hoist_invariants,
+    AddressSpace, Block, Body, ColdBlocks, Dominators, Effects, EntityRef, Op, Outline, Type, Value, hoist_invariants,
 };
 
 /// Each hoisted value holds a register throughout its loop, and a boolean holds scarce scalar ones.
@@ -16,8 +16,11 @@ pub fn move_code(body: &mut Body, outline: &Outline) {
         return;
     }
     let mut booleans = vec![0; outline.loops.all().len()];
-    hoist_invariants(body, outline, body.blocks.keys(), |body, value, _, invariant_in| {
-        let &outermost = invariant_in.first().filter(|_| body[value].op.is_pure())?;
+    let cold = ColdBlocks::new(body, outline);
+    hoist_invariants(body, outline, body.blocks.keys(), |body, value, block, invariant_in| {
+        // What hardly ever runs is not worth a register throughout a hot loop.
+        let gains = |&&id: &&_| !cold.contains(block) || cold.contains(outline.loops.header(id));
+        let &outermost = invariant_in.iter().find(gains).filter(|_| body[value].op.is_pure())?;
         let is_boolean = body[value].ty == Type::I1;
         booleans[outermost.index()] += u32::from(is_boolean);
         (!is_boolean || booleans[outermost.index()] <= MAX_HOISTED_BOOLEANS).then_some(outermost)

@@ -35,7 +35,7 @@ pub fn raise_loads(body: &mut Body, cfg: &Cfg) {
 }
 
 /// If `join` ends a branch with a single arm of one block: the block that branches, and the arm.
-fn fork_before(body: &Body, cfg: &Cfg, join: Block) -> Option<(Block, Block)> {
+pub fn fork_before(body: &Body, cfg: &Cfg, join: Block) -> Option<(Block, Block)> {
     let &[one, other] = cfg.incoming(join) else { return None };
     let (fork, arm) = (one.source.min(other.source), one.source.max(other.source));
     let is_arm = matches!(cfg.incoming(arm), [only] if only.source == fork) && body.successors(arm).count() == 1;
@@ -49,7 +49,7 @@ fn may_pass(body: &Body, value: Value) -> bool {
         || matches!(body[value].op, Op::Intrinsic(Intrinsic::Waitcnt))
 }
 
-fn is_barrier(body: &Body, value: Value) -> bool {
+pub fn is_barrier(body: &Body, value: Value) -> bool {
     matches!(body[value].op, Op::Intrinsic(Intrinsic::Barrier | Intrinsic::BarrierSignal | Intrinsic::BarrierWait))
 }
 

@@ -121,6 +121,10 @@ pub fn lay_out_lds(module: &mut Module, target: impl Into<Abilities>) -> Result<
             return Err(Error::new(function.origin, message));
         }
         function.attributes.static_lds_bytes = kernel.end as u32;
+        // Its code will have this size in it.
+        if !mentions[kernel.id].size_readers.is_empty() {
+            function.attributes.max_static_lds_bytes = Some(kernel.end as u32);
+        }
         function.attributes.uses_dynamic_lds = !dynamic(kernel).is_empty() || fixed_dynamic.is_some();
         own.into_iter().for_each(|(variable, address)| addresses[variable] = address);
         let address = |variable| if layout(variable).size == 0 { kernel.end } else { addresses[variable] };

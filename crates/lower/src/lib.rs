@@ -37,10 +37,13 @@ mod code_motion;
 mod early_loads;
 mod expand;
 mod kills;
+mod late_uses;
 mod lay_out_lds;
 mod lcssa;
 mod legalise;
 mod limits;
+mod prefetch;
+mod promote_to_lds;
 mod refine;
 mod strength_reduction;
 mod structure;
@@ -50,6 +53,7 @@ mod whole_wave_calls;
 pub use abilities::Abilities;
 pub use banks::needs_vector_unit;
 pub use lay_out_lds::lay_out_lds;
+pub use promote_to_lds::promote_to_lds;
 pub use whole_wave_calls::inline_for_whole_wave;
 
 use limits::Limits;
@@ -76,7 +80,8 @@ pub fn lower(
     target: &Target,
     watch: &mut Watch,
 ) -> Result<Facts, Error> {
-    let Legal { mut body, mut outline, refined, demand } = make_legal(function, aggregates, &target.into(), watch)?;
+    let Legal { mut body, mut outline, refined, demand } =
+        make_legal(function, aggregates, &target.into(), Some(target), watch)?;
     let (Refined { uniformity, mut known, with_scalar_operands }, first_new) = (refined, body.value_count());
 
     // From here on the body speaks of the whole wave, and may no longer be simplified lane by lane.
@@ -107,7 +112,7 @@ pub fn lower_for_r600(
     chip: &'static Chip,
     watch: &mut Watch,
 ) -> Result<(Body, Outline), Error> {
-    make_legal(function, aggregates, &chip.into(), watch).map(|legal| (legal.body, legal.outline))
+    make_legal(function, aggregates, &chip.into(), None, watch).map(|legal| (legal.body, legal.outline))
 }
 
 struct Legal {
@@ -121,6 +126,7 @@ fn make_legal(
     function: &mut Function,
     aggregates: &Aggregates,
     target: &Abilities,
+    gcn: Option<&Target>,
     watch: &mut Watch,
 ) -> Result<Legal, Error> {
     // Whatever needs new blocks comes first, so that the passes in the middle can share one view of the control flow.
@@ -131,7 +137,7 @@ fn make_legal(
         kills::return_killed_lanes(&mut body, &function.signature);
     }
     watch.after_ir("expand", aggregates, &function.signature, &body)?;
-    let outline = structure::structure(&mut body, function.signature.result);
+    let mut outline = structure::structure(&mut body, function.signature.result);
     watch.after_ir("structure", aggregates, &function.signature, &body)?;
 
     // Legalisation then simplifies what this leaves before the loops, and drops the counters that it has replaced.
@@ -142,6 +148,11 @@ fn make_legal(
     // This needs to know which argument a pointer comes from, which integers no longer tell.
     memory::analyse(function, &mut body, &outline.cfg, &outline.loops);
     watch.after_ir("memory", aggregates, &function.signature, &body)?;
+    // Legalisation simplifies the addresses that this copies, and refinement merges the loads.
+    if let Some(target) = gcn {
+        prefetch::prefetch(function, &mut body, &mut outline, target);
+        watch.after_ir("prefetch", aggregates, &function.signature, &body)?;
+    }
     let findings;
     (body, function.signature, findings) = legalise::legalise(function, body, &outline, aggregates, target, limits)?;
     let demand = eliminate_dead_code(&mut body, &outline.cfg, Precision::Bits);
@@ -151,7 +162,10 @@ fn make_legal(
     let demand = eliminate_dead_code(&mut body, &outline.cfg, Precision::Values);
     watch.after_ir("refine", aggregates, &function.signature, &body)?;
     code_motion::move_code(&mut body, &outline);
-    early_loads::raise_loads(&mut body, &outline.cfg);
     watch.after_ir("code-motion", aggregates, &function.signature, &body)?;
+    early_loads::raise_loads(&mut body, &outline.cfg);
+    watch.after_ir("early-loads", aggregates, &function.signature, &body)?;
+    late_uses::postpone_uses(&mut body, &outline.cfg);
+    watch.after_ir("late-uses", aggregates, &function.signature, &body)?;
     Ok(Legal { body, outline, refined, demand })
 }

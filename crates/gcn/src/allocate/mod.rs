@@ -28,7 +28,7 @@ mod spill;
 mod tests;
 mod whole_wave;
 
-pub use pairs::loosen_pairs;
+pub use pairs::{give_partner, loosen_pairs};
 
 use crate::abi::Abi;
 use crate::finish::Code;

@@ -9,6 +9,7 @@ use super::demand::operands;
 use crate::machine::{Bank, Function, Insertion, Instruction, Kind, Mention, Place, Vreg};
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
+use std::ops::Range;
 use wavelift_isa::{CompactInst, Feature, Form, Inst, Op, Reg, SideTable, Slot, Target, op};
 
 /// The operation that does one lane's work.
@@ -142,6 +143,31 @@ fn keep_packed(
     function.mentions[instruction.uses.range()][..count].copy_from_slice(&uses[..count]);
     let uses = instruction.uses.first(count);
     Instruction { inst, uses, ..*instruction }
+}
+
+/// Lets the packed operations among these that read `lone` alone read it in a pair with `twin`, which is equal to it.
+/// They would otherwise name whatever lies beside it, and wait if that is being loaded. Tells whether there were any.
+pub fn give_partner(function: &mut Function, among: Range<usize>, lone: Vreg, twin: Vreg) -> bool {
+    let (is_lone, mentions) = (|it: &Mention| it.vreg == lone && it.width == 1, function.mentions.len());
+    for at in among {
+        let instruction = function.instructions[at];
+        if lane_operation(instruction.inst.op).is_some() && function.uses(&instruction).iter().any(is_lone) {
+            let mut uses = SmallVec::<[Mention; 6]>::new();
+            for &mention in function.uses(&instruction) {
+                match is_lone(&mention) {
+                    true => uses.extend([(lone, 0), (twin, 1)].map(|(vreg, index)| Mention {
+                        vreg,
+                        index,
+                        width: 2,
+                        ..mention
+                    })),
+                    false => uses.push(mention),
+                }
+            }
+            function.instructions[at].uses = add_mentions(function, uses.into_iter());
+        }
+    }
+    function.mentions.len() > mentions
 }
 
 fn choose_halves(high_halves: &mut [u8; 2], slot: u8, reads_high: [bool; 2]) {

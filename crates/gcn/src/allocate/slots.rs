@@ -98,7 +98,7 @@ pub fn reloaded_together(function: &Function, groups: &Groups, colouring: &Colou
         _ => None,
     };
     let mut blocks: Vec<_> = function.blocks.keys().collect();
-    blocks.sort_by_key(|&block| Reverse(function.blocks[block].loop_depth));
+    blocks.sort_by_key(|&block| Reverse(function.blocks[block].heat()));
     let (mut rows, mut is_in_row) = (Vec::new(), vec![false; groups.unit_count()]);
     for block in blocks {
         let follows = |first: &Instruction, second: &Instruction| {

@@ -47,6 +47,8 @@ pub struct Block {
     pub name: BlockId,
     pub items: Span,
     pub exit: Exit,
+    /// It goes behind all that are not.
+    pub is_cold: bool,
 }
 
 /// An instruction whose registers are all in its slots.
@@ -114,9 +116,11 @@ impl Code {
     ///
     /// With [`Exit::End`] and no instruction that ends the program or returns, the wave goes on after the function's
     /// last byte, as a shader that returns values does.
-    pub fn end_block(&mut self, name: BlockId, exit: Exit) {
+    pub fn end_block(&mut self, name: BlockId, exit: Exit) -> &mut Block {
         let start = self.blocks.last().map_or(0, |block| block.items.end as usize);
-        self.blocks.push(Block { name, items: Span::new(start..self.items.len()), exit });
+        let number = self.blocks.len();
+        self.blocks.push(Block { name, items: Span::new(start..self.items.len()), exit, is_cold: false });
+        &mut self.blocks[number]
     }
 }
 

@@ -1,7 +1,7 @@
 //! Turns blocks into one list of lines, with as few branches as their exits allow.
 //!
 //! Jump threading takes an edge to an empty block straight to where that leads, a jump to the next block is dropped,
-//! and a condition is inverted to fall through.
+//! and a condition is inverted to fall through. Cold blocks go to the end, so that the others fall through past them.
 
 use super::line::Lines;
 use super::listing::Listing;
@@ -13,6 +13,9 @@ use rustc_hash::FxHashMap;
 use wavelift_ir::Origin;
 use wavelift_isa::pipeline::Class;
 use wavelift_isa::{CompactInst, Encoder, Op, Target, op};
+
+/// Each way back from a cold block may take the solvers over the rest of the function again.
+const MOST_COLD_BLOCKS: usize = 512;
 
 /// An exit whose targets are positions in the list of blocks. The one past the last is the function's end.
 #[derive(Clone, Copy, Debug)]
@@ -41,14 +44,17 @@ pub(super) struct Layout {
     destinations: Vec<usize>,
     places: Vec<Place>,
     unvisited: Vec<usize>,
-    /// Each branch line with the block that it goes to.
-    branches: Vec<(usize, usize)>,
+    /// The positions that are reached, in the order of their lines.
+    order: Vec<usize>,
+    /// Each branch line with the block that it goes to, and whether that is a way round a loop.
+    branches: Vec<(usize, usize, bool)>,
 }
 
 impl Layout {
     pub fn run(&mut self, code: &mut Code, listing: &mut Listing, encoder: &mut Encoder, target: &Target) {
         self.thread(code);
         self.find_reached();
+        self.choose_order(code);
         std::mem::swap(&mut listing.table, &mut code.side_table);
         self.write_lines(code, listing, encoder, target);
         code.items = Vec::new();
@@ -101,6 +107,15 @@ impl Layout {
         }
     }
 
+    fn choose_order(&mut self, code: &Code) {
+        self.order.clear();
+        self.order.extend((0..code.blocks.len()).filter(|&position| self.places[position].is_reached));
+        if (1..=MOST_COLD_BLOCKS).contains(&code.blocks.iter().filter(|block| block.is_cold).count()) {
+            self.order.sort_by_key(|&position| code.blocks[position].is_cold);
+        }
+        self.order.push(code.blocks.len());
+    }
+
     fn write_lines(&mut self, code: &Code, listing: &mut Listing, encoder: &mut Encoder, target: &Target) {
         listing.restart(code.items.len() + 3 * code.blocks.len() + 2);
         self.branches.clear();
@@ -109,10 +124,8 @@ impl Layout {
         let nothing = CompactInst::new(op::S_NOP);
         // The first line takes the wait of a function's entry, which no branch may repeat.
         listing.push(&nothing, Kind::Empty, origin, target);
-        for (position, block) in code.blocks.iter().enumerate() {
-            if !self.places[position].is_reached {
-                continue;
-            }
+        for pair in self.order.windows(2) {
+            let (position, next, block) = (pair[0], pair[1], &code.blocks[pair[0]]);
             self.places[position].entry = listing.lines.len() as u32;
             if self.places[position].latch.is_some() {
                 listing.push(&nothing, Kind::LoopEntry(0), origin, target);
@@ -127,9 +140,8 @@ impl Layout {
                 mark_indexed_moves(&mut listing.lines, first);
             }
             origin = items.last().map_or(origin, |item| item.origin);
-            let next = (position + 1..).find(|&next| self.places[next].is_reached).unwrap_or_default();
             for (op, to) in branches(self.places[position].way, next).into_iter().flatten() {
-                self.branches.push((listing.lines.len(), to));
+                self.branches.push((listing.lines.len(), to, to <= position));
                 listing.push(&CompactInst::new(op), Kind::Branch(0), origin, target);
             }
             self.places[position].end = listing.lines.len() as u32;
@@ -139,12 +151,13 @@ impl Layout {
 
         for place in &self.places {
             if let Some(latch) = place.latch {
-                listing.lines[place.entry as usize].kind = Kind::LoopEntry(self.places[latch].end - 1);
+                let last = self.places[latch].end.max(place.end) - 1;
+                listing.lines[place.entry as usize].kind = Kind::LoopEntry(last);
             }
         }
-        let block_branches = self.branches.iter().map(|&(line, to)| {
+        let block_branches = self.branches.iter().map(|&(line, to, goes_round)| {
             let place = &self.places[to];
-            (line, if line < place.entry as usize { place.entry } else { place.header })
+            (line, if goes_round { place.header } else { place.entry })
         });
         for (line, to) in block_branches.chain(assembly.branches()) {
             listing.lines[line].kind = Kind::Branch(to);

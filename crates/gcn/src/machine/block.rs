@@ -24,6 +24,8 @@ pub struct Block {
     /// If there are two, the one that is taken on a true condition comes first.
     pub logical_successors: SmallVec<[BlockId; 2]>,
     pub loop_depth: u32,
+    /// The wave hardly ever runs it. If a loop's header is cold, so is all of the loop.
+    pub is_cold: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,9 +39,15 @@ impl Graph {
 }
 
 impl Block {
+    /// The depth of the loops in which a block that is not cold runs as often.
+    #[inline]
+    pub fn heat(&self) -> u32 {
+        self.loop_depth.saturating_sub(2 * u32::from(self.is_cold))
+    }
+
     /// A guess at how often it runs.
     pub fn frequency(&self) -> u64 {
-        8u64.pow(self.loop_depth.min(6))
+        8u64.pow(self.heat().min(6))
     }
 
     pub fn predecessors(&self, graph: Graph) -> &[BlockId] {

@@ -179,6 +179,22 @@ impl Function {
         }
     }
 
+    pub fn has_cold_blocks(&self) -> bool {
+        self.blocks.values().any(|block| block.is_cold)
+    }
+
+    /// Makes those blocks cold too that only steer the wave to, between or from cold ones.
+    #[cold]
+    pub fn spread_coldness(&mut self) {
+        for id in self.blocks.keys().skip(1) {
+            let mut forward = self.blocks[id].linear_predecessors.iter().filter(|&&from| from < id);
+            let is_arm = self.instructions_of(id).len() <= 1
+                && matches!(self.blocks[id].exit, Exit::Jump(to) if to > id && self.blocks[to].is_cold);
+            let is_cold = is_arm || forward.all(|&from| self.blocks[from].is_cold);
+            self.blocks[id].is_cold |= is_cold;
+        }
+    }
+
     /// Whether a pass should give its memory back for the next to use, rather than keep it for the next function.
     pub fn is_large(&self) -> bool {
         self.instructions.len() > 256

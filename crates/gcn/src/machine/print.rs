@@ -54,6 +54,9 @@ impl Printer<'_> {
         for (title, blocks) in edges.into_iter().filter(|(_, blocks)| !blocks.is_empty()) {
             write!(out, " ; {title} {}", join(blocks.iter().map(BlockId::to_string), " "))?;
         }
+        if block.is_cold {
+            write!(out, " ; cold")?;
+        }
         if block.loop_depth > 0 {
             write!(out, " ; depth {}", block.loop_depth)?;
         }

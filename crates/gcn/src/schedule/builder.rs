@@ -75,6 +75,7 @@ struct Context<'a> {
     liveness: &'a Liveness,
     costs: &'a Costs<'a>,
     has_barriers: bool,
+    fills_pipeline: bool,
     /// The gap after the region.
     end: Gap,
     /// The special registers that anything in it writes.
@@ -101,7 +102,7 @@ impl Builder {
 
     pub fn build(&mut self, function: &Function, liveness: &Liveness, region: &Region, costs: &Costs) {
         self.graph.has_products = region.has_products;
-        let Region { instructions: region, gap, has_barriers, .. } = *region;
+        let Region { instructions: region, gap, has_barriers, fills_pipeline, .. } = *region;
         self.first_number += self.graph.values.len() as u32;
         self.graph.nodes.clear();
         self.graph.nodes.reserve(region.len());
@@ -125,8 +126,8 @@ impl Builder {
         let instructions = &function.instructions[region.range()];
         let mut effects = std::mem::take(&mut self.effects);
         let written = find_effects(instructions, &mut effects);
-        let context =
-            Context { function, liveness, costs, has_barriers, end: gap + instructions.len() as Gap, written };
+        let end = gap + instructions.len() as Gap;
+        let context = Context { function, liveness, costs, has_barriers, fills_pipeline, end, written };
         let mut start = region.start;
         for effects in effects.chunk_by(|earlier, later| earlier.leaves_scc && later.reads_scc) {
             let span = Span { start, end: start + effects.len() as u32 };
@@ -193,7 +194,8 @@ impl Builder {
                 self.scc.touch(id, keeps_scc, &mut self.graph.predecessors);
             }
         }
-        let (mut timing, mut lead) = costs.timing(function, last, growth[SCALAR] > 0, self.graph.has_products);
+        let (mut timing, mut lead) =
+            costs.timing(function, last, growth[SCALAR] > 0, self.graph.has_products, context.fills_pipeline);
         if instructions.len() > 1 {
             let earlier = usize::from(costs.slot) * (instructions.len() - 1);
             timing.issue = timing.issue.saturating_add(earlier.try_into().unwrap_or(u8::MAX));

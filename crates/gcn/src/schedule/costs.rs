@@ -65,8 +65,8 @@ impl<'a> Costs<'a> {
         }
     }
 
-    /// The latency is the time that other work should fill: other waves cover that of plain arithmetic. With it comes
-    /// how long before the use of its result the instruction is due.
+    /// The latency is the time that other work should fill: other waves cover that of plain arithmetic, unless the
+    /// region `fills_pipeline`. With it comes how long before the use of its result the instruction is due.
     #[inline(always)]
     pub fn timing(
         &self,
@@ -74,12 +74,14 @@ impl<'a> Costs<'a> {
         instruction: &Instruction,
         has_scalar_result: bool,
         beside_products: bool,
+        fills_pipeline: bool,
     ) -> (Timing, u16) {
         let mut timing = match instruction.kind {
             Kind::Real => self.target.timing_of(&instruction.inst, &function.side_table),
             _ => self.timing_of_special(function, instruction),
         };
         let gap = u16::from(match timing.unit {
+            Unit::Vector | Unit::Transcendental if fills_pipeline => return (timing, timing.issue.into()),
             Unit::Vector if has_scalar_result => self.gaps.after_scalar_result,
             Unit::Transcendental => self.gaps.after_transcendental,
             Unit::Scalar | Unit::Control | Unit::Vector | Unit::Packed => 0,
@@ -127,6 +129,12 @@ impl<'a> Costs<'a> {
             () if instruction.inst.form.is_dpp() => self.gaps.before_dpp,
             () => 0,
         }
+    }
+
+    /// Whether a wave can issue other vector work while it waits for a plain result.
+    pub fn has_deep_pipeline(&self) -> bool {
+        let sum = self.target.timing(op::V_ADD_F32);
+        sum.latency > 2 * u16::from(sum.issue)
     }
 
     /// Whether comparisons and transcendentals need wait states before their results are used.

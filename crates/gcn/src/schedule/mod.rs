@@ -10,11 +10,14 @@ mod hints;
 mod list;
 mod memory;
 mod occupancy;
+mod prefetches;
 mod pressure;
 mod profile;
 mod queues;
 mod regions;
 mod successors;
+
+pub use prefetches::free_prefetch_registers;
 
 use crate::abi::Budget;
 use crate::allocate::liveness::Liveness;

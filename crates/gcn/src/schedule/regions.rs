@@ -6,6 +6,7 @@ use super::graph::{Graph, Pressure, SCALAR, VECTOR};
 use super::hints::Kinds;
 use crate::allocate::liveness::{Gap, Liveness};
 use crate::machine::{Function, Hint, Instruction, Kind, Pseudo, Span};
+use std::ops::Range;
 use wavelift_isa::pipeline::Class;
 use wavelift_isa::{Category, Traits};
 
@@ -15,6 +16,10 @@ const FEWEST_HAZARDS: u32 = 4;
 const HAZARD_SHARE: u32 = 8;
 /// So many instructions cover any latency.
 const REACH: u32 = 320;
+/// A shorter region has nothing to interleave, and for a longer one that takes too long.
+const PIPELINED_LENGTHS: Range<usize> = 24..512;
+/// Where one instruction in so many is a load from memory, the registers are better spent on those.
+const LOAD_SHARE: u32 = 16;
 
 #[derive(Default)]
 pub struct Region {
@@ -25,11 +30,14 @@ pub struct Region {
     /// Covers the instructions whose time other work could fill.
     pub slow: Span,
     pub has_products: bool,
+    /// Whether the latency of plain arithmetic counts too.
+    pub fills_pipeline: bool,
     /// Those that let some instructions pass.
     pub has_barriers: bool,
     pub has_groups: bool,
     /// How many of its results may need wait states.
     hazards: u32,
+    vector_loads: u32,
     /// Covers the instructions that have changed places, if any have.
     pub moved: Option<Span>,
     /// From when it was ordered for its registers.
@@ -60,6 +68,7 @@ impl Region {
         self.hazards += u32::from(info.category == Category::Transcendental || info.traits.contains(Traits::COMPARE));
         if info.class.intersects(Class::MEMORY | Class::MATRIX) && !instruction.definitions.is_empty() {
             self.slow = Span { start: if self.slow.is_empty() { at } else { self.slow.start }, end: at + 1 };
+            self.vector_loads += u32::from(info.category.is_vmem());
             self.has_products |= info.category == Category::Matrix;
         } else if instruction.pinned {
             self.has_barriers |= Kinds::passing(instruction).is_some();
@@ -82,8 +91,13 @@ pub fn find_regions(function: &Function, liveness: &Liveness, costs: &Costs, reg
     for (id, block) in function.blocks.iter() {
         let (mut start, mut region) = (block.instructions.start, Region::default());
         let mut add = |instructions: Span, mut region: Region| {
-            (region.instructions, region.is_in_loop) = (instructions, block.loop_depth > 0);
-            if region.has_many_hazards() && costs.has_short_hazards() {
+            (region.instructions, region.is_in_loop) = (instructions, block.heat() > 0);
+            region.fills_pipeline = region.is_in_loop
+                && !region.has_products
+                && region.vector_loads * LOAD_SHARE < instructions.len() as u32
+                && costs.has_deep_pipeline()
+                && PIPELINED_LENGTHS.contains(&instructions.len());
+            if region.fills_pipeline || region.has_many_hazards() && costs.has_short_hazards() {
                 region.slow = instructions;
             }
             if instructions.len() > 1 {

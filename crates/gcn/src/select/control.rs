@@ -79,6 +79,7 @@ impl Selector<'_> {
             self.start_block(depth);
             self.add_linear_edge(guard, side, self.current);
         }
+        self.out.blocks[self.current].is_cold = plan.is_cold;
         let lanes = std::mem::take(&mut self.pending[block.index()].lanes);
         self.join_lanes(block, &lanes);
         for &parameter in &self.body.blocks[block].parameters {

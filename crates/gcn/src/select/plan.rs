@@ -7,7 +7,7 @@
 use super::usage::Usage;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use wavelift_ir::{Block, Body, EdgeRef, Effects, EntityRef, Exit, Op, Outline, Uniformity, Value};
+use wavelift_ir::{Block, Body, ColdBlocks, EdgeRef, Effects, EntityRef, Exit, Op, Outline, Uniformity, Value};
 
 /// A block with no more instructions than this runs with no lanes sooner than pay for a branch around it.
 const CHEAP_BLOCK: usize = 8;
@@ -35,6 +35,8 @@ pub(super) struct BlockPlan {
     pub skip_to: Option<Block>,
     pub may_run_empty: bool,
     pub is_anchor: bool,
+    /// The wave hardly ever runs it.
+    pub is_cold: bool,
     /// The same for blocks that are known to run with the same lanes.
     pub lanes: u32,
 }
@@ -56,6 +58,7 @@ impl BlockPlan {
 
 pub(super) fn plan_blocks(body: &Body, outline: &Outline, uniformity: &Uniformity, is_kernel: bool) -> Vec<BlockPlan> {
     let (mut plans, cfg) = (vec![BlockPlan::default(); body.blocks.len()], &outline.cfg);
+    let cold = ColdBlocks::new(body, outline);
     // The edges seen so far that may still pass over a block, as source and target, the latest source last.
     let mut passing: Vec<(Block, Block)> = Vec::new();
     for (block, data) in body.blocks.iter() {
@@ -98,7 +101,8 @@ pub(super) fn plan_blocks(body: &Body, outline: &Outline, uniformity: &Uniformit
             _ => None,
         };
         let lanes = lanes.unwrap_or(block.index() as u32 + 1);
-        plans[block.index()] = BlockPlan { gather, skip_to, may_run_empty, is_anchor: false, lanes };
+        let is_cold = cold.contains(block) && !may_run_empty;
+        plans[block.index()] = BlockPlan { gather, skip_to, may_run_empty, is_anchor: false, is_cold, lanes };
         passing.extend(body.successors(block).map(|target| (block, target)));
     }
     plans

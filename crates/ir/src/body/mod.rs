@@ -68,11 +68,13 @@ impl Inst {
 pub struct Edge {
     pub target: Block,
     pub arguments: SmallVec<[Value; 4]>,
+    /// Of a branch or a switch: it is hardly ever taken.
+    pub is_unlikely: bool,
 }
 
 impl Edge {
     pub fn new(target: Block, arguments: &[Value]) -> Self {
-        Self { target, arguments: SmallVec::from_slice(arguments) }
+        Self { target, arguments: SmallVec::from_slice(arguments), is_unlikely: false }
     }
 }
 

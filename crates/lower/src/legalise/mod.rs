@@ -268,7 +268,7 @@ impl Legaliser<'_> {
             for (&argument, &parameter) in edge.arguments.iter().zip(&self.old.blocks[edge.target].parameters) {
                 self.edge_argument(argument, (edge.target, parameter), &mut arguments)?;
             }
-            terminator.edges.push(Edge { target: edge.target, arguments });
+            terminator.edges.push(Edge { arguments, ..*edge });
         }
         Ok(terminator)
     }

@@ -80,12 +80,12 @@ fn add_dispatcher(body: &mut Body, cfg: &Cfg, entries: &[Block], is_led: impl Fn
 
     let mut onward = SmallVec::new();
     for (number, (&entry, places)) in entries.iter().zip(&places).enumerate() {
-        onward.push(Edge { target: entry, arguments: places.iter().map(|&place| parameters[place]).collect() });
+        onward.push(Edge::new(entry, &Vec::from_iter(places.iter().map(|&place| parameters[place]))));
         for &edge in cfg.incoming(entry).iter().filter(|&&edge| is_led(edge, entry)) {
             let mut arguments = undefined.clone();
             arguments[0] = body.constant(Type::I32, number as u128);
             places.iter().zip(&body.edge(edge).arguments).for_each(|(&place, &value)| arguments[place] = value);
-            *body.edge_mut(edge) = Edge { target: dispatcher, arguments };
+            *body.edge_mut(edge) = Edge::new(dispatcher, &arguments);
         }
     }
     // The last entry is the default.

@@ -48,7 +48,7 @@ pub fn structure(body: &mut Body, result: Type) -> Outline {
 fn funnel(body: &mut Body, edges: &[EdgeRef]) -> Block {
     let funnel = body.add_block();
     let origin = body.blocks[edges[0].source].terminator.origin;
-    let mut onward = body.edge(edges[0]).clone();
+    let mut onward = Edge { is_unlikely: false, ..body.edge(edges[0]).clone() };
     for &edge in edges {
         body.edge_mut(edge).target = funnel;
     }
@@ -57,7 +57,7 @@ fn funnel(body: &mut Body, edges: &[EdgeRef]) -> Block {
     let differing: Vec<usize> = (0..onward.arguments.len()).filter(|&at| !shared(at)).collect();
     for &edge in edges {
         let kept: Vec<Value> = differing.iter().map(|&at| body.edge(edge).arguments[at]).collect();
-        *body.edge_mut(edge) = Edge::new(funnel, &kept);
+        body.edge_mut(edge).arguments = kept.into();
     }
     for at in differing {
         onward.arguments[at] = body.add_parameter(funnel, body[onward.arguments[at]].ty, origin);

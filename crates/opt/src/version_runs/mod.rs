@@ -44,7 +44,7 @@ fn make_versions(builder: &mut Builder, run: &Run) {
     builder.origin = origin;
     let [slow, each, fast, rest] = [(); 4].map(|()| builder.body.add_block());
     let wraps = wraps_in_any_lane(builder, run);
-    builder.branch(wraps, Edge::new(slow, &[]), Edge::new(fast, &[]));
+    builder.branch(wraps, Edge { is_unlikely: true, ..Edge::new(slow, &[]) }, Edge::new(fast, &[]));
 
     builder.block = slow;
     let data = if stored.is_empty() { builder.undefined(ty) } else { builder.emit(Op::Build, ty, &stored) };

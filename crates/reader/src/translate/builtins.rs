@@ -37,6 +37,8 @@ pub enum Builtin {
     },
     /// Gives its first argument.
     Identity,
+    /// The same, and tells what that is likely to be.
+    Expect,
     /// Rounds, then converts to an integer.
     RoundToInt(Op),
     IsClass,
@@ -216,8 +218,8 @@ const GENERIC: &[(&str, Builtin)] = &[
     ("objectsize", ObjectSize),
     ("read_register", ReadRegister),
     ("read_volatile_register", ReadRegister),
-    ("expect", Identity),
-    ("expect.with.probability", Identity),
+    ("expect", Expect),
+    ("expect.with.probability", Expect),
     ("annotation", Identity),
     ("ptr.annotation", Identity),
     ("launder.invariant.group", Identity),

@@ -184,6 +184,7 @@ impl Translator {
                 return Ok(self.mark_lifetime(starts, &operands).map(|()| self.body.intern(Op::Undefined, Type::VOID)));
             }
             (Builtin::Identity, &[first, ..], _) => first,
+            (Builtin::Expect, &[first, ref rest @ ..], _) => self.expect(first, rest),
             (Builtin::RoundToInt(round), &[operand], _) => {
                 let rounded = self.emit(round, self.ty(operand), &[operand], flags)?;
                 self.emit_plain(Op::FpToSi, ty, &[rounded])?

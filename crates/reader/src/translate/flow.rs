@@ -60,7 +60,7 @@ impl Translator {
         self.body.reserve(expected_values);
         self.body.blocks.reserve(expected_values / 16);
         self.body.add_block();
-        self.scope_bits = Default::default();
+        (self.scope_bits, self.expectation) = Default::default();
         self.flow.order.clear();
         self.flow.phis.clear();
         self.flow.incoming.clear();
@@ -110,6 +110,9 @@ impl Translator {
         let exact = data.insts.clone();
         self.flow.roomy_list = std::mem::replace(&mut data.insts, exact);
         self.flow.roomy_list.clear();
+        if let Some(expectation) = self.expectation.take() {
+            self.follow_expectation(expectation);
+        }
         Ok(())
     }
 

@@ -1,6 +1,6 @@
 //! The few kinds of metadata that change the code or reach the runtime. No other node is ever looked into.
 
-use super::{Emitted, Translator, scopes};
+use super::{Emitted, Translator, likelihood, scopes};
 use crate::Result;
 use wavelift_ir::{
     AccessFlags, AddressSpace, ArgumentDescription, Attributes, Exit, Flags, FunctionId, Kind, Module, Op, Origin,
@@ -73,6 +73,8 @@ pub enum Attachment {
     /// The address space that a fence orders.
     Fenced(AddressSpace),
     Loop(Unroll),
+    /// `!prof`, as a bit for each edge.
+    Unlikely(u64),
     /// `!alias.scope` and `!noalias`, as bits that have a meaning in the current body alone.
     MemberOf(u32),
     ApartFrom(u32),
@@ -92,6 +94,7 @@ impl Attachment {
             b"noalias.addrspace" => Self::ExcludedSpaces,
             b"fpmath" => Self::Accuracy(Flags::empty()),
             b"llvm.loop" => Self::Loop(Unroll::IfWorthwhile),
+            b"prof" => Self::Unlikely(0),
             b"mmra" => Self::Fenced(AddressSpace::Flat),
             _ => return None,
         })
@@ -102,6 +105,8 @@ impl Attachment {
             Self::Access(_) => self,
             Self::MemberOf(_) => Self::MemberOf(scopes::bits(nodes, node)?),
             Self::ApartFrom(_) => Self::ApartFrom(scopes::bits(nodes, node)? & !scopes::FURTHER),
+            Self::Unlikely(_) if nodes.strings(node)?.first().is_none_or(|kind| kind != "branch_weights") => self,
+            Self::Unlikely(_) => Self::Unlikely(likelihood::unlikely_edges(&nodes.numbers(node)?)),
             Self::Accuracy(_) => {
                 let ulps = match nodes.items(node)?[..] {
                     [Item::Constant(Type::F32, bits)] => f32::from_bits(bits as u32),
@@ -160,6 +165,10 @@ impl Translator {
                 |&target: &_| end(target).exit != Exit::Unreachable && end(target).origin <= end(emitted.block).origin;
             let header = self.body.successors(emitted.block).find(is_earlier);
             header.into_iter().for_each(|header| self.body.blocks[header].unroll = wish);
+        } else if let Attachment::Unlikely(edges) = attachment
+            && emitted.start == emitted.end
+        {
+            self.mark_unlikely(emitted.block, edges);
         }
         for at in emitted.start..emitted.end {
             let value = self.body.blocks[emitted.block].insts[at as usize];

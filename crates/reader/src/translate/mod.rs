@@ -12,6 +12,7 @@ mod flow;
 mod high_bits;
 mod initialisers;
 mod lifetimes;
+mod likelihood;
 mod linking;
 pub mod locations;
 mod masked;
@@ -62,6 +63,7 @@ pub struct Translator {
     pub named_functions: Vec<FunctionId>,
     block: Block,
     flow: flow::Flow,
+    expectation: Option<likelihood::Expectation>,
     /// The placeholders of the current body.
     deferred: FxHashMap<Value, deferred::Deferred>,
     /// In a variadic function, the parameter that points to the further arguments.
@@ -105,6 +107,7 @@ impl Translator {
             body: Body::default(),
             block: Body::ENTRY,
             flow: flow::Flow::default(),
+            expectation: None,
             deferred: FxHashMap::default(),
             extra_arguments: None,
             lifetimes: lifetimes::Lifetimes::default(),

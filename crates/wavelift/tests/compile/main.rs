@@ -8,6 +8,7 @@ mod features;
 mod graphics;
 mod growth;
 mod joining;
+mod latency;
 mod linking;
 mod objects;
 mod r600;

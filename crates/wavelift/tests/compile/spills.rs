@@ -100,3 +100,43 @@ fn spills_take_the_accumulation_registers() {
     let listing = run("gfx942", 256, (&(chain(400, "5") + &mix_all(400, "1")), ""), |id| mixed(1, chained(400, 5, id)));
     assert!(listing.contains("v_accvgpr_write") && !listing.contains("scratch_store"));
 }
+
+#[test]
+fn a_cold_block_makes_room_for_itself() {
+    let rename = |text: String| text.replace("%x", "%y").replace("%times", "%by").replace("%sum", "%rare");
+    let body = chain(16, "5")
+        + "br label %loop\nloop:\n%turn = phi i32 [0, %entry], [%next, %join]\n%old = phi i32 [%id, %entry], [%sum0, %join]
+           %is.rare = icmp eq i32 %turn, 1\nbr i1 %is.rare, label %rare, label %join, !prof !0\nrare:\n"
+        + &rename(chain(20, "%old") + &mix_all(20, "1"))
+        + "br label %join\njoin:\n%start = phi i32 [%old, %loop], [%rare0, %rare]\n"
+        + &mix_all(16, "%start")
+        + LOOP_END
+        + "\nend:";
+    let trip = |id, old, turn| mixed(if turn == 1 { mixed(1, chained(20, old, id)) } else { old }, chained(16, 5, id));
+    let weights = r#"!0 = !{!"branch_weights", i32 1, i32 2000}"#;
+    let listing = run("gfx1100", 32, (&body, weights), |id| (0..3).fold(id, |old, turn| trip(id, old, turn)));
+    let (hot, cold) = listing.split_once("s_endpgm").unwrap();
+    assert!(!hot.contains("scratch_load") && cold.contains("scratch_load"), "{listing}");
+}
+
+#[test]
+fn values_that_take_turns_in_the_registers_are_reloaded_in_batches() {
+    let phi = |at| format!("%old{at} = phi i32 [%id, %entry], [%x{at}, %loop]");
+    let step = |at| format!("%x{} = mul i32 %x{at}, %old{}", at + 1, at + 1);
+    let body = "br label %loop\nloop:\n%turn = phi i32 [0, %entry], [%next, %loop]\n".to_owned()
+        + &lines(64, phi)
+        + "%x0 = add i32 %old0, 3\n"
+        + &lines(63, step)
+        + LOOP_END
+        + "\nend:\n"
+        + &mix_all(64, "1");
+    let trip = |old: Vec<u32>| {
+        let next = |last: &mut Option<u32>, old: u32| {
+            Some(*last.insert(last.map_or(old.wrapping_add(3), |it| it.wrapping_mul(old))))
+        };
+        Vec::from_iter(old.into_iter().scan(None, next))
+    };
+    let listing = run("gfx1100", 48, (&body, ""), |id| mixed(1, trip(trip(trip(vec![id; 64]))).into_iter()));
+    let in_loop = listing.rsplit_once("s_cbranch_scc").unwrap().0.rsplit_once(":\n").unwrap().1;
+    assert!(in_loop.contains("scratch_load") && in_loop.matches("vmcnt(0)").count() <= 4, "{listing}");
+}

@@ -214,3 +214,13 @@ fn a_workgroup_too_long_to_record_goes_on_at_its_pace() {
     let code = repeated("s_mov_b32 s3, 14999", "s_nop 3");
     assert_near(estimate(&code, 1, 0, |launch| launch).cycles, 15_000 * (16 + 24));
 }
+
+#[test]
+fn a_trip_leaves_out_the_blocks_behind_the_end() {
+    let rare = "v_add_f32 v1, v1, v1\n".repeat(40);
+    let body = format!(
+        ".Lagain:\ns_cbranch_vccnz .Lrare\n.Lback:\nv_add_f32 v2, v2, v2\ns_cbranch_scc1 .Lagain\ns_endpgm\n.Lrare:\n{rare}s_branch .Lback"
+    );
+    let [only] = kernel("gfx942", 512, &body).loops(Some(256), 0).unwrap().try_into().unwrap();
+    assert_eq!(only.instructions, 3);
+}

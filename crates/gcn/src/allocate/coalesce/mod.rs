@@ -83,7 +83,7 @@ impl<'a> Coalescer<'a> {
             self.collect_phis(block, |_| true);
             self.out.clause.end();
             for (gap, instruction) in (liveness.first_gap(id)..).zip(function.instructions_of(id)) {
-                self.collect_operands(instruction, gap, block.loop_depth);
+                self.collect_operands(instruction, gap, block.heat());
                 if replays {
                     self.extend_clause(instruction, gap);
                 }
@@ -114,7 +114,7 @@ impl<'a> Coalescer<'a> {
             self.collect_phis(block, |it| it == bank);
             for (gap, instruction) in (self.liveness.first_gap(id)..).zip(function.instructions_of(id)) {
                 if matches!(instruction.kind, Kind::Copy) {
-                    self.collect_operands(instruction, gap, block.loop_depth);
+                    self.collect_operands(instruction, gap, block.heat());
                 }
             }
         }
@@ -127,7 +127,7 @@ impl<'a> Coalescer<'a> {
             let bank = function.banks[phi.result];
             for (vreg, from) in function.incoming_registers(block, phi) {
                 if function.banks[vreg] == bank {
-                    let weight = block.loop_depth.min(function.blocks[from].loop_depth);
+                    let weight = block.heat().min(function.blocks[from].heat());
                     self.out.affinities.push((weight, Affinity::Same(phi.result, vreg)));
                 }
             }

@@ -282,18 +282,20 @@ impl Emitter<'_> {
                 }
             }
         }
-        self.end_block(block, exit);
+        let function = self.function;
+        let is_cold = |block: BlockId| function.blocks[block].is_cold;
+        self.end_block(block, exit, is_cold(block));
         detours.sort_by_key(|&(_, target)| target.index() == block.index() + 1);
         for (name, target) in detours {
             for edge in edges.iter().filter(|edge| edge.site == Site::OwnBlock && edge.to == target) {
                 self.run_edge(edge);
             }
-            self.end_block(name, Exit::Jump(target));
+            self.end_block(name, Exit::Jump(target), is_cold(block) || is_cold(target));
         }
     }
 
-    fn end_block(&mut self, name: BlockId, exit: Exit) {
-        self.code.end_block(name, exit);
+    fn end_block(&mut self, name: BlockId, exit: Exit, is_cold: bool) {
+        self.code.end_block(name, exit).is_cold = is_cold;
         (self.page, self.rest) = (None, (&[][..], Exit::End));
     }
 

@@ -37,7 +37,8 @@ impl Resident {
 
     #[inline]
     pub(super) fn cheapness(&self, gap: Gap) -> u64 {
-        u64::from(self.next_use.saturating_sub(gap)) * u64::from(self.weight)
+        let distance = if gap < self.arrival { 1 } else { self.next_use.saturating_sub(gap) };
+        u64::from(distance) * u64::from(self.weight)
     }
 }
 

@@ -74,6 +74,10 @@ pub(super) fn summarise(
     let mut last_uses: Vec<Gap> = vec![0; if summaries.is_empty() { 0 } else { function.banks.len() }];
     for block in function.blocks.keys() {
         let Some(innermost) = flow.innermost_loop(block) else { continue };
+        // A cold block makes room for itself.
+        if function.blocks[block].is_cold && !function.blocks[innermost.header].is_cold {
+            continue;
+        }
         let mut excess = over(liveness.pressure[liveness.last_gap(block) as usize][bank as usize], limit.anywhere);
         for (gap, instruction) in (liveness.first_gap(block)..).zip(function.instructions_of(block)) {
             let through = living_through(function, liveness, instruction, gap, bank);
@@ -97,7 +101,9 @@ pub(super) fn summarise(
     }
     for inner in flow.loops().iter().rev() {
         if let Some(outer) = flow.outer_loop(inner) {
-            summaries[outer.index()].excess = summaries[outer.index()].excess.max(summaries[inner.index()].excess);
+            if function.blocks[outer.header].is_cold || !function.blocks[inner.header].is_cold {
+                summaries[outer.index()].excess = summaries[outer.index()].excess.max(summaries[inner.index()].excess);
+            }
             summaries[outer.index()].wanted_count += summaries[inner.index()].wanted_count;
         }
     }

@@ -30,6 +30,9 @@ use wavelift_isa::{Form, Target, ValueType, op};
 const LOOKAHEAD: usize = 200;
 const MOST_EARLY_EVICTIONS: u32 = 12;
 const LEFT_FOR_RESULTS: usize = 4;
+const SHORTEST_LEAD: u32 = 8;
+/// For so many instructions after its load a value is evicted last, so that the loads that follow can start.
+const LOAD_SHELTER: u32 = 16;
 
 /// How many registers values may take.
 #[derive(Clone, Copy, Debug)]
@@ -45,6 +48,8 @@ struct Resident {
     next_use: u32,
     /// The gap from which the next use has yet to be looked for.
     stale_from: Option<Gap>,
+    /// Up to this gap its load is under way, and a store would have to wait for that.
+    arrival: Gap,
     /// See [`Spiller::weight`].
     weight: u8,
 }
@@ -186,7 +191,10 @@ impl Spiller<'_> {
         }
         let predecessors = self.function.blocks[block].predecessors(self.bank.graph());
         let forward: SmallVec<[BlockId; 4]> = predecessors.iter().copied().filter(|&from| from < block).collect();
-        let Some(&first) = forward.first() else { return };
+        // What a cold block has evicted is reloaded on its way back.
+        let is_cold = |block: BlockId| self.function.blocks[block].is_cold;
+        let Some(&first) = forward.iter().min_by_key(|&&from| is_cold(from)) else { return };
+        let detours: SmallVec<[bool; 4]> = forward.iter().map(|&from| is_cold(from) && !is_cold(first)).collect();
         let around = self.liveness.flow(self.bank.graph()).innermost_loop(block).filter(|it| it.header == block);
 
         'values: for at in self.exits[first.index()].range() {
@@ -195,12 +203,15 @@ impl Spiller<'_> {
                 continue;
             }
             let (mut name, mut is_alike) = (self.resolve(name), true);
-            for &from in &forward[1..] {
+            for (&from, &is_detour) in forward.iter().zip(&detours) {
                 if self.exits[from.index()] == self.exits[first.index()] {
                     continue;
                 }
-                let Some(other) = self.name_at_exit(from, value) else { continue 'values };
-                is_alike &= other == name;
+                let other = self.name_at_exit(from, value);
+                if other.is_none() && !is_detour {
+                    continue 'values;
+                }
+                is_alike &= other == Some(name);
             }
             if !is_alike {
                 name = self.new_name();
@@ -261,10 +272,14 @@ impl Spiller<'_> {
         }
         (0..self.leaving.len()).for_each(|at| self.evict(self.leaving[at], gap));
         self.leaving.clear();
+        let is_load = self.function.instructions[at].inst.op.info().category.is_vmem();
         for mention in definitions.range() {
             let value = self.function.mentions[mention].vreg;
             if self.function.banks[value] == self.bank && self.liveness.is_used(value) {
                 self.admit(value, value, gap + 1);
+                if is_load {
+                    self.resident_mut(value).arrival = gap + LOAD_SHELTER;
+                }
             }
         }
     }
@@ -289,7 +304,9 @@ impl Spiller<'_> {
                 }
                 if self.residents.len() + LEFT_FOR_RESULTS >= self.limit.anywhere as usize {
                     let victim = if may_evict { self.furthest(block, gap, Among::Unread) } else { None };
-                    let Some(victim) = victim.filter(|it| it.next_use >= needed + LOOKAHEAD as u32 / 2) else { return };
+                    // It makes way only for what is needed well before it.
+                    let lead = (SHORTEST_LEAD + needed - gap).min(LOOKAHEAD as u32 / 2);
+                    let Some(victim) = victim.filter(|it| it.next_use >= needed + lead) else { return };
                     self.evict_tuple(victim, gap, Among::Unread);
                     evictions += 1;
                 }
@@ -317,7 +334,7 @@ impl Spiller<'_> {
     fn admit(&mut self, value: Vreg, name: Vreg, gap: Gap) {
         self.values[value.index()].resident_index = Some(self.residents.len() as u16);
         let weight = self.weight(value, name);
-        self.residents.push(Resident { value, name, next_use: 0, stale_from: Some(gap), weight });
+        self.residents.push(Resident { value, name, next_use: 0, stale_from: Some(gap), arrival: 0, weight });
     }
 
     fn resident_mut(&mut self, value: Vreg) -> &mut Resident {

@@ -181,3 +181,38 @@ join:
   call void @llvm.amdgcn.s.barrier()
   ret void
 }
+
+; The arithmetic between guarded loads waits until they have all started.
+; gfx942,gfx1100 only global_load*2 v_mul_f32 v_sub_f32
+define amdgpu_kernel void @guarded(ptr addrspace(1) %p, i32 %n) local_unnamed_addr {
+entry:
+  %id = call i32 @llvm.amdgcn.workitem.id.x()
+  %near = getelementptr float, ptr addrspace(1) %p, i32 %id
+  %has.near = icmp ult i32 %id, %n
+  br i1 %has.near, label %first, label %between
+first:
+  %a = load float, ptr addrspace(1) %near
+  br label %between
+between:
+  %x = phi float [1.0, %entry], [%a, %first]
+  %square = fmul float %x, %x
+  %has.far = icmp ugt i32 %id, 3
+  br i1 %has.far, label %second, label %end
+second:
+  %far = getelementptr float, ptr addrspace(1) %near, i32 256
+  %b = load float, ptr addrspace(1) %far
+  br label %end
+end:
+  %y = phi float [1.0, %between], [%b, %second]
+  %result = fsub float %square, %y
+  store float %result, ptr addrspace(1) %near
+  ret void
+}
+
+; With a null pointer, a load into LDS goes where inline assembly has pointed M0.
+; gfx942 only m0 buffer_load
+define amdgpu_kernel void @own_place(<4 x i32> %from, i32 %to) local_unnamed_addr {
+  call void asm sideeffect "s_mov_b32 m0, $0", "s"(i32 %to)
+  call void @llvm.amdgcn.raw.buffer.load.lds(<4 x i32> %from, ptr addrspace(3) addrspacecast (ptr null to ptr addrspace(3)), i32 4, i32 0, i32 0, i32 0, i32 0)
+  ret void
+}

@@ -28,6 +28,11 @@ impl Builder<'_> {
         self.constant(ty, bits.into())
     }
 
+    #[inline(never)]
+    fn known_by_call(&self, value: Value) -> Known {
+        self.known(value)
+    }
+
     fn keeps_denormals(&self, ty: Type) -> bool {
         self.simplifier.as_ref().is_some_and(|it| it.float_mode.denormals(ty) == DenormalMode::default())
     }

@@ -2,7 +2,7 @@
 //!
 //! The algebra is in `rules/`, which `docs/rules.md` describes. Here constants are folded and moved to the right, and
 //! lanes are followed. A rule sees operands that are simple already. None that lowering applies brings in a type or an
-//! operation that lowering has removed, nor makes the code longer when its operands have other users.
+//! operation that lowering has removed.
 
 mod improve;
 mod matcher;
@@ -213,7 +213,7 @@ impl<'a> Builder<'a> {
     fn rewrite_constant_first(&mut self, op: Op, ty: Type, operands: &[Value], flags: Flags) -> Option<Value> {
         if operands[1..].iter().any(|&operand| self.body.constant_bits(operand).is_none()) {
             let &[left, right] = operands else { return None };
-            // Selection puts the operands of a comparison of floats in the order that it needs.
+            // No rule needs the constant of a float comparison on the right.
             let exchanged = op.exchanged().filter(|_| !matches!(op, Op::FCmp(_)))?;
             return Some(self.emit_improved(exchanged, ty, &[right, left], flags));
         }

@@ -175,7 +175,10 @@ impl<'a> Names<'a> {
         }
         let Form::Variable(variable) = self.rule[term].form else { return None };
         let value = &self.variables[variable];
-        declarations.push(format!("let known_{value} = self.known({value});\n"));
+        // Only the operands of the root `&` and `|` are asked about so often that the query is worth inlining.
+        let is_logic = ["and", "or"].iter().any(|name| self.rule.operands_of(self.rule.pattern, name).is_some());
+        let query = if is_logic && matches!(&value[..], "v0" | "v1") { "known" } else { "known_by_call" };
+        declarations.push(format!("let known_{value} = self.{query}({value});\n"));
         Some(format!("known_{value}"))
     }
 

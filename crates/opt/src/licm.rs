@@ -46,24 +46,30 @@ pub(crate) fn hoist(body: &mut Body, signature: &Signature) -> bool {
                 stores[parent].take().zip(stores[id].as_deref()).map(|(outer, inner)| [&outer, inner].concat());
         }
     }
+    // How many loops, from each one outwards, have a place before them. After an earlier loop's last block, the work would
+    // be done on each of that one's trips.
+    let mut open_levels = SecondaryMap::<Loop, usize>::new();
+    for id in nest.loops.all().rev() {
+        let parent = nest.loops.parent(id);
+        if nest.loops.innermost(nest.dominators.parent(nest.loops.header(id))) == parent {
+            open_levels[id] = 1 + parent.map_or(0, |parent| open_levels[parent]);
+        }
+    }
     hoist_invariants(body, &nest, nest.cfg.order().iter().copied(), |body, value, mut block, invariant_in| {
-        let is_speculable = is_speculable(body, value);
+        let open = &invariant_in[invariant_in.len().saturating_sub(open_levels[*invariant_in.last()?])..];
         let load = match body[value].op {
-            Op::Load(access) if access.is_simple() => pointers.describe(body, value),
-            _ => None,
+            _ if is_speculable(body, value) => return open.first().copied(),
+            Op::Load(access) if access.is_simple() => pointers.describe(body, value)?,
+            _ => return None,
         };
         let may_leave = |&id: &Loop| {
             let header = nest.loops.header(id);
             let before = nest.dominators.parent(header);
             let always_runs =
                 std::mem::replace(&mut block, before) == header && body.successors(before).all(|it| it == header);
-            let is_unwritten =
-                |(load, stores): (Descriptor, &Vec<Descriptor>)| !stores.iter().any(|it| it.must_precede(&load));
-            // After an earlier loop's last block, the work would be done on each of that one's trips.
-            nest.loops.innermost(before) == nest.loops.parent(id)
-                && (is_speculable || always_runs && load.zip(stores[id].as_ref()).is_some_and(is_unwritten))
+            always_runs && stores[id].as_ref().is_some_and(|stores| !stores.iter().any(|it| it.must_precede(&load)))
         };
-        invariant_in.iter().rev().copied().take_while(may_leave).last()
+        open.iter().rev().copied().take_while(may_leave).last()
     });
     true
 }

@@ -89,10 +89,15 @@ pub struct Uniformity {
 
 impl Uniformity {
     pub fn new(function: &Function, body: &Body) -> Self {
+        Self::with_others(function, body).0
+    }
+
+    /// Also lists the instructions that are no arithmetic, in order, which spares a search for accesses its own walk.
+    pub fn with_others(function: &Function, body: &Body) -> (Self, Vec<Value>) {
         let mut walk = Walk::new(body);
         walk.facts.mark_arguments(function, body);
         walk.run();
-        walk.facts
+        (walk.facts, walk.others)
     }
 
     /// For a body whose instructions have changed since, but whose edges have not. The analysis runs again only if a

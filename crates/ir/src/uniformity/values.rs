@@ -18,9 +18,15 @@ impl Uniformity {
         }
     }
 
-    /// An instruction that is marked as divergent stays so.
+    /// An instruction that is marked as divergent stays so. Of the rest, `others` gets those that are no arithmetic.
     #[inline(never)]
-    pub(super) fn follow_values(&mut self, body: &Body, block: Block, some_loop_diverges: bool) {
+    pub(super) fn follow_values(
+        &mut self,
+        body: &Body,
+        block: Block,
+        some_loop_diverges: bool,
+        mut others: Option<&mut Vec<Value>>,
+    ) {
         let (data, divergent, blocks) = (&body.blocks[block], &mut self.divergent[..], &self.blocks[..]);
         let home = &mut self.home[..divergent.len()];
         data.parameters.iter().for_each(|parameter| home[parameter.index()] = block);
@@ -31,7 +37,12 @@ impl Uniformity {
             home[value.index()] = block;
             let (operands, mut found) = (body.operands(value), Divergence::empty());
             let outlives = |operand: Value| blocks[home[operand.index()].index()].is_left_for(block);
-            let variation = if body[value].op.is_arithmetic() { Variation::AsOperands } else { variation(body, value) };
+            let variation = if body[value].op.is_arithmetic() {
+                Variation::AsOperands
+            } else {
+                others.iter_mut().for_each(|others| others.push(value));
+                variation(body, value)
+            };
             let is_certain = match variation {
                 Variation::AsOperands => {
                     operands.iter().any(|operand| {
@@ -66,7 +77,7 @@ impl Uniformity {
                     (self.divergent[at], earlier[at]) = (Divergence::ASSUMED, Divergence::ASSUMED);
                 }
             }
-            self.follow_values(body, block, some_loop_diverges);
+            self.follow_values(body, block, some_loop_diverges, None);
             let diverges =
                 matches!(data.terminator.exit, Exit::Branch(it) if !self.divergence_in(it, block).is_empty());
             if diverges != self.branch_diverges(block) {

@@ -39,6 +39,10 @@ struct BlockState {
 pub(super) struct Walk<'a> {
     body: &'a Body,
     pub facts: Uniformity,
+    /// The instructions that are no arithmetic, in order.
+    pub others: Vec<Value>,
+    /// The first block that has not been visited yet.
+    unseen: usize,
     sets: Sets,
     blocks: Vec<BlockState>,
     loops: Vec<LoopState>,
@@ -59,6 +63,8 @@ impl<'a> Walk<'a> {
         let mut walk = Self {
             body,
             facts,
+            others: Vec::new(),
+            unseen: 0,
             sets: Sets::default(),
             blocks,
             loops: Vec::new(),
@@ -151,7 +157,9 @@ impl<'a> Walk<'a> {
     fn visit(&mut self, block: Block) -> Option<Block> {
         let (body, data) = (self.body, &self.body.blocks[block]);
         self.enter(block);
-        self.facts.follow_values(body, block, self.some_loop_diverges);
+        let others = (block.index() == self.unseen).then_some(&mut self.others);
+        self.unseen = self.unseen.max(block.index() + 1);
+        self.facts.follow_values(body, block, self.some_loop_diverges, others);
         let diverges = matches!(data.terminator.exit, Exit::Branch(condition) if self.diverges_in(condition, block));
         self.facts.blocks[block.index()].branch_diverges = diverges;
         self.follow_edges(block, diverges);

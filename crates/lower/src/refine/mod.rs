@@ -65,14 +65,14 @@ pub fn refine(
     target: &Abilities,
     limits: Limits,
 ) -> Refined {
-    let uniformity = Uniformity::new(function, body);
+    let (uniformity, others) = Uniformity::with_others(function, body);
     let size = body.blocks.values().map(|data| data.insts.len()).sum::<usize>() * 9 / 8;
     let mut states = Vec::with_capacity(body.value_count() * 5 / 4);
     let unchanged = |replacement| State { replacement, from_vector_unit: false, unsettles: 0 };
     states.extend((0..body.value_count()).map(Value::new).map(unchanged));
     demand.weakened.iter().for_each(|value| states[value.index()].unsettles = RULE_DEPTH);
     let mut refiner = Refiner {
-        merges: neighbours::plan(body, &demand, &uniformity, limits),
+        merges: neighbours::plan(body, &others, &demand, &uniformity, limits),
         states,
         progressions: Vec::new(),
         with_scalar_operands: Vec::new(),

@@ -29,7 +29,7 @@ pub(super) struct Cell {
     pub run: usize,
     access: Access,
     group: u32,
-    /// Its place in the block.
+    /// It is greater for a later access of the block.
     order: u32,
 }
 
@@ -124,16 +124,13 @@ struct Planner<'a> {
     merges: Merges,
 }
 
-pub(super) fn plan(body: &Body, demand: &Demand, uniformity: &Uniformity, limits: Limits) -> Merges {
+/// `others` has the instructions that are no arithmetic, in order.
+pub(super) fn plan(body: &Body, others: &[Value], demand: &Demand, uniformity: &Uniformity, limits: Limits) -> Merges {
     let (open, cells, merges) = (Vec::new(), Vec::new(), Merges::default());
     let mut planner = Planner { body, demand, uniformity, limits, open, next_group: 0, cells, merges };
-    for (block, data) in &body.blocks {
-        let first = planner.cells.len();
-        for (&value, order) in data.insts.iter().zip(0..) {
-            if !body[value].op.is_arithmetic() {
-                planner.visit(value, order);
-            }
-        }
+    for of_block in others.chunk_by(|&first, &second| uniformity.home(first) == uniformity.home(second)) {
+        let (block, first) = (uniformity.home(of_block[0]), planner.cells.len());
+        of_block.iter().zip(0..).for_each(|(&value, order)| planner.visit(value, order));
         planner.open.clear();
         if planner.cells[first..].iter().filter(|cell| cell.access.space == AddressSpace::Local).nth(1).is_some() {
             planner.merges.lds_blocks.push(block);

@@ -5,7 +5,7 @@
 use std::fmt::Write;
 use std::hash::{Hash, Hasher};
 
-use wavelift_isa::{Feature, Inst, Operand, Reg, Syntax, op};
+use wavelift_isa::{Feature, Inst, Operand, Reg, Syntax, Traits, op};
 use wavelift_object::RelocationKind;
 
 use super::data::{push_hex, push_numbers};
@@ -153,7 +153,9 @@ impl Writer<'_> {
     fn instruction(&mut self, walk: &mut Walk, inst: &Inst, bytes: &[u8]) -> bool {
         let (start, size, end) = (self.out.len(), bytes.len(), walk.position + bytes.len() as u64);
         self.out.push('\t');
-        if !self.print_exactly(inst, bytes) {
+        // `llvm-mc` has no text for a literal of single precision among mixed sources.
+        let is_unspellable = inst.op.info().traits.contains(Traits::MIXED) && inst.literal() > Some(0xffff);
+        if is_unspellable || !self.print_exactly(inst, bytes) {
             return false;
         }
         let banked = walk.modes.apply(inst, &self.object[walk.id].data, walk.position as usize);

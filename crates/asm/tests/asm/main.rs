@@ -74,6 +74,13 @@ fn files() {
 }
 
 #[test]
+fn what_llvm_cannot_read_is_listed_as_data() {
+    let text = ".amdgcn_target \"amdgcn-amd-amdhsa--gfx1201\"\nv_fma_mix_f32 v0, v1, v2, lit(0x3e230000)";
+    let listed = listing(&object(text), ListingStyle::Plain);
+    assert!(listed.contains("0x3e230000 ; v_fma_mix_f32"), "{listed}");
+}
+
+#[test]
 fn any_line_ending_gives_the_same_object() {
     for name in ["kernel.s", "macros.s", "data.s", "lines.s"] {
         let text = sample(name);

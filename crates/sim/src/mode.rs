@@ -12,6 +12,8 @@ impl Mode {
     pub const DX10_CLAMP: u32 = 8;
     pub const IEEE: u32 = 9;
     pub const FP16_OVERFLOW: u32 = 23;
+    /// On CDNA5, whether several groups of accesses may await their translation.
+    pub const REPLAY: u32 = 25;
 
     /// The host's arithmetic rounds to nearest and keeps denormals.
     pub const HOST: Self = Self(0b1111 << Self::DENORMALS);

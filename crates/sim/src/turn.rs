@@ -3,6 +3,7 @@
 use crate::dispatch::Trace;
 use crate::fault::{Problem, Result};
 use crate::memory::Memory;
+use crate::mode::Mode;
 use crate::program::{Joined, Program, Step};
 use crate::trace;
 use crate::wave::{State, Wave};
@@ -75,6 +76,9 @@ fn perform(program: &Program, step: &Step, wave: &mut Wave, memory: &mut Memory)
     }
     if step.details.obligations.moves_counters() {
         wave.pending.advance(&step.details.obligations, wave.current, std::mem::take(&mut wave.reached_lds));
+        if step.details.obligations.concerns_translation() {
+            wave.pending.follow_translation(&step.details.obligations, wave.current, wave.mode.has(Mode::REPLAY));
+        }
         while let Some((_, bytes)) = wave.arriving.pop_front_if(|(ticket, _)| wave.pending.is_served(*ticket)) {
             memory.lds.arrive(bytes);
         }

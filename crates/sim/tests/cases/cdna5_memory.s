@@ -54,3 +54,19 @@ ds_load_b32 v4, v2 offset:4                 ; error: reaches 4 bytes past the en
 .amdhsa_kernarg_size 8
 .amdhsa_user_sgpr_kernarg_preload_length 2
 s_load_b32 s4, s[2:3], 4                    ; s4=7060504
+
+// In the mode that replays them, accesses hold their sources until they are translated | gfx1250
+v_mov_b32 v1, 0
+global_load_b32 v2, v1, s[2:3]
+v_mov_b32 v1, 4                             ; v1=[4]
+s_setreg_imm32_b32 hwreg(HW_REG_WAVE_MODE, 25, 1), 1
+global_load_b32 v3, v0, s[2:3]
+global_load_b32 v4, v1, s[2:3]
+s_wait_xcnt 1
+v_mov_b32 v0, 0                             ; v0=[0]
+s_wait_loadcnt 0
+v_mov_b32 v1, 8                             ; v1=[8]
+global_store_b32 v1, v4, s[2:3]
+s_load_b32 s4, s[2:3], 0
+v_mov_b32 v4, 0                             ; v4=[0]
+s_mov_b32 s2, 0                             ; error: s2 is overwritten before the wait for xcnt

@@ -5,7 +5,7 @@
 
 use super::{Hold, Pending, bit};
 use crate::pipeline::{Class, Counter, Event, Step, Wait};
-use crate::{Category, Target, Verb, op};
+use crate::{Category, Op, Target, Verb, op};
 
 /// For the sources of a vector access: the accesses that have issued since, itself included.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -41,14 +41,11 @@ impl Pending {
 
     #[cold]
     pub(super) fn follow_translation(&mut self, step: Step, producer: u32, target: &Target) {
-        let info = step.inst.op.info();
-        let event = match info.category {
-            Category::Smem if step.inst.op.semantics().verb != Verb::Invalidate => Event::ScalarTranslation,
-            category if category.is_vmem() && info.access.is_some() && !step.is(Class::ASYNC) => {
-                Event::VectorTranslation
+        let Some(event) = Event::translation_of(step.inst.op) else {
+            if self.may_translate() && Event::ends_translations(step.inst.op) {
+                self.finish_translations(|_| true);
             }
-            _ if self.may_translate() && waits_for_translations(step) => return self.finish_translations(|_| true),
-            _ => return,
+            return;
         };
         self.finish_translations(|hold| hold.event != event);
         let is_overwritten = |hold: &&Hold| hold.event == Event::VectorTranslation && step.writes(hold.registers);
@@ -94,8 +91,23 @@ impl Pending {
     }
 }
 
-fn waits_for_translations(step: Step) -> bool {
-    step.is(Class::BRANCH | Class::SETREG | Class::GETREG)
-        || step.inst.op.semantics().verb == Verb::Message
-        || matches!(step.inst.op, op::S_TRAP | op::S_BARRIER_WAIT | op::S_BARRIER_SIGNAL | op::S_BARRIER_SIGNAL_ISFIRST)
+impl Event {
+    /// The translation that an operation begins. It ends those of the other kind.
+    pub fn translation_of(op: Op) -> Option<Event> {
+        let info = op.info();
+        match info.category {
+            Category::Smem if op.semantics().verb != Verb::Invalidate => Some(Event::ScalarTranslation),
+            category if category.is_vmem() && info.access.is_some() && !info.class.contains(Class::ASYNC) => {
+                Some(Event::VectorTranslation)
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether the hardware waits for all translations before this operation.
+    pub fn ends_translations(op: Op) -> bool {
+        op.info().class.intersects(Class::BRANCH | Class::SETREG | Class::GETREG)
+            || op.semantics().verb == Verb::Message
+            || matches!(op, op::S_TRAP | op::S_BARRIER_WAIT | op::S_BARRIER_SIGNAL | op::S_BARRIER_SIGNAL_ISFIRST)
+    }
 }

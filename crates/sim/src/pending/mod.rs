@@ -4,18 +4,24 @@
 //! on its registers. A wait declares the tickets up to some number served. Using a register whose ticket is not yet
 //! served is a fault, however fast the memory might have been.
 
+mod translation;
+
 use smallvec::SmallVec;
 use wavelift_isa::pipeline::{Counter, Event, FlatReach, Wait};
 use wavelift_isa::{Category, CompactInst, Inst, Reg, SideTable, Target};
 
 use crate::bits::set_bits;
 use crate::fault::{Problem, Result};
+use translation::Translation;
 
 /// The number of a queue in the top byte, and the place in it below.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Ticket(u64);
 
 const QUEUES: usize = Event::ALL.len().next_power_of_two();
+
+/// An instruction raises up to two events, which have a slot each in the registers that they hold. Its translation has a third.
+const TRANSLATION_SLOT: usize = 2;
 
 impl Ticket {
     fn before_first(queue: usize) -> Self {
@@ -73,6 +79,7 @@ pub struct Obligations {
     issues: SmallVec<[Issue; 1]>,
     /// What a flat instruction issues instead if one of its lanes has reached LDS.
     issues_through_lds: SmallVec<[Issue; 1]>,
+    translation: Option<Box<Translation>>,
 }
 
 impl Obligations {
@@ -81,7 +88,7 @@ impl Obligations {
         inst.for_each_read(target, |range| range.regs().for_each(|reg| obligations.registers.add(reg)));
         inst.for_each_write(target, |range| range.regs().for_each(|reg| obligations.registers.add(reg)));
         let mut table = SideTable::default();
-        let (inst, table) = (&table.pack(inst), &table);
+        let (whole, inst, table) = (inst, &table.pack(inst), &table);
         let wait = Wait::of(inst, table, target);
         for event in Event::ALL.into_iter().filter(|_| !wait.is_none()) {
             if let Some(count) = wait.count(event.counter(target))
@@ -101,12 +108,18 @@ impl Obligations {
                 .issues
                 .push(Issue { held: Registers::default(), ..Issue::new(Event::FlatLds, inst, table, target) });
         }
+        obligations.translation = Translation::new(whole, &obligations, target);
         obligations
     }
 
     #[inline]
+    pub fn concerns_translation(&self) -> bool {
+        self.translation.is_some()
+    }
+
+    #[inline]
     pub fn moves_counters(&self) -> bool {
-        !self.issues.is_empty() || self.awaited != 0
+        !self.issues.is_empty() || self.awaited != 0 || self.concerns_translation()
     }
 }
 
@@ -126,8 +139,10 @@ pub struct Pending {
     busy: u32,
     /// The registers that may have one. A bit stays set until a use of its register finds it free.
     suspects: [u64; Reg::COUNT.div_ceil(64)],
-    /// For each register up to the highest that has been held. An instruction raises up to two events.
-    holds: Vec<[Hold; 2]>,
+    /// For each register up to the highest that has been held.
+    holds: Vec<[Hold; TRANSLATION_SLOT + 1]>,
+    /// For each vector access that is being translated, its own ticket and that of its translation.
+    vouchers: Vec<(Ticket, Ticket)>,
 }
 
 /// A ticket, with the event and the address behind it.
@@ -141,7 +156,7 @@ struct Hold {
 impl Default for Pending {
     fn default() -> Self {
         let start = std::array::from_fn(Ticket::before_first);
-        Self { drawn: start, served: start, busy: 0, suspects: [0; _], holds: Vec::new() }
+        Self { drawn: start, served: start, busy: 0, suspects: [0; _], holds: Vec::new(), vouchers: Vec::new() }
     }
 }
 
@@ -183,7 +198,8 @@ impl Pending {
         let holds = |reg: Reg| self.holds.get(usize::from(reg.0)).into_iter().flatten().map(move |&hold| (reg, hold));
         for (reg, hold) in obligations.registers.iter().flat_map(holds) {
             let Hold { ticket, event, producer } = hold;
-            if self.is_served(ticket) {
+            let is_ended = obligations.translation.as_ref().is_some_and(|own| own.ended & 1 << ticket.queue() != 0);
+            if self.is_served(ticket) || is_ended {
                 continue;
             }
             let (mut read, mut written) = (false, false);
@@ -213,30 +229,41 @@ impl Pending {
         }
         let issues = if reached_lds { &obligations.issues_through_lds } else { &obligations.issues };
         for (slot, issue) in issues.iter().enumerate() {
-            let queue = issue.queue % QUEUES;
-            self.drawn[queue].0 += 1;
-            self.busy |= 1 << queue;
-            let hold = Hold { ticket: self.drawn[queue], event: issue.event, producer: address };
-            for &(word, bits) in &issue.held.0 {
-                if self.holds.len() < 64 * (word + 1) {
-                    self.make_room(64 * (word + 1));
-                }
-                let holds = &mut self.holds[64 * word..][..64];
-                set_bits(bits).for_each(|bit| holds[bit][slot % 2] = hold);
-                self.suspects[word] |= bits;
-            }
-            issue.capacity.inspect(|&capacity| self.serve(queue, capacity));
+            self.draw(issue, slot % 2, address);
+            issue.capacity.inspect(|&capacity| self.serve(issue.queue % QUEUES, capacity));
         }
+    }
+
+    #[inline(always)]
+    fn draw(&mut self, issue: &Issue, slot: usize, address: u64) -> Ticket {
+        let queue = issue.queue % QUEUES;
+        self.drawn[queue].0 += 1;
+        self.busy |= 1 << queue;
+        let hold = Hold { ticket: self.drawn[queue], event: issue.event, producer: address };
+        for &(word, bits) in &issue.held.0 {
+            if self.holds.len() < 64 * (word + 1) {
+                self.make_room(64 * (word + 1));
+            }
+            let holds = &mut self.holds[64 * word..][..64];
+            set_bits(bits).for_each(|bit| holds[bit][slot] = hold);
+            self.suspects[word] |= bits;
+        }
+        hold.ticket
     }
 
     #[cold]
     fn make_room(&mut self, registers: usize) {
-        self.holds.resize(registers, [Hold { ticket: Ticket(0), event: Event::Load, producer: 0 }; 2]);
+        self.holds.resize(registers, [Hold { ticket: Ticket(0), event: Event::Load, producer: 0 }; _]);
     }
 
     #[inline]
     fn serve(&mut self, queue: usize, left: u8) {
-        self.served[queue] = self.served[queue].max(Ticket(self.drawn[queue].0.saturating_sub(left.into())));
+        self.serve_in(queue, Ticket(self.drawn[queue].0.saturating_sub(left.into())));
+    }
+
+    #[inline]
+    fn serve_in(&mut self, queue: usize, last: Ticket) {
+        self.served[queue] = self.served[queue].max(last);
         if self.served[queue] == self.drawn[queue] {
             self.busy &= !(1 << queue);
         }

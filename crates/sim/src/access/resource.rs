@@ -72,11 +72,8 @@ enum RangeCheck {
         limit: u64,
         indexed: bool,
     },
-    /// The offset with the index multiplied in must stay below one limit, and by itself below another.
-    Both {
-        total: u64,
-        within: u64,
-    },
+    /// The offset must stay within the stride, and with the index multiplied in, within the size.
+    BytesWithinRecords,
     /// The index must be that of a record, and perhaps the offset must stay within it.
     Records {
         within: bool,
@@ -146,10 +143,8 @@ impl Buffer {
         let check = match () {
             () if descriptor.field(126, 2) != 0 => RangeCheck::Unbound,
             () if is_swizzled => RangeCheck::None,
-            () => RangeCheck::Both {
-                total: records,
-                within: if descriptor.field(125, 1) != 0 { stride } else { u64::MAX },
-            },
+            () if descriptor.field(125, 1) != 0 => RangeCheck::BytesWithinRecords,
+            () => RangeCheck::Bytes { limit: records, indexed: true },
         };
         let (generation, swizzle) = (usage.generation, is_swizzled.then_some((16, 32)));
         Self { descriptor, generation, base, stride, records, adds_lane: false, swizzle, check, is_private: false }
@@ -216,7 +211,7 @@ impl Buffer {
             RangeCheck::Unbound => false,
             RangeCheck::None => true,
             RangeCheck::Bytes { limit, indexed } => end + if indexed { index * self.stride } else { 0 } <= limit,
-            RangeCheck::Both { total, within } => end + index * self.stride <= total && end <= within,
+            RangeCheck::BytesWithinRecords => end <= self.stride && end + index * self.stride <= self.records,
             RangeCheck::Records { within } => index < self.records && (!within || end <= self.stride),
         };
         let distance = match self.swizzle {

@@ -19,9 +19,12 @@ pub struct Translation {
 
 impl Translation {
     pub fn new(inst: &Inst, obligations: &Obligations, target: &Target) -> Option<Box<Self>> {
+        if !target.has(Feature::TranslationCounter) {
+            return None;
+        }
         let event = Event::translation_of(inst.op);
         let ends_all = Event::ends_translations(inst.op);
-        if !target.has(Feature::TranslationCounter) || event.is_none() && !ends_all && obligations.awaited == 0 {
+        if event.is_none() && !ends_all && obligations.awaited == 0 {
             return None;
         }
         let begun = event.map(|event| {

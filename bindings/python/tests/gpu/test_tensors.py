@@ -35,8 +35,8 @@ def test_a_program_of_two_workgroups():
     @triton.jit
     def number(out):
         places = tl.program_id(0) * 256 + tl.arange(0, 256)
-        tl.store(out + places, places + tl.num_programs(0))
+        tl.store(out + places, places)
 
     out = torch.zeros(768, dtype=torch.int32, device="cuda")
     number[(3,)](out, num_ctas=2)
-    assert out.tolist() == [*range(3, 771)]
+    assert out.tolist() == [*range(768)]

@@ -30,6 +30,15 @@ def _features() -> str:
     return ",".join(feature for feature, is_wished in wishes.items() if is_wished)
 
 
+def _resources(kernel: wavelift.Kernel) -> str:
+    """The comments of LLVM's listings that programs search for, as Triton's own examples do."""
+    return (
+        f"; codeLenInByte = {kernel.code_bytes}\n"
+        f"; ScratchSize: {kernel.scratch_bytes}\n"
+        f"; Occupancy: {kernel.occupancy.waves}\n"
+    )
+
+
 class Stages:
     """The two stages of one compilation."""
 
@@ -48,8 +57,9 @@ class Stages:
             relocatable=True,
             name="<llir>",
         )
-        text = _MARK + wavelift.disassemble(code)
-        self.linked[text] = wavelift.link([code])
+        linked = wavelift.link([code])
+        text = _MARK + wavelift.disassemble(code) + "".join(map(_resources, wavelift.info(linked)))
+        self.linked[text] = linked
         (metadata["name"],) = _KERNEL.findall("\n" + ir)
         return text
 

@@ -14,6 +14,9 @@ const VGPRS_FOR_PRODUCTS: u32 = 128;
 /// One cycle in so many is worth a fifth of the waves, and one of three or four waves.
 const SMALL_GAIN: u32 = 16;
 const LARGE_GAIN: u32 = 6;
+/// So many waves cover most of a matrix loop's latency for each other, and give up one only for a third of its cycles.
+const MANY_WAVES: u32 = 8;
+const GAIN_OF_MANY: u32 = 3;
 
 #[derive(Clone, Copy)]
 pub struct Occupancy<'a> {
@@ -54,7 +57,12 @@ impl<'a> Occupancy<'a> {
         let share = match () {
             // So few waves cannot cover each other's latency, whatever their registers.
             () if 2 * self.budget.max_waves < self.target.max_waves() && waves > self.budget.max_waves => SMALL_GAIN,
-            () if may_step && 5 * fewer >= 4 * waves => SMALL_GAIN,
+            () if may_step && 5 * fewer >= 4 * waves => match (region.has_products, fewer) {
+                (false, _) => SMALL_GAIN,
+                (true, MANY_WAVES..) => GAIN_OF_MANY,
+                // The loop must gain the share that it loses in waves.
+                (true, _) => waves / (waves - fewer).max(1),
+            },
             () if may_step && region.has_products && (2..4).contains(&fewer) => LARGE_GAIN,
             () => return None,
         };

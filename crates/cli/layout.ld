@@ -1964,5 +1964,5 @@ wavelift_compiler_code = .;
 *(.text*wavelift_reader4text*)
 *(.text*wavelift_reader9translate*)
 *(.text*wavelift_isa8pipeline*)
-. = MAX(., wavelift_compiler_code + 4M);
-} } INSERT AFTER .rodata;
+. = MAX(., wavelift_compiler_code + 4M); }
+.gcc_except_table : { *(.gcc_except_table*) } } INSERT AFTER .rodata;

@@ -8,8 +8,14 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 pub const KERNEL: &str = "fuzz";
-/// What every function but the kernel takes before its own parameters.
-pub const CONTEXT: &str = "ptr addrspace(1) %global, ptr addrspace(3) %local, ptr %flat, ptr addrspace(4) %table";
+
+/// The convention of a function other than the kernel, and what it takes before its own parameters. That ends with the
+/// type of the depth of calls.
+pub fn callee_head(is_graphics: bool) -> (&'static str, String) {
+    let (convention, scalar) = if is_graphics { ("amdgpu_gfx ", " inreg") } else { ("", "") };
+    let pointers = "ptr addrspace(1) %global, ptr addrspace(3) %local, ptr %flat";
+    (convention, format!("{pointers}, ptr addrspace(4){scalar} %table, i32{scalar}"))
+}
 
 /// What a module ends with if it has the word. The metadata is a domain, two scopes, and a list of each.
 const APPENDICES: [(&str, &str); 4] = [
@@ -83,9 +89,10 @@ impl Program {
                 buffers.collect::<String>()
             );
         }
-        let Function { variables, parameters, .. } = &self.functions[index];
+        let Function { variables, parameters, is_graphics, .. } = &self.functions[index];
+        let (convention, context) = callee_head(*is_graphics);
         let own = variables[..*parameters].iter().zip(0..).map(|(ty, at)| format!(", {ty} %argument{at}"));
-        format!("internal {} @function{index}({CONTEXT}, i32 %depth{})", variables[0], own.collect::<String>())
+        format!("internal {convention}{} @function{index}({context} %depth{})", variables[0], own.collect::<String>())
     }
 
     /// Defines those of the well-known names that `body` uses.

@@ -43,6 +43,8 @@ pub struct Function {
     /// So many of the first variables come from the caller, and the very first goes back to it.
     pub parameters: usize,
     pub form: Form,
+    /// Its convention is `amdgpu_gfx`.
+    pub is_graphics: bool,
     pub blocks: Vec<Block>,
 }
 

@@ -52,6 +52,7 @@ mod whole_wave_calls;
 
 pub use abilities::Abilities;
 pub use banks::needs_vector_unit;
+pub use expand::is_likely_one_lane;
 pub use lay_out_lds::lay_out_lds;
 pub use promote_to_lds::promote_to_lds;
 pub use whole_wave_calls::inline_for_whole_wave;

@@ -15,9 +15,10 @@ mod reductions;
 mod rounding;
 mod sharing;
 mod tiles;
+mod whole_wave;
 
 use crate::Setup;
-use crate::print::CONTEXT;
+use crate::print::callee_head;
 use crate::program::{Block, Form, Function, MAX_RESULTS, Operand, Program, Statement};
 use crate::types::{Element, Ty};
 use fastrand::Rng;
@@ -71,6 +72,7 @@ enum Kind {
     Assembly,
     Reduction,
     Rounding,
+    WholeWave,
 }
 
 /// Who is sure to reach a statement together.
@@ -91,6 +93,8 @@ struct Plan {
     types: Vec<Ty>,
     /// The parameters of each function; none for the kernel.
     signatures: Vec<Vec<Ty>>,
+    /// Whether each has the convention `amdgpu_gfx`.
+    is_graphics: Vec<bool>,
     /// Each kind of statement, as often as it is likely.
     kinds: Vec<Kind>,
     product: Option<Product>,
@@ -139,15 +143,26 @@ pub fn generate(seed: u64, abilities: Abilities) -> Program {
     let mut types = vec![Ty::I32];
     types.extend((0..rng.usize(..6)).map(|_| random_type(rng, lanes, flushes_denormals)));
     types.retain(|ty| !abilities.is_r600() || ty.element != Element::Double && ty.bytes() <= 32);
-    let mut signatures = vec![Vec::new()];
+    let (mut signatures, mut is_graphics) = (vec![Vec::new()], vec![false]);
+    // That convention has no input that tells older processors where the apertures are.
+    let has_graphics = abilities.has(Feature::ApertureRegisters) || !abilities.has_flat_pointers();
     for _ in 0..if abilities.is_r600() { 0 } else { pick(rng, &[0, 0, 0, 1, 2]) } {
         let signature: Vec<_> = (0..pick(rng, &[1, 2, 3, 5, 30])).map(|_| pick(rng, &types)).collect();
         signatures.extend(vec![signature; rng.usize(1..=2)]);
+        is_graphics.resize(signatures.len(), has_graphics && rng.u8(..5) < 2);
     }
     let mut kinds = vec![Kind::Arithmetic; 20];
     kinds.extend(vec![Kind::Access; pick(rng, &[0, 2, 10])]);
     kinds.extend(vec![Kind::Call; usize::from(signatures.len() > 1) * 2]);
-    for kind in [Kind::CrossLane, Kind::WaveAccess, Kind::Buffer, Kind::Assembly, Kind::Reduction, Kind::Rounding] {
+    for kind in [
+        Kind::CrossLane,
+        Kind::WaveAccess,
+        Kind::Buffer,
+        Kind::Assembly,
+        Kind::Reduction,
+        Kind::Rounding,
+        Kind::WholeWave,
+    ] {
         kinds.extend(vec![kind; pick(rng, &[0, 0, 0, 0, 0, 0, 4, 12])]);
     }
     let product = (rng.u8(..5) == 0).then(|| rng.choice(Product::all(abilities))).flatten();
@@ -168,6 +183,7 @@ pub fn generate(seed: u64, abilities: Abilities) -> Program {
         flushes_denormals,
         types,
         signatures,
+        is_graphics,
         kinds,
         product,
         hands_over,
@@ -175,7 +191,11 @@ pub fn generate(seed: u64, abilities: Abilities) -> Program {
         work_items,
         workgroups,
     };
-    let functions = plan.signatures.iter().map(|signature| Generator::new(rng, &plan, signature).finish()).collect();
+    let function = |(signature, &is_graphics): (&Vec<Ty>, _)| Function {
+        is_graphics,
+        ..Generator::new(rng, &plan, signature).finish()
+    };
+    let functions = plan.signatures.iter().zip(&plan.is_graphics).map(function).collect();
     let no_alias = if rng.bool() { [rng.bool(); 3] } else { [(); 3].map(|()| rng.bool()) };
     let reads_first_lane = !abilities.is_r600();
     Program { functions, work_items, workgroups, wave_size: size, reads_first_lane, no_alias, flushes_denormals, seed }
@@ -194,7 +214,7 @@ impl<'a> Generator<'a> {
             variables.extend(vec![product.sum; rng.usize(1..=2)]);
         }
         let accumulators = pool..variables.len();
-        let function = Function { attributes: Vec::new(), variables, parameters: signature.len(), form, blocks };
+        let function = Function { variables, parameters: signature.len(), form, blocks, ..Function::default() };
         Self {
             rng,
             plan,
@@ -317,6 +337,8 @@ impl<'a> Generator<'a> {
             Kind::Assembly => self.assembly(),
             Kind::Reduction => self.over_active_lanes(),
             Kind::Rounding => self.rounded(),
+            Kind::WholeWave if self.one_in(3) => self.atomic_of_wave(),
+            Kind::WholeWave => self.in_whole_wave(),
         };
         // What the processor or the place does not allow makes way for arithmetic.
         if done.is_some() {
@@ -344,8 +366,9 @@ impl<'a> Generator<'a> {
         (self.company >= Company::Lanes || !self.sees_lanes()).then_some(())?;
         let (plan, callee) = (self.plan, self.rng.usize(1..self.plan.signatures.len()));
         let (signature, mut name) = (&plan.signatures[callee], format!("@function{callee}"));
-        if let Some(other) =
-            (1..plan.signatures.len()).find(|&other| other != callee && plan.signatures[other] == *signature)
+        let is_graphics = plan.is_graphics[callee];
+        let is_alike = |other: usize| plan.signatures[other] == *signature && plan.is_graphics[other] == is_graphics;
+        if let Some(other) = (1..plan.signatures.len()).find(|&other| other != callee && is_alike(other))
             && self.rng.bool()
         {
             let condition = self.operand(Ty::I1);
@@ -353,9 +376,9 @@ impl<'a> Generator<'a> {
         }
         let depth = if self.is_kernel() { CALL_DEPTH.to_string() } else { self.emit("sub i32 %depth, 1".to_owned()) };
         let arguments: String = signature.iter().map(|&ty| format!(", {ty} {}", self.operand(ty))).collect();
-        let context =
-            if plan.abilities.has_flat_pointers() { CONTEXT.to_owned() } else { CONTEXT.replace("%flat", "null") };
-        self.emit(format!("call {} {name}({context}, i32 {depth}{arguments})", signature[0]));
+        let (convention, context) = callee_head(is_graphics);
+        let context = if plan.abilities.has_flat_pointers() { context } else { context.replace("%flat", "null") };
+        self.emit(format!("call {convention}{} {name}({context} {depth}{arguments})", signature[0]));
         let result = self.variable(|ty| ty == signature[0]);
         self.end(result);
         Some(())

@@ -96,7 +96,12 @@ impl Selector<'_> {
         if is_unpacked && is_store {
             data = self.spread_halves(&data, components);
         }
+        let combined = self.combine_buffer_lanes(site, buffer);
+        if let Some(combined) = &combined {
+            data = combined.total.parts().into();
+        }
         let tie = (!data.is_empty()).then(|| draft.read_slot(slot::DATA, &self.registers(&data, Bank::Vector)));
+        combined.iter().for_each(|combined| self.run_for_lanes(&mut draft, combined.first_lane));
         let must_return = op == BUFFER_ATOMIC_CSUB_U32 && !self.target.has(Feature::LimitedSubtractions);
         Ok(match buffer.action {
             BufferAction::Atomic(_) | BufferAction::CompareSwap if must_return || self.usage.is_used(site.value) => {
@@ -106,7 +111,9 @@ impl Selector<'_> {
                     );
                 }
                 let result = self.emit_intrinsic_access(draft, site.value, data.len(), tie.unwrap_or(Constraint::Any));
-                Parts::from_slice(&result[..bytes / 4])
+                let Some(combined) = combined else { return Ok(Parts::from_slice(&result[..bytes / 4])) };
+                let result = Source::from_parts(&self.share_out(combined, &result));
+                self.zero_beyond_buffer(site, result).parts().into()
             }
             BufferAction::Load | BufferAction::ScalarLoad => {
                 draft.inst.mods.flags.set(Flags::TFE, has_status);

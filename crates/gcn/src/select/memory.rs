@@ -227,7 +227,7 @@ impl Selector<'_> {
         self.emit_access(draft, value, operation, result_dwords, constraint)
     }
 
-    fn is_volatile(&self, value: Value) -> bool {
+    pub(super) fn is_volatile(&self, value: Value) -> bool {
         matches!(self.body[value].op, Op::Native(native) if native.is_volatile(self.body, value))
     }
 

@@ -7,10 +7,13 @@
 use super::Selector;
 use super::cross_lane::{ALL_ROWS, Shuffle};
 use super::emit::Draft;
+use super::native::Site;
 use super::source::{Part, Parts, Source};
 use crate::machine::{Bank, Widening};
-use wavelift_ir::{Access, AccessFlags, AddressSpace, AtomicOp, Body, Exit, IntPredicate, Op, Type, Value};
+use wavelift_ir::native::{Buffer, BufferAction, Role};
+use wavelift_ir::{Access, AccessFlags, AddressSpace, AtomicOp, Op, Type, Value};
 use wavelift_isa::{Dpp, Feature, Form, Operand, names::dpp_control, op::*};
+use wavelift_lower::is_likely_one_lane;
 
 const ROW: u32 = 16;
 /// The controls of DPP: `quad_perm:[0,1,2,3]`, `row_shr:0`, `row_bcast:15` and `row_bcast:31`.
@@ -19,8 +22,6 @@ const ROW_SHIFT_RIGHT: u32 = 0x110;
 const BROADCASTS: [(u32, u8); 2] = [(0x142, 0b1010), (0x143, 0b1100)];
 /// A wave's sum of a 64-bit constant below this has 32 bits.
 const SMALL_STEP: u64 = 1 << 25;
-/// How many branches above an atomic are looked at for one that lets a single lane through.
-const MOST_GUARDS: usize = 4;
 
 #[derive(Clone, Copy)]
 pub(super) struct Combined {
@@ -53,18 +54,48 @@ impl Selector<'_> {
         let (Op::Atomic(operation, _), &[address, operand]) = (self.body[value].op, self.body.operands(value)) else {
             return None;
         };
-        let (op, neutral) = monoid(operation)?;
         let is_shared = matches!(access.space, AddressSpace::Global | AddressSpace::Local)
             && !self.uniformity.is_divergent(address)
             && !access.flags.contains(AccessFlags::VOLATILE);
+        if is_shared { self.combine_operands(value, operation, operand) } else { None }
+    }
+
+    /// The same for a buffer. Out of its range each lane must get zero, so a result needs a range that is easily tested.
+    pub(super) fn combine_buffer_lanes(&mut self, site: &Site, buffer: Buffer) -> Option<Combined> {
+        let BufferAction::Atomic(operation) = buffer.action else { return None };
+        let mut place =
+            [Role::Resource, Role::Index, Role::Offset, Role::ScalarOffset].into_iter().filter_map(|it| site.get(it));
+        let has_plain_range = !buffer.is_indexed
+            && buffer.data == Type::I32
+            && site.get(Role::ScalarOffset).is_some_and(|offset| self.constant(offset) == Some(0));
+        let is_shared = !place.any(|operand| self.uniformity.is_divergent(operand)) && !self.is_volatile(site.value);
+        if !is_shared || self.usage.is_used(site.value) && !has_plain_range {
+            return None;
+        }
+        self.combine_operands(site.value, operation, site.get(Role::Data)?)
+    }
+
+    /// `result`, or zero if the dword that `site` names lies beyond its buffer.
+    pub(super) fn zero_beyond_buffer(&mut self, site: &Site, result: Source) -> Source {
+        let (Some(resource), Some(offset)) = (site.get(Role::Resource), site.get(Role::Offset)) else { return result };
+        let (bytes, offset) = (Source::single(self.parts(resource)[2]), self.source(offset));
+        let before = self.compute(Op::UMin, bytes, offset);
+        let room = self.compute(Op::Sub, bytes, before);
+        let room = self.compute_with(Op::UMin, room, 4);
+        let fits = self.compute_with(Op::LShr, room, 2);
+        let mask = self.compute(Op::Sub, Source::ZERO, fits);
+        self.compute(Op::And, result, mask)
+    }
+
+    fn combine_operands(&mut self, value: Value, operation: AtomicOp, operand: Value) -> Option<Combined> {
+        let (op, neutral) = monoid(operation)?;
         let is_counter = || operation == AtomicOp::Add && self.constant(operand).is_some_and(|it| it < SMALL_STEP);
         // A lane's own operand must be taken out of its scan again.
         let can_scan = self.target.has(Feature::Dpp) && (matches!(op, Op::Add | Op::Xor) || !self.usage.is_used(value));
-        if !is_shared
-            || self.quads.is_some()
+        if self.quads.is_some()
             || self.body[value].ty != Type::I32 && !is_counter()
             || self.uniformity.is_divergent(operand) && !can_scan
-            || self.is_likely_one_lane()
+            || is_likely_one_lane(self.body, self.dominators, self.uniformity, self.block)
         {
             return None;
         }
@@ -118,24 +149,6 @@ impl Selector<'_> {
             _ => self.compute(if operation == AtomicOp::Sub { Op::Sub } else { op }, found, before),
         };
         self.in_bank(result, Bank::Vector).parts().into()
-    }
-
-    /// Programs that combine by hand leave the access to the lane whose number equals something.
-    fn is_likely_one_lane(&self) -> bool {
-        let upwards = std::iter::successors(Some(self.block), |&block| Some(self.dominators.parent(block)));
-        upwards.take_while(|&block| block != Body::ENTRY).take(MOST_GUARDS).any(|block| {
-            let branch = &self.body.blocks[self.dominators.parent(block)].terminator;
-            let Exit::Branch(condition) = branch.exit else { return false };
-            let is_equality = |condition: Value, predicate| {
-                self.body[condition].op == Op::ICmp(predicate) && self.uniformity.is_divergent(condition)
-            };
-            let has_part = |op, predicate| {
-                let parts = self.body.operands_of::<2>(condition, op).unwrap_or([condition; 2]);
-                parts.into_iter().any(|part| is_equality(part, predicate))
-            };
-            let is_arm = |side: usize| branch.edges[side].target == block && !self.uniformity.is_join(block);
-            is_arm(0) && has_part(Op::And, IntPredicate::Eq) || is_arm(1) && has_part(Op::Or, IntPredicate::Ne)
-        })
     }
 
     /// `operand`, combined with itself so many times.

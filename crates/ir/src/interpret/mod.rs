@@ -15,6 +15,7 @@ mod memory;
 mod order;
 mod spread;
 mod wave;
+mod whole_wave;
 mod work_item;
 
 pub use datum::Datum;
@@ -28,6 +29,7 @@ use memory::Memory;
 use order::Step;
 use std::rc::Rc;
 use wave::{Stop, Wave};
+use whole_wave::Widening;
 use work_item::WorkItem;
 
 type Outcome<T> = Result<T, String>;
@@ -46,6 +48,7 @@ pub struct Interpreter<'a> {
     /// The interpreter does not read assembly. Whoever wrote it says what it means.
     pub meaning_of: fn(&InlineAsm) -> Option<Meaning>,
     orders: SecondaryMap<FunctionId, Option<Rc<[Step]>>>,
+    slices: SecondaryMap<FunctionId, Option<Rc<[Widening]>>>,
     module: &'a Module,
     memory: Memory,
     variables: SecondaryMap<GlobalId, u64>,
@@ -76,6 +79,7 @@ impl<'a> Interpreter<'a> {
             last_first: false,
             meaning_of: |_| None,
             orders: SecondaryMap::new(),
+            slices: SecondaryMap::new(),
             module,
             memory: Memory::default(),
             variables: SecondaryMap::new(),
@@ -178,6 +182,10 @@ impl<'a> Interpreter<'a> {
 
     fn steps_of(&mut self, function: FunctionId, body: &Body) -> Rc<[Step]> {
         self.orders[function].get_or_insert_with(|| order::steps(body).into()).clone()
+    }
+
+    fn slice_of(&mut self, function: FunctionId, body: &Body) -> Rc<[Widening]> {
+        self.slices[function].get_or_insert_with(|| whole_wave::find_slice(body).into()).clone()
     }
 
     /// Where a launch's dynamic LDS starts.

@@ -2,7 +2,8 @@
 
 use super::arithmetic::Operand;
 use super::order::Step;
-use super::spread::{Mask, Register, Spread, lanes_in, lanes_where};
+use super::spread::{Mask, Register, Spread, has_lane, lanes_in, lanes_where};
+use super::whole_wave::Widening;
 use super::work_item::WorkItem;
 use super::{Datum, Interpreter, Outcome, memory};
 use crate::evaluate::evaluate_rounding;
@@ -26,6 +27,9 @@ struct Frame<'a> {
     mode: FloatMode,
     arguments: Vec<Spread>,
     values: Vec<Register>,
+    slice: Rc<[Widening]>,
+    /// What the members of the slice were last in all their lanes. Lanes that wait keep their own in `values`.
+    widened: Vec<Spread>,
     result: Register,
     slots: Vec<Spread>,
     /// How long each lane's stack was before the call.
@@ -63,8 +67,11 @@ impl<'a> Frame<'a> {
         let body = function.body.as_ref().ok_or_else(|| format!("`{}` is not defined", function.name))?;
         let stack_marks = Spread::each(lanes, |lane| Datum::Bits(items[lane].stack.len() as u128));
         let slots = body.slots.values().map(|slot| Spread::try_each(lanes, |lane| items[lane].reserve(slot.layout)));
+        let slice = machine.slice_of(id, body);
         Ok(Self {
             body,
+            widened: vec![Spread::default(); slice.len()],
+            slice,
             mode: function.attributes.float_mode.within(callers_mode.f32_denormals, callers_mode.other_denormals),
             arguments: Vec::new(),
             values: vec![Register::default(); body.value_count()],
@@ -95,18 +102,41 @@ impl<'a> Frame<'a> {
         Spread::Same(Datum::filled(&machine.module.aggregates, ty, &mut |_| bits))
     }
 
+    fn widening(&self, value: Value) -> Widening {
+        self.slice.get(value.index()).copied().unwrap_or(Widening::None)
+    }
+
+    /// The same with the lanes that whole-wave mode adds, as far as it has them.
+    fn get_widened(&self, machine: &mut Interpreter, value: Value) -> Spread {
+        if self.widening(value) == Widening::None {
+            self.get(machine, value)
+        } else {
+            self.widened[value.index()].clone()
+        }
+    }
+
     fn operands(&self, machine: &mut Interpreter, inst: Value) -> SmallVec<[Operand<Spread>; 4]> {
+        let get = if self.widening(inst) == Widening::None { Self::get } else { Self::get_widened };
         let mut operands = self.body.operands(inst);
         if self.body[inst].op == Op::Intrinsic(Intrinsic::DivScaleFlag) {
             operands = self.body.operands(operands[0]);
         }
-        operands.iter().map(|&value| Operand { ty: self.body[value].ty, datum: self.get(machine, value) }).collect()
+        operands.iter().map(|&value| Operand { ty: self.body[value].ty, datum: get(self, machine, value) }).collect()
     }
 
     fn follow_edge(&mut self, machine: &mut Interpreter, edge: &Edge, lanes: Mask) {
         let arguments: SmallVec<[Spread; 8]> = edge.arguments.iter().map(|&value| self.get(machine, value)).collect();
-        for (parameter, argument) in self.body.blocks[edge.target].parameters.iter().zip(arguments) {
+        let (parameters, is_first) =
+            (&self.body.blocks[edge.target].parameters, self.waiting[edge.target.index()] == 0);
+        let members = parameters.iter().zip(&edge.arguments).filter(|(it, _)| self.widening(**it) != Widening::None);
+        let widened: Vec<_> =
+            members.map(|(it, &argument)| (it.index(), self.get_widened(machine, argument))).collect();
+        for (parameter, argument) in parameters.iter().zip(arguments) {
             self.values[parameter.index()].write(lanes, argument);
+        }
+        // Where lanes come along different paths, only their own values mean anything.
+        for (parameter, argument) in widened {
+            self.widened[parameter] = if is_first { argument } else { self.values[parameter].value.clone() };
         }
         self.waiting[edge.target.index()] |= lanes;
     }
@@ -202,8 +232,16 @@ impl<'a> Wave<'a> {
 
     fn execute(&mut self, machine: &mut Interpreter<'a>, inst: Value) -> Outcome<Option<Stop>> {
         let (body, active, operands) = (self.frame.body, self.frame.active, self.frame.operands(machine, inst));
-        let (op, ty) = (body[inst].op, body[inst].ty);
+        let (op, ty, widening) = (body[inst].op, body[inst].ty, self.frame.widening(inst));
+        let lanes = widening.lanes(active, machine.wave_size);
+        if widening != Widening::None {
+            self.fill_up(machine.wave_size);
+        }
         let result = match op {
+            Op::Intrinsic(Intrinsic::WholeWave | Intrinsic::StrictQuad) => operands[0].datum.clone(),
+            Op::Intrinsic(Intrinsic::SetInactive) => {
+                Spread::each(lanes, |lane| operands[usize::from(!has_lane(active, lane))].datum.lane(lane).clone())
+            }
             Op::Intrinsic(Intrinsic::Barrier | Intrinsic::BarrierWait) => {
                 self.frame.done += 1;
                 return Ok(Some(Stop::Barrier));
@@ -213,19 +251,31 @@ impl<'a> Wave<'a> {
                 self.rounding_bits = operands[0].datum.lane(active.trailing_zeros() as usize).bits() & 0xf;
                 Spread::default()
             }
-            Op::Intrinsic(Intrinsic::WaveReduce) => machine.reduce_wave(ty, &operands, active, self.frame.mode)?,
-            _ if let Some(result) = self.rounded(op, ty, &operands) => result,
+            Op::Intrinsic(Intrinsic::WaveReduce) => machine.reduce_wave(ty, &operands, lanes, self.frame.mode)?,
+            _ if let Some(result) = self.rounded(op, ty, &operands, lanes) => result,
             Op::Call(call) => return self.call(machine, &body.calls[call], ty, &operands).map(|()| None),
             Op::Native(native @ Native::Matrix(_)) => machine.multiply(native, ty, &operands, active)?,
-            Op::Intrinsic(it) if let Some(result) = machine.across_lanes(it, ty, &operands, active)? => result,
-            _ => self.lane_by_lane(machine, op, ty, &operands)?,
+            Op::Intrinsic(it) if let Some(result) = machine.across_lanes(it, ty, &operands, lanes)? => result,
+            _ => self.lane_by_lane(machine, op, ty, &operands, lanes)?,
         };
+        if widening != Widening::None {
+            self.frame.widened[inst.index()] = result.clone();
+        }
         self.frame.finish(active, result);
         Ok(None)
     }
 
+    /// Adds the lanes that no work-item has been launched in.
+    fn fill_up(&mut self, wave_size: u32) {
+        let first = self.items[0].position.index;
+        for lane in self.items.len() as u32..wave_size {
+            self.items.push(WorkItem::default());
+            self.items[lane as usize].position.index = first + lane;
+        }
+    }
+
     /// The result of an operation that a mode other than the default governs.
-    fn rounded(&self, op: Op, ty: Type, operands: &[Operand<Spread>]) -> Option<Spread> {
+    fn rounded(&self, op: Op, ty: Type, operands: &[Operand<Spread>], lanes: Mask) -> Option<Spread> {
         let rounding = Rounding::ALL[(self.rounding_bits >> Rounding::position(ty) & 3) as usize];
         if rounding == Rounding::Nearest || !ty.is_float() || !op.is_arithmetic() {
             return None;
@@ -235,7 +285,7 @@ impl<'a> Wave<'a> {
             let scalars: SmallVec<[Scalar; 4]> = operands.iter().map(scalar).collect();
             evaluate_rounding(op, ty.element(), &scalars, self.frame.mode, rounding).ok_or_else(String::new)
         };
-        Spread::try_each(self.frame.active, |lane| Datum::from_lanes(ty, |index| element(lane, index))).ok()
+        Spread::try_each(lanes, |lane| Datum::from_lanes(ty, |index| element(lane, index))).ok()
     }
 
     fn lane_by_lane(
@@ -244,15 +294,15 @@ impl<'a> Wave<'a> {
         op: Op,
         ty: Type,
         operands: &[Operand<Spread>],
+        lanes: Mask,
     ) -> Outcome<Spread> {
-        let Frame { active, mode, .. } = self.frame;
-        let first = active.trailing_zeros() as usize;
+        let (first, mode) = (lanes.trailing_zeros() as usize, self.frame.mode);
         let mut own: SmallVec<[Operand; 4]> =
             operands.iter().map(|it| Operand { ty: it.ty, datum: it.datum.lane(first).clone() }).collect();
         if once_will_do(op) && operands.iter().all(|operand| matches!(operand.datum, Spread::Same(_))) {
             return self.items[first].result(machine, op, ty, &own, mode).map(Spread::Same);
         }
-        Spread::try_each(active, |lane| {
+        Spread::try_each(lanes, |lane| {
             for (own, all) in own.iter_mut().zip(operands).filter(|(_, all)| matches!(all.datum, Spread::Each(_))) {
                 own.datum = all.datum.lane(lane).clone();
             }

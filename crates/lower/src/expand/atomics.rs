@@ -3,7 +3,7 @@
 //! They become loops around a compare-and-swap of a whole dword or two. Private memory belongs to one lane, so there
 //! a load and a store do.
 
-use super::{Expander, Request, address_spaces};
+use super::{Expander, Request, address_spaces, wave_atomics};
 use crate::Abilities;
 use wavelift_ir::{Access, AccessFlags, AddressSpace, AtomicOp, Flags, IntPredicate, Op, Scope, Type, Value};
 use wavelift_isa::Feature;
@@ -184,9 +184,9 @@ pub(super) fn update(x: &mut Expander, request: Request) -> Value {
         return x.undefined(request.ty);
     };
     let ty = request.ty;
-    let shared = |x: &mut Expander| {
+    let with_data = |x: &mut Expander, data: Value| {
         let (operation, data) = match operation {
-            _ if is_native(x, operation, ty, access) => return x.emit(request.op, ty, request.operands),
+            _ if is_native(x, operation, ty, access) => (operation, data),
             AtomicOp::Sub if is_native(x, AtomicOp::Add, ty, access) => (AtomicOp::Add, x.negate(data)),
             AtomicOp::FSub if is_native(x, AtomicOp::FAdd, ty, access) => {
                 (AtomicOp::FAdd, x.apply_unary(Op::FNeg, data))
@@ -197,6 +197,10 @@ pub(super) fn update(x: &mut Expander, request: Request) -> Value {
             }
         };
         x.emit(Op::Atomic(operation, access), ty, &[address, data])
+    };
+    let shared = |x: &mut Expander| match operation.arithmetic().filter(|_| x.is_uniform(address)) {
+        Some(step) => wave_atomics::once_for_wave(x, step, data, with_data),
+        None => with_data(x, data),
     };
     by_space(x, request, access, |x, old| combine(x, operation, old, data), shared)
 }

@@ -22,6 +22,7 @@ mod rules;
 #[cfg(test)]
 mod tests;
 mod vocabulary;
+mod wave_atomics;
 mod waves;
 mod without_fma;
 
@@ -34,6 +35,8 @@ use wavelift_ir::{
     Aggregates, Attributes, Block, Body, Builder, Cfg, Error, Flags, Function, Intrinsic, Known, KnownBits,
     LazyKnownBits, Op, Type, Value,
 };
+
+pub use wave_atomics::is_likely_one_lane;
 
 type Values = SmallVec<[Value; 4]>;
 
@@ -69,7 +72,7 @@ struct Expander<'a> {
     has_stack: bool,
     /// Whether the rounding mode may be another than the default.
     minds_rounding: bool,
-    /// The operands of reductions and shuffles that are the same in all lanes, each with its user.
+    /// The operands of reductions, shuffles and float atomics that are the same in all lanes, each with its user.
     uniform_uses: Vec<(Value, Value)>,
     /// The instruction that is being spelled out.
     site: Value,
@@ -79,7 +82,7 @@ struct Expander<'a> {
 /// Tells whether the function takes stack space at run time, which the search for work sees on its way.
 pub fn expand(function: &mut Function, aggregates: &Aggregates, target: &Abilities) -> Result<bool, Error> {
     let is_kernel = function.is_entry_point();
-    let (Some(body), attributes) = (&mut function.body, &function.attributes) else { return Ok(false) };
+    let (Some(body), attributes) = (&function.body, &function.attributes) else { return Ok(false) };
     let (mut sites, mut wants_bits, mut wants_nans, mut has_dynamic_stack) = (Vec::new(), false, false, false);
     let (mut crosses_lanes, mut ends_lanes) = (false, false);
     for (block, data) in &body.blocks {
@@ -94,7 +97,10 @@ pub fn expand(function: &mut Function, aggregates: &Aggregates, target: &Abiliti
             if let Some(rule) = rules::find(inst.op, inst.ty, first, target) {
                 wants_bits |= rules::uses_known_bits(inst.op);
                 wants_nans |= extremes::quiets_operands(inst.op, inst.flags, attributes, target);
-                crosses_lanes |= matches!(rule, Rule::Wave(_));
+                crosses_lanes |= matches!(rule, Rule::Wave(_))
+                    || matches!(inst.op, Op::Atomic(..))
+                        && !target.is_terascale()
+                        && wave_atomics::may_combine(function, body, value);
                 sites.push(Site { block, at, value, rule });
             }
         }

@@ -1,5 +1,6 @@
 //! Reductions and shuffles over the active lanes of a wave. None of them touches a lane that is not active.
 
+use super::wave_atomics::{is_likely_one_lane, may_combine};
 use super::{Expander, Request, Values, narrow_floats};
 use crate::structure::structure;
 use wavelift_ir::{Flags, Function, IntPredicate, Intrinsic, Op, Type, Uniformity, Value, WaveReduction};
@@ -15,10 +16,17 @@ const BUTTERFLY: [i32; 4] = [0b10_11_00_01, 0b01_00_11_10, 0x141, 0x140];
 #[cold]
 pub(super) fn find_uniform_uses(function: &Function) -> Vec<(Value, Value)> {
     let (Some(mut body), mut uses) = (function.body.clone(), Vec::new()) else { return Vec::new() };
-    structure(&mut body, function.signature.result);
+    let outline = structure(&mut body, function.signature.result);
     let uniformity = Uniformity::new(function, &body);
     for (block, data) in &body.blocks {
-        let asks = |&&it: &&Value| matches!(body[it].op, Op::Intrinsic(Intrinsic::WaveReduce | Intrinsic::WaveShuffle));
+        let asks = |&&it: &&Value| match body[it].op {
+            Op::Intrinsic(Intrinsic::WaveReduce | Intrinsic::WaveShuffle) => true,
+            _ => {
+                may_combine(function, &body, it)
+                    && !function.attributes.ends_lanes
+                    && !is_likely_one_lane(&body, &outline.dominators, &uniformity, block)
+            }
+        };
         let is_uniform = |&&it: &&Value| !uniformity.is_divergent(it) && !uniformity.outlives_divergent_loop(it, block);
         for &user in data.insts.iter().filter(asks) {
             uses.extend(body.operands(user).iter().filter(is_uniform).map(|&operand| (operand, user)));
@@ -29,7 +37,7 @@ pub(super) fn find_uniform_uses(function: &Function) -> Vec<(Value, Value)> {
 }
 
 impl Expander<'_> {
-    fn is_uniform(&self, operand: Value) -> bool {
+    pub(super) fn is_uniform(&self, operand: Value) -> bool {
         self.uniform_uses.binary_search(&(operand, self.site)).is_ok()
     }
 
@@ -38,18 +46,23 @@ impl Expander<'_> {
         self.intrinsic(Intrinsic::Ballot, ty, &[condition])
     }
 
-    fn active_lanes(&mut self) -> Value {
+    pub(super) fn active_lanes(&mut self) -> Value {
         let always = self.constant(Type::I1, 1);
         self.ballot(always)
     }
 
-    fn lowest_lane(&mut self, lanes: Value) -> Value {
+    pub(super) fn lowest_lane(&mut self, lanes: Value) -> Value {
         let ty = self.ty(lanes);
         let lane = self.emit_with(Op::CountTrailingZeros, ty, &[lanes], Flags::NONZERO);
         self.resize(lane, Type::I32, false)
     }
 
-    fn read_lane(&mut self, value: Value, lane: Value) -> Value {
+    pub(super) fn without_lowest_lane(&mut self, lanes: Value) -> Value {
+        let less = self.binary_with_constant(Op::Sub, lanes, 1);
+        self.binary(Op::And, lanes, less)
+    }
+
+    pub(super) fn read_lane(&mut self, value: Value, lane: Value) -> Value {
         let ty = self.ty(value);
         self.intrinsic(Intrinsic::ReadLane, ty, &[value, lane])
     }
@@ -104,8 +117,7 @@ fn lane_after_lane(x: &mut Expander, reduction: &WaveReduction, value: Value, la
         let lane = x.lowest_lane(lanes);
         let term = x.read_lane(value, lane);
         let total = x.apply(reduction.step, ty, &[total, term], Flags::empty());
-        let less = x.binary_with_constant(Op::Sub, lanes, 1);
-        let rest = x.binary(Op::And, lanes, less);
+        let rest = x.without_lowest_lane(lanes);
         ([total, rest], x.compare_with(IntPredicate::Ne, rest, 0))
     })[0]
 }

@@ -194,6 +194,30 @@ fn atomics_on_one_address_act_as_if_the_lanes_went_in_turn() {
 }
 
 #[test]
+fn floats_and_buffers_are_updated_once_too() {
+    let buffer = |bytes| {
+        format!(
+            "%buffer = call ptr addrspace(8) @llvm.amdgcn.make.buffer.rsrc.p8.p1(ptr addrspace(1) %cell, i16 0, i64 {bytes}, i32 822177792)
+             %result = call i32 @llvm.amdgcn.raw.ptr.buffer.atomic.add.i32(i32 OPERAND, ptr addrspace(8) %buffer, i32 0, i32 0, i32 0)"
+        )
+    };
+    let float = "store float 1000.0, ptr addrspace(1) %cell
+        %term = uitofp i32 OPERAND to float
+        %old = atomicrmw fadd ptr addrspace(1) %cell, float %term monotonic
+        %result = fptoui float %old to i32";
+    for (target, varies) in TARGETS.into_iter().flat_map(|target| [(target, false), (target, true)]) {
+        let with_operand = |body: &str| body.replace("OPERAND", if varies { "%id" } else { "%steps" });
+        let lanes = |end| (0..end).filter(|&lane| is_active(lane, target.2));
+        let before = |end| 1000 + lanes(end).map(|lane| if varies { lane } else { 5 }).sum::<u32>();
+        let (cell, listing) = run(target, false, &with_operand(float), before);
+        assert!(f32::from_bits(cell as u32) == before(target.2) as f32 && listing.contains("v_mbcnt"), "{target:?}");
+        let (cell, listing) = run(target, false, &with_operand(&buffer(4)), before);
+        assert!(cell as u32 == before(target.2) && listing.contains("v_readfirstlane"), "{target:?}");
+        assert_eq!(run(target, false, &with_operand(&buffer(0)), |_| 0).0, 1000);
+    }
+}
+
+#[test]
 fn a_wide_counter_is_raised_once() {
     let body = "%old = atomicrmw add ptr addrspace(1) %cell, i64 3 monotonic\n%result = trunc i64 %old to i32";
     for target in TARGETS {

@@ -43,13 +43,13 @@ impl Allocator {
         target: &Target,
         abi: &Abi,
     ) -> Result<RegisterSet, Error> {
-        let mut open =
-            first_registers(abi.budget.vgprs) - named_registers(function, |_| true)[VECTOR] - clobbered[VECTOR];
-        if !self.liveness.calls.is_empty() {
-            open = open & self.preserved.of(Bank::Vector);
-        }
+        let open = first_registers(abi.budget.vgprs) - named_registers(function, |_| true)[VECTOR] - clobbered[VECTOR];
         let allowed = open.iter().take(open.len() / 2).collect();
-        let taken = allocate_whole_wave(function, &self.liveness, allowed, target)?;
+        // Few outlast a call. Other values can wait on the stack, so only the rows of spilled scalars need any of those.
+        let kept = open & self.preserved.of(Bank::Vector);
+        let most = kept.len().saturating_sub(HEADROOM as usize / 2).min(open.len() / 2).max(kept.len() / 2);
+        let across_calls = kept.iter().take(most).collect();
+        let taken = allocate_whole_wave(function, &self.liveness, (allowed, across_calls), target)?;
         self.liveness.recompute(function);
         Ok(taken)
     }

@@ -38,14 +38,22 @@ impl Selector<'_> {
     /// `ballot` and `readfirstlane` in a function that widens. Selection makes like instructions for its own ends, but
     /// those must keep to the lanes that are really active.
     pub(super) fn over_all_lanes(&mut self, value: Value) {
-        let [source] = self.sources(value);
-        let result = match self.body[value].op {
-            Op::Intrinsic(Intrinsic::Ballot) => self.scalar(self.logic_op(Logic::And), &[source, self.exec()]),
-            _ if self.is_scalar(source) => return self.define(value, source),
-            _ => Source::registers(self.own_register(source.part(), Bank::Scalar), 1),
-        };
-        let result = self.with_role(result, WaveRole::SeesAllLanes);
-        self.define(value, result);
+        if self.body[value].op == Op::Intrinsic(Intrinsic::Ballot) {
+            let [source] = self.sources(value);
+            let lanes = self.scalar(self.logic_op(Logic::And), &[source, self.exec()]);
+            let lanes = self.with_role(lanes, WaveRole::SeesAllLanes);
+            return self.define(value, lanes);
+        }
+        // A waterfall reads whole addresses and descriptors.
+        let [operand] = self.operands(value);
+        let mut parts = self.parts(operand);
+        for part in &mut parts {
+            if !self.is_scalar(Source::single(*part)) {
+                let first = Source::registers(self.own_register(*part, Bank::Scalar), 1);
+                *part = self.with_role(first, WaveRole::SeesAllLanes).part();
+            }
+        }
+        self.define_parts(value, &parts);
     }
 
     fn with_role(&mut self, result: Source, role: WaveRole) -> Source {

@@ -152,6 +152,24 @@ fn a_call_is_inlined_for_the_lanes_that_are_not_active() {
 }
 
 #[test]
+fn a_waterfall_beside_whole_wave_mode_reads_whole_addresses() {
+    let source = "
+        define void @one(ptr addrspace(1) %to) { store i32 1, ptr addrspace(1) %to ret void }
+        define void @two(ptr addrspace(1) %to) { store i32 2, ptr addrspace(1) %to ret void }
+        define amdgpu_kernel void @k(ptr addrspace(1) %out) {
+          %id = call i32 @llvm.amdgcn.workitem.id.x()
+          %filled = call i32 @llvm.amdgcn.set.inactive.i32(i32 %id, i32 0)
+          %own = call i32 @llvm.amdgcn.strict.wwm.i32(i32 %filled)
+          %is_odd = trunc i32 %own to i1
+          %callee = select i1 %is_odd, ptr @two, ptr @one
+          %to = getelementptr i32, ptr addrspace(1) %out, i32 %id
+          call void %callee(ptr addrspace(1) %to)
+          ret void
+        }";
+    crate::runs::launch(&compile(&compiler("gfx900", ""), source), "k 1 3 gives 1 2 1").unwrap();
+}
+
+#[test]
 fn strict_quads_have_their_neighbours() {
     let body = format!(
         "{LANE}

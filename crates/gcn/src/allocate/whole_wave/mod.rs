@@ -47,7 +47,7 @@ struct Scan<'a> {
 pub fn allocate_whole_wave(
     function: &mut Function,
     liveness: &Liveness,
-    allowed: RegisterSet,
+    (allowed, across_calls): (RegisterSet, RegisterSet),
     target: &Target,
 ) -> Result<RegisterSet, Error> {
     let count = function.banks.len();
@@ -57,7 +57,7 @@ pub fn allocate_whole_wave(
         is_copied_out: vec![false; count],
         registers: vec![Reg::V0; count],
         arrivals: vec![None; function.phis.len()],
-        free_from: vec![0; allowed.end()],
+        free_from: vec![0; (allowed | across_calls).end()],
         used: RegisterSet::EMPTY,
         added: Vec::new(),
         place: Default::default(),
@@ -68,6 +68,9 @@ pub fn allocate_whole_wave(
         allowed,
     };
     scan.find_ends();
+    if !liveness.calls.is_empty() && scan.may_cross_call() {
+        scan.allowed = across_calls;
+    }
     scan.function.blocks.keys().try_for_each(|block| scan.block(block))?;
     let Scan { slice, added, used, .. } = scan;
     let old = std::mem::take(&mut function.phis);
@@ -105,6 +108,20 @@ impl Scan<'_> {
                 function.uses(&function.instructions[at]).iter().for_each(|it| note_use(it.vreg, id, gap, is_in_slice));
             }
         }
+    }
+
+    /// Whether a call may come while a value is in a whole-wave register.
+    fn may_cross_call(&self) -> bool {
+        let (function, calls) = (&*self.function, &self.liveness.calls);
+        let crosses = |from: Gap, vreg: Vreg| {
+            let next = calls.get(calls.partition_point(|&call| call < from));
+            self.slice.is_wide(vreg) && next.is_some_and(|&call| call <= self.ends[vreg.index()])
+        };
+        let defines_such = |block: BlockId| {
+            let mut placed = (self.liveness.first_gap(block)..).zip(function.instructions_of(block));
+            placed.any(|(gap, instruction)| function.definitions(instruction).iter().any(|it| crosses(gap, it.vreg)))
+        };
+        self.slice.phis.iter().any(|part| matches!(part, Part::Widened(_))) || function.blocks.keys().any(defines_such)
     }
 
     fn block(&mut self, block: BlockId) -> Result<(), Error> {

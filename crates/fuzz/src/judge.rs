@@ -204,6 +204,7 @@ impl Case {
         interpreter.steps_left = steps * u64::from(self.work_items * self.workgroups);
         (interpreter.wave_size, interpreter.last_first, interpreter.meaning_of) =
             (setup.target.wave_size(), last_first, meaning);
+        interpreter.has_wide_records = setup.gcn().is_some_and(|it| it.has(wavelift_isa::Feature::WideBufferRecords));
         let addresses = self.start.each_ref().map(|bytes| interpreter.allocate(bytes));
         let arguments = addresses.iter().map(|address| address.to_le_bytes().to_vec()).collect();
         let dispatch =

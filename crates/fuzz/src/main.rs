@@ -7,7 +7,7 @@ use wavelift::Target;
 use wavelift_fuzz::{Case, Setup, Stage, Verdict, try_seed};
 
 const EACH_GENERATION: &str = "cypress,cayman,gfx600,gfx700,gfx803,gfx900,gfx906,gfx908,gfx90a,gfx942,gfx950,gfx1010,gfx1030,\
-    gfx1030/+wavefrontsize64,gfx1100,gfx1100/+wavefrontsize64,gfx1151,gfx1201,gfx1201/+wavefrontsize64";
+    gfx1030/+wavefrontsize64,gfx1100,gfx1100/+wavefrontsize64,gfx1151,gfx1201,gfx1201/+wavefrontsize64,gfx1250";
 
 /// Compiles random programs, and compares what they do with what the interpreter says.
 #[derive(Parser)]

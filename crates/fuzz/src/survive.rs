@@ -4,7 +4,8 @@
 use wavelift::{Assembler, Checker, CodeObject, Compiler, Launch, Target};
 use wavelift_isa::Inst;
 
-const PROCESSORS: [&str; 8] = ["gfx1100", "gfx942", "gfx600", "gfx803", "gfx900", "gfx1030", "gfx1201", "cypress"];
+const PROCESSORS: [&str; 9] =
+    ["gfx1100", "gfx942", "gfx600", "gfx803", "gfx900", "gfx1030", "gfx1201", "gfx1250", "cypress"];
 
 /// Chosen by the length, so that any real file is a good start.
 fn processor(bytes: &[u8]) -> Target {

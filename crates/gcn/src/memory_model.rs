@@ -53,7 +53,10 @@ pub fn intrinsic_protocol(target: &Target, operation: Operation, cache: Cache, i
     let (mut protocol, model) =
         (Protocol::default(), Model::new(target, Access::plain(AddressSpace::Global, 1), operation));
     match operation {
-        Operation::Atomic { .. } if is_volatile => protocol.cache = model.coherent_bits(),
+        Operation::Atomic { .. } => {
+            protocol.cache = if is_volatile { model.coherent_bits() } else { Cache::empty() };
+            finish_translations(&mut protocol.before, target);
+        }
         _ if is_volatile => model.mark(AccessFlags::VOLATILE, &mut protocol),
         _ if cache.contains(model.scope_bits()) => model.wait_before_system_store(&mut protocol.before),
         _ => {}
@@ -65,16 +68,23 @@ pub fn intrinsic_protocol(target: &Target, operation: Operation, cache: Cache, i
 pub fn barrier(target: &Target) -> Vec<Step> {
     const WORKGROUP_BARRIER: i32 = -1;
     let mut steps = Vec::new();
-    if !target.has(Feature::BackOffBarrier) {
-        push_wait(&mut steps, Wait::drain(Counter::ALL, target), target);
-    }
     if target.has_op(op::S_BARRIER_SIGNAL) {
         steps.push(real(Inst::with_operands(op::S_BARRIER_SIGNAL, &[], &[Operand::integer(WORKGROUP_BARRIER)])));
         steps.push(real(Inst::with_simm16(op::S_BARRIER_WAIT, WORKGROUP_BARRIER as u16)));
     } else {
+        if !target.has(Feature::BackOffBarrier) {
+            push_wait(&mut steps, Wait::drain(Counter::ALL, target), target);
+        }
         steps.push(real(Inst::new(op::S_BARRIER)));
     }
     steps
+}
+
+/// A fault in an earlier access replays the later ones too, and some must not happen twice.
+pub fn finish_translations(steps: &mut Vec<Step>, target: &Target) {
+    if target.has(Feature::TranslationCounter) {
+        push_wait(steps, Wait::NONE.with(Counter::Translation, 0), target);
+    }
 }
 
 /// The generations that share a cache hierarchy and the bits that steer it.
@@ -86,11 +96,14 @@ enum Caches {
     Gfx10,
     Gfx11,
     Gfx12,
+    /// It has the bits of GFX12, but several second-level caches, and two ways into the first.
+    Cdna5,
 }
 
 impl Caches {
     fn of(target: &Target) -> Caches {
         match target.generation() {
+            Generation::Gfx12 if target.has(Feature::Gfx1250Insts) => Caches::Cdna5,
             Generation::Gfx12 => Caches::Gfx12,
             Generation::Gfx11 => Caches::Gfx11,
             Generation::Gfx10 => Caches::Gfx10,
@@ -141,12 +154,15 @@ impl<'a> Model<'a> {
             AddressSpace::Flat => (Memories::GLOBAL | Memories::SCRATCH | Memories::LDS, Scope::System),
             AddressSpace::Local => (Memories::LDS, Scope::Workgroup),
             AddressSpace::Region => (Memories::GDS, Scope::Agent),
-            AddressSpace::Private => (Memories::SCRATCH, Scope::SingleThread),
+            AddressSpace::Private if !target.has(Feature::GloballyAddressableScratch) => {
+                (Memories::SCRATCH, Scope::SingleThread)
+            }
             _ => (Memories::GLOBAL, Scope::System),
         };
         let crosses_memories = !access.flags.contains(AccessFlags::ONE_ADDRESS_SPACE);
         let ordered = if crosses_memories && operation != Operation::Fence { Memories::all() } else { reached };
-        let scope = access.scope.min(widest_scope);
+        let is_agent = access.scope == Scope::Cluster && !target.has(Feature::Clusters);
+        let scope = if is_agent { Scope::Agent } else { access.scope }.min(widest_scope);
         Model {
             target,
             caches: Caches::of(target),
@@ -189,6 +205,9 @@ impl<'a> Model<'a> {
         if self.scope >= Scope::Workgroup && (ordering.releases() || self.operation == Operation::Fence) {
             self.finish_side_paths(before);
         }
+        if self.has_cache_bits() && matches!(self.operation, Operation::Store | Operation::Atomic { .. }) {
+            finish_translations(before, self.target);
+        }
         if !ordering.acquires() {
             return;
         }
@@ -204,7 +223,7 @@ impl<'a> Model<'a> {
     /// The bits that make an atomic access coherent within the scope.
     fn coherent_bits(&self) -> Cache {
         match (self.caches, self.operation) {
-            (Caches::Gfx12, _) => self.scope_bits(),
+            (Caches::Gfx12 | Caches::Cdna5, _) => self.scope_bits(),
             (Caches::Cdna3, Operation::Atomic { .. }) if self.scope == Scope::System => Cache::SC1,
             (Caches::Cdna3, Operation::Load | Operation::Store) => self.scope_bits(),
             (Caches::Gfx10, Operation::Load) if self.scope > Scope::Workgroup => Cache::GLC | Cache::DLC,
@@ -219,9 +238,9 @@ impl<'a> Model<'a> {
             (Caches::Cdna3, Scope::System) => Cache::SC0 | Cache::SC1,
             (Caches::Cdna3, Scope::Agent) => Cache::SC1,
             (Caches::Cdna3, Scope::Workgroup) => Cache::SC0,
-            (Caches::Gfx12, Scope::System) => Cache::with_hint_and_scope(0, 3),
-            (Caches::Gfx12, Scope::Agent) => Cache::with_hint_and_scope(0, 2),
-            (Caches::Gfx12, _) if self.spans_compute_units() => Cache::with_hint_and_scope(0, 1),
+            (Caches::Gfx12 | Caches::Cdna5, Scope::System) => Cache::with_hint_and_scope(0, 3),
+            (Caches::Gfx12 | Caches::Cdna5, Scope::Agent) => Cache::with_hint_and_scope(0, 2),
+            (Caches::Gfx12 | Caches::Cdna5, _) if self.spans_compute_units() => Cache::with_hint_and_scope(0, 1),
             _ => Cache::empty(),
         }
     }
@@ -229,7 +248,9 @@ impl<'a> Model<'a> {
     /// Waits until the scope can see the accesses to these memories.
     fn wait(&self, steps: &mut Vec<Step>, memories: Memories, vector_counters: &[Counter]) {
         // RDNA lets a wave's accesses overtake each other on their way to a cache that its whole workgroup shares.
-        let overtakes = self.releases && self.scope == Scope::Workgroup && self.target.has(Feature::StoreCounter);
+        let overtakes = (self.releases || self.caches == Caches::Cdna5)
+            && self.scope == Scope::Workgroup
+            && self.target.has(Feature::StoreCounter);
         let vector =
             memories.intersects(Memories::GLOBAL | Memories::SCRATCH) && (self.spans_compute_units() || overtakes);
         let lds = memories.contains(Memories::LDS) && self.scope >= Scope::Workgroup && !self.target.tgsplit();
@@ -258,6 +279,11 @@ impl<'a> Model<'a> {
             _ if !self.ordered.contains(Memories::GLOBAL) => return,
             (Caches::Cdna2, Scope::System) | (Caches::Cdna3, Scope::Agent | Scope::System) => op::BUFFER_WBL2,
             (Caches::Gfx12, Scope::System) => op::GLOBAL_WB,
+            // It covers only what has arrived.
+            (Caches::Cdna5, Scope::Agent | Scope::System) => {
+                self.wait(steps, Memories::GLOBAL, LOADS_AND_STORES);
+                op::GLOBAL_WB
+            }
             _ => return,
         };
         steps.push(self.cache_operation(op));
@@ -273,9 +299,13 @@ impl<'a> Model<'a> {
             (Caches::Gfx10 | Caches::Gfx11, Scope::Workgroup) => &[op::BUFFER_GL0_INV],
             // The outer cache goes first, or the inner one could refill from it with stale lines.
             (Caches::Gfx10 | Caches::Gfx11, _) => &[op::BUFFER_GL1_INV, op::BUFFER_GL0_INV],
-            (Caches::Gfx12, _) => &[op::GLOBAL_INV],
+            (Caches::Gfx12 | Caches::Cdna5, _) => &[op::GLOBAL_INV],
         };
         steps.extend(ops.iter().map(|&op| self.cache_operation(op)));
+        // Later loads could overtake it.
+        if self.caches == Caches::Cdna5 && self.scope >= Scope::Agent && !ops.is_empty() {
+            self.wait(steps, Memories::GLOBAL, LOADS);
+        }
     }
 
     fn cache_operation(&self, op: Op) -> Step {
@@ -298,7 +328,7 @@ impl<'a> Model<'a> {
             Caches::Gcn | Caches::Cdna2 | Caches::Gfx10 => Cache::GLC | Cache::SLC,
             Caches::Gfx11 if is_load => Cache::SLC | Cache::DLC,
             Caches::Gfx11 => Cache::GLC | Cache::SLC | Cache::DLC,
-            Caches::Gfx12 => Cache::with_hint_and_scope(HINT_NONTEMPORAL, 0),
+            Caches::Gfx12 | Caches::Cdna5 => Cache::with_hint_and_scope(HINT_NONTEMPORAL, 0),
         };
         if !flags.contains(AccessFlags::VOLATILE) {
             protocol.cache = nontemporal;
@@ -307,10 +337,11 @@ impl<'a> Model<'a> {
         (self.scope, self.crosses_memories) = (Scope::System, false);
         protocol.cache = match self.caches {
             Caches::Gfx11 => self.coherent_bits() | Cache::DLC,
-            Caches::Gfx12 => self.coherent_bits() | nontemporal,
+            Caches::Gfx12 | Caches::Cdna5 => self.coherent_bits() | nontemporal,
             _ => self.coherent_bits(),
         };
         self.wait_before_system_store(&mut protocol.before);
+        finish_translations(&mut protocol.before, self.target);
         self.wait(&mut protocol.after, self.reached, if is_load { ALL_LOADS } else { STORES });
     }
 

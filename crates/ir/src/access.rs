@@ -148,6 +148,8 @@ pub enum Scope {
     SingleThread,
     Wavefront,
     Workgroup,
+    /// Where there are no clusters, it is the agent.
+    Cluster,
     Agent,
     System,
 }

@@ -21,6 +21,7 @@ pub enum Shape {
 impl Shape {
     const VOID: Self = Self::Exactly(Type::VOID);
     const I1: Self = Self::Exactly(Type::I1);
+    const I16: Self = Self::Exactly(Type::I16);
     const I32: Self = Self::Exactly(Type::I32);
     const I64: Self = Self::Exactly(Type::I64);
     const F32: Self = Self::Exactly(Type::F32);
@@ -32,6 +33,7 @@ impl Shape {
     const FLAT_POINTER: Self = Self::Exactly(Type::pointer(AddressSpace::Flat));
     const GDS_POINTER: Self = Self::Exactly(Type::pointer(AddressSpace::Region));
     const CONSTANT_POINTER: Self = Self::Exactly(Type::pointer(AddressSpace::Constant));
+    const RESOURCE: Self = Self::Exactly(Type::pointer(AddressSpace::BufferResource));
     const IMMEDIATE_I1: Self = Self::Immediate(Type::I1);
     const IMMEDIATE_I16: Self = Self::Immediate(Type::I16);
     const IMMEDIATE_I32: Self = Self::Immediate(Type::I32);
@@ -135,6 +137,18 @@ intrinsics! {
     WorkgroupIdX "amdgcn.workgroup.id.x" () I32 None Uniform,
     WorkgroupIdY "amdgcn.workgroup.id.y" () I32 None Uniform,
     WorkgroupIdZ "amdgcn.workgroup.id.z" () I32 None Uniform,
+    ClusterIdX "amdgcn.cluster.id.x" () I32 None Uniform,
+    ClusterIdY "amdgcn.cluster.id.y" () I32 None Uniform,
+    ClusterIdZ "amdgcn.cluster.id.z" () I32 None Uniform,
+    /// The workgroup's place in its cluster.
+    PlaceInClusterX "amdgcn.cluster.workgroup.id.x" () I32 None Uniform,
+    PlaceInClusterY "amdgcn.cluster.workgroup.id.y" () I32 None Uniform,
+    PlaceInClusterZ "amdgcn.cluster.workgroup.id.z" () I32 None Uniform,
+    PlaceInCluster "amdgcn.cluster.workgroup.flat.id" () I32 None Uniform,
+    LastInClusterX "amdgcn.cluster.workgroup.max.id.x" () I32 None Uniform,
+    LastInClusterY "amdgcn.cluster.workgroup.max.id.y" () I32 None Uniform,
+    LastInClusterZ "amdgcn.cluster.workgroup.max.id.z" () I32 None Uniform,
+    LastInCluster "amdgcn.cluster.workgroup.max.flat.id" () I32 None Uniform,
     DispatchPtr "amdgcn.dispatch.ptr" () CONSTANT_POINTER None Uniform,
     DispatchId "amdgcn.dispatch.id" () I64 None Uniform,
     QueuePtr "amdgcn.queue.ptr" () CONSTANT_POINTER None Uniform,
@@ -152,10 +166,18 @@ intrinsics! {
     SharedAperture "wavelift.shared.aperture" () I32 None Uniform,
     /// The upper half of every flat address of private memory.
     PrivateAperture "wavelift.private.aperture" () I32 None Uniform,
+    /// Where lanes can reach each other's private memory: the lower half of the flat address at which this lane's starts.
+    StackStartLow "wavelift.stack.start.low" () I32 None Uniform,
+    StackStartHigh "wavelift.stack.start.high" () I32 None Divergent,
+    /// `base, stride, records, flags`
+    MakeResource "wavelift.make.resource" (ANY I16 I64 I32) RESOURCE None AsOperands,
+    /// `address, locality`
+    Prefetch "wavelift.prefetch" (ANY IMMEDIATE_I32) VOID Writes Uniform,
 
     Barrier "amdgcn.s.barrier" () VOID Writes Uniform,
     BarrierSignal "amdgcn.s.barrier.signal" (IMMEDIATE_I32) VOID Writes Uniform,
     BarrierWait "amdgcn.s.barrier.wait" (IMMEDIATE_I16) VOID Writes Uniform,
+    ClusterBarrier "amdgcn.s.cluster.barrier" () VOID Writes Uniform,
     GwsInit "amdgcn.ds.gws.init" (I32 I32) VOID Writes Uniform,
     GwsBarrier "amdgcn.ds.gws.barrier" (I32 I32) VOID Writes Uniform,
     GwsSignal "amdgcn.ds.gws.sema.v" (I32) VOID Writes Uniform,

@@ -20,6 +20,10 @@ impl Body {
                     | op::V_PERMLANEX16_VAR_B32
                     | op::V_PERMLANE16_SWAP_B32
                     | op::V_PERMLANE32_SWAP_B32
+                    | op::V_PERMLANE_BCAST_B32
+                    | op::V_PERMLANE_UP_B32
+                    | op::V_PERMLANE_DOWN_B32
+                    | op::V_PERMLANE_XOR_B32
                     | op::DS_BPERMUTE_FI_B32]
             ),
             Op::Call(call) => matches!(self.calls[call].callee, Callee::Asm(_)),

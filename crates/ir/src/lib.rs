@@ -29,6 +29,7 @@ mod op;
 mod outline;
 mod pattern;
 mod print;
+mod resource;
 mod simplify;
 pub mod source_map;
 mod types;
@@ -57,15 +58,16 @@ pub use known::{Known, KnownBits, LazyKnownBits, low_bits};
 pub use licm::hoist_invariants;
 pub use loops::{Loop, Loops};
 pub use module::{
-    Alias, Attributes, CallingConvention, DenormalMode, Extension, FloatMode, Function, FunctionId, Global, GlobalId,
-    Initialiser, LdsUse, Linkage, Module, PalMetadata, Parameter, Passing, Signature, Stage, Symbol, SymbolAddress,
-    Visibility,
+    Alias, Attributes, CallingConvention, Clusters, DenormalMode, Extension, FloatMode, Function, FunctionId, Global,
+    GlobalId, Initialiser, LdsUse, Linkage, Module, PalMetadata, Parameter, Passing, Signature, Stage, Symbol,
+    SymbolAddress, Visibility,
 };
 pub use native::Native;
 pub use observer::{Observation, Observer, Report, Watch};
 pub use op::{Effects, Flags, FloatPredicate, IntPredicate, Op, Overflow, Reduction};
 pub use outline::Outline;
 pub use print::{SymbolNames, print_function};
+pub use resource::ResourceLayout;
 pub use simplify::Findings;
 pub use types::{Aggregate, Aggregates, Kind, Layout, Type, Whole};
 pub use uniformity::Uniformity;

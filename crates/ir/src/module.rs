@@ -275,6 +275,22 @@ pub enum Extension {
     Sign,
 }
 
+/// What a function knows of the clusters that its workgroups come in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Clusters {
+    #[default]
+    Unknown,
+    Absent,
+    /// The launch gives their size.
+    Present,
+    /// So many workgroups in each dimension.
+    Fixed([u8; 3]),
+}
+
+impl Clusters {
+    pub const MOST_WORKGROUPS: u32 = 16;
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Attributes {
     pub no_inline: bool,
@@ -295,6 +311,7 @@ pub struct Attributes {
     pub flat_workgroup_size: Option<(u32, u32)>,
     pub required_workgroup_size: Option<[u32; 3]>,
     pub uniform_workgroup_size: bool,
+    pub clusters: Clusters,
     /// The least and the most waves on a SIMD; zero is no bound.
     pub waves_per_simd: (u32, u32),
     pub max_sgprs: Option<u32>,
@@ -328,6 +345,8 @@ pub struct Attributes {
     pub max_static_lds_bytes: Option<u32>,
     /// Whether a kernel reaches a variable in dynamic LDS, once they are laid out.
     pub uses_dynamic_lds: bool,
+    /// The highest number of a named barrier that a kernel reaches, once they are numbered.
+    pub named_barriers: u8,
     /// What a callable function counts on in the LDS of its kernel, once that is laid out.
     pub lds_use: LdsUse,
 }

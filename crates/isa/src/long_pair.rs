@@ -22,13 +22,18 @@ impl CompactInst {
         table: &mut SideTable,
         target: &Target,
     ) -> Option<CompactInst> {
+        CompactInst::long_pair(x, y, table, target).map(|pair| table.pack(&pair))
+    }
+
+    /// What [`Self::try_long_pair`] would pack.
+    pub fn long_pair(x: &CompactInst, y: &CompactInst, table: &SideTable, target: &Target) -> Option<Inst> {
         if !x.is_long_half(table, target) || !y.is_long_half(table, target) {
             return None;
         }
         let [x, y] = [x, y].map(|half| as_bit_operation(table.expand(half)));
         let is_plain = x.mods == Modifiers::NONE && y.mods == Modifiers::NONE;
         let short = if is_plain { first_valid(&x, &y, Inst::pair, target) } else { None };
-        short.or_else(|| first_valid(&x, &y, Inst::long_pair, target)).map(|pair| table.pack(&pair))
+        short.or_else(|| first_valid(&x, &y, Inst::long_pair, target))
     }
 
     #[cold]

@@ -2,18 +2,17 @@
 
 use wavelift_ir::Attributes;
 use wavelift_isa::r600::Chip;
-use wavelift_isa::{Feature, Features, Generation, Target};
+use wavelift_isa::{Feature, Features, Generation, Op, Target};
 
 #[derive(Clone, Copy)]
 pub struct Abilities {
     pub(crate) name: &'static str,
     pub(crate) lds_bytes: u32,
     pub(crate) features: Features,
-    generation: Generation,
     wave_size: u32,
-    cumode: bool,
     /// How many VGPRs a wave may have in the largest workgroup.
     pub(crate) least_vgprs: u32,
+    gcn: Option<Target>,
     terascale: Option<&'static Chip>,
 }
 
@@ -24,11 +23,10 @@ impl From<&Target> for Abilities {
             name,
             lds_bytes,
             features,
-            generation: target.generation(),
             wave_size: target.wave_size(),
-            cumode: target.cumode(),
             least_vgprs: target
                 .vgprs_for_waves(Attributes::MAX_WORKGROUP_SIZE / target.wave_size() / target.workgroup_simds()),
+            gcn: Some(*target),
             terascale: None,
         }
     }
@@ -38,16 +36,7 @@ impl From<&Target> for Abilities {
 impl From<&'static Chip> for Abilities {
     fn from(chip: &'static Chip) -> Self {
         let (name, lds_bytes, wave_size) = (chip.name, chip.lds_bytes(), chip.wave_size.into());
-        Self {
-            name,
-            lds_bytes,
-            features: Features::NONE,
-            generation: Generation::Gfx6,
-            wave_size,
-            cumode: true,
-            least_vgprs: 0,
-            terascale: Some(chip),
-        }
+        Self { name, lds_bytes, features: Features::NONE, wave_size, least_vgprs: 0, gcn: None, terascale: Some(chip) }
     }
 }
 
@@ -56,8 +45,12 @@ impl Abilities {
         self.features.has(feature)
     }
 
+    pub(crate) fn has_op(&self, op: Op) -> bool {
+        self.gcn.as_ref().is_some_and(|target| target.has_op(op))
+    }
+
     pub(crate) fn generation(&self) -> Generation {
-        self.generation
+        self.gcn.as_ref().map_or(Generation::Gfx6, Target::generation)
     }
 
     pub(crate) fn wave_size(&self) -> u32 {
@@ -65,7 +58,7 @@ impl Abilities {
     }
 
     pub(crate) fn cumode(&self) -> bool {
-        self.cumode
+        self.gcn.as_ref().is_none_or(Target::cumode)
     }
 
     pub(crate) fn is_terascale(&self) -> bool {

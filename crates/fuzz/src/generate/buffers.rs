@@ -47,8 +47,10 @@ impl Generator<'_> {
             // A resource of its own for each lane.
             choice if choice == 0 || !self.is_kernel() => self.resource("%global", 1, 0, own_bytes),
             1 => {
-                // GFX8 counts these records in bytes.
-                let counts_bytes = self.plan.abilities.has(Feature::ByteCountedRecords);
+                // GFX8 and CDNA5 count these records in bytes.
+                let counts_bytes = [Feature::ByteCountedRecords, Feature::WideBufferRecords]
+                    .into_iter()
+                    .any(|it| self.plan.abilities.has(it));
                 let records = if counts_bytes { items * WINDOW_BYTES } else { all_bytes / WINDOW_BYTES };
                 let resource = self.resource("%group", 1, WINDOW_BYTES, records);
                 return ("struct", resource, format!("i32 %id, i32 {offset}, i32 {scalar_offset}"));

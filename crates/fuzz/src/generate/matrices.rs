@@ -42,10 +42,16 @@ impl Product {
             ("wmma.f32.16x16x16.f16", Half, ty(Half, items), ty(Float, sums), 1),
             ("wmma.f32.16x16x16.bf16", BFloat, ty(Int(16), items), ty(Float, sums), 1),
             ("wmma.i32.16x16x16.iu8", Int(8), ty(Int(32), items / 4), ty(Int(32), sums), 1),
+            ("wmma.f32.16x16x4.f32", Float, ty(Float, 2), ty(Float, 8), 1),
+            ("wmma.f32.16x16x32.f16", Half, ty(Half, 16), ty(Float, 8), 1),
+            ("wmma.f32.16x16x32.bf16", BFloat, ty(BFloat, 16), ty(Float, 8), 1),
+            ("wmma.i32.16x16x64.iu8", Int(8), ty(Int(32), 8), ty(Int(32), 8), 1),
         ];
         let exists =
             |name| Native::named(name).is_some_and(|it| it.operations().iter().any(|&op| abilities.has_op(op)));
-        let known = rows.into_iter().filter(|row| exists(row.0));
+        // CDNA5's assembler still knows the products of RDNA.
+        let is_bygone = |name: &str| name.contains("x16x16.") && abilities.has(Feature::CoexecutingMatrices);
+        let known = rows.into_iter().filter(|row| exists(row.0) && !is_bygone(row.0));
         known.map(|(name, element, factor, sum, blocks)| Self { name, element, factor, sum, blocks }).collect()
     }
 }
@@ -97,13 +103,20 @@ impl Generator<'_> {
         }
         for _ in 0..self.pick(&[1, 1, 2, 3]) {
             let (a, b) = (self.factor(product), self.factor(product));
+            let has_hints = self.plan.abilities.has(Feature::CoexecutingMatrices);
+            let hints =
+                if has_hints { format!(", i1 {}, i1 {}", self.rng.bool(), self.rng.bool()) } else { String::new() };
             let call = if name.starts_with("mfma") {
                 let broadcast = self.rng.u32(..=product.blocks.ilog2());
                 format!("({a}, {b}, {sum} {addend}, i32 {broadcast}, i32 {}, i32 0)", self.rng.u32(..1 << broadcast))
             } else if sum.is_int() {
                 let (a_is_signed, b_is_signed) = (self.rng.bool(), self.rng.bool());
                 let types = format!(".{}.{}", sum.suffix(), product.factor.suffix());
-                format!("{types}(i1 {a_is_signed}, {a}, i1 {b_is_signed}, {b}, {sum} {addend}, i1 false)")
+                format!("{types}(i1 {a_is_signed}, {a}, i1 {b_is_signed}, {b}, {sum} {addend}{hints}, i1 false)")
+            } else if has_hints {
+                let (signs, negates) = (self.pick(&[0, 0, 1, 2, 3]), self.one_in(4));
+                let types = format!(".{}.{}", sum.suffix(), product.factor.suffix());
+                format!("{types}(i1 {negates}, {a}, i1 false, {b}, i16 {signs}, {sum} {addend}{hints})")
             } else {
                 format!(".{}.{}({a}, {b}, {sum} {addend})", sum.suffix(), product.factor.suffix())
             };

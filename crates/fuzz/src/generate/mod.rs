@@ -3,6 +3,7 @@
 
 mod arithmetic;
 mod assembly;
+mod ballast;
 mod buffers;
 mod flow;
 mod folds;
@@ -240,7 +241,9 @@ impl<'a> Generator<'a> {
 
     fn finish(mut self) -> Function {
         (self.function.parameters..self.pool).for_each(|variable| self.initialise(variable));
+        let ballast = self.take_ballast();
         self.body();
+        self.drop_ballast(ballast.clone());
         if self.is_kernel() {
             (0..self.pool).for_each(|variable| self.report(variable, variable as u32));
             // An accumulator may fill two places.
@@ -251,6 +254,7 @@ impl<'a> Generator<'a> {
         }
         let for_matrices = self.plan.product.map_or(0, |product| product.sum.bytes());
         let choices: &[String] = &match self.is_kernel() {
+            true if !ballast.is_empty() => vec![r#""amdgpu-flat-work-group-size"="1,128""#.to_owned(); 5],
             true if self.plan.signatures.len() == 1 => vec![
                 format!(r#""amdgpu-num-vgpr"="{}""#, self.pick(&[24, 32, 48]) + for_matrices),
                 format!(r#""amdgpu-num-sgpr"="{}""#, self.pick(&[40, 56])),

@@ -5,8 +5,10 @@ mod interpreter;
 use wavelift::Target;
 use wavelift_fuzz::{Case, Setup, Stage, Verdict, try_seed};
 
-const PROCESSORS: [&str; 11] =
-    ["cypress", "gfx600", "gfx700", "gfx803", "gfx900", "gfx908", "gfx942", "gfx1010", "gfx1030", "gfx1100", "gfx1201"];
+const PROCESSORS: [&str; 12] = [
+    "cypress", "gfx600", "gfx700", "gfx803", "gfx900", "gfx908", "gfx942", "gfx1010", "gfx1030", "gfx1100", "gfx1201",
+    "gfx1250",
+];
 
 #[test]
 fn random_programs_do_what_they_say() {

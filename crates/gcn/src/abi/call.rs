@@ -23,7 +23,7 @@ pub const fn is_callee_saved(reg: Reg) -> bool {
     let (index, odd_run) = (reg.index(), reg.index() / 8 % 2 == 1);
     match () {
         () if reg.is_sgpr() => index >= 34 && (!odd_run || index >= 96),
-        () if reg.is_vgpr() => index >= 40 && odd_run,
+        () if reg.is_vgpr() => index >= 40 && index < 256 && odd_run,
         () => reg.is_agpr() && index >= 32,
     }
 }

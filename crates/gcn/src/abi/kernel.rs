@@ -6,7 +6,6 @@ use wavelift_ir::{Aggregates, Function, Passing};
 use wavelift_isa::{Feature, Reg, RegRange, Target};
 use wavelift_object::Abi as Runtime;
 
-const MAX_USER_SGPRS: u16 = 16;
 /// With [`Feature::UserSgprInit16Bug`], a wave of 32 lanes must start with at least this many SGPRs.
 const LEAST_INITIALISED_SGPRS: u16 = 16;
 
@@ -80,7 +79,10 @@ pub fn lay_out(
         let arguments = function.kernel_arguments(aggregates).zip(&function.signature.parameters);
         let wanted = arguments.take_while(|(_, parameter)| parameter.passing == Passing::InRegister);
         let ends = wanted.map(|((offset, layout), _)| (offset + layout.size).div_ceil(4));
-        let dwords = ends.take_while(|&end| end <= (MAX_USER_SGPRS - next).into()).last().filter(|&end| end != 0);
+        let dwords = ends
+            .take_while(|&end| end <= u64::from(target.max_user_sgprs()) - u64::from(next))
+            .last()
+            .filter(|&end| end != 0);
         setup.preloaded = dwords.map(|dwords| take(&mut next, dwords as u8));
     }
 

@@ -12,7 +12,7 @@ use super::coalesce::{Coalescing, Groups, Unit};
 use super::dual_issue::Rivals;
 use super::interference::Interference;
 use super::liveness::{Gap, Liveness, Segment};
-use super::registers::{Files, RegisterSet, VCC, bank_of, congruent, file_size, number, register};
+use super::registers::{Files, LOW_VGPRS, RegisterSet, VCC, bank_of, congruent, file_size, number, register};
 use crate::machine::{Bank, Function, Graph, Vreg};
 use cranelift_entity::EntityRef;
 use wavelift_isa::{Reg, Target};
@@ -28,11 +28,13 @@ struct Candidate {
     unit: Unit,
     width: u8,
     crosses_call: bool,
+    /// Some instruction needs it in the first 256 VGPRs.
+    is_low: bool,
     /// In the order that is being tried.
     has_priority: bool,
 }
 
-/// In each, what lives across a call comes first, and equals come in the order in which they start.
+/// In each, what lives across a call comes first, then what must lie low, and equals come in the order in which they start.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Order {
     Widest,
@@ -162,7 +164,13 @@ impl<'a> Colourer<'a> {
             while let Some(&following) = next.get(unit as usize) {
                 let (bank, width) = (groups.bank(self.function, unit), groups.width(unit) as u8);
                 let crosses_call = has_calls && groups.columns(liveness, unit).any(|it| liveness.crosses_call(it));
-                candidates[bank as usize].push(Candidate { unit, width, crosses_call, has_priority: false });
+                candidates[bank as usize].push(Candidate {
+                    unit,
+                    width,
+                    crosses_call,
+                    is_low: false,
+                    has_priority: false,
+                });
                 unit = following;
             }
         }
@@ -198,6 +206,9 @@ impl<'a> Colourer<'a> {
             self.out.interference[bank as usize].reset(0, 0);
             return sets[0];
         }
+        if sets.iter().any(|set| set.end() > LOW_VGPRS) {
+            self.find_low_candidates();
+        }
         let tolerance = self.liveness.gap_count() / GAPS_PER_TOLERATED_MOVE;
         for (at, &allowed) in sets.iter().enumerate() {
             let is_last = at + 1 == sets.len();
@@ -221,6 +232,18 @@ impl<'a> Colourer<'a> {
             }
         }
         sets[0]
+    }
+
+    #[cold]
+    fn find_low_candidates(&mut self) {
+        let (function, mut is_low) = (self.function, vec![false; self.groups.unit_count()]);
+        for instruction in function.blocks.keys().flat_map(|block| function.instructions_of(block)) {
+            let mentions = function.uses(instruction).iter().chain(function.definitions(instruction));
+            for mention in mentions.filter(|mention| instruction.wants_low_vgprs(mention)) {
+                is_low[self.groups.unit_of(mention.vreg).0 as usize] = true;
+            }
+        }
+        self.out.candidates[Bank::Vector as usize].iter_mut().for_each(|it| it.is_low = is_low[it.unit as usize]);
     }
 
     /// Gives the candidates the colours that an earlier attempt found.
@@ -278,7 +301,7 @@ impl<'a> Colourer<'a> {
             Order::Longest => magnitude(64) << 8 | (width - 1),
             Order::Tightest => (width - 1) << 8 | if width == 1 { magnitude(16) } else { 0 },
         };
-        u32::from(candidate.crosses_call) << 31 | size
+        u32::from(candidate.crosses_call) << 31 | u32::from(candidate.is_low) << 30 | size
     }
 
     fn length(&self, unit: Unit) -> u32 {

@@ -45,7 +45,7 @@ pub fn loosen_pairs(function: &mut Function, target: &Target) {
                     second_halves.push(Insertion { block, before: at + 1, instruction });
                     continue;
                 }
-                function.instructions[at] = keep_packed(function, &packed, &sources, &mut partners);
+                function.instructions[at] = keep_packed(function, &packed, &sources, &mut partners, target);
             }
             if function.instructions[at].definitions.len() > 1 {
                 for (_, result) in operands(function.definitions(&function.instructions[at])) {
@@ -115,11 +115,19 @@ fn keep_packed(
     instruction: &Instruction,
     sources: &[Lanes],
     partners: &mut [Partner],
+    target: &Target,
 ) -> Instruction {
     let (mut inst, result) = (instruction.inst, function.definitions(instruction)[0]);
     let mut high_halves = function.side_table.high_halves(&inst);
     let (mut uses, mut count) = ([result; 6], 0);
     for &(slot, [first, second]) in sources {
+        // Such a target reads only the even register of a scalar pair.
+        if function.banks[first] == Bank::Scalar && target.has(Feature::RepeatedPackedScalars) {
+            for &mention in function.uses(instruction).iter().filter(|it| it.place == Place::Source(slot)) {
+                (uses[count], count) = (mention, count + 1);
+            }
+            continue;
+        }
         let is_crossed = partners[first.index()] == Some((second, false));
         let dwords = if first == second {
             &[first][..]

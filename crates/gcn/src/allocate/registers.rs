@@ -10,6 +10,8 @@ use wavelift_ir::CallingConvention;
 use wavelift_isa::{Feature, Reg, RegFile, Target};
 
 const WORDS: usize = RegFile::Vector.capacity() as usize / 64;
+/// How many VGPRs an instruction can name without the mode.
+pub const LOW_VGPRS: usize = 256;
 pub const VCC: usize = Reg::VCC.0 as usize;
 
 #[inline]

@@ -64,6 +64,7 @@ impl EntryPoint<'_> {
             (Field::DenormMode32, denormal_field(mode.f32_denormals)),
             (Field::DenormMode16And64, denormal_field(mode.other_denormals)),
             (Field::InstPrefetchSize, prefetch),
+            (Field::NamedBarrierCount, u32::from(function.attributes.named_barriers).div_ceil(4)),
         ];
         let switches = [
             (Field::PrivateSegmentBuffer, true),

@@ -6,7 +6,7 @@ use crate::abi::{
     HIDDEN_PRIVATE_BASE, HIDDEN_QUEUE, HIDDEN_SHARED_BASE, Inputs, hidden_arguments_offset, is_version_4,
 };
 use std::ops::Range;
-use wavelift_ir::{AddressSpace, ArgumentDescription, HiddenArguments, Layout, Module, Parameter, Passing};
+use wavelift_ir::{AddressSpace, ArgumentDescription, Clusters, HiddenArguments, Layout, Module, Parameter, Passing};
 use wavelift_isa::Feature;
 use wavelift_object::Object;
 use wavelift_object::metadata::{ArgumentKind, Field, Maps};
@@ -114,10 +114,15 @@ impl EntryPoint<'_> {
             let count = description.max_workgroups?[dimension];
             number(count).filter(|_| count != 0 && count != u32::MAX)
         };
+        let cluster_size = match attributes.clusters {
+            Clusters::Fixed(sizes) if target.has(Feature::Clusters) => Some(sizes.map(u32::from)),
+            _ => None,
+        };
         let is_rdna = target.has(Feature::Wave32);
         kernels.push(&[
             (".agpr_count", number(resources.agprs).filter(|_| target.has(Feature::Mai))),
             (".args", Some(Field::Maps(&self.arguments()))),
+            (".cluster_dims", numbers(&cluster_size)),
             (".device_enqueue_symbol", description.enqueue_symbol.as_deref().and_then(text)),
             (".group_segment_fixed_size", number(attributes.static_lds_bytes)),
             (".kernarg_segment_align", number(align)),

@@ -119,7 +119,10 @@ pub fn emit(
             continue;
         }
         let fallback = match (compiled.abi.setup.preloaded, compiled.abi.location(Input::KernargPtr)) {
-            (Some(preloaded), Location::Registers(segment)) => preload::fallback_entry(preloaded, segment, target),
+            // All firmware for a target with clusters can preload.
+            (Some(preloaded), Location::Registers(segment)) if !target.has(wavelift_isa::Feature::Clusters) => {
+                preload::fallback_entry(preloaded, segment, target)
+            }
             _ => Preamble::default(),
         };
         sections.add_code(compiled, &fallback)?;

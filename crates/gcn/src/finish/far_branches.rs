@@ -2,6 +2,7 @@
 
 use super::line::Line;
 use super::listing::Listing;
+use super::splice::{Placing, Splice, splice};
 use crate::machine::Kind;
 use wavelift_ir::Error;
 use wavelift_isa::{CompactInst, Feature, Op, Reg, Slot, Target, op};
@@ -45,35 +46,13 @@ fn far_target(listing: &Listing, index: usize, limit: u32) -> Option<u32> {
 }
 
 pub(super) fn expand(listing: &mut Listing, spare_pair: Option<Reg>, target: &Target) -> Result<(), Error> {
-    let count = listing.lines.len();
-    let (mut new_index, mut jumps, mut added) = (Vec::with_capacity(count), Vec::new(), 0);
-    for index in 0..count {
-        new_index.push(index + added);
+    let mut splices = Vec::new();
+    for (index, line) in listing.lines.iter().enumerate() {
         if let Some(to) = far_target(listing, index, NEAR) {
-            let jump = jump(&listing.lines[index], index, to, spare_pair, target)?;
-            added += jump.len() - 1;
-            jumps.push((index, jump));
+            splices.push(Splice { index, place: Placing::Instead, code: jump(line, index, to, spare_pair, target)? });
         }
     }
-    // The lines move apart where they are, from the last one on, since a copy of them all would be large.
-    listing.lines.lengthen(added);
-    let mut end = count;
-    for (index, jump) in jumps.into_iter().rev() {
-        let origin = listing.lines[index].origin;
-        listing.lines.copy_within(index + 1..end, new_index[index + 1]);
-        for (at, (inst, kind)) in (new_index[index]..).zip(jump) {
-            listing.replace(at, &inst, kind, origin, target);
-        }
-        end = index;
-    }
-    for line in listing.lines.iter_mut() {
-        line.is_target = false;
-        if let Kind::Branch(named) | Kind::Distance { to: named, .. } | Kind::LoopEntry(named) = &mut line.kind {
-            *named = new_index[*named as usize] as u32;
-        }
-    }
-    listing.find_branches();
-    listing.mark_targets(true);
+    splice(listing, splices, target);
     Ok(())
 }
 

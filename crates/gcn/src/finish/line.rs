@@ -34,6 +34,8 @@ pub(super) enum Mobility {
     /// It can also be half of a VOPD pair, with a result in an even or in an odd register.
     EvenHalf,
     OddHalf,
+    /// It can be half of a VOPD3 pair, wherever its result is.
+    LongHalf,
 }
 
 impl Line {

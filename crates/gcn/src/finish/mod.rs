@@ -11,10 +11,12 @@ mod listing;
 mod pair_origins;
 mod reorder;
 mod shrink;
+mod splice;
 #[cfg(test)]
 mod tests;
 mod tidy;
 mod unwind;
+mod vgpr_mode;
 mod wait_states;
 mod waits;
 
@@ -27,7 +29,7 @@ use pair_origins::PairOrigins;
 use std::cell::Cell;
 use wavelift_ir::{Error, Watch};
 use wavelift_isa::pipeline::{Graph, Hazards, Pending, RuleBook, Solver};
-use wavelift_isa::{Encoder, Target};
+use wavelift_isa::{Encoder, Feature, Target};
 
 /// The buffers of the last passes, which serve one function after another.
 #[derive(Debug, Default)]
@@ -76,6 +78,11 @@ impl Finisher {
         let mut pair_origins = watch.shows_origins().then(PairOrigins::default);
         reorder::reorder(listing, &book, code.flat_reach, pair_origins.as_mut(), target);
         watch.after_text("reorder", || listing.text(target));
+        if target.has(Feature::VgprMsb) {
+            vgpr_mode::insert(listing, target)?;
+            book = RuleBook::new(target, listing.classes());
+            watch.after_text("vgpr-mode", || listing.text(target));
+        }
         loop {
             listing.build_graph(&mut self.graph);
             // A wait is also a wait state, and closes some hazards.

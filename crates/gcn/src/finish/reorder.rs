@@ -11,7 +11,7 @@ use super::waits::is_arithmetic;
 use crate::machine::Kind;
 use std::ops::Range;
 use wavelift_isa::pipeline::{Class, Dependences, FlatReach, Footprint, Hazards, Pending, RuleBook, Step, Wait};
-use wavelift_isa::{CompactInst, Feature, SideTable, Target};
+use wavelift_isa::{CompactInst, Feature, SideTable, Slot, Target};
 
 /// How many lines ahead a partner or a filler is looked for.
 const WINDOW: usize = Dependences::REACH;
@@ -24,10 +24,12 @@ pub(super) fn reorder(
     target: &Target,
 ) {
     // The states of counters and hazards follow the lines as they stand, and ignore branches: they only guide the choice.
-    let (lines, table) = (&mut listing.lines, &listing.table);
+    let (lines, table) = (&mut listing.lines, &mut listing.table);
     let mut pass = Pass { pending: Pending::default(), reach, origins, table, target };
-    if target.has(Feature::Vopd) && target.wave_size() == 32 {
-        pass.pair_all(lines);
+    if target.has(Feature::Vopd3) {
+        pass.pair_all::<true>(lines);
+    } else if target.has(Feature::Vopd) && target.wave_size() == 32 {
+        pass.pair_all::<false>(lines);
     } else if !target.has(Feature::Interlocks) && !book.is_empty() {
         pass.fill_all(lines, book);
     }
@@ -35,7 +37,8 @@ pub(super) fn reorder(
 
 struct Partner {
     distance: usize,
-    pair: CompactInst,
+    /// A long one is made only once it is taken, since it may add to the side table.
+    pair: Option<CompactInst>,
     /// If it needs some of the lines between, those go first, and these, a bit for each, come after them.
     sinking: Option<u32>,
 }
@@ -71,7 +74,7 @@ struct Pass<'a> {
     pending: Pending,
     reach: FlatReach,
     origins: Option<&'a mut PairOrigins>,
-    table: &'a SideTable,
+    table: &'a mut SideTable,
     target: &'a Target,
 }
 
@@ -102,8 +105,9 @@ impl Pass<'_> {
 
     /// Where a line lacks wait states, puts a later one that lacks nothing in its place.
     fn fill_all(&mut self, lines: &mut Lines, book: &RuleBook) {
-        let (mut hazards, table) = (Hazards::default(), self.table);
+        let mut hazards = Hazards::default();
         for head in 0..lines.len() {
+            let table = &*self.table;
             let remedy =
                 |line: LineView| hazards.remedy(book, line.step(table), &|index| lines.at(index as usize).step(table));
             let lacking = remedy(lines.at(head));
@@ -122,7 +126,7 @@ impl Pass<'_> {
                 line.remedy.for_each_instruction(&line.inst, self.target, |inst| hazards.pass_over(book, inst));
             }
             if !hazards.ignores(book, line.footprint.class) && line.kind.has_instruction() {
-                hazards.advance(book, line.step(table), head as u32);
+                hazards.advance(book, line.step(self.table), head as u32);
             }
         }
     }
@@ -151,10 +155,12 @@ impl Pass<'_> {
         None
     }
 
-    fn pair_all(&mut self, lines: &mut Lines) {
+    /// With `LONG`, there are VOPD3 pairs too.
+    fn pair_all<const LONG: bool>(&mut self, lines: &mut Lines) {
         for index in 0..lines.len() {
             let line = lines.at(index);
             lines[index].mobility = match (mobility(line), line.inst.dst[0].range()) {
+                (Mobility::Movable, _) if LONG && line.inst.is_long_half(self.table, self.target) => Mobility::LongHalf,
                 (Mobility::Movable, Some(result)) if line.inst.is_half(self.target) => {
                     [Mobility::EvenHalf, Mobility::OddHalf][usize::from(result.first.0 % 2)]
                 }
@@ -168,7 +174,7 @@ impl Pass<'_> {
                 let open = lines[head + 1..].iter().take_while(|it| it.mobility != Mobility::Pinned && !it.is_target);
                 end += 1 + open.count();
             }
-            while let Some(partner) = self.find_partner(lines, head..end.min(head + WINDOW), &mut window) {
+            while let Some(partner) = self.find_partner::<LONG>(lines, head..end.min(head + WINDOW), &mut window) {
                 if partner.sinking.is_some() {
                     window.restart(head);
                 }
@@ -182,6 +188,9 @@ impl Pass<'_> {
         if let Some(origins) = &mut self.origins {
             lines[head].origin = origins.stand_in([lines[head].origin, lines[head + distance].origin]);
         }
+        let long =
+            || CompactInst::try_long_pair(&lines[head].inst, &lines[head + distance].inst, self.table, self.target);
+        let pair = pair.or_else(long).expect("the search has tried this pair");
         let second = *lines.at(head + distance).footprint;
         *lines.footprint_mut(head) |= &second;
         let first = &mut lines[head];
@@ -194,15 +203,25 @@ impl Pass<'_> {
 
     /// A line of the range to pair with its first.
     #[inline]
-    fn find_partner(&self, lines: &Lines, range: Range<usize>, window: &mut Window) -> Option<Partner> {
+    fn find_partner<const LONG: bool>(
+        &self,
+        lines: &Lines,
+        range: Range<usize>,
+        window: &mut Window,
+    ) -> Option<Partner> {
         let head = range.start;
         let wanted = match lines[head].mobility {
             Mobility::EvenHalf => Mobility::OddHalf,
             Mobility::OddHalf => Mobility::EvenHalf,
+            Mobility::LongHalf if LONG => Mobility::LongHalf,
             _ => return None,
         };
+        let is_wanted = |mobility| match LONG {
+            true => matches!(mobility, Mobility::EvenHalf | Mobility::OddHalf | Mobility::LongHalf),
+            false => mobility == wanted,
+        };
         let first = lines.at(head).step(self.table);
-        let last = lines[range].iter().rposition(|line| line.mobility == wanted)?;
+        let last = lines[range].iter().rposition(|line| is_wanted(line.mobility))?;
         if window.end < head {
             window.restart(head);
         }
@@ -232,9 +251,10 @@ impl Pass<'_> {
                 depends && first.feeds(step) || self.pending.may_hold(&step) && !may_wait() && self.must_wait(line);
             let needs_others = earlier & ahead.members != 0;
             if !is_held
-                && line.mobility == wanted
+                && is_wanted(line.mobility)
                 && !(needs_others && behind.has_access())
-                && let Some(pair) = self.join(first, step)
+                && let pair = self.join::<LONG>(first, step)
+                && (pair.is_some() || LONG && self.can_join_long(first, step))
             {
                 let sinking = needs_others.then(|| behind.members.reverse_bits() >> (WINDOW - 1 - distance) | 1);
                 return Some(Partner { distance, pair, sinking });
@@ -249,11 +269,23 @@ impl Pass<'_> {
     }
 
     #[inline]
-    fn join(&self, first: Step, second: Step) -> Option<CompactInst> {
-        let pair = CompactInst::try_pair(first.inst, second.inst, self.target)?;
-        // GFX12 may run the halves one after the other, and then the first must not overwrite a source of the second.
-        let is_swapped = pair.dst[0] != first.inst.dst[0];
-        (!is_swapped || !self.target.has(Feature::SerialDualIssue) || !second.feeds(first)).then_some(pair)
+    fn join<const LONG: bool>(&self, first: Step, second: Step) -> Option<CompactInst> {
+        if LONG && !(first.inst.is_half(self.target) && second.inst.is_half(self.target)) {
+            return None;
+        }
+        CompactInst::try_pair(first.inst, second.inst, self.target)
+            .filter(|pair| self.keeps_order(pair.dst[0], first, second))
+    }
+
+    fn can_join_long(&self, first: Step, second: Step) -> bool {
+        let pair = CompactInst::long_pair(first.inst, second.inst, self.table, self.target);
+        pair.is_some_and(|pair| self.keeps_order(Slot::of(pair.dst[0]), first, second))
+    }
+
+    /// GFX12 may run the halves one after the other, and then the `leading` result must not be a source of the other.
+    #[inline]
+    fn keeps_order(&self, leading: Slot, first: Step, second: Step) -> bool {
+        leading == first.inst.dst[0] || !self.target.has(Feature::SerialDualIssue) || !second.feeds(first)
     }
 }
 

@@ -8,7 +8,7 @@ use super::line::{LineView, Lines};
 use super::listing::Listing;
 use crate::machine::Kind;
 use wavelift_isa::pipeline::{Class, Graph, Transfer, scalar_mask};
-use wavelift_isa::{Access, CompactInst, Encoder, Feature, Operand, Reg, Slot, Target, Traits, op};
+use wavelift_isa::{Access, Category, CompactInst, Encoder, Feature, Operand, Reg, Slot, Target, Traits, op};
 
 /// The most cycles of a block that is run for no lane rather than skipped.
 const SKIP_COST: usize = 12;
@@ -173,7 +173,8 @@ fn drop_skip(lines: &mut Lines, index: usize, live_at_target: Scalars) {
         Kind::Real if line.is(Class::VALU | Class::SALU) => Some(1),
         Kind::Real if line.is(Class::LDS) => Some(ACCESS_COST),
         Kind::Real if line.is(Class::VMEM) => {
-            (line.inst.op.info().access == Some(Access::Store)).then_some(ACCESS_COST)
+            let info = line.inst.op.info();
+            (info.access == Some(Access::Store) && info.category != Category::Tensor).then_some(ACCESS_COST)
         }
         _ => None,
     };

@@ -144,7 +144,9 @@ impl Pass<'_> {
         }
         let is_awaited = |hold: &&Hold| {
             let needed = if reloaded.touches(hold.registers) { used_at_once.as_ref() } else { Some(&used) };
-            hold.registers != Hold::LDS && needed.is_some_and(|needed| needed.touches(hold.registers))
+            hold.registers != Hold::LDS
+                && !hold.event.is_translation()
+                && needed.is_some_and(|needed| needed.touches(hold.registers))
         };
         pending
             .holds()

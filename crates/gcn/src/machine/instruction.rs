@@ -5,7 +5,7 @@ use cranelift_entity::packed_option::PackedOption;
 use std::fmt;
 use std::ops::Range;
 use wavelift_ir::{FunctionId, GlobalId, Origin, Symbol};
-use wavelift_isa::{CompactInst, Implicit, Reg, op};
+use wavelift_isa::{Category, CompactInst, Implicit, Reg, op};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Instruction {
@@ -27,6 +27,15 @@ pub struct Instruction {
 const _: () = assert!(size_of::<Instruction>() == 64 && size_of::<Kind>() == 8);
 
 impl Instruction {
+    /// Whether an operand in VGPRs cannot have their high bits from the mode, and so must lie in the first 256.
+    pub fn wants_low_vgprs(&self, mention: &Mention) -> bool {
+        match self.kind {
+            Kind::Pseudo(Pseudo::InlineAsm(_)) => mention.fixed().is_none(),
+            // The scales of a product.
+            _ => self.inst.op.info().category == Category::Matrix && matches!(mention.place, Place::Source(3..)),
+        }
+    }
+
     /// Whether its vector results may be written in lanes that are not in EXEC.
     pub fn writes_inactive_lanes(&self) -> bool {
         match self.kind {

@@ -11,13 +11,9 @@ pub fn is_boundary(instruction: &Instruction) -> bool {
         Kind::Real => {
             matches!(
                 instruction.inst.op,
-                op::S_DENORM_MODE
-                    | op::S_ROUND_MODE
-                    | op::S_SETREG_B32
-                    | op::S_SETREG_IMM32_B32
-                    | op::S_GETREG_B32
-                    | op::S_NOP
-            ) || instruction.inst.op.info().category == Category::Branch
+                op::S_DENORM_MODE | op::S_ROUND_MODE | op::S_SETREG_B32 | op::S_SETREG_IMM32_B32 | op::S_NOP
+            ) || instruction.inst.op == op::S_GETREG_B32 && instruction.pinned
+                || instruction.inst.op.info().category == Category::Branch
         }
         Kind::Entry | Kind::LanesLeave | Kind::Call | Kind::Return | Kind::Pseudo(Pseudo::InlineAsm(_)) => true,
         Kind::Hint(Hint::Barrier { passing }) => passing == 0,

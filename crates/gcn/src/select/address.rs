@@ -132,11 +132,22 @@ impl Selector<'_> {
         (source.high().is_zero() || self.known(term).fits_unsigned(32)).then_some((base, source.low()))
     }
 
+    /// A scalar base and the offset that `draft`, a vector instruction, takes beside it.
+    #[inline]
+    fn scalar_plus_lanes(&mut self, draft: &mut Draft, sum: Value) -> Option<(Source, Source)> {
+        if !self.target.has(Feature::SignedVectorOffset) {
+            return self.scalar_plus_dword(sum);
+        }
+        let (base, term) = self.scalar_plus(sum)?;
+        let scaled = self.scaled_index(draft, term, true);
+        Some((base, scaled.or_else(|| self.known(term).fits_signed(32).then(|| self.low_dword(term)))?))
+    }
+
     fn global_address(&mut self, draft: &mut Draft, address: Value, extra: i64) {
         let (base, offset, _) = self.split_constant(address);
         let (far, near) = Self::split_offset(offset + extra, self.target.offset_range(draft.inst.op));
         draft.inst.mods.offset = near;
-        let (base, per_lane) = if let Some((base, per_lane)) = self.scalar_plus_dword(base) {
+        let (base, per_lane) = if let Some((base, per_lane)) = self.scalar_plus_lanes(draft, base) {
             (self.rebase(base, far), per_lane)
         } else {
             let whole = self.wide_address(base);
@@ -145,8 +156,10 @@ impl Selector<'_> {
                     let address = self.rebase(whole, far);
                     return self.give(draft, slot::ADDRESS, address, Bank::Vector);
                 }
-                Ok(far) => (whole, Source::constant(far)),
-                Err(_) => (self.rebase(whole, far), Source::ZERO),
+                Ok(far) if far >> 31 == 0 || !self.target.has(Feature::SignedVectorOffset) => {
+                    (whole, Source::constant(far))
+                }
+                _ => (self.rebase(whole, far), Source::ZERO),
             }
         };
         self.give(draft, slot::ADDRESS, per_lane, Bank::Vector);
@@ -155,7 +168,7 @@ impl Selector<'_> {
 
     /// A global address of which no part goes into the instruction's offset.
     pub(super) fn whole_global_address(&mut self, draft: &mut Draft, address: Value) {
-        let (base, per_lane) = self.scalar_plus_dword(address).unzip();
+        let (base, per_lane) = self.scalar_plus_lanes(draft, address).unzip();
         let per_lane = per_lane.unwrap_or_else(|| self.source(address));
         self.give(draft, slot::ADDRESS, per_lane, Bank::Vector);
         base.into_iter().for_each(|base| self.give(draft, slot::BASE, base, Bank::Scalar));
@@ -168,6 +181,9 @@ impl Selector<'_> {
         let folds = flags.contains(Flags::NO_UNSIGNED_WRAP) && !self.target.has(Feature::FlatSegmentOffsetBug);
         let near = i32::try_from(offset + extra).ok().filter(|near| folds && *near >= 0 && range.contains(near));
         draft.inst.mods.offset = near.unwrap_or(0);
+        if self.target.has(Feature::FlatScalarBase) && (near.is_some() || extra == 0) {
+            return self.whole_global_address(draft, if near.is_some() { base } else { address });
+        }
         let address = match near {
             Some(_) => self.wide_address(base),
             None => {
@@ -225,7 +241,10 @@ impl Selector<'_> {
         let near = i32::try_from(offset).ok().filter(|near| (0..=limit).contains(near) && near % 4 == 0);
         let sum = self.scalar_plus_dword(base).filter(|_| near.is_some() && (has_both || offset == 0));
         // Each term loses its two low bits on its own.
-        let (base, in_register) = match sum.filter(|_| self.has_aligned_terms(base)) {
+        let may_scale = self.target.has(Feature::ScaleOffset) && near.is_some();
+        let scaled = may_scale.then(|| self.scalar_plus(base)).flatten();
+        let scaled = scaled.and_then(|(base, term)| Some((base, self.scaled_index(draft, term, false)?)));
+        let (base, in_register) = match scaled.or(sum.filter(|_| self.has_aligned_terms(base))) {
             Some((base, term)) => (base, Some(term)),
             None => {
                 let base = hidden.map_or_else(|| self.wide_address(base), |(pointer, _)| pointer);

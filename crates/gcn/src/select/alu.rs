@@ -61,6 +61,11 @@ impl Selector<'_> {
             };
             match self.constant_operand(*source, source_type(draft.inst.op, slot)).filter(has_room) {
                 Some(operand) => draft.inst.src[slot] = operand,
+                None if let Some(bits) = self.wide_literal(*source, source_type(draft.inst.op, slot))
+                    && sources.iter().filter(|it| it.bits().is_some()).count() == 1 =>
+                {
+                    draft.inst.set_literal64(slot, bits)
+                }
                 None => place(draft, slot, &self.in_bank(*source, Bank::Scalar), Constraint::Any),
             }
         }
@@ -233,7 +238,10 @@ impl Selector<'_> {
             routes[slot] = self.route(inst.op, slot, source);
         }
         if routes != [Route::Free; MAX_SOURCES] && !self.take_short_form(inst, sources, &routes) {
-            self.share_bus(inst.op, sources, &mut routes);
+            if self.target.has(Feature::Literal64) && self.take_wide_literal(draft, sources).is_some() {
+                return;
+            }
+            self.share_bus(draft.inst.op, sources, &mut routes);
         }
         for (slot, source) in sources.iter().enumerate() {
             let ty = source_type(draft.inst.op, slot);

@@ -221,6 +221,11 @@ impl Selector<'_> {
             let chosen = self.select_dword(value);
             return self.define(value, chosen);
         }
+        if self.target.has_op(op::V_MIN_I64)
+            && let Some(extreme) = self.extreme64(value)
+        {
+            return self.define(value, extreme);
+        }
         let (if_true, if_false) = (self.parts(if_true), self.parts(if_false));
         let is_scalar =
             !self.uniformity.is_divergent(condition) && self.are_scalar(&if_true) && self.are_scalar(&if_false);

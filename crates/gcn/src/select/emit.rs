@@ -8,7 +8,7 @@ use crate::machine::{AccessId, Bank, Constraint, Instruction, Kind, Mention, Men
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
 use wavelift_ir::Value;
-use wavelift_isa::{Implicit, Inst, Op, Operand, Reg, ValueType, op};
+use wavelift_isa::{Feature, Implicit, Inst, Op, Operand, Reg, ValueType, op};
 
 pub(super) type Registers = SmallVec<[Vreg; 4]>;
 
@@ -290,10 +290,16 @@ impl Selector<'_> {
                 let bits = Source::from_parts(parts).bits()?;
                 let operand = self.constant_operand(Source::from_parts(parts), ValueType::B64);
                 // Scalar halves that other pairs shared would have to be copied together for each use.
-                (operand.is_some() || bank == Bank::Scalar).then_some(())?;
+                let is_literal = self.target.has(Feature::Literal64);
+                (operand.is_some() || bank == Bank::Scalar || is_literal).then_some(())?;
                 let op = if bank == Bank::Scalar { op::S_MOV_B64 } else { op::V_MOV_B64 };
                 Some(self.held_constant(bits, 2, bank, |selector| match operand {
                     Some(operand) => selector.emit_result(Draft::of(Inst::with_operands(op, &[], &[operand])), bank, 2),
+                    None if is_literal => {
+                        let mut draft = Draft::new(op);
+                        draft.inst.set_literal64(0, bits);
+                        selector.emit_result(draft, bank, 2)
+                    }
                     None => {
                         Source::from_parts(&[0, 1].map(|at| Part::Register(selector.own_register(parts[at], bank))))
                     }

@@ -44,6 +44,8 @@ impl Selector<'_> {
             Field::Select(_) if op.info().category == Category::Matrix => takes(Modifier::OpSel),
             Field::Select(_) | Field::ScaleByte(_) | Field::SourceByte => bits < 4,
             Field::Failure => bits < 4 && takes(Modifier::Tfe),
+            Field::SumSigns => bits < 4 && takes(Modifier::NegHi),
+            Field::Named(modifier) => takes(modifier) && fits(modifier),
             Field::Cbsz => fits(Modifier::Cbsz),
             Field::Abid => fits(Modifier::Abid),
             Field::Blgp => fits(Modifier::Blgp),
@@ -94,6 +96,8 @@ impl Selector<'_> {
             Field::SourceByte | Field::SourceHalf if !is_set && !self.target.has(Feature::CvtFp8Vop1Bug) => {}
             Field::SourceByte => mods.sdwa.src_sel[0] = [Byte0, Byte1, Byte2, Byte3][usize::from(byte & 3)],
             Field::SourceHalf => mods.sdwa.src_sel[0] = if is_set { Word1 } else { Word0 },
+            Field::SumSigns => (mods.neg, mods.neg_hi) = (mods.neg | (byte & 1) << 2, mods.neg_hi | (byte & 2) << 1),
+            Field::Named(modifier) => modifier.set(mods, bits as u32),
             Field::Cbsz => mods.matrix.cbsz = byte,
             Field::Abid => mods.matrix.abid = byte,
             Field::Blgp => mods.matrix.blgp = byte,

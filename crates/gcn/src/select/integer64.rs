@@ -3,8 +3,8 @@
 use super::Selector;
 use super::boolean::Logic;
 use super::source::{Part, Source};
-use wavelift_ir::{EntityRef, Op, Type, Value};
-use wavelift_isa::{Feature, ValueType, op::*};
+use wavelift_ir::{EntityRef, IntPredicate, Op, Type, Value};
+use wavelift_isa::{Feature, Op as Machine, ValueType, op::*};
 
 /// The farthest that `v_lshl_add_u64` shifts.
 const LONGEST_ADDRESS_SHIFT: u128 = 4;
@@ -35,6 +35,7 @@ impl Selector<'_> {
     pub(super) fn is_whole_pair(&self, source: Source) -> bool {
         match *source.parts() {
             [Part::Register(low), Part::Register(high)] => high.index() == low.index() + 1,
+            _ if self.target.has(Feature::Literal64) => source.bits().is_some(),
             _ => self.constant_operand(source, ValueType::B64).is_some(),
         }
     }
@@ -51,6 +52,9 @@ impl Selector<'_> {
             let low = self.scalar(S_ADD_U32, &[left.low(), right.low()]);
             return Source::pair(low, self.scalar(S_ADDC_U32, &[left.high(), right.high()]));
         }
+        if self.target.has_op(V_ADD_NC_U64) {
+            return self.vector(V_ADD_NC_U64, &[left, right]);
+        }
         if self.target.has_op(V_LSHL_ADD_U64) {
             return self.vector(V_LSHL_ADD_U64, &[left, Source::ZERO, right]);
         }
@@ -65,6 +69,9 @@ impl Selector<'_> {
             }
             let low = self.scalar(S_SUB_U32, &[left.low(), right.low()]);
             return Source::pair(low, self.scalar(S_SUBB_U32, &[left.high(), right.high()]));
+        }
+        if self.target.has_op(V_SUB_NC_U64) {
+            return self.vector(V_SUB_NC_U64, &[left, right]);
         }
         let [low, borrow] = self.vector_with_carry(V_SUB_CO_U32, &[left.low(), right.low()]);
         Source::pair(low, self.vector(V_SUB_CO_CI_U32, &[left.high(), right.high(), borrow]))
@@ -92,8 +99,11 @@ impl Selector<'_> {
         }
         // One multiply-add stands for the extension of an index, its shift and both halves of the sum.
         let known = self.known(shifted);
-        let op =
-            if known.fits_unsigned(32) { V_MAD_U64_U32 } else { known.fits_signed(32).then_some(V_MAD_I64_I32)? };
+        let op = self.wide_multiply_add(if known.fits_unsigned(32) {
+            false
+        } else {
+            known.fits_signed(32).then_some(true)?
+        });
         if amount > 30 || !self.usage.has_one_local_use(inner) || !self.target.has(Feature::FastWideMultiplyAdd) {
             return None;
         }
@@ -101,8 +111,34 @@ impl Selector<'_> {
         self.fits(op, &sources).then(|| self.vector(op, &sources))
     }
 
+    /// The instruction that adds a product of dwords to an `i64`, without a carry if there is such a one.
+    pub(super) fn wide_multiply_add(&self, is_signed: bool) -> Machine {
+        let [plain, carrying] =
+            if is_signed { [V_MAD_NC_I64_I32, V_MAD_I64_I32] } else { [V_MAD_NC_U64_U32, V_MAD_U64_U32] };
+        if self.target.has_op(plain) { plain } else { carrying }
+    }
+
+    /// The minimum or maximum that a choice between two `i64`s is, where one vector instruction gives that.
+    pub(super) fn extreme64(&mut self, choice: Value) -> Option<Source> {
+        use IntPredicate::*;
+        let [condition, if_true, if_false] = self.operands(choice);
+        let (Op::ICmp(predicate), &[left, right]) = (self.body[condition].op, self.body.operands(condition)) else {
+            return None;
+        };
+        let ops = match predicate {
+            SLt | SLe => [V_MIN_I64, V_MAX_I64],
+            SGt | SGe => [V_MAX_I64, V_MIN_I64],
+            ULt | ULe => [V_MIN_U64, V_MAX_U64],
+            UGt | UGe => [V_MAX_U64, V_MIN_U64],
+            Eq | Ne => return None,
+        };
+        let op = ops[[[left, right], [right, left]].iter().position(|&sides| sides == [if_true, if_false])?];
+        let sources = self.uniformity.is_divergent(choice).then(|| self.sources_of([left, right]))?;
+        Some(self.vector(op, &sources))
+    }
+
     /// The low dword of an `i64`, which does not need a sign extension to be emitted.
-    fn low_dword(&mut self, value: Value) -> Source {
+    pub(super) fn low_dword(&mut self, value: Value) -> Source {
         let narrow = self.body.operands_of(value, Op::SExt).filter(|&[it]| self.body[it].ty == Type::I32);
         self.source(narrow.map_or(value, |[it]| it)).low()
     }
@@ -138,8 +174,12 @@ impl Selector<'_> {
         if is_scalar && self.target.has_op(S_MUL_U64) && !is_unsigned && !is_signed {
             return self.scalar(S_MUL_U64, &[left, right]);
         }
+        if self.target.has_op(V_MUL_U64) && !is_scalar && !is_unsigned && !is_signed {
+            let product = self.vector(V_MUL_U64, &[left, right]);
+            return if addend.is_zero() { product } else { self.add64(product, addend) };
+        }
         let product = if self.target.has_op(V_MAD_U64_U32) && !(is_scalar && self.target.has_op(S_MUL_HI_U32)) {
-            self.vector(if is_signed { V_MAD_I64_I32 } else { V_MAD_U64_U32 }, &[lows[0], lows[1], addend])
+            self.vector(self.wide_multiply_add(is_signed), &[lows[0], lows[1], addend])
         } else {
             let low = self.compute(Op::Mul, lows[0], lows[1]);
             Source::pair(low, self.compute(if is_signed { Op::SMulHigh } else { Op::UMulHigh }, lows[0], lows[1]))

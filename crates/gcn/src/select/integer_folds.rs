@@ -260,6 +260,9 @@ impl Selector<'_> {
         if let Some(index) = self.fit_24_bits(factors) {
             return self.try_vector([V_MAD_U32_U24, V_MAD_I32_I24][index], [left, right, addend]);
         }
+        if self.target.has_op(V_MAD_U32) {
+            return self.is_per_lane(product).then(|| self.try_vector(V_MAD_U32, [left, right, addend]))?;
+        }
         // From GFX9 on the wide multiply-add is as fast as the multiplication alone.
         let [left, right, addend] = self.sources_of([left, right, addend]);
         let addend = match addend.bits() {

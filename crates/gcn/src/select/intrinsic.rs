@@ -1,6 +1,7 @@
 //! The hardware's own operations.
 
 use super::Selector;
+use super::cluster;
 use super::compare::{CLASS, precision};
 use super::emit::Draft;
 use super::immediates::simm16;
@@ -60,6 +61,7 @@ impl Selector<'_> {
             return self.effect(value, intrinsic);
         }
         let result = match Input::of(intrinsic) {
+            Some(input) if self.concerns_clusters(intrinsic) => self.input_among_clusters(intrinsic, input)?,
             Some(input) => self.input(input),
             None if matches!(intrinsic, Intrinsic::OrderedAdd | Intrinsic::OrderedSwap) => {
                 return self.ordered_count(value, intrinsic);
@@ -129,7 +131,16 @@ impl Selector<'_> {
             Intrinsic::WavefrontSize => Source::constant(self.target.wave_size()),
             Intrinsic::ReturnAddress => self.return_address(),
             Intrinsic::SharedAperture => self.aperture(Reg::SHARED_BASE),
-            Intrinsic::PrivateAperture => self.aperture(Reg::PRIVATE_BASE),
+            Intrinsic::PrivateAperture if !self.target.has(Feature::GloballyAddressableScratch) => {
+                self.aperture(Reg::PRIVATE_BASE)
+            }
+            Intrinsic::PrivateAperture => self.read_physical(Source::physical(Reg::FLAT_SCRATCH_BASE_HI, 1)),
+            Intrinsic::StackStartLow => self.read_physical(Source::physical(Reg::FLAT_SCRATCH_BASE, 1)),
+            Intrinsic::StackStartHigh => {
+                const LANE_SHIFT: Source = Source::constant(20);
+                let lane = self.vector(V_MBCNT_LO_U32_B32, &[Source::constant(u32::MAX), Source::ZERO]);
+                self.vector(V_LSHL_ADD_U32, &[lane, LANE_SHIFT, Source::physical(Reg::FLAT_SCRATCH_BASE_HI, 1)])
+            }
             Intrinsic::WaveId if self.target.has(Feature::ArchitectedSgprs) => {
                 let state = self.read_physical(Source::physical(Reg::ttmp(8), 1));
                 self.bit_field(state, 25, 5, false)
@@ -172,6 +183,9 @@ impl Selector<'_> {
                     self.vector_draft(Inst::new(if column == 1 { V_DIV_FMAS_F32 } else { V_DIV_FMAS_F64 }), &sources);
                 draft.read(Place::Hidden, &flag, Constraint::Fixed(Reg::VCC));
                 self.finish_vector(draft)
+            }
+            _ if intrinsic == Intrinsic::PlaceInCluster || cluster::field_of(intrinsic).is_some() => {
+                self.within_cluster(intrinsic)?
             }
             _ => self.cross_lane(value, intrinsic)?,
         })
@@ -250,6 +264,7 @@ impl Selector<'_> {
                 read(self, S_SENDMSG_RTN_B64, REAL_TIME_MESSAGE)
             }
             (Intrinsic::SteadyCounter, _) => read(self, self.require(S_MEMREALTIME, intrinsic)?, 0),
+            _ if self.target.has_op(S_GET_SHADER_CYCLES_U64) => read(self, S_GET_SHADER_CYCLES_U64, 0),
             (_, Generation::Gfx11) => Source::pair(cycles(self, 0, 20), Source::ZERO),
             (_, Generation::Gfx12) => {
                 // If the low half has wrapped between the two reads of the high one, it was zero at some time then.
@@ -275,6 +290,10 @@ impl Selector<'_> {
     fn effect(&mut self, value: Value, intrinsic: Intrinsic) -> Result<(), Error> {
         let immediate = self.body.operands(value).first().and_then(|&operand| self.constant(operand)).unwrap_or(0);
         let fits_one_wave = self.function.attributes.max_workgroup_size() <= self.target.wave_size();
+        if intrinsic == Intrinsic::Sleep {
+            self.before_sleep(immediate);
+        }
+        let has_async_counters = self.target.has(Feature::AsyncCounters);
         let mut with_immediate = |op| {
             let (op, signed) = (self.require(op, intrinsic)?, immediate as i32);
             let inst = match (op, Operand::integer(signed)) {
@@ -292,6 +311,10 @@ impl Selector<'_> {
             Intrinsic::Waitcnt => with_immediate(S_WAITCNT)?,
             Intrinsic::AsyncLoad => self.note_async(Async::Load),
             Intrinsic::AsyncMark => self.note_async(Async::Mark),
+            // The marks count loads, and not the transfers that have counters of their own.
+            Intrinsic::WaitAsyncMark if has_async_counters => {
+                [S_WAIT_ASYNCCNT, S_WAIT_TENSORCNT].into_iter().for_each(|op| self.emit_pinned(Inst::new(op)))
+            }
             Intrinsic::WaitAsyncMark => self.note_async(Async::Wait(immediate as u16)),
             Intrinsic::Sleep => with_immediate(S_SLEEP)?,
             Intrinsic::SetPriority => with_immediate(S_SETPRIO)?,
@@ -321,6 +344,20 @@ impl Selector<'_> {
             _ => return Err(self.illegal(&format!("`llvm.{}`", intrinsic.name()))),
         }
         Ok(())
+    }
+
+    /// Only a wave that has no translation under way may sleep for good.
+    pub(super) fn before_sleep(&mut self, time: u64) {
+        const FOR_GOOD: u64 = 1 << 15;
+        if time & FOR_GOOD != 0 {
+            self.finish_translations();
+        }
+    }
+
+    pub(super) fn finish_translations(&mut self) {
+        let mut steps = Vec::new();
+        memory_model::finish_translations(&mut steps, self.target);
+        self.emit_steps(&steps);
     }
 
     fn trap(&mut self) {

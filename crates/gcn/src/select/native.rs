@@ -47,6 +47,13 @@ impl Selector<'_> {
         // All buffer instructions have the same room for constants.
         let op = self
             .available(&site, if let Native::Buffer(_) = native { &[BUFFER_LOAD_B32] } else { native.operations() })?;
+        let is_bygone = || {
+            matches!(native, Native::Matrix(matrix) if matrix.is_of_rdna())
+                && self.target.has(Feature::CoexecutingMatrices)
+        };
+        if native.feature().is_some_and(|feature| !self.target.has(feature)) || is_bygone() {
+            return Err(self.misuse(&site, &format!("is not supported on {}", self.target.processor().name)));
+        }
         self.check_immediates(&site, op)?;
         let result = match (native, op.info().category) {
             (Native::Buffer(buffer), _) => self.buffer_access(&site, buffer)?,
@@ -56,6 +63,7 @@ impl Selector<'_> {
             }
             (_, Category::Export) => self.export(&site),
             (_, category) if category.is_valu() => self.native_arithmetic(&site, op)?,
+            (_, Category::Tensor) => self.move_tensor(&site, op)?,
             (_, Category::Image) if op == IMAGE_BVH_INTERSECT_RAY => self.intersect_ray(&site)?,
             (_, Category::Image) => return self.intersect_instances(&site, op),
             _ if matches!(site.roles[..], [Role::Barrier | Role::BarrierNumber, ..]) => {
@@ -94,7 +102,7 @@ impl Selector<'_> {
         let (mut inst, info) = (self.with_fields(site, op), op.info());
         let has_sum_source = info.category == Category::Matrix && !info.traits.contains(Traits::READS_DST);
         let is_source = |&(role, _): &(Role, Value)| {
-            matches!(role, Role::Source | Role::Vector | Role::Scale | Role::Factor)
+            matches!(role, Role::Source | Role::Vector | Role::Scale | Role::Factor | Role::Scalar)
                 || role == Role::Kept && has_sum_source
         };
         let mut given: SmallVec<[(Role, Value); 5]> = site.operands().filter(is_source).collect();
@@ -103,6 +111,7 @@ impl Selector<'_> {
             V_DOT4_I32_IU8 | V_DOT8_I32_IU4 if site.get(Role::Immediate(Field::Signed(0))).is_none() => {
                 inst.mods.neg = 0b11
             }
+            _ if site.native.feature() == Some(Feature::Fp8E5m3) => inst.mods.clamp = true,
             V_INTERP_P2_F16 | V_INTERP_P2_LEGACY_F16 => given.swap(0, 1),
             _ => {}
         }
@@ -214,6 +223,7 @@ impl Selector<'_> {
         let is_inline = matches!(self.constant_operand(source, ty), Some(Operand::Inline(_)));
         match role {
             Role::Vector => self.in_bank(source, Bank::Vector),
+            Role::Scalar if !self.is_scalar(source) => self.in_bank(source, Bank::Scalar),
             Role::Scale if !is_inline => self.in_bank(source, Bank::Vector),
             // Which elements an inline constant fills differs between dot products, and between generations.
             Role::Factor if is_inline => self.in_bank(source, Bank::Scalar),
@@ -236,7 +246,9 @@ impl Selector<'_> {
         let span = self.span(operand);
         let mut parts = SmallVec::<[Part; 16]>::from_slice(&self.pool[span.range()]);
         parts.truncate(self.source_dwords(&draft.inst, slot));
-        let takes_constants = role == Role::Source && !self.target.has(Feature::MfmaInlineLiteralBug);
+        // As a scale of a product, the constant stands for one.
+        let takes_constants = role == Role::Source && !self.target.has(Feature::MfmaInlineLiteralBug)
+            || role == Role::Scale && op.info().category == Category::Matrix;
         let is_zero = parts.iter().all(|&part| Source::single(part).is_zero());
         if takes_constants && is_zero {
             draft.inst.src[slot] = Operand::integer(0);
@@ -281,6 +293,23 @@ impl Selector<'_> {
         Parts::new()
     }
 
+    /// The last two groups of the descriptor read as zeros if both are left out.
+    fn move_tensor(&mut self, site: &Site, op: Op) -> Result<Parts, Error> {
+        let mut groups: SmallVec<[Parts; 4]> = site.all(Role::Scalar).map(|group| self.parts(group)).collect();
+        if groups.iter().zip([4, 8, 4, 4]).any(|(group, dwords)| group.len() != dwords) {
+            return Err(self.misuse(site, "cannot take an operand of this size on this processor"));
+        }
+        if groups[2..].iter().flatten().all(|&part| Source::single(part).is_zero()) {
+            groups.truncate(2);
+        }
+        let mut draft = Draft::of(self.with_fields(site, op)).pinned();
+        for (slot, group) in groups.iter().enumerate() {
+            draft.read_slot(slot, &self.registers(group, Bank::Scalar));
+        }
+        self.emit(draft);
+        Ok(Parts::new())
+    }
+
     /// Scalar instructions, and memory instructions with a plain address.
     fn native_other(&mut self, site: &Site, mut op: Op) -> Result<Parts, Error> {
         if let Some(bytes) = self.immediate(site, Field::Bytes) {
@@ -295,11 +324,15 @@ impl Selector<'_> {
         draft.pinned = site.native.effects() == Effects::Writes;
         self.give_plain_operands(&mut draft, site)?;
         let goes_to_lds = site.get(Role::Immediate(Field::Bytes)).is_some();
+        let has_two_addresses = site.get(Role::Immediate(Field::ByteOffset)).is_some();
         match site.get(Role::Address) {
             // The instruction's offset counts for both addresses, so the pointer's own constant stays out of it.
-            Some(address) if goes_to_lds => self.whole_global_address(&mut draft, address),
+            Some(address) if has_two_addresses => self.whole_global_address(&mut draft, address),
             Some(address) if info.category == Category::Lds => {
                 self.address(&mut draft, AddressSpace::Local, address, 0)
+            }
+            Some(address) if info.category == Category::Flat => {
+                self.address(&mut draft, AddressSpace::Flat, address, 0)
             }
             Some(address) => self.address(&mut draft, AddressSpace::Global, address, 0),
             None => {}
@@ -361,6 +394,8 @@ impl Selector<'_> {
             DS_ADD_GS_REG_RTN | DS_SUB_GS_REG_RTN => draft.inst.mods.flags |= Flags::GDS,
             // Where no bit asks for that wait, one asks to leave it out.
             S_WAIT_EVENT if self.target.has(Feature::SplitCounters) => draft.inst.mods.simm16 = EXPORT_READY,
+            S_MONITOR_SLEEP => self.before_sleep(draft.inst.mods.simm16.into()),
+            S_PREFETCH_DATA | S_BUFFER_PREFETCH_DATA => self.finish_translations(),
             _ => {}
         }
         Ok(())

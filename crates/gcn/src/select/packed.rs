@@ -2,8 +2,9 @@
 
 use super::Selector;
 use super::source::{Part, Reading, Source};
+use crate::machine::Bank;
 use wavelift_ir::{Flags, Intrinsic, Op, Type, Value};
-use wavelift_isa::{Operand, ValueType, op::*};
+use wavelift_isa::{Feature, Operand, ValueType, op::*};
 
 impl Selector<'_> {
     pub(super) fn packed(&mut self, value: Value) -> Option<Source> {
@@ -20,6 +21,9 @@ impl Selector<'_> {
             }
             (Op::Minimum, Type::F16) => (V_PK_MINIMUM_F16, false),
             (Op::Maximum, Type::F16) => (V_PK_MAXIMUM_F16, false),
+            (Op::FAdd, Type::BF16) => (V_PK_ADD_BF16, false),
+            (Op::FMul, Type::BF16) => (V_PK_MUL_BF16, false),
+            (Op::Fma, Type::BF16) => (V_PK_FMA_BF16, false),
             (Op::FAdd, Type::F32) => (V_PK_ADD_F32, false),
             (Op::FMul, Type::F32) => (V_PK_MUL_F32, false),
             (Op::Fma, Type::F32) => (V_PK_FMA_F32, false),
@@ -41,6 +45,9 @@ impl Selector<'_> {
         let mut sources = [Source::UNDEFINED; 3];
         for (source, &operand) in sources.iter_mut().zip(operands) {
             *source = self.packed_source(operand);
+            if self.target.has(Feature::RepeatedPackedScalars) {
+                *source = self.readable_in_both_lanes(*source, element);
+            }
         }
         match op {
             Op::Shl | Op::LShr | Op::AShr => sources.swap(0, 1),
@@ -49,6 +56,23 @@ impl Selector<'_> {
         }
         let sources = &sources[..operands.len().max(2)];
         Some(if clamps { self.clamped(machine, sources) } else { self.vector(machine, sources) })
+    }
+
+    /// Where both lanes of `float`s read the first dword of a scalar. The manual and LLVM disagree on which half of an
+    /// inline constant has a `bfloat`, so none is used.
+    fn readable_in_both_lanes(&mut self, source: Source, element: Type) -> Source {
+        let is_inline = || matches!(self.constant_operand(source, ValueType::PackedBf16), Some(Operand::Inline(_)));
+        match element {
+            Type::BF16 if is_inline() && !source.is_zero() => self.in_bank(source, Bank::Scalar),
+            Type::F32 if self.is_scalar(source) && !source.reading.contains(Reading::SECOND_FROM_LOW) => {
+                self.in_bank(source, Bank::Vector)
+            }
+            // An undefined neighbour makes a pair without a move.
+            Type::F32 if self.is_scalar(source) && source.register().is_some() => {
+                self.in_bank(Source::pair(source, Source::UNDEFINED), Bank::Scalar).with(source.reading)
+            }
+            _ => source,
+        }
     }
 
     fn change_packed_signs(&mut self, value: Value) -> Source {
@@ -105,7 +129,7 @@ impl Selector<'_> {
         let source = self.source(value);
         match *source.parts() {
             [_, _] => float_pair(source.low(), source.high()),
-            [Part::Constant(bits)] if bits >> 16 == bits & 0xffff => {
+            [Part::Constant(bits)] if bits >> 16 == bits & 0xffff && self.body[value].ty.element() != Type::BF16 => {
                 let is_float = self.body[value].ty.is_float();
                 // An inline integer is extended with its sign, and an inline float with zeros.
                 let lane = Source::constant(if is_float { bits & 0xffff } else { bits as i16 as u32 });

@@ -5,7 +5,7 @@
 use super::Selector;
 use super::source::Source;
 use wavelift_ir::{Op, Type, Value};
-use wavelift_isa::{Feature, op::V_MAD_U64_U32};
+use wavelift_isa::Feature;
 
 impl Selector<'_> {
     pub(super) fn wide_product_with_low_half(&mut self, wide: Value) -> Option<Source> {
@@ -34,7 +34,7 @@ impl Selector<'_> {
             return None;
         }
         let [left, right] = self.sources_of(factors);
-        let product = self.vector(V_MAD_U64_U32, &[left, right, Source::wide_constant(0, 2)]);
+        let product = self.vector(self.wide_multiply_add(false), &[left, right, Source::wide_constant(0, 2)]);
         self.define(wide, product);
         self.define(narrow, product.low());
         Some(product)

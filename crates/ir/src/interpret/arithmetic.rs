@@ -3,7 +3,7 @@
 use super::memory::{self, PRIVATE_APERTURE, SHARED_APERTURE};
 use super::{Datum, Interpreter, Outcome};
 use crate::evaluate::{convert_toward_zero, div_scale, evaluate_in, frexp};
-use crate::{FloatMode, Intrinsic, Op, Scalar, Type, with_overflow};
+use crate::{FloatMode, Intrinsic, Op, ResourceLayout, Scalar, Type, with_overflow};
 use smallvec::SmallVec;
 
 /// An operand with its type, for one lane or for a wave.
@@ -80,6 +80,10 @@ impl Interpreter<'_> {
             }
             (Op::Intrinsic(Intrinsic::IsPrivate), [pointer]) => {
                 Some((pointer.bits as u64 >> 32 == PRIVATE_APERTURE).into())
+            }
+            (Op::Intrinsic(Intrinsic::MakeResource), _) => {
+                let fields = ResourceLayout::new(self.has_wide_records).fields().into_iter().zip(operands);
+                Some(fields.map(|(bits, operand)| (operand.bits % (1 << bits.len())) << bits.start).sum())
             }
             _ => evaluate_in(op, ty, operands, mode, self.estimates),
         };

@@ -7,7 +7,7 @@ use super::arithmetic::Operand;
 use super::work_item::WorkItem;
 use super::{Datum, Interpreter, Outcome};
 use crate::native::{BufferAction, Conversion, Field, Role};
-use crate::{Access, AddressSpace, FloatMode, Native, Op, Type};
+use crate::{Access, AddressSpace, FloatMode, Native, Op, ResourceLayout, Type};
 
 const BYTES: Role = Role::Immediate(Field::Bytes);
 const BYTE_OFFSET: Role = Role::Immediate(Field::ByteOffset);
@@ -30,7 +30,11 @@ impl WorkItem {
                 resource.datum.write(aggregates, resource.ty, &mut bytes);
                 let index = buffer.is_indexed.then(|| number(Role::Index));
                 let offsets = [number(Role::Offset) + number(BYTE_OFFSET), number(Role::ScalarOffset)];
-                (buffer.action, size, locate(u128::from_le_bytes(bytes), index, offsets, size)?)
+                (
+                    buffer.action,
+                    size,
+                    locate(u128::from_le_bytes(bytes), machine.has_wide_records, index, offsets, size)?,
+                )
             }
             (Native::Row(_), _) if find(BYTES).is_some() => {
                 let address = number(Role::Address).wrapping_add_signed((number(BYTE_OFFSET) as i32).into());
@@ -74,9 +78,16 @@ impl WorkItem {
 }
 
 /// The address of an access of `size` bytes, and how many of them are in range.
-fn locate(resource: u128, index: Option<u64>, [offset, scalar_offset]: [u64; 2], size: u64) -> Outcome<(u64, u64)> {
-    let field = |start: u32, bits: u32| (resource >> start) as u64 % (1 << bits);
-    let (base, stride, records) = (field(0, 48), field(48, 14), field(64, 32));
+fn locate(
+    resource: u128,
+    is_wide: bool,
+    index: Option<u64>,
+    [offset, scalar_offset]: [u64; 2],
+    size: u64,
+) -> Outcome<(u64, u64)> {
+    let fields = ResourceLayout::new(is_wide).fields().map(|bits| (resource >> bits.start) as u64 % (1 << bits.len()));
+    let (base, stride, records) = (fields[0], fields[1] % (1 << 14), fields[2]);
+    let (index, offset) = if is_wide { (None, stride * index.unwrap_or(0) + offset) } else { (index, offset) };
     let below = |offset: u64| records.saturating_sub(offset).min(size);
     let in_range = index.map_or(below(offset), |index| if index < records { size } else { 0 });
     if index.is_none() && (in_range != below(offset + scalar_offset) || in_range < size && !in_range.is_multiple_of(4))

@@ -150,7 +150,8 @@ impl Interpreter<'_> {
             GroupStaticSize => segments.static_lds_bytes,
             WavefrontSize => self.wave_size.into(),
             SharedAperture => SHARED_APERTURE,
-            PrivateAperture => PRIVATE_APERTURE,
+            PrivateAperture | StackStartHigh => PRIVATE_APERTURE,
+            StackStartLow => 0,
             _ => return None,
         })
     }

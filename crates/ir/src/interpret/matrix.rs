@@ -63,8 +63,8 @@ impl Interpreter<'_> {
             let at = roles.iter().position(|&role| role == Role::Immediate(field))?;
             Some(operands[at].datum.lane(0).bits() as usize)
         };
-        let [cbsz, abid, blgp, clamp] =
-            [Field::Cbsz, Field::Abid, Field::Blgp, Field::Clamp].map(|it| field(it).unwrap_or(0));
+        let [cbsz, abid, blgp, clamp, signs] =
+            [Field::Cbsz, Field::Abid, Field::Blgp, Field::Clamp, Field::SumSigns].map(|it| field(it).unwrap_or(0));
         let matrices = roles.iter().zip(operands).filter(|(role, _)| !matches!(role, Role::Immediate(_)));
         let (Some(shape), &[(_, a), (_, b), (_, c)], 0) =
             (Shape::of(native), &matrices.collect::<Vec<_>>()[..], blgp | clamp)
@@ -90,13 +90,14 @@ impl Interpreter<'_> {
         };
         // In each set of 2^cbsz blocks, one lends its A to the others.
         let lender = |block: usize| (block >> cbsz << cbsz | abid) % blocks;
+        let with_signs = |addend: f64| [addend, -addend, addend.abs(), -addend.abs()][signs % 4];
         Spread::try_each(active, |lane| {
             let (addends, sums) = (self.numbers(c, lane, shape.sum, true), shape.sum.vector(items));
             let result = Datum::from_lanes(sums, |item| {
                 let (block, row) = block_and_row(lane / side, item);
                 let start = |block: usize, span: usize| side * (block + blocks * span);
                 let pairs = |span| a[start(lender(block), span) + row].iter().zip(&b[start(block, span) + lane % side]);
-                let sum = (0..spans).flat_map(pairs).fold(addends[item], |sum, (a, b)| sum + a * b);
+                let sum = (0..spans).flat_map(pairs).fold(with_signs(addends[item]), |sum, (a, b)| sum + a * b);
                 Ok(if shape.sum.is_float() { Scalar::from_f64(shape.sum, sum).bits } else { sum as i128 as u128 })
             });
             result.map(|result| result.cast(&self.module.aggregates, sums, ty))

@@ -42,6 +42,8 @@ pub struct Interpreter<'a> {
     /// How many more instructions and branches may run, counted for each work-item.
     pub steps_left: u64,
     pub wave_size: u32,
+    /// Whether resources have the wider [layout](crate::ResourceLayout), and count their records in bytes.
+    pub has_wide_records: bool,
     pub estimates: Estimates,
     /// Runs workgroups and waves in the opposite order, which changes nothing unless they race.
     pub last_first: bool,
@@ -75,6 +77,7 @@ impl<'a> Interpreter<'a> {
         let mut interpreter = Self {
             steps_left: Self::DEFAULT_STEPS,
             wave_size: 64,
+            has_wide_records: false,
             estimates: Estimates::Nearest,
             last_first: false,
             meaning_of: |_| None,

@@ -96,7 +96,7 @@ impl WorkItem {
             Trap => Err("the kernel traps".to_owned()),
             BarrierSignal | WaveBarrier | SchedBarrier | SchedGroup | Interleave | Waitcnt | Sleep | SetPriority
             | DebugTrap => Ok(Datum::default()),
-            AsyncLoad | AsyncMark | WaitAsyncMark => Ok(Datum::default()),
+            AsyncLoad | AsyncMark | WaitAsyncMark | Prefetch => Ok(Datum::default()),
             MbcntLo | MbcntHi => {
                 let lower_lanes = (1u64 << self.lane(machine)) - 1;
                 let half = if intrinsic == MbcntHi { lower_lanes >> 32 } else { lower_lanes } as u32;

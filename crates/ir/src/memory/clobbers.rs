@@ -8,7 +8,7 @@
 
 use super::one_path::has_one_path;
 use super::{Action, Aliasing, Objects, PointsTo, Stability, native_access};
-use crate::native::{BufferAction, Field, Role};
+use crate::native::{BufferAction, Reach};
 use crate::{
     AddressSpace, Body, Callee, Cfg, Effects, EntityRef, Function, Intrinsic, Loops, Native, Op, Scope, Value,
 };
@@ -155,10 +155,8 @@ impl Event {
                 event.barrier();
                 event.meet_outsiders(access.scope, true);
             }
-            // A load into LDS.
-            Op::Native(native) if native.roles().contains(&Role::Immediate(Field::Bytes)) => {}
-            // A prefetch.
-            Op::Native(native @ Native::Row(_)) if native.roles().contains(&Role::Length) => {}
+            Op::Native(native) if native.reach() == Reach::Lds => {}
+            Op::Native(native) if native.reach() == Reach::FromLds => event.plain(Action::Write, AddressSpace::Global),
             Op::Native(Native::Buffer(buffer)) => {
                 let (is_load, is_store) = (buffer.action == BufferAction::Load, buffer.action == BufferAction::Store);
                 event.flag(!is_store, !is_load, AddressSpace::Global);
@@ -212,7 +210,7 @@ fn is_barrier(intrinsic: Intrinsic) -> bool {
 
 fn leaves_memory_alone(intrinsic: Intrinsic) -> bool {
     use Intrinsic::*;
-    matches!(intrinsic, SchedBarrier | Sleep | SetPriority | Waitcnt | AsyncLoad | AsyncMark | WaitAsyncMark)
+    matches!(intrinsic, SchedBarrier | Prefetch | Sleep | SetPriority | Waitcnt | AsyncLoad | AsyncMark | WaitAsyncMark)
         || matches!(intrinsic, SchedGroup | Interleave)
         || matches!(intrinsic, CycleCounter | SteadyCounter | Trap | DebugTrap)
         || matches!(intrinsic, StrictAnchor | SetRoundingBits | SetFloatMode | SetExceptions | EndProgram)

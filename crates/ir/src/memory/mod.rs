@@ -11,7 +11,7 @@ mod one_path;
 pub use clobbers::analyse;
 pub use objects::{Objects, PointsTo};
 
-use crate::native::{BufferAction, Role};
+use crate::native::{BufferAction, Reach, Role};
 use crate::{Access, AccessFlags, AddressSpace, Body, Effects, Native, Op, Value};
 use wavelift_isa::Category;
 
@@ -203,6 +203,7 @@ fn native_access(native: Native) -> Option<(Action, AddressSpace)> {
         }
         Native::Buffer(_) => (wavelift_isa::Access::Load, AddressSpace::Global),
         Native::Image(image) if image.is_volatile => return None,
+        Native::Row(_) if native.reach() != Reach::AsInstruction => return None,
         _ => {
             let info = native.operations().first()?.info();
             let is_lds = matches!(info.category, Category::Lds | Category::LdsDirect);

@@ -156,7 +156,9 @@ impl Body {
     #[inline]
     pub fn derived_from(&self, pointer: Value) -> Option<Value> {
         match self[pointer].op {
-            Op::PtrAdd | Op::AddressSpaceCast => Some(self.operands(pointer)[0]),
+            Op::PtrAdd | Op::AddressSpaceCast | Op::Intrinsic(crate::Intrinsic::MakeResource) => {
+                Some(self.operands(pointer)[0])
+            }
             Op::Bitcast if self[pointer].ty == Type::pointer(AddressSpace::BufferResource) => {
                 let [low, ..] = self.operands_of::<4>(self.operands(pointer)[0], Op::Build)?;
                 let [halves] = self.operands_of(low, Op::Extract(0))?;

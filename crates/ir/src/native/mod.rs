@@ -17,11 +17,11 @@ use crate::{Body, Effects, Type, Value};
 use rows::ROWS;
 use smallvec::SmallVec;
 use std::fmt;
-use wavelift_isa::{Access, Op};
+use wavelift_isa::{Access, Category, Feature, Modifier, Op};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Native {
-    Row(u8),
+    Row(u16),
     Matrix(Matrix),
     Buffer(Buffer),
     Image(Image),
@@ -74,6 +74,10 @@ pub enum Field {
     SourceByte,
     /// Whether the high half of the first source is converted.
     SourceHalf,
+    /// Whether the sum of a matrix product is negated, and in the next bit whether it loses its sign first.
+    SumSigns,
+    /// Any that is just the value of a modifier.
+    Named(Modifier),
     Cbsz,
     Abid,
     Blgp,
@@ -102,6 +106,19 @@ pub enum Field {
     Gds,
     /// The instruction has no such field, and does the same for any value.
     Unused,
+}
+
+/// What an intrinsic that keeps its place does to the memory that loads can count on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Reach {
+    /// A plain store if its instruction is one, and otherwise anything.
+    AsInstruction,
+    /// It writes LDS at most.
+    Lds,
+    /// It reads LDS, and writes global memory where its address leads, or anywhere if it has none.
+    FromLds,
+    /// An atomic load or store.
+    Atomic,
 }
 
 /// The bit of a cache policy that makes the access volatile.
@@ -150,6 +167,23 @@ impl Native {
             Self::Matrix(matrix) => &matrix.operations,
             Self::Image(image) => std::slice::from_ref(&image.operation),
             Self::Buffer(_) => &[],
+        }
+    }
+
+    /// What a target needs besides one of the operations.
+    pub fn feature(self) -> Option<Feature> {
+        if let Self::Row(index) = self { ROWS[usize::from(index)].feature } else { None }
+    }
+
+    pub fn moves_tensor(self) -> bool {
+        self.operations().first().is_some_and(|op| op.info().category == Category::Tensor)
+    }
+
+    pub(crate) fn reach(self) -> Reach {
+        match self {
+            Self::Row(index) => ROWS[usize::from(index)].reach,
+            Self::Buffer(buffer) if buffer.action == BufferAction::LoadToLds => Reach::Lds,
+            Self::Matrix(_) | Self::Buffer(_) | Self::Image(_) => Reach::AsInstruction,
         }
     }
 

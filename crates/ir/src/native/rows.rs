@@ -1,33 +1,49 @@
 //! The intrinsics whose instruction and operands are fixed.
 
+mod conversions;
+mod transfers;
+
 use super::Field::*;
-use super::Role::{self, Address, Barrier, BarrierNumber, Data, Factor, Immediate, Kept, Length, M0, Members, Offset};
-use super::Role::{Resource, Scalar, Scale, Source, Vector};
+use super::Reach;
+use super::Role::{self, Barrier, BarrierNumber, Data, Factor, Immediate, Kept, M0, Members, Offset};
+use super::Role::{Resource, Scalar, Source, Vector};
 use crate::Effects;
 use crate::intrinsic::Variation;
-use wavelift_isa::{Op, op::*};
+use wavelift_isa::{Feature, Op, op::*};
 
+#[derive(Clone, Copy)]
 pub(super) struct Row {
     pub name: &'static str,
     pub operations: &'static [Op],
     pub roles: &'static [Role],
     pub effects: Effects,
     pub variation: Variation,
+    pub reach: Reach,
+    /// What a target needs besides the operation.
+    pub feature: Option<Feature>,
 }
 
 /// Depends on its operands alone.
 const fn pure(name: &'static str, operations: &'static [Op], roles: &'static [Role]) -> Row {
-    Row { name, operations, roles, effects: Effects::None, variation: Variation::AsOperands }
+    Row {
+        name,
+        operations,
+        roles,
+        effects: Effects::None,
+        variation: Variation::AsOperands,
+        reach: Reach::AsInstruction,
+        feature: None,
+    }
 }
 
 /// Depends on memory or on other lanes.
 const fn reading(name: &'static str, operations: &'static [Op], roles: &'static [Role]) -> Row {
-    Row { name, operations, roles, effects: Effects::Reads, variation: Variation::Divergent }
+    Row { effects: Effects::Reads, variation: Variation::Divergent, ..pure(name, operations, roles) }
 }
 
 /// Keeps its place. What it gives is the same for the whole wave.
 const fn acting(name: &'static str, operations: &'static [Op], roles: &'static [Role]) -> Row {
-    Row { name, operations, roles, effects: Effects::Writes, variation: Variation::Uniform }
+    Row { effects: Effects::Writes, variation: Variation::Uniform, ..pure(name, operations, roles) }
 }
 
 /// Keeps its place, and gives each lane a value of its own.
@@ -37,7 +53,7 @@ const fn updating(name: &'static str, operations: &'static [Op], roles: &'static
 
 /// Works on the first lane's operand, on the scalar unit.
 const fn scalar(name: &'static str, operations: &'static [Op]) -> Row {
-    Row { name, operations, roles: &[Scalar], effects: Effects::Reads, variation: Variation::Uniform }
+    Row { variation: Variation::Uniform, ..reading(name, operations, &[Scalar]) }
 }
 
 const ONE: &[Role] = &[Source];
@@ -46,29 +62,16 @@ const THREE: &[Role] = &[Source; 3];
 const PLAIN_DOT: &[Role] = &[Factor, Factor, Source];
 const DOT: &[Role] = &[Factor, Factor, Source, Immediate(Clamp)];
 const MIXED_DOT: &[Role] = &[Immediate(Signed(0)), Factor, Immediate(Signed(1)), Factor, Source, Immediate(Clamp)];
-// The CDNA4 manual allows only VGPRs for what is converted to or from floats of 8 bits and fewer.
-const TWO_INTO_HALF: &[Role] = &[Vector, Vector, Kept, Immediate(Select(3))];
-const TWO_INTO_BYTE: &[Role] = &[Vector, Vector, Kept, Immediate(Select(2))];
-const SCALED_INTO_HALF: &[Role] = &[Kept, Vector, Scale, Immediate(Select(3))];
-const TWO_SCALED_INTO_HALF: &[Role] = &[Kept, Vector, Vector, Scale, Immediate(Select(3))];
-const SCALED_FROM_PART: &[Role] = &[Vector, Scale, Immediate(Select(0))];
-const SCALED_INTO_BYTE: &[Role] = &[Kept, Vector, Scale, Immediate(Select(2))];
-const SCALED_BETWEEN_PARTS: &[Role] = &[Kept, Vector, Scale, Immediate(Select(0)), Immediate(Select(3))];
-const TWO_SCALED_INTO_BYTE: &[Role] = &[Kept, Vector, Vector, Scale, Immediate(Select(2))];
-const SCALED: &[Role] = &[Vector, Scale];
-const TWO_SCALED: &[Role] = &[Vector, Vector, Scale];
-const SEEDED_INTO_HALF: &[Role] = &[Kept, Vector, Vector, Immediate(Select(3))];
-const COUNTER: &[Role] = &[M0, Immediate(Gds)];
+const SUM_AND_BOUND: &[Role] = &[Source, Source, Source, Immediate(Clamp)];
 const TREE_STACK: &[Role] = &[Kept, Data, Data, Immediate(ByteOffset)];
 const RAY_AND_INSTANCES: &[Role] = &[Vector, Vector, Vector, Vector, Vector, Vector, Resource];
 const SWAP: &[Role] = &[Kept, Kept, Immediate(Select(0)), Immediate(Select(1))];
-const TO_LDS: &[Role] = &[Address, M0, Immediate(Bytes), Immediate(ByteOffset), Immediate(Policy)];
 const NUMBER: &[Role] = &[Immediate(Simm16)];
 const PLACE: [Role; 2] = [Immediate(Channel), Immediate(Attribute)];
 const EXPORT: [Role; 4] = [Immediate(ExportTarget), Immediate(ExportMask), Immediate(Done), Immediate(ValidMask)];
 
 #[rustfmt::skip]
-pub(super) const ROWS: &[Row] = &[
+const OTHERS: &[Row] = &[
     pure("fdot2", &[V_DOT2_F32_F16], DOT),
     pure("fdot2.f32.bf16", &[V_DOT2_F32_BF16], DOT),
     pure("fdot2.f16.f16", &[V_DOT2_F16_F16], PLAIN_DOT),
@@ -110,93 +113,43 @@ pub(super) const ROWS: &[Row] = &[
     pure("ashr.pk.i8.i32", &[V_ASHR_PK_I8_I32], THREE),
     pure("ashr.pk.u8.i32", &[V_ASHR_PK_U8_I32], THREE),
     pure("prng.b32", &[V_PRNG_B32], ONE),
+    pure("add.max.i32", &[V_ADD_MAX_I32], SUM_AND_BOUND),
+    pure("add.max.u32", &[V_ADD_MAX_U32], SUM_AND_BOUND),
+    pure("add.min.i32", &[V_ADD_MIN_I32], SUM_AND_BOUND),
+    pure("add.min.u32", &[V_ADD_MIN_U32], SUM_AND_BOUND),
+    pure("pk.add.max.i16", &[V_PK_ADD_MAX_I16], SUM_AND_BOUND),
+    pure("pk.add.max.u16", &[V_PK_ADD_MAX_U16], SUM_AND_BOUND),
+    pure("pk.add.min.i16", &[V_PK_ADD_MIN_I16], SUM_AND_BOUND),
+    pure("pk.add.min.u16", &[V_PK_ADD_MIN_U16], SUM_AND_BOUND),
+    pure("sat.pk4.i4.i8", &[V_SAT_PK4_I4_I8], ONE),
+    pure("sat.pk4.u4.u8", &[V_SAT_PK4_U4_U8], ONE),
+    pure("tanh.f32", &[V_TANH_F32], ONE),
+    pure("tanh.f16", &[V_TANH_F16], ONE),
+    pure("perm.pk16.b4.u4", &[V_PERM_PK16_B4_U4], &[Vector; 3]),
+    pure("perm.pk16.b6.u4", &[V_PERM_PK16_B6_U4], &[Vector; 3]),
+    pure("perm.pk16.b8.u4", &[V_PERM_PK16_B8_U4], &[Vector; 3]),
+    pure("tanh.bf16", &[V_TANH_BF16], &[Vector]),
+    pure("rcp.bf16", &[V_RCP_BF16], &[Vector]),
+    pure("rsq.bf16", &[V_RSQ_BF16], &[Vector]),
+    pure("sqrt.bf16", &[V_SQRT_BF16], &[Vector]),
+    pure("exp2.bf16", &[V_EXP_BF16], &[Vector]),
+    pure("log.bf16", &[V_LOG_BF16], &[Vector]),
+    pure("sin.bf16", &[V_SIN_BF16], &[Vector]),
+    pure("cos.bf16", &[V_COS_BF16], &[Vector]),
     scalar("s.bitreplicate", &[S_BITREPLICATE_B64_B32]),
     scalar("s.quadmask", &[S_QUADMASK_B32, S_QUADMASK_B64]),
     scalar("s.wqm", &[S_WQM_B32, S_WQM_B64]),
-
-    pure("cvt.pk.u8.f32", &[V_CVT_PK_U8_F32], THREE),
-    pure("cvt.pk.i16", &[V_CVT_PK_I16_I32], TWO),
-    pure("cvt.pk.u16", &[V_CVT_PK_U16_U32], TWO),
-    pure("cvt.pknorm.i16", &[V_CVT_PK_NORM_I16_F32], TWO),
-    pure("cvt.pknorm.u16", &[V_CVT_PK_NORM_U16_F32], TWO),
-    pure("cvt.off.f32.i4", &[V_CVT_OFF_F32_I4], ONE),
-    pure("cvt.pk.fp8.f32", &[V_CVT_PK_FP8_F32], TWO_INTO_HALF),
-    pure("cvt.pk.bf8.f32", &[V_CVT_PK_BF8_F32], TWO_INTO_HALF),
-    pure("cvt.sr.fp8.f32", &[V_CVT_SR_FP8_F32], TWO_INTO_BYTE),
-    pure("cvt.sr.bf8.f32", &[V_CVT_SR_BF8_F32], TWO_INTO_BYTE),
-    pure("cvt.f32.fp8", &[V_CVT_F32_FP8], &[Vector, Immediate(SourceByte)]),
-    pure("cvt.f32.bf8", &[V_CVT_F32_BF8], &[Vector, Immediate(SourceByte)]),
-    pure("cvt.pk.f32.fp8", &[V_CVT_PK_F32_FP8], &[Vector, Immediate(SourceHalf)]),
-    pure("cvt.pk.f32.bf8", &[V_CVT_PK_F32_BF8], &[Vector, Immediate(SourceHalf)]),
-    pure("cvt.scalef32.pk.fp8.f32", &[V_CVT_SCALEF32_PK_FP8_F32], TWO_SCALED_INTO_HALF),
-    pure("cvt.scalef32.pk.bf8.f32", &[V_CVT_SCALEF32_PK_BF8_F32], TWO_SCALED_INTO_HALF),
-    pure("cvt.scalef32.pk.fp8.f16", &[V_CVT_SCALEF32_PK_FP8_F16], SCALED_INTO_HALF),
-    pure("cvt.scalef32.pk.bf8.f16", &[V_CVT_SCALEF32_PK_BF8_F16], SCALED_INTO_HALF),
-    pure("cvt.scalef32.pk.fp8.bf16", &[V_CVT_SCALEF32_PK_FP8_BF16], SCALED_INTO_HALF),
-    pure("cvt.scalef32.pk.bf8.bf16", &[V_CVT_SCALEF32_PK_BF8_BF16], SCALED_INTO_HALF),
-    pure("cvt.scalef32.pk.fp4.f32", &[V_CVT_SCALEF32_PK_FP4_F32], TWO_SCALED_INTO_BYTE),
-    pure("cvt.scalef32.f32.fp8", &[V_CVT_SCALEF32_F32_FP8], SCALED_FROM_PART),
-    pure("cvt.scalef32.f32.bf8", &[V_CVT_SCALEF32_F32_BF8], SCALED_FROM_PART),
-    pure("cvt.scalef32.pk.f32.fp8", &[V_CVT_SCALEF32_PK_F32_FP8], SCALED_FROM_PART),
-    pure("cvt.scalef32.pk.f32.bf8", &[V_CVT_SCALEF32_PK_F32_BF8], SCALED_FROM_PART),
-    pure("cvt.scalef32.pk.f32.fp4", &[V_CVT_SCALEF32_PK_F32_FP4], SCALED_FROM_PART),
-    pure("cvt.scalef32.pk.f16.fp8", &[V_CVT_SCALEF32_PK_F16_FP8], SCALED_FROM_PART),
-    pure("cvt.scalef32.pk.f16.bf8", &[V_CVT_SCALEF32_PK_F16_BF8], SCALED_FROM_PART),
-    pure("cvt.scalef32.pk.f16.fp4", &[V_CVT_SCALEF32_PK_F16_FP4], SCALED_FROM_PART),
-    pure("cvt.scalef32.pk.bf16.fp8", &[V_CVT_SCALEF32_PK_BF16_FP8], SCALED_FROM_PART),
-    pure("cvt.scalef32.pk.bf16.bf8", &[V_CVT_SCALEF32_PK_BF16_BF8], SCALED_FROM_PART),
-    pure("cvt.scalef32.pk.bf16.fp4", &[V_CVT_SCALEF32_PK_BF16_FP4], SCALED_FROM_PART),
-    pure("cvt.scalef32.pk.fp4.f16", &[V_CVT_SCALEF32_PK_FP4_F16], SCALED_INTO_BYTE),
-    pure("cvt.scalef32.pk.fp4.bf16", &[V_CVT_SCALEF32_PK_FP4_BF16], SCALED_INTO_BYTE),
-    pure("cvt.scalef32.f16.fp8", &[V_CVT_SCALEF32_F16_FP8], SCALED_BETWEEN_PARTS),
-    pure("cvt.scalef32.f16.bf8", &[V_CVT_SCALEF32_F16_BF8], SCALED_BETWEEN_PARTS),
-    pure("cvt.scalef32.2xpk16.fp6.f32", &[V_CVT_SCALEF32_2XPK16_FP6_F32], TWO_SCALED),
-    pure("cvt.scalef32.pk32.fp6.f16", &[V_CVT_SCALEF32_PK32_FP6_F16], SCALED),
-    pure("cvt.scalef32.pk32.fp6.bf16", &[V_CVT_SCALEF32_PK32_FP6_BF16], SCALED),
-    pure("cvt.scalef32.pk32.f32.fp6", &[V_CVT_SCALEF32_PK32_F32_FP6], SCALED),
-    pure("cvt.scalef32.pk32.f16.fp6", &[V_CVT_SCALEF32_PK32_F16_FP6], SCALED),
-    pure("cvt.scalef32.pk32.bf16.fp6", &[V_CVT_SCALEF32_PK32_BF16_FP6], SCALED),
-    pure("cvt.scalef32.2xpk16.bf6.f32", &[V_CVT_SCALEF32_2XPK16_BF6_F32], TWO_SCALED),
-    pure("cvt.scalef32.pk32.bf6.f16", &[V_CVT_SCALEF32_PK32_BF6_F16], SCALED),
-    pure("cvt.scalef32.pk32.bf6.bf16", &[V_CVT_SCALEF32_PK32_BF6_BF16], SCALED),
-    pure("cvt.scalef32.pk32.f32.bf6", &[V_CVT_SCALEF32_PK32_F32_BF6], SCALED),
-    pure("cvt.scalef32.pk32.f16.bf6", &[V_CVT_SCALEF32_PK32_F16_BF6], SCALED),
-    pure("cvt.scalef32.pk32.bf16.bf6", &[V_CVT_SCALEF32_PK32_BF16_BF6], SCALED),
-    pure("cvt.sr.f16.f32", &[V_CVT_SR_F16_F32], SEEDED_INTO_HALF),
-    pure("cvt.sr.bf16.f32", &[V_CVT_SR_BF16_F32], SEEDED_INTO_HALF),
-    pure("cvt.scalef32.sr.fp8.f32", &[V_CVT_SCALEF32_SR_FP8_F32], TWO_SCALED_INTO_BYTE),
-    pure("cvt.scalef32.sr.fp8.f16", &[V_CVT_SCALEF32_SR_FP8_F16], TWO_SCALED_INTO_BYTE),
-    pure("cvt.scalef32.sr.fp8.bf16", &[V_CVT_SCALEF32_SR_FP8_BF16], TWO_SCALED_INTO_BYTE),
-    pure("cvt.scalef32.sr.bf8.f32", &[V_CVT_SCALEF32_SR_BF8_F32], TWO_SCALED_INTO_BYTE),
-    pure("cvt.scalef32.sr.bf8.f16", &[V_CVT_SCALEF32_SR_BF8_F16], TWO_SCALED_INTO_BYTE),
-    pure("cvt.scalef32.sr.bf8.bf16", &[V_CVT_SCALEF32_SR_BF8_BF16], TWO_SCALED_INTO_BYTE),
-    pure("cvt.scalef32.sr.pk.fp4.f32", &[V_CVT_SCALEF32_SR_PK_FP4_F32], TWO_SCALED_INTO_BYTE),
-    pure("cvt.scalef32.sr.pk.fp4.f16", &[V_CVT_SCALEF32_SR_PK_FP4_F16], TWO_SCALED_INTO_BYTE),
-    pure("cvt.scalef32.sr.pk.fp4.bf16", &[V_CVT_SCALEF32_SR_PK_FP4_BF16], TWO_SCALED_INTO_BYTE),
-    pure("cvt.scalef32.sr.pk32.fp6.f32", &[V_CVT_SCALEF32_SR_PK32_FP6_F32], TWO_SCALED),
-    pure("cvt.scalef32.sr.pk32.fp6.f16", &[V_CVT_SCALEF32_SR_PK32_FP6_F16], TWO_SCALED),
-    pure("cvt.scalef32.sr.pk32.fp6.bf16", &[V_CVT_SCALEF32_SR_PK32_FP6_BF16], TWO_SCALED),
-    pure("cvt.scalef32.sr.pk32.bf6.f32", &[V_CVT_SCALEF32_SR_PK32_BF6_F32], TWO_SCALED),
-    pure("cvt.scalef32.sr.pk32.bf6.f16", &[V_CVT_SCALEF32_SR_PK32_BF6_F16], TWO_SCALED),
-    pure("cvt.scalef32.sr.pk32.bf6.bf16", &[V_CVT_SCALEF32_SR_PK32_BF6_BF16], TWO_SCALED),
 
     reading("permlane16.swap", &[V_PERMLANE16_SWAP_B32], SWAP),
     reading("permlane32.swap", &[V_PERMLANE32_SWAP_B32], SWAP),
     reading("permlane16.var", &[V_PERMLANE16_VAR_B32], &[Kept, Vector, Vector, Immediate(Select(0)), Immediate(Select(1))]),
     reading("permlanex16.var", &[V_PERMLANEX16_VAR_B32], &[Kept, Vector, Vector, Immediate(Select(0)), Immediate(Select(1))]),
+    reading("permlane.bcast", &[V_PERMLANE_BCAST_B32], &[Vector, Scalar, Scalar]),
+    reading("permlane.up", &[V_PERMLANE_UP_B32], &[Vector, Scalar, Scalar]),
+    reading("permlane.down", &[V_PERMLANE_DOWN_B32], &[Vector, Scalar, Scalar]),
+    reading("permlane.xor", &[V_PERMLANE_XOR_B32], &[Vector, Scalar, Scalar]),
+    reading("permlane.idx.gen", &[V_PERMLANE_IDX_GEN_B32], &[Vector, Scalar]),
     reading("ds.bpermute.fi.b32", &[DS_BPERMUTE_FI_B32], &[Offset, Data]),
-    reading("ds.read.tr4.b64", &[DS_READ_B64_TR_B4], &[Address]),
-    reading("ds.read.tr6.b96", &[DS_READ_B96_TR_B6], &[Address]),
-    reading("ds.read.tr8.b64", &[DS_READ_B64_TR_B8], &[Address]),
-    reading("ds.read.tr16.b64", &[DS_READ_B64_TR_B16], &[Address]),
-    reading("global.load.tr.b64", &[GLOBAL_LOAD_TR_B64], &[Address]),
-    reading("global.load.tr.b128", &[GLOBAL_LOAD_TR_B128], &[Address]),
-    acting("global.load.lds", &[GLOBAL_LOAD_LDS_DWORD, GLOBAL_LOAD_B32], TO_LDS),
-    updating("global.atomic.ordered.add.b64", &[GLOBAL_ATOMIC_ORDERED_ADD_B64], &[Address, Data]),
-    updating("ds.append", &[DS_APPEND], COUNTER),
-    updating("ds.consume", &[DS_CONSUME], COUNTER),
-    acting("s.prefetch.data", &[S_PREFETCH_DATA], &[Scalar, Length]),
-    acting("s.buffer.prefetch.data", &[S_BUFFER_PREFETCH_DATA], &[Scalar, Immediate(ByteOffset), Length]),
 
     reading("image.bvh.intersect.ray", &[IMAGE_BVH_INTERSECT_RAY], &[Vector, Vector, Vector, Vector, Vector, Resource]),
     reading("image.bvh.dual.intersect.ray", &[IMAGE_BVH_DUAL_INTERSECT_RAY], RAY_AND_INSTANCES),
@@ -231,6 +184,7 @@ pub(super) const ROWS: &[Row] = &[
     acting("s.barrier.leave", &[S_BARRIER_LEAVE], &[Immediate(Unused)]),
     acting("s.barrier.signal.var", &[S_BARRIER_SIGNAL], &[Barrier, Members]),
     acting("s.barrier.signal.isfirst", &[S_BARRIER_SIGNAL_ISFIRST], &[BarrierNumber]),
+    acting("s.wakeup.barrier", &[S_WAKEUP_BARRIER], &[Barrier]),
     acting("s.get.barrier.state", &[S_GET_BARRIER_STATE], &[BarrierNumber]),
     acting("s.get.named.barrier.state", &[S_GET_BARRIER_STATE], &[Barrier]),
 
@@ -245,6 +199,8 @@ pub(super) const ROWS: &[Row] = &[
     acting("s.getpc", &[S_GETPC_B64], &[]),
     acting("s.get.waveid.in.workgroup", &[S_GET_WAVEID_IN_WORKGROUP], &[]),
     acting("s.sleep.var", &[S_SLEEP_VAR], &[Scalar]),
+    acting("s.monitor.sleep", &[S_MONITOR_SLEEP], NUMBER),
+    acting("s.setprio.inc.wg", &[S_SETPRIO_INC_WG], NUMBER),
     acting("s.nop", &[S_NOP], NUMBER),
     acting("s.sethalt", &[S_SETHALT], NUMBER),
     acting("s.incperflevel", &[S_INCPERFLEVEL], NUMBER),
@@ -267,16 +223,27 @@ pub(super) const ROWS: &[Row] = &[
     acting("s.wait.kmcnt", &[S_WAIT_KMCNT], NUMBER),
 ];
 
+const COUNT: usize = OTHERS.len() + conversions::ROWS.len() + transfers::ROWS.len();
+
+pub(super) static ROWS: [Row; COUNT] = {
+    let mut rows = [OTHERS[0]; COUNT];
+    let (others, rest) = rows.split_at_mut(OTHERS.len());
+    let (conversions, transfers) = rest.split_at_mut(conversions::ROWS.len());
+    others.copy_from_slice(OTHERS);
+    conversions.copy_from_slice(conversions::ROWS);
+    transfers.copy_from_slice(transfers::ROWS);
+    rows
+};
+
 /// The number of each row, in the order of their names' lengths and then of the names.
-static BY_NAME: [u8; ROWS.len()] = {
-    assert!(ROWS.len() <= 256);
-    let (mut order, mut count) = ([0; ROWS.len()], 0);
-    while count < ROWS.len() {
+static BY_NAME: [u16; COUNT] = {
+    let (mut order, mut count) = ([0; COUNT], 0);
+    while count < COUNT {
         let mut at = count;
         while at > 0 && precedes(ROWS[count].name.as_bytes(), ROWS[order[at - 1] as usize].name.as_bytes()) {
             (order[at], at) = (order[at - 1], at - 1);
         }
-        (order[at], count) = (count as u8, count + 1);
+        (order[at], count) = (count as u16, count + 1);
     }
     order
 };
@@ -289,7 +256,7 @@ const fn precedes(first: &[u8], second: &[u8]) -> bool {
     }
 }
 
-pub(super) fn find(name: &str) -> Option<u8> {
-    let key = |&row: &u8| (ROWS[usize::from(row)].name.len(), ROWS[usize::from(row)].name);
+pub(super) fn find(name: &str) -> Option<u16> {
+    let key = |&row: &u16| (ROWS[usize::from(row)].name.len(), ROWS[usize::from(row)].name);
     BY_NAME.binary_search_by_key(&(name.len(), name), key).ok().map(|at| BY_NAME[at])
 }

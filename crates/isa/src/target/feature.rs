@@ -300,6 +300,8 @@ features! {
     AsyncCounters = "async-counters",
     /// Workgroups can be launched in clusters, which have a barrier and can share loads.
     Clusters = "clusters",
+    /// A load or store of 128 aligned bytes by a group of lanes is atomic as a whole.
+    CooperativeAtomics = "cooperative-atomics",
     /// A workgroup can have barriers for some of its waves.
     NamedBarriers = "named-barriers",
     /// A wave can give its VGPRs back while its stores are under way.

@@ -224,10 +224,10 @@ const CDNA5: Processor = Processor {
 .with(&[PackedF32, RepeatedPackedScalars, WideBf16Constants, CoexecutingMatrices, Fp8E5m3])
 .with(&[XnackSupport, SrameccSupport, GlobalDoubleExtremes, EmulatedSystemAtomics])
 .with(&[ScaleOffset, FlatScalarBase, SignedVectorOffset, GloballyAddressableScratch, WideBufferRecords])
-.with(&[TranslationCounter, AsyncCounters, Clusters, NamedBarriers])
+.with(&[TranslationCounter, AsyncCounters, Clusters, NamedBarriers, CooperativeAtomics])
 .with(&[SetregModeHazard, ScratchBaseForwardingHazard, ScratchBaseHighBug, AsyncBarrierPipeBug])
 .without(&[WorkgroupProcessors, ImageInsts, RayTracing, InterpolationInRegisters])
-.without(&[BackOffBarrier, GetPcZeroExtension]);
+.without(&[BackOffBarrier, GetPcZeroExtension, WrappingBufferOffset]);
 
 static PROCESSORS: &[Processor] = &derive_generics([
     GCN1.member("gfx600", 0x20).alias(&["tahiti"]).with(&[FastFmaF32]),

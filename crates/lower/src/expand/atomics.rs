@@ -3,10 +3,10 @@
 //! They become loops around a compare-and-swap of a whole dword or two. Private memory belongs to one lane, so there
 //! a load and a store do.
 
-use super::{Expander, Request, address_spaces, wave_atomics};
+use super::{Expander, Request, Values, address_spaces, wave_atomics};
 use crate::Abilities;
 use wavelift_ir::{Access, AccessFlags, AddressSpace, AtomicOp, Flags, IntPredicate, Op, Scope, Type, Value};
-use wavelift_isa::Feature;
+use wavelift_isa::{Feature, op};
 
 fn has_float_instruction(operation: AtomicOp, ty: Type, space: AddressSpace, target: &Abilities) -> bool {
     let (is_lds, cdna2) = (space == AddressSpace::Local, target.has(Feature::Gfx90aInsts));
@@ -14,7 +14,7 @@ fn has_float_instruction(operation: AtomicOp, ty: Type, space: AddressSpace, tar
     match (operation, ty) {
         (AtomicOp::FAdd, Type::F32) if is_lds => target.has(Feature::LdsFloatAdd),
         (AtomicOp::FAdd, Type::F32) => global_on_cdna2 || target.has(Feature::GlobalFloatAdd),
-        (AtomicOp::FAdd, Type::F64) => cdna2,
+        (AtomicOp::FAdd, Type::F64) => target.has_op(op::DS_ADD_F64),
         (AtomicOp::FAdd, _) if ty == Type::F16.vector(2) => global_on_cdna2 || target.has(Feature::PackedFloatAdd),
         (AtomicOp::FAdd, _) => ty == Type::BF16.vector(2) && target.has(Feature::PackedFloatAdd),
         (AtomicOp::FMin | AtomicOp::FMax, Type::F32) => is_lds || target.has(Feature::GlobalFloatExtremes),
@@ -32,7 +32,8 @@ fn is_native(x: &Expander, operation: AtomicOp, ty: Type, access: Access) -> boo
     let stays_on_device = access.scope < Scope::System || has(AccessFlags::NO_REMOTE_MEMORY);
     let is_reliable = is_on_chip
         || has(AccessFlags::NO_FINE_GRAINED_MEMORY)
-        || x.target.has(Feature::FineGrainedRemoteAtomics) && stays_on_device;
+        || x.target.has(Feature::FineGrainedRemoteAtomics) && stays_on_device
+        || x.target.has(Feature::EmulatedSystemAtomics);
     match operation {
         _ if ty.bits() < 32 => false,
         Exchange | Add => true,
@@ -160,6 +161,17 @@ fn by_space(
     let may_be_private =
         access.space == AddressSpace::Flat && x.has_stack && !access.flags.contains(AccessFlags::NOT_PRIVATE);
     match access.space {
+        AddressSpace::Private if x.target.has(Feature::GloballyAddressableScratch) && ty.bits() <= 32 => {
+            let (mut operands, flat) =
+                (Values::from_slice(request.operands), Access { space: AddressSpace::Flat, ..access });
+            operands[0] = x.apply(Op::AddressSpaceCast, Type::pointer(flat.space), &[address], Flags::empty());
+            let op = if let Op::Atomic(operation, _) = request.op {
+                Op::Atomic(operation, flat)
+            } else {
+                Op::CompareSwap(flat)
+            };
+            x.apply(op, ty, &operands, request.flags)
+        }
         AddressSpace::Private => unshared(x, address),
         _ if !matches!(ty.bits(), 8 | 16 | 32 | 64) => x.refuse(
             ty,
@@ -172,6 +184,7 @@ fn by_space(
         _ if may_be_private && ty.bits() == 64 => {
             let is_private = address_spaces::points_into(x, address, AddressSpace::Private);
             let low = x.halves(address)[0];
+            let low = address_spaces::within_stack(x, low);
             let private = x.bitcast(Type::pointer(AddressSpace::Private), low);
             x.either(is_private, |x, is_private| [if is_private { unshared(x, private) } else { shared(x) }])[0]
         }

@@ -16,6 +16,7 @@ mod elementary;
 mod extremes;
 mod inactive_lanes;
 mod narrow_floats;
+mod resources;
 mod roots;
 mod rounding;
 mod rules;

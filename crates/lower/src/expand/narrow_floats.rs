@@ -4,6 +4,7 @@
 //! to them is rounded correctly. Where a wider value is narrowed in two steps, the first rounds *to odd*: it sets the
 //! last bit if anything was lost, so that the second step cannot see a tie that is none.
 
+use super::rules::Rule;
 use super::{Expander, Request, Values};
 use crate::Abilities;
 use wavelift_ir::{Flags, FloatPredicate, IntPredicate, Intrinsic, Op, Type, Value};
@@ -49,6 +50,27 @@ pub(super) fn promote(x: &mut Expander, request: Request) -> Value {
         x.apply(request.op, Type::F32, &operands, request.flags)
     };
     rounded_to(x, result, request.ty, request.flags)
+}
+
+/// Arithmetic on `bfloat`s, where there are instructions for pairs of them. Those always round to the nearest.
+pub(super) fn compute_in_pairs(x: &mut Expander, request: Request) -> Value {
+    const PAIR: Type = Type::BF16.vector(2);
+    let (count, mut lanes) = (request.ty.lanes(), Values::new());
+    if x.minds_rounding {
+        return x.follow(Rule::EachLane(promote), request);
+    } else if count.is_multiple_of(2) {
+        return x.emit_with(request.op, request.ty, request.operands, request.flags);
+    }
+    for first in (0..count).step_by(2) {
+        let pair_of = |&operand: &Value| {
+            let numbers = [first, (first + 1).min(count - 1)].map(|lane| x.lane(operand, lane));
+            x.emit(Op::Build, PAIR, &numbers)
+        };
+        let operands: Values = request.operands.iter().map(pair_of).collect();
+        let pair = x.emit_with(request.op, PAIR, &operands, request.flags);
+        lanes.extend((0..2.min(count - first)).map(|lane| x.extract(pair, lane)));
+    }
+    x.with_lanes(request.ty, &lanes)
 }
 
 /// Knuth's two-sum finds what the addition has lost, and so on which side of the nearest `float` the exact sum lies.

@@ -2,11 +2,11 @@
 
 use super::{
     Expander, Request, address_spaces, atomics, bulk_memory, conversions, directed, divide_floats, divide_integers,
-    elementary, extremes, narrow_floats, roots, rounding, waves,
+    elementary, extremes, narrow_floats, resources, roots, rounding, waves,
 };
 use crate::Abilities;
 use wavelift_ir::{Intrinsic, Op, Type, Value};
-use wavelift_isa::Feature;
+use wavelift_isa::{Feature, op};
 
 type Recipe = fn(&mut Expander, Request) -> Value;
 
@@ -44,13 +44,16 @@ pub(super) fn find(op: Op, ty: Type, first: Option<Type>, target: &Abilities) ->
         FpToUi | FpToSi | FpToUiSat | FpToSiSat => EachLane(conversions::to_integer),
         FpExt | FpTrunc if [from, to].contains(&Type::F32) && ![from, to].contains(&Type::BF16) => return None,
         FpExt => EachLane(narrow_floats::extend),
-        FpTrunc if from == Type::F32 && target.has(Feature::Gfx950Insts) => Whole(narrow_floats::truncate_in_pairs),
+        FpTrunc if from == Type::F32 && target.has_op(op::V_CVT_PK_BF16_F32) => Whole(narrow_floats::truncate_in_pairs),
         FpTrunc => EachLane(narrow_floats::truncate),
 
         Frexp => Whole(elementary::frexp),
         Reduce(_) if is_narrow() => Whole(extremes::reduce),
         Reduce(reduction) if extremes::is_extreme(reduction.step()) => Whole(extremes::reduce),
         IsClass(_) if is_narrow() => EachLane(narrow_floats::classify),
+        FAdd | FSub | FMul | Fma if to == Type::BF16 && target.has_op(op::V_PK_FMA_BF16) => {
+            Whole(narrow_floats::compute_in_pairs)
+        }
         FAdd | FSub | FMul | FDiv | FRem | Fma | FMulAdd | Canonicalize | Ldexp | FCmp(_) | Sqrt | MinNum | MaxNum
         | Minimum | Maximum | MinimumNum | MaximumNum | Floor | Ceil | FTrunc | RoundEven | Round | Exp | Exp2
         | Exp10 | Log | Log2 | Log10 | Sin | Cos | Pow | PowInt
@@ -97,6 +100,9 @@ fn for_intrinsic(intrinsic: Intrinsic, target: &Abilities) -> Option<Rule> {
         DivScale => Whole(divide_floats::scale_pair),
         FastDivide => Whole(|x, it| divide_floats::by_estimate_in_range(x, it.operands[0], it.operands[1])),
         IsShared | IsPrivate => Whole(address_spaces::test),
+        MakeResource => Whole(resources::make),
+        Prefetch => Whole(resources::prefetch),
+        ClusterBarrier => Whole(waves::cluster_barrier),
         WavefrontSize => Whole(|x, _| x.int(x.target.wave_size() as i32)),
         WaveReduce => Wave(waves::reduce),
         WaveShuffle => Wave(waves::shuffle),

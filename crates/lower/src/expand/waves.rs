@@ -3,7 +3,7 @@
 use super::wave_atomics::{is_likely_one_lane, may_combine};
 use super::{Expander, Request, Values, narrow_floats};
 use crate::structure::structure;
-use wavelift_ir::{Flags, Function, IntPredicate, Intrinsic, Op, Type, Uniformity, Value, WaveReduction};
+use wavelift_ir::{Flags, Function, IntPredicate, Intrinsic, Native, Op, Type, Uniformity, Value, WaveReduction};
 use wavelift_isa::Feature;
 
 /// The strategy that asks for the loop alone.
@@ -182,4 +182,28 @@ pub(super) fn with_first_lanes_resource(x: &mut Expander, request: Request) -> V
     let at = if request.ty == Type::VOID { operands.len() - 1 } else { 0 };
     operands[at] = x.hardware(Intrinsic::ReadFirstLane, operands[at]);
     x.emit(request.op, request.ty, &operands)
+}
+
+/// The cluster's barrier counts workgroups. So each meets at its own first, and the wave that came first speaks for it.
+pub(super) fn cluster_barrier(x: &mut Expander, _: Request) -> Value {
+    const WORKGROUP: i32 = -1;
+    const CLUSTER: i32 = -3;
+    let Some(signal) = Native::named("s.barrier.signal.isfirst").filter(|_| x.target.has(Feature::Clusters)) else {
+        let message = format!("{} has no clusters, which `llvm.amdgcn.s.cluster.barrier` needs", x.target.name);
+        return x.refuse(Type::I32, message);
+    };
+    let wait = |x: &mut Expander, barrier: i32| {
+        let barrier = x.constant(Type::I16, barrier as u128);
+        x.intrinsic(Intrinsic::BarrierWait, Type::VOID, &[barrier])
+    };
+    let [workgroup, cluster] = [WORKGROUP, CLUSTER].map(|barrier| x.int(barrier));
+    let is_first = x.emit(Op::Native(signal), Type::I1, &[workgroup]);
+    wait(x, WORKGROUP);
+    x.either(is_first, |x, is_first| {
+        if is_first {
+            x.intrinsic(Intrinsic::BarrierSignal, Type::VOID, &[cluster]);
+        }
+        []
+    });
+    wait(x, CLUSTER)
 }

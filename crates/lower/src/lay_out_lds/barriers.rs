@@ -30,6 +30,12 @@ pub(super) fn number(
         users().for_each(|at| taken[at] = last);
         addresses[id] = variable.fixed_address.map_or(BASE + (before + 1) * BYTES, u64::from);
     }
+    for kernel in &*kernels {
+        let barriers = kernel.variables.iter().filter(|&&variable| is_barrier[variable]);
+        let last = |&id: &GlobalId| addresses[id] / BYTES % 64 + module.globals[id].layout.size / BYTES;
+        module.functions[kernel.id].attributes.named_barriers =
+            barriers.map(last).max().map_or(0, |end| end.saturating_sub(1).min(LAST) as u8);
+    }
     for (id, function) in module.functions.iter_mut() {
         if mentions[id].variables.extract_if(.., |variable| is_barrier[*variable]).count() != 0 {
             let address = |variable| addresses[variable];

@@ -3,7 +3,7 @@
 use super::Legaliser;
 use super::pieces::{Piece, Pieces, Values, has_narrow_lanes, is_contiguous};
 use wavelift_ir::{Block, Flags, Intrinsic, Op, Type, Value};
-use wavelift_isa::Feature;
+use wavelift_isa::{Feature, op};
 
 const SHORT_PAIR: Type = Type::I16.vector(2);
 /// Makes `Perm` take the high bytes of two pairs in turn.
@@ -27,6 +27,7 @@ impl Legaliser<'_> {
                         FAdd | FSub | FMul | Fma | FNeg | FAbs | MinNum | MaxNum | Minimum | Maximum | Canonicalize
                     )
             }
+            Type::BF16 => self.target.has_op(op::V_PK_FMA_BF16) && matches!(op, FAdd | FSub | FMul | Fma),
             Type::F32 => self.target.has(Feature::PackedF32) && matches!(op, FAdd | FSub | FMul | Fma),
             _ => false,
         }

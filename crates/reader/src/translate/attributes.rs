@@ -2,7 +2,7 @@
 //!
 //! A key that is not named here is a hint: a promise that need not be used, or a wish for a pass that LLVM has run.
 
-use wavelift_ir::{Attributes, CallingConvention, DenormalMode, HiddenArguments};
+use wavelift_ir::{Attributes, CallingConvention, Clusters, DenormalMode, HiddenArguments};
 
 /// Those of a function that states none. Graphics starts with IEEE mode off.
 pub fn default_attributes(convention: CallingConvention) -> Attributes {
@@ -35,6 +35,15 @@ pub fn unsupported_attribute(name: &str) -> String {
     format!("the attribute `{name}` is not supported")
 }
 
+fn clusters(sizes: [u32; 3]) -> Option<Clusters> {
+    let count = sizes.into_iter().fold(1, u32::saturating_mul);
+    match sizes {
+        [0, 0, 0] => Some(Clusters::Absent),
+        [1024, 1024, 1024] => Some(Clusters::Present),
+        _ => (1..=Clusters::MOST_WORKGROUPS).contains(&count).then(|| Clusters::Fixed(sizes.map(|size| size as u8))),
+    }
+}
+
 /// Claims that an id or a pointer is unused are not believed, since front ends make false ones: the code shows it.
 fn apply(attributes: &mut Attributes, key: &str, value: &str) -> Option<()> {
     let (mode, description) = (&mut attributes.float_mode, &mut attributes.description);
@@ -56,6 +65,7 @@ fn apply(attributes: &mut Attributes, key: &str, value: &str) -> Option<()> {
             let possible = (1..=most).contains(&least) && most <= Attributes::MAX_WORKGROUP_SIZE;
             attributes.flat_workgroup_size = possible.then_some((least, most));
         }
+        "amdgpu-cluster-dims" => attributes.clusters = clusters(numbers(value)?)?,
         "amdgpu-waves-per-eu" => attributes.waves_per_simd = numbers(value).map(|[least, most]| (least, most))?,
         "amdgpu-num-sgpr" => attributes.max_sgprs = Some(value.parse().ok()?).filter(|&count| count != 0),
         "amdgpu-num-vgpr" => attributes.max_vgprs = Some(value.parse().ok()?).filter(|&count| count != 0),

@@ -30,6 +30,8 @@ pub enum Builtin {
     Worded(Worded),
     /// `base, stride, records, flags`
     MakeResource,
+    /// `address, whether it is for a write, locality, whether it is for data`
+    Prefetch,
     /// A hint: its arguments are not even read, and its result is undefined.
     Ignored,
     Lifetime {
@@ -229,7 +231,7 @@ const GENERIC: &[(&str, Builtin)] = &[
     ("assume", Ignored),
     ("donothing", Ignored),
     ("sideeffect", Ignored),
-    ("prefetch", Ignored),
+    ("prefetch", Prefetch),
     ("fake.use", Ignored),
     ("pseudoprobe", Ignored),
     ("codeview.annotation", Ignored),
@@ -360,7 +362,7 @@ impl Builtin {
             match stem.strip_suffix(".load.async.lds") {
                 Some(kind) => Native::named(&format!("{kind}.load.lds")).map(AsyncLoad),
                 None if matches!(stem, "ds.append" | "ds.consume") => Native::named(stem).map(Counter),
-                None => Native::named(stem).map(Instruction),
+                None => Native::named(stem).filter(|_| !stem.starts_with("cooperative.")).map(Instruction),
             }
         };
         let composite = |stem: &&str| match stem.strip_prefix("amdgcn.wave.reduce.") {
@@ -369,7 +371,9 @@ impl Builtin {
         };
         // What was once experimental has kept its meaning.
         let promoted = |stem: &&str| find(&stem.strip_prefix("experimental.")?.replace(".v2.", "."));
-        let listed = stems.iter().find_map(|stem| find(stem));
+        // The estimates of a `bfloat` are rows of their own.
+        let of_bfloat = name.ends_with(".bf16").then(|| native(&name)).flatten();
+        let listed = of_bfloat.or_else(|| stems.iter().find_map(|stem| find(stem)));
         let known = listed.or_else(|| stems.iter().find_map(native)).or_else(|| stems.iter().find_map(composite));
         known.or_else(|| stems.iter().find_map(promoted))
     }

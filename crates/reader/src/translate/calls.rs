@@ -168,7 +168,7 @@ impl Translator {
                 let address = self.body.constant(Type::pointer(AddressSpace::Buffer0), (4 * dword).into());
                 self.load_or_store(Access::plain(AddressSpace::Buffer0, 4), ty, address, None)?
             }
-            (Builtin::Instruction(native), ..) => return Ok(self.native(native, ty, &operands, flags)),
+            (Builtin::Instruction(native), ..) => return Ok(self.native_as_spelled(native, ty, &operands, flags)),
             (Builtin::AsyncLoad(native), ..) => {
                 self.append(Op::Intrinsic(Intrinsic::AsyncLoad), Type::VOID, &[], Flags::empty());
                 return Ok(self.native(native, ty, &operands, flags));
@@ -179,6 +179,9 @@ impl Translator {
             (Builtin::Environment(access), ..) => return self.float_environment(access, &operands),
             (Builtin::MakeResource, &[base, stride, records, rest], _) if ty.is_pointer() && ty.bits() >= 128 => {
                 self.make_resource(ty, base, stride, records, rest)?
+            }
+            (Builtin::Prefetch, &[address, _, locality, _], Some(is_data)) => {
+                return Ok(self.prefetch(address, locality, is_data != 0));
             }
             (Builtin::Lifetime { starts }, ..) => {
                 return Ok(self.mark_lifetime(starts, &operands).map(|()| self.body.intern(Op::Undefined, Type::VOID)));

@@ -8,8 +8,8 @@ use super::{Argument, SymbolId, Translator, comparison};
 use crate::Result;
 use smallvec::SmallVec;
 use wavelift_ir::{
-    Call, Callee, CallingConvention, Extension, Flags, InlineAsm, IntPredicate, Intrinsic, Op, Rounding, Signature,
-    Type, Value,
+    Call, Callee, CallingConvention, Extension, Flags, InlineAsm, IntPredicate, Intrinsic, Native, Op, Rounding,
+    Signature, Type, Value,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -48,6 +48,8 @@ pub enum Worded {
     Truncation,
     /// What the linker makes of a name.
     Relocation,
+    /// Its word is a scope.
+    Cooperative(Native),
 }
 
 impl Worded {
@@ -55,6 +57,9 @@ impl Worded {
         match name {
             "fptrunc.round" => Some(Self::Truncation),
             "amdgcn.reloc.constant" => Some(Self::Relocation),
+            _ if let Some(access) = name.strip_prefix("amdgcn.cooperative.atomic.") => {
+                Native::named(&format!("cooperative.{access}")).map(Self::Cooperative)
+            }
             _ => {
                 let name = name.strip_prefix("experimental.constrained.")?;
                 CONSTRAINED.iter().position(|&(known, _)| known == name).map(|at| Self::Constrained(at as u8))
@@ -189,6 +194,10 @@ impl Translator {
                 self.constrained(CONSTRAINED[usize::from(at)].1, ty, arguments, &words, flags)
             }
             (Worded::Truncation, &[number], &[rounding]) => self.truncation(ty, number.value, rounding),
+            (Worded::Cooperative(native), _, &[scope]) => {
+                let operands: SmallVec<[Value; 3]> = arguments.iter().map(|it| it.value).collect();
+                self.cooperative_atomic(native, ty, &operands, scope)
+            }
             (Worded::Relocation, [], &[name]) if ty == Type::I32 => self.relocation(name),
             _ => None,
         };

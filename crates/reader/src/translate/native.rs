@@ -1,10 +1,12 @@
 //! Calls to the intrinsics that stand for one machine instruction, and the buffer resources that some of them take.
 
-use super::{Cast, Translator};
+use super::Translator;
 use crate::Result;
 use smallvec::SmallVec;
 use wavelift_ir::native::{Field, Role, VOLATILE};
-use wavelift_ir::{AddressSpace, Aggregate, Flags, Intrinsic, Native, Op, Type, Value, WaveReduction};
+use wavelift_ir::{
+    Access, AccessFlags, AddressSpace, Aggregate, Flags, Intrinsic, Native, Op, Ordering, Type, Value, WaveReduction,
+};
 
 impl Translator {
     /// Gives `None` if the operands do not suit the intrinsic.
@@ -22,11 +24,84 @@ impl Translator {
         }
         // To LLVM, two scales that are the constant zero mean no scaling, though the hardware reads 2^-127.
         if let (Native::Matrix(matrix), &[_, _, _, _, _, _, first, _, second]) = (native, operands)
+            && matrix.is_mfma()
             && [first, second].iter().all(|&scale| self.body.constant_bits(scale) == Some(0))
         {
             return self.native(Native::Matrix(matrix.without_scales()?), ty, &operands[..5], flags);
         }
         Some(self.append(Op::Native(native), ty, operands, flags))
+    }
+
+    /// Brings the spellings of several versions of LLVM to the one that has a row.
+    pub(super) fn native_as_spelled(
+        &mut self,
+        native: Native,
+        ty: Type,
+        operands: &[Value],
+        flags: Flags,
+    ) -> Option<Value> {
+        let mut operands = SmallVec::<[Value; 16]>::from_slice(operands);
+        match (native, &operands[..]) {
+            // LLVM 22 can negate a factor of floats, and the hardware cannot.
+            (Native::Matrix(_), &[sign, factor, _, _, ..])
+                if self.ty(sign) == Type::I1 && self.ty(factor).is_float() =>
+            {
+                for at in 0..2 {
+                    if self.body.constant_bits(operands.remove(at))? != 0 {
+                        operands[at] = self.emit_plain(Op::FNeg, self.ty(operands[at]), &[operands[at]]).ok()?;
+                    }
+                }
+            }
+            // Later versions pass a fifth group of a tensor's descriptor, which no instruction has yet.
+            (Native::Row(_), [_, _, _, _, _, _]) if native.moves_tensor() => {
+                operands.remove(4);
+            }
+            _ => {}
+        }
+        self.native(native, ty, &operands, flags)
+    }
+
+    /// Only data in global memory is fetched.
+    pub(super) fn prefetch(&mut self, address: Value, locality: Value, is_data: bool) -> Option<Value> {
+        self.body.constant_bits(locality).filter(|&it| it < 4 && self.ty(locality) == Type::I32)?;
+        let spaces = [AddressSpace::Flat, AddressSpace::Global, AddressSpace::Constant].map(Type::pointer);
+        Some(match is_data && spaces.contains(&self.ty(address)) {
+            true => self.append(Op::Intrinsic(Intrinsic::Prefetch), Type::VOID, &[address, locality], Flags::empty()),
+            false => self.body.intern(Op::Undefined, Type::VOID),
+        })
+    }
+
+    /// A volatile access between fences. The last operand is the ordering, as C numbers it.
+    pub(super) fn cooperative_atomic(
+        &mut self,
+        native: Native,
+        ty: Type,
+        operands: &[Value],
+        scope: &str,
+    ) -> Option<Value> {
+        let (&ordering, operands) = operands.split_last().filter(|_| self.ty(operands[0]).bits() == 64)?;
+        let (ordering, is_store) = match (self.body.constant_bits(ordering)?, ty == Type::VOID) {
+            (0, is_store) => (Ordering::Monotonic, is_store),
+            (2, false) => (Ordering::Acquire, false),
+            (3, true) => (Ordering::Release, true),
+            (5, is_store) => (Ordering::SequentiallyConsistent, is_store),
+            _ => return None,
+        };
+        let mut fence = Access::plain(AddressSpace::Flat, 1);
+        self.order(&mut fence, ordering, scope.as_bytes()).ok()?;
+        if fence.flags.contains(AccessFlags::ONE_ADDRESS_SPACE) {
+            fence.space = AddressSpace::Global;
+        }
+        let mut operands = SmallVec::<[Value; 3]>::from_slice(operands);
+        operands.push(self.body.constant(Type::I32, VOLATILE));
+        if ordering.releases() {
+            self.append(Op::Fence(fence), Type::VOID, &[], Flags::empty());
+        }
+        let result = self.native(native, ty, &operands, Flags::empty());
+        if ordering.acquires() && !is_store {
+            self.append(Op::Fence(Access { ordering: Ordering::Acquire, ..fence }), Type::VOID, &[], Flags::empty());
+        }
+        result
     }
 
     /// A flat pointer counts as a global one, since nothing else can be loaded from.
@@ -73,27 +148,25 @@ impl Translator {
         self.module.aggregates.member(ty, 0).is_some_and(|(first, _)| first == Type::VOID || self.holds_barriers(first))
     }
 
-    /// The four dwords: 48 bits of address, 16 of stride, the count of records, and the `rest`.
+    /// Before LLVM 22 the count of records had 32 bits.
     pub fn make_resource(
         &mut self,
         ty: Type,
         base: Value,
         stride: Value,
         records: Value,
-        rest: Value,
+        flags: Value,
     ) -> Result<Value> {
-        let address = self.cast(Cast::PointerToInt, base, Type::I64, Flags::empty())?;
-        let halves = self.emit_plain(Op::Bitcast, Type::dwords(2), &[address])?;
-        let [low, high] = [0, 1].map(|half| self.lane(halves, half));
-        let [mask, sixteen] = [0xffff, 16].map(|bits| self.body.constant(Type::I32, bits));
-        let high = self.emit_plain(Op::And, Type::I32, &[high, mask])?;
-        let stride = self.emit_plain(Op::ZExt, Type::I32, &[stride])?;
-        let stride = self.emit_plain(Op::Shl, Type::I32, &[stride, sixteen])?;
-        let high = self.emit(Op::Or, Type::I32, &[high, stride], Flags::DISJOINT)?;
         let records =
-            if self.ty(records) == Type::I32 { records } else { self.emit_plain(Op::Trunc, Type::I32, &[records])? };
-        let dwords = self.emit_plain(Op::Build, Type::dwords(4), &[low, high, records, rest])?;
-        let resource = self.emit_plain(Op::Bitcast, Type::pointer(AddressSpace::BufferResource), &[dwords])?;
+            if self.ty(records) == Type::I64 { records } else { self.emit_plain(Op::ZExt, Type::I64, &[records])? };
+        if !self.ty(base).is_pointer()
+            || self.ty(base).is_vector()
+            || [stride, flags].map(|it| self.ty(it)) != [Type::I16, Type::I32]
+        {
+            return self.fail("these operands make no resource");
+        }
+        let (op, operands) = (Op::Intrinsic(Intrinsic::MakeResource), [base, stride, records, flags]);
+        let resource = self.append(op, Type::pointer(AddressSpace::BufferResource), &operands, Flags::empty());
         if ty == self.ty(resource) { Ok(resource) } else { self.emit_plain(Op::AddressSpaceCast, ty, &[resource]) }
     }
 }

@@ -359,8 +359,8 @@ impl Translator {
         access.ordering = ordering;
         access.scope = match narrowed.unwrap_or(scope) {
             b"" => Scope::System,
-            // No processor here has clusters, and without them a cluster's scope is the agent's.
-            b"agent" | b"cluster" => Scope::Agent,
+            b"agent" => Scope::Agent,
+            b"cluster" => Scope::Cluster,
             b"workgroup" => Scope::Workgroup,
             b"wavefront" => Scope::Wavefront,
             b"singlethread" => Scope::SingleThread,

@@ -7,6 +7,7 @@ mod errata;
 mod features;
 mod graphics;
 mod growth;
+mod high_vgprs;
 mod joining;
 mod latency;
 mod linking;

@@ -23,7 +23,7 @@ use super::demand::operands;
 use super::inactive_lanes::Overwrites;
 use super::liveness::{Gap, Liveness, segment_after};
 use super::moves::{Location, Source, Step, sequence};
-use super::registers::{Files, RegisterSet, alignment, bank_of, file_size, number};
+use super::registers::{Files, LOW_VGPRS, RegisterSet, alignment, bank_of, file_size, number};
 use super::slots::Slots;
 use crate::machine::{Bank, BlockId, Constraint, Function, Instruction, Kind, Mention, Vreg};
 use blocks::Boundaries;
@@ -113,6 +113,7 @@ struct Walker<'a> {
     file: RegisterFile,
     /// Whether a free register may hold a copy of a live value.
     has_copies: bool,
+    has_high_vgprs: bool,
 }
 
 pub fn assign(inputs: Inputs, scratch: &mut Scratch, out: &mut Assignment) -> Result<(), Error> {
@@ -130,7 +131,9 @@ pub fn assign(inputs: Inputs, scratch: &mut Scratch, out: &mut Assignment) -> Re
     out.phi_locations.clear();
     out.phi_locations.resize(function.phis.len(), None);
 
-    let mut walker = Walker { inputs, scratch, out, file: RegisterFile::new(inputs.target), has_copies: false };
+    let has_high_vgprs = inputs.allowed.of(Bank::Vector).end() > LOW_VGPRS;
+    let mut walker =
+        Walker { inputs, scratch, out, file: RegisterFile::new(inputs.target), has_copies: false, has_high_vgprs };
     function.blocks.keys().try_for_each(|block| walker.walk(block))?;
     walker.start_steps(liveness.gap_count());
     walker.out.used = Bank::FILES.map(|bank| walker.file.used.of(bank) | walker.file.taken.of(bank));
@@ -148,7 +151,7 @@ impl Walker<'_> {
             let simple = self.assign_simple(rest, gap);
             let [instruction, later @ ..] = &rest[simple..] else { break };
             (gap, rest) = (gap + simple as Gap, later);
-            if !self.fits(instruction, gap) {
+            if !self.fits(instruction, gap) || self.has_high_vgprs && self.is_out_of_reach(instruction) {
                 self.start_steps(gap);
                 self.repair(instruction, gap)?;
             }
@@ -175,7 +178,7 @@ impl Walker<'_> {
         let (locations, registers) = (&mut self.scratch.locations[..], &mut self.out.registers[..]);
         for (done, instruction) in instructions.iter().enumerate() {
             let (after, results) = (gap + done as Gap + 1, function.definitions(instruction));
-            if matches!(instruction.kind, Kind::Entry | Kind::Call | Kind::Copy)
+            if matches!(instruction.kind, Kind::Entry | Kind::Call | Kind::Copy | Kind::Pseudo(_))
                 || results.first().is_some_and(|it| usize::from(it.width) != results.len() || !is_free(it))
                 || !place_uses(function.uses(instruction), locations, &mut registers[instruction.uses.range()], target)
             {
@@ -260,6 +263,14 @@ impl Walker<'_> {
             }
         }
         true
+    }
+
+    /// Whether an operand that [`Self::fits`] has placed lies beyond the VGPRs that it can name.
+    fn is_out_of_reach(&self, instruction: &Instruction) -> bool {
+        instruction.uses.range().chain(instruction.definitions.range()).any(|at| {
+            let (mention, reg) = (&self.inputs.function.mentions[at], self.out.registers[at]);
+            reg.is_vgpr() && number(reg) >= LOW_VGPRS && instruction.wants_low_vgprs(mention)
+        })
     }
 
     /// Follows what the instruction does to the registers, once its mentions have theirs.

@@ -10,7 +10,7 @@ use super::{Inputs, Walker};
 use crate::allocate::demand::{operands, tied_definition};
 use crate::allocate::liveness::Gap;
 use crate::allocate::moves::{Location, Source, sequence};
-use crate::allocate::registers::{RegisterSet, alignment, file_size, number, register};
+use crate::allocate::registers::{LOW_VGPRS, RegisterSet, alignment, file_size, number, register};
 use crate::machine::{Bank, Constraint, Instruction, Kind, Mention, Vreg};
 use cranelift_entity::EntityRef;
 use smallvec::SmallVec;
@@ -34,6 +34,8 @@ struct Request {
     is_early: bool,
     /// It is read, and some of it lives on.
     is_kept: bool,
+    /// It must lie in the first 256 VGPRs.
+    is_low: bool,
 }
 
 /// The windows that have been claimed so far.
@@ -87,6 +89,9 @@ impl Walker<'_> {
         let Inputs { function, liveness, .. } = self.inputs;
         let (uses, definitions) = (function.uses(instruction), function.definitions(instruction));
         let (first_use, first_definition) = (instruction.uses.start as usize, instruction.definitions.start as usize);
+        let is_low = |operand: &[Mention]| {
+            self.has_high_vgprs && bank == Bank::Vector && instruction.wants_low_vgprs(&operand[0])
+        };
         let mut requests = SmallVec::new();
         for (position, operand) in operands(uses).filter(|(_, operand)| function.banks[operand[0].vreg] == bank) {
             let request = Request {
@@ -96,8 +101,14 @@ impl Walker<'_> {
                 fixed: operand[0].fixed().map(number),
                 is_early: operand[0].constraint.is_early(),
                 is_kept: operand.iter().any(|mention| liveness.is_live(mention.vreg, gap + 1)),
+                is_low: is_low(operand),
             };
-            if request.width > 1 || !request.is_kept || request.fixed.is_some() || request.written.is_some() {
+            if request.width > 1
+                || request.is_low
+                || !request.is_kept
+                || request.fixed.is_some()
+                || request.written.is_some()
+            {
                 requests.push(request);
             }
         }
@@ -110,6 +121,7 @@ impl Walker<'_> {
                     fixed: result[0].fixed().map(number),
                     is_early: result[0].constraint.is_early(),
                     is_kept: false,
+                    is_low: is_low(result),
                 });
             }
         }
@@ -196,6 +208,9 @@ impl Walker<'_> {
         let alignment = alignment(bank, width, target);
         let is_packed = claims.manner == Manner::Packed;
         let mut barred = claims.early;
+        if request.is_low {
+            barred.insert_range(LOW_VGPRS..file_size(bank, target));
+        }
         if request.written.is_some() || is_packed && request.is_kept {
             barred |= claims.written;
         }

@@ -13,7 +13,7 @@ use crate::allocate::registers::{RegisterSet, VCC, number, register};
 use crate::machine::{Bank, Function, Kind, Mention};
 use smallvec::SmallVec;
 use wavelift_ir::CallingConvention;
-use wavelift_isa::{Inst, Operand, Reg, Target, op};
+use wavelift_isa::{Feature, HwReg, Inst, Operand, Reg, Target, op};
 
 /// What was set aside before values took their registers.
 #[derive(Clone, Copy, Debug, Default)]
@@ -223,6 +223,13 @@ impl Emitter<'_> {
         let (frame, size) = (self.function.frame, self.layout.usage.frame_size);
         let (stack_pointer, distance) = (Operand::reg(STACK_POINTER, 1), self.stack_distance(size));
         if self.function.is_kernel {
+            // The waits for translations count on a replay of all the accesses under way, and not just of the last run.
+            if self.target.has(Feature::TranslationCounter) {
+                const REPLAY_MODE: HwReg = HwReg { id: HwReg::MODE, offset: 25, size: 1 };
+                let mut set = Inst::with_simm16(op::S_SETREG_IMM32_B32, REPLAY_MODE.pack());
+                set.src[0] = Operand::Literal(1);
+                self.code.push(set, Kind::Fixed, self.origin);
+            }
             if size > 0 || frame.uses_stack_pointer {
                 stack_setup.iter().for_each(|&inst| self.code.push(inst, Kind::Fixed, self.origin));
             }

@@ -23,7 +23,7 @@ use evict::Among;
 use loops::LoopSummary;
 use next_use::NextUses;
 use smallvec::SmallVec;
-use wavelift_isa::{Form, Target, ValueType, op};
+use wavelift_isa::{Form, SideTable, Slot, Target, ValueType, op};
 
 /// How many instructions are searched for further reloads, how many values may make way for those, and how many
 /// registers they leave free.
@@ -159,7 +159,7 @@ fn describe_values(function: &Function, target: &Target) -> Vec<Value> {
     let mut values = vec![Value::default(); function.banks.len()];
     for block in function.blocks.keys() {
         for instruction in function.instructions_of(block) {
-            let bits = constant_result(instruction, target);
+            let bits = constant_result(instruction, &function.side_table, target);
             for mention in function.definitions(instruction) {
                 let constant = bits.map(|bits| bits.unbounded_shr(32 * u32::from(mention.index)) as u32);
                 values[mention.vreg.index()] = Value { constant, dword: mention.index, ..Value::default() };
@@ -171,7 +171,7 @@ fn describe_values(function: &Function, target: &Target) -> Vec<Value> {
 }
 
 /// The bits that an instruction gives, if all that it does is to give them.
-pub fn constant_result(instruction: &Instruction, target: &Target) -> Option<u64> {
+pub fn constant_result(instruction: &Instruction, table: &SideTable, target: &Target) -> Option<u64> {
     let inst = &instruction.inst;
     let ty = match (instruction.kind, inst.op) {
         (Kind::Undefined, _) => return Some(0),
@@ -180,7 +180,9 @@ pub fn constant_result(instruction: &Instruction, target: &Target) -> Option<u64
         _ => return None,
     };
     let is_plain = matches!(inst.form, Form::Native | Form::Vop3) && !instruction.pinned;
-    inst.source(0).constant_bits(ty, target).filter(|_| is_plain && !instruction.definitions.is_empty())
+    let is_wide = inst.src[0] == Slot::LITERAL64;
+    let bits = if is_wide { Some(table.modifiers(inst).literal64()) } else { inst.source(0).constant_bits(ty, target) };
+    bits.filter(|_| is_plain && !instruction.definitions.is_empty())
 }
 
 impl Spiller<'_> {

@@ -237,7 +237,7 @@ impl Spiller<'_> {
     fn is_unused_constant(&self, draft: &Draft, instruction: &Instruction) -> bool {
         let is_unused = |mention: &Mention| !draft.is_used[mention.vreg.index()];
         self.function.definitions(instruction).iter().all(is_unused)
-            && constant_result(instruction, self.target).is_some()
+            && constant_result(instruction, &self.function.side_table, self.target).is_some()
     }
 
     fn reload(&mut self, draft: &Draft, Reload { value, name, .. }: Reload, origin: Origin) -> Instruction {

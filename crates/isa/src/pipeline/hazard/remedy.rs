@@ -2,7 +2,7 @@
 
 use super::{Cure, Violation};
 use crate::pipeline::{AluWait, Counter, Wait};
-use crate::{CompactInst, Operand, Reg, Slot, Target, op};
+use crate::{CompactInst, Feature, Form, Operand, Reg, Slot, Target, op};
 
 /// The most wait states that one `s_nop` makes on every generation.
 const LONGEST_NOP: u8 = 8;
@@ -67,7 +67,14 @@ impl Remedy {
                 &[Slot::of(Operand::integer(0))],
             ));
         }
-        if self.others.contains(OtherCures::VECTOR_MOVE) {
+        if self.others.contains(OtherCures::VECTOR_MOVE) && target.has(Feature::VgprMsb) {
+            // The mode may give a move's source and result different high bits. This names no VGPR.
+            let (nowhere, zero) = (Slot::reg(Reg::NULL, 1), Slot::of(Operand::integer(0)));
+            visit(&CompactInst {
+                form: Form::Vop3,
+                ..CompactInst::with_slots(op::V_CMP_EQ_U32, &[nowhere], &[zero; 2])
+            });
+        } else if self.others.contains(OtherCures::VECTOR_MOVE) {
             visit(&CompactInst::with_slots(op::V_MOV_B32, &before.src[..1], &before.src[..1]));
         }
         for _ in 0..self.vector_nops() {

@@ -90,6 +90,7 @@ ENTRY(__hipRegisterManagedVar, Handle, void *, const void *, const char *, size_
 ENTRY(__hipPushCallConfiguration, dim3, dim3, size_t, Handle)
 ENTRY(__hipPopCallConfiguration, dim3 *, dim3 *, size_t *, Handle *)
 ENTRY(hipLaunchKernel, const void *, dim3, dim3, void **, size_t, Handle)
+ENTRY(hipLaunchKernelExC, const void *, const void *, void **)
 ENTRY(hipLaunchCooperativeKernel, const void *, dim3, dim3, void **, unsigned, Handle)
 ENTRY(hipFuncSetAttribute, const void *, int, int)
 ENTRY(hipOccupancyMaxActiveBlocksPerMultiprocessor, int *, const void *, int, size_t)

@@ -33,7 +33,7 @@ static BUILT: LazyLock<PathBuf> = LazyLock::new(|| {
     ] {
         assert!(Command::new("cc").args(line.split(' ')).current_dir(&folder).status().unwrap().success(), "{line}");
     }
-    let (fat, plain) = (bundle(&["gfx942:xnack+", "gfx942:xnack-", "gfx11-generic"]), compile("gfx942"));
+    let (fat, plain) = (bundle(&["gfx942:xnack+", "gfx942:xnack-", "gfx11-generic", "gfx1250"]), compile("gfx942"));
     for (name, bytes) in [("compressed", compress(&fat)), ("fat", fat), ("plain", plain)] {
         fs::write(folder.join(name), bytes).unwrap();
     }
@@ -104,6 +104,12 @@ fn the_device_is_the_processor_that_is_named() {
     passes("--mcpu gfx942:xnack- --devices 2 -- ./scenes devices fat", expected);
     let expected = "gfx1100, waves of 32, 3 compute units, 8 workgroups or 3, best 12 of 512\n";
     passes("--mcpu gfx1100 --devices 2 --compute-units 3 -- ./scenes devices fat", expected);
+}
+
+#[test]
+fn only_a_processor_with_clusters_launches_them() {
+    passes("--mcpu gfx1250 -- ./scenes clusters fat", "clusterLaunch 1, status 0, ends 5 and 5\n");
+    passes("--mcpu gfx942 -- ./scenes clusters fat", "clusterLaunch 0, status 9, ends 0 and 0\n");
 }
 
 #[test]

@@ -44,6 +44,18 @@ static void launches(void) {
     CHECK(hipPeekAtLastError() == InvalidFunction && hipGetLastError() == InvalidFunction && hipGetLastError() == 0);
 }
 
+static void clusters(void) {
+    struct { int id, padding, extents[16]; } cluster = {4, 0, {2, 1, 1}};
+    struct { dim3 grid, block; size_t lds; Handle stream; void *attributes; unsigned count; } shape = {LINE(4), LINE(4), 0, NULL, &cluster, 1};
+    int *all = managed_zeros(16), properties[368];
+    void *arguments[] = {&(char){1}, &all, &(int){5}};
+    OK(hipGetDevicePropertiesR0600(properties, 0));
+    int status = hipLaunchKernelExC(&shape, &affine, arguments);
+    printf("clusterLaunch %d, status %d, ends %d and %d\n", properties[193], status, all[0], all[15]);
+    shape.grid.x = 3;
+    CHECK(hipLaunchKernelExC(&shape, &affine, arguments) == InvalidConfiguration);
+}
+
 static void devices(void) {
     char properties[1472];
     int value, grid, block;
@@ -309,6 +321,6 @@ int main(int word_count, char **words) {
 
     SCENE(launches) SCENE(devices) SCENE(variables) SCENE(memory) SCENE(pitched_memory) SCENE(virtual_memory) SCENE(modules)
     SCENE(streams) SCENE(graphs) SCENE(rounding) SCENE(overrun) SCENE(overrun_and_fail) SCENE(overrun_for_ever)
-    SCENE(unchecked_launch) SCENE(texture) return 98;
+    SCENE(unchecked_launch) SCENE(texture) SCENE(clusters) return 98;
     __hipUnregisterFatBinary(binary);
 }

@@ -156,8 +156,7 @@ fn keep_going_makes_it_a_warning() {
 fn what_cannot_run_is_named() {
     let lacking = "error: wavelift's HIP runtime does not support hipMallocArray\n";
     assert_eq!(exec("--mcpu gfx942 -- ./scenes texture fat"), (1, String::new(), lacking.into()));
-    let other =
-        "error: ./scenes has no code for gfx90a, only for gfx942:xnack+, gfx942:xnack-, gfx11-generic, gfx9999\n";
+    let other = "error: ./scenes has no code for gfx90a, only for gfx942:xnack+, gfx942:xnack-, gfx11-generic, gfx1250, gfx9999\n";
     assert_eq!(exec("--mcpu gfx90a -- ./scenes unchecked_launch fat"), (1, String::new(), other.into()));
     assert!(exec("--mcpu gfx942 -- ./absent").2.starts_with("./absent: error: cannot run it"));
     assert!(exec("--mcpu cayman -- true").2.contains("no GPU that HIP runs on"));

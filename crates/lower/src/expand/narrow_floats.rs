@@ -110,10 +110,14 @@ fn to_odd(x: &mut Expander, sum: Value, lost: Value, inexact: Value) -> Value {
 
 /// Classifies a `float` that has been given the same class.
 pub(super) fn classify(x: &mut Expander, request: Request) -> Value {
-    let number = request.operands[0];
+    let mut operands = Values::from_slice(request.operands);
+    operands[0] = float_of_same_class(x, operands[0]);
+    x.apply(request.op, Type::I1, &operands, Flags::empty())
+}
+
+fn float_of_same_class(x: &mut Expander, number: Value) -> Value {
     if x.ty(number) == Type::BF16 {
-        let wide = at_least_float(x, number);
-        return x.convert(request.op, Type::I1, wide);
+        return at_least_float(x, number);
     }
     // Move the fields to their places. The exponent's three new upper bits are set only if all the others are.
     const EXPONENT: u128 = 0x1f << 23;
@@ -125,8 +129,7 @@ pub(super) fn classify(x: &mut Expander, request: Request) -> Value {
         (x.binary_with_constant(Op::And, moved, EXPONENT), x.binary_with_constant(Op::Or, moved, 7 << 28));
     let is_special = x.compare_with(IntPredicate::Eq, exponent, EXPONENT);
     let bits = x.select(is_special, special, finite);
-    let wide = x.bitcast(Type::F32, bits);
-    x.convert(request.op, Type::I1, wide)
+    x.bitcast(Type::F32, bits)
 }
 
 pub(super) fn extend(x: &mut Expander, request: Request) -> Value {

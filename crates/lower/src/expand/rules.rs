@@ -50,7 +50,7 @@ pub(super) fn find(op: Op, ty: Type, first: Option<Type>, target: &Abilities) ->
         Frexp => Whole(elementary::frexp),
         Reduce(_) if is_narrow() => Whole(extremes::reduce),
         Reduce(reduction) if extremes::is_extreme(reduction.step()) => Whole(extremes::reduce),
-        IsClass(_) if is_narrow() => EachLane(narrow_floats::classify),
+        IsClass(_) | Intrinsic(wavelift_ir::Intrinsic::Class) if is_narrow() => EachLane(narrow_floats::classify),
         FAdd | FSub | FMul | Fma if to == Type::BF16 && target.has_op(op::V_PK_FMA_BF16) => {
             Whole(narrow_floats::compute_in_pairs)
         }

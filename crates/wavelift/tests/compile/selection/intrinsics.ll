@@ -207,3 +207,10 @@ define i32 @f(i32 %number) {
   %r = call i32 @llvm.amdgcn.s.get.barrier.state(i32 %number)
   ret i32 %r
 }
+
+; gfx600,gfx700 has v_cmp_class_f32
+; gfx803 has v_cmp_class_f16
+define i1 @class_of_half(half %x, i32 %classes) {
+  %is = call i1 @llvm.amdgcn.class.f16(half %x, i32 %classes)
+  ret i1 %is
+}

@@ -54,6 +54,11 @@ impl Contents {
         None
     }
 
+    /// For when the instruction that was passed last turns out to equal another.
+    pub fn replace(&mut self, old: Value, new: Value) {
+        self.0.last_mut().filter(|entry| entry.value == old).into_iter().for_each(|entry| entry.value = new);
+    }
+
     /// The latest value that has all the bytes of `access`, and how far into it they start.
     fn covering(&self, access: &Descriptor) -> Option<(Value, u32)> {
         let base = access.extent?.base;

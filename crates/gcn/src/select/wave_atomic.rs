@@ -66,6 +66,7 @@ impl Selector<'_> {
         let mut place =
             [Role::Resource, Role::Index, Role::Offset, Role::ScalarOffset].into_iter().filter_map(|it| site.get(it));
         let has_plain_range = !buffer.is_indexed
+            && !self.target.has(Feature::WideBufferRecords)
             && buffer.data == Type::I32
             && site.get(Role::ScalarOffset).is_some_and(|offset| self.constant(offset) == Some(0));
         let is_shared = !place.any(|operand| self.uniformity.is_divergent(operand)) && !self.is_volatile(site.value);

@@ -21,7 +21,7 @@ function address(state) {
   return "#" + new URLSearchParams(state);
 }
 
-const addressOfLine = (line, more = {}) => address({ file: line.file.id, line: line.number + 1, ...more });
+const addressOfLine = (line, more) => `#file=${line.file.id}&line=${line.number + 1}${more ? `&${new URLSearchParams(more)}` : ""}`;
 
 const files = data.files.map(([name, layer, texts], id) => {
   const file = { id, name, layer, width: texts.reduce((most, text) => Math.max(most, text.length), 0) };

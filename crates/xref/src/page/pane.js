@@ -2,6 +2,7 @@
 // One layer's text. Only the rows in view exist, and those where a selection ends, so the length of a file costs nothing.
 
 const ROW_HEIGHT = 18;
+/** Made beyond each edge while the reader scrolls, which the browser shows before it tells the page. */
 const SPARE_ROWS = 6;
 /** Pixels that stay free beside a name that is brought into view. */
 const SIDE_MARGIN = 24;
@@ -19,8 +20,16 @@ class Pane {
     this.element = element("section", { className: "pane", id: LAYERS[layer].toLowerCase() }, title, this.scroller);
     this.open(own[0]);
     // Both are kept here, since to ask the scroller would have the browser lay the page out in the midst of a change.
-    this.scroller.onscroll = () => this.element.hidden || this.fill((this.top = this.scroller.scrollTop));
-    new ResizeObserver(() => this.element.hidden || this.fill((this.height = this.scroller.clientHeight))).observe(this.scroller);
+    this.scroller.onscroll = () => this.element.hidden || this.follow();
+    new ResizeObserver(this.scroller.onscroll).observe(this.scroller);
+  }
+
+  /** After `settle` there is nothing to do. */
+  follow() {
+    const { scrollTop: top, clientHeight: height } = this.scroller;
+    if (Math.abs(top - this.top) < 1 && height === this.height) return;
+    Object.assign(this, { top, height });
+    this.fill(SPARE_ROWS);
   }
 
   open(file) {
@@ -46,7 +55,7 @@ class Pane {
   draw() {
     if (this.element.hidden) return;
     this.rows.forEach((row) => row.show(this.view));
-    this.fill();
+    this.fill(0);
   }
 
   /** Scrolls to where `reveal` has put it, and sideways to `left`, or else to the current name. */
@@ -62,9 +71,9 @@ class Pane {
   }
 
   /** Makes the rows that have come into view, and drops those that have left it. */
-  fill() {
-    const first = Math.max(0, Math.floor(this.top / ROW_HEIGHT) - SPARE_ROWS);
-    const end = Math.min(this.file.lines.length, Math.ceil((this.top + this.height) / ROW_HEIGHT) + SPARE_ROWS);
+  fill(spareRows) {
+    const first = Math.max(0, Math.floor(this.top / ROW_HEIGHT) - spareRows);
+    const end = Math.min(this.file.lines.length, Math.ceil((this.top + this.height) / ROW_HEIGHT) + spareRows);
     const wanted = new Set(this.selectedEnds().map(({ row }) => row.line.number));
     for (let number = first; number < end; number++) wanted.add(number);
     for (const [number, row] of this.rows) {

@@ -23,40 +23,34 @@ impl Contents {
         self.0.retain(|own| other.0.iter().any(|it| is_same(own, it) && own.access.space == it.access.space));
     }
 
-    /// Takes note of an instruction. Gives what can stand for it, if it need not be made.
-    pub fn pass(&mut self, builder: &mut Builder, pointers: &mut PointsTo, inst: Value) -> Option<Value> {
-        let access = pointers.describe(builder.body, inst)?;
+    /// Takes note of an instruction, which the builder gets if it has to be made. Gives what stands for it from now on.
+    pub fn pass(&mut self, builder: &mut Builder, pointers: &mut PointsTo, inst: Value) -> Value {
+        let Some(access) = pointers.describe(builder.body, inst) else { return builder.improve(inst) };
         builder.origin = builder.body[inst].origin;
-        let held = match (access.action, builder.body[inst].op) {
-            (Action::Read, Op::Load(_)) => match self.load(builder, &access, builder.ty(inst)) {
-                None => Some(inst),
-                found => return found,
-            },
-            (Action::Read, Op::Native(Native::Buffer(_))) => match self.equal_read(builder.body, inst) {
-                None => Some(inst),
-                found => return found,
-            },
-            (Action::Write, Op::Store(_)) => match builder.body.operands(inst)[1] {
-                data if self.covering(&access).is_some_and(|(value, _)| value == data) => return Some(data),
-                data => Some(data),
-            },
-            _ => None,
+        let (is_load, stored, known) = match (access.action, builder.body[inst].op) {
+            (Action::Read, Op::Load(_)) => (true, None, self.load(builder, &access, builder.ty(inst))),
+            (Action::Read, Op::Native(Native::Buffer(_))) => (true, None, self.equal_read(builder.body, inst)),
+            (Action::Write, Op::Store(_)) => {
+                let data = builder.body.operands(inst)[1];
+                (false, Some(data), self.covering(&access).map(|(held, _)| held).filter(|&held| held == data))
+            }
+            _ => (false, None, None),
         };
+        if let Some(known) = known {
+            return known;
+        }
         if access.action != Action::Read {
             self.0.retain(|old| !old.access.must_precede(&access));
         }
-        if let Some(value) = held.filter(|&value| !builder.ty(value).is_aggregate()) {
+        // Value numbering may know an equal load that these entries have not shown.
+        let made = builder.improve(inst);
+        if let Some(value) = stored.or(is_load.then_some(made)).filter(|&value| !builder.ty(value).is_aggregate()) {
             if self.0.len() == MAX_ENTRIES {
                 self.0.remove(0);
             }
             self.0.push(Entry { access, value });
         }
-        None
-    }
-
-    /// For when the instruction that was passed last turns out to equal another.
-    pub fn replace(&mut self, old: Value, new: Value) {
-        self.0.last_mut().filter(|entry| entry.value == old).into_iter().for_each(|entry| entry.value = new);
+        made
     }
 
     /// The latest value that has all the bytes of `access`, and how far into it they start.

@@ -183,12 +183,7 @@ impl Sweep<'_> {
                 if op.effects() == Effects::Writes && op.access().is_none() && !self.first_lanes.is_empty() {
                     self.first_lanes = FxHashMap::default();
                 }
-                contents.pass(&mut self.builder, &mut self.pointers, value).or_else(|| {
-                    // Value numbering may know an equal load that memory's contents have not shown.
-                    let new = self.builder.improve(value);
-                    contents.replace(value, new);
-                    Some(new)
-                })
+                Some(contents.pass(&mut self.builder, &mut self.pointers, value))
             }
         };
         found.unwrap_or_else(|| self.builder.improve(value))

@@ -11,6 +11,8 @@ use wavelift_ir::{ArgumentDescription, Attributes, Block, Body, Op, Origin, Type
 
 /// About how much text makes one value, to size a body at once.
 pub const BYTES_PER_VALUE: usize = 32;
+/// Long names and types make few values, so the lines bound that estimate.
+const VALUES_PER_LINE: usize = 2;
 
 #[derive(Clone, Copy, Default)]
 enum Local {
@@ -37,9 +39,9 @@ pub struct Locals<'a> {
 }
 
 impl<'a> Locals<'a> {
-    fn reset(&mut self, text_length: u32) {
+    fn reset(&mut self, text_length: u32, lines: usize) {
         self.dense.clear();
-        self.dense.reserve(text_length as usize / BYTES_PER_VALUE);
+        self.dense.reserve(lines.min(text_length as usize / BYTES_PER_VALUE));
         // Clearing a map costs its capacity, which one large function must not make all later ones pay.
         if self.named.capacity() > text_length as usize {
             self.named = FxHashMap::default();
@@ -97,8 +99,9 @@ impl<'a> Parser<'a> {
         let Definition { function, parameter_names, body, .. } = definition;
         let attributes = self.read_attributes(definition)?;
         let (first_constant, length) = (self.out.next_constant(), body.end.0 - body.start.0);
-        self.locals.reset(length);
-        self.out.begin_body(length as usize / BYTES_PER_VALUE);
+        let lines = memchr::memchr_iter(b'\n', self.scanner.moved_to(body.end).since(body.start)).count();
+        self.locals.reset(length, lines + parameter_names.len());
+        self.out.begin_body((VALUES_PER_LINE * lines).min(length as usize / BYTES_PER_VALUE));
         for (index, (origin, name)) in parameter_names.iter().enumerate() {
             let ty = self.out.module.functions[*function].signature.parameters[index].ty;
             let argument = self.out.body.intern(Op::Argument(index as u32), ty);

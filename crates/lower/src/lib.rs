@@ -42,6 +42,7 @@ mod lay_out_lds;
 mod lcssa;
 mod legalise;
 mod limits;
+mod occupancy;
 mod prefetch;
 mod promote_to_lds;
 mod refine;
@@ -54,6 +55,7 @@ pub use abilities::Abilities;
 pub use banks::needs_vector_unit;
 pub use expand::is_likely_one_lane;
 pub use lay_out_lds::lay_out_lds;
+pub use occupancy::occupancy_bounds;
 pub use promote_to_lds::promote_to_lds;
 pub use whole_wave_calls::inline_for_whole_wave;
 

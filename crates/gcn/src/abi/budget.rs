@@ -2,6 +2,7 @@
 
 use wavelift_ir::{Attributes, CallingConvention, Function, Stage};
 use wavelift_isa::{Feature, RegFile, Target};
+use wavelift_lower::occupancy_bounds;
 use wavelift_object::descriptor::{extra_sgprs, reserves_xnack_mask};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,11 +37,7 @@ impl Budget {
                 _ => own,
             },
         };
-        let (least, most) = attributes.waves_per_simd;
-        let fitting = workgroup.div_ceil(target.wave_size()).div_ceil(target.workgroup_simds());
-        let min_waves = fitting.max(least).clamp(1, target.max_waves());
-        let by_lds = target.waves_for_lds(attributes.static_lds_bytes, workgroup);
-        let max_waves = if most == 0 { by_lds } else { most.min(by_lds) }.max(min_waves);
+        let (min_waves, max_waves) = occupancy_bounds(attributes, workgroup, target);
 
         let is_unified = target.has(Feature::Gfx90aInsts);
         let requested = attributes.max_vgprs.map(|count| count.saturating_mul(if is_unified { 2 } else { 1 }));

@@ -8,6 +8,7 @@ mod pressure;
 mod rewrite;
 mod trip;
 
+use crate::occupancy_bounds;
 use crate::structure::structure;
 use pressure::Pressure;
 use trip::Trip;
@@ -67,10 +68,7 @@ fn keep_those_that_pay(function: &Function, body: &Body, outline: &Outline, targ
 /// Those that cost no occupancy.
 fn free_vgprs(function: &Function, target: &Target) -> u32 {
     let attributes = &function.attributes;
-    let by_lds = target.waves_for_lds(attributes.static_lds_bytes, attributes.max_workgroup_size());
-    let (least, most) = attributes.waves_per_simd;
-    let waves = if most == 0 { by_lds } else { by_lds.min(most) }.max(least);
-    let waves = waves.max(attributes.max_workgroup_size().div_ceil(target.wave_size() * target.workgroup_simds()));
+    let (_, waves) = occupancy_bounds(attributes, attributes.max_workgroup_size(), target);
     let named = u32::from(target.file_size(RegFile::Vector));
     target.vgprs_for_waves(waves).min(named).min(attributes.max_vgprs.unwrap_or(named))
 }

@@ -2,13 +2,17 @@
 //!
 //! The file is cut into *planes* of 64 registers, with one word for each gap. A search ends in the first plane that has
 //! room, and a plane that nothing is booked in takes no memory. Each chunk of gaps has a summary, which stands in for
-//! them in the middle of a long segment.
+//! them in the middle of a long segment. In a long function the chunks have summaries in turn, as in a segment tree.
 
 use super::liveness::{Gap, Segment};
 use super::registers::RegisterSet;
+use std::ops::Range;
 
 const PLANE: usize = u64::BITS as usize;
 const CHUNK: usize = 16;
+/// How many summaries one of the next level stands for, and how many are passed one by one rather than given such a level.
+const FAN_OUT: usize = 64;
+const WIDEST_LEVEL: usize = 16 * FAN_OUT;
 
 #[derive(Clone, Copy, Default)]
 struct Chunk {
@@ -18,11 +22,67 @@ struct Chunk {
     somewhere: u64,
 }
 
+/// The summaries of one size, and the coarser ones.
+#[derive(Default)]
+struct Level {
+    chunks: Vec<Chunk>,
+    above: Option<Box<Level>>,
+}
+
+impl Level {
+    fn allocate(&mut self, count: usize) {
+        self.chunks.resize(count, Chunk::default());
+        if count > WIDEST_LEVEL {
+            self.above.insert(Box::default()).allocate(count.div_ceil(FAN_OUT));
+        }
+    }
+
+    /// The chunks between `first` and `last` that the level above does not stand in for.
+    #[inline]
+    fn between(&self, first: usize, last: usize) -> [Range<usize>; 2] {
+        match self.above.is_some() && first / FAN_OUT < last / FAN_OUT {
+            true => [first + 1..(first / FAN_OUT + 1) * FAN_OUT, last / FAN_OUT * FAN_OUT..last],
+            false => [first + 1..last.max(first + 1), 0..0],
+        }
+    }
+
+    /// Books some gaps of the first and the last chunk, and all of those between.
+    #[inline]
+    fn book(&mut self, first: usize, last: usize, registers: u64) {
+        self.chunks[first].somewhere |= registers;
+        self.chunks[last].somewhere |= registers;
+        if first + 1 < last || self.above.is_some() {
+            self.book_beyond(first, last, registers);
+        }
+    }
+
+    fn book_beyond(&mut self, first: usize, last: usize, registers: u64) {
+        for range in self.between(first, last) {
+            self.chunks[range].iter_mut().for_each(|chunk| chunk.throughout |= registers);
+        }
+        self.above.iter_mut().for_each(|above| above.book(first / FAN_OUT, last / FAN_OUT, registers));
+    }
+
+    /// What is booked all through the first or the last chunk, or anywhere between them.
+    #[inline]
+    fn booked(&self, first: usize, last: usize) -> u64 {
+        let ends = self.chunks[first].throughout | self.chunks[last].throughout;
+        if first + 1 < last || self.above.is_some() { ends | self.booked_beyond(first, last) } else { ends }
+    }
+
+    fn booked_beyond(&self, first: usize, last: usize) -> u64 {
+        let above = self.above.as_ref().map_or(0, |above| above.booked(first / FAN_OUT, last / FAN_OUT));
+        self.between(first, last).into_iter().fold(above, |booked, range| {
+            self.chunks[range].iter().fold(booked, |booked, chunk| booked | chunk.throughout | chunk.somewhere)
+        })
+    }
+}
+
 /// Empty until its first booking.
 #[derive(Default)]
 struct Plane {
     gaps: Vec<u64>,
-    chunks: Vec<Chunk>,
+    summaries: Level,
 }
 
 impl Plane {
@@ -34,11 +94,9 @@ impl Plane {
         for segment in segments {
             let (mut from, to) = (segment.from as usize, segment.to as usize);
             let (first, last) = (from / CHUNK, (to - 1) / CHUNK);
-            self.chunks[first].somewhere |= registers;
-            self.chunks[last].somewhere |= registers;
+            self.summaries.book(first, last, registers);
             if first + 1 < last {
                 self.gaps[from..(first + 1) * CHUNK].iter_mut().for_each(|gap| *gap |= registers);
-                self.chunks[first + 1..last].iter_mut().for_each(|chunk| chunk.throughout |= registers);
                 from = last * CHUNK;
             }
             self.gaps[from..to].iter_mut().for_each(|gap| *gap |= registers);
@@ -59,8 +117,8 @@ impl Plane {
     #[inline]
     fn book_short(&mut self, segment: Segment, among: u64) -> u64 {
         let (from, to) = (segment.from as usize, segment.to as usize);
-        let (gaps, chunks) = (&mut self.gaps[from..to], [from / CHUNK, (to - 1) / CHUNK]);
-        let mut free = chunks.iter().fold(among, |free, &chunk| free & !self.chunks[chunk].throughout);
+        let (gaps, first, last) = (&mut self.gaps[from..to], from / CHUNK, (to - 1) / CHUNK);
+        let mut free = among & !self.summaries.booked(first, last);
         for gap in gaps.iter() {
             free &= !gap;
             if free == 0 {
@@ -68,14 +126,14 @@ impl Plane {
             }
         }
         gaps.iter_mut().for_each(|gap| *gap |= lowest(free));
-        chunks.into_iter().for_each(|chunk| self.chunks[chunk].somewhere |= lowest(free));
+        self.summaries.book(first, last, lowest(free));
         lowest(free)
     }
 
     #[cold]
     fn allocate(&mut self, gap_count: usize) {
         self.gaps.resize(gap_count, 0);
-        self.chunks.resize(gap_count.div_ceil(CHUNK), Chunk::default());
+        self.summaries.allocate(gap_count.div_ceil(CHUNK));
     }
 
     /// Those of `free` that are booked nowhere in `segments`.
@@ -88,18 +146,17 @@ impl Plane {
         for segment in segments {
             let (mut from, to) = (segment.from as usize, segment.to as usize);
             let (first, last) = (from / CHUNK, (to - 1) / CHUNK);
-            free &= !(self.chunks[first].throughout | self.chunks[last].throughout | self.gaps[from]);
+            let chunks = &self.summaries.chunks;
+            free &= !(chunks[first].throughout | chunks[last].throughout | self.gaps[from]);
             if free == 0 {
                 break;
             }
+            free &= !self.summaries.booked(first, last);
             if first + 1 < last {
-                for chunk in &self.chunks[first + 1..last] {
-                    free &= !(chunk.throughout | chunk.somewhere);
-                }
-                if free & self.chunks[first].somewhere != 0 {
+                if free & chunks[first].somewhere != 0 {
                     free = self.gaps[from..(first + 1) * CHUNK].iter().fold(free, without);
                 }
-                if free & self.chunks[last].somewhere == 0 {
+                if free & chunks[last].somewhere == 0 {
                     continue;
                 }
                 from = last * CHUNK;
@@ -132,7 +189,8 @@ impl Interference {
         self.planes.resize_with(registers.div_ceil(PLANE), Plane::default);
         for plane in &mut self.planes {
             plane.gaps.clear();
-            plane.chunks.clear();
+            plane.summaries.chunks.clear();
+            plane.summaries.above = None;
         }
     }
 
@@ -212,10 +270,10 @@ mod tests {
     #[test]
     fn agrees_with_a_list_of_bookings() {
         let mut random = fastrand::Rng::with_seed(1);
-        for gaps in [1, 7, 16, 64, 65, 700] {
+        for gaps in [1, 7, 16, 64, 65, 700, 20_000, 1_200_000] {
             let mut segment = || {
                 let from = random.u32(0..gaps);
-                let longest = if random.bool() { gaps } else { gaps.min(from + 9) };
+                let longest = gaps.min(from + [9, 3000, gaps][random.usize(..3)]);
                 Segment { from, to: random.u32(from + 1..=longest) }
             };
             let (mut interference, all) = (Interference::new(200, gaps), RegisterSet::range(0..200));

@@ -35,7 +35,8 @@ fn tuple(first: Reg, dwords: usize) -> RegisterSet {
 }
 
 impl Allocator {
-    /// Whole-wave values may have half of the VGPRs that nothing else names, and are never spilled.
+    /// Whole-wave values are never spilled. They may have half of the VGPRs that the occupancy leaves and nothing else
+    /// names, even where the source asks for fewer.
     pub(super) fn take_whole_wave_registers(
         &mut self,
         function: &mut Function,
@@ -43,7 +44,8 @@ impl Allocator {
         target: &Target,
         abi: &Abi,
     ) -> Result<RegisterSet, Error> {
-        let open = first_registers(abi.budget.vgprs) - named_registers(function, |_| true)[VECTOR] - clobbered[VECTOR];
+        let vgprs = target.vgprs_for_waves(abi.budget.min_waves).min(file_sizes(target)[VECTOR]);
+        let open = first_registers(vgprs) - named_registers(function, |_| true)[VECTOR] - clobbered[VECTOR];
         let allowed = open.iter().take(open.len() / 2).collect();
         // Few outlast a call. Other values can wait on the stack, so only the rows of spilled scalars need any of those.
         let kept = open & self.preserved.of(Bank::Vector);
@@ -64,7 +66,8 @@ impl Allocator {
         let (budget, named) = (abi.budget, named_registers(function, |_| true));
         let has_calls = !self.liveness.calls.is_empty();
         let mut demands = Bank::FILES.map(|bank| {
-            let count = [budget.sgprs, budget.vgprs - whole_wave.len() as u32, budget.agprs][bank as usize];
+            let count =
+                [budget.sgprs, budget.vgprs.saturating_sub(whole_wave.len() as u32), budget.agprs][bank as usize];
             let sure = count.saturating_sub(2 * HEADROOM + count / VGPRS_PER_ROW);
             Demand::measure(function, &self.liveness, bank, sure, target)
         });
@@ -212,17 +215,16 @@ pub fn preserved_by_calls(function: &Function, abi: &Abi, target: &Target) -> Fi
         preserved[ACCUMULATOR] = RegisterSet::EMPTY;
     }
     let calls = function.instructions.iter().filter(|it| it.kind == Kind::Call);
+    let passed =
+        calls.flat_map(|it| function.uses(it).iter().chain(function.definitions(it))).filter_map(Mention::fixed);
     if abi.callees.graphics {
         let saved = RegisterSet::saved_by(CallingConvention::Graphics, Bank::Scalar);
         preserved[SCALAR] = if abi.callees.plain { preserved[SCALAR] & saved } else { saved };
-        // A large result comes back in registers that are otherwise saved.
-        let results = calls.clone().flat_map(|it| function.definitions(it)).filter_map(Mention::fixed);
-        results.filter(|reg| reg.is_vgpr()).for_each(|reg| preserved[VECTOR].remove(number(reg)));
+        // Scalar arguments and a large result travel in registers that are otherwise saved.
+        passed.clone().for_each(|reg| preserved[bank_of(reg) as usize].remove(number(reg)));
     }
     if let Some(mut reached) = abi.callee_registers {
-        for reg in
-            calls.flat_map(|it| function.uses(it).iter().chain(function.definitions(it))).filter_map(Mention::fixed)
-        {
+        for reg in passed {
             reached[bank_of(reg) as usize] = reached[bank_of(reg) as usize].max(number(reg) + 1);
         }
         (0..3).for_each(|file| preserved[file].insert_range(reached[file]..file_sizes(target)[file] as usize));

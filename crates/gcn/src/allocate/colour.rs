@@ -13,6 +13,7 @@ use super::dual_issue::Rivals;
 use super::interference::Interference;
 use super::liveness::{Gap, Liveness, Segment};
 use super::registers::{Files, LOW_VGPRS, RegisterSet, VCC, bank_of, congruent, file_size, number, register};
+use super::stale_sgprs::UnreadSgprs;
 use crate::machine::{Bank, Function, Graph, Vreg};
 use cranelift_entity::EntityRef;
 use wavelift_isa::{Reg, Target};
@@ -279,6 +280,13 @@ impl<'a> Colourer<'a> {
         self.free_all(bank);
         self.heeds_rivals = order != Order::Tightest;
         self.follow_hints(bank, &allowed);
+        if bank == Bank::Scalar
+            && let Some(unread) = UnreadSgprs::find(self.function, self.liveness, self.groups, self.target)
+        {
+            let apart = candidates.iter().copied().filter(|it| it.width <= 2 && unread.suits(it.unit as usize));
+            self.colour_each(apart, bank, &unread.among(allowed), u32::MAX);
+            self.starts.0 = 0;
+        }
 
         let mut cost = self.colour_each(keys.iter().map(|&key| candidates[key as u32 as usize]), bank, &allowed, limit);
         if cost < limit {

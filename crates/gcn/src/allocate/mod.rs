@@ -24,11 +24,13 @@ mod pairs;
 mod registers;
 mod slots;
 mod spill;
+mod stale_sgprs;
 #[cfg(test)]
 mod tests;
 mod whole_wave;
 
 pub use pairs::{give_partner, loosen_pairs};
+pub use registers::LOW_VGPRS;
 
 use crate::abi::Abi;
 use crate::finish::Code;

@@ -3,7 +3,7 @@
 
 use super::line::{LineView, Lines};
 use wavelift_isa::pipeline::{Class, Step, scalar_mask};
-use wavelift_isa::{SideTable, Target};
+use wavelift_isa::{Op, SideTable, Target, op};
 
 /// No result that a hint can name takes longer.
 const LONGEST_LATENCY: u32 = 10;
@@ -30,10 +30,9 @@ impl<const COUNT: usize> Latest<COUNT> {
         self.0[0] = (line as u32, ready);
     }
 
-    /// The newest one that is not ready and feeds the user: how far back it is, and when it will be ready.
+    /// The newest one that is not ready and feeds the user, by a VGPR or by one of `scalars`: how far back it is, and when it will be ready.
     #[inline(always)]
-    fn awaited(&self, lines: &Lines, user: Step, now: u32) -> Option<(u16, u32)> {
-        let scalars = user.scalars_read() & !scalar_mask::EXEC;
+    fn awaited(&self, lines: &Lines, user: Step, scalars: u128, now: u32) -> Option<(u16, u32)> {
         let feeds =
             |line: LineView| line.footprint.scalar_writes & scalars != 0 || line.step(user.table).feeds_vector(user);
         let mut unready = self.0.iter().zip(0..).take_while(|((_, ready), _)| *ready > now);
@@ -64,6 +63,8 @@ impl Delays {
         let mut hint = 0;
         if line.is(Class::VALU) {
             let (user, now) = (line.step(table), self.now);
+            let scalars = user.scalars_read() & !scalar_mask::EXEC;
+            let unforwarded = if takes_forwarded_mask(line.inst.op) { 0 } else { scalars };
             // A hint has room for two dependences.
             let mut name = |code: u16, awaited: Option<(u16, u32)>| {
                 if let Some((back, ready)) = awaited.filter(|_| is_single(hint)) {
@@ -71,9 +72,9 @@ impl Delays {
                     self.now = self.now.max(ready);
                 }
             };
-            name(TRANSCENDENTAL_CODE, self.transcendental.awaited(lines, user, now));
-            name(VALU_CODE, self.valu.awaited(lines, user, now));
-            name(SALU_CODE, self.salu.awaited(lines, user, now));
+            name(TRANSCENDENTAL_CODE, self.transcendental.awaited(lines, user, scalars, now));
+            name(VALU_CODE, self.valu.awaited(lines, user, unforwarded, now));
+            name(SALU_CODE, self.salu.awaited(lines, user, scalars, now));
         }
         let ready = self.now + LONGEST_LATENCY.min(target.timing(line.inst.op).latency.into());
         if line.is(Class::TRANSCENDENTAL | Class::MATRIX) {
@@ -86,6 +87,11 @@ impl Delays {
         self.now += 1;
         hint
     }
+}
+
+/// The vector ALU hands a comparison's mask straight to a select, and a carry to the next sum.
+fn takes_forwarded_mask(op: Op) -> bool {
+    matches!(op, op::V_CNDMASK_B32 | op::V_ADD_CO_CI_U32 | op::V_SUB_CO_CI_U32 | op::V_SUBREV_CO_CI_U32)
 }
 
 /// Whether a hint names one dependence, and so has room for another.

@@ -3,7 +3,8 @@
 use super::graph::{Pressure, VECTOR};
 use super::regions::Region;
 use crate::abi::Budget;
-use wavelift_isa::Target;
+use crate::allocate::LOW_VGPRS;
+use wavelift_isa::{Feature, Target};
 
 /// SGPRs that are left to the allocator, for its spare pairs, the stack and the gaps between tuples.
 const SCALAR_MARGIN: u32 = 16;
@@ -67,7 +68,9 @@ impl<'a> Occupancy<'a> {
             () => return None,
         };
         let lower = Self { is_lowered: true, ..self.with_waves(fewer) };
-        (lower.vgprs > self.vgprs).then_some((lower, share))
+        // The first VGPR beyond those brings a switch of mode for about one instruction in ten.
+        let needs_mode = self.target.has(Feature::VgprMsb) && (self.vgprs..lower.vgprs).contains(&(LOW_VGPRS as u32));
+        (lower.vgprs > self.vgprs && !needs_mode).then_some((lower, share))
     }
 
     /// The limit, less some room for loads to go ahead.

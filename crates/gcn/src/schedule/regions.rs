@@ -92,7 +92,7 @@ pub fn find_regions(function: &Function, liveness: &Liveness, costs: &Costs, reg
         let (mut start, mut region) = (block.instructions.start, Region::default());
         let mut add = |instructions: Span, mut region: Region| {
             (region.instructions, region.is_in_loop) = (instructions, block.heat() > 0);
-            region.fills_pipeline = region.is_in_loop
+            region.fills_pipeline = (region.is_in_loop || region.has_many_hazards())
                 && !region.has_products
                 && region.vector_loads * LOAD_SHARE < instructions.len() as u32
                 && costs.has_deep_pipeline()

@@ -23,7 +23,7 @@ pub use dependences::Dependences;
 pub use event::{Event, FlatReach, loads_into_lds};
 pub use flow::{Graph, Join, Solver, Transfer};
 pub use footprint::Footprint;
-pub use hazard::{Cure, Hazards, Remedy, Rule, RuleBook, Violation, rules};
+pub use hazard::{Cure, Hazards, Remedy, Rule, RuleBook, Violation, has_stale_sgprs, rules};
 pub use msb_flow::MsbFlow;
 pub use pending::{Conflict, Hold, Pending};
 pub use registers::{RegSet, scalar_mask};

@@ -12,6 +12,7 @@ mod remedy;
 mod rule;
 
 pub use book::RuleBook;
+pub use rdna::has_stale_sgprs;
 pub use remedy::Remedy;
 pub use rule::{Cure, Rule};
 

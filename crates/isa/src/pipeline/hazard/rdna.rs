@@ -33,6 +33,11 @@ fn rdna4(target: &Target) -> bool {
     gfx12(target) && !target.has(Feature::Gfx1250Insts)
 }
 
+/// Whether a pair of SGPRs that the vector ALU has once read needs a wait after each later write.
+pub fn has_stale_sgprs(target: &Target) -> bool {
+    rdna4(target)
+}
+
 fn gfx11_wave64(target: &Target) -> bool {
     gfx11_or_12(target) && !gfx12(target) && target.wave_size() == 64
 }
@@ -234,7 +239,7 @@ const fn mask_rewritten(name: &'static str, classes: (Class, Class), marks: Scal
 const fn rewritten(name: &'static str, classes: (Class, Class), marks: Scalars, wait: AluWait) -> Rule {
     let arming = Some(Arming { by: Class::VALU, registers: pairs_read, disarmed_by: Class::empty(), lasts: true });
     let trigger = Trigger::Marked { arming, marks, uses: reads_or_hands_over };
-    Rule::new((name, STALE_SGPR), rdna4, classes, trigger, Cure::AluWait(wait))
+    Rule::new((name, STALE_SGPR), has_stale_sgprs, classes, trigger, Cure::AluWait(wait))
 }
 
 pub(super) fn everything(_: Step) -> u128 {

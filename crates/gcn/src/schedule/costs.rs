@@ -3,7 +3,7 @@
 use crate::assembly::{Assembly, Slot};
 use crate::machine::{Function, Instruction, Kind, Place, Pseudo};
 use wavelift_isa::pipeline::{Class, rules};
-use wavelift_isa::{Category, Implicit, Op, Target, Timing, Unit, op};
+use wavelift_isa::{Category, Implicit, Op, Spelling, Target, Timing, Unit, op};
 
 /// Any load is given the time of so many instructions, for bank conflicts and other waves' accesses.
 const SHORTEST_COVER: u16 = 64;
@@ -145,7 +145,7 @@ impl<'a> Costs<'a> {
 
 fn plain_operation(assembly: &Assembly) -> Option<Op> {
     let (mnemonic, operands) = assembly.template.trim().split_once([' ', '\t'])?;
-    let op = Op::named(mnemonic)?;
+    let op = Spelling::find(mnemonic).next()?.op;
     let info = op.info();
     let is_plain = matches!(info.category, Category::Valu | Category::Transcendental)
         && ((info.implicit_reads - Implicit::EXEC) | info.implicit_writes).is_empty()

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use wavelift_isa::pipeline::{Class, Counter, Event, Graph, Hazards, Join, Pending, Rule, RuleBook, Solver, Step};
+use wavelift_isa::pipeline::{Class, Counter, Graph, Hazards, Join, Pending, Rule, RuleBook, Solver, Step};
 use wavelift_isa::{Feature, op};
 
 use crate::flow::{issue, own_wait};
@@ -24,38 +24,15 @@ pub enum Stall {
 pub fn explain_stalls(routine: &Routine) -> Vec<Stall> {
     let (mut graph, mut stalls) = (Graph::default(), Vec::new());
     graph.rebuild(routine.code.len(), routine.transfers());
-    explain_waits(routine, &graph, &mut stalls);
+    let under_way = UnderWay::new(routine);
+    for wait in 0..routine.code.len() {
+        stalls.extend(under_way.ended_by(wait).into_iter().map(|access| Stall::Wait { wait, access }));
+    }
     if routine.target.has(Feature::TranslationCounter) {
         explain_translations(routine, &graph, &mut stalls);
     }
     explain_pauses(routine, &graph, &mut stalls);
     stalls
-}
-
-fn explain_waits(routine: &Routine, graph: &Graph, stalls: &mut Vec<Stall>) {
-    let target = &routine.target;
-    let step = |index, under_way: &mut UnderWay| {
-        let (wait, step) = (own_wait(routine, index), routine.step(index));
-        let finished = if wait.is_none() { BTreeSet::new() } else { under_way.finish(wait, target) };
-        if step.is(Class::CALL) {
-            *under_way = UnderWay::default();
-        }
-        Event::of(step.inst, step.table, target, routine.flat_reach())
-            .for_each(|it| under_way.raise(it, index, target));
-        finished
-    };
-    attribute(graph, step, stalls);
-}
-
-/// `step` carries a state over an instruction, and gives the accesses that this waits for.
-fn attribute<State: Join>(graph: &Graph, step: impl Fn(usize, &mut State) -> BTreeSet<usize>, stalls: &mut Vec<Stall>) {
-    let mut solver = Solver::default();
-    solver.solve_and_keep(graph, &State::default(), |block, state| block.for_each(|index| drop(step(index, state))));
-    solver.replay(graph, |block, state| {
-        for wait in block {
-            stalls.extend(step(wait, state).into_iter().map(|access| Stall::Wait { wait, access }));
-        }
-    });
 }
 
 /// Much else than a wait ends a translation, and the scoreboard knows what.
@@ -71,7 +48,13 @@ fn explain_translations(routine: &Routine, graph: &Graph, stalls: &mut Vec<Stall
         issue(routine, index, pending);
         ended
     };
-    attribute(graph, step, stalls);
+    let mut solver = Solver::default();
+    solver.solve_and_keep(graph, &Pending::default(), |block, state| block.for_each(|index| drop(step(index, state))));
+    solver.replay(graph, |block, state| {
+        for wait in block {
+            stalls.extend(step(wait, state).into_iter().map(|access| Stall::Wait { wait, access }));
+        }
+    });
 }
 
 fn explain_pauses(routine: &Routine, graph: &Graph, stalls: &mut Vec<Stall>) {

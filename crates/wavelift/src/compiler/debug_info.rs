@@ -9,7 +9,7 @@ use wavelift_object::debug::lines::Row;
 use super::scopes::Scopes;
 use super::source::Source;
 
-/// Ties each instruction to its place in the source map. One without goes with the last.
+/// Ties each instruction to its place in the source map. One without goes with the last of its function.
 pub fn describe(output: &mut Output, module: &Module) {
     // The module's own assembly may have brought some.
     if output.object.sections().any(|(_, section)| section.name.starts_with(".debug_")) {
@@ -20,11 +20,17 @@ pub fn describe(output: &mut Output, module: &Module) {
     for function in &output.functions {
         scopes.open_function(&module.functions[function.id].name, function.offsets.start);
         let (mut last_origin, mut last_site, mut is_named) = (None, None, false);
+        let start = Row { section: output.text, offset: function.offsets.start.into(), file: 0, line: 0, column: 0 };
         while let Some(&(offset, origin)) = origins.next_if(|(offset, _)| *offset < function.offsets.end) {
             if last_origin.replace(origin) != Some(origin)
                 && let Some(site @ (place, scope)) = scopes.site_of(origin)
-                && last_site.replace(site) != Some(site)
+                && last_site != Some(site)
             {
+                // What comes before the first place is the prologue, which belongs to no inlined call.
+                if last_site.replace(site).is_none() && offset > function.offsets.start {
+                    let (file, line, column) = scopes.outermost_position(site);
+                    add_row(&mut rows, Row { file, line, column, ..start });
+                }
                 scopes.go_to(scope, offset);
                 if !is_named && map.original(origin).1.is_none() {
                     scopes.name_function(place);
@@ -32,10 +38,11 @@ pub fn describe(output: &mut Output, module: &Module) {
                 }
                 let Place { file, line, column, .. } = map.places[place];
                 let file = scopes.file_number(file);
-                if rows.last().is_none_or(|last| (last.file, last.line, last.column) != (file, line, column)) {
-                    rows.push(Row { section: output.text, offset: offset.into(), file, line, column });
-                }
+                add_row(&mut rows, Row { offset: offset.into(), file, line, column, ..start });
             }
+        }
+        if last_site.is_none() && !rows.is_empty() {
+            add_row(&mut rows, start);
         }
         scopes.close_function(function.offsets.end);
     }
@@ -52,6 +59,13 @@ pub fn describe(output: &mut Output, module: &Module) {
         .peekable();
     if procedures.peek().is_some() {
         output.object.add_call_frames(output.text, procedures);
+    }
+}
+
+#[inline]
+fn add_row(rows: &mut Vec<Row>, row: Row) {
+    if rows.last().is_none_or(|last| (last.file, last.line, last.column) != (row.file, row.line, row.column)) {
+        rows.push(row);
     }
 }
 

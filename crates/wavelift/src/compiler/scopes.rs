@@ -103,6 +103,18 @@ impl<'a> Scopes<'a> {
         }
     }
 
+    /// The file, line and column in the function at hand that a site is at, or was inlined at.
+    pub fn outermost_position(&mut self, (place, mut scope): Site) -> (usize, u32, u32) {
+        while self.parents[scope].1 > 1 {
+            scope = self.parents[scope].0;
+        }
+        let place = self.map.places[place];
+        match self.all[scope].kind {
+            ScopeKind::Inlined { file, line, column } => (file, line, column),
+            ScopeKind::Function { .. } => (self.file_number(place.file), place.line, place.column),
+        }
+    }
+
     pub fn close_function(&mut self, end: u32) {
         self.go_to(self.function, end);
         self.all[self.function].ranges[0].end = end;

@@ -55,6 +55,35 @@ fn locations_and_scopes_that_lie_within_themselves_end() {
     assert_eq!(chain(&compile(&compiler("gfx942", ""), &circular), 0), "store.h:3 k.c:21 k.c:31");
 }
 
+#[test]
+fn no_function_starts_with_a_line_of_another() {
+    let source = r#"
+        define i32 @first(i32 %x) !dbg !2 {
+          ret i32 %x, !dbg !3
+        }
+        define i32 @without_lines(i32 %x) {
+          ret i32 %x
+        }
+        define i32 @late(i32 %x) !dbg !4 {
+          %square = mul i32 %x, %x
+          %sum = xor i32 %square, 5, !dbg !6
+          ret i32 %sum, !dbg !5
+        }
+        !1 = !DIFile(filename: "k.c", directory: ".")
+        !2 = distinct !DISubprogram(name: "first", file: !1)
+        !3 = !DILocation(line: 2, scope: !2)
+        !4 = distinct !DISubprogram(name: "late", file: !1)
+        !5 = !DILocation(line: 7, scope: !4)
+        !6 = !DILocation(line: 3, scope: !2, inlinedAt: !5)"#;
+    let code = compile(&compiler("gfx942", ""), source);
+    let (object, listing) = (Object::read(code.as_bytes()).unwrap(), code.disassembly().unwrap());
+    let first_line = |name: &str| {
+        let comment = listing.split_once(&format!("\n{name}:")).unwrap().1.split_once(" ; ").unwrap().1;
+        object.source_of(u64::from_str_radix(comment.split_once(':').unwrap().0, 16).unwrap()).map(|it| it.line)
+    };
+    assert_eq!(["first", "without_lines", "late"].map(first_line), [Some(2), None, Some(7)]);
+}
+
 /// The listing, with each change in where the caller's registers are.
 fn with_frames(code: &CodeObject) -> String {
     let object = Object::read(code.as_bytes()).unwrap();

@@ -36,6 +36,8 @@ impl FromStr for Query {
             .ok_or("expected defs:NAME or refs:NAME")?;
         let (owner, name) =
             name.rsplit_once("::").map_or((None, name), |(scopes, name)| (scopes.rsplit("::").next(), name));
+        // A class is known without its template's arguments.
+        let owner = owner.and_then(|owner| owner.split('<').next());
         let (name, owner) = (name.trim_start_matches(['%', '@']).to_owned(), owner.map(str::to_owned));
         Ok(Query {
             wants_definitions: verb == "defs",

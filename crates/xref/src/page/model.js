@@ -7,6 +7,9 @@ const BY_MODEL = "for a wave alone on its SIMD, by a timing model and not measur
 const [SELECTED, ASSEMBLY] = [2, 3];
 const [FIRST_VGPR, FIRST_AGPR] = data.banks;
 
+/** Where an instruction's line spells its mnemonic. */
+const mnemonicOf = (line) => line.mnemonic && /\b(?:[sv]|ds|lds|t?buffer|global|flat|scratch|image|tensor|cluster)_\w+|\bexp(?:ort)?\b/.exec(line.text);
+
 const byId = (id) => document.getElementById(id);
 
 /** Makes an element. Strings among its children become text, never markup. */

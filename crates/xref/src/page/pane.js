@@ -11,7 +11,9 @@ class Pane {
   constructor(layer, view) {
     const own = files.filter((file) => file.layer === layer);
     Object.assign(this, { layer, view, rows: new Map(), top: 0, height: 0 });
-    this.choice = element("select", { ariaLabel: `${LAYERS[layer]} file` }, ...own.map((file) => new Option(file.name, file.id)));
+    // A narrow list cuts off the end, so the folder goes there.
+    const option = (file) => new Option(file.name.replace(/^(.*\/)(.+)$/, "$2 in $1"), file.id);
+    this.choice = element("select", { ariaLabel: `${LAYERS[layer]} file` }, ...own.map(option));
     this.count = element("output");
     this.column = element("div", { className: "rows" });
     this.sheet = element("div", { className: "sheet" }, this.column);

@@ -4,15 +4,16 @@
 
 const LABELS_WIDTH = 120;
 const SERIES = [
+  { name: "VGPRs and AGPRs", colour: "accumulator", count: (it) => it.vectors + it.accumulators, own: (it) => it.accumulators },
   { name: "VGPRs", colour: "vector", count: (it) => it.vectors },
-  { name: "VGPRs and AGPRs", colour: "accumulator", count: (it) => (it.accumulators ? it.vectors + it.accumulators : 0) },
   { name: "SGPRs", colour: "scalar", count: (it) => it.scalars },
 ];
 
 /** The series that a kernel uses, each with the first instruction where it is highest. */
 function peaksOf(kernel) {
   const highest = ({ count }) => kernel.instructions.reduce((best, it) => (count(it) > count(best) ? it : best));
-  return (kernel.peaks ??= SERIES.map((each) => ({ ...each, at: highest(each) })).filter(({ count, at }) => count(at)));
+  const isUsed = ({ count, own = count }) => kernel.instructions.some(own);
+  return (kernel.peaks ??= SERIES.filter(isUsed).map((each) => ({ ...each, at: highest(each) })));
 }
 
 class Plot {

@@ -80,7 +80,7 @@ class Row {
   linkedText() {
     const { line } = this;
     const [made, links] = [element("span"), this.links.filter(({ start, end }) => start < end)];
-    const mnemonic = line.mnemonic && /\b(?:[sv]|ds|lds|t?buffer|global|flat|scratch|image|tensor|cluster)_\w+|\bexp(?:ort)?\b/.exec(line.text);
+    const mnemonic = mnemonicOf(line);
     if (mnemonic) {
       const link = rowLink("mnemonic", addressOfLine(line, { forms: line.mnemonic }), mnemonic[0]);
       links.push({ start: mnemonic.index, end: mnemonic.index + mnemonic[0].length, link });

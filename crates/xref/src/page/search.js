@@ -43,12 +43,15 @@ function alike(wanted, words) {
 /** Each step of a query keeps some names. If it keeps none, `why` says so, and `mend` gives queries that may do better. */
 function parseQuery(query) {
   const [first, ...filters] = query.trim().split(/\s+/);
-  const [, verb, scope, name] = /^(?:(\w+):(?!:))?(?:(?:.*::)?(\w*)::)?[%@]?(.*)$/.exec(first);
+  const [, verb, scope, name] = /^(?:(\w+):(?!:))?(?:(?:.*::)?(\w*)(?:<.*>)?::)?[%@]?(.*)$/.exec(first);
   const step = (keeps, why, mend = () => []) => ({ keeps, why, mend });
   const respelled = (word, old, others) => others.map((other) => query.replace(word, () => word.replace(old, () => other)));
   if (verb && verb !== "defs" && verb !== "refs") {
     const verbs = verb.startsWith("d") ? ["defs:", "refs:"] : ["refs:", "defs:"];
     return [step(() => false, `A query starts with defs: or refs:, not with ${verb}:`, () => respelled(first, `${verb}:`, verbs))];
+  }
+  if (verb && !name && filters.some((word) => !/^(in:|path:|unreferenced$)/.test(word))) {
+    return [step(() => false, `No blank may follow ${verb}:`, () => [query.replace(/:\s+/, ":")])];
   }
   const [pattern, registers] = [wildcard(name || "*"), parseRegisters(name)];
   const overlaps = (it) => registers && it.registers && it.registers[0] < registers[1] && registers[0] < it.registers[1];
@@ -62,9 +65,10 @@ function parseQuery(query) {
     if (word === "unreferenced") return step(isUnreferenced, "Each of its definitions is referred to.");
     return step(() => false, `${word} is no filter. ${FILTERS}`, () => respelled(word, key, alike(key, ["in", "path", "unreferenced"])));
   };
+  const absence = registers ? `No instruction uses ${name}.` : `Nothing is called ${name}. A name may have * and ? in it.`;
   const others = (left) => alike(name, left.filter((it) => !it.registers).map((it) => it.name));
   return [
-    step((it) => pattern.test(it.name) || overlaps(it), `Nothing is called ${name}. A name may have * and ? in it.`, (left) => {
+    step((it) => pattern.test(it.name) || overlaps(it), absence, (left) => {
       return registers ? [] : others(left).map((other) => query.replace(first, () => first.slice(0, -name.length) + other));
     }),
     step((it) => scope === undefined || scopesOf(it).includes(scope), `No ${name} belongs to ${scope || "the outermost scope"}.`, (left) => {
@@ -75,12 +79,19 @@ function parseQuery(query) {
   ];
 }
 
-/** Gives the names that are `found`, or else the `problem` and some `suggestions`. */
+/** The browser's own search sees only the rows in view, so a bare word may also be a mnemonic, with or without its form. */
+function instructionsCalled(word) {
+  const pattern = wildcard(word);
+  const isCalled = (spelled) => spelled && [spelled[0], spelled[0].replace(/(_e32|_e64|_dpp|_sdwa)+$/, "")].some((it) => pattern.test(it));
+  return files.flatMap((file) => file.lines.filter((line) => isCalled(mnemonicOf(line))));
+}
+
+/** Gives the names or lines that are `found`, or else the `problem` and some `suggestions`. */
 function search(query) {
   let left = names;
   for (const { keeps, why, mend } of parseQuery(query)) {
     const kept = left.filter(keeps);
-    if (!kept.length) return { found: [], problem: why, suggestions: mend(left).slice(0, MOST_SUGGESTIONS) };
+    if (!kept.length) return { found: instructionsCalled(query.trim()), problem: why, suggestions: mend(left).slice(0, MOST_SUGGESTIONS) };
     left = kept;
   }
   return { found: left };

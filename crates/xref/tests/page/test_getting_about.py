@@ -93,6 +93,10 @@ def test_panes_are_resized_and_hidden(explore):
     expect(page.locator("#selected .row").first).to_be_visible()
 
 
+def test_a_file_is_named_before_its_folder(long, tmp_path):
+    expect(long.get_by_label("Assembly file")).to_have_text(f"long.s in {tmp_path}/")
+
+
 def test_the_legend_leaves_the_results_their_width(long):
     assert width(long, "details") == LAPTOP[0]
     expect(long.locator("#legend")).to_be_hidden()

@@ -79,8 +79,24 @@ def test_a_search_knows_classes(explore):
     search(page, "refs:Tally::count")
     expect(entries(page, "refs:Tally::count")).to_contain_text(["shapes.hip:21", "shapes.hpp:23"])
     expect(entries(page, "refs:Tally::count")).to_have_count(2)
+    search(page, "refs:Tally<T>::count")
+    expect(entries(page, "refs:Tally<T>::count")).to_have_count(2)
     search(page, "defs:geometry::Disc::area")
     expect(entries(page, "defs:geometry")).to_have_text([re.compile("^shapes.hip:5"), re.compile("^shapes.hpp:18")])
+
+
+def test_a_search_knows_mnemonics_and_unused_registers(explore):
+    page = explore("scale.ll")
+    search(page, "v_mul_f32")
+    expect(entries(page, "v_mul_f32")).to_have_text([re.compile("v_mul_f32_e32")])
+    search(page, "refs:v99")
+    expect(page.locator("#details")).to_contain_text("No instruction uses v99.")
+
+
+def test_the_peak_of_both_files_may_lie_where_no_agpr_is_live(explore, tmp_path):
+    moves = "v_accvgpr_write_b32 a0, 0\nv_accvgpr_read_b32 v0, a0\n"
+    (tmp_path / "both.s").write_text(f"{moves}ds_read_b96 v[2:4], v0\nds_write_b96 v0, v[2:4]\ns_endpgm\n")
+    expect(explore(tmp_path / "both.s").locator("#peaks .accumulator")).to_contain_text("peak at 4, line 4")
 
 
 def test_an_argument_of_a_prototype_leads_to_that_of_the_definition(explore):
@@ -95,6 +111,7 @@ def test_an_argument_of_a_prototype_leads_to_that_of_the_definition(explore):
     ("query", "problem", "meant"),
     [
         ("ref:halve", "starts with defs: or refs:", "refs:halve"),
+        ("refs: halve", "No blank may follow refs:", "refs:halve"),
         ("refs:havle", "Nothing is called havle", "refs:halve"),
         ("refs:Disc::convert", "No convert belongs to Disc", "refs:geometry::convert"),
         ("refs:index in:mesure", "no function called mesure", "refs:index in:measure"),

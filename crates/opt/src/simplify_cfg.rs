@@ -17,11 +17,15 @@ pub(crate) fn simplify(body: &mut Body) {
     }
     let cfg = Cfg::new(body);
     let incoming = body.blocks.keys().map(|block| cfg.incoming(block).len() as u32).collect();
+    let mut is_header = vec![false; body.blocks.len()];
+    for &block in cfg.order() {
+        is_header[block.index()] = cfg.predecessors(block).any(|source| cfg.position(source) >= cfg.position(block));
+    }
     let replacements = find_twins(body, &cfg);
     let mut cleaner = Cleaner { body, incoming, replacements };
     // Latest first, so that each block sees its successors in their final form.
     for &block in cfg.order().iter().rev() {
-        cleaner.skip_empty_blocks(block);
+        cleaner.skip_empty_blocks(block, &is_header);
         cleaner.flatten_choice(block);
     }
     for &block in cfg.order() {
@@ -55,15 +59,17 @@ struct Cleaner<'a> {
 }
 
 impl Cleaner<'_> {
-    fn skip_empty_blocks(&mut self, block: Block) {
+    /// A loop's header stays. Without it the loop would be one with the next inside it, and the lanes that leave that
+    /// would no longer wait for the others.
+    fn skip_empty_blocks(&mut self, block: Block, is_header: &[bool]) {
         for at in 0..self.body.blocks[block].terminator.edges.len() {
             let skipped = self.body.blocks[block].terminator.edges[at].target;
             let data = &self.body.blocks[skipped];
-            if data.insts.is_empty() && data.parameters.is_empty() && data.terminator.exit == Exit::Jump {
+            let is_empty = data.insts.is_empty() && data.parameters.is_empty() && data.terminator.exit == Exit::Jump;
+            if is_empty && !is_header[skipped.index()] {
                 let onward = data.terminator.edges[0].clone();
                 self.incoming[skipped.index()] -= 1;
-                self.incoming[onward.target.index()] +=
-                    u32::from(self.incoming[skipped.index()] != 0 || onward.target == skipped);
+                self.incoming[onward.target.index()] += u32::from(self.incoming[skipped.index()] != 0);
                 self.body.blocks[block].terminator.edges[at] = onward;
             }
         }

@@ -1,5 +1,6 @@
 //! Eliminates dead code, and with it the blocks that cannot be reached and the stack slots that are no longer named.
 
+use rustc_hash::FxHashMap;
 use wavelift_ir::{Body, Cfg, EntityRef, Op, Precision, PrimaryMap, SecondaryMap, SlotId, Value, eliminate_dead_code};
 
 pub(crate) fn prune(body: &mut Body) {
@@ -28,6 +29,10 @@ fn keep_slots(body: &mut Body, addresses: &[Value]) {
             let new = *renumbered[slot].get_or_insert_with(|| body.slots.push(old[slot]));
             replacements.push(body.intern(Op::SlotAddress(new), body[address].ty));
         }
+    }
+    let mut groups = FxHashMap::default();
+    for (id, slot) in &mut body.slots {
+        slot.group = slot.group.map(|group| *groups.entry(group).or_insert(id.as_u32()));
     }
     if replacements != addresses {
         let mut renamed: Vec<Value> = (0..body.value_count()).map(Value::new).collect();

@@ -154,7 +154,8 @@ pub enum Unroll {
 #[derive(Clone, Copy, Debug)]
 pub struct Slot {
     pub layout: Layout,
-    /// Slots of one group are never in use at once, and so may have the same place.
+    /// Slots of one group are never in use at once, and so may have the same place. Its number is less than the count
+    /// of slots, so that inlining can keep a callee's groups apart from the caller's.
     pub group: Option<u32>,
 }
 

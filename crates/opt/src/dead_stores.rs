@@ -43,7 +43,11 @@ pub(crate) fn remove(body: &mut Body, signature: &Signature) {
     for &block in cfg.order().iter().rev() {
         let mut onward = body.successors(block).map(|target| &at_starts[target.index()]);
         let mut later = onward.next().cloned().unwrap_or_default();
-        onward.for_each(|others| later.retain(|store| others.iter().any(|other| other.overwrites(store, body))));
+        // A store's scopes bind only the way that has it.
+        let matches = |other: &Store, store: &Store| {
+            other.overwrites(store, body) && other.access.aliasing.scopes == store.access.aliasing.scopes
+        };
+        onward.for_each(|others| later.retain(|store| others.iter().any(|other| matches(other, store))));
         let mut dead = Vec::new();
         for &inst in body.blocks[block].insts.iter().rev() {
             let is_store = is_plain_store(body, inst);

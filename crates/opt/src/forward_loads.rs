@@ -17,10 +17,9 @@ struct Entry {
 pub(crate) struct Contents(Vec<Entry>);
 
 impl Contents {
-    /// Keeps what also holds on another way into a block.
+    /// Keeps what also holds on another way into a block. That includes the scopes, which bind only the way that has them.
     pub fn meet(&mut self, other: &Self) {
-        let is_same = |one: &Entry, two: &Entry| one.value == two.value && one.access.extent == two.access.extent;
-        self.0.retain(|own| other.0.iter().any(|it| is_same(own, it) && own.access.space == it.access.space));
+        self.0.retain(|own| other.0.iter().any(|it| it.value == own.value && it.access == own.access));
     }
 
     /// Takes note of an instruction, which the builder gets if it has to be made. Gives what stands for it from now on.

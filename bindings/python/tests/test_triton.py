@@ -90,6 +90,15 @@ def test_a_device_library_is_inlined_and_asks_nothing_of_the_runtime():
     numpy.testing.assert_allclose(values, wanted, rtol=1e-5)
 
 
+def test_the_last_tidying_is_left_out_and_would_change_no_code(monkeypatch, capfd):
+    monkeypatch.setenv("MLIR_ENABLE_TIMING", "1")
+    monkeypatch.setenv("TRITON_ALWAYS_COMPILE", "1")
+    adapter.enable(strict=True)
+    code, rounds = build().asm["hsaco"], capfd.readouterr().err.count("SymbolDCE")
+    monkeypatch.setattr("wavelift.triton._optimiser._TIDYING", ())
+    assert build().asm["hsaco"] == code and capfd.readouterr().err.count("SymbolDCE") == rounds + 1
+
+
 def test_the_knob_against_packed_floats_is_obeyed(monkeypatch):
     adapter.enable(strict=True)
     assert "v_pk_mul_f32" in build_in_place(squares).asm["amdgcn"]

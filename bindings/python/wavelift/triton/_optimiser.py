@@ -12,11 +12,13 @@ from contextvars import ContextVar
 from typing import Any
 
 from triton import knobs
-from triton._C.libtriton import amd, llvm
+from triton._C.libtriton import amd, llvm, passes
 
 _OPTIMISER = "optimize_module"
 # It does nothing to most kernels. But MLIR verifies the module after it, just when that is largest.
 _WARP_SPECIALISER = "add_warp_specialize_to_llvm"
+# MLIR tidies the module before its last conversions, and with these once more after them.
+_TIDYING = ("add_canonicalizer", "add_cse", "add_symbol_dce")
 
 # Each thread has its own, since Triton may compile several kernels at once, and for other GPUs too.
 _left_out: ContextVar[tuple[str, ...] | None] = ContextVar("left_out", default=None)
@@ -55,5 +57,20 @@ def _make_optional(module: Any, name: str) -> None:
     setattr(module, name, wrapper)
 
 
+def _end_tidying_after(module: Any, name: str) -> None:
+    step = getattr(module, name)
+
+    @functools.wraps(step)
+    def wrapper(*arguments: Any, **keywords: Any) -> None:
+        step(*arguments, **keywords)
+        if steps := _left_out.get():
+            _left_out.set(steps + _TIDYING)
+
+    setattr(module, name, wrapper)
+
+
+_end_tidying_after(passes.convert, "add_arith_to_llvmir")
+for _name in _TIDYING:
+    _make_optional(passes.common, _name)
 _make_optional(llvm, _OPTIMISER)
 _make_optional(amd.passes.ttgpuir, _WARP_SPECIALISER)

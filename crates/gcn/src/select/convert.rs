@@ -96,12 +96,13 @@ impl Selector<'_> {
         self.target.has_op(op).then_some((op, integer))
     }
 
-    /// Rounds two `float`s to a pair of `half`s at once.
+    /// Rounds two `float`s to a pair of `half`s at once. That instruction rounds to the nearest, whatever the mode says.
     pub(super) fn converted_pair(&mut self, value: Value) -> Option<Source> {
         let lanes =
             self.body.operands_of::<2>(value, Op::Build).filter(|_| self.body[value].ty.element() == Type::F16)?;
         let [[first], [second]] = [self.foldable(lanes[0], Op::FpTrunc)?, self.foldable(lanes[1], Op::FpTrunc)?];
-        let sources = self.target.has_op(V_CVT_PK_F16_F32).then(|| self.float_sources_of([first, second]))?;
+        let is_usable = self.target.has_op(V_CVT_PK_F16_F32) && !self.function.attributes.strict_floats;
+        let sources = is_usable.then(|| self.float_sources_of([first, second]))?;
         Some(self.vector(V_CVT_PK_F16_F32, &sources))
     }
 

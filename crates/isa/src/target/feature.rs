@@ -259,6 +259,8 @@ features! {
     SignedVectorOffset = "signed-vector-offset",
     /// A flat pointer to the stack holds the lane, and means the same to every wave.
     GloballyAddressableScratch = "globally-addressable-scratch",
+    /// LDS has 64 banks, for loads and stores alike.
+    LdsBankCount64 = "ldsbankcount64",
     /// A buffer has a base of 57 bits and a size of 45.
     WideBufferRecords = "45-bit-num-records-buffer-resource",
 
@@ -344,6 +346,8 @@ features! {
     Shift64HighRegBug = "shift64-high-reg-bug",
     GetPcZeroExtension = "getpc-zero-extension",
     StackSwizzleBug = "flat-scratch-svs-swizzle-bug",
+    SgprReadHazard = "valu-read-sgpr-hazard",
+    DeallocationHazard = "vgpr-deallocation-hazard",
     SetregMsbBug = "setreg-vgpr-msb-fixup",
     SetregModeHazard = "setreg-mode-hazard",
     ScratchBaseForwardingHazard = "scratch-base-forwarding-hazard",

@@ -199,7 +199,7 @@ const GFX11: Processor = Processor { generation: Generation::Gfx11, ..RDNA2 }
     .with(&[Vopd, Vop3Dpp, True16, RealTrue16, ArchitectedFlatScratch, PackedTid, VcmpxPermlaneHazard, DotOpSelHazard])
     .with(&[GlobalFloatAdd, InterpolationInRegisters, StoreClauses, VgprDeallocation, StackSwizzleBug])
     .with(&[ShortFormHalves, PlainMessages, Wmma, RepeatedFactors, ScratchAddressBit, InstructionPrefetch])
-    .with(&[GatheredSamples])
+    .with(&[GatheredSamples, DeallocationHazard])
     .without(&[Sdwa, Dot1, GlobalDoubleExtremes, CompressedExports, LdsDirectSource, GlobalLoadIntoLds]);
 const RDNA3: Processor = GFX11.with(&[MadIntraForwardBug, ValuTransUseHazard, PrivEnabledTrap2NopBug]);
 const RDNA3_5: Processor = GFX11.with(&[SaluFloat, DppSrc1Sgpr, RequiredExportPriority]);
@@ -209,7 +209,7 @@ const RDNA4: Processor = Processor { generation: Generation::Gfx12, ..RDNA3_5 }
     .with(&[ThreeDwordScalarLoad, ScalarOffsetInRegister, SignedStackAddress, CacheScopes])
     .with(&[PackedFloatAdd, FineGrainedRemoteAtomics, ImageAddressFields, RoundRobinScheduling])
     .with(&[OcpFp8, AtomicAddDenormals, ApertureOfWholeAddress, IeeeMinimumMaximum, ScalarEstimates])
-    .with(&[LimitedSubtractions, ExceptionRegisters])
+    .with(&[LimitedSubtractions, ExceptionRegisters, SgprReadHazard])
     .without(&[RealTrue16, Dot5, Gds, RequiredExportPriority, StackSwizzleBug])
     .without(&[RepeatedFactors, IeeeMode, HalfWavePermute, SharedVgprs]);
 const CDNA5: Processor = Processor {
@@ -222,12 +222,12 @@ const CDNA5: Processor = Processor {
 }
 .with(&[Gfx1250Insts, Wave32Only, VgprMsb, AlignedVgprs, Literal64, Vopd3, KernargPreload])
 .with(&[PackedF32, RepeatedPackedScalars, WideBf16Constants, CoexecutingMatrices, Fp8E5m3])
-.with(&[XnackSupport, SrameccSupport, GlobalDoubleExtremes, EmulatedSystemAtomics])
+.with(&[XnackSupport, SrameccSupport, GlobalDoubleExtremes, EmulatedSystemAtomics, LdsBankCount64])
 .with(&[ScaleOffset, FlatScalarBase, SignedVectorOffset, GloballyAddressableScratch, WideBufferRecords])
 .with(&[TranslationCounter, AsyncCounters, Clusters, NamedBarriers, CooperativeAtomics])
 .with(&[SetregModeHazard, ScratchBaseForwardingHazard, ScratchBaseHighBug, AsyncBarrierPipeBug])
 .without(&[WorkgroupProcessors, ImageInsts, RayTracing, InterpolationInRegisters])
-.without(&[BackOffBarrier, GetPcZeroExtension, WrappingBufferOffset]);
+.without(&[BackOffBarrier, GetPcZeroExtension, WrappingBufferOffset, SgprReadHazard, DeallocationHazard]);
 
 static PROCESSORS: &[Processor] = &derive_generics([
     GCN1.member("gfx600", 0x20).alias(&["tahiti"]).with(&[FastFmaF32]),

@@ -12,7 +12,7 @@ impl Target {
     pub fn bank_conflicts(&self, exec: u64, address: impl Fn(usize) -> u32, bytes: usize, is_read: bool) -> u32 {
         let banks = match () {
             () if self.has(Feature::LdsBankCount16) => 16,
-            () if self.has(Feature::Gfx950Insts) && is_read || self.has(Feature::Gfx1250Insts) => 64,
+            () if self.has(Feature::Gfx950Insts) && is_read || self.has(Feature::LdsBankCount64) => 64,
             () => 32,
         };
         let dwords = bytes.div_ceil(4);

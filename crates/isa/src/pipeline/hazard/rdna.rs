@@ -29,13 +29,9 @@ fn gfx12(target: &Target) -> bool {
     }
 }
 
-fn rdna4(target: &Target) -> bool {
-    gfx12(target) && !target.has(Feature::Gfx1250Insts)
-}
-
 /// Whether a pair of SGPRs that the vector ALU has once read needs a wait after each later write.
 pub fn has_stale_sgprs(target: &Target) -> bool {
-    rdna4(target)
+    target.has(Feature::SgprReadHazard)
 }
 
 fn gfx11_wave64(target: &Target) -> bool {
@@ -186,7 +182,7 @@ pub(super) static RULES: &[Rule] = &[
     ),
     Rule::spaced(
         ("nop-before-dealloc", "needs an s_nop between it and"),
-        |target| gfx11_or_12(target) && !target.has(Feature::Gfx1250Insts),
+        |target| target.has(Feature::DeallocationHazard),
         (Class::WORK, Class::DEALLOCATION),
         1,
         |_| 1,

@@ -293,7 +293,6 @@ impl Selector<'_> {
         if intrinsic == Intrinsic::Sleep {
             self.before_sleep(immediate);
         }
-        let has_async_counters = self.target.has(Feature::AsyncCounters);
         let mut with_immediate = |op| {
             let (op, signed) = (self.require(op, intrinsic)?, immediate as i32);
             let inst = match (op, Operand::integer(signed)) {
@@ -311,10 +310,6 @@ impl Selector<'_> {
             Intrinsic::Waitcnt => with_immediate(S_WAITCNT)?,
             Intrinsic::AsyncLoad => self.note_async(Async::Load),
             Intrinsic::AsyncMark => self.note_async(Async::Mark),
-            // The marks count loads, and not the transfers that have counters of their own.
-            Intrinsic::WaitAsyncMark if has_async_counters => {
-                [S_WAIT_ASYNCCNT, S_WAIT_TENSORCNT].into_iter().for_each(|op| self.emit_pinned(Inst::new(op)))
-            }
             Intrinsic::WaitAsyncMark => self.note_async(Async::Wait(immediate as u16)),
             Intrinsic::Sleep => with_immediate(S_SLEEP)?,
             Intrinsic::SetPriority => with_immediate(S_SETPRIO)?,

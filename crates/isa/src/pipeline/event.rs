@@ -122,6 +122,9 @@ static COUNTINGS: [[Counting; Event::ALL.len()]; CounterSet::ALL.len()] = {
 };
 
 impl Event {
+    /// The transfers between memory and LDS that have counters of their own. No calling convention waits for them.
+    pub const TRANSFERS: [Event; 3] = [Self::AsyncLoad, Self::AsyncStore, Self::Tensor];
+
     /// The events that the instruction raises.
     #[inline]
     pub fn of(

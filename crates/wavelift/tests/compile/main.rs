@@ -11,6 +11,7 @@ mod high_vgprs;
 mod joining;
 mod latency;
 mod linking;
+mod marks;
 mod objects;
 mod r600;
 mod refusals;

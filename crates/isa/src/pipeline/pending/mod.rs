@@ -15,7 +15,7 @@ pub struct Hold {
     /// The fewest events that have joined its queue since, on any path.
     later: u8,
     behind: Behind,
-    /// For a load into LDS that the program waits for by itself, how many marks it has set since.
+    /// For a load into LDS or a transfer that the program waits for by itself, how many marks it has set since.
     pub marks: Option<u8>,
     /// The caller's number for the instruction. Where paths meet, one of them is kept.
     pub producer: u32,
@@ -65,12 +65,23 @@ impl Pending {
         self.raised |= bit(event);
     }
 
-    /// A function starts by waiting for all but stores, and it leaves nothing else unfinished.
+    /// A function starts by waiting for all but stores and transfers, and it leaves nothing else unfinished.
     pub fn return_from_call(&mut self, target: &Target) {
-        self.clear();
+        if target.has(Feature::AsyncCounters) {
+            self.leave_only_transfers();
+        } else {
+            self.clear();
+        }
         if Counter::Store.on(target) == Counter::Store {
             self.assume(Event::ScratchStore);
         }
+    }
+
+    /// The other function may have begun more. Those come later in their queues, so the counts of the holds stay safe.
+    #[cold]
+    fn leave_only_transfers(&mut self) {
+        self.release(|hold| !Event::TRANSFERS.contains(&hold.event));
+        self.raised = Event::TRANSFERS.into_iter().map(bit).sum();
     }
 
     /// Records the events that an instruction raises.
@@ -83,8 +94,13 @@ impl Pending {
         self.issue_with_marks(step, producer, Some(0), reach, target);
     }
 
-    /// Counts a mark for each such load.
+    /// Counts a mark for each such load. Transfers hold nothing until then, and the latest of each queue stands for it all.
     pub fn mark(&mut self) {
+        for event in Event::TRANSFERS {
+            if self.has(event) {
+                self.hold(Hold { marks: Some(0), ..Hold::new(Hold::LDS, event, 0) });
+            }
+        }
         for marks in self.holds.iter_mut().filter_map(|hold| hold.marks.as_mut()) {
             *marks = Hold::MOST_MARKS.min(*marks + 1);
         }

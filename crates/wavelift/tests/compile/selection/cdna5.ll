@@ -217,3 +217,22 @@ define void @mode_from_register(i32 inreg %bits) {
   call void @llvm.amdgcn.s.setreg(i32 6145, i32 %bits)
   ret void
 }
+
+; The transfers since the mark stay under way, on each counter.
+; gfx1250 has s_wait_asynccnt 0x2
+; gfx1250 has s_wait_tensorcnt 0x1
+; gfx1250 lacks s_wait_asynccnt 0x0
+; gfx1250 lacks s_wait_tensorcnt 0x0
+define amdgpu_kernel void @marked_transfers(ptr addrspace(1) %from, ptr addrspace(3) %to, <4 x i32> %first, <8 x i32> %second) {
+  call void @llvm.amdgcn.global.load.async.to.lds.b32(ptr addrspace(1) %from, ptr addrspace(3) %to, i32 0, i32 0)
+  call void @llvm.amdgcn.tensor.load.to.lds.d2(<4 x i32> %first, <8 x i32> %second, i32 0)
+  call void @llvm.amdgcn.asyncmark()
+  call void @llvm.amdgcn.global.load.async.to.lds.b32(ptr addrspace(1) %from, ptr addrspace(3) %to, i32 4, i32 0)
+  call void @llvm.amdgcn.global.load.async.to.lds.b32(ptr addrspace(1) %from, ptr addrspace(3) %to, i32 8, i32 0)
+  call void @llvm.amdgcn.tensor.load.to.lds.d2(<4 x i32> %first, <8 x i32> %second, i32 0)
+  call void @llvm.amdgcn.asyncmark()
+  call void @llvm.amdgcn.wait.asyncmark(i16 1)
+  %word = load i32, ptr addrspace(3) %to
+  store i32 %word, ptr addrspace(1) %from
+  ret void
+}

@@ -12,7 +12,7 @@ use crate::finding::spell;
 use crate::paths::Paths;
 use crate::routine::Routine;
 use crate::waits::{Waits, forget, insert_wait};
-use crate::{Finding, Options, precaution, strictness};
+use crate::{Finding, Options, precaution, strictness, transfers};
 
 /// Stands for whatever instruction of the calling function.
 pub const CALLER: u32 = u32::MAX;
@@ -43,6 +43,7 @@ pub struct Analysis {
 impl Analysis {
     pub fn run(&mut self, routine: &Routine, options: &Options, findings: &mut Vec<Finding>) {
         self.graph.rebuild(routine.code.len(), routine.transfers());
+        transfers::check(routine, &self.graph, findings);
         let book = RuleBook::new(&routine.target, routine.code.iter().map(|decoded| decoded.footprint.class).collect());
         let mut entry = State::default();
         if routine.is_called {

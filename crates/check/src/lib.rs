@@ -14,6 +14,7 @@ mod precaution;
 mod routine;
 mod stalls;
 mod strictness;
+mod transfers;
 mod under_way;
 mod vgpr_mode;
 mod waits;
@@ -25,7 +26,7 @@ pub use stalls::{Stall, explain_stalls};
 use wavelift_object::Image;
 
 /// The rules that are neither rows of the hazard table nor precautions.
-const OWN_RULES: [&str; 11] = [
+const OWN_RULES: [&str; 12] = [
     "wait-before-read",
     "wait-before-overwrite",
     "wait-at-entry",
@@ -35,6 +36,7 @@ const OWN_RULES: [&str; 11] = [
     vgpr_mode::IN_DOUBT,
     vgpr_mode::AT_CALL,
     "lds-at-barrier",
+    transfers::NOT_WAITED_FOR,
     "unfollowed-branch",
     "strict-wait",
 ];

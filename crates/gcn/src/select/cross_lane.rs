@@ -5,9 +5,12 @@ use super::emit::Draft;
 use super::source::Source;
 use crate::machine::{Bank, Constraint, Place};
 use wavelift_ir::{EntityRef, Error, Intrinsic, Op, Type, Value};
+use wavelift_isa::names::{DppControl, dpp_control};
 use wavelift_isa::{Dpp, Feature, Form, Op as Machine, Operand, Reg, op::*, slot};
 
 pub(super) const ALL_ROWS: u8 = 0xf;
+/// Three for each of eight lanes.
+const DPP8_BITS: u32 = 24;
 /// How many moves may each fill some lanes of one operand.
 const MOST_FOLDED_SHUFFLES: u32 = 4;
 
@@ -35,12 +38,16 @@ impl Selector<'_> {
                     return Ok(source);
                 }
                 let mut draft = Draft::new(V_READLANE_B32);
-                draft.read_slot(0, source.register().as_slice());
+                draft.read_slot(0, &[self.register(source.part(), Bank::Vector)]);
                 self.lane_number(&mut draft, lane);
                 self.emit_result(draft, Bank::Scalar, 1)
             }
             Intrinsic::InverseBallot => {
                 let [bits] = self.sources(value);
+                if bits.dwords() < self.target.mask_dwords() {
+                    let message = format!("`llvm.{}` needs an `i64` in a wave of 64 lanes", intrinsic.name());
+                    return Err(Error::new(self.origin, message));
+                }
                 let bits = if self.target.mask_dwords() == 1 { bits.low() } else { bits };
                 self.in_bank(bits, Bank::Scalar)
             }
@@ -49,6 +56,11 @@ impl Selector<'_> {
                 if !self.target.has_form(V_MOV_B32, shuffle.form) {
                     let first = if shuffle.form == Form::Dpp8 { S_CODE_END } else { DS_PERMUTE_B32 };
                     return Err(self.lacks(&[first], &format!("`llvm.{}`", intrinsic.name())));
+                }
+                if !self.has_control(shuffle) {
+                    let (name, control, own) = (intrinsic.name(), shuffle.dpp.control, self.target.processor().name);
+                    let message = format!("`llvm.{name}` cannot take the control {control:#x} on {own}");
+                    return Err(Error::new(self.origin, message));
                 }
                 self.emit_shuffled(V_MOV_B32, shuffle, None)
             }
@@ -172,6 +184,13 @@ impl Selector<'_> {
         Some(Shuffle { form: Form::Dpp16, dpp, source, old: if writes_all { Source::UNDEFINED } else { old } })
     }
 
+    fn has_control(&self, shuffle: Shuffle) -> bool {
+        match shuffle.form {
+            Form::Dpp8 => shuffle.dpp.control >> DPP8_BITS == 0,
+            _ => shuffle.dpp.control < DppControl::FIRST || dpp_control(shuffle.dpp.control, self.target).is_some(),
+        }
+    }
+
     pub(super) fn emit_shuffled(&mut self, op: Machine, shuffle: Shuffle, second: Option<Source>) -> Source {
         let mut draft = Draft::new(op);
         (draft.inst.form, draft.inst.mods.dpp) = (shuffle.form, shuffle.dpp);
@@ -225,7 +244,8 @@ impl Selector<'_> {
         other: Source,
         depth: u32,
     ) -> Option<Source> {
-        let mut shuffle = self.shuffle(moved).filter(|shuffle| self.target.has_form(op, shuffle.form))?;
+        let mut shuffle =
+            self.shuffle(moved).filter(|&it| self.target.has_form(op, it.form) && self.has_control(it))?;
         let is_idempotent = !matches!(op, V_ADD_F32 | V_MUL_F32 | V_ADD_NC_U32 | V_XOR_B32);
         let is_update = self.body[moved].op == Op::Intrinsic(Intrinsic::UpdateDpp);
         let earlier = self.foldable_shuffle(self.body.operands(moved)[0]).filter(|_| is_update && depth > 1);

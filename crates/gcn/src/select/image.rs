@@ -42,6 +42,8 @@ impl Selector<'_> {
                 mods.dmask ^= 1 << mods.dmask.ilog2();
             }
             mods.dmask = mods.dmask.max(1);
+        } else if mods.dmask.count_ones() != 1 {
+            return Err(self.misuse(site, "gathers one component, so its mask must have exactly one bit"));
         }
         let components = if is_gather { 4 } else { mods.dmask.count_ones() as usize };
         let dwords = if image.has_narrow_data && !is_unpacked { components.div_ceil(2) } else { components };
@@ -51,7 +53,7 @@ impl Selector<'_> {
         self.give_descriptor(&mut draft, slot::SAMPLER, site.get(Role::Sampler));
         let wanted = self.dwords(self.body[site.value].ty);
         let data_dwords = usize::from(image.components).div_ceil(1 + usize::from(image.has_narrow_data));
-        if has_status && data.is_empty() && wanted <= data_dwords {
+        if has_status && (!data.is_empty() || wanted <= data_dwords) {
             return Err(self.misuse(site, "asks for a status that its result has no member for"));
         }
         if data.is_empty() {

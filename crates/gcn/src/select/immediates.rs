@@ -45,7 +45,10 @@ impl Selector<'_> {
             Field::Select(_) | Field::ScaleByte(_) | Field::SourceByte => bits < 4,
             Field::Failure => bits < 4 && takes(Modifier::Tfe),
             Field::SumSigns => bits < 4 && takes(Modifier::NegHi),
-            Field::Named(modifier) => takes(modifier) && fits(modifier),
+            Field::Named(modifier) => {
+                let has_name = modifier.matrix_choices().is_none_or(|(_, names)| bits < names.len() as u64);
+                takes(modifier) && fits(modifier) && has_name
+            }
             Field::Cbsz => fits(Modifier::Cbsz),
             Field::Abid => fits(Modifier::Abid),
             Field::Blgp => fits(Modifier::Blgp),

@@ -78,6 +78,13 @@ impl Matrix {
         Self::named(&format!("mfma.{}", rest.replace('_', ".")))
     }
 
+    /// Which operand is the index of a sparse product, if the instruction takes two dwords and reads one of them.
+    pub fn wide_index(self) -> Option<usize> {
+        let (start, _, roles) = SHAPES[usize::from(self.shape)];
+        let is_wide = start.starts_with("swmmac.") && self.operations[0].semantics().shape[2] == 128;
+        is_wide.then(|| Some(roles.iter().position(|&role| role == Kept)? + 1))?
+    }
+
     pub fn is_mfma(self) -> bool {
         SHAPES[usize::from(self.shape)].0.starts_with("mfma.")
     }

@@ -361,6 +361,14 @@ impl Feature {
         self as u8 >= Feature::SgprInitBug as u8
     }
 
+    /// Whether code must go by it, so that `--mattr` cannot take it from a processor.
+    pub(super) const fn is_inescapable(self) -> bool {
+        use Feature::*;
+        let is_family = matches!(self, Gfx90aInsts | Gfx940Insts | Gfx950Insts | Gfx10_3Insts | Generic);
+        let shapes_launch = matches!(self, ArchitectedFlatScratch | ArchitectedSgprs | PackedTid | FlatAddressSpace);
+        is_family || shapes_launch || matches!(self, AlignedVgprs | TrigReducedRange | UnpackedD16 | LdsBankCount16)
+    }
+
     pub fn named(name: &str) -> Option<Feature> {
         Feature::settable().find(|feature| feature.name() == name)
     }

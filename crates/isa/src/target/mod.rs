@@ -136,7 +136,10 @@ impl Target {
             }
             "precise-memory" | "wavefrontsize16" if enable => return Err(TargetError::AlwaysOff(name.into())),
             "precise-memory" | "wavefrontsize16" => {}
-            _ if let Some(feature) = Feature::named(name) => self.switch(feature, enable),
+            "real-true16" => self.switch(Feature::RealTrue16, enable && self.has(Feature::True16)),
+            _ if let Some(feature) = Feature::named(name) => {
+                self.switch(feature, self.processor.features.has(feature) && (enable || feature.is_inescapable()));
+            }
             _ if idle_names().any(|idle| idle == name) => {}
             _ => {
                 let names = Feature::settable().map(Feature::name).chain(MODES.split(' ')).chain(idle_names());

@@ -62,7 +62,9 @@ impl Legaliser<'_> {
         let here = access.at_offset(done.into());
         let within_dword = if done.is_multiple_of(4) { u32::MAX } else { 4 - done % 4 };
         let size = self.limits.longest(here, (bytes - done).min(within_dword).into());
-        if access.ordering != Ordering::NotAtomic && (size != bytes || access.align() < bytes.into()) {
+        // No other lane sees private memory half written.
+        let is_indivisible = access.ordering != Ordering::NotAtomic && access.space != AddressSpace::Private;
+        if is_indivisible && (size != bytes || access.align() < bytes.into()) {
             return Err(format!("no atomic access has {bytes} bytes with an alignment of {}", access.align()));
         }
         Ok((Access { narrow_bytes: (size % 4) as u8, ..here }, size))

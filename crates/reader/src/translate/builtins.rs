@@ -340,7 +340,8 @@ fn find(name: &str) -> Option<Builtin> {
 fn is_type_suffix(part: &str) -> bool {
     let element = part.strip_prefix('v').map_or(part, |rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
     match element.as_bytes() {
-        [b'p', b'0'..=b'9', ..] | [b's', b'l', b'_', ..] | b"half" | b"bfloat" | b"float" | b"double" => true,
+        [b's', b'l', b'_', ..] | [b's', b'_', ..] => true,
+        [b'p', b'0'..=b'9', ..] | b"half" | b"bfloat" | b"float" | b"double" => true,
         // Old modules run the data and the status of an image load together, as in `v4f32i32`.
         [b'i' | b'f', bits @ .., b'i', b'3', b'2'] | [b'i' | b'f', bits @ ..] | [b'b', b'f', bits @ ..] => {
             !bits.is_empty() && bits.iter().all(u8::is_ascii_digit)

@@ -205,6 +205,13 @@ impl Translator {
                 let masked = self.emit_plain(Op::And, self.ty(mask), &[bits, mask])?;
                 self.cast(Cast::IntToPointer, masked, ty, flags)?
             }
+            // The mask of a pointer into a buffer covers only its offset.
+            (Builtin::PointerMask, &[pointer, mask], _) if ty == Type::pointer(AddressSpace::BufferFatPointer) => {
+                let offset = self.cast(Cast::PointerToInt, pointer, Type::I32, flags)?;
+                let masked = self.emit_plain(Op::And, Type::I32, &[offset, mask])?;
+                let step = self.emit_plain(Op::Sub, Type::I32, &[masked, offset])?;
+                self.element_address(Type::I8, &[pointer, step], Flags::empty())?
+            }
             (Builtin::SinCos, &[angle], _) => {
                 let sine = self.emit(Op::Sin, self.ty(angle), &[angle], flags)?;
                 let cosine = self.emit(Op::Cos, self.ty(angle), &[angle], flags)?;

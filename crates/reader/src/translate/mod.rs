@@ -221,7 +221,9 @@ impl Translator {
     pub fn alignment(&self, bytes: u64) -> Result<u32> {
         match u32::try_from(bytes) {
             Ok(bytes) if bytes.is_power_of_two() => Ok(bytes),
-            _ => self.fail(format!("an alignment must be a power of two up to 2^31, not {bytes}")),
+            // LLVM's optimiser states this one of null. Nothing can be placed at half of it either.
+            _ if bytes == 1 << 32 => Ok(1 << 31),
+            _ => self.fail(format!("an alignment must be a power of two up to 2^32, not {bytes}")),
         }
     }
 

@@ -8,6 +8,10 @@ use wavelift_ir::{
     Access, AccessFlags, AddressSpace, Aggregate, Flags, Intrinsic, Native, Op, Ordering, Type, Value, WaveReduction,
 };
 
+fn lacks_only_clamp(native: Native, operands: usize) -> bool {
+    native.roles().get(operands..) == Some(&[Role::Immediate(Field::Clamp)])
+}
+
 impl Translator {
     /// Gives `None` if the operands do not suit the intrinsic.
     pub fn native(&mut self, native: Native, ty: Type, operands: &[Value], flags: Flags) -> Option<Value> {
@@ -52,11 +56,21 @@ impl Translator {
                     }
                 }
             }
+            // CDNA5's products of integers got their `clamp` in LLVM 22.
+            (Native::Matrix(matrix), _) if !matrix.is_of_rdna() && lacks_only_clamp(native, operands.len()) => {
+                operands.push(self.body.constant(Type::I1, 0));
+            }
             // Later versions pass a fifth group of a tensor's descriptor, which no instruction has yet.
             (Native::Row(_), [_, _, _, _, _, _]) if native.moves_tensor() => {
                 operands.remove(4);
             }
             _ => {}
+        }
+        if let Native::Matrix(matrix) = native
+            && let Some(index) = matrix.wide_index().and_then(|at| operands.get_mut(at))
+            && matches!(self.ty(*index), Type::I16 | Type::I32)
+        {
+            *index = self.emit_plain(Op::ZExt, Type::I64, &[*index]).ok()?;
         }
         self.native(native, ty, &operands, flags)
     }
@@ -82,7 +96,7 @@ impl Translator {
         let (&ordering, operands) = operands.split_last().filter(|_| self.ty(operands[0]).bits() == 64)?;
         let (ordering, is_store) = match (self.body.constant_bits(ordering)?, ty == Type::VOID) {
             (0, is_store) => (Ordering::Monotonic, is_store),
-            (2, false) => (Ordering::Acquire, false),
+            (1 | 2, false) => (Ordering::Acquire, false),
             (3, true) => (Ordering::Release, true),
             (5, is_store) => (Ordering::SequentiallyConsistent, is_store),
             _ => return None,

@@ -123,7 +123,8 @@ fn switches(features: &str) -> impl Iterator<Item = (&str, bool)> {
 /// Lets each entry point keep the wave size that it asks for, as the stages of a pipeline often differ in that.
 #[cold]
 fn separate_wave_sizes(module: &mut Module, target: &Target) {
-    let entry_points = module.functions.values_mut().filter(|it| it.is_entry_point() && target.has(Feature::Wave32));
+    let has_both = target.has(Feature::Wave32) && !target.has(Feature::Wave32Only);
+    let entry_points = module.functions.values_mut().filter(|it| it.is_entry_point() && has_both);
     for attributes in entry_points.map(|function| &mut function.attributes) {
         let Some(features) = &mut attributes.target_features else { continue };
         for lanes in [32, 64] {

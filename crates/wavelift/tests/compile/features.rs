@@ -22,6 +22,15 @@ fn hints_and_descriptions_change_nothing() {
 }
 
 #[test]
+fn no_name_makes_another_processor_of_one() {
+    let lacking = "+architected-flat-scratch,+packed-fp32-ops,+real-true16,+valu-trans-use-hazard,-flat-address-space";
+    for (id, features) in [("gfx900", lacking), ("gfx942", "-gfx940-insts,-packed-tid,-architected-flat-scratch")] {
+        assert_eq!(Target::new(id, features).unwrap(), Target::new(id, "").unwrap(), "{id}");
+    }
+    assert_ne!(Target::new("gfx942", "-packed-fp32-ops").unwrap(), Target::new("gfx942", "").unwrap());
+}
+
+#[test]
 fn what_the_runtime_lacks_is_not_used() {
     for (name, mnemonic) in [("trap-handler", "s_trap"), ("unaligned-access-mode", "global_store_dword")] {
         assert!(listing(&format!("-{name},+{name}")).contains(mnemonic), "{name}");

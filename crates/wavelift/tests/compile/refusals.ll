@@ -190,3 +190,7 @@ define float @f(float %data, ptr addrspace(8) inreg %buffer) {
   %old = call float @llvm.amdgcn.raw.ptr.buffer.atomic.fadd.f32(float %data, ptr addrspace(8) %buffer, i32 0, i32 0, i32 0)
   ret float %old
 }
+
+; case kernels of two wave sizes where there is one on gfx1250
+define amdgpu_kernel void @narrow() "target-features"="+wavefrontsize32" { ret void }
+define amdgpu_kernel void @wide() "target-features"="+wavefrontsize64" { ret void }

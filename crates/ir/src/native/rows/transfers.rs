@@ -44,7 +44,10 @@ pub(super) const ROWS: &[Row] = &[
     reading("ds.load.tr8.b64", &[DS_LOAD_TR8_B64], &[Address]),
     reading("ds.load.tr16.b128", &[DS_LOAD_TR16_B128], &[Address]),
 
-    aside("global.load.lds", &[GLOBAL_LOAD_LDS_DWORD, GLOBAL_LOAD_B32], TO_LDS),
+    Row {
+        feature: Some(Feature::GlobalLoadIntoLds),
+        ..aside("global.load.lds", &[GLOBAL_LOAD_LDS_DWORD, GLOBAL_LOAD_B32], TO_LDS)
+    },
     updating("global.atomic.ordered.add.b64", &[GLOBAL_ATOMIC_ORDERED_ADD_B64], &[Address, Data]),
     updating("ds.append", &[DS_APPEND], COUNTER),
     updating("ds.consume", &[DS_CONSUME], COUNTER),

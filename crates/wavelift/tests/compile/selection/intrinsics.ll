@@ -214,3 +214,107 @@ define i1 @class_of_half(half %x, i32 %classes) {
   %is = call i1 @llvm.amdgcn.class.f16(half %x, i32 %classes)
   ret i1 %is
 }
+
+; gfx908,gfx942 then v_accvgpr_read_b32 v_readlane_b32
+define i32 @lane_of_an_accumulator(i32 inreg %lane) {
+  %sum = call i32 asm "", "=a"()
+  %r = call i32 @llvm.amdgcn.readlane.i32(i32 %sum, i32 %lane)
+  ret i32 %r
+}
+
+; gfx1100 has v_cndmask_b32
+; gfx900 refuses `i64` 64 lanes
+define i32 @half_a_mask(i32 inreg %lanes, i32 %x) {
+  %is = call i1 @llvm.amdgcn.inverse.ballot.i32(i32 %lanes)
+  %r = select i1 %is, i32 %x, i32 0
+  ret i32 %r
+}
+
+; gfx900 has row_bcast:31
+; gfx1100 refuses control 0x143
+define i32 @control_of_another_generation(i32 %x) {
+  %moved = call i32 @llvm.amdgcn.update.dpp.i32(i32 0, i32 %x, i32 323, i32 12, i32 15, i1 false)
+  %r = add i32 %x, %moved
+  ret i32 %r
+}
+
+; gfx1100 refuses control 0x1000000
+define i32 @ninth_lane(i32 %x) {
+  %r = call i32 @llvm.amdgcn.mov.dpp8.i32(i32 %x, i32 16777216)
+  ret i32 %r
+}
+
+; gfx1030 has lds
+; gfx1100,gfx1201,gfx1250 refuses global.load.lds not supported
+define void @straight_into_lds(ptr addrspace(1) %from, ptr addrspace(3) inreg %to) {
+  call void @llvm.amdgcn.load.to.lds.p1(ptr addrspace(1) %from, ptr addrspace(3) %to, i32 4, i32 0, i32 0)
+  ret void
+}
+
+; gfx900,gfx1201 refuses status
+define void @status_of_a_store(float %data, i32 %x, <8 x i32> inreg %image) {
+  call void @llvm.amdgcn.image.store.1d.f32.i32(float %data, i32 1, i32 %x, <8 x i32> %image, i32 1, i32 0)
+  ret void
+}
+
+; gfx1030 refuses exactly one bit
+define <4 x float> @gather_of_two(float %x, <8 x i32> inreg %image, <4 x i32> inreg %sampler) {
+  %r = call <4 x float> @llvm.amdgcn.image.gather4.lz.2d.v4f32.f32(i32 3, float %x, float %x, <8 x i32> %image, <4 x i32> %sampler, i1 false, i32 0, i32 0)
+  ret <4 x float> %r
+}
+
+; gfx1250 has v_wmma_i32_16x16x64_iu8
+; gfx1250 lacks clamp
+define <8 x i32> @product_of_llvm_21(<8 x i32> %a, <8 x i32> %sum) {
+  %r = call <8 x i32> @llvm.amdgcn.wmma.i32.16x16x64.iu8.v8i32.v8i32(i1 true, <8 x i32> %a, i1 false, <8 x i32> %a, <8 x i32> %sum, i1 false, i1 false)
+  ret <8 x i32> %r
+}
+
+; gfx1250 refuses 3 operand 7
+define <8 x float> @scale_of_no_format(<16 x i32> %a, <8 x float> %sum, i32 %scale) {
+  %r = call <8 x float> @llvm.amdgcn.wmma.scale.f32.16x16x128.f8f6f4.v8f32.v16i32.v16i32(i32 0, <16 x i32> %a, i32 0, <16 x i32> %a, i16 0, <8 x float> %sum, i32 0, i32 3, i32 %scale, i32 0, i32 0, i32 %scale, i1 false, i1 false)
+  ret <8 x float> %r
+}
+
+; gfx1100 has v_and_b32 -16, v0
+; gfx1100 has buffer_load_b32
+define i32 @aligned_down_in_a_buffer(ptr addrspace(8) inreg %buffer, i32 %offset) {
+  %start = addrspacecast ptr addrspace(8) %buffer to ptr addrspace(7)
+  %place = getelementptr i8, ptr addrspace(7) %start, i32 %offset
+  %aligned = call ptr addrspace(7) @llvm.ptrmask.p7.i32(ptr addrspace(7) %place, i32 -16)
+  %r = load i32, ptr addrspace(7) %aligned
+  ret i32 %r
+}
+
+; gfx600,gfx900 only buffer_load_dword*2
+define i64 @wide_private_atomic(ptr addrspace(5) %place) {
+  %r = load atomic i64, ptr addrspace(5) %place monotonic, align 8
+  ret i64 %r
+}
+
+; gfx900 has global_load_dword
+define i32 @alignment_of_null() {
+  %r = load volatile i32, ptr addrspace(1) null, align 4294967296
+  ret i32 %r
+}
+
+; gfx1250 then load_b32 global_inv
+define i32 @consuming_load(ptr %from) {
+  %r = call i32 @llvm.amdgcn.cooperative.atomic.load.32x4B.p0(ptr %from, i32 1, metadata !0)
+  ret i32 %r
+}
+!0 = !{!"agent"}
+
+; gfx900 has s_setpc_b64
+%pair = type { i32, float }
+define %pair @named_in_the_suffix() {
+  %r = call %pair @llvm.amdgcn.dead.s_pairs()
+  ret %pair %r
+}
+
+; gfx1250 has v_swmmac_f32_16x16x128_fp8_fp8
+; gfx1250 lacks index_key
+define <8 x float> @one_dword_of_indices(<8 x i32> %a, <16 x i32> %b, <8 x float> %sum, i32 %index) {
+  %r = call <8 x float> @llvm.amdgcn.swmmac.f32.16x16x128.fp8.fp8.v8f32.v8i32.v16i32.i32(<8 x i32> %a, <16 x i32> %b, <8 x float> %sum, i32 %index, i1 false, i1 false)
+  ret <8 x float> %r
+}
